@@ -1,0 +1,69 @@
+// Package httpx holds the conventions that every service's HTTP API shares: bounded bodies,
+// problem documents, paging, request ids, logs and metrics.
+package httpx
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/problem"
+)
+
+// JSON answers with v.
+func JSON(w http.ResponseWriter, status int, v any) { Raw(w, status, jsonx.MustMarshal(v)) }
+
+// Raw answers with JSON that is already encoded. It may append to body.
+func Raw(w http.ResponseWriter, status int, body []byte) { write(w, status, "application/json", body) }
+
+// Respond answers with err if there is one, and otherwise with v.
+func Respond(w http.ResponseWriter, r *http.Request, status int, v any, err error) {
+	if err != nil {
+		Error(w, r, err)
+		return
+	}
+	JSON(w, status, v)
+}
+
+// Error answers with the problem in err. Any other error is logged and its text withheld.
+func Error(w http.ResponseWriter, r *http.Request, err error) {
+	p := AsProblem(r, err)
+	switch p.Status {
+	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		if w.Header().Get("Retry-After") == "" {
+			w.Header().Set("Retry-After", "1")
+		}
+	case http.StatusUnauthorized:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	write(w, p.Status, problem.ContentType, jsonx.MustMarshal(p))
+}
+
+// AsProblem decides what a caller sees of err.
+func AsProblem(r *http.Request, err error) *problem.Problem {
+	if p, ok := errors.AsType[*problem.Problem](err); ok {
+		return p
+	}
+	if r.Context().Err() != nil {
+		return problem.Unavailable("the request was cancelled")
+	}
+	Log(r.Context()).Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	if postgres.IsUnavailable(err) {
+		return problem.Unavailable("the database cannot be used right now; try again")
+	}
+	return problem.New(http.StatusInternalServerError, "internal", "see the service's log for request %s", RequestID(r.Context()))
+}
+
+// ParameterError is the ErrorHandlerFunc for generated servers.
+func ParameterError(w http.ResponseWriter, r *http.Request, err error) {
+	Error(w, r, problem.Invalid("%v", err))
+}
+
+func write(w http.ResponseWriter, status int, contentType string, body []byte) {
+	w.Header().Set("Content-Type", contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // a caller that has gone cannot be told
+}

@@ -1,0 +1,116 @@
+package httpx
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/indenture/indenture/internal/problem"
+)
+
+// RequestIDHeader carries one id through every service that a request touches.
+const RequestIDHeader = "X-Request-Id"
+
+var usableRequestID = regexp.MustCompile(`^[\w.:-]{1,64}$`)
+
+type scopeKey struct{}
+
+type scope struct {
+	requestID string
+	log       *slog.Logger
+}
+
+// RequestID returns the id of the request that ctx serves, or "".
+func RequestID(ctx context.Context) string {
+	s, _ := ctx.Value(scopeKey{}).(scope)
+	return s.requestID
+}
+
+// Log returns the service's logger with the request's id.
+func Log(ctx context.Context) *slog.Logger {
+	if s, ok := ctx.Value(scopeKey{}).(scope); ok {
+		return s.log.With("request_id", s.requestID)
+	}
+	return slog.Default()
+}
+
+// NewRouter returns a service's router. Requests are logged at debug level, or at info level
+// when their caller named them with RequestIDHeader and they change something.
+func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
+	durations := promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "indenture_http_request_duration_seconds",
+		Help:    "Time from a request's arrival to the end of its answer.",
+		Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12),
+	}, []string{"route", "code"})
+
+	router := chi.NewRouter()
+	router.Use(func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			start, level := time.Now(), slog.LevelDebug
+			id := r.Header.Get(RequestIDHeader)
+			if !usableRequestID.MatchString(id) {
+				id = rand.Text()
+			} else if r.Method != http.MethodGet {
+				level = slog.LevelInfo
+			}
+			w.Header().Set(RequestIDHeader, id)
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			r = r.WithContext(context.WithValue(r.Context(), scopeKey{}, scope{id, log}))
+			recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
+			next.ServeHTTP(recorder, r)
+
+			route, status := "unknown", cmp.Or(recorder.Status(), http.StatusOK)
+			if pattern := chi.RouteContext(r.Context()).RoutePattern(); pattern != "" {
+				route = r.Method + " " + pattern
+			}
+			durations.WithLabelValues(route, strconv.Itoa(status)).Observe(time.Since(start).Seconds())
+			// The query is left out because it may hold a ticket.
+			log.LogAttrs(r.Context(), level, "request", slog.String("request_id", id), slog.String("method", r.Method),
+				slog.String("path", r.URL.Path), slog.Int("status", status), slog.Duration("took", time.Since(start)))
+		})
+	}, checkURL)
+	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
+		Error(w, r, problem.New(http.StatusNotFound, "unknown_route", "no route %s; /openapi.yaml lists them", r.URL.Path))
+	})
+	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
+		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+			if router.Match(chi.NewRouteContext(), method, r.URL.RawPath) {
+				w.Header().Add("Allow", method)
+			}
+		}
+		Error(w, r, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s does not take %s", r.URL.Path, r.Method))
+	})
+	return router
+}
+
+// checkURL refuses text that Postgres cannot hold, once for every parameter of every route.
+func checkURL(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		query, err := url.QueryUnescape(r.URL.RawQuery)
+		switch text := r.URL.Path + "?" + query; {
+		case err != nil || strings.Contains(r.URL.RawQuery, ";"):
+			Error(w, r, problem.Invalid("the query is not percent-encoded: write %% as %%25 and ; as %%3B"))
+		case strings.IndexByte(text, 0) >= 0:
+			Error(w, r, problem.Invalid("the URL holds a NUL character, which no key or name can hold"))
+		case !utf8.ValidString(text):
+			Error(w, r, problem.Invalid("the URL holds invalid UTF-8, which no key or name can hold"))
+		default:
+			// Routing on the escaped path keeps %2F inside its segment, and decodes it exactly once.
+			r.URL.RawPath = cmp.Or(r.URL.RawPath, r.URL.EscapedPath())
+			next.ServeHTTP(w, r)
+		}
+	})
+}

@@ -1,0 +1,85 @@
+package ledger
+
+import "slices"
+
+// ProtocolVersion is the version of the contract protocol that this release speaks.
+const ProtocolVersion = 1
+
+// Policy says who must agree with a contract's results.
+type Policy string
+
+// The policies.
+const (
+	PolicyAny               Policy = "any"
+	PolicyMajority          Policy = "majority"
+	PolicyMajorityWithOneOf Policy = "majority_with_one_of"
+)
+
+// ContractKey locates a Contract.
+func ContractKey(name string) Key { return Key{ContractsContract, "contract:" + name} }
+
+// ABIKey locates an ABI by the SHA-256 of its stored bytes. Once written it never changes.
+func ABIKey(hash Hash) Key { return Key{ContractsContract, "abi:" + hash.String()} }
+
+// ListenersKey locates the sorted names of the contracts whose ABI asks to be notified of an action.
+func ListenersKey(contract, action string) Key {
+	return Key{ContractsContract, "listeners:" + contract + ":" + action}
+}
+
+// Contract is the state record of a contract's current version.
+type Contract struct {
+	FormatVersion int    `json:"v"`
+	Name          string `json:"name"`
+	Owner         string `json:"owner"`
+	Version       int    `json:"version"` // from 1
+	Image         string `json:"image"`
+	// ImageHash is the digest of the image's config, as "sha256:" and 64 hexadecimal digits.
+	ImageHash string `json:"image_hash"`
+	ABIHash   Hash   `json:"abi_hash"`
+	Protocol  int    `json:"protocol_version"`
+	Policy    Policy `json:"policy"`
+	// Validators are those of whom PolicyMajorityWithOneOf needs one.
+	Validators []string `json:"validators,omitempty"`
+	SignedOnly bool     `json:"signed_only,omitzero"`
+	Disabled   bool     `json:"disabled,omitzero"`
+}
+
+// Requirement is what the policies of a transaction's contracts ask for together.
+type Requirement struct {
+	Majority bool
+	// OneOf holds sets of validators. One of each set must agree.
+	OneOf [][]string
+}
+
+// Add takes in the policy of one more contract.
+func (r *Requirement) Add(contract *Contract) {
+	r.Majority = r.Majority || contract.Policy != PolicyAny
+	if contract.Policy == PolicyMajorityWithOneOf {
+		r.OneOf = append(r.OneOf, contract.Validators)
+	}
+}
+
+// Met reports whether the agreeing validators, who are distinct members of a set of that size,
+// are enough.
+func (r *Requirement) Met(agreeing []string, setSize int) bool {
+	if r.Majority && len(agreeing) < Quorum(setSize) {
+		return false
+	}
+	for _, named := range r.OneOf {
+		if !slices.ContainsFunc(agreeing, func(name string) bool { return slices.Contains(named, name) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Quorum is how many of n validators must agree with a guarded result: ceil(2n/3).
+func Quorum(n int) int { return (2*n + 2) / 3 }
+
+// Finality is how many of n validators must cosign to make a block irreversible.
+func Finality(n int) int {
+	if n == 0 {
+		return 0
+	}
+	return 2*n/3 + 1
+}

@@ -1,0 +1,20 @@
+package ledger
+
+// These limits decide results, so every executor and validator must share them. They are
+// constants, not settings.
+const (
+	MaxNameBytes        = 64
+	MaxKeyBytes         = 512
+	MaxNonceBytes       = 256
+	MaxValueBytes       = 256 << 10 // one state value, result or event
+	MaxTransactionBytes = 2 << 20   // the compact JWS
+	MaxEffectBytes      = 4 << 20   // all writes, events, results and follow-up args of a transaction
+	MaxReadBytes        = 32 << 20
+	MaxActions          = 256 // explicit, inline and notified together
+	MaxActionDepth      = 8
+	MaxReads            = 10_000 // keys, ranges and past transactions
+	MaxWrites           = 4_096
+	MaxEvents           = 4_096
+	MaxRangeItems       = 1_000 // one page
+	MaxMessageBytes     = 4_096 // an error's message; a longer one is cut
+)
