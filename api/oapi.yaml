@@ -1,0 +1,5 @@
+package: api
+output: api.gen.go
+generate: {models: true, client: true}
+compatibility: {always-prefix-enum-values: true}
+output-options: {name-normalizer: ToCamelCaseWithInitialisms, response-type-suffix: Reply}

@@ -1,0 +1,657 @@
+# Code generated from api/spec by `make generate`. DO NOT EDIT.
+openapi: 3.0.3
+info:
+  title: Indenture
+  version: "1"
+  description: |
+    Smart contracts in any language, run as containers against a tamper-evident ledger.
+
+    Bodies are JSON whatever their content type says. Numbers in args, values and results keep every
+    digit. Times are RFC 3339 in UTC. Errors are RFC 9457 problem documents with a stable `code`.
+servers:
+  - url: /
+security:
+  - key: []
+components:
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: An API key, or for reading an access token signed with the account's private key.
+  parameters:
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: The same request under the same key gets the first one's outcome. Kept for 24 hours.
+      schema: {type: string, maxLength: 255}
+    Wait:
+      name: wait
+      in: query
+      description: How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+      schema: {type: string}
+    Cursor:
+      name: cursor
+      in: query
+      description: The `next` of the page before.
+      schema: {type: string}
+    Limit:
+      name: limit
+      in: query
+      schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+    ContractInPath: {name: contract, in: path, required: true, schema: {type: string}, example: token}
+    ActionInPath: {name: action, in: path, required: true, schema: {type: string}, example: transfer}
+    PinnedVersion:
+      name: version
+      in: query
+      description: Refuse unless the contract is at this version.
+      schema: {type: integer, minimum: 1}
+    Until:
+      name: until
+      in: query
+      description: With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+      schema: {type: string, enum: [durable, irreversible], default: durable}
+    TransactionID: {name: id, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
+    KeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: "balance:USD:bob"}
+    AtBlock:
+      name: at_block
+      in: query
+      description: Read the state as it stood after this block.
+      schema: {type: integer, format: int64, minimum: 1}
+  responses:
+    Refused:
+      description: The request was refused or could not be served.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+          example: {title: Unauthorized, status: 401, code: unauthenticated, detail: the API key is not valid}
+    Executed:
+      description: Executed and durable.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Receipt"}
+          example: {id: 9f2c…, status: executed, block_num: 7, sender: alice, auth: api_key, result: null}
+    StillPending:
+      description: Not finished within the wait. It is stored, and survives a crash.
+      headers:
+        Location: {description: Where to ask again., schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Pending"}
+          example: {id: 9f2c…, status: pending, reason: breaker_open, contract: escrow}
+    DryRun:
+      description: The receipt that the transaction would get now. Its status may be `failed` or `aborted`.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Receipt"}
+          example: {id: 9f2c…, status: executed, writes: [{contract: token, key: "balance:USD:bob", value: "5"}]}
+  schemas:
+    Value:
+      description: Any JSON value.
+      nullable: true
+      x-go-type: json.RawMessage
+      x-go-type-skip-optional-pointer: true
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        code: {type: string, description: Stable. A contract's refusal has the contract's own code.}
+        detail: {type: string}
+        id: {type: string, description: The transaction that the problem is about.}
+        receipt: {$ref: "#/components/schemas/Receipt"}
+    Action:
+      type: object
+      required: [contract, action]
+      properties:
+        contract: {type: string}
+        action: {type: string}
+        args: {$ref: "#/components/schemas/Value"}
+        version: {type: integer, description: Refuse unless the contract is at this version.}
+    Submission:
+      type: object
+      description: Exactly one member.
+      properties:
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+        transaction: {type: string, description: A compact JWS.}
+        transactions: {type: array, items: {type: string}}
+    Outcomes:
+      type: object
+      required: [items]
+      properties:
+        items:
+          type: array
+          items:
+            anyOf: [{$ref: "#/components/schemas/Receipt"}, {$ref: "#/components/schemas/Problem"}]
+    Pending:
+      type: object
+      required: [id, status, reason]
+      properties:
+        id: {type: string}
+        status: {type: string, enum: [pending]}
+        reason:
+          type: string
+          description: "`queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `committing` or `awaiting_finality`"
+        detail: {type: string}
+        sender: {type: string}
+        contract: {type: string, description: The contract that it waits for.}
+        attempts: {type: integer, description: Failed attempts so far.}
+        accepted_at: {type: string, format: date-time}
+    Breaker:
+      type: object
+      required: [contract, state, failures, openings, waiting]
+      properties:
+        contract: {type: string}
+        state: {type: string, enum: [closed, open, half_open]}
+        failures: {type: integer, description: Since the last success.}
+        openings: {type: integer, description: Since the last success.}
+        waiting: {type: integer}
+        retry_at: {type: string, format: date-time}
+        last_failure: {type: string}
+    Receipt:
+      type: object
+      required: [id, status]
+      properties:
+        v: {type: integer, description: The format's version.}
+        type: {type: integer, enum: [105]}
+        id: {type: string}
+        transaction_type: {type: integer, description: "103 create, 104 call, 106 disable or 107 update"}
+        status: {type: string, enum: [pending, executed, failed, aborted]}
+        block_num: {type: integer, format: int64}
+        position: {type: integer, format: int64, description: The index of its leaf in the Merkle log.}
+        sender: {type: string}
+        auth:
+          type: string
+          enum: [signature, api_key, schedule, genesis]
+          description: With `api_key` the executor vouches for the sender.
+        key_id: {type: string}
+        time: {type: string, format: date-time}
+        seed: {type: string}
+        reads: {type: string, description: A digest of all that was read.}
+        actions: {type: array, description: Depth first., items: {$ref: "#/components/schemas/Trace"}}
+        writes: {type: array, items: {$ref: "#/components/schemas/Write"}}
+        result: {$ref: "#/components/schemas/Value"}
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            code: {type: string}
+            message: {type: string}
+            contract: {type: string}
+            http_status: {type: integer}
+        size_bytes: {type: integer}
+        cpu_us: {type: integer, format: int64}
+        transaction: {type: string, description: "The compact JWS, when one transaction is asked for."}
+    Trace:
+      type: object
+      required: [receiver, code, action, sender, version, depth, args, events]
+      properties:
+        receiver: {type: string, description: The contract that ran. It differs from `code` in a notification.}
+        code: {type: string}
+        action: {type: string}
+        sender: {type: string}
+        version: {type: integer}
+        depth: {type: integer}
+        args: {$ref: "#/components/schemas/Value"}
+        result: {$ref: "#/components/schemas/Value"}
+        events:
+          type: array
+          items:
+            type: object
+            required: [event, args]
+            properties:
+              event: {type: string}
+              args: {$ref: "#/components/schemas/Value"}
+    Write:
+      type: object
+      required: [contract, key, value]
+      description: A null value deletes the key.
+      properties:
+        contract: {type: string}
+        key: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+    StateItem:
+      type: object
+      required: [key, value, block_num]
+      properties:
+        key: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+        block_num: {type: integer, format: int64}
+    BlockHeader:
+      type: object
+      required: [id, block_num, previous, block_time, first, size, root]
+      properties:
+        v: {type: integer}
+        ledger: {type: string}
+        id: {type: string, description: The header's hash.}
+        block_num: {type: integer, format: int64}
+        previous: {type: string}
+        block_time: {type: string, format: date-time}
+        first: {type: integer, format: int64, description: The position of its first receipt.}
+        size: {type: integer, format: int64, description: Receipts in the log after this block.}
+        root: {type: string, description: The log's Merkle root.}
+    Block:
+      allOf:
+        - $ref: "#/components/schemas/BlockHeader"
+        - type: object
+          required: [checkpoint, transactions]
+          properties:
+            checkpoint: {type: string}
+            transactions:
+              type: array
+              items:
+                type: object
+                required: [receipt]
+                properties:
+                  transaction: {type: string, description: The compact JWS.}
+                  receipt: {$ref: "#/components/schemas/Receipt"}
+            votes:
+              type: array
+              items:
+                type: object
+                required: [v, block_num, results, signatures]
+                properties:
+                  v: {type: integer}
+                  block_num: {type: integer, format: int64, description: The block on which the batch was run.}
+                  results: {type: string, format: byte, description: "The agreed results' digests, 32 bytes each."}
+                  signatures: {type: object, additionalProperties: {type: string, format: byte}}
+  requestBodies:
+    Args:
+      description: The action's args.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Value"}
+          example: {to: bob, amount: "5", symbol: USD}
+tags:
+  - {name: Calls, description: "Send transactions, and try them without sending."}
+  - {name: Ledger, description: "Read transactions, blocks and state."}
+paths:
+  /v1/calls/{contract}/{action}:
+    post:
+      tags: [Calls]
+      operationId: call
+      summary: Call one action with an API key
+      description: A refusal is 422 with the contract's `code`. A transaction that was aborted is 424.
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/ActionInPath"
+        - $ref: "#/components/parameters/PinnedVersion"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody: {$ref: "#/components/requestBodies/Args"}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/transactions:
+    post:
+      tags: [Calls]
+      operationId: submit
+      summary: Send signed transactions, or several actions as one transaction
+      description: |
+        Signed transactions need no API key. Send one as the whole body, or up to 5,000 as lines, as a
+        JSON array or under `transactions`. Many are answered with `items`, in the same order: a receipt,
+        a pending transaction or a problem each.
+      security: [{key: []}, {}]
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+        - name: Idempotency-Fingerprint
+          in: header
+          description: Compared in place of the actions when an idempotency key is used again.
+          schema: {type: string}
+        - name: brief
+          in: query
+          description: Shorten each executed item of a batch to `id`, `status`, `block_num` and `result`.
+          schema: {type: boolean}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Submission"}
+            example: {actions: [{contract: token, action: transfer, args: {to: bob, amount: "5", symbol: USD}}]}
+          application/jose:
+            schema: {type: string, description: A compact JWS a line.}
+      responses:
+        "200":
+          description: The receipt, or for a batch the outcome of each.
+          content:
+            application/json:
+              schema:
+                anyOf: [{$ref: "#/components/schemas/Receipt"}, {$ref: "#/components/schemas/Outcomes"}]
+              example: {id: 9f2c…, status: executed, block_num: 7, result: null}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Ledger]
+      operationId: listTransactions
+      summary: List receipts, newest first
+      parameters:
+        - {name: account, in: query, description: Only those that this account sent., schema: {type: string}}
+        - {name: contract, in: query, description: Only those that ran this contract., schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. It is shorter than `limit` where receipts are large.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{id: 9f2c…, status: executed, block_num: 7, sender: alice}], next: "9"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/dry-runs/{contract}/{action}:
+    post:
+      tags: [Calls]
+      operationId: dryRunCall
+      summary: Show what a call would do, storing nothing
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/ActionInPath"
+        - $ref: "#/components/parameters/PinnedVersion"
+      requestBody: {$ref: "#/components/requestBodies/Args"}
+      responses:
+        "200": {$ref: "#/components/responses/DryRun"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/dry-runs:
+    post:
+      tags: [Calls]
+      operationId: dryRunActions
+      summary: Show what several actions would do together, storing nothing
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Submission"}
+            example: {actions: [{contract: token, action: transfer, args: {to: bob, amount: "5", symbol: USD}}]}
+      responses:
+        "200": {$ref: "#/components/responses/DryRun"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/queries/{contract}/{action}:
+    post:
+      tags: [Calls]
+      operationId: query
+      summary: Run a read-only action on the committed state
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/ActionInPath"
+        - $ref: "#/components/parameters/PinnedVersion"
+      requestBody: {$ref: "#/components/requestBodies/Args"}
+      responses:
+        "200":
+          description: The action's result, and the block whose state it saw.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [result, block_num]
+                properties:
+                  result: {$ref: "#/components/schemas/Value"}
+                  block_num: {type: integer, format: int64}
+              example: {result: "95", block_num: 7}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/pending:
+    get:
+      tags: [Calls]
+      operationId: listPending
+      summary: List waiting transactions, oldest first, with the reason
+      parameters:
+        - {name: contract, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Pending"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{id: 9f2c…, status: pending, reason: breaker_open, contract: escrow}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/breakers:
+    get:
+      tags: [Calls]
+      operationId: listBreakers
+      summary: Show the circuit breaker of each contract that this executor has run
+      responses:
+        "200":
+          description: All of them, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Breaker"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{contract: token, state: closed, failures: 0, openings: 0, waiting: 0}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/whoami:
+    get:
+      tags: [Ledger]
+      operationId: whoami
+      summary: Show whose key this is
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [account, key_id, roles, read_only]
+                properties:
+                  account: {type: string}
+                  key_id: {type: string}
+                  roles: {type: array, items: {type: string}}
+                  read_only: {type: boolean}
+                  service: {type: boolean}
+              example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/ledger:
+    get:
+      tags: [Ledger]
+      operationId: getLedger
+      summary: Show the ledger's id, head and public keys
+      responses:
+        "200":
+          description: The ledger.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, head, irreversible, executor_key, checkpoint_key, recovery_key, validators]
+                properties:
+                  id: {type: string, description: The `ledger` claim of a signed transaction.}
+                  head: {$ref: "#/components/schemas/BlockHeader"}
+                  irreversible: {type: integer, format: int64}
+                  executor_key: {type: string, format: byte}
+                  checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
+                  recovery_key: {type: string, format: byte}
+                  validators:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, public_key]
+                      properties:
+                        name: {type: string}
+                        public_key: {type: string, format: byte}
+              example:
+                id: 5d41402abc4b2a76b9719d911017c592
+                head: {id: 77ab…, block_num: 7, previous: 03de…, block_time: "2026-01-02T03:04:05Z", first: 9, size: 10, root: c1f0…}
+                irreversible: 7
+                executor_key: 11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=
+                checkpoint_key: indenture/5d41…+0a1b2c3d+Adda…
+                recovery_key: PUAXw+hDiVqStwqnTRt+vJyYLM8uxJaMwM1V8Sr0Zgw=
+                validators: []
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/transactions/{id}:
+    get:
+      tags: [Ledger]
+      operationId: getTransaction
+      summary: Show a transaction with its receipt, whatever its status
+      parameters:
+        - $ref: "#/components/parameters/TransactionID"
+        - {name: wait, in: query, description: How long to wait while it is pending. None by default., schema: {type: string}}
+        - $ref: "#/components/parameters/Until"
+      responses:
+        "200":
+          description: The receipt. While the status is `pending` it has a `reason` in place of the outcome.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Receipt"}
+              example: {id: 9f2c…, status: executed, block_num: 7, sender: alice, transaction: eyJhbGciOiJub25lIn0.eyJ2…}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/blocks:
+    get:
+      tags: [Ledger]
+      operationId: listBlocks
+      summary: List block headers, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/BlockHeader"}}
+                  next: {type: string, nullable: true}
+              example:
+                items: [{id: 77ab…, block_num: 7, previous: 03de…, block_time: "2026-01-02T03:04:05Z", first: 9, size: 10, root: c1f0…}]
+                next: "7"
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/blocks/{num}:
+    get:
+      tags: [Ledger]
+      operationId: getBlock
+      summary: Show a block with its transactions and votes
+      parameters:
+        - {name: num, in: path, required: true, schema: {type: integer, format: int64}, example: 1}
+      responses:
+        "200":
+          description: The block.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Block"}
+              example:
+                id: 77ab…
+                block_num: 7
+                previous: 03de…
+                block_time: "2026-01-02T03:04:05Z"
+                first: 9
+                size: 10
+                root: c1f0…
+                checkpoint: "indenture/5d41…\n10\n…"
+                transactions: [{transaction: eyJhbGciOiJub25lIn0.eyJ2…, receipt: {id: 9f2c…, status: executed}}]
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/stream:
+    get:
+      tags: [Ledger]
+      operationId: streamBlocks
+      summary: Follow the blocks, as services and replicas do
+      description: |
+        An endless stream, a JSON object a line: `block` if there is one, `irreversible` and `head`.
+        Applications are better served by `/v1/events`.
+      parameters:
+        - {name: from_block, in: query, schema: {type: integer, format: int64, default: 1}}
+        - {name: bodies, in: query, description: Add each transaction's JWS and the votes., schema: {type: boolean}}
+        - name: prefix
+          in: query
+          description: Keep only the transactions that ran a contract whose name begins so.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The stream.
+          content:
+            application/x-ndjson:
+              schema: {type: string}
+              example: '{"irreversible":7,"head":7}'
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/state/{contract}:
+    get:
+      tags: [Ledger]
+      operationId: listState
+      summary: List a contract's keys, in byte order
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - {name: prefix, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/AtBlock"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. Give every page the same `at_block` for one consistent list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StateItem"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{key: "balance:USD:bob", value: "5", block_num: 7}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/state/{contract}/{key}:
+    get:
+      tags: [Ledger]
+      operationId: getState
+      summary: Read one key
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/KeyInPath"
+        - $ref: "#/components/parameters/AtBlock"
+      responses:
+        "200":
+          description: The value, and the block that wrote it.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/StateItem"}
+              example: {key: "balance:USD:bob", value: "5", block_num: 7}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/history/{contract}/{key}:
+    get:
+      tags: [Ledger]
+      operationId: listHistory
+      summary: List the values that a key has had, newest first
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/KeyInPath"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. A null value is a deletion.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [value, block_num, block_time, position, id]
+                      properties:
+                        value: {$ref: "#/components/schemas/Value"}
+                        block_num: {type: integer, format: int64}
+                        block_time: {type: string, format: date-time}
+                        position: {type: integer, format: int64}
+                        id: {type: string, description: The transaction that wrote it.}
+                  next: {type: string, nullable: true}
+              example: {items: [{value: "5", block_num: 7, block_time: "2026-01-02T03:04:05Z", position: 9, id: 9f2c…}], next: null}
+        default: {$ref: "#/components/responses/Refused"}

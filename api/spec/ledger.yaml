@@ -1,0 +1,300 @@
+tags:
+  - {name: Ledger, description: "Read transactions, blocks and state."}
+paths:
+  /v1/whoami:
+    get:
+      tags: [Ledger]
+      operationId: whoami
+      summary: Show whose key this is
+      responses:
+        "200":
+          description: The caller.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [account, key_id, roles, read_only]
+                properties:
+                  account: {type: string}
+                  key_id: {type: string}
+                  roles: {type: array, items: {type: string}}
+                  read_only: {type: boolean}
+                  service: {type: boolean}
+              example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/ledger:
+    get:
+      tags: [Ledger]
+      operationId: getLedger
+      summary: Show the ledger's id, head and public keys
+      responses:
+        "200":
+          description: The ledger.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, head, irreversible, executor_key, checkpoint_key, recovery_key, validators]
+                properties:
+                  id: {type: string, description: The `ledger` claim of a signed transaction.}
+                  head: {$ref: "#/components/schemas/BlockHeader"}
+                  irreversible: {type: integer, format: int64}
+                  executor_key: {type: string, format: byte}
+                  checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
+                  recovery_key: {type: string, format: byte}
+                  validators:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, public_key]
+                      properties:
+                        name: {type: string}
+                        public_key: {type: string, format: byte}
+              example:
+                id: 5d41402abc4b2a76b9719d911017c592
+                head: {id: 77ab…, block_num: 7, previous: 03de…, block_time: "2026-01-02T03:04:05Z", first: 9, size: 10, root: c1f0…}
+                irreversible: 7
+                executor_key: 11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=
+                checkpoint_key: indenture/5d41…+0a1b2c3d+Adda…
+                recovery_key: PUAXw+hDiVqStwqnTRt+vJyYLM8uxJaMwM1V8Sr0Zgw=
+                validators: []
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/transactions:
+    get:
+      tags: [Ledger]
+      operationId: listTransactions
+      summary: List receipts, newest first
+      parameters:
+        - {name: account, in: query, description: Only those that this account sent., schema: {type: string}}
+        - {name: contract, in: query, description: Only those that ran this contract., schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. It is shorter than `limit` where receipts are large.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Receipt"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{id: 9f2c…, status: executed, block_num: 7, sender: alice}], next: "9"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/transactions/{id}:
+    get:
+      tags: [Ledger]
+      operationId: getTransaction
+      summary: Show a transaction with its receipt, whatever its status
+      parameters:
+        - $ref: "#/components/parameters/TransactionID"
+        - {name: wait, in: query, description: How long to wait while it is pending. None by default., schema: {type: string}}
+        - $ref: "#/components/parameters/Until"
+      responses:
+        "200":
+          description: The receipt. While the status is `pending` it has a `reason` in place of the outcome.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Receipt"}
+              example: {id: 9f2c…, status: executed, block_num: 7, sender: alice, transaction: eyJhbGciOiJub25lIn0.eyJ2…}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/blocks:
+    get:
+      tags: [Ledger]
+      operationId: listBlocks
+      summary: List block headers, newest first
+      parameters:
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/BlockHeader"}}
+                  next: {type: string, nullable: true}
+              example:
+                items: [{id: 77ab…, block_num: 7, previous: 03de…, block_time: "2026-01-02T03:04:05Z", first: 9, size: 10, root: c1f0…}]
+                next: "7"
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/blocks/{num}:
+    get:
+      tags: [Ledger]
+      operationId: getBlock
+      summary: Show a block with its transactions and votes
+      parameters:
+        - {name: num, in: path, required: true, schema: {type: integer, format: int64}, example: 1}
+      responses:
+        "200":
+          description: The block.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Block"}
+              example:
+                id: 77ab…
+                block_num: 7
+                previous: 03de…
+                block_time: "2026-01-02T03:04:05Z"
+                first: 9
+                size: 10
+                root: c1f0…
+                checkpoint: "indenture/5d41…\n10\n…"
+                transactions: [{transaction: eyJhbGciOiJub25lIn0.eyJ2…, receipt: {id: 9f2c…, status: executed}}]
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/stream:
+    get:
+      tags: [Ledger]
+      operationId: streamBlocks
+      summary: Follow the blocks, as services and replicas do
+      description: |
+        An endless stream, a JSON object a line: `block` if there is one, `irreversible` and `head`.
+        Applications are better served by `/v1/events`.
+      parameters:
+        - {name: from_block, in: query, schema: {type: integer, format: int64, default: 1}}
+        - {name: bodies, in: query, description: Add each transaction's JWS and the votes., schema: {type: boolean}}
+        - name: prefix
+          in: query
+          description: Keep only the transactions that ran a contract whose name begins so.
+          schema: {type: string}
+      responses:
+        "200":
+          description: The stream.
+          content:
+            application/x-ndjson:
+              schema: {type: string}
+              example: '{"irreversible":7,"head":7}'
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/state/{contract}:
+    get:
+      tags: [Ledger]
+      operationId: listState
+      summary: List a contract's keys, in byte order
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - {name: prefix, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/AtBlock"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. Give every page the same `at_block` for one consistent list.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StateItem"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{key: "balance:USD:bob", value: "5", block_num: 7}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/state/{contract}/{key}:
+    get:
+      tags: [Ledger]
+      operationId: getState
+      summary: Read one key
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/KeyInPath"
+        - $ref: "#/components/parameters/AtBlock"
+      responses:
+        "200":
+          description: The value, and the block that wrote it.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/StateItem"}
+              example: {key: "balance:USD:bob", value: "5", block_num: 7}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/history/{contract}/{key}:
+    get:
+      tags: [Ledger]
+      operationId: listHistory
+      summary: List the values that a key has had, newest first
+      parameters:
+        - $ref: "#/components/parameters/ContractInPath"
+        - $ref: "#/components/parameters/KeyInPath"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. A null value is a deletion.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [value, block_num, block_time, position, id]
+                      properties:
+                        value: {$ref: "#/components/schemas/Value"}
+                        block_num: {type: integer, format: int64}
+                        block_time: {type: string, format: date-time}
+                        position: {type: integer, format: int64}
+                        id: {type: string, description: The transaction that wrote it.}
+                  next: {type: string, nullable: true}
+              example: {items: [{value: "5", block_num: 7, block_time: "2026-01-02T03:04:05Z", position: 9, id: 9f2c…}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+components:
+  parameters:
+    TransactionID: {name: id, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
+    KeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: "balance:USD:bob"}
+    AtBlock:
+      name: at_block
+      in: query
+      description: Read the state as it stood after this block.
+      schema: {type: integer, format: int64, minimum: 1}
+  schemas:
+    StateItem:
+      type: object
+      required: [key, value, block_num]
+      properties:
+        key: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+        block_num: {type: integer, format: int64}
+    BlockHeader:
+      type: object
+      required: [id, block_num, previous, block_time, first, size, root]
+      properties:
+        v: {type: integer}
+        ledger: {type: string}
+        id: {type: string, description: The header's hash.}
+        block_num: {type: integer, format: int64}
+        previous: {type: string}
+        block_time: {type: string, format: date-time}
+        first: {type: integer, format: int64, description: The position of its first receipt.}
+        size: {type: integer, format: int64, description: Receipts in the log after this block.}
+        root: {type: string, description: The log's Merkle root.}
+    Block:
+      allOf:
+        - $ref: "#/components/schemas/BlockHeader"
+        - type: object
+          required: [checkpoint, transactions]
+          properties:
+            checkpoint: {type: string}
+            transactions:
+              type: array
+              items:
+                type: object
+                required: [receipt]
+                properties:
+                  transaction: {type: string, description: The compact JWS.}
+                  receipt: {$ref: "#/components/schemas/Receipt"}
+            votes:
+              type: array
+              items:
+                type: object
+                required: [v, block_num, results, signatures]
+                properties:
+                  v: {type: integer}
+                  block_num: {type: integer, format: int64, description: The block on which the batch was run.}
+                  results: {type: string, format: byte, description: "The agreed results' digests, 32 bytes each."}
+                  signatures: {type: object, additionalProperties: {type: string, format: byte}}

@@ -1,0 +1,126 @@
+package contract
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// Builtin is a contract that runs in the executor's process.
+type Builtin struct {
+	Name string
+	// ABI is the same document as a container's. Args and events are checked against it.
+	ABI     []byte
+	Actions map[string]Handler
+}
+
+// Handler runs one action. It refuses by returning a *ledger.Error; any other error is taken for
+// an outage, and the attempt is made again. It must depend on nothing but its Context.
+type Handler func(c *Context) error
+
+// Typed makes a Handler that decodes the call's args.
+func Typed[Args any](handle func(c *Context, args Args) error) Handler {
+	return func(c *Context) error {
+		var args Args
+		if err := jsonx.UnmarshalStrict(c.Args, &args); err != nil {
+			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "%v", err)
+		}
+		return handle(c, args)
+	}
+}
+
+// Run implements Runner.
+func (b *Builtin) Run(ctx context.Context, _ *ledger.Contract, run Run) error {
+	for _, call := range run.Calls {
+		c := &Context{Call: call, Ctx: ctx, Reader: run.Session.Reader(), Effects: Effects{Writes: map[string]jsonx.Raw{}}}
+		err := b.Actions[call.Action](c)
+		if refusal, refused := errors.AsType[*ledger.Error](err); refused {
+			run.Session.Finish(&Outcome{Refusal: refusal})
+		} else if err != nil {
+			return err
+		} else {
+			run.Session.Finish(&Outcome{Effects: c.Effects})
+		}
+	}
+	return nil
+}
+
+// Context is one call of a built-in contract, and the effects that it has gathered.
+type Context struct {
+	Call
+	Effects
+	Ctx context.Context
+	// Reader does not show this call's own writes. Get does.
+	Reader Reader
+}
+
+// Get decodes a key's value into out, unless out is nil, and reports whether the key exists.
+func (c *Context) Get(key ledger.Key, out any) (bool, error) {
+	value, written := c.Writes[key.Key]
+	if !written || key.Contract != c.Receiver {
+		values, err := c.Reader.Get(c.Ctx, key)
+		if err != nil {
+			return false, err
+		}
+		value = values[0]
+	}
+	if value == nil || out == nil {
+		return value != nil, nil
+	}
+	if err := jsonx.Unmarshal(value, out); err != nil {
+		return false, fmt.Errorf("stored value of %s: %w", key, err)
+	}
+	return true, nil
+}
+
+// Put writes one of the contract's own keys.
+func (c *Context) Put(key ledger.Key, value any) { c.Writes[c.own(key)] = jsonx.MustMarshal(value) }
+
+// Delete removes one of the contract's own keys.
+func (c *Context) Delete(key ledger.Key) { c.Writes[c.own(key)] = nil }
+
+// Emit adds an event.
+func (c *Context) Emit(event string, args any) {
+	c.Events = append(c.Events, ledger.Event{Event: event, Args: jsonx.MustMarshal(args)})
+}
+
+// Return sets the call's result.
+func (c *Context) Return(result any) { c.Result = jsonx.MustMarshal(result) }
+
+// RequireRole refuses unless the sender holds role.
+func (c *Context) RequireRole(role string) error {
+	var sender ledger.Account
+	if _, err := c.Get(ledger.AccountKey(c.Sender), &sender); err != nil {
+		return err
+	}
+	if !sender.HasRole(role, c.Time) {
+		return ledger.Refuse(http.StatusForbidden, "missing_role", "account %q needs the role %s", c.Sender, role)
+	}
+	return nil
+}
+
+// Govern is called before a change to a role, a public key or a guarded contract. The executor
+// could forge an API-key call, so once validators exist such a change needs its sender's signature
+// and their quorum.
+func (c *Context) Govern() error {
+	guarded, err := c.Get(ledger.ValidatorsKey, nil)
+	if err != nil || !guarded {
+		return err
+	}
+	if c.Auth != ledger.AuthSignature || c.Depth > 0 {
+		return ledger.Refuse(http.StatusForbidden, "signature_required", "this ledger has validators, so %s must sign this change", c.Sender)
+	}
+	c.Governed = true
+	return nil
+}
+
+func (c *Context) own(key ledger.Key) string {
+	if key.Contract != c.Receiver {
+		panic(fmt.Sprintf("%s cannot write %s", c.Receiver, key))
+	}
+	return key.Key
+}

@@ -1,0 +1,127 @@
+// Package contract is the boundary between the executor and the code that it runs. Containers and
+// built-in contracts sit behind the same Runner.
+package contract
+
+import (
+	"context"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// Call is one action for one contract to run.
+type Call struct {
+	TransactionID ledger.Hash
+	// Receiver runs the call. Code differs from it in a notification.
+	Receiver, Code string
+	Action         string
+	Args           jsonx.Raw
+	// Sender is the calling contract in an inline or a scheduled action.
+	Sender string
+	// Auth and KeyID are the transaction's. They speak of Sender only at Depth 0.
+	Auth  ledger.Auth
+	KeyID string
+	Depth int
+	Time  time.Time
+	Seed  ledger.Hash
+}
+
+// Item is a key with its value.
+type Item struct {
+	Key   string    `json:"key"`
+	Value jsonx.Raw `json:"value"`
+}
+
+// Reader is a call's view of the ledger. All that is read through it is tracked. A read that is
+// malformed or past a limit fails with a *ledger.Error, which then ends the transaction whatever
+// the contract answers.
+type Reader interface {
+	// Get returns a value for each key, nil where there is none.
+	Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error)
+	// Range returns the first limit keys of a range, in order. A full page may have a successor.
+	Range(ctx context.Context, keys ledger.Range, limit int) ([]Item, error)
+	// Transaction returns the receipt of an earlier transaction, or nil.
+	Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error)
+}
+
+// Outcome is how a call ended: with a Refusal, with a Failure, or else with its effects. The
+// executor checks and tidies all of it.
+type Outcome struct {
+	Effects
+	// Used lists the receiver's keys whose values the call took from Run.Values or from an earlier
+	// call of its run.
+	Used    []string
+	Refusal *ledger.Error
+	Failure *Failure
+}
+
+// Effects are what a successful call asks for, as the protocol spells them.
+type Effects struct {
+	// Writes go to the receiver's own keys. A null value deletes.
+	Writes   map[string]jsonx.Raw `json:"writes"`
+	Deletes  []string             `json:"deletes"`
+	Events   []ledger.Event       `json:"events"`
+	Notify   []string             `json:"notify"`
+	Inline   []ledger.Action      `json:"inline"`
+	Cancel   []string             `json:"cancel"`
+	Schedule []Scheduled          `json:"schedule"`
+	Result   jsonx.Raw            `json:"result"`
+
+	// Construct names a new contract whose constructor runs next, with the call's sender as its
+	// own. Only a built-in contract can ask for it.
+	Construct *ledger.Action `json:"-"`
+	// Governed marks a change that needs the validators' quorum. Only a built-in contract can.
+	Governed bool `json:"-"`
+}
+
+// Scheduled is an action for later. It replaces the contract's earlier one of the same name.
+type Scheduled struct {
+	Name string    `json:"name"`
+	At   time.Time `json:"at"`
+	ledger.Action
+}
+
+// Failure is an end for which the contract's logic does not answer.
+type Failure struct {
+	Code    string
+	Message string
+	// Fatal ends the transaction at once. Any other failure is worth another attempt.
+	Fatal bool
+	// Shared means that other runs were in the same container when it was lost, so this call may
+	// be innocent.
+	Shared bool
+	// Incident is equal, and not zero, in all failures that one crash or failed start caused, so
+	// that the circuit breaker counts it once.
+	Incident uint64
+}
+
+func (f *Failure) Error() string { return f.Code + ": " + f.Message }
+
+// Run is calls to execute in order, each seeing the writes of the successful ones before it.
+type Run struct {
+	Calls []Call
+	// Values are the receiver's keys that the calls are likely to read. A nil value is an absent key.
+	Values []Item
+	// Alone asks for a container with no other call in it, for a call suspected of bringing one down.
+	Alone   bool
+	Session Session
+}
+
+// Session is the executor's side of a run. A Runner uses it from one goroutine at a time, only for
+// the first unfinished call, and not after Run has returned.
+type Session interface {
+	// Reader returns the view of the first unfinished call.
+	Reader() Reader
+	// Finish ends the first unfinished call. It does not wait for other contracts or for Postgres.
+	Finish(outcome *Outcome)
+}
+
+// Runner runs contracts.
+type Runner interface {
+	// Run returns nil once every call has been finished. Otherwise it returns ctx's error, an error
+	// of the Reader that is not a *ledger.Error, or a *Failure that concerns the first unfinished
+	// call; the calls after that one count as not begun. A contract that does not take runs is sent
+	// the calls one by one. The execution time-out applies to each call.
+	Run(ctx context.Context, target *ledger.Contract, run Run) error
+}
