@@ -27,7 +27,7 @@ func Typed[Args any](handle func(c *Context, args Args) error) Handler {
 	return func(c *Context) error {
 		var args Args
 		if err := jsonx.UnmarshalStrict(c.Args, &args); err != nil {
-			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "%v", err)
+			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "args: %v", jsonx.Explain(err))
 		}
 		return handle(c, args)
 	}
