@@ -1,0 +1,165 @@
+// Package locks is the built-in contract sys.locks: keys that are changed in two phases, one at a
+// time or many under a global id. docs/two-phase-commit.md gives its rules.
+package locks
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// The limits. A key must fit into the age index, and two values into one record.
+const (
+	MaxKeyBytes      = 480
+	MaxValueBytes    = 100 << 10
+	MaxChanges       = 1000
+	MaxGlobalIDBytes = 256
+	MaxWriters       = 100
+	MaxLease         = 365 * 24 * time.Hour
+)
+
+// State says whether a key is locked.
+type State string
+
+// The states of a key.
+const (
+	Unlocked State = "UNLOCKED"
+	Locked   State = "LOCKED"
+)
+
+// Lock is the record of one key. It exists while the key is locked or has a committed value.
+type Lock struct {
+	Version   int       `json:"v"`
+	Key       string    `json:"key"`
+	Value     jsonx.Raw `json:"value"`
+	State     State     `json:"state"`
+	LockValue jsonx.Raw `json:"lock_value"`
+	// Owner decides who may lock the key.
+	Owner   string   `json:"owner"`
+	Writers []string `json:"writers,omitempty"`
+	Tenure
+}
+
+// Tenure describes a lock for as long as it is held.
+type Tenure struct {
+	// Holder set the lock, and alone ends it.
+	Holder    string    `json:"holder,omitzero"`
+	GlobalID  string    `json:"global_id,omitzero"`
+	LockedAt  time.Time `json:"locked_at,omitzero"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+const (
+	lockPrefix = "lock:"
+	heldPrefix = "held:"
+)
+
+// Key locates a Lock.
+func Key(key string) ledger.Key { return stateKey(lockPrefix + key) }
+
+// KeyRange covers the Lock of every key with a prefix.
+func KeyRange(prefix string) ledger.Range {
+	return ledger.PrefixRange(ledger.LocksContract, lockPrefix+prefix)
+}
+
+// HeldRange covers the age index, oldest first. It has a Held for each key that is locked.
+func HeldRange() ledger.Range { return ledger.PrefixRange(ledger.LocksContract, heldPrefix) }
+
+// HeldBefore is the part of HeldRange that was locked before a time.
+func HeldBefore(limit time.Time) ledger.Range { return HeldRange().Before(heldKey(limit, "").Key) }
+
+// Held is an entry of the age index, which finds old locks without a scan of every key.
+type Held struct {
+	Key      string    `json:"key"`
+	LockedAt time.Time `json:"locked_at"`
+}
+
+func heldKey(lockedAt time.Time, key string) ledger.Key {
+	return stateKey(fmt.Sprintf("%s%018d:%s", heldPrefix, max(0, lockedAt.UnixMicro()), key))
+}
+
+func stateKey(key string) ledger.Key { return ledger.Key{Contract: ledger.LocksContract, Key: key} }
+
+// Committed reports whether the key has had a commit.
+func (l *Lock) Committed() bool { return !jsonx.IsNull(l.Value) }
+
+func (l *Lock) admits(writer string) bool {
+	return l.Owner == writer || slices.Contains(l.Writers, writer)
+}
+
+// checkEnd says why sender cannot commit or roll back this one key.
+func (l *Lock) checkEnd(sender string, value jsonx.Raw) error {
+	switch {
+	case l.State != Locked:
+		return notLocked(l.Key)
+	case !bytes.Equal(canonical(value), canonical(l.LockValue)):
+		return ledger.Refuse(http.StatusConflict, "DataIsInconsistent", "key %q is locked with another value", l.Key)
+	case l.Holder != sender:
+		return ledger.Refuse(http.StatusForbidden, "not_lock_holder", "%s locked key %q, and nobody else can end the lock", l.Holder, l.Key)
+	case l.GlobalID != "":
+		return ledger.Refuse(http.StatusConflict, "lock_is_prepared",
+			"key %q is prepared under the global id %q: commit or roll back that id", l.Key, l.GlobalID)
+	}
+	return nil
+}
+
+// canonical evens out escapes and the order of members. Numbers keep their digits.
+func canonical(value jsonx.Raw) jsonx.Raw {
+	value = value.Clone()
+	_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) // args are valid JSON
+	return value
+}
+
+// CheckKey says why key cannot name a lock.
+func CheckKey(key string) error {
+	if key == "" {
+		return ledger.Refuse(http.StatusBadRequest, "DataKeyIsNull", "the key is missing or empty")
+	}
+	if len(key) > MaxKeyBytes {
+		return invalid("a lock's key has at most %d bytes, not %d", MaxKeyBytes, len(key))
+	}
+	if err := ledger.CheckKey(key); err != nil {
+		return invalid("%v", err)
+	}
+	return nil
+}
+
+func checkKeyAndValue(key string, value jsonx.Raw) error {
+	if err := CheckKey(key); err != nil {
+		return err
+	}
+	if jsonx.IsNull(value) || string(value) == `""` {
+		return ledger.Refuse(http.StatusBadRequest, "DataValueIsNull", "the value for key %q is missing, null or empty", key)
+	}
+	if len(value) > MaxValueBytes {
+		return invalid("a lock's value has at most %d bytes, not %d", MaxValueBytes, len(value))
+	}
+	return nil
+}
+
+// ParseLease reads a duration such as "30s". No text means no lease, which is zero.
+func ParseLease(text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
+	}
+	lease, err := time.ParseDuration(text)
+	if err != nil || lease <= 0 || lease > MaxLease {
+		return 0, invalid("lease must be a duration such as 30s or 2h, above zero and at most %.0fh", MaxLease.Hours())
+	}
+	return lease, nil
+}
+
+func invalid(format string, args ...any) error {
+	return ledger.Refuse(http.StatusBadRequest, "invalid_args", format, args...)
+}
+
+func notLocked(key string) error {
+	return ledger.Refuse(http.StatusConflict, "DataIsNotLocked", "key %q is not locked", key)
+}

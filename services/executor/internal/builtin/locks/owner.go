@@ -1,0 +1,98 @@
+package locks
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+type permitArgs struct {
+	Writer  string `json:"writer"`
+	Key     string `json:"key"`
+	AllKeys bool   `json:"all_keys"`
+}
+
+// allowanceKey exists while writer may lock all of owner's keys.
+func allowanceKey(owner, writer string) ledger.Key { return stateKey("allow:" + owner + ":" + writer) }
+
+// writerFor names who locks. A sender that acts for its own users, as a coordinator does, writes as
+// "sender/user", and that name has neither the sender's rights nor those of its other users.
+func writerFor(sender, onBehalfOf string) (string, error) {
+	if onBehalfOf == "" {
+		return sender, nil
+	}
+	if err := ledger.CheckName(onBehalfOf); err != nil {
+		return "", invalid("on_behalf_of: %v", err)
+	}
+	return sender + "/" + onBehalfOf, nil
+}
+
+func checkWriter(writer string) error {
+	for _, name := range strings.SplitN(writer, "/", 2) {
+		if err := ledger.CheckName(name); err != nil {
+			return invalid("writer: %v", err)
+		}
+	}
+	return nil
+}
+
+// claim gives a new key its owner, and refuses a writer whom the owner has not allowed.
+func claim(c *contract.Context, lock *Lock, writer, newOwner string) error {
+	if err := ledger.CheckName(newOwner); newOwner != "" && err != nil {
+		return invalid("owner: %v", err)
+	}
+	lock.Owner = cmp.Or(lock.Owner, newOwner, writer)
+	if lock.admits(writer) {
+		return nil
+	}
+	allowed, err := c.Get(allowanceKey(lock.Owner, writer), nil)
+	if err != nil || allowed {
+		return err
+	}
+	return ledger.Refuse(http.StatusForbidden, "not_key_owner", "key %q is for %s, who has not allowed the writer %s", lock.Key, lock.Owner, writer)
+}
+
+// permit makes allow and disallow. Neither touches a lock that is held.
+func permit(allowed bool) func(*contract.Context, permitArgs) error {
+	return func(c *contract.Context, args permitArgs) error {
+		if err := checkWriter(args.Writer); err != nil {
+			return err
+		}
+		switch {
+		case !args.AllKeys:
+			return permitKey(c, args.Key, args.Writer, allowed)
+		case args.Key != "":
+			return invalid("give key or all_keys, not both")
+		case allowed:
+			c.Put(allowanceKey(c.Sender, args.Writer), true)
+		default:
+			c.Delete(allowanceKey(c.Sender, args.Writer))
+		}
+		return nil
+	}
+}
+
+func permitKey(c *contract.Context, key, writer string, allowed bool) error {
+	lock, err := load(c, key)
+	switch {
+	case err != nil:
+		return err
+	case lock.Owner == "":
+		return ledger.Refuse(http.StatusNotFound, "DataIsNotExist", "key %q is neither committed nor locked", key)
+	case lock.Owner != c.Sender:
+		return ledger.Refuse(http.StatusForbidden, "not_key_owner", "key %q is for %s, who alone says who may lock it", key, lock.Owner)
+	}
+	lock.Writers = slices.DeleteFunc(lock.Writers, func(name string) bool { return name == writer })
+	if allowed {
+		lock.Writers = append(lock.Writers, writer)
+	}
+	if len(lock.Writers) > MaxWriters {
+		return invalid("a key has at most %d writers besides its owner", MaxWriters)
+	}
+	c.Put(Key(key), lock)
+	return nil
+}
