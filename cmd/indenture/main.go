@@ -1,0 +1,63 @@
+// Command indenture runs Indenture's services, and is their client.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// CLI lists the commands. Each has a file of its own and a method Run, which may take a
+// context.Context that ends on Ctrl-C. One that talks to a ledger embeds Connection.
+type CLI struct {
+	// Running a ledger.
+
+	// Contracts.
+
+	// Calls and state.
+
+	// Accounts and keys.
+
+	// Events.
+
+	// Locks.
+
+	// Copy trading.
+
+	// Audit and measurement.
+
+	// This program.
+	Version VersionCmd `cmd:"" help:"Print this program's version."`
+}
+
+const exitInterrupted = 128 + int(syscall.SIGINT)
+
+func newParser(cli *CLI, options ...kong.Option) *kong.Kong {
+	return kong.Must(cli, append([]kong.Option{
+		kong.Name("indenture"),
+		kong.Description("Smart contracts in any language, run as containers against a tamper-evident ledger in Postgres."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+	}, options...)...)
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := newParser(&CLI{}, kong.BindTo(ctx, (*context.Context)(nil)))
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+	err = command.Run()
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		os.Exit(exitInterrupted)
+	}
+	parser.FatalIfErrorf(err)
+}
