@@ -1,0 +1,187 @@
+package docker
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+const (
+	nobody = "65534:65534"
+	// Scratch folders are memory, and count toward the container's limit.
+	scratchOptions = "rw,noexec,nosuid,nodev,size=64m,mode=1777"
+	lowestShares   = 2
+)
+
+// Sandbox describes a container for code that is not trusted. It always runs as nobody, on a
+// read-only root, with no capabilities and no way to gain any.
+type Sandbox struct {
+	Name   string
+	Image  Image
+	Env    []string
+	Labels map[string]string
+	// Network is empty for none.
+	Network string
+	// Shared maps folders in the container to the engine's folders that they show, read-only.
+	Shared      map[string]string
+	MemoryBytes int64
+	CPUs        float64
+	// LowPriority leaves it only the CPU time that other containers do not want.
+	LowPriority bool
+	Processes   int64
+	LogBytes    int64
+}
+
+// Create makes a container from the image's id, without starting it, and returns its own id.
+func (c *Client) Create(ctx context.Context, sandbox Sandbox) (string, error) {
+	host := &container.HostConfig{
+		NetworkMode:    "none",
+		ReadonlyRootfs: true,
+		CapDrop:        []string{"ALL"},
+		SecurityOpt:    []string{"no-new-privileges"},
+		Tmpfs:          map[string]string{"/tmp": scratchOptions},
+		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{
+			"max-size": strconv.FormatInt(sandbox.LogBytes, 10), "max-file": "1", "compress": "false",
+		}},
+		Resources: container.Resources{
+			Memory:     sandbox.MemoryBytes,
+			MemorySwap: sandbox.MemoryBytes, // the sum of both, so no swap
+			NanoCPUs:   int64(sandbox.CPUs * 1e9),
+			PidsLimit:  &sandbox.Processes,
+			Ulimits:    []*container.Ulimit{{Name: "core"}},
+		},
+	}
+	if sandbox.Network != "" {
+		host.NetworkMode = container.NetworkMode(sandbox.Network)
+	}
+	if sandbox.LowPriority {
+		host.CPUShares = lowestShares
+	}
+	// A VOLUME in the image would otherwise be a writable folder on the engine's disk.
+	for _, volume := range sandbox.Image.volumes {
+		host.Tmpfs[volume] = scratchOptions
+	}
+	for target, source := range sandbox.Shared {
+		delete(host.Tmpfs, target)
+		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true})
+	}
+	created, err := c.api.ContainerCreate(ctx, &container.Config{
+		Image: sandbox.Image.ID, User: nobody, Env: sandbox.Env, Labels: sandbox.Labels,
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+	}, host, nil, nil, sandbox.Name)
+	return created.ID, classify(err)
+}
+
+// Start starts a created container.
+func (c *Client) Start(ctx context.Context, id string) error {
+	return classify(c.api.ContainerStart(ctx, id, container.StartOptions{}))
+}
+
+// Attach copies a container's output from now on, until it exits, ctx ends or the connection is
+// cut; then it closes the channel. A slow writer slows the container's writes down.
+func (c *Client) Attach(ctx context.Context, id string, stdout, stderr io.Writer) (<-chan struct{}, error) {
+	attached, ended := make(chan error, 1), make(chan struct{})
+	// The library's handshake ignores ctx, so it must not hold up the caller.
+	go func() {
+		defer close(ended)
+		stream, err := c.api.ContainerAttach(ctx, id, container.AttachOptions{Stream: true, Stdout: true, Stderr: true})
+		attached <- err
+		if err == nil {
+			defer stream.Close()
+			defer context.AfterFunc(ctx, stream.Close)()
+			_, _ = stdcopy.StdCopy(stdout, stderr, stream.Reader) // Wait tells why the output ended
+		}
+	}()
+	select {
+	case err := <-attached:
+		return ended, classify(err)
+	case <-ctx.Done():
+		return ended, ctx.Err()
+	}
+}
+
+// Exit is how a container ended.
+type Exit struct {
+	Code        int
+	OutOfMemory bool
+}
+
+// killed is the exit code after SIGKILL.
+const killed = 137
+
+// Wait returns once a started container is no longer running.
+func (c *Client) Wait(ctx context.Context, id string) (Exit, error) {
+	results, failures := c.api.ContainerWait(ctx, id, container.WaitConditionNotRunning)
+	select {
+	case err := <-failures:
+		if errdefs.IsNotFound(err) {
+			return Exit{Code: killed}, nil
+		}
+		return Exit{}, classify(err)
+	case result := <-results:
+		state, err := c.api.ContainerInspect(ctx, id)
+		if err == nil && state.State.Running {
+			return Exit{}, fmt.Errorf("%w: it stopped watching a running container", ErrUnreachable)
+		}
+		return Exit{Code: int(result.StatusCode), OutOfMemory: err == nil && state.State.OOMKilled}, nil
+	}
+}
+
+// Remove kills and removes a container, by id or name. One that is gone or going is no error.
+func (c *Client) Remove(ctx context.Context, id string) error {
+	err := c.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
+		return nil
+	}
+	return classify(err)
+}
+
+// Labelled is a container or a network.
+type Labelled struct {
+	ID     string
+	Labels map[string]string
+}
+
+// Containers lists those, running or not, that have all the labels.
+func (c *Client) Containers(ctx context.Context, labels map[string]string) ([]Labelled, error) {
+	listed, err := c.api.ContainerList(ctx, container.ListOptions{All: true, Filters: having(labels)})
+	containers := make([]Labelled, len(listed))
+	for i, summary := range listed {
+		containers[i] = Labelled{summary.ID, summary.Labels}
+	}
+	return containers, classify(err)
+}
+
+// Mounts maps the folders that are mounted in a container to their places on the engine's
+// machine. It is nil if the engine has no such container.
+func (c *Client) Mounts(ctx context.Context, id string) (map[string]string, error) {
+	found, err := c.api.ContainerInspect(ctx, id)
+	if errdefs.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, classify(err)
+	}
+	mounts := map[string]string{}
+	for _, point := range found.Mounts {
+		if point.Source != "" {
+			mounts[point.Destination] = point.Source
+		}
+	}
+	return mounts, nil
+}
+
+func having(labels map[string]string) filters.Args {
+	args := filters.NewArgs()
+	for name, value := range labels {
+		args.Add("label", name+"="+value)
+	}
+	return args
+}
