@@ -1,0 +1,137 @@
+package indenture
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Call is one action for the contract to run, its view of the ledger, and the effects that it has
+// gathered. Use it only inside the handler, from the handler's goroutine.
+//
+// Its methods return no errors. When one cannot go on (the executor has given the call up, a key is
+// malformed, a value does not fit its Go type), it ends the call, much as testing.T's Fatal does.
+type Call struct {
+	// ID is the transaction's.
+	ID string
+	// Receiver is the name of this contract. Code differs from it in a notification, where it names
+	// the contract whose action is shown.
+	Receiver, Code string
+	Action         string
+	// Sender is an account, or the contract that sent an inline or a scheduled action.
+	Sender string
+	Args   json.RawMessage
+	// Time is the only clock that a contract may use.
+	Time time.Time
+
+	effects
+	random randomStream
+	reader reader
+	// known holds own keys whose values need no round trip, and used those that the call took.
+	known  map[string]json.RawMessage
+	used   map[string]struct{}
+	halted error
+}
+
+type effects struct {
+	writes   map[string]json.RawMessage // nil deletes
+	events   []Event
+	notify   []string
+	inline   []Action
+	cancel   []string
+	schedule []scheduled
+	result   json.RawMessage
+}
+
+// Event is something that a contract has told the feed.
+type Event struct {
+	Contract string
+	Event    string
+	Args     json.RawMessage
+}
+
+// Action names a contract's action with its args.
+type Action struct {
+	Contract string          `json:"contract"`
+	Action   string          `json:"action"`
+	Args     json.RawMessage `json:"args"`
+}
+
+type scheduled struct {
+	Name string    `json:"name"`
+	At   time.Time `json:"at"`
+	Action
+}
+
+// Put sets one of the contract's own keys to value, encoded as JSON. A null value deletes.
+func (c *Call) Put(key string, value any) {
+	c.checkKey(key)
+	if c.writes == nil {
+		c.writes = map[string]json.RawMessage{}
+	}
+	c.writes[key] = nilIfNull(c.encode(value))
+}
+
+// Delete removes one of the contract's own keys, if it is there.
+func (c *Call) Delete(key string) { c.Put(key, nil) }
+
+// Emit adds an event, which the ABI must describe.
+func (c *Call) Emit(event string, args any) {
+	c.events = append(c.events, Event{c.Receiver, event, c.encodeArgs(args)})
+}
+
+// Return sets the result that goes into the receipt.
+func (c *Call) Return(result any) { c.result = nilIfNull(c.encode(result)) }
+
+// Notify shows this action to each name that is a contract and asks for it in its ABI. That happens
+// after the handler returns, and each can refuse the whole transaction.
+func (c *Call) Notify(names ...string) { c.notify = append(c.notify, names...) }
+
+// Inline runs an action in this transaction, after the handler returns, with this contract as sender.
+func (c *Call) Inline(contract, action string, args any) {
+	c.inline = append(c.inline, Action{contract, action, c.encodeArgs(args)})
+}
+
+// Schedule makes an action a transaction of its own, once, at a time or later, with this contract
+// as sender. It replaces this contract's scheduled action of the same name.
+func (c *Call) Schedule(name string, at time.Time, contract, action string, args any) {
+	c.unschedule(name)
+	c.schedule = append(c.schedule, scheduled{name, at.UTC(), Action{contract, action, c.encodeArgs(args)}})
+}
+
+// Cancel drops this contract's scheduled action of that name, if there is one.
+func (c *Call) Cancel(name string) {
+	c.unschedule(name) // the executor cancels before it schedules
+	c.cancel = append(c.cancel, name)
+}
+
+func (c *Call) unschedule(name string) {
+	for i, later := range c.schedule {
+		if later.Name == name {
+			c.schedule = append(c.schedule[:i], c.schedule[i+1:]...)
+			return
+		}
+	}
+}
+
+func (c *Call) encode(value any) json.RawMessage {
+	encoded, err := marshal(value)
+	if err != nil {
+		c.halt(Fatal("unexpected_error", "encode %T: %v", value, err))
+	}
+	return encoded
+}
+
+func (c *Call) encodeArgs(args any) json.RawMessage {
+	if args == nil {
+		return json.RawMessage("{}")
+	}
+	return c.encode(args)
+}
+
+// halt unwinds the handler. The first cause decides how the call ends.
+func (c *Call) halt(cause error) {
+	if c.halted == nil {
+		c.halted = cause
+	}
+	panic(cause)
+}

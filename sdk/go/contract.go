@@ -1,0 +1,126 @@
+// Package indenture is the Go SDK for Indenture contracts. It needs only the standard library.
+//
+// A contract is a set of handlers:
+//
+//	func main() {
+//		indenture.Main(indenture.Contract{Actions: indenture.Handlers{"add": indenture.Typed(add)}})
+//	}
+//
+// A call can be run many times, and calls run in parallel, so a handler must depend on nothing but
+// its [Call]: no global state, no clock, no other randomness, no map order. Test it with a [Harness].
+package indenture
+
+import (
+	"errors"
+	"fmt"
+	"log"
+	"runtime/debug"
+)
+
+const constructorAction = "init"
+
+// Contract is the code of one contract.
+type Contract struct {
+	// Actions are found by name. The constructor, "init", may be left out.
+	Actions Handlers
+	// Notifications are found by "contract/action". The ABI must list each.
+	Notifications Handlers
+}
+
+// Handlers maps names to their code.
+type Handlers map[string]Handler
+
+// Handler runs one call. Its effects count only if it returns nil. It says no with [Refuse]; a
+// panic, or an error that is not an [*Error], is fatal to this call alone.
+type Handler func(c *Call) error
+
+// Typed makes a Handler that decodes the call's args with [Unmarshal]. Args that do not fit are
+// refused as invalid_args.
+func Typed[Args any](handle func(c *Call, args Args) error) Handler {
+	return func(c *Call) error {
+		var args Args
+		if err := Unmarshal(c.Args, &args); err != nil {
+			return Refuse("invalid_args", "%v", err)
+		}
+		return handle(c, args)
+	}
+}
+
+// Kind says what becomes of a transaction whose call ends in an error.
+type Kind string
+
+// The kinds of error.
+const (
+	KindRefusal     Kind = "refusal"
+	KindRecoverable Kind = "recoverable"
+	KindFatal       Kind = "fatal"
+)
+
+// Error ends a call without effects.
+type Error struct {
+	Kind    Kind   `json:"kind"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Code + ": " + e.Message }
+
+// Refuse gives a business answer: the transaction is failed, and the caller sees code.
+func Refuse(code, format string, args ...any) error {
+	return &Error{KindRefusal, code, fmt.Sprintf(format, args...)}
+}
+
+// Recoverable asks for another attempt. The transaction is aborted when its attempts are used up.
+func Recoverable(code, format string, args ...any) error {
+	return &Error{KindRecoverable, code, fmt.Sprintf(format, args...)}
+}
+
+// Fatal aborts the transaction at once. It counts against the contract's circuit breaker.
+func Fatal(code, format string, args ...any) error {
+	return &Error{KindFatal, code, fmt.Sprintf(format, args...)}
+}
+
+// ErrorCode returns the code of an [*Error], and "" for nil or any other error.
+func ErrorCode(err error) string {
+	var failure *Error
+	if errors.As(err, &failure) {
+		return failure.Code
+	}
+	return ""
+}
+
+// execute runs the call's handler and returns nil if it succeeded.
+func (contract Contract) execute(c *Call) (failure *Error) {
+	defer func() {
+		cause := recover()
+		if c.halted != nil { // also when the handler recovered from the halt
+			failure = asError(c.halted)
+		} else if cause != nil {
+			log.Printf("%s panicked in transaction %s: %v\n%s", c.Action, c.ID, cause, debug.Stack())
+			failure = &Error{KindFatal, "unexpected_error", fmt.Sprint("panic: ", cause)}
+		}
+	}()
+	handle := contract.Actions[c.Action]
+	if c.Code != c.Receiver {
+		handle = contract.Notifications[c.Code+"/"+c.Action]
+	}
+	switch {
+	case handle != nil:
+		return asError(handle(c))
+	case c.Action == constructorAction:
+		return nil
+	default:
+		return &Error{KindFatal, "unknown_action", fmt.Sprintf("%s has no handler for %s/%s", c.Receiver, c.Code, c.Action)}
+	}
+}
+
+func asError(err error) *Error {
+	if err == nil {
+		return nil
+	}
+	var failure *Error
+	if errors.As(err, &failure) {
+		return failure
+	}
+	return &Error{KindFatal, "unexpected_error", err.Error()}
+}

@@ -1,0 +1,124 @@
+package indenture
+
+import (
+	"encoding/json"
+	"fmt"
+	"unicode/utf8"
+)
+
+const maxMessageBytes = 4096
+
+// decodeLine cuts a line of the stream into its calls and the values that came with them.
+func decodeLine(line []byte) (calls []byte, values map[string]json.RawMessage) {
+	values = map[string]json.RawMessage{}
+	for name, member := range members(line) {
+		switch string(name) {
+		case "calls":
+			calls = member
+		case "values":
+			for key, value := range members(member) {
+				values[string(key)] = nilIfNull(value)
+			}
+		}
+	}
+	return calls, values
+}
+
+// decode fills in the call, and returns its token, still in quotes.
+func (c *Call) decode(object []byte) (token []byte, err error) {
+	for name, value := range members(object) {
+		switch string(name) {
+		case "token":
+			token = value
+		case "id":
+			c.ID = string(unquote(value))
+		case "code":
+			c.Code = string(unquote(value))
+		case "action":
+			c.Action = string(unquote(value))
+		case "sender":
+			c.Sender = string(unquote(value))
+		case "args":
+			c.Args = value
+		case "time":
+			err = c.Time.UnmarshalJSON(value)
+		case "seed":
+			c.random.seedHex = unquote(value)
+		}
+	}
+	if token == nil || err != nil {
+		return nil, fmt.Errorf("the executor sent a call without a token or a time (transaction %q)", c.ID)
+	}
+	return token, nil
+}
+
+// encodeEnding returns the line that ends the call, with failure unless that is nil.
+func (c *Call) encodeEnding(token []byte, failure *Error) []byte {
+	b := append(append(make([]byte, 0, 640), `{"token":`...), token...)
+	if failure == nil {
+		success, err := c.effects.appendTo(append(b, `,"success":`...))
+		if err != nil {
+			return c.encodeEnding(token, asError(err))
+		}
+		b = success
+	} else {
+		b = appendString(append(b, `,"error":{"kind":`...), string(failure.Kind))
+		b = appendString(append(b, `,"code":`...), failure.Code)
+		b = append(appendString(append(b, `,"message":`...), cutMessage(failure.Message)), '}')
+	}
+	b = append(b, `,"used":[`...)
+	for key := range c.used {
+		b = append(appendString(b, key), ',')
+	}
+	return append(closeWith(b, ']'), '}', '\n')
+}
+
+func (e *effects) appendTo(b []byte) ([]byte, error) {
+	b = append(b, `{"writes":{`...)
+	for key, value := range e.writes {
+		b = append(appendValue(append(appendString(b, key), ':'), value), ',')
+	}
+	b = append(closeWith(b, '}'), `,"events":[`...)
+	for _, event := range e.events {
+		b = appendString(append(b, `{"event":`...), event.Event)
+		b = append(appendValue(append(b, `,"args":`...), event.Args), '}', ',')
+	}
+	b = append(closeWith(b, ']'), `,"notify":[`...)
+	for _, name := range e.notify {
+		b = append(appendString(b, name), ',')
+	}
+	b = closeWith(b, ']')
+	if e.result != nil {
+		b = append(append(b, `,"result":`...), e.result...)
+	}
+	if len(e.inline)+len(e.cancel)+len(e.schedule) == 0 {
+		return append(b, '}'), nil
+	}
+	rest, err := marshal(struct {
+		Inline   []Action    `json:"inline,omitempty"`
+		Cancel   []string    `json:"cancel,omitempty"`
+		Schedule []scheduled `json:"schedule,omitempty"`
+	}{e.inline, e.cancel, e.schedule})
+	if err != nil {
+		return nil, err
+	}
+	return append(append(b, ','), rest[1:]...), nil
+}
+
+func appendValue(b []byte, value json.RawMessage) []byte {
+	if value == nil {
+		return append(b, "null"...)
+	}
+	return append(b, value...)
+}
+
+func cutMessage(message string) string {
+	if len(message) <= maxMessageBytes {
+		return message
+	}
+	end := maxMessageBytes
+	for end > 0 && !utf8.RuneStart(message[end]) {
+		end--
+	}
+	return message[:end]
+}
