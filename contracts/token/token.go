@@ -1,0 +1,164 @@
+// Package token is the contract for fungible tokens. It has no special rights.
+//
+// Its keys are token:{symbol} for a [Token], symbol:{SYMBOL} for the symbol as its creator spelled
+// it, and supply:{symbol} and balance:{symbol}:{account} for decimal strings.
+package token
+
+import (
+	_ "embed"
+	"strings"
+
+	indenture "github.com/indenture/indenture/sdk/go"
+)
+
+// ABI is the contract's abi.json.
+//
+//go:embed abi.json
+var ABI []byte
+
+// Contract is the contract's code.
+var Contract = indenture.Contract{Actions: indenture.Handlers{
+	"create":   indenture.Typed(create),
+	"issue":    indenture.Typed(issue),
+	"burn":     indenture.Typed(burn),
+	"transfer": indenture.Typed(transfer),
+	"balance":  indenture.Typed(balance),
+	"supply":   indenture.Typed(supply),
+}}
+
+// Token is what is fixed when a symbol is created. The supply has a key of its own, so that
+// issuing does not disturb transfers.
+type Token struct {
+	Version  int    `json:"v"`
+	Creator  string `json:"creator"`
+	Decimals int    `json:"decimals"`
+}
+
+// Movement holds the args of transfer and issue, and without To those of burn.
+type Movement struct {
+	To     string            `json:"to,omitempty"`
+	Amount indenture.Decimal `json:"amount"`
+	Symbol string            `json:"symbol"`
+	Memo   string            `json:"memo,omitempty"`
+}
+
+// supplyBound is above every supply, and so above every balance.
+var supplyBound = indenture.MustDecimal("1" + strings.Repeat("0", 38))
+
+func tokenKey(symbol string) string  { return "token:" + symbol }
+func supplyKey(symbol string) string { return "supply:" + symbol }
+
+// spellingKey is the same for symbols that differ only in letter case, so that "usd" cannot pass
+// for "USD".
+func spellingKey(symbol string) string { return "symbol:" + strings.ToUpper(symbol) }
+
+type createArgs struct {
+	Symbol   string `json:"symbol"`
+	Decimals int    `json:"decimals"`
+}
+
+func create(c *indenture.Call, args createArgs) error {
+	var taken string
+	if c.Get(spellingKey(args.Symbol), &taken) {
+		return indenture.Refuse("symbol_exists", "the symbol %s already exists", taken)
+	}
+	c.Put(spellingKey(args.Symbol), args.Symbol)
+	c.Put(tokenKey(args.Symbol), Token{Version: 1, Creator: c.Sender, Decimals: args.Decimals})
+	c.Put(supplyKey(args.Symbol), indenture.Decimal{})
+	return nil
+}
+
+func issue(c *indenture.Call, args Movement) error {
+	if err := changeSupply(c, args, args.Amount); err != nil {
+		return err
+	}
+	c.Notify(args.To)
+	return credit(c, args.Symbol, args.To, args.Amount)
+}
+
+func burn(c *indenture.Call, args Movement) error {
+	if err := changeSupply(c, args, args.Amount.Neg()); err != nil {
+		return err
+	}
+	return debit(c, args.Symbol, c.Sender, args.Amount)
+}
+
+func transfer(c *indenture.Call, args Movement) error {
+	if _, err := checkAmount(c, args.Symbol, args.Amount); err != nil {
+		return err
+	}
+	c.Notify(args.To)
+	if args.To == c.Sender {
+		_, err := balanceAfter(c, args.Symbol, c.Sender, args.Amount)
+		return err
+	}
+	if err := debit(c, args.Symbol, c.Sender, args.Amount); err != nil {
+		return err
+	}
+	return credit(c, args.Symbol, args.To, args.Amount)
+}
+
+type queryArgs struct {
+	Account string `json:"account"`
+	Symbol  string `json:"symbol"`
+}
+
+func balance(c *indenture.Call, args queryArgs) error {
+	if args.Account == "" {
+		args.Account = c.Sender
+	}
+	return returnAmount(c, args.Symbol, balanceKey(args.Symbol, args.Account))
+}
+
+func supply(c *indenture.Call, args queryArgs) error {
+	return returnAmount(c, args.Symbol, supplyKey(args.Symbol))
+}
+
+func returnAmount(c *indenture.Call, symbol, key string) error {
+	_, err := findToken(c, symbol)
+	var amount indenture.Decimal
+	c.Get(key, &amount)
+	c.Return(amount)
+	return err
+}
+
+func changeSupply(c *indenture.Call, args Movement, change indenture.Decimal) error {
+	token, err := checkAmount(c, args.Symbol, args.Amount)
+	if err != nil {
+		return err
+	}
+	if c.Sender != token.Creator {
+		return indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, args.Symbol, c.Action)
+	}
+	var total indenture.Decimal
+	c.Get(supplyKey(args.Symbol), &total)
+	if total = total.Add(change); total.Cmp(supplyBound) >= 0 {
+		return indenture.Refuse("supply_too_large", "the supply of %s must stay below 10^38", args.Symbol)
+	}
+	c.Put(supplyKey(args.Symbol), total)
+	return nil
+}
+
+func findToken(c *indenture.Call, symbol string) (Token, error) {
+	var token Token
+	if c.Get(tokenKey(symbol), &token) {
+		return token, nil
+	}
+	if spelled := ""; c.Get(spellingKey(symbol), &spelled) {
+		return token, indenture.Refuse("unknown_symbol", "there is no token %s, but there is %s: letter case counts", symbol, spelled)
+	}
+	return token, indenture.Refuse("unknown_symbol", "there is no token %s", symbol)
+}
+
+// checkAmount refuses unless the token exists and amount is a quantity of it that can be moved.
+func checkAmount(c *indenture.Call, symbol string, amount indenture.Decimal) (Token, error) {
+	token, err := findToken(c, symbol)
+	switch {
+	case err != nil:
+	case amount.Sign() <= 0:
+		err = indenture.Refuse("invalid_amount", "the amount must be above zero, not %s", amount)
+	case amount.Places() > token.Decimals:
+		err = indenture.Refuse("invalid_amount", "%s has %d decimals, so %s is too fine", symbol, token.Decimals, amount)
+	}
+	return token, err
+}
