@@ -1,0 +1,61 @@
+package system
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// GuardedPrefix begins the keys that hold, for each enabled contract whose policy needs
+// validators, the names of those of whom it needs one.
+const GuardedPrefix = "guarded:"
+
+// VersionKey locates a Version. The padding makes a contract's versions sort by number.
+func VersionKey(contract string, version int) ledger.Key {
+	return ledger.Key{Contract: ledger.ContractsContract, Key: fmt.Sprintf("%s%010d", VersionPrefix(contract), version)}
+}
+
+// VersionPrefix begins the keys of a contract's versions.
+func VersionPrefix(contract string) string { return "version:" + contract + ":" }
+
+// Version is a contract's record as it stood when a version was made.
+type Version struct {
+	ledger.Contract
+	Time          time.Time   `json:"time"`
+	TransactionID ledger.Hash `json:"transaction_id"`
+}
+
+// Definition is what an owner decides about a contract. In an update, an absent member is kept.
+type Definition struct {
+	Image      string        `json:"image,omitzero"`
+	ImageHash  string        `json:"image_hash,omitzero"`
+	ABI        jsonx.Raw     `json:"abi,omitzero"`
+	Protocol   *int          `json:"protocol_version,omitzero"`
+	Policy     ledger.Policy `json:"policy,omitzero"`
+	Validators []string      `json:"validators,omitempty"`
+	SignedOnly *bool         `json:"signed_only,omitzero"`
+}
+
+// CreateContract holds the args of "create". Init holds those of the constructor.
+type CreateContract struct {
+	Name string `json:"name"`
+	Definition
+	Init jsonx.Raw `json:"init,omitzero"`
+}
+
+// UpdateContract holds the args of "update".
+type UpdateContract struct {
+	Name string `json:"name"`
+	Definition
+	// IfVersion, if set, refuses the update unless the contract is still at that version.
+	IfVersion int `json:"if_version,omitzero"`
+	// Enable lets a disabled contract be updated, and so work again.
+	Enable bool `json:"enable,omitzero"`
+}
+
+// DisableContract holds the args of "disable".
+type DisableContract struct {
+	Name string `json:"name"`
+}

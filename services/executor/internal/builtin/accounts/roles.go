@@ -1,0 +1,131 @@
+package accounts
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+const maxAdmins = 1_000
+
+var (
+	roles = []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator}
+
+	// adminsKey maps each lasting admin to whether it can sign.
+	adminsKey = ledger.Key{Contract: ledger.AccountsContract, Key: "admins"}
+)
+
+func grantRole(c *contract.Context, args system.Role) error {
+	a, err := loadForRoles(c, args.Account)
+	if err != nil {
+		return err
+	}
+	if err := a.grant(c, ledger.Grant{Role: args.Role, Until: args.Until}); err != nil {
+		return err
+	}
+	return a.save(c)
+}
+
+func revokeRole(c *contract.Context, args system.Role) error {
+	a, err := loadForRoles(c, args.Account)
+	if err != nil {
+		return err
+	}
+	if !a.revoke(c, args.Role) {
+		return ledger.Refuse(http.StatusNotFound, "role_not_held", "account %q does not have the role %.80q", a.name, args.Role)
+	}
+	return a.save(c)
+}
+
+func loadForRoles(c *contract.Context, name string) (*account, error) {
+	if err := governAsAdmin(c); err != nil {
+		return nil, err
+	}
+	return load(c, name)
+}
+
+func governAsAdmin(c *contract.Context) error {
+	if err := c.RequireRole(ledger.RoleAdmin); err != nil {
+		return err
+	}
+	return c.Govern()
+}
+
+// grant replaces an earlier grant of the same role.
+func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
+	grant.Until = grant.Until.UTC()
+	switch {
+	case !slices.Contains(roles, grant.Role):
+		return ledger.Refuse(http.StatusBadRequest, "unknown_role", "no role %.80q; the roles are %s", grant.Role, strings.Join(roles, ", "))
+	case grant.Until.IsZero():
+	case grant.Role == ledger.RoleValidator:
+		return ledger.Refuse(http.StatusBadRequest, "invalid_until", "the role %s cannot expire, since the quorum would change with no transaction", grant.Role)
+	case !grant.Until.After(c.Time) || grant.Until.Year() > 9999:
+		return ledger.Refuse(http.StatusBadRequest, "invalid_until", "until must lie in the future, and before the year 10000")
+	}
+	a.Roles = append(a.without(grant.Role), grant)
+	slices.SortFunc(a.Roles, func(a, b ledger.Grant) int { return strings.Compare(a.Role, b.Role) })
+	c.Emit("role_granted", system.Role{Account: a.name, Role: grant.Role, Until: grant.Until})
+	return nil
+}
+
+// revoke reports whether there was a grant, expired or not.
+func (a *account) revoke(c *contract.Context, role string) bool {
+	before := len(a.Roles)
+	if a.Roles = a.without(role); len(a.Roles) == before {
+		return false
+	}
+	c.Emit("role_revoked", system.Role{Account: a.name, Role: role})
+	return true
+}
+
+func (a *account) without(role string) []ledger.Grant {
+	return slices.DeleteFunc(a.Roles, func(grant ledger.Grant) bool { return grant.Role == role })
+}
+
+func (a *account) holdsForGood(role string) bool {
+	return slices.ContainsFunc(a.Roles, func(grant ledger.Grant) bool { return grant.Role == role && grant.Until.IsZero() })
+}
+
+// isLastingAdmin reports whether the account can act as an admin at any time to come.
+func (a *account) isLastingAdmin() bool {
+	return a.holdsForGood(ledger.RoleAdmin) && slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return !key.ReadOnly })
+}
+
+func (a *account) canSign() bool {
+	return slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return key.PublicKey != nil && !key.ReadOnly })
+}
+
+// updateAdmins refuses a change after which nobody could run the ledger.
+func (a *account) updateAdmins(c *contract.Context) error {
+	admins := map[string]bool{}
+	if _, err := c.Get(adminsKey, &admins); err != nil {
+		return err
+	}
+	if a.isLastingAdmin() {
+		admins[a.name] = a.canSign()
+		c.Put(adminsKey, admins)
+	} else if a.wasAdmin {
+		delete(admins, a.name)
+		c.Put(adminsKey, admins)
+	}
+	switch {
+	case len(admins) == 0:
+		return ledger.Refuse(http.StatusConflict, "last_admin", "%q is the last admin whose role does not expire and who has a key that can write; make another first", a.name)
+	case len(admins) > maxAdmins:
+		return ledger.Refuse(http.StatusConflict, "too_many_admins", "a ledger has at most %d admins", maxAdmins)
+	}
+	for _, signs := range admins {
+		if signs {
+			return nil
+		}
+	}
+	if validated, err := c.Get(ledger.ValidatorsKey, nil); err != nil || !validated {
+		return err
+	}
+	return ledger.Refuse(http.StatusConflict, "last_admin", "a ledger with validators needs an admin whose role does not expire and who has a public key to sign with")
+}

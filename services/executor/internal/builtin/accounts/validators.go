@@ -1,0 +1,130 @@
+package accounts
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+const (
+	maxValidators = 64
+	// maxStranded is how many stranded contracts a message names.
+	maxStranded = 100
+)
+
+type validatorsEvent struct {
+	Validators []ledger.Validator `json:"validators"`
+	Stranded   []string           `json:"stranded,omitempty"`
+}
+
+func (a *account) isValidator() bool { return a.holdsForGood(ledger.RoleValidator) }
+
+// updateValidators puts the account into the set, takes it out, or changes the key that it votes with.
+func (a *account) updateValidators(c *contract.Context) error {
+	var before []ledger.Validator
+	if _, err := c.Get(ledger.ValidatorsKey, &before); err != nil {
+		return err
+	}
+	set := slices.DeleteFunc(slices.Clone(before), named(a.name))
+	if a.isValidator() {
+		self := ledger.Validator{Name: a.name, PublicKey: firstPublicKey(a.Keys)}
+		if self.PublicKey == nil {
+			return ledger.Refuse(http.StatusConflict, "validator_needs_key", "validator %q needs a public key to vote with", a.name)
+		}
+		if i := slices.IndexFunc(before, named(a.name)); i >= 0 && before[i].PublicKey.Equal(self.PublicKey) {
+			return nil
+		}
+		set = append(set, self)
+	} else {
+		stranded, err := strandedBy(c, set)
+		if err != nil {
+			return err
+		}
+		if len(stranded) > 0 {
+			return ledger.Refuse(http.StatusConflict, "validator_needed", "without %q the policy of %s could not be met; change it first", a.name, strings.Join(stranded, ", "))
+		}
+	}
+	return putValidators(c, "validators_changed", validatorsEvent{Validators: set})
+}
+
+// putValidators stores a new set, and returns the warnings about it as the call's result.
+func putValidators(c *contract.Context, event string, change validatorsEvent) error {
+	set := change.Validators
+	if len(set) > maxValidators {
+		return ledger.Refuse(http.StatusConflict, "too_many_validators", "a ledger has at most %d validators", maxValidators)
+	}
+	slices.SortFunc(set, func(a, b ledger.Validator) int { return strings.Compare(a.Name, b.Name) })
+	if err := requireDistinctKeys(c, set); err != nil {
+		return err
+	}
+	var result system.Warnings
+	if len(set) == 0 {
+		c.Delete(ledger.ValidatorsKey)
+	} else {
+		c.Put(ledger.ValidatorsKey, set)
+		if ledger.Finality(len(set)) == len(set) {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("a set of %d can lose no validator; 4 is the smallest that can", len(set)))
+		}
+	}
+	for _, name := range change.Stranded {
+		result.Warnings = append(result.Warnings, fmt.Sprintf("contract %s names none of these validators; its calls wait until its owner changes its policy", name))
+	}
+	c.Emit(event, change)
+	c.Return(result)
+	return nil
+}
+
+// requireDistinctKeys keeps one key from casting two votes, and the ledger's own keys from casting any.
+func requireDistinctKeys(c *contract.Context, set []ledger.Validator) error {
+	var sys ledger.Account
+	if _, err := c.Get(ledger.AccountKey(ledger.SystemAccount), &sys); err != nil {
+		return err
+	}
+	holders := map[string]string{}
+	for _, key := range sys.Keys {
+		holders[string(key.PublicKey)] = ledger.SystemAccount
+	}
+	for _, validator := range set {
+		if holder, held := holders[string(validator.PublicKey)]; held {
+			return ledger.Refuse(http.StatusConflict, "validator_key_in_use", "%q and %q have the same public key; each validator needs its own", holder, validator.Name)
+		}
+		holders[string(validator.PublicKey)] = validator.Name
+	}
+	return nil
+}
+
+// strandedBy names contracts whose policy a set cannot meet.
+func strandedBy(c *contract.Context, set []ledger.Validator) ([]string, error) {
+	var stranded []string
+	inSet := func(name string) bool { return slices.ContainsFunc(set, named(name)) }
+	guarded := ledger.PrefixRange(ledger.ContractsContract, system.GuardedPrefix)
+	for {
+		page, err := c.Reader.Range(c.Ctx, guarded, ledger.MaxRangeItems)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page {
+			var oneOf []string
+			if err := jsonx.Unmarshal(item.Value, &oneOf); err != nil {
+				return nil, fmt.Errorf("stored value of %s: %w", item.Key, err)
+			}
+			if len(set) == 0 || len(oneOf) > 0 && !slices.ContainsFunc(oneOf, inSet) {
+				stranded = append(stranded, strings.TrimPrefix(item.Key, system.GuardedPrefix))
+			}
+			guarded = guarded.After(item.Key)
+		}
+		if len(page) < ledger.MaxRangeItems || len(stranded) >= maxStranded {
+			return stranded[:min(len(stranded), maxStranded)], nil
+		}
+	}
+}
+
+func named(name string) func(ledger.Validator) bool {
+	return func(validator ledger.Validator) bool { return validator.Name == name }
+}

@@ -1,0 +1,132 @@
+// Package contracts is the built-in contract sys.contracts: the life cycle of every other contract.
+package contracts
+
+import (
+	_ "embed"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+//go:embed abi.json
+var ownABI []byte
+
+// New returns the contract.
+func New() *contract.Builtin {
+	return &contract.Builtin{Name: ledger.ContractsContract, ABI: ownABI, Actions: map[string]contract.Handler{
+		"create":  contract.Typed(create),
+		"update":  contract.Typed(update),
+		"disable": contract.Typed(disable),
+	}}
+}
+
+func create(c *contract.Context, args system.CreateContract) error {
+	if err := c.RequireRole(ledger.RoleDeveloper); err != nil {
+		return err
+	}
+	if err := c.RequireFreeName(args.Name); err != nil {
+		return err
+	}
+	record := &ledger.Contract{
+		FormatVersion: ledger.FormatVersion, Name: args.Name, Owner: c.Sender,
+		Protocol: ledger.ProtocolVersion, Policy: ledger.PolicyAny,
+	}
+	parsed, err := define(c, record, args.Definition)
+	if err != nil {
+		return err
+	}
+	if err := construct(c, parsed, args); err != nil {
+		return err
+	}
+	saveVersion(c, "contract_created", record)
+	return nil
+}
+
+func construct(c *contract.Context, parsed *abi.ABI, args system.CreateContract) error {
+	const noArgs = "{}"
+	if jsonx.IsNull(args.Init) {
+		args.Init = jsonx.Raw(noArgs)
+	}
+	constructor := parsed.Action(ledger.ConstructorAction)
+	if constructor == nil {
+		if string(args.Init) != noArgs {
+			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "init has args for a constructor, but the ABI has no action %s", ledger.ConstructorAction)
+		}
+		return nil
+	}
+	if _, _, err := constructor.Admit(c.Sender, args.Init); err != nil {
+		return ledger.Refuse(http.StatusBadRequest, "invalid_args", "init: %v", err)
+	}
+	c.Construct = &ledger.Action{Contract: args.Name, Action: ledger.ConstructorAction, Args: args.Init}
+	return nil
+}
+
+func update(c *contract.Context, args system.UpdateContract) error {
+	record, err := loadOwned(c, args.Name)
+	if err != nil {
+		return err
+	}
+	if err := c.RequireRole(ledger.RoleDeveloper); err != nil {
+		return err
+	}
+	switch {
+	case record.Disabled && !args.Enable:
+		return ledger.Refuse(http.StatusConflict, "contract_disabled", `contract %q is disabled; an update with "enable": true brings it back`, args.Name)
+	case args.IfVersion != 0 && args.IfVersion != record.Version:
+		return ledger.Refuse(http.StatusConflict, "version_mismatch", "contract %q is at version %d, not %d", args.Name, record.Version, args.IfVersion)
+	}
+	if _, err := define(c, record, args.Definition); err != nil {
+		return err
+	}
+	record.Disabled = false
+	saveVersion(c, "contract_updated", record)
+	return nil
+}
+
+// disable leaves the contract among the listeners, so that a deposit to it is not taken unseen.
+func disable(c *contract.Context, args system.DisableContract) error {
+	record, err := loadOwned(c, args.Name)
+	if err != nil {
+		return err
+	}
+	if record.Disabled {
+		return ledger.Refuse(http.StatusConflict, "contract_disabled", "contract %q is already disabled", args.Name)
+	}
+	record.Disabled = true
+	if record.Policy != ledger.PolicyAny {
+		c.Delete(guardedKey(record.Name))
+	}
+	save(c, "contract_disabled", record)
+	return nil
+}
+
+// loadOwned reads a contract in order to change it.
+func loadOwned(c *contract.Context, name string) (*ledger.Contract, error) {
+	var record ledger.Contract
+	if err := c.Require("contract", name, ledger.ContractKey(name), &record); err != nil {
+		return nil, err
+	}
+	if record.Owner != c.Sender {
+		return nil, ledger.Refuse(http.StatusForbidden, "not_owner", "only %q, its owner, can change contract %q", record.Owner, name)
+	}
+	if record.Policy != ledger.PolicyAny {
+		return &record, c.Govern()
+	}
+	return &record, nil
+}
+
+func saveVersion(c *contract.Context, event string, record *ledger.Contract) {
+	record.Version++
+	c.Put(system.VersionKey(record.Name, record.Version), system.Version{Contract: *record, Time: c.Time.UTC(), TransactionID: c.TransactionID})
+	save(c, event, record)
+}
+
+func save(c *contract.Context, event string, record *ledger.Contract) {
+	c.Put(ledger.ContractKey(record.Name), record)
+	c.Emit(event, record)
+	c.Return(record)
+}

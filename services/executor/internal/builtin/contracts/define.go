@@ -1,0 +1,152 @@
+package contracts
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// maxListeners keeps one action's list within the size of a value.
+const maxListeners = 2_000
+
+var (
+	imageReference = regexp.MustCompile(`^[\w\[][\w.:/@\[\]+-]{0,511}$`)
+	imageHash      = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+)
+
+// define lays a definition over a record. It returns the ABI if the definition has one.
+func define(c *contract.Context, record *ledger.Contract, definition system.Definition) (*abi.ABI, error) {
+	if err := defineImage(record, definition); err != nil {
+		return nil, err
+	}
+	if err := definePolicy(c, record, definition); err != nil {
+		return nil, err
+	}
+	if definition.ABI == nil && record.Version > 0 {
+		return nil, nil
+	}
+	return defineABI(c, record, definition.ABI)
+}
+
+func defineImage(record *ledger.Contract, definition system.Definition) error {
+	record.Image, record.ImageHash = cmp.Or(definition.Image, record.Image), cmp.Or(definition.ImageHash, record.ImageHash)
+	if definition.Protocol != nil {
+		record.Protocol = *definition.Protocol
+	}
+	switch {
+	case record.Protocol != ledger.ProtocolVersion:
+		return ledger.Refuse(http.StatusBadRequest, "unsupported_protocol", "this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, record.Protocol)
+	case !imageReference.MatchString(record.Image):
+		return ledger.Refuse(http.StatusBadRequest, "invalid_image", "image must be a reference such as registry.example/team/name:tag, of at most 512 characters")
+	case !imageHash.MatchString(record.ImageHash):
+		return ledger.Refuse(http.StatusBadRequest, "invalid_image", "image_hash must be sha256: and the 64 lower-case hexadecimal digits of the image's config digest")
+	}
+	return nil
+}
+
+func definePolicy(c *contract.Context, record *ledger.Contract, definition system.Definition) error {
+	wasGuarded := record.Policy != ledger.PolicyAny
+	if definition.SignedOnly != nil {
+		record.SignedOnly = *definition.SignedOnly
+	}
+	if policy := cmp.Or(definition.Policy, record.Policy); policy != record.Policy || len(definition.Validators) > 0 {
+		record.Policy, record.Validators = policy, slices.Compact(slices.Sorted(slices.Values(definition.Validators)))
+	}
+	if (record.Policy == ledger.PolicyMajorityWithOneOf) != (len(record.Validators) > 0) {
+		return ledger.Refuse(http.StatusBadRequest, "invalid_policy", "the policy %s, and no other, names validators", ledger.PolicyMajorityWithOneOf)
+	}
+	if record.Policy == ledger.PolicyAny {
+		if wasGuarded {
+			c.Delete(guardedKey(record.Name))
+		}
+		return nil
+	}
+	if err := requireMeetable(c, record, definition.Validators); err != nil {
+		return err
+	}
+	c.Put(guardedKey(record.Name), record.Validators)
+	return c.Govern()
+}
+
+// requireMeetable wants all the newly named to be validators. Of names that are kept, one is enough.
+func requireMeetable(c *contract.Context, record *ledger.Contract, newlyNamed []string) error {
+	var set []ledger.Validator
+	if _, err := c.Get(ledger.ValidatorsKey, &set); err != nil {
+		return err
+	}
+	validates := func(name string) bool {
+		return slices.ContainsFunc(set, func(validator ledger.Validator) bool { return validator.Name == name })
+	}
+	if len(set) == 0 {
+		return ledger.Refuse(http.StatusConflict, "policy_unmeetable", "the policy %s needs validators, and this ledger has none", record.Policy)
+	}
+	for _, name := range newlyNamed {
+		if !validates(name) {
+			return ledger.Refuse(http.StatusConflict, "policy_unmeetable", "%.80q does not have the role %s", name, ledger.RoleValidator)
+		}
+	}
+	if len(record.Validators) > 0 && !slices.ContainsFunc(record.Validators, validates) {
+		return ledger.Refuse(http.StatusConflict, "policy_unmeetable", "none of the validators that %q names has the role any more; name others", record.Name)
+	}
+	return nil
+}
+
+func guardedKey(name string) ledger.Key {
+	return ledger.Key{Contract: ledger.ContractsContract, Key: system.GuardedPrefix + name}
+}
+
+func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw) (*abi.ABI, error) {
+	parsed, err := abi.Parse(document)
+	if err != nil {
+		return nil, ledger.Refuse(http.StatusBadRequest, "invalid_abi", "abi: %v", err)
+	}
+	// Only this member of the old ABI is read, so that it need not pass today's rules.
+	var old struct {
+		Notifications []abi.Notification `json:"notifications"`
+	}
+	if record.Version > 0 {
+		if _, err := c.Get(ledger.ABIKey(record.ABIHash), &old); err != nil {
+			return nil, err
+		}
+	}
+	for _, notification := range slices.Concat(old.Notifications, parsed.Notifications) {
+		if err := listen(c, record.Name, notification, slices.Contains(parsed.Notifications, notification)); err != nil {
+			return nil, err
+		}
+	}
+	record.ABIHash = sha256.Sum256(document)
+	stored, err := c.Get(ledger.ABIKey(record.ABIHash), nil)
+	if !stored {
+		c.Put(ledger.ABIKey(record.ABIHash), document)
+	}
+	return parsed, err
+}
+
+// listen puts a contract on an action's list of listeners, or takes it off.
+func listen(c *contract.Context, name string, to abi.Notification, wanted bool) error {
+	key := ledger.ListenersKey(to.Contract, to.Action)
+	var listeners []string
+	if _, err := c.Get(key, &listeners); err != nil {
+		return err
+	}
+	switch place, listed := slices.BinarySearch(listeners, name); {
+	case listed == wanted:
+	case wanted && len(listeners) >= maxListeners:
+		return ledger.Refuse(http.StatusConflict, "too_many_listeners", "at most %d contracts can ask to be notified of %s/%s", maxListeners, to.Contract, to.Action)
+	case wanted:
+		c.Put(key, slices.Insert(listeners, place, name))
+	case len(listeners) == 1:
+		c.Delete(key)
+	default:
+		c.Put(key, slices.Delete(listeners, place, place+1))
+	}
+	return nil
+}
