@@ -1,0 +1,221 @@
+package interpret
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// Attempt is one execution of a request. One goroutine uses it at a time.
+type Attempt struct {
+	Reads contract.Reads
+	// Requirement is what the contracts that ran ask of the validators.
+	Requirement ledger.Requirement
+	// Receipt is complete once Finish has returned nil, or Abort has.
+	Receipt ledger.Receipt
+
+	in      *Interpreter
+	request *Request
+	view    contract.Reader
+	run     *Run // nil when the attempt is alone
+	index   int  // in the run
+
+	begun     bool
+	steps     []step // a stack
+	current   *invocation
+	explicit  int // explicit actions started
+	writes    map[ledger.Key]jsonx.Raw
+	schedules map[ledger.Key]*ledger.Scheduled // nil cancels
+	usedUp    *ledger.Scheduled                // the record of a scheduled transaction, deleted however it ends
+	budget    budget
+	ended     error // a *ledger.Error or a *Stopped
+}
+
+// Stopped is an attempt's end without a receipt, caused by one contract.
+type Stopped struct {
+	Contract string
+	// Cause is a *contract.Failure, or an error of the runner.
+	Cause error
+	// Reported is set when the contract itself answered with the failure, which may then rest on
+	// stale reads.
+	Reported bool
+}
+
+func (s *Stopped) Error() string { return s.Contract + ": " + s.Cause.Error() }
+func (s *Stopped) Unwrap() error { return s.Cause }
+
+// step is an action that is yet to run.
+type step struct {
+	*ledger.Action
+	sender      string
+	depth       int
+	receiver    string   // set in a notification
+	audience    []string // set where the step stands for notifying those of them who listen
+	constructor bool
+}
+
+// invocation is a step that is ready for its contract.
+type invocation struct {
+	admitted
+	program *program
+	call    contract.Call
+}
+
+// Attempt prepares to run request on view, at a time.
+func (in *Interpreter) Attempt(view contract.Reader, request *Request, now time.Time) *Attempt {
+	return &Attempt{
+		in: in, request: request, view: view,
+		Reads:  contract.Reads{Values: map[ledger.Key]jsonx.Raw{}},
+		writes: map[ledger.Key]jsonx.Raw{},
+		Receipt: ledger.Receipt{
+			Version: ledger.FormatVersion, Type: ledger.TypeReceipt, ID: request.ID, TransactionType: request.Type(),
+			Sender: request.Sender, Auth: request.Auth, KeyID: request.KeyID,
+			Time: now, Seed: request.Seed, SizeBytes: len(request.Body),
+		},
+	}
+}
+
+// Finish runs what is left of the attempt, with containers for the contracts that are not built in.
+// It returns nil when there is a receipt. Otherwise it returns a *Stopped, ErrNotScheduled, or an
+// error of the view.
+func (a *Attempt) Finish(ctx context.Context, containers contract.Runner) error {
+	for {
+		if err := a.advance(ctx); err != nil {
+			return err
+		}
+		if a.current == nil {
+			return a.conclude(ctx)
+		}
+		if err := invoke(ctx, containers, []*Attempt{a}, nil, nil); err != nil {
+			return err
+		}
+	}
+}
+
+// HasMoreToRun reports whether Finish may have to wait for a container.
+func (a *Attempt) HasMoreToRun(ctx context.Context) bool {
+	return a.advance(ctx) != nil || a.current != nil
+}
+
+// advance makes the next call current, unless there is none or the attempt has ended.
+func (a *Attempt) advance(ctx context.Context) error {
+	if !a.begun {
+		if err := a.absorb(a.begin(ctx)); err != nil {
+			return err
+		}
+		a.begun = true
+	}
+	for a.ended == nil && a.current == nil {
+		if len(a.steps) == 0 {
+			if a.explicit == len(a.request.Actions) {
+				return nil
+			}
+			a.steps = append(a.steps, step{Action: &a.request.Actions[a.explicit], sender: a.request.Sender})
+			a.explicit++
+		}
+		next := a.steps[len(a.steps)-1]
+		a.steps = a.steps[:len(a.steps)-1]
+		if err := a.absorb(a.prepare(ctx, next)); err != nil {
+			a.ended = err
+		}
+	}
+	return nil
+}
+
+// absorb makes a refusal the attempt's end, and hands any other error back.
+func (a *Attempt) absorb(err error) error {
+	refusal, refused := errors.AsType[*ledger.Error](err)
+	if !refused {
+		return err
+	}
+	if a.ended == nil {
+		a.ended = refusal
+	}
+	return nil
+}
+
+func (a *Attempt) prepare(ctx context.Context, next step) error {
+	if next.audience != nil {
+		return a.notify(ctx, next)
+	}
+	receiver := next.receiver
+	if receiver == "" {
+		receiver = next.Contract
+	}
+	if next.depth > ledger.MaxActionDepth {
+		return exceeded("actions nested deeper than %d", ledger.MaxActionDepth)
+	}
+	if len(a.Receipt.Actions) == ledger.MaxActions {
+		return exceeded("more than %d actions", ledger.MaxActions)
+	}
+	a.Receipt.Actions = append(a.Receipt.Actions, ledger.Trace{
+		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth, Args: next.Args,
+	})
+	callee, err := a.in.program(ctx, receiver, a.get, a.peek)
+	if err != nil {
+		return err
+	}
+	a.trace().Version = callee.Version
+	a.Requirement.Add(callee.Contract)
+	passed, err := a.check(callee, next)
+	if err != nil {
+		return err
+	}
+	a.current = &invocation{admitted: passed, program: callee, call: contract.Call{
+		TransactionID: a.request.ID, Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Args: next.Args,
+		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
+		Seed: callSeed(a.request.Seed, len(a.Receipt.Actions)-1),
+	}}
+	return nil
+}
+
+func (a *Attempt) check(callee *program, next step) (admitted, error) {
+	if err := a.request.checkSigned(callee); err != nil && !next.constructor {
+		return admitted{}, err
+	}
+	if next.receiver != "" {
+		return admitted{}, callee.checkEnabled()
+	}
+	declared, err := callee.action(next.Action, next.constructor)
+	if err != nil {
+		return admitted{}, err
+	}
+	if known := a.request.admitted; next.depth == 0 && a.explicit <= len(known) && known[a.explicit-1].declared == declared {
+		return known[a.explicit-1], nil
+	}
+	return admit(declared, next.sender, next.Action)
+}
+
+// notify stacks a notification for each of the audience whose ABI asks for it.
+func (a *Attempt) notify(ctx context.Context, next step) error {
+	var listeners []string
+	if _, err := a.decode(ctx, ledger.ListenersKey(next.Contract, next.Action.Action), &listeners); err != nil {
+		return err
+	}
+	for i, name := range slices.Backward(next.audience) {
+		if name != next.Contract && slices.Contains(listeners, name) && slices.Index(next.audience, name) == i {
+			a.steps = append(a.steps, step{Action: next.Action, sender: next.sender, depth: next.depth, receiver: name})
+		}
+	}
+	return nil
+}
+
+func (a *Attempt) trace() *ledger.Trace { return &a.Receipt.Actions[len(a.Receipt.Actions)-1] }
+
+// callSeed differs between the calls of a transaction, so that repeating an action repeats no draw.
+func callSeed(seed ledger.Hash, index int) ledger.Hash {
+	b := append(append(make([]byte, 0, 64), "indenture/call-seed/v1\n"...), seed[:]...)
+	return sha256.Sum256(binary.BigEndian.AppendUint32(b, uint32(index)))
+}
+
+func exceeded(format string, args ...any) error {
+	return ledger.Refuse(http.StatusUnprocessableEntity, "limit_exceeded", "the transaction has "+format, args...)
+}

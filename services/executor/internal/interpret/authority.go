@@ -1,0 +1,58 @@
+package interpret
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// ErrNotScheduled ends a scheduled transaction whose record was cancelled or replaced, or is not
+// due. It gets no receipt.
+var ErrNotScheduled = errors.New("the action is not scheduled for this time")
+
+// begin checks that the transaction may still speak for its sender.
+func (a *Attempt) begin(ctx context.Context) error {
+	request := a.request
+	switch {
+	case request.Auth == ledger.AuthSchedule:
+		return a.claimSchedule(ctx)
+	case request.Auth == ledger.AuthGenesis || request.Unchecked:
+		return nil
+	}
+	stored, err := a.get(ctx, ledger.AccountKey(request.Sender))
+	if err != nil || stored != nil && bytes.Equal(stored, request.Account) {
+		return err
+	}
+	var account ledger.Account
+	if stored != nil {
+		if err := jsonx.Unmarshal(stored, &account); err != nil {
+			return err
+		}
+	}
+	key := account.Key(request.KeyID)
+	if key == nil || key.ReadOnly || (key.PublicKey != nil) != (request.Auth == ledger.AuthSignature) {
+		return ledger.Refuse(http.StatusForbidden, "key_revoked", "%s no longer holds key %s", request.Sender, request.KeyID)
+	}
+	return nil
+}
+
+func (a *Attempt) claimSchedule(ctx context.Context) error {
+	key := a.request.ScheduleKey()
+	if ledger.CheckKey(key.Key) != nil {
+		return ErrNotScheduled
+	}
+	record := &ledger.Scheduled{}
+	found, err := a.decode(ctx, key, record)
+	if err != nil {
+		return err
+	}
+	if !found || record.At.After(a.Receipt.Time) || record.Transaction(a.in.ledgerID).ID != a.request.ID {
+		return ErrNotScheduled
+	}
+	a.usedUp, a.schedules = record, map[ledger.Key]*ledger.Scheduled{key: nil}
+	return nil
+}

@@ -1,0 +1,195 @@
+package interpret
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// complete takes in how the current call ended. It does no I/O.
+func (a *Attempt) complete(outcome *contract.Outcome) {
+	current := a.current
+	a.current = nil
+	switch {
+	case a.ended != nil:
+	case outcome.Failure != nil:
+		a.ended = &Stopped{Contract: current.call.Receiver, Cause: outcome.Failure, Reported: true}
+	case outcome.Refusal != nil:
+		refusal := *outcome.Refusal
+		if current.program.builtin == nil {
+			refusal.HTTPStatus = 0
+		}
+		a.ended = &refusal
+	default:
+		a.ended = a.apply(current, &outcome.Effects)
+	}
+}
+
+// apply checks a call's effects and makes them the attempt's. Each refusal depends only on the
+// effects, never on the order of a map, so that validators reach the same one.
+func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
+	call := &current.call
+	changes := len(effects.Writes) + len(effects.Deletes) + len(effects.Events) + len(effects.Notify) +
+		len(effects.Inline) + len(effects.Cancel) + len(effects.Schedule)
+	if current.declared != nil && current.declared.Query && changes > 0 {
+		return invalidEffect("%s is a query, and can have no effects", call.Action)
+	}
+	if err := a.write(call.Receiver, effects); err != nil {
+		return err
+	}
+	if a.budget.events += len(effects.Events); a.budget.events > ledger.MaxEvents {
+		return exceeded("more than %d events", ledger.MaxEvents)
+	}
+	var err error
+	for i := range effects.Events {
+		event := &effects.Events[i]
+		if jsonx.IsNull(event.Args) {
+			event.Args = jsonx.Raw("{}")
+		}
+		if event.Args, err = a.spend(event.Args, "event", event.Event); err != nil {
+			return err
+		}
+		if err := current.program.abi.CheckEvent(event.Event, event.Args); err != nil {
+			return ledger.Refuse(http.StatusUnprocessableEntity, "invalid_event", "event %q of %s: %v", event.Event, call.Receiver, err)
+		}
+	}
+	trace := a.trace()
+	trace.Events = effects.Events
+	if trace.Result, err = a.spend(effects.Result, "result of", call.Action); err != nil {
+		return err
+	}
+	if call.Depth == 0 {
+		a.Receipt.Result = trace.Result
+	}
+	a.Requirement.Majority = a.Requirement.Majority || effects.Governed
+	if err := a.schedule(call.Receiver, effects); err != nil {
+		return err
+	}
+	if err := a.follow(call, effects); err != nil {
+		return err
+	}
+	if a.budget.effectBytes > ledger.MaxEffectBytes {
+		return exceeded("more than %d bytes of effects", ledger.MaxEffectBytes)
+	}
+	return a.checkReads()
+}
+
+func (a *Attempt) write(receiver string, effects *contract.Effects) error {
+	keys := slices.AppendSeq(make([]string, 0, len(effects.Writes)), maps.Keys(effects.Writes))
+	slices.Sort(keys)
+	for i, key := range append(keys, effects.Deletes...) {
+		if err := ledger.CheckKey(key); err != nil {
+			return invalidKey(err)
+		}
+		var value jsonx.Raw
+		if i < len(keys) {
+			var err error
+			if value, err = a.spend(effects.Writes[key], "value of key", key); err != nil {
+				return err
+			}
+			effects.Writes[key] = value // for the later calls of the run
+		}
+		a.budget.effectBytes += len(key)
+		if a.writes[ledger.Key{Contract: receiver, Key: key}] = value; len(a.writes) > ledger.MaxWrites {
+			return exceeded("more than %d writes", ledger.MaxWrites)
+		}
+	}
+	return nil
+}
+
+// spend tidies one value and counts its bytes. Null becomes nil.
+func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
+	if jsonx.IsNull(value) {
+		return nil, nil
+	}
+	value, err := jsonx.Tidy(value)
+	if err != nil {
+		return nil, invalidEffect("%s %q: %v", kind, name, err)
+	}
+	if len(value) > ledger.MaxValueBytes {
+		return nil, exceeded("a %s %q of %d bytes, and the limit is %d", kind, name, len(value), ledger.MaxValueBytes)
+	}
+	a.budget.effectBytes += len(value)
+	return value, nil
+}
+
+// follow stacks the call's follow-ups, so that notifications run first, then inline actions.
+func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
+	if len(effects.Inline)+len(effects.Notify) > ledger.MaxActions {
+		return exceeded("more than %d actions", ledger.MaxActions)
+	}
+	if len(effects.Inline) > 0 {
+		if err := ledger.NormalizeActions(effects.Inline); err != nil {
+			return invalidEffect("inline action: %v", err)
+		}
+	}
+	for i := range slices.Backward(effects.Inline) {
+		a.budget.effectBytes += len(effects.Inline[i].Args)
+		a.steps = append(a.steps, step{Action: &effects.Inline[i], sender: call.Receiver, depth: call.Depth + 1})
+	}
+	if effects.Construct != nil {
+		constructor := []ledger.Action{*effects.Construct}
+		if err := ledger.NormalizeActions(constructor); err != nil {
+			return invalidEffect("constructor: %v", err)
+		}
+		a.steps = append(a.steps, step{Action: &constructor[0], sender: call.Sender, depth: call.Depth + 1, constructor: true})
+	}
+	if len(effects.Notify) > 0 {
+		if call.Receiver != call.Code {
+			return invalidEffect("a notification cannot notify")
+		}
+		a.budget.effectBytes += len(call.Args) * (len(effects.Notify) - 1) // the receipt repeats them
+		shown := &ledger.Action{Contract: call.Code, Action: call.Action, Args: call.Args}
+		a.steps = append(a.steps, step{Action: shown, sender: call.Sender, depth: call.Depth + 1, audience: effects.Notify})
+	}
+	return nil
+}
+
+// schedule gathers changes to scheduled actions. They become writes when the attempt concludes.
+func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
+	change := func(name string, record *ledger.Scheduled) error {
+		if ledger.CheckKey(name) != nil || len(name) > ledger.MaxScheduleNameBytes {
+			return invalidEffect("a scheduled action's name has 1 to %d bytes and no NUL", ledger.MaxScheduleNameBytes)
+		}
+		if a.schedules == nil {
+			a.schedules = map[ledger.Key]*ledger.Scheduled{}
+		}
+		if a.schedules[ledger.ScheduleKey(sender, name)] = record; len(a.schedules) > ledger.MaxActions {
+			return exceeded("scheduled or cancelled more than %d actions", ledger.MaxActions)
+		}
+		return nil
+	}
+	for _, name := range effects.Cancel {
+		if err := change(name, nil); err != nil {
+			return err
+		}
+	}
+	for _, later := range effects.Schedule {
+		actions := []ledger.Action{later.Action}
+		if err := ledger.NormalizeActions(actions); err != nil {
+			return invalidEffect("scheduled action %q: %v", later.Name, err)
+		}
+		at := later.At.UTC().Truncate(time.Microsecond)
+		if at.Year() < 1970 || at.Year() > 9999 {
+			return invalidEffect("scheduled action %q needs a time between the years 1970 and 9999", later.Name)
+		}
+		if _, err := a.spend(actions[0].Args, "scheduled action", later.Name); err != nil {
+			return err
+		}
+		record := &ledger.Scheduled{Version: ledger.FormatVersion, Sender: sender, Name: later.Name, At: at, Origin: a.request.ID, Action: actions[0]}
+		if err := change(later.Name, record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func invalidEffect(format string, args ...any) error {
+	return ledger.Refuse(http.StatusUnprocessableEntity, "invalid_effect", "%s", fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,135 @@
+// Package interpret runs one transaction on one view of the ledger and gives its receipt. It checks
+// authority, ABIs and limits, and follows notifications and inline actions depth first. It stores
+// nothing, so the executor, validators, dry runs and replays all use it and cannot differ.
+package interpret
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// maxParsedContracts bounds the parsed records and ABIs that are kept.
+const maxParsedContracts = 1024
+
+// Interpreter is safe for concurrent use.
+type Interpreter struct {
+	ledgerID string
+	builtins map[string]*program
+
+	mu     sync.RWMutex
+	parsed map[string]*program
+}
+
+// program is a contract at one version.
+type program struct {
+	*ledger.Contract
+	stored  jsonx.Raw
+	abi     *abi.ABI
+	builtin *contract.Builtin
+}
+
+// New returns the interpreter of a ledger.
+func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
+	in := &Interpreter{ledgerID: ledgerID, builtins: map[string]*program{}, parsed: map[string]*program{}}
+	for _, builtin := range builtins {
+		parsed, err := abi.Parse(builtin.ABI)
+		if err != nil {
+			return nil, fmt.Errorf("ABI of %s: %w", builtin.Name, err)
+		}
+		record := &ledger.Contract{Name: builtin.Name, Owner: ledger.SystemAccount, Version: 1, Policy: ledger.PolicyAny}
+		in.builtins[builtin.Name] = &program{Contract: record, abi: parsed, builtin: builtin}
+	}
+	return in, nil
+}
+
+// getter reads one key.
+type getter func(ctx context.Context, key ledger.Key) (jsonx.Raw, error)
+
+// program finds a contract. Its record is read with get. Its ABI, which the record names by hash,
+// is read with peek and only when it is not parsed yet, so it must not count as a read.
+func (in *Interpreter) program(ctx context.Context, name string, get, peek getter) (*program, error) {
+	if builtin := in.builtins[name]; builtin != nil {
+		return builtin, nil
+	}
+	stored, err := get(ctx, ledger.ContractKey(name))
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		return nil, ledger.Refuse(http.StatusNotFound, "unknown_contract", "no contract is named %q", name)
+	}
+	in.mu.RLock()
+	known := in.parsed[name]
+	in.mu.RUnlock()
+	if known != nil && bytes.Equal(known.stored, stored) {
+		return known, nil
+	}
+
+	found := &program{stored: stored}
+	if err := jsonx.Unmarshal(stored, &found.Contract); err != nil {
+		return nil, fmt.Errorf("record of contract %s: %w", name, err)
+	}
+	document, err := peek(ctx, ledger.ABIKey(found.ABIHash))
+	if err != nil {
+		return nil, err
+	}
+	if found.abi, err = abi.Parse(document); err != nil {
+		return nil, fmt.Errorf("stored ABI of %s: %w", name, err)
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if len(in.parsed) >= maxParsedContracts {
+		clear(in.parsed)
+	}
+	in.parsed[name] = found
+	return found, nil
+}
+
+func (p *program) checkEnabled() error {
+	if p.Disabled {
+		return ledger.Refuse(http.StatusConflict, "contract_disabled", "contract %s is disabled", p.Name)
+	}
+	return nil
+}
+
+// action says what the ABI knows of an action, or why it cannot be called.
+func (p *program) action(action *ledger.Action, constructing bool) (*abi.Action, error) {
+	if err := p.checkEnabled(); err != nil {
+		return nil, err
+	}
+	if action.Version != 0 && action.Version != p.Version {
+		return nil, ledger.Refuse(http.StatusConflict, "version_mismatch", "%s is at version %d, not %d", p.Name, p.Version, action.Version)
+	}
+	if action.Action == ledger.ConstructorAction && !constructing {
+		return nil, ledger.Refuse(http.StatusForbidden, "constructor_only", "init runs once, when %s is created", p.Name)
+	}
+	declared := p.abi.Action(action.Action)
+	if declared == nil {
+		return nil, ledger.Refuse(http.StatusNotFound, "unknown_action", "%s has no action %q; it has %s",
+			p.Name, action.Action, strings.Join(p.abi.ActionNames(), ", "))
+	}
+	return declared, nil
+}
+
+// admitted is an action whose args have passed one version of an ABI, with the keys it hints at.
+type admitted struct {
+	declared      *abi.Action
+	reads, writes []string
+}
+
+func admit(declared *abi.Action, sender string, action *ledger.Action) (admitted, error) {
+	reads, writes, err := declared.Admit(sender, action.Args)
+	if err != nil {
+		return admitted{}, ledger.Refuse(http.StatusBadRequest, "invalid_args", "args of %s.%s: %v", action.Contract, action.Action, err)
+	}
+	return admitted{declared, reads, writes}, nil
+}

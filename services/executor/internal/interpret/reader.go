@@ -1,0 +1,192 @@
+package interpret
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// budget counts an attempt's use of the ledger's limits.
+type budget struct{ readBytes, effectBytes, events int }
+
+// reader is the contract.Reader that a call gets. From the top, it shows the attempt's own writes,
+// those of the attempts before it in its run, and the view.
+type reader struct{ *Attempt }
+
+func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
+	if len(keys) > ledger.MaxReads {
+		return nil, r.refuse(exceeded("more than %d reads", ledger.MaxReads))
+	}
+	for _, key := range keys {
+		if err := checkKey(key); err != nil {
+			return nil, r.refuse(err)
+		}
+	}
+	values, err := r.fetch(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		r.note(key, values[i])
+	}
+	return values, r.refuse(r.checkReads())
+}
+
+func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
+	if err := ledger.CheckName(keys.Contract); err != nil {
+		return nil, r.refuse(invalidKey(err))
+	}
+	if len(keys.Start) > ledger.MaxKeyBytes+1 || len(keys.End) > ledger.MaxKeyBytes+1 {
+		return nil, r.refuse(invalidKey(fmt.Errorf("a range's bound has at most %d bytes", ledger.MaxKeyBytes)))
+	}
+	if limit < 1 || limit > ledger.MaxRangeItems {
+		return nil, r.refuse(exceeded("a range with limit %d, which must be from 1 to %d", limit, ledger.MaxRangeItems))
+	}
+	own := contract.Changes{}
+	for key, value := range r.writes {
+		if key.Contract == keys.Contract && keys.Contains(key.Key) {
+			own[key.Key] = value
+		}
+	}
+	earlier := r.run.changes(keys, r.index)
+	needed := limit + own.Deletions()
+	below, err := r.view.Range(ctx, keys, needed+earlier.Deletions())
+	if err != nil {
+		return nil, err
+	}
+	below = earlier.Over(below, needed)
+	items := own.Over(below, limit)
+	if len(items) == limit {
+		keys.End = items[limit-1].Key + "\x00"
+	}
+	for key, value := range earlier {
+		if keys.Contains(key) {
+			r.borrow(ledger.Key{Contract: keys.Contract, Key: key}, value)
+		}
+	}
+	for _, item := range below {
+		if keys.Contains(item.Key) {
+			r.record(ledger.Key{Contract: keys.Contract, Key: item.Key}, item.Value)
+		}
+	}
+	r.Reads.Ranges = append(r.Reads.Ranges, keys)
+	return items, r.refuse(r.checkReads())
+}
+
+func (r reader) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error) {
+	receipt, err := r.view.Transaction(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if r.Reads.Transactions == nil {
+		r.Reads.Transactions = map[ledger.Hash]bool{}
+	}
+	if _, repeated := r.Reads.Transactions[id]; !repeated && receipt != nil {
+		r.budget.readBytes += receipt.SizeBytes
+	}
+	r.Reads.Transactions[id] = receipt != nil
+	return receipt, r.refuse(r.checkReads())
+}
+
+// refuse makes a refusal the attempt's end, whatever the contract goes on to answer.
+func (r reader) refuse(err error) error {
+	_ = r.absorb(err) // err is returned either way
+	return err
+}
+
+// fetch reads keys without counting them as read.
+func (a *Attempt) fetch(ctx context.Context, keys []ledger.Key) ([]jsonx.Raw, error) {
+	values, err := a.view.Get(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		if own, written := a.writes[key]; written {
+			values[i] = own
+		} else if earlier, written := a.run.value(key, a.index); written {
+			values[i] = earlier
+			a.borrow(key, earlier)
+		}
+	}
+	return values, nil
+}
+
+func (a *Attempt) peek(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
+	return first(a.fetch(ctx, []ledger.Key{key}))
+}
+
+// get is a read by the interpreter itself.
+func (a *Attempt) get(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
+	value, err := a.peek(ctx, key)
+	if err == nil {
+		a.note(key, value)
+	}
+	return value, err
+}
+
+func (a *Attempt) decode(ctx context.Context, key ledger.Key, out any) (bool, error) {
+	value, err := a.get(ctx, key)
+	if err != nil || value == nil {
+		return false, err
+	}
+	return true, jsonx.Unmarshal(value, out)
+}
+
+// note counts a value as read, unless the attempt wrote it.
+func (a *Attempt) note(key ledger.Key, value jsonx.Raw) {
+	if _, own := a.writes[key]; !own {
+		a.record(key, value)
+	}
+}
+
+func (a *Attempt) record(key ledger.Key, value jsonx.Raw) {
+	if before, read := a.Reads.Values[key]; read {
+		a.Reads.Torn = a.Reads.Torn || !bytes.Equal(before, value)
+		return
+	}
+	a.Reads.Values[key] = value
+	a.budget.readBytes += len(value)
+}
+
+// borrow marks a value as resting on an earlier attempt of the run. That attempt's inline actions
+// can add to the run's writes at any time, so what was seen before may now be contradicted.
+func (a *Attempt) borrow(key ledger.Key, value jsonx.Raw) {
+	before, seen := a.Reads.Borrowed[key]
+	if !seen {
+		before, seen = a.Reads.Values[key], a.Reads.Covers(key)
+	}
+	a.Reads.Torn = a.Reads.Torn || seen && !bytes.Equal(before, value)
+	if a.Reads.Borrowed == nil {
+		a.Reads.Borrowed = map[ledger.Key]jsonx.Raw{}
+	}
+	a.Reads.Borrowed[key] = value
+}
+
+func (a *Attempt) checkReads() error {
+	if len(a.Reads.Values)+len(a.Reads.Ranges)+len(a.Reads.Transactions) > ledger.MaxReads {
+		return exceeded("more than %d reads", ledger.MaxReads)
+	}
+	if a.budget.readBytes > ledger.MaxReadBytes {
+		return exceeded("read more than %d bytes", ledger.MaxReadBytes)
+	}
+	return nil
+}
+
+func checkKey(key ledger.Key) error {
+	if err := ledger.CheckName(key.Contract); err != nil {
+		return invalidKey(err)
+	}
+	if err := ledger.CheckKey(key.Key); err != nil {
+		return invalidKey(err)
+	}
+	return nil
+}
+
+func invalidKey(err error) error {
+	return ledger.Refuse(http.StatusUnprocessableEntity, "invalid_key", "%v", err)
+}

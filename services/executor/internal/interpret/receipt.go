@@ -1,0 +1,110 @@
+package interpret
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// conclude fills in the receipt of an attempt that has nothing more to run.
+func (a *Attempt) conclude(ctx context.Context) error {
+	refusal, refused := errors.AsType[*ledger.Error](a.ended)
+	if a.ended != nil && !refused {
+		return a.ended
+	}
+	if a.Requirement.Majority {
+		// Who must vote is part of what a guarded result rests on.
+		if _, err := a.get(ctx, ledger.ValidatorsKey); err != nil {
+			return err
+		}
+	}
+	if refused {
+		if refusal.Contract == "" && len(a.Receipt.Actions) > 0 {
+			refusal.Contract = a.trace().Receiver
+		}
+		a.discard(ledger.StatusFailed, *refusal)
+	} else {
+		if err := a.writeSchedules(ctx); err != nil {
+			return err
+		}
+		a.Receipt.Status = ledger.StatusExecuted
+	}
+	a.seal()
+	a.run.publish(a.index, a.Receipt.Writes)
+	return nil
+}
+
+// Abort gives the attempt, however far it came, a receipt without effects. That receipt rests on no
+// read, except that a scheduled transaction must still be scheduled.
+func (a *Attempt) Abort(ctx context.Context, cause ledger.Error) error {
+	a.Reads, a.Requirement = contract.Reads{Values: map[ledger.Key]jsonx.Raw{}}, ledger.Requirement{}
+	clear(a.writes)
+	if a.request.Auth == ledger.AuthSchedule {
+		if err := a.claimSchedule(ctx); err != nil {
+			return err
+		}
+	}
+	a.discard(ledger.StatusAborted, cause)
+	a.seal()
+	return nil
+}
+
+// discard drops all effects. The actions stay, those that never ran too, to show what was asked.
+func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
+	cause.Code = cut(cmp.Or(cause.Code, "refused"), ledger.MaxNameBytes)
+	cause.Message = cut(cause.Message, ledger.MaxMessageBytes)
+	receipt := &a.Receipt
+	receipt.Status, receipt.Error, receipt.Result = status, &cause, nil
+	listed := 0
+	for i := range receipt.Actions {
+		receipt.Actions[i].Events, receipt.Actions[i].Result = nil, nil
+		if receipt.Actions[i].Depth == 0 {
+			listed++
+		}
+	}
+	for _, action := range a.request.Actions[listed:] {
+		receipt.Actions = append(receipt.Actions, ledger.Trace{
+			Receiver: action.Contract, Code: action.Contract, Action: action.Action, Sender: a.request.Sender, Args: action.Args,
+		})
+	}
+	clear(a.writes)
+	if a.usedUp != nil {
+		a.writes[a.request.ScheduleKey()], a.writes[a.usedUp.DueKey()] = nil, nil
+	}
+}
+
+func (a *Attempt) writeSchedules(ctx context.Context) error {
+	for key, record := range a.schedules {
+		var old ledger.Scheduled
+		found, err := a.decode(ctx, key, &old)
+		if err != nil {
+			return err
+		}
+		if found {
+			a.writes[key], a.writes[old.DueKey()] = nil, nil
+		}
+		if record != nil {
+			a.writes[key], a.writes[record.DueKey()] = jsonx.MustMarshal(record), jsonx.MustMarshal(key.Key)
+		}
+	}
+	return nil
+}
+
+func (a *Attempt) seal() {
+	writes := make([]ledger.Write, 0, len(a.writes))
+	for key, value := range a.writes {
+		writes = append(writes, ledger.Write{Key: key, Value: value})
+	}
+	slices.SortFunc(writes, func(a, b ledger.Write) int { return a.Compare(b.Key) })
+	a.Receipt.Writes, a.Receipt.Reads = writes, a.Reads.Digest()
+}
+
+func cut(text string, limitBytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), limitBytes)], "")
+}

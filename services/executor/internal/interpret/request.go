@@ -1,0 +1,90 @@
+package interpret
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// Request is a transaction with all that stays the same between its attempts.
+type Request struct {
+	*ledger.Transaction
+	Auth ledger.Auth
+	// KeyID names the sender's key. Whoever makes the request checks the signature or the API key;
+	// an attempt checks that the account still holds that key.
+	KeyID string
+	// Account, if set, is the sender's record in which KeyID was found good. It spares parsing it again.
+	Account jsonx.Raw
+	Seed    ledger.Hash
+	// Unchecked skips the check of the key, for a run whose result is not stored.
+	Unchecked bool
+
+	admitted []admitted
+}
+
+// RequestOf returns the request that gave a receipt, for running it again.
+func RequestOf(tx *ledger.Transaction, receipt *ledger.Receipt) *Request {
+	return &Request{Transaction: tx, Auth: receipt.Auth, KeyID: receipt.KeyID, Seed: receipt.Seed}
+}
+
+// Admit refuses, with a *ledger.Error, a request that is sure to fail on view. Attempts make the
+// same checks; this one spares the ledger a receipt, and learns the ABIs' hints.
+func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, request *Request) error {
+	get := func(ctx context.Context, key ledger.Key) (jsonx.Raw, error) { return first(view.Get(ctx, key)) }
+	for i := range request.Actions {
+		action := &request.Actions[i]
+		found, err := in.program(ctx, action.Contract, get, get)
+		if err != nil {
+			return err
+		}
+		declared, err := found.action(action, false)
+		if err != nil {
+			return err
+		}
+		if err := request.checkSigned(found); err != nil {
+			return err
+		}
+		passed, err := admit(declared, request.Sender, action)
+		if err != nil {
+			return err
+		}
+		request.admitted = append(request.admitted, passed)
+		if action.Contract == ledger.ContractsContract {
+			break // the contracts that later actions call may be about to change
+		}
+	}
+	return nil
+}
+
+// Hints returns the keys that an admitted request is likely to read only, and to write.
+func (r *Request) Hints() (reads, writes []ledger.Key) {
+	for i, passed := range r.admitted {
+		for _, key := range passed.reads {
+			reads = append(reads, ledger.Key{Contract: r.Actions[i].Contract, Key: key})
+		}
+		for _, key := range passed.writes {
+			writes = append(writes, ledger.Key{Contract: r.Actions[i].Contract, Key: key})
+		}
+	}
+	return reads, writes
+}
+
+// IsQuery reports whether an admitted request begins with a read-only action.
+func (r *Request) IsQuery() bool { return r.admitted[0].declared.Query }
+
+func (r *Request) checkSigned(callee *program) error {
+	if callee.SignedOnly && r.Auth == ledger.AuthAPIKey && !r.Unchecked {
+		return ledger.Refuse(http.StatusForbidden, "signature_required", "%s takes only calls that their sender has signed", callee.Name)
+	}
+	return nil
+}
+
+func first(values []jsonx.Raw, err error) (jsonx.Raw, error) {
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
+}

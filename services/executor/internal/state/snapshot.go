@@ -1,0 +1,158 @@
+package state
+
+import (
+	"context"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// Snapshot is the state after a fixed number of transactions. It implements contract.Reader, and
+// holds memory until it is closed.
+type Snapshot struct {
+	state *State
+	size  int64
+	// pin keeps every version from here on in the chains. Postgres may move on during a read, and
+	// the chains are what corrects for that.
+	pin int64
+}
+
+// Latest opens a snapshot of all that is settled.
+func (s *State) Latest() *Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open(s.size)
+}
+
+// Durable opens a snapshot of all that is committed, which is all that may be shown outside.
+func (s *State) Durable() *Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.open(s.committed)
+}
+
+// At opens a snapshot after size transactions, or returns nil if its versions are gone.
+func (s *State) At(size int64) *Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if size < s.pruned || size > s.size {
+		return nil
+	}
+	return s.open(size)
+}
+
+func (s *State) open(size int64) *Snapshot {
+	pin := min(size, s.committed)
+	s.pins[pin]++
+	return &Snapshot{state: s, size: size, pin: pin}
+}
+
+// Size is the number of transactions that the snapshot shows.
+func (v *Snapshot) Size() int64 { return v.size }
+
+// Close must be called once.
+func (v *Snapshot) Close() {
+	s := v.state
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pins[v.pin]--; s.pins[v.pin] == 0 {
+		delete(s.pins, v.pin)
+	}
+}
+
+// Versions reads keys, with one query for all that are not in memory.
+func (v *Snapshot) Versions(ctx context.Context, keys ...ledger.Key) ([]Version, error) {
+	s := v.state
+	versions := make([]Version, len(keys))
+	var missing []ledger.Key
+	var places []int
+	s.mu.Lock()
+	for i, key := range keys {
+		if chain := s.chain(key); chain != nil {
+			versions[i] = chain.before(v.size)
+		} else if cached, found := s.cache.versions[key]; found {
+			versions[i] = cached
+		} else {
+			missing, places = append(missing, key), append(places, i)
+		}
+	}
+	s.mu.Unlock()
+	if len(missing) == 0 {
+		return versions, nil
+	}
+
+	loaded, err := s.database.Versions(ctx, missing)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, key := range missing {
+		if chain := s.chain(key); chain != nil {
+			versions[places[i]] = chain.before(v.size)
+		} else {
+			versions[places[i]] = loaded[i]
+			s.cache.put(key, loaded[i])
+		}
+	}
+	return versions, nil
+}
+
+// Bases returns what Apply needs to know of a receipt's writes.
+func (v *Snapshot) Bases(ctx context.Context, receipt *ledger.Receipt) ([]Version, error) {
+	keys := make([]ledger.Key, len(receipt.Writes))
+	for i, write := range receipt.Writes {
+		keys[i] = write.Key
+	}
+	return v.Versions(ctx, keys...)
+}
+
+// Get implements contract.Reader.
+func (v *Snapshot) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
+	versions, err := v.Versions(ctx, keys...)
+	values := make([]jsonx.Raw, len(versions))
+	for i, version := range versions {
+		values[i] = version.Value
+	}
+	return values, err
+}
+
+// Range implements contract.Reader.
+func (v *Snapshot) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
+	for fetch := limit + v.changes(keys).Deletions(); ; {
+		stored, err := v.state.database.Range(ctx, keys, fetch)
+		if err != nil {
+			return nil, err
+		}
+		// Taken after the query, the changes cover every commit that the query may have seen.
+		items := v.changes(keys).Over(stored, limit)
+		if len(stored) < fetch || len(items) == limit && items[limit-1].Key <= stored[fetch-1].Key {
+			return items, nil
+		}
+		fetch *= 2
+	}
+}
+
+func (v *Snapshot) changes(keys ledger.Range) contract.Changes {
+	v.state.mu.Lock()
+	defer v.state.mu.Unlock()
+	changes := contract.Changes{}
+	for key, chain := range v.state.chains[keys.Contract] {
+		if keys.Contains(key) {
+			changes[key] = chain.before(v.size).Value
+		}
+	}
+	return changes
+}
+
+// Transaction implements contract.Reader.
+func (v *Snapshot) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error) {
+	v.state.mu.Lock()
+	entry := v.state.recentIDs[id]
+	v.state.mu.Unlock()
+	if entry != nil && entry.position < v.size {
+		return ledger.DecodeReceipt(entry.leaf)
+	}
+	return v.state.database.ReceiptBefore(ctx, id, v.size)
+}

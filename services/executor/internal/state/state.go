@@ -1,0 +1,132 @@
+// Package state is the multi-version state. Postgres holds the newest committed value of each key.
+// Over it lie the versions that are settled but not committed, or that a snapshot may still need.
+package state
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// Version is a key's value, nil if it has none, and the position of the transaction that wrote it.
+type Version struct {
+	Value    jsonx.Raw
+	Position int64
+}
+
+// Database reads the newest committed state.
+type Database interface {
+	Versions(ctx context.Context, keys []ledger.Key) ([]Version, error)
+	Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error)
+	// ReceiptBefore returns nil unless the transaction's position is below size.
+	ReceiptBefore(ctx context.Context, id ledger.Hash, size int64) (*ledger.Receipt, error)
+}
+
+// link is one version in a key's chain, newest first. The last link is older than every snapshot.
+type link struct {
+	Version
+	time  time.Time
+	older *link
+}
+
+func (l *link) before(size int64) Version {
+	for l.Position >= size && l.older != nil {
+		l = l.older
+	}
+	return l.Version
+}
+
+// settled is a transaction whose versions are still in chains.
+type settled struct {
+	id       ledger.Hash
+	position int64
+	leaf     []byte
+	keys     []ledger.Key
+	links    []*link
+}
+
+// State is safe for concurrent use. Callers order their own Validate and Apply.
+type State struct {
+	database Database
+
+	mu        sync.Mutex
+	size      int64 // transactions settled
+	committed int64
+	pruned    int64                       // versions below this position have left the chains
+	pins      map[int64]int               // how many snapshots need the chains from each position on
+	chains    map[string]map[string]*link // by contract, so that a range scans only its own
+	recent    []*settled
+	recentIDs map[ledger.Hash]*settled
+	cache     cache
+}
+
+// New opens the state of a ledger that holds size transactions.
+func New(database Database, size int64, cacheBytes int) *State {
+	return &State{
+		database: database, size: size, committed: size, pruned: size,
+		pins:      map[int64]int{},
+		chains:    map[string]map[string]*link{},
+		recentIDs: map[ledger.Hash]*settled{},
+		cache:     cache{limitBytes: cacheBytes, versions: map[ledger.Key]Version{}},
+	}
+}
+
+// Apply settles a transaction and returns its position. Bases are the versions of the written keys
+// in a snapshot that is still open. Apply overwrites them with the versions that were replaced.
+func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int64 {
+	entry := &settled{id: receipt.ID, leaf: leaf, keys: make([]ledger.Key, len(bases)), links: make([]*link, len(bases))}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entry.position = s.size
+	for i, write := range receipt.Writes {
+		chains := s.chains[write.Contract]
+		if chains == nil {
+			chains = map[string]*link{}
+			s.chains[write.Contract] = chains
+		}
+		older := chains[write.Key.Key]
+		if older == nil {
+			older = &link{Version: bases[i]}
+		}
+		bases[i] = older.Version
+		newest := &link{Version: Version{Position: s.size}, time: receipt.Time, older: older}
+		if !jsonx.IsNull(write.Value) {
+			newest.Value = write.Value
+		}
+		chains[write.Key.Key], entry.keys[i], entry.links[i] = newest, write.Key, newest
+	}
+	s.recent, s.recentIDs[entry.id] = append(s.recent, entry), entry
+	s.size++
+	return entry.position
+}
+
+// Committed records that Postgres holds the first size transactions, and lets go of the versions
+// that no snapshot needs.
+func (s *State) Committed(size int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.committed = size
+	for pin := range s.pins {
+		size = min(size, pin)
+	}
+	for ; s.pruned < size; s.pruned++ {
+		entry := s.recent[0]
+		s.recent[0], s.recent = nil, s.recent[1:]
+		delete(s.recentIDs, entry.id)
+		for i, key := range entry.keys {
+			entry.links[i].older = nil
+			if chains := s.chains[key.Contract]; chains[key.Key] == entry.links[i] {
+				s.cache.put(key, entry.links[i].Version)
+				if delete(chains, key.Key); len(chains) == 0 {
+					delete(s.chains, key.Contract) // a map never shrinks, and ranges scan all of it
+				}
+			}
+		}
+	}
+}
+
+func (s *State) chain(key ledger.Key) *link { return s.chains[key.Contract][key.Key] }

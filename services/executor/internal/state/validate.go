@@ -1,0 +1,60 @@
+package state
+
+import (
+	"bytes"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// Holds reports whether an attempt that ran on this snapshot would do the same if it ran now, after
+// all that is settled. Values are compared, not versions: a call is a function of the values it reads.
+func (v *Snapshot) Holds(reads *contract.Reads, receipt *ledger.Receipt) bool {
+	s := v.state
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if reads.Torn {
+		return false
+	}
+	for key, value := range reads.Borrowed {
+		if newest := v.newer(key); newest == nil || !bytes.Equal(newest.Value, value) {
+			return false
+		}
+	}
+	if s.size == v.size {
+		return true
+	}
+	for key, value := range reads.Values {
+		if newest := v.newer(key); newest != nil && (!bytes.Equal(newest.Value, value) || newest.time.After(receipt.Time)) {
+			return false
+		}
+	}
+	for _, write := range receipt.Writes {
+		if newest := v.newer(write.Key); newest != nil && newest.time.After(receipt.Time) {
+			return false
+		}
+	}
+	for id, found := range reads.Transactions {
+		if !found && s.recentIDs[id] != nil {
+			return false
+		}
+	}
+	for _, keys := range reads.Ranges {
+		for key, newest := range s.chains[keys.Contract] {
+			// The keys that a range showed are among the values, so what is left to find is a phantom.
+			if newest.Position >= v.size && keys.Contains(key) &&
+				(!bytes.Equal(newest.Value, reads.Values[ledger.Key{Contract: keys.Contract, Key: key}]) || newest.time.After(receipt.Time)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// newer returns the key's newest version, if the snapshot does not show it.
+func (v *Snapshot) newer(key ledger.Key) *link {
+	if newest := v.state.chain(key); newest != nil && newest.Position >= v.size {
+		return newest
+	}
+	return nil
+}
