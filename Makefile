@@ -1,8 +1,42 @@
+# A static binary can be its own contract image.
 export CGO_ENABLED := 0
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+
+.PHONY: run test test-full lint generate check-generated dist build
+
+run: build ## Start a local ledger. ARGS go to `indenture dev`.
+	@scripts/install-packages run
+	@exec bin/indenture dev $(ARGS)
+
+test: ## Run the quick tests.
+	@scripts/install-packages test
+	@scripts/go-test ./...
+
+test-full: ## Run the slow ones too: Compose, base images, installs and long fault runs.
+	@scripts/install-packages test-full
+	@scripts/go-test -tags full -timeout 2h ./...
+
+lint: bin/tools/golangci-lint check-generated ## Run the linters and type checkers.
+	@scripts/install-packages lint
+	bin/tools/golangci-lint run ./...
+	scripts/lint-scripts
+
+generate: bin/tools/oapi-codegen ## Regenerate code and docs from api/spec and the settings.
+	PATH="$(CURDIR)/bin/tools:$$PATH" go generate ./...
+
+check-generated:
+	@scripts/check-generated
+
+dist: ## Build the release archives in dist/.
+	scripts/dist "$(VERSION)" dist
+
+build:
+	@command -v go >/dev/null || { echo "Go is missing: install it from https://go.dev/dl/" >&2; exit 1; }
+	go build -o bin/indenture ./cmd/indenture
 
 bin/tools/oapi-codegen: tools/generate.mod
 	go build -modfile $< -o $@ github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen
 
-.PHONY: generate
-generate: bin/tools/oapi-codegen
-	PATH="$(CURDIR)/bin/tools:$$PATH" go generate ./...
+bin/tools/golangci-lint: tools/lint.mod
+	go build -modfile $< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

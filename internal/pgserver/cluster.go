@@ -111,7 +111,7 @@ func (s *Server) configure(ctx context.Context, conn *pgx.Conn) error {
 			return err
 		}
 	}
-	if !s.config.TCP {
+	if s.config.Port == 0 {
 		return nil
 	}
 	_, err := conn.Exec(ctx, "ALTER ROLE "+role+" PASSWORD '"+s.password+"'") // base32, so there is nothing to quote

@@ -9,7 +9,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -35,8 +34,8 @@ const (
 type Config struct {
 	// Dir is created if need be, and may be any path.
 	Dir string
-	// TCP makes the server listen on a free loopback port too, and its URLs use that.
-	TCP bool
+	// Port, if set, makes the server listen on loopback too, and its URLs use that.
+	Port int
 	// Disposable skips flushing a new cluster to disk. Commits are flushed all the same.
 	Disposable bool
 	// Settings are further name=value pairs, which override the package's own.
@@ -63,17 +62,12 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, dir: dir, port: defaultPort, password: rand.Text()}
+	s := &Server{config: config, dir: dir, port: cmp.Or(config.Port, defaultPort), password: rand.Text()}
 	if s.Installation, err = installationFor(s.data()); err != nil {
 		return nil, err
 	}
 	if s.user, err = chooseUser(s.data()); err != nil {
 		return nil, err
-	}
-	if config.TCP {
-		if s.port, err = freePort(); err != nil {
-			return nil, err
-		}
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
@@ -103,7 +97,7 @@ func (s *Server) Restart(ctx context.Context) error {
 		return err
 	}
 	args := []string{"-k", s.sockets, "-p", strconv.Itoa(s.port), "-c", "listen_addresses="}
-	if s.config.TCP {
+	if s.config.Port != 0 {
 		args[len(args)-1] += "127.0.0.1"
 	}
 	for _, setting := range slices.Concat(settings, s.config.Settings) {
@@ -150,7 +144,7 @@ func (s *Server) URL() string { return s.DatabaseURL(defaultDatabase) }
 
 // DatabaseURL locates a database by name. The URL always has a query, so parameters can be appended.
 func (s *Server) DatabaseURL(name string) string {
-	if !s.config.TCP {
+	if s.config.Port == 0 {
 		return s.socketURL(name)
 	}
 	return fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/%s?sslmode=disable", role, s.password, s.port, url.PathEscape(name))
@@ -209,12 +203,4 @@ func (s *Server) signal(signal syscall.Signal) {
 	if s.postmaster != nil {
 		s.postmaster.end(signal)
 	}
-}
-
-func freePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, err
-	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/internal/testport"
 )
 
 var (
@@ -75,7 +76,7 @@ func URL(t testing.TB) string {
 // so a proxy can stand before it.
 func Server(t testing.TB, settings ...string) *pgserver.Server {
 	t.Helper()
-	server, err := pgserver.Start(t.Context(), pgserver.Config{Dir: t.TempDir(), TCP: true, Disposable: true, Settings: settings})
+	server, err := pgserver.Start(t.Context(), pgserver.Config{Dir: t.TempDir(), Port: testport.Reserve(t), Disposable: true, Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}
