@@ -1,7 +1,9 @@
 // Package token is the contract for fungible tokens. It has no special rights.
 //
 // Its keys are token:{symbol} for a [Token], symbol:{SYMBOL} for the symbol as its creator spelled
-// it, and supply:{symbol} and balance:{symbol}:{account} for decimal strings.
+// it, and supply:{symbol} and balance:{symbol}:{account} for decimal strings. Two-phase commits add
+// hold:{owner}:{coordinator}:{symbol}:{to}:{global_id} for a [Hold] and
+// global:{coordinator}:{global_id} for a [Global].
 package token
 
 import (
@@ -24,6 +26,12 @@ var Contract = indenture.Contract{Actions: indenture.Handlers{
 	"transfer": indenture.Typed(transfer),
 	"balance":  indenture.Typed(balance),
 	"supply":   indenture.Typed(supply),
+
+	"hold":              indenture.Typed(hold),
+	"release":           indenture.Typed(release),
+	"prepare":           indenture.Typed(prepare),
+	"commit_prepared":   indenture.Typed(commitPrepared),
+	"rollback_prepared": indenture.Typed(rollbackPrepared),
 }}
 
 // Token is what is fixed when a symbol is created. The supply has a key of its own, so that

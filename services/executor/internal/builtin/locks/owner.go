@@ -20,13 +20,17 @@ type permitArgs struct {
 func allowanceKey(owner, writer string) ledger.Key { return stateKey("allow:" + owner + ":" + writer) }
 
 // writerFor names who locks. A sender that acts for its own users, as a coordinator does, writes as
-// "sender/user", and that name has neither the sender's rights nor those of its other users.
+// "sender/user", and that name has neither the sender's rights nor those of its other users. The
+// ledger's own coordinator has seen the user's key, so it writes as that user.
 func writerFor(sender, onBehalfOf string) (string, error) {
 	if onBehalfOf == "" {
 		return sender, nil
 	}
 	if err := ledger.CheckName(onBehalfOf); err != nil {
 		return "", invalid("on_behalf_of: %v", err)
+	}
+	if sender == ledger.SystemAccount {
+		return onBehalfOf, nil
 	}
 	return sender + "/" + onBehalfOf, nil
 }
