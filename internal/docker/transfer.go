@@ -24,11 +24,14 @@ var (
 	loadedImage     = regexp.MustCompile(`Loaded image(?: ID)?: (\S+)`)
 )
 
+// LocalDomain begins the names of images that were built on this machine. No registry is asked for them.
+const LocalDomain = "indenture.local"
+
 // Pull fetches an image with the credentials of Docker's usual config. An image that the
 // registry lacks or will not show is ErrImageNotFound.
 func (c *Client) Pull(ctx context.Context, source string) (Image, error) {
 	named, err := reference.ParseNormalizedNamed(source)
-	if err != nil || named.Name() == "docker.io/library/sha256" {
+	if err != nil || named.Name() == "docker.io/library/sha256" || reference.Domain(named) == LocalDomain {
 		return Image{}, fmt.Errorf("%w: the engine has no %s, and that names nothing in a registry", ErrImageNotFound, source)
 	}
 	login, err := credentials(ctx, named)
