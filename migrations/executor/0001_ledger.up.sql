@@ -10,6 +10,23 @@ CREATE TABLE head (
     block_id     bytea   NOT NULL
 );
 
+-- Which executor is active. It is apart from the head so that renewing it never meets a commit.
+CREATE TABLE lease (
+    one        boolean PRIMARY KEY DEFAULT true CHECK (one),
+    holder     text        NOT NULL, -- the application_name of its connections
+    url        text        NOT NULL,
+    expires_at timestamptz NOT NULL
+);
+INSERT INTO lease (holder, url, expires_at) VALUES ('nobody', '', '-infinity');
+
+-- Lets a block's checks fail its transaction without a round trip for each.
+CREATE FUNCTION require(holds boolean, broken text) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    IF holds IS NOT TRUE THEN
+        RAISE EXCEPTION '%', broken;
+    END IF;
+END $$;
+
 CREATE TABLE blocks (
     block_num  bigint PRIMARY KEY,
     format     smallint    NOT NULL,
@@ -19,6 +36,8 @@ CREATE TABLE blocks (
     first      bigint      NOT NULL UNIQUE,
     size       bigint      NOT NULL,
     root       bytea       NOT NULL,
+    -- The length of its bodies and receipts together, by which readers size their pages.
+    size_bytes bigint      NOT NULL,
     checkpoint text        NOT NULL,
     -- The Merkle hashes that this block's leaves add, 32 bytes each, in tlog's storage order.
     log_hashes bytea       NOT NULL,
@@ -26,6 +45,12 @@ CREATE TABLE blocks (
 );
 -- Hashes do not compress, and uncompressed they can be read by slice.
 ALTER TABLE blocks ALTER log_hashes SET STORAGE EXTERNAL;
+
+-- Checkpoints with enough cosignatures to make their blocks, and all before them, irreversible.
+CREATE TABLE cosigned (
+    block_num  bigint PRIMARY KEY,
+    checkpoint text NOT NULL
+);
 
 CREATE TABLE transactions (
     position  bigint PRIMARY KEY,
@@ -75,6 +100,9 @@ CREATE TABLE pending (
     body        text        NOT NULL,
     auth        text        NOT NULL,
     key_id      text        NOT NULL,
+    -- The scope and request of its row in idempotency_keys, if it has one.
+    scope       bytea,
+    request     bytea,
     accepted_at timestamptz NOT NULL
 );
 

@@ -1,0 +1,180 @@
+// Package chain is a ledger as one process holds it: its store, its state and its newest blocks.
+// The executor extends it with blocks that it seals, a validator with blocks that it has checked.
+package chain
+
+import (
+	"context"
+	"crypto/ed25519"
+	"slices"
+	"sync"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// Chain is safe for concurrent use, but one goroutine extends it.
+type Chain struct {
+	ID     string
+	Store  *store.Store
+	State  *state.State
+	Writer *store.Writer
+	// Log is the Merkle log up to the last block that was sealed or checked.
+	Log ledger.Log
+
+	mu     sync.Mutex
+	tip    Tip
+	moved  chan struct{}
+	recent recentBlocks
+}
+
+// Tip is how far a chain has come.
+type Tip struct {
+	// Head has no entries. Its Num is 0 before block 1.
+	Head         *ledger.Block
+	Irreversible int64
+	// Cosigned is the newest checkpoint that validators made irreversible, or nil.
+	Cosigned   *store.Cosigned
+	Validators []ledger.Validator
+	// Moved is closed when there is a newer tip.
+	Moved <-chan struct{}
+}
+
+// Open begins a term on a store whose lease is held.
+func Open(ctx context.Context, db *store.Store, ledgerID string, cacheBytes int) (*Chain, error) {
+	c := &Chain{ID: ledgerID, Store: db, moved: make(chan struct{})}
+	var err error
+	if c.Writer, err = db.Begin(ctx, ledgerID); err != nil {
+		return nil, err
+	}
+	if c.tip.Head, err = db.Head(ctx); err != nil {
+		return nil, err
+	}
+	if c.tip.Irreversible, err = db.Irreversible(ctx); err != nil {
+		return nil, err
+	}
+	if c.tip.Cosigned, err = db.NewestCosigned(ctx); err != nil {
+		return nil, err
+	}
+	if c.Log, err = ledger.OpenLog(c.tip.Head.Size, db.Hashes(ctx)); err != nil {
+		return nil, err
+	}
+	c.State = state.New(db, c.tip.Head.Size, cacheBytes)
+	_, err = Read(ctx, db.At(c.tip.Head.Size), ledger.ValidatorsKey, &c.tip.Validators)
+	return c, err
+}
+
+// Read decodes one key of a view, and reports whether it exists.
+func Read(ctx context.Context, view contract.Reader, key ledger.Key, out any) (bool, error) {
+	values, err := view.Get(ctx, key)
+	if err != nil || values[0] == nil {
+		return false, err
+	}
+	return true, jsonx.Unmarshal(values[0], out)
+}
+
+// Tip returns the newest tip.
+func (c *Chain) Tip() Tip {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.current()
+}
+
+// Durable opens a snapshot of the committed state, and returns the tip that it belongs to.
+func (c *Chain) Durable() (*state.Snapshot, Tip) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.State.Durable(), c.current()
+}
+
+// Await returns the first tip that is reached, or the newest one when ctx ends.
+func (c *Chain) Await(ctx context.Context, reached func(Tip) bool) (Tip, bool) {
+	for {
+		tip := c.Tip()
+		if reached(tip) {
+			return tip, true
+		}
+		select {
+		case <-tip.Moved:
+		case <-ctx.Done():
+			return tip, false
+		}
+	}
+}
+
+// Seal makes the next block of entries that have been applied to the state.
+func (c *Chain) Seal(entries []store.Entry, votes []ledger.Vote, executor ed25519.PrivateKey) *store.Block {
+	parent := c.Tip().Head
+	block := &store.Block{Entries: entries, Votes: votes, LogHashes: make([]byte, 0, (2*len(entries)+8)*len(ledger.Hash{}))}
+	block.Header = ledger.Header{
+		Version: ledger.FormatVersion, Ledger: c.ID, Num: parent.Num + 1, Previous: parent.ID, Time: parent.Time, First: parent.Size,
+	}
+	for _, entry := range entries {
+		block.LogHashes = c.Log.Append(block.LogHashes, entry.Leaf)
+		if entry.Receipt.Time.After(block.Time) {
+			block.Time = entry.Receipt.Time
+		}
+	}
+	block.Size, block.Root = c.Log.Size(), c.Log.Root()
+	block.ID, block.Checkpoint = block.Hash(), block.Header.Checkpoint().Sign(executor)
+	return block
+}
+
+// Commit stores the next block, and only then shows it.
+func (c *Chain) Commit(ctx context.Context, block *store.Block) error {
+	if err := c.Writer.Commit(ctx, block); err != nil {
+		return err
+	}
+	published := block.Published()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.State.Committed(block.Size)
+	c.recent.add(published)
+	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
+	unguarded := len(c.tip.Validators) == 0
+	if set, changed := ValidatorsAfter(block.Entries[len(block.Entries)-1].Receipt); changed {
+		c.tip.Validators = set
+	}
+	if unguarded || len(c.tip.Validators) == 0 {
+		c.tip.Irreversible = block.Num
+	}
+	c.announce()
+	return nil
+}
+
+// ValidatorsAfter returns the set that a receipt writes, if it does. Such a receipt ends its block,
+// so that the set at the parent block is the one that every transaction saw.
+func ValidatorsAfter(receipt *ledger.Receipt) (set []ledger.Validator, changed bool) {
+	i := slices.IndexFunc(receipt.Writes, func(write ledger.Write) bool { return write.Key == ledger.ValidatorsKey })
+	if i >= 0 && !jsonx.IsNull(receipt.Writes[i].Value) {
+		_ = jsonx.Unmarshal(receipt.Writes[i].Value, &set) // only sys.accounts writes it
+	}
+	return set, i >= 0
+}
+
+// Finalize stores a checkpoint that enough validators have cosigned, and only then shows it.
+func (c *Chain) Finalize(ctx context.Context, cosigned store.Cosigned) error {
+	if err := c.Store.SaveCosigned(ctx, cosigned); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if cosigned.BlockNum > c.tip.Irreversible {
+		c.tip.Irreversible, c.tip.Cosigned = cosigned.BlockNum, &cosigned
+		c.announce()
+	}
+	return nil
+}
+
+func (c *Chain) current() Tip {
+	tip := c.tip
+	tip.Moved = c.moved
+	return tip
+}
+
+func (c *Chain) announce() {
+	close(c.moved)
+	c.moved = make(chan struct{})
+}

@@ -1,0 +1,48 @@
+package chain
+
+import (
+	"context"
+	"slices"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// Followers that keep up are served from memory.
+const (
+	maxRecentBytes  = 6 << 20
+	maxRecentBlocks = 1024
+	blocksPerRead   = 512
+)
+
+type recentBlocks struct {
+	blocks []*ledger.Block
+	bytes  int
+}
+
+func (r *recentBlocks) add(block *ledger.Block) {
+	r.blocks, r.bytes = append(r.blocks, block), r.bytes+sizeBytes(block)
+	for len(r.blocks) > 1 && (r.bytes > maxRecentBytes || len(r.blocks) > maxRecentBlocks) {
+		r.bytes -= sizeBytes(r.blocks[0])
+		r.blocks[0], r.blocks = nil, r.blocks[1:]
+	}
+}
+
+func sizeBytes(block *ledger.Block) (size int) {
+	for _, entry := range block.Entries {
+		size += len(entry.Body) + len(entry.Receipt)
+	}
+	return size
+}
+
+// Blocks returns some of the committed blocks from a number on, or none if that is past the tip.
+// The caller must not change them.
+func (c *Chain) Blocks(ctx context.Context, from int64) ([]*ledger.Block, error) {
+	c.mu.Lock()
+	wanted, recent := c.tip.Head.Num-from+1, c.recent.blocks
+	if wanted <= int64(len(recent)) {
+		defer c.mu.Unlock()
+		return slices.Clone(recent[len(recent)-int(max(wanted, 0)):]), nil
+	}
+	c.mu.Unlock()
+	return c.Store.Blocks(ctx, from, int(min(wanted, blocksPerRead)))
+}

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/state"
+)
+
+// Block is all that one commit writes.
+type Block struct {
+	ledger.Header
+	ID         ledger.Hash
+	Checkpoint string
+	// LogHashes are what ledger.Log.Append gave for the block's leaves.
+	LogHashes []byte
+	Entries   []Entry
+	Votes     []ledger.Vote
+}
+
+// Entry is one settled transaction.
+type Entry struct {
+	Transaction *ledger.Transaction
+	Receipt     *ledger.Receipt
+	Leaf        []byte
+	// Replaced holds for each write the version that it replaces, as State.Apply left it.
+	Replaced []state.Version
+	// Idempotency is nil unless the request had a key.
+	Idempotency *Idempotency
+	// Parked is set if the transaction may have a row among the pending.
+	Parked bool
+}
+
+// SizeBytes is what the entry adds to its block.
+func (e *Entry) SizeBytes() int { return len(e.Transaction.Body) + len(e.Leaf) }
+
+// Published returns the block as others see it.
+func (b *Block) Published() *ledger.Block {
+	entries := make([]ledger.Entry, len(b.Entries))
+	for i, entry := range b.Entries {
+		entries[i] = ledger.Entry{Body: entry.Transaction.Body, Receipt: entry.Leaf}
+	}
+	return &ledger.Block{Header: b.Header, ID: b.ID, Checkpoint: b.Checkpoint, Entries: entries, Votes: b.Votes}
+}
+
+// change is one write, or all of a block's writes to one key.
+type change struct {
+	ledger.Key
+	value    jsonx.Raw // nil deletes
+	position int64
+	replaced state.Version
+}
+
+// changes returns every write in order, and what they come to for each key, sorted by key.
+func (b *Block) changes() (all, net []change) {
+	all = make([]change, 0, 2*len(b.Entries))
+	for i, entry := range b.Entries {
+		for j, write := range entry.Receipt.Writes {
+			if jsonx.IsNull(write.Value) {
+				write.Value = nil
+			}
+			all = append(all, change{write.Key, write.Value, b.First + int64(i), entry.Replaced[j]})
+		}
+	}
+	places := make(map[ledger.Key]int, len(all))
+	net = make([]change, 0, len(all))
+	for _, write := range all {
+		if place, again := places[write.Key]; again {
+			net[place].value, net[place].position = write.value, write.position
+		} else {
+			places[write.Key], net = len(net), append(net, write)
+		}
+	}
+	slices.SortFunc(net, func(a, b change) int { return a.Compare(b.Key) })
+	return all, net
+}
+
+// activity returns, for each contract, the positions of the transactions that ran it.
+func (b *Block) activity() map[string][]int64 {
+	activity := map[string][]int64{}
+	for i, entry := range b.Entries {
+		for _, action := range entry.Receipt.Actions {
+			if positions, position := activity[action.Receiver], b.First+int64(i); len(positions) == 0 || positions[len(positions)-1] != position {
+				activity[action.Receiver] = append(positions, position)
+			}
+		}
+	}
+	return activity
+}

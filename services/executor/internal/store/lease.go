@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Lease says who the active executor is.
+type Lease struct {
+	Held   bool // by this store
+	Holder string
+	URL    string
+}
+
+// A holder with no connection left is dead, and its time need not be waited out.
+const takeLease = `
+UPDATE lease SET holder = $1, url = $2, expires_at = clock_timestamp() + $3
+WHERE holder = $1 OR expires_at < clock_timestamp()
+   OR NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = lease.holder)`
+
+// HoldLease takes or renews the lease if it can. Only Postgres's clock is consulted.
+func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duration) (Lease, error) {
+	var lease Lease
+	batch := &pgx.Batch{}
+	batch.Queue(takeLease, s.name, url, duration)
+	batch.Queue(`SELECT holder, url FROM lease`).QueryRow(func(row pgx.Row) error { return row.Scan(&lease.Holder, &lease.URL) })
+	err := s.reserved.SendBatch(ctx, batch).Close()
+	lease.Held = err == nil && lease.Holder == s.name
+	return lease, err
+}
+
+// ReleaseLease lets a standby take over at once.
+func (s *Store) ReleaseLease(ctx context.Context) error {
+	_, err := s.reserved.Exec(ctx, `UPDATE lease SET expires_at = '-infinity' WHERE holder = $1`, s.name)
+	return err
+}
+
+// A frozen executor may hold the head row, and only ending its connection frees that.
+const endOtherWriters = `
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND application_name LIKE 'indenture-executor-%' AND application_name <> $1
+  AND backend_xid IS NOT NULL AND EXISTS (SELECT FROM lease WHERE holder = $1)`
+
+const raiseEpoch = `
+INSERT INTO head (ledger, epoch, block_num, block_id) SELECT $1, 1, 0, $2 FROM lease WHERE holder = $3
+ON CONFLICT (one) DO UPDATE SET epoch = head.epoch + 1 WHERE head.ledger = $1
+RETURNING epoch`
+
+// ErrOtherLedger means that the database and the keys do not belong together.
+var ErrOtherLedger = errors.New("the database holds another ledger")
+
+// Begin starts a term for the lease's holder. From then on no earlier Writer can commit.
+func (s *Store) Begin(ctx context.Context, ledgerID string) (*Writer, error) {
+	if stored, err := s.LedgerID(ctx); err != nil {
+		return nil, err
+	} else if stored != "" && stored != ledgerID {
+		return nil, fmt.Errorf("%w: %s, not %s", ErrOtherLedger, stored, ledgerID)
+	}
+	if _, err := s.reserved.Exec(ctx, endOtherWriters, s.name); err != nil {
+		return nil, err
+	}
+	writer := &Writer{pool: s.reserved}
+	err := s.reserved.QueryRow(ctx, raiseEpoch, ledgerID, make([]byte, 32), s.name).Scan(&writer.epoch)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrFenced
+	}
+	return writer, err
+}
+
+// LedgerID returns "" for a database that holds no ledger yet.
+func (s *Store) LedgerID(ctx context.Context) (string, error) {
+	var id string
+	err := s.Pool.QueryRow(ctx, `SELECT coalesce((SELECT ledger FROM head), '')`).Scan(&id)
+	return id, err
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/state"
+)
+
+// errReadTooLarge stops a read that is far past a transaction's limit before it fills memory.
+var errReadTooLarge = &contract.Failure{
+	Code: "limit_exceeded", Message: fmt.Sprintf("the transaction read more than %d bytes", ledger.MaxReadBytes), Fatal: true,
+}
+
+const maxLoadBytes = 2 * ledger.MaxReadBytes
+
+// Item is a key of the state with the block that wrote it.
+type Item struct {
+	Key      string    `json:"key"`
+	Value    jsonx.Raw `json:"value"`
+	BlockNum int64     `json:"block_num"`
+}
+
+const selectVersions = `
+SELECT place, value, position FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted (contract, key, place)
+JOIN state ON state.contract = wanted.contract AND state.key = wanted.key`
+
+// Versions implements state.Database.
+func (s *Store) Versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
+	return s.versions(ctx, selectVersions, keys)
+}
+
+func (s *Store) versions(ctx context.Context, query string, keys []ledger.Key, more ...any) ([]state.Version, error) {
+	contracts, names, versions := make([]string, len(keys)), make([]string, len(keys)), make([]state.Version, len(keys))
+	for i, key := range keys {
+		contracts[i], names[i], versions[i].Position = key.Contract, key.Key, -1
+	}
+	var place, position int64
+	var value []byte
+	size := 0
+	rows, _ := s.Pool.Query(ctx, query, append([]any{contracts, names}, more...)...)
+	_, err := pgx.ForEachRow(rows, []any{&place, &value, &position}, func() error {
+		versions[place-1] = state.Version{Value: value, Position: position}
+		if size += len(value); size > maxLoadBytes {
+			return errReadTooLarge
+		}
+		return nil
+	})
+	return versions, err
+}
+
+const selectRange = `SELECT key, value, block_num FROM state WHERE contract = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT $4`
+
+// Range implements state.Database.
+func (s *Store) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
+	start, end := bounds(keys)
+	rows, _ := s.Pool.Query(ctx, selectRange, keys.Contract, start, end, limit)
+	return collectRange(rows)
+}
+
+// Items returns a page of the newest state.
+func (s *Store) Items(ctx context.Context, keys ledger.Range, limit int) ([]Item, bool, error) {
+	start, end := bounds(keys)
+	rows, _ := s.Pool.Query(ctx, selectRange, keys.Contract, start, end, limit+1)
+	return page(rows, limit, scanItem)
+}
+
+func scanItem(rows pgx.Rows) (item Item, err error) {
+	err = rows.Scan(&item.Key, (*[]byte)(&item.Value), &item.BlockNum)
+	return item, err
+}
+
+func collectRange(rows pgx.Rows) ([]contract.Item, error) {
+	defer rows.Close()
+	var items []contract.Item
+	for size := 0; rows.Next(); {
+		item, err := scanItem(rows)
+		if err != nil {
+			return nil, err
+		}
+		if size += len(item.Value); size > maxLoadBytes {
+			return nil, errReadTooLarge
+		}
+		items = append(items, contract.Item{Key: item.Key, Value: item.Value})
+	}
+	return items, rows.Err()
+}
+
+// afterEveryKey is longer than a key can be, and made of the last character.
+var afterEveryKey = strings.Repeat(string(unicode.MaxRune), ledger.MaxKeyBytes/4+1)
+
+// bounds spells a range without NUL and 0xff, which Postgres cannot hold, and neither can a key.
+func bounds(keys ledger.Range) (start, end string) {
+	text := func(bound string) string {
+		if before, _, found := strings.Cut(bound, "\x00"); found {
+			bound = before + "\x01"
+		}
+		if before, _, found := strings.Cut(bound, "\xff"); found {
+			bound = before + afterEveryKey
+		}
+		return bound
+	}
+	if keys.End == "" {
+		return text(keys.Start), afterEveryKey
+	}
+	return text(keys.Start), text(keys.End)
+}

@@ -1,0 +1,99 @@
+// Package store is the executor's schema in Postgres: it commits blocks and reads them back.
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/indenture/indenture/internal/postgres"
+)
+
+// maxPageBytes ends a page of large rows early.
+const maxPageBytes = 8 << 20
+
+// reservedConnections serve the commit, the lease and finality, so that readers cannot starve them.
+const reservedConnections = 3
+
+// Store is safe for concurrent use.
+type Store struct {
+	// Pool is for reading, and for the executor's other tables.
+	Pool     *pgxpool.Pool
+	reserved *pgxpool.Pool
+	name     string
+}
+
+// Every statement here is meant to go by an index. Planned while a table was still small, it would
+// go on scanning all of it.
+var sessionSettings = map[string]string{
+	"enable_seqscan":    "off",
+	"enable_bitmapscan": "off",
+	"enable_hashjoin":   "off",
+	"enable_mergejoin":  "off",
+	"jit":               "off",
+	"plan_cache_mode":   "force_generic_plan",
+}
+
+// Open migrates the schema and connects.
+func Open(ctx context.Context, url string) (*Store, error) {
+	s := &Store{name: "indenture-executor-" + rand.Text()}
+	var err error
+	s.Pool, err = postgres.Open(ctx, url, "executor", func(config *pgxpool.Config) {
+		maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
+		config.ConnConfig.RuntimeParams["application_name"] = s.name
+	})
+	if err != nil {
+		return nil, err
+	}
+	config := s.Pool.Config()
+	config.MaxConns = reservedConnections
+	// A commit whose connection fell silent must let go of the head.
+	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	if s.reserved, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+		s.Pool.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close waits for the connections in use.
+func (s *Store) Close() {
+	s.reserved.Close()
+	s.Pool.Close()
+}
+
+// orNil turns a missing row into a nil result.
+func orNil[T any](found *T, err error) (*T, error) {
+	if err == nil {
+		return found, nil
+	}
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	return nil, err
+}
+
+// page collects up to limit rows, or fewer if they are large, and says whether more follow. Its
+// query asks for one row more than limit.
+func page[T any](rows pgx.Rows, limit int, scan func(pgx.Rows) (T, error)) (items []T, more bool, err error) {
+	defer rows.Close()
+	items, size := []T{}, 0
+	for rows.Next() {
+		if len(items) == limit || size >= maxPageBytes {
+			return items, true, nil
+		}
+		item, err := scan(rows)
+		if err != nil {
+			return nil, false, err
+		}
+		items = append(items, item)
+		for _, column := range rows.RawValues() {
+			size += len(column)
+		}
+	}
+	return items, false, rows.Err()
+}
