@@ -3,6 +3,7 @@ package interpret
 import (
 	"bytes"
 	"context"
+	"crypto/ed25519"
 	"errors"
 	"net/http"
 
@@ -13,6 +14,9 @@ import (
 // ErrNotScheduled ends a scheduled transaction whose record was cancelled or replaced, or is not
 // due. It gets no receipt.
 var ErrNotScheduled = errors.New("the action is not scheduled for this time")
+
+// CodeKeyRevoked refuses a transaction whose key was good when it was admitted, and is no longer.
+const CodeKeyRevoked = "key_revoked"
 
 // begin checks that the transaction may still speak for its sender.
 func (a *Attempt) begin(ctx context.Context) error {
@@ -34,10 +38,15 @@ func (a *Attempt) begin(ctx context.Context) error {
 		}
 	}
 	key := account.Key(request.KeyID)
-	if key == nil || key.ReadOnly || (key.PublicKey != nil) != (request.Auth == ledger.AuthSignature) {
-		return ledger.Refuse(http.StatusForbidden, "key_revoked", "%s no longer holds key %s", request.Sender, request.KeyID)
+	if key == nil || key.ReadOnly || (key.PublicKey != nil) != (request.Auth == ledger.AuthSignature) || !request.signedWith(key) {
+		return ledger.Refuse(http.StatusForbidden, CodeKeyRevoked, "%s no longer holds key %s", request.Sender, request.KeyID)
 	}
 	return nil
+}
+
+// signedWith checks a signature again, since another public key may have taken its key's id.
+func (r *Request) signedWith(key *ledger.Credential) bool {
+	return r.Signature == nil || ledger.VerifySignatures([]*ledger.Transaction{r.Transaction}, []ed25519.PublicKey{key.PublicKey})[0]
 }
 
 func (a *Attempt) claimSchedule(ctx context.Context) error {

@@ -16,7 +16,8 @@ type Request struct {
 	// KeyID names the sender's key. Whoever makes the request checks the signature or the API key;
 	// an attempt checks that the account still holds that key.
 	KeyID string
-	// Account, if set, is the sender's record in which KeyID was found good. It spares parsing it again.
+	// Account, if set, is the sender's record in which KeyID was found good. It spares parsing
+	// the record, and checking the signature, again.
 	Account jsonx.Raw
 	Seed    ledger.Hash
 	// Unchecked skips the check of the key, for a run whose result is not stored.

@@ -1,0 +1,173 @@
+// Package check is the one place that decides whether a block is right. Validators, replicas,
+// verify and import all use it. docs/validators.md says what it can and cannot know.
+package check
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// Config says what to check blocks with.
+type Config struct {
+	// Executor is the key that signs the blocks. ExecutorKey reads it from the first.
+	Executor    ed25519.PublicKey
+	Interpreter *interpret.Interpreter
+	Past        Past
+	// Containers runs guarded contracts again. If it is nil, only built-in contracts are.
+	Containers contract.Runner
+	// RunAll has Containers run the contracts of policy any too.
+	RunAll bool
+	// Voted, if set, returns the ballot of a transaction that the caller has already run, or nil. A
+	// ballot that no longer fits does no harm: the transaction is then run again.
+	Voted func(id ledger.Hash) *Ballot
+}
+
+// Past reads committed transactions.
+type Past interface {
+	// TimeAt returns the time in the receipt at a position.
+	TimeAt(ctx context.Context, position int64) (time.Time, error)
+}
+
+// Checker follows one chain. One goroutine uses it at a time.
+type Checker struct {
+	config   Config
+	ledgerID string
+	state    *state.State
+	head     ledger.Header
+	headID   ledger.Hash
+	log      ledger.Log
+	timeline timeline
+}
+
+// New returns a checker for the blocks after head, whose log and state are given. For a ledger
+// that has no block yet, head and log are zero.
+func New(config Config, head ledger.Header, log ledger.Log, current *state.State) *Checker {
+	c := &Checker{config: config, ledgerID: ledger.ID(config.Executor), state: current, head: head, log: log}
+	c.timeline = timeline{first: head.Size, horizon: head.Time}
+	if head.Num > 0 {
+		c.headID = head.Hash()
+	}
+	return c
+}
+
+// Head returns the header of the last block that passed.
+func (c *Checker) Head() ledger.Header { return c.head }
+
+// pass is the check of one block.
+type pass struct {
+	*Checker
+	block      *ledger.Block
+	entries    []store.Entry
+	ballots    map[ledger.Hash]*Ballot
+	log        ledger.Log
+	logHashes  []byte
+	view       view
+	validators []ledger.Validator
+	agreeing   map[ledger.Hash][]string // by result digest
+	signatures signatures
+	latest     time.Time // no transaction so far is later
+	oldTimes   map[int64]time.Time
+	scratch    []byte
+}
+
+// Check checks the block after the head. If it is right, Check applies it to the state and makes it
+// the head; the caller then commits it. After an error nothing has changed. A wrong block gives a
+// *Fault.
+//
+// That no id, and no signer's nonce, repeats one of an earlier block is left to the unique indexes
+// of the commit. So a block is known to be right only once Commit has returned.
+func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*store.Block, error) {
+	if err := c.checkHeader(block); err != nil {
+		return nil, err
+	}
+	parent := c.state.Latest()
+	defer parent.Close()
+	p := &pass{
+		Checker: c, block: block, log: c.log, latest: c.head.Time,
+		view: view{
+			parent: parent, size: block.First,
+			written: map[string]map[string]state.Version{}, entries: make(map[ledger.Hash]*store.Entry, len(block.Entries)),
+		},
+		agreeing: map[ledger.Hash][]string{}, oldTimes: map[int64]time.Time{}, ballots: map[ledger.Hash]*Ballot{},
+	}
+	if err := p.decode(); err != nil {
+		return nil, err
+	}
+	if err := p.load(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.tally(); err != nil {
+		return nil, err
+	}
+	// A bad signature that was queued comes before whatever ended the pass.
+	err := p.checkTransactions(ctx)
+	if err = cmp.Or(p.checkSignatures(), err); err != nil {
+		return nil, err
+	}
+	for _, entry := range p.entries {
+		c.state.Apply(entry.Receipt, entry.Leaf, entry.Replaced)
+	}
+	c.head, c.headID, c.log = block.Header, block.ID, p.log
+	c.timeline.add(p.entries)
+	return &store.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint, LogHashes: p.logHashes, Entries: p.entries, Votes: block.Votes}, nil
+}
+
+// load reads, with one query, the keys that the block is known to need.
+func (p *pass) load(ctx context.Context) error {
+	keys := make([]ledger.Key, 0, 8*len(p.entries))
+	for i := range p.entries {
+		keys = appendWritten(keys, p.entries[i].Receipt)
+	}
+	read := map[ledger.Key]bool{ledger.ValidatorsKey: true}
+	for i := range p.entries {
+		entry := &p.entries[i]
+		if p.config.Voted != nil {
+			if ballot := p.config.Voted(entry.Receipt.ID); ballot != nil && ballot.Transaction.Body == entry.Transaction.Body {
+				p.ballots[entry.Receipt.ID] = ballot
+				for key := range ballot.Reads.Values {
+					read[key] = true
+				}
+				continue
+			}
+		}
+		read[ledger.AccountKey(entry.Transaction.Sender)] = true
+	}
+	for key := range read {
+		keys = append(keys, key)
+	}
+	versions, err := p.view.load(ctx, keys)
+	if err != nil {
+		return err
+	}
+	for i := range p.entries {
+		count := len(p.entries[i].Receipt.Writes)
+		p.entries[i].Replaced, versions = versions[:count:count], versions[count:]
+	}
+	_, err = p.view.decode(ctx, ledger.ValidatorsKey, &p.validators)
+	return err
+}
+
+func (p *pass) checkTransactions(ctx context.Context) error {
+	for i := range p.entries {
+		if err := p.checkTransaction(ctx, &p.entries[i]); err != nil {
+			return err
+		}
+		p.view.add(&p.entries[i])
+	}
+	return nil
+}
+
+func appendWritten(keys []ledger.Key, receipt *ledger.Receipt) []ledger.Key {
+	for _, write := range receipt.Writes {
+		keys = append(keys, write.Key)
+	}
+	return keys
+}

@@ -1,0 +1,84 @@
+package check
+
+import (
+	"context"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// recentTimes is how many transactions' times are remembered, at least. It spares the database all
+// but the calls that waited while that many others settled.
+const recentTimes = 1 << 16
+
+// timeline knows when recent transactions ran.
+type timeline struct {
+	first int64
+	times []time.Time
+	// horizon is no earlier than any transaction before first.
+	horizon time.Time
+}
+
+func (t *timeline) add(entries []store.Entry) {
+	for i := range entries {
+		t.times = append(t.times, entries[i].Receipt.Time)
+	}
+	if forget := len(t.times) - recentTimes; forget > recentTimes {
+		for _, at := range t.times[:forget] {
+			if at.After(t.horizon) {
+				t.horizon = at
+			}
+		}
+		t.first, t.times = t.first+int64(forget), append(t.times[:0], t.times[forget:]...)
+	}
+}
+
+// checkTime refuses a transaction that is dated before a value which it read or overwrote. Absent
+// keys are left out: whether their deletion is still known differs between checkers.
+func (p *pass) checkTime(ctx context.Context, entry *store.Entry, reads map[ledger.Key]jsonx.Raw) error {
+	at := entry.Receipt.Time
+	if !at.Before(p.latest) {
+		p.latest = at
+		return nil
+	}
+	if entry.Receipt.Status == ledger.StatusAborted {
+		return nil
+	}
+	keys := appendWritten(make([]ledger.Key, 0, len(reads)+len(entry.Receipt.Writes)), entry.Receipt)
+	for key := range reads {
+		keys = append(keys, key)
+	}
+	versions, err := p.view.versions(ctx, keys)
+	if err != nil {
+		return err
+	}
+	for i, version := range versions {
+		var written time.Time
+		switch position := version.Position; {
+		case version.Value == nil:
+		case position >= p.block.First:
+			written = p.entries[position-p.block.First].Receipt.Time
+		case position >= p.timeline.first:
+			written = p.timeline.times[position-p.timeline.first]
+		case at.Before(p.timeline.horizon):
+			if written, err = p.timeAt(ctx, position); err != nil {
+				return err
+			}
+		}
+		if at.Before(written) {
+			return p.fault(entry, "its time %s is before %s, when key %s got the value that it used", stamp(at), stamp(written), keys[i])
+		}
+	}
+	return nil
+}
+
+func (p *pass) timeAt(ctx context.Context, position int64) (time.Time, error) {
+	if at, known := p.oldTimes[position]; known {
+		return at, nil
+	}
+	at, err := p.config.Past.TimeAt(ctx, position)
+	p.oldTimes[position] = at
+	return at, err
+}

@@ -1,0 +1,123 @@
+package check
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// checkTransaction checks one entry on the view, apart from a signature, which it only queues.
+func (p *pass) checkTransaction(ctx context.Context, entry *store.Entry) error {
+	digest := sync.OnceValue(entry.Receipt.ResultDigest)
+	reads, needed, err := p.establish(ctx, entry, digest)
+	if err != nil {
+		return err
+	}
+	if err := p.checkQuorum(entry, digest, needed); err != nil {
+		return err
+	}
+	if p.view.size < p.block.Size-1 && slices.ContainsFunc(entry.Receipt.Writes, func(w ledger.Write) bool { return w.Key == ledger.ValidatorsKey }) {
+		return p.fault(entry, "it changes the validators, and does not end its block")
+	}
+	return p.checkTime(ctx, entry, reads.Values)
+}
+
+// establish shows that the receipt is what its transaction gives, and returns what that rests on.
+func (p *pass) establish(ctx context.Context, entry *store.Entry, digest func() ledger.Hash) (*contract.Reads, *ledger.Requirement, error) {
+	if ballot := p.ballots[entry.Receipt.ID]; ballot != nil && ballot.Digest == digest() {
+		if holds, err := p.view.holds(ctx, ballot.Reads); err != nil || holds {
+			return ballot.Reads, &ballot.Requirement, err
+		}
+	}
+	request := interpret.RequestOf(entry.Transaction, entry.Receipt)
+	if entry.Receipt.Status == ledger.StatusAborted {
+		return &contract.Reads{}, &ledger.Requirement{}, p.checkEffectless(ctx, entry, request)
+	}
+	if err := p.queueSignature(ctx, entry, request); err != nil {
+		return nil, nil, err
+	}
+	attempt, err := p.rerun(ctx, entry, request)
+	return &attempt.Reads, &attempt.Requirement, err
+}
+
+func (p *pass) rerun(ctx context.Context, entry *store.Entry, request *interpret.Request) (*interpret.Attempt, error) {
+	attempt, replayed, err := p.replay(ctx, entry, request, p.runs)
+	if _, wrong := errors.AsType[*Fault](err); wrong && replayed.Ran && replayed.PlayedBack {
+		// A guarded contract may have read what an unguarded one wrote and then overwrote, which no
+		// receipt shows. The validators who voted ran both.
+		attempt, _, err = p.replay(ctx, entry, request, func(*ledger.Contract) bool { return true })
+	}
+	if errors.Is(err, interpret.ErrNoRecord) {
+		if err = p.checkEffectless(ctx, entry, request); err == nil {
+			err = p.addPolicies(ctx, entry, &attempt.Requirement)
+		}
+	}
+	return attempt, err
+}
+
+func (p *pass) runs(target *ledger.Contract) bool {
+	return p.config.Containers != nil && (p.config.RunAll || target.Policy != ledger.PolicyAny)
+}
+
+func (p *pass) replay(ctx context.Context, entry *store.Entry, request *interpret.Request, runs func(*ledger.Contract) bool) (*interpret.Attempt, interpret.Replayed, error) {
+	attempt := p.config.Interpreter.Attempt(&p.view, request, entry.Receipt.Time)
+	replayed, err := attempt.Replay(ctx, entry.Receipt, p.config.Containers, runs)
+	if replayed.PlayedBack {
+		attempt.Receipt.Reads = entry.Receipt.Reads
+	}
+	return attempt, replayed, p.compare(entry, attempt, err, "when it is run again")
+}
+
+// checkEffectless checks a receipt whose cause cannot be repeated.
+func (p *pass) checkEffectless(ctx context.Context, entry *store.Entry, request *interpret.Request) error {
+	attempt := p.config.Interpreter.Attempt(&p.view, request, entry.Receipt.Time)
+	return p.compare(entry, attempt, attempt.Effectless(ctx, entry.Receipt), "in a receipt without effects")
+}
+
+func (p *pass) compare(entry *store.Entry, attempt *interpret.Attempt, err error, where string) error {
+	if errors.Is(err, interpret.ErrNotScheduled) {
+		return p.fault(entry, "%v", err)
+	}
+	if err != nil {
+		return fmt.Errorf("block %d, transaction %s could not be run again: %w", p.block.Num, entry.Receipt.ID, err)
+	}
+	attempt.Receipt.CPUMicros = entry.Receipt.CPUMicros
+	if p.scratch = attempt.Receipt.Append(p.scratch[:0]); bytes.Equal(p.scratch, entry.Leaf) {
+		return nil
+	}
+	// Playing back may have tidied the decoded receipt's values in place.
+	recorded, err := ledger.DecodeReceipt(entry.Leaf)
+	if err != nil {
+		return err
+	}
+	return p.fault(entry, "%s", Differ(recorded, &attempt.Receipt).Between("in the block", where))
+}
+
+// addPolicies adds what is asked by the contracts that a failed transaction says it ran.
+func (p *pass) addPolicies(ctx context.Context, entry *store.Entry, needed *ledger.Requirement) error {
+	redefined := false
+	for _, action := range entry.Receipt.Actions {
+		redefined = redefined || action.Receiver == ledger.ContractsContract
+		if action.Version == 0 || ledger.IsSystemName(action.Receiver) {
+			continue
+		}
+		var record ledger.Contract
+		if _, err := p.view.decode(ctx, ledger.ContractKey(action.Receiver), &record); err != nil {
+			return err
+		}
+		if record.Version == action.Version {
+			needed.Add(&record)
+		} else if !redefined {
+			return p.fault(entry, "it ran version %d of %s, which was at version %d", action.Version, action.Receiver, record.Version)
+		}
+	}
+	return nil
+}

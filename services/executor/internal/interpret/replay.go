@@ -1,0 +1,124 @@
+package interpret
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// ErrNoRecord ends the replay of a failed transaction at its first call that is played back: such
+// a receipt does not keep what its calls did.
+var ErrNoRecord = errors.New("a failed transaction's receipt has no effects to play back")
+
+// Replayed says how a replay got its containers' results.
+type Replayed struct {
+	Ran bool
+	// PlayedBack means that the attempt's reads lack those of some calls.
+	PlayedBack bool
+}
+
+// Replay is Finish for a transaction that has a receipt. Built-in contracts run, and so do the
+// containers that runs picks. Every other call is given the effects that the receipt shows for it,
+// and they pass the same checks as a container's. So whatever the receipt claims, such a call gets
+// only what its contract could have done.
+func (a *Attempt) Replay(ctx context.Context, recorded *ledger.Receipt, containers contract.Runner, runs func(*ledger.Contract) bool) (Replayed, error) {
+	var replayed Replayed
+	wrote := map[string]bool{}
+	for {
+		if err := a.advance(ctx); err != nil {
+			return replayed, err
+		}
+		if a.current == nil {
+			return replayed, a.conclude(ctx)
+		}
+		callee := a.current.program
+		if callee.builtin != nil || runs(callee.Contract) {
+			replayed.Ran = replayed.Ran || callee.builtin == nil
+			if err := invoke(ctx, containers, []*Attempt{a}, nil, nil); err != nil {
+				return replayed, err
+			}
+			continue
+		}
+		replayed.PlayedBack = true
+		if recorded.Status != ledger.StatusExecuted {
+			return replayed, ErrNoRecord
+		}
+		outcome := contract.Outcome{Effects: recordedCall(recorded.Actions, len(a.Receipt.Actions)-1)}
+		// A receipt does not say which of a contract's calls wrote what, so the first that may gets all.
+		if query := a.current.declared != nil && a.current.declared.Query; !query && !wrote[callee.Name] {
+			wrote[callee.Name] = true
+			addRecordedWrites(&outcome.Effects, recorded.Writes, callee.Name)
+		}
+		a.complete(&outcome)
+	}
+}
+
+// recordedCall returns the events, result and follow-up actions of one action.
+func recordedCall(actions []ledger.Trace, index int) contract.Effects {
+	if index >= len(actions) {
+		return contract.Effects{}
+	}
+	call := &actions[index]
+	effects := contract.Effects{Events: call.Events, Result: call.Result}
+	for _, later := range actions[index+1:] {
+		switch {
+		case later.Depth <= call.Depth:
+			return effects
+		case later.Depth > call.Depth+1:
+		case later.Receiver != later.Code:
+			effects.Notify = append(effects.Notify, later.Receiver)
+		default:
+			effects.Inline = append(effects.Inline, ledger.Action{Contract: later.Code, Action: later.Action, Args: later.Args})
+		}
+	}
+	return effects
+}
+
+// addRecordedWrites adds the writes to a contract's own keys and to its scheduled actions.
+func addRecordedWrites(effects *contract.Effects, writes []ledger.Write, receiver string) {
+	effects.Writes = make(map[string]jsonx.Raw, len(writes))
+	for _, write := range writes {
+		if write.Contract == receiver {
+			effects.Writes[write.Key.Key] = write.Value
+		}
+		if write.Contract != ledger.ScheduleContract {
+			continue
+		}
+		var record ledger.Scheduled
+		switch name, own := strings.CutPrefix(write.Key.Key, ledger.ScheduleKey(receiver, "").Key); {
+		case !own:
+		case jsonx.IsNull(write.Value):
+			effects.Cancel = append(effects.Cancel, name)
+		case jsonx.Unmarshal(write.Value, &record) == nil: // any other shows as a write that the replay lacks
+			effects.Schedule = append(effects.Schedule, contract.Scheduled{Name: name, At: record.At, Action: record.Action})
+		}
+	}
+}
+
+// Effectless returns the receipt that a transaction has if it ends as recorded says, without effects.
+// It takes on trust the cause, and the actions that were begun below the explicit ones.
+func (a *Attempt) Effectless(ctx context.Context, recorded *ledger.Receipt) error {
+	explicit := 0
+	for _, trace := range recorded.Actions {
+		if trace.Depth == 0 {
+			if explicit == len(a.request.Actions) {
+				break
+			}
+			action := &a.request.Actions[explicit]
+			trace.Receiver, trace.Code, trace.Action, trace.Sender, trace.Args = action.Contract, action.Contract, action.Action, a.request.Sender, action.Args
+			explicit++
+		}
+		a.Receipt.Actions = append(a.Receipt.Actions, trace)
+	}
+	if err := a.Abort(ctx, *recorded.Error); err != nil {
+		return err
+	}
+	if recorded.Status == ledger.StatusFailed {
+		a.Receipt.Status, a.Receipt.Reads = ledger.StatusFailed, recorded.Reads
+	}
+	return nil
+}

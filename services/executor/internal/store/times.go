@@ -1,0 +1,21 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// TimeAt returns the time in the receipt at a position.
+func (s *Store) TimeAt(ctx context.Context, position int64) (time.Time, error) {
+	var leaf []byte
+	if err := s.Pool.QueryRow(ctx, `SELECT receipt FROM transactions WHERE position = $1`, position).Scan(&leaf); err != nil {
+		return time.Time{}, err
+	}
+	receipt, err := ledger.DecodeReceipt(leaf)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return receipt.Time, nil
+}
