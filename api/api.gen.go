@@ -16,6 +16,24 @@ import (
 	"github.com/oapi-codegen/runtime"
 )
 
+// Defines values for AccountKeysType.
+const (
+	AccountKeysTypeAPIKey    AccountKeysType = "api_key"
+	AccountKeysTypePublicKey AccountKeysType = "public_key"
+)
+
+// Valid indicates whether the value is a known member of the AccountKeysType enum.
+func (e AccountKeysType) Valid() bool {
+	switch e {
+	case AccountKeysTypeAPIKey:
+		return true
+	case AccountKeysTypePublicKey:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for BreakerState.
 const (
 	BreakerStateClosed   BreakerState = "closed"
@@ -133,6 +151,126 @@ func (e Until) Valid() bool {
 	}
 }
 
+// Defines values for PendingChangeStatus.
+const (
+	PendingChangeStatusPending PendingChangeStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the PendingChangeStatus enum.
+func (e PendingChangeStatus) Valid() bool {
+	switch e {
+	case PendingChangeStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CreateAccount202JSONResponseBodyStatus.
+const (
+	CreateAccount202JSONResponseBodyStatusPending CreateAccount202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the CreateAccount202JSONResponseBodyStatus enum.
+func (e CreateAccount202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case CreateAccount202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DeleteAccountData202JSONResponseBodyStatus.
+const (
+	DeleteAccountData202JSONResponseBodyStatusPending DeleteAccountData202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the DeleteAccountData202JSONResponseBodyStatus enum.
+func (e DeleteAccountData202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case DeleteAccountData202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for SetAccountData202JSONResponseBodyStatus.
+const (
+	SetAccountData202JSONResponseBodyStatusPending SetAccountData202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the SetAccountData202JSONResponseBodyStatus enum.
+func (e SetAccountData202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case SetAccountData202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AddAccountKey202JSONResponseBodyStatus.
+const (
+	AddAccountKey202JSONResponseBodyStatusPending AddAccountKey202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the AddAccountKey202JSONResponseBodyStatus enum.
+func (e AddAccountKey202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case AddAccountKey202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RevokeAccountKey202JSONResponseBodyStatus.
+const (
+	RevokeAccountKey202JSONResponseBodyStatusPending RevokeAccountKey202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the RevokeAccountKey202JSONResponseBodyStatus enum.
+func (e RevokeAccountKey202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case RevokeAccountKey202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RevokeRole202JSONResponseBodyStatus.
+const (
+	RevokeRole202JSONResponseBodyStatusPending RevokeRole202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the RevokeRole202JSONResponseBodyStatus enum.
+func (e RevokeRole202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case RevokeRole202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GrantRole202JSONResponseBodyStatus.
+const (
+	GrantRole202JSONResponseBodyStatusPending GrantRole202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the GrantRole202JSONResponseBodyStatus enum.
+func (e GrantRole202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case GrantRole202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CallParamsUntil.
 const (
 	CallParamsUntilDurable      CallParamsUntil = "durable"
@@ -145,6 +283,156 @@ func (e CallParamsUntil) Valid() bool {
 	case CallParamsUntilDurable:
 		return true
 	case CallParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CreateContract202JSONResponseBodyStatus.
+const (
+	CreateContract202JSONResponseBodyStatusPending CreateContract202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the CreateContract202JSONResponseBodyStatus enum.
+func (e CreateContract202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case CreateContract202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for UpdateContract202JSONResponseBodyStatus.
+const (
+	UpdateContract202JSONResponseBodyStatusPending UpdateContract202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the UpdateContract202JSONResponseBodyStatus enum.
+func (e UpdateContract202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case UpdateContract202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DisableContract202JSONResponseBodyStatus.
+const (
+	DisableContract202JSONResponseBodyStatusPending DisableContract202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the DisableContract202JSONResponseBodyStatus enum.
+func (e DisableContract202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case DisableContract202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CreateGroup202JSONResponseBodyStatus.
+const (
+	CreateGroup202JSONResponseBodyStatusPending CreateGroup202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the CreateGroup202JSONResponseBodyStatus enum.
+func (e CreateGroup202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case CreateGroup202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AddGroupItem202JSONResponseBodyStatus.
+const (
+	AddGroupItem202JSONResponseBodyStatusPending AddGroupItem202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the AddGroupItem202JSONResponseBodyStatus enum.
+func (e AddGroupItem202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case AddGroupItem202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for EraseGroupItem202JSONResponseBodyStatus.
+const (
+	EraseGroupItem202JSONResponseBodyStatusPending EraseGroupItem202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the EraseGroupItem202JSONResponseBodyStatus enum.
+func (e EraseGroupItem202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case EraseGroupItem202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RemoveGroupMember202JSONResponseBodyStatus.
+const (
+	RemoveGroupMember202JSONResponseBodyStatusPending RemoveGroupMember202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the RemoveGroupMember202JSONResponseBodyStatus enum.
+func (e RemoveGroupMember202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case RemoveGroupMember202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AddGroupMember202JSONResponseBodyStatus.
+const (
+	AddGroupMember202JSONResponseBodyStatusPending AddGroupMember202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the AddGroupMember202JSONResponseBodyStatus enum.
+func (e AddGroupMember202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case AddGroupMember202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RemoveGroupOwner202JSONResponseBodyStatus.
+const (
+	RemoveGroupOwner202JSONResponseBodyStatusPending RemoveGroupOwner202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the RemoveGroupOwner202JSONResponseBodyStatus enum.
+func (e RemoveGroupOwner202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case RemoveGroupOwner202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AddGroupOwner202JSONResponseBodyStatus.
+const (
+	AddGroupOwner202JSONResponseBodyStatusPending AddGroupOwner202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the AddGroupOwner202JSONResponseBodyStatus enum.
+func (e AddGroupOwner202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case AddGroupOwner202JSONResponseBodyStatusPending:
 		return true
 	default:
 		return false
@@ -186,6 +474,43 @@ func (e GetTransactionParamsUntil) Valid() bool {
 		return false
 	}
 }
+
+// Account defines model for Account.
+type Account struct {
+	// APIKey Only in the first answer to the request that made it.
+	APIKey *string `json:"api_key,omitempty"`
+
+	// BlockNum The block of its last change.
+	BlockNum int64 `json:"block_num"`
+
+	// Grants Expired ones too.
+	Grants []struct {
+		Role  string     `json:"role"`
+		Until *time.Time `json:"until,omitempty"`
+	} `json:"grants"`
+
+	// KeyID The key that the request added.
+	KeyID *string `json:"key_id,omitempty"`
+	Keys  []struct {
+		ID        string          `json:"id"`
+		PublicKey *[]byte         `json:"public_key,omitempty"`
+		ReadOnly  bool            `json:"read_only"`
+		Type      AccountKeysType `json:"type"`
+	} `json:"keys"`
+	Name string `json:"name"`
+
+	// Roles Those that hold now.
+	Roles []string `json:"roles"`
+
+	// TransactionID After a change.
+	TransactionID *string `json:"transaction_id,omitempty"`
+
+	// Warnings After a change.
+	Warnings *[]string `json:"warnings,omitempty"`
+}
+
+// AccountKeysType defines model for Account.Keys.Type.
+type AccountKeysType string
 
 // Action defines model for Action.
 type Action struct {
@@ -275,9 +600,161 @@ type Breaker struct {
 // BreakerState defines model for Breaker.State.
 type BreakerState string
 
+// Contract defines model for Contract.
+type Contract struct {
+	Abi     json.RawMessage `json:"abi,omitempty"`
+	AbiHash string          `json:"abi_hash"`
+
+	// BlockNum The block of its last change.
+	BlockNum        int64  `json:"block_num"`
+	Disabled        bool   `json:"disabled"`
+	Image           string `json:"image"`
+	ImageHash       string `json:"image_hash"`
+	Name            string `json:"name"`
+	Owner           string `json:"owner"`
+	Policy          string `json:"policy"`
+	ProtocolVersion int    `json:"protocol_version"`
+	SignedOnly      bool   `json:"signed_only"`
+
+	// Time When a version was made.
+	Time *time.Time `json:"time,omitempty"`
+
+	// TransactionID After a change, and for a version.
+	TransactionID *string  `json:"transaction_id,omitempty"`
+	Validators    []string `json:"validators"`
+	Version       int      `json:"version"`
+
+	// Warnings After a change.
+	Warnings *[]string `json:"warnings,omitempty"`
+}
+
+// ContractUpdate defines model for ContractUpdate.
+type ContractUpdate struct {
+	// Abi By default the image's label `io.indenture.abi`.
+	Abi json.RawMessage `json:"abi,omitempty"`
+
+	// Enable Bring a disabled contract back.
+	Enable *bool `json:"enable,omitempty"`
+
+	// IfVersion Refuse unless the contract is still at this version.
+	IfVersion *int `json:"if_version,omitempty"`
+
+	// Image A reference in the ledger's engine, or in an image registry.
+	Image *string `json:"image,omitempty"`
+
+	// ImageHash The digest of the image's config. By default that of `image` as it is now.
+	ImageHash *string `json:"image_hash,omitempty"`
+
+	// Name If given, the same as in the path.
+	Name *string `json:"name,omitempty"`
+
+	// Policy `any` (a new contract's default), `majority` or `majority_with_one_of`
+	Policy *string `json:"policy,omitempty"`
+
+	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
+	ProtocolVersion *int `json:"protocol_version,omitempty"`
+
+	// SignedOnly Refuse calls made with an API key.
+	SignedOnly *bool `json:"signed_only,omitempty"`
+
+	// Validators Those of whom `majority_with_one_of` needs one.
+	Validators *[]string `json:"validators,omitempty"`
+}
+
+// Group defines model for Group.
+type Group struct {
+	BlockNum int64    `json:"block_num"`
+	Members  []string `json:"members"`
+	Name     string   `json:"name"`
+	Owners   []string `json:"owners"`
+
+	// TransactionID After a change.
+	TransactionID *string `json:"transaction_id,omitempty"`
+}
+
+// GroupItem defines model for GroupItem.
+type GroupItem struct {
+	BlockNum int64 `json:"block_num"`
+	Erased   bool  `json:"erased"`
+
+	// Hash The payload's SHA-256.
+	Hash   string    `json:"hash"`
+	Sender string    `json:"sender"`
+	Time   time.Time `json:"time"`
+
+	// TransactionID After a change.
+	TransactionID *string `json:"transaction_id,omitempty"`
+}
+
 // Health defines model for Health.
 type Health struct {
 	Status string `json:"status"`
+}
+
+// NewAccount defines model for NewAccount.
+type NewAccount struct {
+	// APIKey With false the account has only its public key.
+	APIKey *bool `json:"api_key,omitempty"`
+
+	// Name 1 to 64 of a-z, digits and, after the first, `._-`.
+	Name string `json:"name"`
+
+	// PublicKey Ed25519, in base64, hexadecimal or PEM.
+	PublicKey *string `json:"public_key,omitempty"`
+
+	// ReadOnly Its keys can only read.
+	ReadOnly *bool     `json:"read_only,omitempty"`
+	Roles    *[]string `json:"roles,omitempty"`
+}
+
+// NewAccountKey defines model for NewAccountKey.
+type NewAccountKey struct {
+	// ID A name for the key. By default the start of its hash.
+	ID *string `json:"id,omitempty"`
+
+	// PublicKey Ed25519, in base64, hexadecimal or PEM.
+	PublicKey *string `json:"public_key,omitempty"`
+
+	// ReadOnly By default false, or as the key that it replaces.
+	ReadOnly *bool `json:"read_only,omitempty"`
+
+	// Replaces The id of a key to revoke in the same transaction.
+	Replaces *string `json:"replaces,omitempty"`
+}
+
+// NewContract defines model for NewContract.
+type NewContract struct {
+	// Abi By default the image's label `io.indenture.abi`.
+	Abi json.RawMessage `json:"abi,omitempty"`
+
+	// Image A reference in the ledger's engine, or in an image registry.
+	Image string `json:"image"`
+
+	// ImageHash The digest of the image's config. By default that of `image` as it is now.
+	ImageHash *string `json:"image_hash,omitempty"`
+
+	// Init Any JSON value.
+	Init Value  `json:"init"`
+	Name string `json:"name"`
+
+	// Policy `any` (a new contract's default), `majority` or `majority_with_one_of`
+	Policy *string `json:"policy,omitempty"`
+
+	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
+	ProtocolVersion *int `json:"protocol_version,omitempty"`
+
+	// SignedOnly Refuse calls made with an API key.
+	SignedOnly *bool `json:"signed_only,omitempty"`
+
+	// Validators Those of whom `majority_with_one_of` needs one.
+	Validators *[]string `json:"validators,omitempty"`
+}
+
+// NewGroup defines model for NewGroup.
+type NewGroup struct {
+	Members *[]string `json:"members,omitempty"`
+	Name    string    `json:"name"`
+	Owners  *[]string `json:"owners,omitempty"`
 }
 
 // Outcomes defines model for Outcomes.
@@ -310,6 +787,22 @@ type Pending struct {
 
 // PendingStatus defines model for Pending.Status.
 type PendingStatus string
+
+// PreparedChange defines model for PreparedChange.
+type PreparedChange struct {
+	// APIKey The key that the transaction would add.
+	APIKey *string `json:"api_key,omitempty"`
+
+	// Claims The payload of the JWS.
+	Claims struct {
+		Actions []Action `json:"actions"`
+		Exp     int64    `json:"exp"`
+		Ledger  string   `json:"ledger"`
+		Nonce   string   `json:"nonce"`
+		Sender  string   `json:"sender"`
+	} `json:"claims"`
+	Warnings *[]string `json:"warnings,omitempty"`
+}
 
 // Problem defines model for Problem.
 type Problem struct {
@@ -430,6 +923,9 @@ type Write struct {
 	Value Value `json:"value"`
 }
 
+// AccountInPath defines model for AccountInPath.
+type AccountInPath = string
+
 // ActionInPath defines model for ActionInPath.
 type ActionInPath = string
 
@@ -439,11 +935,26 @@ type AtBlock = int64
 // ContractInPath defines model for ContractInPath.
 type ContractInPath = string
 
+// ContractNameInPath defines model for ContractNameInPath.
+type ContractNameInPath = string
+
 // Cursor defines model for Cursor.
 type Cursor = string
 
+// DataKeyInPath defines model for DataKeyInPath.
+type DataKeyInPath = string
+
+// GroupAccountInPath defines model for GroupAccountInPath.
+type GroupAccountInPath = string
+
+// GroupInPath defines model for GroupInPath.
+type GroupInPath = string
+
 // IdempotencyKey defines model for IdempotencyKey.
 type IdempotencyKey = string
+
+// ItemHashInPath defines model for ItemHashInPath.
+type ItemHashInPath = string
 
 // KeyInPath defines model for KeyInPath.
 type KeyInPath = string
@@ -451,8 +962,14 @@ type KeyInPath = string
 // Limit defines model for Limit.
 type Limit = int
 
+// NameSearch defines model for NameSearch.
+type NameSearch = string
+
 // PinnedVersion defines model for PinnedVersion.
 type PinnedVersion = int
+
+// Prepare defines model for Prepare.
+type Prepare = bool
 
 // TransactionID defines model for TransactionID.
 type TransactionID = string
@@ -463,11 +980,59 @@ type Until string
 // Wait defines model for Wait.
 type Wait = string
 
+// AccountChanged defines model for AccountChanged.
+type AccountChanged struct {
+	union json.RawMessage
+}
+
+// AccountWithKey defines model for AccountWithKey.
+type AccountWithKey = Account
+
+// ContractChanged defines model for ContractChanged.
+type ContractChanged struct {
+	union json.RawMessage
+}
+
+// DataChanged defines model for DataChanged.
+type DataChanged struct {
+	union json.RawMessage
+}
+
 // DryRun defines model for DryRun.
 type DryRun = Receipt
 
 // Executed defines model for Executed.
 type Executed = Receipt
+
+// GroupChanged defines model for GroupChanged.
+type GroupChanged struct {
+	union json.RawMessage
+}
+
+// PendingChange defines model for PendingChange.
+type PendingChange struct {
+	AcceptedAt *time.Time `json:"accepted_at,omitempty"`
+	APIKey     *string    `json:"api_key,omitempty"`
+
+	// Attempts Failed attempts so far.
+	Attempts *int `json:"attempts,omitempty"`
+
+	// Contract The contract that it waits for.
+	Contract *string `json:"contract,omitempty"`
+	Detail   *string `json:"detail,omitempty"`
+	ID       string  `json:"id"`
+
+	// Reason `queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `committing` or `awaiting_finality`
+	Reason string              `json:"reason"`
+	Sender *string             `json:"sender,omitempty"`
+	Status PendingChangeStatus `json:"status"`
+}
+
+// PendingChangeStatus defines model for PendingChange.Status.
+type PendingChangeStatus string
+
+// Prepared defines model for Prepared.
+type Prepared = PreparedChange
 
 // Refused defines model for Refused.
 type Refused = Problem
@@ -477,6 +1042,146 @@ type StillPending = Pending
 
 // Args Any JSON value.
 type Args = Value
+
+// ListAccountsParams defines parameters for ListAccounts.
+type ListAccountsParams struct {
+	// Q Only names that hold this text, in any letter case.
+	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
+
+	// Role Only those that hold this role now.
+	Role *string `form:"role,omitempty" json:"role,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateAccountParams defines parameters for CreateAccount.
+type CreateAccountParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateAccount202JSONResponseBodyStatus defines model for CreateAccount202JSONResponseBody.Status.
+type CreateAccount202JSONResponseBodyStatus string
+
+// ListAccountDataParams defines parameters for ListAccountData.
+type ListAccountDataParams struct {
+	// Prefix Only keys that begin so.
+	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// DeleteAccountDataParams defines parameters for DeleteAccountData.
+type DeleteAccountDataParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// DeleteAccountData202JSONResponseBodyStatus defines model for DeleteAccountData202JSONResponseBody.Status.
+type DeleteAccountData202JSONResponseBodyStatus string
+
+// SetAccountDataParams defines parameters for SetAccountData.
+type SetAccountDataParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// SetAccountData202JSONResponseBodyStatus defines model for SetAccountData202JSONResponseBody.Status.
+type SetAccountData202JSONResponseBodyStatus string
+
+// AddAccountKeyParams defines parameters for AddAccountKey.
+type AddAccountKeyParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AddAccountKey202JSONResponseBodyStatus defines model for AddAccountKey202JSONResponseBody.Status.
+type AddAccountKey202JSONResponseBodyStatus string
+
+// RevokeAccountKeyParams defines parameters for RevokeAccountKey.
+type RevokeAccountKeyParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RevokeAccountKey202JSONResponseBodyStatus defines model for RevokeAccountKey202JSONResponseBody.Status.
+type RevokeAccountKey202JSONResponseBodyStatus string
+
+// RevokeRoleParams defines parameters for RevokeRole.
+type RevokeRoleParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RevokeRole202JSONResponseBodyStatus defines model for RevokeRole202JSONResponseBody.Status.
+type RevokeRole202JSONResponseBodyStatus string
+
+// GrantRoleJSONBody defines body for GrantRole for application/json ContentType.
+type GrantRoleJSONBody struct {
+	Until *time.Time `json:"until,omitempty"`
+}
+
+// GrantRoleParams defines parameters for GrantRole.
+type GrantRoleParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// GrantRole202JSONResponseBodyStatus defines model for GrantRole202JSONResponseBody.Status.
+type GrantRole202JSONResponseBodyStatus string
 
 // ListBlocksParams defines parameters for ListBlocks.
 type ListBlocksParams struct {
@@ -503,11 +1208,231 @@ type CallParams struct {
 // CallParamsUntil defines parameters for Call.
 type CallParamsUntil string
 
+// ListContractsParams defines parameters for ListContracts.
+type ListContractsParams struct {
+	// Q Only names that hold this text, in any letter case.
+	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
+
+	// Owner Only this account's.
+	Owner *string `form:"owner,omitempty" json:"owner,omitempty"`
+
+	// Policy Only those with this policy.
+	Policy *string `form:"policy,omitempty" json:"policy,omitempty"`
+
+	// Disabled Only the disabled or only the others.
+	Disabled *bool `form:"disabled,omitempty" json:"disabled,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateContractParams defines parameters for CreateContract.
+type CreateContractParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateContract202JSONResponseBodyStatus defines model for CreateContract202JSONResponseBody.Status.
+type CreateContract202JSONResponseBodyStatus string
+
+// UpdateContractParams defines parameters for UpdateContract.
+type UpdateContractParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// UpdateContract202JSONResponseBodyStatus defines model for UpdateContract202JSONResponseBody.Status.
+type UpdateContract202JSONResponseBodyStatus string
+
+// DisableContractParams defines parameters for DisableContract.
+type DisableContractParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// DisableContract202JSONResponseBodyStatus defines model for DisableContract202JSONResponseBody.Status.
+type DisableContract202JSONResponseBodyStatus string
+
+// GetContractSpecificationParams defines parameters for GetContractSpecification.
+type GetContractSpecificationParams struct {
+	// Version By default the current one.
+	Version *int `form:"version,omitempty" json:"version,omitempty"`
+}
+
+// ListContractVersionsParams defines parameters for ListContractVersions.
+type ListContractVersionsParams struct {
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
 // DryRunCallParams defines parameters for DryRunCall.
 type DryRunCallParams struct {
 	// Version Refuse unless the contract is at this version.
 	Version *PinnedVersion `form:"version,omitempty" json:"version,omitempty"`
 }
+
+// ListGroupsParams defines parameters for ListGroups.
+type ListGroupsParams struct {
+	// Q Only names that hold this text, in any letter case.
+	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
+
+	// Owner Only those with this owner.
+	Owner *string `form:"owner,omitempty" json:"owner,omitempty"`
+
+	// Member Only those with this member.
+	Member *string `form:"member,omitempty" json:"member,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateGroupParams defines parameters for CreateGroup.
+type CreateGroupParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateGroup202JSONResponseBodyStatus defines model for CreateGroup202JSONResponseBody.Status.
+type CreateGroup202JSONResponseBodyStatus string
+
+// ListGroupItemsParams defines parameters for ListGroupItems.
+type ListGroupItemsParams struct {
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// AddGroupItemParams defines parameters for AddGroupItem.
+type AddGroupItemParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AddGroupItem202JSONResponseBodyStatus defines model for AddGroupItem202JSONResponseBody.Status.
+type AddGroupItem202JSONResponseBodyStatus string
+
+// EraseGroupItemParams defines parameters for EraseGroupItem.
+type EraseGroupItemParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// EraseGroupItem200JSONResponseBody defines the 200 response body for EraseGroupItem for application/json ContentType.
+type EraseGroupItem200JSONResponseBody struct {
+	union json.RawMessage
+}
+
+// EraseGroupItem202JSONResponseBodyStatus defines model for EraseGroupItem202JSONResponseBody.Status.
+type EraseGroupItem202JSONResponseBodyStatus string
+
+// RemoveGroupMemberParams defines parameters for RemoveGroupMember.
+type RemoveGroupMemberParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RemoveGroupMember202JSONResponseBodyStatus defines model for RemoveGroupMember202JSONResponseBody.Status.
+type RemoveGroupMember202JSONResponseBodyStatus string
+
+// AddGroupMemberParams defines parameters for AddGroupMember.
+type AddGroupMemberParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AddGroupMember202JSONResponseBodyStatus defines model for AddGroupMember202JSONResponseBody.Status.
+type AddGroupMember202JSONResponseBodyStatus string
+
+// RemoveGroupOwnerParams defines parameters for RemoveGroupOwner.
+type RemoveGroupOwnerParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RemoveGroupOwner202JSONResponseBodyStatus defines model for RemoveGroupOwner202JSONResponseBody.Status.
+type RemoveGroupOwner202JSONResponseBodyStatus string
+
+// AddGroupOwnerParams defines parameters for AddGroupOwner.
+type AddGroupOwnerParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AddGroupOwner202JSONResponseBodyStatus defines model for AddGroupOwner202JSONResponseBody.Status.
+type AddGroupOwner202JSONResponseBodyStatus string
 
 // ListHistoryParams defines parameters for ListHistory.
 type ListHistoryParams struct {
@@ -611,14 +1536,35 @@ type GetTransactionParams struct {
 // GetTransactionParamsUntil defines parameters for GetTransaction.
 type GetTransactionParamsUntil string
 
+// CreateAccountJSONRequestBody defines body for CreateAccount for application/json ContentType.
+type CreateAccountJSONRequestBody = NewAccount
+
+// SetAccountDataJSONRequestBody defines body for SetAccountData for application/json ContentType.
+type SetAccountDataJSONRequestBody = Value
+
+// AddAccountKeyJSONRequestBody defines body for AddAccountKey for application/json ContentType.
+type AddAccountKeyJSONRequestBody = NewAccountKey
+
+// GrantRoleJSONRequestBody defines body for GrantRole for application/json ContentType.
+type GrantRoleJSONRequestBody GrantRoleJSONBody
+
 // CallJSONRequestBody defines body for Call for application/json ContentType.
 type CallJSONRequestBody = Value
+
+// CreateContractJSONRequestBody defines body for CreateContract for application/json ContentType.
+type CreateContractJSONRequestBody = NewContract
+
+// UpdateContractJSONRequestBody defines body for UpdateContract for application/json ContentType.
+type UpdateContractJSONRequestBody = ContractUpdate
 
 // DryRunActionsJSONRequestBody defines body for DryRunActions for application/json ContentType.
 type DryRunActionsJSONRequestBody = Submission
 
 // DryRunCallJSONRequestBody defines body for DryRunCall for application/json ContentType.
 type DryRunCallJSONRequestBody = Value
+
+// CreateGroupJSONRequestBody defines body for CreateGroup for application/json ContentType.
+type CreateGroupJSONRequestBody = NewGroup
 
 // QueryJSONRequestBody defines body for Query for application/json ContentType.
 type QueryJSONRequestBody = Value
@@ -684,6 +1630,316 @@ func (t Outcomes_Items_Item) MarshalJSON() ([]byte, error) {
 }
 
 func (t *Outcomes_Items_Item) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsAccount returns the union data inside the AccountChanged as a Account
+func (t AccountChanged) AsAccount() (Account, error) {
+	var body Account
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromAccount overwrites any union data inside the AccountChanged as the provided Account
+func (t *AccountChanged) FromAccount(v Account) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeAccount performs a merge with any union data inside the AccountChanged, using the provided Account
+func (t *AccountChanged) MergeAccount(v Account) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the AccountChanged as a PreparedChange
+func (t AccountChanged) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the AccountChanged as the provided PreparedChange
+func (t *AccountChanged) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the AccountChanged, using the provided PreparedChange
+func (t *AccountChanged) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t AccountChanged) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *AccountChanged) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsContract returns the union data inside the ContractChanged as a Contract
+func (t ContractChanged) AsContract() (Contract, error) {
+	var body Contract
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromContract overwrites any union data inside the ContractChanged as the provided Contract
+func (t *ContractChanged) FromContract(v Contract) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeContract performs a merge with any union data inside the ContractChanged, using the provided Contract
+func (t *ContractChanged) MergeContract(v Contract) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the ContractChanged as a PreparedChange
+func (t ContractChanged) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the ContractChanged as the provided PreparedChange
+func (t *ContractChanged) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the ContractChanged, using the provided PreparedChange
+func (t *ContractChanged) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t ContractChanged) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *ContractChanged) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsStateItem returns the union data inside the DataChanged as a StateItem
+func (t DataChanged) AsStateItem() (StateItem, error) {
+	var body StateItem
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromStateItem overwrites any union data inside the DataChanged as the provided StateItem
+func (t *DataChanged) FromStateItem(v StateItem) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeStateItem performs a merge with any union data inside the DataChanged, using the provided StateItem
+func (t *DataChanged) MergeStateItem(v StateItem) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the DataChanged as a PreparedChange
+func (t DataChanged) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the DataChanged as the provided PreparedChange
+func (t *DataChanged) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the DataChanged, using the provided PreparedChange
+func (t *DataChanged) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t DataChanged) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *DataChanged) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsGroup returns the union data inside the GroupChanged as a Group
+func (t GroupChanged) AsGroup() (Group, error) {
+	var body Group
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromGroup overwrites any union data inside the GroupChanged as the provided Group
+func (t *GroupChanged) FromGroup(v Group) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeGroup performs a merge with any union data inside the GroupChanged, using the provided Group
+func (t *GroupChanged) MergeGroup(v Group) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the GroupChanged as a PreparedChange
+func (t GroupChanged) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the GroupChanged as the provided PreparedChange
+func (t *GroupChanged) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the GroupChanged, using the provided PreparedChange
+func (t *GroupChanged) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t GroupChanged) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *GroupChanged) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsGroupItem returns the union data inside the EraseGroupItem200JSONResponseBody as a GroupItem
+func (t EraseGroupItem200JSONResponseBody) AsGroupItem() (GroupItem, error) {
+	var body GroupItem
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromGroupItem overwrites any union data inside the EraseGroupItem200JSONResponseBody as the provided GroupItem
+func (t *EraseGroupItem200JSONResponseBody) FromGroupItem(v GroupItem) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeGroupItem performs a merge with any union data inside the EraseGroupItem200JSONResponseBody, using the provided GroupItem
+func (t *EraseGroupItem200JSONResponseBody) MergeGroupItem(v GroupItem) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the EraseGroupItem200JSONResponseBody as a PreparedChange
+func (t EraseGroupItem200JSONResponseBody) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the EraseGroupItem200JSONResponseBody as the provided PreparedChange
+func (t *EraseGroupItem200JSONResponseBody) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the EraseGroupItem200JSONResponseBody, using the provided PreparedChange
+func (t *EraseGroupItem200JSONResponseBody) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t EraseGroupItem200JSONResponseBody) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *EraseGroupItem200JSONResponseBody) UnmarshalJSON(b []byte) error {
 	err := t.union.UnmarshalJSON(b)
 	return err
 }
@@ -851,6 +2107,113 @@ type ClientInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListAccounts List accounts by name
+	//
+	// Corresponds with GET /v1/accounts (the `ListAccounts` operationId).
+	ListAccounts(ctx context.Context, params *ListAccountsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateAccountWithBody Create an account
+	//
+	// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+	CreateAccountWithBody(ctx context.Context, params *CreateAccountParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateAccount Create an account
+	//
+	// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+	CreateAccount(ctx context.Context, params *CreateAccountParams, body CreateAccountJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAccount Show an account
+	//
+	// Corresponds with GET /v1/accounts/{name} (the `GetAccount` operationId).
+	GetAccount(ctx context.Context, name AccountInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListAccountData List an account's data entries
+	//
+	// Corresponds with GET /v1/accounts/{name}/data (the `ListAccountData` operationId).
+	ListAccountData(ctx context.Context, name AccountInPath, params *ListAccountDataParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DeleteAccountData Delete one of your data entries
+	//
+	// Corresponds with DELETE /v1/accounts/{name}/data/{key} (the `DeleteAccountData` operationId).
+	DeleteAccountData(ctx context.Context, name AccountInPath, key DataKeyInPath, params *DeleteAccountDataParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetAccountData Read a data entry
+	//
+	// Corresponds with GET /v1/accounts/{name}/data/{key} (the `GetAccountData` operationId).
+	GetAccountData(ctx context.Context, name AccountInPath, key DataKeyInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetAccountDataWithBody Set one of your data entries
+	//
+	// The body is the value. Every account and contract can read it.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+	SetAccountDataWithBody(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetAccountData Set one of your data entries
+	//
+	// The body is the value. Every account and contract can read it.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+	SetAccountData(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, body SetAccountDataJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddAccountKeyWithBody Add or rotate a key
+	//
+	// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+	AddAccountKeyWithBody(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddAccountKey Add or rotate a key
+	//
+	// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+	AddAccountKey(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, body AddAccountKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RevokeAccountKey Revoke a key
+	//
+	// Corresponds with DELETE /v1/accounts/{name}/keys/{key_id} (the `RevokeAccountKey` operationId).
+	RevokeAccountKey(ctx context.Context, name AccountInPath, keyID string, params *RevokeAccountKeyParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RevokeRole Revoke a role
+	//
+	// Corresponds with DELETE /v1/accounts/{name}/roles/{role} (the `RevokeRole` operationId).
+	RevokeRole(ctx context.Context, name AccountInPath, role string, params *RevokeRoleParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GrantRoleWithBody Grant a role, for good or until a time
+	//
+	// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+	GrantRoleWithBody(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GrantRole Grant a role, for good or until a time
+	//
+	// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+	GrantRole(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListBlocks List block headers, newest first
 	//
 	// Corresponds with GET /v1/blocks (the `ListBlocks` operationId).
@@ -884,6 +2247,76 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/calls/{contract}/{action} (the `Call` operationId).
 	Call(ctx context.Context, contract ContractInPath, action ActionInPath, params *CallParams, body CallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListContracts List contracts by name, without their ABIs
+	//
+	// Corresponds with GET /v1/contracts (the `ListContracts` operationId).
+	ListContracts(ctx context.Context, params *ListContractsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateContractWithBody Create a contract (103)
+	//
+	// Needs the role `contract_developer`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+	CreateContractWithBody(ctx context.Context, params *CreateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateContract Create a contract (103)
+	//
+	// Needs the role `contract_developer`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+	CreateContract(ctx context.Context, params *CreateContractParams, body CreateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetContract Show a contract
+	//
+	// Corresponds with GET /v1/contracts/{name} (the `GetContract` operationId).
+	GetContract(ctx context.Context, name ContractNameInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateContractWithBody Make a new version (107)
+	//
+	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+	UpdateContractWithBody(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// UpdateContract Make a new version (107)
+	//
+	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+	UpdateContract(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisableContract Stop a contract from taking calls (106)
+	//
+	// Owner only. The state stays readable. An update with `enable` brings the contract back.
+	//
+	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+	DisableContract(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetContractSpecification Get a contract's own OpenAPI document
+	//
+	// Corresponds with GET /v1/contracts/{name}/openapi.json (the `GetContractSpecification` operationId).
+	GetContractSpecification(ctx context.Context, name ContractNameInPath, params *GetContractSpecificationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListContractVersions List a contract's versions, oldest first, without their ABIs
+	//
+	// Corresponds with GET /v1/contracts/{name}/versions (the `ListContractVersions` operationId).
+	ListContractVersions(ctx context.Context, name ContractNameInPath, params *ListContractVersionsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetContractVersion Show one version, with warnings of what it broke
+	//
+	// Corresponds with GET /v1/contracts/{name}/versions/{version} (the `GetContractVersion` operationId).
+	GetContractVersion(ctx context.Context, name ContractNameInPath, version int, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// DryRunActionsWithBody Show what several actions would do together, storing nothing
 	//
 	// Takes any type of body and a specified content type.
@@ -911,6 +2344,87 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/dry-runs/{contract}/{action} (the `DryRunCall` operationId).
 	DryRunCall(ctx context.Context, contract ContractInPath, action ActionInPath, params *DryRunCallParams, body DryRunCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListGroups List groups by name
+	//
+	// Corresponds with GET /v1/groups (the `ListGroups` operationId).
+	ListGroups(ctx context.Context, params *ListGroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateGroupWithBody Create a group, with yourself among its owners and members
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+	CreateGroupWithBody(ctx context.Context, params *CreateGroupParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateGroup Create a group, with yourself among its owners and members
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+	CreateGroup(ctx context.Context, params *CreateGroupParams, body CreateGroupJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetGroup Show a group
+	//
+	// Corresponds with GET /v1/groups/{name} (the `GetGroup` operationId).
+	GetGroup(ctx context.Context, name GroupInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListGroupItems List a group's items by hash
+	//
+	// Corresponds with GET /v1/groups/{name}/items (the `ListGroupItems` operationId).
+	ListGroupItems(ctx context.Context, name GroupInPath, params *ListGroupItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddGroupItemWithBody Store a payload, and put its SHA-256 on the ledger
+	//
+	// Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
+	// for the signed transaction to arrive.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/groups/{name}/items (the `AddGroupItem` operationId).
+	AddGroupItemWithBody(ctx context.Context, name GroupInPath, params *AddGroupItemParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EraseGroupItem Erase a payload for good; its hash stays
+	//
+	// For owners and the item's sender.
+	//
+	// Corresponds with DELETE /v1/groups/{name}/items/{hash} (the `EraseGroupItem` operationId).
+	EraseGroupItem(ctx context.Context, name GroupInPath, hash ItemHashInPath, params *EraseGroupItemParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetGroupPayload Fetch a payload
+	//
+	// Members only. An erased one is 410.
+	//
+	// Corresponds with GET /v1/groups/{name}/items/{hash} (the `GetGroupPayload` operationId).
+	GetGroupPayload(ctx context.Context, name GroupInPath, hash ItemHashInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RemoveGroupMember Remove a member
+	//
+	// Owners only.
+	//
+	// Corresponds with DELETE /v1/groups/{name}/members/{account} (the `RemoveGroupMember` operationId).
+	RemoveGroupMember(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupMemberParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddGroupMember Add a member
+	//
+	// Owners only.
+	//
+	// Corresponds with PUT /v1/groups/{name}/members/{account} (the `AddGroupMember` operationId).
+	AddGroupMember(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupMemberParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RemoveGroupOwner Remove an owner
+	//
+	// Owners only.
+	//
+	// Corresponds with DELETE /v1/groups/{name}/owners/{account} (the `RemoveGroupOwner` operationId).
+	RemoveGroupOwner(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupOwnerParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AddGroupOwner Add an owner
+	//
+	// Owners only.
+	//
+	// Corresponds with PUT /v1/groups/{name}/owners/{account} (the `AddGroupOwner` operationId).
+	AddGroupOwner(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupOwnerParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListHistory List the values that a key has had, newest first
 	//
@@ -1064,6 +2578,263 @@ func (c *Client) GetReadiness(ctx context.Context, reqEditors ...RequestEditorFn
 	return c.Client.Do(req)
 }
 
+// ListAccounts List accounts by name
+//
+// Corresponds with GET /v1/accounts (the `ListAccounts` operationId).
+func (c *Client) ListAccounts(ctx context.Context, params *ListAccountsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAccountsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateAccountWithBody Create an account
+//
+// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+func (c *Client) CreateAccountWithBody(ctx context.Context, params *CreateAccountParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateAccountRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateAccount Create an account
+//
+// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+func (c *Client) CreateAccount(ctx context.Context, params *CreateAccountParams, body CreateAccountJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateAccountRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAccount Show an account
+//
+// Corresponds with GET /v1/accounts/{name} (the `GetAccount` operationId).
+func (c *Client) GetAccount(ctx context.Context, name AccountInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAccountRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListAccountData List an account's data entries
+//
+// Corresponds with GET /v1/accounts/{name}/data (the `ListAccountData` operationId).
+func (c *Client) ListAccountData(ctx context.Context, name AccountInPath, params *ListAccountDataParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListAccountDataRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DeleteAccountData Delete one of your data entries
+//
+// Corresponds with DELETE /v1/accounts/{name}/data/{key} (the `DeleteAccountData` operationId).
+func (c *Client) DeleteAccountData(ctx context.Context, name AccountInPath, key DataKeyInPath, params *DeleteAccountDataParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDeleteAccountDataRequest(c.Server, name, key, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetAccountData Read a data entry
+//
+// Corresponds with GET /v1/accounts/{name}/data/{key} (the `GetAccountData` operationId).
+func (c *Client) GetAccountData(ctx context.Context, name AccountInPath, key DataKeyInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetAccountDataRequest(c.Server, name, key)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetAccountDataWithBody Set one of your data entries
+//
+// The body is the value. Every account and contract can read it.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+func (c *Client) SetAccountDataWithBody(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetAccountDataRequestWithBody(c.Server, name, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetAccountData Set one of your data entries
+//
+// The body is the value. Every account and contract can read it.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+func (c *Client) SetAccountData(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, body SetAccountDataJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetAccountDataRequest(c.Server, name, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddAccountKeyWithBody Add or rotate a key
+//
+// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+func (c *Client) AddAccountKeyWithBody(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddAccountKeyRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddAccountKey Add or rotate a key
+//
+// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+func (c *Client) AddAccountKey(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, body AddAccountKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddAccountKeyRequest(c.Server, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RevokeAccountKey Revoke a key
+//
+// Corresponds with DELETE /v1/accounts/{name}/keys/{key_id} (the `RevokeAccountKey` operationId).
+func (c *Client) RevokeAccountKey(ctx context.Context, name AccountInPath, keyID string, params *RevokeAccountKeyParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevokeAccountKeyRequest(c.Server, name, keyID, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RevokeRole Revoke a role
+//
+// Corresponds with DELETE /v1/accounts/{name}/roles/{role} (the `RevokeRole` operationId).
+func (c *Client) RevokeRole(ctx context.Context, name AccountInPath, role string, params *RevokeRoleParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRevokeRoleRequest(c.Server, name, role, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GrantRoleWithBody Grant a role, for good or until a time
+//
+// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+func (c *Client) GrantRoleWithBody(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGrantRoleRequestWithBody(c.Server, name, role, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GrantRole Grant a role, for good or until a time
+//
+// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+func (c *Client) GrantRole(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGrantRoleRequest(c.Server, name, role, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListBlocks List block headers, newest first
 //
 // Corresponds with GET /v1/blocks (the `ListBlocks` operationId).
@@ -1147,6 +2918,176 @@ func (c *Client) Call(ctx context.Context, contract ContractInPath, action Actio
 	return c.Client.Do(req)
 }
 
+// ListContracts List contracts by name, without their ABIs
+//
+// Corresponds with GET /v1/contracts (the `ListContracts` operationId).
+func (c *Client) ListContracts(ctx context.Context, params *ListContractsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListContractsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateContractWithBody Create a contract (103)
+//
+// Needs the role `contract_developer`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+func (c *Client) CreateContractWithBody(ctx context.Context, params *CreateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateContractRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateContract Create a contract (103)
+//
+// Needs the role `contract_developer`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+func (c *Client) CreateContract(ctx context.Context, params *CreateContractParams, body CreateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateContractRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetContract Show a contract
+//
+// Corresponds with GET /v1/contracts/{name} (the `GetContract` operationId).
+func (c *Client) GetContract(ctx context.Context, name ContractNameInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetContractRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateContractWithBody Make a new version (107)
+//
+// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+func (c *Client) UpdateContractWithBody(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateContractRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// UpdateContract Make a new version (107)
+//
+// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+func (c *Client) UpdateContract(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewUpdateContractRequest(c.Server, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisableContract Stop a contract from taking calls (106)
+//
+// Owner only. The state stays readable. An update with `enable` brings the contract back.
+//
+// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+func (c *Client) DisableContract(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisableContractRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetContractSpecification Get a contract's own OpenAPI document
+//
+// Corresponds with GET /v1/contracts/{name}/openapi.json (the `GetContractSpecification` operationId).
+func (c *Client) GetContractSpecification(ctx context.Context, name ContractNameInPath, params *GetContractSpecificationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetContractSpecificationRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListContractVersions List a contract's versions, oldest first, without their ABIs
+//
+// Corresponds with GET /v1/contracts/{name}/versions (the `ListContractVersions` operationId).
+func (c *Client) ListContractVersions(ctx context.Context, name ContractNameInPath, params *ListContractVersionsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListContractVersionsRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetContractVersion Show one version, with warnings of what it broke
+//
+// Corresponds with GET /v1/contracts/{name}/versions/{version} (the `GetContractVersion` operationId).
+func (c *Client) GetContractVersion(ctx context.Context, name ContractNameInPath, version int, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetContractVersionRequest(c.Server, name, version)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // DryRunActionsWithBody Show what several actions would do together, storing nothing
 //
 // Takes any type of body and a specified content type.
@@ -1205,6 +3146,207 @@ func (c *Client) DryRunCallWithBody(ctx context.Context, contract ContractInPath
 // Corresponds with POST /v1/dry-runs/{contract}/{action} (the `DryRunCall` operationId).
 func (c *Client) DryRunCall(ctx context.Context, contract ContractInPath, action ActionInPath, params *DryRunCallParams, body DryRunCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDryRunCallRequest(c.Server, contract, action, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListGroups List groups by name
+//
+// Corresponds with GET /v1/groups (the `ListGroups` operationId).
+func (c *Client) ListGroups(ctx context.Context, params *ListGroupsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListGroupsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateGroupWithBody Create a group, with yourself among its owners and members
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+func (c *Client) CreateGroupWithBody(ctx context.Context, params *CreateGroupParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateGroupRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateGroup Create a group, with yourself among its owners and members
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+func (c *Client) CreateGroup(ctx context.Context, params *CreateGroupParams, body CreateGroupJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateGroupRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetGroup Show a group
+//
+// Corresponds with GET /v1/groups/{name} (the `GetGroup` operationId).
+func (c *Client) GetGroup(ctx context.Context, name GroupInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetGroupRequest(c.Server, name)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListGroupItems List a group's items by hash
+//
+// Corresponds with GET /v1/groups/{name}/items (the `ListGroupItems` operationId).
+func (c *Client) ListGroupItems(ctx context.Context, name GroupInPath, params *ListGroupItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListGroupItemsRequest(c.Server, name, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddGroupItemWithBody Store a payload, and put its SHA-256 on the ledger
+//
+// Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
+// for the signed transaction to arrive.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/groups/{name}/items (the `AddGroupItem` operationId).
+func (c *Client) AddGroupItemWithBody(ctx context.Context, name GroupInPath, params *AddGroupItemParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddGroupItemRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EraseGroupItem Erase a payload for good; its hash stays
+//
+// For owners and the item's sender.
+//
+// Corresponds with DELETE /v1/groups/{name}/items/{hash} (the `EraseGroupItem` operationId).
+func (c *Client) EraseGroupItem(ctx context.Context, name GroupInPath, hash ItemHashInPath, params *EraseGroupItemParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEraseGroupItemRequest(c.Server, name, hash, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetGroupPayload Fetch a payload
+//
+// Members only. An erased one is 410.
+//
+// Corresponds with GET /v1/groups/{name}/items/{hash} (the `GetGroupPayload` operationId).
+func (c *Client) GetGroupPayload(ctx context.Context, name GroupInPath, hash ItemHashInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetGroupPayloadRequest(c.Server, name, hash)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RemoveGroupMember Remove a member
+//
+// Owners only.
+//
+// Corresponds with DELETE /v1/groups/{name}/members/{account} (the `RemoveGroupMember` operationId).
+func (c *Client) RemoveGroupMember(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupMemberParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRemoveGroupMemberRequest(c.Server, name, account, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddGroupMember Add a member
+//
+// Owners only.
+//
+// Corresponds with PUT /v1/groups/{name}/members/{account} (the `AddGroupMember` operationId).
+func (c *Client) AddGroupMember(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupMemberParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddGroupMemberRequest(c.Server, name, account, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RemoveGroupOwner Remove an owner
+//
+// Owners only.
+//
+// Corresponds with DELETE /v1/groups/{name}/owners/{account} (the `RemoveGroupOwner` operationId).
+func (c *Client) RemoveGroupOwner(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupOwnerParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRemoveGroupOwnerRequest(c.Server, name, account, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AddGroupOwner Add an owner
+//
+// Owners only.
+//
+// Corresponds with PUT /v1/groups/{name}/owners/{account} (the `AddGroupOwner` operationId).
+func (c *Client) AddGroupOwner(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupOwnerParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAddGroupOwnerRequest(c.Server, name, account, params)
 	if err != nil {
 		return nil, err
 	}
@@ -1537,6 +3679,952 @@ func NewGetReadinessRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewListAccountsRequest constructs an http.Request for the ListAccounts method
+func NewListAccountsRequest(server string, params *ListAccountsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Role != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "role", *params.Role, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateAccountRequest calls the generic CreateAccount builder with application/json body
+func NewCreateAccountRequest(server string, params *CreateAccountParams, body CreateAccountJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateAccountRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateAccountRequestWithBody constructs an http.Request for the CreateAccount method, with any body, and a specified content type
+func NewCreateAccountRequestWithBody(server string, params *CreateAccountParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetAccountRequest constructs an http.Request for the GetAccount method
+func NewGetAccountRequest(server string, name AccountInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListAccountDataRequest constructs an http.Request for the ListAccountData method
+func NewListAccountDataRequest(server string, name AccountInPath, params *ListAccountDataParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/data"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prefix != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prefix", *params.Prefix, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewDeleteAccountDataRequest constructs an http.Request for the DeleteAccountData method
+func NewDeleteAccountDataRequest(server string, name AccountInPath, key DataKeyInPath, params *DeleteAccountDataParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/data/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetAccountDataRequest constructs an http.Request for the GetAccountData method
+func NewGetAccountDataRequest(server string, name AccountInPath, key DataKeyInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/data/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewSetAccountDataRequest calls the generic SetAccountData builder with application/json body
+func NewSetAccountDataRequest(server string, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, body SetAccountDataJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSetAccountDataRequestWithBody(server, name, key, params, "application/json", bodyReader)
+}
+
+// NewSetAccountDataRequestWithBody constructs an http.Request for the SetAccountData method, with any body, and a specified content type
+func NewSetAccountDataRequestWithBody(server string, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/data/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewAddAccountKeyRequest calls the generic AddAccountKey builder with application/json body
+func NewAddAccountKeyRequest(server string, name AccountInPath, params *AddAccountKeyParams, body AddAccountKeyJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAddAccountKeyRequestWithBody(server, name, params, "application/json", bodyReader)
+}
+
+// NewAddAccountKeyRequestWithBody constructs an http.Request for the AddAccountKey method, with any body, and a specified content type
+func NewAddAccountKeyRequestWithBody(server string, name AccountInPath, params *AddAccountKeyParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/keys"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRevokeAccountKeyRequest constructs an http.Request for the RevokeAccountKey method
+func NewRevokeAccountKeyRequest(server string, name AccountInPath, keyID string, params *RevokeAccountKeyParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "key_id", keyID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/keys/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRevokeRoleRequest constructs an http.Request for the RevokeRole method
+func NewRevokeRoleRequest(server string, name AccountInPath, role string, params *RevokeRoleParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "role", role, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/roles/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGrantRoleRequest calls the generic GrantRole builder with application/json body
+func NewGrantRoleRequest(server string, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewGrantRoleRequestWithBody(server, name, role, params, "application/json", bodyReader)
+}
+
+// NewGrantRoleRequestWithBody constructs an http.Request for the GrantRole method, with any body, and a specified content type
+func NewGrantRoleRequestWithBody(server string, name AccountInPath, role string, params *GrantRoleParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "role", role, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/accounts/" + pathParam0 + "/roles/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListBlocksRequest constructs an http.Request for the ListBlocks method
 func NewListBlocksRequest(server string, params *ListBlocksParams) (*http.Request, error) {
 	var err error
@@ -1784,6 +4872,612 @@ func NewCallRequestWithBody(server string, contract ContractInPath, action Actio
 	return req, nil
 }
 
+// NewListContractsRequest constructs an http.Request for the ListContracts method
+func NewListContractsRequest(server string, params *ListContractsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Owner != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "owner", *params.Owner, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Policy != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "policy", *params.Policy, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Disabled != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "disabled", *params.Disabled, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateContractRequest calls the generic CreateContract builder with application/json body
+func NewCreateContractRequest(server string, params *CreateContractParams, body CreateContractJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateContractRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateContractRequestWithBody constructs an http.Request for the CreateContract method, with any body, and a specified content type
+func NewCreateContractRequestWithBody(server string, params *CreateContractParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetContractRequest constructs an http.Request for the GetContract method
+func NewGetContractRequest(server string, name ContractNameInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewUpdateContractRequest calls the generic UpdateContract builder with application/json body
+func NewUpdateContractRequest(server string, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewUpdateContractRequestWithBody(server, name, params, "application/json", bodyReader)
+}
+
+// NewUpdateContractRequestWithBody constructs an http.Request for the UpdateContract method, with any body, and a specified content type
+func NewUpdateContractRequestWithBody(server string, name ContractNameInPath, params *UpdateContractParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewDisableContractRequest constructs an http.Request for the DisableContract method
+func NewDisableContractRequest(server string, name ContractNameInPath, params *DisableContractParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0 + "/disable"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetContractSpecificationRequest constructs an http.Request for the GetContractSpecification method
+func NewGetContractSpecificationRequest(server string, name ContractNameInPath, params *GetContractSpecificationParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0 + "/openapi.json"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Version != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "version", *params.Version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListContractVersionsRequest constructs an http.Request for the ListContractVersions method
+func NewListContractVersionsRequest(server string, name ContractNameInPath, params *ListContractVersionsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0 + "/versions"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetContractVersionRequest constructs an http.Request for the GetContractVersion method
+func NewGetContractVersionRequest(server string, name ContractNameInPath, version int) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "version", version, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0 + "/versions/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewDryRunActionsRequest calls the generic DryRunActions builder with application/json body
 func NewDryRunActionsRequest(server string, body DryRunActionsJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -1901,6 +5595,915 @@ func NewDryRunCallRequestWithBody(server string, contract ContractInPath, action
 	}
 
 	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewListGroupsRequest constructs an http.Request for the ListGroups method
+func NewListGroupsRequest(server string, params *ListGroupsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Q != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "q", *params.Q, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Owner != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "owner", *params.Owner, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Member != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "member", *params.Member, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateGroupRequest calls the generic CreateGroup builder with application/json body
+func NewCreateGroupRequest(server string, params *CreateGroupParams, body CreateGroupJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateGroupRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateGroupRequestWithBody constructs an http.Request for the CreateGroup method, with any body, and a specified content type
+func NewCreateGroupRequestWithBody(server string, params *CreateGroupParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetGroupRequest constructs an http.Request for the GetGroup method
+func NewGetGroupRequest(server string, name GroupInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewListGroupItemsRequest constructs an http.Request for the ListGroupItems method
+func NewListGroupItemsRequest(server string, name GroupInPath, params *ListGroupItemsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/items"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewAddGroupItemRequestWithBody constructs an http.Request for the AddGroupItem method, with any body, and a specified content type
+func NewAddGroupItemRequestWithBody(server string, name GroupInPath, params *AddGroupItemParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/items"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewEraseGroupItemRequest constructs an http.Request for the EraseGroupItem method
+func NewEraseGroupItemRequest(server string, name GroupInPath, hash ItemHashInPath, params *EraseGroupItemParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "hash", hash, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/items/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetGroupPayloadRequest constructs an http.Request for the GetGroupPayload method
+func NewGetGroupPayloadRequest(server string, name GroupInPath, hash ItemHashInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "hash", hash, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/items/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRemoveGroupMemberRequest constructs an http.Request for the RemoveGroupMember method
+func NewRemoveGroupMemberRequest(server string, name GroupInPath, account GroupAccountInPath, params *RemoveGroupMemberParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "account", account, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/members/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewAddGroupMemberRequest constructs an http.Request for the AddGroupMember method
+func NewAddGroupMemberRequest(server string, name GroupInPath, account GroupAccountInPath, params *AddGroupMemberParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "account", account, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/members/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRemoveGroupOwnerRequest constructs an http.Request for the RemoveGroupOwner method
+func NewRemoveGroupOwnerRequest(server string, name GroupInPath, account GroupAccountInPath, params *RemoveGroupOwnerParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "account", account, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/owners/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewAddGroupOwnerRequest constructs an http.Request for the AddGroupOwner method
+func NewAddGroupOwnerRequest(server string, name GroupInPath, account GroupAccountInPath, params *AddGroupOwnerParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	var pathParam1 string
+
+	pathParam1, err = runtime.StyleParamWithOptions("simple", false, "account", account, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/groups/" + pathParam0 + "/owners/" + pathParam1
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
 
 	return req, nil
 }
@@ -2800,6 +7403,127 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /readyz (the `GetReadiness` operationId).
 	GetReadinessWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetReadinessReply, error)
 
+	// ListAccountsWithResponse List accounts by name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/accounts (the `ListAccounts` operationId).
+	ListAccountsWithResponse(ctx context.Context, params *ListAccountsParams, reqEditors ...RequestEditorFn) (*ListAccountsReply, error)
+
+	// CreateAccountWithBodyWithResponse Create an account
+	//
+	// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+	CreateAccountWithBodyWithResponse(ctx context.Context, params *CreateAccountParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateAccountReply, error)
+
+	// CreateAccountWithResponse Create an account
+	//
+	// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+	CreateAccountWithResponse(ctx context.Context, params *CreateAccountParams, body CreateAccountJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateAccountReply, error)
+
+	// GetAccountWithResponse Show an account
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/accounts/{name} (the `GetAccount` operationId).
+	GetAccountWithResponse(ctx context.Context, name AccountInPath, reqEditors ...RequestEditorFn) (*GetAccountReply, error)
+
+	// ListAccountDataWithResponse List an account's data entries
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/accounts/{name}/data (the `ListAccountData` operationId).
+	ListAccountDataWithResponse(ctx context.Context, name AccountInPath, params *ListAccountDataParams, reqEditors ...RequestEditorFn) (*ListAccountDataReply, error)
+
+	// DeleteAccountDataWithResponse Delete one of your data entries
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/accounts/{name}/data/{key} (the `DeleteAccountData` operationId).
+	DeleteAccountDataWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, params *DeleteAccountDataParams, reqEditors ...RequestEditorFn) (*DeleteAccountDataReply, error)
+
+	// GetAccountDataWithResponse Read a data entry
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/accounts/{name}/data/{key} (the `GetAccountData` operationId).
+	GetAccountDataWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, reqEditors ...RequestEditorFn) (*GetAccountDataReply, error)
+
+	// SetAccountDataWithBodyWithResponse Set one of your data entries
+	//
+	// The body is the value. Every account and contract can read it.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+	SetAccountDataWithBodyWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetAccountDataReply, error)
+
+	// SetAccountDataWithResponse Set one of your data entries
+	//
+	// The body is the value. Every account and contract can read it.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+	SetAccountDataWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, body SetAccountDataJSONRequestBody, reqEditors ...RequestEditorFn) (*SetAccountDataReply, error)
+
+	// AddAccountKeyWithBodyWithResponse Add or rotate a key
+	//
+	// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+	AddAccountKeyWithBodyWithResponse(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AddAccountKeyReply, error)
+
+	// AddAccountKeyWithResponse Add or rotate a key
+	//
+	// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+	AddAccountKeyWithResponse(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, body AddAccountKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*AddAccountKeyReply, error)
+
+	// RevokeAccountKeyWithResponse Revoke a key
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/accounts/{name}/keys/{key_id} (the `RevokeAccountKey` operationId).
+	RevokeAccountKeyWithResponse(ctx context.Context, name AccountInPath, keyID string, params *RevokeAccountKeyParams, reqEditors ...RequestEditorFn) (*RevokeAccountKeyReply, error)
+
+	// RevokeRoleWithResponse Revoke a role
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/accounts/{name}/roles/{role} (the `RevokeRole` operationId).
+	RevokeRoleWithResponse(ctx context.Context, name AccountInPath, role string, params *RevokeRoleParams, reqEditors ...RequestEditorFn) (*RevokeRoleReply, error)
+
+	// GrantRoleWithBodyWithResponse Grant a role, for good or until a time
+	//
+	// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+	GrantRoleWithBodyWithResponse(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GrantRoleReply, error)
+
+	// GrantRoleWithResponse Grant a role, for good or until a time
+	//
+	// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+	GrantRoleWithResponse(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*GrantRoleReply, error)
+
 	// ListBlocksWithResponse List block headers, newest first
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -2839,6 +7563,88 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/calls/{contract}/{action} (the `Call` operationId).
 	CallWithResponse(ctx context.Context, contract ContractInPath, action ActionInPath, params *CallParams, body CallJSONRequestBody, reqEditors ...RequestEditorFn) (*CallReply, error)
 
+	// ListContractsWithResponse List contracts by name, without their ABIs
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/contracts (the `ListContracts` operationId).
+	ListContractsWithResponse(ctx context.Context, params *ListContractsParams, reqEditors ...RequestEditorFn) (*ListContractsReply, error)
+
+	// CreateContractWithBodyWithResponse Create a contract (103)
+	//
+	// Needs the role `contract_developer`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+	CreateContractWithBodyWithResponse(ctx context.Context, params *CreateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateContractReply, error)
+
+	// CreateContractWithResponse Create a contract (103)
+	//
+	// Needs the role `contract_developer`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+	CreateContractWithResponse(ctx context.Context, params *CreateContractParams, body CreateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateContractReply, error)
+
+	// GetContractWithResponse Show a contract
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/contracts/{name} (the `GetContract` operationId).
+	GetContractWithResponse(ctx context.Context, name ContractNameInPath, reqEditors ...RequestEditorFn) (*GetContractReply, error)
+
+	// UpdateContractWithBodyWithResponse Make a new version (107)
+	//
+	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+	UpdateContractWithBodyWithResponse(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateContractReply, error)
+
+	// UpdateContractWithResponse Make a new version (107)
+	//
+	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+	UpdateContractWithResponse(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateContractReply, error)
+
+	// DisableContractWithResponse Stop a contract from taking calls (106)
+	//
+	// Owner only. The state stays readable. An update with `enable` brings the contract back.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+	DisableContractWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*DisableContractReply, error)
+
+	// GetContractSpecificationWithResponse Get a contract's own OpenAPI document
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/contracts/{name}/openapi.json (the `GetContractSpecification` operationId).
+	GetContractSpecificationWithResponse(ctx context.Context, name ContractNameInPath, params *GetContractSpecificationParams, reqEditors ...RequestEditorFn) (*GetContractSpecificationReply, error)
+
+	// ListContractVersionsWithResponse List a contract's versions, oldest first, without their ABIs
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/contracts/{name}/versions (the `ListContractVersions` operationId).
+	ListContractVersionsWithResponse(ctx context.Context, name ContractNameInPath, params *ListContractVersionsParams, reqEditors ...RequestEditorFn) (*ListContractVersionsReply, error)
+
+	// GetContractVersionWithResponse Show one version, with warnings of what it broke
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/contracts/{name}/versions/{version} (the `GetContractVersion` operationId).
+	GetContractVersionWithResponse(ctx context.Context, name ContractNameInPath, version int, reqEditors ...RequestEditorFn) (*GetContractVersionReply, error)
+
 	// DryRunActionsWithBodyWithResponse Show what several actions would do together, storing nothing
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -2866,6 +7672,105 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/dry-runs/{contract}/{action} (the `DryRunCall` operationId).
 	DryRunCallWithResponse(ctx context.Context, contract ContractInPath, action ActionInPath, params *DryRunCallParams, body DryRunCallJSONRequestBody, reqEditors ...RequestEditorFn) (*DryRunCallReply, error)
+
+	// ListGroupsWithResponse List groups by name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/groups (the `ListGroups` operationId).
+	ListGroupsWithResponse(ctx context.Context, params *ListGroupsParams, reqEditors ...RequestEditorFn) (*ListGroupsReply, error)
+
+	// CreateGroupWithBodyWithResponse Create a group, with yourself among its owners and members
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+	CreateGroupWithBodyWithResponse(ctx context.Context, params *CreateGroupParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateGroupReply, error)
+
+	// CreateGroupWithResponse Create a group, with yourself among its owners and members
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+	CreateGroupWithResponse(ctx context.Context, params *CreateGroupParams, body CreateGroupJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateGroupReply, error)
+
+	// GetGroupWithResponse Show a group
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/groups/{name} (the `GetGroup` operationId).
+	GetGroupWithResponse(ctx context.Context, name GroupInPath, reqEditors ...RequestEditorFn) (*GetGroupReply, error)
+
+	// ListGroupItemsWithResponse List a group's items by hash
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/groups/{name}/items (the `ListGroupItems` operationId).
+	ListGroupItemsWithResponse(ctx context.Context, name GroupInPath, params *ListGroupItemsParams, reqEditors ...RequestEditorFn) (*ListGroupItemsReply, error)
+
+	// AddGroupItemWithBodyWithResponse Store a payload, and put its SHA-256 on the ledger
+	//
+	// Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
+	// for the signed transaction to arrive.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/groups/{name}/items (the `AddGroupItem` operationId).
+	AddGroupItemWithBodyWithResponse(ctx context.Context, name GroupInPath, params *AddGroupItemParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AddGroupItemReply, error)
+
+	// EraseGroupItemWithResponse Erase a payload for good; its hash stays
+	//
+	// For owners and the item's sender.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/groups/{name}/items/{hash} (the `EraseGroupItem` operationId).
+	EraseGroupItemWithResponse(ctx context.Context, name GroupInPath, hash ItemHashInPath, params *EraseGroupItemParams, reqEditors ...RequestEditorFn) (*EraseGroupItemReply, error)
+
+	// GetGroupPayloadWithResponse Fetch a payload
+	//
+	// Members only. An erased one is 410.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/groups/{name}/items/{hash} (the `GetGroupPayload` operationId).
+	GetGroupPayloadWithResponse(ctx context.Context, name GroupInPath, hash ItemHashInPath, reqEditors ...RequestEditorFn) (*GetGroupPayloadReply, error)
+
+	// RemoveGroupMemberWithResponse Remove a member
+	//
+	// Owners only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/groups/{name}/members/{account} (the `RemoveGroupMember` operationId).
+	RemoveGroupMemberWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupMemberParams, reqEditors ...RequestEditorFn) (*RemoveGroupMemberReply, error)
+
+	// AddGroupMemberWithResponse Add a member
+	//
+	// Owners only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/groups/{name}/members/{account} (the `AddGroupMember` operationId).
+	AddGroupMemberWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupMemberParams, reqEditors ...RequestEditorFn) (*AddGroupMemberReply, error)
+
+	// RemoveGroupOwnerWithResponse Remove an owner
+	//
+	// Owners only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/groups/{name}/owners/{account} (the `RemoveGroupOwner` operationId).
+	RemoveGroupOwnerWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupOwnerParams, reqEditors ...RequestEditorFn) (*RemoveGroupOwnerReply, error)
+
+	// AddGroupOwnerWithResponse Add an owner
+	//
+	// Owners only.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/groups/{name}/owners/{account} (the `AddGroupOwner` operationId).
+	AddGroupOwnerWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupOwnerParams, reqEditors ...RequestEditorFn) (*AddGroupOwnerReply, error)
 
 	// ListHistoryWithResponse List the values that a key has had, newest first
 	//
@@ -3134,6 +8039,609 @@ func (r GetReadinessReply) ContentType() string {
 	return ""
 }
 
+type ListAccountsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Account `json:"items"`
+		Next  *string   `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAccountsReply) GetJSON200() *struct {
+	Items []Account `json:"items"`
+	Next  *string   `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListAccountsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAccountsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAccountsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAccountsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAccountsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateAccountReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Prepared
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *AccountWithKey
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateAccountReply) GetJSON200() *Prepared {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateAccountReply) GetJSON201() *AccountWithKey {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateAccountReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateAccountReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateAccountReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateAccountReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateAccountReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateAccountReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAccountReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Account
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAccountReply) GetJSON200() *Account {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetAccountReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAccountReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAccountReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAccountReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAccountReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListAccountDataReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []StateItem `json:"items"`
+		Next  *string     `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListAccountDataReply) GetJSON200() *struct {
+	Items []StateItem `json:"items"`
+	Next  *string     `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListAccountDataReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListAccountDataReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListAccountDataReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListAccountDataReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListAccountDataReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DeleteAccountDataReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *DataChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DeleteAccountDataReply) GetJSON200() *DataChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DeleteAccountDataReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DeleteAccountDataReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DeleteAccountDataReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DeleteAccountDataReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DeleteAccountDataReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DeleteAccountDataReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetAccountDataReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *StateItem
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetAccountDataReply) GetJSON200() *StateItem {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetAccountDataReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetAccountDataReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetAccountDataReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetAccountDataReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetAccountDataReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SetAccountDataReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *DataChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SetAccountDataReply) GetJSON200() *DataChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r SetAccountDataReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SetAccountDataReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SetAccountDataReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SetAccountDataReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SetAccountDataReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SetAccountDataReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AddAccountKeyReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Prepared
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *AccountWithKey
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AddAccountKeyReply) GetJSON200() *Prepared {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r AddAccountKeyReply) GetJSON201() *AccountWithKey {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AddAccountKeyReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AddAccountKeyReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AddAccountKeyReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AddAccountKeyReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AddAccountKeyReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AddAccountKeyReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RevokeAccountKeyReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AccountChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RevokeAccountKeyReply) GetJSON200() *AccountChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RevokeAccountKeyReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RevokeAccountKeyReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RevokeAccountKeyReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RevokeAccountKeyReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RevokeAccountKeyReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RevokeAccountKeyReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RevokeRoleReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AccountChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RevokeRoleReply) GetJSON200() *AccountChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RevokeRoleReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RevokeRoleReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RevokeRoleReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RevokeRoleReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RevokeRoleReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RevokeRoleReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GrantRoleReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *AccountChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GrantRoleReply) GetJSON200() *AccountChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r GrantRoleReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GrantRoleReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GrantRoleReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GrantRoleReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GrantRoleReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GrantRoleReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListBlocksReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -3352,6 +8860,430 @@ func (r CallReply) ContentType() string {
 	return ""
 }
 
+type ListContractsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Contract `json:"items"`
+		Next  *string    `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListContractsReply) GetJSON200() *struct {
+	Items []Contract `json:"items"`
+	Next  *string    `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListContractsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListContractsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListContractsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListContractsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListContractsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateContractReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Prepared
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Contract
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateContractReply) GetJSON200() *Prepared {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateContractReply) GetJSON201() *Contract {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateContractReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateContractReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateContractReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateContractReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateContractReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateContractReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetContractReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Contract
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetContractReply) GetJSON200() *Contract {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetContractReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetContractReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetContractReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetContractReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetContractReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type UpdateContractReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ContractChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r UpdateContractReply) GetJSON200() *ContractChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r UpdateContractReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r UpdateContractReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r UpdateContractReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r UpdateContractReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r UpdateContractReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r UpdateContractReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DisableContractReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ContractChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DisableContractReply) GetJSON200() *ContractChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DisableContractReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DisableContractReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DisableContractReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DisableContractReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DisableContractReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DisableContractReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetContractSpecificationReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *map[string]any
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetContractSpecificationReply) GetJSON200() *map[string]any {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetContractSpecificationReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetContractSpecificationReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetContractSpecificationReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetContractSpecificationReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetContractSpecificationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListContractVersionsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Contract `json:"items"`
+		Next  *string    `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListContractVersionsReply) GetJSON200() *struct {
+	Items []Contract `json:"items"`
+	Next  *string    `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListContractVersionsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListContractVersionsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListContractVersionsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListContractVersionsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListContractVersionsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetContractVersionReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Contract
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetContractVersionReply) GetJSON200() *Contract {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetContractVersionReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetContractVersionReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetContractVersionReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetContractVersionReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetContractVersionReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type DryRunActionsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -3442,6 +9374,602 @@ func (r DryRunCallReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r DryRunCallReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListGroupsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Group `json:"items"`
+		Next  *string `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListGroupsReply) GetJSON200() *struct {
+	Items []Group `json:"items"`
+	Next  *string `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListGroupsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListGroupsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListGroupsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListGroupsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListGroupsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateGroupReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Prepared
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Group
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateGroupReply) GetJSON200() *Prepared {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateGroupReply) GetJSON201() *Group {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateGroupReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateGroupReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateGroupReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateGroupReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateGroupReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateGroupReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetGroupReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Group
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetGroupReply) GetJSON200() *Group {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetGroupReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetGroupReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetGroupReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetGroupReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetGroupReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListGroupItemsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []GroupItem `json:"items"`
+		Next  *string     `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListGroupItemsReply) GetJSON200() *struct {
+	Items []GroupItem `json:"items"`
+	Next  *string     `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListGroupItemsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListGroupItemsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListGroupItemsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListGroupItemsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListGroupItemsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AddGroupItemReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Prepared
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *GroupItem
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AddGroupItemReply) GetJSON200() *Prepared {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r AddGroupItemReply) GetJSON201() *GroupItem {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AddGroupItemReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AddGroupItemReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AddGroupItemReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AddGroupItemReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AddGroupItemReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AddGroupItemReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EraseGroupItemReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *EraseGroupItem200JSONResponseBody
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EraseGroupItemReply) GetJSON200() *EraseGroupItem200JSONResponseBody {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r EraseGroupItemReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EraseGroupItemReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EraseGroupItemReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EraseGroupItemReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EraseGroupItemReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EraseGroupItemReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetGroupPayloadReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetGroupPayloadReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetGroupPayloadReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetGroupPayloadReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetGroupPayloadReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetGroupPayloadReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RemoveGroupMemberReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GroupChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RemoveGroupMemberReply) GetJSON200() *GroupChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RemoveGroupMemberReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RemoveGroupMemberReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RemoveGroupMemberReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RemoveGroupMemberReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RemoveGroupMemberReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RemoveGroupMemberReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AddGroupMemberReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GroupChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AddGroupMemberReply) GetJSON200() *GroupChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AddGroupMemberReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AddGroupMemberReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AddGroupMemberReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AddGroupMemberReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AddGroupMemberReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AddGroupMemberReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RemoveGroupOwnerReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GroupChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RemoveGroupOwnerReply) GetJSON200() *GroupChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RemoveGroupOwnerReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RemoveGroupOwnerReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RemoveGroupOwnerReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RemoveGroupOwnerReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RemoveGroupOwnerReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RemoveGroupOwnerReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type AddGroupOwnerReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *GroupChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AddGroupOwnerReply) GetJSON200() *GroupChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AddGroupOwnerReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AddGroupOwnerReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AddGroupOwnerReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AddGroupOwnerReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AddGroupOwnerReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AddGroupOwnerReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -4136,6 +10664,217 @@ func (c *ClientWithResponses) GetReadinessWithResponse(ctx context.Context, reqE
 	return ParseGetReadinessReply(rsp)
 }
 
+// ListAccountsWithResponse List accounts by name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/accounts (the `ListAccounts` operationId).
+func (c *ClientWithResponses) ListAccountsWithResponse(ctx context.Context, params *ListAccountsParams, reqEditors ...RequestEditorFn) (*ListAccountsReply, error) {
+	rsp, err := c.ListAccounts(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAccountsReply(rsp)
+}
+
+// CreateAccountWithBodyWithResponse Create an account
+//
+// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+func (c *ClientWithResponses) CreateAccountWithBodyWithResponse(ctx context.Context, params *CreateAccountParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateAccountReply, error) {
+	rsp, err := c.CreateAccountWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateAccountReply(rsp)
+}
+
+// CreateAccountWithResponse Create an account
+//
+// Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/accounts (the `CreateAccount` operationId).
+func (c *ClientWithResponses) CreateAccountWithResponse(ctx context.Context, params *CreateAccountParams, body CreateAccountJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateAccountReply, error) {
+	rsp, err := c.CreateAccount(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateAccountReply(rsp)
+}
+
+// GetAccountWithResponse Show an account
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/accounts/{name} (the `GetAccount` operationId).
+func (c *ClientWithResponses) GetAccountWithResponse(ctx context.Context, name AccountInPath, reqEditors ...RequestEditorFn) (*GetAccountReply, error) {
+	rsp, err := c.GetAccount(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAccountReply(rsp)
+}
+
+// ListAccountDataWithResponse List an account's data entries
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/accounts/{name}/data (the `ListAccountData` operationId).
+func (c *ClientWithResponses) ListAccountDataWithResponse(ctx context.Context, name AccountInPath, params *ListAccountDataParams, reqEditors ...RequestEditorFn) (*ListAccountDataReply, error) {
+	rsp, err := c.ListAccountData(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListAccountDataReply(rsp)
+}
+
+// DeleteAccountDataWithResponse Delete one of your data entries
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/accounts/{name}/data/{key} (the `DeleteAccountData` operationId).
+func (c *ClientWithResponses) DeleteAccountDataWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, params *DeleteAccountDataParams, reqEditors ...RequestEditorFn) (*DeleteAccountDataReply, error) {
+	rsp, err := c.DeleteAccountData(ctx, name, key, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDeleteAccountDataReply(rsp)
+}
+
+// GetAccountDataWithResponse Read a data entry
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/accounts/{name}/data/{key} (the `GetAccountData` operationId).
+func (c *ClientWithResponses) GetAccountDataWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, reqEditors ...RequestEditorFn) (*GetAccountDataReply, error) {
+	rsp, err := c.GetAccountData(ctx, name, key, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetAccountDataReply(rsp)
+}
+
+// SetAccountDataWithBodyWithResponse Set one of your data entries
+//
+// The body is the value. Every account and contract can read it.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+func (c *ClientWithResponses) SetAccountDataWithBodyWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetAccountDataReply, error) {
+	rsp, err := c.SetAccountDataWithBody(ctx, name, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetAccountDataReply(rsp)
+}
+
+// SetAccountDataWithResponse Set one of your data entries
+//
+// The body is the value. Every account and contract can read it.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/accounts/{name}/data/{key} (the `SetAccountData` operationId).
+func (c *ClientWithResponses) SetAccountDataWithResponse(ctx context.Context, name AccountInPath, key DataKeyInPath, params *SetAccountDataParams, body SetAccountDataJSONRequestBody, reqEditors ...RequestEditorFn) (*SetAccountDataReply, error) {
+	rsp, err := c.SetAccountData(ctx, name, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetAccountDataReply(rsp)
+}
+
+// AddAccountKeyWithBodyWithResponse Add or rotate a key
+//
+// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+func (c *ClientWithResponses) AddAccountKeyWithBodyWithResponse(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AddAccountKeyReply, error) {
+	rsp, err := c.AddAccountKeyWithBody(ctx, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAddAccountKeyReply(rsp)
+}
+
+// AddAccountKeyWithResponse Add or rotate a key
+//
+// For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/accounts/{name}/keys (the `AddAccountKey` operationId).
+func (c *ClientWithResponses) AddAccountKeyWithResponse(ctx context.Context, name AccountInPath, params *AddAccountKeyParams, body AddAccountKeyJSONRequestBody, reqEditors ...RequestEditorFn) (*AddAccountKeyReply, error) {
+	rsp, err := c.AddAccountKey(ctx, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAddAccountKeyReply(rsp)
+}
+
+// RevokeAccountKeyWithResponse Revoke a key
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/accounts/{name}/keys/{key_id} (the `RevokeAccountKey` operationId).
+func (c *ClientWithResponses) RevokeAccountKeyWithResponse(ctx context.Context, name AccountInPath, keyID string, params *RevokeAccountKeyParams, reqEditors ...RequestEditorFn) (*RevokeAccountKeyReply, error) {
+	rsp, err := c.RevokeAccountKey(ctx, name, keyID, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRevokeAccountKeyReply(rsp)
+}
+
+// RevokeRoleWithResponse Revoke a role
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/accounts/{name}/roles/{role} (the `RevokeRole` operationId).
+func (c *ClientWithResponses) RevokeRoleWithResponse(ctx context.Context, name AccountInPath, role string, params *RevokeRoleParams, reqEditors ...RequestEditorFn) (*RevokeRoleReply, error) {
+	rsp, err := c.RevokeRole(ctx, name, role, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRevokeRoleReply(rsp)
+}
+
+// GrantRoleWithBodyWithResponse Grant a role, for good or until a time
+//
+// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+func (c *ClientWithResponses) GrantRoleWithBodyWithResponse(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*GrantRoleReply, error) {
+	rsp, err := c.GrantRoleWithBody(ctx, name, role, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGrantRoleReply(rsp)
+}
+
+// GrantRoleWithResponse Grant a role, for good or until a time
+//
+// Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
+func (c *ClientWithResponses) GrantRoleWithResponse(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*GrantRoleReply, error) {
+	rsp, err := c.GrantRole(ctx, name, role, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGrantRoleReply(rsp)
+}
+
 // ListBlocksWithResponse List block headers, newest first
 //
 // Returns a wrapper object for the known response body format(s).
@@ -4205,6 +10944,148 @@ func (c *ClientWithResponses) CallWithResponse(ctx context.Context, contract Con
 	return ParseCallReply(rsp)
 }
 
+// ListContractsWithResponse List contracts by name, without their ABIs
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/contracts (the `ListContracts` operationId).
+func (c *ClientWithResponses) ListContractsWithResponse(ctx context.Context, params *ListContractsParams, reqEditors ...RequestEditorFn) (*ListContractsReply, error) {
+	rsp, err := c.ListContracts(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListContractsReply(rsp)
+}
+
+// CreateContractWithBodyWithResponse Create a contract (103)
+//
+// Needs the role `contract_developer`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+func (c *ClientWithResponses) CreateContractWithBodyWithResponse(ctx context.Context, params *CreateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateContractReply, error) {
+	rsp, err := c.CreateContractWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateContractReply(rsp)
+}
+
+// CreateContractWithResponse Create a contract (103)
+//
+// Needs the role `contract_developer`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/contracts (the `CreateContract` operationId).
+func (c *ClientWithResponses) CreateContractWithResponse(ctx context.Context, params *CreateContractParams, body CreateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateContractReply, error) {
+	rsp, err := c.CreateContract(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateContractReply(rsp)
+}
+
+// GetContractWithResponse Show a contract
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/contracts/{name} (the `GetContract` operationId).
+func (c *ClientWithResponses) GetContractWithResponse(ctx context.Context, name ContractNameInPath, reqEditors ...RequestEditorFn) (*GetContractReply, error) {
+	rsp, err := c.GetContract(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetContractReply(rsp)
+}
+
+// UpdateContractWithBodyWithResponse Make a new version (107)
+//
+// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+func (c *ClientWithResponses) UpdateContractWithBodyWithResponse(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*UpdateContractReply, error) {
+	rsp, err := c.UpdateContractWithBody(ctx, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateContractReply(rsp)
+}
+
+// UpdateContractWithResponse Make a new version (107)
+//
+// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
+func (c *ClientWithResponses) UpdateContractWithResponse(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateContractReply, error) {
+	rsp, err := c.UpdateContract(ctx, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseUpdateContractReply(rsp)
+}
+
+// DisableContractWithResponse Stop a contract from taking calls (106)
+//
+// Owner only. The state stays readable. An update with `enable` brings the contract back.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+func (c *ClientWithResponses) DisableContractWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*DisableContractReply, error) {
+	rsp, err := c.DisableContract(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisableContractReply(rsp)
+}
+
+// GetContractSpecificationWithResponse Get a contract's own OpenAPI document
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/contracts/{name}/openapi.json (the `GetContractSpecification` operationId).
+func (c *ClientWithResponses) GetContractSpecificationWithResponse(ctx context.Context, name ContractNameInPath, params *GetContractSpecificationParams, reqEditors ...RequestEditorFn) (*GetContractSpecificationReply, error) {
+	rsp, err := c.GetContractSpecification(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetContractSpecificationReply(rsp)
+}
+
+// ListContractVersionsWithResponse List a contract's versions, oldest first, without their ABIs
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/contracts/{name}/versions (the `ListContractVersions` operationId).
+func (c *ClientWithResponses) ListContractVersionsWithResponse(ctx context.Context, name ContractNameInPath, params *ListContractVersionsParams, reqEditors ...RequestEditorFn) (*ListContractVersionsReply, error) {
+	rsp, err := c.ListContractVersions(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListContractVersionsReply(rsp)
+}
+
+// GetContractVersionWithResponse Show one version, with warnings of what it broke
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/contracts/{name}/versions/{version} (the `GetContractVersion` operationId).
+func (c *ClientWithResponses) GetContractVersionWithResponse(ctx context.Context, name ContractNameInPath, version int, reqEditors ...RequestEditorFn) (*GetContractVersionReply, error) {
+	rsp, err := c.GetContractVersion(ctx, name, version, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetContractVersionReply(rsp)
+}
+
 // DryRunActionsWithBodyWithResponse Show what several actions would do together, storing nothing
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -4255,6 +11136,177 @@ func (c *ClientWithResponses) DryRunCallWithResponse(ctx context.Context, contra
 		return nil, err
 	}
 	return ParseDryRunCallReply(rsp)
+}
+
+// ListGroupsWithResponse List groups by name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/groups (the `ListGroups` operationId).
+func (c *ClientWithResponses) ListGroupsWithResponse(ctx context.Context, params *ListGroupsParams, reqEditors ...RequestEditorFn) (*ListGroupsReply, error) {
+	rsp, err := c.ListGroups(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListGroupsReply(rsp)
+}
+
+// CreateGroupWithBodyWithResponse Create a group, with yourself among its owners and members
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+func (c *ClientWithResponses) CreateGroupWithBodyWithResponse(ctx context.Context, params *CreateGroupParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateGroupReply, error) {
+	rsp, err := c.CreateGroupWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateGroupReply(rsp)
+}
+
+// CreateGroupWithResponse Create a group, with yourself among its owners and members
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/groups (the `CreateGroup` operationId).
+func (c *ClientWithResponses) CreateGroupWithResponse(ctx context.Context, params *CreateGroupParams, body CreateGroupJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateGroupReply, error) {
+	rsp, err := c.CreateGroup(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateGroupReply(rsp)
+}
+
+// GetGroupWithResponse Show a group
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/groups/{name} (the `GetGroup` operationId).
+func (c *ClientWithResponses) GetGroupWithResponse(ctx context.Context, name GroupInPath, reqEditors ...RequestEditorFn) (*GetGroupReply, error) {
+	rsp, err := c.GetGroup(ctx, name, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetGroupReply(rsp)
+}
+
+// ListGroupItemsWithResponse List a group's items by hash
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/groups/{name}/items (the `ListGroupItems` operationId).
+func (c *ClientWithResponses) ListGroupItemsWithResponse(ctx context.Context, name GroupInPath, params *ListGroupItemsParams, reqEditors ...RequestEditorFn) (*ListGroupItemsReply, error) {
+	rsp, err := c.ListGroupItems(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListGroupItemsReply(rsp)
+}
+
+// AddGroupItemWithBodyWithResponse Store a payload, and put its SHA-256 on the ledger
+//
+// Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
+// for the signed transaction to arrive.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/groups/{name}/items (the `AddGroupItem` operationId).
+func (c *ClientWithResponses) AddGroupItemWithBodyWithResponse(ctx context.Context, name GroupInPath, params *AddGroupItemParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AddGroupItemReply, error) {
+	rsp, err := c.AddGroupItemWithBody(ctx, name, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAddGroupItemReply(rsp)
+}
+
+// EraseGroupItemWithResponse Erase a payload for good; its hash stays
+//
+// For owners and the item's sender.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/groups/{name}/items/{hash} (the `EraseGroupItem` operationId).
+func (c *ClientWithResponses) EraseGroupItemWithResponse(ctx context.Context, name GroupInPath, hash ItemHashInPath, params *EraseGroupItemParams, reqEditors ...RequestEditorFn) (*EraseGroupItemReply, error) {
+	rsp, err := c.EraseGroupItem(ctx, name, hash, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEraseGroupItemReply(rsp)
+}
+
+// GetGroupPayloadWithResponse Fetch a payload
+//
+// Members only. An erased one is 410.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/groups/{name}/items/{hash} (the `GetGroupPayload` operationId).
+func (c *ClientWithResponses) GetGroupPayloadWithResponse(ctx context.Context, name GroupInPath, hash ItemHashInPath, reqEditors ...RequestEditorFn) (*GetGroupPayloadReply, error) {
+	rsp, err := c.GetGroupPayload(ctx, name, hash, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetGroupPayloadReply(rsp)
+}
+
+// RemoveGroupMemberWithResponse Remove a member
+//
+// Owners only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/groups/{name}/members/{account} (the `RemoveGroupMember` operationId).
+func (c *ClientWithResponses) RemoveGroupMemberWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupMemberParams, reqEditors ...RequestEditorFn) (*RemoveGroupMemberReply, error) {
+	rsp, err := c.RemoveGroupMember(ctx, name, account, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRemoveGroupMemberReply(rsp)
+}
+
+// AddGroupMemberWithResponse Add a member
+//
+// Owners only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/groups/{name}/members/{account} (the `AddGroupMember` operationId).
+func (c *ClientWithResponses) AddGroupMemberWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupMemberParams, reqEditors ...RequestEditorFn) (*AddGroupMemberReply, error) {
+	rsp, err := c.AddGroupMember(ctx, name, account, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAddGroupMemberReply(rsp)
+}
+
+// RemoveGroupOwnerWithResponse Remove an owner
+//
+// Owners only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/groups/{name}/owners/{account} (the `RemoveGroupOwner` operationId).
+func (c *ClientWithResponses) RemoveGroupOwnerWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *RemoveGroupOwnerParams, reqEditors ...RequestEditorFn) (*RemoveGroupOwnerReply, error) {
+	rsp, err := c.RemoveGroupOwner(ctx, name, account, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRemoveGroupOwnerReply(rsp)
+}
+
+// AddGroupOwnerWithResponse Add an owner
+//
+// Owners only.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/groups/{name}/owners/{account} (the `AddGroupOwner` operationId).
+func (c *ClientWithResponses) AddGroupOwnerWithResponse(ctx context.Context, name GroupInPath, account GroupAccountInPath, params *AddGroupOwnerParams, reqEditors ...RequestEditorFn) (*AddGroupOwnerReply, error) {
+	rsp, err := c.AddGroupOwner(ctx, name, account, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAddGroupOwnerReply(rsp)
 }
 
 // ListHistoryWithResponse List the values that a key has had, newest first
@@ -4538,6 +11590,438 @@ func ParseGetReadinessReply(rsp *http.Response) (*GetReadinessReply, error) {
 	return response, nil
 }
 
+// ParseListAccountsReply parses an HTTP response from a ListAccountsWithResponse call
+func ParseListAccountsReply(rsp *http.Response) (*ListAccountsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAccountsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Account `json:"items"`
+			Next  *string   `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateAccountReply parses an HTTP response from a CreateAccountWithResponse call
+func ParseCreateAccountReply(rsp *http.Response) (*CreateAccountReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateAccountReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Prepared
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest AccountWithKey
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetAccountReply parses an HTTP response from a GetAccountWithResponse call
+func ParseGetAccountReply(rsp *http.Response) (*GetAccountReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAccountReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Account
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListAccountDataReply parses an HTTP response from a ListAccountDataWithResponse call
+func ParseListAccountDataReply(rsp *http.Response) (*ListAccountDataReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListAccountDataReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []StateItem `json:"items"`
+			Next  *string     `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDeleteAccountDataReply parses an HTTP response from a DeleteAccountDataWithResponse call
+func ParseDeleteAccountDataReply(rsp *http.Response) (*DeleteAccountDataReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DeleteAccountDataReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest DataChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetAccountDataReply parses an HTTP response from a GetAccountDataWithResponse call
+func ParseGetAccountDataReply(rsp *http.Response) (*GetAccountDataReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetAccountDataReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest StateItem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSetAccountDataReply parses an HTTP response from a SetAccountDataWithResponse call
+func ParseSetAccountDataReply(rsp *http.Response) (*SetAccountDataReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SetAccountDataReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest DataChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAddAccountKeyReply parses an HTTP response from a AddAccountKeyWithResponse call
+func ParseAddAccountKeyReply(rsp *http.Response) (*AddAccountKeyReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AddAccountKeyReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Prepared
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest AccountWithKey
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRevokeAccountKeyReply parses an HTTP response from a RevokeAccountKeyWithResponse call
+func ParseRevokeAccountKeyReply(rsp *http.Response) (*RevokeAccountKeyReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RevokeAccountKeyReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AccountChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRevokeRoleReply parses an HTTP response from a RevokeRoleWithResponse call
+func ParseRevokeRoleReply(rsp *http.Response) (*RevokeRoleReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RevokeRoleReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AccountChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGrantRoleReply parses an HTTP response from a GrantRoleWithResponse call
+func ParseGrantRoleReply(rsp *http.Response) (*GrantRoleReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GrantRoleReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest AccountChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListBlocksReply parses an HTTP response from a ListBlocksWithResponse call
 func ParseListBlocksReply(rsp *http.Response) (*ListBlocksReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -4696,6 +12180,304 @@ func ParseCallReply(rsp *http.Response) (*CallReply, error) {
 	return response, nil
 }
 
+// ParseListContractsReply parses an HTTP response from a ListContractsWithResponse call
+func ParseListContractsReply(rsp *http.Response) (*ListContractsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListContractsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Contract `json:"items"`
+			Next  *string    `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateContractReply parses an HTTP response from a CreateContractWithResponse call
+func ParseCreateContractReply(rsp *http.Response) (*CreateContractReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateContractReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Prepared
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Contract
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetContractReply parses an HTTP response from a GetContractWithResponse call
+func ParseGetContractReply(rsp *http.Response) (*GetContractReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetContractReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Contract
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseUpdateContractReply parses an HTTP response from a UpdateContractWithResponse call
+func ParseUpdateContractReply(rsp *http.Response) (*UpdateContractReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &UpdateContractReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ContractChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDisableContractReply parses an HTTP response from a DisableContractWithResponse call
+func ParseDisableContractReply(rsp *http.Response) (*DisableContractReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DisableContractReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ContractChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetContractSpecificationReply parses an HTTP response from a GetContractSpecificationWithResponse call
+func ParseGetContractSpecificationReply(rsp *http.Response) (*GetContractSpecificationReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetContractSpecificationReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest map[string]any
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListContractVersionsReply parses an HTTP response from a ListContractVersionsWithResponse call
+func ParseListContractVersionsReply(rsp *http.Response) (*ListContractVersionsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListContractVersionsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Contract `json:"items"`
+			Next  *string    `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetContractVersionReply parses an HTTP response from a GetContractVersionWithResponse call
+func ParseGetContractVersionReply(rsp *http.Response) (*GetContractVersionReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetContractVersionReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Contract
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseDryRunActionsReply parses an HTTP response from a DryRunActionsWithResponse call
 func ParseDryRunActionsReply(rsp *http.Response) (*DryRunActionsReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -4749,6 +12531,431 @@ func ParseDryRunCallReply(rsp *http.Response) (*DryRunCallReply, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListGroupsReply parses an HTTP response from a ListGroupsWithResponse call
+func ParseListGroupsReply(rsp *http.Response) (*ListGroupsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListGroupsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Group `json:"items"`
+			Next  *string `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateGroupReply parses an HTTP response from a CreateGroupWithResponse call
+func ParseCreateGroupReply(rsp *http.Response) (*CreateGroupReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateGroupReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Prepared
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Group
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetGroupReply parses an HTTP response from a GetGroupWithResponse call
+func ParseGetGroupReply(rsp *http.Response) (*GetGroupReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetGroupReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Group
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListGroupItemsReply parses an HTTP response from a ListGroupItemsWithResponse call
+func ParseListGroupItemsReply(rsp *http.Response) (*ListGroupItemsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListGroupItemsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []GroupItem `json:"items"`
+			Next  *string     `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAddGroupItemReply parses an HTTP response from a AddGroupItemWithResponse call
+func ParseAddGroupItemReply(rsp *http.Response) (*AddGroupItemReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AddGroupItemReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Prepared
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest GroupItem
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEraseGroupItemReply parses an HTTP response from a EraseGroupItemWithResponse call
+func ParseEraseGroupItemReply(rsp *http.Response) (*EraseGroupItemReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EraseGroupItemReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest EraseGroupItem200JSONResponseBody
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetGroupPayloadReply parses an HTTP response from a GetGroupPayloadWithResponse call
+func ParseGetGroupPayloadReply(rsp *http.Response) (*GetGroupPayloadReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetGroupPayloadReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRemoveGroupMemberReply parses an HTTP response from a RemoveGroupMemberWithResponse call
+func ParseRemoveGroupMemberReply(rsp *http.Response) (*RemoveGroupMemberReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RemoveGroupMemberReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GroupChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAddGroupMemberReply parses an HTTP response from a AddGroupMemberWithResponse call
+func ParseAddGroupMemberReply(rsp *http.Response) (*AddGroupMemberReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AddGroupMemberReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GroupChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRemoveGroupOwnerReply parses an HTTP response from a RemoveGroupOwnerWithResponse call
+func ParseRemoveGroupOwnerReply(rsp *http.Response) (*RemoveGroupOwnerReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RemoveGroupOwnerReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GroupChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAddGroupOwnerReply parses an HTTP response from a AddGroupOwnerWithResponse call
+func ParseAddGroupOwnerReply(rsp *http.Response) (*AddGroupOwnerReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AddGroupOwnerReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest GroupChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refused

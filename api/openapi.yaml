@@ -38,6 +38,16 @@ components:
       name: limit
       in: query
       schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+    AccountInPath: {name: name, in: path, required: true, schema: {type: string}, example: alice}
+    DataKeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: kyc}
+    NameSearch: {name: q, in: query, description: "Only names that hold this text, in any letter case.", schema: {type: string}}
+    Prepare:
+      name: prepare
+      in: query
+      description: |
+        Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+        Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+      schema: {type: boolean}
     ContractInPath: {name: contract, in: path, required: true, schema: {type: string}, example: token}
     ActionInPath: {name: action, in: path, required: true, schema: {type: string}, example: transfer}
     PinnedVersion:
@@ -50,6 +60,10 @@ components:
       in: query
       description: With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
       schema: {type: string, enum: [durable, irreversible], default: durable}
+    ContractNameInPath: {name: name, in: path, required: true, schema: {type: string}, example: escrow}
+    GroupInPath: {name: name, in: path, required: true, schema: {type: string}, example: deal-7}
+    GroupAccountInPath: {name: account, in: path, required: true, schema: {type: string}, example: bob}
+    ItemHashInPath: {name: hash, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
     TransactionID: {name: id, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
     KeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: "balance:USD:bob"}
     AtBlock:
@@ -64,6 +78,36 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
           example: {title: Unauthorized, status: 401, code: unauthenticated, detail: the API key is not valid}
+    AccountWithKey:
+      description: The account, with the API key if one was made.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Account"}
+          example: {name: alice, keys: [{id: 1b6453f0, type: api_key, read_only: false}], roles: [], grants: [], block_num: 3, api_key: ind1_alice_5f1c…}
+    AccountChanged:
+      description: The account after the change.
+      content:
+        application/json:
+          schema: {anyOf: [{$ref: "#/components/schemas/Account"}, {$ref: "#/components/schemas/PreparedChange"}]}
+          example: {name: alice, keys: [{id: 1b6453f0, type: api_key, read_only: false}], roles: [], grants: [], block_num: 3}
+    DataChanged:
+      description: The entry after the change. A deleted one has the value null.
+      content:
+        application/json:
+          schema: {anyOf: [{$ref: "#/components/schemas/StateItem"}, {$ref: "#/components/schemas/PreparedChange"}]}
+          example: {key: kyc, value: {level: 2}, block_num: 9}
+    Prepared:
+      description: With `prepare`, what to sign.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/PreparedChange"}
+          example: {claims: {ledger: 5d41…, sender: admin, nonce: Q7ZK…, exp: 1767323645, actions: [{contract: sys.accounts, action: create, args: {name: alice}}]}}
+    PendingChange:
+      description: Not finished within the wait. `Location` names the transaction. A new API key works once that has executed.
+      content:
+        application/json:
+          schema: {allOf: [{$ref: "#/components/schemas/Pending"}, {type: object, properties: {api_key: {type: string}}}]}
+          example: {id: 9f2c…, status: pending, reason: awaiting_quorum}
     Executed:
       description: Executed and durable.
       content:
@@ -84,6 +128,18 @@ components:
         application/json:
           schema: {$ref: "#/components/schemas/Receipt"}
           example: {id: 9f2c…, status: executed, writes: [{contract: token, key: "balance:USD:bob", value: "5"}]}
+    ContractChanged:
+      description: The contract after the change.
+      content:
+        application/json:
+          schema: {anyOf: [{$ref: "#/components/schemas/Contract"}, {$ref: "#/components/schemas/PreparedChange"}]}
+          example: {name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12, abi: {abi: 1, actions: {open: {}}}, warnings: ["action refund was removed"]}
+    GroupChanged:
+      description: The group after the change.
+      content:
+        application/json:
+          schema: {anyOf: [{$ref: "#/components/schemas/Group"}, {$ref: "#/components/schemas/PreparedChange"}]}
+          example: {name: deal-7, owners: [alice], members: [alice, bob], block_num: 14}
   schemas:
     Value:
       description: Any JSON value.
@@ -100,6 +156,68 @@ components:
         detail: {type: string}
         id: {type: string, description: The transaction that the problem is about.}
         receipt: {$ref: "#/components/schemas/Receipt"}
+    NewAccount:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string, description: "1 to 64 of a-z, digits and, after the first, `._-`."}
+        public_key: {type: string, description: "Ed25519, in base64, hexadecimal or PEM."}
+        api_key: {type: boolean, default: true, description: With false the account has only its public key.}
+        read_only: {type: boolean, description: Its keys can only read.}
+        roles: {type: array, items: {type: string}}
+    NewAccountKey:
+      type: object
+      properties:
+        public_key: {type: string, description: "Ed25519, in base64, hexadecimal or PEM."}
+        id: {type: string, description: A name for the key. By default the start of its hash.}
+        read_only: {type: boolean, description: "By default false, or as the key that it replaces."}
+        replaces: {type: string, description: The id of a key to revoke in the same transaction.}
+    Account:
+      type: object
+      required: [name, keys, roles, grants, block_num]
+      properties:
+        name: {type: string}
+        api_key: {type: string, description: Only in the first answer to the request that made it.}
+        key_id: {type: string, description: The key that the request added.}
+        keys:
+          type: array
+          items:
+            type: object
+            required: [id, type, read_only]
+            properties:
+              id: {type: string}
+              type: {type: string, enum: [api_key, public_key]}
+              public_key: {type: string, format: byte}
+              read_only: {type: boolean}
+        roles: {type: array, items: {type: string}, description: Those that hold now.}
+        grants:
+          type: array
+          description: Expired ones too.
+          items:
+            type: object
+            required: [role]
+            properties:
+              role: {type: string}
+              until: {type: string, format: date-time}
+        block_num: {type: integer, format: int64, description: The block of its last change.}
+        transaction_id: {type: string, description: After a change.}
+        warnings: {type: array, items: {type: string}, description: After a change.}
+    PreparedChange:
+      type: object
+      required: [claims]
+      properties:
+        claims:
+          type: object
+          description: The payload of the JWS.
+          required: [ledger, sender, nonce, exp, actions]
+          properties:
+            ledger: {type: string}
+            sender: {type: string}
+            nonce: {type: string}
+            exp: {type: integer, format: int64}
+            actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
+        api_key: {type: string, description: The key that the transaction would add.}
+        warnings: {type: array, items: {type: string}}
     Action:
       type: object
       required: [contract, action]
@@ -210,6 +328,78 @@ components:
         contract: {type: string}
         key: {type: string}
         value: {$ref: "#/components/schemas/Value"}
+    NewContract:
+      type: object
+      required: [name, image]
+      properties:
+        name: {type: string}
+        image: {type: string, description: "A reference in the ledger's engine, or in an image registry."}
+        image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
+        abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
+        protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
+        policy: {type: string, description: "`any` (a new contract's default), `majority` or `majority_with_one_of`"}
+        validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
+        signed_only: {type: boolean, description: Refuse calls made with an API key.}
+        init: {$ref: "#/components/schemas/Value"}
+    ContractUpdate:
+      type: object
+      properties:
+        name: {type: string, description: "If given, the same as in the path."}
+        image: {type: string, description: "A reference in the ledger's engine, or in an image registry."}
+        image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
+        abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
+        protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
+        policy: {type: string, description: "`any` (a new contract's default), `majority` or `majority_with_one_of`"}
+        validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
+        signed_only: {type: boolean, description: Refuse calls made with an API key.}
+        if_version: {type: integer, description: Refuse unless the contract is still at this version.}
+        enable: {type: boolean, description: Bring a disabled contract back.}
+    Contract:
+      type: object
+      required: [name, owner, version, image, image_hash, abi_hash, protocol_version, policy, validators, signed_only, disabled, block_num]
+      properties:
+        name: {type: string}
+        owner: {type: string}
+        version: {type: integer}
+        image: {type: string}
+        image_hash: {type: string}
+        abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true}
+        abi_hash: {type: string}
+        protocol_version: {type: integer}
+        policy: {type: string}
+        validators: {type: array, items: {type: string}}
+        signed_only: {type: boolean}
+        disabled: {type: boolean}
+        block_num: {type: integer, format: int64, description: The block of its last change.}
+        time: {type: string, format: date-time, description: When a version was made.}
+        transaction_id: {type: string, description: "After a change, and for a version."}
+        warnings: {type: array, items: {type: string}, description: After a change.}
+    NewGroup:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        owners: {type: array, items: {type: string}}
+        members: {type: array, items: {type: string}}
+    Group:
+      type: object
+      required: [name, owners, members, block_num]
+      properties:
+        name: {type: string}
+        owners: {type: array, items: {type: string}}
+        members: {type: array, items: {type: string}}
+        block_num: {type: integer, format: int64}
+        transaction_id: {type: string, description: After a change.}
+    GroupItem:
+      type: object
+      required: [hash, sender, time, erased, block_num]
+      properties:
+        hash: {type: string, description: The payload's SHA-256.}
+        sender: {type: string}
+        time: {type: string, format: date-time}
+        erased: {type: boolean}
+        block_num: {type: integer, format: int64}
+        transaction_id: {type: string, description: After a change.}
     StateItem:
       type: object
       required: [key, value, block_num]
@@ -268,10 +458,218 @@ components:
           schema: {$ref: "#/components/schemas/Value"}
           example: {to: bob, amount: "5", symbol: USD}
 tags:
+  - {name: Accounts, description: "Accounts with their keys, roles and data entries."}
   - {name: Calls, description: "Send transactions, and try them without sending."}
+  - {name: Contracts, description: "Create, update, disable and look up contracts."}
+  - {name: Groups, description: "Privacy groups. Their members and item hashes are on the ledger, their payloads are not."}
   - {name: Ledger, description: "Read transactions, blocks and state."}
   - {name: Operations, description: Health and metrics. They need no key.}
 paths:
+  /v1/accounts:
+    post:
+      tags: [Accounts]
+      operationId: createAccount
+      summary: Create an account
+      description: |
+        Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+      parameters:
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewAccount"}
+            example: {name: alice}
+      responses:
+        "201": {$ref: "#/components/responses/AccountWithKey"}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Accounts]
+      operationId: listAccounts
+      summary: List accounts by name
+      parameters:
+        - $ref: "#/components/parameters/NameSearch"
+        - {name: role, in: query, description: Only those that hold this role now., schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Account"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: alice, keys: [{id: 1b6453f0, type: api_key, read_only: false}], roles: [], grants: [], block_num: 3}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}:
+    get:
+      tags: [Accounts]
+      operationId: getAccount
+      summary: Show an account
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+      responses:
+        "200":
+          description: The account.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Account"}
+              example: {name: alice, keys: [{id: 1b6453f0, type: api_key, read_only: false}], roles: [], grants: [], block_num: 3}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/keys:
+    post:
+      tags: [Accounts]
+      operationId: addAccountKey
+      summary: Add or rotate a key
+      description: |
+        For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewAccountKey"}
+            example: {read_only: true}
+      responses:
+        "201": {$ref: "#/components/responses/AccountWithKey"}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/keys/{key_id}:
+    delete:
+      tags: [Accounts]
+      operationId: revokeAccountKey
+      summary: Revoke a key
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - {name: key_id, in: path, required: true, schema: {type: string}, example: 1b6453f0}
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/roles/{role}:
+    put:
+      tags: [Accounts]
+      operationId: grantRole
+      summary: Grant a role, for good or until a time
+      description: |
+        Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - {name: role, in: path, required: true, schema: {type: string}, example: contract_developer}
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {until: {type: string, format: date-time}}}
+            example: {until: "2040-01-01T00:00:00Z"}
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Accounts]
+      operationId: revokeRole
+      summary: Revoke a role
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - {name: role, in: path, required: true, schema: {type: string}, example: contract_developer}
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/data:
+    get:
+      tags: [Accounts]
+      operationId: listAccountData
+      summary: List an account's data entries
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - {name: prefix, in: query, description: Only keys that begin so., schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/StateItem"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{key: kyc, value: {level: 2}, block_num: 9}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/data/{key}:
+    get:
+      tags: [Accounts]
+      operationId: getAccountData
+      summary: Read a data entry
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - $ref: "#/components/parameters/DataKeyInPath"
+      responses:
+        "200":
+          description: The entry.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/StateItem"}
+              example: {key: kyc, value: {level: 2}, block_num: 9}
+        default: {$ref: "#/components/responses/Refused"}
+    put:
+      tags: [Accounts]
+      operationId: setAccountData
+      summary: Set one of your data entries
+      description: |
+        The body is the value. Every account and contract can read it.
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - $ref: "#/components/parameters/DataKeyInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Value"}
+            example: {level: 2}
+      responses:
+        "200": {$ref: "#/components/responses/DataChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Accounts]
+      operationId: deleteAccountData
+      summary: Delete one of your data entries
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - $ref: "#/components/parameters/DataKeyInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/DataChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/calls/{contract}/{action}:
     post:
       tags: [Calls]
@@ -441,6 +839,378 @@ paths:
                   items: {type: array, items: {$ref: "#/components/schemas/Breaker"}}
                   next: {type: string, nullable: true}
               example: {items: [{contract: token, state: closed, failures: 0, openings: 0, waiting: 0}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts:
+    post:
+      tags: [Contracts]
+      operationId: createContract
+      summary: Create a contract (103)
+      description: |
+        Needs the role `contract_developer`.
+      parameters:
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewContract"}
+            example: {name: escrow, image: "registry.example/team/escrow:1", init: {arbiter: carol}}
+      responses:
+        "201":
+          description: The contract. Its constructor has run.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Contract"}
+              example: {name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12, abi: {abi: 1, actions: {open: {}}}}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Contracts]
+      operationId: listContracts
+      summary: List contracts by name, without their ABIs
+      parameters:
+        - $ref: "#/components/parameters/NameSearch"
+        - {name: owner, in: query, description: Only this account's., schema: {type: string}}
+        - {name: policy, in: query, description: Only those with this policy., schema: {type: string}}
+        - {name: disabled, in: query, description: Only the disabled or only the others., schema: {type: boolean}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Contract"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}:
+    get:
+      tags: [Contracts]
+      operationId: getContract
+      summary: Show a contract
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+      responses:
+        "200":
+          description: The current version.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Contract"}
+              example: {name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12, abi: {abi: 1, actions: {open: {}}}}
+        default: {$ref: "#/components/responses/Refused"}
+    put:
+      tags: [Contracts]
+      operationId: updateContract
+      summary: Make a new version (107)
+      description: |
+        Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
+        brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractUpdate"}
+            example: {image: "registry.example/team/escrow:2"}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/disable:
+    post:
+      tags: [Contracts]
+      operationId: disableContract
+      summary: Stop a contract from taking calls (106)
+      description: |
+        Owner only. The state stays readable. An update with `enable` brings the contract back.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/versions:
+    get:
+      tags: [Contracts]
+      operationId: listContractVersions
+      summary: List a contract's versions, oldest first, without their ABIs
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Contract"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/versions/{version}:
+    get:
+      tags: [Contracts]
+      operationId: getContractVersion
+      summary: Show one version, with warnings of what it broke
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - {name: version, in: path, required: true, schema: {type: integer, minimum: 1}, example: 2}
+      responses:
+        "200":
+          description: The version.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Contract"}
+              example: {name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12, abi: {abi: 1, actions: {open: {}}}}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/openapi.json:
+    get:
+      tags: [Contracts]
+      operationId: getContractSpecification
+      summary: Get a contract's own OpenAPI document
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - {name: version, in: query, description: By default the current one., schema: {type: integer, minimum: 1}}
+      responses:
+        "200":
+          description: OpenAPI 3.1 with a route for each action.
+          content:
+            application/json:
+              schema: {type: object}
+              example: {openapi: 3.1.0, info: {title: escrow, version: "2"}, paths: {}}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/groups:
+    post:
+      tags: [Groups]
+      operationId: createGroup
+      summary: Create a group, with yourself among its owners and members
+      parameters:
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewGroup"}
+            example: {name: deal-7, members: [bob]}
+      responses:
+        "201":
+          description: The group.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Group"}
+              example: {name: deal-7, owners: [alice], members: [alice, bob], block_num: 14}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Groups]
+      operationId: listGroups
+      summary: List groups by name
+      parameters:
+        - $ref: "#/components/parameters/NameSearch"
+        - {name: owner, in: query, description: Only those with this owner., schema: {type: string}}
+        - {name: member, in: query, description: Only those with this member., schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Group"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: deal-7, owners: [alice], members: [alice, bob], block_num: 14}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/groups/{name}:
+    get:
+      tags: [Groups]
+      operationId: getGroup
+      summary: Show a group
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+      responses:
+        "200":
+          description: The group.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Group"}
+              example: {name: deal-7, owners: [alice], members: [alice, bob], block_num: 14}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/groups/{name}/members/{account}:
+    put:
+      tags: [Groups]
+      operationId: addGroupMember
+      summary: Add a member
+      description: |
+        Owners only.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/GroupAccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/GroupChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Groups]
+      operationId: removeGroupMember
+      summary: Remove a member
+      description: |
+        Owners only.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/GroupAccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/GroupChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/groups/{name}/owners/{account}:
+    put:
+      tags: [Groups]
+      operationId: addGroupOwner
+      summary: Add an owner
+      description: |
+        Owners only.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/GroupAccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/GroupChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Groups]
+      operationId: removeGroupOwner
+      summary: Remove an owner
+      description: |
+        Owners only.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/GroupAccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/GroupChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/groups/{name}/items:
+    post:
+      tags: [Groups]
+      operationId: addGroupItem
+      summary: Store a payload, and put its SHA-256 on the ledger
+      description: |
+        Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
+        for the signed transaction to arrive.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/octet-stream:
+            schema: {type: string, format: binary}
+            example: hello
+      responses:
+        "201":
+          description: The item.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/GroupItem"}
+              example: {hash: 2cf2…, sender: alice, time: "2026-01-02T03:04:05Z", erased: false, block_num: 15}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Groups]
+      operationId: listGroupItems
+      summary: List a group's items by hash
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/GroupItem"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{hash: 2cf2…, sender: alice, time: "2026-01-02T03:04:05Z", erased: false, block_num: 15}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/groups/{name}/items/{hash}:
+    get:
+      tags: [Groups]
+      operationId: getGroupPayload
+      summary: Fetch a payload
+      description: |
+        Members only. An erased one is 410.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/ItemHashInPath"
+      responses:
+        "200":
+          description: The bytes as they were sent.
+          content:
+            application/octet-stream:
+              schema: {type: string, format: binary}
+              example: hello
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Groups]
+      operationId: eraseGroupItem
+      summary: Erase a payload for good; its hash stays
+      description: |
+        For owners and the item's sender.
+      parameters:
+        - $ref: "#/components/parameters/GroupInPath"
+        - $ref: "#/components/parameters/ItemHashInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200":
+          description: The item.
+          content:
+            application/json:
+              schema: {anyOf: [{$ref: "#/components/schemas/GroupItem"}, {$ref: "#/components/schemas/PreparedChange"}]}
+              example: {hash: 2cf2…, sender: alice, time: "2026-01-02T03:04:05Z", erased: true, block_num: 15}
+        "202": {$ref: "#/components/responses/PendingChange"}
         default: {$ref: "#/components/responses/Refused"}
   /v1/whoami:
     get:

@@ -1,6 +1,8 @@
 package system
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -32,6 +34,17 @@ type Role struct {
 	Account string    `json:"account"`
 	Role    string    `json:"role"`
 	Until   time.Time `json:"until,omitzero"`
+}
+
+// ParseUntil reads the end of a grant: a time in RFC 3339, or a date, which means its start in UTC.
+func ParseUntil(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		// The zero time would read as no end at all.
+		if until, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(text))); err == nil && !until.IsZero() && until.UTC().Year() <= 9999 && until.Year() > 0 {
+			return until.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("until must be a time such as 2040-01-31T17:00:00Z or a date such as 2040-01-31, not %.80q", text)
 }
 
 // Data holds the args of "set_data" and, without Value, of "delete_data".

@@ -1,7 +1,9 @@
 package system
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -36,6 +38,22 @@ type Definition struct {
 	Policy     ledger.Policy `json:"policy,omitzero"`
 	Validators []string      `json:"validators,omitempty"`
 	SignedOnly *bool         `json:"signed_only,omitzero"`
+}
+
+var (
+	imageReference = regexp.MustCompile(`^[\w\[][\w.:/@\[\]+-]{0,511}$`)
+	imageHash      = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+)
+
+// CheckImage says why a contract cannot have that image and hash.
+func CheckImage(reference, hash string) error {
+	switch {
+	case !imageReference.MatchString(reference):
+		return errors.New("image must be a reference such as registry.example/team/name:tag, of at most 512 characters")
+	case !imageHash.MatchString(hash):
+		return errors.New("image_hash must be sha256: and the 64 lower-case hexadecimal digits of the image's config digest")
+	}
+	return nil
 }
 
 // CreateContract holds the args of "create". Init holds those of the constructor.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"net/http"
-	"regexp"
 	"slices"
 
 	"github.com/indenture/indenture/internal/abi"
@@ -16,11 +15,6 @@ import (
 
 // maxListeners keeps one action's list within the size of a value.
 const maxListeners = 2_000
-
-var (
-	imageReference = regexp.MustCompile(`^[\w\[][\w.:/@\[\]+-]{0,511}$`)
-	imageHash      = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-)
 
 // define lays a definition over a record. It returns the ABI if the definition has one.
 func define(c *contract.Context, record *ledger.Contract, definition system.Definition) (*abi.ABI, error) {
@@ -41,13 +35,11 @@ func defineImage(record *ledger.Contract, definition system.Definition) error {
 	if definition.Protocol != nil {
 		record.Protocol = *definition.Protocol
 	}
-	switch {
-	case record.Protocol != ledger.ProtocolVersion:
+	if record.Protocol != ledger.ProtocolVersion {
 		return ledger.Refuse(http.StatusBadRequest, "unsupported_protocol", "this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, record.Protocol)
-	case !imageReference.MatchString(record.Image):
-		return ledger.Refuse(http.StatusBadRequest, "invalid_image", "image must be a reference such as registry.example/team/name:tag, of at most 512 characters")
-	case !imageHash.MatchString(record.ImageHash):
-		return ledger.Refuse(http.StatusBadRequest, "invalid_image", "image_hash must be sha256: and the 64 lower-case hexadecimal digits of the image's config digest")
+	}
+	if err := system.CheckImage(record.Image, record.ImageHash); err != nil {
+		return ledger.Refuse(http.StatusBadRequest, "invalid_image", "%v", err)
 	}
 	return nil
 }

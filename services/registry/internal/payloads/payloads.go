@@ -1,0 +1,129 @@
+// Package payloads keeps the contents of privacy groups' items, of which the ledger has only hashes.
+//
+// A payload is stored before its item is submitted, so an item is never without it. It then stays
+// unsettled until the ledger has been asked what became of the item.
+package payloads
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/system"
+)
+
+const (
+	// MaxBytes bounds one payload.
+	MaxBytes = 16 << 20
+	// Grace is how long a payload waits for its item.
+	Grace = time.Hour
+
+	sweepSize = 10_000
+)
+
+// The ledger's id is part of the key, so that a group of the same name on a new ledger gets nothing.
+const (
+	thisPayload = ` WHERE ledger = $1 AND group_name = $2 AND hash = $3`
+
+	putPayload = `
+		INSERT INTO payloads (ledger, group_name, hash, payload, unsettled_since) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (ledger, group_name, hash) DO UPDATE SET payload = $4, unsettled_since = $5`
+	getPayload    = `SELECT payload FROM payloads` + thisPayload
+	keepPayload   = `UPDATE payloads SET unsettled_since = NULL` + thisPayload
+	erasePayload  = `DELETE FROM payloads` + thisPayload
+	dropOrphan    = erasePayload + ` AND unsettled_since < $4`
+	listUnsettled = `SELECT group_name, hash FROM payloads WHERE ledger = $1 AND unsettled_since < $2 LIMIT $3`
+)
+
+// Store is safe for concurrent use, and replicas share its table.
+type Store struct {
+	pool   *pgxpool.Pool
+	ledger *ledgerclient.Client
+	now    func() time.Time
+}
+
+// New returns the store of the ledger that client reads.
+func New(pool *pgxpool.Pool, client *ledgerclient.Client, now func() time.Time) *Store {
+	return &Store{pool: pool, ledger: client, now: now}
+}
+
+// Put stores a payload whose item is about to be submitted.
+func (s *Store) Put(ctx context.Context, group string, hash ledger.Hash, payload []byte) error {
+	return s.exec(ctx, putPayload, group, hash, payload, s.now())
+}
+
+// Erase drops a payload.
+func (s *Store) Erase(ctx context.Context, group string, hash ledger.Hash) error {
+	return s.exec(ctx, erasePayload, group, hash)
+}
+
+// Get returns a payload, and reports whether it is here.
+func (s *Store) Get(ctx context.Context, group string, hash ledger.Hash) ([]byte, bool, error) {
+	info, err := s.ledger.Info(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	var payload []byte
+	switch err := s.pool.QueryRow(ctx, getPayload, info.ID, group, hash[:]).Scan(&payload); {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, false, nil
+	case err != nil:
+		return nil, false, err
+	case sha256.Sum256(payload) != hash:
+		return nil, false, fmt.Errorf("the stored payload of item %s in group %s has been altered", hash, group)
+	}
+	return payload, true, nil
+}
+
+// Settle keeps a payload that the ledger lists, and drops one that was erased or has waited in vain.
+func (s *Store) Settle(ctx context.Context, group string, hash ledger.Hash) error {
+	var item system.Item
+	switch listed, err := s.ledger.State(ctx, system.ItemKey(group, hash), &item); {
+	case err != nil:
+		return err
+	case !listed:
+		return s.exec(ctx, dropOrphan, group, hash, s.now().Add(-Grace))
+	case item.Erased:
+		return s.Erase(ctx, group, hash)
+	default:
+		return s.exec(ctx, keepPayload, group, hash)
+	}
+}
+
+// Sweep settles the payloads whose grace is over.
+func (s *Store) Sweep(ctx context.Context) error {
+	info, err := s.ledger.Info(ctx)
+	if err != nil {
+		return err
+	}
+	rows, _ := s.pool.Query(ctx, listUnsettled, info.ID, s.now().Add(-Grace), sweepSize)
+	unsettled, err := pgx.CollectRows(rows, pgx.RowToStructByPos[struct {
+		Group string
+		Hash  []byte
+	}])
+	if err != nil {
+		return err
+	}
+	for _, payload := range unsettled {
+		if err := s.Settle(ctx, payload.Group, ledger.Hash(payload.Hash)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) exec(ctx context.Context, statement, group string, hash ledger.Hash, more ...any) error {
+	info, err := s.ledger.Info(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = s.pool.Exec(ctx, statement, append([]any{info.ID, group, hash[:]}, more...)...)
+	return err
+}

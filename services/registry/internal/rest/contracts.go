@@ -1,0 +1,147 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/registry/internal/catalog"
+)
+
+type contractView struct {
+	Name       string        `json:"name"`
+	Owner      string        `json:"owner"`
+	Version    int           `json:"version"`
+	Image      string        `json:"image"`
+	ImageHash  string        `json:"image_hash"`
+	ABIHash    ledger.Hash   `json:"abi_hash"`
+	Protocol   int           `json:"protocol_version"`
+	Policy     ledger.Policy `json:"policy"`
+	Validators []string      `json:"validators"`
+	SignedOnly bool          `json:"signed_only"`
+	Disabled   bool          `json:"disabled"`
+	Time       time.Time     `json:"time,omitzero"`
+	origin
+	Warnings []string  `json:"warnings,omitempty"`
+	ABI      jsonx.Raw `json:"abi,omitzero"`
+}
+
+// viewContract also shows the current record, which reads as a version with no time and no transaction.
+func viewContract(contract stored[system.Version]) contractView {
+	c := contract.record
+	return contractView{
+		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash, Protocol: c.Protocol,
+		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
+		origin: origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
+	}
+}
+
+func (s *server) viewWithABI(ctx context.Context, contract stored[system.Version]) (view contractView, err error) {
+	view = viewContract(contract)
+	view.ABI, err = s.abi(ctx, view.ABIHash)
+	return view, err
+}
+
+func (s *server) contract(ctx context.Context, name string) (stored[system.Version], error) {
+	return readNamed[system.Version](ctx, s, catalog.Contracts, name, ledger.ContractKey)
+}
+
+func (s *server) ListContracts(w http.ResponseWriter, r *http.Request, params api.ListContractsParams) {
+	query := catalog.Search{Kind: catalog.Contracts, Text: httpx.Value(params.Q), Disabled: params.Disabled, After: httpx.Value(params.Cursor), Holds: map[string]any{}}
+	for member, wanted := range map[string]string{"owner": httpx.Value(params.Owner), "policy": httpx.Value(params.Policy)} {
+		if wanted != "" {
+			query.Holds[member] = wanted
+		}
+	}
+	page, err := search(r, s, query, params.Limit, viewContract)
+	httpx.Respond(w, r, http.StatusOK, page, err)
+}
+
+func (s *server) GetContract(w http.ResponseWriter, r *http.Request, name string) {
+	contract, err := s.contract(r.Context(), name)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	view, err := s.viewWithABI(r.Context(), contract)
+	httpx.Respond(w, r, http.StatusOK, view, err)
+}
+
+func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.CreateContractParams) {
+	s.apply(w, r, func() (change, error) {
+		var args system.CreateContract
+		body, err := httpx.Decode(w, r, &args)
+		if err := cmp.Or(err, auth.From(r.Context()).RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
+			return change{}, err
+		}
+		if args.Image == "" {
+			return change{}, problem.Invalid("image is missing: name the contract's image, or let `indenture deploy` build it")
+		}
+		warnings, err := s.complete(r.Context(), &args.Definition, nil)
+		return change{
+			action: system.Contracts("create", args), body: body, warnings: warnings,
+			status: http.StatusCreated, location: "/v1/contracts/" + args.Name, answer: s.answerContract(r, false),
+		}, err
+	})
+}
+
+func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name string, _ api.UpdateContractParams) {
+	s.apply(w, r, func() (change, error) {
+		args := system.UpdateContract{Name: name}
+		body, err := httpx.Decode(w, r, &args)
+		if err != nil {
+			return change{}, err
+		}
+		current, err := s.contract(r.Context(), name)
+		caller := auth.From(r.Context())
+		switch {
+		case err != nil:
+			return change{}, err
+		case args.Name != name:
+			return change{}, problem.Invalid("the body names %.80q and the path %q; a contract cannot be renamed", args.Name, name)
+		case current.record.Owner != caller.Account:
+			return change{}, problem.New(http.StatusForbidden, "not_owner", "only %q, its owner, can change contract %q", current.record.Owner, name)
+		case !caller.HasRole(ledger.RoleDeveloper):
+			return change{}, caller.RequireRole(ledger.RoleDeveloper)
+		}
+		warnings, err := s.complete(r.Context(), &args.Definition, &current.record.Contract)
+		if err == nil && args.ABI != nil && isPrepare(r) {
+			var breaks []string
+			breaks, err = s.breaks(r.Context(), current.record.ABIHash, args.ABI)
+			warnings = append(warnings, breaks...)
+		}
+		return change{action: system.Contracts("update", args), body: body, warnings: warnings, answer: s.answerContract(r, true)}, err
+	})
+}
+
+func (s *server) DisableContract(w http.ResponseWriter, r *http.Request, name string, _ api.DisableContractParams) {
+	s.apply(w, r, func() (change, error) {
+		return change{action: system.Contracts("disable", system.DisableContract{Name: name}), answer: s.answerContract(r, false)}, checkName(name)
+	})
+}
+
+func (s *server) answerContract(r *http.Request, withBreaks bool) func(change, *ledger.Result) (any, error) {
+	return func(done change, result *ledger.Result) (any, error) {
+		// The transaction's result may be the constructor's.
+		first := *result
+		first.Result = result.Actions[0].Result
+		contract, err := returned[system.Version]("", &first)
+		if err != nil {
+			return nil, err
+		}
+		view, err := s.viewWithABI(r.Context(), contract)
+		if err == nil && withBreaks {
+			view.Warnings, err = s.brokenBy(r.Context(), view)
+		}
+		view.Warnings = append(view.Warnings, done.warnings...)
+		return view, err
+	}
+}

@@ -1,0 +1,85 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/image"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/system"
+)
+
+// complete fills in what a definition leaves to its image, and returns warnings. current is nil
+// for a new contract.
+func (s *server) complete(ctx context.Context, definition *system.Definition, current *ledger.Contract) (warnings []string, err error) {
+	if jsonx.IsNull(definition.ABI) {
+		definition.ABI = nil
+	}
+	if definition.ImageHash != "" {
+		definition.ImageHash = "sha256:" + strings.TrimPrefix(strings.ToLower(definition.ImageHash), "sha256:")
+		if definition.Image == "" && current != nil {
+			definition.Image = current.Image
+		}
+	}
+	if definition.Image != "" {
+		if warnings, err = s.completeFromImage(ctx, definition); err != nil {
+			return nil, err
+		}
+	}
+	if protocol := definition.Protocol; protocol != nil && *protocol != ledger.ProtocolVersion {
+		return nil, problem.New(http.StatusBadRequest, "unsupported_protocol", "this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, *protocol)
+	}
+	if definition.ABI != nil {
+		_, err = parseABI(definition.ABI)
+	} else if current == nil {
+		err = problem.New(http.StatusBadRequest, "invalid_abi", "%s has no label %s: give abi, or build the image with `indenture deploy`", definition.Image, image.ABILabel)
+	}
+	return warnings, err
+}
+
+func (s *server) completeFromImage(ctx context.Context, definition *system.Definition) ([]string, error) {
+	if err := system.CheckImage(definition.Image, cmp.Or(definition.ImageHash, "sha256:"+ledger.Hash{}.String())); err != nil {
+		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
+	}
+	release, err := s.lookups.take(ctx, "image look-ups")
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+
+	var found image.Image
+	if definition.ImageHash == "" {
+		found, err = image.Resolve(ctx, s.Engine, definition.Image)
+	} else {
+		found, err = image.Confirm(ctx, s.Engine, definition.Image, definition.ImageHash)
+	}
+	switch {
+	case errors.Is(err, docker.ErrHashMismatch):
+		return nil, problem.New(http.StatusUnprocessableEntity, "image_hash_mismatch", "%v", err)
+	case errors.Is(err, image.ErrInvalid):
+		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
+	case err != nil && definition.ImageHash != "" && definition.ABI != nil:
+		// The executor may see an image that the registry cannot, and it checks the hash itself.
+		return []string{fmt.Sprintf("the image could not be checked, and calls fail unless the executor can get it: %v", err)}, nil
+	case errors.Is(err, docker.ErrImageNotFound):
+		return nil, problem.New(http.StatusUnprocessableEntity, "image_not_found", "%v", err)
+	case err != nil:
+		return nil, problem.New(http.StatusFailedDependency, "image_unavailable", "%v; try again, or give image_hash and abi", err)
+	}
+	definition.ImageHash = found.Hash
+	// What the image says it speaks cannot be overruled.
+	if found.Protocol != nil && (definition.Protocol == nil || *found.Protocol != ledger.ProtocolVersion) {
+		definition.Protocol = found.Protocol
+	}
+	if definition.ABI == nil {
+		definition.ABI = found.ABI
+	}
+	return nil, nil
+}

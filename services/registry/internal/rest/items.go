@@ -1,0 +1,168 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/registry/internal/payloads"
+)
+
+// downloadTimeout keeps a reader that has stalled from holding a turn.
+const downloadTimeout = 2 * time.Minute
+
+type itemView struct {
+	Hash   ledger.Hash `json:"hash"`
+	Sender string      `json:"sender"`
+	Time   time.Time   `json:"time"`
+	Erased bool        `json:"erased"`
+	origin
+}
+
+func viewItem(item stored[system.Item]) itemView {
+	return itemView{item.record.Hash, item.record.Sender, item.record.Time, item.record.Erased, item.origin()}
+}
+
+func (s *server) ListGroupItems(w http.ResponseWriter, r *http.Request, name string, params api.ListGroupItemsParams) {
+	if _, err := s.group(r.Context(), name); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	items := ledger.Key{Contract: ledger.GroupsContract, Key: system.ItemPrefix(name)}
+	page, err := list(r, s, listing{below: items, cursor: params.Cursor, limit: params.Limit}, viewItem)
+	httpx.Respond(w, r, http.StatusOK, page, err)
+}
+
+func (s *server) AddGroupItem(w http.ResponseWriter, r *http.Request, name string, _ api.AddGroupItemParams) {
+	s.apply(w, r, func() (change, error) {
+		hash, err := s.receivePayload(w, r, name)
+		planned := s.changeItem(r.Context(), "add_item", name, hash)
+		planned.status, planned.location = http.StatusCreated, "/v1/groups/"+name+"/items/"+hash.String()
+		return planned, err
+	})
+}
+
+func (s *server) receivePayload(w http.ResponseWriter, r *http.Request, group string) (hash ledger.Hash, err error) {
+	ctx := r.Context()
+	if err := cmp.Or(s.requireMember(ctx, group), s.requireUploader(r)); err != nil {
+		return hash, err
+	}
+	release, err := s.transfers.take(ctx, "payload transfers")
+	if err != nil {
+		return hash, err
+	}
+	defer release()
+	payload, err := httpx.Body(w, r, payloads.MaxBytes)
+	if err != nil {
+		return hash, err
+	}
+	if len(payload) == 0 {
+		return hash, problem.Invalid("the body must be the payload, and it is empty")
+	}
+	hash = sha256.Sum256(payload)
+	if err := s.requireItem(ctx, group, hash); err != nil && problem.StatusOf(err) != http.StatusNotFound {
+		return hash, err
+	}
+	return hash, s.Payloads.Put(ctx, group, hash, payload)
+}
+
+// requireUploader turns a read-only key away before anything is stored. An access token is
+// read-only too, but whoever made it may hold a key that can sign what is prepared.
+func (s *server) requireUploader(r *http.Request) error {
+	caller := auth.From(r.Context())
+	if !caller.ReadOnly || !isPrepare(r) {
+		return caller.RequireWriter()
+	}
+	account, err := s.account(r.Context(), caller.Account)
+	if key := account.record.Key(caller.KeyID); err != nil || key != nil && !key.ReadOnly {
+		return err
+	}
+	return caller.RequireWriter()
+}
+
+func (s *server) EraseGroupItem(w http.ResponseWriter, r *http.Request, name, hashText string, _ api.EraseGroupItemParams) {
+	s.apply(w, r, func() (change, error) {
+		hash, err := parseItemHash(hashText)
+		return s.changeItem(r.Context(), "erase_item", name, hash), cmp.Or(checkName(name), err)
+	})
+}
+
+func (s *server) changeItem(ctx context.Context, action, group string, hash ledger.Hash) change {
+	args := system.GroupItem{Group: group, Hash: hash}
+	return change{action: system.Groups(action, args), body: hash[:], answer: func(_ change, result *ledger.Result) (any, error) {
+		item, err := returned[system.Item]("", result)
+		return viewItem(item), cmp.Or(err, s.Payloads.Settle(ctx, group, hash))
+	}}
+}
+
+func (s *server) GetGroupPayload(w http.ResponseWriter, r *http.Request, name, hashText string) {
+	if err := s.sendPayload(w, r, name, hashText); err != nil {
+		httpx.Error(w, r, err)
+	}
+}
+
+func (s *server) sendPayload(w http.ResponseWriter, r *http.Request, group, hashText string) error {
+	ctx := r.Context()
+	hash, err := parseItemHash(hashText)
+	if err := cmp.Or(err, s.requireMember(ctx, group)); err != nil {
+		return err
+	}
+	if err := s.requireItem(ctx, group, hash); err != nil {
+		return err
+	}
+	release, err := s.transfers.take(ctx, "payload transfers")
+	if err != nil {
+		return err
+	}
+	defer release()
+	payload, held, err := s.Payloads.Get(ctx, group, hash)
+	if err != nil {
+		return err
+	}
+	if !held {
+		return problem.New(http.StatusNotFound, "payload_missing", "the ledger lists item %s, but its payload was never sent here; a member who has it can post it", hash)
+	}
+	controller := http.NewResponseController(w)
+	_ = controller.SetWriteDeadline(time.Now().Add(downloadTimeout))
+	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
+	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Content-Length", strconv.Itoa(len(payload)))
+	w.Header().Set("Cache-Control", "no-store")
+	_, _ = w.Write(payload) // a caller that has gone cannot be told
+	return nil
+}
+
+func (s *server) requireItem(ctx context.Context, group string, hash ledger.Hash) error {
+	missing := problem.New(http.StatusNotFound, "unknown_item", "group %q has no item %s", group, hash)
+	item, err := read[system.Item](ctx, s, "", system.ItemKey(group, hash), missing)
+	if item.record.Erased {
+		return problem.New(http.StatusGone, "item_erased", "item %s was erased, for good", hash)
+	}
+	return err
+}
+
+func (s *server) requireMember(ctx context.Context, name string) error {
+	group, err := s.group(ctx, name)
+	if caller := auth.From(ctx); err == nil && (caller.Service || !slices.Contains(group.record.Members, caller.Account)) {
+		return problem.New(http.StatusForbidden, "not_member", "%q is not among the members of group %q", caller.Account, name)
+	}
+	return err
+}
+
+func parseItemHash(text string) (ledger.Hash, error) {
+	hash, err := ledger.ParseHash(text)
+	if err != nil {
+		return hash, problem.Invalid("the item's hash: %v", err)
+	}
+	return hash, nil
+}

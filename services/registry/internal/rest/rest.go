@@ -1,0 +1,63 @@
+// Package rest serves the registry's API. One thing is read from the ledger's state, a list from
+// the catalog, and a change is a transaction sent under the caller's own key.
+package rest
+
+//go:generate oapi-codegen -config oapi.yaml ../../../../api/openapi.yaml
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/registry/internal/catalog"
+	"github.com/indenture/indenture/services/registry/internal/payloads"
+)
+
+// Limits of the work that one replica does at once. A request waits for its turn for turnPatience.
+const (
+	maxPayloadTransfers = 16
+	maxImageLookups     = 8
+	turnPatience        = 10 * time.Second
+)
+
+// Parts are what the API is served from.
+type Parts struct {
+	// Ledger reads as the service.
+	Ledger   *ledgerclient.Client
+	Engine   *docker.Client
+	Catalog  *catalog.Catalog
+	Payloads *payloads.Store
+	Now      func() time.Time
+}
+
+type server struct {
+	Parts
+	transfers, lookups turns
+}
+
+// Mount adds the registry's routes.
+func Mount(router chi.Router, parts Parts) {
+	s := &server{Parts: parts, transfers: make(turns, maxPayloadTransfers), lookups: make(turns, maxImageLookups)}
+	HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(auth.Require(parts.Ledger)), ErrorHandlerFunc: httpx.ParameterError})
+}
+
+// turns bounds how many requests do one kind of work.
+type turns chan struct{}
+
+func (t turns) take(ctx context.Context, work string) (release func(), err error) {
+	select {
+	case t <- struct{}{}:
+		return func() { <-t }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case <-time.After(turnPatience):
+		return nil, problem.New(http.StatusTooManyRequests, "overloaded", "the registry does at most %d %s at once; try again", cap(t), work)
+	}
+}

@@ -1,0 +1,107 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/registry/internal/openapi"
+)
+
+func (s *server) ListContractVersions(w http.ResponseWriter, r *http.Request, name string, params api.ListContractVersionsParams) {
+	if _, err := s.contract(r.Context(), name); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	versions := ledger.Key{Contract: ledger.ContractsContract, Key: system.VersionPrefix(name)}
+	page, err := list(r, s, listing{below: versions, cursor: params.Cursor, limit: params.Limit}, viewContract)
+	httpx.Respond(w, r, http.StatusOK, page, err)
+}
+
+func (s *server) GetContractVersion(w http.ResponseWriter, r *http.Request, name string, number int) {
+	version, err := s.version(r.Context(), name, &number)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	view, err := s.viewWithABI(r.Context(), version)
+	if err == nil {
+		view.Warnings, err = s.brokenBy(r.Context(), view)
+	}
+	httpx.Respond(w, r, http.StatusOK, view, err)
+}
+
+func (s *server) GetContractSpecification(w http.ResponseWriter, r *http.Request, name string, params api.GetContractSpecificationParams) {
+	version, err := s.version(r.Context(), name, params.Version)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	parsed, err := s.parsedABI(r.Context(), version.record.ABIHash)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	httpx.JSON(w, http.StatusOK, openapi.Document(&version.record.Contract, parsed))
+}
+
+// version reads the current one if number is nil.
+func (s *server) version(ctx context.Context, name string, number *int) (stored[system.Version], error) {
+	current, err := s.contract(ctx, name)
+	if err != nil || number == nil {
+		return current, err
+	}
+	missing := problem.New(http.StatusNotFound, "unknown_version", "contract %q has versions 1 to %d", name, current.record.Version)
+	return read[system.Version](ctx, s, name, system.VersionKey(name, *number), missing)
+}
+
+func (s *server) abi(ctx context.Context, hash ledger.Hash) (jsonx.Raw, error) {
+	document, err := read[jsonx.Raw](ctx, s, "", ledger.ABIKey(hash), problem.Unavailable("the ledger does not show the ABI %s yet", hash))
+	return document.record, err
+}
+
+func (s *server) parsedABI(ctx context.Context, hash ledger.Hash) (*abi.ABI, error) {
+	document, err := s.abi(ctx, hash)
+	if err != nil {
+		return nil, err
+	}
+	return abi.Parse(document)
+}
+
+// brokenBy names what a version broke of the one before it.
+func (s *server) brokenBy(ctx context.Context, version contractView) ([]string, error) {
+	if version.Version == 1 {
+		return nil, nil
+	}
+	before, err := s.version(ctx, version.Name, new(version.Version-1))
+	if err != nil || before.record.ABIHash == version.ABIHash {
+		return nil, err
+	}
+	return s.breaks(ctx, before.record.ABIHash, version.ABI)
+}
+
+func (s *server) breaks(ctx context.Context, from ledger.Hash, to jsonx.Raw) ([]string, error) {
+	before, err := s.parsedABI(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	after, err := parseABI(to)
+	if err != nil {
+		return nil, err
+	}
+	return abi.Breaks(before, after), nil
+}
+
+func parseABI(document jsonx.Raw) (*abi.ABI, error) {
+	parsed, err := abi.Parse(document)
+	if err != nil {
+		return nil, problem.New(http.StatusBadRequest, "invalid_abi", "abi: %v", err)
+	}
+	return parsed, nil
+}

@@ -1,0 +1,99 @@
+// Package registry is the service that admits and catalogues accounts, contracts and privacy
+// groups. It turns requests into transactions, which the executor judges by the ledger's own
+// rules, and it keeps the groups' payloads.
+package registry
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/services/registry/internal/catalog"
+	"github.com/indenture/indenture/services/registry/internal/payloads"
+	"github.com/indenture/indenture/services/registry/internal/rest"
+)
+
+const (
+	followPause   = 250 * time.Millisecond
+	sweepInterval = time.Minute
+)
+
+// Config holds the registry's settings.
+type Config struct {
+	DatabaseURL  string `env:"INDENTURE_DATABASE_URL" required:"" help:"Postgres connection URL."`
+	ExecutorURL  string `env:"INDENTURE_EXECUTOR_URL" required:"" help:"The executor's address."`
+	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" required:"" help:"The secret with which services read from the executor."`
+}
+
+// Service is one replica of the registry.
+type Service struct {
+	env      service.Env
+	pool     *pgxpool.Pool
+	ledger   *ledgerclient.Client
+	engine   *docker.Client
+	catalog  *catalog.Catalog
+	payloads *payloads.Store
+}
+
+// Open connects to Postgres and migrates the registry's schema.
+func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
+	engine, err := docker.New()
+	if err != nil {
+		return nil, err
+	}
+	pool, err := postgres.Open(ctx, config.DatabaseURL, "registry")
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{env: env, pool: pool, engine: engine, ledger: ledgerclient.New(config.ExecutorURL, config.ServiceToken)}
+	s.payloads = payloads.New(pool, s.ledger, env.Now)
+	s.catalog = catalog.New(pool, s.ledger, s.payloads.Erase, env.Metrics)
+	return s, nil
+}
+
+// Routes implements service.Service.
+func (s *Service) Routes(router chi.Router) {
+	rest.Mount(router, rest.Parts{Ledger: s.ledger, Engine: s.engine, Catalog: s.catalog, Payloads: s.payloads, Now: s.env.Now})
+}
+
+// Run implements service.Service.
+func (s *Service) Run(ctx context.Context) error {
+	var jobs errgroup.Group
+	jobs.Go(func() error { return s.repeat(ctx, "follow the ledger", followPause, s.catalog.Follow) })
+	jobs.Go(func() error { return s.repeat(ctx, "sweep payloads", sweepInterval, s.payloads.Sweep) })
+	_ = jobs.Wait() // each ends only with ctx
+	s.ledger.Close()
+	s.pool.Close()
+	return s.engine.Close()
+}
+
+// repeat logs an outage once, and not on every try.
+func (s *Service) repeat(ctx context.Context, job string, pause time.Duration, run func(context.Context) error) error {
+	for logged := ""; ; {
+		if err := run(ctx); err != nil && ctx.Err() == nil && err.Error() != logged {
+			logged = err.Error()
+			s.env.Log.Warn("cannot "+job+"; trying again", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+	}
+}
+
+// Ready implements service.Service.
+func (s *Service) Ready(ctx context.Context) error {
+	if err := s.pool.Ping(ctx); err != nil {
+		return err
+	}
+	_, err := s.ledger.Info(ctx)
+	return err
+}
