@@ -55,6 +55,30 @@ func (e BreakerState) Valid() bool {
 	}
 }
 
+// Defines values for FeedMessageMsgType.
+const (
+	FeedMessageMsgTypeAcceptBlock FeedMessageMsgType = "AcceptBlock"
+	FeedMessageMsgTypeAcceptTrx   FeedMessageMsgType = "AcceptTrx"
+	FeedMessageMsgTypeApplyTrx    FeedMessageMsgType = "ApplyTrx"
+	FeedMessageMsgTypeCommitBlock FeedMessageMsgType = "CommitBlock"
+)
+
+// Valid indicates whether the value is a known member of the FeedMessageMsgType enum.
+func (e FeedMessageMsgType) Valid() bool {
+	switch e {
+	case FeedMessageMsgTypeAcceptBlock:
+		return true
+	case FeedMessageMsgTypeAcceptTrx:
+		return true
+	case FeedMessageMsgTypeApplyTrx:
+		return true
+	case FeedMessageMsgTypeCommitBlock:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for PendingStatus.
 const (
 	PendingStatusPending PendingStatus = "pending"
@@ -661,6 +685,133 @@ type ContractUpdate struct {
 	Validators *[]string `json:"validators,omitempty"`
 }
 
+// FeedMessage defines model for FeedMessage.
+type FeedMessage struct {
+	// Accepted AcceptTrx: it is in a block, whatever its status.
+	Accepted *bool `json:"accepted,omitempty"`
+
+	// Actions ApplyTrx: explicit, inline and notified actions, depth first.
+	Actions   *[]FeedMessageAction `json:"actions,omitempty"`
+	BlockNum  int64                `json:"block_num"`
+	BlockTime time.Time            `json:"block_time"`
+
+	// Cursor Resumes after this message. SSE sends it as the event's `id` instead.
+	Cursor *string `json:"cursor,omitempty"`
+
+	// Except ApplyTrx: why it failed or was aborted.
+	Except *struct {
+		Code     string  `json:"code"`
+		Contract *string `json:"contract,omitempty"`
+		Message  string  `json:"message"`
+	} `json:"except,omitempty"`
+
+	// ID The transaction's or the block's.
+	ID string `json:"id"`
+
+	// Implicit AcceptTrx: the system made it.
+	Implicit *bool `json:"implicit,omitempty"`
+
+	// InCurrentChain AcceptBlock and CommitBlock. Blocks never fork.
+	InCurrentChain *bool `json:"in_current_chain,omitempty"`
+
+	// MessageID The same each time the message is delivered. Not sent over SSE.
+	MessageID *string            `json:"message_id,omitempty"`
+	MsgType   FeedMessageMsgType `json:"msg_type"`
+
+	// Previous AcceptBlock.
+	Previous *string `json:"previous,omitempty"`
+
+	// Scheduled AcceptTrx: a contract scheduled it.
+	Scheduled *bool `json:"scheduled,omitempty"`
+
+	// Sender ApplyTrx.
+	Sender *string `json:"sender,omitempty"`
+
+	// Status ApplyTrx: executed, failed or aborted.
+	Status *string `json:"status,omitempty"`
+
+	// Trxs AcceptBlock: all of its transactions, whatever the filter.
+	Trxs *[]struct {
+		CPUUsageUs int64  `json:"cpu_usage_us"`
+		ID         string `json:"id"`
+
+		// NetUsageWords Its size in 8-byte words.
+		NetUsageWords int64  `json:"net_usage_words"`
+		Status        string `json:"status"`
+	} `json:"trxs,omitempty"`
+
+	// Validated AcceptBlock and CommitBlock.
+	Validated *bool `json:"validated,omitempty"`
+}
+
+// FeedMessageMsgType defines model for FeedMessage.MsgType.
+type FeedMessageMsgType string
+
+// FeedMessageAction defines model for FeedMessageAction.
+type FeedMessageAction struct {
+	Action string `json:"action"`
+
+	// Args Any JSON value.
+	Args Value `json:"args"`
+
+	// Auth Holds the sender.
+	Auth []string `json:"auth"`
+	Code string   `json:"code"`
+
+	// Data Empty, since `args` holds the payload.
+	Data string `json:"data"`
+
+	// Depth 0 for an explicit action.
+	Depth  int                `json:"depth"`
+	Events []FeedMessageEvent `json:"events"`
+
+	// Receiver The contract that ran. It differs from `code` in a notification.
+	Receiver string `json:"receiver"`
+
+	// Version The receiver's.
+	Version int `json:"version"`
+}
+
+// FeedMessageEvent defines model for FeedMessageEvent.
+type FeedMessageEvent struct {
+	// Args Any JSON value.
+	Args Value `json:"args"`
+
+	// Code The contract that emitted it.
+	Code  string `json:"code"`
+	Data  string `json:"data"`
+	Event string `json:"event"`
+}
+
+// FeedRebuild defines model for FeedRebuild.
+type FeedRebuild struct {
+	FromBlock *int64 `json:"from_block,omitempty"`
+}
+
+// FeedStatus defines model for FeedStatus.
+type FeedStatus struct {
+	// Cursor Reads what happens from now on.
+	Cursor            string `json:"cursor"`
+	HeadBlock         int64  `json:"head_block"`
+	IrreversibleBlock int64  `json:"irreversible_block"`
+
+	// LagBlocks How far the feed is behind the ledger.
+	LagBlocks    int64  `json:"lag_blocks"`
+	Ledger       string `json:"ledger"`
+	OldestBlock  int64  `json:"oldest_block"`
+	OldestCursor string `json:"oldest_cursor"`
+	StoredBytes  int64  `json:"stored_bytes"`
+}
+
+// FeedTicket defines model for FeedTicket.
+type FeedTicket struct {
+	// ExpiresAt Unless it is used.
+	ExpiresAt time.Time `json:"expires_at"`
+
+	// Ticket Shown once only.
+	Ticket *string `json:"ticket,omitempty"`
+}
+
 // Group defines model for Group.
 type Group struct {
 	BlockNum int64    `json:"block_num"`
@@ -944,6 +1095,30 @@ type Cursor = string
 // DataKeyInPath defines model for DataKeyInPath.
 type DataKeyInPath = string
 
+// FeedAccount defines model for FeedAccount.
+type FeedAccount = []string
+
+// FeedAction defines model for FeedAction.
+type FeedAction = []string
+
+// FeedArg defines model for FeedArg.
+type FeedArg = []string
+
+// FeedContract defines model for FeedContract.
+type FeedContract = []string
+
+// FeedEvent defines model for FeedEvent.
+type FeedEvent = []string
+
+// FeedFromBlock defines model for FeedFromBlock.
+type FeedFromBlock = int64
+
+// FeedIrreversible defines model for FeedIrreversible.
+type FeedIrreversible = bool
+
+// FeedType defines model for FeedType.
+type FeedType = []string
+
 // GroupAccountInPath defines model for GroupAccountInPath.
 type GroupAccountInPath = string
 
@@ -992,6 +1167,9 @@ type AccountWithKey = Account
 type ContractChanged struct {
 	union json.RawMessage
 }
+
+// CursorExpired defines model for CursorExpired.
+type CursorExpired = Problem
 
 // DataChanged defines model for DataChanged.
 type DataChanged struct {
@@ -1294,6 +1472,88 @@ type DryRunCallParams struct {
 	Version *PinnedVersion `form:"version,omitempty" json:"version,omitempty"`
 }
 
+// StreamEventsParams defines parameters for StreamEvents.
+type StreamEventsParams struct {
+	// Ticket In place of a key, for a browser's `EventSource`.
+	Ticket *string `form:"ticket,omitempty" json:"ticket,omitempty"`
+
+	// Cursor Go on after this cursor. It overrides `from_block`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// FromBlock Start with this block.
+	FromBlock *FeedFromBlock `form:"from_block,omitempty" json:"from_block,omitempty"`
+
+	// Type Only these of AcceptTrx, ApplyTrx, AcceptBlock and CommitBlock. Every list may be repeated or have commas.
+	Type *FeedType `form:"type,omitempty" json:"type,omitempty"`
+
+	// Contract Only whole transactions that touch one of these contracts, and their blocks' messages.
+	Contract *FeedContract `form:"contract,omitempty" json:"contract,omitempty"`
+
+	// Action Only transactions with one of these actions.
+	Action *FeedAction `form:"action,omitempty" json:"action,omitempty"`
+
+	// Event Only transactions with one of these events.
+	Event *FeedEvent `form:"event,omitempty" json:"event,omitempty"`
+
+	// Account Only transactions in which one of these accounts sends or receives an action, or is the value of an arg.
+	Account *FeedAccount `form:"account,omitempty" json:"account,omitempty"`
+
+	// Arg Only transactions with an event that has all these args, each written as `name:value`.
+	Arg *FeedArg `form:"arg,omitempty" json:"arg,omitempty"`
+
+	// Irreversible Hold each block back until it is irreversible.
+	Irreversible *FeedIrreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
+
+	// LastEventID Go on after this cursor. It overrides the query.
+	LastEventID *string `json:"Last-Event-ID,omitempty"`
+}
+
+// ListMessagesParams defines parameters for ListMessages.
+type ListMessagesParams struct {
+	// Cursor Go on after this cursor. It overrides `from_block`.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// FromBlock Start with this block.
+	FromBlock *FeedFromBlock `form:"from_block,omitempty" json:"from_block,omitempty"`
+
+	// Type Only these of AcceptTrx, ApplyTrx, AcceptBlock and CommitBlock. Every list may be repeated or have commas.
+	Type *FeedType `form:"type,omitempty" json:"type,omitempty"`
+
+	// Contract Only whole transactions that touch one of these contracts, and their blocks' messages.
+	Contract *FeedContract `form:"contract,omitempty" json:"contract,omitempty"`
+
+	// Action Only transactions with one of these actions.
+	Action *FeedAction `form:"action,omitempty" json:"action,omitempty"`
+
+	// Event Only transactions with one of these events.
+	Event *FeedEvent `form:"event,omitempty" json:"event,omitempty"`
+
+	// Account Only transactions in which one of these accounts sends or receives an action, or is the value of an arg.
+	Account *FeedAccount `form:"account,omitempty" json:"account,omitempty"`
+
+	// Arg Only transactions with an event that has all these args, each written as `name:value`.
+	Arg *FeedArg `form:"arg,omitempty" json:"arg,omitempty"`
+
+	// Irreversible Hold each block back until it is irreversible.
+	Irreversible *FeedIrreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
+	Limit        *Limit            `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Wait How long to wait for a first message, such as `30s`. None by default, 60s at most.
+	Wait *string `form:"wait,omitempty" json:"wait,omitempty"`
+}
+
+// RebuildFeedParams defines parameters for RebuildFeed.
+type RebuildFeedParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateTicketParams defines parameters for CreateTicket.
+type CreateTicketParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListGroupsParams defines parameters for ListGroups.
 type ListGroupsParams struct {
 	// Q Only names that hold this text, in any letter case.
@@ -1562,6 +1822,9 @@ type DryRunActionsJSONRequestBody = Submission
 
 // DryRunCallJSONRequestBody defines body for DryRunCall for application/json ContentType.
 type DryRunCallJSONRequestBody = Value
+
+// RebuildFeedJSONRequestBody defines body for RebuildFeed for application/json ContentType.
+type RebuildFeedJSONRequestBody = FeedRebuild
 
 // CreateGroupJSONRequestBody defines body for CreateGroup for application/json ContentType.
 type CreateGroupJSONRequestBody = NewGroup
@@ -2344,6 +2607,53 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/dry-runs/{contract}/{action} (the `DryRunCall` operationId).
 	DryRunCall(ctx context.Context, contract ContractInPath, action ActionInPath, params *DryRunCallParams, body DryRunCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StreamEvents Stream the feed as server-sent events
+	//
+	// Each event's `id` is the cursor, `event` the `msg_type` and `data` a `FeedMessage`. With no
+	// cursor and no `from_block` the stream starts from now. A frame with only an `id` moves the
+	// cursor of a stream whose filter has passed nothing.
+	//
+	// Corresponds with GET /v1/events (the `StreamEvents` operationId).
+	StreamEvents(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListMessages Read the feed in pages
+	//
+	// With no cursor and no `from_block` the list starts at the oldest block that is kept.
+	//
+	// Corresponds with GET /v1/events/messages (the `ListMessages` operationId).
+	ListMessages(ctx context.Context, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RebuildFeedWithBody Empty the feed's store and fill it again from the ledger
+	//
+	// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+	RebuildFeedWithBody(ctx context.Context, params *RebuildFeedParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RebuildFeed Empty the feed's store and fill it again from the ledger
+	//
+	// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+	RebuildFeed(ctx context.Context, params *RebuildFeedParams, body RebuildFeedJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetFeedStatus Show which blocks the feed holds
+	//
+	// Corresponds with GET /v1/events/status (the `GetFeedStatus` operationId).
+	GetFeedStatus(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateTicket Get a ticket that opens the stream without a header
+	//
+	// A ticket opens `GET /v1/events` and nothing else. It expires five minutes after its last stream
+	// closed, twelve hours after it was made, or with the key that asked for it.
+	//
+	// Corresponds with POST /v1/events/tickets (the `CreateTicket` operationId).
+	CreateTicket(ctx context.Context, params *CreateTicketParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListGroups List groups by name
 	//
@@ -3146,6 +3456,113 @@ func (c *Client) DryRunCallWithBody(ctx context.Context, contract ContractInPath
 // Corresponds with POST /v1/dry-runs/{contract}/{action} (the `DryRunCall` operationId).
 func (c *Client) DryRunCall(ctx context.Context, contract ContractInPath, action ActionInPath, params *DryRunCallParams, body DryRunCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewDryRunCallRequest(c.Server, contract, action, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StreamEvents Stream the feed as server-sent events
+//
+// Each event's `id` is the cursor, `event` the `msg_type` and `data` a `FeedMessage`. With no
+// cursor and no `from_block` the stream starts from now. A frame with only an `id` moves the
+// cursor of a stream whose filter has passed nothing.
+//
+// Corresponds with GET /v1/events (the `StreamEvents` operationId).
+func (c *Client) StreamEvents(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStreamEventsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListMessages Read the feed in pages
+//
+// With no cursor and no `from_block` the list starts at the oldest block that is kept.
+//
+// Corresponds with GET /v1/events/messages (the `ListMessages` operationId).
+func (c *Client) ListMessages(ctx context.Context, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListMessagesRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RebuildFeedWithBody Empty the feed's store and fill it again from the ledger
+//
+// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+func (c *Client) RebuildFeedWithBody(ctx context.Context, params *RebuildFeedParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRebuildFeedRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RebuildFeed Empty the feed's store and fill it again from the ledger
+//
+// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+func (c *Client) RebuildFeed(ctx context.Context, params *RebuildFeedParams, body RebuildFeedJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRebuildFeedRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetFeedStatus Show which blocks the feed holds
+//
+// Corresponds with GET /v1/events/status (the `GetFeedStatus` operationId).
+func (c *Client) GetFeedStatus(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetFeedStatusRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateTicket Get a ticket that opens the stream without a header
+//
+// A ticket opens `GET /v1/events` and nothing else. It expires five minutes after its last stream
+// closed, twelve hours after it was made, or with the key that asked for it.
+//
+// Corresponds with POST /v1/events/tickets (the `CreateTicket` operationId).
+func (c *Client) CreateTicket(ctx context.Context, params *CreateTicketParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateTicketRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -5599,6 +6016,481 @@ func NewDryRunCallRequestWithBody(server string, contract ContractInPath, action
 	return req, nil
 }
 
+// NewStreamEventsRequest constructs an http.Request for the StreamEvents method
+func NewStreamEventsRequest(server string, params *StreamEventsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/events"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Ticket != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "ticket", *params.Ticket, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.FromBlock != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from_block", *params.FromBlock, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Contract != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "contract", *params.Contract, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Action != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "action", *params.Action, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Event != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "event", *params.Event, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Account != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "account", *params.Account, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Arg != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "arg", *params.Arg, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Irreversible != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "irreversible", *params.Irreversible, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.LastEventID != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Last-Event-ID", *params.LastEventID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Last-Event-ID", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListMessagesRequest constructs an http.Request for the ListMessages method
+func NewListMessagesRequest(server string, params *ListMessagesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/events/messages"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.FromBlock != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from_block", *params.FromBlock, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Type != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "type", *params.Type, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Contract != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "contract", *params.Contract, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Action != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "action", *params.Action, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Event != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "event", *params.Event, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Account != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "account", *params.Account, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Arg != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "arg", *params.Arg, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "array", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Irreversible != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "irreversible", *params.Irreversible, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRebuildFeedRequest calls the generic RebuildFeed builder with application/json body
+func NewRebuildFeedRequest(server string, params *RebuildFeedParams, body RebuildFeedJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRebuildFeedRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewRebuildFeedRequestWithBody constructs an http.Request for the RebuildFeed method, with any body, and a specified content type
+func NewRebuildFeedRequestWithBody(server string, params *RebuildFeedParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/events/rebuild"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetFeedStatusRequest constructs an http.Request for the GetFeedStatus method
+func NewGetFeedStatusRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/events/status"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateTicketRequest constructs an http.Request for the CreateTicket method
+func NewCreateTicketRequest(server string, params *CreateTicketParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/events/tickets"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListGroupsRequest constructs an http.Request for the ListGroups method
 func NewListGroupsRequest(server string, params *ListGroupsParams) (*http.Request, error) {
 	var err error
@@ -7673,6 +8565,61 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/dry-runs/{contract}/{action} (the `DryRunCall` operationId).
 	DryRunCallWithResponse(ctx context.Context, contract ContractInPath, action ActionInPath, params *DryRunCallParams, body DryRunCallJSONRequestBody, reqEditors ...RequestEditorFn) (*DryRunCallReply, error)
 
+	// StreamEventsWithResponse Stream the feed as server-sent events
+	//
+	// Each event's `id` is the cursor, `event` the `msg_type` and `data` a `FeedMessage`. With no
+	// cursor and no `from_block` the stream starts from now. A frame with only an `id` moves the
+	// cursor of a stream whose filter has passed nothing.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/events (the `StreamEvents` operationId).
+	StreamEventsWithResponse(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*StreamEventsReply, error)
+
+	// ListMessagesWithResponse Read the feed in pages
+	//
+	// With no cursor and no `from_block` the list starts at the oldest block that is kept.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/events/messages (the `ListMessages` operationId).
+	ListMessagesWithResponse(ctx context.Context, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*ListMessagesReply, error)
+
+	// RebuildFeedWithBodyWithResponse Empty the feed's store and fill it again from the ledger
+	//
+	// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+	RebuildFeedWithBodyWithResponse(ctx context.Context, params *RebuildFeedParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RebuildFeedReply, error)
+
+	// RebuildFeedWithResponse Empty the feed's store and fill it again from the ledger
+	//
+	// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+	RebuildFeedWithResponse(ctx context.Context, params *RebuildFeedParams, body RebuildFeedJSONRequestBody, reqEditors ...RequestEditorFn) (*RebuildFeedReply, error)
+
+	// GetFeedStatusWithResponse Show which blocks the feed holds
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/events/status (the `GetFeedStatus` operationId).
+	GetFeedStatusWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetFeedStatusReply, error)
+
+	// CreateTicketWithResponse Get a ticket that opens the stream without a header
+	//
+	// A ticket opens `GET /v1/events` and nothing else. It expires five minutes after its last stream
+	// closed, twelve hours after it was made, or with the key that asked for it.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/events/tickets (the `CreateTicket` operationId).
+	CreateTicketWithResponse(ctx context.Context, params *CreateTicketParams, reqEditors ...RequestEditorFn) (*CreateTicketReply, error)
+
 	// ListGroupsWithResponse List groups by name
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -9374,6 +10321,267 @@ func (r DryRunCallReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r DryRunCallReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StreamEventsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSON410 the response for an HTTP 410 `application/problem+json` response
+	ApplicationProblemJSON410 *CursorExpired
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSON410 returns the response for an HTTP 410 `application/problem+json` response
+func (r StreamEventsReply) GetApplicationProblemJSON410() *CursorExpired {
+	return r.ApplicationProblemJSON410
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StreamEventsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StreamEventsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StreamEventsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StreamEventsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StreamEventsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListMessagesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		// Cursor Where to poll from, whether or not `next` is null.
+		Cursor string        `json:"cursor"`
+		Items  []FeedMessage `json:"items"`
+
+		// Next Null once the page has reached the ledger's head.
+		Next *string `json:"next"`
+	}
+	// ApplicationProblemJSON410 the response for an HTTP 410 `application/problem+json` response
+	ApplicationProblemJSON410 *CursorExpired
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListMessagesReply) GetJSON200() *struct {
+	// Cursor Where to poll from, whether or not `next` is null.
+	Cursor string        `json:"cursor"`
+	Items  []FeedMessage `json:"items"`
+
+	// Next Null once the page has reached the ledger's head.
+	Next *string `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSON410 returns the response for an HTTP 410 `application/problem+json` response
+func (r ListMessagesReply) GetApplicationProblemJSON410() *CursorExpired {
+	return r.ApplicationProblemJSON410
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListMessagesReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListMessagesReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListMessagesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListMessagesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListMessagesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RebuildFeedReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *FeedRebuild
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RebuildFeedReply) GetJSON202() *FeedRebuild {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RebuildFeedReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RebuildFeedReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RebuildFeedReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RebuildFeedReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RebuildFeedReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetFeedStatusReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FeedStatus
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetFeedStatusReply) GetJSON200() *FeedStatus {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetFeedStatusReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetFeedStatusReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetFeedStatusReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetFeedStatusReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetFeedStatusReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateTicketReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *FeedTicket
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateTicketReply) GetJSON201() *FeedTicket {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateTicketReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateTicketReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateTicketReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateTicketReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateTicketReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -11138,6 +12346,97 @@ func (c *ClientWithResponses) DryRunCallWithResponse(ctx context.Context, contra
 	return ParseDryRunCallReply(rsp)
 }
 
+// StreamEventsWithResponse Stream the feed as server-sent events
+//
+// Each event's `id` is the cursor, `event` the `msg_type` and `data` a `FeedMessage`. With no
+// cursor and no `from_block` the stream starts from now. A frame with only an `id` moves the
+// cursor of a stream whose filter has passed nothing.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/events (the `StreamEvents` operationId).
+func (c *ClientWithResponses) StreamEventsWithResponse(ctx context.Context, params *StreamEventsParams, reqEditors ...RequestEditorFn) (*StreamEventsReply, error) {
+	rsp, err := c.StreamEvents(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStreamEventsReply(rsp)
+}
+
+// ListMessagesWithResponse Read the feed in pages
+//
+// With no cursor and no `from_block` the list starts at the oldest block that is kept.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/events/messages (the `ListMessages` operationId).
+func (c *ClientWithResponses) ListMessagesWithResponse(ctx context.Context, params *ListMessagesParams, reqEditors ...RequestEditorFn) (*ListMessagesReply, error) {
+	rsp, err := c.ListMessages(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListMessagesReply(rsp)
+}
+
+// RebuildFeedWithBodyWithResponse Empty the feed's store and fill it again from the ledger
+//
+// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+func (c *ClientWithResponses) RebuildFeedWithBodyWithResponse(ctx context.Context, params *RebuildFeedParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RebuildFeedReply, error) {
+	rsp, err := c.RebuildFeedWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRebuildFeedReply(rsp)
+}
+
+// RebuildFeedWithResponse Empty the feed's store and fill it again from the ledger
+//
+// Needs the role `admin`. Cursors stay valid, and readers wait at theirs until the feed has come that far.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/events/rebuild (the `RebuildFeed` operationId).
+func (c *ClientWithResponses) RebuildFeedWithResponse(ctx context.Context, params *RebuildFeedParams, body RebuildFeedJSONRequestBody, reqEditors ...RequestEditorFn) (*RebuildFeedReply, error) {
+	rsp, err := c.RebuildFeed(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRebuildFeedReply(rsp)
+}
+
+// GetFeedStatusWithResponse Show which blocks the feed holds
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/events/status (the `GetFeedStatus` operationId).
+func (c *ClientWithResponses) GetFeedStatusWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetFeedStatusReply, error) {
+	rsp, err := c.GetFeedStatus(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetFeedStatusReply(rsp)
+}
+
+// CreateTicketWithResponse Get a ticket that opens the stream without a header
+//
+// A ticket opens `GET /v1/events` and nothing else. It expires five minutes after its last stream
+// closed, twelve hours after it was made, or with the key that asked for it.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/events/tickets (the `CreateTicket` operationId).
+func (c *ClientWithResponses) CreateTicketWithResponse(ctx context.Context, params *CreateTicketParams, reqEditors ...RequestEditorFn) (*CreateTicketReply, error) {
+	rsp, err := c.CreateTicket(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateTicketReply(rsp)
+}
+
 // ListGroupsWithResponse List groups by name
 //
 // Returns a wrapper object for the known response body format(s).
@@ -12531,6 +13830,185 @@ func ParseDryRunCallReply(rsp *http.Response) (*DryRunCallReply, error) {
 			return nil, err
 		}
 		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStreamEventsReply parses an HTTP response from a StreamEventsWithResponse call
+func ParseStreamEventsReply(rsp *http.Response) (*StreamEventsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StreamEventsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 410:
+		var dest CursorExpired
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON410 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListMessagesReply parses an HTTP response from a ListMessagesWithResponse call
+func ParseListMessagesReply(rsp *http.Response) (*ListMessagesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListMessagesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			// Cursor Where to poll from, whether or not `next` is null.
+			Cursor string        `json:"cursor"`
+			Items  []FeedMessage `json:"items"`
+
+			// Next Null once the page has reached the ledger's head.
+			Next *string `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 410:
+		var dest CursorExpired
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSON410 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRebuildFeedReply parses an HTTP response from a RebuildFeedWithResponse call
+func ParseRebuildFeedReply(rsp *http.Response) (*RebuildFeedReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RebuildFeedReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest FeedRebuild
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetFeedStatusReply parses an HTTP response from a GetFeedStatusWithResponse call
+func ParseGetFeedStatusReply(rsp *http.Response) (*GetFeedStatusReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetFeedStatusReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FeedStatus
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateTicketReply parses an HTTP response from a CreateTicketWithResponse call
+func ParseCreateTicketReply(rsp *http.Response) (*CreateTicketReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateTicketReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest FeedTicket
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refused

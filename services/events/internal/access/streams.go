@@ -1,0 +1,156 @@
+// Package access decides who may go on reading: it issues tickets, and ends the streams of a key
+// that is revoked.
+package access
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
+)
+
+// Reader is whoever holds a stream.
+type Reader struct {
+	// Account is empty for another service.
+	Account, KeyID string
+	// Ticket is nil unless the reader came with one.
+	Ticket *Ticket
+}
+
+// ErrRevoked ends the streams of a key that the ledger no longer lists.
+var ErrRevoked = problem.New(http.StatusUnauthorized, "unauthenticated", "the key has been revoked")
+
+var (
+	accountPrefix = ledger.AccountKey("").Key
+	// accountWrite is in the bytes of every receipt that writes an account, and spares decoding the rest.
+	accountWrite = []byte(ledger.AccountsContract + `","key":"` + accountPrefix)
+)
+
+// Streams knows the open streams of one replica.
+type Streams struct {
+	ledger *ledgerclient.Client
+	limit  int
+
+	mutex     sync.Mutex
+	byAccount map[string]map[*stream]struct{}
+	count     int
+}
+
+type stream struct {
+	Reader
+	since int64
+	end   context.CancelCauseFunc
+}
+
+// NewStreams admits up to limit streams at a time.
+func NewStreams(source *ledgerclient.Client, limit int) *Streams {
+	return &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{}}
+}
+
+// Admit returns a context that ends with ErrRevoked before any block that revokes the reader's key
+// is published. head is a block that the ledger had reached before the call. The caller ends ctx
+// when the stream is over.
+func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context.Context, error) {
+	ctx, end := context.WithCancelCause(ctx)
+	admitted := &stream{Reader: reader, since: head, end: end}
+	if err := s.add(admitted); err != nil {
+		end(err)
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { s.remove(admitted) })
+	if reader.Account == "" {
+		return ctx, nil
+	}
+	// Looking after the stream is listed leaves no moment at which a revocation goes unseen.
+	var account ledger.Account
+	_, err := s.ledger.State(ctx, ledger.AccountKey(reader.Account), &account)
+	if err == nil && account.Key(reader.KeyID) == nil {
+		err = ErrRevoked
+	}
+	if err != nil {
+		end(err)
+		return nil, err
+	}
+	return ctx, nil
+}
+
+func (s *Streams) add(added *stream) error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.count >= s.limit {
+		return problem.New(http.StatusTooManyRequests, "too_many_streams", "this server holds its limit of %d streams; try again, or poll /v1/events/messages", s.limit)
+	}
+	if s.byAccount[added.Account] == nil {
+		s.byAccount[added.Account] = map[*stream]struct{}{}
+	}
+	s.byAccount[added.Account][added] = struct{}{}
+	s.count++
+	return nil
+}
+
+func (s *Streams) remove(removed *stream) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	delete(s.byAccount[removed.Account], removed)
+	if len(s.byAccount[removed.Account]) == 0 {
+		delete(s.byAccount, removed.Account)
+	}
+	s.count--
+}
+
+// Count returns the number of open streams.
+func (s *Streams) Count() int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.count
+}
+
+// Inspect ends the streams whose keys a block revokes.
+func (s *Streams) Inspect(block *ledger.Block) {
+	if s.Count() == 0 {
+		return
+	}
+	for _, entry := range block.Entries {
+		if !bytes.Contains(entry.Receipt, accountWrite) {
+			continue
+		}
+		receipt, err := ledger.DecodeReceipt(entry.Receipt)
+		if err != nil {
+			continue // no reader gets past this block either
+		}
+		for _, write := range receipt.Writes {
+			if name, found := strings.CutPrefix(write.Key.Key, accountPrefix); found && write.Contract == ledger.AccountsContract {
+				var account ledger.Account
+				_ = jsonx.Unmarshal(write.Value, &account) // a record that cannot be read lists no keys
+				s.revoke(name, &account, block.Num)
+			}
+		}
+	}
+}
+
+func (s *Streams) revoke(name string, account *ledger.Account, block int64) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for open := range s.byAccount[name] {
+		// An older block, seen while catching up, may be from before the key was added.
+		if block > open.since && account.Key(open.KeyID) == nil {
+			open.end(ErrRevoked)
+		}
+	}
+}
+
+func (s *Streams) each(visit func(*stream)) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, streams := range s.byAccount {
+		for open := range streams {
+			visit(open)
+		}
+	}
+}

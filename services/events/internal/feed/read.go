@@ -1,0 +1,169 @@
+package feed
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/events/internal/message"
+)
+
+// maxExamined bounds the work of one Read under a filter that passes little.
+const maxExamined = 20_000
+
+// Limit bounds a batch. It always has room for one message.
+type Limit struct{ Messages, Bytes int }
+
+// Batch is the result of one Read. Reusing it for the next saves an allocation.
+type Batch struct {
+	Items []message.Item
+	// Next resumes after the items, and after whatever the filter left out behind them.
+	Next message.Cursor
+	// Wait is nil if there is more to read at once, and otherwise is closed when there may be.
+	Wait <-chan struct{}
+}
+
+// Read fills batch with the messages after from that pass filter. It never waits for new ones.
+// A cursor that cannot be served gets a 4xx problem, and any other error is worth a retry.
+func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Filter, limit Limit, batch *Batch) error {
+	clear(batch.Items)
+	*batch = Batch{Items: batch.Items[:0], Next: from}
+	r := reader{feed: f, view: f.View(), filter: filter, room: limit, batch: batch}
+	if err := r.view.Check(from); err != nil {
+		return err
+	}
+	last := r.view.Head
+	if filter.Irreversible {
+		last = r.view.Irreversible
+	}
+	for at := &batch.Next; ; {
+		var step func(context.Context) error
+		switch {
+		case at.Committed < min(r.view.Irreversible, at.Block-1):
+			step = r.readCommit
+		case at.Block <= last:
+			step = r.readBlock
+		default:
+			batch.Wait = r.view.Changed
+			return nil
+		}
+		if r.full() {
+			return nil
+		}
+		if err := step(ctx); err != nil {
+			if *at != from {
+				return nil // the next Read meets the error
+			}
+			return err
+		}
+	}
+}
+
+// Check says why a cursor cannot be served.
+func (v *View) Check(cursor message.Cursor) error {
+	if v.Ledger == "" {
+		return nil // nothing is served yet
+	}
+	if cursor.Ledger != message.LedgerTag(v.Ledger) {
+		return message.InvalidCursor("the cursor %s is from another ledger; this one is %s", cursor, v.Ledger)
+	}
+	if cursor.Committed+1 < v.Oldest {
+		return expired(v.Ledger, cursor.Committed+1, v.Oldest)
+	}
+	return nil
+}
+
+func expired(ledgerID string, wanted, oldest int64) error {
+	return problem.New(http.StatusGone, "cursor_expired", "block %d is no longer kept; the oldest is %d, and an admin can rebuild the feed from an earlier one", wanted, oldest).
+		With("oldest_cursor", message.Before(ledgerID, oldest)).With("oldest_block", oldest)
+}
+
+type reader struct {
+	feed     *Feed
+	view     *View
+	filter   *message.Filter
+	room     Limit
+	examined int
+	loaded   []*message.Block
+	batch    *Batch
+}
+
+func (r *reader) full() bool {
+	return r.room.Messages <= 0 || r.room.Bytes <= 0 || r.examined >= maxExamined
+}
+
+func (r *reader) readCommit(ctx context.Context) error {
+	at := &r.batch.Next
+	if !r.filter.Wants(message.CommitBlock) {
+		at.Committed = min(r.view.Irreversible, at.Block-1)
+		return nil
+	}
+	block, err := r.block(ctx, at.Committed+1)
+	if err != nil {
+		return err
+	}
+	_, commit, err := block.Messages()
+	if err != nil {
+		return err
+	}
+	at.Committed++
+	r.offer(block, commit)
+	return nil
+}
+
+func (r *reader) readBlock(ctx context.Context) error {
+	at := &r.batch.Next
+	block, err := r.block(ctx, at.Block)
+	if err != nil {
+		return err
+	}
+	messages, _, err := block.Messages()
+	if err != nil {
+		return err
+	}
+	if at.Index >= len(messages) {
+		return message.InvalidCursor("the cursor %s points past the %d messages of its block", *at, len(messages))
+	}
+	for at.Block == block.Num && !r.full() {
+		next := &messages[at.Index]
+		if at.Index++; at.Index == len(messages) {
+			at.Block, at.Index = at.Block+1, 0
+		}
+		r.offer(block, next)
+	}
+	return nil
+}
+
+func (r *reader) offer(block *message.Block, m *message.Message) {
+	r.examined++
+	if r.filter.Passes(block, m) {
+		r.batch.Items = append(r.batch.Items, message.Item{Message: *m, Cursor: r.batch.Next})
+		r.room.Messages--
+		r.room.Bytes -= len(m.Data)
+	}
+}
+
+func (r *reader) block(ctx context.Context, num int64) (_ *message.Block, err error) {
+	if block := r.view.inTail(num); block != nil {
+		return block, nil
+	}
+	if block := pick(r.loaded, num); block != nil {
+		return block, nil
+	}
+	if r.loaded, err = r.feed.history.around(ctx, num); err != nil {
+		return nil, err
+	}
+	if block := pick(r.loaded, num); block != nil {
+		return block, nil
+	}
+	// Another replica has pruned or emptied the store since this one last looked.
+	r.feed.Sync()
+	extent, err := r.feed.store.Extent(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if num < extent.Oldest {
+		return nil, expired(r.view.Ledger, num, extent.Oldest)
+	}
+	return nil, problem.Unavailable("block %d is being fetched from the ledger again", num)
+}

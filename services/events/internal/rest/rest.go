@@ -1,0 +1,78 @@
+// Package rest serves the feed and its subscriptions over HTTP.
+package rest
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/services/events/internal/access"
+	"github.com/indenture/indenture/services/events/internal/feed"
+)
+
+//go:generate oapi-codegen -config oapi.yaml ../../../../api/openapi.yaml
+
+const streamPath = "/v1/events"
+
+// Server implements ServerInterface.
+type Server struct {
+	Ledger  *ledgerclient.Client
+	Feed    *feed.Feed
+	Streams *access.Streams
+	Tickets *access.Tickets
+	Writes  *idempotency.Store
+	Origins Origins
+	Metrics *Metrics
+	// StallTimeout is how long a stream's reader may take over one write.
+	StallTimeout time.Duration
+	// Running ends when the service stops, and every stream with it.
+	Running context.Context
+}
+
+// Routes adds the API to router.
+func (s *Server) Routes(router chi.Router) {
+	router.Group(func(router chi.Router) {
+		router.Use(s.Origins.allow)
+		for _, path := range []string{streamPath, streamPath + "/*"} {
+			router.Options(path, preflight)
+		}
+		HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(s.authenticate), ErrorHandlerFunc: httpx.ParameterError})
+	})
+}
+
+// authenticate leaves the stream to itself, because it also takes tickets.
+func (s *Server) authenticate(next http.Handler) http.Handler {
+	required := auth.Require(s.Ledger)(next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == streamPath && r.URL.Query().Get("ticket")+auth.Bearer(r) != "" {
+			next.ServeHTTP(w, r)
+		} else {
+			required.ServeHTTP(w, r)
+		}
+	})
+}
+
+// Metrics count what the streams do.
+type Metrics struct {
+	sent    prometheus.Counter
+	dropped prometheus.Counter
+}
+
+// NewMetrics registers the streams' metrics.
+func NewMetrics(registerer prometheus.Registerer, streams *access.Streams) *Metrics {
+	factory := promauto.With(registerer)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_events_streams", Help: "Open SSE streams."},
+		func() float64 { return float64(streams.Count()) })
+	return &Metrics{
+		sent:    factory.NewCounter(prometheus.CounterOpts{Name: "indenture_events_streamed_messages_total", Help: "Messages written to SSE streams."}),
+		dropped: factory.NewCounter(prometheus.CounterOpts{Name: "indenture_events_dropped_streams_total", Help: "SSE streams closed because their reader stalled."}),
+	}
+}
