@@ -55,6 +55,87 @@ func (e BreakerState) Valid() bool {
 	}
 }
 
+// Defines values for CoordinationLegOutcome.
+const (
+	CoordinationLegOutcomeCommitted  CoordinationLegOutcome = "committed"
+	CoordinationLegOutcomeExpired    CoordinationLegOutcome = "expired"
+	CoordinationLegOutcomeForced     CoordinationLegOutcome = "forced"
+	CoordinationLegOutcomeLost       CoordinationLegOutcome = "lost"
+	CoordinationLegOutcomeRolledBack CoordinationLegOutcome = "rolled_back"
+)
+
+// Valid indicates whether the value is a known member of the CoordinationLegOutcome enum.
+func (e CoordinationLegOutcome) Valid() bool {
+	switch e {
+	case CoordinationLegOutcomeCommitted:
+		return true
+	case CoordinationLegOutcomeExpired:
+		return true
+	case CoordinationLegOutcomeForced:
+		return true
+	case CoordinationLegOutcomeLost:
+		return true
+	case CoordinationLegOutcomeRolledBack:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CoordinationLegVote.
+const (
+	CoordinationLegVoteNo       CoordinationLegVote = "no"
+	CoordinationLegVoteNoAnswer CoordinationLegVote = "no_answer"
+	CoordinationLegVoteYes      CoordinationLegVote = "yes"
+)
+
+// Valid indicates whether the value is a known member of the CoordinationLegVote enum.
+func (e CoordinationLegVote) Valid() bool {
+	switch e {
+	case CoordinationLegVoteNo:
+		return true
+	case CoordinationLegVoteNoAnswer:
+		return true
+	case CoordinationLegVoteYes:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CoordinationStatus.
+const (
+	CoordinationStatusCommitted   CoordinationStatus = "committed"
+	CoordinationStatusCommitting  CoordinationStatus = "committing"
+	CoordinationStatusMixed       CoordinationStatus = "mixed"
+	CoordinationStatusPreparing   CoordinationStatus = "preparing"
+	CoordinationStatusProposed    CoordinationStatus = "proposed"
+	CoordinationStatusRolledBack  CoordinationStatus = "rolled_back"
+	CoordinationStatusRollingBack CoordinationStatus = "rolling_back"
+)
+
+// Valid indicates whether the value is a known member of the CoordinationStatus enum.
+func (e CoordinationStatus) Valid() bool {
+	switch e {
+	case CoordinationStatusCommitted:
+		return true
+	case CoordinationStatusCommitting:
+		return true
+	case CoordinationStatusMixed:
+		return true
+	case CoordinationStatusPreparing:
+		return true
+	case CoordinationStatusProposed:
+		return true
+	case CoordinationStatusRolledBack:
+		return true
+	case CoordinationStatusRollingBack:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for FeedMessageMsgType.
 const (
 	FeedMessageMsgTypeAcceptBlock FeedMessageMsgType = "AcceptBlock"
@@ -73,6 +154,45 @@ func (e FeedMessageMsgType) Valid() bool {
 	case FeedMessageMsgTypeApplyTrx:
 		return true
 	case FeedMessageMsgTypeCommitBlock:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for LockState.
+const (
+	LockStateLOCKED   LockState = "LOCKED"
+	LockStateUNLOCKED LockState = "UNLOCKED"
+)
+
+// Valid indicates whether the value is a known member of the LockState enum.
+func (e LockState) Valid() bool {
+	switch e {
+	case LockStateLOCKED:
+		return true
+	case LockStateUNLOCKED:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ParticipantKind.
+const (
+	ParticipantKindHTTP   ParticipantKind = "http"
+	ParticipantKindLedger ParticipantKind = "ledger"
+	ParticipantKindLocal  ParticipantKind = "local"
+)
+
+// Valid indicates whether the value is a known member of the ParticipantKind enum.
+func (e ParticipantKind) Valid() bool {
+	switch e {
+	case ParticipantKindHTTP:
+		return true
+	case ParticipantKindLedger:
+		return true
+	case ParticipantKindLocal:
 		return true
 	default:
 		return false
@@ -463,6 +583,132 @@ func (e AddGroupOwner202JSONResponseBodyStatus) Valid() bool {
 	}
 }
 
+// Defines values for AllowLockWriterParamsUntil.
+const (
+	AllowLockWriterParamsUntilDurable      AllowLockWriterParamsUntil = "durable"
+	AllowLockWriterParamsUntilIrreversible AllowLockWriterParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the AllowLockWriterParamsUntil enum.
+func (e AllowLockWriterParamsUntil) Valid() bool {
+	switch e {
+	case AllowLockWriterParamsUntilDurable:
+		return true
+	case AllowLockWriterParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CommitLockParamsUntil.
+const (
+	CommitLockParamsUntilDurable      CommitLockParamsUntil = "durable"
+	CommitLockParamsUntilIrreversible CommitLockParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the CommitLockParamsUntil enum.
+func (e CommitLockParamsUntil) Valid() bool {
+	switch e {
+	case CommitLockParamsUntilDurable:
+		return true
+	case CommitLockParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for DisallowLockWriterParamsUntil.
+const (
+	DisallowLockWriterParamsUntilDurable      DisallowLockWriterParamsUntil = "durable"
+	DisallowLockWriterParamsUntilIrreversible DisallowLockWriterParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the DisallowLockWriterParamsUntil enum.
+func (e DisallowLockWriterParamsUntil) Valid() bool {
+	switch e {
+	case DisallowLockWriterParamsUntilDurable:
+		return true
+	case DisallowLockWriterParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ForceLockParamsUntil.
+const (
+	ForceLockParamsUntilDurable      ForceLockParamsUntil = "durable"
+	ForceLockParamsUntilIrreversible ForceLockParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the ForceLockParamsUntil enum.
+func (e ForceLockParamsUntil) Valid() bool {
+	switch e {
+	case ForceLockParamsUntilDurable:
+		return true
+	case ForceLockParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AuditLockParamsUntil.
+const (
+	AuditLockParamsUntilDurable      AuditLockParamsUntil = "durable"
+	AuditLockParamsUntilIrreversible AuditLockParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the AuditLockParamsUntil enum.
+func (e AuditLockParamsUntil) Valid() bool {
+	switch e {
+	case AuditLockParamsUntilDurable:
+		return true
+	case AuditLockParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RollBackLockParamsUntil.
+const (
+	RollBackLockParamsUntilDurable      RollBackLockParamsUntil = "durable"
+	RollBackLockParamsUntilIrreversible RollBackLockParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the RollBackLockParamsUntil enum.
+func (e RollBackLockParamsUntil) Valid() bool {
+	switch e {
+	case RollBackLockParamsUntilDurable:
+		return true
+	case RollBackLockParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for SetLockParamsUntil.
+const (
+	SetLockParamsUntilDurable      SetLockParamsUntil = "durable"
+	SetLockParamsUntilIrreversible SetLockParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the SetLockParamsUntil enum.
+func (e SetLockParamsUntil) Valid() bool {
+	switch e {
+	case SetLockParamsUntilDurable:
+		return true
+	case SetLockParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for SubmitParamsUntil.
 const (
 	SubmitParamsUntilDurable      SubmitParamsUntil = "durable"
@@ -685,6 +931,87 @@ type ContractUpdate struct {
 	Validators *[]string `json:"validators,omitempty"`
 }
 
+// Coordination defines model for Coordination.
+type Coordination struct {
+	CreatedAt time.Time  `json:"created_at"`
+	DecidedAt *time.Time `json:"decided_at,omitempty"`
+
+	// Decision `commit` or `rollback`. It never changes.
+	Decision   *string    `json:"decision"`
+	FinishedAt *time.Time `json:"finished_at,omitempty"`
+
+	// ID The global id at every participant.
+	ID           string             `json:"id"`
+	Participants []CoordinationLeg  `json:"participants"`
+	Requester    string             `json:"requester"`
+	Status       CoordinationStatus `json:"status"`
+	Timeout      string             `json:"timeout"`
+}
+
+// CoordinationCause As `reason`, why a vote is not yes. As `error`, why the decision must be sent again.
+type CoordinationCause struct {
+	Code   string `json:"code"`
+	Detail string `json:"detail"`
+}
+
+// CoordinationLeg defines model for CoordinationLeg.
+type CoordinationLeg struct {
+	// Attempts How often the decision was sent.
+	Attempts int `json:"attempts"`
+
+	// Changes Any JSON value.
+	Changes  Value   `json:"changes"`
+	Contract *string `json:"contract,omitempty"`
+
+	// Coordinator The coordinator's account on that ledger, which owners name in their holds.
+	Coordinator *string `json:"coordinator,omitempty"`
+
+	// Error As `reason`, why a vote is not yes. As `error`, why the decision must be sent again.
+	Error   *CoordinationCause      `json:"error,omitempty"`
+	Lease   *string                 `json:"lease,omitempty"`
+	Name    string                  `json:"name"`
+	Outcome *CoordinationLegOutcome `json:"outcome,omitempty"`
+
+	// Reason As `reason`, why a vote is not yes. As `error`, why the decision must be sent again.
+	Reason *CoordinationCause `json:"reason,omitempty"`
+
+	// Transaction The transaction in which that ledger answered the decision.
+	Transaction *string              `json:"transaction,omitempty"`
+	Vote        *CoordinationLegVote `json:"vote,omitempty"`
+}
+
+// CoordinationLegOutcome defines model for CoordinationLeg.Outcome.
+type CoordinationLegOutcome string
+
+// CoordinationLegVote defines model for CoordinationLeg.Vote.
+type CoordinationLegVote string
+
+// CoordinationRequest defines model for CoordinationRequest.
+type CoordinationRequest struct {
+	Participants []struct {
+		// Changes Any JSON value.
+		Changes Value `json:"changes"`
+
+		// Contract For a ledger. `sys.locks` by default.
+		Contract *string `json:"contract,omitempty"`
+
+		// Lease Lets the participant give up after this long, at the risk of a mixed outcome.
+		Lease *string `json:"lease,omitempty"`
+
+		// Name `local`, or one that the operator has set up.
+		Name string `json:"name"`
+	} `json:"participants"`
+
+	// Propose Store it without starting it, so that owners can authorise their legs.
+	Propose *bool `json:"propose,omitempty"`
+
+	// Timeout How long to wait for each vote. 10s by default, 60s at most.
+	Timeout *string `json:"timeout,omitempty"`
+}
+
+// CoordinationStatus defines model for CoordinationStatus.
+type CoordinationStatus string
+
 // FeedMessage defines model for FeedMessage.
 type FeedMessage struct {
 	// Accepted AcceptTrx: it is in a block, whatever its status.
@@ -842,6 +1169,63 @@ type Health struct {
 	Status string `json:"status"`
 }
 
+// Lock defines model for Lock.
+type Lock struct {
+	ExpiresAt *time.Time `json:"expires_at,omitempty"`
+	GlobalID  *string    `json:"global_id,omitempty"`
+
+	// Holder Set the lock, and alone ends it.
+	Holder *string `json:"holder,omitempty"`
+	Key    string  `json:"key"`
+
+	// LockValue Any JSON value.
+	LockValue Value      `json:"lock_value"`
+	LockedAt  *time.Time `json:"locked_at,omitempty"`
+
+	// Owner Decides who may lock the key.
+	Owner string    `json:"owner"`
+	State LockState `json:"state"`
+
+	// Value Any JSON value.
+	Value Value `json:"value"`
+
+	// Writers Who else may.
+	Writers *[]string `json:"writers,omitempty"`
+}
+
+// LockState defines model for Lock.State.
+type LockState string
+
+// LockEnding defines model for LockEnding.
+type LockEnding struct {
+	// Value Any JSON value.
+	Value Value `json:"value"`
+}
+
+// LockForcing defines model for LockForcing.
+type LockForcing struct {
+	// Reason Stays in the ledger.
+	Reason *string `json:"reason,omitempty"`
+}
+
+// LockSetting defines model for LockSetting.
+type LockSetting struct {
+	// Lease A duration such as `30s`. Without one the lock never expires.
+	Lease *string `json:"lease,omitempty"`
+
+	// Owner Who will own the key if it is new. That account must have allowed you all its keys.
+	Owner *string `json:"owner,omitempty"`
+
+	// Value Any JSON value.
+	Value Value `json:"value"`
+}
+
+// LockWriter defines model for LockWriter.
+type LockWriter struct {
+	// Writer An account, or `coordinator/account` for a user of another ledger.
+	Writer string `json:"writer"`
+}
+
 // NewAccount defines model for NewAccount.
 type NewAccount struct {
 	// APIKey With false the account has only its public key.
@@ -917,6 +1301,19 @@ type Outcomes struct {
 type Outcomes_Items_Item struct {
 	union json.RawMessage
 }
+
+// Participant defines model for Participant.
+type Participant struct {
+	Contracts *[]string `json:"contracts,omitempty"`
+
+	// Coordinator The coordinator's account on that ledger.
+	Coordinator *string         `json:"coordinator,omitempty"`
+	Kind        ParticipantKind `json:"kind"`
+	Name        string          `json:"name"`
+}
+
+// ParticipantKind defines model for Participant.Kind.
+type ParticipantKind string
 
 // Pending defines model for Pending.
 type Pending struct {
@@ -1089,6 +1486,9 @@ type ContractInPath = string
 // ContractNameInPath defines model for ContractNameInPath.
 type ContractNameInPath = string
 
+// CoordinationInPath defines model for CoordinationInPath.
+type CoordinationInPath = string
+
 // Cursor defines model for Cursor.
 type Cursor = string
 
@@ -1137,6 +1537,9 @@ type KeyInPath = string
 // Limit defines model for Limit.
 type Limit = int
 
+// LockKey defines model for LockKey.
+type LockKey = string
+
 // NameSearch defines model for NameSearch.
 type NameSearch = string
 
@@ -1167,6 +1570,12 @@ type AccountWithKey = Account
 type ContractChanged struct {
 	union json.RawMessage
 }
+
+// CoordinationFinished defines model for CoordinationFinished.
+type CoordinationFinished = Coordination
+
+// CoordinationUnderWay defines model for CoordinationUnderWay.
+type CoordinationUnderWay = Coordination
 
 // CursorExpired defines model for CursorExpired.
 type CursorExpired = Problem
@@ -1466,6 +1875,49 @@ type ListContractVersionsParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListCoordinationsParams defines parameters for ListCoordinations.
+type ListCoordinationsParams struct {
+	Status    *CoordinationStatus `form:"status,omitempty" json:"status,omitempty"`
+	Requester *string             `form:"requester,omitempty" json:"requester,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateCoordinationParams defines parameters for CreateCoordination.
+type CreateCoordinationParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// GetCoordinationParams defines parameters for GetCoordination.
+type GetCoordinationParams struct {
+	// Wait How long to wait for one that is under way to finish, such as `30s`. 60s at most.
+	Wait *string `form:"wait,omitempty" json:"wait,omitempty"`
+}
+
+// RollBackCoordinationParams defines parameters for RollBackCoordination.
+type RollBackCoordinationParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// StartCoordinationParams defines parameters for StartCoordination.
+type StartCoordinationParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // DryRunCallParams defines parameters for DryRunCall.
 type DryRunCallParams struct {
 	// Version Refuse unless the contract is at this version.
@@ -1701,6 +2153,124 @@ type ListHistoryParams struct {
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
+// ListLocksParams defines parameters for ListLocks.
+type ListLocksParams struct {
+	// Prefix Not with `older_than`.
+	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
+
+	// OlderThan Only locks held for at least this long, such as `5m`. With `0s`, all that are held.
+	OlderThan *string `form:"older_than,omitempty" json:"older_than,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// AllowLockWriterParams defines parameters for AllowLockWriter.
+type AllowLockWriterParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *AllowLockWriterParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AllowLockWriterParamsUntil defines parameters for AllowLockWriter.
+type AllowLockWriterParamsUntil string
+
+// CommitLockParams defines parameters for CommitLock.
+type CommitLockParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *CommitLockParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CommitLockParamsUntil defines parameters for CommitLock.
+type CommitLockParamsUntil string
+
+// DisallowLockWriterParams defines parameters for DisallowLockWriter.
+type DisallowLockWriterParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *DisallowLockWriterParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// DisallowLockWriterParamsUntil defines parameters for DisallowLockWriter.
+type DisallowLockWriterParamsUntil string
+
+// ForceLockParams defines parameters for ForceLock.
+type ForceLockParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *ForceLockParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ForceLockParamsUntil defines parameters for ForceLock.
+type ForceLockParamsUntil string
+
+// AuditLockParams defines parameters for AuditLock.
+type AuditLockParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *AuditLockParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AuditLockParamsUntil defines parameters for AuditLock.
+type AuditLockParamsUntil string
+
+// RollBackLockParams defines parameters for RollBackLock.
+type RollBackLockParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *RollBackLockParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RollBackLockParamsUntil defines parameters for RollBackLock.
+type RollBackLockParamsUntil string
+
+// SetLockParams defines parameters for SetLock.
+type SetLockParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *SetLockParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// SetLockParamsUntil defines parameters for SetLock.
+type SetLockParamsUntil string
+
 // ListPendingParams defines parameters for ListPending.
 type ListPendingParams struct {
 	Contract *string `form:"contract,omitempty" json:"contract,omitempty"`
@@ -1817,6 +2387,9 @@ type CreateContractJSONRequestBody = NewContract
 // UpdateContractJSONRequestBody defines body for UpdateContract for application/json ContentType.
 type UpdateContractJSONRequestBody = ContractUpdate
 
+// CreateCoordinationJSONRequestBody defines body for CreateCoordination for application/json ContentType.
+type CreateCoordinationJSONRequestBody = CoordinationRequest
+
 // DryRunActionsJSONRequestBody defines body for DryRunActions for application/json ContentType.
 type DryRunActionsJSONRequestBody = Submission
 
@@ -1828,6 +2401,24 @@ type RebuildFeedJSONRequestBody = FeedRebuild
 
 // CreateGroupJSONRequestBody defines body for CreateGroup for application/json ContentType.
 type CreateGroupJSONRequestBody = NewGroup
+
+// AllowLockWriterJSONRequestBody defines body for AllowLockWriter for application/json ContentType.
+type AllowLockWriterJSONRequestBody = LockWriter
+
+// CommitLockJSONRequestBody defines body for CommitLock for application/json ContentType.
+type CommitLockJSONRequestBody = LockEnding
+
+// DisallowLockWriterJSONRequestBody defines body for DisallowLockWriter for application/json ContentType.
+type DisallowLockWriterJSONRequestBody = LockWriter
+
+// ForceLockJSONRequestBody defines body for ForceLock for application/json ContentType.
+type ForceLockJSONRequestBody = LockForcing
+
+// RollBackLockJSONRequestBody defines body for RollBackLock for application/json ContentType.
+type RollBackLockJSONRequestBody = LockEnding
+
+// SetLockJSONRequestBody defines body for SetLock for application/json ContentType.
+type SetLockJSONRequestBody = LockSetting
 
 // QueryJSONRequestBody defines body for Query for application/json ContentType.
 type QueryJSONRequestBody = Value
@@ -2580,6 +3171,48 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/contracts/{name}/versions/{version} (the `GetContractVersion` operationId).
 	GetContractVersion(ctx context.Context, name ContractNameInPath, version int, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListCoordinations List coordinations, newest first, without their changes
+	//
+	// Corresponds with GET /v1/coordinations (the `ListCoordinations` operationId).
+	ListCoordinations(ctx context.Context, params *ListCoordinationsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateCoordinationWithBody Make a change at several participants, all or nothing
+	//
+	// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+	CreateCoordinationWithBody(ctx context.Context, params *CreateCoordinationParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateCoordination Make a change at several participants, all or nothing
+	//
+	// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+	CreateCoordination(ctx context.Context, params *CreateCoordinationParams, body CreateCoordinationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetCoordination Show a coordination's plan, decision and outcomes
+	//
+	// Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
+	GetCoordination(ctx context.Context, id CoordinationInPath, params *GetCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RollBackCoordination Roll back what is not decided yet, as its requester or an admin
+	//
+	// After a decision to commit it is 409 `already_committed`.
+	//
+	// Corresponds with POST /v1/coordinations/{id}/rollback (the `RollBackCoordination` operationId).
+	RollBackCoordination(ctx context.Context, id CoordinationInPath, params *RollBackCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartCoordination Carry out a proposal, as its requester or an admin
+	//
+	// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+	//
+	// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
+	StartCoordination(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// DryRunActionsWithBody Show what several actions would do together, storing nothing
 	//
 	// Takes any type of body and a specified content type.
@@ -2745,6 +3378,138 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/ledger (the `GetLedger` operationId).
 	GetLedger(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListLocks List keys in byte order, or the held locks, oldest first
+	//
+	// Corresponds with GET /v1/locks (the `ListLocks` operationId).
+	ListLocks(ctx context.Context, params *ListLocksParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetLock Show a key with its lock, storing nothing
+	//
+	// 404 `DataIsNotExist` if the key is neither committed nor locked.
+	//
+	// Corresponds with GET /v1/locks/{key} (the `GetLock` operationId).
+	GetLock(ctx context.Context, key LockKey, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AllowLockWriterWithBody Let another account lock a key that you own
+	//
+	// The key stays yours.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+	AllowLockWriterWithBody(ctx context.Context, key LockKey, params *AllowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AllowLockWriter Let another account lock a key that you own
+	//
+	// The key stays yours.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+	AllowLockWriter(ctx context.Context, key LockKey, params *AllowLockWriterParams, body AllowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CommitLockWithBody Make the lock value the value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+	CommitLockWithBody(ctx context.Context, key LockKey, params *CommitLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CommitLock Make the lock value the value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+	CommitLock(ctx context.Context, key LockKey, params *CommitLockParams, body CommitLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisallowLockWriterWithBody Take that back
+	//
+	// A lock that the writer holds stays.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+	DisallowLockWriterWithBody(ctx context.Context, key LockKey, params *DisallowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisallowLockWriter Take that back
+	//
+	// A lock that the writer holds stays.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+	DisallowLockWriter(ctx context.Context, key LockKey, params *DisallowLockWriterParams, body DisallowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ForceLockWithBody Roll back another account's lock, as an admin
+	//
+	// The other keys of its global id are rolled back with it.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+	ForceLockWithBody(ctx context.Context, key LockKey, params *ForceLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ForceLock Roll back another account's lock, as an admin
+	//
+	// The other keys of its global id are rolled back with it.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+	ForceLock(ctx context.Context, key LockKey, params *ForceLockParams, body ForceLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// AuditLock Read the committed value in a transaction
+	//
+	// The value is the receipt's `result`. Refusals: 400 `DataKeyIsNull`, 404 `DataIsNotExist`.
+	//
+	// Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
+	AuditLock(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RollBackLockWithBody Keep the old value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+	RollBackLockWithBody(ctx context.Context, key LockKey, params *RollBackLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RollBackLock Keep the old value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+	RollBackLock(ctx context.Context, key LockKey, params *RollBackLockParams, body RollBackLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetLockWithBody Lock a key with its next value
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+	SetLockWithBody(ctx context.Context, key LockKey, params *SetLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetLock Lock a key with its next value
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+	SetLock(ctx context.Context, key LockKey, params *SetLockParams, body SetLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListParticipants List the participants that you may name
+	//
+	// Corresponds with GET /v1/participants (the `ListParticipants` operationId).
+	ListParticipants(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListPending List waiting transactions, oldest first, with the reason
 	//
@@ -3398,6 +4163,108 @@ func (c *Client) GetContractVersion(ctx context.Context, name ContractNameInPath
 	return c.Client.Do(req)
 }
 
+// ListCoordinations List coordinations, newest first, without their changes
+//
+// Corresponds with GET /v1/coordinations (the `ListCoordinations` operationId).
+func (c *Client) ListCoordinations(ctx context.Context, params *ListCoordinationsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListCoordinationsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateCoordinationWithBody Make a change at several participants, all or nothing
+//
+// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+func (c *Client) CreateCoordinationWithBody(ctx context.Context, params *CreateCoordinationParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateCoordinationRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateCoordination Make a change at several participants, all or nothing
+//
+// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+func (c *Client) CreateCoordination(ctx context.Context, params *CreateCoordinationParams, body CreateCoordinationJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateCoordinationRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCoordination Show a coordination's plan, decision and outcomes
+//
+// Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
+func (c *Client) GetCoordination(ctx context.Context, id CoordinationInPath, params *GetCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCoordinationRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RollBackCoordination Roll back what is not decided yet, as its requester or an admin
+//
+// After a decision to commit it is 409 `already_committed`.
+//
+// Corresponds with POST /v1/coordinations/{id}/rollback (the `RollBackCoordination` operationId).
+func (c *Client) RollBackCoordination(ctx context.Context, id CoordinationInPath, params *RollBackCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRollBackCoordinationRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartCoordination Carry out a proposal, as its requester or an admin
+//
+// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+//
+// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
+func (c *Client) StartCoordination(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartCoordinationRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // DryRunActionsWithBody Show what several actions would do together, storing nothing
 //
 // Takes any type of body and a specified content type.
@@ -3794,6 +4661,298 @@ func (c *Client) ListHistory(ctx context.Context, contract ContractInPath, key K
 // Corresponds with GET /v1/ledger (the `GetLedger` operationId).
 func (c *Client) GetLedger(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetLedgerRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListLocks List keys in byte order, or the held locks, oldest first
+//
+// Corresponds with GET /v1/locks (the `ListLocks` operationId).
+func (c *Client) ListLocks(ctx context.Context, params *ListLocksParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListLocksRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetLock Show a key with its lock, storing nothing
+//
+// 404 `DataIsNotExist` if the key is neither committed nor locked.
+//
+// Corresponds with GET /v1/locks/{key} (the `GetLock` operationId).
+func (c *Client) GetLock(ctx context.Context, key LockKey, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetLockRequest(c.Server, key)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AllowLockWriterWithBody Let another account lock a key that you own
+//
+// The key stays yours.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+func (c *Client) AllowLockWriterWithBody(ctx context.Context, key LockKey, params *AllowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAllowLockWriterRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AllowLockWriter Let another account lock a key that you own
+//
+// The key stays yours.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+func (c *Client) AllowLockWriter(ctx context.Context, key LockKey, params *AllowLockWriterParams, body AllowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAllowLockWriterRequest(c.Server, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CommitLockWithBody Make the lock value the value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+func (c *Client) CommitLockWithBody(ctx context.Context, key LockKey, params *CommitLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCommitLockRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CommitLock Make the lock value the value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+func (c *Client) CommitLock(ctx context.Context, key LockKey, params *CommitLockParams, body CommitLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCommitLockRequest(c.Server, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisallowLockWriterWithBody Take that back
+//
+// A lock that the writer holds stays.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+func (c *Client) DisallowLockWriterWithBody(ctx context.Context, key LockKey, params *DisallowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisallowLockWriterRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisallowLockWriter Take that back
+//
+// A lock that the writer holds stays.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+func (c *Client) DisallowLockWriter(ctx context.Context, key LockKey, params *DisallowLockWriterParams, body DisallowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisallowLockWriterRequest(c.Server, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ForceLockWithBody Roll back another account's lock, as an admin
+//
+// The other keys of its global id are rolled back with it.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+func (c *Client) ForceLockWithBody(ctx context.Context, key LockKey, params *ForceLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForceLockRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ForceLock Roll back another account's lock, as an admin
+//
+// The other keys of its global id are rolled back with it.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+func (c *Client) ForceLock(ctx context.Context, key LockKey, params *ForceLockParams, body ForceLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewForceLockRequest(c.Server, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// AuditLock Read the committed value in a transaction
+//
+// The value is the receipt's `result`. Refusals: 400 `DataKeyIsNull`, 404 `DataIsNotExist`.
+//
+// Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
+func (c *Client) AuditLock(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewAuditLockRequest(c.Server, key, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RollBackLockWithBody Keep the old value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+func (c *Client) RollBackLockWithBody(ctx context.Context, key LockKey, params *RollBackLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRollBackLockRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RollBackLock Keep the old value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+func (c *Client) RollBackLock(ctx context.Context, key LockKey, params *RollBackLockParams, body RollBackLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRollBackLockRequest(c.Server, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetLockWithBody Lock a key with its next value
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+func (c *Client) SetLockWithBody(ctx context.Context, key LockKey, params *SetLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetLockRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetLock Lock a key with its next value
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+func (c *Client) SetLock(ctx context.Context, key LockKey, params *SetLockParams, body SetLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetLockRequest(c.Server, key, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListParticipants List the participants that you may name
+//
+// Corresponds with GET /v1/participants (the `ListParticipants` operationId).
+func (c *Client) ListParticipants(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListParticipantsRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -5895,6 +7054,391 @@ func NewGetContractVersionRequest(server string, name ContractNameInPath, versio
 	return req, nil
 }
 
+// NewListCoordinationsRequest constructs an http.Request for the ListCoordinations method
+func NewListCoordinationsRequest(server string, params *ListCoordinationsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/coordinations"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Status != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "status", *params.Status, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Requester != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "requester", *params.Requester, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateCoordinationRequest calls the generic CreateCoordination builder with application/json body
+func NewCreateCoordinationRequest(server string, params *CreateCoordinationParams, body CreateCoordinationJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateCoordinationRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateCoordinationRequestWithBody constructs an http.Request for the CreateCoordination method, with any body, and a specified content type
+func NewCreateCoordinationRequestWithBody(server string, params *CreateCoordinationParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/coordinations"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetCoordinationRequest constructs an http.Request for the GetCoordination method
+func NewGetCoordinationRequest(server string, id CoordinationInPath, params *GetCoordinationParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/coordinations/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewRollBackCoordinationRequest constructs an http.Request for the RollBackCoordination method
+func NewRollBackCoordinationRequest(server string, id CoordinationInPath, params *RollBackCoordinationParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/coordinations/" + pathParam0 + "/rollback"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewStartCoordinationRequest constructs an http.Request for the StartCoordination method
+func NewStartCoordinationRequest(server string, id CoordinationInPath, params *StartCoordinationParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/coordinations/" + pathParam0 + "/start"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewDryRunActionsRequest calls the generic DryRunActions builder with application/json body
 func NewDryRunActionsRequest(server string, body DryRunActionsJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -7507,6 +9051,851 @@ func NewGetLedgerRequest(server string) (*http.Request, error) {
 	return req, nil
 }
 
+// NewListLocksRequest constructs an http.Request for the ListLocks method
+func NewListLocksRequest(server string, params *ListLocksParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prefix != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prefix", *params.Prefix, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.OlderThan != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "older_than", *params.OlderThan, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetLockRequest constructs an http.Request for the GetLock method
+func NewGetLockRequest(server string, key LockKey) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewAllowLockWriterRequest calls the generic AllowLockWriter builder with application/json body
+func NewAllowLockWriterRequest(server string, key LockKey, params *AllowLockWriterParams, body AllowLockWriterJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewAllowLockWriterRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewAllowLockWriterRequestWithBody constructs an http.Request for the AllowLockWriter method, with any body, and a specified content type
+func NewAllowLockWriterRequestWithBody(server string, key LockKey, params *AllowLockWriterParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/allow"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewCommitLockRequest calls the generic CommitLock builder with application/json body
+func NewCommitLockRequest(server string, key LockKey, params *CommitLockParams, body CommitLockJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCommitLockRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewCommitLockRequestWithBody constructs an http.Request for the CommitLock method, with any body, and a specified content type
+func NewCommitLockRequestWithBody(server string, key LockKey, params *CommitLockParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/commit"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewDisallowLockWriterRequest calls the generic DisallowLockWriter builder with application/json body
+func NewDisallowLockWriterRequest(server string, key LockKey, params *DisallowLockWriterParams, body DisallowLockWriterJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDisallowLockWriterRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewDisallowLockWriterRequestWithBody constructs an http.Request for the DisallowLockWriter method, with any body, and a specified content type
+func NewDisallowLockWriterRequestWithBody(server string, key LockKey, params *DisallowLockWriterParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/disallow"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewForceLockRequest calls the generic ForceLock builder with application/json body
+func NewForceLockRequest(server string, key LockKey, params *ForceLockParams, body ForceLockJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewForceLockRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewForceLockRequestWithBody constructs an http.Request for the ForceLock method, with any body, and a specified content type
+func NewForceLockRequestWithBody(server string, key LockKey, params *ForceLockParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/force"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewAuditLockRequest constructs an http.Request for the AuditLock method
+func NewAuditLockRequest(server string, key LockKey, params *AuditLockParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/get"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewRollBackLockRequest calls the generic RollBackLock builder with application/json body
+func NewRollBackLockRequest(server string, key LockKey, params *RollBackLockParams, body RollBackLockJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewRollBackLockRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewRollBackLockRequestWithBody constructs an http.Request for the RollBackLock method, with any body, and a specified content type
+func NewRollBackLockRequestWithBody(server string, key LockKey, params *RollBackLockParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/rollback"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewSetLockRequest calls the generic SetLock builder with application/json body
+func NewSetLockRequest(server string, key LockKey, params *SetLockParams, body SetLockJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSetLockRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewSetLockRequestWithBody constructs an http.Request for the SetLock method, with any body, and a specified content type
+func NewSetLockRequestWithBody(server string, key LockKey, params *SetLockParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/set"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListParticipantsRequest constructs an http.Request for the ListParticipants method
+func NewListParticipantsRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/participants"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListPendingRequest constructs an http.Request for the ListPending method
 func NewListPendingRequest(server string, params *ListPendingParams) (*http.Request, error) {
 	var err error
@@ -8537,6 +10926,56 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/contracts/{name}/versions/{version} (the `GetContractVersion` operationId).
 	GetContractVersionWithResponse(ctx context.Context, name ContractNameInPath, version int, reqEditors ...RequestEditorFn) (*GetContractVersionReply, error)
 
+	// ListCoordinationsWithResponse List coordinations, newest first, without their changes
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/coordinations (the `ListCoordinations` operationId).
+	ListCoordinationsWithResponse(ctx context.Context, params *ListCoordinationsParams, reqEditors ...RequestEditorFn) (*ListCoordinationsReply, error)
+
+	// CreateCoordinationWithBodyWithResponse Make a change at several participants, all or nothing
+	//
+	// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+	CreateCoordinationWithBodyWithResponse(ctx context.Context, params *CreateCoordinationParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateCoordinationReply, error)
+
+	// CreateCoordinationWithResponse Make a change at several participants, all or nothing
+	//
+	// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+	CreateCoordinationWithResponse(ctx context.Context, params *CreateCoordinationParams, body CreateCoordinationJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateCoordinationReply, error)
+
+	// GetCoordinationWithResponse Show a coordination's plan, decision and outcomes
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
+	GetCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *GetCoordinationParams, reqEditors ...RequestEditorFn) (*GetCoordinationReply, error)
+
+	// RollBackCoordinationWithResponse Roll back what is not decided yet, as its requester or an admin
+	//
+	// After a decision to commit it is 409 `already_committed`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/coordinations/{id}/rollback (the `RollBackCoordination` operationId).
+	RollBackCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *RollBackCoordinationParams, reqEditors ...RequestEditorFn) (*RollBackCoordinationReply, error)
+
+	// StartCoordinationWithResponse Carry out a proposal, as its requester or an admin
+	//
+	// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
+	StartCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*StartCoordinationReply, error)
+
 	// DryRunActionsWithBodyWithResponse Show what several actions would do together, storing nothing
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -8732,6 +11171,146 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/ledger (the `GetLedger` operationId).
 	GetLedgerWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*GetLedgerReply, error)
+
+	// ListLocksWithResponse List keys in byte order, or the held locks, oldest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/locks (the `ListLocks` operationId).
+	ListLocksWithResponse(ctx context.Context, params *ListLocksParams, reqEditors ...RequestEditorFn) (*ListLocksReply, error)
+
+	// GetLockWithResponse Show a key with its lock, storing nothing
+	//
+	// 404 `DataIsNotExist` if the key is neither committed nor locked.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/locks/{key} (the `GetLock` operationId).
+	GetLockWithResponse(ctx context.Context, key LockKey, reqEditors ...RequestEditorFn) (*GetLockReply, error)
+
+	// AllowLockWriterWithBodyWithResponse Let another account lock a key that you own
+	//
+	// The key stays yours.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+	AllowLockWriterWithBodyWithResponse(ctx context.Context, key LockKey, params *AllowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AllowLockWriterReply, error)
+
+	// AllowLockWriterWithResponse Let another account lock a key that you own
+	//
+	// The key stays yours.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+	AllowLockWriterWithResponse(ctx context.Context, key LockKey, params *AllowLockWriterParams, body AllowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*AllowLockWriterReply, error)
+
+	// CommitLockWithBodyWithResponse Make the lock value the value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+	CommitLockWithBodyWithResponse(ctx context.Context, key LockKey, params *CommitLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CommitLockReply, error)
+
+	// CommitLockWithResponse Make the lock value the value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+	CommitLockWithResponse(ctx context.Context, key LockKey, params *CommitLockParams, body CommitLockJSONRequestBody, reqEditors ...RequestEditorFn) (*CommitLockReply, error)
+
+	// DisallowLockWriterWithBodyWithResponse Take that back
+	//
+	// A lock that the writer holds stays.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+	DisallowLockWriterWithBodyWithResponse(ctx context.Context, key LockKey, params *DisallowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DisallowLockWriterReply, error)
+
+	// DisallowLockWriterWithResponse Take that back
+	//
+	// A lock that the writer holds stays.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+	DisallowLockWriterWithResponse(ctx context.Context, key LockKey, params *DisallowLockWriterParams, body DisallowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*DisallowLockWriterReply, error)
+
+	// ForceLockWithBodyWithResponse Roll back another account's lock, as an admin
+	//
+	// The other keys of its global id are rolled back with it.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+	ForceLockWithBodyWithResponse(ctx context.Context, key LockKey, params *ForceLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForceLockReply, error)
+
+	// ForceLockWithResponse Roll back another account's lock, as an admin
+	//
+	// The other keys of its global id are rolled back with it.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+	ForceLockWithResponse(ctx context.Context, key LockKey, params *ForceLockParams, body ForceLockJSONRequestBody, reqEditors ...RequestEditorFn) (*ForceLockReply, error)
+
+	// AuditLockWithResponse Read the committed value in a transaction
+	//
+	// The value is the receipt's `result`. Refusals: 400 `DataKeyIsNull`, 404 `DataIsNotExist`.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
+	AuditLockWithResponse(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*AuditLockReply, error)
+
+	// RollBackLockWithBodyWithResponse Keep the old value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+	RollBackLockWithBodyWithResponse(ctx context.Context, key LockKey, params *RollBackLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RollBackLockReply, error)
+
+	// RollBackLockWithResponse Keep the old value, and unlock
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+	RollBackLockWithResponse(ctx context.Context, key LockKey, params *RollBackLockParams, body RollBackLockJSONRequestBody, reqEditors ...RequestEditorFn) (*RollBackLockReply, error)
+
+	// SetLockWithBodyWithResponse Lock a key with its next value
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+	SetLockWithBodyWithResponse(ctx context.Context, key LockKey, params *SetLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetLockReply, error)
+
+	// SetLockWithResponse Lock a key with its next value
+	//
+	// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+	SetLockWithResponse(ctx context.Context, key LockKey, params *SetLockParams, body SetLockJSONRequestBody, reqEditors ...RequestEditorFn) (*SetLockReply, error)
+
+	// ListParticipantsWithResponse List the participants that you may name
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/participants (the `ListParticipants` operationId).
+	ListParticipantsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListParticipantsReply, error)
 
 	// ListPendingWithResponse List waiting transactions, oldest first, with the reason
 	//
@@ -10231,6 +12810,301 @@ func (r GetContractVersionReply) ContentType() string {
 	return ""
 }
 
+type ListCoordinationsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Coordination `json:"items"`
+		Next  *string        `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListCoordinationsReply) GetJSON200() *struct {
+	Items []Coordination `json:"items"`
+	Next  *string        `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListCoordinationsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListCoordinationsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListCoordinationsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListCoordinationsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListCoordinationsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CreateCoordinationReply202Headers the declared response headers of an HTTP 202 response for CreateCoordination
+type CreateCoordinationReply202Headers struct {
+	Location *string
+}
+
+type CreateCoordinationReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CoordinationFinished
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *Coordination
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *CoordinationUnderWay
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CreateCoordinationReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CreateCoordinationReply) GetJSON200() *CoordinationFinished {
+	return r.JSON200
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateCoordinationReply) GetJSON201() *Coordination {
+	return r.JSON201
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CreateCoordinationReply) GetJSON202() *CoordinationUnderWay {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateCoordinationReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateCoordinationReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateCoordinationReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateCoordinationReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateCoordinationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCoordinationReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Coordination
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetCoordinationReply) GetJSON200() *Coordination {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetCoordinationReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetCoordinationReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCoordinationReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCoordinationReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCoordinationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// RollBackCoordinationReply202Headers the declared response headers of an HTTP 202 response for RollBackCoordination
+type RollBackCoordinationReply202Headers struct {
+	Location *string
+}
+
+type RollBackCoordinationReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CoordinationFinished
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *CoordinationUnderWay
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *RollBackCoordinationReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RollBackCoordinationReply) GetJSON200() *CoordinationFinished {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RollBackCoordinationReply) GetJSON202() *CoordinationUnderWay {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RollBackCoordinationReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RollBackCoordinationReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RollBackCoordinationReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RollBackCoordinationReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RollBackCoordinationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// StartCoordinationReply202Headers the declared response headers of an HTTP 202 response for StartCoordination
+type StartCoordinationReply202Headers struct {
+	Location *string
+}
+
+type StartCoordinationReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *CoordinationFinished
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *CoordinationUnderWay
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *StartCoordinationReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StartCoordinationReply) GetJSON200() *CoordinationFinished {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r StartCoordinationReply) GetJSON202() *CoordinationUnderWay {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StartCoordinationReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StartCoordinationReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StartCoordinationReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StartCoordinationReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StartCoordinationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type DryRunActionsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -11334,6 +14208,596 @@ func (r GetLedgerReply) ContentType() string {
 	return ""
 }
 
+type ListLocksReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Lock  `json:"items"`
+		Next  *string `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListLocksReply) GetJSON200() *struct {
+	Items []Lock  `json:"items"`
+	Next  *string `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListLocksReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListLocksReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListLocksReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListLocksReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListLocksReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Lock
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetLockReply) GetJSON200() *Lock {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// AllowLockWriterReply202Headers the declared response headers of an HTTP 202 response for AllowLockWriter
+type AllowLockWriterReply202Headers struct {
+	Location *string
+}
+
+type AllowLockWriterReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *AllowLockWriterReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AllowLockWriterReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AllowLockWriterReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AllowLockWriterReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AllowLockWriterReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AllowLockWriterReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AllowLockWriterReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AllowLockWriterReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// CommitLockReply202Headers the declared response headers of an HTTP 202 response for CommitLock
+type CommitLockReply202Headers struct {
+	Location *string
+}
+
+type CommitLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *CommitLockReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r CommitLockReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r CommitLockReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CommitLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CommitLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CommitLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CommitLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CommitLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// DisallowLockWriterReply202Headers the declared response headers of an HTTP 202 response for DisallowLockWriter
+type DisallowLockWriterReply202Headers struct {
+	Location *string
+}
+
+type DisallowLockWriterReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *DisallowLockWriterReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DisallowLockWriterReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r DisallowLockWriterReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DisallowLockWriterReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DisallowLockWriterReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DisallowLockWriterReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DisallowLockWriterReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DisallowLockWriterReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// ForceLockReply202Headers the declared response headers of an HTTP 202 response for ForceLock
+type ForceLockReply202Headers struct {
+	Location *string
+}
+
+type ForceLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *ForceLockReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ForceLockReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ForceLockReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ForceLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ForceLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ForceLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ForceLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ForceLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// AuditLockReply202Headers the declared response headers of an HTTP 202 response for AuditLock
+type AuditLockReply202Headers struct {
+	Location *string
+}
+
+type AuditLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *AuditLockReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r AuditLockReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r AuditLockReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r AuditLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r AuditLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r AuditLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r AuditLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r AuditLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// RollBackLockReply202Headers the declared response headers of an HTTP 202 response for RollBackLock
+type RollBackLockReply202Headers struct {
+	Location *string
+}
+
+type RollBackLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *RollBackLockReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r RollBackLockReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r RollBackLockReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RollBackLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RollBackLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RollBackLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RollBackLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RollBackLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+// SetLockReply202Headers the declared response headers of an HTTP 202 response for SetLock
+type SetLockReply202Headers struct {
+	Location *string
+}
+
+type SetLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *SetLockReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SetLockReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r SetLockReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SetLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SetLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SetLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SetLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SetLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListParticipantsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Participant `json:"items"`
+		Next  *string       `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListParticipantsReply) GetJSON200() *struct {
+	Items []Participant `json:"items"`
+	Next  *string       `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListParticipantsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListParticipantsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListParticipantsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListParticipantsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListParticipantsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListPendingReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -12294,6 +15758,92 @@ func (c *ClientWithResponses) GetContractVersionWithResponse(ctx context.Context
 	return ParseGetContractVersionReply(rsp)
 }
 
+// ListCoordinationsWithResponse List coordinations, newest first, without their changes
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/coordinations (the `ListCoordinations` operationId).
+func (c *ClientWithResponses) ListCoordinationsWithResponse(ctx context.Context, params *ListCoordinationsParams, reqEditors ...RequestEditorFn) (*ListCoordinationsReply, error) {
+	rsp, err := c.ListCoordinations(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListCoordinationsReply(rsp)
+}
+
+// CreateCoordinationWithBodyWithResponse Make a change at several participants, all or nothing
+//
+// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+func (c *ClientWithResponses) CreateCoordinationWithBodyWithResponse(ctx context.Context, params *CreateCoordinationParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateCoordinationReply, error) {
+	rsp, err := c.CreateCoordinationWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateCoordinationReply(rsp)
+}
+
+// CreateCoordinationWithResponse Make a change at several participants, all or nothing
+//
+// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/coordinations (the `CreateCoordination` operationId).
+func (c *ClientWithResponses) CreateCoordinationWithResponse(ctx context.Context, params *CreateCoordinationParams, body CreateCoordinationJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateCoordinationReply, error) {
+	rsp, err := c.CreateCoordination(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateCoordinationReply(rsp)
+}
+
+// GetCoordinationWithResponse Show a coordination's plan, decision and outcomes
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
+func (c *ClientWithResponses) GetCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *GetCoordinationParams, reqEditors ...RequestEditorFn) (*GetCoordinationReply, error) {
+	rsp, err := c.GetCoordination(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCoordinationReply(rsp)
+}
+
+// RollBackCoordinationWithResponse Roll back what is not decided yet, as its requester or an admin
+//
+// After a decision to commit it is 409 `already_committed`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/coordinations/{id}/rollback (the `RollBackCoordination` operationId).
+func (c *ClientWithResponses) RollBackCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *RollBackCoordinationParams, reqEditors ...RequestEditorFn) (*RollBackCoordinationReply, error) {
+	rsp, err := c.RollBackCoordination(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRollBackCoordinationReply(rsp)
+}
+
+// StartCoordinationWithResponse Carry out a proposal, as its requester or an admin
+//
+// One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
+func (c *ClientWithResponses) StartCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*StartCoordinationReply, error) {
+	rsp, err := c.StartCoordination(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartCoordinationReply(rsp)
+}
+
 // DryRunActionsWithBodyWithResponse Show what several actions would do together, storing nothing
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -12632,6 +16182,242 @@ func (c *ClientWithResponses) GetLedgerWithResponse(ctx context.Context, reqEdit
 		return nil, err
 	}
 	return ParseGetLedgerReply(rsp)
+}
+
+// ListLocksWithResponse List keys in byte order, or the held locks, oldest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/locks (the `ListLocks` operationId).
+func (c *ClientWithResponses) ListLocksWithResponse(ctx context.Context, params *ListLocksParams, reqEditors ...RequestEditorFn) (*ListLocksReply, error) {
+	rsp, err := c.ListLocks(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListLocksReply(rsp)
+}
+
+// GetLockWithResponse Show a key with its lock, storing nothing
+//
+// 404 `DataIsNotExist` if the key is neither committed nor locked.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/locks/{key} (the `GetLock` operationId).
+func (c *ClientWithResponses) GetLockWithResponse(ctx context.Context, key LockKey, reqEditors ...RequestEditorFn) (*GetLockReply, error) {
+	rsp, err := c.GetLock(ctx, key, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetLockReply(rsp)
+}
+
+// AllowLockWriterWithBodyWithResponse Let another account lock a key that you own
+//
+// The key stays yours.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+func (c *ClientWithResponses) AllowLockWriterWithBodyWithResponse(ctx context.Context, key LockKey, params *AllowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*AllowLockWriterReply, error) {
+	rsp, err := c.AllowLockWriterWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAllowLockWriterReply(rsp)
+}
+
+// AllowLockWriterWithResponse Let another account lock a key that you own
+//
+// The key stays yours.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/allow (the `AllowLockWriter` operationId).
+func (c *ClientWithResponses) AllowLockWriterWithResponse(ctx context.Context, key LockKey, params *AllowLockWriterParams, body AllowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*AllowLockWriterReply, error) {
+	rsp, err := c.AllowLockWriter(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAllowLockWriterReply(rsp)
+}
+
+// CommitLockWithBodyWithResponse Make the lock value the value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+func (c *ClientWithResponses) CommitLockWithBodyWithResponse(ctx context.Context, key LockKey, params *CommitLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CommitLockReply, error) {
+	rsp, err := c.CommitLockWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCommitLockReply(rsp)
+}
+
+// CommitLockWithResponse Make the lock value the value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/commit (the `CommitLock` operationId).
+func (c *ClientWithResponses) CommitLockWithResponse(ctx context.Context, key LockKey, params *CommitLockParams, body CommitLockJSONRequestBody, reqEditors ...RequestEditorFn) (*CommitLockReply, error) {
+	rsp, err := c.CommitLock(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCommitLockReply(rsp)
+}
+
+// DisallowLockWriterWithBodyWithResponse Take that back
+//
+// A lock that the writer holds stays.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+func (c *ClientWithResponses) DisallowLockWriterWithBodyWithResponse(ctx context.Context, key LockKey, params *DisallowLockWriterParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DisallowLockWriterReply, error) {
+	rsp, err := c.DisallowLockWriterWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisallowLockWriterReply(rsp)
+}
+
+// DisallowLockWriterWithResponse Take that back
+//
+// A lock that the writer holds stays.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/disallow (the `DisallowLockWriter` operationId).
+func (c *ClientWithResponses) DisallowLockWriterWithResponse(ctx context.Context, key LockKey, params *DisallowLockWriterParams, body DisallowLockWriterJSONRequestBody, reqEditors ...RequestEditorFn) (*DisallowLockWriterReply, error) {
+	rsp, err := c.DisallowLockWriter(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisallowLockWriterReply(rsp)
+}
+
+// ForceLockWithBodyWithResponse Roll back another account's lock, as an admin
+//
+// The other keys of its global id are rolled back with it.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+func (c *ClientWithResponses) ForceLockWithBodyWithResponse(ctx context.Context, key LockKey, params *ForceLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ForceLockReply, error) {
+	rsp, err := c.ForceLockWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseForceLockReply(rsp)
+}
+
+// ForceLockWithResponse Roll back another account's lock, as an admin
+//
+// The other keys of its global id are rolled back with it.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/force (the `ForceLock` operationId).
+func (c *ClientWithResponses) ForceLockWithResponse(ctx context.Context, key LockKey, params *ForceLockParams, body ForceLockJSONRequestBody, reqEditors ...RequestEditorFn) (*ForceLockReply, error) {
+	rsp, err := c.ForceLock(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseForceLockReply(rsp)
+}
+
+// AuditLockWithResponse Read the committed value in a transaction
+//
+// The value is the receipt's `result`. Refusals: 400 `DataKeyIsNull`, 404 `DataIsNotExist`.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
+func (c *ClientWithResponses) AuditLockWithResponse(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*AuditLockReply, error) {
+	rsp, err := c.AuditLock(ctx, key, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseAuditLockReply(rsp)
+}
+
+// RollBackLockWithBodyWithResponse Keep the old value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+func (c *ClientWithResponses) RollBackLockWithBodyWithResponse(ctx context.Context, key LockKey, params *RollBackLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*RollBackLockReply, error) {
+	rsp, err := c.RollBackLockWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRollBackLockReply(rsp)
+}
+
+// RollBackLockWithResponse Keep the old value, and unlock
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/rollback (the `RollBackLock` operationId).
+func (c *ClientWithResponses) RollBackLockWithResponse(ctx context.Context, key LockKey, params *RollBackLockParams, body RollBackLockJSONRequestBody, reqEditors ...RequestEditorFn) (*RollBackLockReply, error) {
+	rsp, err := c.RollBackLock(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRollBackLockReply(rsp)
+}
+
+// SetLockWithBodyWithResponse Lock a key with its next value
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+func (c *ClientWithResponses) SetLockWithBodyWithResponse(ctx context.Context, key LockKey, params *SetLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetLockReply, error) {
+	rsp, err := c.SetLockWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetLockReply(rsp)
+}
+
+// SetLockWithResponse Lock a key with its next value
+//
+// Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
+func (c *ClientWithResponses) SetLockWithResponse(ctx context.Context, key LockKey, params *SetLockParams, body SetLockJSONRequestBody, reqEditors ...RequestEditorFn) (*SetLockReply, error) {
+	rsp, err := c.SetLock(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetLockReply(rsp)
+}
+
+// ListParticipantsWithResponse List the participants that you may name
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/participants (the `ListParticipants` operationId).
+func (c *ClientWithResponses) ListParticipantsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListParticipantsReply, error) {
+	rsp, err := c.ListParticipants(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListParticipantsReply(rsp)
 }
 
 // ListPendingWithResponse List waiting transactions, oldest first, with the reason
@@ -13777,6 +17563,241 @@ func ParseGetContractVersionReply(rsp *http.Response) (*GetContractVersionReply,
 	return response, nil
 }
 
+// ParseListCoordinationsReply parses an HTTP response from a ListCoordinationsWithResponse call
+func ParseListCoordinationsReply(rsp *http.Response) (*ListCoordinationsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListCoordinationsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Coordination `json:"items"`
+			Next  *string        `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateCoordinationReply parses an HTTP response from a CreateCoordinationWithResponse call
+func ParseCreateCoordinationReply(rsp *http.Response) (*CreateCoordinationReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateCoordinationReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CoordinationFinished
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest Coordination
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest CoordinationUnderWay
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers CreateCoordinationReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetCoordinationReply parses an HTTP response from a GetCoordinationWithResponse call
+func ParseGetCoordinationReply(rsp *http.Response) (*GetCoordinationReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCoordinationReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Coordination
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRollBackCoordinationReply parses an HTTP response from a RollBackCoordinationWithResponse call
+func ParseRollBackCoordinationReply(rsp *http.Response) (*RollBackCoordinationReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RollBackCoordinationReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CoordinationFinished
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest CoordinationUnderWay
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers RollBackCoordinationReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseStartCoordinationReply parses an HTTP response from a StartCoordinationWithResponse call
+func ParseStartCoordinationReply(rsp *http.Response) (*StartCoordinationReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StartCoordinationReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest CoordinationFinished
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest CoordinationUnderWay
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers StartCoordinationReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
 // ParseDryRunActionsReply parses an HTTP response from a DryRunActionsWithResponse call
 func ParseDryRunActionsReply(rsp *http.Response) (*DryRunActionsReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -14522,6 +18543,482 @@ func ParseGetLedgerReply(rsp *http.Response) (*GetLedgerReply, error) {
 				Name      string `json:"name"`
 				PublicKey []byte `json:"public_key"`
 			} `json:"validators"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListLocksReply parses an HTTP response from a ListLocksWithResponse call
+func ParseListLocksReply(rsp *http.Response) (*ListLocksReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListLocksReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Lock  `json:"items"`
+			Next  *string `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetLockReply parses an HTTP response from a GetLockWithResponse call
+func ParseGetLockReply(rsp *http.Response) (*GetLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Lock
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseAllowLockWriterReply parses an HTTP response from a AllowLockWriterWithResponse call
+func ParseAllowLockWriterReply(rsp *http.Response) (*AllowLockWriterReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AllowLockWriterReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers AllowLockWriterReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseCommitLockReply parses an HTTP response from a CommitLockWithResponse call
+func ParseCommitLockReply(rsp *http.Response) (*CommitLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CommitLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers CommitLockReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseDisallowLockWriterReply parses an HTTP response from a DisallowLockWriterWithResponse call
+func ParseDisallowLockWriterReply(rsp *http.Response) (*DisallowLockWriterReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DisallowLockWriterReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers DisallowLockWriterReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseForceLockReply parses an HTTP response from a ForceLockWithResponse call
+func ParseForceLockReply(rsp *http.Response) (*ForceLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ForceLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers ForceLockReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseAuditLockReply parses an HTTP response from a AuditLockWithResponse call
+func ParseAuditLockReply(rsp *http.Response) (*AuditLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &AuditLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers AuditLockReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseRollBackLockReply parses an HTTP response from a RollBackLockWithResponse call
+func ParseRollBackLockReply(rsp *http.Response) (*RollBackLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RollBackLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers RollBackLockReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseSetLockReply parses an HTTP response from a SetLockWithResponse call
+func ParseSetLockReply(rsp *http.Response) (*SetLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SetLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers SetLockReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseListParticipantsReply parses an HTTP response from a ListParticipantsWithResponse call
+func ParseListParticipantsReply(rsp *http.Response) (*ListParticipantsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListParticipantsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Participant `json:"items"`
+			Next  *string       `json:"next"`
 		}
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err

@@ -61,6 +61,7 @@ components:
       description: With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
       schema: {type: string, enum: [durable, irreversible], default: durable}
     ContractNameInPath: {name: name, in: path, required: true, schema: {type: string}, example: escrow}
+    CoordinationInPath: {name: id, in: path, required: true, schema: {type: string}}
     FeedFromBlock: {name: from_block, in: query, description: Start with this block., schema: {type: integer, format: int64}, example: 1}
     FeedType:
       name: type
@@ -95,6 +96,7 @@ components:
       in: query
       description: Read the state as it stood after this block.
       schema: {type: integer, format: int64, minimum: 1}
+    LockKey: {name: key, in: path, required: true, description: Percent-encoded. At most 480 bytes., schema: {type: string}, example: seat}
   responses:
     Refused:
       description: The request was refused or could not be served.
@@ -158,6 +160,20 @@ components:
         application/json:
           schema: {anyOf: [{$ref: "#/components/schemas/Contract"}, {$ref: "#/components/schemas/PreparedChange"}]}
           example: {name: escrow, owner: alice, version: 2, image: "registry.example/team/escrow:2", image_hash: "sha256:4be1…", abi_hash: 90ac…, protocol_version: 1, policy: any, validators: [], signed_only: false, disabled: false, block_num: 12, abi: {abi: 1, actions: {open: {}}}, warnings: ["action refund was removed"]}
+    CoordinationFinished:
+      description: Every participant has confirmed what was asked for.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Coordination"}
+          example: {id: 5b1e…, requester: alice, status: committed, decision: commit, timeout: 10s, created_at: "2026-01-02T03:04:05Z", participants: [{name: east, vote: "yes", outcome: committed, attempts: 1}]}
+    CoordinationUnderWay:
+      description: Not finished within the wait. It goes on.
+      headers:
+        Location: {description: Where to ask again., schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Coordination"}
+          example: {id: 5b1e…, requester: alice, status: committing, decision: commit, timeout: 10s, created_at: "2026-01-02T03:04:05Z", participants: [{name: east, vote: "yes", attempts: 3, error: {code: timeout, detail: no answer within 10s}}]}
     CursorExpired:
       description: The cursor is older than what is kept. The members `oldest_cursor` and `oldest_block` say what is.
       content:
@@ -404,6 +420,70 @@ components:
         time: {type: string, format: date-time, description: When a version was made.}
         transaction_id: {type: string, description: "After a change, and for a version."}
         warnings: {type: array, items: {type: string}, description: After a change.}
+    CoordinationStatus:
+      type: string
+      enum: [proposed, preparing, committing, rolling_back, committed, rolled_back, mixed]
+    CoordinationRequest:
+      type: object
+      required: [participants]
+      properties:
+        participants:
+          type: array
+          minItems: 1
+          maxItems: 32
+          items:
+            type: object
+            required: [name, changes]
+            properties:
+              name: {type: string, description: "`local`, or one that the operator has set up."}
+              contract: {type: string, description: For a ledger. `sys.locks` by default.}
+              changes: {$ref: "#/components/schemas/Value"}
+              lease: {type: string, description: "Lets the participant give up after this long, at the risk of a mixed outcome."}
+        timeout: {type: string, description: "How long to wait for each vote. 10s by default, 60s at most."}
+        propose: {type: boolean, description: "Store it without starting it, so that owners can authorise their legs."}
+    Coordination:
+      type: object
+      required: [id, requester, status, decision, timeout, participants, created_at]
+      properties:
+        id: {type: string, description: The global id at every participant.}
+        requester: {type: string}
+        status: {$ref: "#/components/schemas/CoordinationStatus"}
+        decision: {type: string, nullable: true, description: "`commit` or `rollback`. It never changes."}
+        timeout: {type: string}
+        participants: {type: array, items: {$ref: "#/components/schemas/CoordinationLeg"}}
+        created_at: {type: string, format: date-time}
+        decided_at: {type: string, format: date-time}
+        finished_at: {type: string, format: date-time}
+    CoordinationLeg:
+      type: object
+      required: [name, attempts]
+      properties:
+        name: {type: string}
+        contract: {type: string}
+        changes: {$ref: "#/components/schemas/Value"}
+        lease: {type: string}
+        coordinator: {type: string, description: "The coordinator's account on that ledger, which owners name in their holds."}
+        vote: {type: string, enum: ["yes", "no", no_answer]}
+        reason: {$ref: "#/components/schemas/CoordinationCause"}
+        outcome: {type: string, enum: [committed, rolled_back, forced, expired, lost]}
+        attempts: {type: integer, description: How often the decision was sent.}
+        error: {$ref: "#/components/schemas/CoordinationCause"}
+        transaction: {type: string, description: The transaction in which that ledger answered the decision.}
+    CoordinationCause:
+      type: object
+      description: As `reason`, why a vote is not yes. As `error`, why the decision must be sent again.
+      required: [code, detail]
+      properties:
+        code: {type: string}
+        detail: {type: string}
+    Participant:
+      type: object
+      required: [name, kind]
+      properties:
+        name: {type: string}
+        kind: {type: string, enum: [local, ledger, http]}
+        coordinator: {type: string, description: The coordinator's account on that ledger.}
+        contracts: {type: array, items: {type: string}}
     FeedMessage:
       type: object
       required: [msg_type, id, block_num, block_time]
@@ -559,6 +639,41 @@ components:
                   block_num: {type: integer, format: int64, description: The block on which the batch was run.}
                   results: {type: string, format: byte, description: "The agreed results' digests, 32 bytes each."}
                   signatures: {type: object, additionalProperties: {type: string, format: byte}}
+    Lock:
+      type: object
+      required: [key, value, state, lock_value, owner]
+      properties:
+        key: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+        state: {type: string, enum: [LOCKED, UNLOCKED]}
+        lock_value: {$ref: "#/components/schemas/Value"}
+        owner: {type: string, description: Decides who may lock the key.}
+        writers: {type: array, items: {type: string}, description: Who else may.}
+        holder: {type: string, description: "Set the lock, and alone ends it."}
+        global_id: {type: string}
+        locked_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time}
+    LockSetting:
+      type: object
+      required: [value]
+      properties:
+        value: {$ref: "#/components/schemas/Value"}
+        lease: {type: string, description: A duration such as `30s`. Without one the lock never expires.}
+        owner: {type: string, description: Who will own the key if it is new. That account must have allowed you all its keys.}
+    LockEnding:
+      type: object
+      required: [value]
+      properties:
+        value: {$ref: "#/components/schemas/Value"}
+    LockForcing:
+      type: object
+      properties:
+        reason: {type: string, description: Stays in the ledger.}
+    LockWriter:
+      type: object
+      required: [writer]
+      properties:
+        writer: {type: string, description: "An account, or `coordinator/account` for a user of another ledger."}
     Health:
       type: object
       required: [status]
@@ -575,9 +690,11 @@ tags:
   - {name: Accounts, description: "Accounts with their keys, roles and data entries."}
   - {name: Calls, description: "Send transactions, and try them without sending."}
   - {name: Contracts, description: "Create, update, disable and look up contracts."}
+  - {name: Coordinations, description: "One change in several ledgers and services, or in none."}
   - {name: Events, description: "Read everything that happened, in order, from any point."}
   - {name: Groups, description: "Privacy groups. Their members and item hashes are on the ledger, their payloads are not."}
   - {name: Ledger, description: "Read transactions, blocks and state."}
+  - {name: Locks, description: Keys that change in two phases.}
   - {name: Operations, description: Health and metrics. They need no key.}
 paths:
   /v1/accounts:
@@ -1110,6 +1227,118 @@ paths:
             application/json:
               schema: {type: object}
               example: {openapi: 3.1.0, info: {title: escrow, version: "2"}, paths: {}}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/coordinations:
+    post:
+      tags: [Coordinations]
+      operationId: createCoordination
+      summary: Make a change at several participants, all or nothing
+      description: One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+      parameters:
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CoordinationRequest"}
+            example:
+              participants:
+                - {name: local, changes: [{key: order-7, value: paid}]}
+                - {name: east, changes: [{key: order-7, value: shipped}]}
+      responses:
+        "200": {$ref: "#/components/responses/CoordinationFinished"}
+        "201":
+          description: Proposed. Owners can now authorise their legs by its id.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Coordination"}
+              example: {id: 5b1e…, requester: alice, status: proposed, decision: null, timeout: 10s, created_at: "2026-01-02T03:04:05Z", participants: [{name: local, contract: token, coordinator: sys, attempts: 0}]}
+        "202": {$ref: "#/components/responses/CoordinationUnderWay"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Coordinations]
+      operationId: listCoordinations
+      summary: List coordinations, newest first, without their changes
+      parameters:
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/CoordinationStatus"}}
+        - {name: requester, in: query, schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Coordination"}}
+                  next: {type: string, nullable: true}
+              example: {items: [], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/coordinations/{id}:
+    get:
+      tags: [Coordinations]
+      operationId: getCoordination
+      summary: Show a coordination's plan, decision and outcomes
+      parameters:
+        - $ref: "#/components/parameters/CoordinationInPath"
+        - {name: wait, in: query, description: "How long to wait for one that is under way to finish, such as `30s`. 60s at most.", schema: {type: string}}
+      responses:
+        "200":
+          description: The coordination, whatever its status.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Coordination"}
+              example: {id: 5b1e…, requester: alice, status: mixed, decision: commit, timeout: 10s, created_at: "2026-01-02T03:04:05Z", participants: [{name: east, vote: "yes", outcome: forced, attempts: 1}]}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/coordinations/{id}/start:
+    post:
+      tags: [Coordinations]
+      operationId: startCoordination
+      summary: Carry out a proposal, as its requester or an admin
+      description: One that ends uncommitted is 409 `rolled_back` or `mixed_outcome`, with the member `coordination`.
+      parameters:
+        - $ref: "#/components/parameters/CoordinationInPath"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/CoordinationFinished"}
+        "202": {$ref: "#/components/responses/CoordinationUnderWay"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/coordinations/{id}/rollback:
+    post:
+      tags: [Coordinations]
+      operationId: rollBackCoordination
+      summary: Roll back what is not decided yet, as its requester or an admin
+      description: After a decision to commit it is 409 `already_committed`.
+      parameters:
+        - $ref: "#/components/parameters/CoordinationInPath"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/CoordinationFinished"}
+        "202": {$ref: "#/components/responses/CoordinationUnderWay"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/participants:
+    get:
+      tags: [Coordinations]
+      operationId: listParticipants
+      summary: List the participants that you may name
+      responses:
+        "200":
+          description: All of them, in the operator's order.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Participant"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: local, kind: local, coordinator: sys, contracts: [sys.locks, token]}], next: null}
         default: {$ref: "#/components/responses/Refused"}
   /v1/events:
     get:
@@ -1692,6 +1921,188 @@ paths:
                         id: {type: string, description: The transaction that wrote it.}
                   next: {type: string, nullable: true}
               example: {items: [{value: "5", block_num: 7, block_time: "2026-01-02T03:04:05Z", position: 9, id: 9f2c…}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks:
+    get:
+      tags: [Locks]
+      operationId: listLocks
+      summary: List keys in byte order, or the held locks, oldest first
+      parameters:
+        - {name: prefix, in: query, description: Not with `older_than`., schema: {type: string}}
+        - name: older_than
+          in: query
+          description: Only locks held for at least this long, such as `5m`. With `0s`, all that are held.
+          schema: {type: string}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. It may be short and still have a successor.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Lock"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{key: seat, value: null, state: LOCKED, lock_value: taken, owner: alice, holder: alice}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}:
+    get:
+      tags: [Locks]
+      operationId: getLock
+      summary: Show a key with its lock, storing nothing
+      description: 404 `DataIsNotExist` if the key is neither committed nor locked.
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+      responses:
+        "200":
+          description: The key.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Lock"}
+              example: {key: seat, value: free, state: LOCKED, lock_value: taken, owner: alice, holder: alice, locked_at: "2026-01-02T03:04:05Z"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/set:
+    post:
+      tags: [Locks]
+      operationId: setLock
+      summary: Lock a key with its next value
+      description: "Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsLocked`, 403 `not_key_owner`."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockSetting"}
+            example: {value: taken}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/commit:
+    post:
+      tags: [Locks]
+      operationId: commitLock
+      summary: Make the lock value the value, and unlock
+      description: "Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockEnding"}
+            example: {value: taken}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/rollback:
+    post:
+      tags: [Locks]
+      operationId: rollBackLock
+      summary: Keep the old value, and unlock
+      description: "Refusals, in order: 400 `DataKeyIsNull`, 400 `DataValueIsNull`, 409 `DataIsNotLocked`, 409 `DataIsInconsistent`, 403 `not_lock_holder`, 409 `lock_is_prepared`."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockEnding"}
+            example: {value: taken}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/get:
+    post:
+      tags: [Locks]
+      operationId: auditLock
+      summary: Read the committed value in a transaction
+      description: "The value is the receipt's `result`. Refusals: 400 `DataKeyIsNull`, 404 `DataIsNotExist`."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/force:
+    post:
+      tags: [Locks]
+      operationId: forceLock
+      summary: Roll back another account's lock, as an admin
+      description: "The other keys of its global id are rolled back with it."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockForcing"}
+            example: {reason: its coordinator is gone}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/allow:
+    post:
+      tags: [Locks]
+      operationId: allowLockWriter
+      summary: Let another account lock a key that you own
+      description: "The key stays yours."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockWriter"}
+            example: {writer: bob}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/disallow:
+    post:
+      tags: [Locks]
+      operationId: disallowLockWriter
+      summary: Take that back
+      description: "A lock that the writer holds stays."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockWriter"}
+            example: {writer: bob}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
         default: {$ref: "#/components/responses/Refused"}
   /healthz:
     get:

@@ -140,7 +140,7 @@ func parseChanges(raw jsonx.Raw) ([]Change, error) {
 	var changes []Change
 	if !jsonx.IsNull(raw) {
 		if err := jsonx.UnmarshalStrict(raw, &changes); err != nil {
-			return nil, invalid("changes must be a list of {key, value}: %v", err)
+			return nil, invalid("changes must be a list of {key, value}: %v", jsonx.Explain(err))
 		}
 	}
 	if len(changes) == 0 || len(changes) > MaxChanges {
