@@ -1,0 +1,61 @@
+package exchange
+
+import (
+	"github.com/indenture/indenture/contracts/token"
+	indenture "github.com/indenture/indenture/sdk/go"
+)
+
+// Market trades Base for Quote.
+type Market struct {
+	Version int    `json:"v"`
+	Name    string `json:"name"`
+	Base    string `json:"base"`
+	Quote   string `json:"quote"`
+	// Sizes are multiples of Lot, and prices of Tick.
+	Lot  decimal `json:"lot"`
+	Tick decimal `json:"tick"`
+	// MinValue is the least size × price of an order, unless it sells and cannot rest.
+	MinValue decimal `json:"min_value"`
+	// Last is the price of the newest trade, or zero.
+	Last   decimal `json:"last"`
+	Orders int64   `json:"orders"`
+	Trades int64   `json:"trades"`
+}
+
+func marketName(base, quote string) string { return base + "/" + quote }
+
+func createMarket(d *desk, market Market) error {
+	market.Version, market.Name = formatVersion, marketName(market.Base, market.Quote)
+	var base, quote token.Token
+	var exchange struct {
+		Owner string `json:"owner"`
+	}
+	d.GetFrom("sys.contracts", "contract:"+d.Receiver, &exchange)
+	switch {
+	case !d.GetFrom(tokenContract, "token:"+market.Base, &base):
+		return indenture.Refuse("unknown_symbol", "there is no token %s; letter case counts", market.Base)
+	case !d.GetFrom(tokenContract, "token:"+market.Quote, &quote):
+		return indenture.Refuse("unknown_symbol", "there is no token %s; letter case counts", market.Quote)
+	case d.Sender != exchange.Owner && d.Sender != base.Creator:
+		return indenture.Refuse("not_creator", "only %s, who created %s, or the exchange's owner can open a market in it", base.Creator, market.Base)
+	case d.Get(MarketKey(market.Name), nil):
+		return indenture.Refuse("market_exists", "the market %s already exists", market.Name)
+	case market.Base == market.Quote:
+		return indenture.Refuse("invalid_market", "base and quote must differ")
+	case market.Lot.Sign() <= 0 || market.Lot.Places() > base.Decimals:
+		return indenture.Refuse("invalid_market", "the lot must be above zero and, like %s, have at most %d decimals", market.Base, base.Decimals)
+	case market.Tick.Sign() <= 0 || market.Tick.Places() > priceDigits || market.Tick.Cmp(priceBound) >= 0:
+		return indenture.Refuse("invalid_market", "the tick must be above zero, with at most %d digits on each side of the point", priceDigits)
+	}
+	d.Put(MarketKey(market.Name), market)
+	d.Return(market)
+	return nil
+}
+
+// escrow returns what an order sets aside until it is filled or cancelled.
+func (m *Market) escrow(side string, size, price decimal) (symbol string, amount decimal) {
+	if side == Buy {
+		return m.Quote, size.Mul(price)
+	}
+	return m.Base, size
+}

@@ -1,0 +1,154 @@
+package exchange
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	indenture "github.com/indenture/indenture/sdk/go"
+)
+
+// ImmediateOrCancel is the time in force of an order that never rests.
+const ImmediateOrCancel = "ioc"
+
+// Order holds the args of place.
+type Order struct {
+	Account     string  `json:"account,omitempty"`
+	Market      string  `json:"market"`
+	Side        string  `json:"side"`
+	Price       decimal `json:"price"`
+	Size        decimal `json:"size"`
+	TimeInForce string  `json:"time_in_force,omitempty"`
+	// ClientID makes placing idempotent: the same sender gets the first outcome again.
+	ClientID string     `json:"client_id,omitempty"`
+	Deadline *time.Time `json:"deadline,omitempty"`
+}
+
+// The statuses of an outcome.
+const (
+	StatusFilled    = "filled"
+	StatusResting   = "resting"
+	StatusCancelled = "cancelled" // what was not filled at once
+	StatusRefused   = "refused"
+	StatusDeferred  = "deferred" // the batch had used up its matches; place it again
+)
+
+// CodeExpired refuses an order that arrives after its deadline.
+const CodeExpired = "order_expired"
+
+// Outcome is what placing an order did at once.
+type Outcome struct {
+	Status  string  `json:"status"`
+	OrderID int64   `json:"order_id,omitempty"`
+	Filled  decimal `json:"filled"`
+	Value   decimal `json:"value"`
+	Code    string  `json:"code,omitempty"`
+	Message string  `json:"message,omitempty"`
+}
+
+func place(d *desk, order Order) error {
+	outcome := d.placeAll([]Order{order})[0]
+	if outcome.Status == StatusRefused {
+		return indenture.Refuse(outcome.Code, "%s", outcome.Message)
+	}
+	d.Return(outcome)
+	return nil
+}
+
+type batchArgs struct {
+	Orders []Order `json:"orders"`
+}
+
+// placeMany lets each order stand or fall alone, so that one account cannot hold up the others.
+func placeMany(d *desk, args batchArgs) error {
+	d.Return(d.placeAll(args.Orders))
+	return nil
+}
+
+func (d *desk) placeAll(orders []Order) []Outcome {
+	var names []string
+	var keys []indenture.Key
+	for i := range orders {
+		order := &orders[i]
+		order.Account = cmp.Or(order.Account, d.Sender)
+		if names = append(names, order.Account); order.ClientID != "" {
+			keys = append(keys, indenture.Key{Key: clientKey(d.Sender, order)})
+		}
+	}
+	d.loadAccounts(names...)
+	earlier := map[string]Outcome{}
+	for _, item := range d.GetMany(keys...) {
+		if outcome := (Outcome{}); item.Decode(&outcome) {
+			earlier[item.Key] = outcome
+		}
+	}
+	outcomes := make([]Outcome, len(orders))
+	for i := range orders {
+		key := clientKey(d.Sender, &orders[i])
+		outcome, repeated := earlier[key]
+		if !repeated {
+			outcome = d.placeOne(&orders[i])
+			// A refusal is kept too, so that a copy of the order still under way cannot trade later.
+			if orders[i].ClientID != "" && outcome.Status != StatusDeferred {
+				earlier[key] = outcome
+				d.Put(key, outcome)
+			}
+		}
+		outcomes[i] = outcome
+	}
+	return outcomes
+}
+
+func (d *desk) placeOne(order *Order) Outcome {
+	if maxCallMatches-d.matches < minOrderMatches {
+		return Outcome{Status: StatusDeferred}
+	}
+	market, err := d.market(order.Market)
+	if err == nil {
+		err = cmp.Or(d.checkAgent(order.Account), d.checkOrder(market, order))
+	}
+	if refusal, refused := errors.AsType[*indenture.Error](err); refused {
+		return Outcome{Status: StatusRefused, Code: refusal.Code, Message: refusal.Message}
+	}
+
+	market.Orders++
+	d.changed[MarketKey(market.Name)] = market
+	account := d.edit(order.Account)
+	account.balance(market.Base)
+	account.balance(market.Quote)
+	symbol, amount := market.escrow(order.Side, order.Size, order.Price)
+	funds := account.balance(symbol)
+	funds.Free, funds.Locked = funds.Free.Sub(amount), funds.Locked.Add(amount)
+
+	taker := &Resting{market.Orders, order.Account, market.Name, order.Side, order.Price, order.Size, order.ClientID, d.Time}
+	value, crossed := d.match(market, taker)
+	outcome := Outcome{Status: StatusFilled, OrderID: taker.ID, Filled: order.Size.Sub(taker.Size), Value: value}
+	switch {
+	case taker.Size.Sign() == 0:
+	case crossed || order.TimeInForce == ImmediateOrCancel:
+		outcome.Status = StatusCancelled
+		d.release(market, taker, taker.Size)
+	default:
+		outcome.Status = StatusResting
+		d.rest(taker)
+	}
+	return outcome
+}
+
+func (d *desk) checkOrder(market *Market, order *Order) error {
+	account, mayRest := d.account(order.Account), order.TimeInForce != ImmediateOrCancel
+	switch value := order.Size.Mul(order.Price); {
+	case order.Deadline != nil && d.Time.After(*order.Deadline):
+		return indenture.Refuse(CodeExpired, "the order's deadline has passed")
+	case order.Price.Sign() <= 0 || order.Price.Cmp(priceBound) >= 0 || !isMultiple(order.Price, market.Tick):
+		return indenture.Refuse("invalid_price", "the price must be a multiple of %s, above zero and below 10^%d, unlike %s", market.Tick, priceDigits, order.Price)
+	case order.Size.Sign() <= 0 || !isMultiple(order.Size, market.Lot):
+		return indenture.Refuse("invalid_size", "the size must be a multiple of %s and above zero, unlike %s", market.Lot, order.Size)
+	case value.Cmp(market.MinValue) < 0 && (mayRest || order.Side == Buy): // a small holding can always be sold
+		return indenture.Refuse("below_minimum", "the order is worth %s %s, and the least is %s", value, market.Quote, market.MinValue)
+	case mayRest && account.OpenOrders >= MaxOpenOrders:
+		return indenture.Refuse("too_many_orders", "an account has at most %d open orders", MaxOpenOrders)
+	}
+	symbol, amount := market.escrow(order.Side, order.Size, order.Price)
+	return cmp.Or(account.checkFunds(order.Account, symbol, amount), account.checkRoom(market.Base), account.checkRoom(market.Quote))
+}
