@@ -9,12 +9,16 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
+
+	"github.com/indenture/indenture/internal/settings"
 )
 
 // CLI lists the commands. Each has a file of its own and a method Run, which may take a
 // context.Context that ends on Ctrl-C. One that talks to a ledger embeds Connection.
 type CLI struct {
 	// Running a ledger.
+	Bundled BundledCmd `cmd:"" help:"The contracts that come with this program."`
 
 	// Contracts.
 
@@ -31,13 +35,16 @@ type CLI struct {
 	// Audit and measurement.
 
 	// This program.
-	Version VersionCmd `cmd:"" help:"Print this program's version."`
+	Version    VersionCmd    `cmd:"" help:"Print this program's version."`
+	Doctor     DoctorCmd     `cmd:"" help:"Say what this machine lacks, and how to mend it."`
+	Completion CompletionCmd `cmd:"" help:"Print a shell's completion script."`
 }
 
 const exitInterrupted = 128 + int(syscall.SIGINT)
 
 func newParser(cli *CLI, options ...kong.Option) *kong.Kong {
 	return kong.Must(cli, append([]kong.Option{
+		settings.Files(),
 		kong.Name("indenture"),
 		kong.Description("Smart contracts in any language, run as containers against a tamper-evident ledger in Postgres."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
@@ -53,6 +60,7 @@ func main() {
 		args = []string{"--help"}
 	}
 	parser := newParser(&CLI{}, kong.BindTo(ctx, (*context.Context)(nil)))
+	kongplete.Complete(parser)
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
 	err = command.Run()

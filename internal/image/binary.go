@@ -2,7 +2,6 @@ package image
 
 import (
 	"archive/tar"
-	"bytes"
 	"compress/gzip"
 	"context"
 	"debug/elf"
@@ -10,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 
 	"github.com/google/go-containerregistry/pkg/name"
@@ -42,62 +42,86 @@ type Binary struct {
 // FromBinary gives the engine an image that holds the program and nothing else. The same Binary
 // always has the same hash.
 func FromBinary(ctx context.Context, engine *docker.Client, binary Binary) (Image, error) {
-	labels, err := labelsFor(binary.ABI)
-	if err != nil {
-		return Image{}, err
-	}
 	machine, err := engine.Engine(ctx)
 	if err != nil {
 		return Image{}, err
 	}
-	layer, err := programLayer(binary.Path, machine.Architecture)
+	if !isStatic(binary.Path, machine.Architecture) {
+		return Image{}, fmt.Errorf("%s is %w (%s); build it with CGO_ENABLED=0", binary.Path, ErrNotStatic, machine.Architecture)
+	}
+	described, built, err := assemble(binary, machine.Architecture)
 	if err != nil {
 		return Image{}, err
 	}
+	if held, err := engine.Inspect(ctx, described.Reference); err == nil && held.Hash == described.Hash {
+		return described, nil
+	}
+	return described, load(ctx, engine, described.Reference, built)
+}
+
+// OfBinary describes the image that FromBinary would make on this machine. It needs no engine.
+func OfBinary(binary Binary) (Image, error) {
+	described, _, err := assemble(binary, runtime.GOARCH)
+	return described, err
+}
+
+func assemble(binary Binary, architecture string) (Image, v1.Image, error) {
+	labels, err := labelsFor(binary.ABI)
+	if err != nil {
+		return Image{}, nil, err
+	}
+	open := func() (io.ReadCloser, error) { return programArchive(binary.Path) }
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression)) // it goes no farther than the engine
+	if err != nil {
+		return Image{}, nil, err
+	}
 	built, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
-		OS: "linux", Architecture: machine.Architecture, RootFS: v1.RootFS{Type: "layers"},
+		OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{Entrypoint: append([]string{"/" + programPath}, binary.Args...), Labels: labels},
 	})
 	if err != nil {
-		return Image{}, err
+		return Image{}, nil, err
 	}
 	if built, err = mutate.AppendLayers(built, layer); err != nil {
-		return Image{}, err
+		return Image{}, nil, err
 	}
 	hash, err := built.ConfigName()
 	if err != nil {
-		return Image{}, err
+		return Image{}, nil, err
 	}
-	tag := LocalTag(binary.Contract, hash.String())
-	if held, err := engine.Inspect(ctx, tag); err != nil || held.Hash != hash.String() {
-		if err := load(ctx, engine, tag, built); err != nil {
-			return Image{}, err
-		}
-	}
-	return describe(tag, hash.String(), labels)
+	described, err := describe(LocalTag(binary.Contract, hash.String()), hash.String(), labels)
+	return described, built, err
 }
 
-func programLayer(path, architecture string) (v1.Layer, error) {
-	program, err := os.ReadFile(path)
+func isStatic(path, architecture string) bool {
+	program, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = program.Close() }()
+	return architectures[program.Machine] == architecture &&
+		!slices.ContainsFunc(program.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP })
+}
+
+// programArchive streams the program as a tar archive, so that it is never held in memory.
+func programArchive(path string) (io.ReadCloser, error) {
+	program, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	parsed, err := elf.NewFile(bytes.NewReader(program))
-	if err != nil || architectures[parsed.Machine] != architecture ||
-		slices.ContainsFunc(parsed.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP }) {
-		return nil, fmt.Errorf("%s is %w (%s); build it with CGO_ENABLED=0", path, ErrNotStatic, architecture)
-	}
-	var archive bytes.Buffer
-	files := tar.NewWriter(&archive)
-	if err := files.WriteHeader(&tar.Header{Name: programPath, Mode: 0o555, Size: int64(len(program))}); err != nil {
-		return nil, err
-	}
-	_, err = files.Write(program)
-	if err := errors.Join(err, files.Close()); err != nil {
-		return nil, err
-	}
-	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil }
-	return tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression)) // it goes no farther than the engine
+	archive, writer := io.Pipe()
+	go func() {
+		files := tar.NewWriter(writer)
+		info, err := program.Stat()
+		if err == nil {
+			err = files.WriteHeader(&tar.Header{Name: programPath, Mode: 0o555, Size: info.Size()})
+		}
+		if err == nil {
+			_, err = io.Copy(files, program)
+		}
+		writer.CloseWithError(errors.Join(err, files.Close(), program.Close()))
+	}()
+	return archive, nil
 }
 
 func load(ctx context.Context, engine *docker.Client, tag string, built v1.Image) error {

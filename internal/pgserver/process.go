@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/indenture/indenture/internal/childproc"
 	"github.com/indenture/indenture/internal/filelock"
 )
 
@@ -44,9 +45,9 @@ func (s *Server) spawn(program, data string, running *os.File, args ...string) (
 	command.Dir, command.Stdout, command.Stderr = "/", log, log
 	command.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=/usr/bin:/bin"} // the user's PG* variables are meant for another server
 	command.ExtraFiles = []*os.File{folder, running}
-	// In a group of its own it misses the terminal's Ctrl-C, and so outlasts its clients.
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: s.user}
-	endWithParent(command.SysProcAttr)
+	// SIGINT is a fast shutdown. Where it is not sent, the next start ends the orphan.
+	command.SysProcAttr = childproc.Tied(syscall.SIGINT)
+	command.SysProcAttr.Credential = s.user
 
 	p := &process{exited: make(chan struct{})}
 	started := make(chan error)

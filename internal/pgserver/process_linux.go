@@ -1,10 +1,5 @@
 package pgserver
 
-import "syscall"
-
 // reachable names a folder by the descriptor that the child inherits. That way in needs no
 // permission on the folder's parents, such as /root, and is short and plain whatever they are called.
 func reachable(string) string { return "/proc/self/fd/3" }
-
-// endWithParent asks for a fast shutdown when this process is killed.
-func endWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGINT }

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/indenture/indenture/internal/bundled"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	indenture "github.com/indenture/indenture/sdk/go"
+)
+
+// BundledCmd holds the commands for the contracts that come with this program.
+type BundledCmd struct {
+	Deploy BundledDeployCmd `cmd:"" help:"Deploy or upgrade them, on a ledger that uses the same Docker engine."`
+	Serve  BundledRunCmd    `cmd:"" name:"run" hidden:""`
+}
+
+// BundledDeployCmd does for separate services what dev does when it starts.
+type BundledDeployCmd struct {
+	Connection `embed:""`
+	Bundled    bundled.Runtime `hidden:"" default:"containers" enum:"containers,processes"`
+}
+
+// Run implements the command.
+func (c *BundledDeployCmd) Run(ctx context.Context) error {
+	session, err := c.Connect()
+	if err != nil {
+		return err
+	}
+	key, err := session.Signer()
+	if err != nil {
+		return err
+	}
+	identity, err := session.Ledger.Authenticate(ctx, session.Key)
+	if err != nil {
+		return err
+	}
+	set, err := bundled.Prepare(ctx, c.Bundled)
+	if err != nil {
+		return err
+	}
+	outcomes, err := set.Deploy(ctx, ledgerclient.Signer{Client: session.Ledger, Account: identity.Account, Key: key})
+	for _, outcome := range outcomes {
+		if err := c.Print(outcome, func(w io.Writer) { fmt.Fprintln(w, outcome) }); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// BundledRunCmd is the entry point of a bundled contract's image.
+type BundledRunCmd struct {
+	Name string `arg:""`
+}
+
+// Run implements the command.
+func (c *BundledRunCmd) Run() error {
+	for _, contract := range bundled.Contracts {
+		if contract.Name == c.Name {
+			indenture.Main(contract.Code)
+			return nil
+		}
+	}
+	return fmt.Errorf("no contract %q is bundled", c.Name)
+}

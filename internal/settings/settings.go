@@ -1,0 +1,40 @@
+// Package settings adds to flags and environment variables a third source: files that hold secrets.
+package settings
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/indenture/indenture/internal/keyfile"
+)
+
+// Files lets NAME_FILE name a file that holds the value of the variable NAME, as with Docker's secrets.
+func Files() kong.Option {
+	return kong.Resolvers(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+		for _, name := range flag.Envs {
+			path := os.Getenv(name + "_FILE")
+			if path == "" {
+				continue
+			}
+			if os.Getenv(name) != "" {
+				return nil, fmt.Errorf("both %s and %[1]s_FILE are set; unset one", name)
+			}
+			value, err := keyfile.ReadToken(path)
+			if err != nil {
+				return nil, fmt.Errorf("%s_FILE: %w", name, err)
+			}
+			return value, nil
+		}
+		return nil, nil
+	}))
+}
+
+// Load fills in a service's settings as `indenture serve` would, from these flags, the environment
+// and the defaults.
+func Load[Config any](flags ...string) (Config, error) {
+	var config Config
+	_, err := kong.Must(&config, Files()).Parse(flags)
+	return config, err
+}

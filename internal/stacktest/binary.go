@@ -1,0 +1,74 @@
+package stacktest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/indenture/indenture/internal/filelock"
+	"github.com/indenture/indenture/internal/needs"
+)
+
+const buildPatience = 20 * time.Minute
+
+var built struct {
+	sync.Once
+	path string
+	err  error
+}
+
+// Binary returns the path of the indenture command, built from this checkout. All test packages
+// share one file, which go build leaves alone while it is current.
+func Binary(t testing.TB) string {
+	t.Helper()
+	root := needs.Root(t)
+	built.Do(func() {
+		built.path = filepath.Join(root, "bin", "test", "indenture")
+		built.err = build(root, built.path)
+	})
+	if built.err != nil {
+		t.Fatal(built.err)
+	}
+	return built.path
+}
+
+func build(root, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	lock, err := filelock.Acquire(context.Background(), filepath.Join(root, "bin", "test.lock"), buildPatience)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lock.Close() }()
+	// Without debug tables it links, hashes and loads into the engine faster.
+	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./cmd/indenture")
+	command.Dir, command.Env = root, append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return nil
+}
+
+var goCache = sync.OnceValue(func() string {
+	output, _ := exec.Command("go", "env", "GOCACHE").Output()
+	return strings.TrimSpace(string(output))
+})
+
+// Environment is that of a user who has indenture on the PATH, has set nothing for it, and sees only
+// the devs that were started with this same environment.
+func Environment(t testing.TB) []string {
+	t.Helper()
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "INDENTURE_") && !strings.HasPrefix(entry, "INDENTURE_POSTGRES_BIN=")
+	})
+	return append(env, "XDG_CACHE_HOME="+t.TempDir(), "GOCACHE="+goCache(),
+		"PATH="+filepath.Dir(Binary(t))+string(filepath.ListSeparator)+os.Getenv("PATH"))
+}
