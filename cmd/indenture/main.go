@@ -29,6 +29,8 @@ type CLI struct {
 	// Events.
 
 	// Locks.
+	Lock         LockCmd         `cmd:"" help:"Change keys in two phases."`
+	Coordination CoordinationCmd `cmd:"" help:"Make one change in several ledgers and services, or in none."`
 
 	// Copy trading.
 
