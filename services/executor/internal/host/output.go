@@ -1,0 +1,106 @@
+package host
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// Output past this rate makes the contract's own writes wait, so a flood costs others little.
+	outputBytesPerSecond = 1 << 20
+	outputBurstBytes     = 4 << 20
+	// maxLineBytes is where a longer line is broken.
+	maxLineBytes = 16 << 10
+
+	// A failure quotes so many lines, each cut to a size that leaves room in a receipt's message.
+	quotedLines     = 20
+	quotedLineBytes = 180
+	lastLinesIntro  = "; its last output:\n"
+)
+
+// output takes in what one instance prints.
+type output struct {
+	stdout, stderr *lineWriter
+
+	logs     *logs
+	contract string
+	secret   string
+	now      func() time.Time
+	limiter  *rate.Limiter
+	// hurry lifts the rate for a program that has ended, whose last lines are wanted now.
+	hurry context.CancelFunc
+	paced context.Context
+
+	mu   sync.Mutex
+	last []string
+}
+
+// lineWriter cuts one stream into lines.
+type lineWriter struct {
+	output  *output
+	stream  string
+	partial []byte
+}
+
+func (l *logs) open(contract, secret string, now func() time.Time) *output {
+	o := &output{logs: l, contract: contract, secret: secret, now: now, limiter: rate.NewLimiter(outputBytesPerSecond, outputBurstBytes)}
+	o.stdout, o.stderr = &lineWriter{output: o, stream: "stdout"}, &lineWriter{output: o, stream: "stderr"}
+	o.paced, o.hurry = context.WithCancel(context.Background())
+	return o
+}
+
+func (w *lineWriter) Write(data []byte) (int, error) {
+	o := w.output
+	cost := len(data) + lineOverhead*bytes.Count(data, []byte("\n"))
+	_ = o.limiter.WaitN(o.paced, min(cost, outputBurstBytes)) // it fails only after hurry
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for piece := range bytes.Lines(data) {
+		for chunk := range slices.Chunk(piece, maxLineBytes) {
+			w.partial = append(w.partial, chunk...)
+			if len(w.partial) >= maxLineBytes || bytes.HasSuffix(chunk, []byte("\n")) {
+				w.endLine()
+			}
+		}
+	}
+	return len(data), nil
+}
+
+func (w *lineWriter) endLine() {
+	o := w.output
+	text := strings.ReplaceAll(string(bytes.TrimRight(w.partial, "\r\n")), o.secret, "[INDENTURE_TOKEN]")
+	text, w.partial = storable(text, 2*maxLineBytes), w.partial[:0]
+	o.logs.add(o.contract, logLine{o.now().UTC(), w.stream, text})
+	o.last = append(o.last[max(0, len(o.last)-quotedLines+1):], text)
+}
+
+// close ends the lines that were left without a line break.
+func (o *output) close() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, w := range []*lineWriter{o.stdout, o.stderr} {
+		if len(w.partial) > 0 {
+			w.endLine()
+		}
+	}
+}
+
+// lastLines continues a failure's message, or is empty if nothing was printed.
+func (o *output) lastLines() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.last) == 0 {
+		return ""
+	}
+	quoted := make([]string, len(o.last))
+	for i, text := range o.last {
+		quoted[i] = storable(text, quotedLineBytes)
+	}
+	return lastLinesIntro + strings.Join(quoted, "\n")
+}
