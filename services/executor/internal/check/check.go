@@ -85,7 +85,7 @@ type pass struct {
 // That no id, and no signer's nonce, repeats one of an earlier block is left to the unique indexes
 // of the commit. So a block is known to be right only once Commit has returned.
 func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*store.Block, error) {
-	if err := c.checkHeader(block); err != nil {
+	if err := c.CheckHeader(block); err != nil {
 		return nil, err
 	}
 	parent := c.state.Latest()

@@ -7,6 +7,9 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
+// ChangedReceipt begins the reason of a block whose receipts do not give its root.
+const ChangedReceipt = "a receipt was changed"
+
 // Fault says why a block is wrong. Any other error of this package says only that the block could
 // not be checked, as when Postgres is away or a container times out, and is worth another try.
 type Fault struct {
@@ -17,6 +20,9 @@ type Fault struct {
 }
 
 func (f *Fault) Error() string {
+	if f.Block == 0 {
+		return f.Reason
+	}
 	if f.Transaction == (ledger.Hash{}) {
 		return fmt.Sprintf("block %d: %s", f.Block, f.Reason)
 	}

@@ -33,8 +33,9 @@ func ExecutorKey(first *ledger.Block) (ed25519.PublicKey, error) {
 	return genesis.ExecutorKey, nil
 }
 
-// checkHeader checks that the executor signed the header, and that it follows the parent.
-func (c *Checker) checkHeader(block *ledger.Block) error {
+// CheckHeader checks that the executor signed a block's header, and that it follows the head. It
+// needs no entries, so a reader can know how many to expect before it loads them.
+func (c *Checker) CheckHeader(block *ledger.Block) error {
 	switch parent := &c.head; {
 	case block.Version != ledger.FormatVersion:
 		return blockFault(block, "its format is %d, and this release knows only %d", block.Version, ledger.FormatVersion)
@@ -52,8 +53,8 @@ func (c *Checker) checkHeader(block *ledger.Block) error {
 		return blockFault(block, "its time %s is finer than a microsecond", stamp(block.Time))
 	case block.First != parent.Size:
 		return blockFault(block, "it begins at position %d, but its parent ends at %d", block.First, parent.Size)
-	case len(block.Entries) == 0 || block.Size-block.First != int64(len(block.Entries)):
-		return blockFault(block, "it has %d transactions, and its header says %d", len(block.Entries), block.Size-block.First)
+	case block.Size <= block.First:
+		return blockFault(block, "it is empty")
 	}
 	signed, _, err := ledger.OpenCheckpoint(block.Checkpoint, c.config.Executor, nil)
 	switch {
@@ -64,19 +65,24 @@ func (c *Checker) checkHeader(block *ledger.Block) error {
 	case strings.Count(block.Checkpoint, "\n— ") != 1:
 		return blockFault(block, "its checkpoint has more than the executor's signature")
 	}
-	if block.Num == 1 {
-		_, err = ExecutorKey(block)
-	}
-	return err
+	return nil
 }
 
 // decode checks the receipts against the root, and all of each entry that needs no state.
 func (p *pass) decode() error {
+	if count := p.block.Size - p.block.First; count != int64(len(p.block.Entries)) {
+		return blockFault(p.block, "it has %d transactions, and its header says %d", len(p.block.Entries), count)
+	}
+	if p.block.Num == 1 {
+		if _, err := ExecutorKey(p.block); err != nil {
+			return err
+		}
+	}
 	for _, entry := range p.block.Entries {
 		p.logHashes = p.log.Append(p.logHashes, entry.Receipt)
 	}
 	if root := p.log.Root(); root != p.block.Root {
-		return blockFault(p.block, "a receipt was changed: the receipts give the root %s, but the executor signed %s", root, p.block.Root)
+		return blockFault(p.block, ChangedReceipt+": the receipts give the root %s, but the executor signed %s", root, p.block.Root)
 	}
 	p.entries = make([]store.Entry, len(p.block.Entries))
 	nonces := map[[16]byte]bool{}

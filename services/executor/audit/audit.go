@@ -1,0 +1,112 @@
+// Package audit checks a stored ledger against its own blocks, and moves a ledger as one file.
+package audit
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/services/executor/internal/builtin/accounts"
+	"github.com/indenture/indenture/services/executor/internal/builtin/contracts"
+	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
+	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
+	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+)
+
+// cacheBytes bounds the state that is held in memory, whatever the ledger's size.
+const cacheBytes = 32 << 20
+
+// Fault says which block is wrong. One with no block is about a key of the state, or the whole.
+type Fault = check.Fault
+
+// Progress hears of each block that is done.
+type Progress func(block, head int64)
+
+// Report describes a ledger that was read to its end.
+type Report struct {
+	Ledger       string      `json:"ledger"`
+	Blocks       int64       `json:"blocks"`
+	Transactions int64       `json:"transactions"`
+	Head         ledger.Hash `json:"head"`
+	// Cosigned is the newest block that validators are shown to have made irreversible.
+	Cosigned int64 `json:"cosigned_block,omitzero"`
+	Images   int   `json:"images,omitzero"`
+	// MissingImages name the contracts' versions whose images were left out.
+	MissingImages []string `json:"missing_images,omitempty"`
+}
+
+func reportOn(head ledger.Header) *Report {
+	return &Report{Ledger: head.Ledger, Blocks: head.Num, Transactions: head.Size, Head: head.Hash()}
+}
+
+func fault(block int64, format string, args ...any) error {
+	return &Fault{Block: block, Reason: fmt.Sprintf(format, args...)}
+}
+
+func newInterpreter(ledgerID string) (*interpret.Interpreter, error) {
+	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New())
+}
+
+// Expected is what the caller knows of a ledger from elsewhere. Without it a ledger that was cut
+// short, or replaced as a whole, is as good as any.
+type Expected struct {
+	Ledger string
+	// Checkpoints were saved earlier. The ledger must hold their blocks.
+	Checkpoints []string
+}
+
+// anchors are the saved checkpoints whose blocks are yet to come.
+type anchors []ledger.Checkpoint
+
+func (e Expected) open(executor ed25519.PublicKey) (anchors, error) {
+	if id := ledger.ID(executor); e.Ledger != "" && e.Ledger != id {
+		return nil, fault(0, "this is ledger %s, not %s", id, e.Ledger)
+	}
+	var saved anchors
+	for _, text := range e.Checkpoints {
+		signed, err := proof.Keys{Executor: executor}.Open(text)
+		if err != nil {
+			return nil, fmt.Errorf("the saved checkpoint: %w", err)
+		}
+		saved = append(saved, signed.Checkpoint)
+	}
+	return saved, nil
+}
+
+func (a anchors) check(block *ledger.Block) error {
+	for _, saved := range a {
+		if saved.BlockNum == block.Num && saved != block.Header.Checkpoint() {
+			return fault(block.Num, "its id is %s, but %s in the saved checkpoint: the executor has signed two histories", block.ID, saved.BlockID)
+		}
+	}
+	return nil
+}
+
+func (a anchors) checkEnd(head int64) error {
+	if i := slices.IndexFunc(a, func(saved ledger.Checkpoint) bool { return saved.BlockNum > head }); i >= 0 {
+		return fault(head+1, "it is missing: the ledger ends at block %d, but the saved checkpoint is of block %d", head, a[i].BlockNum)
+	}
+	return nil
+}
+
+// checkCosigned checks that a checkpoint is a block's, and makes it irreversible. Where the block
+// changes the validators, either set will do.
+func checkCosigned(text string, header *ledger.Header, executor ed25519.PublicKey, sets ...[]ledger.Validator) error {
+	err := errors.New("there were no validators")
+	for _, set := range sets {
+		if len(set) == 0 {
+			continue
+		}
+		var signed proof.Signed
+		if signed, err = (proof.Keys{Executor: executor, Validators: set}).Open(text); err == nil && signed.Checkpoint == header.Checkpoint() {
+			return nil
+		} else if err == nil {
+			err = errors.New("it is of another block")
+		}
+	}
+	return fault(header.Num, "its cosigned checkpoint: %v", err)
+}

@@ -1,0 +1,111 @@
+package audit
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/proof"
+)
+
+// Exporting says what to export.
+type Exporting struct {
+	Ledger *ledgerclient.Client
+	// Engine supplies the images. If it is nil they are left out.
+	Engine *docker.Client
+	// Supply, if set, is asked for an image that neither the engine nor its registry has. It may
+	// give it to the engine.
+	Supply func(ctx context.Context, hash string) error
+	// SkipMissing leaves out an image that cannot be had, where the export would otherwise fail.
+	SkipMissing bool
+	Progress    Progress
+}
+
+// Export writes the ledger as it stands when it begins. It needs only the right to read.
+func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*Report, error) {
+	client := exporting.Ledger
+	info, err := client.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m := &manifest{Version: ledger.FormatVersion, Ledger: info.ID}
+	// In this order, the head is never behind the cosigned checkpoint.
+	if m.Cosigned, err = Checkpoint(ctx, client, true); err != nil {
+		return nil, err
+	}
+	if m.Checkpoint, err = Checkpoint(ctx, client, false); err != nil {
+		return nil, err
+	}
+	if !isCosigned(m.Cosigned) {
+		m.Cosigned = ""
+	}
+	head, err := proof.Keys{Executor: info.ExecutorKey}.Open(m.Checkpoint)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Ledger: info.ID, Blocks: head.BlockNum, Transactions: head.Size, Head: head.BlockID}
+	images, err := exporting.findImages(ctx, head.BlockNum, report)
+	if err != nil {
+		return nil, err
+	}
+	for _, found := range images {
+		m.Images = append(m.Images, found.Hash)
+	}
+	archive := &archiveWriter{files: tar.NewWriter(destination)}
+	if err := archive.addManifest(m); err != nil {
+		return nil, err
+	}
+	if err := exporting.writeBlocks(ctx, archive, head.BlockNum); err != nil {
+		return nil, err
+	}
+	for _, found := range images {
+		if err := saveImage(ctx, exporting.Engine, found, archive); err != nil {
+			return nil, fmt.Errorf("image %s: %w", found.Hash, err)
+		}
+	}
+	report.Images = len(images)
+	return report, archive.files.Close()
+}
+
+func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, head int64) error {
+	errDone := errors.New("the last block is written")
+	err := e.Ledger.Follow(ctx, ledgerclient.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
+		if update.Block == nil {
+			return nil
+		}
+		if err := archive.addBlock(update.Block); err != nil {
+			return err
+		}
+		if e.Progress != nil {
+			e.Progress(update.Block.Num, head)
+		}
+		if update.Block.Num >= head {
+			return errDone
+		}
+		return nil
+	})
+	if !errors.Is(err, errDone) {
+		return err
+	}
+	return archive.endBlocks()
+}
+
+// Checkpoint fetches the newest checkpoint, or that of the newest irreversible block.
+func Checkpoint(ctx context.Context, client *ledgerclient.Client, irreversible bool) (string, error) {
+	response, err := client.Open(ctx, http.MethodGet, fmt.Sprintf("/v1/checkpoint?irreversible=%t", irreversible), nil, nil)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxManifestBytes))
+	return string(text), err
+}
+
+func isCosigned(checkpoint string) bool { return strings.Count(checkpoint, "\n— ") > 1 }

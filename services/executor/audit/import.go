@@ -1,0 +1,252 @@
+package audit
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// importLease need not be renewed: a lease ends anyway with its holder's last connection.
+const importLease = 30 * 24 * time.Hour
+
+// Importing says where to import to.
+type Importing struct {
+	DatabaseURL string
+	Expected
+	// Engine takes the images. If it is nil they are passed over.
+	Engine   *docker.Client
+	Progress Progress
+}
+
+// Import checks an export as Verify would, and stores it. The database may be empty, or hold the
+// start of the same ledger: an older export, or an import that was interrupted.
+func Import(ctx context.Context, importing Importing, source io.Reader) (*Report, error) {
+	export, err := openExport(source, importing.Expected)
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(ctx, importing.DatabaseURL)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	if lease, err := db.HoldLease(ctx, "", importLease); err != nil {
+		return nil, err
+	} else if !lease.Held {
+		return nil, errors.New("an executor, a validator or another import is using the database; stop it first")
+	}
+	defer func() { _ = db.ReleaseLease(context.WithoutCancel(ctx)) }()
+
+	i := &importer{Importing: importing, export: export, db: db}
+	if err := i.begin(ctx); err != nil {
+		return nil, err
+	}
+	if err := i.storeBlocks(ctx); err != nil {
+		return nil, err
+	}
+	report := reportOn(i.chain.Tip().Head.Header)
+	if report.Cosigned, err = i.storeCosigned(ctx); err != nil {
+		return nil, err
+	}
+	if err := db.SetLedgerID(ctx, export.Ledger); err != nil {
+		return nil, err
+	}
+	if err := i.loadImages(ctx, report); err != nil {
+		return nil, fmt.Errorf("all %d blocks are stored, but not every image: %w", report.Blocks, err)
+	}
+	return report, nil
+}
+
+// export is an archive whose manifest fits its first block.
+type export struct {
+	*archiveReader
+	executor ed25519.PublicKey
+	head     ledger.Checkpoint
+	anchors  anchors
+	genesis  *ledger.Block
+}
+
+func openExport(source io.Reader, expected Expected) (*export, error) {
+	archive, err := openArchive(source)
+	if err != nil {
+		return nil, err
+	}
+	e := &export{archiveReader: archive}
+	if e.genesis, err = e.nextBlock(); err != nil {
+		return nil, err
+	}
+	if e.genesis == nil || e.genesis.Ledger != e.Ledger {
+		return nil, fault(1, "the export of ledger %.64q lacks it", e.Ledger)
+	}
+	if e.executor, err = check.ExecutorKey(e.genesis); err != nil {
+		return nil, err
+	}
+	if e.anchors, err = expected.open(e.executor); err != nil {
+		return nil, err
+	}
+	head, err := proof.Keys{Executor: e.executor}.Open(e.Checkpoint)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", manifestName, err)
+	}
+	e.head = head.Checkpoint
+	err = e.anchors.checkEnd(head.BlockNum)
+	e.anchors = append(e.anchors, e.head)
+	return e, err
+}
+
+// each hands on the blocks in order, and fails unless they come to the manifest's checkpoint.
+func (e *export) each(handle func(*ledger.Block) error) (err error) {
+	block := e.genesis
+	for num := int64(1); num <= e.head.BlockNum; num++ {
+		if block == nil || block.Num != num {
+			return fault(num, "it is missing from the export, which should end at block %d", e.head.BlockNum)
+		}
+		if err := e.anchors.check(block); err != nil {
+			return err
+		}
+		if err := handle(block); err != nil {
+			return err
+		}
+		if block, err = e.nextBlock(); err != nil {
+			return fmt.Errorf("after block %d: %w", num, err)
+		}
+	}
+	if block != nil {
+		return fault(block.Num, "the export should end at block %d", e.head.BlockNum)
+	}
+	return nil
+}
+
+type importer struct {
+	Importing
+	export *export
+	db     *store.Store
+	chain  *chain.Chain
+}
+
+func (i *importer) begin(ctx context.Context) error {
+	id := i.export.Ledger
+	stored, err := i.db.LedgerID(ctx)
+	if err != nil {
+		return err
+	}
+	if stored != "" && strings.TrimSuffix(stored, store.UnfinishedImport) != id {
+		return fmt.Errorf("the database holds ledger %s; import ledger %s into an empty one", stored, id)
+	}
+	if err := i.db.SetLedgerID(ctx, id); err != nil {
+		return err
+	}
+	i.chain, err = chain.Open(ctx, i.db, id, cacheBytes)
+	if stored != id {
+		err = errors.Join(err, i.db.SetLedgerID(context.WithoutCancel(ctx), id+store.UnfinishedImport))
+	}
+	return err
+}
+
+func (i *importer) storeBlocks(ctx context.Context) error {
+	held := i.chain.Tip().Head
+	if held.Num > i.export.head.BlockNum {
+		return fmt.Errorf("the database already holds %d blocks of this ledger, and the export only %d", held.Num, i.export.head.BlockNum)
+	}
+	interpreter, err := newInterpreter(i.export.Ledger)
+	if err != nil {
+		return err
+	}
+	checker := check.Following(i.chain, check.Config{Executor: i.export.executor, Interpreter: interpreter})
+	return i.export.each(func(block *ledger.Block) error {
+		if i.Progress != nil {
+			defer i.Progress(block.Num, i.export.head.BlockNum)
+		}
+		if block.Num == held.Num && block.Hash() != held.ID {
+			return fault(block.Num, "its id is %s in the export but %s in the database", block.Hash(), held.ID)
+		}
+		if block.Num <= held.Num {
+			return nil
+		}
+		checked, err := checker.Check(ctx, block)
+		if err != nil {
+			return err
+		}
+		// A database that was whole stays usable until the first block is added to it.
+		if block.Num == held.Num+1 {
+			if err := i.db.SetLedgerID(ctx, i.export.Ledger+store.UnfinishedImport); err != nil {
+				return err
+			}
+		}
+		return check.Commit(ctx, i.chain, checked)
+	})
+}
+
+// storeCosigned returns the number of the block that the manifest shows to be irreversible.
+func (i *importer) storeCosigned(ctx context.Context) (int64, error) {
+	text := i.export.Cosigned
+	if text == "" {
+		return 0, nil
+	}
+	signed, err := proof.Keys{Executor: i.export.executor}.Open(text)
+	if err != nil {
+		return 0, fmt.Errorf("%s: %w", manifestName, err)
+	}
+	block, err := i.db.Header(ctx, signed.BlockNum)
+	if err != nil {
+		return 0, err
+	}
+	if block == nil {
+		return 0, fault(signed.BlockNum, "validators cosigned it, but the export lacks it")
+	}
+	block.Ledger = i.export.Ledger
+	var before, after []ledger.Validator
+	if _, err := chain.Read(ctx, i.db.At(block.First), ledger.ValidatorsKey, &before); err != nil {
+		return 0, err
+	}
+	if _, err := chain.Read(ctx, i.db.At(block.Size), ledger.ValidatorsKey, &after); err != nil {
+		return 0, err
+	}
+	if err := checkCosigned(text, &block.Header, i.export.executor, before, after); err != nil {
+		return 0, err
+	}
+	return block.Num, i.db.SaveCosigned(ctx, store.Cosigned{BlockNum: block.Num, Checkpoint: text})
+}
+
+func (i *importer) loadImages(ctx context.Context, report *Report) error {
+	wanted, err := versions(ctx, i.db.At(report.Transactions))
+	if err != nil {
+		return err
+	}
+	for _, hash := range i.export.Images {
+		name := imageName(hash)
+		version := wanted[name]
+		switch {
+		case i.export.name != name:
+			return i.export.damaged(fmt.Errorf("%.100q should come next", name))
+		case version == nil:
+			return i.export.damaged(errors.New("no contract has this image"))
+		case i.Engine != nil:
+			if err := loadImage(ctx, i.Engine, version, i.export.files); err != nil {
+				return fmt.Errorf("that of %s: %w", describe(version), err)
+			}
+			delete(wanted, name)
+			report.Images++
+		}
+		if err := i.export.nextFile(); err != nil {
+			return err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		report.MissingImages = append(report.MissingImages, describe(wanted[name]))
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package audit
+
+import (
+	"bytes"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// Verification says what to verify.
+type Verification struct {
+	DatabaseURL string
+	Expected
+	// Containers, if set, runs every contract again.
+	Containers contract.Runner
+	Progress   Progress
+}
+
+// verifier walks the tables side by side. The state that a block is checked on is the history of
+// the blocks before it, which has been checked by then.
+type verifier struct {
+	Verification
+	db         *store.Inspection
+	executor   ed25519.PublicKey
+	anchors    anchors
+	past       *store.Rewound
+	state      *state.State
+	checker    *check.Checker
+	validators []ledger.Validator
+	cosignedTo int64
+
+	blocks       *rows[store.BlockRow]
+	transactions *rows[store.TransactionRow]
+	history      *rows[store.KeyRow]
+	activity     *rows[store.ActivityRow]
+	cosigned     *rows[store.Cosigned]
+}
+
+// Verify checks every block of an executor's or a validator's database, and every table that is
+// made from them, as they stand when it begins. It gives a *Fault for the first that is wrong.
+func Verify(ctx context.Context, verification Verification) (*Report, error) {
+	db, err := store.Inspect(ctx, verification.DatabaseURL)
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	if strings.HasSuffix(db.Ledger, store.UnfinishedImport) {
+		return nil, fmt.Errorf("the database holds ledger %s; run the import again", db.Ledger)
+	}
+	v := &verifier{
+		Verification: verification, db: db, past: &store.Rewound{Store: db.Store},
+		blocks: openRows(db.BlockRows(ctx)), transactions: openRows(db.TransactionRows(ctx)),
+		history: openRows(db.HistoryRows(ctx)), activity: openRows(db.ActivityRows(ctx)), cosigned: openRows(db.CosignedRows(ctx)),
+	}
+	for _, stop := range []func(){v.blocks.stop, v.transactions.stop, v.history.stop, v.activity.stop, v.cosigned.stop} {
+		defer stop()
+	}
+	if err := v.begin(); err != nil {
+		return nil, err
+	}
+	for {
+		row, err := v.blocks.takeIf(always)
+		if err != nil {
+			return nil, err
+		}
+		if row == nil {
+			return v.end(ctx)
+		}
+		if err := v.verifyBlock(ctx, row); err != nil {
+			return nil, err
+		}
+		if v.Progress != nil {
+			v.Progress(row.Block.Num, db.HeadNum)
+		}
+	}
+}
+
+func (v *verifier) begin() error {
+	first, err := v.transactions.peek()
+	if err != nil {
+		return err
+	}
+	if first == nil {
+		return fault(1, "it is missing: the database holds no transaction")
+	}
+	genesis := &ledger.Block{Header: ledger.Header{Ledger: v.db.Ledger, Num: 1}, Entries: []ledger.Entry{first.Entry}}
+	if v.executor, err = check.ExecutorKey(genesis); err != nil {
+		return err
+	}
+	if v.anchors, err = v.open(v.executor); err != nil {
+		return err
+	}
+	interpreter, err := newInterpreter(v.db.Ledger)
+	v.state = state.New(v.past, 0, cacheBytes)
+	config := check.Config{Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.Containers, RunAll: true}
+	v.checker = check.New(config, ledger.Header{}, ledger.Log{}, v.state)
+	return err
+}
+
+func (v *verifier) verifyBlock(ctx context.Context, row *store.BlockRow) error {
+	block := row.Block
+	if row.Err != nil {
+		return fault(block.Num, "%v", row.Err)
+	}
+	if err := v.checker.CheckHeader(block); err != nil {
+		return err
+	}
+	if err := v.anchors.check(block); err != nil {
+		return err
+	}
+	var stored []*store.TransactionRow
+	for position := block.First; position < block.Size; position++ {
+		next, err := v.transactions.takeIf(func(row *store.TransactionRow) bool { return row.Position == position })
+		if err != nil {
+			return err
+		}
+		if next == nil {
+			return fault(block.Num, "the table transactions lacks its row for position %d", position)
+		}
+		stored, block.Entries = append(stored, next), append(block.Entries, next.Entry)
+	}
+	checked, err := v.checker.Check(ctx, block)
+	if err != nil {
+		return pinpoint(err, row, stored)
+	}
+	if err := v.compareTables(checked, row, stored); err != nil {
+		return err
+	}
+	v.past.Size = block.Size
+	v.state.Committed(block.Size)
+	return v.verifyCosigned(checked)
+}
+
+// pinpoint names the receipt that spoilt a block's root, if the stored leaf hashes still show it.
+func pinpoint(err error, row *store.BlockRow, stored []*store.TransactionRow) error {
+	found, isFault := errors.AsType[*Fault](err)
+	if !isFault || !strings.HasPrefix(found.Reason, check.ChangedReceipt) {
+		return err
+	}
+	for _, tx := range stored {
+		hash := tlog.RecordHash(tx.Receipt)
+		offset := (tlog.StoredHashIndex(0, tx.Position) - tlog.StoredHashIndex(0, row.Block.First)) * tlog.HashSize
+		if offset < int64(len(row.LogHashes)) && !bytes.HasPrefix(row.LogHashes[offset:], hash[:]) {
+			copy(found.Transaction[:], tx.ID)
+			break
+		}
+	}
+	return found
+}
+
+func (v *verifier) verifyCosigned(block *store.Block) error {
+	before := v.validators
+	if after, changed := chain.ValidatorsAfter(block.Entries[len(block.Entries)-1].Receipt); changed {
+		v.validators = after
+	}
+	row, err := v.cosigned.takeIf(func(row *store.Cosigned) bool { return row.BlockNum <= block.Num })
+	if row == nil {
+		return err
+	}
+	v.cosignedTo = block.Num
+	return checkCosigned(row.Checkpoint, &block.Header, v.executor, before, v.validators)
+}
+
+// end checks what can only be checked once all blocks are known.
+func (v *verifier) end(ctx context.Context) (*Report, error) {
+	head := v.checker.Head()
+	report := reportOn(head)
+	report.Cosigned = v.cosignedTo
+	if err := v.anchors.checkEnd(head.Num); err != nil {
+		return nil, err
+	}
+	if v.db.HeadNum > head.Num {
+		return nil, fault(head.Num+1, "it is missing: the table head says that the ledger ends at block %d", v.db.HeadNum)
+	}
+	if v.db.HeadNum != head.Num || !bytes.Equal(v.db.HeadID, report.Head[:]) {
+		return nil, fault(head.Num, "it is the last, but the table head names block %d with id %x", v.db.HeadNum, v.db.HeadID)
+	}
+	if err := errors.Join(ended(v.transactions, "transactions"), ended(v.history, "history"), ended(v.activity, "contract_activity"), ended(v.cosigned, "cosigned")); err != nil {
+		return nil, fmt.Errorf("after block %d, the last: %w", head.Num, err)
+	}
+	if replay, err := v.db.Replay(ctx); err != nil {
+		return nil, err
+	} else if replay != nil {
+		return nil, &Fault{Block: replay.BlockNum, Transaction: ledger.Hash(replay.ID), Reason: "it replays the id or the nonce of an earlier transaction"}
+	}
+	stray, err := v.db.StrayState(ctx)
+	if stray != nil {
+		return nil, fault(0, "%s", check.Values("key "+stray.String(), stray.InState, stray.InHistory).Between("in the table state", "in the blocks"))
+	}
+	return report, err
+}
+
+func ended[T any](table *rows[T], name string) error {
+	row, err := table.peek()
+	if row != nil {
+		return fault(0, "the table %s has rows of no block", name)
+	}
+	return err
+}

@@ -1,0 +1,248 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/state"
+)
+
+// inspectionConnections hold the snapshot, five scans and one look-up.
+const inspectionConnections = 7
+
+// ErrNoLedger means that a database holds no executor's tables, or no ledger in them.
+var ErrNoLedger = errors.New("the database holds no ledger")
+
+// Inspection reads every row as it was at one moment, while the ledger goes on. It neither migrates
+// nor writes, so a role that may only SELECT is enough, and so is a standby.
+type Inspection struct {
+	// Store is for look-ups of rows that never change.
+	*Store
+	// Ledger, HeadNum and HeadID are what the table head says.
+	Ledger  string
+	HeadNum int64
+	HeadID  []byte
+
+	holder   pgx.Tx
+	snapshot string
+}
+
+// Inspect connects and takes the snapshot.
+func Inspect(ctx context.Context, url string) (*Inspection, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("database URL: %w", err)
+	}
+	config.MaxConns = inspectionConnections
+	maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
+	maps.Copy(config.ConnConfig.RuntimeParams, map[string]string{
+		"search_path": "executor", "application_name": "indenture-verify", "client_encoding": "UTF8", "default_transaction_read_only": "on",
+		"statement_timeout": "0", "idle_in_transaction_session_timeout": "0",
+	})
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	in := &Inspection{Store: &Store{Pool: pool}}
+	if err := in.begin(ctx); err != nil {
+		in.Close()
+		return nil, err
+	}
+	return in, nil
+}
+
+// Whole tables are read, so the planner gets back the plans that sessionSettings take from it.
+const wholeTables = `BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = on`
+
+func (in *Inspection) begin(ctx context.Context) (err error) {
+	if in.holder, err = in.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: wholeTables}); err != nil {
+		return err
+	}
+	var migrated bool
+	if err := in.holder.QueryRow(ctx, `SELECT pg_export_snapshot(), to_regclass('executor.head') IS NOT NULL`).Scan(&in.snapshot, &migrated); err != nil {
+		return err
+	}
+	if !migrated {
+		return ErrNoLedger
+	}
+	err = in.holder.QueryRow(ctx, `SELECT ledger, block_num, block_id FROM head`).Scan(&in.Ledger, &in.HeadNum, &in.HeadID)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return ErrNoLedger
+	}
+	return err
+}
+
+// Close must come after the end of every scan.
+func (in *Inspection) Close() {
+	if in.holder != nil {
+		_ = in.holder.Rollback(context.Background()) // it wrote nothing
+	}
+	in.Pool.Close()
+}
+
+// scan streams a query's rows on a connection of its own. Postgres does any sorting, on its disk.
+func scan[T any](ctx context.Context, in *Inspection, query string, read func(pgx.Rows) (T, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var zero T
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		tx, err := in.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: wholeTables + `; SET TRANSACTION SNAPSHOT '` + in.snapshot + `'`})
+		if err != nil {
+			yield(zero, err)
+			return
+		}
+		defer func() { _ = tx.Rollback(ctx) }()
+		rows, _ := tx.Query(ctx, query)
+		defer rows.Close()
+		for rows.Next() {
+			if !yield(read(rows)) {
+				cancel() // or closing would read the rest
+				return
+			}
+		}
+		if rows.Err() != nil {
+			yield(zero, rows.Err())
+		}
+	}
+}
+
+// BlockRow is a row of blocks. Err says why Block cannot be what the row holds.
+type BlockRow struct {
+	Block     *ledger.Block
+	SizeBytes int64
+	LogHashes []byte
+	Err       error
+}
+
+// BlockRows scans the blocks, without their entries, in order.
+func (in *Inspection) BlockRows(ctx context.Context) iter.Seq2[BlockRow, error] {
+	const query = `SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, log_hashes, votes FROM blocks ORDER BY block_num`
+	return scan(ctx, in, query, func(rows pgx.Rows) (BlockRow, error) {
+		b := &ledger.Block{Header: ledger.Header{Ledger: in.Ledger}}
+		row := BlockRow{Block: b}
+		var id, previous, root, votes []byte
+		var at pgtype.Timestamptz
+		if err := rows.Scan(&b.Num, &b.Version, &id, &previous, &at, &b.First, &b.Size, &root, &b.Checkpoint, &row.SizeBytes, &row.LogHashes, &votes); err != nil {
+			return row, err
+		}
+		b.Time = at.Time.UTC()
+		row.Err = errors.Join((*hashColumn)(&b.ID).ScanBytes(id), (*hashColumn)(&b.Previous).ScanBytes(previous), (*hashColumn)(&b.Root).ScanBytes(root))
+		if votes != nil && jsonx.Unmarshal(votes, &b.Votes) != nil {
+			row.Err = errors.New("its votes are malformed")
+		}
+		return row, nil
+	})
+}
+
+// TransactionRow is a row of transactions.
+type TransactionRow struct {
+	Position, BlockNum int64
+	ID, Nonce          []byte
+	Sender             string
+	ledger.Entry
+}
+
+// TransactionRows scans the transactions in order.
+func (in *Inspection) TransactionRows(ctx context.Context) iter.Seq2[TransactionRow, error] {
+	const query = `SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM transactions ORDER BY position`
+	return scan(ctx, in, query, func(rows pgx.Rows) (r TransactionRow, err error) {
+		err = rows.Scan(&r.Position, &r.BlockNum, &r.ID, &r.Nonce, &r.Sender, &r.Body, (*[]byte)(&r.Receipt))
+		return r, err
+	})
+}
+
+// KeyRow is a row of history or of state.
+type KeyRow struct {
+	Position, BlockNum int64
+	ledger.Key
+	Value []byte
+}
+
+// HistoryRows scans the history in the order of the receipts' writes.
+func (in *Inspection) HistoryRows(ctx context.Context) iter.Seq2[KeyRow, error] {
+	const query = `SELECT position, block_num, contract, key, value FROM history ORDER BY position, contract, key`
+	return scan(ctx, in, query, func(rows pgx.Rows) (r KeyRow, err error) {
+		err = rows.Scan(&r.Position, &r.BlockNum, &r.Contract, &r.Key.Key, &r.Value)
+		return r, err
+	})
+}
+
+// ActivityRow is a row of contract_activity, with its positions as Postgres prints them.
+type ActivityRow struct {
+	First               int64
+	Contract, Positions string
+}
+
+// ActivityRows scans contract_activity by block and contract.
+func (in *Inspection) ActivityRows(ctx context.Context) iter.Seq2[ActivityRow, error] {
+	const query = `SELECT first, contract, positions::text FROM contract_activity ORDER BY first, contract`
+	return scan(ctx, in, query, func(rows pgx.Rows) (ActivityRow, error) { return pgx.RowToStructByPos[ActivityRow](rows) })
+}
+
+// Activity returns, for each contract, the positions that a block adds to contract_activity.
+func (b *Block) Activity() map[string][]int64 { return b.activity() }
+
+// CosignedRows scans the cosigned checkpoints in order.
+func (in *Inspection) CosignedRows(ctx context.Context) iter.Seq2[Cosigned, error] {
+	const query = `SELECT block_num, checkpoint FROM cosigned ORDER BY block_num`
+	return scan(ctx, in, query, func(rows pgx.Rows) (Cosigned, error) { return pgx.RowToStructByPos[Cosigned](rows) })
+}
+
+const selectStrayState = `
+SELECT contract, key, coalesce(state.value || ' (block ' || state.block_num || ', position ' || state.position || ')', 'absent'),
+       coalesce(newest.value || ' (block ' || newest.block_num || ', position ' || newest.position || ')', 'absent')
+FROM state FULL JOIN (
+    SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract DESC, key DESC, position DESC) newest
+    WHERE value IS NOT NULL) newest USING (contract, key)
+WHERE (state.value, state.position, state.block_num) IS DISTINCT FROM (newest.value, newest.position, newest.block_num)
+ORDER BY contract, key LIMIT 1`
+
+// StrayKey is a key whose row in state is not its newest in history.
+type StrayKey struct {
+	ledger.Key
+	InState, InHistory string
+}
+
+// StrayState returns the first stray key, or nil.
+func (in *Inspection) StrayState(ctx context.Context) (*StrayKey, error) {
+	var stray StrayKey
+	return orNil(&stray, in.holder.QueryRow(ctx, selectStrayState).Scan(&stray.Contract, &stray.Key.Key, &stray.InState, &stray.InHistory))
+}
+
+// The unique indexes forbid these rows, but whoever can add a row can drop an index.
+const selectReplay = `
+SELECT position, block_num, id FROM transactions WHERE position = (SELECT min(again) FROM (
+    SELECT max(position) AS again FROM transactions GROUP BY id HAVING count(*) > 1
+    UNION ALL SELECT max(position) FROM transactions WHERE nonce IS NOT NULL GROUP BY nonce HAVING count(*) > 1) repeated)`
+
+// Replay returns a transaction that has the id or the nonce of an earlier one, or nil.
+func (in *Inspection) Replay(ctx context.Context) (*TransactionRow, error) {
+	var row TransactionRow
+	return orNil(&row, in.holder.QueryRow(ctx, selectReplay).Scan(&row.Position, &row.BlockNum, &row.ID))
+}
+
+// Rewound is a state.Database that shows the history of the first Size transactions.
+type Rewound struct {
+	*Store
+	Size int64
+}
+
+// Versions implements state.Database.
+func (r *Rewound) Versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
+	return r.versions(ctx, selectPastVersions, keys, r.Size)
+}
+
+// Range implements state.Database.
+func (r *Rewound) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
+	return r.At(r.Size).Range(ctx, keys, limit)
+}
