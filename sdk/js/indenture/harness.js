@@ -1,0 +1,208 @@
+import { createHash } from "node:crypto";
+import { Call, toAction } from "./call.js";
+import { CONSTRUCTOR, execute, findHandler } from "./contract.js";
+import { ContractError, Refusal } from "./errors.js";
+import { plain } from "./json.js";
+import { ACCOUNTS, CONTRACTS } from "./lookup.js";
+import { compareKeys, firstPage, inRange } from "./state.js";
+
+const MAX_ACTIONS = 256;
+const MAX_ACTION_DEPTH = 8;
+
+/**
+ * @typedef {import("./contract.js").Contract} Contract
+ * @typedef {import("./lookup.js").Action} Action
+ * @typedef {import("./lookup.js").Transaction} Transaction
+ * @typedef {{contract: string, event: string, args: any}} Event
+ * @typedef {Transaction & {events: Event[], error: ContractError | null}} Receipt Its events are those of all
+ *   actions, depth first.
+ */
+
+/**
+ * A ledger in memory, for unit tests. It runs transactions one at a time, all or nothing, with their
+ * notifications, inline and scheduled actions. It does not read ABIs, and any name may send.
+ */
+export class Harness {
+  /** The time that calls see. */
+  now = new Date("2030-01-01T00:00:00Z");
+  /** @type {Map<string, Contract>} */
+  _contracts = new Map();
+  /**
+   * By place.
+   * @type {Map<string, any>}
+   */
+  _state = new Map();
+  /**
+   * By place.
+   * @type {Map<string, import("./call.js").Scheduled & {sender: string}>}
+   */
+  _schedule = new Map();
+  /** @type {Map<string, unknown>} */
+  _transactions = new Map();
+  /** @private @type {Promise<unknown>} */
+  _last = Promise.resolve();
+
+  /**
+   * Registers a contract and runs its constructor, with owner as sender.
+   * @param {string} owner @param {string} name @param {Contract} contract @param {unknown} [args]
+   */
+  async deploy(owner, name, contract, args) {
+    this._contracts.set(name, contract);
+    this.put(CONTRACTS, `contract:${name}`, { name, owner, version: 1 });
+    const receipt = await this.call(owner, name, CONSTRUCTOR, args);
+    if (receipt.error) {
+      this._contracts.delete(name);
+      this.put(CONTRACTS, `contract:${name}`, null);
+    }
+    return receipt;
+  }
+
+  /**
+   * Creates an account, or replaces its roles.
+   * @param {string} name @param {string[]} roles
+   */
+  addAccount(name, ...roles) {
+    this.put(ACCOUNTS, `account:${name}`, { roles: roles.map((role) => ({ role })) });
+  }
+
+  /**
+   * Sets any contract's key, or deletes it. Use it for balances, data entries, groups and locks.
+   * @param {string} contract @param {string} key @param {unknown} value
+   */
+  put(contract, key, value) {
+    this._state.set(place(contract, key), plain(value));
+  }
+
+  /** @param {string} contract @param {string} key */
+  get(contract, key) {
+    return plain(this._state.get(place(contract, key)));
+  }
+
+  /** @param {string} contract @param {string} [prefix] */
+  keys(contract, prefix = "") {
+    const found = [...this._state].filter(([at, value]) => value !== null && at.startsWith(place(contract, prefix)));
+    return found.map(([at]) => at.slice(place(contract, "").length)).sort(compareKeys);
+  }
+
+  /**
+   * Moves the clock on, and runs the scheduled actions that fall due, each at its time.
+   * @param {number} milliseconds
+   */
+  async advance(milliseconds) {
+    const receipts = [], until = new Date(this.now.getTime() + milliseconds);
+    while (this._schedule.size > 0) {
+      const [[key, due]] = [...this._schedule].sort(([a, x], [b, y]) => Date.parse(x.at) - Date.parse(y.at) || compareKeys(a, b));
+      const at = new Date(due.at);
+      if (at > until) break;
+      if (at > this.now) this.now = at;
+      this._schedule.delete(key);
+      receipts.push(await this.call(due.sender, due.contract, due.action, due.args));
+    }
+    this.now = until;
+    return receipts;
+  }
+
+  /**
+   * Runs one action as a transaction, after those that were called before.
+   * @param {string} sender @param {string} contract @param {string} action @param {unknown} [args]
+   */
+  call(sender, contract, action, args) {
+    const explicit = toAction(contract, action, args);
+    const receipt = this._last.then(() => this._transact(sender, explicit));
+    this._last = receipt;
+    return receipt;
+  }
+
+  /** @private @param {string} sender @param {Action} explicit @returns {Promise<Receipt>} */
+  async _transact(sender, explicit) {
+    const trial = new Trial(this, hash(String(this._transactions.size))), schedule = new Map(this._schedule);
+    /** @type {Transaction} */
+    const transaction = { id: trial.id, sender, status: "executed", time: this.now, actions: [explicit], result: null };
+    let error = null;
+    try {
+      transaction.result = await trial.perform(explicit.contract, sender, explicit, 0);
+    } catch (cause) {
+      if (!(cause instanceof ContractError)) throw cause;
+      error = cause;
+      trial.before.forEach((value, at) => this._state.set(at, value));
+      this._schedule = schedule;
+      transaction.status = cause instanceof Refusal ? "failed" : "aborted";
+    }
+    this._transactions.set(trial.id, plain(transaction));
+    return { ...transaction, events: error ? [] : trial.events, error };
+  }
+}
+
+/** One transaction under way. */
+class Trial {
+  /** @type {Event[]} */
+  events = [];
+  /**
+   * To undo its writes.
+   * @type {Map<string, any>}
+   */
+  before = new Map();
+  actions = 0;
+
+  /** @param {Harness} harness @param {string} id */
+  constructor(harness, id) {
+    this.harness = harness;
+    this.id = id;
+  }
+
+  /** @param {string} receiver @param {string} sender @param {Action} action @param {number} depth @returns {Promise<any>} */
+  async perform(receiver, sender, action, depth) {
+    const contracts = this.harness._contracts, contract = contracts.get(receiver);
+    if (!contract) throw new Refusal("unknown_contract", `there is no contract "${receiver}"`);
+    if (++this.actions > MAX_ACTIONS || depth > MAX_ACTION_DEPTH) {
+      throw new Refusal("limit_exceeded", `more than ${MAX_ACTIONS} actions, or deeper than ${MAX_ACTION_DEPTH}`);
+    }
+    const message = {
+      id: this.id, code: action.contract, action: action.action, sender, args: plain(action.args),
+      time: this.harness.now.toISOString(), seed: hash(this.id + this.actions),
+    };
+    const effects = await execute(contract, new Call(receiver, message, this, new Map()));
+    if (effects instanceof ContractError) throw effects;
+    if (effects.notify.length > 0 && receiver !== action.contract) throw new Refusal("invalid_effect", "a notification cannot notify");
+    this.apply(receiver, effects);
+    for (const name of new Set(effects.notify)) {
+      if (name !== receiver && findHandler(contracts.get(name)?.notifications, `${action.contract}/${action.action}`)) {
+        await this.perform(name, sender, action, depth + 1);
+      }
+    }
+    for (const inline of effects.inline ?? []) await this.perform(inline.contract, receiver, inline, depth + 1);
+    return effects.result ?? null;
+  }
+
+  /** @param {string} kind @param {any} query */
+  async read(kind, query) {
+    const { harness } = this;
+    if (kind === "transaction") return { transaction: plain(harness._transactions.get(query)) };
+    if (kind === "get") return { values: query.map((/** @type {any} */ { contract, key }) => harness.get(contract, key)) };
+    const keys = harness.keys(query.contract).filter((key) => inRange(query, key));
+    return firstPage(keys.map((key) => ({ key, value: harness.get(query.contract, key) })), query.limit, null);
+  }
+
+  /** @param {string} receiver @param {import("./call.js").Effects} effects */
+  apply(receiver, effects) {
+    const { _state: state, _schedule: schedule } = this.harness;
+    for (const [key, value] of Object.entries(effects.writes)) {
+      const at = place(receiver, key);
+      if (!this.before.has(at)) this.before.set(at, state.get(at) ?? null);
+      state.set(at, value);
+    }
+    this.events.push(...effects.events.map((event) => ({ contract: receiver, ...event })));
+    for (const name of effects.cancel ?? []) schedule.delete(place(receiver, name));
+    for (const later of effects.schedule ?? []) schedule.set(place(receiver, later.name), { ...later, sender: receiver });
+  }
+}
+
+/** @param {string} contract @param {string} name */
+function place(contract, name) {
+  return `${contract}\0${name}`;
+}
+
+/** @param {string} text */
+function hash(text) {
+  return createHash("sha256").update(text).digest("hex");
+}

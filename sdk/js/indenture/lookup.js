@@ -1,0 +1,118 @@
+import { Decimal } from "./decimal.js";
+import { MAX_PAGE_ITEMS, State } from "./state.js";
+
+export const ACCOUNTS = "sys.accounts";
+export const CONTRACTS = "sys.contracts";
+const GROUPS = "sys.groups";
+
+/**
+ * @typedef {{contract: string, action: string, args: any}} Action
+ * @typedef {{id: string, sender: string, status: "executed" | "failed" | "aborted", time: Date, actions: Action[], result: any}} Transaction
+ * @typedef {{name: string, owners: string[], members: string[]}} Group A privacy group. Contracts never see its payloads.
+ * @typedef {{hash: string, sender: string, time: Date}} GroupItem The ledger's record of a payload that was shared in a group.
+ * @typedef {{key: string, value: any, state: "LOCKED" | "UNLOCKED", lockValue: any, owner: string | null}} Lock
+ */
+
+/** Reads of what the ledger itself and the token contract keep. */
+export class Lookups extends State {
+  /** @param {string} receiver @param {import("./state.js").Reader} reader @param {Map<string, any>} known @param {string} time */
+  constructor(receiver, reader, known, time) {
+    super(receiver, reader, known);
+    /** @private */
+    this._time = time;
+  }
+
+  /** The only clock that a contract may use, cut to milliseconds. */
+  get time() {
+    return new Date(this._time);
+  }
+
+  /**
+   * Looks up an earlier transaction.
+   * @param {string} id @returns {Promise<Transaction | null>}
+   */
+  async transaction(id) {
+    const found = /^[0-9a-f]{64}$/i.test(id) && (await this._read("transaction", id.toLowerCase())).transaction;
+    if (!found) return null;
+    const { sender, status, time, actions, result = null } = found;
+    return { id: found.id, sender, status, time: new Date(time), actions: actions ?? [], result };
+  }
+
+  /**
+   * Reports whether name is an account or a contract.
+   * @param {string} name
+   */
+  async exists(name) {
+    const records = await this.getMany([{ contract: ACCOUNTS, key: `account:${name}` }, { contract: CONTRACTS, key: `contract:${name}` }]);
+    return records.some((record) => record !== null);
+  }
+
+  /**
+   * Lists the roles that an account holds at the call's time.
+   * @param {string} account
+   */
+  async roles(account) {
+    /** @type {Array<{role: string, until?: string}>} */
+    const grants = (await this.getFrom(ACCOUNTS, `account:${account}`))?.roles ?? [];
+    return grants.filter(({ until }) => !until || this.time < new Date(until)).map(({ role }) => role);
+  }
+
+  /** @param {string} account @param {string} role */
+  async hasRole(account, role) {
+    return (await this.roles(account)).includes(role);
+  }
+
+  /**
+   * Reads an entry that an account has set for itself. The account chooses the value, so check it.
+   * @param {string} account @param {string} key @returns {Promise<unknown>}
+   */
+  data(account, key) {
+    return this.getFrom(ACCOUNTS, `data:${account}:${key}`);
+  }
+
+  /**
+   * Returns what an account or a contract holds in the token contract.
+   * @param {string} account @param {string} symbol
+   */
+  async balance(account, symbol) {
+    return Decimal.from((await this.getFrom("token", `balance:${symbol}:${account}`)) ?? 0n);
+  }
+
+  /** @param {string} name @returns {Promise<Group | null>} */
+  async group(name) {
+    const found = await this.getFrom(GROUPS, `group:${name}`);
+    return found && { name: found.name, owners: found.owners, members: found.members };
+  }
+
+  /** @param {string} group @param {string} hash @returns {Promise<GroupItem | null>} */
+  async groupItem(group, hash) {
+    const found = await this.getFrom(GROUPS, `item:${group}:${hash}`);
+    return found && toGroupItem(found);
+  }
+
+  /**
+   * Lists a group's items in the order of their hashes.
+   * @param {string} group
+   */
+  async groupItems(group) {
+    const items = [];
+    for await (const { value } of this.scan({ contract: GROUPS, prefix: `item:${group}:`, limit: MAX_PAGE_ITEMS })) {
+      items.push(toGroupItem(value));
+    }
+    return items;
+  }
+
+  /**
+   * Looks up a two-phase commit key.
+   * @param {string} key @returns {Promise<Lock | null>}
+   */
+  async lock(key) {
+    const found = await this.getFrom("sys.locks", `lock:${key}`);
+    return found && { key, value: found.value ?? null, state: found.state, lockValue: found.lock_value ?? null, owner: found.owner ?? null };
+  }
+}
+
+/** @param {{hash: string, sender: string, time: string}} record @returns {GroupItem} */
+function toGroupItem({ hash, sender, time }) {
+  return { hash, sender, time: new Date(time) };
+}

@@ -1,0 +1,19 @@
+"""The Python SDK for Indenture contracts. It needs Python 3.11 and only its standard library.
+
+A call can be run many times, and calls run in parallel, so a handler must depend on nothing but
+its Call: no global state, no clock, no other randomness, no order of a set. Test it with a Harness.
+"""
+
+from .call import Call
+from .contract import Contract
+from .errors import ContractError, Fatal, Recoverable, Refusal
+from .harness import Harness, Receipt
+from .records import Action, Event, Group, GroupItem, Item, Lock, Page, Transaction
+from .serve import main, serve
+from .values import Number, decimal_places, format_decimal, parse_decimal, parse_time
+
+__all__ = [
+    "Action", "Call", "Contract", "ContractError", "Event", "Fatal", "Group", "GroupItem", "Harness", "Item",
+    "Lock", "Number", "Page", "Receipt", "Recoverable", "Refusal", "Transaction", "decimal_places",
+    "format_decimal", "main", "parse_decimal", "parse_time", "serve",
+]

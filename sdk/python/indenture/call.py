@@ -1,0 +1,92 @@
+"""One action for the contract to run, and the effects that it gathers."""
+
+import hashlib
+from datetime import datetime
+from typing import Any
+
+from .lookup import Lookups
+from .state import Reader
+from .values import format_time, plain
+
+RANDOM_LABEL = b"indenture-random-1"
+
+
+class Call(Lookups):
+    """Use it only inside the handler, from the handler's thread.
+
+    receiver is this contract's name; code differs from it in a notification, where it names the
+    contract whose action is shown. sender is an account, or the contract that sent an inline or a
+    scheduled action. id is the transaction's. time is the only clock that a contract may use.
+    """
+
+    def __init__(self, receiver: str, message: dict[str, Any], reader: Reader, known: dict[str, Any]) -> None:
+        super().__init__(receiver, reader, known)
+        self.id: str = message["id"]
+        self.code: str = message["code"]
+        self.action: str = message["action"]
+        self.sender: str = message["sender"]
+        self.args: Any = message.get("args")
+        self.time = datetime.fromisoformat(message["time"])
+        self._seed: str = message["seed"]
+        self._random_blocks = 0
+        self._random_unread = bytearray()
+        self._events: list[dict[str, Any]] = []
+        self._notify: list[str] = []
+        self._inline: list[dict[str, Any]] = []
+        self._cancel: list[str] = []
+        self._schedule: dict[str, dict[str, Any]] = {}
+
+    def emit(self, event: str, args: object = None) -> None:
+        """Adds an event, which the ABI must describe."""
+        self._events.append({"event": str(event), "args": _args(args)})
+
+    def notify(self, *names: str) -> None:
+        """Shows this action, after the handler returns, to each name that is a contract and asks for it."""
+        self._notify.extend(map(str, names))
+
+    def inline(self, contract: str, action: str, args: object = None) -> None:
+        """Runs an action in this transaction, after the handler returns, with this contract as sender."""
+        self._inline.append(_action(contract, action, args))
+
+    def schedule(self, name: str, at: datetime, contract: str, action: str, args: object = None) -> None:
+        """Makes an action a transaction of its own, once, at a time or later. It replaces one of that name."""
+        self._schedule[str(name)] = {"name": str(name), "at": format_time(at)} | _action(contract, action, args)
+
+    def cancel(self, name: str) -> None:
+        """Drops this contract's scheduled action of that name, if there is one."""
+        self._schedule.pop(str(name), None)  # the executor cancels before it schedules
+        self._cancel.append(str(name))
+
+    def random_bytes(self, count: int) -> bytes:
+        """Returns the next bytes of the call's seeded stream. The seed is in the receipt, so they are no secret."""
+        while len(self._random_unread) < count:
+            block = RANDOM_LABEL + bytes.fromhex(self._seed) + self._random_blocks.to_bytes(8, "big")
+            self._random_unread += hashlib.sha256(block).digest()
+            self._random_blocks += 1
+        drawn = bytes(self._random_unread[:count])
+        del self._random_unread[:count]
+        return drawn
+
+    def random_below(self, bound: int) -> int:
+        """Returns a number from 0 to bound-1, each as likely as the others."""
+        if not 0 < bound <= 2**64:
+            raise ValueError(f"random_below needs a bound from 1 to 2**64, not {bound}")
+        while True:
+            # The last, partial stretch of bound numbers would favour small results.
+            drawn = int.from_bytes(self.random_bytes(8), "big")
+            if drawn - drawn % bound + bound <= 2**64:
+                return drawn % bound
+
+    def _success(self, result: object) -> dict[str, Any]:
+        effects = {"writes": self._writes, "events": self._events, "notify": self._notify, "inline": self._inline,
+                   "cancel": self._cancel, "schedule": list(self._schedule.values())}
+        success = {name: effect for name, effect in effects.items() if effect}
+        return success if result is None else success | {"result": plain(result)}
+
+
+def _args(args: object) -> Any:
+    return {} if args is None else plain(args)
+
+
+def _action(contract: str, action: str, args: object) -> dict[str, Any]:
+    return {"contract": str(contract), "action": str(action), "args": _args(args)}

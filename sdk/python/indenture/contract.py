@@ -1,0 +1,64 @@
+"""A contract's handlers, and how a call is run on them."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from decimal import localcontext
+from typing import Any, TypeVar
+
+from .call import Call
+from .errors import ContractError, Fatal
+from .values import ARITHMETIC
+
+CONSTRUCTOR = "init"
+
+Handler = Callable[[Call, Any], object]
+SomeHandler = TypeVar("SomeHandler", bound=Handler)
+
+
+class Contract:
+    """A handler takes the Call and its args. What it returns is the result; it says no by raising Refusal."""
+
+    def __init__(self) -> None:
+        self.actions: dict[str, Handler] = {}
+        self.notifications: dict[str, Handler] = {}  # by "contract/action"
+
+    def action(self, name: str) -> Callable[[SomeHandler], SomeHandler]:
+        """Decorates the handler of an action. The constructor, "init", may be left out."""
+        if not isinstance(name, str):
+            raise TypeError('name the action: @contract.action("transfer")')
+        return _registrar(self.actions, name)
+
+    def notification(self, contract: str, action: str) -> Callable[[SomeHandler], SomeHandler]:
+        """Decorates the handler of another contract's action. The ABI must list it."""
+        return _registrar(self.notifications, f"{contract}/{action}")
+
+
+def _registrar(handlers: dict[str, Handler], name: str) -> Callable[[SomeHandler], SomeHandler]:
+    def register(handler: SomeHandler) -> SomeHandler:
+        handlers[name] = handler
+        return handler
+    return register
+
+
+def execute(contract: Contract, call: Call) -> dict[str, Any] | ContractError:
+    """Runs the call's handler, and returns its effects or its error."""
+    if call.code == call.receiver:
+        handler = contract.actions.get(call.action)
+    else:
+        handler = contract.notifications.get(f"{call.code}/{call.action}")
+    if handler is None:
+        if call.action == CONSTRUCTOR:
+            return {}
+        return Fatal("unknown_action", f"{call.receiver} has no handler for {call.code}/{call.action}")
+    try:
+        with localcontext(ARITHMETIC):
+            success = call._success(handler(call, call.args))
+        return call._halted or success
+    except ContractError as error:
+        return call._halted or error
+    except (Exception, SystemExit) as error:
+        if call._halted:
+            return call._halted
+        print(f"{call.action} failed in transaction {call.id}:\n{traceback.format_exc()}", file=sys.stderr, flush=True)
+        return Fatal("unexpected_error", f"{type(error).__name__}: {error}")
