@@ -21,6 +21,7 @@ type CLI struct {
 	Bundled BundledCmd `cmd:"" help:"The contracts that come with this program."`
 
 	// Contracts.
+	Init InitCmd `cmd:"" help:"Start a contract's project, with its SDK and a test."`
 
 	// Calls and state.
 
