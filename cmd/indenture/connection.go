@@ -25,6 +25,8 @@ type Connection struct {
 	URL        string `name:"url" env:"INDENTURE_URL" help:"The ledger's address. Default: that of a local dev."`
 	Key        string `name:"api-key" env:"INDENTURE_KEY" placeholder:"KEY" help:"Your API key. Default: admin's, for a local dev."`
 	SigningKey string `env:"INDENTURE_SIGNING_KEY" placeholder:"FILE" help:"Your private key, as a PEM file. Default: admin's, for a local dev."`
+	As         string `env:"INDENTURE_ACCOUNT" placeholder:"ACCOUNT" help:"Sign as this account. Default: that of the API key."`
+	LedgerID   string `name:"ledger-id" env:"INDENTURE_LEDGER_ID" placeholder:"ID" help:"The ledger to sign for. Needed only without an API key."`
 	Output     `embed:""`
 }
 
@@ -37,18 +39,22 @@ type Session struct {
 	SigningKeyPath string
 	API            *api.ClientWithResponses
 	Ledger         *ledgerclient.Client
+
+	// account and ledgerID are empty unless the user gave them, or must sign to read.
+	account, ledgerID string
+	bearer            func() string
 }
 
 // Connect finds the ledger and the user's keys. It sends nothing yet.
 func (c *Connection) Connect() (*Session, error) {
-	session := &Session{Key: strings.TrimSpace(c.Key), SigningKeyPath: c.SigningKey}
+	session := &Session{Key: strings.TrimSpace(c.Key), SigningKeyPath: c.SigningKey, account: c.As, ledgerID: c.LedgerID}
 	dev, err := c.locate()
 	if err != nil {
 		return nil, err
 	}
 	session.URL = dev.URL
 	// admin's keys go only to the dev that made them, and only where the user is nobody else.
-	if dev.Dir != "" {
+	if dev.Dir != "" && (c.As == "" || c.As == "admin") {
 		adminKey, err := dev.AdminKey()
 		if err != nil && session.Key == "" {
 			return nil, fmt.Errorf("the dev in %s has no admin key yet: %w", dev.Dir, err)
@@ -60,7 +66,13 @@ func (c *Connection) Connect() (*Session, error) {
 	if session.Key == "" && session.SigningKeyPath == "" {
 		return nil, fmt.Errorf("no API key for %s: set INDENTURE_KEY, or start a local ledger with `indenture dev`", session.URL)
 	}
-	session.Ledger = ledgerclient.New(session.URL, session.Key)
+	session.bearer = func() string { return session.Key }
+	if session.Key == "" {
+		if err := c.readWithSigningKey(session, dev.Dir); err != nil {
+			return nil, err
+		}
+	}
+	session.Ledger = ledgerclient.New(session.URL, "").Using(session.bearer)
 	session.API, err = api.NewClientWithResponses(session.URL, api.WithRequestEditorFn(session.authorize))
 	return session, err
 }
@@ -74,9 +86,7 @@ func (s *Session) Signer() (ed25519.PrivateKey, error) {
 }
 
 func (s *Session) authorize(_ context.Context, request *http.Request) error {
-	if s.Key != "" {
-		request.Header.Set("Authorization", "Bearer "+s.Key)
-	}
+	request.Header.Set("Authorization", "Bearer "+s.bearer())
 	return nil
 }
 

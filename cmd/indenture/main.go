@@ -21,11 +21,21 @@ type CLI struct {
 	Bundled BundledCmd `cmd:"" help:"The contracts that come with this program."`
 
 	// Contracts.
-	Init InitCmd `cmd:"" help:"Start a contract's project, with its SDK and a test."`
+	Init     InitCmd     `cmd:"" help:"Start a contract's project, with its SDK and a test."`
+	Deploy   DeployCmd   `cmd:"" help:"Build a folder's contract, and create or update it."`
+	Contract ContractCmd `cmd:"" help:"List, show, update and disable contracts."`
 
 	// Calls and state.
+	Call         CallCmd         `cmd:"" help:"Call a contract's action."`
+	Query        QueryCmd        `cmd:"" help:"Run a contract's read-only action."`
+	State        StateCmd        `cmd:"" help:"Read a contract's keys, now or in the past."`
+	Transactions TransactionsCmd `cmd:"" aliases:"tx" help:"List transactions, or show one."`
 
 	// Accounts and keys.
+	Keygen     KeygenCmd     `cmd:"" help:"Make a signing key."`
+	Account    AccountCmd    `cmd:"" help:"Manage accounts, their keys, roles and data entries."`
+	Group      GroupCmd      `cmd:"" help:"Manage privacy groups and their payloads."`
+	Validators ValidatorsCmd `cmd:"" help:"List, add, remove and recover validators."`
 
 	// Events.
 

@@ -59,6 +59,14 @@ type ResetAdmin struct {
 	Keys    []ledger.Credential `json:"keys"`
 }
 
+// SetWarnings says what is unwise about a validator set of a size.
+func SetWarnings(size int) []string {
+	if size == 0 || ledger.Finality(size) < size {
+		return nil
+	}
+	return []string{fmt.Sprintf("a set of %d can lose no validator; 4 is the smallest that can", size)}
+}
+
 // Recover holds the args of "recover": the whole new set.
 type Recover struct {
 	Validators []ledger.Validator `json:"validators"`

@@ -6,6 +6,9 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 )
 
+// MaxPayloadBytes bounds the payload of one item.
+const MaxPayloadBytes = 16 << 20
+
 // GroupKey locates a Group.
 func GroupKey(name string) ledger.Key {
 	return ledger.Key{Contract: ledger.GroupsContract, Key: "group:" + name}

@@ -20,8 +20,6 @@ import (
 )
 
 const (
-	// MaxBytes bounds one payload.
-	MaxBytes = 16 << 20
 	// Grace is how long a payload waits for its item.
 	Grace = time.Hour
 

@@ -15,7 +15,6 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/system"
-	"github.com/indenture/indenture/services/registry/internal/payloads"
 )
 
 // downloadTimeout keeps a reader that has stalled from holding a turn.
@@ -62,7 +61,7 @@ func (s *server) receivePayload(w http.ResponseWriter, r *http.Request, group st
 		return hash, err
 	}
 	defer release()
-	payload, err := httpx.Body(w, r, payloads.MaxBytes)
+	payload, err := httpx.Body(w, r, system.MaxPayloadBytes)
 	if err != nil {
 		return hash, err
 	}

@@ -63,14 +63,11 @@ func putValidators(c *contract.Context, event string, change validatorsEvent) er
 	if err := requireDistinctKeys(c, set); err != nil {
 		return err
 	}
-	var result system.Warnings
+	result := system.Warnings{Warnings: system.SetWarnings(len(set))}
 	if len(set) == 0 {
 		c.Delete(ledger.ValidatorsKey)
 	} else {
 		c.Put(ledger.ValidatorsKey, set)
-		if ledger.Finality(len(set)) == len(set) {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("a set of %d can lose no validator; 4 is the smallest that can", len(set)))
-		}
 	}
 	for _, name := range change.Stranded {
 		result.Warnings = append(result.Warnings, fmt.Sprintf("contract %s names none of these validators; its calls wait until its owner changes its policy", name))

@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+)
+
+// GroupItemsCmd lists a group's items.
+type GroupItemsCmd struct {
+	Name       string `arg:"" help:"The group."`
+	Listing    `embed:""`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *GroupItemsCmd) Run(ctx context.Context) error {
+	return table[system.Item]{route("groups", c.Name, "items"), nil, "HASH\tSENDER\tTIME\tERASED", func(item system.Item) []any {
+		return []any{item.Hash, item.Sender, item.Time.Format(time.RFC3339), item.Erased}
+	}}.print(ctx, &c.Connection, c.Listing)
+}
+
+// GroupPutCmd adds a payload.
+type GroupPutCmd struct {
+	Name       string `arg:"" help:"The group."`
+	File       string `arg:"" help:"The payload, or - for standard input."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *GroupPutCmd) Run(ctx context.Context) error {
+	payload, err := readBounded(c.File, system.MaxPayloadBytes)
+	if err != nil {
+		return err
+	}
+	if err := c.withSession(func(s *Session) error {
+		response, err := s.Ledger.Open(ctx, http.MethodPost, route("groups", c.Name, "items")+"?prepare=true", nil, payload)
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	}); err != nil {
+		return err
+	}
+	return sendAndPrint(ctx, &c.Connection, system.Groups("add_item", system.GroupItem{Group: c.Name, Hash: sha256.Sum256(payload)}), printItemHash)
+}
+
+func printItemHash(w io.Writer, item system.Item) { printRow(w, item.Hash) }
+
+// GroupGetCmd fetches a payload.
+type GroupGetCmd struct {
+	Name       string      `arg:"" help:"The group."`
+	Hash       ledger.Hash `arg:"" help:"The item's hash."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *GroupGetCmd) Run(ctx context.Context) error {
+	return c.withSession(func(s *Session) error {
+		response, err := s.Ledger.Open(ctx, http.MethodGet, route("groups", c.Name, "items", c.Hash.String()), nil, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = response.Body.Close() }()
+		payload, err := io.ReadAll(io.LimitReader(response.Body, system.MaxPayloadBytes))
+		switch {
+		case err != nil:
+			return err
+		case sha256.Sum256(payload) != c.Hash:
+			return fmt.Errorf("the payload that came does not have the hash %s", c.Hash)
+		case c.JSON:
+			return c.Print(map[string]any{"hash": c.Hash, "payload_base64": payload}, nil)
+		}
+		_, err = os.Stdout.Write(payload)
+		return err
+	})
+}
+
+// GroupEraseCmd erases a payload.
+type GroupEraseCmd struct {
+	Name       string      `arg:"" help:"The group."`
+	Hash       ledger.Hash `arg:"" help:"The item's hash."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *GroupEraseCmd) Run(ctx context.Context) error {
+	return sendAndPrint(ctx, &c.Connection, system.Groups("erase_item", system.GroupItem{Group: c.Name, Hash: c.Hash}), printItemHash)
+}
