@@ -1,5 +1,7 @@
 # A static binary can be its own contract image.
 export CGO_ENABLED := 0
+# Copies of the checkout then share the build cache.
+export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 

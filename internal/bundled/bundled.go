@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/indenture/indenture/contracts/exchange"
 	"github.com/indenture/indenture/contracts/token"
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/image"
@@ -25,6 +26,7 @@ type Contract struct {
 // Contracts are listed in the order in which they are deployed.
 var Contracts = []Contract{
 	{"token", token.Contract, token.ABI},
+	{"exchange", exchange.Contract, exchange.ABI},
 }
 
 // Runtime is a way to run them.

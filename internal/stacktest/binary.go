@@ -2,6 +2,7 @@ package stacktest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -71,4 +72,26 @@ func Environment(t testing.TB) []string {
 	})
 	return append(env, "XDG_CACHE_HOME="+t.TempDir(), "GOCACHE="+goCache(),
 		"PATH="+filepath.Dir(Binary(t))+string(filepath.ListSeparator)+os.Getenv("PATH"))
+}
+
+// Checkout returns a copy of the files that a clone of this checkout would have once they are committed.
+func Checkout(t testing.TB) string {
+	t.Helper()
+	root, folder := needs.Root(t), t.TempDir()
+	listed, err := exec.Command(needs.Program(t, "git"), "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	if err != nil {
+		t.Fatalf("git ls-files: %v", err)
+	}
+	for name := range strings.SplitSeq(strings.TrimRight(string(listed), "\x00"), "\x00") {
+		info, err := os.Stat(filepath.Join(root, name))
+		if err != nil {
+			continue // deleted, and not committed yet
+		}
+		content, err := os.ReadFile(filepath.Join(root, name))
+		target := filepath.Join(folder, name)
+		if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, content, info.Mode())); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return folder
 }

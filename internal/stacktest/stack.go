@@ -91,7 +91,7 @@ func Services(t testing.TB, options ...Option) *Stack {
 	s.Postgres = pgtest.Server(t)
 	s.Env = slices.Concat([]string{
 		"INDENTURE_DATABASE_URL=" + s.Postgres.URL(), "INDENTURE_SERVICE_TOKEN=" + rand.Text() + rand.Text(),
-		"INDENTURE_KEYS_DIR=" + s.Dir, "INDENTURE_BUNDLED=" + s.runtime,
+		"INDENTURE_KEYS_DIR=" + s.Dir,
 	}, s.Env)
 	s.Executor = s.Serve("executor", s.args...)
 	s.Env = append(s.Env, "INDENTURE_EXECUTOR_URL="+s.Executor.URL)
@@ -111,6 +111,9 @@ func Services(t testing.TB, options ...Option) *Stack {
 func (s *Stack) Serve(service string, args ...string) *Process {
 	s.t.Helper()
 	address, metrics := testport.Address(s.t), testport.Address(s.t)
+	if service == "executor" || service == "validator" {
+		args = append([]string{"--bundled", s.runtime}, args...)
+	}
 	process := &Process{
 		Name: service, URL: "http://" + address, MetricsURL: "http://" + metrics + "/metrics", Env: slices.Clone(s.Env), Dir: s.t.TempDir(),
 		Args: append([]string{Binary(s.t), "serve", service, "--listen", address, "--metrics-listen", metrics}, args...),
