@@ -1012,6 +1012,17 @@ type CoordinationRequest struct {
 // CoordinationStatus defines model for CoordinationStatus.
 type CoordinationStatus string
 
+// EquitySample defines model for EquitySample.
+type EquitySample struct {
+	Equity       string `json:"equity"`
+	LeaderEquity string `json:"leader_equity"`
+	Mode         string `json:"mode"`
+
+	// NetProfit The follow's own.
+	NetProfit string    `json:"net_profit"`
+	Time      time.Time `json:"time"`
+}
+
 // FeedMessage defines model for FeedMessage.
 type FeedMessage struct {
 	// Accepted AcceptTrx: it is in a block, whatever its status.
@@ -1139,6 +1150,142 @@ type FeedTicket struct {
 	Ticket *string `json:"ticket,omitempty"`
 }
 
+// Follow defines model for Follow.
+type Follow struct {
+	Alerts []struct {
+		// Code `drift`, `order_unknown`, `daily_loss_stop`, `rate_limited`, `venue_failing`, `fills_missing` or `not_served`
+		Code   string `json:"code"`
+		Detail string `json:"detail"`
+	} `json:"alerts"`
+	CreatedAt time.Time `json:"created_at"`
+
+	// DailyLoss The deepest loss of this UTC day.
+	DailyLoss       string    `json:"daily_loss"`
+	ExcludedMarkets *[]string `json:"excluded_markets,omitempty"`
+
+	// ExitToleranceBps A wider tolerance for exits.
+	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
+	Flattening       bool    `json:"flattening"`
+
+	// Follower Empty for a paper follow with no address.
+	Follower string `json:"follower"`
+	ID       string `json:"id"`
+	Leader   string `json:"leader"`
+
+	// Markets Enter only these. Empty means all.
+	Markets *[]string `json:"markets,omitempty"`
+
+	// MaxDailyLoss Ends entries for the rest of the UTC day.
+	MaxDailyLoss *string `json:"max_daily_loss,omitempty"`
+
+	// MaxEntryAge Older entries are refused. 30s by default.
+	MaxEntryAge      *string `json:"max_entry_age,omitempty"`
+	MaxOrderValue    *string `json:"max_order_value,omitempty"`
+	MaxPositionValue *string `json:"max_position_value,omitempty"`
+
+	// Mode `paper` or `live`.
+	Mode string `json:"mode"`
+
+	// Multiplier Scales every entry. 1 by default, 100 at most.
+	Multiplier *string `json:"multiplier,omitempty"`
+
+	// OutsideWindow The leader's fills that came too late to be told from repeats.
+	OutsideWindow int64  `json:"outside_window"`
+	Owner         string `json:"owner"`
+
+	// PaperEquity What a paper follow starts with, in place of its follower's balance.
+	PaperEquity  *string          `json:"paper_equity,omitempty"`
+	PollInterval string           `json:"poll_interval"`
+	Positions    []FollowPosition `json:"positions"`
+	Quote        string           `json:"quote"`
+
+	// ReduceOnly Copy exits and no entries.
+	ReduceOnly *bool `json:"reduce_only,omitempty"`
+
+	// State `active`, `paused` or `stopped`.
+	State string `json:"state"`
+
+	// ToleranceBps How much worse than the leader's a price may be, in basis points. 50 by default.
+	ToleranceBps *string      `json:"tolerance_bps,omitempty"`
+	Totals       FollowTotals `json:"totals"`
+	Venue        string       `json:"venue"`
+}
+
+// FollowPosition defines model for FollowPosition.
+type FollowPosition struct {
+	// Carry A size that was too small to send, and is added to the next entry.
+	Carry string `json:"carry"`
+
+	// Drift The size still held because exits did not go through.
+	Drift      string `json:"drift"`
+	EntryPrice string `json:"entry_price"`
+
+	// Held An order's outcome is unknown, and nothing else is sent here until it is known.
+	Held      bool   `json:"held"`
+	MarkPrice string `json:"mark_price"`
+	Market    string `json:"market"`
+
+	// Size Negative when short.
+	Size             string `json:"size"`
+	UnrealizedProfit string `json:"unrealized_profit"`
+}
+
+// FollowSettings Values are in the follow's quote currency, and a limit of 0 is none.
+type FollowSettings struct {
+	ExcludedMarkets *[]string `json:"excluded_markets,omitempty"`
+
+	// ExitToleranceBps A wider tolerance for exits.
+	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
+
+	// Markets Enter only these. Empty means all.
+	Markets *[]string `json:"markets,omitempty"`
+
+	// MaxDailyLoss Ends entries for the rest of the UTC day.
+	MaxDailyLoss *string `json:"max_daily_loss,omitempty"`
+
+	// MaxEntryAge Older entries are refused. 30s by default.
+	MaxEntryAge      *string `json:"max_entry_age,omitempty"`
+	MaxOrderValue    *string `json:"max_order_value,omitempty"`
+	MaxPositionValue *string `json:"max_position_value,omitempty"`
+
+	// Multiplier Scales every entry. 1 by default, 100 at most.
+	Multiplier *string `json:"multiplier,omitempty"`
+
+	// PaperEquity What a paper follow starts with, in place of its follower's balance.
+	PaperEquity *string `json:"paper_equity,omitempty"`
+
+	// ReduceOnly Copy exits and no entries.
+	ReduceOnly *bool `json:"reduce_only,omitempty"`
+
+	// ToleranceBps How much worse than the leader's a price may be, in basis points. 50 by default.
+	ToleranceBps *string `json:"tolerance_bps,omitempty"`
+}
+
+// FollowTotals defines model for FollowTotals.
+type FollowTotals struct {
+	Copied     int64  `json:"copied"`
+	Fees       string `json:"fees"`
+	LeaderFees string `json:"leader_fees"`
+
+	// LeaderProfit Realised, before fees.
+	LeaderProfit string `json:"leader_profit"`
+	LeaderVolume string `json:"leader_volume"`
+	MeanLagMs    int64  `json:"mean_lag_ms"`
+
+	// NetProfit Realised and unrealised, less fees.
+	NetProfit string `json:"net_profit"`
+	Partial   int64  `json:"partial"`
+
+	// Profit Realised, before fees.
+	Profit   string `json:"profit"`
+	Rejected int64  `json:"rejected"`
+	Skipped  int64  `json:"skipped"`
+
+	// Slippage What was paid beyond the leader's prices.
+	Slippage string `json:"slippage"`
+	Volume   string `json:"volume"`
+}
+
 // Group defines model for Group.
 type Group struct {
 	BlockNum int64    `json:"block_num"`
@@ -1167,6 +1314,56 @@ type GroupItem struct {
 // Health defines model for Health.
 type Health struct {
 	Status string `json:"status"`
+}
+
+// JournalRecord defines model for JournalRecord.
+type JournalRecord struct {
+	// Decision `copied`, `partial`, `skipped` or `rejected`.
+	Decision string `json:"decision"`
+	Detail   string `json:"detail"`
+	Drift    string `json:"drift"`
+	Fee      string `json:"fee"`
+
+	// Hash The leader's transaction.
+	Hash string `json:"hash"`
+
+	// Kind `entry`, `exit`, `flip` or `flatten`.
+	Kind         string    `json:"kind"`
+	LagMs        int64     `json:"lag_ms"`
+	LeaderFee    string    `json:"leader_fee"`
+	LeaderPrice  string    `json:"leader_price"`
+	LeaderProfit string    `json:"leader_profit"`
+	LeaderSize   string    `json:"leader_size"`
+	LeaderTime   time.Time `json:"leader_time"`
+	Market       string    `json:"market"`
+	Mode         string    `json:"mode"`
+
+	// Num Counts from 1, without gaps.
+	Num int64 `json:"num"`
+
+	// Orders The client ids of the orders that reached the venue.
+	Orders []string `json:"orders"`
+
+	// Position The follow's afterwards.
+	Position string `json:"position"`
+
+	// Price The average.
+	Price  string `json:"price"`
+	Profit string `json:"profit"`
+
+	// Reason The kind if it was copied, and otherwise a stable code such as `slippage_exceeded`.
+	Reason string `json:"reason"`
+
+	// Side `buy` or `sell`.
+	Side string `json:"side"`
+	Size string `json:"size"`
+
+	// SlippageBps Positive where the follower's price was the worse.
+	SlippageBps string `json:"slippage_bps"`
+
+	// Tid The venue's trade id.
+	Tid  *uint64   `json:"tid"`
+	Time time.Time `json:"time"`
 }
 
 // Lock defines model for Lock.
@@ -1283,6 +1480,52 @@ type NewContract struct {
 
 	// Validators Those of whom `majority_with_one_of` needs one.
 	Validators *[]string `json:"validators,omitempty"`
+}
+
+// NewFollow defines model for NewFollow.
+type NewFollow struct {
+	ExcludedMarkets *[]string `json:"excluded_markets,omitempty"`
+
+	// ExitToleranceBps A wider tolerance for exits.
+	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
+
+	// Follower On the ledger always yourself. On `hyperliquid` your address.
+	Follower *string `json:"follower,omitempty"`
+
+	// Leader An account, or on `hyperliquid` an address.
+	Leader string `json:"leader"`
+
+	// Markets Enter only these. Empty means all.
+	Markets *[]string `json:"markets,omitempty"`
+
+	// MaxDailyLoss Ends entries for the rest of the UTC day.
+	MaxDailyLoss *string `json:"max_daily_loss,omitempty"`
+
+	// MaxEntryAge Older entries are refused. 30s by default.
+	MaxEntryAge      *string `json:"max_entry_age,omitempty"`
+	MaxOrderValue    *string `json:"max_order_value,omitempty"`
+	MaxPositionValue *string `json:"max_position_value,omitempty"`
+
+	// Mode `paper` or `live`. The venue's `default_mode` by default.
+	Mode *string `json:"mode,omitempty"`
+
+	// Multiplier Scales every entry. 1 by default, 100 at most.
+	Multiplier *string `json:"multiplier,omitempty"`
+
+	// PaperEquity What a paper follow starts with, in place of its follower's balance.
+	PaperEquity *string `json:"paper_equity,omitempty"`
+
+	// Quote The token that equity is counted in. Needed only if the markets have several.
+	Quote *string `json:"quote,omitempty"`
+
+	// ReduceOnly Copy exits and no entries.
+	ReduceOnly *bool `json:"reduce_only,omitempty"`
+
+	// ToleranceBps How much worse than the leader's a price may be, in basis points. 50 by default.
+	ToleranceBps *string `json:"tolerance_bps,omitempty"`
+
+	// Venue `ledger` by default.
+	Venue *string `json:"venue,omitempty"`
 }
 
 // NewGroup defines model for NewGroup.
@@ -1462,6 +1705,24 @@ type Trace struct {
 // Value Any JSON value.
 type Value = json.RawMessage
 
+// Venue defines model for Venue.
+type Venue struct {
+	// Agent The account to which a follower grants the right to trade.
+	Agent *string `json:"agent,omitempty"`
+
+	// AgentPublicKey The key that the copier signs with, in base64.
+	AgentPublicKey *string `json:"agent_public_key,omitempty"`
+
+	// DefaultMode `paper` or `live`.
+	DefaultMode  string `json:"default_mode"`
+	Description  string `json:"description"`
+	Name         string `json:"name"`
+	PollInterval string `json:"poll_interval"`
+
+	// RateLimited The venue's rate limit has lengthened the interval on this replica.
+	RateLimited bool `json:"rate_limited"`
+}
+
 // Write A null value deletes the key.
 type Write struct {
 	Contract string `json:"contract"`
@@ -1518,6 +1779,9 @@ type FeedIrreversible = bool
 
 // FeedType defines model for FeedType.
 type FeedType = []string
+
+// FollowInPath defines model for FollowInPath.
+type FollowInPath = string
 
 // GroupAccountInPath defines model for GroupAccountInPath.
 type GroupAccountInPath = string
@@ -1590,6 +1854,9 @@ type DryRun = Receipt
 
 // Executed defines model for Executed.
 type Executed = Receipt
+
+// FollowShown defines model for FollowShown.
+type FollowShown = Follow
 
 // GroupChanged defines model for GroupChanged.
 type GroupChanged struct {
@@ -2006,6 +2273,96 @@ type CreateTicketParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// ListFollowsParams defines parameters for ListFollows.
+type ListFollowsParams struct {
+	// State `active`, `paused` or `stopped`.
+	State *string `form:"state,omitempty" json:"state,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateFollowParams defines parameters for CreateFollow.
+type CreateFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// StopFollowParams defines parameters for StopFollow.
+type StopFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ChangeFollowParams defines parameters for ChangeFollow.
+type ChangeFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ArmFollowJSONBody defines body for ArmFollow for application/json ContentType.
+type ArmFollowJSONBody struct {
+	// AgentKey On `hyperliquid`: the private key of an API wallet that the follower has approved.
+	AgentKey *string `json:"agent_key,omitempty"`
+}
+
+// ArmFollowParams defines parameters for ArmFollow.
+type ArmFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// DisarmFollowParams defines parameters for DisarmFollow.
+type DisarmFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ListEquityParams defines parameters for ListEquity.
+type ListEquityParams struct {
+	From  *time.Time `form:"from,omitempty" json:"from,omitempty"`
+	To    *time.Time `form:"to,omitempty" json:"to,omitempty"`
+	Limit *Limit     `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// FlattenFollowParams defines parameters for FlattenFollow.
+type FlattenFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ListJournalParams defines parameters for ListJournal.
+type ListJournalParams struct {
+	// Order `asc` (oldest first, the default) or `desc`.
+	Order *string `form:"order,omitempty" json:"order,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// StreamJournalParams defines parameters for StreamJournal.
+type StreamJournalParams struct {
+	// Cursor Start after this `num`. 0 gives every record.
+	Cursor *string `form:"cursor,omitempty" json:"cursor,omitempty"`
+
+	// LastEventID Overrides `cursor`.
+	LastEventID *string `json:"Last-Event-ID,omitempty"`
+}
+
+// PauseFollowParams defines parameters for PauseFollow.
+type PauseFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ResumeFollowParams defines parameters for ResumeFollow.
+type ResumeFollowParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListGroupsParams defines parameters for ListGroups.
 type ListGroupsParams struct {
 	// Q Only names that hold this text, in any letter case.
@@ -2398,6 +2755,15 @@ type DryRunCallJSONRequestBody = Value
 
 // RebuildFeedJSONRequestBody defines body for RebuildFeed for application/json ContentType.
 type RebuildFeedJSONRequestBody = FeedRebuild
+
+// CreateFollowJSONRequestBody defines body for CreateFollow for application/json ContentType.
+type CreateFollowJSONRequestBody = NewFollow
+
+// ChangeFollowJSONRequestBody defines body for ChangeFollow for application/json ContentType.
+type ChangeFollowJSONRequestBody = FollowSettings
+
+// ArmFollowJSONRequestBody defines body for ArmFollow for application/json ContentType.
+type ArmFollowJSONRequestBody ArmFollowJSONBody
 
 // CreateGroupJSONRequestBody defines body for CreateGroup for application/json ContentType.
 type CreateGroupJSONRequestBody = NewGroup
@@ -3288,6 +3654,127 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/events/tickets (the `CreateTicket` operationId).
 	CreateTicket(ctx context.Context, params *CreateTicketParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListFollows List your follows, oldest first
+	//
+	// Corresponds with GET /v1/follows (the `ListFollows` operationId).
+	ListFollows(ctx context.Context, params *ListFollowsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateFollowWithBody Follow a leader from now on
+	//
+	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+	CreateFollowWithBody(ctx context.Context, params *CreateFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CreateFollow Follow a leader from now on
+	//
+	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+	CreateFollow(ctx context.Context, params *CreateFollowParams, body CreateFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StopFollow Stop for good
+	//
+	// Its positions stay until it is flattened, and its journal stays readable.
+	//
+	// Corresponds with DELETE /v1/follows/{id} (the `StopFollow` operationId).
+	StopFollow(ctx context.Context, id FollowInPath, params *StopFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetFollow Show a follow with its positions, totals and alerts
+	//
+	// Corresponds with GET /v1/follows/{id} (the `GetFollow` operationId).
+	GetFollow(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ChangeFollowWithBody Change settings
+	//
+	// Those left out stay as they are, and null restores the default.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+	ChangeFollowWithBody(ctx context.Context, id FollowInPath, params *ChangeFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ChangeFollow Change settings
+	//
+	// Those left out stay as they are, and null restores the default.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+	ChangeFollow(ctx context.Context, id FollowInPath, params *ChangeFollowParams, body ChangeFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ArmFollowWithBody Go from paper to live orders, or replace the agent key
+	//
+	// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+	ArmFollowWithBody(ctx context.Context, id FollowInPath, params *ArmFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ArmFollow Go from paper to live orders, or replace the agent key
+	//
+	// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+	ArmFollow(ctx context.Context, id FollowInPath, params *ArmFollowParams, body ArmFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisarmFollow Go back to paper, and forget the agent key
+	//
+	// It is 409 `not_flat` while the follow holds a position.
+	//
+	// Corresponds with POST /v1/follows/{id}/disarm (the `DisarmFollow` operationId).
+	DisarmFollow(ctx context.Context, id FollowInPath, params *DisarmFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListEquity Show the follower's equity beside the leader's over time
+	//
+	// Oldest first. Where there are more samples than `limit`, they are picked evenly, the newest among them.
+	//
+	// Corresponds with GET /v1/follows/{id}/equity (the `ListEquity` operationId).
+	ListEquity(ctx context.Context, id FollowInPath, params *ListEquityParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// FlattenFollow Close every position that the follow holds
+	//
+	// It works in any state. `flattening` is true until each position has its record in the journal.
+	//
+	// Corresponds with POST /v1/follows/{id}/flatten (the `FlattenFollow` operationId).
+	FlattenFollow(ctx context.Context, id FollowInPath, params *FlattenFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListJournal List what became of each of the leader's fills, and why
+	//
+	// Corresponds with GET /v1/follows/{id}/journal (the `ListJournal` operationId).
+	ListJournal(ctx context.Context, id FollowInPath, params *ListJournalParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ExportJournal Download the whole journal as CSV
+	//
+	// Corresponds with GET /v1/follows/{id}/journal.csv (the `ExportJournal` operationId).
+	ExportJournal(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StreamJournal Follow the journal as server-sent events
+	//
+	// `id` is the record's `num`, `event` is `record`, and `data` the record. Without a cursor it starts from now.
+	//
+	// Corresponds with GET /v1/follows/{id}/journal/stream (the `StreamJournal` operationId).
+	StreamJournal(ctx context.Context, id FollowInPath, params *StreamJournalParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// PauseFollow Skip the leader's fills, exits too, until resumed
+	//
+	// Corresponds with POST /v1/follows/{id}/pause (the `PauseFollow` operationId).
+	PauseFollow(ctx context.Context, id FollowInPath, params *PauseFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ResumeFollow Go on after a pause, without catching up
+	//
+	// Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
+	ResumeFollow(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListGroups List groups by name
 	//
 	// Corresponds with GET /v1/groups (the `ListGroups` operationId).
@@ -3579,6 +4066,11 @@ type ClientInterface interface {
 	//
 	// Corresponds with GET /v1/transactions/{id} (the `GetTransaction` operationId).
 	GetTransaction(ctx context.Context, id TransactionID, params *GetTransactionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListVenues List the venues that the operator has switched on
+	//
+	// Corresponds with GET /v1/venues (the `ListVenues` operationId).
+	ListVenues(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// Whoami Show whose key this is
 	//
@@ -4440,6 +4932,297 @@ func (c *Client) CreateTicket(ctx context.Context, params *CreateTicketParams, r
 	return c.Client.Do(req)
 }
 
+// ListFollows List your follows, oldest first
+//
+// Corresponds with GET /v1/follows (the `ListFollows` operationId).
+func (c *Client) ListFollows(ctx context.Context, params *ListFollowsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListFollowsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateFollowWithBody Follow a leader from now on
+//
+// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+func (c *Client) CreateFollowWithBody(ctx context.Context, params *CreateFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateFollowRequestWithBody(c.Server, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CreateFollow Follow a leader from now on
+//
+// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+func (c *Client) CreateFollow(ctx context.Context, params *CreateFollowParams, body CreateFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCreateFollowRequest(c.Server, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StopFollow Stop for good
+//
+// Its positions stay until it is flattened, and its journal stays readable.
+//
+// Corresponds with DELETE /v1/follows/{id} (the `StopFollow` operationId).
+func (c *Client) StopFollow(ctx context.Context, id FollowInPath, params *StopFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStopFollowRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetFollow Show a follow with its positions, totals and alerts
+//
+// Corresponds with GET /v1/follows/{id} (the `GetFollow` operationId).
+func (c *Client) GetFollow(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetFollowRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ChangeFollowWithBody Change settings
+//
+// Those left out stay as they are, and null restores the default.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+func (c *Client) ChangeFollowWithBody(ctx context.Context, id FollowInPath, params *ChangeFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewChangeFollowRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ChangeFollow Change settings
+//
+// Those left out stay as they are, and null restores the default.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+func (c *Client) ChangeFollow(ctx context.Context, id FollowInPath, params *ChangeFollowParams, body ChangeFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewChangeFollowRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ArmFollowWithBody Go from paper to live orders, or replace the agent key
+//
+// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+func (c *Client) ArmFollowWithBody(ctx context.Context, id FollowInPath, params *ArmFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewArmFollowRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ArmFollow Go from paper to live orders, or replace the agent key
+//
+// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+func (c *Client) ArmFollow(ctx context.Context, id FollowInPath, params *ArmFollowParams, body ArmFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewArmFollowRequest(c.Server, id, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisarmFollow Go back to paper, and forget the agent key
+//
+// It is 409 `not_flat` while the follow holds a position.
+//
+// Corresponds with POST /v1/follows/{id}/disarm (the `DisarmFollow` operationId).
+func (c *Client) DisarmFollow(ctx context.Context, id FollowInPath, params *DisarmFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisarmFollowRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListEquity Show the follower's equity beside the leader's over time
+//
+// Oldest first. Where there are more samples than `limit`, they are picked evenly, the newest among them.
+//
+// Corresponds with GET /v1/follows/{id}/equity (the `ListEquity` operationId).
+func (c *Client) ListEquity(ctx context.Context, id FollowInPath, params *ListEquityParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListEquityRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// FlattenFollow Close every position that the follow holds
+//
+// It works in any state. `flattening` is true until each position has its record in the journal.
+//
+// Corresponds with POST /v1/follows/{id}/flatten (the `FlattenFollow` operationId).
+func (c *Client) FlattenFollow(ctx context.Context, id FollowInPath, params *FlattenFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewFlattenFollowRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListJournal List what became of each of the leader's fills, and why
+//
+// Corresponds with GET /v1/follows/{id}/journal (the `ListJournal` operationId).
+func (c *Client) ListJournal(ctx context.Context, id FollowInPath, params *ListJournalParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListJournalRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ExportJournal Download the whole journal as CSV
+//
+// Corresponds with GET /v1/follows/{id}/journal.csv (the `ExportJournal` operationId).
+func (c *Client) ExportJournal(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewExportJournalRequest(c.Server, id)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StreamJournal Follow the journal as server-sent events
+//
+// `id` is the record's `num`, `event` is `record`, and `data` the record. Without a cursor it starts from now.
+//
+// Corresponds with GET /v1/follows/{id}/journal/stream (the `StreamJournal` operationId).
+func (c *Client) StreamJournal(ctx context.Context, id FollowInPath, params *StreamJournalParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStreamJournalRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// PauseFollow Skip the leader's fills, exits too, until resumed
+//
+// Corresponds with POST /v1/follows/{id}/pause (the `PauseFollow` operationId).
+func (c *Client) PauseFollow(ctx context.Context, id FollowInPath, params *PauseFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewPauseFollowRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ResumeFollow Go on after a pause, without catching up
+//
+// Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
+func (c *Client) ResumeFollow(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewResumeFollowRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListGroups List groups by name
 //
 // Corresponds with GET /v1/groups (the `ListGroups` operationId).
@@ -5122,6 +5905,21 @@ func (c *Client) Submit(ctx context.Context, params *SubmitParams, body SubmitJS
 // Corresponds with GET /v1/transactions/{id} (the `GetTransaction` operationId).
 func (c *Client) GetTransaction(ctx context.Context, id TransactionID, params *GetTransactionParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGetTransactionRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListVenues List the venues that the operator has switched on
+//
+// Corresponds with GET /v1/venues (the `ListVenues` operationId).
+func (c *Client) ListVenues(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListVenuesRequest(c.Server)
 	if err != nil {
 		return nil, err
 	}
@@ -8035,6 +8833,822 @@ func NewCreateTicketRequest(server string, params *CreateTicketParams) (*http.Re
 	return req, nil
 }
 
+// NewListFollowsRequest constructs an http.Request for the ListFollows method
+func NewListFollowsRequest(server string, params *ListFollowsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.State != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "state", *params.State, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCreateFollowRequest calls the generic CreateFollow builder with application/json body
+func NewCreateFollowRequest(server string, params *CreateFollowParams, body CreateFollowJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCreateFollowRequestWithBody(server, params, "application/json", bodyReader)
+}
+
+// NewCreateFollowRequestWithBody constructs an http.Request for the CreateFollow method, with any body, and a specified content type
+func NewCreateFollowRequestWithBody(server string, params *CreateFollowParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewStopFollowRequest constructs an http.Request for the StopFollow method
+func NewStopFollowRequest(server string, id FollowInPath, params *StopFollowParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewGetFollowRequest constructs an http.Request for the GetFollow method
+func NewGetFollowRequest(server string, id FollowInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewChangeFollowRequest calls the generic ChangeFollow builder with application/json body
+func NewChangeFollowRequest(server string, id FollowInPath, params *ChangeFollowParams, body ChangeFollowJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewChangeFollowRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewChangeFollowRequestWithBody constructs an http.Request for the ChangeFollow method, with any body, and a specified content type
+func NewChangeFollowRequestWithBody(server string, id FollowInPath, params *ChangeFollowParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPatch, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewArmFollowRequest calls the generic ArmFollow builder with application/json body
+func NewArmFollowRequest(server string, id FollowInPath, params *ArmFollowParams, body ArmFollowJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewArmFollowRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewArmFollowRequestWithBody constructs an http.Request for the ArmFollow method, with any body, and a specified content type
+func NewArmFollowRequestWithBody(server string, id FollowInPath, params *ArmFollowParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/arm"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewDisarmFollowRequest constructs an http.Request for the DisarmFollow method
+func NewDisarmFollowRequest(server string, id FollowInPath, params *DisarmFollowParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/disarm"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListEquityRequest constructs an http.Request for the ListEquity method
+func NewListEquityRequest(server string, id FollowInPath, params *ListEquityParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/equity"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.From != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from", *params.From, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.To != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "to", *params.To, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: "date-time"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewFlattenFollowRequest constructs an http.Request for the FlattenFollow method
+func NewFlattenFollowRequest(server string, id FollowInPath, params *FlattenFollowParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/flatten"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewListJournalRequest constructs an http.Request for the ListJournal method
+func NewListJournalRequest(server string, id FollowInPath, params *ListJournalParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/journal"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Order != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "order", *params.Order, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewExportJournalRequest constructs an http.Request for the ExportJournal method
+func NewExportJournalRequest(server string, id FollowInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/journal.csv"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStreamJournalRequest constructs an http.Request for the StreamJournal method
+func NewStreamJournalRequest(server string, id FollowInPath, params *StreamJournalParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/journal/stream"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.LastEventID != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Last-Event-ID", *params.LastEventID, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Last-Event-ID", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewPauseFollowRequest constructs an http.Request for the PauseFollow method
+func NewPauseFollowRequest(server string, id FollowInPath, params *PauseFollowParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/pause"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewResumeFollowRequest constructs an http.Request for the ResumeFollow method
+func NewResumeFollowRequest(server string, id FollowInPath, params *ResumeFollowParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/resume"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListGroupsRequest constructs an http.Request for the ListGroups method
 func NewListGroupsRequest(server string, params *ListGroupsParams) (*http.Request, error) {
 	var err error
@@ -10578,6 +12192,33 @@ func NewGetTransactionRequest(server string, id TransactionID, params *GetTransa
 	return req, nil
 }
 
+// NewListVenuesRequest constructs an http.Request for the ListVenues method
+func NewListVenuesRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/venues"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewWhoamiRequest constructs an http.Request for the Whoami method
 func NewWhoamiRequest(server string) (*http.Request, error) {
 	var err error
@@ -11059,6 +12700,149 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/events/tickets (the `CreateTicket` operationId).
 	CreateTicketWithResponse(ctx context.Context, params *CreateTicketParams, reqEditors ...RequestEditorFn) (*CreateTicketReply, error)
 
+	// ListFollowsWithResponse List your follows, oldest first
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/follows (the `ListFollows` operationId).
+	ListFollowsWithResponse(ctx context.Context, params *ListFollowsParams, reqEditors ...RequestEditorFn) (*ListFollowsReply, error)
+
+	// CreateFollowWithBodyWithResponse Follow a leader from now on
+	//
+	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+	CreateFollowWithBodyWithResponse(ctx context.Context, params *CreateFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateFollowReply, error)
+
+	// CreateFollowWithResponse Follow a leader from now on
+	//
+	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+	CreateFollowWithResponse(ctx context.Context, params *CreateFollowParams, body CreateFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateFollowReply, error)
+
+	// StopFollowWithResponse Stop for good
+	//
+	// Its positions stay until it is flattened, and its journal stays readable.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/follows/{id} (the `StopFollow` operationId).
+	StopFollowWithResponse(ctx context.Context, id FollowInPath, params *StopFollowParams, reqEditors ...RequestEditorFn) (*StopFollowReply, error)
+
+	// GetFollowWithResponse Show a follow with its positions, totals and alerts
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/follows/{id} (the `GetFollow` operationId).
+	GetFollowWithResponse(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*GetFollowReply, error)
+
+	// ChangeFollowWithBodyWithResponse Change settings
+	//
+	// Those left out stay as they are, and null restores the default.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+	ChangeFollowWithBodyWithResponse(ctx context.Context, id FollowInPath, params *ChangeFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeFollowReply, error)
+
+	// ChangeFollowWithResponse Change settings
+	//
+	// Those left out stay as they are, and null restores the default.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+	ChangeFollowWithResponse(ctx context.Context, id FollowInPath, params *ChangeFollowParams, body ChangeFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeFollowReply, error)
+
+	// ArmFollowWithBodyWithResponse Go from paper to live orders, or replace the agent key
+	//
+	// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+	ArmFollowWithBodyWithResponse(ctx context.Context, id FollowInPath, params *ArmFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ArmFollowReply, error)
+
+	// ArmFollowWithResponse Go from paper to live orders, or replace the agent key
+	//
+	// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+	ArmFollowWithResponse(ctx context.Context, id FollowInPath, params *ArmFollowParams, body ArmFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*ArmFollowReply, error)
+
+	// DisarmFollowWithResponse Go back to paper, and forget the agent key
+	//
+	// It is 409 `not_flat` while the follow holds a position.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows/{id}/disarm (the `DisarmFollow` operationId).
+	DisarmFollowWithResponse(ctx context.Context, id FollowInPath, params *DisarmFollowParams, reqEditors ...RequestEditorFn) (*DisarmFollowReply, error)
+
+	// ListEquityWithResponse Show the follower's equity beside the leader's over time
+	//
+	// Oldest first. Where there are more samples than `limit`, they are picked evenly, the newest among them.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/follows/{id}/equity (the `ListEquity` operationId).
+	ListEquityWithResponse(ctx context.Context, id FollowInPath, params *ListEquityParams, reqEditors ...RequestEditorFn) (*ListEquityReply, error)
+
+	// FlattenFollowWithResponse Close every position that the follow holds
+	//
+	// It works in any state. `flattening` is true until each position has its record in the journal.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows/{id}/flatten (the `FlattenFollow` operationId).
+	FlattenFollowWithResponse(ctx context.Context, id FollowInPath, params *FlattenFollowParams, reqEditors ...RequestEditorFn) (*FlattenFollowReply, error)
+
+	// ListJournalWithResponse List what became of each of the leader's fills, and why
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/follows/{id}/journal (the `ListJournal` operationId).
+	ListJournalWithResponse(ctx context.Context, id FollowInPath, params *ListJournalParams, reqEditors ...RequestEditorFn) (*ListJournalReply, error)
+
+	// ExportJournalWithResponse Download the whole journal as CSV
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/follows/{id}/journal.csv (the `ExportJournal` operationId).
+	ExportJournalWithResponse(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*ExportJournalReply, error)
+
+	// StreamJournalWithResponse Follow the journal as server-sent events
+	//
+	// `id` is the record's `num`, `event` is `record`, and `data` the record. Without a cursor it starts from now.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/follows/{id}/journal/stream (the `StreamJournal` operationId).
+	StreamJournalWithResponse(ctx context.Context, id FollowInPath, params *StreamJournalParams, reqEditors ...RequestEditorFn) (*StreamJournalReply, error)
+
+	// PauseFollowWithResponse Skip the leader's fills, exits too, until resumed
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows/{id}/pause (the `PauseFollow` operationId).
+	PauseFollowWithResponse(ctx context.Context, id FollowInPath, params *PauseFollowParams, reqEditors ...RequestEditorFn) (*PauseFollowReply, error)
+
+	// ResumeFollowWithResponse Go on after a pause, without catching up
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
+	ResumeFollowWithResponse(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*ResumeFollowReply, error)
+
 	// ListGroupsWithResponse List groups by name
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -11392,6 +13176,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/transactions/{id} (the `GetTransaction` operationId).
 	GetTransactionWithResponse(ctx context.Context, id TransactionID, params *GetTransactionParams, reqEditors ...RequestEditorFn) (*GetTransactionReply, error)
+
+	// ListVenuesWithResponse List the venues that the operator has switched on
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/venues (the `ListVenues` operationId).
+	ListVenuesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListVenuesReply, error)
 
 	// WhoamiWithResponse Show whose key this is
 	//
@@ -13462,6 +15253,682 @@ func (r CreateTicketReply) ContentType() string {
 	return ""
 }
 
+type ListFollowsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Follow `json:"items"`
+		Next  *string  `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListFollowsReply) GetJSON200() *struct {
+	Items []Follow `json:"items"`
+	Next  *string  `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListFollowsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListFollowsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListFollowsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListFollowsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListFollowsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CreateFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON201 the response for an HTTP 201 `application/json` response
+	JSON201 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON201 returns the response for an HTTP 201 `application/json` response
+func (r CreateFollowReply) GetJSON201() *FollowShown {
+	return r.JSON201
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CreateFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CreateFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CreateFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CreateFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CreateFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StopFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StopFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StopFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StopFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StopFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StopFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StopFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ChangeFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ChangeFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ChangeFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ChangeFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ChangeFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ChangeFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ChangeFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ArmFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ArmFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ArmFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ArmFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ArmFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ArmFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ArmFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type DisarmFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r DisarmFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r DisarmFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r DisarmFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r DisarmFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r DisarmFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r DisarmFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListEquityReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []EquitySample `json:"items"`
+		Next  *string        `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListEquityReply) GetJSON200() *struct {
+	Items []EquitySample `json:"items"`
+	Next  *string        `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListEquityReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListEquityReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListEquityReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListEquityReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListEquityReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type FlattenFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r FlattenFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r FlattenFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r FlattenFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r FlattenFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r FlattenFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r FlattenFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListJournalReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []JournalRecord `json:"items"`
+		Next  *string         `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListJournalReply) GetJSON200() *struct {
+	Items []JournalRecord `json:"items"`
+	Next  *string         `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListJournalReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListJournalReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListJournalReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListJournalReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListJournalReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ExportJournalReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ExportJournalReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ExportJournalReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ExportJournalReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ExportJournalReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ExportJournalReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StreamJournalReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StreamJournalReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StreamJournalReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StreamJournalReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StreamJournalReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StreamJournalReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type PauseFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r PauseFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r PauseFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r PauseFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r PauseFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r PauseFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r PauseFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ResumeFollowReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *FollowShown
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ResumeFollowReply) GetJSON200() *FollowShown {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ResumeFollowReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ResumeFollowReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ResumeFollowReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ResumeFollowReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ResumeFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListGroupsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -15217,6 +17684,60 @@ func (r GetTransactionReply) ContentType() string {
 	return ""
 }
 
+type ListVenuesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []Venue `json:"items"`
+		Next  *string `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListVenuesReply) GetJSON200() *struct {
+	Items []Venue `json:"items"`
+	Next  *string `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListVenuesReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListVenuesReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListVenuesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListVenuesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListVenuesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type WhoamiReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -15987,6 +18508,251 @@ func (c *ClientWithResponses) CreateTicketWithResponse(ctx context.Context, para
 	return ParseCreateTicketReply(rsp)
 }
 
+// ListFollowsWithResponse List your follows, oldest first
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/follows (the `ListFollows` operationId).
+func (c *ClientWithResponses) ListFollowsWithResponse(ctx context.Context, params *ListFollowsParams, reqEditors ...RequestEditorFn) (*ListFollowsReply, error) {
+	rsp, err := c.ListFollows(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListFollowsReply(rsp)
+}
+
+// CreateFollowWithBodyWithResponse Follow a leader from now on
+//
+// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+func (c *ClientWithResponses) CreateFollowWithBodyWithResponse(ctx context.Context, params *CreateFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CreateFollowReply, error) {
+	rsp, err := c.CreateFollowWithBody(ctx, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateFollowReply(rsp)
+}
+
+// CreateFollowWithResponse Follow a leader from now on
+//
+// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows (the `CreateFollow` operationId).
+func (c *ClientWithResponses) CreateFollowWithResponse(ctx context.Context, params *CreateFollowParams, body CreateFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*CreateFollowReply, error) {
+	rsp, err := c.CreateFollow(ctx, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCreateFollowReply(rsp)
+}
+
+// StopFollowWithResponse Stop for good
+//
+// Its positions stay until it is flattened, and its journal stays readable.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/follows/{id} (the `StopFollow` operationId).
+func (c *ClientWithResponses) StopFollowWithResponse(ctx context.Context, id FollowInPath, params *StopFollowParams, reqEditors ...RequestEditorFn) (*StopFollowReply, error) {
+	rsp, err := c.StopFollow(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStopFollowReply(rsp)
+}
+
+// GetFollowWithResponse Show a follow with its positions, totals and alerts
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/follows/{id} (the `GetFollow` operationId).
+func (c *ClientWithResponses) GetFollowWithResponse(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*GetFollowReply, error) {
+	rsp, err := c.GetFollow(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetFollowReply(rsp)
+}
+
+// ChangeFollowWithBodyWithResponse Change settings
+//
+// Those left out stay as they are, and null restores the default.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+func (c *ClientWithResponses) ChangeFollowWithBodyWithResponse(ctx context.Context, id FollowInPath, params *ChangeFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ChangeFollowReply, error) {
+	rsp, err := c.ChangeFollowWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseChangeFollowReply(rsp)
+}
+
+// ChangeFollowWithResponse Change settings
+//
+// Those left out stay as they are, and null restores the default.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PATCH /v1/follows/{id} (the `ChangeFollow` operationId).
+func (c *ClientWithResponses) ChangeFollowWithResponse(ctx context.Context, id FollowInPath, params *ChangeFollowParams, body ChangeFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*ChangeFollowReply, error) {
+	rsp, err := c.ChangeFollow(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseChangeFollowReply(rsp)
+}
+
+// ArmFollowWithBodyWithResponse Go from paper to live orders, or replace the agent key
+//
+// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+func (c *ClientWithResponses) ArmFollowWithBodyWithResponse(ctx context.Context, id FollowInPath, params *ArmFollowParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ArmFollowReply, error) {
+	rsp, err := c.ArmFollowWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseArmFollowReply(rsp)
+}
+
+// ArmFollowWithResponse Go from paper to live orders, or replace the agent key
+//
+// Paper positions and totals are dropped. The key is stored encrypted and never shown.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows/{id}/arm (the `ArmFollow` operationId).
+func (c *ClientWithResponses) ArmFollowWithResponse(ctx context.Context, id FollowInPath, params *ArmFollowParams, body ArmFollowJSONRequestBody, reqEditors ...RequestEditorFn) (*ArmFollowReply, error) {
+	rsp, err := c.ArmFollow(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseArmFollowReply(rsp)
+}
+
+// DisarmFollowWithResponse Go back to paper, and forget the agent key
+//
+// It is 409 `not_flat` while the follow holds a position.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows/{id}/disarm (the `DisarmFollow` operationId).
+func (c *ClientWithResponses) DisarmFollowWithResponse(ctx context.Context, id FollowInPath, params *DisarmFollowParams, reqEditors ...RequestEditorFn) (*DisarmFollowReply, error) {
+	rsp, err := c.DisarmFollow(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisarmFollowReply(rsp)
+}
+
+// ListEquityWithResponse Show the follower's equity beside the leader's over time
+//
+// Oldest first. Where there are more samples than `limit`, they are picked evenly, the newest among them.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/follows/{id}/equity (the `ListEquity` operationId).
+func (c *ClientWithResponses) ListEquityWithResponse(ctx context.Context, id FollowInPath, params *ListEquityParams, reqEditors ...RequestEditorFn) (*ListEquityReply, error) {
+	rsp, err := c.ListEquity(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListEquityReply(rsp)
+}
+
+// FlattenFollowWithResponse Close every position that the follow holds
+//
+// It works in any state. `flattening` is true until each position has its record in the journal.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows/{id}/flatten (the `FlattenFollow` operationId).
+func (c *ClientWithResponses) FlattenFollowWithResponse(ctx context.Context, id FollowInPath, params *FlattenFollowParams, reqEditors ...RequestEditorFn) (*FlattenFollowReply, error) {
+	rsp, err := c.FlattenFollow(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseFlattenFollowReply(rsp)
+}
+
+// ListJournalWithResponse List what became of each of the leader's fills, and why
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/follows/{id}/journal (the `ListJournal` operationId).
+func (c *ClientWithResponses) ListJournalWithResponse(ctx context.Context, id FollowInPath, params *ListJournalParams, reqEditors ...RequestEditorFn) (*ListJournalReply, error) {
+	rsp, err := c.ListJournal(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListJournalReply(rsp)
+}
+
+// ExportJournalWithResponse Download the whole journal as CSV
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/follows/{id}/journal.csv (the `ExportJournal` operationId).
+func (c *ClientWithResponses) ExportJournalWithResponse(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*ExportJournalReply, error) {
+	rsp, err := c.ExportJournal(ctx, id, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseExportJournalReply(rsp)
+}
+
+// StreamJournalWithResponse Follow the journal as server-sent events
+//
+// `id` is the record's `num`, `event` is `record`, and `data` the record. Without a cursor it starts from now.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/follows/{id}/journal/stream (the `StreamJournal` operationId).
+func (c *ClientWithResponses) StreamJournalWithResponse(ctx context.Context, id FollowInPath, params *StreamJournalParams, reqEditors ...RequestEditorFn) (*StreamJournalReply, error) {
+	rsp, err := c.StreamJournal(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStreamJournalReply(rsp)
+}
+
+// PauseFollowWithResponse Skip the leader's fills, exits too, until resumed
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows/{id}/pause (the `PauseFollow` operationId).
+func (c *ClientWithResponses) PauseFollowWithResponse(ctx context.Context, id FollowInPath, params *PauseFollowParams, reqEditors ...RequestEditorFn) (*PauseFollowReply, error) {
+	rsp, err := c.PauseFollow(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParsePauseFollowReply(rsp)
+}
+
+// ResumeFollowWithResponse Go on after a pause, without catching up
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
+func (c *ClientWithResponses) ResumeFollowWithResponse(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*ResumeFollowReply, error) {
+	rsp, err := c.ResumeFollow(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseResumeFollowReply(rsp)
+}
+
 // ListGroupsWithResponse List groups by name
 //
 // Returns a wrapper object for the known response body format(s).
@@ -16559,6 +19325,19 @@ func (c *ClientWithResponses) GetTransactionWithResponse(ctx context.Context, id
 		return nil, err
 	}
 	return ParseGetTransactionReply(rsp)
+}
+
+// ListVenuesWithResponse List the venues that the operator has switched on
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/venues (the `ListVenues` operationId).
+func (c *ClientWithResponses) ListVenuesWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListVenuesReply, error) {
+	rsp, err := c.ListVenues(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListVenuesReply(rsp)
 }
 
 // WhoamiWithResponse Show whose key this is
@@ -18043,6 +20822,463 @@ func ParseCreateTicketReply(rsp *http.Response) (*CreateTicketReply, error) {
 	return response, nil
 }
 
+// ParseListFollowsReply parses an HTTP response from a ListFollowsWithResponse call
+func ParseListFollowsReply(rsp *http.Response) (*ListFollowsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListFollowsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Follow `json:"items"`
+			Next  *string  `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCreateFollowReply parses an HTTP response from a CreateFollowWithResponse call
+func ParseCreateFollowReply(rsp *http.Response) (*CreateFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CreateFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 201:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON201 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStopFollowReply parses an HTTP response from a StopFollowWithResponse call
+func ParseStopFollowReply(rsp *http.Response) (*StopFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StopFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetFollowReply parses an HTTP response from a GetFollowWithResponse call
+func ParseGetFollowReply(rsp *http.Response) (*GetFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseChangeFollowReply parses an HTTP response from a ChangeFollowWithResponse call
+func ParseChangeFollowReply(rsp *http.Response) (*ChangeFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ChangeFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseArmFollowReply parses an HTTP response from a ArmFollowWithResponse call
+func ParseArmFollowReply(rsp *http.Response) (*ArmFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ArmFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseDisarmFollowReply parses an HTTP response from a DisarmFollowWithResponse call
+func ParseDisarmFollowReply(rsp *http.Response) (*DisarmFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &DisarmFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListEquityReply parses an HTTP response from a ListEquityWithResponse call
+func ParseListEquityReply(rsp *http.Response) (*ListEquityReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListEquityReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []EquitySample `json:"items"`
+			Next  *string        `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseFlattenFollowReply parses an HTTP response from a FlattenFollowWithResponse call
+func ParseFlattenFollowReply(rsp *http.Response) (*FlattenFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &FlattenFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListJournalReply parses an HTTP response from a ListJournalWithResponse call
+func ParseListJournalReply(rsp *http.Response) (*ListJournalReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListJournalReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []JournalRecord `json:"items"`
+			Next  *string         `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseExportJournalReply parses an HTTP response from a ExportJournalWithResponse call
+func ParseExportJournalReply(rsp *http.Response) (*ExportJournalReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ExportJournalReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStreamJournalReply parses an HTTP response from a StreamJournalWithResponse call
+func ParseStreamJournalReply(rsp *http.Response) (*StreamJournalReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StreamJournalReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParsePauseFollowReply parses an HTTP response from a PauseFollowWithResponse call
+func ParsePauseFollowReply(rsp *http.Response) (*PauseFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &PauseFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseResumeFollowReply parses an HTTP response from a ResumeFollowWithResponse call
+func ParseResumeFollowReply(rsp *http.Response) (*ResumeFollowReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ResumeFollowReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListGroupsReply parses an HTTP response from a ListGroupsWithResponse call
 func ParseListGroupsReply(rsp *http.Response) (*ListGroupsReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -19311,6 +22547,42 @@ func ParseGetTransactionReply(rsp *http.Response) (*GetTransactionReply, error) 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Receipt
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListVenuesReply parses an HTTP response from a ListVenuesWithResponse call
+func ParseListVenuesReply(rsp *http.Response) (*ListVenuesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListVenuesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []Venue `json:"items"`
+			Next  *string `json:"next"`
+		}
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -86,6 +86,7 @@ components:
       description: Only transactions with an event that has all these args, each written as `name:value`.
       schema: {type: array, items: {type: string}}
     FeedIrreversible: {name: irreversible, in: query, description: Hold each block back until it is irreversible., schema: {type: boolean}}
+    FollowInPath: {name: id, in: path, required: true, schema: {type: string}}
     GroupInPath: {name: name, in: path, required: true, schema: {type: string}, example: deal-7}
     GroupAccountInPath: {name: account, in: path, required: true, schema: {type: string}, example: bob}
     ItemHashInPath: {name: hash, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
@@ -180,6 +181,30 @@ components:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
           example: {title: Gone, status: 410, code: cursor_expired, detail: block 1 is no longer kept, oldest_cursor: v1-5d41402a-5-0-4, oldest_block: 5}
+    FollowShown:
+      description: The follow.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Follow"}
+          example:
+            id: 5b1e0c7a90d34f12
+            owner: bob
+            venue: ledger
+            leader: alice
+            follower: bob
+            quote: USD
+            mode: live
+            state: active
+            created_at: "2026-01-02T03:04:05Z"
+            multiplier: "1"
+            tolerance_bps: "50"
+            flattening: false
+            daily_loss: "0"
+            positions: [{market: GOLD/USD, size: "1", entry_price: "100.1", mark_price: "101", unrealized_profit: "0.9", carry: "0", drift: "0", held: false}]
+            totals: {copied: 1, partial: 0, skipped: 0, rejected: 0, volume: "100.1", fees: "0", profit: "0", net_profit: "0.9", slippage: "0.1", mean_lag_ms: 100, leader_volume: "1000", leader_fees: "0", leader_profit: "0"}
+            poll_interval: 2s
+            outside_window: 0
+            alerts: []
     GroupChanged:
       description: The group after the change.
       content:
@@ -568,6 +593,139 @@ components:
       type: object
       properties:
         from_block: {type: integer, format: int64, default: 1}
+    Venue:
+      type: object
+      required: [name, description, default_mode, poll_interval, rate_limited]
+      properties:
+        name: {type: string}
+        description: {type: string}
+        default_mode: {type: string, description: "`paper` or `live`."}
+        poll_interval: {type: string}
+        rate_limited: {type: boolean, description: The venue's rate limit has lengthened the interval on this replica.}
+        agent: {type: string, description: The account to which a follower grants the right to trade.}
+        agent_public_key: {type: string, description: "The key that the copier signs with, in base64."}
+    FollowSettings:
+      type: object
+      description: Values are in the follow's quote currency, and a limit of 0 is none.
+      properties:
+        multiplier: {type: string, description: "Scales every entry. 1 by default, 100 at most."}
+        tolerance_bps: {type: string, description: "How much worse than the leader's a price may be, in basis points. 50 by default."}
+        exit_tolerance_bps: {type: string, description: A wider tolerance for exits.}
+        max_entry_age: {type: string, description: Older entries are refused. 30s by default.}
+        max_order_value: {type: string}
+        max_position_value: {type: string}
+        max_daily_loss: {type: string, description: Ends entries for the rest of the UTC day.}
+        markets: {type: array, items: {type: string}, description: "Enter only these. Empty means all."}
+        excluded_markets: {type: array, items: {type: string}}
+        reduce_only: {type: boolean, description: Copy exits and no entries.}
+        paper_equity: {type: string, description: "What a paper follow starts with, in place of its follower's balance."}
+    NewFollow:
+      allOf:
+        - type: object
+          required: [leader]
+          properties:
+            leader: {type: string, description: "An account, or on `hyperliquid` an address."}
+            venue: {type: string, description: "`ledger` by default."}
+            follower: {type: string, description: "On the ledger always yourself. On `hyperliquid` your address."}
+            quote: {type: string, description: The token that equity is counted in. Needed only if the markets have several.}
+            mode: {type: string, description: "`paper` or `live`. The venue's `default_mode` by default."}
+        - $ref: "#/components/schemas/FollowSettings"
+    Follow:
+      allOf:
+        - type: object
+          required: [id, owner, venue, leader, follower, quote, mode, state, created_at, flattening, daily_loss, positions, totals, poll_interval, outside_window, alerts]
+          properties:
+            id: {type: string}
+            owner: {type: string}
+            venue: {type: string}
+            leader: {type: string}
+            follower: {type: string, description: Empty for a paper follow with no address.}
+            quote: {type: string}
+            mode: {type: string, description: "`paper` or `live`."}
+            state: {type: string, description: "`active`, `paused` or `stopped`."}
+            created_at: {type: string, format: date-time}
+            flattening: {type: boolean}
+            daily_loss: {type: string, description: The deepest loss of this UTC day.}
+            positions: {type: array, items: {$ref: "#/components/schemas/FollowPosition"}}
+            totals: {$ref: "#/components/schemas/FollowTotals"}
+            poll_interval: {type: string}
+            outside_window: {type: integer, format: int64, description: The leader's fills that came too late to be told from repeats.}
+            alerts:
+              type: array
+              items:
+                type: object
+                required: [code, detail]
+                properties:
+                  code: {type: string, description: "`drift`, `order_unknown`, `daily_loss_stop`, `rate_limited`, `venue_failing`, `fills_missing` or `not_served`"}
+                  detail: {type: string}
+        - $ref: "#/components/schemas/FollowSettings"
+    FollowPosition:
+      type: object
+      required: [market, size, entry_price, mark_price, unrealized_profit, carry, drift, held]
+      properties:
+        market: {type: string}
+        size: {type: string, description: Negative when short.}
+        entry_price: {type: string}
+        mark_price: {type: string}
+        unrealized_profit: {type: string}
+        carry: {type: string, description: "A size that was too small to send, and is added to the next entry."}
+        drift: {type: string, description: The size still held because exits did not go through.}
+        held: {type: boolean, description: "An order's outcome is unknown, and nothing else is sent here until it is known."}
+    FollowTotals:
+      type: object
+      required: [copied, partial, skipped, rejected, volume, fees, profit, net_profit, slippage, mean_lag_ms, leader_volume, leader_fees, leader_profit]
+      properties:
+        copied: {type: integer, format: int64}
+        partial: {type: integer, format: int64}
+        skipped: {type: integer, format: int64}
+        rejected: {type: integer, format: int64}
+        volume: {type: string}
+        fees: {type: string}
+        profit: {type: string, description: "Realised, before fees."}
+        net_profit: {type: string, description: "Realised and unrealised, less fees."}
+        slippage: {type: string, description: What was paid beyond the leader's prices.}
+        mean_lag_ms: {type: integer, format: int64}
+        leader_volume: {type: string}
+        leader_fees: {type: string}
+        leader_profit: {type: string, description: "Realised, before fees."}
+    JournalRecord:
+      type: object
+      required: [num, time, mode, market, side, kind, decision, reason, detail, hash, tid, leader_time, leader_size, leader_price, leader_fee, leader_profit, size, price, fee, profit, slippage_bps, lag_ms, position, drift, orders]
+      properties:
+        num: {type: integer, format: int64, description: "Counts from 1, without gaps."}
+        time: {type: string, format: date-time}
+        mode: {type: string}
+        market: {type: string}
+        side: {type: string, description: "`buy` or `sell`."}
+        kind: {type: string, description: "`entry`, `exit`, `flip` or `flatten`."}
+        decision: {type: string, description: "`copied`, `partial`, `skipped` or `rejected`."}
+        reason: {type: string, description: "The kind if it was copied, and otherwise a stable code such as `slippage_exceeded`."}
+        detail: {type: string}
+        hash: {type: string, description: The leader's transaction.}
+        tid: {type: integer, format: uint64, nullable: true, description: The venue's trade id.}
+        leader_time: {type: string, format: date-time}
+        leader_size: {type: string}
+        leader_price: {type: string}
+        leader_fee: {type: string}
+        leader_profit: {type: string}
+        size: {type: string}
+        price: {type: string, description: The average.}
+        fee: {type: string}
+        profit: {type: string}
+        slippage_bps: {type: string, description: Positive where the follower's price was the worse.}
+        lag_ms: {type: integer, format: int64}
+        position: {type: string, description: The follow's afterwards.}
+        drift: {type: string}
+        orders: {type: array, items: {type: string}, description: The client ids of the orders that reached the venue.}
+    EquitySample:
+      type: object
+      required: [time, mode, equity, leader_equity, net_profit]
+      properties:
+        time: {type: string, format: date-time}
+        mode: {type: string}
+        equity: {type: string}
+        leader_equity: {type: string}
+        net_profit: {type: string, description: The follow's own.}
     NewGroup:
       type: object
       required: [name]
@@ -692,6 +850,7 @@ tags:
   - {name: Contracts, description: "Create, update, disable and look up contracts."}
   - {name: Coordinations, description: "One change in several ledgers and services, or in none."}
   - {name: Events, description: "Read everything that happened, in order, from any point."}
+  - {name: Follows, description: "Copy a leader's trades. A follow is visible only to its owner. Amounts are decimal strings."}
   - {name: Groups, description: "Privacy groups. Their members and item hashes are on the ledger, their payloads are not."}
   - {name: Ledger, description: "Read transactions, blocks and state."}
   - {name: Locks, description: Keys that change in two phases.}
@@ -1486,6 +1645,251 @@ paths:
             application/json:
               schema: {$ref: "#/components/schemas/FeedRebuild"}
               example: {from_block: 1}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/venues:
+    get:
+      tags: [Follows]
+      operationId: listVenues
+      summary: List the venues that the operator has switched on
+      responses:
+        "200":
+          description: All of them, by name.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Venue"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: ledger, description: The contract exchange on this ledger., default_mode: live, poll_interval: 2s, rate_limited: false, agent: copier, agent_public_key: 11qY…}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows:
+    post:
+      tags: [Follows]
+      operationId: createFollow
+      summary: Follow a leader from now on
+      description: |
+        On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
+        On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+      parameters:
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewFollow"}
+            example: {leader: alice, multiplier: "0.5", max_order_value: "1000"}
+      responses:
+        "201": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Follows]
+      operationId: listFollows
+      summary: List your follows, oldest first
+      parameters:
+        - {name: state, in: query, description: "`active`, `paused` or `stopped`.", schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Follow"}}
+                  next: {type: string, nullable: true}
+              example: {items: [], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}:
+    get:
+      tags: [Follows]
+      operationId: getFollow
+      summary: Show a follow with its positions, totals and alerts
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+    patch:
+      tags: [Follows]
+      operationId: changeFollow
+      summary: Change settings
+      description: Those left out stay as they are, and null restores the default.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FollowSettings"}
+            example: {reduce_only: true}
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Follows]
+      operationId: stopFollow
+      summary: Stop for good
+      description: Its positions stay until it is flattened, and its journal stays readable.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/pause:
+    post:
+      tags: [Follows]
+      operationId: pauseFollow
+      summary: Skip the leader's fills, exits too, until resumed
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/resume:
+    post:
+      tags: [Follows]
+      operationId: resumeFollow
+      summary: Go on after a pause, without catching up
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/flatten:
+    post:
+      tags: [Follows]
+      operationId: flattenFollow
+      summary: Close every position that the follow holds
+      description: It works in any state. `flattening` is true until each position has its record in the journal.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/arm:
+    post:
+      tags: [Follows]
+      operationId: armFollow
+      summary: Go from paper to live orders, or replace the agent key
+      description: Paper positions and totals are dropped. The key is stored encrypted and never shown.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                agent_key: {type: string, description: "On `hyperliquid`: the private key of an API wallet that the follower has approved."}
+            example: {agent_key: 0x01…}
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/disarm:
+    post:
+      tags: [Follows]
+      operationId: disarmFollow
+      summary: Go back to paper, and forget the agent key
+      description: It is 409 `not_flat` while the follow holds a position.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/FollowShown"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/journal:
+    get:
+      tags: [Follows]
+      operationId: listJournal
+      summary: List what became of each of the leader's fills, and why
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - {name: order, in: query, description: "`asc` (oldest first, the default) or `desc`.", schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page. A cursor is a record's `num`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/JournalRecord"}}
+                  next: {type: string, nullable: true}
+              example:
+                items:
+                  - {num: 1, time: "2026-01-02T03:04:05.1Z", mode: live, market: GOLD/USD, side: buy, kind: entry, decision: copied, reason: entry, detail: "", hash: 9f2c…, tid: 7, leader_time: "2026-01-02T03:04:05Z", leader_size: "10", leader_price: "100", leader_fee: "0", leader_profit: "0", size: "1", price: "100.1", fee: "0", profit: "0", slippage_bps: "10", lag_ms: 100, position: "1", drift: "0", orders: [0x5b1e…]}
+                next: null
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/journal.csv:
+    get:
+      tags: [Follows]
+      operationId: exportJournal
+      summary: Download the whole journal as CSV
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+      responses:
+        "200":
+          description: A header with the members of a record, then the records, oldest first.
+          content:
+            text/csv:
+              schema: {type: string}
+              example: "num,time,mode,market,side,kind,decision,reason,…"
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/journal/stream:
+    get:
+      tags: [Follows]
+      operationId: streamJournal
+      summary: Follow the journal as server-sent events
+      description: "`id` is the record's `num`, `event` is `record`, and `data` the record. Without a cursor it starts from now."
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - {name: cursor, in: query, description: "Start after this `num`. 0 gives every record.", schema: {type: string}}
+        - {name: Last-Event-ID, in: header, description: "Overrides `cursor`.", schema: {type: string}}
+      responses:
+        "200":
+          description: The stream.
+          content:
+            text/event-stream:
+              schema: {type: string}
+              example: "id: 1\nevent: record\ndata: {\"num\":1,…}\n\n"
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/equity:
+    get:
+      tags: [Follows]
+      operationId: listEquity
+      summary: Show the follower's equity beside the leader's over time
+      description: Oldest first. Where there are more samples than `limit`, they are picked evenly, the newest among them.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - {name: from, in: query, schema: {type: string, format: date-time}}
+        - {name: to, in: query, schema: {type: string, format: date-time}}
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: The samples. `next` is always null.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/EquitySample"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{time: "2026-01-02T03:04:05Z", mode: live, equity: "1012.5", leader_equity: "10130", net_profit: "12.5"}], next: null}
         default: {$ref: "#/components/responses/Refused"}
   /v1/groups:
     post:
