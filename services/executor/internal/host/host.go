@@ -69,9 +69,23 @@ func New(config Config, env service.Env, owner Owner) (*Host, error) {
 
 // Run implements contract.Runner.
 func (h *Host) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	return h.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash}, target, run)
+}
+
+// Aside returns a runner for replays. Its containers take no live call, so it cannot cost one its
+// attempt, and they go soon after their last use.
+func (h *Host) Aside() contract.Runner { return aside{h} }
+
+type aside struct{ host *Host }
+
+func (a aside) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	return a.host.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash, aside: true}, target, run)
+}
+
+func (h *Host) run(ctx context.Context, key poolKey, target *ledger.Contract, run contract.Run) error {
 	for len(run.Calls) > 0 {
 		x := newExchange(ctx, run)
-		if err := h.place(target, x); err != nil {
+		if err := h.place(key, target, x); err != nil {
 			return err
 		}
 		if err := x.execute(); err != nil {
@@ -84,7 +98,7 @@ func (h *Host) Run(ctx context.Context, target *ledger.Contract, run contract.Ru
 }
 
 // place finds an instance for an exchange, and waits if it must.
-func (h *Host) place(target *ledger.Contract, x *exchange) error {
+func (h *Host) place(key poolKey, target *ledger.Contract, x *exchange) error {
 	for {
 		if err := x.ctx.Err(); err != nil {
 			return err
@@ -92,17 +106,16 @@ func (h *Host) place(target *ledger.Contract, x *exchange) error {
 		if h.ctx.Err() != nil {
 			return ErrClosed
 		}
-		if err := h.pool(target).place(target, x); !errors.Is(err, errPoolClosed) {
+		if err := h.pool(key, target).place(target, x); !errors.Is(err, errPoolClosed) {
 			return err
 		}
 	}
 }
 
-func (h *Host) pool(target *ledger.Contract) *pool {
-	key := poolKey{target.Name, target.ImageHash}
+func (h *Host) pool(key poolKey, target *ledger.Contract) *pool {
 	h.mu.RLock()
 	p := h.pools[key]
-	// A replay of another version has no version number, and is not for the debugger.
+	// A replay's candidate has no version number, and is not for the debugger.
 	if d := h.debuggers[target.Name]; d != nil && d.pool != nil && target.Version != 0 {
 		p = d.pool
 	}

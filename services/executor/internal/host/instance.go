@@ -162,8 +162,10 @@ func (in *instance) report(failed *contract.Failure) error {
 		return ErrClosed
 	}
 	failed.Incident = in.incident
-	h.metrics.failures.WithLabelValues(failed.Code).Inc()
-	h.log.Warn("contract failed", "contract", in.pool.name, "code", failed.Code, "message", failed.Message)
+	if !in.pool.aside {
+		h.metrics.failures.WithLabelValues(failed.Code).Inc()
+		h.log.Warn("contract failed", "contract", in.pool.name, "code", failed.Code, "message", failed.Message)
+	}
 	h.logs.note(in.pool.name, h.now(), failed)
 	return failed
 }
@@ -177,6 +179,8 @@ func (in *instance) lose(cause error) {
 		in.stop()
 	})
 }
+
+func (in *instance) isLost() bool { return isClosed(in.lost) }
 
 // violate ends the instance for a breach of the protocol that belongs to no single call.
 func (in *instance) violate(format string, args ...any) {

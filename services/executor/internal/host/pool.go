@@ -20,7 +20,10 @@ const (
 // errPoolClosed sends a caller back to look for the pool that took this one's place.
 var errPoolClosed = errors.New("the pool is closed")
 
-type poolKey struct{ name, imageHash string }
+type poolKey struct {
+	name, imageHash string
+	aside           bool
+}
 
 // pool shares the instances of one image among the runs that want it. Each waiting exchange is a
 // caller of Run, so the queue is as bounded as they are.

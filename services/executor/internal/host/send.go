@@ -145,7 +145,7 @@ func (s *sending) deliver(x *exchange, index int, malformed error) reading {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	switch {
-	case index < x.next:
+	case index < x.next || s.instance.isLost():
 		s.instance.countVoid()
 		s.answer = appendError(s.answer, codeVoidToken, voidTokenText)
 	case x.session == nil:

@@ -138,9 +138,11 @@ func (s *stream) hangUp() {
 	})
 }
 
-func (s *stream) isBroken() bool {
+func (s *stream) isBroken() bool { return isClosed(s.broken) }
+
+func isClosed(signal <-chan struct{}) bool {
 	select {
-	case <-s.broken:
+	case <-signal:
 		return true
 	default:
 		return false

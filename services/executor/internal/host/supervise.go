@@ -11,8 +11,8 @@ const (
 	tendInterval = time.Second
 	// tidyInterval is how often removal is tried again while the engine is away.
 	tidyInterval = 5 * time.Second
-	// drainedAfter is how long an instance stays idle once a later version has taken over. A replay
-	// of the old version keeps it that way.
+	// drainedAfter is how long an instance stays idle once a later version has taken over, or after
+	// a replay.
 	drainedAfter = 3 * time.Second
 )
 
@@ -66,7 +66,7 @@ func (h *Host) tend(now time.Time) {
 	pools, latest := h.allPools(), map[string]use{}
 	for _, p := range pools {
 		p.mu.Lock()
-		if p.used.After(latest[p.name].at) {
+		if !p.aside && p.used.After(latest[p.name].at) {
 			latest[p.name] = use{p.version, p.used}
 		}
 		p.mu.Unlock()
@@ -75,7 +75,7 @@ func (h *Host) tend(now time.Time) {
 		h.mu.Lock()
 		p.mu.Lock()
 		patience := h.config.IdleTimeout
-		if p.version < latest[p.name].version || p.version == 0 {
+		if p.version < latest[p.name].version || p.aside {
 			patience = min(patience, drainedAfter)
 		}
 		for _, in := range slices.Clone(p.ready) {

@@ -1,0 +1,86 @@
+package host
+
+import (
+	"crypto/rand"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/image"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/test/unruly"
+)
+
+func contained(built image.Image) *ledger.Contract {
+	return &ledger.Contract{Name: "unruly", Version: 1, Image: built.Reference, ImageHash: built.Hash}
+}
+
+func (r *rig) listed(labels map[string]string) []docker.Labelled {
+	r.t.Helper()
+	found, err := r.containers.docker.Containers(r.t.Context(), labels)
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return found
+}
+
+func TestSandbox(t *testing.T) {
+	t.Parallel()
+	target := contained(unruly.Image(t, unruly.SDK))
+	r := newRig(t, Config{ContractMemoryMB: 128, ContractCPUs: 0.5, ContractProcesses: 60, ContractLogKB: 100})
+	want := `{"capabilities":"0000000000000000","networks":[],"no_new_privileges":"1","uid":65534,"writable":["/tmp"]}`
+	if got := r.result(target, "inspect", "{}"); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+	format := `{{with .HostConfig}}{{.ReadonlyRootfs}} {{.NanoCpus}} {{index .LogConfig.Config "max-size"}}{{end}}`
+	settings, err := exec.Command("docker", "inspect", "--format", format, r.listed(r.containers.termLabels())[0].ID).Output()
+	if err != nil || strings.TrimSpace(string(settings)) != "true 500000000 102400" {
+		t.Errorf("the container has %s: %v", settings, err)
+	}
+	// The contract may itself be the one that is refused a thread.
+	if outcome, err := r.try(target, "fork", "{}"); err != nil {
+		asFailure(t, err, codeCrashed)
+	} else if children, _ := strconv.Atoi(string(outcome.Result)); children == 0 || children >= 200 {
+		t.Errorf("the contract had %d children", children)
+	}
+	r.stop()
+	if _, err := os.Stat(r.sockets.root); err == nil || len(r.listed(r.containers.termLabels())) > 0 {
+		t.Error("containers or sockets are left")
+	}
+}
+
+func TestTCPOnAPrivateNetwork(t *testing.T) {
+	t.Parallel()
+	target := contained(unruly.Image(t, unruly.SDK))
+	r := newRig(t, Config{ContractTransport: TransportTCP})
+	if got := r.result(target, "add", `{"key":"n"}`); got != "1" {
+		t.Errorf("got %s", got)
+	}
+	internal, err := exec.Command("docker", "network", "inspect", "--format", "{{.Internal}}", "indenture-"+r.containers.term).Output()
+	if err != nil || strings.TrimSpace(string(internal)) != "true" {
+		t.Errorf("the network is internal: %s, %v", internal, err)
+	}
+	r.stop()
+	if left, err := r.containers.docker.Networks(t.Context(), r.containers.termLabels()); err != nil || len(left) > 0 {
+		t.Errorf("networks left: %v, %v", left, err)
+	}
+}
+
+func TestNewTermRemovesItsExecutorsContainersAndNoOthers(t *testing.T) {
+	t.Parallel()
+	target, id := contained(unruly.Image(t, unruly.SDK)), rand.Text()
+	earlier, stranger := rigOf(t, Config{}, id), newRig(t, Config{})
+	earlier.result(target, "init", "{}")
+	stranger.result(target, "init", "{}")
+
+	later := rigOf(t, Config{}, id)
+	later.result(target, "init", "{}")
+	eventually(t, "the earlier term's container is gone", func() bool { return len(later.listed(earlier.containers.termLabels())) == 0 })
+	earlier.stop()
+	if len(later.listed(later.containers.termLabels())) != 1 || len(later.listed(stranger.containers.termLabels())) != 1 {
+		t.Error("a container of the later term or of another ledger is gone")
+	}
+}

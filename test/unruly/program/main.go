@@ -1,0 +1,162 @@
+// Command program is the contract of package unruly. Its first argument is its mode.
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
+	"time"
+
+	indenture "github.com/indenture/indenture/sdk/go"
+)
+
+type args struct {
+	Key     string `json:"key"`
+	Text    string `json:"text"`
+	Account string `json:"account"`
+	Limit   int    `json:"limit"`
+}
+
+func main() {
+	log.SetFlags(0)
+	switch os.Args[1] {
+	case "stillborn":
+		log.Print("the settings are missing")
+		os.Exit(7)
+	case "mute":
+		time.Sleep(time.Hour)
+	case "plain":
+		servePlainly()
+	case "doubled":
+		indenture.Main(contract(2))
+	default:
+		indenture.Main(contract(1))
+	}
+}
+
+func contract(step int) indenture.Contract {
+	return indenture.Contract{Actions: indenture.Handlers{
+		"add": indenture.Typed(func(c *indenture.Call, a args) error {
+			count := 0
+			c.Get(a.Key, &count)
+			count += step
+			c.Put(a.Key, count)
+			c.Emit("added", map[string]any{"key": a.Key, "count": count})
+			c.Return(count)
+			return nil
+		}),
+		"scan": indenture.Typed(func(c *indenture.Call, a args) error {
+			keys := []string{}
+			for item := range c.Scan(indenture.Range{Prefix: a.Key, Limit: a.Limit}) {
+				keys = append(keys, item.Key)
+			}
+			c.Return(keys)
+			return nil
+		}),
+		"print": indenture.Typed(func(_ *indenture.Call, a args) error {
+			fmt.Println(os.ExpandEnv(a.Text))
+			return nil
+		}),
+		"fragile": indenture.Typed(func(c *indenture.Call, a args) error {
+			log.Print("fragile ", c.ID)
+			if !c.Exists(a.Account) {
+				return indenture.Recoverable("not_yet", "%s does not exist", a.Account)
+			}
+			return nil
+		}),
+		"refuse":  func(*indenture.Call) error { return indenture.Refuse("not_today", "come back tomorrow") },
+		"fatal":   func(*indenture.Call) error { return indenture.Fatal("corrupt", "the books do not add up") },
+		"panic":   func(*indenture.Call) error { panic("on purpose") },
+		"hang":    hang,
+		"spin":    spin,
+		"crash":   crash,
+		"hog":     hog,
+		"flood":   flood,
+		"fork":    fork,
+		"inspect": inspect,
+	}}
+}
+
+func hang(*indenture.Call) error {
+	log.Print("hanging")
+	time.Sleep(time.Hour)
+	return nil
+}
+
+func spin(*indenture.Call) error {
+	for {
+		runtime.Gosched()
+	}
+}
+
+func crash(*indenture.Call) error {
+	log.Print("last words")
+	os.Exit(3)
+	return nil
+}
+
+func hog(*indenture.Call) error {
+	var held [][]byte
+	for len(held) < 1024 { // bounded, should the sandbox's limit be missing
+		held = append(held, bytes.Repeat([]byte{1}, 1<<20))
+	}
+	runtime.KeepAlive(held)
+	return nil
+}
+
+func flood(*indenture.Call) error {
+	for text := strings.Repeat(strings.Repeat("x", 99)+"\n", 100); ; {
+		fmt.Print(text)
+	}
+}
+
+// fork returns how many children it could have at once, of the 200 that it tries.
+func fork(c *indenture.Call) error {
+	count := 0
+	for ; count < 200; count++ {
+		child := exec.Command(os.Args[0], "mute")
+		if child.Start() != nil {
+			break
+		}
+		defer func() { _, _ = child.Process.Kill(), child.Wait() }()
+	}
+	c.Return(count)
+	return nil
+}
+
+// inspect describes the sandbox from within.
+func inspect(c *indenture.Call) error {
+	status, err := os.ReadFile("/proc/self/status")
+	if err != nil {
+		return err
+	}
+	field := func(name string) string {
+		return string(regexp.MustCompile(name + `:\s*(\S+)`).FindSubmatch(status)[1])
+	}
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return err
+	}
+	networks, writable := []string{}, []string{}
+	for _, found := range interfaces {
+		if found.Flags&net.FlagUp != 0 && found.Flags&net.FlagLoopback == 0 {
+			networks = append(networks, found.Name)
+		}
+	}
+	for _, folder := range []string{"/", "/run/indenture", "/tmp"} {
+		if os.WriteFile(folder+"/probe", nil, 0o600) == nil {
+			writable = append(writable, folder)
+		}
+	}
+	c.Return(map[string]any{
+		"uid": os.Getuid(), "capabilities": field("CapBnd"), "no_new_privileges": field("NoNewPrivs"),
+		"networks": networks, "writable": writable,
+	})
+	return nil
+}
