@@ -75,7 +75,7 @@ func recoverValidators(c *contract.Context, args system.Recover) error {
 		a.revoke(c, ledger.RoleValidator)
 		c.Put(ledger.AccountKey(a.name), &a.Account)
 	}
-	stranded, err := strandedBy(c, args.Validators)
+	stranded, err := strandedBy(c, lost, args.Validators)
 	if err != nil {
 		return err
 	}
@@ -108,6 +108,9 @@ func appoint(c *contract.Context, validator ledger.Validator) error {
 }
 
 func loadOrOpen(c *contract.Context, name string) (*account, error) {
+	if err := contract.RequireName(name); err != nil {
+		return nil, err
+	}
 	exists, err := c.Get(ledger.AccountKey(name), nil)
 	if err != nil {
 		return nil, err

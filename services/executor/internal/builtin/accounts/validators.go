@@ -42,7 +42,7 @@ func (a *account) updateValidators(c *contract.Context) error {
 		}
 		set = append(set, self)
 	} else {
-		stranded, err := strandedBy(c, set)
+		stranded, err := strandedBy(c, before, set)
 		if err != nil {
 			return err
 		}
@@ -96,10 +96,10 @@ func requireDistinctKeys(c *contract.Context, set []ledger.Validator) error {
 	return nil
 }
 
-// strandedBy names contracts whose policy a set cannot meet.
-func strandedBy(c *contract.Context, set []ledger.Validator) ([]string, error) {
+// strandedBy names contracts whose policy a new set cannot meet. One that the set before it could
+// not meet either is left out, so that an absent owner does not freeze the set after a recovery.
+func strandedBy(c *contract.Context, before, set []ledger.Validator) ([]string, error) {
 	var stranded []string
-	inSet := func(name string) bool { return slices.ContainsFunc(set, named(name)) }
 	guarded := ledger.PrefixRange(ledger.ContractsContract, system.GuardedPrefix)
 	for {
 		page, err := c.Reader.Range(c.Ctx, guarded, ledger.MaxRangeItems)
@@ -111,7 +111,7 @@ func strandedBy(c *contract.Context, set []ledger.Validator) ([]string, error) {
 			if err := jsonx.Unmarshal(item.Value, &oneOf); err != nil {
 				return nil, fmt.Errorf("stored value of %s: %w", item.Key, err)
 			}
-			if len(set) == 0 || len(oneOf) > 0 && !slices.ContainsFunc(oneOf, inSet) {
+			if len(set) == 0 || holdsOneOf(before, oneOf) && !holdsOneOf(set, oneOf) {
 				stranded = append(stranded, strings.TrimPrefix(item.Key, system.GuardedPrefix))
 			}
 			guarded = guarded.After(item.Key)
@@ -120,6 +120,10 @@ func strandedBy(c *contract.Context, set []ledger.Validator) ([]string, error) {
 			return stranded[:min(len(stranded), maxStranded)], nil
 		}
 	}
+}
+
+func holdsOneOf(set []ledger.Validator, names []string) bool {
+	return slices.ContainsFunc(set, func(validator ledger.Validator) bool { return slices.Contains(names, validator.Name) })
 }
 
 func named(name string) func(ledger.Validator) bool {

@@ -28,7 +28,7 @@ type Puppets struct{ Calls atomic.Int64 }
 func (p *Puppets) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
 	p.Calls.Add(int64(len(run.Calls)))
 	handler := contract.Typed(perform)
-	return (&contract.Builtin{Actions: map[string]contract.Handler{"do": handler, "look": handler}}).Run(ctx, target, run)
+	return (&contract.Builtin{Actions: map[string]contract.Handler{"do": handler, "look": handler, ledger.ConstructorAction: handler}}).Run(ctx, target, run)
 }
 
 func perform(c *contract.Context, script Script) error {
