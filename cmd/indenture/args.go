@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -53,7 +52,7 @@ func readJSON(word string) (jsonx.Raw, error) {
 			return nil, err
 		}
 	}
-	value, err := jsonx.Normalize(bytes.TrimPrefix(text, []byte("\uFEFF")))
+	value, err := jsonx.Normalize(text)
 	if err != nil {
 		return nil, fmt.Errorf("%.80q is not usable JSON: %w", word, err)
 	}

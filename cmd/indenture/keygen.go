@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // KeygenCmd makes a signing key.
@@ -51,7 +51,7 @@ func readPublicKey(keyOrFile string) (ed25519.PublicKey, error) {
 	if err == nil {
 		return key, nil
 	}
-	content, readErr := os.ReadFile(keyOrFile)
+	content, readErr := textfile.Read(keyOrFile)
 	if readErr != nil {
 		return nil, fmt.Errorf("the public key names no file that can be read, and %w", err)
 	}

@@ -59,7 +59,7 @@ func describe(reference, hash string, labels map[string]string) (Image, error) {
 
 // labelsFor checks an ABI as its author saved it, and returns the labels that carry it.
 func labelsFor(document []byte) (map[string]string, error) {
-	tidy, err := jsonx.Normalize([]byte(strings.TrimPrefix(string(document), "\uFEFF")))
+	tidy, err := jsonx.Normalize(document)
 	if err == nil {
 		_, err = abi.Parse(tidy)
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // Raw is one encoded JSON value.
@@ -50,10 +52,10 @@ func AppendString(dst []byte, s string) []byte {
 func IsNull(value Raw) bool { return len(value) == 0 || string(value) == "null" }
 
 // Normalize checks bytes from outside and returns them as the ledger keeps them: without white
-// space between tokens. It may overwrite its argument.
+// space between tokens or a byte order mark. It may overwrite its argument.
 func Normalize(data []byte) (Raw, error) {
 	var value Raw
-	if err := json.Unmarshal(data, &value); err != nil {
+	if err := json.Unmarshal(textfile.Decode(data), &value); err != nil {
 		return nil, err
 	}
 	return Tidy(value)

@@ -12,12 +12,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // ReadKey reads a private key of type K, such as ed25519.PrivateKey.
 func ReadKey[K any](path string) (K, error) {
 	var key K
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return key, err
 	}
@@ -71,7 +73,7 @@ func WriteKey(path string, key any) error {
 
 // ReadToken reads a one-line secret.
 func ReadToken(path string) (string, error) {
-	text, err := os.ReadFile(path)
+	text, err := textfile.Read(path)
 	return strings.TrimSpace(string(text)), err
 }
 
