@@ -1792,6 +1792,9 @@ type GroupInPath = string
 // IdempotencyKey defines model for IdempotencyKey.
 type IdempotencyKey = string
 
+// Irreversible defines model for Irreversible.
+type Irreversible = bool
+
 // ItemHashInPath defines model for ItemHashInPath.
 type ItemHashInPath = string
 
@@ -2061,6 +2064,24 @@ type CallParams struct {
 
 // CallParamsUntil defines parameters for Call.
 type CallParamsUntil string
+
+// GetCheckpointParams defines parameters for GetCheckpoint.
+type GetCheckpointParams struct {
+	// Irreversible Use the checkpoint of the newest irreversible block, in place of the newest of all.
+	Irreversible *Irreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
+}
+
+// GetConsistencyProofParams defines parameters for GetConsistencyProof.
+type GetConsistencyProofParams struct {
+	// From The earlier size, which is a checkpoint's second line.
+	From int64 `form:"from" json:"from"`
+
+	// To The later size. By default that of the newest checkpoint, which then comes with the proof.
+	To *int64 `form:"to,omitempty" json:"to,omitempty"`
+
+	// Irreversible Use the checkpoint of the newest irreversible block, in place of the newest of all.
+	Irreversible *Irreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
+}
 
 // ListContractsParams defines parameters for ListContracts.
 type ListContractsParams struct {
@@ -2722,6 +2743,15 @@ type GetTransactionParams struct {
 
 // GetTransactionParamsUntil defines parameters for GetTransaction.
 type GetTransactionParamsUntil string
+
+// GetInclusionProofParams defines parameters for GetInclusionProof.
+type GetInclusionProofParams struct {
+	// Irreversible Use the checkpoint of the newest irreversible block, in place of the newest of all.
+	Irreversible *Irreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
+
+	// Wait With `irreversible`, how long to wait for the validators. 10s by default, 60s at most.
+	Wait *string `form:"wait,omitempty" json:"wait,omitempty"`
+}
 
 // CreateAccountJSONRequestBody defines body for CreateAccount for application/json ContentType.
 type CreateAccountJSONRequestBody = NewAccount
@@ -3467,6 +3497,20 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/calls/{contract}/{action} (the `Call` operationId).
 	Call(ctx context.Context, contract ContractInPath, action ActionInPath, params *CallParams, body CallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetCheckpoint Show the newest signed checkpoint
+	//
+	// A C2SP signed note. Its lines are the ledger, the log's size, its root and the block; then come the signatures.
+	//
+	// Corresponds with GET /v1/checkpoint (the `GetCheckpoint` operationId).
+	GetCheckpoint(ctx context.Context, params *GetCheckpointParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// GetConsistencyProof Prove that the log has only grown since an earlier checkpoint
+	//
+	// 409 `log_too_short` if a size is past the log's end.
+	//
+	// Corresponds with GET /v1/consistency (the `GetConsistencyProof` operationId).
+	GetConsistencyProof(ctx context.Context, params *GetConsistencyProofParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListContracts List contracts by name, without their ABIs
 	//
 	// Corresponds with GET /v1/contracts (the `ListContracts` operationId).
@@ -4067,6 +4111,13 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/transactions/{id} (the `GetTransaction` operationId).
 	GetTransaction(ctx context.Context, id TransactionID, params *GetTransactionParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetInclusionProof Prove that a receipt, with its events and writes, is in the log
+	//
+	// 404 `not_in_a_block` for an id that is unknown or pending. 409 `not_irreversible` if the validators have not cosigned within the wait.
+	//
+	// Corresponds with GET /v1/transactions/{id}/proof (the `GetInclusionProof` operationId).
+	GetInclusionProof(ctx context.Context, id TransactionID, params *GetInclusionProofParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListVenues List the venues that the operator has switched on
 	//
 	// Corresponds with GET /v1/venues (the `ListVenues` operationId).
@@ -4475,6 +4526,40 @@ func (c *Client) CallWithBody(ctx context.Context, contract ContractInPath, acti
 // Corresponds with POST /v1/calls/{contract}/{action} (the `Call` operationId).
 func (c *Client) Call(ctx context.Context, contract ContractInPath, action ActionInPath, params *CallParams, body CallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewCallRequest(c.Server, contract, action, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetCheckpoint Show the newest signed checkpoint
+//
+// A C2SP signed note. Its lines are the ledger, the log's size, its root and the block; then come the signatures.
+//
+// Corresponds with GET /v1/checkpoint (the `GetCheckpoint` operationId).
+func (c *Client) GetCheckpoint(ctx context.Context, params *GetCheckpointParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetCheckpointRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// GetConsistencyProof Prove that the log has only grown since an earlier checkpoint
+//
+// 409 `log_too_short` if a size is past the log's end.
+//
+// Corresponds with GET /v1/consistency (the `GetConsistencyProof` operationId).
+func (c *Client) GetConsistencyProof(ctx context.Context, params *GetConsistencyProofParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetConsistencyProofRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -5915,6 +6000,23 @@ func (c *Client) GetTransaction(ctx context.Context, id TransactionID, params *G
 	return c.Client.Do(req)
 }
 
+// GetInclusionProof Prove that a receipt, with its events and writes, is in the log
+//
+// 404 `not_in_a_block` for an id that is unknown or pending. 409 `not_irreversible` if the validators have not cosigned within the wait.
+//
+// Corresponds with GET /v1/transactions/{id}/proof (the `GetInclusionProof` operationId).
+func (c *Client) GetInclusionProof(ctx context.Context, id TransactionID, params *GetInclusionProofParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetInclusionProofRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListVenues List the venues that the operator has switched on
 //
 // Corresponds with GET /v1/venues (the `ListVenues` operationId).
@@ -7241,6 +7343,134 @@ func NewCallRequestWithBody(server string, contract ContractInPath, action Actio
 			req.Header.Set("Idempotency-Key", headerParam0)
 		}
 
+	}
+
+	return req, nil
+}
+
+// NewGetCheckpointRequest constructs an http.Request for the GetCheckpoint method
+func NewGetCheckpointRequest(server string, params *GetCheckpointParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/checkpoint"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Irreversible != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "irreversible", *params.Irreversible, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewGetConsistencyProofRequest constructs an http.Request for the GetConsistencyProof method
+func NewGetConsistencyProofRequest(server string, params *GetConsistencyProofParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/consistency"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if queryFrag, err := runtime.StyleParamWithOptions("form", true, "from", params.From, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+			return nil, err
+		} else {
+			for _, qp := range strings.Split(queryFrag, "&") {
+				rawQueryFragments = append(rawQueryFragments, qp)
+			}
+		}
+
+		if params.To != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "to", *params.To, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Irreversible != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "irreversible", *params.Irreversible, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
 	}
 
 	return req, nil
@@ -12192,6 +12422,79 @@ func NewGetTransactionRequest(server string, id TransactionID, params *GetTransa
 	return req, nil
 }
 
+// NewGetInclusionProofRequest constructs an http.Request for the GetInclusionProof method
+func NewGetInclusionProofRequest(server string, id TransactionID, params *GetInclusionProofParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/transactions/" + pathParam0 + "/proof"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Irreversible != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "irreversible", *params.Irreversible, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListVenuesRequest constructs an http.Request for the ListVenues method
 func NewListVenuesRequest(server string) (*http.Request, error) {
 	var err error
@@ -12484,6 +12787,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/calls/{contract}/{action} (the `Call` operationId).
 	CallWithResponse(ctx context.Context, contract ContractInPath, action ActionInPath, params *CallParams, body CallJSONRequestBody, reqEditors ...RequestEditorFn) (*CallReply, error)
+
+	// GetCheckpointWithResponse Show the newest signed checkpoint
+	//
+	// A C2SP signed note. Its lines are the ledger, the log's size, its root and the block; then come the signatures.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/checkpoint (the `GetCheckpoint` operationId).
+	GetCheckpointWithResponse(ctx context.Context, params *GetCheckpointParams, reqEditors ...RequestEditorFn) (*GetCheckpointReply, error)
+
+	// GetConsistencyProofWithResponse Prove that the log has only grown since an earlier checkpoint
+	//
+	// 409 `log_too_short` if a size is past the log's end.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/consistency (the `GetConsistencyProof` operationId).
+	GetConsistencyProofWithResponse(ctx context.Context, params *GetConsistencyProofParams, reqEditors ...RequestEditorFn) (*GetConsistencyProofReply, error)
 
 	// ListContractsWithResponse List contracts by name, without their ABIs
 	//
@@ -13176,6 +13497,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/transactions/{id} (the `GetTransaction` operationId).
 	GetTransactionWithResponse(ctx context.Context, id TransactionID, params *GetTransactionParams, reqEditors ...RequestEditorFn) (*GetTransactionReply, error)
+
+	// GetInclusionProofWithResponse Prove that a receipt, with its events and writes, is in the log
+	//
+	// 404 `not_in_a_block` for an id that is unknown or pending. 409 `not_irreversible` if the validators have not cosigned within the wait.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/transactions/{id}/proof (the `GetInclusionProof` operationId).
+	GetInclusionProofWithResponse(ctx context.Context, id TransactionID, params *GetInclusionProofParams, reqEditors ...RequestEditorFn) (*GetInclusionProofReply, error)
 
 	// ListVenuesWithResponse List the venues that the operator has switched on
 	//
@@ -14171,6 +14501,105 @@ func (r CallReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r CallReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetCheckpointReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetCheckpointReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetCheckpointReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetCheckpointReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetCheckpointReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetCheckpointReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type GetConsistencyProofReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Checkpoint *string  `json:"checkpoint,omitempty"`
+		From       int64    `json:"from"`
+		Path       [][]byte `json:"path"`
+		To         int64    `json:"to"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetConsistencyProofReply) GetJSON200() *struct {
+	Checkpoint *string  `json:"checkpoint,omitempty"`
+	From       int64    `json:"from"`
+	Path       [][]byte `json:"path"`
+	To         int64    `json:"to"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetConsistencyProofReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetConsistencyProofReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetConsistencyProofReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetConsistencyProofReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetConsistencyProofReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -17684,6 +18113,68 @@ func (r GetTransactionReply) ContentType() string {
 	return ""
 }
 
+type GetInclusionProofReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Checkpoint string `json:"checkpoint"`
+		Index      int64  `json:"index"`
+
+		// Leaf The receipt's exact bytes.
+		Leaf []byte   `json:"leaf"`
+		Path [][]byte `json:"path"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r GetInclusionProofReply) GetJSON200() *struct {
+	Checkpoint string `json:"checkpoint"`
+	Index      int64  `json:"index"`
+
+	// Leaf The receipt's exact bytes.
+	Leaf []byte   `json:"leaf"`
+	Path [][]byte `json:"path"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetInclusionProofReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetInclusionProofReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetInclusionProofReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetInclusionProofReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetInclusionProofReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListVenuesReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -18135,6 +18626,36 @@ func (c *ClientWithResponses) CallWithResponse(ctx context.Context, contract Con
 		return nil, err
 	}
 	return ParseCallReply(rsp)
+}
+
+// GetCheckpointWithResponse Show the newest signed checkpoint
+//
+// A C2SP signed note. Its lines are the ledger, the log's size, its root and the block; then come the signatures.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/checkpoint (the `GetCheckpoint` operationId).
+func (c *ClientWithResponses) GetCheckpointWithResponse(ctx context.Context, params *GetCheckpointParams, reqEditors ...RequestEditorFn) (*GetCheckpointReply, error) {
+	rsp, err := c.GetCheckpoint(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetCheckpointReply(rsp)
+}
+
+// GetConsistencyProofWithResponse Prove that the log has only grown since an earlier checkpoint
+//
+// 409 `log_too_short` if a size is past the log's end.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/consistency (the `GetConsistencyProof` operationId).
+func (c *ClientWithResponses) GetConsistencyProofWithResponse(ctx context.Context, params *GetConsistencyProofParams, reqEditors ...RequestEditorFn) (*GetConsistencyProofReply, error) {
+	rsp, err := c.GetConsistencyProof(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetConsistencyProofReply(rsp)
 }
 
 // ListContractsWithResponse List contracts by name, without their ABIs
@@ -19327,6 +19848,21 @@ func (c *ClientWithResponses) GetTransactionWithResponse(ctx context.Context, id
 	return ParseGetTransactionReply(rsp)
 }
 
+// GetInclusionProofWithResponse Prove that a receipt, with its events and writes, is in the log
+//
+// 404 `not_in_a_block` for an id that is unknown or pending. 409 `not_irreversible` if the validators have not cosigned within the wait.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/transactions/{id}/proof (the `GetInclusionProof` operationId).
+func (c *ClientWithResponses) GetInclusionProofWithResponse(ctx context.Context, id TransactionID, params *GetInclusionProofParams, reqEditors ...RequestEditorFn) (*GetInclusionProofReply, error) {
+	rsp, err := c.GetInclusionProof(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetInclusionProofReply(rsp)
+}
+
 // ListVenuesWithResponse List the venues that the operator has switched on
 //
 // Returns a wrapper object for the known response body format(s).
@@ -20039,6 +20575,70 @@ func ParseCallReply(rsp *http.Response) (*CallReply, error) {
 			headers.Location = &value
 		}
 		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseGetCheckpointReply parses an HTTP response from a GetCheckpointWithResponse call
+func ParseGetCheckpointReply(rsp *http.Response) (*GetCheckpointReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetCheckpointReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetConsistencyProofReply parses an HTTP response from a GetConsistencyProofWithResponse call
+func ParseGetConsistencyProofReply(rsp *http.Response) (*GetConsistencyProofReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetConsistencyProofReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Checkpoint *string  `json:"checkpoint,omitempty"`
+			From       int64    `json:"from"`
+			Path       [][]byte `json:"path"`
+			To         int64    `json:"to"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil
@@ -22547,6 +23147,46 @@ func ParseGetTransactionReply(rsp *http.Response) (*GetTransactionReply, error) 
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest Receipt
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseGetInclusionProofReply parses an HTTP response from a GetInclusionProofWithResponse call
+func ParseGetInclusionProofReply(rsp *http.Response) (*GetInclusionProofReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetInclusionProofReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Checkpoint string `json:"checkpoint"`
+			Index      int64  `json:"index"`
+
+			// Leaf The receipt's exact bytes.
+			Leaf []byte   `json:"leaf"`
+			Path [][]byte `json:"path"`
+		}
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

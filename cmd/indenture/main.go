@@ -46,6 +46,11 @@ type CLI struct {
 	// Copy trading.
 
 	// Audit and measurement.
+	Checkpoint CheckpointCmd `cmd:"" help:"Print the newest signed checkpoint, or keep a saved one up to date."`
+	Proof      ProofCmd      `cmd:"" help:"Save the proof of a transaction, or verify one offline."`
+	Verify     VerifyCmd     `cmd:"" help:"Check a database's blocks, signatures, quorums and state."`
+	Export     ExportCmd     `cmd:"" help:"Write the whole ledger, with its images, to one file."`
+	Import     ImportCmd     `cmd:"" help:"Verify an export, and store it in a database."`
 
 	// This program.
 	Version    VersionCmd    `cmd:"" help:"Print this program's version."`

@@ -3,7 +3,6 @@ package proof_test
 import (
 	"bytes"
 	"crypto/ed25519"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"testing"
@@ -72,9 +71,7 @@ func TestGivenValidatorsMustHaveCosigned(t *testing.T) {
 		cosigner, _ := ledger.NewCosigner(name, key(i+1))
 		line, _ := cosigner.Cosign(checkpoints[0])
 		lines = append(lines, line)
-		if err := keys.AddValidator(name + "=" + base64.StdEncoding.EncodeToString(keyfile.Public(key(i+1)))); err != nil {
-			t.Fatal(err)
-		}
+		keys.Validators = append(keys.Validators, ledger.Validator{Name: name, PublicKey: keyfile.Public(key(i + 1))})
 	}
 	if _, err := keys.Open(text + lines[0] + lines[1] + lines[1]); !errors.Is(err, proof.ErrNotCosigned) {
 		t.Errorf("two cosigners, one of them twice: %v", err)
@@ -84,16 +81,5 @@ func TestGivenValidatorsMustHaveCosigned(t *testing.T) {
 	}
 	if _, err := keys.Open(checkpoints[0].Sign(key(9)) + lines[0] + lines[1] + lines[3]); err == nil {
 		t.Error("a checkpoint passed without the executor's signature")
-	}
-}
-
-func TestAPublicKeyIsReadInBothForms(t *testing.T) {
-	for seed := range byte(50) {
-		public := keyfile.Public(key(seed))
-		for _, text := range []string{base64.StdEncoding.EncodeToString(public) + "\r\n", ledger.NoteKey("indenture/x", public)} {
-			if got, err := proof.ParsePublicKey(text); err != nil || !got.Equal(public) {
-				t.Errorf("%q: %v", text, err)
-			}
-		}
 	}
 }

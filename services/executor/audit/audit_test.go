@@ -71,7 +71,7 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 	ctx, url, source := t.Context(), pgtest.URL(t), checktest.Busy(t)
 	head := source.Blocks[len(source.Blocks)-1]
 	imported := must(importInto(t, url, exportOf(t, source.Blocks, func(m *manifest) { m.Cosigned = cosigned(source.Blocks[6], "v1", "v2", "v4") })))
-	for _, verification := range []Verification{{}, {Containers: &checktest.Puppets{}, Expected: Expected{source.ID, []string{head.Checkpoint}}}} {
+	for _, verification := range []Verification{{}, {containers: &checktest.Puppets{}, Expected: Expected{source.ID, []string{head.Checkpoint}}}} {
 		verification.DatabaseURL = url
 		report := must(Verify(ctx, verification))
 		if report.Head != head.ID || report.Transactions != head.Size || report.Cosigned != 7 || imported.Head != head.ID || imported.Cosigned != 7 {
@@ -165,7 +165,7 @@ func TestOnlyRunningAContractShowsThatItsUnguardedResultIsForged(t *testing.T) {
 	source.Commit(call)
 	must(importInto(t, url, exportOf(t, source.Blocks)))
 	must(Verify(t.Context(), Verification{DatabaseURL: url}))
-	_, err = Verify(t.Context(), Verification{DatabaseURL: url, Containers: &checktest.Puppets{}})
+	_, err = Verify(t.Context(), Verification{DatabaseURL: url, containers: &checktest.Puppets{}})
 	wantError(t, err, "key open/a is 2 in the block but 1 when it is run again")
 }
 

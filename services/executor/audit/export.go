@@ -20,9 +20,9 @@ type Exporting struct {
 	Ledger *ledgerclient.Client
 	// Engine supplies the images. If it is nil they are left out.
 	Engine *docker.Client
-	// Supply, if set, is asked for an image that neither the engine nor its registry has. It may
-	// give it to the engine.
-	Supply func(ctx context.Context, hash string) error
+	// Supply, if set, is called when neither the engine nor its registry has an image. It may give
+	// the engine more.
+	Supply func() error
 	// SkipMissing leaves out an image that cannot be had, where the export would otherwise fail.
 	SkipMissing bool
 	Progress    Progress
@@ -37,10 +37,10 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 	}
 	m := &manifest{Version: ledger.FormatVersion, Ledger: info.ID}
 	// In this order, the head is never behind the cosigned checkpoint.
-	if m.Cosigned, err = Checkpoint(ctx, client, true); err != nil {
+	if m.Cosigned, err = fetchCheckpoint(ctx, client, true); err != nil {
 		return nil, err
 	}
-	if m.Checkpoint, err = Checkpoint(ctx, client, false); err != nil {
+	if m.Checkpoint, err = fetchCheckpoint(ctx, client, false); err != nil {
 		return nil, err
 	}
 	if !isCosigned(m.Cosigned) {
@@ -97,8 +97,8 @@ func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, hea
 	return archive.endBlocks()
 }
 
-// Checkpoint fetches the newest checkpoint, or that of the newest irreversible block.
-func Checkpoint(ctx context.Context, client *ledgerclient.Client, irreversible bool) (string, error) {
+// fetchCheckpoint fetches the newest checkpoint, or that of the newest irreversible block.
+func fetchCheckpoint(ctx context.Context, client *ledgerclient.Client, irreversible bool) (string, error) {
 	response, err := client.Open(ctx, http.MethodGet, fmt.Sprintf("/v1/checkpoint?irreversible=%t", irreversible), nil, nil)
 	if err != nil {
 		return "", err

@@ -69,7 +69,7 @@ func (e *Exporting) findImage(ctx context.Context, version *ledger.Contract) (do
 	}
 	held, err := e.Engine.Find(ctx, version.Image, version.ImageHash)
 	if errors.Is(err, docker.ErrImageNotFound) && e.Supply != nil {
-		if err := e.Supply(ctx, version.ImageHash); err != nil {
+		if err := e.Supply(); err != nil {
 			return held, err
 		}
 		if supplied, err := e.Engine.ByHash(ctx, version.ImageHash); err == nil {

@@ -22,9 +22,11 @@ import (
 type Verification struct {
 	DatabaseURL string
 	Expected
-	// Containers, if set, runs every contract again.
-	Containers contract.Runner
-	Progress   Progress
+	// Execute, if set, has every contract run again.
+	Execute  *Contracts
+	Progress Progress
+
+	containers contract.Runner
 }
 
 // verifier walks the tables side by side. The state that a block is checked on is the history of
@@ -57,6 +59,14 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 	defer db.Close()
 	if strings.HasSuffix(db.Ledger, store.UnfinishedImport) {
 		return nil, fmt.Errorf("the database holds ledger %s; run the import again", db.Ledger)
+	}
+	if verification.Execute != nil {
+		runner, stop, err := startHost(ctx, *verification.Execute, db.Ledger)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+		verification.containers = runner
 	}
 	v := &verifier{
 		Verification: verification, db: db, past: &store.Rewound{Store: db.Store},
@@ -103,7 +113,7 @@ func (v *verifier) begin() error {
 	}
 	interpreter, err := newInterpreter(v.db.Ledger)
 	v.state = state.New(v.past, 0, cacheBytes)
-	config := check.Config{Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.Containers, RunAll: true}
+	config := check.Config{Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true}
 	v.checker = check.New(config, ledger.Header{}, ledger.Log{}, v.state)
 	return err
 }

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/indenture/indenture/internal/bundled"
+	"github.com/indenture/indenture/internal/devdir"
+	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/internal/progress"
+	"github.com/indenture/indenture/services/executor/audit"
+)
+
+// exitFault tells a ledger that is wrong from one that could not be checked.
+const exitFault = 3
+
+// Stored holds the flags of a command that works on a ledger's database.
+type Stored struct {
+	DatabaseURL string   `env:"INDENTURE_DATABASE_URL" placeholder:"URL" help:"The database of an executor or a validator."`
+	Data        string   `placeholder:"DIR" help:"A dev's data folder, in place of a database."`
+	Checkpoint  []string `placeholder:"FILE" sep:"none" help:"A checkpoint that you saved earlier. The ledger must hold its block."`
+	LedgerID    string   `name:"ledger-id" env:"INDENTURE_LEDGER_ID" placeholder:"ID" help:"The ledger that it must be."`
+	Output      `embed:""`
+}
+
+// examine opens the database, and prints what work reports or the fault that it finds.
+func (s *Stored) examine(ctx context.Context, verb string, work func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error)) error {
+	expected := audit.Expected{Ledger: s.LedgerID}
+	for _, path := range s.Checkpoint {
+		text, err := readBounded(path, maxCheckpointBytes)
+		if err != nil {
+			return err
+		}
+		expected.Checkpoints = append(expected.Checkpoints, string(text))
+	}
+	url, release, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	bar := progress.New(os.Stderr, "blocks")
+	report, err := work(url, expected, bar.Set)
+	bar.Close()
+	if fault, wrong := errors.AsType[*audit.Fault](err); wrong {
+		if s.JSON {
+			_ = s.Print(map[string]any{"fault": err.Error(), "block_num": fault.Block}, nil) // the error below says the same
+		}
+		return faultError(printable(err.Error()))
+	}
+	if err != nil {
+		return errors.Join(errors.New(printable(err.Error())), ctx.Err())
+	}
+	return s.printReport(verb, report)
+}
+
+// open starts the Postgres of a dev that is not running.
+func (s *Stored) open(ctx context.Context) (url string, release func(), err error) {
+	if s.Data == "" {
+		return s.DatabaseURL, func() {}, nil
+	}
+	folder := filepath.Join(s.Data, "postgres")
+	if _, running := devdir.At(s.Data); running {
+		if url, err = pgserver.URLIn(folder); err != nil {
+			err = fmt.Errorf("the dev in %s runs no Postgres of its own; give --database-url", s.Data)
+		}
+		return url, func() {}, err
+	}
+	claim, err := devdir.Take(ctx, s.Data)
+	if err != nil {
+		return "", nil, err
+	}
+	server, err := pgserver.Start(ctx, pgserver.Config{Dir: folder})
+	if err != nil {
+		return "", nil, errors.Join(err, claim.Release())
+	}
+	return server.URL(), func() { _, _ = server.Stop(), claim.Release() }, nil
+}
+
+func noteMissingImages(report *audit.Report) {
+	for _, version := range report.MissingImages {
+		note("warning: without the image of %s", version)
+	}
+}
+
+func (o Output) printReport(verb string, report *audit.Report) error {
+	noteMissingImages(report)
+	return o.Print(report, func(w io.Writer) {
+		fmt.Fprintf(w, "%s %d blocks with %d transactions.\n", verb, report.Blocks, report.Transactions)
+		printRow(w, "ledger", report.Ledger)
+		printRow(w, "head", report.Head)
+		if report.Cosigned > 0 {
+			printRow(w, "cosigned", fmt.Sprint("up to block ", report.Cosigned))
+		}
+		if report.Images > 0 {
+			printRow(w, "images", report.Images)
+		}
+	})
+}
+
+type faultError string
+
+func (f faultError) Error() string { return "the ledger is wrong: " + string(f) }
+
+// ExitCode implements kong.ExitCoder.
+func (faultError) ExitCode() int { return exitFault }
+
+// VerifyCmd checks a stored ledger.
+type VerifyCmd struct {
+	Stored    `embed:""`
+	Execute   bool            `help:"Also run every contract again, from its image."`
+	Contracts audit.Contracts `embed:"" group:"With --execute"`
+	Bundled   bundled.Runtime `hidden:"" default:"auto" enum:"auto,containers,processes"`
+}
+
+// Help implements kong.HelpProvider.
+func (*VerifyCmd) Help() string {
+	return fmt.Sprintf("By default it checks a local dev. The exit status is %d if the ledger is wrong, and 1 if it could not be checked.", exitFault)
+}
+
+// Run implements the command.
+func (c *VerifyCmd) Run(ctx context.Context) error {
+	if err := c.findData(); err != nil {
+		return err
+	}
+	return c.examine(ctx, "Verified", func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error) {
+		verification := audit.Verification{DatabaseURL: url, Expected: expected, Progress: progress}
+		if c.Execute {
+			set, err := bundled.Prepare(ctx, c.Bundled)
+			if err != nil {
+				return nil, err
+			}
+			c.Contracts.Processes, verification.Execute = set.Commands, &c.Contracts
+		}
+		return audit.Verify(ctx, verification)
+	})
+}
+
+// findData makes sure that verifying never creates a database.
+func (c *VerifyCmd) findData() error {
+	if c.Data == "" && c.DatabaseURL != "" {
+		return nil
+	}
+	if c.Data == "" {
+		dev, err := (&Connection{URL: os.Getenv("INDENTURE_URL")}).locate()
+		if err != nil {
+			return err
+		}
+		c.Data = cmp.Or(dev.Dir, devdir.DefaultName)
+	}
+	if _, err := os.Stat(filepath.Join(c.Data, "postgres")); err != nil {
+		return fmt.Errorf("%s holds no database; give --database-url, or --data with a dev's folder", c.Data)
+	}
+	return nil
+}
