@@ -45,7 +45,7 @@ func NewHarness() *Harness {
 func (h *Harness) Deploy(owner, name string, contract Contract, args any) Receipt {
 	h.contracts[name] = contract
 	h.Put(contractsContract, "contract:"+name, map[string]any{"name": name, "owner": owner, "version": 1})
-	receipt := h.Call(owner, name, constructorAction, args)
+	receipt := h.transact(owner, Action{name, constructorAction, new(Call).encodeArgs(args)}, true)
 	if receipt.Err != nil {
 		delete(h.contracts, name)
 		h.Put(contractsContract, "contract:"+name, nil)
@@ -111,13 +111,16 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 
 // Call runs one action as a transaction.
 func (h *Harness) Call(sender, contract, action string, args any) Receipt {
-	explicit := Action{contract, action, new(Call).encodeArgs(args)}
+	return h.transact(sender, Action{contract, action, new(Call).encodeArgs(args)}, false)
+}
+
+func (h *Harness) transact(sender string, explicit Action, deploying bool) Receipt {
 	id := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, len(h.transactions))))
 	receipt := Receipt{Transaction: Transaction{ID: id, Sender: sender, Status: "executed", Time: h.now, Actions: []Action{explicit}}}
 
-	t := &trial{harness: h, id: id, before: map[Key]json.RawMessage{}}
+	t := &trial{harness: h, id: id, before: map[Key]json.RawMessage{}, rescheduled: map[Key]bool{}, deploying: deploying}
 	schedule := maps.Clone(h.schedule)
-	if result, failure := t.perform(contract, sender, explicit, 0); failure == nil {
+	if result, failure := t.perform(explicit.Contract, sender, explicit, 0); failure == nil {
 		receipt.Result, receipt.Events = result, t.events
 	} else {
 		for key, value := range t.before {

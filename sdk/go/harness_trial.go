@@ -7,12 +7,6 @@ import (
 	"slices"
 )
 
-// The ledger's bounds on one transaction.
-const (
-	maxActions     = 256
-	maxActionDepth = 8
-)
-
 // trial is one transaction under way in a Harness.
 type trial struct {
 	harness *Harness
@@ -20,6 +14,9 @@ type trial struct {
 	actions int
 	events  []Event
 	before  map[Key]json.RawMessage // to undo its writes
+	// rescheduled holds what it has scheduled or cancelled, by contract and name.
+	rescheduled map[Key]bool
+	deploying   bool
 }
 
 func (t *trial) perform(receiver, sender string, action Action, depth int) (json.RawMessage, *Error) {
@@ -28,6 +25,8 @@ func (t *trial) perform(receiver, sender string, action Action, depth int) (json
 	switch {
 	case !deployed:
 		return nil, asError(Refuse("unknown_contract", "there is no contract %q", receiver))
+	case action.Action == constructorAction && (!t.deploying || depth > 0) && receiver == action.Contract:
+		return nil, asError(Refuse("constructor_only", "init runs once, when %s is deployed", receiver))
 	case depth > maxActionDepth:
 		return nil, asError(Refuse("limit_exceeded", "actions are nested deeper than %d", maxActionDepth))
 	case t.actions > maxActions:
@@ -39,9 +38,12 @@ func (t *trial) perform(receiver, sender string, action Action, depth int) (json
 		return nil, failure
 	}
 	t.apply(c)
+	if err := t.check(c); err != nil {
+		return nil, asError(err)
+	}
 	for i, name := range c.notify {
 		listens := t.harness.contracts[name].Notifications[c.Code+"/"+c.Action] != nil
-		if listens && c.Code == receiver && name != receiver && slices.Index(c.notify, name) == i {
+		if listens && name != receiver && slices.Index(c.notify, name) == i {
 			if _, failure := t.perform(name, sender, action, depth+1); failure != nil {
 				return nil, failure
 			}
@@ -67,22 +69,27 @@ func (t *trial) apply(c *Call) {
 	t.events = append(t.events, c.events...)
 	for _, name := range c.cancel {
 		delete(h.schedule, Key{c.Receiver, name})
+		t.rescheduled[Key{c.Receiver, name}] = true
 	}
 	for _, later := range c.schedule {
 		h.schedule[Key{c.Receiver, later.Name}] = later
+		t.rescheduled[Key{c.Receiver, later.Name}] = true
 	}
 }
 
 func (t *trial) get(keys []Key) ([]json.RawMessage, error) {
 	values := make([]json.RawMessage, len(keys))
 	for i, key := range keys {
+		if err := checkContractName(key.Contract); err != nil {
+			return nil, err
+		}
 		values[i] = t.harness.state[key]
 	}
 	return values, nil
 }
 
 func (t *trial) page(keys Range) (Page, error) {
-	return firstPage(Page{Items: t.harness.items(keys)}, keys.Limit), nil
+	return firstPage(Page{Items: t.harness.items(keys)}, keys.Limit), checkContractName(keys.Contract)
 }
 
 func (t *trial) transaction(id string) (*Transaction, error) { return t.harness.transactions[id], nil }

@@ -1,13 +1,19 @@
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { Call, toAction } from "./call.js";
 import { CONSTRUCTOR, execute, findHandler } from "./contract.js";
 import { ContractError, Refusal } from "./errors.js";
-import { plain } from "./json.js";
+import { plain, stringify } from "./json.js";
 import { ACCOUNTS, CONTRACTS } from "./lookup.js";
 import { compareKeys, firstPage, inRange } from "./state.js";
 
+// The ledger's bounds on one transaction.
 const MAX_ACTIONS = 256;
 const MAX_ACTION_DEPTH = 8;
+const MAX_WRITES = 4096;
+const MAX_EVENTS = 4096;
+const MAX_VALUE_BYTES = 256 << 10;
+const MAX_SCHEDULE_NAME_BYTES = 160;
 
 /**
  * @typedef {import("./contract.js").Contract} Contract
@@ -49,7 +55,7 @@ export class Harness {
   async deploy(owner, name, contract, args) {
     this._contracts.set(name, contract);
     this.put(CONTRACTS, `contract:${name}`, { name, owner, version: 1 });
-    const receipt = await this.call(owner, name, CONSTRUCTOR, args);
+    const receipt = await this._enqueue(owner, toAction(name, CONSTRUCTOR, args), true);
     if (receipt.error) {
       this._contracts.delete(name);
       this.put(CONTRACTS, `contract:${name}`, null);
@@ -107,15 +113,19 @@ export class Harness {
    * @param {string} sender @param {string} contract @param {string} action @param {unknown} [args]
    */
   call(sender, contract, action, args) {
-    const explicit = toAction(contract, action, args);
-    const receipt = this._last.then(() => this._transact(sender, explicit));
+    return this._enqueue(sender, toAction(contract, action, args), false);
+  }
+
+  /** @private @param {string} sender @param {Action} explicit @param {boolean} deploying */
+  _enqueue(sender, explicit, deploying) {
+    const receipt = this._last.then(() => this._transact(sender, explicit, deploying));
     this._last = receipt;
     return receipt;
   }
 
-  /** @private @param {string} sender @param {Action} explicit @returns {Promise<Receipt>} */
-  async _transact(sender, explicit) {
-    const trial = new Trial(this, hash(String(this._transactions.size))), schedule = new Map(this._schedule);
+  /** @private @param {string} sender @param {Action} explicit @param {boolean} deploying @returns {Promise<Receipt>} */
+  async _transact(sender, explicit, deploying) {
+    const trial = new Trial(this, hash(String(this._transactions.size)), deploying), schedule = new Map(this._schedule);
     /** @type {Transaction} */
     const transaction = { id: trial.id, sender, status: "executed", time: this.now, actions: [explicit], result: null };
     let error = null;
@@ -143,17 +153,26 @@ class Trial {
    */
   before = new Map();
   actions = 0;
+  /**
+   * What it has scheduled or cancelled, by place.
+   * @type {Set<string>}
+   */
+  rescheduled = new Set();
 
-  /** @param {Harness} harness @param {string} id */
-  constructor(harness, id) {
+  /** @param {Harness} harness @param {string} id @param {boolean} deploying */
+  constructor(harness, id, deploying) {
     this.harness = harness;
     this.id = id;
+    this.deploying = deploying;
   }
 
   /** @param {string} receiver @param {string} sender @param {Action} action @param {number} depth @returns {Promise<any>} */
   async perform(receiver, sender, action, depth) {
     const contracts = this.harness._contracts, contract = contracts.get(receiver);
     if (!contract) throw new Refusal("unknown_contract", `there is no contract "${receiver}"`);
+    if (action.action === CONSTRUCTOR && (!this.deploying || depth > 0) && receiver === action.contract) {
+      throw new Refusal("constructor_only", `init runs once, when ${receiver} is deployed`);
+    }
     if (++this.actions > MAX_ACTIONS || depth > MAX_ACTION_DEPTH) {
       throw new Refusal("limit_exceeded", `more than ${MAX_ACTIONS} actions, or deeper than ${MAX_ACTION_DEPTH}`);
     }
@@ -165,6 +184,7 @@ class Trial {
     if (effects instanceof ContractError) throw effects;
     if (effects.notify.length > 0 && receiver !== action.contract) throw new Refusal("invalid_effect", "a notification cannot notify");
     this.apply(receiver, effects);
+    this.check(receiver, effects);
     for (const name of new Set(effects.notify)) {
       if (name !== receiver && findHandler(contracts.get(name)?.notifications, `${action.contract}/${action.action}`)) {
         await this.perform(name, sender, action, depth + 1);
@@ -178,8 +198,8 @@ class Trial {
   async read(kind, query) {
     const { harness } = this;
     if (kind === "transaction") return { transaction: plain(harness._transactions.get(query)) };
-    if (kind === "get") return { values: query.map((/** @type {any} */ { contract, key }) => harness.get(contract, key)) };
-    const keys = harness.keys(query.contract).filter((key) => inRange(query, key));
+    if (kind === "get") return { values: query.map((/** @type {any} */ { contract, key }) => harness.get(checkName(contract), key)) };
+    const keys = harness.keys(checkName(query.contract)).filter((key) => inRange(query, key));
     return firstPage(keys.map((key) => ({ key, value: harness.get(query.contract, key) })), query.limit, null);
   }
 
@@ -195,6 +215,33 @@ class Trial {
     for (const name of effects.cancel ?? []) schedule.delete(place(receiver, name));
     for (const later of effects.schedule ?? []) schedule.set(place(receiver, later.name), { ...later, sender: receiver });
   }
+
+  /**
+   * Refuses what the ledger would, once the effects have been applied.
+   * @param {string} receiver @param {import("./call.js").Effects} effects
+   */
+  check(receiver, { result = null, writes, events, cancel = [], schedule = [] }) {
+    for (const value of [result, ...Object.values(writes), ...events.map((event) => event.args)]) {
+      if (Buffer.byteLength(stringify(value)) > MAX_VALUE_BYTES) {
+        throw new Refusal("limit_exceeded", `a value, an event or a result has at most ${MAX_VALUE_BYTES} bytes`);
+      }
+    }
+    for (const name of [...cancel, ...schedule.map((later) => later.name)]) {
+      if (!name || Buffer.byteLength(name) > MAX_SCHEDULE_NAME_BYTES || name.includes("\0")) {
+        throw new Refusal("invalid_effect", `a scheduled action's name has 1 to ${MAX_SCHEDULE_NAME_BYTES} bytes and no NUL`);
+      }
+      this.rescheduled.add(place(receiver, name));
+    }
+    if (this.before.size > MAX_WRITES || this.events.length > MAX_EVENTS || this.rescheduled.size > MAX_ACTIONS) {
+      throw new Refusal("limit_exceeded", `more than ${MAX_WRITES} writes, ${MAX_EVENTS} events or ${MAX_ACTIONS} scheduled and cancelled actions`);
+    }
+  }
+}
+
+/** @param {string} contract */
+function checkName(contract) {
+  if (/^[a-z0-9][a-z0-9._-]{0,63}$/.test(contract)) return contract;
+  throw new Refusal("invalid_key", `${JSON.stringify(contract).slice(0, 80)} cannot be a contract's name`);
 }
 
 /** @param {string} contract @param {string} name */

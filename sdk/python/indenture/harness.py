@@ -1,6 +1,7 @@
 """A ledger in memory, for unit tests."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from typing import Any
@@ -11,10 +12,15 @@ from .errors import ContractError, Refusal
 from .lookup import ACCOUNTS, CONTRACTS
 from .records import Action, Event, Transaction
 from .state import first_page, in_range
-from .values import format_time, parse_time, plain
+from .values import dumps, format_time, parse_time, plain
 
+# The ledger's bounds on one transaction.
 MAX_ACTIONS = 256
 MAX_ACTION_DEPTH = 8
+MAX_WRITES = 4096
+MAX_EVENTS = 4096
+MAX_VALUE_BYTES = 256 << 10
+MAX_SCHEDULE_NAME_BYTES = 160
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ class Harness:
         """Registers a contract and runs its constructor, with owner as sender."""
         self._contracts[name] = contract
         self.put(CONTRACTS, f"contract:{name}", {"name": name, "owner": owner, "version": 1})
-        receipt = self.call(owner, name, CONSTRUCTOR, args)
+        receipt = self._transact(owner, name, CONSTRUCTOR, args, deploying=True)
         if receipt.error:
             del self._contracts[name]
             self.put(CONTRACTS, f"contract:{name}", None)
@@ -80,8 +86,11 @@ class Harness:
 
     def call(self, sender: str, contract: str, action: str, args: object = None) -> Receipt:
         """Runs one action as a transaction."""
+        return self._transact(sender, contract, action, args, deploying=False)
+
+    def _transact(self, sender: str, contract: str, action: str, args: object, deploying: bool) -> Receipt:
         explicit = Action(contract, action, plain({} if args is None else args))
-        trial = _Trial(self, _hash(len(self._transactions)))
+        trial = _Trial(self, _hash(len(self._transactions)), deploying)
         schedule = dict(self._schedule)
         try:
             result = trial.perform(contract, sender, explicit, 0)
@@ -99,18 +108,22 @@ class Harness:
 class _Trial:
     """One transaction under way."""
 
-    def __init__(self, harness: Harness, id: str) -> None:
+    def __init__(self, harness: Harness, id: str, deploying: bool) -> None:
         self.id = id
         self.events: list[Event] = []
         self.before: dict[tuple[str, str], Any] = {}  # to undo its writes
         self._harness = harness
+        self._deploying = deploying
         self._actions = 0
+        self._rescheduled: set[tuple[str, str]] = set()
 
     def perform(self, receiver: str, sender: str, action: Action, depth: int) -> Any:
         contracts = self._harness._contracts
         self._actions += 1
         if receiver not in contracts:
             raise Refusal("unknown_contract", f"there is no contract {receiver!r}")
+        if action.action == CONSTRUCTOR and (not self._deploying or depth > 0) and receiver == action.contract:
+            raise Refusal("constructor_only", f"init runs once, when {receiver} is deployed")
         if depth > MAX_ACTION_DEPTH or self._actions > MAX_ACTIONS:
             raise Refusal("limit_exceeded", f"more than {MAX_ACTIONS} actions, or deeper than {MAX_ACTION_DEPTH}")
         message = {"id": self.id, "code": action.contract, "action": action.action, "sender": sender,
@@ -122,6 +135,7 @@ class _Trial:
         if effects.get("notify") and receiver != action.contract:
             raise Refusal("invalid_effect", "a notification cannot notify")
         self._apply(receiver, effects)
+        self._check(effects)
         shown = f"{action.contract}/{action.action}"
         for name in dict.fromkeys(effects.get("notify", [])):
             if name != receiver and name in contracts and shown in contracts[name].notifications:
@@ -133,10 +147,10 @@ class _Trial:
     def read(self, kind: str, query: Any) -> Any:
         harness = self._harness
         if kind == "get":
-            return {"values": [harness.get(each["contract"], each["key"]) for each in query]}
+            return {"values": [harness.get(_check_name(each["contract"]), each["key"]) for each in query]}
         if kind == "transaction":
             return {"transaction": plain(harness._transactions.get(query))}
-        owner = query["contract"]
+        owner = _check_name(query["contract"])
         values = {key: harness.get(owner, key) for key in harness.keys(owner) if in_range(query, key)}
         page = first_page(values, query["limit"], None)
         return {"items": [item._asdict() for item in page.items], "next": page.next}
@@ -149,8 +163,30 @@ class _Trial:
         self.events += [Event(receiver, **event) for event in effects.get("events", [])]
         for name in effects.get("cancel", []):
             schedule.pop((receiver, name), None)
+            self._rescheduled.add((receiver, name))
         for later in effects.get("schedule", []):
             schedule[receiver, later["name"]] = later
+            self._rescheduled.add((receiver, later["name"]))
+
+    def _check(self, effects: dict[str, Any]) -> None:
+        """Refuses what the ledger would, once the effects have been applied."""
+        events = [event["args"] for event in effects.get("events", [])]
+        for value in (effects.get("result"), *effects.get("writes", {}).values(), *events):
+            if len(dumps(value)) > MAX_VALUE_BYTES:
+                raise Refusal("limit_exceeded", f"a value, an event or a result has at most {MAX_VALUE_BYTES} bytes")
+        for _, name in self._rescheduled:
+            if not 0 < len(name.encode(errors="replace")) <= MAX_SCHEDULE_NAME_BYTES or "\0" in name:
+                raise Refusal("invalid_effect",
+                              f"a scheduled action's name has 1 to {MAX_SCHEDULE_NAME_BYTES} bytes and no NUL")
+        if len(self.before) > MAX_WRITES or len(self.events) > MAX_EVENTS or len(self._rescheduled) > MAX_ACTIONS:
+            raise Refusal("limit_exceeded", f"more than {MAX_WRITES} writes, {MAX_EVENTS} events "
+                                            f"or {MAX_ACTIONS} scheduled and cancelled actions")
+
+
+def _check_name(contract: str) -> str:
+    if not re.fullmatch("[a-z0-9][a-z0-9._-]{0,63}", contract):
+        raise Refusal("invalid_key", f"{contract!r:.80} cannot be a contract's name")
+    return contract
 
 
 def _hash(value: object) -> str:
