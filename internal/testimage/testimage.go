@@ -59,6 +59,22 @@ func Node(t testing.TB) string {
 	return Make(t, Recipe{Name: "node", Paths: append(paths, needs.Program(t, "/usr/bin/node"))})
 }
 
+// BuildFlags returns what `indenture deploy` needs to build a project that `indenture init` made,
+// given the name of its scaffold.Language.
+func BuildFlags(t testing.TB, language string) []string {
+	t.Helper()
+	base := map[string]func(testing.TB) string{"python": Python, "js": Node, "shell": shell}[language]
+	if base == nil {
+		return nil
+	}
+	return []string{"--build-arg", "BASE_IMAGE=" + base(t)}
+}
+
+func shell(t testing.TB) string {
+	t.Helper()
+	return Make(t, Recipe{Name: "shell", Paths: []string{needs.Program(t, "/usr/bin/curl"), needs.Program(t, "/usr/bin/jq")}})
+}
+
 // Make returns the tag of the recipe's image. It skips the test where Docker or busybox is missing.
 func Make(t testing.TB, recipe Recipe) string {
 	t.Helper()

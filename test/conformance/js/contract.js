@@ -1,0 +1,83 @@
+// The conformance suite's contract in JavaScript. It mirrors ../probe.
+import { Decimal, Fatal, Recoverable, Refusal } from "./indenture/index.js";
+
+/**
+ * @typedef {import("./indenture/index.js").Call} Call
+ * @typedef {Record<string, (call: Call, ...args: any[]) => unknown>} Steps
+ */
+
+/** @type {Steps} */
+const acts = {
+  put: (call, key, value) => call.put(key, value),
+  delete: (call, key) => call.delete(key),
+  emit: (call, event, args) => call.emit(event, args),
+  say_who: (call) => call.emit("said", { what: [call.receiver, call.code, call.sender] }),
+  notify: (call, names) => call.notify(...names),
+  inline: (call, name, steps) => call.inline(name, "run", { steps }),
+  call: (call, name, action, args) => call.inline(name, action, args),
+  schedule: (call, name, delay, steps) => call.schedule(name, new Date(call.time.getTime() + delay), call.receiver, "run", { steps }),
+  cancel: (call, name) => call.cancel(name),
+  tamper: async (call, key) => Object.assign(await call.get(key), { tampered: true }),
+  swallow: (call, [name, ...args]) => Promise.resolve().then(() => acts[name](call, ...args)).catch(() => {}),
+  refuse: (_, code, message) => Promise.reject(new Refusal(code, message)),
+  recoverable: (_, code) => Promise.reject(new Recoverable(code, "try again")),
+  fatal: (_, code) => Promise.reject(new Fatal(code, "give up")),
+};
+
+/** @type {Steps} */
+const reads = {
+  get: (call, key, owner) => (owner ? call.getFrom(owner, key) : call.get(key)),
+  get_many: (call, keys) => call.getMany(keys),
+  async page(call, range) {
+    const { items, next } = await call.page(range);
+    return [items.map(({ key, value }) => [key, value]), next ?? ""];
+  },
+  async scan(call, range, doomed) {
+    const seen = [];
+    for await (const { key } of call.scan(range)) {
+      seen.push(key);
+      if (doomed) call.delete(doomed);
+    }
+    return seen;
+  },
+  async add(call, key, amount) {
+    const total = Decimal.from((await call.get(key)) ?? 0n).add(amount);
+    call.put(key, total);
+    return total;
+  },
+  multiply: (_, a, b) => Decimal.from(a).mul(b),
+  divide: (_, a, b, places) => Decimal.from(a).div(b, places),
+  async transaction(call, id) {
+    const found = await call.transaction(id);
+    return found && [found.id, found.sender, found.status, found.time.getTime(), found.actions, found.result];
+  },
+  exists: (call, name) => call.exists(name),
+  roles: (call, account) => call.roles(account),
+  has_role: (call, account, role) => call.hasRole(account, role),
+  data: (call, account, key) => call.data(account, key),
+  balance: (call, account, symbol) => call.balance(account, symbol),
+  group: (call, name) => call.group(name),
+  group_item: async (call, group, hash) => (await call.groupItem(group, hash))?.sender,
+  group_items: async (call, group) => (await call.groupItems(group)).map((item) => item.hash),
+  async lock(call, key) {
+    const found = await call.lock(key);
+    return found && [found.value, found.state, found.lockValue, found.owner];
+  },
+  id: (call) => call.id,
+  time: (call) => call.time.getTime(),
+  random_bytes: (call, count) => call.randomBytes(count).toString("hex"),
+  random_below: (call, bound) => call.randomBelow(bound),
+};
+
+/** @param {Call} call @param {any} args */
+async function run(call, args) {
+  const results = [];
+  for (const [name, ...rest] of args[call.code === call.receiver ? "steps" : "notified"] ?? []) {
+    if (name in reads) results.push(await reads[name](call, ...rest));
+    else await acts[name](call, ...rest);
+  }
+  return results;
+}
+
+/** @type {import("./indenture/index.js").Contract} */
+export const contract = { actions: { init: run, run, ask: run }, notifications: { "probe/run": run } };

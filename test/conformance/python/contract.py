@@ -1,0 +1,115 @@
+"""The conformance suite's contract in Python. It mirrors ../probe."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta, timezone
+from decimal import ROUND_DOWN, Decimal
+from typing import Any, NoReturn
+
+from indenture import Call, Contract, ContractError, Fatal, Recoverable, Refusal, main, parse_decimal
+
+contract = Contract()
+
+
+@contract.action("init")
+@contract.action("run")
+@contract.action("ask")
+@contract.notification("probe", "run")
+def run(call: Call, args: dict[str, Any]) -> list[object]:
+    results = []
+    for name, *arguments in args.get("steps" if call.code == call.receiver else "notified", []):
+        if name in READS:
+            results.append(READS[name](call, *arguments))
+        else:
+            ACTS[name](call, *arguments)
+    return results
+
+
+def fail(error: ContractError) -> NoReturn:
+    raise error
+
+
+def swallow(call: Call, step: list[Any]) -> None:
+    with suppress(Exception):
+        ACTS[step[0]](call, *step[1:])
+
+
+def page(call: Call, keys: dict[str, Any]) -> object:
+    items, next_key = call.page(**keys)
+    return [items, next_key or ""]
+
+
+def scan(call: Call, keys: dict[str, Any], doomed: str = "") -> object:
+    seen = []
+    for item in call.scan(**keys):
+        seen.append(item.key)
+        if doomed:
+            call.delete(doomed)
+    return seen
+
+
+def add(call: Call, key: str, amount: str) -> object:
+    total = parse_decimal(call.get(key, "0")) + parse_decimal(amount)
+    call.put(key, total)
+    return total
+
+
+def transaction(call: Call, id: str) -> object:
+    found = call.transaction(id)
+    return found and [found.id, found.sender, found.status, milliseconds(found.time), found.actions, found.result]
+
+
+def lock(call: Call, key: str) -> object:
+    found = call.lock(key)
+    return found and [found.value, found.state, found.lock_value, found.owner]
+
+
+def milliseconds(time: datetime) -> int:
+    return (time - datetime(1970, 1, 1, tzinfo=timezone.utc)) // timedelta(milliseconds=1)
+
+
+ACTS: dict[str, Callable[..., object]] = {
+    "put": Call.put,
+    "delete": Call.delete,
+    "emit": Call.emit,
+    "say_who": lambda call: call.emit("said", {"what": [call.receiver, call.code, call.sender]}),
+    "notify": lambda call, names: call.notify(*names),
+    "inline": lambda call, name, steps: call.inline(name, "run", {"steps": steps}),
+    "call": Call.inline,
+    "schedule": lambda call, name, delay, steps: call.schedule(
+        name, call.time + timedelta(milliseconds=delay), call.receiver, "run", {"steps": steps}),
+    "cancel": Call.cancel,
+    "tamper": lambda call, key: call.get(key).update(tampered=True),
+    "swallow": swallow,
+    "refuse": lambda call, code, message="": fail(Refusal(code, message)),
+    "recoverable": lambda call, code: fail(Recoverable(code, "try again")),
+    "fatal": lambda call, code: fail(Fatal(code, "give up")),
+}
+
+READS: dict[str, Callable[..., object]] = {
+    "get": lambda call, key, owner=None: call.get(key, contract=owner),
+    "get_many": lambda call, keys: call.get_many((each.get("contract"), each["key"]) for each in keys),
+    "page": page,
+    "scan": scan,
+    "add": add,
+    "multiply": lambda call, a, b: parse_decimal(a) * parse_decimal(b),
+    "divide": lambda call, a, b, places: (parse_decimal(a) / parse_decimal(b)).quantize(
+        Decimal(1).scaleb(-places), ROUND_DOWN),
+    "transaction": transaction,
+    "exists": Call.exists,
+    "roles": Call.roles,
+    "has_role": Call.has_role,
+    "data": Call.data,
+    "balance": Call.balance,
+    "group": Call.group,
+    "group_item": lambda call, group, hash: getattr(call.group_item(group, hash), "sender", None),
+    "group_items": lambda call, group: [item.hash for item in call.group_items(group)],
+    "lock": lock,
+    "id": lambda call: call.id,
+    "time": lambda call: milliseconds(call.time),
+    "random_bytes": lambda call, count: call.random_bytes(count).hex(),
+    "random_below": Call.random_below,
+}
+
+if __name__ == "__main__":
+    main(contract)
