@@ -1282,8 +1282,9 @@ type FollowTotals struct {
 	Skipped  int64  `json:"skipped"`
 
 	// Slippage What was paid beyond the leader's prices.
-	Slippage string `json:"slippage"`
-	Volume   string `json:"volume"`
+	Slippage   string `json:"slippage"`
+	TotalLagMs *int64 `json:"total_lag_ms,omitempty"`
+	Volume     string `json:"volume"`
 }
 
 // Group defines model for Group.

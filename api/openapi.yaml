@@ -689,6 +689,7 @@ components:
         profit: {type: string, description: "Realised, before fees."}
         net_profit: {type: string, description: "Realised and unrealised, less fees."}
         slippage: {type: string, description: What was paid beyond the leader's prices.}
+        total_lag_ms: {type: integer, format: int64}
         mean_lag_ms: {type: integer, format: int64}
         leader_volume: {type: string}
         leader_fees: {type: string}

@@ -1,0 +1,92 @@
+// Package copier is the service that mirrors a leader's trades for its followers: each trade once,
+// in proportion, and within limits.
+package copier
+
+import (
+	"context"
+	"crypto/rand"
+	"path/filepath"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/services/copier/internal/engine"
+	"github.com/indenture/indenture/services/copier/internal/rest"
+	"github.com/indenture/indenture/services/copier/internal/seal"
+	"github.com/indenture/indenture/services/copier/internal/store"
+	"github.com/indenture/indenture/services/copier/internal/venue"
+	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
+	"github.com/indenture/indenture/services/copier/internal/venue/onledger"
+)
+
+// Service implements service.Service.
+type Service struct {
+	pool       *pgxpool.Pool
+	ledger     *ledgerclient.Client
+	server     *rest.Server
+	endStreams context.CancelFunc
+}
+
+// Open connects to Postgres, migrates the service's schema, and makes its keys if they are missing.
+// Live orders on the ledger's exchange also need [Enrol], once.
+func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	key, err := signingKey(config.KeysDir)
+	if err != nil {
+		return nil, err
+	}
+	secret, err := keyfile.EnsureToken(filepath.Join(config.KeysDir, "copier.secret"), rand.Text()+rand.Text())
+	if err != nil {
+		return nil, err
+	}
+	box, err := seal.New(secret)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := postgres.Open(ctx, config.DatabaseURL, "copier", func(pool *pgxpool.Config) {
+		// A replica that freezes while it changes a follow must not keep that follow's leader locked.
+		pool.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	ledger := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
+	venues := map[string]venue.Venue{onledger.Name: onledger.New(ledger, Account, key, env.Now)}
+	if network := config.Hyperliquid; network == "mainnet" || network == "testnet" {
+		venues[hyperliquid.Name] = hyperliquid.New(hyperliquid.Options{
+			Testnet: network == "testnet", URL: config.HyperliquidURL, WeightPerMinute: config.HyperliquidWeight, Now: env.Now,
+		})
+	}
+	db := store.New(pool)
+	replica := engine.New(engine.Options{
+		PollInterval: config.PollInterval, Overlap: config.Overlap, Window: config.Window, Lease: config.Lease, SampleInterval: config.SampleInterval,
+	}, db, venues, box, env)
+	running, endStreams := context.WithCancel(context.Background())
+	return &Service{pool: pool, ledger: ledger, endStreams: endStreams, server: &rest.Server{
+		Accounts: ledger, Store: db, Engine: replica, Venues: venues, Box: box,
+		Writes: idempotency.New(pool, env.Now), Now: env.Now, Running: running,
+	}}, nil
+}
+
+// Routes implements service.Service.
+func (s *Service) Routes(router chi.Router) { s.server.Routes(router) }
+
+// Run implements service.Service.
+func (s *Service) Run(ctx context.Context) error {
+	defer s.pool.Close()
+	defer s.ledger.Close()
+	context.AfterFunc(ctx, s.endStreams)
+	s.server.Engine.Run(ctx)
+	return nil
+}
+
+// Ready implements service.Service.
+func (s *Service) Ready(ctx context.Context) error { return s.pool.Ping(ctx) }

@@ -1,0 +1,69 @@
+package hyperliquid
+
+import (
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/copier/internal/venue"
+)
+
+// The weights of requests.
+const (
+	actionWeight  = 1
+	lightWeight   = 2
+	heavyWeight   = 20
+	roleWeight    = 60
+	rowsPerWeight = 20
+)
+
+// reserves is the share of the bucket that each priority must leave to those above it.
+var reserves = [...]float64{venue.Background: 0.5, venue.Polling: 0.3, venue.Entry: 0.15, venue.Exit: 0}
+
+// budget is a token bucket that holds a quarter of a minute's weight and gains the rest over the
+// minute, so that no minute can spend more than the limit. x/time/rate has no reserves.
+type budget struct {
+	mutex               sync.Mutex
+	now                 func() time.Time
+	capacity, perSecond float64
+	left                float64
+	at                  time.Time
+}
+
+func newBudget(weightPerMinute int, now func() time.Time) *budget {
+	capacity := float64(weightPerMinute) / 4
+	return &budget{now: now, capacity: capacity, perSecond: 3 * capacity / 60, left: capacity, at: now()}
+}
+
+func (b *budget) refill() {
+	now := b.now()
+	b.left, b.at = min(b.capacity, b.left+max(0, now.Sub(b.at).Seconds())*b.perSecond), now
+}
+
+// take refuses rather than waits: by the time there is room, the question may be another.
+func (b *budget) take(weight int, priority venue.Priority) error {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.refill(); b.left-float64(weight) < reserves[priority]*b.capacity {
+		return problem.New(http.StatusTooManyRequests, "venue_rate_limited", "the budget of requests to Hyperliquid is spent for now")
+	}
+	b.left -= float64(weight)
+	return nil
+}
+
+// charge counts weight that cannot be refused.
+func (b *budget) charge(weight int) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.refill()
+	b.left -= float64(weight)
+}
+
+// drain follows the venue's own word that the limit is reached.
+func (b *budget) drain() {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	b.refill()
+	b.left = min(b.left, 0)
+}
