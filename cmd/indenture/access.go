@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"crypto/ed25519"
 	"errors"
 	"path/filepath"
@@ -30,11 +32,34 @@ func (c *Connection) readWithSigningKey(session *Session, devDir string) error {
 	if session.ledgerID, err = c.ledgerIDIn(devDir); err != nil {
 		return err
 	}
-	session.bearer = func() string {
-		claims := jwt.MapClaims{"ledger": session.ledgerID, "sub": c.As, "aud": "indenture-access", "exp": time.Now().Add(accessLifetime).Unix()}
+	session.bearer = accessTokens(session.ledgerID, c.As, key)
+	return nil
+}
+
+func accessTokens(ledgerID, account string, key ed25519.PrivateKey) func() string {
+	return func() string {
+		claims := jwt.MapClaims{"ledger": ledgerID, "sub": account, "aud": "indenture-access", "exp": time.Now().Add(accessLifetime).Unix()}
 		token, _ := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key) // it fails only for a key of another kind
 		return token
 	}
+}
+
+// speakAsSender keeps another account's API key from deciding whose dry run, payloads or role the
+// ledger sees, where the user named an account with --as.
+func (s *Session) speakAsSender(ctx context.Context) error {
+	if holder, _ := ledger.APIKeyAccount(s.Key); s.Key == "" || s.account == "" || s.account == holder {
+		return nil
+	}
+	key, err := s.Signer()
+	if err != nil {
+		return err
+	}
+	info, err := s.Ledger.Info(ctx)
+	if err != nil {
+		return err
+	}
+	s.bearer = accessTokens(cmp.Or(s.ledgerID, info.ID), s.account, key)
+	s.Ledger = s.Ledger.Using(s.bearer)
 	return nil
 }
 

@@ -30,6 +30,9 @@ func (i Invocation) try(ctx context.Context, s *Session, kind string) (jsonx.Raw
 	if err != nil {
 		return nil, err
 	}
+	if err := s.speakAsSender(ctx); err != nil {
+		return nil, err
+	}
 	path := route(kind, i.Contract, i.Action)
 	if i.PinVersion != 0 {
 		path += "?version=" + numberOrNone(i.PinVersion)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -47,9 +48,15 @@ type registered struct {
 
 func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
 	plan := &registration{Terms: t, name: name, definition: system.Definition{Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly}}
+	if err := s.speakAsSender(ctx); err != nil {
+		return nil, err
+	}
 	_, err := s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
 	if err == nil && init != "" {
 		plan.init, err = readJSON(init)
+	}
+	if plan.current != nil && plan.current.Disabled && !t.Enable {
+		return nil, fmt.Errorf("contract %s is disabled; --enable brings it back", name)
 	}
 	return plan, err
 }
