@@ -1012,6 +1012,13 @@ type CoordinationRequest struct {
 // CoordinationStatus defines model for CoordinationStatus.
 type CoordinationStatus string
 
+// Debugger defines model for Debugger.
+type Debugger struct {
+	Address  string `json:"address"`
+	Contract string `json:"contract"`
+	Token    string `json:"token"`
+}
+
 // EquitySample defines model for EquitySample.
 type EquitySample struct {
 	Equity       string `json:"equity"`
@@ -1661,6 +1668,29 @@ type ReceiptStatus string
 
 // ReceiptType defines model for Receipt.Type.
 type ReceiptType int
+
+// Replay defines model for Replay.
+type Replay struct {
+	Candidate *struct {
+		// Abi Any JSON value.
+		Abi       Value  `json:"abi"`
+		Image     string `json:"image"`
+		ImageHash string `json:"image_hash"`
+	} `json:"candidate,omitempty"`
+
+	// Contract Whose history to replay, and whose place the candidate takes. Beside `transaction` it is by default the first contract that ran.
+	Contract *string `json:"contract,omitempty"`
+
+	// Cumulative Let each transaction see what the replay of those before it wrote, and not what they recorded.
+	Cumulative *bool  `json:"cumulative,omitempty"`
+	FromBlock  *int64 `json:"from_block,omitempty"`
+
+	// ToBlock Included. By default the newest.
+	ToBlock *int64 `json:"to_block,omitempty"`
+
+	// Transaction The id of the one transaction to replay.
+	Transaction *string `json:"transaction,omitempty"`
+}
 
 // StateItem defines model for StateItem.
 type StateItem struct {
@@ -2650,6 +2680,15 @@ type SetLockParams struct {
 // SetLockParamsUntil defines parameters for SetLock.
 type SetLockParamsUntil string
 
+// GetLogsParams defines parameters for GetLogs.
+type GetLogsParams struct {
+	// Tail How many of the newest lines to begin with.
+	Tail *int `form:"tail,omitempty" json:"tail,omitempty"`
+
+	// Follow Go on with new lines as they come.
+	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
+}
+
 // ListPendingParams defines parameters for ListPending.
 type ListPendingParams struct {
 	Contract *string `form:"contract,omitempty" json:"contract,omitempty"`
@@ -2819,6 +2858,9 @@ type SetLockJSONRequestBody = LockSetting
 
 // QueryJSONRequestBody defines body for Query for application/json ContentType.
 type QueryJSONRequestBody = Value
+
+// ReplayJSONRequestBody defines body for Replay for application/json ContentType.
+type ReplayJSONRequestBody = Replay
 
 // SubmitJSONRequestBody defines body for Submit for application/json ContentType.
 type SubmitJSONRequestBody = Submission
@@ -3624,6 +3666,19 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
 	StartCoordination(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// StopDebugging Void the debugger's token, and give the calls back to the container
+	//
+	// Corresponds with DELETE /v1/debug/{contract} (the `StopDebugging` operationId).
+	StopDebugging(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// StartDebugging Let a program of your own take a contract's calls
+	//
+	// For the contract's owner and admins, under `indenture dev` alone. While a program is connected with
+	// these settings it has the calls, with no time-out. Asking again gives the same settings.
+	//
+	// Corresponds with POST /v1/debug/{contract} (the `StartDebugging` operationId).
+	StartDebugging(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// DryRunActionsWithBody Show what several actions would do together, storing nothing
 	//
 	// Takes any type of body and a specified content type.
@@ -4038,6 +4093,14 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
 	SetLock(ctx context.Context, key LockKey, params *SetLockParams, body SetLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// GetLogs Show what a contract printed, and its failures
+	//
+	// For the contract's owner and admins. A JSON object a line: `time`, `text`, and `stream`, which is
+	// `stdout`, `stderr` or `executor`. An empty line is a heartbeat.
+	//
+	// Corresponds with GET /v1/logs/{contract} (the `GetLogs` operationId).
+	GetLogs(ctx context.Context, contract ContractInPath, params *GetLogsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListParticipants List the participants that you may name
 	//
 	// Corresponds with GET /v1/participants (the `ListParticipants` operationId).
@@ -4061,6 +4124,26 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/queries/{contract}/{action} (the `Query` operationId).
 	Query(ctx context.Context, contract ContractInPath, action ActionInPath, params *QueryParams, body QueryJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReplayWithBody Run past transactions again, storing nothing, and show what differs
+	//
+	// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+	// contract's owner and admins.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/replays (the `Replay` operationId).
+	ReplayWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Replay Run past transactions again, storing nothing, and show what differs
+	//
+	// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+	// contract's owner and admins.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/replays (the `Replay` operationId).
+	Replay(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListState List a contract's keys, in byte order
 	//
@@ -4833,6 +4916,39 @@ func (c *Client) RollBackCoordination(ctx context.Context, id CoordinationInPath
 // Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
 func (c *Client) StartCoordination(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewStartCoordinationRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StopDebugging Void the debugger's token, and give the calls back to the container
+//
+// Corresponds with DELETE /v1/debug/{contract} (the `StopDebugging` operationId).
+func (c *Client) StopDebugging(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStopDebuggingRequest(c.Server, contract)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// StartDebugging Let a program of your own take a contract's calls
+//
+// For the contract's owner and admins, under `indenture dev` alone. While a program is connected with
+// these settings it has the calls, with no time-out. Asking again gives the same settings.
+//
+// Corresponds with POST /v1/debug/{contract} (the `StartDebugging` operationId).
+func (c *Client) StartDebugging(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewStartDebuggingRequest(c.Server, contract)
 	if err != nil {
 		return nil, err
 	}
@@ -5817,6 +5933,24 @@ func (c *Client) SetLock(ctx context.Context, key LockKey, params *SetLockParams
 	return c.Client.Do(req)
 }
 
+// GetLogs Show what a contract printed, and its failures
+//
+// For the contract's owner and admins. A JSON object a line: `time`, `text`, and `stream`, which is
+// `stdout`, `stderr` or `executor`. An empty line is a heartbeat.
+//
+// Corresponds with GET /v1/logs/{contract} (the `GetLogs` operationId).
+func (c *Client) GetLogs(ctx context.Context, contract ContractInPath, params *GetLogsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewGetLogsRequest(c.Server, contract, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListParticipants List the participants that you may name
 //
 // Corresponds with GET /v1/participants (the `ListParticipants` operationId).
@@ -5871,6 +6005,46 @@ func (c *Client) QueryWithBody(ctx context.Context, contract ContractInPath, act
 // Corresponds with POST /v1/queries/{contract}/{action} (the `Query` operationId).
 func (c *Client) Query(ctx context.Context, contract ContractInPath, action ActionInPath, params *QueryParams, body QueryJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewQueryRequest(c.Server, contract, action, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReplayWithBody Run past transactions again, storing nothing, and show what differs
+//
+// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+// contract's owner and admins.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/replays (the `Replay` operationId).
+func (c *Client) ReplayWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReplayRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Replay Run past transactions again, storing nothing, and show what differs
+//
+// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+// contract's owner and admins.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/replays (the `Replay` operationId).
+func (c *Client) Replay(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReplayRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -8463,6 +8637,74 @@ func NewStartCoordinationRequest(server string, id CoordinationInPath, params *S
 			req.Header.Set("Idempotency-Key", headerParam0)
 		}
 
+	}
+
+	return req, nil
+}
+
+// NewStopDebuggingRequest constructs an http.Request for the StopDebugging method
+func NewStopDebuggingRequest(server string, contract ContractInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "contract", contract, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/debug/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewStartDebuggingRequest constructs an http.Request for the StartDebugging method
+func NewStartDebuggingRequest(server string, contract ContractInPath) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "contract", contract, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/debug/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
 	}
 
 	return req, nil
@@ -11714,6 +11956,79 @@ func NewSetLockRequestWithBody(server string, key LockKey, params *SetLockParams
 	return req, nil
 }
 
+// NewGetLogsRequest constructs an http.Request for the GetLogs method
+func NewGetLogsRequest(server string, contract ContractInPath, params *GetLogsParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "contract", contract, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/logs/" + pathParam0
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Tail != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "tail", *params.Tail, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Follow != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "follow", *params.Follow, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListParticipantsRequest constructs an http.Request for the ListParticipants method
 func NewListParticipantsRequest(server string) (*http.Request, error) {
 	var err error
@@ -11888,6 +12203,46 @@ func NewQueryRequestWithBody(server string, contract ContractInPath, action Acti
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
 		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	return req, nil
+}
+
+// NewReplayRequest calls the generic Replay builder with application/json body
+func NewReplayRequest(server string, body ReplayJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReplayRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewReplayRequestWithBody constructs an http.Request for the Replay method, with any body, and a specified content type
+func NewReplayRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/replays"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
 	}
 
 	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
@@ -12939,6 +13294,23 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
 	StartCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*StartCoordinationReply, error)
 
+	// StopDebuggingWithResponse Void the debugger's token, and give the calls back to the container
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/debug/{contract} (the `StopDebugging` operationId).
+	StopDebuggingWithResponse(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*StopDebuggingReply, error)
+
+	// StartDebuggingWithResponse Let a program of your own take a contract's calls
+	//
+	// For the contract's owner and admins, under `indenture dev` alone. While a program is connected with
+	// these settings it has the calls, with no time-out. Asking again gives the same settings.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/debug/{contract} (the `StartDebugging` operationId).
+	StartDebuggingWithResponse(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*StartDebuggingReply, error)
+
 	// DryRunActionsWithBodyWithResponse Show what several actions would do together, storing nothing
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -13411,6 +13783,16 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/locks/{key}/set (the `SetLock` operationId).
 	SetLockWithResponse(ctx context.Context, key LockKey, params *SetLockParams, body SetLockJSONRequestBody, reqEditors ...RequestEditorFn) (*SetLockReply, error)
 
+	// GetLogsWithResponse Show what a contract printed, and its failures
+	//
+	// For the contract's owner and admins. A JSON object a line: `time`, `text`, and `stream`, which is
+	// `stdout`, `stderr` or `executor`. An empty line is a heartbeat.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/logs/{contract} (the `GetLogs` operationId).
+	GetLogsWithResponse(ctx context.Context, contract ContractInPath, params *GetLogsParams, reqEditors ...RequestEditorFn) (*GetLogsReply, error)
+
 	// ListParticipantsWithResponse List the participants that you may name
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -13438,6 +13820,26 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/queries/{contract}/{action} (the `Query` operationId).
 	QueryWithResponse(ctx context.Context, contract ContractInPath, action ActionInPath, params *QueryParams, body QueryJSONRequestBody, reqEditors ...RequestEditorFn) (*QueryReply, error)
+
+	// ReplayWithBodyWithResponse Run past transactions again, storing nothing, and show what differs
+	//
+	// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+	// contract's owner and admins.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/replays (the `Replay` operationId).
+	ReplayWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReplayReply, error)
+
+	// ReplayWithResponse Run past transactions again, storing nothing, and show what differs
+	//
+	// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+	// contract's owner and admins.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/replays (the `Replay` operationId).
+	ReplayWithResponse(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*ReplayReply, error)
 
 	// ListStateWithResponse List a contract's keys, in byte order
 	//
@@ -15320,6 +15722,95 @@ func (r StartCoordinationReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r StartCoordinationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StopDebuggingReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StopDebuggingReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StopDebuggingReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StopDebuggingReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StopDebuggingReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StopDebuggingReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type StartDebuggingReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Debugger
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r StartDebuggingReply) GetJSON200() *Debugger {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r StartDebuggingReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r StartDebuggingReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r StartDebuggingReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r StartDebuggingReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r StartDebuggingReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -17641,6 +18132,47 @@ func (r SetLockReply) ContentType() string {
 	return ""
 }
 
+type GetLogsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r GetLogsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r GetLogsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r GetLogsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r GetLogsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r GetLogsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListParticipantsReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -17801,6 +18333,47 @@ func (r QueryReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r QueryReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ReplayReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ReplayReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReplayReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReplayReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReplayReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReplayReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -18887,6 +19460,35 @@ func (c *ClientWithResponses) StartCoordinationWithResponse(ctx context.Context,
 	return ParseStartCoordinationReply(rsp)
 }
 
+// StopDebuggingWithResponse Void the debugger's token, and give the calls back to the container
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/debug/{contract} (the `StopDebugging` operationId).
+func (c *ClientWithResponses) StopDebuggingWithResponse(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*StopDebuggingReply, error) {
+	rsp, err := c.StopDebugging(ctx, contract, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStopDebuggingReply(rsp)
+}
+
+// StartDebuggingWithResponse Let a program of your own take a contract's calls
+//
+// For the contract's owner and admins, under `indenture dev` alone. While a program is connected with
+// these settings it has the calls, with no time-out. Asking again gives the same settings.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/debug/{contract} (the `StartDebugging` operationId).
+func (c *ClientWithResponses) StartDebuggingWithResponse(ctx context.Context, contract ContractInPath, reqEditors ...RequestEditorFn) (*StartDebuggingReply, error) {
+	rsp, err := c.StartDebugging(ctx, contract, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseStartDebuggingReply(rsp)
+}
+
 // DryRunActionsWithBodyWithResponse Show what several actions would do together, storing nothing
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -19695,6 +20297,22 @@ func (c *ClientWithResponses) SetLockWithResponse(ctx context.Context, key LockK
 	return ParseSetLockReply(rsp)
 }
 
+// GetLogsWithResponse Show what a contract printed, and its failures
+//
+// For the contract's owner and admins. A JSON object a line: `time`, `text`, and `stream`, which is
+// `stdout`, `stderr` or `executor`. An empty line is a heartbeat.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/logs/{contract} (the `GetLogs` operationId).
+func (c *ClientWithResponses) GetLogsWithResponse(ctx context.Context, contract ContractInPath, params *GetLogsParams, reqEditors ...RequestEditorFn) (*GetLogsReply, error) {
+	rsp, err := c.GetLogs(ctx, contract, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseGetLogsReply(rsp)
+}
+
 // ListParticipantsWithResponse List the participants that you may name
 //
 // Returns a wrapper object for the known response body format(s).
@@ -19745,6 +20363,38 @@ func (c *ClientWithResponses) QueryWithResponse(ctx context.Context, contract Co
 		return nil, err
 	}
 	return ParseQueryReply(rsp)
+}
+
+// ReplayWithBodyWithResponse Run past transactions again, storing nothing, and show what differs
+//
+// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+// contract's owner and admins.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/replays (the `Replay` operationId).
+func (c *ClientWithResponses) ReplayWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReplayReply, error) {
+	rsp, err := c.ReplayWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReplayReply(rsp)
+}
+
+// ReplayWithResponse Run past transactions again, storing nothing, and show what differs
+//
+// Any account may replay one transaction on the code that it ran on. A range or a candidate is for the
+// contract's owner and admins.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/replays (the `Replay` operationId).
+func (c *ClientWithResponses) ReplayWithResponse(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*ReplayReply, error) {
+	rsp, err := c.Replay(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReplayReply(rsp)
 }
 
 // ListStateWithResponse List a contract's keys, in byte order
@@ -21173,6 +21823,68 @@ func ParseStartCoordinationReply(rsp *http.Response) (*StartCoordinationReply, e
 			headers.Location = &value
 		}
 		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseStopDebuggingReply parses an HTTP response from a StopDebuggingWithResponse call
+func ParseStopDebuggingReply(rsp *http.Response) (*StopDebuggingReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StopDebuggingReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseStartDebuggingReply parses an HTTP response from a StartDebuggingWithResponse call
+func ParseStartDebuggingReply(rsp *http.Response) (*StartDebuggingReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &StartDebuggingReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Debugger
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil
@@ -22838,6 +23550,32 @@ func ParseSetLockReply(rsp *http.Response) (*SetLockReply, error) {
 	return response, nil
 }
 
+// ParseGetLogsReply parses an HTTP response from a GetLogsWithResponse call
+func ParseGetLogsReply(rsp *http.Response) (*GetLogsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &GetLogsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
 // ParseListParticipantsReply parses an HTTP response from a ListParticipantsWithResponse call
 func ParseListParticipantsReply(rsp *http.Response) (*ListParticipantsReply, error) {
 	bodyBytes, err := io.ReadAll(rsp.Body)
@@ -22936,6 +23674,32 @@ func ParseQueryReply(rsp *http.Response) (*QueryReply, error) {
 		}
 		response.JSON200 = &dest
 
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseReplayReply parses an HTTP response from a ReplayWithResponse call
+func ParseReplayReply(rsp *http.Response) (*ReplayReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReplayReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refused
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {

@@ -24,6 +24,9 @@ type CLI struct {
 	Init     InitCmd     `cmd:"" help:"Start a contract's project, with its SDK and a test."`
 	Deploy   DeployCmd   `cmd:"" help:"Build a folder's contract, and create or update it."`
 	Contract ContractCmd `cmd:"" help:"List, show, update and disable contracts."`
+	Logs     LogsCmd     `cmd:"" help:"Show what a contract prints, and its failures."`
+	Debug    DebugCmd    `cmd:"" help:"Give a contract's calls to a program that you run, such as in a debugger."`
+	Replay   ReplayCmd   `cmd:"" help:"Run past transactions again, on their own code or a candidate's, and show what differs."`
 
 	// Calls and state.
 	Call         CallCmd         `cmd:"" help:"Call a contract's action."`

@@ -17,7 +17,6 @@ const (
 	nobody = "65534:65534"
 	// Scratch folders are memory, and count toward the container's limit.
 	scratchOptions = "rw,noexec,nosuid,nodev,size=64m,mode=1777"
-	lowestShares   = 2
 )
 
 // Sandbox describes a container for code that is not trusted. It always runs as nobody, on a
@@ -33,8 +32,6 @@ type Sandbox struct {
 	Shared      map[string]string
 	MemoryBytes int64
 	CPUs        float64
-	// LowPriority leaves it only the CPU time that other containers do not want.
-	LowPriority bool
 	Processes   int64
 	LogBytes    int64
 }
@@ -60,9 +57,6 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (string, error) {
 	}
 	if sandbox.Network != "" {
 		host.NetworkMode = container.NetworkMode(sandbox.Network)
-	}
-	if sandbox.LowPriority {
-		host.CPUShares = lowestShares
 	}
 	// A VOLUME in the image would otherwise be a writable folder on the engine's disk.
 	for _, volume := range sandbox.Image.volumes {

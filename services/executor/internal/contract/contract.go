@@ -91,6 +91,8 @@ type Failure struct {
 	// Shared means that other runs were in the same container when it was lost, so this call may
 	// be innocent.
 	Shared bool
+	// Unstarted means that no container could be started, so the call is not to blame.
+	Unstarted bool
 	// Incident is equal, and not zero, in all failures that one crash or failed start caused, so
 	// that the circuit breaker counts it once.
 	Incident uint64

@@ -164,7 +164,8 @@ func (p *pool) turnAway(cause error) {
 	failed, isFailure := errors.AsType[*contract.Failure](cause)
 	for _, x := range p.waiting {
 		if isFailure {
-			cause = new(*failed)
+			own := *failed
+			own.Unstarted, cause = true, &own
 		}
 		x.placed <- cause
 	}

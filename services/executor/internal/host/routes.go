@@ -43,7 +43,14 @@ func (h *Host) Routes(router chi.Router, lookup Lookup) {
 	router.Delete("/v1/debug/{contract}", s.forOwner(s.stopDebugging))
 }
 
-// forOwner lets only the contract's owner and admins through.
+// RequireOwner returns the 403 problem unless the caller is the contract's owner or an admin.
+func RequireOwner(caller auth.Identity, record *ledger.Contract) error {
+	if caller.Account == record.Owner || caller.HasRole(ledger.RoleAdmin) {
+		return nil
+	}
+	return problem.New(http.StatusForbidden, "not_owner", "this is for %s, who owns %s, and for admins", record.Owner, record.Name)
+}
+
 func (s *routes) forOwner(handle func(w http.ResponseWriter, r *http.Request, name string) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		name, caller := chi.URLParam(r, "contract"), auth.From(r.Context())
@@ -56,10 +63,10 @@ func (s *routes) forOwner(handle func(w http.ResponseWriter, r *http.Request, na
 		case err != nil:
 		case found == nil:
 			err = problem.New(http.StatusNotFound, "unknown_contract", "no contract that runs in a container is named %q", name)
-		case caller.Account != found.Owner && !caller.HasRole(ledger.RoleAdmin):
-			err = problem.New(http.StatusForbidden, "not_owner", "this is for %s, who owns %s, and for admins", found.Owner, name)
 		default:
-			err = handle(w, r, name)
+			if err = RequireOwner(caller, found); err == nil {
+				err = handle(w, r, name)
+			}
 		}
 		if err != nil {
 			httpx.Error(w, r, err)

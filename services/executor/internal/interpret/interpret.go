@@ -51,6 +51,12 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 	return in, nil
 }
 
+// Apart returns an interpreter that keeps parsed contracts of its own, so that running old versions
+// does not push the current ones out.
+func (in *Interpreter) Apart() *Interpreter {
+	return &Interpreter{ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*program{}}
+}
+
 // getter reads one key.
 type getter func(ctx context.Context, key ledger.Key) (jsonx.Raw, error)
 

@@ -1,0 +1,117 @@
+package replay
+
+import (
+	"context"
+	"crypto/sha256"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// candidate puts other code in the place of every version of one contract.
+type candidate struct {
+	replaying.Candidate
+	name       string
+	containers contract.Runner
+	abiHash    ledger.Hash
+	// listens holds the keys of the lists of listeners that the ABI would put the contract on.
+	listens map[ledger.Key]bool
+}
+
+func newCandidate(name string, code replaying.Candidate, containers contract.Runner) (*candidate, error) {
+	code.ImageHash = "sha256:" + strings.TrimPrefix(strings.ToLower(code.ImageHash), "sha256:")
+	if err := system.CheckImage(code.Image, code.ImageHash); err != nil {
+		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
+	}
+	c := &candidate{Candidate: code, name: name, containers: containers, abiHash: sha256.Sum256(code.ABI), listens: map[ledger.Key]bool{}}
+	if jsonx.IsNull(code.ABI) {
+		return c, nil
+	}
+	parsed, err := abi.Parse(code.ABI)
+	if err != nil {
+		return nil, problem.New(http.StatusBadRequest, "invalid_abi", "abi: %v", err)
+	}
+	for _, wanted := range parsed.Notifications {
+		c.listens[ledger.ListenersKey(wanted.Contract, wanted.Action)] = true
+	}
+	return c, nil
+}
+
+// Run implements contract.Runner.
+func (c *candidate) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	if target.Name == c.name {
+		target = &ledger.Contract{Name: c.name, Image: c.Image, ImageHash: c.ImageHash}
+	}
+	return c.containers.Run(ctx, target, run)
+}
+
+func (c *candidate) listensTo(trace ledger.Trace) bool {
+	return c != nil && c.listens[ledger.ListenersKey(trace.Code, trace.Action)]
+}
+
+// over shows the state as if the candidate's ABI were registered. A transaction that changes
+// contracts sees the state as it was, or it would write that ABI into its records.
+func (c *candidate) over(view contract.Reader, recorded *ledger.Receipt) contract.Reader {
+	if jsonx.IsNull(c.ABI) || slices.ContainsFunc(recorded.Actions, func(trace ledger.Trace) bool { return trace.Receiver == ledger.ContractsContract }) {
+		return view
+	}
+	return withABI{view, c}
+}
+
+type withABI struct {
+	contract.Reader
+	candidate *candidate
+}
+
+var listenersPrefix = strings.TrimSuffix(ledger.ListenersKey("", "").Key, ":")
+
+func (v withABI) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
+	c := v.candidate
+	values, err := v.Reader.Get(ctx, keys...)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		switch key := keys[i]; {
+		case key.Contract != ledger.ContractsContract:
+		case key == ledger.ABIKey(c.abiHash):
+			values[i] = c.ABI
+		case key == ledger.ContractKey(c.name) && values[i] != nil:
+			var record ledger.Contract
+			err = jsonx.Unmarshal(values[i], &record)
+			record.ABIHash = c.abiHash
+			values[i] = jsonx.MustMarshal(record)
+		case strings.HasPrefix(key.Key, listenersPrefix):
+			values[i], err = v.listeners(ctx, key, values[i])
+		}
+	}
+	return values, err
+}
+
+func (v withABI) listeners(ctx context.Context, key ledger.Key, stored jsonx.Raw) (jsonx.Raw, error) {
+	var names []string
+	if stored != nil {
+		if err := jsonx.Unmarshal(stored, &names); err != nil {
+			return nil, err
+		}
+	}
+	name := v.candidate.name
+	switch place, listed := slices.BinarySearch(names, name); {
+	case listed == v.candidate.listens[key]:
+		return stored, nil
+	case listed:
+		return jsonx.MustMarshal(slices.Delete(names, place, place+1)), nil
+	default:
+		// Before the contract was created there was nobody to notify.
+		record, err := v.Reader.Get(ctx, ledger.ContractKey(name))
+		if err != nil || record[0] == nil {
+			return stored, err
+		}
+		return jsonx.MustMarshal(slices.Insert(names, place, name)), nil
+	}
+}

@@ -1,0 +1,154 @@
+// Package replay runs committed transactions again on the state that they saw, with their own code
+// or a candidate's, and says what comes out differently. It stores nothing.
+package replay
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+const (
+	blocksPerPage = 100
+	// maxCrashes ends the replay of a candidate that does not work at all, where each try costs a
+	// container's start or a time-out.
+	maxCrashes = 10
+)
+
+// Config is what replays run on.
+type Config struct {
+	Store       *store.Store
+	Interpreter *interpret.Interpreter
+	Containers  contract.Runner
+}
+
+// replay is one request under way.
+type replay struct {
+	Config
+	// only is set for a replay of one transaction.
+	only      *store.Committed
+	contract  string
+	from, to  int64
+	candidate *candidate // nil without one
+	fork      *fork      // nil unless cumulative
+
+	report  *report
+	crashes int // in a row
+}
+
+func (r *replay) run(ctx context.Context) error {
+	if r.only != nil {
+		recorded, err := ledger.DecodeReceipt(r.only.Leaf)
+		if err != nil {
+			return err
+		}
+		return r.again(ctx, *r.only, recorded)
+	}
+	for next := r.from; next <= r.to; {
+		blocks, err := r.Store.Blocks(ctx, next, int(min(r.to-next+1, blocksPerPage)))
+		if err != nil {
+			return err
+		}
+		if len(blocks) == 0 {
+			return errors.New("the store lacks a block below its head")
+		}
+		for _, block := range blocks {
+			if err := r.block(ctx, block); err != nil {
+				return err
+			}
+		}
+		next += int64(len(blocks))
+	}
+	return nil
+}
+
+func (r *replay) block(ctx context.Context, block *ledger.Block) error {
+	r.report.count(func(tally *replaying.Tally) { tally.BlockNum = block.Num })
+	for i, entry := range block.Entries {
+		recorded, err := ledger.DecodeReceipt(entry.Receipt)
+		switch {
+		case err != nil:
+			return err
+		case !r.concerns(recorded):
+		case recorded.Status == ledger.StatusAborted:
+			r.report.count(func(tally *replaying.Tally) { tally.Skipped++ })
+			err = r.fork.follow(ctx, r.Store.At(block.First+int64(i)), recorded.Writes, recorded.Writes)
+		default:
+			err = r.again(ctx, store.Committed{Position: block.First + int64(i), BlockNum: block.Num, Body: entry.Body}, recorded)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// concerns reports whether a transaction could come out differently.
+func (r *replay) concerns(recorded *ledger.Receipt) bool {
+	// A receipt does not list its reads, so any may have read a key in which the fork differs.
+	return r.fork.differs() || slices.ContainsFunc(recorded.Actions, func(trace ledger.Trace) bool {
+		return trace.Receiver == r.contract || r.candidate.listensTo(trace)
+	})
+}
+
+func (r *replay) again(ctx context.Context, committed store.Committed, recorded *ledger.Receipt) error {
+	tx, err := ledger.ParseTransaction(committed.Body)
+	if err != nil {
+		return err
+	}
+	past := r.Store.At(committed.Position)
+	replayed, err := r.execute(ctx, r.fork.over(past), tx, recorded)
+	if err != nil {
+		return err
+	}
+	found := &replaying.Transaction{ID: recorded.ID, BlockNum: committed.BlockNum, Differences: differences(recorded, replayed)}
+	for _, action := range tx.Actions {
+		found.Actions = append(found.Actions, action.Contract+"."+action.Action)
+	}
+	if r.only != nil {
+		found.Receipt = replayed
+	}
+	if err := r.report.add(found); err != nil {
+		return err
+	}
+	if r.crashes == maxCrashes {
+		return problem.New(http.StatusFailedDependency, "keeps_failing", "%d transactions in a row lost their container, the last with %v", maxCrashes, replayed.Error)
+	}
+	return r.fork.follow(ctx, past, recorded.Writes, replayed.Writes)
+}
+
+// execute gives the receipt that the transaction gets in one attempt.
+func (r *replay) execute(ctx context.Context, view contract.Reader, tx *ledger.Transaction, recorded *ledger.Receipt) (*ledger.Receipt, error) {
+	containers := r.Containers
+	if r.candidate != nil {
+		view, containers = r.candidate.over(view, recorded), r.candidate
+	}
+	attempt := r.Interpreter.Attempt(view, interpret.RequestOf(tx, recorded), recorded.Time)
+	err := attempt.Finish(ctx, containers)
+	failed, isFailure := errors.AsType[*contract.Failure](err)
+	switch {
+	case errors.Is(err, interpret.ErrNotScheduled):
+		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &ledger.Error{Code: "not_scheduled", Message: err.Error()}
+		return &attempt.Receipt, nil
+	case !isFailure:
+		r.crashes = 0
+		return &attempt.Receipt, err
+	case failed.Unstarted:
+		return nil, problem.New(http.StatusFailedDependency, failed.Code, "%s", failed.Message)
+	case failed.Incident != 0:
+		r.crashes++
+	}
+	cause := ledger.Error{Code: failed.Code, Message: failed.Message}
+	if stopped, found := errors.AsType[*interpret.Stopped](err); found {
+		cause.Contract = stopped.Contract
+	}
+	return &attempt.Receipt, attempt.Abort(ctx, cause)
+}
