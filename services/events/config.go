@@ -1,12 +1,16 @@
 package events
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/indenture/indenture/services/events/internal/subscription"
 )
 
 // Config holds the service's settings. The zero value of all but the first three is usable.
@@ -26,12 +30,40 @@ type Options struct {
 	CORSOrigins   []string      `name:"cors-origins" env:"INDENTURE_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins whose pages may read the feed."`
 	MaxStreams    int           `env:"INDENTURE_MAX_STREAMS" default:"10000" help:"The most event streams that one replica holds."`
 	StallTimeout  time.Duration `name:"stream-stall-timeout" env:"INDENTURE_STREAM_STALL_TIMEOUT" default:"30s" help:"Drop an event stream whose reader takes nothing for this long."`
+
+	FeedFiles     map[string]string `env:"INDENTURE_FEED_FILES" mapsep:"," placeholder:"NAME=PATH" help:"Append the feed to these files or pipes as JSON lines. The path - is standard output."`
+	WebhookAllow  []string          `env:"INDENTURE_WEBHOOK_ALLOW" placeholder:"RANGE" help:"Private addresses that webhooks may reach, such as localhost or 10.0.0.0/8."`
+	DeliveryLease time.Duration     `env:"INDENTURE_DELIVERY_LEASE" default:"10s" help:"How long a silent replica keeps its subscriptions."`
+	NATSURL       string            `name:"nats-url" env:"INDENTURE_NATS_URL" xor:"nats" placeholder:"URL" help:"The NATS server of subscriptions with a nats sink."`
+	NATSListen    string            `name:"nats-listen" env:"INDENTURE_NATS_LISTEN" xor:"nats" placeholder:"PORT" help:"Run such a server in this process, at this port or address."`
+	NATSDir       string            `name:"nats-dir" env:"INDENTURE_NATS_DIR" placeholder:"DIR" help:"Where that server keeps its streams and its token. In dev: nats in the data folder."`
+	NATSPrefix    string            `name:"nats-prefix" env:"INDENTURE_NATS_PREFIX" default:"indenture" help:"Begins the names of NATS streams and subjects."`
 }
 
 const (
-	defaultMaxStreams   = 10_000
-	defaultStallTimeout = 30 * time.Second
+	defaultMaxStreams    = 10_000
+	defaultStallTimeout  = 30 * time.Second
+	defaultDeliveryLease = 10 * time.Second
+	defaultNATSPrefix    = "indenture"
 )
+
+// settle fills in the defaults, and checks what no part of the service checks for itself.
+func (o *Options) settle() error {
+	o.MaxStreams, o.StallTimeout = cmp.Or(o.MaxStreams, defaultMaxStreams), cmp.Or(o.StallTimeout, defaultStallTimeout)
+	o.DeliveryLease, o.NATSPrefix = cmp.Or(o.DeliveryLease, defaultDeliveryLease), cmp.Or(o.NATSPrefix, defaultNATSPrefix)
+	if o.MaxStreams < 0 || o.StallTimeout < time.Second || o.DeliveryLease < time.Second {
+		return errors.New("--max-streams must be positive, and --stream-stall-timeout and --delivery-lease at least 1s")
+	}
+	if subscription.CheckName(o.NATSPrefix) != nil {
+		return fmt.Errorf("--nats-prefix takes lower-case letters, digits, _ and -; not %q", o.NATSPrefix)
+	}
+	for name, path := range o.FeedFiles {
+		if subscription.CheckName(name) != nil || path == "" {
+			return fmt.Errorf("--feed-files takes a lower-case name and a path, as in audit=feed.jsonl; not %s=%s", name, path)
+		}
+	}
+	return nil
+}
 
 // Age is a duration that may also be written in days, as 30d.
 type Age time.Duration

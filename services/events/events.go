@@ -3,43 +3,47 @@
 package events
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/idempotency"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
+	"github.com/indenture/indenture/services/events/internal/natsserver"
+	"github.com/indenture/indenture/services/events/internal/notifier"
 	"github.com/indenture/indenture/services/events/internal/rest"
+	"github.com/indenture/indenture/services/events/internal/sink"
 	"github.com/indenture/indenture/services/events/internal/store"
 )
 
 // Service implements service.Service.
 type Service struct {
-	pool       *pgxpool.Pool
 	server     *rest.Server
+	nats       *natsserver.Server // nil unless it is embedded
 	log        *slog.Logger
 	endStreams context.CancelFunc
 }
 
 // Open connects to Postgres and migrates the service's schema.
 func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
-	scope, err := message.NewScope(config.FeedContracts, config.FeedTypes)
-	if err != nil {
-		return nil, fmt.Errorf("what the feed keeps: %w", err)
+	scope, scopeErr := message.NewScope(config.FeedContracts, config.FeedTypes)
+	if refusal, ok := errors.AsType[*problem.Problem](scopeErr); ok {
+		scopeErr = fmt.Errorf("--feed-contracts or --feed-types: %s", refusal.Detail)
 	}
-	origins, err := rest.ParseOrigins(config.CORSOrigins)
-	if err != nil {
+	origins, originsErr := rest.ParseOrigins(config.CORSOrigins)
+	guard, guardErr := sink.NewGuard(config.WebhookAllow)
+	if err := errors.Join(config.settle(), scopeErr, originsErr, guardErr); err != nil {
 		return nil, err
 	}
 	pool, err := postgres.Open(ctx, config.DatabaseURL, "events")
@@ -47,21 +51,29 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 	source := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
-	streams := access.NewStreams(source, cmp.Or(config.MaxStreams, defaultMaxStreams))
+	streams := access.NewStreams(source, config.MaxStreams)
 	messages, err := feed.Open(ctx, source, store.New(pool), feed.Options{
 		Scope: scope, Inspect: streams.Inspect,
 		Retention: store.Retention{Age: time.Duration(config.FeedMaxAge), Bytes: int64(config.FeedMaxSize)},
 	}, env)
+	s := &Service{log: env.Log}
+	if err == nil && config.NATSListen != "" {
+		if s.nats, err = natsserver.Start(config.NATSListen, config.NATSDir, env.Log); err == nil {
+			config.NATSURL = s.nats.URL
+		}
+	}
 	if err != nil {
 		pool.Close()
 		return nil, err
 	}
-	running, endStreams := context.WithCancel(context.Background())
-	return &Service{pool: pool, log: env.Log, endStreams: endStreams, server: &rest.Server{
-		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now),
-		Writes: idempotency.New(pool, env.Now), Origins: origins, Metrics: rest.NewMetrics(env.Metrics, streams),
-		StallTimeout: cmp.Or(config.StallTimeout, defaultStallTimeout), Running: running,
-	}}, nil
+	sinks := &sink.Sinks{Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now}
+	s.server = &rest.Server{
+		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now), Writes: idempotency.New(pool, env.Now),
+		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, config.DeliveryLease, env), Now: env.Now,
+		Origins: origins, Metrics: rest.NewMetrics(env.Metrics, streams), StallTimeout: config.StallTimeout,
+	}
+	s.server.Running, s.endStreams = context.WithCancel(context.Background())
+	return s, nil
 }
 
 // Routes implements service.Service.
@@ -69,14 +81,18 @@ func (s *Service) Routes(router chi.Router) { s.server.Routes(router) }
 
 // Run implements service.Service.
 func (s *Service) Run(ctx context.Context) error {
-	defer s.pool.Close()
+	defer s.server.Pool.Close()
 	defer s.server.Ledger.Close()
 	var group sync.WaitGroup
 	group.Go(func() { s.server.Feed.Run(ctx) })
+	group.Go(func() { s.server.Notifier.Run(ctx) })
 	group.Go(func() { s.renewTickets(ctx) })
 	<-ctx.Done()
 	s.endStreams()
 	group.Wait()
+	if s.nats != nil {
+		s.nats.Stop()
+	}
 	return nil
 }
 
@@ -85,7 +101,7 @@ func (s *Service) Ready(ctx context.Context) error {
 	if err := s.server.Feed.Ready(); err != nil {
 		return err
 	}
-	return s.pool.Ping(ctx)
+	return s.server.Pool.Ping(ctx)
 }
 
 func (s *Service) renewTickets(ctx context.Context) {

@@ -59,6 +59,15 @@ func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Fi
 	}
 }
 
+// Try refuses a cursor that Read would refuse, while its sender can still be told.
+func (f *Feed) Try(ctx context.Context, from message.Cursor) error {
+	r := reader{feed: f, view: f.View(), batch: &Batch{Next: from}}
+	if err := r.view.Check(from); err != nil || from.Index == 0 || from.Block > r.view.Head {
+		return err
+	}
+	return r.readBlock(ctx) // with no room, it only checks the index
+}
+
 // Check says why a cursor cannot be served.
 func (v *View) Check(cursor message.Cursor) error {
 	if v.Ledger == "" {

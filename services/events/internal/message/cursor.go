@@ -79,3 +79,8 @@ func (c *Cursor) UnmarshalText(text []byte) (err error) {
 
 // Scan implements sql.Scanner.
 func (c *Cursor) Scan(value any) error { return c.UnmarshalText(fmt.Append(nil, value)) }
+
+// Covers reports whether c has passed every message that other has.
+func (c Cursor) Covers(other Cursor) bool {
+	return c.Committed >= other.Committed && (c.Block > other.Block || c.Block == other.Block && c.Index >= other.Index)
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
@@ -16,6 +17,8 @@ import (
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
+	"github.com/indenture/indenture/services/events/internal/notifier"
+	"github.com/indenture/indenture/services/events/internal/sink"
 )
 
 //go:generate oapi-codegen -config oapi.yaml ../../../../api/openapi.yaml
@@ -24,13 +27,17 @@ const streamPath = "/v1/events"
 
 // Server implements ServerInterface.
 type Server struct {
-	Ledger  *ledgerclient.Client
-	Feed    *feed.Feed
-	Streams *access.Streams
-	Tickets *access.Tickets
-	Writes  *idempotency.Store
-	Origins Origins
-	Metrics *Metrics
+	Ledger   *ledgerclient.Client
+	Feed     *feed.Feed
+	Streams  *access.Streams
+	Tickets  *access.Tickets
+	Writes   *idempotency.Store
+	Pool     *pgxpool.Pool
+	Sinks    *sink.Sinks
+	Notifier *notifier.Notifier
+	Now      func() time.Time
+	Origins  Origins
+	Metrics  *Metrics
 	// StallTimeout is how long a stream's reader may take over one write.
 	StallTimeout time.Duration
 	// Running ends when the service stops, and every stream with it.

@@ -92,8 +92,7 @@ func (s *stream) open(ctx context.Context, r *http.Request, ticket string) (cont
 	if ctx, err = s.Streams.Admit(ctx, reader, info.Head.Num); err != nil {
 		return nil, err
 	}
-	// A trial read turns a bad cursor into a status, while one can still be sent.
-	return ctx, s.Feed.Read(ctx, s.at, filter, feed.Limit{Messages: 1, Bytes: 1}, new(feed.Batch))
+	return ctx, s.Feed.Try(ctx, s.at)
 }
 
 func (s *stream) identify(r *http.Request, ticket string) (access.Reader, error) {

@@ -1,0 +1,175 @@
+package notifier
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/indenture/indenture/services/events/internal/feed"
+	"github.com/indenture/indenture/services/events/internal/message"
+	"github.com/indenture/indenture/services/events/internal/sink"
+	"github.com/indenture/indenture/services/events/internal/subscription"
+)
+
+const (
+	// saveInterval bounds both the commits that a delivery costs and what a crash makes it repeat.
+	saveInterval    = 250 * time.Millisecond
+	saveTimeout     = 30 * time.Second
+	lastSaveTimeout = 2 * time.Second
+	verifyInterval  = 2 * time.Second
+	firstBackoff    = 250 * time.Millisecond
+	maxBackoff      = time.Minute
+)
+
+// worker delivers one revision of one subscription.
+type worker struct {
+	*Notifier
+	revision int64
+	cancel   context.CancelFunc
+	done     chan struct{}
+
+	// current is ahead of its row while unsaved is set.
+	current *subscription.Subscription
+	unsaved bool
+	savedAt time.Time
+}
+
+func (n *Notifier) start(name string, revision int64) *worker {
+	ctx, cancel := context.WithCancel(context.Background())
+	w := &worker{Notifier: n, revision: revision, cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(w.done)
+		w.run(ctx, name)
+		ctx, cancel := context.WithTimeout(context.Background(), lastSaveTimeout)
+		defer cancel()
+		_ = w.save(ctx) // the next deliverer then repeats a little
+	}()
+	return w
+}
+
+func (w *worker) stopped() bool {
+	select {
+	case <-w.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (w *worker) run(ctx context.Context, name string) {
+	for {
+		err := w.attempt(ctx, name)
+		if ctx.Err() != nil || errors.Is(err, subscription.ErrNotHeld) {
+			return
+		}
+		failures := 1
+		if s := w.current; s != nil {
+			if err.Error() != s.LastError {
+				w.log.Warn("cannot deliver", "subscription", name, "error", err)
+			}
+			s.Failures, s.LastError, w.unsaved = s.Failures+1, err.Error(), true
+			failures = s.Failures
+			w.metrics.failures.WithLabelValues(s.Target.Type).Inc()
+			_ = w.save(ctx) // the next attempt begins by saving too
+		}
+		select {
+		case <-time.After(backoff(failures, rand.Float64())):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// backoff doubles with each failure in a row. chance, from 0 to 1, takes off up to a quarter, so
+// that subscriptions which failed together do not return together.
+func backoff(failures int, chance float64) time.Duration {
+	const maxDoublings = 16
+	delay := min(firstBackoff<<min(failures-1, maxDoublings), maxBackoff)
+	return delay - time.Duration(chance*float64(delay)/4)
+}
+
+// attempt delivers until something fails. It begins from the row, so that a replica which has lost
+// its lease opens no sink.
+func (w *worker) attempt(ctx context.Context, name string) error {
+	if err := w.save(ctx); err != nil {
+		return err
+	}
+	loaded, err := w.lease.Load(ctx, name)
+	if err != nil {
+		return err
+	}
+	w.current = loaded
+	filter, err := loaded.Filter.Compile()
+	if err != nil {
+		return err
+	}
+	delivery := loaded.Delivery
+	out, err := w.sinks.Open(ctx, &delivery)
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	w.advance(delivery.Progress)
+	return w.deliver(ctx, filter, out)
+}
+
+func (w *worker) deliver(ctx context.Context, filter *message.Filter, out sink.Sink) error {
+	verify := time.NewTicker(verifyInterval)
+	defer verify.Stop()
+	s, delivered := w.current, w.metrics.delivered.WithLabelValues(w.current.Target.Type)
+	for batch := new(feed.Batch); ctx.Err() == nil; {
+		if err := w.feed.Read(ctx, s.Cursor, filter, out.Limit(), batch); err != nil {
+			return err
+		}
+		progress := sink.Progress{Cursor: batch.Next, Mark: s.Mark}
+		if len(batch.Items) > 0 {
+			var err error
+			if progress.Mark, err = out.Send(ctx, batch.Items); err != nil {
+				return err
+			}
+			delivered.Add(float64(len(batch.Items)))
+		}
+		if w.advance(progress); s.Failures > 0 {
+			s.Failures, s.LastError, w.unsaved = 0, "", true
+		}
+		var saveDue <-chan time.Time
+		if left := saveInterval - time.Since(w.savedAt); w.unsaved && left > 0 && batch.Wait != nil {
+			saveDue = time.After(left)
+		} else if left <= 0 {
+			if err := w.save(ctx); err != nil {
+				return err
+			}
+		}
+		if batch.Wait == nil {
+			continue
+		}
+		select {
+		case <-batch.Wait:
+		case <-saveDue:
+		case <-ctx.Done():
+		case <-verify.C:
+			if _, err := out.Send(ctx, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+func (w *worker) advance(to sink.Progress) {
+	if w.current.Progress != to {
+		w.current.Progress, w.unsaved = to, true
+	}
+}
+
+func (w *worker) save(ctx context.Context) error {
+	if !w.unsaved {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, saveTimeout)
+	defer cancel()
+	err := w.lease.Save(ctx, w.current)
+	w.unsaved, w.savedAt = err != nil, time.Now()
+	return err
+}

@@ -1,0 +1,107 @@
+package rest
+
+import (
+	"net/http"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/events/internal/message"
+	"github.com/indenture/indenture/services/events/internal/sink"
+	"github.com/indenture/indenture/services/events/internal/subscription"
+)
+
+// write decodes the body into request, and then changes the subscriptions at most once for the
+// request's idempotency key.
+func (s *Server) write(w http.ResponseWriter, r *http.Request, request any, change idempotency.Write) {
+	if err := auth.From(r.Context()).RequireWriter(); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	body, err := httpx.Decode(w, r, request)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	outcome, err := s.Writes.Do(r, body, change)
+	s.Notifier.Edited()
+	idempotency.Respond(w, r, outcome, err)
+}
+
+// edit is write for a change to one subscription.
+func (s *Server) edit(w http.ResponseWriter, r *http.Request, name string, request any, change func(*subscription.Subscription) error) {
+	s.write(w, r, request, func(tx pgx.Tx) (idempotency.Outcome, error) {
+		sub, err := subscription.Lock(r.Context(), tx, name, visibleOwner(r))
+		if err != nil {
+			return idempotency.Outcome{}, err
+		}
+		known, fresh := sub.Secret, ""
+		if err := change(sub); err != nil {
+			return idempotency.Outcome{}, err
+		}
+		if sub.Secret != known {
+			fresh = sub.Secret
+		}
+		err = subscription.Update(r.Context(), tx, sub)
+		return s.outcome(http.StatusOK, sub, fresh), err
+	})
+}
+
+// outcome shows a subscription, and this once a new secret.
+func (s *Server) outcome(status int, sub *subscription.Subscription, secret string) idempotency.Outcome {
+	shown := s.show(sub)
+	outcome := idempotency.Outcome{Status: status, Body: jsonx.MustMarshal(shown)}
+	shown.Secret = secret
+	outcome.FirstBody = jsonx.MustMarshal(shown)
+	return outcome
+}
+
+func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, target sink.Target) error {
+	if sub.Target.Type == sink.TypeFile {
+		return problem.New(http.StatusForbidden, "operator_only", "only the operator changes a file sink")
+	}
+	if err := s.Sinks.Check(&target); err != nil {
+		return err
+	}
+	if target.Type == sink.TypeNATS {
+		// A stream takes the operator's disk.
+		if err := auth.From(r.Context()).RequireRole(ledger.RoleAdmin); err != nil {
+			return err
+		}
+	}
+	if target.Type != sub.Target.Type {
+		// The cursor stays where it is, but the new sink has been sent nothing before it.
+		sub.Rewind(sub.Cursor)
+		if sub.Secret = ""; target.Type == sink.TypeWebhook {
+			sub.NewSecret()
+		}
+	}
+	sub.Target = target
+	return nil
+}
+
+func setFilter(sub *subscription.Subscription, criteria message.Criteria) error {
+	filter, err := criteria.Compile()
+	if err == nil {
+		sub.Filter = filter.Criteria
+	}
+	return err
+}
+
+func (s *Server) rewind(r *http.Request, sub *subscription.Subscription, to start) error {
+	info, err := s.Ledger.Info(r.Context())
+	if err != nil {
+		return err
+	}
+	cursor, err := to.resolve(info.ID, now(info, sub.Filter.Irreversible))
+	if err != nil {
+		return err
+	}
+	sub.Rewind(cursor)
+	return s.Feed.Try(r.Context(), cursor)
+}

@@ -1,0 +1,190 @@
+package rest
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/events/internal/message"
+	"github.com/indenture/indenture/services/events/internal/sink"
+	"github.com/indenture/indenture/services/events/internal/subscription"
+)
+
+const subscriptionsPath = "/v1/subscriptions/"
+
+// shownSubscription is the specification's Subscription.
+type shownSubscription struct {
+	Name      string             `json:"name"`
+	Owner     string             `json:"owner"`
+	Sink      sink.Target        `json:"sink"`
+	Stream    string             `json:"stream,omitzero"`
+	Filter    message.Criteria   `json:"filter"`
+	Paused    bool               `json:"paused"`
+	State     subscription.State `json:"state"`
+	Cursor    message.Cursor     `json:"cursor"`
+	LagBlocks int64              `json:"lag_blocks"`
+	Failures  int                `json:"failures"`
+	LastError string             `json:"last_error,omitzero"`
+	CreatedAt time.Time          `json:"created_at"`
+	Secret    string             `json:"secret,omitzero"`
+}
+
+func (s *Server) show(sub *subscription.Subscription) shownSubscription {
+	view := s.Feed.View()
+	shown := shownSubscription{
+		Name: sub.Name, Owner: sub.Owner, Sink: sub.Target, Filter: sub.Filter, Paused: sub.Paused, State: sub.State(view), Cursor: sub.Cursor,
+		LagBlocks: sub.LagBlocks(view), Failures: sub.Failures, LastError: sub.LastError, CreatedAt: sub.CreatedAt.UTC(),
+	}
+	if sub.Target.Type == sink.TypeNATS {
+		shown.Stream = s.Sinks.StreamName(sub.Name)
+	}
+	return shown
+}
+
+// visibleOwner is whose subscriptions the caller may see and change. Empty means everyone's.
+func visibleOwner(r *http.Request) string {
+	caller := auth.From(r.Context())
+	if caller.HasRole(ledger.RoleAdmin) {
+		return ""
+	}
+	if caller.Service {
+		return "(service)" // no account has this name
+	}
+	return caller.Account
+}
+
+// ListSubscriptions implements ServerInterface.
+func (s *Server) ListSubscriptions(w http.ResponseWriter, r *http.Request, params api.ListSubscriptionsParams) {
+	size, err := httpx.PageSize(params.Limit)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	found, err := subscription.List(r.Context(), s.Pool, visibleOwner(r), httpx.Value(params.Cursor), size+1)
+	shown := make([]shownSubscription, len(found))
+	for i, sub := range found {
+		shown[i] = s.show(sub)
+	}
+	httpx.Respond(w, r, http.StatusOK, httpx.NewPage(shown, size, func(last shownSubscription) string { return last.Name }), err)
+}
+
+// GetSubscription implements ServerInterface.
+func (s *Server) GetSubscription(w http.ResponseWriter, r *http.Request, name string) {
+	sub, err := subscription.Get(r.Context(), s.Pool, name, visibleOwner(r))
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	httpx.JSON(w, http.StatusOK, s.show(sub))
+}
+
+// CreateSubscription implements ServerInterface.
+func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ api.CreateSubscriptionParams) {
+	var request struct {
+		Name   string           `json:"name"`
+		Sink   sink.Target      `json:"sink"`
+		Filter message.Criteria `json:"filter"`
+		Paused bool             `json:"paused"`
+		start
+	}
+	s.write(w, r, &request, func(tx pgx.Tx) (idempotency.Outcome, error) {
+		sub := &subscription.Subscription{Owner: auth.From(r.Context()).Account, Paused: request.Paused, CreatedAt: s.Now().Truncate(time.Microsecond)}
+		sub.Name = request.Name
+		err := subscription.CheckName(sub.Name)
+		if err == nil && s.Sinks.Files[sub.Name] != "" {
+			err = problem.New(http.StatusConflict, "subscription_exists", "the name %q is taken", sub.Name)
+		}
+		if err == nil {
+			err = s.setSink(r, sub, request.Sink)
+		}
+		if err == nil {
+			err = setFilter(sub, request.Filter)
+		}
+		if err == nil {
+			err = s.rewind(r, sub, request.start)
+		}
+		if err == nil {
+			err = subscription.Insert(r.Context(), tx, sub)
+		}
+		outcome := s.outcome(http.StatusCreated, sub, sub.Secret)
+		outcome.Location = subscriptionsPath + sub.Name
+		return outcome, err
+	})
+}
+
+// UpdateSubscription implements ServerInterface.
+func (s *Server) UpdateSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.UpdateSubscriptionParams) {
+	var request struct {
+		Sink   *sink.Target      `json:"sink"`
+		Filter *message.Criteria `json:"filter"`
+	}
+	s.edit(w, r, name, &request, func(sub *subscription.Subscription) (err error) {
+		if request.Sink != nil && *request.Sink != sub.Target {
+			err = s.setSink(r, sub, *request.Sink)
+		}
+		if request.Filter != nil && err == nil {
+			err = setFilter(sub, *request.Filter)
+		}
+		return err
+	})
+}
+
+// PauseSubscription implements ServerInterface.
+func (s *Server) PauseSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.PauseSubscriptionParams) {
+	s.edit(w, r, name, &struct{}{}, func(sub *subscription.Subscription) error {
+		sub.Paused = true
+		return nil
+	})
+}
+
+// ResumeSubscription implements ServerInterface.
+func (s *Server) ResumeSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.ResumeSubscriptionParams) {
+	s.edit(w, r, name, &struct{}{}, func(sub *subscription.Subscription) error {
+		sub.Paused = false
+		return nil
+	})
+}
+
+// RewindSubscription implements ServerInterface.
+func (s *Server) RewindSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.RewindSubscriptionParams) {
+	var to start
+	s.edit(w, r, name, &to, func(sub *subscription.Subscription) error {
+		if !to.given() {
+			return problem.Invalid("give from_block or cursor")
+		}
+		return s.rewind(r, sub, to)
+	})
+}
+
+// RotateSubscriptionSecret implements ServerInterface.
+func (s *Server) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, name string, _ api.RotateSubscriptionSecretParams) {
+	s.edit(w, r, name, &struct{}{}, func(sub *subscription.Subscription) error {
+		if sub.Target.Type != sink.TypeWebhook {
+			return problem.Invalid("only a webhook has a secret")
+		}
+		sub.NewSecret()
+		return nil
+	})
+}
+
+// DeleteSubscription implements ServerInterface.
+func (s *Server) DeleteSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.DeleteSubscriptionParams) {
+	s.write(w, r, &struct{}{}, func(tx pgx.Tx) (idempotency.Outcome, error) {
+		_, err := subscription.Lock(r.Context(), tx, name, visibleOwner(r))
+		if err == nil && s.Sinks.Files[name] != "" {
+			err = problem.New(http.StatusForbidden, "operator_only", "the operator must first take %q out of --feed-files; until then it can be paused", name)
+		}
+		if err == nil {
+			err = subscription.Delete(r.Context(), tx, name)
+		}
+		return idempotency.Outcome{Status: http.StatusNoContent}, err
+	})
+}
