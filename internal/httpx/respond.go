@@ -32,6 +32,10 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 	p := AsProblem(r, err)
 	switch p.Status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
+		if r.Header.Get("Accept") == eventStream && r.URL.Query().Has("ticket") {
+			deferEventSource(w, p)
+			return
+		}
 		if w.Header().Get("Retry-After") == "" {
 			w.Header().Set("Retry-After", "1")
 		}
@@ -39,6 +43,16 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	write(w, p.Status, problem.ContentType, jsonx.MustMarshal(p))
+}
+
+const eventStream = "text/event-stream"
+
+// deferEventSource tells a browser's EventSource to come back. It gives up for good on any status
+// but 200, and reconnects after an empty stream, which holds nothing to keep from any origin.
+func deferEventSource(w http.ResponseWriter, p *problem.Problem) {
+	w.Header().Set("Access-Control-Allow-Origin", "*")
+	w.Header().Set("Cache-Control", "no-store")
+	write(w, http.StatusOK, eventStream, []byte(": "+p.Code+"\nretry: 1000\n"))
 }
 
 // AsProblem decides what a caller sees of err.

@@ -27,7 +27,7 @@ type Options struct {
 
 // View is the feed at one moment. It never changes, so readers need no lock.
 type View struct {
-	Ledger string // empty until the first block
+	Ledger string // empty while the store is, until the ledger answers
 	// The feed serves the blocks from Oldest to Head.
 	Oldest, Head int64
 	Irreversible int64

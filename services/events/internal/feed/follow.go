@@ -15,6 +15,7 @@ import (
 
 const (
 	reconnectDelay = 200 * time.Millisecond
+	answerTimeout  = 5 * time.Second
 	// maxUnstoredBytes is how far the feed runs ahead of a Postgres that is slow or down.
 	maxUnstoredBytes = 16 << 20
 )
@@ -25,10 +26,10 @@ var errMoved = errors.New("the feed's head has moved")
 func (f *Feed) follow(ctx context.Context) {
 	for reported := ""; ctx.Err() == nil; {
 		next := f.View().Head + 1
-		err := f.checkLedger(ctx)
+		ledgerID, err := f.checkLedger(ctx)
 		if err == nil {
 			err = f.ledger.Follow(ctx, ledgerclient.Stream{From: next}, func(update ledger.Update) error {
-				if err := f.accept(ctx, next, update); err != nil {
+				if err := f.accept(ctx, ledgerID, next, update); err != nil {
 					return err
 				}
 				if update.Block != nil {
@@ -55,19 +56,22 @@ func (f *Feed) follow(ctx context.Context) {
 }
 
 // checkLedger finds a store that belongs to another ledger even while no block arrives.
-func (f *Feed) checkLedger(ctx context.Context) error {
+func (f *Feed) checkLedger(ctx context.Context) (ledgerID string, err error) {
+	// A frozen executor must not hold up the turn to the one that takes its place.
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
 	info, err := f.ledger.Info(ctx)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if stored := f.View().Ledger; stored != "" && stored != info.ID {
-		return fmt.Errorf("the feed holds ledger %s, but the executor serves %s; correct the URL, or rebuild the feed", stored, info.ID)
+		return "", fmt.Errorf("the feed holds ledger %s, but the executor serves %s; correct the URL, or rebuild the feed", stored, info.ID)
 	}
-	return nil
+	return info.ID, nil
 }
 
 // accept publishes one update of a stream whose next block is next.
-func (f *Feed) accept(ctx context.Context, next int64, update ledger.Update) (err error) {
+func (f *Feed) accept(ctx context.Context, ledgerID string, next int64, update ledger.Update) (err error) {
 	var block *message.Block
 	if update.Block != nil {
 		if _, err := f.Await(ctx, func(v *View) bool { return v.unstoredBytes < maxUnstoredBytes }); err != nil {
@@ -83,15 +87,17 @@ func (f *Feed) accept(ctx context.Context, next int64, update ledger.Update) (er
 			err = errMoved
 			return false
 		}
+		named := v.Ledger == ""
+		v.Ledger = ledgerID
 		if block != nil {
-			if err = v.extend(update.Block.Ledger, block); err != nil {
+			if err = v.extend(block); err != nil {
 				return false
 			}
 			f.metrics.observe(block, f.now())
 		}
 		before := v.Irreversible
 		v.LedgerHead, v.Irreversible = max(update.Head, v.Head), max(before, min(update.Irreversible, v.Head))
-		return block != nil || v.Irreversible != before
+		return named || block != nil || v.Irreversible != before
 	})
 	if f.View().unstoredBytes >= store.ChunkBytes {
 		f.Sync()
@@ -99,14 +105,14 @@ func (f *Feed) accept(ctx context.Context, next int64, update ledger.Update) (er
 	return err
 }
 
-func (v *View) extend(ledgerID string, block *message.Block) error {
+func (v *View) extend(block *message.Block) error {
 	if block.Num != v.Head+1 || (v.headID != nil && !bytes.Equal(v.headID, block.Previous[:])) {
 		return fmt.Errorf("the ledger's block %d does not follow the feed's block %d; if the ledger was restored, rebuild the feed", block.Num, v.Head)
 	}
 	size := block.Size()
 	// Older views share the array, but none reaches past its own length.
 	v.tail = append(v.tail, block)
-	v.Ledger, v.Head, v.headID = ledgerID, block.Num, block.ID[:]
+	v.Head, v.headID = block.Num, block.ID[:]
 	v.tailBytes, v.unstoredBytes = v.tailBytes+size, v.unstoredBytes+size
 	return nil
 }

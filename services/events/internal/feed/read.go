@@ -32,6 +32,10 @@ func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Fi
 	if err := r.view.Check(from); err != nil {
 		return err
 	}
+	if r.view.Ledger == "" {
+		batch.Wait = r.view.Changed
+		return nil
+	}
 	last := r.view.Head
 	if filter.Irreversible {
 		last = r.view.Irreversible
@@ -62,7 +66,7 @@ func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Fi
 // Try refuses a cursor that Read would refuse, while its sender can still be told.
 func (f *Feed) Try(ctx context.Context, from message.Cursor) error {
 	r := reader{feed: f, view: f.View(), batch: &Batch{Next: from}}
-	if err := r.view.Check(from); err != nil || from.Index == 0 || from.Block > r.view.Head {
+	if err := r.view.Check(from); err != nil || r.view.Ledger == "" || from.Index == 0 || from.Block > r.view.Head {
 		return err
 	}
 	return r.readBlock(ctx) // with no room, it only checks the index

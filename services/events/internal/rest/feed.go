@@ -75,7 +75,7 @@ func (s *Server) RebuildFeed(w http.ResponseWriter, r *http.Request, _ api.Rebui
 		ctx, cancel := context.WithTimeout(r.Context(), catchUpTimeout)
 		defer cancel()
 		s.Feed.Sync()
-		_, _ = s.Feed.Await(ctx, func(v *feed.View) bool { return v.Generation != before })
+		_, _ = s.Feed.Await(ctx, func(v *feed.View) bool { return v.Generation != before && v.Ledger != "" })
 	}
 	idempotency.Respond(w, r, outcome, err)
 }

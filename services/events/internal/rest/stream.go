@@ -54,20 +54,12 @@ func (s *Server) StreamEvents(w http.ResponseWriter, r *http.Request, params api
 	defer context.AfterFunc(s.Running, cancel)()
 
 	out := &stream{Server: s, w: w, controller: http.NewResponseController(w)}
-	ticket := httpx.Value(params.Ticket)
-	ctx, err := out.open(ctx, r, ticket)
-	if err == nil {
-		out.run(ctx)
+	ctx, err := out.open(ctx, r, httpx.Value(params.Ticket))
+	if err != nil {
+		httpx.Error(w, r, err)
 		return
 	}
-	refusal := httpx.AsProblem(r, err)
-	if ticket == "" || (refusal.Status != http.StatusServiceUnavailable && refusal.Status != http.StatusTooManyRequests) {
-		httpx.Error(w, r, refusal)
-		return
-	}
-	// EventSource gives up for good on any status but 200, and comes back after an empty stream.
-	out.writeHeader()
-	_, _ = w.Write([]byte(": " + refusal.Code + "\n" + retryFrame))
+	out.run(ctx)
 }
 
 func (s *stream) open(ctx context.Context, r *http.Request, ticket string) (context.Context, error) {
@@ -106,15 +98,11 @@ func (s *stream) identify(r *http.Request, ticket string) (access.Reader, error)
 	return access.Reader{Account: caller.Account, KeyID: caller.KeyID}, nil
 }
 
-func (s *stream) writeHeader() {
+func (s *stream) run(ctx context.Context) {
 	s.w.Header().Set("Content-Type", "text/event-stream")
 	s.w.Header().Set("Cache-Control", "no-cache, no-transform")
 	s.w.Header().Set("X-Accel-Buffering", "no") // nginx would otherwise wait for a full buffer
 	s.w.WriteHeader(http.StatusOK)
-}
-
-func (s *stream) run(ctx context.Context) {
-	s.writeHeader()
 	// A reader who starts from now learns at once where that is, in case the stream breaks early.
 	if s.write(ctx, s.appendCursor([]byte(retryFrame))) != nil {
 		return

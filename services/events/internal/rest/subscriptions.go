@@ -10,7 +10,6 @@ import (
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/idempotency"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/events/internal/message"

@@ -35,6 +35,7 @@ type natsSink struct {
 	delivery *Delivery
 	subjects string // the prefix of all its subjects
 	conn     *nats.Conn
+	closed   <-chan struct{}
 	js       jetstream.JetStream
 	stream   jetstream.Stream
 	// last is the stream's last sequence. Each publication expects the one before it, so the stream
@@ -50,7 +51,9 @@ func (s *Sinks) openNATS(ctx context.Context, delivery *Delivery) (Sink, error) 
 		return nil, errNoNATS
 	}
 	// A broken connection is never resumed: what the stream holds must be looked at again.
-	conn, err := nats.Connect(s.NATSURL, nats.Name("indenture "+delivery.Name), nats.NoReconnect(), nats.Timeout(natsTimeout))
+	closed := make(chan struct{})
+	conn, err := nats.Connect(s.NATSURL, nats.Name("indenture "+delivery.Name), nats.NoReconnect(), nats.Timeout(natsTimeout),
+		nats.ClosedHandler(func(*nats.Conn) { close(closed) }))
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // the URL may hold a password
 	}
@@ -59,7 +62,7 @@ func (s *Sinks) openNATS(ctx context.Context, delivery *Delivery) (Sink, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
-	n := &natsSink{delivery: delivery, subjects: s.NATSPrefix + "." + delivery.Name + ".", conn: conn}
+	n := &natsSink{delivery: delivery, subjects: s.NATSPrefix + "." + delivery.Name + ".", conn: conn, closed: closed}
 	if err = n.findStream(ctx, s.StreamName(delivery.Name)); err == nil {
 		err = n.resume(ctx)
 	}
@@ -170,6 +173,8 @@ func (n *natsSink) publish(ctx context.Context, messages []*nats.Msg) error {
 				}
 			case err := <-confirmation.Err():
 				return fmt.Errorf("publish to NATS: %w", err)
+			case <-n.closed:
+				return fmt.Errorf("publish to NATS: %w", nats.ErrConnectionClosed)
 			case <-ctx.Done():
 				return ctx.Err()
 			}
