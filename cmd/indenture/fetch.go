@@ -49,9 +49,14 @@ func (o Output) refused(err error) error {
 
 // printOne prints what a path answers: under --json as it came, and otherwise through text.
 func printOne[T any](ctx context.Context, c *Connection, path string, text func(io.Writer, T)) error {
+	return printAnswer(ctx, c, http.MethodGet, path, nil, text)
+}
+
+// printAnswer is printOne for any request.
+func printAnswer[T any](ctx context.Context, c *Connection, method, path string, body any, text func(io.Writer, T)) error {
 	return c.withSession(func(s *Session) error {
 		var answer jsonx.Raw
-		if err := s.Ledger.Do(ctx, http.MethodGet, path, nil, &answer); err != nil {
+		if err := s.Ledger.Do(ctx, method, path, body, &answer); err != nil {
 			return err
 		}
 		return printDecoded(c.Output, answer, text)

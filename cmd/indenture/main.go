@@ -41,6 +41,8 @@ type CLI struct {
 	Validators ValidatorsCmd `cmd:"" help:"List, add, remove and recover validators."`
 
 	// Events.
+	Events       EventsCmd       `cmd:"" help:"Print the feed as it grows, or look after its store."`
+	Subscription SubscriptionCmd `cmd:"" help:"Have the feed delivered to a webhook or to NATS."`
 
 	// Locks.
 	Lock         LockCmd         `cmd:"" help:"Change keys in two phases."`

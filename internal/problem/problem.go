@@ -62,6 +62,12 @@ func StatusOf(err error) int {
 	return 0
 }
 
+// IsTemporary reports whether err holds a problem after which the same request is worth repeating.
+func IsTemporary(err error) bool {
+	status := StatusOf(err)
+	return status == http.StatusTooManyRequests || status >= http.StatusInternalServerError
+}
+
 const maxDocumentBytes = 16 << 20 // a refusal carries its receipt
 
 // Read turns an unsuccessful response into a problem. One from a proxy keeps only its status.
