@@ -38,6 +38,8 @@ type GroupItem struct {
 	Hash   string    `json:"hash"`
 	Sender string    `json:"sender"`
 	Time   time.Time `json:"time"`
+	// Erased is set once the payload is gone.
+	Erased bool `json:"erased"`
 }
 
 // Lock is a key of the two-phase commit store.

@@ -13,7 +13,7 @@ import (
 
 // What every world holds before the cases run, beside the accounts alice and bob: alice is a
 // contract developer, and her role as admin has expired. She has the entry "größe", 12.5 EUR and a lock on "seat",
-// and owns the group "board", to which bob has added this item.
+// and owns the group "board", to which bob has added this item, since erased.
 var itemHash = strings.Repeat("ab", 32)
 
 const initArgs = `{"steps":[["put","born",true],["say_who"]]}`
@@ -79,6 +79,9 @@ var cases = map[string]func(t tester){
 		}
 	},
 
+	"random steps agree with a map":        randomStepsAgreeWithAMap,
+	"random decimals agree with fractions": randomDecimalsAgreeWithFractions,
+
 	"a scan goes past the largest page": func(t tester) {
 		t.run("peer", "%s", numbered(`["put","many:%04d",1]`, ledger.MaxRangeItems+1))
 		t.reads(t.run("peer", `["scan",{"prefix":"many:","limit":1000}]`), "[%s]", numbered(`"many:%04d"`, ledger.MaxRangeItems+1))
@@ -109,7 +112,7 @@ var cases = map[string]func(t tester){
 
 	"groups and locks": func(t tester) {
 		t.reads(t.run("probe", `["group","board"],["group","none"],["group_items","board"],["group_items","none"],["group_item","board",%q],["group_item","board","00"],["lock","seat"],["lock","none"]`, itemHash),
-			`{"name":"board","owners":["alice"],"members":["alice","bob"]},null,[%q],[],"bob",null,[null,"LOCKED","4A","alice"],null`, itemHash)
+			`{"name":"board","owners":["alice"],"members":["alice","bob"]},null,[%q],[],["bob",true],null,[null,"LOCKED","4A","alice"],null`, itemHash)
 	},
 
 	"the id and the time are the receipt's": func(t tester) {

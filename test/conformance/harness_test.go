@@ -36,7 +36,7 @@ func TestHarnessesBehaveLikeTheLedger(t *testing.T) {
 			h.put(t, "sys.accounts", "data:alice:größe", `{"cm":170}`)
 			h.put(t, "token", "balance:EUR:alice", `"12.5"`)
 			h.put(t, "sys.groups", "group:board", `{"name":"board","owners":["alice"],"members":["alice","bob"]}`)
-			h.put(t, "sys.groups", "item:board:"+itemHash, `{"hash":"`+itemHash+`","sender":"bob","time":"2029-01-01T00:00:00Z"}`)
+			h.put(t, "sys.groups", "item:board:"+itemHash, `{"hash":"`+itemHash+`","sender":"bob","time":"2029-01-01T00:00:00Z","erased":true}`)
 			h.put(t, "sys.locks", "lock:seat", `{"key":"seat","state":"LOCKED","lock_value":"4A","owner":"alice"}`)
 			runCases(t, h)
 		})

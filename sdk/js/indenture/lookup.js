@@ -9,7 +9,7 @@ const GROUPS = "sys.groups";
  * @typedef {{contract: string, action: string, args: any}} Action
  * @typedef {{id: string, sender: string, status: "executed" | "failed" | "aborted", time: Date, actions: Action[], result: any}} Transaction
  * @typedef {{name: string, owners: string[], members: string[]}} Group A privacy group. Contracts never see its payloads.
- * @typedef {{hash: string, sender: string, time: Date}} GroupItem The ledger's record of a payload that was shared in a group.
+ * @typedef {{hash: string, sender: string, time: Date, erased: boolean}} GroupItem The ledger's record of a payload that was shared in a group.
  * @typedef {{key: string, value: any, state: "LOCKED" | "UNLOCKED", lockValue: any, owner: string | null}} Lock
  */
 
@@ -112,7 +112,7 @@ export class Lookups extends State {
   }
 }
 
-/** @param {{hash: string, sender: string, time: string}} record @returns {GroupItem} */
-function toGroupItem({ hash, sender, time }) {
-  return { hash, sender, time: new Date(time) };
+/** @param {{hash: string, sender: string, time: string, erased?: boolean}} record @returns {GroupItem} */
+function toGroupItem({ hash, sender, time, erased = false }) {
+  return { hash, sender, time: new Date(time), erased };
 }

@@ -66,4 +66,4 @@ class Lookups(State):
 
 
 def _group_item(record: dict[str, Any]) -> GroupItem:
-    return GroupItem(record["hash"], record["sender"], parse_time(record["time"]))
+    return GroupItem(record["hash"], record["sender"], parse_time(record["time"]), record.get("erased", False))

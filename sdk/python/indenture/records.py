@@ -57,6 +57,7 @@ class GroupItem:
     hash: str
     sender: str
     time: datetime
+    erased: bool  # the payload is gone
 
 
 @dataclass(frozen=True)

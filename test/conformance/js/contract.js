@@ -57,7 +57,10 @@ const reads = {
   data: (call, account, key) => call.data(account, key),
   balance: (call, account, symbol) => call.balance(account, symbol),
   group: (call, name) => call.group(name),
-  group_item: async (call, group, hash) => (await call.groupItem(group, hash))?.sender,
+  async group_item(call, group, hash) {
+    const found = await call.groupItem(group, hash);
+    return found && [found.sender, found.erased];
+  },
   group_items: async (call, group) => (await call.groupItems(group)).map((item) => item.hash),
   async lock(call, key) {
     const found = await call.lock(key);

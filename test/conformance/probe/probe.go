@@ -152,7 +152,7 @@ var reads = map[string]func(*indenture.Call, step) any{
 	"group":   func(c *indenture.Call, s step) any { return c.Group(s.text(1)) },
 	"group_item": func(c *indenture.Call, s step) any {
 		if found := c.GroupItem(s.text(1), s.text(2)); found != nil {
-			return found.Sender
+			return []any{found.Sender, found.Erased}
 		}
 		return nil
 	},

@@ -59,6 +59,11 @@ def transaction(call: Call, id: str) -> object:
     return found and [found.id, found.sender, found.status, milliseconds(found.time), found.actions, found.result]
 
 
+def group_item(call: Call, group: str, hash: str) -> object:
+    found = call.group_item(group, hash)
+    return found and [found.sender, found.erased]
+
+
 def lock(call: Call, key: str) -> object:
     found = call.lock(key)
     return found and [found.value, found.state, found.lock_value, found.owner]
@@ -102,7 +107,7 @@ READS: dict[str, Callable[..., object]] = {
     "data": Call.data,
     "balance": Call.balance,
     "group": Call.group,
-    "group_item": lambda call, group, hash: getattr(call.group_item(group, hash), "sender", None),
+    "group_item": group_item,
     "group_items": lambda call, group: [item.hash for item in call.group_items(group)],
     "lock": lock,
     "id": lambda call: call.id,
