@@ -1,0 +1,68 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/problem"
+)
+
+func TestATicketLivesWhileItIsUsedButNotForEver(t *testing.T) {
+	ctx, now := t.Context(), time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	pool, err := postgres.Open(ctx, pgtest.URL(t), "events")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pool.Close()
+	tickets, streams := NewTickets(pool, func() time.Time { return now }), NewStreams(nil, 1)
+	issue := func() (secret string) {
+		err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) (err error) {
+			secret, _, err = tickets.Issue(ctx, tx, auth.Identity{Account: "alice", KeyID: "k1"})
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return secret
+	}
+	used, unused, ends := issue(), issue(), now.Add(TicketMaxLife)
+	reader, err := tickets.Redeem(ctx, used)
+	if reader.Account != "alice" || reader.KeyID != "k1" || err != nil {
+		t.Fatalf("got %v, %v", reader, err)
+	}
+	stream, err := streams.Admit(ctx, Reader{Ticket: reader.Ticket}, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := streams.Admit(ctx, Reader{}, 0); problem.StatusOf(err) != http.StatusTooManyRequests {
+		t.Errorf("a stream past the limit: %v", err)
+	}
+	passUntil := func(end time.Time) {
+		for now.Before(end) {
+			now = now.Add(TicketIdleLife - RenewInterval)
+			if err := tickets.Renew(ctx, streams); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+
+	passUntil(now.Add(2 * TicketIdleLife))
+	if _, err := tickets.Redeem(ctx, unused); !errors.Is(err, errTicket) {
+		t.Errorf("the unused ticket: %v", err)
+	}
+	if _, err := tickets.Redeem(ctx, used); err != nil || stream.Err() != nil {
+		t.Errorf("the used ticket: %v, and its stream: %v", err, stream.Err())
+	}
+	passUntil(ends)
+	if _, err := tickets.Redeem(ctx, used); !errors.Is(err, errTicket) || !errors.Is(context.Cause(stream), errTicket) {
+		t.Errorf("the old ticket: %v, and its stream: %v", err, context.Cause(stream))
+	}
+}

@@ -1,0 +1,43 @@
+package message_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/events/internal/message"
+)
+
+func TestACursorReadsAsItWasCopied(t *testing.T) {
+	want := message.Cursor{Ledger: "5d41402a", Block: 7, Index: 2, Committed: 6}
+	for _, text := range []string{"v1-5d41402a-7-2-6", " V1-5D41402A-7-2-6\r\n"} {
+		if got, err := message.ParseCursor(text); got != want || err != nil {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestACursorThatTheFeedCannotHaveGivenIsRefused(t *testing.T) {
+	for _, text := range []string{
+		"", "7", "v2-5d41402a-7-2-6", "v1-5d41402a-0-0-0", "v1-5d41402a-7-2-7", "v1-5d41402a-07-2-6", "v1-5d41402a-7--2-6",
+		"v1-5d41402a-9999999999999999-0-0", "v1-5d41402a-7-99999999999-6", "v1-5d41402a-7-2-6-1",
+	} {
+		if _, err := message.ParseCursor(text); problem.StatusOf(err) != http.StatusBadRequest {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
+func FuzzParseCursor(f *testing.F) {
+	f.Add("v1-5d41402a-7-2-6")
+	f.Add("v1-5d41402a-9007199254740991-999999999-0")
+	f.Fuzz(func(t *testing.T, text string) {
+		cursor, err := message.ParseCursor(text)
+		if problem.StatusOf(err) == http.StatusBadRequest {
+			return
+		}
+		if again, err := message.ParseCursor(cursor.String()); again != cursor || err != nil {
+			t.Errorf("%q became %v, and that %v, %v", text, cursor, again, err)
+		}
+	})
+}
