@@ -37,7 +37,7 @@ func (c *CheckpointCmd) Run(ctx context.Context) error {
 		var consistent proof.Consistency
 		path := fmt.Sprintf("/v1/consistency?from=%d&irreversible=%t", max(saved.Size, 1), c.Irreversible)
 		if err := s.Ledger.Do(ctx, http.MethodGet, path, nil, &consistent); hasCode(err, "log_too_short") {
-			return fmt.Errorf("the ledger has not come to block %d, which %s is of; keep that file: %w", saved.BlockNum, c.File, err)
+			return faultf("the ledger has not come to block %d, which %s is of; keep that file: %v", saved.BlockNum, c.File, err)
 		} else if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (c *CheckpointCmd) Run(ctx context.Context) error {
 		}
 		if saved.Size > 0 {
 			if err := consistent.Verify(saved, newest.Checkpoint); err != nil {
-				return fmt.Errorf("the executor has signed two histories; keep %s as evidence: %w", c.File, err)
+				return faultf("the executor has signed two histories; keep %s as evidence: %v", c.File, err)
 			}
 		}
 		return c.save(consistent.Checkpoint, saved, newest.Checkpoint)

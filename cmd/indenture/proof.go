@@ -17,6 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // maxProofBytes is above the largest receipt in base64.
@@ -58,7 +59,7 @@ func (c *ProofSaveCmd) Run(ctx context.Context) error {
 			err = fmt.Errorf("it is of transaction %s", receipt.ID)
 		}
 		if err != nil {
-			return fmt.Errorf("the ledger sent a wrong proof: %w", err)
+			return faultf("the ledger sent a wrong proof: %v", err)
 		}
 		file := cmp.Or(c.File, id.String()+".proof.json")
 		if err := saveText(file, string(jsonx.MustMarshal(included))+"\n"); err != nil || file == standardStream {
@@ -106,7 +107,7 @@ func (c *ProofVerifyCmd) Run() error {
 	}
 	receipt, signed, err := included.Verify(keys)
 	if err != nil {
-		return fmt.Errorf("the proof does not hold: %s", printable(err.Error()))
+		return faultf("the proof does not hold: %v", err)
 	}
 	verified := map[string]any{"ledger": signed.Ledger, "checkpoint_block": signed.BlockNum, "cosigners": signed.Cosigners, "receipt": jsonx.Raw(included.Leaf)}
 	return c.Print(verified, func(w io.Writer) {
@@ -155,7 +156,7 @@ func readJSONFile(path string, out any) error {
 	if err != nil {
 		return err
 	}
-	if err := jsonx.Unmarshal([]byte(strings.TrimPrefix(string(text), "\uFEFF")), out); err != nil {
+	if err := jsonx.Unmarshal(textfile.Decode(text), out); err != nil {
 		return fmt.Errorf("%s: %w", path, jsonx.Explain(err))
 	}
 	return nil

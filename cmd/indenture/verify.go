@@ -50,7 +50,7 @@ func (s *Stored) examine(ctx context.Context, verb string, work func(url string,
 		if s.JSON {
 			_ = s.Print(map[string]any{"fault": err.Error(), "block_num": fault.Block}, nil) // the error below says the same
 		}
-		return faultError(printable(err.Error()))
+		return faultf("the ledger is wrong: %v", err)
 	}
 	if err != nil {
 		return errors.Join(errors.New(printable(err.Error())), ctx.Err())
@@ -102,9 +102,14 @@ func (o Output) printReport(verb string, report *audit.Report) error {
 	})
 }
 
+// faultError is what an audit has found.
 type faultError string
 
-func (f faultError) Error() string { return "the ledger is wrong: " + string(f) }
+func faultf(format string, args ...any) error {
+	return faultError(printable(fmt.Sprintf(format, args...)))
+}
+
+func (f faultError) Error() string { return string(f) }
 
 // ExitCode implements kong.ExitCoder.
 func (faultError) ExitCode() int { return exitFault }

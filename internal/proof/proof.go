@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // Inclusion shows that a receipt, with its events and writes, is in the log of a checkpoint.
@@ -60,7 +61,7 @@ var ErrNotCosigned = errors.New("too few validators have cosigned the checkpoint
 
 // Open checks the signatures of a checkpoint, which an editor or a shell may have saved.
 func (k Keys) Open(checkpoint string) (Signed, error) {
-	checkpoint = strings.TrimSpace(strings.TrimPrefix(strings.ReplaceAll(checkpoint, "\r\n", "\n"), "\uFEFF")) + "\n"
+	checkpoint = strings.TrimSpace(strings.ReplaceAll(string(textfile.Decode([]byte(checkpoint))), "\r\n", "\n")) + "\n"
 	origin, _, _ := strings.Cut(checkpoint, "\n")
 	if id := ledger.ID(k.Executor); origin != ledger.Origin(id) {
 		return Signed{}, fmt.Errorf("not a checkpoint of ledger %s: it begins with %.64q", id, origin)
