@@ -71,7 +71,7 @@ func readBounded(path string, limitBytes int64) ([]byte, error) {
 	}
 	content, err := io.ReadAll(io.LimitReader(file, limitBytes+1))
 	if int64(len(content)) > limitBytes {
-		return nil, fmt.Errorf("%s has more than the %d bytes that the ledger takes", file.Name(), limitBytes)
+		return nil, fmt.Errorf("%s may have at most %d bytes", file.Name(), limitBytes)
 	}
 	return content, err
 }

@@ -49,6 +49,8 @@ type CLI struct {
 	Coordination CoordinationCmd `cmd:"" help:"Make one change in several ledgers and services, or in none."`
 
 	// Copy trading.
+	Follow FollowCmd `cmd:"" aliases:"follows" help:"Copy a leader's trades, and see what came of it."`
+	Copier CopierCmd `cmd:"" help:"Try the copier's rules on saved fills, or enrol its account."`
 
 	// Audit and measurement.
 	Checkpoint CheckpointCmd `cmd:"" help:"Print the newest signed checkpoint, or keep a saved one up to date."`
