@@ -20,13 +20,18 @@ type Signer struct {
 
 // Execute sends one action, and waits for as long as it is pending. It fails unless it was executed.
 func (s Signer) Execute(ctx context.Context, contract, action string, args any) (*ledger.Result, error) {
+	return s.ExecuteAll(ctx, ledger.Action{Contract: contract, Action: action, Args: jsonx.MustMarshal(args)})
+}
+
+// ExecuteAll is Execute for several actions in one transaction.
+func (s Signer) ExecuteAll(ctx context.Context, actions ...ledger.Action) (*ledger.Result, error) {
 	info, err := s.Client.Info(ctx)
 	if err != nil {
 		return nil, err
 	}
 	signed := ledger.Sign(ledger.Claims{
 		Ledger: info.ID, Sender: s.Account, Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
-		Actions: []ledger.Action{{Contract: contract, Action: action, Args: jsonx.MustMarshal(args)}},
+		Actions: actions,
 	}, s.Key)
 	answer, err := s.Client.Submit(ctx, Submission{Signed: signed.Body})
 	if err != nil {

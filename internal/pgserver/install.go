@@ -85,7 +85,10 @@ func candidates() []string {
 	}
 	var bins []string
 	if initdb, err := exec.LookPath("initdb"); err == nil {
-		bins = append(bins, filepath.Dir(initdb))
+		// Its real folder also has the programs to which nobody made a link.
+		if initdb, err = filepath.EvalSymlinks(initdb); err == nil {
+			bins = append(bins, filepath.Dir(initdb))
+		}
 	}
 	for _, pattern := range usualPlaces {
 		matches, _ := filepath.Glob(pattern)

@@ -1,0 +1,68 @@
+# docs/operations.md says what to do about each alert. Validators export the executor's metrics too,
+# under service="validator".
+groups:
+  - name: indenture
+    rules:
+      - alert: IndentureServiceDown
+        expr: up{job=~"indenture.*"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+
+      # A breaker that tries again and fails goes to and fro between its two other states.
+      - alert: IndentureBreakerOpen
+        expr: max by (job, contract) (indenture_executor_breaker_state{service="executor"}) > 0
+        for: 30s
+        labels: {severity: warning}
+        annotations:
+          summary: "The circuit breaker of {{ $labels.contract }} is open, so its calls wait."
+
+      - alert: IndentureQuorumMissing
+        expr: max by (job) (indenture_executor_awaiting_quorum{service="executor"}) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} guarded calls wait for validators that do not vote."
+
+      # The lags are in time and not in blocks, since a block may take a millisecond or a day to come.
+      - alert: IndentureFinalityLag
+        expr: >
+          max by (job) (indenture_executor_irreversible_block{service="executor"})
+          < max by (job) (indenture_executor_head_block{service="executor"} offset 1m)
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "Blocks after {{ $value }} have lacked the validators' signatures for over a minute."
+
+      - alert: IndentureValidatorLag
+        expr: >
+          indenture_executor_head_block{service="validator"}
+          < on (job) group_left max by (job) (indenture_executor_head_block{service="executor"} offset 1m)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The validator at {{ $labels.instance }} is over a minute behind, at block {{ $value }}."
+
+      - alert: IndentureFeedLag
+        expr: >
+          indenture_events_head_block
+          < on (job) group_left max by (job) (indenture_executor_head_block{service="executor"} offset 1m)
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "The feed at {{ $labels.instance }} is over a minute behind, at block {{ $value }}."
+
+      - alert: IndentureOldLocks
+        expr: max by (job) (indenture_executor_locks_old{service="executor"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} locks have been held for more than five minutes."
+
+      - alert: IndentureCopierDrift
+        expr: sum by (job, venue) (indenture_copier_drift_positions) > 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $value }} positions on the venue {{ $labels.venue }} are still open after their leader's exit."

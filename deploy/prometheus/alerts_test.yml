@@ -1,0 +1,121 @@
+# For `promtool test rules`. Each rule is shown silent on a healthy ledger, firing, and over.
+rule_files: [alerts.yml]
+evaluation_interval: 30s
+
+tests:
+  - name: service down
+    interval: 1m
+    input_series:
+      - {series: 'up{job="indenture", instance="events:9423"}', values: 1 1 0 0 0 1}
+      - {series: 'up{job="other", instance="other:1"}', values: 0x5}
+    alert_rule_test:
+      - {alertname: IndentureServiceDown, eval_time: 2m}
+      - alertname: IndentureServiceDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture, instance: "events:9423"}
+            exp_annotations: {summary: "events:9423 does not answer."}
+      - {alertname: IndentureServiceDown, eval_time: 5m}
+
+  - name: a breaker's failed trial does not clear its alert
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_breaker_state{job="indenture", service="executor", contract="escrow"}', values: 0 1 2 1 0}
+      - {series: 'indenture_executor_breaker_state{job="indenture", service="executor", contract="token"}', values: 0x4}
+    alert_rule_test:
+      - {alertname: IndentureBreakerOpen, eval_time: 1m}
+      - alertname: IndentureBreakerOpen
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture, contract: escrow}
+            exp_annotations: {summary: "The circuit breaker of escrow is open, so its calls wait."}
+      - {alertname: IndentureBreakerOpen, eval_time: 4m}
+
+  - name: missing quorum
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_awaiting_quorum{job="indenture", service="executor"}', values: 0 3 0 5 9 12 0}
+    alert_rule_test:
+      - {alertname: IndentureQuorumMissing, eval_time: 1m30s}
+      - alertname: IndentureQuorumMissing
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture}
+            exp_annotations: {summary: "12 guarded calls wait for validators that do not vote."}
+      - {alertname: IndentureQuorumMissing, eval_time: 6m}
+
+  - name: lags are silent while a busy ledger's followers are just behind it
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_head_block{job="indenture", service="executor", instance="active"}', values: 1000+1000x20}
+      - {series: 'indenture_executor_head_block{job="indenture", service="executor", instance="standby"}', values: 0x20}
+      - {series: 'indenture_executor_irreversible_block{job="indenture", service="executor", instance="active"}', values: 950+1000x3 3950x2 6950+1000x14}
+      - {series: 'indenture_executor_irreversible_block{job="indenture", service="executor", instance="standby"}', values: 0x20}
+      - {series: 'indenture_events_head_block{job="indenture", instance="a"}', values: 990+1000x20}
+      - {series: 'indenture_events_head_block{job="indenture", instance="b"}', values: 990+1000x3 3990x2 7990+1000x13}
+      - {series: 'indenture_executor_head_block{job="indenture", service="validator", instance="v1"}', values: 980+1000x20}
+      - {series: 'indenture_executor_head_block{job="indenture", service="validator", instance="v2"}', values: 980+1000x3 3980x8 13980+1000x7}
+    alert_rule_test:
+      - {alertname: IndentureFinalityLag, eval_time: 3m}
+      - alertname: IndentureFinalityLag
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture}
+            exp_annotations: {summary: "Blocks after 3950 have lacked the validators' signatures for over a minute."}
+      - {alertname: IndentureFeedLag, eval_time: 3m}
+      - alertname: IndentureFeedLag
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture, instance: b}
+            exp_annotations: {summary: "The feed at b is over a minute behind, at block 3990."}
+      - {alertname: IndentureFeedLag, eval_time: 7m}
+      - {alertname: IndentureValidatorLag, eval_time: 6m}
+      - alertname: IndentureValidatorLag
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture, service: validator, instance: v2}
+            exp_annotations: {summary: "The validator at v2 is over a minute behind, at block 3980."}
+      - {alertname: IndentureValidatorLag, eval_time: 13m}
+
+  - name: one block on a quiet ledger is enough for a lag
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_head_block{job="indenture", service="executor"}', values: 7 7 8x5}
+      - {series: 'indenture_executor_irreversible_block{job="indenture", service="executor"}', values: 7x4 8 8}
+    alert_rule_test:
+      - {alertname: IndentureFinalityLag, eval_time: 2m}
+      - alertname: IndentureFinalityLag
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture}
+            exp_annotations: {summary: "Blocks after 7 have lacked the validators' signatures for over a minute."}
+      - {alertname: IndentureFinalityLag, eval_time: 5m}
+
+  - name: old locks are counted once, however many executors see them
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_locks_old{job="indenture", service="executor", instance="active"}', values: 0 2 2 0}
+      - {series: 'indenture_executor_locks_old{job="indenture", service="executor", instance="standby"}', values: 0 2 2 0}
+    alert_rule_test:
+      - {alertname: IndentureOldLocks, eval_time: 0m}
+      - alertname: IndentureOldLocks
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture}
+            exp_annotations: {summary: "2 locks have been held for more than five minutes."}
+      - {alertname: IndentureOldLocks, eval_time: 3m}
+
+  - name: drift adds up over the copier's replicas
+    interval: 1m
+    input_series:
+      - {series: 'indenture_copier_drift_positions{job="indenture", venue="ledger", instance="a"}', values: 0 1 1 0}
+      - {series: 'indenture_copier_drift_positions{job="indenture", venue="ledger", instance="b"}', values: 0 2 2 0}
+      - {series: 'indenture_copier_drift_positions{job="indenture", venue="hyperliquid", instance="a"}', values: 0x3}
+    alert_rule_test:
+      - {alertname: IndentureCopierDrift, eval_time: 0m}
+      - alertname: IndentureCopierDrift
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture, venue: ledger}
+            exp_annotations: {summary: "3 positions on the venue ledger are still open after their leader's exit."}
+      - {alertname: IndentureCopierDrift, eval_time: 3m}
