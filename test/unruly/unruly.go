@@ -21,7 +21,7 @@ import (
 const (
 	// SDK uses the Go SDK, with prefetched values, runs and parallel calls.
 	SDK = "sdk"
-	// Doubled is SDK with an add that adds twice, as a changed version would.
+	// Doubled is SDK with an add and a pay of 2 in place of 1, as a changed version would.
 	Doubled = "doubled"
 	// Plain speaks the protocol itself, a call at a time, and says whatever it is told to.
 	Plain = "plain"

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"log"
 	"net"
@@ -11,6 +12,7 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	indenture "github.com/indenture/indenture/sdk/go"
@@ -41,16 +43,47 @@ func main() {
 }
 
 func contract(step int) indenture.Contract {
-	return indenture.Contract{Actions: indenture.Handlers{
-		"add": indenture.Typed(func(c *indenture.Call, a args) error {
-			count := 0
-			c.Get(a.Key, &count)
-			count += step
-			c.Put(a.Key, count)
-			c.Emit("added", map[string]any{"key": a.Key, "count": count})
-			c.Return(count)
+	identity := rand.Text()
+	var stumbles atomic.Int64
+	add := indenture.Typed(func(c *indenture.Call, a args) error {
+		count := 0
+		c.Get(a.Key, &count)
+		count += step
+		c.Put(a.Key, count)
+		c.Emit("added", map[string]any{"key": a.Key, "count": count})
+		c.Return(count)
+		return nil
+	})
+	notifications := indenture.Handlers{"token/transfer": func(c *indenture.Call) error {
+		c.Put("last_payer", c.Sender)
+		return nil
+	}}
+	return indenture.Contract{Notifications: notifications, Actions: indenture.Handlers{
+		"pay": indenture.Typed(func(c *indenture.Call, a args) error {
+			c.Inline("token", "transfer", map[string]string{"to": a.Account, "amount": fmt.Sprint(step), "symbol": a.Text})
 			return nil
 		}),
+		"add": add,
+		"identify": func(c *indenture.Call) error {
+			c.Return(identity)
+			return nil
+		},
+		// linger is an add that hangs in the one container whose identity it is given.
+		"linger": indenture.Typed(func(c *indenture.Call, a args) error {
+			if a.Text == identity {
+				return hang(c)
+			}
+			return add(c)
+		}),
+		// stumble fails every other time.
+		"stumble": func(c *indenture.Call) error {
+			tries := stumbles.Add(1)
+			if tries%2 == 1 {
+				return indenture.Recoverable("not_yet", "try again")
+			}
+			c.Return(tries)
+			return nil
+		},
 		"scan": indenture.Typed(func(c *indenture.Call, a args) error {
 			keys := []string{}
 			for item := range c.Scan(indenture.Range{Prefix: a.Key, Limit: a.Limit}) {
