@@ -3753,6 +3753,7 @@ type ClientInterface interface {
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -3763,6 +3764,7 @@ type ClientInterface interface {
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -4977,6 +4979,7 @@ func (c *Client) GetContract(ctx context.Context, name ContractNameInPath, reqEd
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 // brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -4997,6 +5000,7 @@ func (c *Client) UpdateContractWithBody(ctx context.Context, name ContractNameIn
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 // brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -14128,6 +14132,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -14138,6 +14143,7 @@ type ClientWithResponsesInterface interface {
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -20749,6 +20755,7 @@ func (c *ClientWithResponses) GetContractWithResponse(ctx context.Context, name 
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 // brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -20765,6 +20772,7 @@ func (c *ClientWithResponses) UpdateContractWithBodyWithResponse(ctx context.Con
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
 // brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

@@ -1461,6 +1461,7 @@ paths:
       description: |
         Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
         brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+        What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
       parameters:
         - $ref: "#/components/parameters/ContractNameInPath"
         - $ref: "#/components/parameters/Prepare"

@@ -164,17 +164,17 @@ func printAccount(w io.Writer, account api.Account) {
 
 // AccountGrantCmd grants a role.
 type AccountGrantCmd struct {
-	Name       string `arg:"" help:"The account."`
-	Role       string `arg:"" help:"admin, contract_developer or contract_validator."`
-	Until      string `placeholder:"TIME" help:"A time such as 2040-01-31T17:00:00Z, or a date, which means its start in UTC."`
+	Name       string  `arg:"" help:"The account."`
+	Role       string  `arg:"" help:"admin, contract_developer or contract_validator."`
+	Until      *string `placeholder:"TIME" help:"A time such as 2040-01-31T17:00:00Z, or a date, which means its start in UTC."`
 	Connection `embed:""`
 }
 
 // Run implements the command.
 func (c *AccountGrantCmd) Run(ctx context.Context) (err error) {
 	args := system.Role{Account: c.Name, Role: c.Role}
-	if c.Until != "" {
-		if args.Until, err = system.ParseUntil(c.Until); err != nil {
+	if c.Until != nil {
+		if args.Until, err = system.ParseUntil(*c.Until); err != nil {
 			return err
 		}
 	}

@@ -57,7 +57,7 @@ func (c *Connection) Connect() (*Session, error) {
 	if dev.Dir != "" && (c.As == "" || c.As == "admin") {
 		adminKey, err := dev.AdminKey()
 		if err != nil && session.Key == "" {
-			return nil, fmt.Errorf("the dev in %s has no admin key yet: %w", dev.Dir, err)
+			return nil, fmt.Errorf("the dev in %s has no admin key; `indenture account reset-admin` replaces a lost one: %w", dev.Dir, err)
 		}
 		if session.Key = cmp.Or(session.Key, adminKey); session.Key == adminKey {
 			session.SigningKeyPath = cmp.Or(session.SigningKeyPath, dev.AdminSigningKeyPath())

@@ -2,6 +2,7 @@ package image
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/distribution/reference"
@@ -22,6 +23,8 @@ func Push(ctx context.Context, engine *docker.Client, image Image, repository st
 	if err := engine.Tag(ctx, image.Reference, repository); err != nil {
 		return Image{}, err
 	}
-	image.Reference, err = engine.Push(ctx, repository)
+	if image.Reference, err = engine.Push(ctx, repository); errors.Is(err, docker.ErrRegistry) {
+		err = fmt.Errorf("%w; a private one needs `docker login %s`", err, reference.Domain(named))
+	}
 	return image, err
 }

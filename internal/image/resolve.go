@@ -38,21 +38,22 @@ func Resolve(ctx context.Context, engine *docker.Client, reference string) (Imag
 	}
 }
 
-// Confirm reads the image with a known hash. It fails with docker.ErrHashMismatch if that is not
-// to be had and reference names other content. Only a registry that reference spells out is asked.
+// Confirm reads the image with a known hash. It fails with docker.ErrHashMismatch if reference
+// names other content. Only a registry that reference spells out is asked.
 func Confirm(ctx context.Context, engine *docker.Client, reference, hash string) (Image, error) {
-	if found, err := engine.ByHash(ctx, hash); err == nil {
-		return describe(reference, found.Hash, found.Labels)
-	}
 	var image Image
 	found, err := engine.Inspect(ctx, reference)
-	switch neverPushed := err == nil && len(found.Digests) == 0; {
-	case namesRegistry(reference) && !neverPushed:
+	// A tag that came from a registry may have moved there since.
+	if settled := err == nil && (found.Hash == hash || len(found.Digests) == 0); !settled && namesRegistry(reference) {
 		image, err = fetch(ctx, reference)
-	case err == nil:
+	} else if err == nil {
 		image, err = describe(reference, found.Hash, found.Labels)
 	}
-	if err == nil && image.Hash != hash {
+	if err != nil {
+		if held, heldErr := engine.ByHash(ctx, hash); heldErr == nil {
+			return describe(reference, held.Hash, held.Labels)
+		}
+	} else if image.Hash != hash {
 		return Image{}, fmt.Errorf("%w: %s is %s, not %s", docker.ErrHashMismatch, reference, image.Hash, hash)
 	}
 	return image, err

@@ -1,8 +1,10 @@
 package jsonx
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,4 +26,18 @@ func Explain(err error) error {
 		return fmt.Errorf("not valid JSON after %d bytes", syntactic.ByteOffset)
 	}
 	return err
+}
+
+// locate rewords a syntax error for the person who has to find it in data.
+func locate(data []byte, err error) error {
+	syntactic, found := errors.AsType[*jsontext.SyntacticError](err)
+	if !found {
+		return err
+	}
+	before := data[:min(syntactic.ByteOffset, int64(len(data)))]
+	place := fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), 1+utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]))
+	if syntactic.JSONPointer != "" {
+		place += fmt.Sprintf(", in %.200q", syntactic.JSONPointer)
+	}
+	return fmt.Errorf("%s: %w", place, syntactic.Err)
 }

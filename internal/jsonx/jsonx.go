@@ -55,8 +55,9 @@ func IsNull(value Raw) bool { return len(value) == 0 || string(value) == "null" 
 // space between tokens or a byte order mark. It may overwrite its argument.
 func Normalize(data []byte) (Raw, error) {
 	var value Raw
-	if err := json.Unmarshal(textfile.Decode(data), &value); err != nil {
-		return nil, err
+	data = textfile.Decode(data)
+	if err := json.Unmarshal(data, &value); err != nil {
+		return nil, locate(data, err)
 	}
 	return Tidy(value)
 }

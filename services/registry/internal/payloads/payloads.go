@@ -8,12 +8,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/system"
@@ -62,7 +62,7 @@ func (s *Store) Erase(ctx context.Context, group string, hash ledger.Hash) error
 	return s.exec(ctx, erasePayload, group, hash)
 }
 
-// Get returns a payload, and reports whether it is here.
+// Get returns a payload, and reports whether it is here and still has its hash.
 func (s *Store) Get(ctx context.Context, group string, hash ledger.Hash) ([]byte, bool, error) {
 	info, err := s.ledger.Info(ctx)
 	if err != nil {
@@ -75,7 +75,8 @@ func (s *Store) Get(ctx context.Context, group string, hash ledger.Hash) ([]byte
 	case err != nil:
 		return nil, false, err
 	case sha256.Sum256(payload) != hash:
-		return nil, false, fmt.Errorf("the stored payload of item %s in group %s has been altered", hash, group)
+		httpx.Log(ctx).Error("a stored payload has been altered", "group", group, "hash", hash)
+		return nil, false, nil
 	}
 	return payload, true, nil
 }

@@ -179,15 +179,15 @@ func (s *server) RevokeAccountKey(w http.ResponseWriter, r *http.Request, name, 
 func (s *server) GrantRole(w http.ResponseWriter, r *http.Request, name, role string, _ api.GrantRoleParams) {
 	s.apply(w, r, func() (change, error) {
 		var request struct {
-			Until string `json:"until"`
+			Until *string `json:"until"`
 		}
 		body, err := httpx.Decode(w, r, &request)
 		if err := cmp.Or(err, checkName(name)); err != nil {
 			return change{}, err
 		}
 		var until time.Time
-		if request.Until != "" {
-			if until, err = system.ParseUntil(request.Until); err != nil {
+		if request.Until != nil {
+			if until, err = system.ParseUntil(*request.Until); err != nil {
 				return change{}, problem.New(http.StatusBadRequest, "invalid_until", "%v", err)
 			}
 		}

@@ -93,13 +93,25 @@ func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.Cr
 	})
 }
 
+// contractUpdate also takes the members of a contractView, so that what GET shows can be edited and sent back.
+type contractUpdate struct {
+	system.UpdateContract
+	Version  int    `json:"version"`
+	Owner    string `json:"owner"`
+	Disabled bool   `json:"disabled"`
+	ABIHash  string `json:"abi_hash"`
+	origin
+}
+
 func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name string, _ api.UpdateContractParams) {
 	s.apply(w, r, func() (change, error) {
-		args := system.UpdateContract{Name: name}
-		body, err := httpx.Decode(w, r, &args)
+		request := contractUpdate{UpdateContract: system.UpdateContract{Name: name}}
+		body, err := httpx.Decode(w, r, &request)
 		if err != nil {
 			return change{}, err
 		}
+		args := request.UpdateContract
+		args.IfVersion = cmp.Or(args.IfVersion, request.Version)
 		current, err := s.contract(r.Context(), name)
 		caller := auth.From(r.Context())
 		switch {
@@ -107,6 +119,10 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 			return change{}, err
 		case args.Name != name:
 			return change{}, problem.Invalid("the body names %.80q and the path %q; a contract cannot be renamed", args.Name, name)
+		case cmp.Or(request.Owner, current.record.Owner) != current.record.Owner:
+			return change{}, problem.Invalid("a contract's owner cannot be changed")
+		case request.Disabled && !current.record.Disabled:
+			return change{}, problem.Invalid("an update cannot disable a contract; POST /v1/contracts/%s/disable does", name)
 		case current.record.Owner != caller.Account:
 			return change{}, problem.New(http.StatusForbidden, "not_owner", "only %q, its owner, can change contract %q", current.record.Owner, name)
 		case !caller.HasRole(ledger.RoleDeveloper):

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -28,7 +29,8 @@ func (s *server) complete(ctx context.Context, definition *system.Definition, cu
 			definition.Image = current.Image
 		}
 	}
-	if definition.Image != "" {
+	// The current image is not looked up again, since its tag may have moved.
+	if kept := current != nil && definition.Image == current.Image && definition.ImageHash == current.ImageHash; definition.Image != "" && !kept {
 		if warnings, err = s.completeFromImage(ctx, definition); err != nil {
 			return nil, err
 		}
@@ -80,6 +82,8 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 	}
 	if definition.ABI == nil {
 		definition.ABI = found.ABI
+	} else if found.ABI != nil && !bytes.Equal(definition.ABI, found.ABI) {
+		return []string{"the ABI that was given is not the one that the image carries"}, nil
 	}
 	return nil, nil
 }
