@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
@@ -86,6 +87,11 @@ func main() {
 	}
 	parser := newParser(&CLI{}, kong.BindTo(ctx, (*context.Context)(nil)))
 	kongplete.Complete(parser)
+	for i, arg := range args {
+		if !utf8.ValidString(arg) { // the parser would replace the bytes without a word
+			parser.Fatalf("argument %d is not valid UTF-8; check the terminal's encoding", i+1)
+		}
+	}
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
 	err = command.Run()

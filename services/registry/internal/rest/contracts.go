@@ -51,6 +51,9 @@ func (s *server) viewWithABI(ctx context.Context, contract stored[system.Version
 }
 
 func (s *server) contract(ctx context.Context, name string) (stored[system.Version], error) {
+	if ledger.IsSystemName(name) {
+		return stored[system.Version]{}, problem.New(http.StatusNotFound, "unknown_contract", "%.80q is kept for what is built in, which has no image or versions; /openapi.yaml has its routes", name)
+	}
 	return readNamed[system.Version](ctx, s, catalog.Contracts, name, ledger.ContractKey)
 }
 
