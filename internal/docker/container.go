@@ -17,6 +17,8 @@ const (
 	nobody = "65534:65534"
 	// Scratch folders are memory, and count toward the container's limit.
 	scratchOptions = "rw,noexec,nosuid,nodev,size=64m,mode=1777"
+	// lowShares is a sixteenth of a container's usual weight.
+	lowShares = 64
 )
 
 // Sandbox describes a container for code that is not trusted. It always runs as nobody, on a
@@ -32,6 +34,8 @@ type Sandbox struct {
 	Shared      map[string]string
 	MemoryBytes int64
 	CPUs        float64
+	// LowPriority makes it give way where processors are short. It costs nothing where they are not.
+	LowPriority bool
 	Processes   int64
 	LogBytes    int64
 }
@@ -57,6 +61,9 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (string, error) {
 	}
 	if sandbox.Network != "" {
 		host.NetworkMode = container.NetworkMode(sandbox.Network)
+	}
+	if sandbox.LowPriority {
+		host.CPUShares = lowShares
 	}
 	// A VOLUME in the image would otherwise be a writable folder on the engine's disk.
 	for _, volume := range sandbox.Image.volumes {

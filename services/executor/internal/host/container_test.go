@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/image"
@@ -27,6 +28,16 @@ func (r *rig) listed(labels map[string]string) []docker.Labelled {
 	return found
 }
 
+// inspect describes the one container.
+func (r *rig) inspect(format string) string {
+	r.t.Helper()
+	output, err := exec.Command("docker", "inspect", "--format", format, r.listed(r.containers.termLabels())[0].ID).Output()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+	return strings.TrimSpace(string(output))
+}
+
 func TestSandbox(t *testing.T) {
 	t.Parallel()
 	target := contained(unruly.Image(t, unruly.SDK))
@@ -36,9 +47,8 @@ func TestSandbox(t *testing.T) {
 		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 	format := `{{with .HostConfig}}{{.ReadonlyRootfs}} {{.NanoCpus}} {{index .LogConfig.Config "max-size"}}{{end}}`
-	settings, err := exec.Command("docker", "inspect", "--format", format, r.listed(r.containers.termLabels())[0].ID).Output()
-	if err != nil || strings.TrimSpace(string(settings)) != "true 500000000 102400" {
-		t.Errorf("the container has %s: %v", settings, err)
+	if settings := r.inspect(format); settings != "true 500000000 102400" {
+		t.Errorf("the container has %s", settings)
 	}
 	// The contract may itself be the one that is refused a thread.
 	if outcome, err := r.try(target, "fork", "{}"); err != nil {
@@ -49,6 +59,28 @@ func TestSandbox(t *testing.T) {
 	r.stop()
 	if _, err := os.Stat(r.sockets.root); err == nil || len(r.listed(r.containers.termLabels())) > 0 {
 		t.Error("containers or sockets are left")
+	}
+}
+
+func TestContractThatTimedOutGivesWayForAWhile(t *testing.T) {
+	t.Parallel()
+	r, target := newRig(t, Config{ExecutionTimeout: time.Second}), contained(unruly.Image(t, unruly.SDK))
+	shares := func() string {
+		r.awaitInstances(0)
+		eventually(t, "a call succeeds", func() bool { _, err := r.try(target, "init", "{}"); return err == nil })
+		r.awaitInstances(1)
+		return r.inspect("{{.HostConfig.CpuShares}}")
+	}
+	r.failure(target, "spin", "{}", codeTimeout)
+	if got := shares(); got != "64" {
+		t.Errorf("after a time-out the container has %s shares", got)
+	}
+	p := r.livePool(target)
+	p.mu.Lock()
+	p.demotedUntil = time.Now()
+	p.mu.Unlock()
+	if got := shares(); got != "0" {
+		t.Errorf("later it has %s shares", got)
 	}
 }
 

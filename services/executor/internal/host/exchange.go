@@ -102,6 +102,7 @@ func (x *exchange) wait(cancelled <-chan struct{}) error {
 			timer.Reset(left)
 		case in.stream.isBroken(): // lost is about to give a better cause
 		default:
+			in.pool.demote()
 			call := &x.calls[next]
 			return x.fail(in.report(failure(codeTimeout, "%s did not end %s within %s", call.Receiver, call.Action, x.timeout())))
 		}

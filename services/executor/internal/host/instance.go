@@ -22,6 +22,7 @@ type instance struct {
 	pool *pool
 	// incident is in every failure that the instance causes.
 	incident uint64
+	demoted  bool
 	// ctx ends when the instance is no longer wanted.
 	ctx  context.Context
 	stop context.CancelFunc
@@ -63,7 +64,7 @@ func (p *pool) newInstance() *instance {
 }
 
 // grow starts an instance and stays with it until it has been removed.
-func (p *pool) grow(image string) {
+func (p *pool) grow(image string, demoted bool) {
 	h := p.host
 	if !h.enter() {
 		p.failStart(ErrClosed)
@@ -72,6 +73,7 @@ func (p *pool) grow(image string) {
 	defer h.lives.Done()
 	defer h.instances.Add(-1)
 	in := p.newInstance()
+	in.demoted = demoted
 	defer in.stop()
 	if h.instances.Add(1) > int64(h.config.MaxContainers) && !h.evict() {
 		p.failStart(in.report(failure(codeTooManyContainers, "all %d containers that the executor may have are busy", h.config.MaxContainers)))
@@ -86,7 +88,7 @@ func (p *pool) grow(image string) {
 	gate.instance.Store(in)
 	output := h.logs.open(p.name, gate.token, h.now)
 	began := time.Now()
-	running, err := h.runtime(p.imageHash).start(in.ctx, launch{poolKey: p.poolKey, image: image, endpoint: gate, output: output})
+	running, err := h.runtime(p.imageHash).start(in.ctx, launch{poolKey: p.poolKey, image: image, endpoint: gate, output: output, demoted: demoted})
 	if err != nil {
 		p.failStart(in.report(startFailure(err)))
 		return

@@ -15,6 +15,9 @@ const (
 	maxLines = 256
 	// growthPause is how long a pool makes do with its instances after a further one failed to start.
 	growthPause = 5 * time.Second
+	// demotion is how long after a time-out a contract's new containers give way to others, so that
+	// one which loops in every call cannot take their processor time.
+	demotion = time.Minute
 )
 
 // errPoolClosed sends a caller back to look for the pool that took this one's place.
@@ -33,15 +36,16 @@ type pool struct {
 	// debugged pools have the one instance that connected, and no time-out.
 	debugged bool
 
-	mu        sync.Mutex
-	image     string
-	version   int
-	used      time.Time
-	ready     []*instance // oldest first, so that the newest go idle when the load falls
-	starting  bool
-	growAfter time.Time
-	waiting   []*exchange
-	closed    bool
+	mu           sync.Mutex
+	image        string
+	version      int
+	used         time.Time
+	ready        []*instance // oldest first, so that the newest go idle when the load falls
+	starting     bool
+	growAfter    time.Time
+	demotedUntil time.Time
+	waiting      []*exchange
+	closed       bool
 }
 
 func (p *pool) place(target *ledger.Contract, x *exchange) error {
@@ -122,8 +126,14 @@ func (p *pool) dispatch() {
 	})
 	if wanted && mayGrow && !p.starting {
 		p.starting = true
-		go p.grow(p.image)
+		go p.grow(p.image, time.Now().Before(p.demotedUntil))
 	}
+}
+
+func (p *pool) demote() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.demotedUntil = time.Now().Add(demotion)
 }
 
 // release gives an exchange's seat back.

@@ -22,6 +22,7 @@ type launch struct {
 	image    string
 	endpoint *endpoint
 	output   *output
+	demoted  bool
 }
 
 // program is a started container or process.

@@ -57,7 +57,7 @@ func (h *Host) tidy(ctx context.Context) {
 	}
 }
 
-// tend retires idle instances, and forgets pools that have none.
+// tend retires instances that are idle or no longer deserve their demotion, and forgets pools that have none.
 func (h *Host) tend(now time.Time) {
 	type use struct {
 		version int
@@ -78,12 +78,13 @@ func (h *Host) tend(now time.Time) {
 		if p.version < latest[p.name].version || p.aside {
 			patience = min(patience, drainedAfter)
 		}
+		pardoned := now.After(p.demotedUntil)
 		for _, in := range slices.Clone(p.ready) {
-			if len(in.exchanges) == 0 && now.Sub(in.idleSince) >= patience {
+			if len(in.exchanges) == 0 && now.Sub(in.idleSince) >= patience || in.demoted && pardoned {
 				p.retireLocked(in)
 			}
 		}
-		if p.closed = len(p.ready)+len(p.waiting) == 0 && !p.starting; p.closed {
+		if p.closed = len(p.ready)+len(p.waiting) == 0 && !p.starting && pardoned; p.closed {
 			delete(h.pools, p.poolKey)
 		}
 		p.mu.Unlock()
