@@ -21,6 +21,9 @@ import (
 // LedgerID is the id of every chain, unless a test changes it.
 const LedgerID = "5d41402abc4b2a76b9719d911017c592"
 
+// A follower finds at a heartbeat that its store was rebuilt, so a short one saves tests time.
+const heartbeat = 20 * time.Millisecond
+
 // Start is the time of block 0. Each block comes a minute after the last.
 var Start = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 
@@ -117,7 +120,7 @@ func (c *Chain) stream(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()
 		select {
 		case <-changed:
-		case <-time.After(ledgerclient.Heartbeat):
+		case <-time.After(heartbeat):
 		case <-r.Context().Done():
 		}
 	}
