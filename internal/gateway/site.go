@@ -10,6 +10,7 @@ import (
 	"github.com/vearutop/statigz"
 
 	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/web"
 )
 
 var (
@@ -35,7 +36,8 @@ func siteRoutes(router chi.Router) {
 	router.Get("/docs/", http.RedirectHandler("/docs", http.StatusMovedPermanently).ServeHTTP)
 	router.Get("/docs/docs.js", file("text/javascript; charset=utf-8", docsScript))
 	router.Get("/docs/{file}", func(w http.ResponseWriter, r *http.Request) { swaggerFiles().ServeHTTP(w, r) })
-	router.Get("/", http.RedirectHandler("/docs", http.StatusFound).ServeHTTP)
+	router.Get("/", web.Serve)
+	router.Get("/assets/*", web.Serve)
 }
 
 func file(contentType string, content []byte) http.HandlerFunc {

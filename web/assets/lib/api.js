@@ -1,0 +1,107 @@
+// Requests to the public API.
+import { parse } from "./json.js";
+import { apiKey, setKey } from "./session.js";
+import { after } from "./wait.js";
+
+const answerTimeoutMs = 70_000;
+// The Date header is cut to whole seconds, so a smaller difference says nothing.
+const clockToleranceMs = 3000;
+let clockOffsetMs = 0;
+
+/** An RFC 9457 problem. Its status is 0 where no answer came. */
+export class Problem extends Error {
+  /** @param {number} status @param {string} code @param {string} detail @param {Api.Receipt} [receipt] */
+  constructor(status, code, detail, receipt) {
+    super(detail);
+    this.status = status;
+    this.code = code;
+    this.receipt = receipt;
+  }
+
+  /** Whether the same request is worth repeating. */
+  get passing() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+}
+
+/** The time by the server's clock, in milliseconds. */
+export const now = () => Date.now() + clockOffsetMs;
+
+/**
+ * A template tag that percent-encodes each value.
+ * @param {TemplateStringsArray} parts @param {...(string | number)} values
+ */
+export function path(parts, ...values) {
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+/**
+ * Adds the parameters that are not empty.
+ * @param {string} base @param {Query} query
+ */
+export function withQuery(base, query) {
+  const given = Object.entries(query).flatMap(([name, values]) => [values].flat().filter((value) => value != null && value !== "").map((value) => [name, String(value)]));
+  return given.length ? `${base}?${new URLSearchParams(given)}` : base;
+}
+
+/**
+ * Returns a successful response, or throws a Problem.
+ * @param {string} url @param {RequestInit} init
+ */
+export async function open(url, init) {
+  const key = apiKey();
+  const response = await fetch(url, { ...init, cache: "no-store", headers: { Authorization: `Bearer ${key}`, ...init.headers } }).catch(() => {
+    throw new Problem(0, "unreachable", "The server did not answer.");
+  });
+  const offsetMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
+  clockOffsetMs = Math.abs(offsetMs) > clockToleranceMs ? offsetMs : 0;
+  if (response.ok) return response;
+
+  const body = await response.text().then(parse).catch(() => null);
+  const problem = new Problem(response.status, body?.code ?? "unexpected_response", body?.detail ?? `The server answered ${response.status}.`, body?.receipt);
+  if (problem.status === 401 && key === apiKey()) setKey("", problem.message);
+  throw problem;
+}
+
+/** @param {string} url @param {RequestInit} [init] */
+export async function readText(url, init = {}) {
+  const response = await open(url, { ...init, signal: after(answerTimeoutMs) });
+  return response.text().catch(() => {
+    throw new Problem(0, "unreachable", "The answer broke off.");
+  });
+}
+
+/** @param {string} url @param {Query} [query] @returns {Promise<any>} */
+export async function get(url, query = {}) {
+  return parse(await readText(withQuery(url, query)));
+}
+
+/**
+ * Is get, with null for what does not exist.
+ * @param {string} url @param {Query} [query] @returns {Promise<any>}
+ */
+export function find(url, query) {
+  return get(url, query).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+}
+
+/**
+ * The idempotency keys of writes whose outcome is unknown, so that trying again cannot do one twice.
+ * @type {Map<string, string>}
+ */
+const unanswered = new Map();
+
+/** @param {string} method @param {string} url @param {unknown} [value] @returns {Promise<any>} */
+export async function send(method, url, value) {
+  const body = JSON.stringify(value);
+  const request = `${method} ${url} ${body}`;
+  const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unanswered.set(request, key);
+  try {
+    const answer = await readText(url, { method, body, headers: { "Content-Type": "application/json", "Idempotency-Key": key } });
+    unanswered.delete(request);
+    return answer ? parse(answer) : null;
+  } catch (error) {
+    if (error instanceof Problem && !error.passing) unanswered.delete(request);
+    throw error;
+  }
+}
