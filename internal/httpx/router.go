@@ -56,7 +56,7 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 		Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 12),
 	}, []string{"route", "code"})
 
-	router := chi.NewRouter()
+	router := NewSubrouter()
 	router.Use(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			start, level := time.Now(), slog.LevelDebug
@@ -82,6 +82,12 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 				slog.String("path", r.URL.Path), slog.Int("status", status), slog.Duration("took", time.Since(start)))
 		})
 	}, checkURL)
+	return router
+}
+
+// NewSubrouter returns a router for routes that come and go, behind one from NewRouter.
+func NewSubrouter() chi.Router {
+	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
 		Error(w, r, problem.New(http.StatusNotFound, "unknown_route", "no route %s; /openapi.yaml lists them", r.URL.Path))
 	})

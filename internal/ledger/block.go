@@ -55,6 +55,8 @@ type Update struct {
 	Block *Block `json:"block,omitzero"`
 	// Irreversible is the newest irreversible block among those sent so far or before the start.
 	Irreversible int64 `json:"irreversible"`
+	// Cosigned is the checkpoint that made it so. It comes with bodies, each time that it changes.
+	Cosigned string `json:"cosigned,omitzero"`
 	// Head is the newest block that the server holds.
 	Head int64 `json:"head"`
 }

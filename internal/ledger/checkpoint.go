@@ -61,6 +61,15 @@ func (c Cosigner) Cosign(checkpoint Checkpoint) (string, error) {
 	return strings.TrimPrefix(string(signed), text+"\n"), err
 }
 
+// IsCosigned reports whether line is a validator's cosignature of the checkpoint.
+func (c Checkpoint) IsCosigned(validator Validator, line string) bool {
+	verifier, err := cosignature.NewVerifierForCosignatureV1(NoteKey(validator.Name, validator.PublicKey))
+	if err == nil {
+		_, err = note.Open([]byte(c.Text()+"\n"+line), note.VerifierList(verifier))
+	}
+	return err == nil
+}
+
 // NoteKey writes a public key as a signed-note verifier key.
 func NoteKey(name string, key ed25519.PublicKey) string {
 	return fmt.Sprintf("%s+%x+%s", name, keyID(name, key), base64.StdEncoding.EncodeToString(append([]byte{noteAlgorithm}, key...)))

@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -25,6 +27,16 @@ type Scheduled struct {
 // DueKey locates the record's entry in an index by time. Its value is the record's key.
 func (s *Scheduled) DueKey() Key {
 	return Key{ScheduleContract, fmt.Sprintf("due:%019d:%s:%s", max(s.At.UnixMicro(), 0), s.Sender, s.Name)}
+}
+
+// DueRange holds every DueKey, earliest first.
+var DueRange = PrefixRange(ScheduleContract, "due:")
+
+// ParseDueKey reads a key of DueRange.
+func ParseDueKey(key string) (at time.Time, sender, name string) {
+	parts := strings.SplitN(key, ":", 4)
+	micros, _ := strconv.ParseInt(parts[1], 10, 64) // only DueKey writes these
+	return time.UnixMicro(micros), parts[2], parts[3]
 }
 
 // Transaction returns the one transaction that the record can become.

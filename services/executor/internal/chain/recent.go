@@ -46,3 +46,19 @@ func (c *Chain) Blocks(ctx context.Context, from int64) ([]*ledger.Block, error)
 	c.mu.Unlock()
 	return c.Store.Blocks(ctx, from, int(min(wanted, blocksPerRead)))
 }
+
+// Header returns a committed block, perhaps without entries and votes, or nil.
+func (c *Chain) Header(ctx context.Context, num int64) (*ledger.Block, error) {
+	c.mu.Lock()
+	back, recent := c.tip.Head.Num-num, c.recent.blocks
+	if num < 1 || back < 0 {
+		c.mu.Unlock()
+		return nil, nil
+	}
+	if back < int64(len(recent)) {
+		defer c.mu.Unlock()
+		return recent[len(recent)-1-int(back)], nil
+	}
+	c.mu.Unlock()
+	return c.Store.Header(ctx, num)
+}

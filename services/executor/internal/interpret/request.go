@@ -23,6 +23,9 @@ type Request struct {
 	// Unchecked skips the check of the key, for a run whose result is not stored.
 	Unchecked bool
 
+	// Guarded is set by Admit if an action's contract has a policy that asks for votes.
+	Guarded bool
+
 	admitted []admitted
 }
 
@@ -52,7 +55,7 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, request 
 		if err != nil {
 			return err
 		}
-		request.admitted = append(request.admitted, passed)
+		request.admitted, request.Guarded = append(request.admitted, passed), request.Guarded || found.Policy != ledger.PolicyAny
 		if action.Contract == ledger.ContractsContract {
 			break // the contracts that later actions call may be about to change
 		}

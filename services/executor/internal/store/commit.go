@@ -28,6 +28,9 @@ type Writer struct {
 	OnOutage func(error)
 }
 
+// Epoch numbers the term.
+func (w *Writer) Epoch() int64 { return w.epoch }
+
 // Commit makes a block durable, riding out outages of Postgres. After an error the term is over:
 // nothing that ran on top of the block may be kept.
 func (w *Writer) Commit(ctx context.Context, block *Block) error {

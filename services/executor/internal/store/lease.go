@@ -14,6 +14,8 @@ type Lease struct {
 	Held   bool // by this store
 	Holder string
 	URL    string
+	// Epoch is that of the newest term, or 0.
+	Epoch int64
 }
 
 // A holder with no connection left is dead, and its time need not be waited out.
@@ -27,7 +29,9 @@ func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duratio
 	var lease Lease
 	batch := &pgx.Batch{}
 	batch.Queue(takeLease, s.name, url, duration)
-	batch.Queue(`SELECT holder, url FROM lease`).QueryRow(func(row pgx.Row) error { return row.Scan(&lease.Holder, &lease.URL) })
+	batch.Queue(`SELECT holder, url, coalesce((SELECT epoch FROM head), 0) FROM lease`).QueryRow(func(row pgx.Row) error {
+		return row.Scan(&lease.Holder, &lease.URL, &lease.Epoch)
+	})
 	err := s.reserved.SendBatch(ctx, batch).Close()
 	lease.Held = err == nil && lease.Holder == s.name
 	return lease, err

@@ -1,0 +1,60 @@
+package quorum
+
+import (
+	"slices"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// Presence says which validators are asking for ballots.
+type Presence struct {
+	names   []string
+	setSize int
+}
+
+// Suffice reports whether they could meet a requirement.
+func (p Presence) Suffice(needs *ledger.Requirement) bool {
+	return p.setSize == 0 || needs.Met(p.names, p.setSize)
+}
+
+// Present returns who is there now.
+func (b *Box) Present() Presence {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return Presence{b.present(), len(b.chain.Tip().Validators)}
+}
+
+func (b *Box) present() []string {
+	return slices.DeleteFunc(names(b.chain.Tip().Validators), func(name string) bool { return !b.member(name).isPresent() })
+}
+
+func (b *Box) member(name string) *member {
+	if b.members[name] == nil {
+		b.members[name] = &member{}
+	}
+	return b.members[name]
+}
+
+func (m *member) isPresent() bool { return time.Since(m.askedAt) < absentAfter }
+
+// Status shows one validator.
+type Status struct {
+	ledger.Validator
+	Present bool      `json:"present"`
+	SeenAt  time.Time `json:"seen_at,omitzero"`
+	// Cosigned is the newest block that it has cosigned in this term.
+	Cosigned int64 `json:"cosigned_block"`
+}
+
+// Statuses lists the validators by name.
+func (b *Box) Statuses() []Status {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	list := []Status{}
+	for _, validator := range b.chain.Tip().Validators {
+		m := b.member(validator.Name)
+		list = append(list, Status{Validator: validator, Present: m.isPresent(), SeenAt: m.askedAt.UTC(), Cosigned: m.cosigned})
+	}
+	return list
+}
