@@ -2180,6 +2180,21 @@ type GrantRoleParams struct {
 // GrantRole202JSONResponseBodyStatus defines model for GrantRole202JSONResponseBody.Status.
 type GrantRole202JSONResponseBodyStatus string
 
+// ListBallotsParams defines parameters for ListBallots.
+type ListBallotsParams struct {
+	// After The last ballot that the validator has seen.
+	After *int64 `form:"after,omitempty" json:"after,omitempty"`
+}
+
+// CastVoteJSONBody defines body for CastVote for application/json ContentType.
+type CastVoteJSONBody struct {
+	Differs *Receipt `json:"differs,omitempty"`
+
+	// Results The digests agreed with, 32 bytes each, in the ballot's order.
+	Results   []byte `json:"results"`
+	Signature []byte `json:"signature"`
+}
+
 // ListBlocksParams defines parameters for ListBlocks.
 type ListBlocksParams struct {
 	// Cursor The `next` of the page before.
@@ -2344,6 +2359,16 @@ type StartCoordinationParams struct {
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CosignJSONBody defines body for Cosign for application/json ContentType.
+type CosignJSONBody struct {
+	Items []struct {
+		BlockNum int64 `json:"block_num"`
+
+		// Line A C2SP tlog-cosignature line.
+		Line string `json:"line"`
+	} `json:"items"`
 }
 
 // DryRunCallParams defines parameters for DryRunCall.
@@ -2963,6 +2988,9 @@ type AddAccountKeyJSONRequestBody = NewAccountKey
 // GrantRoleJSONRequestBody defines body for GrantRole for application/json ContentType.
 type GrantRoleJSONRequestBody GrantRoleJSONBody
 
+// CastVoteJSONRequestBody defines body for CastVote for application/json ContentType.
+type CastVoteJSONRequestBody CastVoteJSONBody
+
 // CallJSONRequestBody defines body for Call for application/json ContentType.
 type CallJSONRequestBody = Value
 
@@ -2974,6 +3002,9 @@ type UpdateContractJSONRequestBody = ContractUpdate
 
 // CreateCoordinationJSONRequestBody defines body for CreateCoordination for application/json ContentType.
 type CreateCoordinationJSONRequestBody = CoordinationRequest
+
+// CosignJSONRequestBody defines body for Cosign for application/json ContentType.
+type CosignJSONRequestBody CosignJSONBody
 
 // DryRunActionsJSONRequestBody defines body for DryRunActions for application/json ContentType.
 type DryRunActionsJSONRequestBody = Submission
@@ -3674,6 +3705,27 @@ type ClientInterface interface {
 	// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
 	GrantRole(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListBallots Fetch the runs that wait for votes (validators only)
+	//
+	// The request is held for up to a second while there is none.
+	//
+	// Corresponds with GET /v1/ballots (the `ListBallots` operationId).
+	ListBallots(ctx context.Context, params *ListBallotsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CastVoteWithBody Vote on a ballot (validators only)
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+	CastVoteWithBody(ctx context.Context, ballot int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CastVote Vote on a ballot (validators only)
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+	CastVote(ctx context.Context, ballot int64, body CastVoteJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListBlocks List block headers, newest first
 	//
 	// Corresponds with GET /v1/blocks (the `ListBlocks` operationId).
@@ -3834,6 +3886,20 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
 	StartCoordination(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// CosignWithBody Cosign checkpoints (validators only)
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+	CosignWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// Cosign Cosign checkpoints (validators only)
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+	Cosign(ctx context.Context, body CosignJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// StopDebugging Void the debugger's token, and give the calls back to the container
 	//
@@ -4455,6 +4521,11 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/transactions/{id}/proof (the `GetInclusionProof` operationId).
 	GetInclusionProof(ctx context.Context, id TransactionID, params *GetInclusionProofParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
+	// ListValidators Show each validator, whether it answers, and how far it has cosigned
+	//
+	// Corresponds with GET /v1/validators (the `ListValidators` operationId).
+	ListValidators(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error)
+
 	// ListVenues List the venues that the operator has switched on
 	//
 	// Corresponds with GET /v1/venues (the `ListVenues` operationId).
@@ -4780,6 +4851,57 @@ func (c *Client) GrantRoleWithBody(ctx context.Context, name AccountInPath, role
 // Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
 func (c *Client) GrantRole(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewGrantRoleRequest(c.Server, name, role, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListBallots Fetch the runs that wait for votes (validators only)
+//
+// The request is held for up to a second while there is none.
+//
+// Corresponds with GET /v1/ballots (the `ListBallots` operationId).
+func (c *Client) ListBallots(ctx context.Context, params *ListBallotsParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListBallotsRequest(c.Server, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CastVoteWithBody Vote on a ballot (validators only)
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+func (c *Client) CastVoteWithBody(ctx context.Context, ballot int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCastVoteRequestWithBody(c.Server, ballot, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CastVote Vote on a ballot (validators only)
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+func (c *Client) CastVote(ctx context.Context, ballot int64, body CastVoteJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCastVoteRequest(c.Server, ballot, body)
 	if err != nil {
 		return nil, err
 	}
@@ -5171,6 +5293,40 @@ func (c *Client) RollBackCoordination(ctx context.Context, id CoordinationInPath
 // Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
 func (c *Client) StartCoordination(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewStartCoordinationRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// CosignWithBody Cosign checkpoints (validators only)
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+func (c *Client) CosignWithBody(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCosignRequestWithBody(c.Server, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// Cosign Cosign checkpoints (validators only)
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+func (c *Client) Cosign(ctx context.Context, body CosignJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewCosignRequest(c.Server, body)
 	if err != nil {
 		return nil, err
 	}
@@ -6651,6 +6807,21 @@ func (c *Client) GetInclusionProof(ctx context.Context, id TransactionID, params
 	return c.Client.Do(req)
 }
 
+// ListValidators Show each validator, whether it answers, and how far it has cosigned
+//
+// Corresponds with GET /v1/validators (the `ListValidators` operationId).
+func (c *Client) ListValidators(ctx context.Context, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListValidatorsRequest(c.Server)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
 // ListVenues List the venues that the operator has switched on
 //
 // Corresponds with GET /v1/venues (the `ListVenues` operationId).
@@ -7731,6 +7902,107 @@ func NewGrantRoleRequestWithBody(server string, name AccountInPath, role string,
 		}
 
 	}
+
+	return req, nil
+}
+
+// NewListBallotsRequest constructs an http.Request for the ListBallots method
+func NewListBallotsRequest(server string, params *ListBallotsParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/ballots"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.After != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "after", *params.After, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
+// NewCastVoteRequest calls the generic CastVote builder with application/json body
+func NewCastVoteRequest(server string, ballot int64, body CastVoteJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCastVoteRequestWithBody(server, ballot, "application/json", bodyReader)
+}
+
+// NewCastVoteRequestWithBody constructs an http.Request for the CastVote method, with any body, and a specified content type
+func NewCastVoteRequestWithBody(server string, ballot int64, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "ballot", ballot, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "integer", Format: "int64"})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/ballots/" + pathParam0 + "/votes"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -9097,6 +9369,46 @@ func NewStartCoordinationRequest(server string, id CoordinationInPath, params *S
 		}
 
 	}
+
+	return req, nil
+}
+
+// NewCosignRequest calls the generic Cosign builder with application/json body
+func NewCosignRequest(server string, body CosignJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewCosignRequestWithBody(server, "application/json", bodyReader)
+}
+
+// NewCosignRequestWithBody constructs an http.Request for the Cosign method, with any body, and a specified content type
+func NewCosignRequestWithBody(server string, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/cosignatures"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
 
 	return req, nil
 }
@@ -13785,6 +14097,33 @@ func NewGetInclusionProofRequest(server string, id TransactionID, params *GetInc
 	return req, nil
 }
 
+// NewListValidatorsRequest constructs an http.Request for the ListValidators method
+func NewListValidatorsRequest(server string) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/validators"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListVenuesRequest constructs an http.Request for the ListVenues method
 func NewListVenuesRequest(server string) (*http.Request, error) {
 	var err error
@@ -14039,6 +14378,29 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PUT /v1/accounts/{name}/roles/{role} (the `GrantRole` operationId).
 	GrantRoleWithResponse(ctx context.Context, name AccountInPath, role string, params *GrantRoleParams, body GrantRoleJSONRequestBody, reqEditors ...RequestEditorFn) (*GrantRoleReply, error)
 
+	// ListBallotsWithResponse Fetch the runs that wait for votes (validators only)
+	//
+	// The request is held for up to a second while there is none.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/ballots (the `ListBallots` operationId).
+	ListBallotsWithResponse(ctx context.Context, params *ListBallotsParams, reqEditors ...RequestEditorFn) (*ListBallotsReply, error)
+
+	// CastVoteWithBodyWithResponse Vote on a ballot (validators only)
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+	CastVoteWithBodyWithResponse(ctx context.Context, ballot int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CastVoteReply, error)
+
+	// CastVoteWithResponse Vote on a ballot (validators only)
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+	CastVoteWithResponse(ctx context.Context, ballot int64, body CastVoteJSONRequestBody, reqEditors ...RequestEditorFn) (*CastVoteReply, error)
+
 	// ListBlocksWithResponse List block headers, newest first
 	//
 	// Returns a wrapper object for the known response body format(s).
@@ -14229,6 +14591,20 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/coordinations/{id}/start (the `StartCoordination` operationId).
 	StartCoordinationWithResponse(ctx context.Context, id CoordinationInPath, params *StartCoordinationParams, reqEditors ...RequestEditorFn) (*StartCoordinationReply, error)
+
+	// CosignWithBodyWithResponse Cosign checkpoints (validators only)
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+	CosignWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CosignReply, error)
+
+	// CosignWithResponse Cosign checkpoints (validators only)
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+	CosignWithResponse(ctx context.Context, body CosignJSONRequestBody, reqEditors ...RequestEditorFn) (*CosignReply, error)
 
 	// StopDebuggingWithResponse Void the debugger's token, and give the calls back to the container
 	//
@@ -14941,6 +15317,13 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with GET /v1/transactions/{id}/proof (the `GetInclusionProof` operationId).
 	GetInclusionProofWithResponse(ctx context.Context, id TransactionID, params *GetInclusionProofParams, reqEditors ...RequestEditorFn) (*GetInclusionProofReply, error)
+
+	// ListValidatorsWithResponse Show each validator, whether it answers, and how far it has cosigned
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/validators (the `ListValidators` operationId).
+	ListValidatorsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListValidatorsReply, error)
 
 	// ListVenuesWithResponse List the venues that the operator has switched on
 	//
@@ -15718,6 +16101,139 @@ func (r GrantRoleReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r GrantRoleReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type ListBallotsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []struct {
+			Ballot int64 `json:"ballot"`
+
+			// BlockNum The block on whose state to run the calls.
+			BlockNum int64 `json:"block_num"`
+			Calls    []struct {
+				Auth  string  `json:"auth"`
+				KeyID *string `json:"key_id,omitempty"`
+
+				// Result The digest of the executor's result.
+				Result string `json:"result"`
+				Seed   string `json:"seed"`
+
+				// Transaction The compact JWS.
+				Transaction string `json:"transaction"`
+			} `json:"calls"`
+			Time time.Time `json:"time"`
+			V    int       `json:"v"`
+		} `json:"items"`
+		Next *string `json:"next"`
+		Open []int64 `json:"open"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListBallotsReply) GetJSON200() *struct {
+	Items []struct {
+		Ballot int64 `json:"ballot"`
+
+		// BlockNum The block on whose state to run the calls.
+		BlockNum int64 `json:"block_num"`
+		Calls    []struct {
+			Auth  string  `json:"auth"`
+			KeyID *string `json:"key_id,omitempty"`
+
+			// Result The digest of the executor's result.
+			Result string `json:"result"`
+			Seed   string `json:"seed"`
+
+			// Transaction The compact JWS.
+			Transaction string `json:"transaction"`
+		} `json:"calls"`
+		Time time.Time `json:"time"`
+		V    int       `json:"v"`
+	} `json:"items"`
+	Next *string `json:"next"`
+	Open []int64 `json:"open"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListBallotsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListBallotsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListBallotsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListBallotsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListBallotsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CastVoteReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CastVoteReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CastVoteReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CastVoteReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CastVoteReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CastVoteReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -16754,6 +17270,47 @@ func (r StartCoordinationReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r StartCoordinationReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type CosignReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r CosignReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r CosignReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r CosignReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r CosignReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r CosignReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -20212,6 +20769,90 @@ func (r GetInclusionProofReply) ContentType() string {
 	return ""
 }
 
+type ListValidatorsReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		// Finality How many must cosign a block.
+		Finality int `json:"finality"`
+		Items    []struct {
+			// CosignedBlock 0 until it first cosigns for this executor.
+			CosignedBlock int64  `json:"cosigned_block"`
+			Name          string `json:"name"`
+
+			// Present It has asked for ballots in the last three seconds.
+			Present   bool       `json:"present"`
+			PublicKey []byte     `json:"public_key"`
+			SeenAt    *time.Time `json:"seen_at,omitempty"`
+		} `json:"items"`
+		Next *string `json:"next"`
+
+		// Quorum How many must agree with a guarded call.
+		Quorum   int      `json:"quorum"`
+		Warnings []string `json:"warnings"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListValidatorsReply) GetJSON200() *struct {
+	// Finality How many must cosign a block.
+	Finality int `json:"finality"`
+	Items    []struct {
+		// CosignedBlock 0 until it first cosigns for this executor.
+		CosignedBlock int64  `json:"cosigned_block"`
+		Name          string `json:"name"`
+
+		// Present It has asked for ballots in the last three seconds.
+		Present   bool       `json:"present"`
+		PublicKey []byte     `json:"public_key"`
+		SeenAt    *time.Time `json:"seen_at,omitempty"`
+	} `json:"items"`
+	Next *string `json:"next"`
+
+	// Quorum How many must agree with a guarded call.
+	Quorum   int      `json:"quorum"`
+	Warnings []string `json:"warnings"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListValidatorsReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListValidatorsReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListValidatorsReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListValidatorsReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListValidatorsReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListVenuesReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -20596,6 +21237,47 @@ func (c *ClientWithResponses) GrantRoleWithResponse(ctx context.Context, name Ac
 	return ParseGrantRoleReply(rsp)
 }
 
+// ListBallotsWithResponse Fetch the runs that wait for votes (validators only)
+//
+// The request is held for up to a second while there is none.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/ballots (the `ListBallots` operationId).
+func (c *ClientWithResponses) ListBallotsWithResponse(ctx context.Context, params *ListBallotsParams, reqEditors ...RequestEditorFn) (*ListBallotsReply, error) {
+	rsp, err := c.ListBallots(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListBallotsReply(rsp)
+}
+
+// CastVoteWithBodyWithResponse Vote on a ballot (validators only)
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+func (c *ClientWithResponses) CastVoteWithBodyWithResponse(ctx context.Context, ballot int64, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CastVoteReply, error) {
+	rsp, err := c.CastVoteWithBody(ctx, ballot, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCastVoteReply(rsp)
+}
+
+// CastVoteWithResponse Vote on a ballot (validators only)
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/ballots/{ballot}/votes (the `CastVote` operationId).
+func (c *ClientWithResponses) CastVoteWithResponse(ctx context.Context, ballot int64, body CastVoteJSONRequestBody, reqEditors ...RequestEditorFn) (*CastVoteReply, error) {
+	rsp, err := c.CastVote(ctx, ballot, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCastVoteReply(rsp)
+}
+
 // ListBlocksWithResponse List block headers, newest first
 //
 // Returns a wrapper object for the known response body format(s).
@@ -20923,6 +21605,32 @@ func (c *ClientWithResponses) StartCoordinationWithResponse(ctx context.Context,
 		return nil, err
 	}
 	return ParseStartCoordinationReply(rsp)
+}
+
+// CosignWithBodyWithResponse Cosign checkpoints (validators only)
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+func (c *ClientWithResponses) CosignWithBodyWithResponse(ctx context.Context, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*CosignReply, error) {
+	rsp, err := c.CosignWithBody(ctx, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCosignReply(rsp)
+}
+
+// CosignWithResponse Cosign checkpoints (validators only)
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/cosignatures (the `Cosign` operationId).
+func (c *ClientWithResponses) CosignWithResponse(ctx context.Context, body CosignJSONRequestBody, reqEditors ...RequestEditorFn) (*CosignReply, error) {
+	rsp, err := c.Cosign(ctx, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseCosignReply(rsp)
 }
 
 // StopDebuggingWithResponse Void the debugger's token, and give the calls back to the container
@@ -22147,6 +22855,19 @@ func (c *ClientWithResponses) GetInclusionProofWithResponse(ctx context.Context,
 	return ParseGetInclusionProofReply(rsp)
 }
 
+// ListValidatorsWithResponse Show each validator, whether it answers, and how far it has cosigned
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/validators (the `ListValidators` operationId).
+func (c *ClientWithResponses) ListValidatorsWithResponse(ctx context.Context, reqEditors ...RequestEditorFn) (*ListValidatorsReply, error) {
+	rsp, err := c.ListValidators(ctx, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListValidatorsReply(rsp)
+}
+
 // ListVenuesWithResponse List the venues that the operator has switched on
 //
 // Returns a wrapper object for the known response body format(s).
@@ -22693,6 +23414,90 @@ func ParseGrantRoleReply(rsp *http.Response) (*GrantRoleReply, error) {
 			return nil, err
 		}
 		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListBallotsReply parses an HTTP response from a ListBallotsWithResponse call
+func ParseListBallotsReply(rsp *http.Response) (*ListBallotsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListBallotsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []struct {
+				Ballot int64 `json:"ballot"`
+
+				// BlockNum The block on whose state to run the calls.
+				BlockNum int64 `json:"block_num"`
+				Calls    []struct {
+					Auth  string  `json:"auth"`
+					KeyID *string `json:"key_id,omitempty"`
+
+					// Result The digest of the executor's result.
+					Result string `json:"result"`
+					Seed   string `json:"seed"`
+
+					// Transaction The compact JWS.
+					Transaction string `json:"transaction"`
+				} `json:"calls"`
+				Time time.Time `json:"time"`
+				V    int       `json:"v"`
+			} `json:"items"`
+			Next *string `json:"next"`
+			Open []int64 `json:"open"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseCastVoteReply parses an HTTP response from a CastVoteWithResponse call
+func ParseCastVoteReply(rsp *http.Response) (*CastVoteReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CastVoteReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
 
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refused
@@ -23456,6 +24261,35 @@ func ParseStartCoordinationReply(rsp *http.Response) (*StartCoordinationReply, e
 			headers.Location = &value
 		}
 		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseCosignReply parses an HTTP response from a CosignWithResponse call
+func ParseCosignReply(rsp *http.Response) (*CosignReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &CosignReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
 	}
 
 	return response, nil
@@ -25880,6 +26714,57 @@ func ParseGetInclusionProofReply(rsp *http.Response) (*GetInclusionProofReply, e
 			// Leaf The receipt's exact bytes.
 			Leaf []byte   `json:"leaf"`
 			Path [][]byte `json:"path"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListValidatorsReply parses an HTTP response from a ListValidatorsWithResponse call
+func ParseListValidatorsReply(rsp *http.Response) (*ListValidatorsReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListValidatorsReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			// Finality How many must cosign a block.
+			Finality int `json:"finality"`
+			Items    []struct {
+				// CosignedBlock 0 until it first cosigns for this executor.
+				CosignedBlock int64  `json:"cosigned_block"`
+				Name          string `json:"name"`
+
+				// Present It has asked for ballots in the last three seconds.
+				Present   bool       `json:"present"`
+				PublicKey []byte     `json:"public_key"`
+				SeenAt    *time.Time `json:"seen_at,omitempty"`
+			} `json:"items"`
+			Next *string `json:"next"`
+
+			// Quorum How many must agree with a guarded call.
+			Quorum   int      `json:"quorum"`
+			Warnings []string `json:"warnings"`
 		}
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err

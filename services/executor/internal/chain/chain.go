@@ -75,6 +75,14 @@ func Read(ctx context.Context, view contract.Reader, key ledger.Key, out any) (b
 	return true, jsonx.Unmarshal(values[0], out)
 }
 
+// Contract returns a contract's committed record, or nil.
+func (c *Chain) Contract(ctx context.Context, name string) (record *ledger.Contract, err error) {
+	view := c.State.Durable()
+	defer view.Close()
+	_, err = Read(ctx, view, ledger.ContractKey(name), &record)
+	return record, err
+}
+
 // Tip returns the newest tip.
 func (c *Chain) Tip() Tip {
 	c.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -37,7 +38,7 @@ func Typed[Args any](handle func(c *Context, args Args) error) Handler {
 func (b *Builtin) Run(ctx context.Context, _ *ledger.Contract, run Run) error {
 	for _, call := range run.Calls {
 		c := &Context{Call: call, Ctx: ctx, Reader: run.Session.Reader(), Effects: Effects{Writes: map[string]jsonx.Raw{}}}
-		err := b.Actions[call.Action](c)
+		err := b.handle(c)
 		if refusal, refused := errors.AsType[*ledger.Error](err); refused {
 			run.Session.Finish(&Outcome{Refusal: refusal})
 		} else if err != nil {
@@ -47,6 +48,16 @@ func (b *Builtin) Run(ctx context.Context, _ *ledger.Contract, run Run) error {
 		}
 	}
 	return nil
+}
+
+// handle keeps a bug that one call brings out from ending the process, and again on every restart.
+func (b *Builtin) handle(c *Context) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s.%s panicked: %v\n%s", b.Name, c.Action, cause, debug.Stack())
+		}
+	}()
+	return b.Actions[c.Action](c)
 }
 
 // Context is one call of a built-in contract, and the effects that it has gathered.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/store"
@@ -31,7 +32,7 @@ func (e *Engine) Await(ctx context.Context, jobs ...*Job) {
 }
 
 // Park returns nil once every job will survive a crash, in a block or among the pending.
-func (e *Engine) Park(ctx context.Context, jobs ...*Job) error {
+func (e *Engine) Park(ctx context.Context, timeout time.Duration, jobs ...*Job) error {
 	var stored chan struct{}
 	for _, job := range jobs {
 		if !job.isDone() && job.Auth != ledger.AuthSchedule {
@@ -42,6 +43,8 @@ func (e *Engine) Park(ctx context.Context, jobs ...*Job) error {
 		return nil
 	}
 	e.wakeCommitter()
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	select {
 	case <-stored:
 		return nil

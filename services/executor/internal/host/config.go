@@ -46,7 +46,8 @@ type Owner struct {
 	TokenKey *rsa.PrivateKey
 }
 
-func (c *Config) complete() error {
+// Complete fills in the defaults, and says which setting is out of range.
+func (c *Config) Complete() error {
 	switch c.ContractTransport {
 	case "":
 		c.ContractTransport = TransportAuto

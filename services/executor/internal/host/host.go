@@ -50,7 +50,7 @@ type Host struct {
 
 // New touches neither Docker nor the disk. Supervise must be called, since it also cleans up.
 func New(config Config, env service.Env, owner Owner) (*Host, error) {
-	if err := config.complete(); err != nil {
+	if err := config.Complete(); err != nil {
 		return nil, err
 	}
 	if owner.TokenKey == nil {

@@ -42,6 +42,11 @@ type Reply struct {
 	Differs jsonx.Raw `json:"differs,omitzero"`
 }
 
+// Cosignatures are what a validator sends at a time.
+type Cosignatures struct {
+	Items []Cosignature `json:"items"`
+}
+
 // Cosignature is a validator's line for the checkpoint of a block.
 type Cosignature struct {
 	BlockNum int64  `json:"block_num"`

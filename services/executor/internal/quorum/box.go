@@ -23,8 +23,7 @@ const (
 
 // Box serves one term. It is safe for concurrent use.
 type Box struct {
-	chain    *chain.Chain
-	executor ed25519.PublicKey
+	chain *chain.Chain
 
 	mu       sync.Mutex
 	last     int64 // the newest ballot's number
@@ -48,10 +47,10 @@ type poll struct {
 }
 
 // NewBox returns the box of a chain.
-func NewBox(followed *chain.Chain, executor ed25519.PublicKey) *Box {
+func NewBox(followed *chain.Chain) *Box {
 	const ballotsPerTerm = 1 << 36
 	return &Box{
-		chain: followed, executor: executor, last: followed.Writer.Epoch() * ballotsPerTerm, posted: make(chan struct{}),
+		chain: followed, last: followed.Writer.Epoch() * ballotsPerTerm, posted: make(chan struct{}),
 		members: map[string]*member{}, cosigned: map[int64]map[string]string{},
 	}
 }

@@ -23,7 +23,9 @@ type Dissent struct {
 	Difference *check.Difference
 }
 
-func (d *Dissent) Error() string { return d.Difference.Between("on the executor", "on validator "+d.Validator) }
+func (d *Dissent) Error() string {
+	return d.Difference.Between("on the executor", "on validator "+d.Validator)
+}
 
 // Missing is the verdict on a call for which too few validators are there.
 type Missing struct {

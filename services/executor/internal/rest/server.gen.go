@@ -15,6 +15,12 @@ import (
 
 // ServerInterface represents all server handlers.
 type ServerInterface interface {
+	// ListBallots Fetch the runs that wait for votes (validators only)
+	// (GET /v1/ballots)
+	ListBallots(w http.ResponseWriter, r *http.Request, params ListBallotsParams)
+	// CastVote Vote on a ballot (validators only)
+	// (POST /v1/ballots/{ballot}/votes)
+	CastVote(w http.ResponseWriter, r *http.Request, ballot int64)
 	// ListBlocks List block headers, newest first
 	// (GET /v1/blocks)
 	ListBlocks(w http.ResponseWriter, r *http.Request, params ListBlocksParams)
@@ -27,6 +33,9 @@ type ServerInterface interface {
 	// Call Call one action with an API key
 	// (POST /v1/calls/{contract}/{action})
 	Call(w http.ResponseWriter, r *http.Request, contract ContractInPath, action ActionInPath, params CallParams)
+	// Cosign Cosign checkpoints (validators only)
+	// (POST /v1/cosignatures)
+	Cosign(w http.ResponseWriter, r *http.Request)
 	// DryRunActions Show what several actions would do together, storing nothing
 	// (POST /v1/dry-runs)
 	DryRunActions(w http.ResponseWriter, r *http.Request)
@@ -63,6 +72,9 @@ type ServerInterface interface {
 	// GetTransaction Show a transaction with its receipt, whatever its status
 	// (GET /v1/transactions/{id})
 	GetTransaction(w http.ResponseWriter, r *http.Request, id TransactionID, params GetTransactionParams)
+	// ListValidators Show each validator, whether it answers, and how far it has cosigned
+	// (GET /v1/validators)
+	ListValidators(w http.ResponseWriter, r *http.Request)
 	// Whoami Show whose key this is
 	// (GET /v1/whoami)
 	Whoami(w http.ResponseWriter, r *http.Request)
@@ -70,6 +82,18 @@ type ServerInterface interface {
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
 type Unimplemented struct{}
+
+// ListBallots Fetch the runs that wait for votes (validators only)
+// (GET /v1/ballots)
+func (_ Unimplemented) ListBallots(w http.ResponseWriter, r *http.Request, params ListBallotsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// CastVote Vote on a ballot (validators only)
+// (POST /v1/ballots/{ballot}/votes)
+func (_ Unimplemented) CastVote(w http.ResponseWriter, r *http.Request, ballot int64) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
 
 // ListBlocks List block headers, newest first
 // (GET /v1/blocks)
@@ -92,6 +116,12 @@ func (_ Unimplemented) ListBreakers(w http.ResponseWriter, r *http.Request) {
 // Call Call one action with an API key
 // (POST /v1/calls/{contract}/{action})
 func (_ Unimplemented) Call(w http.ResponseWriter, r *http.Request, contract ContractInPath, action ActionInPath, params CallParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// Cosign Cosign checkpoints (validators only)
+// (POST /v1/cosignatures)
+func (_ Unimplemented) Cosign(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -167,6 +197,12 @@ func (_ Unimplemented) GetTransaction(w http.ResponseWriter, r *http.Request, id
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// ListValidators Show each validator, whether it answers, and how far it has cosigned
+// (GET /v1/validators)
+func (_ Unimplemented) ListValidators(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // Whoami Show whose key this is
 // (GET /v1/whoami)
 func (_ Unimplemented) Whoami(w http.ResponseWriter, r *http.Request) {
@@ -181,6 +217,65 @@ type ServerInterfaceWrapper struct {
 }
 
 type MiddlewareFunc func(http.Handler) http.Handler
+
+// ListBallots operation middleware
+func (siw *ServerInterfaceWrapper) ListBallots(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListBallotsParams
+
+	// ------------- Optional query parameter "after" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "after", r.URL.Query(), &params.After, runtime.BindQueryParameterOptions{Type: "integer", Format: "int64"})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "after"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "after", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListBallots(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// CastVote operation middleware
+func (siw *ServerInterfaceWrapper) CastVote(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "ballot" -------------
+	var ballot int64
+
+	err = runtime.BindStyledParameterWithOptions("simple", "ballot", chi.URLParam(r, "ballot"), &ballot, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "integer", Format: "int64", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "ballot", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.CastVote(w, r, ballot)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
 
 // ListBlocks operation middleware
 func (siw *ServerInterfaceWrapper) ListBlocks(w http.ResponseWriter, r *http.Request) {
@@ -357,6 +452,20 @@ func (siw *ServerInterfaceWrapper) Call(w http.ResponseWriter, r *http.Request) 
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.Call(w, r, contract, action, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// Cosign operation middleware
+func (siw *ServerInterfaceWrapper) Cosign(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.Cosign(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -1036,6 +1145,20 @@ func (siw *ServerInterfaceWrapper) GetTransaction(w http.ResponseWriter, r *http
 	handler.ServeHTTP(w, r)
 }
 
+// ListValidators operation middleware
+func (siw *ServerInterfaceWrapper) ListValidators(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListValidators(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // Whoami operation middleware
 func (siw *ServerInterfaceWrapper) Whoami(w http.ResponseWriter, r *http.Request) {
 
@@ -1214,6 +1337,18 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/history/{contract}/{key}", wrapper.ListHistory)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/validators", wrapper.ListValidators)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/ballots", wrapper.ListBallots)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/ballots/{ballot}/votes", wrapper.CastVote)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/cosignatures", wrapper.Cosign)
 	})
 
 	return r

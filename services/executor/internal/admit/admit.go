@@ -1,0 +1,140 @@
+// Package admit decides what may become a transaction: who is asking, whether the request was made
+// before, and whether it could succeed. What it refuses leaves no trace on the ledger.
+package admit
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// Desk admits transactions to an engine. It is safe for concurrent use.
+type Desk struct {
+	Chain       *chain.Chain
+	Interpreter *interpret.Interpreter
+	Engine      *engine.Engine
+
+	holds holds
+}
+
+// Idempotency is what a request says of its repeats. Its zero value says nothing.
+type Idempotency struct {
+	Key string
+	// Fingerprint, if set, is compared in place of the actions.
+	Fingerprint string
+}
+
+// Admission is what became of one submitted transaction.
+type Admission struct {
+	// Err is set if it was refused.
+	Err error
+	ID  ledger.Hash
+	// Job is nil if the transaction is an earlier one that is already durable.
+	Job *engine.Job
+	// Replayed says that an earlier request under the idempotency key made the transaction.
+	Replayed bool
+}
+
+// Vouch submits actions for a caller whose API key is good.
+func (d *Desk) Vouch(ctx context.Context, caller auth.Identity, actions []ledger.Action, repeat Idempotency) Admission {
+	if err := caller.RequireWriter(); err != nil {
+		return Admission{Err: err}
+	}
+	request, err := d.vouched(caller, actions)
+	if err != nil {
+		return Admission{Err: err}
+	}
+	admissions := []Admission{{ID: request.ID, Job: &engine.Job{Request: request, Idempotency: repeat.of(request.Transaction)}}}
+	view := d.Chain.State.Durable()
+	defer view.Close()
+	d.enter(ctx, view, admissions)
+	return admissions[0]
+}
+
+// Trial returns the request for a dry run or a query, which any key may make.
+func (d *Desk) Trial(ctx context.Context, caller auth.Identity, actions []ledger.Action) (*interpret.Request, error) {
+	if caller.Service {
+		caller.Account = ledger.SystemAccount
+	}
+	request, err := d.vouched(caller, actions)
+	if err != nil {
+		return nil, err
+	}
+	request.Unchecked = true
+	view := d.Chain.State.Durable()
+	defer view.Close()
+	return &request, asProblem(d.Interpreter.Admit(ctx, view, &request))
+}
+
+func (d *Desk) vouched(caller auth.Identity, actions []ledger.Action) (interpret.Request, error) {
+	if err := ledger.NormalizeActions(actions); err != nil {
+		return interpret.Request{}, problem.Invalid("%v", err)
+	}
+	tx := ledger.Vouch(ledger.Claims{
+		Ledger: d.Chain.ID, Sender: caller.Account, Nonce: ledger.NewNonce(), Actions: actions,
+		Exp: float64(d.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
+	})
+	if len(tx.Body) > ledger.MaxTransactionBytes {
+		return interpret.Request{}, problem.New(http.StatusRequestEntityTooLarge, "body_too_large",
+			"a transaction has at most %d bytes once encoded, and this one has %d", ledger.MaxTransactionBytes, len(tx.Body))
+	}
+	return interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: caller.KeyID}, nil
+}
+
+// enter takes the admissions whose senders are established the rest of the way.
+func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Admission) {
+	release, err := d.sortOutRepeats(ctx, admissions)
+	defer release()
+	var jobs []*engine.Job
+	var places []int
+	now := d.Engine.Now()
+	for i := range admissions {
+		switch a := &admissions[i]; {
+		case a.Err != nil || a.Replayed:
+		case err != nil:
+			a.Err = err
+		case a.Job.Expired(now):
+			a.Err = problem.New(http.StatusBadRequest, "expired", "the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
+		default:
+			if a.Err = asProblem(d.Interpreter.Admit(ctx, view, &a.Job.Request)); a.Err == nil {
+				jobs, places = append(jobs, a.Job), append(places, i)
+			}
+		}
+	}
+	for i, refusal := range d.Engine.Submit(jobs...) {
+		admissions[places[i]].Err = asProblem(refusal)
+	}
+}
+
+func (i Idempotency) of(tx *ledger.Transaction) *store.Idempotency {
+	if i.Key == "" {
+		return nil
+	}
+	request := []byte("fingerprint\n" + i.Fingerprint)
+	if i.Fingerprint == "" {
+		request = jsonx.MustMarshal(tx.Actions)
+	}
+	scope := sha256.Sum256([]byte("indenture/idempotency-scope/v1\n" + tx.Sender + "\n" + i.Key))
+	return &store.Idempotency{Scope: store.Mark(scope[:]), Request: sha256.Sum256(append([]byte("indenture/idempotency-request/v1\n"), request...))}
+}
+
+func asProblem(err error) error {
+	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
+		return problem.New(refusal.HTTPStatus, refusal.Code, "%s", refusal.Message)
+	}
+	if errors.Is(err, engine.ErrStopped) {
+		return problem.Unavailable("%v; try again", err)
+	}
+	return err
+}

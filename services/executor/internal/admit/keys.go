@@ -1,0 +1,98 @@
+package admit
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+)
+
+// Keys checks bearer tokens against the committed state. It implements auth.Authenticator.
+type Keys struct {
+	chain        *chain.Chain
+	serviceToken ledger.Hash
+	now          func() time.Time
+	rates        rates
+}
+
+// NewKeys returns the authenticator of a chain. With an empty serviceToken no service is let in.
+func NewKeys(followed *chain.Chain, serviceToken string, requestsPerSecond int, now func() time.Time) *Keys {
+	return &Keys{chain: followed, serviceToken: sha256.Sum256([]byte(serviceToken)), now: now, rates: rates{perSecond: requestsPerSecond}}
+}
+
+// Authenticate takes the services' token, an API key or an access token, and counts one request.
+func (k *Keys) Authenticate(ctx context.Context, bearer string) (auth.Identity, error) {
+	identity, err := k.Recheck(ctx, bearer)
+	if err == nil && !identity.Service {
+		err = k.rates.count(identity)
+	}
+	return identity, err
+}
+
+// Recheck is Authenticate for a request that is still under way.
+func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error) {
+	hash := ledger.HashAPIKey(bearer)
+	if bearer != "" && subtle.ConstantTimeCompare(hash[:], k.serviceToken[:]) == 1 {
+		return auth.Identity{Roles: []string{}, ReadOnly: true, Service: true}, nil
+	}
+	name, isAPIKey := ledger.APIKeyAccount(bearer)
+	if !isAPIKey && strings.Count(bearer, ".") == 2 {
+		return k.accessToken(ctx, bearer)
+	}
+	if isAPIKey {
+		account, err := k.account(ctx, name)
+		if err != nil {
+			return auth.Identity{}, err
+		}
+		for _, key := range account.Keys {
+			if key.APIKeyHash == hash { // the hashes are on the ledger, so timing has nothing to give away
+				return auth.Identity{Account: name, KeyID: key.ID, Roles: account.RolesAt(k.now()), ReadOnly: key.ReadOnly}, nil
+			}
+		}
+	}
+	return auth.Identity{}, unauthenticated("the API key is not valid")
+}
+
+// accessToken lets an account that has only a public key read.
+func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, error) {
+	var claims auth.AccessClaims
+	if _, _, err := jwt.NewParser().ParseUnverified(bearer, &claims); err != nil || claims.Ledger != k.chain.ID || ledger.CheckName(claims.Subject) != nil {
+		return auth.Identity{}, unauthenticated("the access token does not name this ledger and an account")
+	}
+	account, err := k.account(ctx, claims.Subject)
+	if err != nil {
+		return auth.Identity{}, err
+	}
+	for _, key := range account.Keys {
+		if key.PublicKey == nil {
+			continue
+		}
+		if signed, err := auth.CheckAccessToken(bearer, key.PublicKey, k.now()); signed && err != nil {
+			return auth.Identity{}, unauthenticated("the access token is not valid: %v", err)
+		} else if signed {
+			return auth.Identity{Account: claims.Subject, KeyID: key.ID, Roles: account.RolesAt(k.now()), ReadOnly: true}, nil
+		}
+	}
+	return auth.Identity{}, unauthenticated("the access token is not signed by a key of its account")
+}
+
+// account returns one without keys where there is none.
+func (k *Keys) account(ctx context.Context, name string) (account ledger.Account, err error) {
+	view := k.chain.State.Durable()
+	defer view.Close()
+	_, err = chain.Read(ctx, view, ledger.AccountKey(name), &account)
+	return account, err
+}
+
+func unauthenticated(format string, args ...any) error {
+	return problem.New(http.StatusUnauthorized, "unauthenticated", format, args...)
+}

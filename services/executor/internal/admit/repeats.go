@@ -1,0 +1,119 @@
+package admit
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// holds lets one request at a time look up a mark and submit the job that bears it.
+type holds struct {
+	mu   sync.Mutex
+	held map[store.Mark]chan struct{}
+}
+
+// take waits until it can hold all the marks at once, so that two batches cannot deadlock.
+func (h *holds) take(ctx context.Context, marks []store.Mark) (release func(), err error) {
+	for {
+		h.mu.Lock()
+		busy := slices.IndexFunc(marks, func(mark store.Mark) bool { return h.held[mark] != nil })
+		if busy < 0 {
+			break
+		}
+		released := h.held[marks[busy]]
+		h.mu.Unlock()
+		select {
+		case <-released:
+		case <-ctx.Done():
+			return func() {}, ctx.Err()
+		}
+	}
+	defer h.mu.Unlock()
+	if h.held == nil {
+		h.held = map[store.Mark]chan struct{}{}
+	}
+	released := make(chan struct{})
+	for _, mark := range marks {
+		h.held[mark] = released
+	}
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		for _, mark := range marks {
+			delete(h.held, mark)
+		}
+		close(released)
+	}, nil
+}
+
+// sortOutRepeats refuses nonces that were used, and points repeated requests at their first. Until
+// release, nobody else can use the marks of the rest.
+func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission) (release func(), err error) {
+	var nonces, scopes []store.Mark
+	for _, a := range admissions {
+		if a.Err == nil && a.Job.Signature != nil {
+			nonces = append(nonces, a.Job.NonceKey())
+		}
+		if a.Err == nil && a.Job.Idempotency != nil {
+			scopes = append(scopes, a.Job.Idempotency.Scope)
+		}
+	}
+	marks := slices.Concat(nonces, scopes)
+	if len(marks) == 0 {
+		return func() {}, nil
+	}
+	if release, err = d.holds.take(ctx, marks); err != nil {
+		return release, err
+	}
+	// In this order: a job leaves the engine only once Postgres has it.
+	pending := d.Engine.Bearers(marks)
+	durable, err := d.Chain.Store.Bearers(ctx, nonces, scopes)
+	if err != nil {
+		return release, err
+	}
+	bearer := func(mark store.Mark) (store.Bearer, *engine.Job, bool) {
+		if job := pending[mark]; job != nil {
+			found := store.Bearer{ID: job.ID}
+			if job.Idempotency != nil {
+				found.Request = job.Idempotency.Request
+			}
+			return found, job, true
+		}
+		found, exists := durable[mark]
+		return found, nil, exists
+	}
+	for i := range admissions {
+		a := &admissions[i]
+		if a.Err != nil {
+			continue
+		}
+		var nonce store.Mark
+		if a.Job.Signature != nil {
+			nonce, nonces = nonces[0], nonces[1:]
+		}
+		if key := a.Job.Idempotency; key != nil {
+			if first, job, repeated := bearer(key.Scope); repeated && first.Request == key.Request {
+				*a = Admission{ID: first.ID, Job: job, Replayed: true}
+				continue
+			} else if repeated {
+				a.Err = problem.New(http.StatusUnprocessableEntity, "idempotency_key_reused", "this Idempotency-Key was used for another request")
+				continue
+			}
+		}
+		if a.Job.Signature == nil {
+			continue
+		}
+		if first, _, used := bearer(nonce); used {
+			refusal := problem.New(http.StatusConflict, "nonce_used", "this is a replay: %s has used the nonce %.80q before", a.Job.Sender, a.Job.Nonce)
+			refusal.ID, a.Err = first.ID.String(), refusal
+		} else {
+			pending[nonce] = a.Job // against a second use within the batch
+		}
+	}
+	return release, nil
+}

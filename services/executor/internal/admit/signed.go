@@ -1,0 +1,121 @@
+package admit
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/state"
+)
+
+// Signed submits transactions that their senders have signed. It fails only where all are refused
+// for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
+func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
+	admissions, asked := make([]Admission, len(bodies)), false
+	for i, body := range bodies {
+		tx, err := d.parse(body)
+		if err != nil {
+			admissions[i].Err = err
+			continue
+		}
+		if !asked {
+			// Signatures are the dearest part, and would be checked in vain.
+			if asked, err = true, d.Engine.Room(tx.Actions[0].Contract, len(bodies)); err != nil {
+				return nil, err
+			}
+		}
+		own := repeat
+		if batch && own.Key != "" {
+			own.Key = fmt.Sprintf("%s#%d", own.Key, i)
+		}
+		admissions[i] = Admission{ID: tx.ID, Job: &engine.Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}, Idempotency: own.of(tx)}}
+	}
+	view := d.Chain.State.Durable()
+	defer view.Close()
+	if err := checkSignatures(ctx, view, admissions); err != nil {
+		return nil, err
+	}
+	d.enter(ctx, view, admissions)
+	return admissions, nil
+}
+
+func (d *Desk) parse(body string) (*ledger.Transaction, error) {
+	tx, err := ledger.ParseTransaction(body)
+	switch {
+	case err != nil:
+		return nil, problem.New(http.StatusBadRequest, "malformed_transaction", "%v", jsonx.Explain(err))
+	case tx.Signature == nil:
+		return nil, problem.New(http.StatusUnauthorized, "invalid_signature", "the transaction has no signature; its alg must be EdDSA")
+	case tx.Ledger != d.Chain.ID:
+		return nil, problem.New(http.StatusBadRequest, "wrong_ledger", "the transaction is signed for ledger %.80q; GET /v1/ledger shows this one's id", tx.Ledger)
+	}
+	return tx, nil
+}
+
+// signer is an admission with its sender's public keys that are yet to be tried.
+type signer struct {
+	*Admission
+	keys []ledger.Credential
+}
+
+// checkSignatures finds the key that signed each transaction. Every sender's first key is tried in
+// one batch, then the second of those that are left, and so on.
+func checkSignatures(ctx context.Context, view *state.Snapshot, admissions []Admission) error {
+	signers, err := loadSigners(ctx, view, admissions)
+	for err == nil && len(signers) > 0 {
+		transactions, keys := make([]*ledger.Transaction, 0, len(signers)), make([]ed25519.PublicKey, 0, len(signers))
+		trying := signers[:0]
+		for _, s := range signers {
+			for len(s.keys) > 0 && s.keys[0].PublicKey == nil {
+				s.keys = s.keys[1:]
+			}
+			if len(s.keys) == 0 {
+				// An unknown sender gets the same answer, since strangers may learn nothing.
+				s.Err = problem.New(http.StatusUnauthorized, "invalid_signature", "the signature is not by a public key of the account %q", s.Job.Sender)
+				continue
+			}
+			trying, transactions, keys = append(trying, s), append(transactions, s.Job.Transaction), append(keys, s.keys[0].PublicKey)
+		}
+		signers = trying[:0]
+		for i, valid := range ledger.VerifySignatures(transactions, keys) {
+			switch s := trying[i]; {
+			case !valid:
+				signers = append(signers, signer{s.Admission, s.keys[1:]})
+			case s.keys[0].ReadOnly:
+				s.Err = problem.New(http.StatusForbidden, "read_only_key", "this key is read-only")
+			default:
+				s.Job.KeyID = s.keys[0].ID
+			}
+		}
+	}
+	return err
+}
+
+func loadSigners(ctx context.Context, view *state.Snapshot, admissions []Admission) ([]signer, error) {
+	signers, keys := make([]signer, 0, len(admissions)), make([]ledger.Key, 0, len(admissions))
+	for i := range admissions {
+		if a := &admissions[i]; a.Err == nil {
+			signers, keys = append(signers, signer{Admission: a}), append(keys, ledger.AccountKey(a.Job.Sender))
+		}
+	}
+	records, err := view.Get(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	for i, record := range records {
+		var account ledger.Account
+		if record != nil {
+			if err := jsonx.Unmarshal(record, &account); err != nil {
+				return nil, err
+			}
+		}
+		signers[i].keys, signers[i].Job.Account = account.Keys, record
+	}
+	return signers, nil
+}

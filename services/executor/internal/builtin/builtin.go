@@ -1,0 +1,15 @@
+// Package builtin lists the contracts that run in the executor's own process.
+package builtin
+
+import (
+	"github.com/indenture/indenture/services/executor/internal/builtin/accounts"
+	"github.com/indenture/indenture/services/executor/internal/builtin/contracts"
+	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
+	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+)
+
+// Interpreter returns the interpreter of a ledger, with all of them.
+func Interpreter(ledgerID string) (*interpret.Interpreter, error) {
+	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New())
+}

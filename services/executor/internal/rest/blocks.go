@@ -1,0 +1,68 @@
+package rest
+
+import (
+	"math"
+	"net/http"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+)
+
+// Whoami implements ServerInterface.
+func (s *Server) Whoami(w http.ResponseWriter, r *http.Request) {
+	httpx.JSON(w, http.StatusOK, auth.From(r.Context()))
+}
+
+// GetLedger implements ServerInterface.
+func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
+	view, tip := s.Chain.Durable()
+	defer view.Close()
+	var system ledger.Account
+	if _, err := chain.Read(r.Context(), view, ledger.AccountKey(ledger.SystemAccount), &system); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	executor := system.Key(ledger.ExecutorKeyID).PublicKey
+	httpx.JSON(w, http.StatusOK, ledgerclient.Info{
+		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID}, Irreversible: tip.Irreversible,
+		ExecutorKey: executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
+		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators,
+	})
+}
+
+// ListBlocks implements ServerInterface.
+func (s *Server) ListBlocks(w http.ResponseWriter, r *http.Request, params api.ListBlocksParams) {
+	before, limit, err := numberPage(params.Cursor, params.Limit, math.MaxInt64)
+	var blocks []*ledger.Block
+	var more bool
+	if err == nil {
+		blocks, more, err = s.Chain.Store.Headers(r.Context(), before, limit)
+	}
+	items := make([]ledgerclient.Head, len(blocks))
+	for i, block := range blocks {
+		items[i] = ledgerclient.Head{Header: block.Header, ID: block.ID}
+	}
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(items[last].Num) }), err)
+}
+
+// GetBlock implements ServerInterface.
+func (s *Server) GetBlock(w http.ResponseWriter, r *http.Request, num int64) {
+	blocks, err := s.Chain.Store.Blocks(r.Context(), num, 1)
+	if err == nil && (len(blocks) == 0 || blocks[0].Num != num) {
+		err = s.unknownBlock(num)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	httpx.Raw(w, http.StatusOK, appendBlock(nil, blocks[0], true, nil))
+}
+
+func (s *Server) unknownBlock(num int64) error {
+	return problem.New(http.StatusNotFound, "unknown_block", "there is no block %d; they run from 1 to %d", num, s.Chain.Tip().Head.Num)
+}

@@ -1,0 +1,112 @@
+package rest
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+)
+
+// Call implements ServerInterface.
+func (s *Server) Call(w http.ResponseWriter, r *http.Request, contract, action string, params api.CallParams) {
+	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok {
+		s.Send(w, r, actions...)
+	}
+}
+
+// Send submits actions as the caller that auth.Require established, and answers as a call is
+// answered. It heeds the request's wait, until and idempotency key.
+func (s *Server) Send(w http.ResponseWriter, r *http.Request, actions ...ledger.Action) {
+	s.sendAs(w, r, auth.From(r.Context()), actions)
+}
+
+func (s *Server) sendAs(w http.ResponseWriter, r *http.Request, caller auth.Identity, actions []ledger.Action) {
+	if !s.executing(w, r) {
+		return
+	}
+	options, err := readOptions(r, httpx.DefaultWait)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	s.answerOne(w, r, s.Desk.Vouch(r.Context(), caller, actions, options.repeat), options)
+}
+
+// DryRunCall implements ServerInterface.
+func (s *Server) DryRunCall(w http.ResponseWriter, r *http.Request, contract, action string, params api.DryRunCallParams) {
+	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok {
+		s.dryRun(w, r, actions)
+	}
+}
+
+// DryRunActions implements ServerInterface.
+func (s *Server) DryRunActions(w http.ResponseWriter, r *http.Request) {
+	var body struct {
+		Actions []ledger.Action `json:"actions"`
+	}
+	if _, err := httpx.Decode(w, r, &body); err != nil {
+		httpx.Error(w, r, err)
+	} else if s.executing(w, r) {
+		s.dryRun(w, r, body.Actions)
+	}
+}
+
+func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger.Action) {
+	request, err := s.Desk.Trial(r.Context(), auth.From(r.Context()), actions)
+	var receipt *ledger.Receipt
+	if err == nil {
+		receipt, _, err = s.Desk.Engine.DryRun(r.Context(), request)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	httpx.Raw(w, http.StatusOK, receipt.Append(nil))
+}
+
+// Query implements ServerInterface.
+func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action string, params api.QueryParams) {
+	actions, ok := s.readAction(w, r, contract, action, params.Version)
+	if !ok {
+		return
+	}
+	request, err := s.Desk.Trial(r.Context(), auth.From(r.Context()), actions)
+	if err == nil && !request.IsQuery() {
+		err = problem.New(http.StatusBadRequest, "not_a_query", "%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	receipt, blockNum, err := s.Desk.Engine.DryRun(r.Context(), request)
+	if err == nil && receipt.Error != nil {
+		err = refusalOf(receipt)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	httpx.JSON(w, http.StatusOK, map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
+}
+
+// readAction reads a body that is one action's args. Unless it is ok, it has answered.
+func (s *Server) readAction(w http.ResponseWriter, r *http.Request, contract, action string, version *int) (actions []ledger.Action, ok bool) {
+	args, err := httpx.Decode(w, r, nil)
+	switch {
+	case err != nil:
+	case ledger.CheckName(contract) != nil:
+		err = problem.New(http.StatusNotFound, "unknown_contract", "no contract is named %.80q: %v", contract, ledger.CheckName(contract))
+	case version != nil && *version < 1:
+		err = problem.Invalid("version must be at least 1")
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return nil, false
+	}
+	return []ledger.Action{{Contract: contract, Action: action, Args: args, Version: httpx.Value(version)}}, s.executing(w, r)
+}

@@ -1,0 +1,41 @@
+package rest
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/admit"
+)
+
+const (
+	maxIdempotencyKeyBytes = 255
+)
+
+// options are how a caller wants to be answered.
+type options struct {
+	deadline     time.Time
+	irreversible bool
+	repeat       admit.Idempotency
+}
+
+func readOptions(r *http.Request, wait time.Duration) (o options, err error) {
+	o.repeat = admit.Idempotency{Key: r.Header.Get(ledgerclient.IdempotencyKeyHeader), Fingerprint: r.Header.Get(ledgerclient.FingerprintHeader)}
+	if len(o.repeat.Key) > maxIdempotencyKeyBytes {
+		return o, problem.Invalid("an Idempotency-Key has at most %d bytes", maxIdempotencyKeyBytes)
+	}
+	if r.URL.RawQuery != "" {
+		query := r.URL.Query()
+		if wait, err = httpx.Wait(new(query.Get("wait")), wait); err != nil {
+			return o, err
+		}
+		until := query.Get("until")
+		if o.irreversible = until == "irreversible"; !o.irreversible && until != "" && until != "durable" {
+			return o, problem.Invalid("until is durable or irreversible, not %.80q", until)
+		}
+	}
+	o.deadline = time.Now().Add(wait)
+	return o, nil
+}

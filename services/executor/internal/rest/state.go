@@ -1,0 +1,97 @@
+package rest
+
+import (
+	"context"
+	"math"
+	"net/http"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// GetState implements ServerInterface.
+func (s *Server) GetState(w http.ResponseWriter, r *http.Request, contract, key string, params api.GetStateParams) {
+	err := checkKey(key)
+	var items []store.Item
+	if err == nil {
+		items, _, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"}, params.AtBlock, 1)
+	}
+	if err == nil && len(items) == 0 {
+		err = problem.New(http.StatusNotFound, "unknown_key", "%s has no key %q", contract, key)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	httpx.JSON(w, http.StatusOK, items[0])
+}
+
+// ListState implements ServerInterface.
+func (s *Server) ListState(w http.ResponseWriter, r *http.Request, contract string, params api.ListStateParams) {
+	limit, err := httpx.PageSize(params.Limit)
+	var items []store.Item
+	var more bool
+	if err == nil {
+		keys := ledger.PrefixRange(contract, httpx.Value(params.Prefix)).After(httpx.Value(params.Cursor))
+		items, more, err = s.items(r.Context(), keys, params.AtBlock, limit)
+	}
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return items[last].Key }), err)
+}
+
+// ListHistory implements ServerInterface.
+func (s *Server) ListHistory(w http.ResponseWriter, r *http.Request, contract, key string, params api.ListHistoryParams) {
+	before, limit, err := numberPage(params.Cursor, params.Limit, math.MaxInt64)
+	if err == nil {
+		err = checkKey(key)
+	}
+	var items []store.Revision
+	var more bool
+	if err == nil {
+		items, more, err = s.Chain.Store.History(r.Context(), ledger.Key{Contract: contract, Key: key}, before, limit)
+	}
+	if err == nil && len(items) == 0 {
+		err = s.requireContract(r.Context(), contract)
+	}
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(items[last].Position) }), err)
+}
+
+// items reads a page of the newest state, or of that after a block.
+func (s *Server) items(ctx context.Context, keys ledger.Range, atBlock *int64, limit int) (items []store.Item, more bool, err error) {
+	read := s.Chain.Store.Items
+	if atBlock != nil {
+		block, err := s.Chain.Store.Header(ctx, *atBlock)
+		if err != nil {
+			return nil, false, err
+		}
+		if block == nil {
+			return nil, false, s.unknownBlock(*atBlock)
+		}
+		read = s.Chain.Store.At(block.Size).Items
+	}
+	if items, more, err = read(ctx, keys, limit); err == nil && len(items) == 0 {
+		err = s.requireContract(ctx, keys.Contract)
+	}
+	return items, more, err
+}
+
+// requireContract tells a mistyped name from a contract that has nothing to show.
+func (s *Server) requireContract(ctx context.Context, name string) error {
+	if ledger.IsSystemName(name) {
+		return nil
+	}
+	found, err := s.Chain.Contract(ctx, name)
+	if err == nil && found == nil {
+		err = problem.New(http.StatusNotFound, "unknown_contract", "no contract is named %.80q", name)
+	}
+	return err
+}
+
+func checkKey(key string) error {
+	if err := ledger.CheckKey(key); err != nil {
+		return problem.New(http.StatusBadRequest, "invalid_key", "%v", err)
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+package rest
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+)
+
+const (
+	// maxStreams bounds those of accounts. Services are always let in.
+	maxStreams = 64
+	// readerPatience is how long a follower may leave a block unread.
+	readerPatience = time.Minute
+	// keptBufferBytes is the largest buffer that a quiet stream holds on to.
+	keptBufferBytes = 64 << 10
+)
+
+// follower is one reader of the block stream.
+type follower struct {
+	*Server
+	w          http.ResponseWriter
+	controller *http.ResponseController
+	bodies     bool
+	keep       func(leaf []byte) bool
+
+	next         int64
+	irreversible int64
+	cosigned     int64
+	line         []byte
+}
+
+// StreamBlocks implements ServerInterface.
+func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api.StreamBlocksParams) {
+	if caller := auth.From(r.Context()); !caller.Service && !caller.HasRole(ledger.RoleValidator) {
+		defer s.streams.Add(-1)
+		if s.streams.Add(1) > maxStreams {
+			httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_streams", "at most %d clients can follow the blocks; /v1/events serves many more", maxStreams))
+			return
+		}
+	}
+	f := &follower{Server: s, w: w, controller: http.NewResponseController(w), bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1)}
+	if prefix := httpx.Value(params.Prefix); prefix != "" {
+		f.keep = ranContract(prefix)
+	}
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	w.Header().Set("X-Accel-Buffering", "no")
+	ctx, cancel := s.withinTerm(r.Context())
+	defer cancel()
+	defer func() { _ = f.controller.SetWriteDeadline(time.Time{}) }()
+	if err := f.follow(ctx, auth.Bearer(r)); ctx.Err() == nil {
+		httpx.Log(ctx).Debug("a block stream ended", "error", err)
+	}
+}
+
+func (f *follower) follow(ctx context.Context, bearer string) error {
+	heartbeat := time.NewTicker(ledgerclient.Heartbeat)
+	defer heartbeat.Stop()
+	for due := true; ; {
+		tip := f.Chain.Tip()
+		if err := f.catchUp(ctx, tip, due); err != nil {
+			return err
+		}
+		moved := tip.Moved
+		if due = false; f.next <= tip.Head.Num {
+			moved = alreadyClosed
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-moved:
+		case <-heartbeat.C:
+			due = true
+			if _, err := f.Keys.Recheck(ctx, bearer); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+var alreadyClosed = func() <-chan struct{} {
+	closed := make(chan struct{})
+	close(closed)
+	return closed
+}()
+
+// catchUp sends some of the blocks up to tip, or a line without one if there is news or one is due.
+func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
+	blocks, err := f.Chain.Blocks(ctx, f.next)
+	if err != nil {
+		return err
+	}
+	if len(blocks) == 0 {
+		if !due && min(tip.Irreversible, f.next-1) == f.irreversible {
+			return nil
+		}
+		if blocks = []*ledger.Block{nil}; cap(f.line) > keptBufferBytes && due {
+			f.line = nil
+		}
+	}
+	tip = f.Chain.Tip()
+	_ = f.controller.SetWriteDeadline(time.Now().Add(readerPatience)) // the write reports what matters
+	for _, block := range blocks {
+		if _, err := f.w.Write(f.encode(block, tip)); err != nil {
+			return err
+		}
+	}
+	return f.controller.Flush()
+}
+
+// encode returns the line of a ledger.Update, and moves on past its block.
+func (f *follower) encode(block *ledger.Block, tip chain.Tip) []byte {
+	b := append(f.line[:0], '{')
+	if block != nil {
+		b, f.next = append(appendBlock(append(b, `"block":`...), block, f.bodies, f.keep), ','), block.Num+1
+	}
+	if cosigned := tip.Cosigned; f.bodies && cosigned != nil && cosigned.BlockNum > f.cosigned && cosigned.BlockNum < f.next {
+		b, f.cosigned = append(jsonx.AppendString(append(b, `"cosigned":`...), cosigned.Checkpoint), ','), cosigned.BlockNum
+	}
+	f.irreversible = min(tip.Irreversible, f.next-1)
+	b = strconv.AppendInt(append(b, `"irreversible":`...), f.irreversible, 10)
+	f.line = append(strconv.AppendInt(append(b, `,"head":`...), tip.Head.Num, 10), "}\n"...)
+	return f.line
+}
+
+// appendBlock adds a ledger.Block. It copies the receipts' bytes, which an encoder would parse again.
+func appendBlock(b []byte, block *ledger.Block, bodies bool, keep func(leaf []byte) bool) []byte {
+	head := ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
+	if bodies {
+		head.Votes = block.Votes
+	}
+	const entries = `"transactions":[`
+	before, after, _ := bytes.Cut(jsonx.MustMarshal(&head), []byte(entries))
+	b = append(append(b, before...), entries...)
+	for _, entry := range block.Entries {
+		if keep != nil && !keep(entry.Receipt) {
+			continue
+		}
+		if b[len(b)-1] != '[' {
+			b = append(b, ',')
+		}
+		if b = append(b, '{'); bodies {
+			b = append(jsonx.AppendString(append(b, `"transaction":`...), entry.Body), ',')
+		}
+		b = append(append(append(b, `"receipt":`...), entry.Receipt...), '}')
+	}
+	return append(b, after...)
+}
+
+// ranContract picks the receipts that ran a contract whose name has a prefix. Few need decoding.
+func ranContract(prefix string) func(leaf []byte) bool {
+	telltale := []byte(`"receiver":"` + prefix)
+	return func(leaf []byte) bool {
+		var receipt struct {
+			Actions []struct {
+				Receiver string `json:"receiver"`
+			} `json:"actions"`
+		}
+		if !bytes.Contains(leaf, telltale) || jsonx.Unmarshal(leaf, &receipt) != nil {
+			return false
+		}
+		for _, action := range receipt.Actions {
+			if strings.HasPrefix(action.Receiver, prefix) {
+				return true
+			}
+		}
+		return false
+	}
+}

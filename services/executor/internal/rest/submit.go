@@ -1,0 +1,113 @@
+package rest
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/admit"
+)
+
+const (
+	maxBatch      = 5000
+	maxBatchBytes = 8 << 20
+	// maxBytesInAdmission bounds the bodies that are being parsed and checked. The rest are refused
+	// unread, which is what keeps an overloaded executor at its work.
+	maxBytesInAdmission = 2 * maxBatchBytes
+)
+
+// submission is the body of POST /v1/transactions.
+type submission struct {
+	Actions      []ledger.Action `json:"actions"`
+	Transaction  string          `json:"transaction"`
+	Transactions []string        `json:"transactions"`
+}
+
+// Submit implements ServerInterface.
+func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.SubmitParams) {
+	if !s.executing(w, r) {
+		return
+	}
+	options, err := readOptions(r, httpx.DefaultWait)
+	var sent submission
+	var admissions []admit.Admission
+	if err == nil {
+		sent, admissions, err = s.admitSigned(w, r, options)
+	}
+	var caller auth.Identity
+	if err == nil && sent.Actions != nil {
+		caller, err = auth.Identify(r, s.Keys)
+	}
+	switch {
+	case err != nil:
+		httpx.Error(w, r, err)
+	case sent.Actions != nil:
+		s.sendAs(w, r, caller, sent.Actions)
+	case sent.Transactions != nil:
+		s.answerMany(w, r, admissions, options, httpx.Value(params.Brief))
+	default:
+		s.answerOne(w, r, admissions[0], options)
+	}
+}
+
+// admitSigned reads a submission, and admits it if it is signed.
+func (s *Server) admitSigned(w http.ResponseWriter, r *http.Request, options options) (sent submission, admissions []admit.Admission, err error) {
+	body, err := httpx.Body(w, r, maxBatchBytes)
+	if err != nil {
+		return sent, nil, err
+	}
+	if !s.bodies.TryAcquire(int64(len(body))) {
+		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded", "too many transactions are being checked; try again")
+	}
+	defer s.bodies.Release(int64(len(body)))
+	if sent, err = parseSubmission(body); err != nil || sent.Actions != nil {
+		return sent, nil, err
+	}
+	bodies := sent.Transactions
+	if bodies == nil {
+		bodies = []string{sent.Transaction}
+	}
+	admissions, err = s.Desk.Signed(r.Context(), bodies, sent.Transactions != nil, options.repeat)
+	return sent, admissions, err
+}
+
+func parseSubmission(body []byte) (sent submission, err error) {
+	switch body = bytes.TrimSpace(body); {
+	case len(body) == 0:
+	case body[0] == '{':
+		_, err = httpx.DecodeBytes(body, &sent)
+	case body[0] == '[':
+		_, err = httpx.DecodeBytes(body, &sent.Transactions)
+	case body[0] == '"':
+		_, err = httpx.DecodeBytes(body, &sent.Transaction)
+	default:
+		for line := range bytes.Lines(body) {
+			if line = bytes.TrimSpace(line); len(line) > 0 && len(sent.Transactions) <= maxBatch {
+				sent.Transactions = append(sent.Transactions, string(line))
+			}
+		}
+		if len(sent.Transactions) == 1 {
+			sent = submission{Transaction: sent.Transactions[0]}
+		}
+	}
+	sent.Transaction = strings.TrimSpace(sent.Transaction)
+	given := 0
+	for _, present := range []bool{sent.Actions != nil, sent.Transaction != "", sent.Transactions != nil} {
+		if present {
+			given++
+		}
+	}
+	switch {
+	case err != nil:
+	case given != 1:
+		err = problem.Invalid("send signed transactions, or an object with exactly one of actions, transaction and transactions")
+	case len(sent.Transactions) > maxBatch:
+		err = problem.New(http.StatusRequestEntityTooLarge, "batch_too_large", "send at most %d transactions at a time", maxBatch)
+	}
+	return sent, err
+}

@@ -1,0 +1,111 @@
+package rest
+
+import (
+	"context"
+	"math"
+	"net/http"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/store"
+)
+
+// GetTransaction implements ServerInterface.
+func (s *Server) GetTransaction(w http.ResponseWriter, r *http.Request, text string, _ api.GetTransactionParams) {
+	answer, err := s.transaction(r, text)
+	httpx.Respond(w, r, http.StatusOK, answer, err)
+}
+
+func (s *Server) transaction(r *http.Request, text string) (any, error) {
+	id, err := ledger.ParseHash(text)
+	if err != nil {
+		return nil, problem.Invalid("a transaction's id: %v", err)
+	}
+	options, err := readOptions(r, 0)
+	if err != nil {
+		return nil, err
+	}
+	patience, cancel := context.WithDeadline(r.Context(), options.deadline)
+	defer cancel()
+	if pending, err := s.stillPending(r.Context(), patience, id); pending != nil || err != nil {
+		return pending, err
+	}
+	found, err := s.Chain.Store.Transaction(r.Context(), id)
+	if err != nil {
+		return nil, err
+	}
+	if found == nil {
+		return nil, problem.New(http.StatusNotFound, "unknown_transaction", "no transaction has the id %s", id)
+	}
+	if options.irreversible && !s.awaitFinality(patience, found.BlockNum) {
+		receipt, err := ledger.DecodeReceipt(found.Leaf)
+		if err != nil {
+			return nil, err
+		}
+		return awaitingFinality(receipt), nil
+	}
+	b := appendResult(nil, found.Leaf, found.BlockNum, found.Position)
+	return jsonx.Raw(append(jsonx.AppendString(append(b[:len(b)-1], `,"transaction":`...), found.Body), '}')), nil
+}
+
+// stillPending returns nil unless the transaction is pending when patience ends.
+func (s *Server) stillPending(ctx, patience context.Context, id ledger.Hash) (*engine.Pending, error) {
+	if s.Desk == nil {
+		return nil, nil
+	}
+	job := s.Desk.Engine.Find(id)
+	if job == nil {
+		return nil, nil
+	}
+	select {
+	case <-job.Done():
+	case <-patience.Done():
+	case <-s.Term.Done():
+	}
+	// What is shown as pending must survive a crash.
+	if err := s.Desk.Engine.Park(ctx, parkTimeout, job); err != nil {
+		return nil, problem.Unavailable("the transaction's outcome is not known yet; try again")
+	}
+	if job.Outcome() != nil {
+		return nil, nil
+	}
+	return new(s.Desk.Engine.Describe(job)), nil
+}
+
+// ListTransactions implements ServerInterface.
+func (s *Server) ListTransactions(w http.ResponseWriter, r *http.Request, params api.ListTransactionsParams) {
+	before, limit, err := numberPage(params.Cursor, params.Limit, math.MaxInt64)
+	var found []store.Committed
+	var more bool
+	if err == nil {
+		only := store.Selection{Sender: httpx.Value(params.Account), Contract: httpx.Value(params.Contract)}
+		found, more, err = s.Chain.Store.Transactions(r.Context(), only, before, limit)
+	}
+	items := make([]jsonx.Raw, len(found))
+	for i, tx := range found {
+		items[i] = appendResult(nil, tx.Leaf, tx.BlockNum, tx.Position)
+	}
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(found[last].Position) }), err)
+}
+
+// ListPending implements ServerInterface.
+func (s *Server) ListPending(w http.ResponseWriter, r *http.Request, params api.ListPendingParams) {
+	after, limit, err := numberPage(params.Cursor, params.Limit, 0)
+	if err != nil {
+		httpx.Error(w, r, err)
+	} else if s.executing(w, r) {
+		items := s.Desk.Engine.ListPending(httpx.Value(params.Contract), uint64(after), limit+1)
+		httpx.JSON(w, http.StatusOK, httpx.NewPage(items, limit, func(p engine.Pending) string { return itoa(int64(p.Seq)) }))
+	}
+}
+
+// ListBreakers implements ServerInterface.
+func (s *Server) ListBreakers(w http.ResponseWriter, r *http.Request) {
+	if s.executing(w, r) {
+		httpx.JSON(w, http.StatusOK, httpx.Page[engine.Breaker]{Items: s.Desk.Engine.Breakers()})
+	}
+}

@@ -1,0 +1,82 @@
+package rest
+
+import (
+	"net/http"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/quorum"
+)
+
+// maxReplyBytes leaves room for the largest receipt.
+const maxReplyBytes = 4 * ledger.MaxEffectBytes
+
+// ListValidators implements ServerInterface.
+func (s *Server) ListValidators(w http.ResponseWriter, r *http.Request) {
+	if s.executing(w, r) {
+		items := s.Box.Statuses()
+		httpx.JSON(w, http.StatusOK, map[string]any{
+			"items": items, "next": nil, "quorum": ledger.Quorum(len(items)), "finality": ledger.Finality(len(items)), "warnings": system.SetWarnings(len(items)),
+		})
+	}
+}
+
+// ListBallots implements ServerInterface.
+func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.ListBallotsParams) {
+	if !s.executing(w, r) {
+		return
+	}
+	ballots, open, err := s.Box.Ballots(r.Context(), auth.From(r.Context()).Account, httpx.Value(params.After))
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	b := append(append([]byte(`{"next":null,"open":`), jsonx.MustMarshal(open)...), `,"items":[`...)
+	for i, ballot := range ballots {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(b, ballot...)
+	}
+	httpx.Raw(w, http.StatusOK, append(b, "]}"...))
+}
+
+// CastVote implements ServerInterface.
+func (s *Server) CastVote(w http.ResponseWriter, r *http.Request, ballot int64) {
+	var reply quorum.Reply
+	s.fromValidator(w, r, &reply, func(name string) error { return s.Box.Cast(name, ballot, &reply) })
+}
+
+// Cosign implements ServerInterface.
+func (s *Server) Cosign(w http.ResponseWriter, r *http.Request) {
+	var sent quorum.Cosignatures
+	s.fromValidator(w, r, &sent, func(name string) error { return s.Box.Cosign(r.Context(), name, sent.Items) })
+}
+
+// fromValidator decodes a body, and hands it on. A read-only key will do: what it sends is signed.
+func (s *Server) fromValidator(w http.ResponseWriter, r *http.Request, into any, take func(name string) error) {
+	if !s.executing(w, r) {
+		return
+	}
+	caller := auth.From(r.Context())
+	err := caller.RequireRole(ledger.RoleValidator)
+	var body []byte
+	if err == nil {
+		body, err = httpx.Body(w, r, maxReplyBytes)
+	}
+	if err == nil {
+		_, err = httpx.DecodeBytes(body, into)
+	}
+	if err == nil {
+		err = take(caller.Account)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
+}

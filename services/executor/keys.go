@@ -1,0 +1,69 @@
+package executor
+
+import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/rsa"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+)
+
+// The files of the keys folder. Only the first two are read again after the first start.
+const (
+	executorKeyFile = "executor.pem"
+	tokenKeyFile    = "token.pem"
+	adminAPIKeyFile = "admin.key"
+	adminKeyFile    = "admin.pem"
+	recoveryKeyFile = "recovery.pem"
+)
+
+// keys are the executor's own.
+type keys struct {
+	dir      string
+	executor ed25519.PrivateKey
+	token    *rsa.PrivateKey
+}
+
+// openKeys makes new keys only for a database that holds no ledger yet.
+func openKeys(dir, storedLedgerID string) (k keys, err error) {
+	k.dir = dir
+	path := filepath.Join(dir, executorKeyFile)
+	if storedLedgerID == "" {
+		k.executor, err = keyfile.EnsureKey(path, keyfile.NewEd25519)
+	} else if k.executor, err = keyfile.ReadKey[ed25519.PrivateKey](path); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("the database holds ledger %s, but its key %s is missing; restore the keys folder, or name it with --keys-dir", storedLedgerID, path)
+	}
+	if err != nil {
+		return k, err
+	}
+	if storedLedgerID != "" && storedLedgerID != k.ledgerID() {
+		return k, fmt.Errorf("the database holds ledger %s, but %s is the key of ledger %s", storedLedgerID, path, k.ledgerID())
+	}
+	k.token, err = keyfile.EnsureKey(filepath.Join(dir, tokenKeyFile), newTokenKey)
+	return k, err
+}
+
+func newTokenKey() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) }
+
+func (k keys) ledgerID() string { return ledger.ID(keyfile.Public(k.executor)) }
+
+// genesis returns the ledger's first transaction. The secrets that it names are on disk by then.
+func (k keys) genesis() (*ledger.Transaction, error) {
+	apiKey, apiKeyErr := keyfile.EnsureToken(filepath.Join(k.dir, adminAPIKeyFile), ledger.NewAPIKey("admin"))
+	admin, adminErr := keyfile.EnsureKey(filepath.Join(k.dir, adminKeyFile), keyfile.NewEd25519)
+	recovery, recoveryErr := keyfile.EnsureKey(filepath.Join(k.dir, recoveryKeyFile), keyfile.NewEd25519)
+	if err := errors.Join(apiKeyErr, adminErr, recoveryErr); err != nil {
+		return nil, err
+	}
+	first := system.Accounts("genesis", ledger.Genesis{
+		ExecutorKey: keyfile.Public(k.executor), RecoveryKey: keyfile.Public(recovery),
+		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(apiKey), ledger.PublicKeyCredential(keyfile.Public(admin))},
+	})
+	return ledger.Vouch(ledger.Claims{Ledger: k.ledgerID(), Sender: ledger.SystemAccount, Nonce: "genesis", Actions: []ledger.Action{first}}), nil
+}
