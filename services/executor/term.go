@@ -22,6 +22,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/proofs"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/replay"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 )
 
@@ -129,6 +130,7 @@ func (s *Service) serveTerm(ctx context.Context, t *term) error {
 func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
 	router := readRoutes(server)
 	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain.Contract)
+	replay.Routes(router.With(auth.Require(server.Keys)), replay.Config{Store: s.store, Interpreter: server.Desk.Interpreter, Containers: containers.Aside()})
 	tasks.Go(func() error {
 		for {
 			if err := s.store.ForgetIdempotencyKeys(ctx); err != nil && ctx.Err() == nil {

@@ -69,8 +69,9 @@ func (e *Engine) failed(t *trial, stopped *interpret.Stopped, failure *contract.
 		e.countFailure(stopped.Contract, failure, false)
 	}
 	// A call that was in company when its container was lost may be innocent. Alone, it shows.
-	inCompany := !reported && !job.alone && (t.crowded || failure.Shared)
-	job.alone = job.alone || !reported
+	suspect := !reported && !failure.Unstarted
+	inCompany := suspect && !job.alone && (t.crowded || failure.Shared)
+	job.alone = job.alone || suspect
 	job.limitRun(1)
 	if inCompany {
 		e.requeue(job)
