@@ -24,15 +24,7 @@ type BundledDeployCmd struct {
 
 // Run implements the command.
 func (c *BundledDeployCmd) Run(ctx context.Context) error {
-	session, err := c.Connect()
-	if err != nil {
-		return err
-	}
-	key, err := session.Signer()
-	if err != nil {
-		return err
-	}
-	identity, err := session.Ledger.Authenticate(ctx, session.Key)
+	signer, err := c.ownSigner(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,13 +32,27 @@ func (c *BundledDeployCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	outcomes, err := set.Deploy(ctx, ledgerclient.Signer{Client: session.Ledger, Account: identity.Account, Key: key})
+	outcomes, err := set.Deploy(ctx, signer)
 	for _, outcome := range outcomes {
 		if err := c.Print(outcome, func(w io.Writer) { fmt.Fprintln(w, outcome) }); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+// ownSigner signs as the account of the API key.
+func (c *Connection) ownSigner(ctx context.Context) (ledgerclient.Signer, error) {
+	session, err := c.Connect()
+	if err != nil {
+		return ledgerclient.Signer{}, err
+	}
+	key, err := session.Signer()
+	if err != nil {
+		return ledgerclient.Signer{}, err
+	}
+	identity, err := session.Ledger.Authenticate(ctx, session.Key)
+	return ledgerclient.Signer{Client: session.Ledger, Account: identity.Account, Key: key}, err
 }
 
 // BundledRunCmd is the entry point of a bundled contract's image.

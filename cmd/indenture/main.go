@@ -12,6 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
+	"github.com/indenture/indenture/internal/devstack"
 	"github.com/indenture/indenture/internal/settings"
 )
 
@@ -19,7 +20,12 @@ import (
 // context.Context that ends on Ctrl-C. One that talks to a ledger embeds Connection.
 type CLI struct {
 	// Running a ledger.
-	Bundled BundledCmd `cmd:"" help:"The contracts that come with this program."`
+	Dev      DevCmd      `cmd:"" help:"Run a whole ledger on this machine."`
+	Serve    ServeCmd    `cmd:"" help:"Run one service."`
+	Ready    ReadyCmd    `cmd:"" help:"Succeed if a ledger or service takes requests."`
+	AdminKey AdminKeyCmd `cmd:"" help:"Print the API key that admin was given at the first start."`
+	Bundled  BundledCmd  `cmd:"" help:"The contracts that come with this program."`
+	Compose  ComposeCmd  `cmd:"" hidden:""`
 
 	// Contracts.
 	Init     InitCmd     `cmd:"" help:"Start a contract's project, with its SDK and a test."`
@@ -71,6 +77,7 @@ const exitInterrupted = 128 + int(syscall.SIGINT)
 func newParser(cli *CLI, options ...kong.Option) *kong.Kong {
 	return kong.Must(cli, append([]kong.Option{
 		settings.Files(),
+		kong.IgnoreFields(`^DevCmd\.` + devstack.Wiring + `$`),
 		kong.Name("indenture"),
 		kong.Description("Smart contracts in any language, run as containers against a tamper-evident ledger in Postgres."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),

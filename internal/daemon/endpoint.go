@@ -16,6 +16,27 @@ type Endpoint struct {
 	TLSKey  string `name:"tls-key" env:"INDENTURE_TLS_KEY" and:"tls" placeholder:"FILE" help:"The certificate's private key."`
 }
 
+func (e Endpoint) address() string {
+	address := strings.TrimSpace(e.Listen)
+	if !strings.Contains(address, ":") {
+		return "127.0.0.1:" + address
+	}
+	return address
+}
+
+// NamedURL is where others reach the endpoint, or "" if its address leaves the host or the port open.
+func (e Endpoint) NamedURL() string {
+	host, port, _ := net.SplitHostPort(e.address())
+	switch {
+	case host == "" || port == "0" || net.ParseIP(host).IsUnspecified():
+		return ""
+	case e.TLSCert != "":
+		return "https://" + e.address()
+	default:
+		return "http://" + e.address()
+	}
+}
+
 // Listener is a bound Endpoint.
 type Listener struct {
 	net.Listener
@@ -32,10 +53,7 @@ func (e Endpoint) Bind() (*Listener, error) {
 		}
 		l.tls = &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12}
 	}
-	address := strings.TrimSpace(e.Listen)
-	if !strings.Contains(address, ":") {
-		address = "127.0.0.1:" + address
-	}
+	address := e.address()
 	var err error
 	l.Listener, err = net.Listen("tcp", address)
 	if errors.Is(err, syscall.EADDRINUSE) {

@@ -103,6 +103,7 @@ func Services(t testing.TB, options ...Option) *Stack {
 	}
 	s.signIn()
 	s.MustRun("bundled", "deploy", "--bundled", s.runtime)
+	s.MustRun("copier", "enrol")
 	return s
 }
 

@@ -1,0 +1,167 @@
+// Package devstack is `indenture dev`: Postgres, the services and the bundled contracts behind one address.
+package devstack
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/indenture/indenture/internal/bundled"
+	"github.com/indenture/indenture/internal/daemon"
+	"github.com/indenture/indenture/internal/devdir"
+	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/services/copier"
+	"github.com/indenture/indenture/services/events"
+	"github.com/indenture/indenture/services/executor"
+)
+
+const (
+	adminAccount = "admin"
+	pollInterval = 10 * time.Millisecond
+)
+
+// Config holds dev's own settings, and its services'.
+type Config struct {
+	Data            string `env:"INDENTURE_DATA" default:".indenture" placeholder:"DIR" help:"The folder for keys and the database."`
+	daemon.Endpoint `embed:""`
+	Database        string          `name:"database-url" env:"INDENTURE_DATABASE_URL" placeholder:"URL" help:"Use this database, and start no Postgres."`
+	Bundled         bundled.Runtime `env:"INDENTURE_BUNDLED" default:"auto" enum:"auto,containers,processes" help:"How the bundled contracts run: containers, processes, or auto, which is containers where an engine answers."`
+	daemon.Logging  `embed:"" set:"log_format=text"`
+
+	Executor executor.Config `embed:"" group:"Executor"`
+	Events   events.Options  `embed:"" group:"Events"`
+	Copier   copier.Options  `embed:"" group:"Copier"`
+}
+
+// Wiring matches the fields of the services' settings that dev fills in, and does not offer as flags.
+const Wiring = "(DatabaseURL|ServiceToken|KeysDir|AdvertiseURL)"
+
+// stack is a dev that is starting or running.
+type stack struct {
+	Config
+	log  *slog.Logger
+	fail func(error)
+	// stops are called last to first.
+	stops []func()
+
+	dev          devdir.Dev
+	postgres     *pgserver.Server
+	contracts    *bundled.Set
+	serviceToken string
+	// executorURL is a private address, so that the services' own calls need no certificate and
+	// outlast the public listener at shutdown.
+	executorURL string
+}
+
+// Run runs a dev until ctx ends. It calls ready once requests are taken, and fails if that does.
+func Run(ctx context.Context, config Config, ready func(context.Context, Running) error) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	s := &stack{Config: config, log: config.Logger(os.Stderr), fail: fail, serviceToken: rand.Text() + rand.Text()}
+	slog.SetDefault(s.log)
+	defer func() {
+		for _, stop := range slices.Backward(s.stops) {
+			stop()
+		}
+	}()
+	running, err := s.start(ctx)
+	if err == nil {
+		err = ready(ctx, running)
+	}
+	if err == nil {
+		debug.FreeOSMemory() // an idle program never collects the garbage of its start
+		<-ctx.Done()
+	}
+	return daemon.Outcome(ctx, err)
+}
+
+func (s *stack) onStop(stop func()) { s.stops = append(s.stops, stop) }
+
+func (s *stack) start(ctx context.Context) (Running, error) {
+	claim, err := devdir.Take(ctx, s.Data)
+	if err != nil {
+		return Running{}, err
+	}
+	s.onStop(func() { _ = claim.Release() })
+	public, err := s.Bind()
+	if err != nil {
+		return Running{}, fmt.Errorf("--listen: %w", err)
+	}
+	var door daemon.Front
+	server := public.Serve(&door, s.log, s.fail)
+	defer s.onStop(server.Stop) // the first to stop, so that requests under way get their answers
+	s.dev = devdir.Dev{Dir: claim.Dir, URL: public.URL()}
+	if err := claim.Announce(s.dev.URL); err != nil {
+		return Running{}, err
+	}
+
+	preparing, preparation := errgroup.WithContext(ctx)
+	preparing.Go(func() error { return s.startPostgres(preparation) })
+	preparing.Go(func() (err error) {
+		s.contracts, err = bundled.Prepare(preparation, s.Bundled)
+		return err
+	})
+	if err := preparing.Wait(); err != nil {
+		return Running{}, err
+	}
+	front, err := s.startServices(ctx, !public.Loopback())
+	if err != nil {
+		return Running{}, err
+	}
+	admin, adminKey, err := s.signIn()
+	if err != nil {
+		return Running{}, err
+	}
+	defer admin.Client.Close()
+	// The ledger is of use without these, as when a user has taken admin's key or role away.
+	if err := s.enrolCopier(ctx, admin); err != nil {
+		s.log.Warn("the copier cannot trade on the ledger's exchange", "error", err)
+	}
+	outcomes, err := s.contracts.Deploy(ctx, admin)
+	if err != nil {
+		s.log.Warn("the bundled contracts are not up to date", "error", err)
+	}
+	if err := await(ctx, front); err != nil {
+		return Running{}, err
+	}
+	door.Open(front)
+	return Running{Dev: s.dev, AdminKey: adminKey, contracts: s.contracts, outcomes: outcomes, certificate: s.TLSCert}, nil
+}
+
+func (s *stack) signIn() (ledgerclient.Signer, string, error) {
+	apiKey, err := s.dev.AdminKey()
+	if err != nil {
+		return ledgerclient.Signer{}, "", err
+	}
+	key, err := keyfile.ReadKey[ed25519.PrivateKey](s.dev.AdminSigningKeyPath())
+	return ledgerclient.Signer{Client: ledgerclient.New(s.executorURL, apiKey), Account: adminAccount, Key: key}, apiKey, err
+}
+
+func (s *stack) enrolCopier(ctx context.Context, admin ledgerclient.Signer) error {
+	key, err := copier.PublicKey(s.dev.Dir)
+	if err != nil {
+		return err
+	}
+	return copier.Enrol(ctx, admin, key)
+}
+
+func await(ctx context.Context, backend daemon.Backend) error {
+	for backend.Ready(ctx) != nil {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+	return nil
+}

@@ -1,0 +1,57 @@
+package devstack
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/indenture/indenture/internal/bundled"
+	"github.com/indenture/indenture/internal/devdir"
+)
+
+// Running describes a dev that takes requests.
+type Running struct {
+	devdir.Dev
+	AdminKey string
+
+	contracts   *bundled.Set
+	outcomes    []bundled.Outcome
+	certificate string
+}
+
+// Greet tells the user what runs, and what to try first.
+func (r Running) Greet(w io.Writer) {
+	var text strings.Builder
+	fmt.Fprintf(&text, "\nIndenture is ready at %s. Ctrl-C stops it.\n\n", r.URL)
+	// A browser keeps what follows # to itself, so the key reaches no log.
+	fmt.Fprintf(&text, "  Dashboard  %s/#key=%s\n  API docs   %[1]s/docs\n  Data       %[3]s\n", r.URL, r.AdminKey, r.Dir)
+	switch {
+	case r.contracts.Runtime == bundled.Containers:
+		text.WriteString("  Contracts  The bundled ones run in containers.\n")
+	case r.contracts.Reason != nil:
+		fmt.Fprintf(&text, "  Contracts  The bundled ones run as child processes, because %v\n", r.contracts.Reason)
+	default:
+		text.WriteString("  Contracts  The bundled ones run as child processes.\n")
+	}
+	for _, outcome := range r.outcomes {
+		fmt.Fprintf(&text, "             %s\n", outcome)
+	}
+	trust := ""
+	if r.certificate != "" {
+		path, _ := filepath.Abs(r.certificate)
+		trust = " --cacert " + shellQuote(path)
+	}
+	fmt.Fprintf(w, "%s\nTry:\n\n  curl%s -H \"Authorization: Bearer $(cat %s)\" %s\n\n",
+		&text, trust, shellQuote(filepath.Join(r.Dir, "admin.key")), shellQuote(r.URL+"/v1/ledger"))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:-]+$`)
+
+func shellQuote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
