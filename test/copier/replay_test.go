@@ -1,0 +1,74 @@
+package copier_test
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/services/copier/hyperliquidtest"
+)
+
+func replay(t *testing.T, content string, flags ...string) (string, error) {
+	path := filepath.Join(t.TempDir(), "fills.json")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.Command(stacktest.Binary(t), append([]string{"copier", "replay", path, "--leader-equity", "100000", "--follower-equity", "10000"}, flags...)...).CombinedOutput()
+	return string(output), err
+}
+
+const fills = `[
+{"coin":"ETH","px":"3000","sz":"1","side":"B","time":1000,"startPosition":"0","hash":"0xab","oid":1,"tid":9007199254740993},
+{"coin":"ETH","px":"3000","sz":"1","side":"B","time":1000,"startPosition":"0","hash":"0xAB","oid":1,"tid":9007199254740993},
+{"coin":"ETH","px":"3000","sz":"0.01","side":"B","time":1000,"startPosition":"1","hash":"0xab","oid":1,"tid":2},
+{"coin":"xyz:CL","px":"70","sz":"9","side":"B","time":2000,"startPosition":"0","hash":"0x00","oid":2,"tid":3},
+{"coin":"ETH","px":"3100","sz":"1.01","side":"A","time":3000,"startPosition":"1.01","hash":"0xcd","oid":3}]`
+
+func TestReplayPrintsALineForEachDistinctFillHoweverTheFileWasSaved(t *testing.T) {
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(fills)
+	for _, content := range []string{fills, "\uFEFF" + strings.ReplaceAll(fills, "\n", "\r\n"), utf16} {
+		output, err := replay(t, content, "--json")
+		var got []string
+		for line := range strings.Lines(output) {
+			for _, name := range []string{"tid", "decision", "reason", "size"} {
+				got = append(got, stacktest.Field([]byte(line), name))
+			}
+		}
+		equal(t, fmt.Sprint(got, err), "[9007199254740993 copied entry 0.1 2 skipped below_minimum 0 3 skipped unsupported_market 0 null copied exit 0.1] <nil>")
+	}
+	output, _ := replay(t, fills, "--multiplier", "2")
+	contains(t, output, "0.2 at 3000", "4 distinct fills")
+}
+
+func TestReplayNamesWhatIsWrong(t *testing.T) {
+	for content, want := range map[string]string{
+		"": "a JSON array", "null": "a JSON array", `{"error":"x"}`: "a JSON array", fills[:200]: "a JSON array",
+		`[{"coin":"ETH","time":1,"side":"buy"}]`: "fill 1: side must be A or B", `[{"coin":"ETH","px":"1,5"}]`: "/0/px",
+	} {
+		if output, err := replay(t, content); err == nil || !strings.Contains(output, want) {
+			t.Errorf("%.40q: got %q, %v", content, output, err)
+		}
+	}
+}
+
+func TestReplayAccountsForEveryRecordedFillOnce(t *testing.T) {
+	for _, name := range append(hyperliquidtest.LeaderRecordings, "userFills_2023.json", "userFillsByTime_empty.json") {
+		var rows []jsonx.Raw
+		if err := jsonx.Unmarshal(hyperliquidtest.Recording(t, name), &rows); err != nil {
+			t.Fatal(err)
+		}
+		once, err := replay(t, string(jsonx.MustMarshal(rows)), "--json")
+		overlapped, _ := replay(t, string(jsonx.MustMarshal(slices.Concat(rows[:len(rows)*2/3], rows[len(rows)/3:], rows))), "--json")
+		if lines := strings.Count(once, "\n"); err != nil || lines != len(rows) || overlapped != once {
+			t.Errorf("%s: %d lines for %d fills, the same when overlapped: %t; %v", name, lines, len(rows), overlapped == once, err)
+		}
+	}
+}
