@@ -130,7 +130,6 @@ func (r *replicas) check(f *follow, trade func(), holding func() string) {
 func TestKilledReplicaOnTheLedgerCopiesNothingTwiceAndDropsNothing(t *testing.T) {
 	t.Parallel()
 	stack := stacktest.Services(t)
-	stack.MustRun("copier", "enrol")
 	m := openMarket(t, stack, "kill")
 	f := m.follow("bob")
 	m.place(m.maker, "sell", "999", "100")
