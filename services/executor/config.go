@@ -17,6 +17,7 @@ type Config struct {
 	ServiceToken string `required:"" env:"INDENTURE_SERVICE_TOKEN" help:"The secret with which the other services read the ledger." placeholder:"SECRET"`
 	KeysDir      string `required:"" env:"INDENTURE_KEYS_DIR" help:"The folder of the ledger's keys. The first start fills it, and a standby needs the same keys." placeholder:"DIR"`
 	AdvertiseURL string `env:"INDENTURE_ADVERTISE_URL" help:"Where a standby reaches this executor, to forward requests." placeholder:"URL"`
+	Participants string `env:"INDENTURE_PARTICIPANTS" help:"A JSON file that lists the other ledgers and services that a two-phase commit may name." placeholder:"FILE"`
 
 	Node   NodeConfig    `embed:""`
 	Engine engine.Config `embed:""`

@@ -10,6 +10,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/services/executor/internal/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
@@ -26,6 +27,8 @@ type Service struct {
 	store  *store.Store
 	keys   keys
 	door   door
+
+	coordinator *coordinator.Coordinator
 }
 
 // Open migrates the database and reads the keys, which it makes for a new ledger.
@@ -41,6 +44,9 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	stored, err := db.LedgerID(ctx)
 	if err == nil {
 		s.keys, err = openKeys(config.KeysDir, stored)
+	}
+	if err == nil {
+		s.coordinator, err = coordinator.New(db.Pool, config.Participants, env)
 	}
 	if err != nil {
 		db.Close()

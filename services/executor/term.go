@@ -130,6 +130,11 @@ func (s *Service) serveTerm(ctx context.Context, t *term) error {
 func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
 	router := readRoutes(server)
 	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain.Contract)
+	lockRoutes(router, env, server, s.coordinator)
+	tasks.Go(func() error {
+		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))
+		return nil
+	})
 	replay.Routes(router.With(auth.Require(server.Keys)), replay.Config{Store: s.store, Interpreter: server.Desk.Interpreter, Containers: containers.Aside()})
 	tasks.Go(func() error {
 		for {

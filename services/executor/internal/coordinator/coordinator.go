@@ -29,7 +29,7 @@ const MaxOpen = 1000
 // Coordinator stores coordinations and, while Run runs, carries them out.
 type Coordinator struct {
 	pool         *pgxpool.Pool
-	local        Local
+	local        Local // of the current Run
 	participants *directoryFile
 	http         *http.Client
 	log          *slog.Logger
@@ -43,11 +43,11 @@ type Coordinator struct {
 }
 
 // New reads the participants file. Without one, this ledger is the only participant.
-func New(pool *pgxpool.Pool, participantsFile string, local Local, env service.Env) (*Coordinator, error) {
+func New(pool *pgxpool.Pool, participantsFile string, env service.Env) (*Coordinator, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxFirstRounds, maxFirstRounds
 	c := &Coordinator{
-		pool: pool, local: local, participants: &directoryFile{path: participantsFile}, log: env.Log, now: env.Now,
+		pool: pool, participants: &directoryFile{path: participantsFile}, log: env.Log, now: env.Now,
 		// A redirect would turn the POST into a GET, whose 200 would pass for a yes.
 		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 		wake: make(chan struct{}, 1), term: rand.Text(), waiters: map[string][]chan struct{}{},
@@ -203,6 +203,11 @@ func (c *Coordinator) watch(id string) (finished chan struct{}, forget func()) {
 func (c *Coordinator) announce(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.wakeWaiters(id)
+}
+
+// wakeWaiters is called with mu held.
+func (c *Coordinator) wakeWaiters(id string) {
 	for _, finished := range c.waiters[id] {
 		close(finished)
 	}

@@ -106,13 +106,13 @@ func (r *rig) configure(text string) {
 
 // run starts a coordinator, which writes nothing more once stop has been called.
 func (r *rig) run() (c *Coordinator, stop func()) {
-	c, err := New(r.pool, r.file, nil, service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: time.Now})
+	c, err := New(r.pool, r.file, service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: time.Now})
 	if err != nil {
 		r.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	var running sync.WaitGroup
-	running.Go(func() { c.Run(ctx) })
+	running.Go(func() { c.Run(ctx, nil) })
 	stop = func() { cancel(); running.Wait() }
 	r.Cleanup(stop)
 	return c, stop

@@ -23,7 +23,8 @@ const (
 
 // Run carries out coordinations until ctx ends. Call it while this executor holds the lease. What
 // an earlier call or another executor left undecided is rolled back.
-func (c *Coordinator) Run(ctx context.Context) {
+func (c *Coordinator) Run(ctx context.Context, local Local) {
+	c.local = local
 	var rounds sync.WaitGroup
 	defer func() {
 		rounds.Wait()
@@ -32,6 +33,9 @@ func (c *Coordinator) Run(ctx context.Context) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.term = rand.Text()
+		for id := range c.waiters {
+			c.wakeWaiters(id) // whoever goes on with it will not tell them
+		}
 	}()
 	running := map[string]bool{} // true for a retry
 	ended := make(chan string, maxFirstRounds+maxRetries)
