@@ -7,9 +7,9 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unkn
 
 .PHONY: run test test-full lint generate check-generated dist build
 
-run: build ## Start a local ledger. ARGS go to `indenture dev`.
+run: build ## Start a local ledger with the demo. ARGS go to `indenture dev`.
 	@scripts/install-packages run
-	@exec bin/indenture dev $(ARGS)
+	@exec bin/indenture dev --demo $(ARGS)
 
 test: ## Run the quick tests.
 	@scripts/install-packages test

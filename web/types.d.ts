@@ -15,6 +15,8 @@ declare namespace Api {
   interface Account { name: string; roles: string[]; keys: { id: string; type: string; read_only: boolean }[]; block_num: number }
 
   interface Ledger { id: string; head: Header; irreversible: number; executor_key: string; validators: { name: string; public_key: string }[] }
+  interface Validators extends Page<Validator> { quorum: number; finality: number; warnings: string[] }
+  interface Validator { name: string; present: boolean; seen_at?: string; cosigned_block: number }
   interface Header { id: string; block_num: number; previous: string; block_time: string; first: number; size: number; root: string }
   interface Block extends Header { checkpoint: string; transactions: { receipt: Receipt }[]; votes?: Vote[] }
   interface Vote { v: number; block_num: number; results: string; signatures: Record<string, string> }

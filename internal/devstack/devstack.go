@@ -16,6 +16,7 @@ import (
 
 	"github.com/indenture/indenture/internal/bundled"
 	"github.com/indenture/indenture/internal/daemon"
+	"github.com/indenture/indenture/internal/demo"
 	"github.com/indenture/indenture/internal/devdir"
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledgerclient"
@@ -36,6 +37,7 @@ type Config struct {
 	daemon.Endpoint `embed:""`
 	Database        string          `name:"database-url" env:"INDENTURE_DATABASE_URL" placeholder:"URL" help:"Use this database, and start no Postgres."`
 	Bundled         bundled.Runtime `env:"INDENTURE_BUNDLED" default:"auto" enum:"auto,containers,processes" help:"How the bundled contracts run: containers, processes, or auto, which is containers where an engine answers."`
+	Demo            bool            `env:"INDENTURE_DEMO" help:"Keep the ledger busy with payments, a market maker, a leader and a follower."`
 	daemon.Logging  `embed:"" set:"log_format=text"`
 
 	Executor executor.Config `embed:"" group:"Executor"`
@@ -67,6 +69,9 @@ type stack struct {
 func Run(ctx context.Context, config Config, ready func(context.Context, Running) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	if config.Demo {
+		config.Copier.SampleInterval = min(config.Copier.SampleInterval, demo.SampleInterval)
+	}
 	s := &stack{Config: config, log: config.Logger(os.Stderr), fail: fail, serviceToken: rand.Text() + rand.Text()}
 	slog.SetDefault(s.log)
 	defer func() {
@@ -135,6 +140,11 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 		return Running{}, err
 	}
 	door.Open(front)
+	if s.Demo {
+		if err := s.startDemo(ctx, front, adminKey); err != nil {
+			return Running{}, err
+		}
+	}
 	return Running{Dev: s.dev, AdminKey: adminKey, contracts: s.contracts, outcomes: outcomes, certificate: s.TLSCert}, nil
 }
 

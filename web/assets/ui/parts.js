@@ -6,9 +6,9 @@ import { h } from "./dom.js";
 
 /** @type {Record<string, string[]>} */
 const tones = {
-  good: ["executed", "closed", "active", "committed", "copied", "yes", "live", "irreversible", "enabled", "verified", "online"],
-  warn: ["pending", "half_open", "paused", "partial", "locked", "preparing", "committing", "rolling_back", "reconnecting", "behind", "held", "no_answer", "not_yet_irreversible"],
-  bad: ["failed", "aborted", "open", "failing", "expired", "rejected", "mixed", "forced", "lost", "no", "disabled", "not_verified", "offline", "halted"],
+  good: ["executed", "closed", "active", "committed", "copied", "yes", "live", "irreversible", "enabled", "verified", "present"],
+  warn: ["pending", "half_open", "paused", "partial", "locked", "preparing", "committing", "rolling_back", "reconnecting", "held", "no_answer", "not_yet_irreversible"],
+  bad: ["failed", "aborted", "open", "failing", "expired", "rejected", "mixed", "forced", "lost", "no", "disabled", "not_verified", "offline", "absent"],
 };
 
 /** @param {string} status */

@@ -1,7 +1,7 @@
 // The overview's breakers and validators.
 import { get, now } from "../lib/api.js";
-import { age, count } from "../lib/format.js";
-import { accountLink, badge, card, contractLink, link, muted, shortHash } from "../ui/parts.js";
+import { age, count, sentence } from "../lib/format.js";
+import { accountLink, ago, badge, card, contractLink, link, muted, notice } from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { table } from "../ui/table.js";
 
@@ -24,10 +24,23 @@ export function breakers(view) {
   return card(["Breakers", link("/pending", "Waiting calls")], region(view, () => get("/v1/breakers"), render, true));
 }
 
-/** @param {View} view */
-export function validators(view) {
-  /** @param {Api.Ledger} ledger */
-  const render = (ledger) => table(ledger.validators, [["Name", (validator) => accountLink(validator.name)], ["Key", (validator) => shortHash(validator.public_key)]],
-    "None. Each block is irreversible at once, on the executor's signature alone.");
-  return card("Validators", region(view, () => get("/v1/ledger"), render, true));
+/** @type {import("../ui/table.js").Columns<Api.Validator>} */
+const validatorColumns = [
+  ["Name", (validator) => accountLink(validator.name)],
+  ["State", ({ present, seen_at }) => [badge(present ? "present" : "absent"), !present && seen_at && muted([" seen ", ago(seen_at)])]],
+  ["Cosigned block", (validator) => (validator.cosigned_block ? count(validator.cosigned_block) : muted("none")), "number"],
+];
+
+/** @param {Api.Validators} set */
+function validatorSet({ items, quorum, finality, warnings }) {
+  const present = items.filter((validator) => validator.present).length;
+  const standing = `${present} of ${items.length} present. A guarded call needs ${quorum}, and an irreversible block ${finality}.`;
+  return [
+    items.length > 0 && notice(present < Math.max(quorum, finality) ? "bad" : "good", standing),
+    items.length > 0 && warnings.map((warning) => notice("warn", sentence(warning))),
+    table(items, validatorColumns, "None. Each block is irreversible at once, on the executor's signature alone."),
+  ];
 }
+
+/** @param {View} view */
+export const validators = (view) => card("Validators", region(view, () => get("/v1/validators"), validatorSet, true));
