@@ -1,0 +1,122 @@
+package conformance
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testimage"
+)
+
+func TestGoConformsInContainers(t *testing.T) { conformInContainers(t, "go") }
+
+func conformInContainers(t *testing.T, language string) {
+	t.Parallel()
+	needs.Docker(t)
+	folder, flags := "test/conformance/probe", testimage.BuildFlags(t, language)
+	if language != "go" {
+		folder = project(t, language)
+	}
+	// No case is about time-outs, and a busy machine must not bring one about.
+	l := realLedger{Stack: stacktest.Dev(t, stacktest.WithEnv("INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m"))}
+	for _, name := range []string{"probe", "peer"} {
+		l.Deploy(folder, append(flags, "--name", name, "--init", initArgs)...)
+	}
+	l.alice = l.Admin.CreateAccount("alice")
+	l.furnish(t)
+	runCases(t, l)
+	runLedgerCases(t, l)
+	t.Run("a re-run gives the same", func(t *testing.T) {
+		for _, name := range []string{"probe", "peer"} {
+			if output, err := l.Command("replay", name).CombinedOutput(); err != nil {
+				t.Errorf("%v: %.4000s", err, output)
+			}
+		}
+	})
+	// This restarts the ledger, whose processes belong to the test and not to a subtest.
+	scheduledActionsRunOnceAcrossKills(tester{t, l}, l)
+}
+
+// realLedger is a dev whose probes run in containers.
+type realLedger struct {
+	*stacktest.Stack
+	alice *stacktest.Client
+}
+
+func (l realLedger) furnish(t *testing.T) {
+	bob := l.Admin.CreateAccount("bob")
+	l.Admin.Call(ledger.AccountsContract, "grant_role", `{"account":"alice","role":"contract_developer","until":"2999-01-01T00:00:00Z"}`).Want(http.StatusOK)
+	var until time.Time
+	stacktest.Eventually(t, "a brief role is granted before it ends", func() bool {
+		until = time.Now().Add(time.Second)
+		return l.Admin.Call(ledger.AccountsContract, "grant_role", map[string]any{"account": "alice", "role": "admin", "until": until}).Status == http.StatusOK
+	})
+	l.Admin.CreateToken("EUR", "12.5", "alice")
+	l.alice.Call(ledger.AccountsContract, "set_data", `{"key":"größe","value":{"cm":170}}`).Want(http.StatusOK)
+	l.alice.Call(ledger.LocksContract, "set", `{"key":"seat","value":"4A"}`).Want(http.StatusOK)
+	l.alice.Call(ledger.GroupsContract, "create", `{"name":"board","members":["bob"]}`).Want(http.StatusOK)
+	for _, action := range []string{"add_item", "erase_item"} {
+		bob.Call(ledger.GroupsContract, action, `{"group":"board","hash":"`+itemHash+`"}`).Want(http.StatusOK)
+	}
+	stacktest.Eventually(t, "the brief role has ended", func() bool { return time.Now().After(until) })
+}
+
+func (l realLedger) client(t *testing.T) *stacktest.Client {
+	return stacktest.NewClient(t, l.URL, l.alice.Key)
+}
+
+func (l realLedger) call(t *testing.T, contract, action, args string) outcome {
+	t.Helper()
+	answer := l.client(t).Call(contract, action, args)
+	if answer.Field("id") == "" {
+		t.Fatalf("no transaction was made: %s", answer.Body)
+	}
+	receipt := l.receipt(t, answer.Field("id"))
+	got := outcome{ID: receipt.ID.String(), Status: string(receipt.Status), Time: receipt.Time, Result: json.RawMessage(receipt.Result)}
+	if receipt.Error != nil {
+		got.Code = receipt.Error.Code
+	}
+	for _, action := range receipt.Actions {
+		for _, event := range action.Events {
+			got.Events = append(got.Events, json.RawMessage(event.Args))
+		}
+	}
+	return got
+}
+
+func (l realLedger) receipt(t *testing.T, id string) (receipt ledger.Receipt) {
+	t.Helper()
+	stacktest.Eventually(t, fmt.Sprintf("transaction %s has ended", id), func() bool {
+		l.client(t).Get("/v1/transactions/" + id).Decode(&receipt)
+		return receipt.Status != ledger.StatusPending
+	})
+	return receipt
+}
+
+func (l realLedger) settle(t *testing.T) {
+	t.Helper()
+	horizon := time.Now().Add(time.Minute)
+	stacktest.Eventually(t, "the near scheduled actions have run", func() bool {
+		return !slices.ContainsFunc(l.scheduled(t), func(action ledger.Scheduled) bool { return action.At.Before(horizon) })
+	})
+}
+
+func (l realLedger) scheduled(t *testing.T) (actions []ledger.Scheduled) {
+	t.Helper()
+	var page struct {
+		Items []struct {
+			Value ledger.Scheduled `json:"value"`
+		} `json:"items"`
+	}
+	l.client(t).Get("/v1/state/" + ledger.ScheduleContract + "?prefix=action:").Want(http.StatusOK).Decode(&page)
+	for _, item := range page.Items {
+		actions = append(actions, item.Value)
+	}
+	return actions
+}
