@@ -16132,7 +16132,6 @@ type ListBallotsReply struct {
 			V    int       `json:"v"`
 		} `json:"items"`
 		Next *string `json:"next"`
-		Open []int64 `json:"open"`
 	}
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Refused
@@ -16160,7 +16159,6 @@ func (r ListBallotsReply) GetJSON200() *struct {
 		V    int       `json:"v"`
 	} `json:"items"`
 	Next *string `json:"next"`
-	Open []int64 `json:"open"`
 } {
 	return r.JSON200
 }
@@ -23463,7 +23461,6 @@ func ParseListBallotsReply(rsp *http.Response) (*ListBallotsReply, error) {
 				V    int       `json:"v"`
 			} `json:"items"`
 			Next *string `json:"next"`
-			Open []int64 `json:"open"`
 		}
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err

@@ -47,12 +47,12 @@ paths:
         - {name: after, in: query, description: The last ballot that the validator has seen., schema: {type: integer, format: int64}}
       responses:
         "200":
-          description: The open ballots after that one, and the numbers of all that are open.
+          description: The open ballots after that one.
           content:
             application/json:
               schema:
                 type: object
-                required: [items, next, open]
+                required: [items, next]
                 properties:
                   items:
                     type: array
@@ -76,7 +76,6 @@ paths:
                               seed: {type: string}
                               result: {type: string, description: The digest of the executor's result.}
                   next: {type: string, nullable: true}
-                  open: {type: array, items: {type: integer, format: int64}}
               example:
                 items:
                   - v: 1
@@ -85,7 +84,6 @@ paths:
                     time: "2026-01-02T03:04:05Z"
                     calls: [{transaction: eyJhbGciOiJub25lIn0.eyJ2…, auth: api_key, key_id: 1b6453f0, seed: 5e0a…, result: c1f0…}]
                 next: null
-                open: [12]
         default: {$ref: "#/components/responses/Refused"}
   /v1/ballots/{ballot}/votes:
     post:

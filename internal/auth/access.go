@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -21,14 +22,24 @@ type AccessClaims struct {
 	jwt.RegisteredClaims
 }
 
-// NewAccessToken makes a token for half the longest lifetime, which leaves room on both sides for a
-// clock that is wrong.
-func NewAccessToken(ledgerID, account string, key ed25519.PrivateKey, now time.Time) string {
-	claims := AccessClaims{ledgerID, jwt.RegisteredClaims{
-		Subject: account, Audience: []string{accessAudience}, ExpiresAt: jwt.NewNumericDate(now.Add(MaxAccessLifetime / 2)),
-	}}
-	token, _ := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key) // it fails only for a key of another kind
-	return token
+// AccessTokens returns a source of an account's tokens. Each is made for half the longest lifetime,
+// which leaves room on both sides for a clock that is wrong, and is used for a minute.
+func AccessTokens(ledgerID, account string, key ed25519.PrivateKey, now func() time.Time) func() string {
+	var mu sync.Mutex
+	var token string
+	var madeAt time.Time
+	return func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		if at := now(); at.Sub(madeAt).Abs() > time.Minute {
+			claims := AccessClaims{ledgerID, jwt.RegisteredClaims{
+				Subject: account, Audience: []string{accessAudience}, ExpiresAt: jwt.NewNumericDate(at.Add(MaxAccessLifetime / 2)),
+			}}
+			token, _ = jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key) // it fails only for a key of another kind
+			madeAt = at.Round(0)                                                           // by the wall clock, as the expiry is
+		}
+		return token
+	}
 }
 
 // CheckAccessToken reports whether key signed the token, and if so whether it is good at a time.

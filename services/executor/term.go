@@ -3,49 +3,38 @@ package executor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
-	"time"
 
-	"github.com/go-chi/chi/v5"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/service"
-	"github.com/indenture/indenture/services/executor/internal/admit"
-	"github.com/indenture/indenture/services/executor/internal/builtin"
-	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/engine"
-	"github.com/indenture/indenture/services/executor/internal/host"
-	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/proofs"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
-	"github.com/indenture/indenture/services/executor/internal/replay"
-	"github.com/indenture/indenture/services/executor/internal/rest"
+	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
-const forgetKeysInterval = 10 * time.Minute
-
-// term is one stretch as the active executor. All that it holds in memory is read afresh at its
+// term is one stretch as the lease's holder. All that it holds in memory is read afresh at its
 // start, so a commit that fails needs no undoing: it ends the term.
 type term struct {
 	cancel context.CancelFunc
 	epoch  atomic.Int64 // 0 until it has fenced off earlier terms
 	ended  chan struct{}
-	err    error // why it ended
 }
 
-func (s *Service) beginTerm(ctx context.Context) *term {
+// beginTerm sends fatal an error after which another term would be wrong.
+func (n *node) beginTerm(ctx context.Context, fatal chan<- error) *term {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &term{cancel: cancel, ended: make(chan struct{})}
-	s.door.shut()
+	n.door.shut()
 	go func() {
 		defer close(t.ended)
-		if t.err = s.serveTerm(ctx, t); ctx.Err() == nil {
-			s.env.Log.Error("the executor's term ended, and another will begin", "error", t.err)
-			s.door.explain(t.err)
+		env, unregister := forTerm(n.env)
+		defer unregister()
+		err := n.serve(ctx, env, t)
+		if _, wrong := errors.AsType[*check.Fault](err); wrong || errors.Is(err, store.ErrOtherLedger) {
+			select {
+			case fatal <- err:
+			default:
+			}
+		} else if ctx.Err() == nil {
+			n.env.Log.Error("a term ended, and another will begin", "error", err)
+			n.door.explain(err)
 		}
 	}()
 	return t
@@ -75,107 +64,6 @@ func (t *term) stop() {
 func (t *term) end() *term {
 	if t.stop(); t != nil {
 		<-t.ended
-	}
-	return nil
-}
-
-func (s *Service) serveTerm(ctx context.Context, t *term) error {
-	env, unregister := forTerm(s.env)
-	defer unregister()
-	ledgerChain, err := chain.Open(ctx, s.store, s.keys.ledgerID(), s.config.Node.StateCacheMB<<20)
-	if err != nil {
-		return err
-	}
-	t.epoch.Store(ledgerChain.Writer.Epoch())
-	interpreter, err := builtin.Interpreter(ledgerChain.ID)
-	if err != nil {
-		return err
-	}
-	// All of a ledger's executors use one label, so that each clears away what its forerunner left.
-	containers, err := host.New(s.config.Host, env, host.Owner{Ledger: ledgerChain.ID, Executor: "executor", TokenKey: s.keys.token})
-	if err != nil {
-		return err
-	}
-	box := quorum.NewBox(ledgerChain)
-
-	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return containers.Supervise(ctx) })
-	tasks.Go(func() error {
-		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
-			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Box: box,
-			Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
-		}, env)
-		if err != nil {
-			return err
-		}
-		tasks.Go(func() error { return sequencer.Run(ctx) })
-		if err := s.ensureGenesis(ctx, ledgerChain, sequencer); err != nil {
-			return err
-		}
-		server := &rest.Server{
-			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
-			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer}, Box: box, Term: ctx,
-		}
-		router, err := s.equip(ctx, tasks, env, server, containers)
-		if err == nil {
-			s.door.serve(ctx, router)
-			env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", t.epoch.Load())
-		}
-		return err
-	})
-	return tasks.Wait()
-}
-
-// equip returns a term's routes, and starts the tasks that only the active executor may do.
-func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
-	router := readRoutes(server)
-	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain.Contract)
-	lockRoutes(router, env, server, s.coordinator)
-	tasks.Go(func() error {
-		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))
-		return nil
-	})
-	replay.Routes(router.With(auth.Require(server.Keys)), replay.Config{Store: s.store, Interpreter: server.Desk.Interpreter, Containers: containers.Aside()})
-	tasks.Go(func() error {
-		for {
-			if err := s.store.ForgetIdempotencyKeys(ctx); err != nil && ctx.Err() == nil {
-				env.Log.Warn("old idempotency keys stay for now", "error", err)
-			}
-			select {
-			case <-ctx.Done():
-				return nil
-			case <-time.After(forgetKeysInterval):
-			}
-		}
-	})
-	return router, nil
-}
-
-// readRoutes returns the routes that executors and validators have in common.
-func readRoutes(server *rest.Server) chi.Router {
-	router := httpx.NewSubrouter()
-	server.Routes(router)
-	proofs.Routes(router.With(auth.Require(server.Keys)), server.Chain)
-	return router
-}
-
-func (s *Service) ensureGenesis(ctx context.Context, ledgerChain *chain.Chain, sequencer *engine.Engine) error {
-	if ledgerChain.Tip().Head.Num > 0 {
-		return nil
-	}
-	tx, err := s.keys.genesis()
-	if err != nil {
-		return err
-	}
-	job := &engine.Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthGenesis}}
-	if refusals := sequencer.Submit(job); refusals != nil {
-		return refusals[0]
-	}
-	sequencer.Await(ctx, job)
-	if outcome := job.Outcome(); outcome == nil {
-		return errors.New("the first block was not committed")
-	} else if outcome.Receipt.Error != nil {
-		return fmt.Errorf("the first transaction failed: %w", outcome.Receipt.Error)
 	}
 	return nil
 }

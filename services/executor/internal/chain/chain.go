@@ -38,6 +38,8 @@ type Tip struct {
 	// Cosigned is the newest checkpoint that validators made irreversible, or nil.
 	Cosigned   *store.Cosigned
 	Validators []ledger.Validator
+	// ValidatorsSince is the block that made the set. It cannot speak for earlier ones.
+	ValidatorsSince int64
 	// Moved is closed when there is a newer tip.
 	Moved <-chan struct{}
 }
@@ -62,7 +64,10 @@ func Open(ctx context.Context, db *store.Store, ledgerID string, cacheBytes int)
 		return nil, err
 	}
 	c.State = state.New(db, c.tip.Head.Size, cacheBytes)
-	_, err = Read(ctx, db.At(c.tip.Head.Size), ledger.ValidatorsKey, &c.tip.Validators)
+	set, _, err := db.History(ctx, ledger.ValidatorsKey, c.tip.Head.Size, 1)
+	if err == nil && len(set) > 0 && set[0].Value != nil {
+		c.tip.ValidatorsSince, err = set[0].BlockNum, jsonx.Unmarshal(set[0].Value, &c.tip.Validators)
+	}
 	return c, err
 }
 
@@ -143,7 +148,7 @@ func (c *Chain) Commit(ctx context.Context, block *store.Block) error {
 	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
 	unguarded := len(c.tip.Validators) == 0
 	if set, changed := ValidatorsAfter(block.Entries[len(block.Entries)-1].Receipt); changed {
-		c.tip.Validators = set
+		c.tip.Validators, c.tip.ValidatorsSince = set, block.Num
 	}
 	if unguarded || len(c.tip.Validators) == 0 {
 		c.tip.Irreversible = block.Num

@@ -98,11 +98,10 @@ func (b *Box) post(p *poll) {
 	b.posted = make(chan struct{})
 }
 
-// Ballots returns the open ballots after a number, encoded, waiting a little if there is none. It
-// also returns the numbers of all that are open, so that a slow validator can drop the others.
-func (b *Box) Ballots(ctx context.Context, validator string, after int64) (ballots []jsonx.Raw, open []int64, err error) {
+// Ballots returns the open ballots after a number, encoded, waiting a little if there is none.
+func (b *Box) Ballots(ctx context.Context, validator string, after int64) (ballots []jsonx.Raw, err error) {
 	if _, err := find(b.chain.Tip().Validators, validator); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, AskTimeout)
 	defer cancel()
@@ -121,11 +120,11 @@ func (b *Box) Ballots(ctx context.Context, validator string, after int64) (ballo
 		}
 	}
 	for _, p := range b.polls {
-		if open = append(open, p.ballot.Num); p.ballot.Num > after {
+		if p.ballot.Num > after {
 			ballots = append(ballots, p.encoded)
 		}
 	}
-	return ballots, open, nil
+	return ballots, nil
 }
 
 // Cast counts a validator's reply. One that comes too late is ignored.

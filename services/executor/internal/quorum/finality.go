@@ -39,7 +39,7 @@ func (b *Box) Cosign(ctx context.Context, validator string, lines []Cosignature)
 		}
 	}
 	// Lines are checked only when they would decide, so most never are.
-	for _, num := range b.keep(validator, lines, tip.Irreversible, ledger.Finality(len(tip.Validators))) {
+	for _, num := range b.keep(validator, lines, max(tip.Irreversible, tip.ValidatorsSince-1), ledger.Finality(len(tip.Validators))) {
 		header, err := b.chain.Header(ctx, num)
 		if err != nil {
 			return err
@@ -51,13 +51,13 @@ func (b *Box) Cosign(ctx context.Context, validator string, lines []Cosignature)
 	return nil
 }
 
-// keep stores lines, and returns the blocks among theirs that may now have enough, newest first.
-func (b *Box) keep(validator string, lines []Cosignature, irreversible int64, needed int) (candidates []int64) {
+// keep stores the lines for blocks after past, and returns the blocks among theirs that may now have enough, newest first.
+func (b *Box) keep(validator string, lines []Cosignature, past int64, needed int) (candidates []int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	m := b.member(validator)
 	for _, line := range lines {
-		if m.cosigned = max(m.cosigned, line.BlockNum); line.BlockNum <= irreversible {
+		if m.cosigned = max(m.cosigned, line.BlockNum); line.BlockNum <= past {
 			continue
 		}
 		if b.cosigned[line.BlockNum] == nil {
@@ -71,7 +71,7 @@ func (b *Box) keep(validator string, lines []Cosignature, irreversible int64, ne
 		if num <= m.cosigned-keptCosignatures {
 			delete(kept, validator)
 		}
-		return num <= irreversible || len(kept) == 0
+		return num <= past || len(kept) == 0
 	})
 	slices.Sort(candidates)
 	slices.Reverse(candidates)

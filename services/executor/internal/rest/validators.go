@@ -6,7 +6,6 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
@@ -30,12 +29,12 @@ func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.
 	if !s.executing(w, r) {
 		return
 	}
-	ballots, open, err := s.Box.Ballots(r.Context(), auth.From(r.Context()).Account, httpx.Value(params.After))
+	ballots, err := s.Box.Ballots(r.Context(), auth.From(r.Context()).Account, httpx.Value(params.After))
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
-	b := append(append([]byte(`{"next":null,"open":`), jsonx.MustMarshal(open)...), `,"items":[`...)
+	b := []byte(`{"next":null,"items":[`)
 	for i, ballot := range ballots {
 		if i > 0 {
 			b = append(b, ',')

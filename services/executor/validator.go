@@ -1,0 +1,135 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/services/executor/internal/admit"
+	"github.com/indenture/indenture/services/executor/internal/builtin"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/rest"
+	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/validator"
+)
+
+// ValidatorConfig holds the settings of a validator, or of a replica, which is one without the role.
+type ValidatorConfig struct {
+	DatabaseURL  string `required:"" env:"INDENTURE_DATABASE_URL" help:"A database of its own, never the executor's." placeholder:"URL"`
+	ExecutorURL  string `required:"" env:"INDENTURE_EXECUTOR_URL" help:"The executor to follow." placeholder:"URL"`
+	Account      string `env:"INDENTURE_ACCOUNT" help:"Its account on the ledger. A replica may use --service-token instead." placeholder:"NAME"`
+	KeyFile      string `env:"INDENTURE_KEY_FILE" help:"The account's private key, with which it reads, votes and cosigns." placeholder:"FILE"`
+	LedgerID     string `env:"INDENTURE_LEDGER_ID" help:"The ledger to follow, as /v1/ledger shows it. It pins the executor's key. Needed on the first start, except with --service-token." placeholder:"ID"`
+	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" help:"The secret with which services, such as events, read from this replica." placeholder:"SECRET"`
+
+	Node NodeConfig  `embed:""`
+	Host host.Config `embed:""`
+
+	// Progress, if set, hears how far the first catching up has come.
+	Progress func(block, head int64) `kong:"-"`
+}
+
+func (c *ValidatorConfig) check() error {
+	err := errors.Join(c.Node.check(), c.Host.Complete())
+	switch {
+	case (c.Account == "") != (c.KeyFile == "") || c.Account == "" && c.ServiceToken == "":
+		return errors.New("give --account with --key-file, or for a replica --service-token")
+	case c.ServiceToken != "":
+		return errors.Join(err, checkServiceToken(c.ServiceToken))
+	}
+	return err
+}
+
+// Validator is the service that follows an executor.
+type Validator struct {
+	node
+	config ValidatorConfig
+	key    ed25519.PrivateKey
+}
+
+// OpenValidator migrates the database and reads the key.
+func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env) (_ *Validator, err error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	v := &Validator{config: config, node: node{env: env}}
+	v.serve = v.serveTerm
+	if config.KeyFile != "" {
+		if v.key, err = keyfile.ReadKey[ed25519.PrivateKey](config.KeyFile); err != nil {
+			return nil, err
+		}
+	}
+	if v.store, err = store.Open(ctx, config.DatabaseURL); err != nil {
+		return nil, err
+	}
+	stored, err := v.store.LedgerID(ctx)
+	if v.config.LedgerID = cmp.Or(strings.ToLower(strings.TrimSpace(config.LedgerID)), stored); err == nil && v.config.LedgerID == "" && config.ServiceToken == "" {
+		err = errors.New("name the ledger with --ledger-id: GET /v1/ledger shows it")
+	}
+	if err != nil {
+		v.store.Close()
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) error {
+	executor := ledgerclient.New(v.config.ExecutorURL, v.config.ServiceToken)
+	defer executor.Close()
+	if v.config.LedgerID == "" {
+		info, err := executor.Info(ctx)
+		if err != nil {
+			return fmt.Errorf("ask for the ledger's id: %w", err)
+		}
+		v.config.LedgerID = info.ID
+	}
+	if v.key != nil {
+		executor = executor.Using(auth.AccessTokens(v.config.LedgerID, v.config.Account, v.key, env.Now))
+	}
+	followed, err := chain.Open(ctx, v.store, v.config.LedgerID, v.config.Node.StateCacheMB<<20)
+	if err != nil {
+		return err
+	}
+	t.epoch.Store(followed.Writer.Epoch())
+	interpreter, err := builtin.Interpreter(followed.ID)
+	if err != nil {
+		return err
+	}
+	tokenKey, err := newTokenKey() // its containers do not outlive the term
+	if err != nil {
+		return err
+	}
+	containers, err := host.New(v.config.Host, env, host.Owner{Ledger: followed.ID, Executor: "validator-" + v.config.Account, TokenKey: tokenKey})
+	if err != nil {
+		return err
+	}
+	follower := validator.New(validator.Parts{
+		Chain: followed, Interpreter: interpreter, Containers: containers, Executor: executor,
+		Account: v.config.Account, Key: v.key, Progress: v.config.Progress,
+	}, env)
+
+	isNew := followed.Tip().Head.Num == 0
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return containers.Supervise(ctx) })
+	tasks.Go(func() error { return follower.Run(ctx) })
+	if isNew {
+		v.door.explain(errors.New("it is catching up from block 1"))
+		select {
+		case <-follower.CaughtUp():
+		case <-ctx.Done():
+		}
+	}
+	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
+	v.door.serve(ctx, readRoutes(&rest.Server{Chain: followed, Keys: keys, Term: ctx}))
+	return tasks.Wait()
+}
