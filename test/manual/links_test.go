@@ -1,0 +1,68 @@
+package manual
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/indenture/indenture/internal/manualtest"
+	"github.com/indenture/indenture/internal/needs"
+)
+
+var (
+	code         = regexp.MustCompile("(?s)```.*?```")
+	localLink    = regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchors = regexp.MustCompile(`[^\w -]`)
+	instruction  = regexp.MustCompile(`(?m)^ *<!-- test:.*\n+(.*)`)
+	understood   = regexp.MustCompile("^ *<!-- test: (no dev -->|(fails -->|(prints|fails|until|skip) .+ -->)\n+ *```(sh|bash|shell|console)$)")
+)
+
+func pages(t *testing.T) []string {
+	names := []string{"README.md", "CONTRIBUTING.md"}
+	paths, _ := filepath.Glob(filepath.Join(needs.Root(t), "docs", "*.md"))
+	for _, path := range paths {
+		names = append(names, filepath.Join("docs", filepath.Base(path)))
+	}
+	return names
+}
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, link := range localLink.FindAllStringSubmatch(code.ReplaceAllString(manualtest.Text(t, page), ""), -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			if _, err := os.Stat(filepath.Join(needs.Root(t), target)); err != nil {
+				t.Errorf("%s links to %s, which does not exist", page, target)
+			} else if link[2] != "" && !slices.Contains(anchors(manualtest.Text(t, target)), link[2]) {
+				t.Errorf("%s links to %s#%s, which is no heading", page, target, link[2])
+			}
+		}
+		if filepath.Dir(page) == "docs" && !strings.Contains(manualtest.Text(t, "README.md"), "("+page+")") {
+			t.Errorf("the README does not list %s", page)
+		}
+	}
+}
+
+func anchors(text string) (names []string) {
+	for _, found := range heading.FindAllStringSubmatch(text, -1) {
+		names = append(names, strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
+	}
+	return names
+}
+
+// A mistyped instruction would leave its block unchecked.
+func TestEveryInstructionIsUnderstood(t *testing.T) {
+	for _, page := range pages(t) {
+		for _, found := range instruction.FindAllString(manualtest.Text(t, page), -1) {
+			if !understood.MatchString(found) {
+				t.Errorf("%s: CONTRIBUTING.md describes no such instruction:\n%s", page, found)
+			}
+		}
+	}
+}
