@@ -110,7 +110,7 @@ func isVisibleOnlyToItsOwner(t *testing.T, m *market) {
 func refusesBadInput(t *testing.T, m *market) {
 	f := m.follow("heidi")
 	for _, c := range [][2]string{
-		{`"leader":""`, "400 invalid_request"}, {`"leader":"admin","multiplyer":"2"`, "400 invalid_request"},
+		{`"leader":""`, "400 invalid_request"}, {`"leader":"admin","leverage":"2"`, "400 invalid_request"},
 		{`"leader":"admin","mode":"real"`, "400 invalid_request"}, {`"leader":"admin","paper_equity":"5"`, "400 invalid_request"},
 		{`"leader":"nobody"`, "422 unknown_leader"}, {`"leader":"admin","venue":"hyperliquid"`, "422 unknown_venue"},
 		{`"leader":"admin","follower":"input-leader"`, "403 not_your_account"},

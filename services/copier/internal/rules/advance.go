@@ -88,7 +88,7 @@ func (s *stepper) resume(market string, position *Position) {
 func (s *stepper) takeUpFills() {
 	first, _ := slices.BinarySearchFunc(s.Fills, s.Seq+1, func(f Fill, seq int64) int { return cmp.Compare(f.Seq, seq) })
 	unbroken := true
-	for i := first; i < len(s.Fills) && s.Order == nil && len(s.Step.Records) < MaxStepRecords; i++ {
+	for i := first; i < len(s.Fills) && s.Order == nil && len(s.Records) < MaxStepRecords; i++ {
 		fill := &s.Fills[i]
 		if !s.takeUp(fill) {
 			unbroken = false
@@ -137,7 +137,7 @@ func (s *stepper) takeUp(fill *Fill) bool {
 		position.fallShort(due, why)
 	}
 	position.Task.Shortfall = why
-	s.Step.Records = append(s.Step.Records, s.record(position, s.Now))
+	s.Records = append(s.Records, s.record(position, s.Now))
 	position.Task = held
 	return true
 }
@@ -185,7 +185,7 @@ func (s *stepper) work(position *Position) {
 				err = nil
 			}
 		default:
-			s.Step.Records, s.Changed = append(s.Step.Records, s.explain(position)), true
+			s.Records, s.Changed = append(s.Records, s.explain(position)), true
 			return
 		}
 		if err != nil {
