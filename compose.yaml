@@ -59,7 +59,8 @@ x-validator: &validator
     <<: [*settings, *contract-settings]
     INDENTURE_METRICS_LISTEN: 0.0.0.0:9425
     INDENTURE_DATABASE_URL_FILE: /validator/database.url
-    INDENTURE_KEY_FILE: /validator/validator.pem
+    INDENTURE_LEDGER_ID_FILE: /validator/ledger.id
+    INDENTURE_VALIDATOR_KEY: /validator/validator.pem
   networks: {default: {aliases: [validator]}}
   depends_on: {enrol-validators: {condition: service_completed_successfully}}
 

@@ -60,13 +60,19 @@ func (c *ComposeValidatorsCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	info, err := admin.Client.Info(ctx)
+	if err != nil {
+		return err
+	}
 	for _, validator := range c.Validators {
 		databaseURL, err := provision.Database(ctx, c.DatabaseURL, validator.Account())
 		if err != nil {
 			return err
 		}
-		if _, err := keyfile.EnsureToken(filepath.Join(string(validator), "database.url"), databaseURL); err != nil {
-			return err
+		for name, content := range map[string]string{"database.url": databaseURL, "ledger.id": info.ID} {
+			if _, err := keyfile.EnsureToken(filepath.Join(string(validator), name), content); err != nil {
+				return err
+			}
 		}
 	}
 	return provision.Enrol(ctx, admin, c.Validators)

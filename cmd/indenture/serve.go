@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"os"
 
 	"github.com/indenture/indenture/internal/bundled"
 	"github.com/indenture/indenture/internal/daemon"
@@ -15,11 +16,12 @@ import (
 
 // ServeCmd runs one service. Their default ports differ, so that all can share a machine.
 type ServeCmd struct {
-	Gateway  ServeGatewayCmd  `cmd:"" set:"port=8420" set:"metrics_port=9420" help:"One address for all services, the dashboard and the API's docs."`
-	Registry ServeRegistryCmd `cmd:"" set:"port=8421" set:"metrics_port=9421" help:"Accounts, contracts and groups."`
-	Executor ServeExecutorCmd `cmd:"" set:"port=8422" set:"metrics_port=9422" help:"Calls, blocks, state and locks. A second one on the same database stands by."`
-	Events   ServeEventsCmd   `cmd:"" set:"port=8423" set:"metrics_port=9423" help:"The feed and its subscriptions."`
-	Copier   ServeCopierCmd   `cmd:"" set:"port=8424" set:"metrics_port=9424" help:"Copy trading."`
+	Gateway   ServeGatewayCmd   `cmd:"" set:"port=8420" set:"metrics_port=9420" help:"One address for all services, the dashboard and the API's docs."`
+	Registry  ServeRegistryCmd  `cmd:"" set:"port=8421" set:"metrics_port=9421" help:"Accounts, contracts and groups."`
+	Executor  ServeExecutorCmd  `cmd:"" set:"port=8422" set:"metrics_port=9422" help:"Calls, blocks, state and locks. A second one on the same database stands by."`
+	Events    ServeEventsCmd    `cmd:"" set:"port=8423" set:"metrics_port=9423" help:"The feed and its subscriptions."`
+	Copier    ServeCopierCmd    `cmd:"" set:"port=8424" set:"metrics_port=9424" help:"Copy trading."`
+	Validator ServeValidatorCmd `cmd:"" set:"port=8425" set:"metrics_port=9425" help:"Follow an executor, check its blocks and vote. Without the role it is a replica."`
 }
 
 // ServeGatewayCmd runs the gateway.
@@ -58,6 +60,22 @@ func (c *ServeExecutorCmd) Run(ctx context.Context) (err error) {
 	}
 	c.Service.AdvertiseURL = cmp.Or(c.Service.AdvertiseURL, c.Daemon.NamedURL())
 	return c.Daemon.Run(ctx, "executor", daemon.Configured(executor.Open, c.Service))
+}
+
+// ServeValidatorCmd runs a validator or a replica.
+type ServeValidatorCmd struct {
+	Service executor.ValidatorConfig `embed:""`
+	Daemon  daemon.Config            `embed:""`
+	Bundled bundled.Runtime          `hidden:"" default:"containers" enum:"containers,processes"`
+}
+
+// Run implements the command.
+func (c *ServeValidatorCmd) Run(ctx context.Context) (err error) {
+	if c.Service.Host.Processes, err = bundledCommands(ctx, c.Bundled); err != nil {
+		return err
+	}
+	c.Service.Progress = daemon.CatchUpProgress(c.Daemon.Logger(os.Stderr).With("service", "validator"))
+	return c.Daemon.Run(ctx, "validator", daemon.Configured(executor.OpenValidator, c.Service))
 }
 
 // bundledCommands serves a hidden flag, which is for dev's validators and for tests without an engine.

@@ -14,6 +14,9 @@ import (
 	"github.com/indenture/indenture/internal/postgres"
 )
 
+// Listening is the message under which a program logs its url and metrics_url.
+const Listening = "listening"
+
 const databaseRetry = time.Second
 
 // Config holds the settings that every `indenture serve` has.
@@ -82,7 +85,7 @@ func (c Config) RunProgram(ctx context.Context, name string, start func(context.
 	}
 	operations.Handle("/metrics", MetricsHandler(log, program.Metrics))
 	front.Open(program)
-	log.Info("listening", "url", public.URL(), "metrics_url", private.URL()+"/metrics")
+	log.Info(Listening, "url", public.URL(), "metrics_url", private.URL()+"/metrics")
 
 	<-ctx.Done()
 	log.Info("stopping")

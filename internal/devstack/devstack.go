@@ -38,11 +38,20 @@ type Config struct {
 	Database        string          `name:"database-url" env:"INDENTURE_DATABASE_URL" placeholder:"URL" help:"Use this database, and start no Postgres."`
 	Bundled         bundled.Runtime `env:"INDENTURE_BUNDLED" default:"auto" enum:"auto,containers,processes" help:"How the bundled contracts run: containers, processes, or auto, which is containers where an engine answers."`
 	Demo            bool            `env:"INDENTURE_DEMO" help:"Keep the ledger busy with payments, a market maker, a leader and a follower."`
+	Validators      uint            `env:"INDENTURE_VALIDATORS" placeholder:"N" help:"Have at least this many validators, up to 16. Four can lose one."`
 	daemon.Logging  `embed:"" set:"log_format=text"`
 
 	Executor executor.Config `embed:"" group:"Executor"`
 	Events   events.Options  `embed:"" group:"Events"`
 	Copier   copier.Options  `embed:"" group:"Copier"`
+}
+
+// Validate is called by kong.
+func (c *Config) Validate() error {
+	if c.Validators > maxValidators {
+		return fmt.Errorf("--validators takes at most %d; run more with `indenture serve validator`", maxValidators)
+	}
+	return nil
 }
 
 // Wiring matches the fields of the services' settings that dev fills in, and does not offer as flags.
@@ -128,6 +137,10 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 		return Running{}, err
 	}
 	defer admin.Client.Close()
+	validators, err := s.startValidators(ctx, admin)
+	if err != nil {
+		return Running{}, err
+	}
 	// The ledger is of use without these, as when a user has taken admin's key or role away.
 	if err := s.enrolCopier(ctx, admin); err != nil {
 		s.log.Warn("the copier cannot trade on the ledger's exchange", "error", err)
@@ -145,7 +158,7 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 			return Running{}, err
 		}
 	}
-	return Running{Dev: s.dev, AdminKey: adminKey, contracts: s.contracts, outcomes: outcomes, certificate: s.TLSCert}, nil
+	return Running{Dev: s.dev, AdminKey: adminKey, contracts: s.contracts, outcomes: outcomes, validators: validators, certificate: s.TLSCert}, nil
 }
 
 func (s *stack) signIn() (ledgerclient.Signer, string, error) {

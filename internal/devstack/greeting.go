@@ -9,6 +9,7 @@ import (
 
 	"github.com/indenture/indenture/internal/bundled"
 	"github.com/indenture/indenture/internal/devdir"
+	"github.com/indenture/indenture/internal/system"
 )
 
 // Running describes a dev that takes requests.
@@ -18,6 +19,7 @@ type Running struct {
 
 	contracts   *bundled.Set
 	outcomes    []bundled.Outcome
+	validators  []*validator
 	certificate string
 }
 
@@ -37,6 +39,12 @@ func (r Running) Greet(w io.Writer) {
 	}
 	for _, outcome := range r.outcomes {
 		fmt.Fprintf(&text, "             %s\n", outcome)
+	}
+	for _, v := range r.validators {
+		fmt.Fprintf(&text, "  Validator  %s at %s\n", v.name, v.url)
+	}
+	for _, warning := range system.SetWarnings(len(r.validators)) {
+		fmt.Fprintf(&text, "             Warning: %s.\n", warning)
 	}
 	trust := ""
 	if r.certificate != "" {

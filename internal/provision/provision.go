@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -36,14 +37,16 @@ func Enrol(ctx context.Context, admin ledgerclient.Signer, validators []Validato
 		if err != nil {
 			return err
 		}
-		exists, err := admin.Client.State(ctx, ledger.AccountKey(validator.Account()), &ledger.Account{})
-		if err != nil {
+		var account ledger.Account
+		credential := ledger.PublicKeyCredential(keyfile.Public(key))
+		switch exists, err := admin.Client.State(ctx, ledger.AccountKey(validator.Account()), &account); {
+		case err != nil:
 			return err
-		}
-		if !exists {
+		case exists && !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool { return held.ID == credential.ID }):
+			return fmt.Errorf("the account %s exists, and %s is not one of its keys", validator.Account(), validator.KeyFile())
+		case !exists:
 			actions = append(actions, system.Accounts("create", system.CreateAccount{
-				Name: validator.Account(), Keys: []ledger.Credential{ledger.PublicKeyCredential(keyfile.Public(key))},
-				Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
+				Name: validator.Account(), Keys: []ledger.Credential{credential}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
 			}))
 		}
 	}

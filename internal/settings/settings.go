@@ -4,6 +4,7 @@ package settings
 import (
 	"fmt"
 	"os"
+	"reflect"
 
 	"github.com/alecthomas/kong"
 
@@ -37,4 +38,14 @@ func Load[Config any](flags ...string) (Config, error) {
 	var config Config
 	_, err := kong.Must(&config, Files()).Parse(flags)
 	return config, err
+}
+
+// Variables returns a flat struct of settings as the environment of another process.
+func Variables(config any) (variables []string) {
+	for field, value := range reflect.ValueOf(config).Fields() {
+		if name := field.Tag.Get("env"); name != "" {
+			variables = append(variables, fmt.Sprint(name, "=", value))
+		}
+	}
+	return variables
 }

@@ -39,6 +39,9 @@ type Stack struct {
 	Postgres                                    *pgserver.Server
 	Executor, Registry, Events, Copier, Gateway *Process
 
+	// Validators are those of AddValidators.
+	Validators []*Process
+
 	t       testing.TB
 	runtime string
 	args    []string

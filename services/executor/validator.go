@@ -28,7 +28,7 @@ type ValidatorConfig struct {
 	DatabaseURL  string `required:"" env:"INDENTURE_DATABASE_URL" help:"A database of its own, never the executor's." placeholder:"URL"`
 	ExecutorURL  string `required:"" env:"INDENTURE_EXECUTOR_URL" help:"The executor to follow." placeholder:"URL"`
 	Account      string `env:"INDENTURE_ACCOUNT" help:"Its account on the ledger. A replica may use --service-token instead." placeholder:"NAME"`
-	KeyFile      string `env:"INDENTURE_KEY_FILE" help:"The account's private key, with which it reads, votes and cosigns." placeholder:"FILE"`
+	KeyFile      string `env:"INDENTURE_VALIDATOR_KEY" help:"The account's private key, with which it reads, votes and cosigns." placeholder:"FILE"`
 	LedgerID     string `env:"INDENTURE_LEDGER_ID" help:"The ledger to follow, as /v1/ledger shows it. It pins the executor's key. Needed on the first start, except with --service-token." placeholder:"ID"`
 	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" help:"The secret with which services, such as events, read from this replica." placeholder:"SECRET"`
 
