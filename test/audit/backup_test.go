@@ -1,0 +1,161 @@
+package audit
+
+import (
+	"bytes"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testport"
+)
+
+func postgresProgram(t *testing.T, name string, args ...string) *exec.Cmd {
+	installed, err := pgserver.Find()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return exec.Command(installed.Program(name), args...)
+}
+
+// dump backs up the running dev as docs/backup.md says.
+func (b *books) dump(t *testing.T) string {
+	url, err := pgserver.URLIn(filepath.Join(b.Dir, "postgres"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := scratch(t, "ledger.dump")
+	ends(t, postgresProgram(t, "pg_dump", "--format=custom", "--file", file, "--dbname", url), 0)
+	return file
+}
+
+func restore(t *testing.T, dump string) (url string) {
+	url = pgtest.URL(t)
+	ends(t, postgresProgram(t, "pg_restore", "--no-owner", "--single-transaction", "--dbname", url, dump), 0)
+	return url
+}
+
+// copyKeys copies the files that lie directly in the data folder.
+func (b *books) copyKeys(t *testing.T, folder string) string {
+	for _, pattern := range []string{"*.pem", "*.key"} {
+		paths, _ := filepath.Glob(filepath.Join(b.Dir, pattern))
+		for _, path := range paths {
+			write(t, filepath.Join(folder, filepath.Base(path)), read(t, path))
+		}
+	}
+	return folder
+}
+
+// startOn starts another dev, and does not wait for it.
+func (b *books) startOn(t *testing.T, data string, args ...string) *stacktest.Process {
+	address := testport.Address(t)
+	args = append([]string{stacktest.Binary(t), "dev", "--data", data, "--listen", address, "--bundled", "processes"}, args...)
+	return (&stacktest.Process{Name: "the second dev", URL: "http://" + address, Args: args, Env: b.Env}).Start(t)
+}
+
+// goesOn checks that a copy has all that the ledger has, and takes alice's next payment.
+func (b *books) goesOn(t *testing.T, copied *stacktest.Process) {
+	t.Helper()
+	copied.AwaitReady()
+	original, alice := b.alice(t), b.alice(t).At(copied.URL)
+	for _, path := range []string{"/v1/checkpoint", "/v1/state/token", "/v1/locks/door", "/v1/accounts", "/v1/contracts/token"} {
+		if got, want := alice.Get(path).Want(200).Body, original.Get(path).Body; !bytes.Equal(got, want) {
+			t.Errorf("%s is\n%s\nand was\n%s", path, got, want)
+		}
+	}
+	id, feed := pay(alice).Field("id"), alice.Events("from_block=1&type=ApplyTrx")
+	for feed.Next().Field("id") != id {
+	}
+}
+
+func testBackup(t *testing.T, b *books) {
+	dump, checkpoint, export := b.dump(t), scratch(t, "checkpoint"), scratch(t, "ledger.tar")
+	ends(t, b.Command("checkpoint", checkpoint), 0, "Saved")
+	ends(t, b.Command("verify", "--database-url", restore(t, dump), "--checkpoint", checkpoint), 0, "Verified")
+	pay(b.alice(t))
+	ends(t, b.Command("checkpoint", checkpoint), 0, "goes on from")
+	ends(t, b.Command("export", export, "--no-images"), 0)
+
+	behind := restore(t, dump)
+	keyless := b.startOn(t, t.TempDir(), "--database-url", behind)
+	if keyless.Wait() == 0 || !strings.Contains(keyless.Log(), "ledger") {
+		t.Errorf("without its keys: %s", keyless.Log())
+	}
+
+	// A backup that goes on from too early is another history, and a saved checkpoint shows it.
+	fork := b.startOn(t, b.copyKeys(t, t.TempDir()), "--database-url", behind)
+	fork.AwaitReady()
+	ends(t, b.Command("checkpoint", checkpoint, "--url", fork.URL), wrong, "has not come to block")
+	pay(b.alice(t).At(fork.URL))
+	ends(t, b.Command("checkpoint", checkpoint, "--url", fork.URL), wrong, "two histories")
+	ends(t, b.Command("verify", "--database-url", behind, "--checkpoint", checkpoint), wrong, "two histories")
+	ends(t, b.Command("import", export, "--no-images", "--database-url", behind), unchecked, "stop it first")
+	fork.Stop()
+
+	caughtUp := restore(t, dump)
+	ends(t, b.Command("import", export, "--no-images", "--database-url", caughtUp, "--checkpoint", checkpoint), 0, "imported")
+	b.goesOn(t, b.startOn(t, b.copyKeys(t, t.TempDir()), "--database-url", caughtUp))
+}
+
+func testMove(t *testing.T, b *books) {
+	export, data := scratch(t, "ledger.tar"), t.TempDir()
+	ends(t, b.Command("export", export, "--no-images", "--api-key", b.aliceKey), 0, "Exported", "without the image of token version 1")
+	forged := bytes.Replace(read(t, export), []byte(`"value":"100"`), []byte(`"value":"900"`), 1)
+	ends(t, b.Command("import", write(t, scratch(t, "forged.tar"), forged), "--no-images", "--database-url", pgtest.URL(t)), wrong, "a receipt was changed")
+
+	piped := b.Command("import", "-", "--no-images", "--data", data)
+	piped.Stdin = strings.NewReader(b.MustRun("export", "-", "--no-images"))
+	ends(t, piped, 0, "Verified and imported")
+	moved := b.startOn(t, b.copyKeys(t, data))
+	b.goesOn(t, moved)
+	moved.Stop()
+	ends(t, b.Command("verify", "--data", data, "--execute", "--bundled", "processes"), 0, "Verified")
+}
+
+func testTampering(t *testing.T, b *books) {
+	last, checkpoint := pay(b.alice(t)), scratch(t, "checkpoint")
+	ends(t, b.Command("checkpoint", checkpoint), 0)
+	ends(t, b.Command("verify", "--checkpoint", checkpoint), 0, "Verified "+last.Field("block_num")+" blocks")
+	ends(t, b.Command("verify", "--data", scratch(t, "mistyped")), unchecked, "holds no database")
+
+	url := restore(t, b.dump(t))
+	conn, err := pgx.Connect(t.Context(), url+"&search_path=executor")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close(t.Context()) }()
+	run := func(sql string) {
+		t.Helper()
+		if _, err := conn.Exec(t.Context(), strings.ReplaceAll(sql, "LAST", last.Field("block_num"))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var undo string
+	for _, table := range []string{"head", "blocks", "transactions", "history", "state", "contract_activity"} {
+		run("CREATE TEMPORARY TABLE good_" + table + " AS TABLE " + table)
+		undo += "DELETE FROM " + table + "; INSERT INTO " + table + " TABLE good_" + table + ";"
+	}
+	inLast := "block " + last.Field("block_num") + ", transaction " + last.Field("id") + ": "
+	for _, test := range []struct{ change, want string }{
+		{`UPDATE state SET value = '"900"' WHERE key = 'balance:EUR:alice'`, `key token/balance:EUR:alice is "900"`},
+		{`UPDATE history SET value = '"900"' WHERE key = 'balance:EUR:alice' AND block_num = LAST`, inLast + "key token/balance:EUR:alice"},
+		{`UPDATE transactions SET receipt = replace(receipt, '"amount":"1"', '"amount":"2"') WHERE block_num = LAST`, inLast + "a receipt was changed"},
+		{`UPDATE transactions SET receipt = replace(receipt, '"event":"balance"', '"event":"silence"') WHERE block_num = LAST`, inLast + "a receipt was changed"},
+		{`UPDATE state SET value = replace(value, '"LOCKED"', '"UNLOCKED"') WHERE key = 'lock:door'`, "key sys.locks/lock:door"},
+		{`UPDATE blocks SET block_time = block_time - interval '1 hour' WHERE block_num = 2`, "block 2: "},
+		{`DELETE FROM blocks WHERE block_num = LAST; DELETE FROM transactions WHERE block_num = LAST; DELETE FROM history WHERE block_num = LAST;
+		  DELETE FROM contract_activity WHERE first >= (SELECT max(size) FROM blocks); DELETE FROM state;
+		  INSERT INTO state SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract, key, position DESC) newest WHERE value IS NOT NULL;
+		  UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = LAST - 1)`, "block " + last.Field("block_num") + ": it is missing"},
+	} {
+		run(undo + test.change)
+		ends(t, b.Command("verify", "--database-url", url, "--checkpoint", checkpoint), wrong, test.want)
+	}
+	// Only the checkpoint shows that the tail was cut.
+	ends(t, b.Command("verify", "--database-url", url), 0, "Verified")
+}
