@@ -66,7 +66,7 @@ func (c *containers) start(ctx context.Context, spec launch) (*program, error) {
 	}
 	sandbox := docker.Sandbox{
 		Name: "indenture-" + spec.name + "-" + shortID(), Image: image, Labels: c.termLabels(),
-		MemoryBytes: c.config.ContractMemoryMB << 20, CPUs: c.config.ContractCPUs, LowPriority: spec.demoted || spec.aside,
+		MemoryBytes: c.config.ContractMemoryMB << 20, CPUs: c.config.ContractCPUs, LowPriority: spec.demoted,
 		Processes: c.config.ContractProcesses, LogBytes: c.config.ContractLogKB << 10,
 	}
 	sandbox.Labels[labelContract], sandbox.Labels[labelInstance] = spec.name, sandbox.Name

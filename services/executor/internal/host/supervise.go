@@ -11,9 +11,10 @@ const (
 	tendInterval = time.Second
 	// tidyInterval is how often removal is tried again while the engine is away.
 	tidyInterval = 5 * time.Second
-	// drainedAfter is how long an instance stays idle once a later version has taken over, or after
-	// a replay.
+	// drainedAfter is how long an instance stays idle once a later version has taken over.
 	drainedAfter = 3 * time.Second
+	// asideIdle keeps a replay's instances for the next one that its author is likely to ask for.
+	asideIdle = time.Minute
 )
 
 // Supervise removes what the executor's earlier terms left behind, and containers that are idle or
@@ -75,7 +76,9 @@ func (h *Host) tend(now time.Time) {
 		h.mu.Lock()
 		p.mu.Lock()
 		patience := h.config.IdleTimeout
-		if p.version < latest[p.name].version || p.aside {
+		if p.aside {
+			patience = min(patience, asideIdle)
+		} else if p.version < latest[p.name].version {
 			patience = min(patience, drainedAfter)
 		}
 		pardoned := now.After(p.demotedUntil)
