@@ -37,7 +37,7 @@ func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error
 	reads, endReads := context.WithCancel(context.Background())
 	s := &Server{log: log, endReads: endReads}
 	s.http = &http.Server{
-		Handler:           endingReads(reads, handler),
+		Handler:           endingReads(reads, draining(handler)),
 		TLSConfig:         l.tls,
 		ReadHeaderTimeout: HeaderTimeout,
 		IdleTimeout:       IdleTimeout,

@@ -46,6 +46,7 @@ func (c Config) Start(_ context.Context, log *slog.Logger, _ func(error)) (*daem
 		DialContext:           (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSHandshakeTimeout:   dialTimeout,
 		ResponseHeaderTimeout: answerTimeout,
+		ExpectContinueTimeout: time.Second, // so that a body that will be refused is never sent
 		MaxIdleConnsPerHost:   idleConnections,
 		IdleConnTimeout:       daemon.IdleTimeout / 2, // so that it is never the service that closes first
 		DisableCompression:    true,
