@@ -8,17 +8,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/golang-jwt/jwt/v5"
-
+	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
 )
 
-const (
-	executorKeyFile = "executor.pem"
-	// accessLifetime leaves room on both sides for a clock that is wrong: the ledger takes up to an hour.
-	accessLifetime = 30 * time.Minute
-)
+const executorKeyFile = "executor.pem"
 
 // readWithSigningKey lets an account that has no API key read, with access tokens that it signs itself.
 func (c *Connection) readWithSigningKey(session *Session, devDir string) error {
@@ -32,16 +27,8 @@ func (c *Connection) readWithSigningKey(session *Session, devDir string) error {
 	if session.ledgerID, err = c.ledgerIDIn(devDir); err != nil {
 		return err
 	}
-	session.bearer = accessTokens(session.ledgerID, c.As, key)
+	session.bearer = auth.AccessTokens(session.ledgerID, c.As, key, time.Now)
 	return nil
-}
-
-func accessTokens(ledgerID, account string, key ed25519.PrivateKey) func() string {
-	return func() string {
-		claims := jwt.MapClaims{"ledger": ledgerID, "sub": account, "aud": "indenture-access", "exp": time.Now().Add(accessLifetime).Unix()}
-		token, _ := jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key) // it fails only for a key of another kind
-		return token
-	}
 }
 
 // speakAsSender keeps another account's API key from deciding whose dry run, payloads or role the
@@ -58,7 +45,7 @@ func (s *Session) speakAsSender(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.bearer = accessTokens(cmp.Or(s.ledgerID, info.ID), s.account, key)
+	s.bearer = auth.AccessTokens(cmp.Or(s.ledgerID, info.ID), s.account, key, time.Now)
 	s.Ledger = s.Ledger.Using(s.bearer)
 	return nil
 }

@@ -65,6 +65,7 @@ type CLI struct {
 	Verify     VerifyCmd     `cmd:"" help:"Check a database's blocks, signatures, quorums and state."`
 	Export     ExportCmd     `cmd:"" help:"Write the whole ledger, with its images, to one file."`
 	Import     ImportCmd     `cmd:"" help:"Verify an export, and store it in a database."`
+	Bench      BenchCmd      `cmd:"" help:"Measure transfers a second beside pgbench, on a ledger of its own."`
 
 	// This program.
 	Version    VersionCmd    `cmd:"" help:"Print this program's version."`

@@ -39,6 +39,7 @@ type Config struct {
 	Bundled         bundled.Runtime `env:"INDENTURE_BUNDLED" default:"auto" enum:"auto,containers,processes" help:"How the bundled contracts run: containers, processes, or auto, which is containers where an engine answers."`
 	Demo            bool            `env:"INDENTURE_DEMO" help:"Keep the ledger busy with payments, a market maker, a leader and a follower."`
 	Validators      uint            `env:"INDENTURE_VALIDATORS" placeholder:"N" help:"Have at least this many validators, up to 16. Four can lose one."`
+	Profiling       bool            `hidden:""` // for bench --profile
 	daemon.Logging  `embed:"" set:"log_format=text"`
 
 	Executor executor.Config `embed:"" group:"Executor"`

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	_ "net/http/pprof" // on the default mux, which only a hidden flag serves
 	"path/filepath"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -21,15 +23,19 @@ import (
 // front hands each request to its service within the process.
 type front struct {
 	*gateway.Gateway
-	metrics http.Handler
+	metrics   http.Handler
+	profiling bool
 }
 
 func (f front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == "/metrics" {
+	switch {
+	case r.URL.Path == "/metrics":
 		f.metrics.ServeHTTP(w, r)
-		return
+	case f.profiling && strings.HasPrefix(r.URL.Path, "/debug/pprof/"):
+		http.DefaultServeMux.ServeHTTP(w, r)
+	default:
+		f.Gateway.ServeHTTP(w, r)
 	}
-	f.Gateway.ServeHTTP(w, r)
 }
 
 func (s *stack) startServices(ctx context.Context, guardMetrics bool) (daemon.Backend, error) {
@@ -67,7 +73,7 @@ func (s *stack) startServices(ctx context.Context, guardMetrics bool) (daemon.Ba
 	if guardMetrics {
 		metrics = auth.Require(ledgerclient.New(s.executorURL, s.serviceToken))(metrics)
 	}
-	return front{gateway.New(services, s.log, gatewayMetrics), metrics}, nil
+	return front{gateway.New(services, s.log, gatewayMetrics), metrics, s.Profiling}, nil
 }
 
 // startExecutor returns once it is ready, so that the other services never find it missing.

@@ -38,6 +38,8 @@ type Config struct {
 	Port int
 	// Disposable skips flushing a new cluster to disk. Commits are flushed all the same.
 	Disposable bool
+	// Untuned leaves out the package's own settings.
+	Untuned bool
 	// Settings are further name=value pairs, which override the package's own.
 	Settings []string
 }
@@ -100,7 +102,11 @@ func (s *Server) Restart(ctx context.Context) error {
 	if s.config.Port != 0 {
 		args[len(args)-1] += "127.0.0.1"
 	}
-	for _, setting := range slices.Concat(settings, s.config.Settings) {
+	own := settings
+	if s.config.Untuned {
+		own = nil
+	}
+	for _, setting := range slices.Concat(own, s.config.Settings) {
 		args = append(args, "-c", setting)
 	}
 	postmaster, err := s.spawn("postgres", s.data(), running, args...)

@@ -72,6 +72,7 @@ func (d *door) serve(term context.Context, handler http.Handler) {
 	d.update(func() {
 		if term.Err() == nil {
 			d.take(way{ctx: term, handler: handler})
+			d.reason = nil
 		}
 	})
 }

@@ -9,12 +9,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/proof"
-	"github.com/indenture/indenture/services/executor/internal/builtin/accounts"
-	"github.com/indenture/indenture/services/executor/internal/builtin/contracts"
-	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
-	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
 	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
 
 // cacheBytes bounds the state that is held in memory, whatever the ledger's size.
@@ -45,10 +40,6 @@ func reportOn(head ledger.Header) *Report {
 
 func fault(block int64, format string, args ...any) error {
 	return &Fault{Block: block, Reason: fmt.Sprintf(format, args...)}
-}
-
-func newInterpreter(ledgerID string) (*interpret.Interpreter, error) {
-	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New())
 }
 
 // Expected is what the caller knows of a ledger from elsewhere. Without it a ledger that was cut

@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/store"
@@ -161,7 +162,7 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 	if held.Num > i.export.head.BlockNum {
 		return fmt.Errorf("the database already holds %d blocks of this ledger, and the export only %d", held.Num, i.export.head.BlockNum)
 	}
-	interpreter, err := newInterpreter(i.export.Ledger)
+	interpreter, err := builtin.Interpreter(i.export.Ledger)
 	if err != nil {
 		return err
 	}

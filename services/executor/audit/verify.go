@@ -11,6 +11,7 @@ import (
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/contract"
@@ -111,7 +112,7 @@ func (v *verifier) begin() error {
 	if v.anchors, err = v.open(v.executor); err != nil {
 		return err
 	}
-	interpreter, err := newInterpreter(v.db.Ledger)
+	interpreter, err := builtin.Interpreter(v.db.Ledger)
 	v.state = state.New(v.past, 0, cacheBytes)
 	config := check.Config{Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true}
 	v.checker = check.New(config, ledger.Header{}, ledger.Log{}, v.state)

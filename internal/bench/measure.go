@@ -1,0 +1,97 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+)
+
+const (
+	// maxRoundTransfers bounds what is signed beforehand and held in memory.
+	maxRoundTransfers = 250_000
+	warmUpPerClient   = 200
+)
+
+// workload is one way of sending transfers.
+type workload struct {
+	name string
+	// warmUp is how many transfers to send before the first round, which also show how many fill one.
+	warmUp int
+	// prepare makes transfers ready, and returns what sends them. Only that is timed.
+	prepare func(count int) func(ctx context.Context) (tally, error)
+
+	perSecond float64
+}
+
+// tally is what a driver saw. Any transfer that is not executed in the end is an error.
+type tally struct {
+	refused    int // with 429, and sent again
+	medianCall time.Duration
+}
+
+// measure runs each round's pgbench just before its workloads, since a machine's speed drifts.
+func (r *run) measure(ctx context.Context, s *stack, workloads []*workload) error {
+	for _, w := range workloads {
+		if _, err := r.round(ctx, s, w, w.warmUp, ""); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
+		}
+	}
+	for number := 1; number <= r.Rounds; number++ {
+		var many float64
+		for _, w := range workloads {
+			var err error
+			if w.name != latency && many == 0 {
+				if many, err = r.yardstick.perSecond(ctx, pgbenchClients, r.Duration); err != nil {
+					return err
+				}
+			}
+			var profile string
+			if r.Profile != "" && number == r.Rounds {
+				profile = filepath.Join(r.Profile, w.name+".pprof")
+			}
+			round, err := r.round(ctx, s, w, min(max(int(w.perSecond*r.Duration.Seconds()), w.warmUp), maxRoundTransfers), profile)
+			if err != nil {
+				return fmt.Errorf("%s: %w", w.name, err)
+			}
+			round.Pgbench, round.Ratio = many, round.PerSecond/many
+			if w.name == latency {
+				if round.Pgbench, err = r.yardstick.perSecond(ctx, 1, r.Duration); err != nil {
+					return err
+				}
+				round.Ratio = round.MedianMillis / 1000 * round.Pgbench
+			}
+			r.say("round %d: %s", number, round.line(w.name, ", "))
+			r.report.add(w.name, round)
+		}
+	}
+	return nil
+}
+
+// round ends when every transfer is irreversible and the events service has it.
+func (r *run) round(ctx context.Context, s *stack, w *workload, count int, profile string) (round Round, err error) {
+	send := w.prepare(count)
+	storedBefore, err := s.storedBytes(ctx)
+	if err != nil {
+		return round, err
+	}
+	profiled := s.profile(ctx, profile, r.Duration)
+	cpuBefore, started := machineCPU(), time.Now()
+	seen, err := send(ctx)
+	if err == nil {
+		err = s.awaitFeed(ctx)
+	}
+	took, cpu := time.Since(started), machineCPU()-cpuBefore
+	if err == nil {
+		err = profiled()
+	}
+	if err != nil {
+		return round, err
+	}
+	stored, err := s.storedBytes(ctx)
+	w.perSecond = float64(count) / took.Seconds()
+	return Round{
+		Transfers: count, PerSecond: w.perSecond, Refused: seen.refused, MedianMillis: seen.medianCall.Seconds() * 1000,
+		StoredBytes: (stored - storedBefore) / int64(count), CPUMicros: cpu.Microseconds() / int64(count),
+	}, err
+}
