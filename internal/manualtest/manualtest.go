@@ -93,7 +93,7 @@ func (term Terminal) Run(t testing.TB, blocks ...Block) {
 			keep = os.DevNull
 		}
 		script := fmt.Sprintf(prelude, state, keep) + defaultURL.ReplaceAllString(block.Commands, term.Address)
-		shell := (&stacktest.Process{Name: block.Place, Dir: term.Dir, Env: term.Env, Args: []string{"bash", "-c", script}}).Start(t)
+		shell := (&stacktest.Process{Name: block.Place, Dir: term.Dir, Env: term.Env, Slow: block.Verb != "until", Args: []string{"bash", "-c", script}}).Start(t)
 		t.Cleanup(func() { interrupt(shell) })
 		if block.Verb == "until" {
 			shell.AwaitLog(block.Text)

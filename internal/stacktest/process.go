@@ -31,6 +31,8 @@ type Process struct {
 	// Args begins with the program. These three may be changed between starts.
 	Args, Env []string
 	Dir       string
+	// Slow gives Wait more patience, for a process that builds programs or images.
+	Slow bool
 
 	t       testing.TB
 	logPath string
@@ -123,9 +125,13 @@ func (p *Process) Signal(signal syscall.Signal) { _ = p.command.Process.Signal(s
 // Wait returns the exit status, or -1 after a signal.
 func (p *Process) Wait() int {
 	p.t.Helper()
+	patience := Patience
+	if p.Slow {
+		patience = buildPatience
+	}
 	select {
 	case <-p.exited:
-	case <-time.After(Patience):
+	case <-time.After(patience):
 		p.t.Errorf("%s did not end", p.Name)
 		p.Signal(syscall.SIGQUIT) // for the goroutines' stacks
 		<-p.exited

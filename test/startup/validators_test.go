@@ -1,0 +1,47 @@
+package startup
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/stacktest"
+)
+
+func TestDevKeepsAndGrowsItsValidators(t *testing.T) {
+	t.Parallel()
+	stack := stacktest.Dev(t, stacktest.WithArgs("--database-url", pgtest.URL(t), "--validators", "1"))
+	admin := stack.Admin
+	stack.Dev.AwaitLog("can lose no validator")
+	if policy := admin.Get("/v1/contracts/token").Field("policy"); policy != "majority" {
+		t.Errorf("token has the policy %q", policy)
+	}
+	admin.CreateToken("EUR", "5", "admin")
+
+	// The quorum of two is two, so a call shows that both vote.
+	burn := func() {
+		t.Helper()
+		block := admin.Call("token", "burn", `{"amount":"1","symbol":"EUR"}`).Want(200).Field("block_num")
+		stacktest.Eventually(t, "both have cosigned", func() bool {
+			ledger := admin.Get("/v1/ledger")
+			return ledger.Field("irreversible") == block && ledger.Field("validators.1.name") == "validator2"
+		})
+	}
+	last := len(stack.Dev.Args) - 1
+	stack.Dev.Args[last] = "2"
+	stack.Dev.Restart()
+	burn()
+	if !strings.Contains(stack.Dev.Log(), `msg="catching up"`) {
+		t.Error("the new validator's progress was not shown")
+	}
+
+	children := descendants(t, stack.Dev.Pid())
+	stack.Dev.Args[last] = "0"
+	stack.Dev.Kill()
+	stack.Dev.Restart()
+	burn()
+	children = append(children, descendants(t, stack.Dev.Pid())...)
+	stack.Dev.Stop()
+	stacktest.Eventually(t, "no process is left", func() bool { return !slices.ContainsFunc(children, alive) })
+}
