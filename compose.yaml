@@ -20,7 +20,7 @@ x-service: &service
   stop_grace_period: 30s
   healthcheck:
     test: [CMD, indenture, ready, --url, "http://127.0.0.1:8420"]
-    interval: 3s
+    interval: 5s
     timeout: 15s
     start_period: 5m
 
