@@ -53,16 +53,15 @@ func panelQueries(t *testing.T) (queries []string) {
 }
 
 // Grafana is not run: its queries are. The alerts' tests make up their series, so those are looked for too.
-func TestEveryQueryFindsDataInARealPrometheus(t *testing.T) {
+func TestEveryQueryFindsDataFromTheDemo(t *testing.T) {
 	t.Parallel()
 	program, address, folder := needs.Program(t, "prometheus"), testport.Address(t), t.TempDir()
-	stack := stacktest.Dev(t, stacktest.WithArgs("--copier-poll-interval=100ms"))
+	stack := stacktest.Dev(t, stacktest.WithArgs("--demo", "--copier-poll-interval=100ms"))
 	config := fmt.Appendf(nil, scrapeConfig, strings.TrimPrefix(stack.URL, "http://"))
 	if err := os.WriteFile(filepath.Join(folder, "prometheus.yml"), config, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	(&stacktest.Process{Name: "prometheus", Dir: folder, Args: []string{program, "--config.file=prometheus.yml", "--web.listen-address=" + address}}).Start(t)
-	trade := startTrading(stack)
 
 	inAlerts := regexp.MustCompile(`indenture_\w+({service="executor"})?`).FindAllString(string(deployed(t, "prometheus/alerts.yml")), -1)
 	empty := append(panelQueries(t), inAlerts...)
@@ -73,7 +72,6 @@ func TestEveryQueryFindsDataInARealPrometheus(t *testing.T) {
 	}()
 	prometheus := stacktest.NewClient(t, "http://"+address, "")
 	stacktest.Eventually(t, "every query has data", func() bool {
-		trade()
 		empty = slices.DeleteFunc(empty, func(query string) bool {
 			answer, err := prometheus.Try(http.MethodGet, "/api/v1/query?query="+url.QueryEscape(query), nil)
 			if err != nil || answer.Status == http.StatusServiceUnavailable {
@@ -84,21 +82,4 @@ func TestEveryQueryFindsDataInARealPrometheus(t *testing.T) {
 		})
 		return len(empty) == 0
 	})
-}
-
-// startTrading returns a function with which a leader makes a trade that a follower copies.
-func startTrading(stack *stacktest.Stack) func() {
-	maker, leader, follower := stack.Admin, stack.Admin.CreateAccount("leader"), stack.Admin.CreateAccount("follower")
-	maker.CreateToken("GOLD", "1000000", "admin")
-	maker.CreateToken("USD", "1000000", "leader", "follower")
-	maker.Call("exchange", "create_market", `{"base":"GOLD","quote":"USD","lot":"1","tick":"1"}`).Want(200)
-	for client, symbol := range map[*stacktest.Client]string{maker: "GOLD", leader: "USD", follower: "USD"} {
-		client.Call("token", "transfer", map[string]string{"to": "exchange", "amount": "1000000", "symbol": symbol}).Want(200)
-	}
-	maker.Call("exchange", "place", `{"market":"GOLD/USD","side":"sell","price":"1","size":"1000000"}`).Want(200)
-	follower.Call("exchange", "grant", `{"agent":"copier"}`).Want(200)
-	follower.Post("/v1/follows", `{"leader":"leader"}`).Want(201)
-	return func() {
-		leader.Call("exchange", "place", `{"market":"GOLD/USD","side":"buy","price":"1","size":"10"}`).Want(200)
-	}
 }
