@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
 	"sync"
 	"time"
 
@@ -221,7 +220,8 @@ func (s *stream) write(ctx context.Context, parts ...[]byte) (err error) {
 	if err == nil {
 		err = s.controller.Flush()
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) && ctx.Err() == nil {
+	// Neither err nor ctx tells of a stall: a flush may hide its error, and any failed write ends ctx.
+	if s.wroteAt.Before(s.deadline) && time.Now().After(s.deadline) {
 		s.Metrics.dropped.Inc()
 	}
 	return err
