@@ -1,0 +1,105 @@
+package events_test
+
+import (
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/stacktest"
+)
+
+func subscribeWebhook(c *stacktest.Client, name string, to *receiver, batchSize int, from int64) {
+	sink := map[string]any{"type": "webhook", "url": to.url, "batch_size": batchSize}
+	created := c.Post("/v1/subscriptions", map[string]any{"name": name, "sink": sink, "from_block": from, "paused": true}).Want(http.StatusCreated)
+	to.secret.Store(created.Field("secret"))
+	c.Post("/v1/subscriptions/"+name+"/resume", nil).Want(http.StatusOK)
+}
+
+func webhookLife(t *testing.T, d dev) {
+	const path = "/v1/subscriptions/audit"
+	first, second := newReceiver(t), newReceiver(t)
+	first.refusing.Store(true)
+	_, from := transfer(d.alice, "bob")
+	subscribeWebhook(d.alice, "audit", first, 0, from)
+
+	var shown *stacktest.Response
+	stacktest.Eventually(t, "it has failed twice", func() bool { shown = d.alice.Get(path); return number(shown.Field("failures")) >= 2 })
+	if shown.Field("state") != "failing" || shown.Field("lag_blocks") != "1" || !strings.Contains(shown.Field("last_error"), "418") || shown.Field("secret") != "" {
+		t.Errorf("while it is refused: %s", shown.Body)
+	}
+	first.refusing.Store(false)
+	first.want(t, "the webhook", fromBlocks(d.alice, from, from))
+	awaitDelivered(t, d.alice, "audit", from)
+	if shown = d.alice.Get(path); shown.Field("state") != "active" || shown.Field("lag_blocks") != "0" {
+		t.Errorf("once it is delivered: %s", shown.Body)
+	}
+
+	// The old receiver refuses, so that nothing moves even before the deliverer has heard of the pause.
+	first.refusing.Store(true)
+	cursor := d.alice.Post(path+"/pause", nil).Want(http.StatusOK).Field("cursor")
+	_, last := transfer(d.alice, "bob")
+	d.alice.Get("/v1/events/status")
+	second.secret.Store(d.alice.Post(path+"/secret", nil).Want(http.StatusOK).Field("secret"))
+	edited := d.alice.Do(http.MethodPatch, path, fmt.Sprintf(`{"sink":{"type":"webhook","url":%q},"filter":{"contract":["token"]}}`, second.url))
+	if edited.Want(http.StatusOK).Field("cursor") != cursor || edited.Field("state") != "paused" || edited.Field("lag_blocks") != "1" {
+		t.Errorf("edited while paused at %s: %s", cursor, edited.Body)
+	}
+	d.alice.Post(path+"/rewind", map[string]any{"from_block": from}).Want(http.StatusOK)
+	if second.reached(from) {
+		t.Error("it was delivered while paused")
+	}
+	d.alice.Post(path+"/resume", nil).Want(http.StatusOK)
+	second.want(t, "the rewound webhook", fromBlocks(d.alice, from, last))
+
+	d.alice.Do(http.MethodDelete, path, nil).Want(http.StatusNoContent)
+	d.alice.Get(path).Want(http.StatusNotFound)
+}
+
+func subscriptionAccess(t *testing.T, d dev) {
+	// All are paused, so nothing is ever sent or looked up.
+	const paused = `{"name":"mine","paused":true,"sink":{"type":"webhook","url":"https://hook.example/"}}`
+	d.alice.Post("/v1/subscriptions", paused, "Idempotency-Key", "once").Want(http.StatusCreated)
+	if again := d.alice.Post("/v1/subscriptions", paused, "Idempotency-Key", "once").Want(http.StatusCreated); again.Field("secret") != "" {
+		t.Errorf("a repeat shows the secret: %s", again.Body)
+	}
+	for body, code := range map[string]string{
+		`"name":"mine","sink":{"type":"webhook","url":"https://hook.example/"}`:           "subscription_exists",
+		`"name":"A.b","sink":{"type":"webhook","url":"https://hook.example/"}`:            "invalid_request",
+		`"name":"a","sink":{"type":"webhook","url":"https://hook.example/"},"cursor":"7"`: "invalid_cursor",
+		`"name":"a","sink":{"type":"webhook","url":"https://hook.example/"},"filters":{}`: "invalid_request",
+		`"name":"a","sink":{"type":"file"}`:                                               "operator_only",
+		`"name":"a","sink":{"type":"nats"}`:                                               "missing_role",
+		`"name":"a"`:                                                                      "invalid_request",
+	} {
+		if got := d.bob.Post("/v1/subscriptions", `{"paused":true,`+body+`}`); got.Field("code") != code {
+			t.Errorf("%s: got %s, want %s", body, got.Body, code)
+		}
+	}
+	for _, request := range []string{"GET ", "PATCH ", "DELETE ", "POST /pause", "POST /secret", "POST /rewind"} {
+		method, suffix, _ := strings.Cut(request, " ")
+		d.bob.Do(method, "/v1/subscriptions/mine"+suffix, nil).Want(http.StatusNotFound)
+	}
+	if bobs, admins := d.bob.Get("/v1/subscriptions"), d.admin.Get("/v1/subscriptions"); bobs.Field("items") != "[]" || admins.Field("items.0.owner") != "alice" {
+		t.Errorf("bob sees %s, and admin %s", bobs.Body, admins.Body)
+	}
+	readOnly := d.alice.Post("/v1/accounts/alice/keys", `{"read_only":true}`).Want(http.StatusCreated).Field("api_key")
+	stacktest.NewClient(t, d.URL, readOnly).Do(http.MethodDelete, "/v1/subscriptions/mine", nil).Want(http.StatusForbidden)
+	d.admin.Do(http.MethodDelete, "/v1/subscriptions/mine", nil).Want(http.StatusNoContent)
+}
+
+func embeddedNATS(t *testing.T, d dev) {
+	created := d.admin.Post("/v1/subscriptions", `{"name":"bus","sink":{"type":"nats"}}`).Want(http.StatusCreated)
+	_, from := transfer(d.alice, "bob")
+	deposit, last := transfer(d.alice, "exchange")
+	awaitDelivered(t, d.admin, "bus", last)
+	url := "nats://" + must(keyfile.ReadToken(filepath.Join(d.Dir, "nats", "token"))) + "@" + d.natsAddress
+	fromNATS(t, url, created.Field("stream"), "indenture.bus.all.>").want(t, "NATS", fromBlocks(d.admin, from, last))
+	picked := fromNATS(t, url, created.Field("stream"), "indenture.bus.contract.exchange").got
+	if want := fromBlocks(d.admin, last, last).ordered[1:2]; !slices.Equal(picked.ordered, want) {
+		t.Errorf("the exchange's subject holds %v, want only %s", picked, deposit)
+	}
+}
