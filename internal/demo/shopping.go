@@ -7,11 +7,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 const (
-	// Payments come in waves, between these rates a second.
-	slowest, fastest = 2.0, 9.0
+	// Rounds of payments come in waves, between these rates a second.
+	slowest, fastest = 1.0, 4.0
 	wave             = 50 * time.Second
 
 	seats             = 8
@@ -22,17 +24,22 @@ const (
 
 var memos = []string{"coffee", "rent", "train tickets", "books", "lunch", "thank you!", "déjeuner"}
 
-// pay has one shopper pay another, now and then more than it has.
+// pay has some shoppers each pay the next at the same time, now and then more than they have.
 func (c cast) pay(ctx context.Context) (time.Duration, error) {
+	var round errgroup.Group
 	order := rand.Perm(len(shoppers))
-	amount := hundredths(0.01 + 20*rand.Float64())
-	if rand.N(40) == 0 {
-		amount = "5000"
+	for i := range 1 + rand.N(len(shoppers)) {
+		from, to, amount := shoppers[order[i]], shoppers[order[(i+1)%len(order)]], hundredths(0.01+20*rand.Float64())
+		if rand.N(40) == 0 {
+			amount = "5000"
+		}
+		round.Go(func() error {
+			return send(ctx, c[from], action("token", "transfer", args{"to": to, "amount": amount, "symbol": cash, "memo": pick(memos)}))
+		})
 	}
 	phase := 2 * math.Pi * float64(time.Now().UnixNano()%int64(wave)) / float64(wave)
 	rate := slowest + (fastest-slowest)*(1+math.Sin(phase))/2
-	transfer := action("token", "transfer", args{"to": shoppers[order[1]], "amount": amount, "symbol": cash, "memo": pick(memos)})
-	return time.Duration(float64(time.Second) / rate), send(ctx, c[shoppers[order[0]]], transfer)
+	return time.Duration(float64(time.Second) / rate), round.Wait()
 }
 
 // bookSeat locks a seat for a guest, and commits or rolls back after a while. The lease ends a lock

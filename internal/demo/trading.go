@@ -20,7 +20,9 @@ const (
 
 	levels     = 3
 	levelStep  = 0.0004
-	levelValue = 40_000
+	levelValue = 40_000.0
+	// Now and then the book is thin and wide, and the follower refuses to pay what the leader has left.
+	thinOneIn, thinBy = 6, 5
 	// volatility is the spread of one step of the price, and pull the share of the way back to its anchor.
 	volatility = 0.0012
 	pull       = 0.005
@@ -74,9 +76,13 @@ func (q *quoter) requote(ctx context.Context) (time.Duration, error) {
 	}
 	q.price = cmp.Or(q.price, q.anchor)
 	q.price += pull*(q.anchor-q.price) + q.price*volatility*rand.NormFloat64()
+	value, step := levelValue, levelStep
+	if rand.N(thinOneIn) == 0 {
+		value, step = value/thinBy, step*thinBy
+	}
 	var orders []args
 	for level := 1.0; level <= levels; level++ {
-		size, offset := hundredths(levelValue/q.price), q.price*levelStep*level
+		size, offset := hundredths(value/q.price), q.price*step*level
 		orders = append(orders,
 			args{"market": q.name(), "side": "buy", "price": hundredths(q.price - offset), "size": size},
 			args{"market": q.name(), "side": "sell", "price": hundredths(q.price + offset), "size": size})

@@ -30,8 +30,8 @@ func (s scene) explorer(t *testing.T) {
 	p.see(".facts", "executed", "irreversible", deposit.Field("id"))
 	p.see(".tree > li > ul > .leaf", "event balance", `"70`)
 	p.see(".tree > li > ul > li", "exchange hears of token", "notification", "event deposit")
-	p.until(`[...document.querySelectorAll("tr")].some((row) => /balance:DORA:dora\s+"100[.0]*"\s+"70/.test(row.innerText))`)
-	p.see("tr", "balance:DORA:exchange", "absent")
+	p.until(`[...document.querySelectorAll("tr")].some((row) => /balance:DORA:dora\s+"100[.0]*"\s+→\s+"70/.test(row.innerText))`)
+	p.see("tr", "balance:DORA:exchange", "new", `"30`)
 	p.until(`document.querySelectorAll(".checks .good").length === 3`)
 
 	p.press("td a", "balance:DORA:dora")

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 const lineChars = 160;
 // Past this a value is plain text, since colouring costs an element a token.
 const colouredChars = 20_000;
-const token = /("(?:[^"\\]|\\.)*":?|-?\d[\d.eE+-]*|true|false|null)/;
+const token = /("(?:[^"\\]|\\.)*(?:":?)?|-?\d[\d.eE+-]*|true|false|null)/;
 // These would reorder or hide the text around them.
 const invisible = /[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/g;
 
@@ -20,7 +20,7 @@ function coloured(text) {
   if (text.length > colouredChars) return text;
   return text.split(token).map((part, i) => {
     if (i % 2 === 0) return part;
-    return h("span", { class: part.endsWith(":") ? "json-name" : part.startsWith('"') ? "json-string" : "json-literal" }, part);
+    return h("span", { class: part.endsWith('":') ? "json-name" : part.startsWith('"') ? "json-string" : "json-literal" }, part);
   });
 }
 

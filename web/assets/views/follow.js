@@ -88,14 +88,23 @@ const cents = (decimal) => (/^-?0\.00/.test(decimal) ? decimal : decimal.replace
 /** @param {string} decimal @param {string} quote */
 const exactly = (decimal, quote) => (cents(decimal) === decimal ? quote : `${amount(decimal)} ${quote}`);
 
+/**
+ * A quotient has many places. All are shown, the later ones faintly.
+ * @param {string} decimal
+ */
+function fine(decimal) {
+  const [, start, rest] = amount(decimal).match(/^(.*\.\d{4})(\d{3,})$/) ?? [null, amount(decimal)];
+  return [start, rest && h("small", { class: "muted" }, rest)];
+}
+
 /** @type {import("../ui/table.js").Columns<Api.Position>} */
 const positionColumns = [
   ["Market", (position) => [position.market, position.held && [" ", badge("held")]]],
   ["Size", (position) => amount(position.size), "number"],
-  ["Entry", (position) => amount(position.entry_price), "number"],
+  ["Entry", (position) => fine(position.entry_price), "number"],
   ["Mark", (position) => amount(position.mark_price), "number"],
   ["Unrealised", (position) => gain(position.unrealized_profit), "number"],
-  ["Carry", (position) => amount(position.carry), "number"],
+  ["Carry", (position) => fine(position.carry), "number"],
   ["Drift", (position) => amount(position.drift), "number"],
 ];
 
@@ -126,7 +135,7 @@ function holdings(shown) {
 }
 
 /** @param {string} size @param {string} price */
-const trade = (size, price) => (/[1-9]/.test(size) ? [amount(size), muted(" at "), amount(price)] : muted("–"));
+const trade = (size, price) => (/[1-9]/.test(size) ? [amount(size), muted(" at "), fine(price)] : muted("–"));
 
 /** @param {View} view @param {string} url @param {string} venue */
 function journal(view, url, venue) {

@@ -58,9 +58,9 @@ function charts(view) {
       { name: "Transactions a second", colour: "first", shape: "area", value: (point) => point.transactions },
       { name: "Failed", colour: "bad", shape: "line", value: (point) => point.refused },
     ]),
-    Latency: new Chart(view, "Execution time", (ms) => `${roughly(ms)} ms`, [
-      { name: "Median", colour: "first", shape: "line", value: (point) => point.median },
-      { name: "p99 of execution", colour: "second", shape: "line", value: (point) => point.p99 },
+    Latency: new Chart(view, "Execution time", (ms) => (ms ? duration(ms) : "0"), [
+      { name: "Median run", colour: "first", shape: "line", value: (point) => point.median },
+      { name: "p99", colour: "second", shape: "line", value: (point) => point.p99 },
     ]),
     Blocks: new Chart(view, "Blocks a second", roughly, [{ name: "Blocks a second", colour: "first", shape: "bars", value: (point) => point.blocks }]),
   };
@@ -111,6 +111,6 @@ export function overview(view) {
     h("div", { class: "charts" }, Object.entries(plots).map(([name, chart]) => card(name, chart.element))),
     columns(
       card(["Latest transactions", link("/transactions", "All")],
-        region(view, () => get("/v1/transactions", { limit: 7 }), ({ items }) => table(items, briefReceiptColumns, "No transactions yet."), true)),
+        region(view, () => get("/v1/transactions", { limit: 6 }), ({ items }) => table(items, briefReceiptColumns, "No transactions yet."), true)),
       h("div", { class: "stack" }, breakers(view), validators(view))));
 }

@@ -1,6 +1,7 @@
 // What a transaction did, or in a dry run would do.
 import { get, path } from "../lib/api.js";
 import { count } from "../lib/format.js";
+import { differences } from "../lib/json.js";
 import { h } from "../ui/dom.js";
 import { accountLink, badge, card, code, contractLink, empty, keyLink, muted, notice } from "../ui/parts.js";
 import { region } from "../ui/region.js";
@@ -52,14 +53,23 @@ function earlierValues(receipt, block) {
   }));
 }
 
+/** @param {unknown} before null for none, undefined where it was not looked up @param {unknown} after null for a deletion */
+function change(before, after) {
+  if (after === null) return h("div", { class: "change" }, badge("deleted"), before != null && value(before));
+  if (before == null) return h("div", { class: "change" }, badge(before === null ? "new" : "set"), value(after));
+  const parts = differences(before, after);
+  if (parts.length === 0) return h("div", { class: "change" }, badge("unchanged"), value(after));
+  /** @param {unknown} member */
+  const side = (member) => (member === undefined ? muted("absent") : value(member));
+  return parts.map((part) => h("div", { class: "change" }, part.steps.length > 0 && code(part.steps.join(".")), side(part.before), muted("→"), side(part.after)));
+}
+
 /** @param {Api.Write[]} writes @param {unknown[]} earlier */
 function changes(writes, earlier) {
-  const rows = writes.map((write, i) => ({ ...write, before: earlier[i] }));
-  return table(rows, [
+  return table(writes.map((write, i) => ({ ...write, before: earlier[i] })), [
     ["Contract", (row) => contractLink(row.contract)],
     ["Key", (row) => keyLink(row.contract, row.key), "wide"],
-    ["Before", (row) => (row.before === undefined ? muted("see its history") : row.before === null ? muted("absent") : value(row.before)), "wide"],
-    ["After", (row) => (row.value === null ? muted("deleted") : value(row.value)), "wide"],
+    ["Change", (row) => change(row.before, row.value), "wide"],
   ], "It changed no state.");
 }
 
