@@ -87,7 +87,7 @@ func mint(ctx context.Context, admin *ledgerclient.Client) error {
 		issue(maker, "1000000000", cash), issue(leader, "100000", cash),
 		issue("exchange", "25000", cash), // the admin's own deposit
 	}
-	for _, shopper := range shoppers {
+	for _, shopper := range append([]string{"admin"}, shoppers...) {
 		actions = append(actions, issue(shopper, "1000", cash))
 	}
 	for _, m := range markets {

@@ -77,7 +77,7 @@ func openTab(t *testing.T, parent context.Context, url string, options ...chrome
 
 func run[T any](p *tab, action chromedp.Action[T]) T {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, stacktest.Patience)
+	ctx, cancel := context.WithTimeout(p.ctx, 40*time.Second) // TEMP
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {

@@ -85,23 +85,40 @@ export function find(url, query) {
 }
 
 /**
- * The idempotency keys of writes whose outcome is unknown, so that trying again cannot do one twice.
+ * Returns a function that asks once, and again only after a failure.
+ * @param {string} url @returns {() => Promise<any>}
+ */
+export function getOnce(url) {
+  /** @type {Promise<any> | null} */
+  let answer = null;
+  return () => (answer ??= get(url).catch((error) => {
+    answer = null;
+    throw error;
+  }));
+}
+
+/** @param {string} method @param {string} url @param {unknown} [value] @param {Record<string, string>} [headers] @returns {Promise<any>} */
+export async function send(method, url, value, headers = {}) {
+  const answer = await readText(url, { method, body: JSON.stringify(value), headers: { "Content-Type": "application/json", ...headers } });
+  return answer ? parse(answer) : null;
+}
+
+/**
+ * The idempotency keys of requests whose outcome is unknown.
  * @type {Map<string, string>}
  */
 const unanswered = new Map();
 
-/** @param {string} method @param {string} url @param {unknown} [value] @returns {Promise<any>} */
-export async function send(method, url, value) {
-  const body = JSON.stringify(value);
-  const request = `${method} ${url} ${body}`;
+/**
+ * Posts what must not happen twice. Until an answer has come, the same request keeps its idempotency key.
+ * @param {string} url @param {unknown} value
+ */
+export async function postOnce(url, value) {
+  const request = `${url} ${JSON.stringify(value)}`;
   const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-  unanswered.set(request, key);
-  try {
-    const answer = await readText(url, { method, body, headers: { "Content-Type": "application/json", "Idempotency-Key": key } });
-    unanswered.delete(request);
-    return answer ? parse(answer) : null;
-  } catch (error) {
-    if (error instanceof Problem && !error.passing) unanswered.delete(request);
+  unanswered.delete(request);
+  return send("POST", url, value, { "Idempotency-Key": key }).catch((error) => {
+    if (error.passing) unanswered.set(request, key);
     throw error;
-  }
+  });
 }

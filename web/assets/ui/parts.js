@@ -57,7 +57,7 @@ export const commas = (items) => items.map((item, i) => [i > 0 && ", ", item]);
 export const ago = (time) => h("time", { datetime: time, title: time }, `${age(now() - Date.parse(time))} ago`);
 
 /** @param {string} time */
-export const moment = (time) => [h("time", { datetime: time }, time.replace("T", " ").replace("Z", " UTC")), " ", muted(ago(time))];
+export const moment = (time) => h("time", { datetime: time }, time.replace("T", " ").replace("Z", " UTC"));
 
 /** @param {{title: Child, trail?: Child, about?: Child, tools?: Child}} head @param {...Child} body */
 export function page({ title, trail, about, tools }, ...body) {

@@ -12,12 +12,12 @@ const changes = new EventTarget();
 export const reloadRegions = () => changes.dispatchEvent(new Event("reload"));
 
 /**
- * Rows must not move from under a reader who has selected text, or tabbed to a link.
+ * Rows must not move from under a reader who has selected text, or is about to follow a link.
  * @param {Element} element
  */
 function inUse(element) {
   const selection = getSelection();
-  return element.querySelector("a:focus-visible") !== null || (!!selection && !selection.isCollapsed && element.contains(selection.anchorNode));
+  return element.querySelector("a:focus-visible, a:hover") !== null || (!!selection && !selection.isCollapsed && element.contains(selection.anchorNode));
 }
 
 /**

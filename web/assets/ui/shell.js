@@ -29,7 +29,7 @@ export function applyTheme() {
 }
 
 function themePicker() {
-  const picker = select("theme", { "": "System theme", light: "Light", dark: "Dark" }, localStorage.getItem(themeName) ?? "");
+  const picker = select("theme", { "": "Auto theme", light: "Light", dark: "Dark" }, localStorage.getItem(themeName) ?? "");
   picker.ariaLabel = "Theme";
   picker.onchange = () => {
     localStorage.setItem(themeName, picker.value);
@@ -65,8 +65,8 @@ export function shell(me) {
       h("button", { class: "skip", onclick: () => main.querySelector("h1")?.focus() }, "Skip to content"),
       h("div", { class: "side" }, brand(),
         h("nav", { "aria-label": "Main" }, links, h("a", { href: "/docs" }, icon("M8 7l-5 5 5 5M16 7l5 5-5 5"), "API docs"))),
-      h("header", { class: "top" }, searchForm(),
-        h("div", { class: "tools" }, accountLink(me.account), me.read_only && badge("read_only"), themePicker(), h("button", { onclick: signOutEverywhere }, "Sign out"))),
+      h("header", { class: "top" }, searchForm(), themePicker(),
+        h("div", { class: "tools" }, accountLink(me.account), me.read_only && badge("read_only"), h("button", { onclick: signOutEverywhere }, "Sign out"))),
       main,
       h("div", { id: "toasts", role: "status" })),
     /** @param {string} path */

@@ -15,7 +15,6 @@ const transactionsPerPage = 100;
 const headerColumns = [
   ["Block", (header) => blockLink(header.block_num)],
   ["Id", (header) => shortHash(header.id)],
-  ["Log root", (header) => shortHash(header.root)],
   ["Transactions", (header) => count(header.size - header.first), "number"],
   ["Time", (header) => ago(header.block_time), "number"],
 ];

@@ -1,5 +1,5 @@
 // The form that calls a contract's action.
-import { Problem, get, path, send } from "../lib/api.js";
+import { Problem, get, getOnce, path, postOnce, send } from "../lib/api.js";
 import { words } from "../lib/format.js";
 import { h, show } from "../ui/dom.js";
 import { once, writesOnly } from "../ui/form.js";
@@ -10,33 +10,39 @@ import { jsonBlock } from "../ui/value.js";
 import { contractPage } from "./contracts.js";
 import { effects } from "./receipt.js";
 
-/** @param {View} view @param {Api.Receipt} receipt */
-function dryRun(view, receipt) {
-  const good = receipt.status === "executed";
-  return [notice(good ? "good" : "warn", `Dry run: it would be ${good ? "executed" : "refused"}. Nothing was stored.`), effects(view, receipt, null)];
-}
-
 /** @param {View} view @param {Api.Receipt | Api.Pending} answer */
 function sent(view, answer) {
   if (answer.status === "pending") return notice("warn", h("span", {}, "Stored as ", transactionLink(answer.id), `, and still waiting: ${words(answer.reason)}.`));
   return [
     notice(answer.status === "executed" ? "good" : "warn", h("span", {}, "Transaction ", transactionLink(answer.id), " is in block ", blockLink(answer.block_num), "."), badge(answer.status)),
-    effects(view, answer, get(path`/v1/blocks/${answer.block_num}`)),
+    effects(view, answer, getOnce(path`/v1/blocks/${answer.block_num}`)),
   ];
 }
 
-/** @param {View} view @param {string} route @param {string} target what follows the route in the URL @param {unknown} args */
-async function run(view, route, target, args) {
-  try {
-    const answer = await send("POST", `/v1/${route}/${target}`, args);
-    if (route === "queries") return card(["Result", muted(["as of block ", blockLink(answer.block_num)])], jsonBlock(answer.result));
-    return route === "calls" ? sent(view, answer) : dryRun(view, answer);
-  } catch (error) {
-    if (route !== "calls" || !(error instanceof Problem)) throw error;
-    if (error.receipt) return sent(view, await get(path`/v1/transactions/${error.receipt.id}`));
-    return failure(error, error.passing && "It may have gone through. Sending the same again from this page cannot do it twice.");
-  }
-}
+/**
+ * What each button does. The target is the part of the URL that names the action.
+ * @type {Record<string, (view: View, target: string, args: unknown) => Promise<Child>>}
+ */
+const verbs = {
+  async query(_, target, args) {
+    const { result, block_num } = await send("POST", `/v1/queries/${target}`, args);
+    return card(["Result", muted(["as of block ", blockLink(block_num)])], jsonBlock(result));
+  },
+  async dryRun(view, target, args) {
+    const receipt = await send("POST", `/v1/dry-runs/${target}`, args);
+    const good = receipt.status === "executed";
+    return [notice(good ? "good" : "warn", `Dry run: it would be ${good ? "executed" : "refused"}. Nothing was stored.`), effects(view, receipt, null)];
+  },
+  async send(view, target, args) {
+    try {
+      return sent(view, await postOnce(`/v1/calls/${target}`, args));
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (error.receipt) return sent(view, await get(path`/v1/transactions/${error.receipt.id}`));
+      return failure(error, error.passing && "It may have gone through. Sending the same again, without reloading, cannot do it twice.");
+    }
+  },
+};
 
 /** @param {View} view @param {Api.Contract} contract @param {string} name @param {Api.Action} action */
 function actionForm(view, contract, name, action) {
@@ -44,8 +50,8 @@ function actionForm(view, contract, name, action) {
   const outcome = h("div", { class: "stack outcome", "aria-live": "polite" });
   // Enter presses the first button, which stores nothing.
   const buttons = action.query
-    ? h("button", { class: "primary", value: "queries" }, "Run query")
-    : [h("button", { value: "dry-runs" }, "Dry run"), h("button", { class: "primary", value: "calls", ...writesOnly(view.me) }, `Send as ${view.me.account}`)];
+    ? h("button", { class: "primary", value: "query" }, "Run query")
+    : [h("button", { value: "dryRun" }, "Dry run"), h("button", { class: "primary", value: "send", ...writesOnly(view.me) }, `Send as ${view.me.account}`)];
   const form = h("form", { class: "padded stack" },
     action.description && h("p", { class: "muted" }, action.description), h("div", { class: "fields" }, args.element), h("div", { class: "tools" }, buttons));
   // The version keeps a form made from one ABI from calling the next.
@@ -53,7 +59,7 @@ function actionForm(view, contract, name, action) {
   form.onsubmit = once(form, async ({ submitter }) => {
     show(outcome, loading());
     try {
-      show(outcome, await run(view, submitter?.getAttribute("value") ?? "dry-runs", target, args.read()));
+      show(outcome, await verbs[submitter?.getAttribute("value") ?? "dryRun"](view, target, args.read()));
     } catch (error) {
       show(outcome, failure(error));
     }

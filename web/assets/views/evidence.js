@@ -22,13 +22,13 @@ function checks(proof, { size, sameReceipt, included, byExecutor, cosigners }) {
     cosigners.length > 0 && h("li", {}, verdict(true), h("span", {}, "Cosigned by ", commas(cosigners.map(accountLink)), ".")));
 }
 
-/** @param {View} view @param {Api.Receipt} receipt @param {Promise<Api.Block>} block */
+/** @param {View} view @param {Api.Receipt} receipt @param {() => Promise<Api.Block>} block */
 export function evidence(view, receipt, block) {
   /** @type {() => Promise<[Api.Proof, Api.Ledger]>} */
   const load = () => Promise.all([get(path`/v1/transactions/${receipt.id}/proof`), get("/v1/ledger")]);
 
   async function loadVotes() {
-    const { votes } = await block;
+    const { votes } = await block();
     if (!votes?.length) return [];
     return canVerify ? checkVotes(votes, ...await load()) : null;
   }

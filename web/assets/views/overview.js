@@ -7,13 +7,13 @@ import { either, repeat } from "../lib/wait.js";
 import { Chart } from "../ui/chart.js";
 import { h, patch } from "../ui/dom.js";
 import { badge, blockLink, card, columns, failure, link, page, tile } from "../ui/parts.js";
-import { region } from "../ui/region.js";
+import { liveMs, region } from "../ui/region.js";
 import { table } from "../ui/table.js";
 import { breakers, validators } from "./health.js";
 import { briefReceiptColumns } from "./transactions.js";
 
 const recentMs = 10_000;
-const redrawMs = 1000;
+const redrawMs = 500;
 // The most history that the charts start with.
 const maxReplayedBlocks = 1000;
 const maxReplayedTransactions = 50_000;
@@ -103,7 +103,7 @@ export function overview(view) {
     patch(status, badge(typeof state === "string" ? state : "offline"));
     patch(trouble, typeof state !== "string" && failure(state));
   }
-  repeat(redrawMs, view.signal, () => watch(view.signal, draw, showState).catch(showState));
+  repeat(liveMs, view.signal, () => watch(view.signal, draw, showState).catch(showState));
 
   return page({ title: "Overview", tools: status },
     trouble,

@@ -73,12 +73,12 @@ function changes(writes, earlier) {
   ], "It changed no state.");
 }
 
-/** @param {View} view @param {Api.Receipt} receipt @param {Promise<Api.Block> | null} block */
+/** @param {View} view @param {Api.Receipt} receipt @param {(() => Promise<Api.Block>) | null} block null for a dry run */
 export function effects(view, receipt, block) {
   const { error, writes } = receipt;
   return [
     error && notice("bad", h("span", {}, error.contract && [contractLink(error.contract), ": "], error.message, " ", code(error.code))),
     card("Actions and events", actionTree(receipt.actions)),
-    card(["State changes", muted(count(writes.length))], region(view, async () => earlierValues(receipt, await block), (earlier) => changes(writes, earlier))),
+    card(["State changes", muted(count(writes.length))], region(view, async () => earlierValues(receipt, block && await block()), (earlier) => changes(writes, earlier))),
   ];
 }

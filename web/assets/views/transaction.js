@@ -53,19 +53,8 @@ function details(view, receipt) {
 
 /** @param {View} view @param {string} id */
 export function transaction(view, id) {
-  const body = h("div");
-  const load = () => get(path`/v1/transactions/${id}`);
   /** @param {Api.Receipt | Api.Pending} found */
-  function render(found) {
-    if (found.status !== "pending") return details(view, found);
-    const waiting = new AbortController();
-    repeat(liveMs, either(view.signal, waiting.signal), async () => {
-      const latest = await load().catch(() => found);
-      if (latest.status !== "pending") waiting.abort();
-      show(body, latest.status === "pending" ? pendingDetails(latest) : h("div", { class: "stack" }, details(view, latest)));
-    });
-    return pendingDetails(found);
-  }
-  show(body, region(view, load, render));
-  return page({ title: `Transaction ${id.slice(0, 10)}`, trail: link("/transactions", "Transactions") }, body);
+  const render = (found) => (found.status === "pending" ? pendingDetails(found) : details(view, found));
+  return page({ title: `Transaction ${id.slice(0, 10)}`, trail: link("/transactions", "Transactions") },
+    region(view, () => get(path`/v1/transactions/${id}`), render, (found) => found.status === "pending"));
 }
