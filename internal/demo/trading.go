@@ -21,6 +21,8 @@ const (
 	levels     = 3
 	levelStep  = 0.0004
 	levelValue = 40_000.0
+	// The last level is deep enough for every exit.
+	backstopValue = 500_000
 	// Now and then the book is thin and wide, and the follower refuses to pay what the leader has left.
 	thinOneIn, thinBy = 6, 5
 	// volatility is the spread of one step of the price, and pull the share of the way back to its anchor.
@@ -82,6 +84,9 @@ func (q *quoter) requote(ctx context.Context) (time.Duration, error) {
 	}
 	var orders []args
 	for level := 1.0; level <= levels; level++ {
+		if level == levels {
+			value = backstopValue
+		}
 		size, offset := hundredths(value/q.price), q.price*step*level
 		orders = append(orders,
 			args{"market": q.name(), "side": "buy", "price": hundredths(q.price - offset), "size": size},

@@ -2,6 +2,7 @@ package dashboard_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -77,7 +78,7 @@ func openTab(t *testing.T, parent context.Context, url string, options ...chrome
 
 func run[T any](p *tab, action chromedp.Action[T]) T {
 	p.t.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, 40*time.Second) // TEMP
+	ctx, cancel := context.WithTimeout(p.ctx, stacktest.Patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -120,7 +121,7 @@ func (p *tab) until(condition string, values ...any) {
 			}
 			select {
 			case <-ctx.Done():
-				return chromedp.Void{}, fmt.Errorf("never true: %s (%w)", expression, err)
+				return chromedp.Void{}, errors.Join(fmt.Errorf("never true: %s", expression), err)
 			case <-ticker.C:
 			}
 		}

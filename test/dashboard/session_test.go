@@ -31,7 +31,7 @@ func (s scene) signIn(t *testing.T) {
 	second.see("h1", "Sign in")
 
 	second.fill("key", "ind1_admin_wrong\r")
-	second.see("[role=alert]", "unauthenticated")
+	second.see("[role=alert]", "not valid")
 	second.fill("key", "clé\r")
 	second.see("[role=alert]", "ASCII")
 	second.fill("key", " Bearer "+s.Admin.Key+" \r")
@@ -51,17 +51,13 @@ func (s scene) revokedKey(t *testing.T) {
 
 	p.visit("/blocks")
 	reader.Do(http.MethodDelete, "/v1/accounts/reader/keys/"+added.Field("key_id"), nil).Want(http.StatusOK)
-	p.see("main", "Sign in", "unauthenticated")
+	p.see("main", "Sign in", "not valid")
 }
 
 func (s scene) apiDocs(t *testing.T) {
-	p := newTab(t, s.browser, s.URL)
-	p.do(chromedp.Navigate(s.URL + "/docs#/Ledger/whoami"))
-	p.press("button.authorize", "Authorize")
-	p.until(`((field) => (field?.focus(), field))(document.querySelector(".auth-container input"))`)
-	p.keys(s.Admin.Key)
-	p.press(".auth-container button", "Authorize")
-	p.press(".auth-container button", "Close")
+	p := signedIn(t, s.browser, s.Admin)
+	p.press("nav a", "API docs")
+	p.press("#operations-Ledger-whoami button", "/whoami")
 	p.press("#operations-Ledger-whoami button", "Execute")
 	p.see(".live-responses-table", "200", `"account": "admin"`)
 	p.wantOnlyOwnOrigin()

@@ -76,7 +76,7 @@ func (s scene) everyView(t *testing.T) {
 		{"/contracts/*/logs", "/contracts/token/logs", "Output"},
 		{"/events", "/events?contract=exchange", "exchange · "},
 		{"/subscriptions", "/subscriptions", "Add webhook"},
-		{"/locks", "/locks", "demo.seat-"},
+		{"/locks", "/locks?prefix=demo.", "demo.order-"},
 		{"/coordinations", "/coordinations", "demo.ben"},
 		{"/follows", "/follows", "demo.leader"},
 	}

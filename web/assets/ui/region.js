@@ -1,6 +1,7 @@
 // A part of a view that loads its own data, and has a loading and an error state.
+import { Problem } from "../lib/api.js";
 import { repeat } from "../lib/wait.js";
-import { h, patch } from "./dom.js";
+import { h, patch, show } from "./dom.js";
 import { failure, loading } from "./parts.js";
 
 /** How often a live region asks again. */
@@ -21,7 +22,7 @@ function inUse(element) {
 }
 
 /**
- * What render returns is patched into place, so in a live region it holds no region, chart or form.
+ * While it is live, what render returns is patched into place, and so holds no region, chart or form.
  * @template Data
  * @param {View} view @param {() => Promise<Data>} load @param {(data: Data) => Child} render
  * @param {boolean | ((data: Data) => boolean)} [live] whether to keep it fresh
@@ -39,18 +40,18 @@ export function region({ signal }, load, render, live = false) {
       if (turn !== newest || signal.aborted) return;
       settled = !(typeof live === "function" ? live(data) : live);
       patch(trouble);
-      if (content.querySelector(":scope > .loading")) patch(content);
-      if (!inUse(content) || settled) patch(content, render(data));
+      if (settled) show(content, render(data));
+      else if (!inUse(content)) patch(content, render(data));
     } catch (error) {
       if (turn !== newest) return;
-      settled = !live;
+      settled = !live || (error instanceof Problem && !error.passing);
       content.querySelector(":scope > .loading")?.remove();
       patch(trouble, failure(error, h("button", { onclick: refresh }, "Try again")));
     }
   }
 
   if (live) {
-    changes.addEventListener("reload", refresh, { signal });
+    changes.addEventListener("reload", () => settled || refresh(), { signal });
     repeat(liveMs, signal, () => settled || refresh());
   } else {
     refresh();

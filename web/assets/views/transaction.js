@@ -1,10 +1,9 @@
 // One transaction.
-import { get, path } from "../lib/api.js";
+import { get, getOnce, path } from "../lib/api.js";
 import { count, duration, words } from "../lib/format.js";
-import { either, repeat } from "../lib/wait.js";
-import { h, show } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
 import { accountLink, badge, blockLink, card, code, contractLink, facts, link, moment, muted, page } from "../ui/parts.js";
-import { liveMs, region } from "../ui/region.js";
+import { region } from "../ui/region.js";
 import { value } from "../ui/value.js";
 import { finality } from "./blocks.js";
 import { evidence } from "./evidence.js";
@@ -35,7 +34,7 @@ function pendingDetails(waiting) {
 
 /** @param {View} view @param {Api.Receipt} receipt */
 function details(view, receipt) {
-  const block = get(path`/v1/blocks/${receipt.block_num}`);
+  const block = getOnce(path`/v1/blocks/${receipt.block_num}`);
   return [
     card("", facts({
       Status: h("div", { class: "tools" }, badge(receipt.status), finality(view, receipt.block_num)),
