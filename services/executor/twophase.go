@@ -17,9 +17,11 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/twophase"
 )
 
-// lockRoutes adds the routes and the metrics of locks, and those of coordinations. A replica has no coordinator.
+// lockRoutes adds the routes of locks and coordinations. A replica has no coordinator.
 func lockRoutes(router chi.Router, env service.Env, server *rest.Server, coordinations *coordinator.Coordinator) {
-	env.Metrics.MustRegister(lockview.Metrics{Store: server.Chain.Store, Now: env.Now})
+	if coordinations != nil {
+		env.Metrics.MustRegister(lockview.Metrics{Store: server.Chain.Store, Now: env.Now}) // so that a lock alerts once
+	}
 	parts := twophase.Parts{Store: server.Chain.Store, Coordinator: coordinations, Send: server.Send, Now: env.Now}
 	twophase.Routes(router.With(auth.Require(server.Keys)), parts)
 }

@@ -76,11 +76,24 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 	if v.config.LedgerID = cmp.Or(strings.ToLower(strings.TrimSpace(config.LedgerID)), stored); err == nil && v.config.LedgerID == "" && config.ServiceToken == "" {
 		err = errors.New("name the ledger with --ledger-id: GET /v1/ledger shows it")
 	}
+	if err == nil {
+		err = v.checkOwnDatabase(ctx)
+	}
 	if err != nil {
 		v.store.Close()
 		return nil, err
 	}
 	return v, nil
+}
+
+// checkOwnDatabase keeps a validator from standing by for an executor, whose lease it would take and
+// never use. Only an executor leaves its address there.
+func (v *Validator) checkOwnDatabase(ctx context.Context) error {
+	lease, err := v.holdLease(ctx)
+	if err == nil && !lease.Held && lease.URL != "" {
+		return fmt.Errorf("the executor at %s is using this database; a validator needs a database of its own", lease.URL)
+	}
+	return err
 }
 
 func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) error {
@@ -130,6 +143,9 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 		}
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
-	v.door.serve(ctx, readRoutes(&rest.Server{Chain: followed, Keys: keys, Term: ctx}))
+	server := &rest.Server{Chain: followed, Keys: keys, Term: ctx}
+	router := readRoutes(server)
+	lockRoutes(router, env, server, nil)
+	v.door.serve(ctx, router)
 	return tasks.Wait()
 }
