@@ -1,0 +1,134 @@
+package engine_test
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+)
+
+func TestAPendingTransactionSurvivesTheTermAndRunsOnce(t *testing.T) {
+	r, h := newRig(t), newHalt()
+	job := r.send(r.do("a", func(c *contract.Context) error {
+		h.pass(c)
+		c.Put(key("x"), get(c, "x")+1)
+		return c.Ctx.Err()
+	}))
+	r.await("the halt", h.reached)
+	r.must(r.Park(t.Context(), patience, job))
+	_ = r.stop()
+
+	r.start()
+	if restored := r.Find(job.ID); restored != nil {
+		r.want(restored, ledger.StatusExecuted)
+	}
+	r.wantStored("x", "1")
+	if parked, err := r.chain.Store.Parked(t.Context()); err != nil || len(parked) != 0 {
+		t.Errorf("%d are still stored as pending (%v)", len(parked), err)
+	}
+}
+
+func TestADeposedExecutorCannotCommit(t *testing.T) {
+	r := newRig(t)
+	old, stopOld := r.Engine, r.stop
+	r.start()
+	job := r.job(r.do("a", func(c *contract.Context) error { c.Put(key("x"), 1); return nil }))
+	old.Submit(job)
+	old.Await(t.Context(), job)
+	if err := stopOld(); job.Outcome() != nil || err == nil || !strings.Contains(err.Error(), "taken over") {
+		t.Errorf("the old term ended with %v, and its transaction with %+v", err, job.Outcome())
+	}
+	r.wantStored("x", "")
+	r.set(map[string]int{"x": 2})
+}
+
+func TestPostgresRefusesToOverwriteARowThatWasNotRead(t *testing.T) {
+	r, h := newRig(t), newHalt()
+	r.set(map[string]int{"x": 1})
+	job := r.during(h, func() {
+		_, err := r.chain.Store.Pool.Exec(t.Context(), "UPDATE state SET position = position + 100 WHERE key = 'x'")
+		r.must(err)
+	}, r.do("a", func(c *contract.Context) error {
+		c.Put(key("x"), get(c, "x")+1)
+		h.pass(c)
+		return nil
+	}))
+	r.Await(t.Context(), job)
+	if err := r.stop(); job.Outcome() != nil || err == nil || !strings.Contains(err.Error(), "not the version that was read") {
+		t.Errorf("the term ended with %v, and the transaction with %+v", err, job.Outcome())
+	}
+}
+
+func TestBlockTimeHoldsWhenTheClockStepsBack(t *testing.T) {
+	r := newRig(t)
+	r.set(map[string]int{"x": 1})
+	before := r.chain.Tip().Head.Time
+	r.ahead.Store(int64(-time.Hour))
+	_ = r.stop()
+	r.start()
+	r.set(map[string]int{"x": 2})
+	if after := r.chain.Tip().Head.Time; after.Before(before) {
+		t.Errorf("block time went from %s to %s", before, after)
+	}
+}
+
+// openBreaker makes the contract "a" fail once, which is enough in these tests.
+func openBreaker(t *testing.T) *rig {
+	r := newRig(t, func(c *engine.Config) { c.Breaker.MaxFailures = 1 })
+	r.want(r.send(r.do("a", func(*contract.Context) error { return &contract.Failure{Code: "broken", Fatal: true} })), ledger.StatusAborted)
+	return r
+}
+
+func TestAWaitingTransactionExpiresWithAReceipt(t *testing.T) {
+	r := openBreaker(t)
+	job := r.send(r.do("a", func(*contract.Context) error { return errors.New("an open breaker let a call through") }))
+	r.Await(t.Context(), job)
+	if pending := r.Describe(job); pending.Reason != "breaker_open" || pending.Attempts != 0 {
+		t.Fatalf("it is pending as %+v", pending)
+	}
+	r.ahead.Store(int64(ledger.DefaultLifetime + time.Minute))
+	if cause := r.want(job, ledger.StatusAborted).Error; cause.Code != "expired" {
+		t.Errorf("it was aborted with %v", cause)
+	}
+}
+
+func TestAFullContractLeavesRoomForOthers(t *testing.T) {
+	r := openBreaker(t)
+	action, jobs := r.do("a", nil), make([]*engine.Job, engine.MaxPendingPerContract+1)
+	for i := range jobs {
+		jobs[i] = r.job(action)
+	}
+	refusals := r.Submit(jobs...)
+	if last := len(jobs) - 1; len(refusals) == 0 || refusals[last-1] != nil || problem.StatusOf(refusals[last]) != http.StatusTooManyRequests {
+		t.Fatalf("want only the last refused with 429, got %v", errors.Join(refusals...))
+	}
+	r.want(r.send(r.do("b", func(*contract.Context) error { return nil })), ledger.StatusExecuted)
+}
+
+func TestACallThatHangsInARunHoldsUpNoOther(t *testing.T) {
+	r := newRig(t)
+	r.set(map[string]int{"x": 0})
+	var jobs []*engine.Job
+	for i := range 40 {
+		jobs = append(jobs, r.job(r.do("a", func(c *contract.Context) error {
+			if i == 20 {
+				<-c.Ctx.Done()
+			}
+			c.Put(key("x"), get(c, "x")+1)
+			return c.Ctx.Err()
+		})))
+	}
+	r.Submit(jobs...)
+	for i, job := range jobs {
+		if i != 20 {
+			r.want(job, ledger.StatusExecuted)
+		}
+	}
+	r.wantStored("x", "39")
+}
