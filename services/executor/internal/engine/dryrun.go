@@ -27,7 +27,7 @@ func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledge
 	defer view.Close()
 	request.Seed = request.ID // the real seed would tell a sender what it will draw
 	attempt := e.parts.Interpreter.Attempt(view, request, e.clock.now())
-	err := attempt.Finish(ctx, gated{Engine: e})
+	err := attempt.Finish(ctx, gated{e, &run{}})
 
 	var blamed string
 	if stopped, ok := errors.AsType[*interpret.Stopped](err); ok {

@@ -22,16 +22,16 @@ type gate struct {
 // gated is the containers behind their breakers. It implements contract.Runner.
 type gated struct {
 	*Engine
-	alone bool
+	owner *run
 }
 
 func (g gated) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	admitted, onTrial := g.enter(target.Name, len(run.Calls))
+	admitted, onTrial := g.enter(g.owner, target.Name, len(run.Calls))
 	if !admitted {
 		return errBreakerOpen
 	}
 	watched := &watchedSession{Session: run.Session}
-	run.Session, run.Alone = watched, g.alone
+	run.Session, run.Alone = watched, g.owner.alone
 	err := g.parts.Containers.Run(ctx, target, run)
 
 	failure, _ := errors.AsType[*contract.Failure](err)
@@ -40,7 +40,7 @@ func (g gated) Run(ctx context.Context, target *ledger.Contract, run contract.Ru
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if watched.succeeded {
+	if g.owner.calling = false; watched.succeeded {
 		g.gate(target.Name).Succeed(onTrial)
 	}
 	if failure != nil {
@@ -73,14 +73,16 @@ func (e *Engine) gate(name string) *gate {
 	return e.gates[name]
 }
 
-func (e *Engine) enter(name string, calls int) (admitted, onTrial bool) {
+func (e *Engine) enter(r *run, name string, calls int) (admitted, onTrial bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	g, now := e.gate(name), time.Now()
 	if calls > 1 && g.State(now) != breaker.Closed {
 		return false, false // a trial is one call
 	}
-	return g.Enter(now)
+	admitted, onTrial = g.Enter(now)
+	r.calling, r.seenAt = admitted, now
+	return admitted, onTrial
 }
 
 func (e *Engine) countFailure(name string, failure *contract.Failure, onTrial bool) {

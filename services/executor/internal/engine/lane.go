@@ -7,9 +7,9 @@ import (
 )
 
 const (
-	// A run is sized to take about runDuration: long enough to spread the cost of a round trip, and
-	// short enough that nobody minds being in it.
-	runDuration = 25 * time.Millisecond
+	// A run is sized to take about runDuration: long enough to spread the cost of a round trip,
+	// on a busy machine too, and short enough that nobody minds being in it.
+	runDuration = 100 * time.Millisecond
 	maxRunJobs  = 512
 	maxRunBytes = 4 << 20
 

@@ -29,6 +29,7 @@ type run struct {
 	left        int // jobs that it has yet to hand back
 	claims      []claim
 	paced       bool
+	calling     bool // it waits for a container
 	voting      bool
 	seen        int64 // progress, as of seenAt
 	seenAt      time.Time
@@ -126,7 +127,7 @@ func (e *Engine) begin(r *run, view *state.Snapshot, now time.Time) []trial {
 		return nil
 	}
 	started, ready := time.Now(), 0
-	err := interpret.NewRun(attempts).Start(r.ctx, gated{e, r.alone}, r.expected, func(index int) {
+	err := interpret.NewRun(attempts).Start(r.ctx, gated{e, r}, r.expected, func(index int) {
 		ready = index + 1
 		r.progress.Add(1)
 	})
@@ -148,7 +149,7 @@ func (e *Engine) begin(r *run, view *state.Snapshot, now time.Time) []trial {
 // complete runs what a job has left after its first call.
 func (e *Engine) complete(r *run, t *trial) {
 	if t.err == nil {
-		t.err = t.attempt.Finish(r.ctx, gated{e, r.alone})
+		t.err = t.attempt.Finish(r.ctx, gated{e, r})
 		r.progress.Add(1)
 	}
 }

@@ -92,10 +92,10 @@ func (e *Engine) cutOverdue(now time.Time) {
 		switch progress := r.progress.Load(); {
 		case progress != r.seen:
 			r.seen, r.seenAt = progress, now
-		case r.voting || now.Sub(r.seenAt) < max(minOverdue, 4*r.lane.perCall):
-		case r.left > 1:
+		case r.voting || now.Sub(r.seenAt) < max(minOverdue, 4*r.lane.perCall*time.Duration(min(r.left, r.lane.runSize()))):
+		case r.calling && r.left > 1:
 			r.cancel()
-		case r.reservation == nil:
+		case r.calling && r.reservation == nil:
 			r.standAside()
 		case r.paced:
 			r.paced = false
