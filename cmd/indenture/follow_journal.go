@@ -34,6 +34,7 @@ type FollowJournalCmd struct {
 	Order      string `enum:"asc,desc" default:"desc" help:"desc for the newest first, or asc."`
 	CSV        bool   `name:"csv" xor:"form" help:"Print all of it as CSV, oldest first."`
 	Watch      bool   `xor:"form" help:"Print new records as they come."`
+	Cursor     string `placeholder:"NUM" help:"Go on from this record. With --watch, 0 begins with the first."`
 }
 
 // Run implements the command.
@@ -45,7 +46,7 @@ func (c *FollowJournalCmd) Run(ctx context.Context) error {
 		case c.Watch:
 			return c.watch(ctx, s)
 		}
-		return table[api.JournalRecord]{route("follows", c.ID, "journal"), url.Values{"order": {c.Order}}, journalHeader, journalRow}.printWith(ctx, s, c.Output, c.Listing)
+		return table[api.JournalRecord]{route("follows", c.ID, "journal"), url.Values{"order": {c.Order}, "cursor": {c.Cursor}}, journalHeader, journalRow}.printWith(ctx, s, c.Output, c.Listing)
 	})
 }
 
@@ -60,7 +61,7 @@ func (c *FollowJournalCmd) export(ctx context.Context, s *Session) error {
 
 // watch rides out outages once it has begun, and goes on after the last record that it printed.
 func (c *FollowJournalCmd) watch(ctx context.Context, s *Session) error {
-	for cursor := ""; ctx.Err() == nil; {
+	for cursor := c.Cursor; ctx.Err() == nil; {
 		response, err := s.Ledger.Open(ctx, http.MethodGet, route("follows", c.ID, "journal", "stream")+"?cursor="+url.QueryEscape(cursor), nil, nil)
 		if err == nil {
 			err = c.printEvents(response.Body, &cursor)

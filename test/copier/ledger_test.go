@@ -185,6 +185,11 @@ func worksFromTheCommandLine(t *testing.T, m *market) {
 	contains(t, run("journal", id, "--csv"), "num,time,", ",paper,")
 	contains(t, run("show", id), "1 copied", m.name)
 	contains(t, run("equity", id), "EQUITY")
+	watch := (&stacktest.Process{Name: "watch", Env: m.stack.Env,
+		Args: []string{stacktest.Binary(t), "follow", "journal", id, "--watch", "--cursor", "0", "--url", m.stack.URL, "--api-key", owner.Key}}).Start(t)
+	m.place(m.leader, "buy", "30", "100")
+	watch.AwaitLog("6 at 100")
+	contains(t, watch.Log(), "2 at 100")
 	contains(t, run("pause", id), "paper and paused")
 	contains(t, run("stop", id), "paper and stopped")
 	contains(t, run("list"), id, "stopped")
