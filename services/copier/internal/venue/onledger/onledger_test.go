@@ -3,6 +3,10 @@ package onledger_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -23,7 +27,7 @@ func TestVenue(t *testing.T) {
 	stack.Admin.Post("/v1/accounts", object{"name": "agent", "public_key": keyfile.Public(key)}).Want(http.StatusCreated)
 	v, worlds := onledger.New(stack.Admin.Ledger(), "agent", key, time.Now), 0
 
-	venuetest.Run(t, func(t *testing.T) venuetest.World {
+	open := func(t *testing.T) venuetest.World {
 		worlds++
 		maker := stacktest.NewClient(t, stack.URL, stack.Admin.Key)
 		base, quote := fmt.Sprint("GOLD", worlds), fmt.Sprint("USD", worlds)
@@ -52,6 +56,33 @@ func TestVenue(t *testing.T) {
 			LeaderBuys: func(size string) {
 				leader.Call("exchange", "place", object{"market": market, "side": "buy", "price": "100", "size": size}).Want(http.StatusOK)
 			},
+		}
+	}
+	venuetest.Run(t, open)
+
+	t.Run("a fill waits until its block is irreversible", func(t *testing.T) {
+		world := open(t)
+		world.Offer("9")
+		world.LeaderBuys("1")
+		before := stack.Admin.Get("/v1/ledger").Field("irreversible")
+		world.LeaderBuys("2")
+		// The proxy stands for validators who have yet to cosign the newest block.
+		var cosigned atomic.Bool
+		target, _ := url.Parse(stack.URL)
+		proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/v1/ledger" && !cosigned.Load() {
+				fmt.Fprintf(w, `{"irreversible":%s}`, before)
+				return
+			}
+			httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+		}))
+		defer proxy.Close()
+		feed := onledger.New(stack.Admin.At(proxy.URL).Ledger(), "agent", key, time.Now).Watch(world.Leader)
+		for _, want := range []int{1, 2} {
+			if reply, err := feed.Poll(t.Context(), time.Time{}); err != nil || len(reply.Fills) != want {
+				t.Errorf("got %d fills, want %d: %v", len(reply.Fills), want, err)
+			}
+			cosigned.Store(true)
 		}
 	})
 }

@@ -1,0 +1,13 @@
+//go:build full
+
+package copier_test
+
+import (
+	"testing"
+
+	"github.com/indenture/indenture/internal/stacktest"
+)
+
+func TestCopiesOnALedgerWithValidators(t *testing.T) {
+	copiesInProportion(t, openMarket(t, stacktest.Dev(t, stacktest.WithArgs("--validators", "4", "--copier-sample-interval", "100ms")), "guarded"))
+}
