@@ -4,8 +4,8 @@ package failures
 
 import (
 	"net/http"
+	"os/exec"
 	"testing"
-	"time"
 
 	"github.com/indenture/indenture/internal/needs"
 	"github.com/indenture/indenture/internal/stacktest"
@@ -30,10 +30,12 @@ func TestWithTheDefaultSettings(t *testing.T) {
 			w.aborts("deaf", "hang_up", "{}", usedUp, "connection_lost")
 			w.want("tries", w.logged("deaf", "connection_lost", 3), 3)
 		},
-		"memory": func(w *world) {
-			w.deploy("greedy", unruly.SDK)
-			w.aborts("greedy", "hog", "{}", usedUp)
-			w.logged("greedy", "out of memory at its limit of 512 MB", 1)
+		"the limits": func(w *world) {
+			w.deploy("limited", unruly.SDK)
+			format := `{{with .HostConfig}}{{.Memory}} {{.MemorySwap}} {{.NanoCpus}} {{.PidsLimit}} {{index .LogConfig.Config "max-size"}}{{end}}`
+			limits, err := exec.Command("docker", "inspect", "--format", format, w.containers("limited")[0]).Output()
+			w.want("docker inspect", err, nil)
+			w.want("the limits", string(limits), "536870912 536870912 1000000000 256 1048576\n")
 		},
 		"a breakpoint outlasts the time-out": func(w *world) {
 			w.deploy("paused", unruly.SDK)
@@ -41,14 +43,16 @@ func TestWithTheDefaultSettings(t *testing.T) {
 			program := w.start([]string{unruly.Program(w), unruly.Doubled},
 				"INDENTURE_CONTRACT=paused", "INDENTURE_ADDRESS="+settings.Field("address"), "INDENTURE_TOKEN="+settings.Field("token"))
 			stacktest.Eventually(w, "the program has the calls", func() bool { return w.Post("/v1/dry-runs/paused/add", `{"key":"n"}`).Field("result") == "2" })
-			program.Freeze()
-			id := w.Post("/v1/calls/paused/add?wait="+(20*time.Second).String(), `{"key":"n"}`).Want(http.StatusAccepted).Field("id")
-			program.Thaw()
-			w.want("the call", w.outcome(id).Field("result"), "2")
+			args := map[string]string{"key": "n", "text": w.result("paused", "identify", "{}")}
+			waiting := w.Post("/v1/calls/paused/linger?wait=20s", args).Want(http.StatusAccepted)
+			w.want("the call", waiting.Field("reason")+" after "+waiting.Field("attempts")+" failures", "running after 0 failures")
+			program.Kill()
+			w.want("in the container", w.outcome(waiting.Field("id")).Field("result"), "1")
 		},
 		"a candidate's folder": func(w *world) {
 			folder := needs.Root(w) + "/examples/counter-go"
 			w.run(0, "deploy", folder, "--name", "built")
+			w.result("built", "add", `{"amount":1}`)
 			w.wantIn(w.replayed(0, "built", "--dir", folder), "1 replayed, 0 different")
 		},
 	})

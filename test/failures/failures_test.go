@@ -111,6 +111,17 @@ func hang(w *world) {
 	w.want("afterwards", w.result("hanging", "add", `{"key":"n"}`), "1")
 }
 
+// hangWhenNotified has token's own transactions hang, on the keys that its other calls want.
+func hangWhenNotified(w *world) {
+	w.deployListening("listener")
+	id := w.bob.Post("/v1/calls/token/transfer?wait=0s", `{"to":"listener","amount":"1","symbol":"EUR","memo":"hang"}`).Field("id")
+	receipt := w.outcome(id)
+	w.wantAborted(receipt, usedUp, "execution_timeout")
+	w.want("the contract to blame", receipt.Field("error.contract"), "listener")
+	w.want("its balance", w.State("token", "balance:EUR:listener"), "")
+	w.want("token's breaker", w.breaker("token").State, "closed")
+}
+
 func flood(w *world) {
 	w.deploy("flooding", unruly.SDK)
 	w.aborts("flooding", "flood", "{}", usedUp, "execution_timeout")

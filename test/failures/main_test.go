@@ -42,12 +42,13 @@ func TestContractsThatMisbehave(t *testing.T) {
 	left := w.containers("")
 	w.Dev.Kill()
 	w.Dev.Env = append(w.Dev.Env, "INDENTURE_EXECUTION_TIMEOUT=1500ms", "INDENTURE_IDLE_TIMEOUT=1s", "INDENTURE_MAX_ATTEMPTS=2",
-		"INDENTURE_MAX_FAILURES=3", "INDENTURE_RESET_TIMEOUT=400ms", "INDENTURE_MAX_RESET_TIMEOUT=1s", "INDENTURE_CONTRACT_OPENING_LIMIT=3")
+		"INDENTURE_MAX_FAILURES=3", "INDENTURE_RESET_TIMEOUT=400ms", "INDENTURE_MAX_RESET_TIMEOUT=1s", "INDENTURE_CONTRACT_OPENING_LIMIT=2")
 	w.Dev.Restart()
 	w.besideToken(cases{
 		"containers are reconciled":        func(w *world) { reconciled(w, left) },
 		"waiting transactions are kept":    func(w *world) { resumed(w, parked) },
 		"a hang":                           hang,
+		"a hang in a notification":         hangWhenNotified,
 		"a flood of output":                flood,
 		"the breaker closes after a try":   breakerCloses,
 		"the breaker gives up":             breakerGivesUp,

@@ -87,10 +87,9 @@ func replayWithToken(w *world) {
 	w.wantIn(w.replayed(2, append(args, "--cumulative")...), "+ outcome failed insufficient_funds", " 2 different")
 
 	code := unruly.Image(w, unruly.SDK)
-	listening := bytes.Replace(code.ABI, []byte(`"events":`), []byte(`"notifications":[{"contract":"token","action":"transfer"}],"events":`), 1)
 	answer := w.Post("/v1/replays", map[string]any{
 		"contract": "payer", "to_block": jsonx.Raw(from),
-		"candidate": replaying.Candidate{Image: code.Reference, ImageHash: code.Hash, ABI: listening},
+		"candidate": replaying.Candidate{Image: code.Reference, ImageHash: code.Hash, ABI: unruly.ListeningABI()},
 	})
 	w.wantIn(string(answer.Want(http.StatusOK).Body), `"replayed":{"contract":"payer","key":"last_payer","value":"alice"}`, `"differing":1,"skipped":0}}`)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/image"
+	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/test/unruly"
 )
@@ -88,6 +89,12 @@ func describe(answer *stacktest.Response) string {
 func (w *world) deploy(name, mode string) {
 	w.Helper()
 	w.Post("/v1/contracts?wait=60s", map[string]string{"name": name, "image": unruly.Image(w, mode).Reference}).Want(http.StatusCreated)
+}
+
+func (w *world) deployListening(name string) {
+	w.Helper()
+	body := map[string]any{"name": name, "image": unruly.Image(w, unruly.SDK).Reference, "abi": jsonx.Raw(unruly.ListeningABI())}
+	w.Post("/v1/contracts?wait=60s", body).Want(http.StatusCreated)
 }
 
 // update runs no constructor, so it takes an image that cannot run.

@@ -2,6 +2,7 @@
 package unruly
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	_ "embed"
@@ -34,6 +35,11 @@ const (
 //
 //go:embed program/abi.json
 var ABI []byte
+
+// ListeningABI is ABI with a notification of token's transfers, which hangs on the memo "hang".
+func ListeningABI() []byte {
+	return bytes.Replace(ABI, []byte(`"events":`), []byte(`"notifications":[{"contract":"token","action":"transfer"}],"events":`), 1)
+}
 
 var made struct {
 	sync.Mutex

@@ -22,6 +22,7 @@ type args struct {
 	Key     string `json:"key"`
 	Text    string `json:"text"`
 	Account string `json:"account"`
+	Memo    string `json:"memo"`
 	Limit   int    `json:"limit"`
 }
 
@@ -54,10 +55,13 @@ func contract(step int) indenture.Contract {
 		c.Return(count)
 		return nil
 	})
-	notifications := indenture.Handlers{"token/transfer": func(c *indenture.Call) error {
+	notifications := indenture.Handlers{"token/transfer": indenture.Typed(func(c *indenture.Call, a args) error {
+		if a.Memo == "hang" {
+			return hang(c)
+		}
 		c.Put("last_payer", c.Sender)
 		return nil
-	}}
+	})}
 	return indenture.Contract{Notifications: notifications, Actions: indenture.Handlers{
 		"pay": indenture.Typed(func(c *indenture.Call, a args) error {
 			c.Inline("token", "transfer", map[string]string{"to": a.Account, "amount": fmt.Sprint(step), "symbol": a.Text})
