@@ -24,6 +24,7 @@ var (
 // prelude makes a refusal fail its command, and carries variables, functions and the folder from one
 // block to the next, as one terminal would.
 const prelude = `set -ae -o pipefail
+trap exit TERM # so that the shell ends after its command
 curl() { command curl --silent --show-error --fail-with-body "$@"; }
 if [ -f %[1]q ]; then . %[1]q; fi
 trap '{ export -p; declare -f; printf "cd %%q\n" "$PWD"; } >%[2]q' EXIT
@@ -103,10 +104,11 @@ func (term Terminal) Run(t testing.TB, blocks ...Block) {
 	}
 }
 
-// interrupt is Ctrl-C in a terminal, which reaches the shell and what it runs.
+// interrupt stops the shell and what it runs. A test that was started in the background passes on a
+// deafness to SIGINT.
 func interrupt(shell *stacktest.Process) {
 	if shell.Running() {
-		_ = syscall.Kill(-shell.Pid(), syscall.SIGINT)
+		_ = syscall.Kill(-shell.Pid(), syscall.SIGTERM)
 		shell.Wait()
 	}
 }
