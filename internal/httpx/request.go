@@ -65,7 +65,7 @@ func DecodeBytes(body []byte, v any) ([]byte, error) {
 	}
 	if v != nil {
 		if err := jsonx.UnmarshalStrict(tidy, v); err != nil {
-			return nil, problem.Invalid("%v", err)
+			return nil, problem.Invalid("%v", jsonx.Reword(err))
 		}
 	}
 	return tidy, nil

@@ -28,6 +28,14 @@ func Explain(err error) error {
 	return err
 }
 
+// Reword is Explain for an answer that is not stored, and so can keep the cause of a bad value.
+func Reword(err error) error {
+	if semantic, found := errors.AsType[*json.SemanticError](err); found && semantic.Err != nil && !errors.Is(err, json.ErrUnknownName) {
+		return fmt.Errorf("%w: %w", Explain(err), semantic.Err)
+	}
+	return Explain(err)
+}
+
 // locate rewords a syntax error for the person who has to find it in data.
 func locate(data []byte, err error) error {
 	syntactic, found := errors.AsType[*jsontext.SyntacticError](err)

@@ -2,6 +2,7 @@ package system
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,14 @@ type AddKey struct {
 type RevokeKey struct {
 	Account string `json:"account"`
 	KeyID   string `json:"key_id"`
+}
+
+// CheckRole says why role is none.
+func CheckRole(role string) error {
+	if roles := []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator}; !slices.Contains(roles, role) {
+		return fmt.Errorf("no role %.80q; the roles are %s", role, strings.Join(roles, ", "))
+	}
+	return nil
 }
 
 // Role holds the args of "grant_role" and, without Until, of "revoke_role".

@@ -30,6 +30,8 @@ func search(w *world) {
 	w.developer("finder").Post("/v1/contracts", absent("found", `{"abi":1}`)).Want(http.StatusCreated)
 	w.lists(w.admin, "/v1/contracts?owner=finder&policy=any&disabled=false", "name", "found")
 	w.lists(w.admin, "/v1/contracts?owner=finder&policy=majority", "name")
+	w.refused(w.admin.Get("/v1/contracts?policy=ANY"), http.StatusBadRequest, "invalid_policy", "majority")
+	w.refused(w.admin.Get("/v1/accounts?role=developer"), http.StatusBadRequest, "unknown_role", "contract_developer")
 }
 
 func rebuild(w *world) {

@@ -167,7 +167,7 @@ func badRequests(w *world) {
 		}
 	}
 	w.refused(w.admin.Post("/v1/accounts", `{"name":"Alice"}`), http.StatusBadRequest, "invalid_name", "lower-case")
-	w.refused(w.admin.Post("/v1/accounts", `{"name":"a","role":"admin"}`), http.StatusBadRequest, "invalid_request", "role")
+	w.refused(w.admin.Post("/v1/accounts", `{"name":"a","role":"admin"}`), http.StatusBadRequest, "invalid_request", `unknown member "/role"`)
 	w.lists(caller, "/v1/accounts?q=fuzz", "name", "fuzz")
 }
 

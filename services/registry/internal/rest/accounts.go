@@ -81,6 +81,10 @@ func (s *server) changeAccount(name, action string, args any, body []byte) chang
 func (s *server) ListAccounts(w http.ResponseWriter, r *http.Request, params api.ListAccountsParams) {
 	query := catalog.Search{Kind: catalog.Accounts, Text: httpx.Value(params.Q), Role: httpx.Value(params.Role), Now: s.Now(), After: httpx.Value(params.Cursor)}
 	if query.Role != "" {
+		if err := system.CheckRole(query.Role); err != nil {
+			httpx.Error(w, r, problem.New(http.StatusBadRequest, "unknown_role", "%v", err))
+			return
+		}
 		query.Holds = map[string]any{"roles": []ledger.Grant{{Role: query.Role}}}
 	}
 	page, err := search(r, s, query, params.Limit, s.viewAccount)

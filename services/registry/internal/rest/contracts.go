@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/indenture/indenture/api"
@@ -58,6 +59,11 @@ func (s *server) contract(ctx context.Context, name string) (stored[system.Versi
 }
 
 func (s *server) ListContracts(w http.ResponseWriter, r *http.Request, params api.ListContractsParams) {
+	policies := []ledger.Policy{ledger.PolicyAny, ledger.PolicyMajority, ledger.PolicyMajorityWithOneOf}
+	if policy := ledger.Policy(httpx.Value(params.Policy)); policy != "" && !slices.Contains(policies, policy) {
+		httpx.Error(w, r, problem.New(http.StatusBadRequest, "invalid_policy", "no policy %.80q; the policies are %s", policy, policies))
+		return
+	}
 	query := catalog.Search{Kind: catalog.Contracts, Text: httpx.Value(params.Q), Disabled: params.Disabled, After: httpx.Value(params.Cursor), Holds: map[string]any{}}
 	for member, wanted := range map[string]string{"owner": httpx.Value(params.Owner), "policy": httpx.Value(params.Policy)} {
 		if wanted != "" {

@@ -12,12 +12,8 @@ import (
 
 const maxAdmins = 1_000
 
-var (
-	roles = []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator}
-
-	// adminsKey maps each lasting admin to whether it can sign.
-	adminsKey = ledger.Key{Contract: ledger.AccountsContract, Key: "admins"}
-)
+// adminsKey maps each lasting admin to whether it can sign.
+var adminsKey = ledger.Key{Contract: ledger.AccountsContract, Key: "admins"}
 
 func grantRole(c *contract.Context, args system.Role) error {
 	a, err := loadForRoles(c, args.Account)
@@ -58,9 +54,9 @@ func governAsAdmin(c *contract.Context) error {
 // grant replaces an earlier grant of the same role.
 func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
 	grant.Until = grant.Until.UTC()
-	switch {
-	case !slices.Contains(roles, grant.Role):
-		return ledger.Refuse(http.StatusBadRequest, "unknown_role", "no role %.80q; the roles are %s", grant.Role, strings.Join(roles, ", "))
+	switch err := system.CheckRole(grant.Role); {
+	case err != nil:
+		return ledger.Refuse(http.StatusBadRequest, "unknown_role", "%v", err)
 	case grant.Until.IsZero():
 	case grant.Role == ledger.RoleValidator:
 		return ledger.Refuse(http.StatusBadRequest, "invalid_until", "the role %s cannot expire, since the quorum would change with no transaction", grant.Role)
