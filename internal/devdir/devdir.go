@@ -2,6 +2,7 @@
 package devdir
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -51,8 +52,11 @@ func Take(ctx context.Context, dir string) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("data folder: %w", err)
+	if _, err := os.Stat(dir); err != nil {
+		// It will hold keys, and often lies in somebody's repository.
+		if err := cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)); err != nil {
+			return nil, fmt.Errorf("data folder: %w", err)
+		}
 	}
 	lock, err := filelock.Acquire(ctx, filepath.Join(dir, lockName), claimPatience)
 	if errors.Is(err, filelock.ErrHeld) {

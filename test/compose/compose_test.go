@@ -52,7 +52,7 @@ func newProject(t *testing.T) *project {
 		return port
 	}
 	p.Env = append(stacktest.Environment(t), manualtest.WithDocker(t, eitherCompose), "COMPOSE_PROJECT_NAME="+p.name, "COMPOSE_HTTP_TIMEOUT=300",
-		"INDENTURE_IMAGE=indenture-test:"+p.name, "GO_IMAGE="+goImage(t), "POSTGRES_IMAGE="+postgresImage(t),
+		"INDENTURE_IMAGE=indenture-test:"+p.name, "GO_IMAGE="+goImage(t, p.name), "POSTGRES_IMAGE="+postgresImage(t),
 		"NATS_IMAGE="+natsImage(t), "PROMETHEUS_IMAGE="+prometheusImage(t), "GRAFANA_IMAGE="+prometheusImage(t),
 		"INDENTURE_PORT="+port(p.Address), "NATS_PORT="+port(p.natsAddress), "PROMETHEUS_PORT="+port(p.prometheus))
 	t.Cleanup(func() {

@@ -76,12 +76,14 @@ while [ "$1" != -o ]; do shift; done
 cp /prebuilt "$2"
 `
 
-func goImage(t *testing.T) string {
-	image := testimage.Make(t, testimage.Recipe{Name: "go", Files: map[string]string{
+func goImage(t *testing.T, project string) string {
+	label := "io.indenture.test=" + project // the Dockerfile's first stage inherits it
+	t.Cleanup(func() {
+		_ = exec.Command("docker", "image", "prune", "--all", "--force", "--filter", "label="+label).Run()
+	})
+	return testimage.Make(t, testimage.Recipe{Name: "go", Changes: []string{"LABEL " + label}, Files: map[string]string{
 		"/usr/local/bin/go": prebuiltGo, "/prebuilt": contentOf(t, stacktest.Binary(t)), "/etc/ssl/certs/ca-certificates.crt": "",
 	}})
-	t.Cleanup(func() { _ = exec.Command("docker", "rmi", image).Run() }) // each build of the program has its own
-	return image
 }
 
 func contentOf(t *testing.T, path string) string {

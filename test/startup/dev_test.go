@@ -75,6 +75,10 @@ func TestDevWithoutAnEngine(t *testing.T) {
 		t.Errorf("the printed curl command gave %s", answer)
 	}
 
+	if ignored, _ := os.ReadFile(filepath.Join(data, ".gitignore")); string(ignored) != "*\n" {
+		t.Error("git would add the keys")
+	}
+
 	key, err := run(t, env, binary, "admin-key")
 	if err != nil {
 		t.Fatal(err, key)

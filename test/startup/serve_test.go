@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -25,6 +26,36 @@ func TestSeparateServices(t *testing.T) {
 	for _, process := range []*stacktest.Process{stack.Gateway, stack.Registry, stack.Executor} {
 		process.AwaitLog(`"request_id":"trace-1"`)
 	}
+
+	for process, path := range map[*stacktest.Process]string{stack.Events: "/v1/subscriptions", stack.Copier: "/v1/follows", stack.Executor: "/v1/calls/token/burn"} {
+		if id := stack.Admin.Post(path, `{}`, "X-Request-Id", "trace-"+process.Name).Header.Get("X-Request-Id"); id != "trace-"+process.Name {
+			t.Errorf("%s answered under the id %q", path, id)
+		}
+		process.AwaitLog(`"request_id":"trace-` + process.Name)
+		stack.Gateway.AwaitLog(`"request_id":"trace-` + process.Name)
+	}
+
+	t.Run("every specified route is served", func(t *testing.T) {
+		specification, err := stacktest.Specification()
+		if err != nil {
+			t.Fatal(err)
+		}
+		stranger := stacktest.NewClient(t, stack.URL, "")
+		served := func(method, path string) bool {
+			code := stranger.Do(method, regexp.MustCompile(`{\w+}`).ReplaceAllString(path, "1"), nil).Field("code")
+			return code != "unknown_route" && code != "method_not_allowed"
+		}
+		if served(http.MethodGet, "/v1/nothing") {
+			t.Fatal("a route that is missing cannot be told from one that is not")
+		}
+		for path, item := range specification.Paths.Map() {
+			for method := range item.Operations() {
+				if path != "/metrics" && !served(method, path) { // separate services have it on other ports
+					t.Errorf("the gateway does not serve %s %s", method, path)
+				}
+			}
+		}
+	})
 
 	for process, path := range map[*stacktest.Process]string{
 		stack.Executor: "/v1/stream?from_block=1", stack.Registry: "/v1/accounts", stack.Events: "/v1/events", stack.Copier: "/v1/follows",
