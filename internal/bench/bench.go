@@ -42,7 +42,7 @@ type Config struct {
 	Rounds    int           `default:"3" help:"Rounds of each workload. The median counts."`
 	Duration  time.Duration `default:"6s" help:"About how long a round takes."`
 	Accounts  int           `default:"100000" help:"Accounts to spread transfers over."`
-	Contract  []string      `type:"existingdir" placeholder:"DIR" help:"Also run uniform on the token in this folder, such as examples/token-python."`
+	Contract  []string      `type:"existingdir" placeholder:"DIR" help:"Also run uniform on the token in this folder, such as one from indenture init --example token-python."`
 	Data      string        `type:"existingdir" placeholder:"DIR" help:"Where to put the ledger and pgbench's database, which decides the disk (default: the temporary folder)."`
 	Profile   string        `type:"existingdir" placeholder:"DIR" help:"Save a CPU profile of the services there, for each workload. It costs a little speed."`
 }
