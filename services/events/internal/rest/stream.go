@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -35,6 +36,17 @@ type streamBuffers struct {
 }
 
 var bufferPool = sync.Pool{New: func() any { return new(streamBuffers) }}
+
+var turns = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// takeTurn lets the streams that a block wakes go on a few at a time, first come first served. All
+// runnable at once, they would keep the next block and every other request waiting behind them, and
+// each that was interrupted would hold its buffers as long. No turn is held over I/O.
+func takeTurn() {
+	turns <- struct{}{}
+	runtime.Gosched()
+	<-turns
+}
 
 type stream struct {
 	*Server
@@ -110,6 +122,7 @@ func (s *stream) run(ctx context.Context) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
 	for {
+		takeTurn()
 		wait, err := s.pump(ctx)
 		var retry <-chan time.Time
 		if err != nil {
