@@ -189,6 +189,7 @@ func BenchmarkReplay(b *testing.B) {
 	})
 	spent = eventsCPU(b, stack) - spent
 	stored := metric(b, stack.Events, "indenture_events_stored_bytes")
+	b.ReportMetric(metric(b, stack.Events, "process_resident_memory_bytes")/(1<<20), "MiB-following")
 	stack.Events.Restart()
 
 	began = time.Now()
@@ -205,6 +206,7 @@ func BenchmarkReplay(b *testing.B) {
 	if executed != transfers {
 		b.Fatalf("replayed %d executed transfers of %d", executed, transfers)
 	}
+	b.ReportMetric(metric(b, stack.Events, "process_resident_memory_bytes")/(1<<20), "MiB-replaying")
 	b.ReportMetric(writing.Seconds()/replaying.Seconds(), "replay-vs-write")
 	b.ReportMetric(transfers/writing.Seconds(), "written/s")
 	b.ReportMetric(transfers/replaying.Seconds(), "replayed/s")

@@ -160,7 +160,7 @@ func takeOver(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client, hoo
 	replica.Stop()
 }
 
-// serveAlone starts an events service with a store of its own, and no sinks.
+// serveAlone starts an events service with a store of its own, which also prints the feed.
 func serveAlone(t *testing.T, stack *stacktest.Stack, database string, args ...string) (*stacktest.Process, *stacktest.Client) {
 	url := must(stack.Postgres.EnsureDatabase(t.Context(), database))
 	process := stack.Serve("events", append(args, "--database-url", url, "--feed-files", "out=-")...)
@@ -171,11 +171,15 @@ func serveAlone(t *testing.T, stack *stacktest.Stack, database string, args ...s
 
 func retention(t *testing.T, stack *stacktest.Stack) {
 	process, admin := serveAlone(t, stack, "short", "--feed-max-size", "1")
-	last := head(as(t, stack.Admin))
+	admin.Post("/v1/subscriptions", `{"name":"idle","sink":{"type":"nats"},"paused":true}`).Want(http.StatusCreated)
+	last := number(as(t, stack.Admin).Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken"}`).Want(http.StatusOK).Field("block_num"))
 	stacktest.Eventually(t, "all is dropped", func() bool { return number(admin.Get("/v1/events/status").Field("oldest_block")) == last+1 })
 	for _, path := range []string{"/v1/events", "/v1/events/messages"} {
 		gone := admin.Get(path + "?from_block=1").Want(http.StatusGone)
 		admin.Get("/v1/events/messages?cursor=" + gone.Field("oldest_cursor")).Want(http.StatusOK)
+	}
+	if shown := admin.Get("/v1/subscriptions/idle"); shown.Field("state") != "expired" {
+		t.Errorf("a subscription that retention has passed: %s", shown.Body)
 	}
 	late := consumer.Consumer{URL: process.URL, Key: admin.Key, Name: "late"}
 	if err := late.Run(t.Context(), connect(t, stack.Postgres.URL()), nil); !errors.Is(err, consumer.ErrExpired) {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/indenture/indenture/consumer"
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/stacktest"
 )
 
@@ -29,4 +31,35 @@ func TestEventsAreTheirEmittersAndFitItsABI(t *testing.T) {
 	if m := asToken.Next(); m.Field("actions.0.action") != "issue" {
 		t.Errorf("this passed for token's: %s", m.Data)
 	}
+}
+
+func TestAFeedThatFollowsAReplicaIsTheSameAndWaitsForCosignatures(t *testing.T) {
+	stack := stacktest.Services(t)
+	validator := stack.AddValidators("notary")[0]
+	database := must(stack.Postgres.EnsureDatabase(t.Context(), "replica"))
+	replica := stack.Serve("validator", "--database-url", database)
+	events := stack.Serve("events", "--database-url", database, "--executor-url", replica.URL)
+	events.AwaitReady()
+	direct, distant := stack.Admin, stack.Admin.At(events.URL)
+	streamed := overSSE(t, distant)
+	streamed.want(t, "the replica's feed", fromBlocks(direct, 1, head(direct)))
+
+	validator.Freeze()
+	receipt := direct.Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken"}`).Want(http.StatusOK)
+	from := "from_block=" + receipt.Field("block_num")
+	accepted := direct.Events(from + "&type=AcceptBlock").Next()
+	if got := distant.Events(from + "&type=AcceptBlock").Next(); got.Cursor != accepted.Cursor {
+		t.Errorf("the cursors differ: %s and %s", got.Cursor, accepted.Cursor)
+	}
+	for _, reader := range []*stacktest.Client{direct, distant} {
+		if early := append(page(reader, from+"&irreversible=true"), page(reader, "cursor="+accepted.Cursor)...); len(early) > 0 {
+			t.Errorf("before the cosignature: %+v", early)
+		}
+	}
+	final, resumed := distant.Events(from+"&irreversible=true"), distant.Events("cursor="+accepted.Cursor)
+	validator.Thaw()
+	if first, commit := final.Next(), resumed.Next(); first.Field("id") != receipt.Field("id") || commit.Type != consumer.CommitBlock {
+		t.Errorf("after it: %s and %s", first.Data, commit.Data)
+	}
+	streamed.want(t, "the replica's feed", fromBlocks(direct, 1, head(direct)))
 }
