@@ -56,7 +56,7 @@ func (c *Call) decode(object []byte) (token []byte, err error) {
 func (c *Call) encodeEnding(token []byte, failure *Error) []byte {
 	b := append(append(make([]byte, 0, 640), `{"token":`...), token...)
 	if failure == nil {
-		success, err := c.effects.appendTo(append(b, `,"success":`...))
+		success, err := c.appendTo(append(b, `,"success":`...))
 		if err != nil {
 			return c.encodeEnding(token, asError(err))
 		}
