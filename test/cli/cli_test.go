@@ -17,6 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	defer unruly.Cleanup()
+	defer removeImages()
 	m.Run()
 }
 

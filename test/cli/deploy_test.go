@@ -52,17 +52,23 @@ const tallyABI = `{
 }
 `
 
-// tally writes a contract's folder whose image is this test's alone.
+// tally writes a contract's folder whose image is this run's alone.
 func (term *terminal) tally(name string) {
 	needs.Docker(term)
-	mark := rand.Text()
 	term.write(name+"/abi.json", tallyABI)
 	term.write(name+"/program", term.read(unruly.Program(term)))
 	term.write(name+"/Dockerfile", fmt.Sprintf("FROM scratch\nCOPY program /\nLABEL test=%s\nENTRYPOINT [\"/program\", \"sdk\"]\n", mark))
-	term.Cleanup(func() {
-		listed, _ := exec.Command("docker", "images", "--quiet", "--filter", "label=test="+mark).Output()
-		_ = exec.Command("docker", append([]string{"rmi", "--force"}, strings.Fields(string(listed))...)...).Run() // one that still runs only loses its tag
-	})
+}
+
+// mark labels the images that this run builds from a Dockerfile.
+var mark = rand.Text()
+
+// removeImages runs after the ledgers have stopped, since an image that runs cannot be removed.
+func removeImages() {
+	listed, _ := exec.Command("docker", "images", "--quiet", "--filter", "label=test="+mark).Output()
+	if ids := strings.Fields(string(listed)); len(ids) > 0 {
+		_ = exec.Command("docker", append([]string{"rmi", "--force"}, ids...)...).Run()
+	}
 }
 
 func deployDockerfile(term *terminal) {

@@ -1,0 +1,43 @@
+//go:build full
+
+package cli_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/stacktest"
+)
+
+func TestCommandsSignWhereValidatorsDemandIt(t *testing.T) {
+	needs.Docker(t)
+	term := &terminal{T: t, stack: stacktest.Dev(t, stacktest.WithArgs("--validators", "2")), dir: t.TempDir()}
+	signed := func(change output) {
+		t.Helper()
+		receipt := term.json("transactions "+change.field("transaction_id")).has("status", "executed", "auth", "signature")
+		if block := term.stack.Admin.Get("/v1/blocks/" + receipt.field("block_num")); block.Field("votes.0") == "" {
+			t.Errorf("indenture %s had no votes: %s", change.command, block.Body)
+		}
+	}
+	term.run("keygen dana.pem")
+	created := term.json("account create dana --public-key dana.pem")
+	signed(created)
+	signed(term.json("account grant dana contract_developer"))
+
+	folder, named := filepath.Join(needs.Root(t), "examples", "counter-go"), term.json("validators").field("validators.0.name")
+	dana := term.with("INDENTURE_KEY=" + created.field("api_key"))
+	dana.fails("--signing-key", "deploy --policy majority", folder)
+	dana = dana.with("INDENTURE_SIGNING_KEY=dana.pem")
+	dana.fails("policy_unmeetable", "deploy --policy majority_with_one_of --validator dana", folder)
+	signed(dana.json("deploy --policy majority_with_one_of --validator "+named, folder))
+	dana.json("deploy", folder).has("change", "unchanged", "validators.0", named)
+	dana.json("call counter-go add amount:=2 --irreversible").has("result", "2", "auth", "api_key")
+	term.fails("validator_needed", "validators remove "+named)
+	signed(dana.json("contract disable counter-go"))
+	signed(dana.json("contract update counter-go --enable --policy any"))
+
+	reset := term.json("account reset-admin")
+	term.stack.Admin.Key = reset.field("api_key")
+	signed(reset)
+}
