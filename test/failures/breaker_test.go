@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/indenture/indenture/api"
@@ -74,6 +75,23 @@ func openBreaker(w *world) (parked []string) {
 	w.want("the breaker's count of them", w.breaker("tripped").Waiting, len(parked))
 	w.want("calls that reached the container", w.logged("tripped", "reached", 0), 0)
 	return parked
+}
+
+// backlog opens the breaker while calls that have passed it still wait for a container.
+func backlog(w *world) {
+	const calls, containers = 30, 4
+	w.deploy("swamped", unruly.Plain) // which takes one call at a time
+	for range calls {
+		w.begin("swamped", "hang", "{}")
+	}
+	stacktest.Eventually(w, "the breaker has opened", func() bool { return w.breaker("swamped").Openings > 0 })
+	stacktest.Eventually(w, "the calls wait for the breaker", func() bool {
+		return strings.Count(string(w.Get("/v1/pending?contract=swamped").Body), `"breaker_open"`) >= calls/2
+	})
+	if reached := w.logged("swamped", `"text":"hanging"`, 3); reached > 3*containers {
+		w.Errorf("%d calls have reached a container", reached)
+	}
+	w.Post("/v1/contracts/swamped/disable?wait=60s", nil).Want(http.StatusOK)
 }
 
 func resumed(w *world, parked []string) {

@@ -51,6 +51,7 @@ func TestContractsThatMisbehave(t *testing.T) {
 		"a hang in a notification":         hangWhenNotified,
 		"a flood of output":                flood,
 		"the breaker closes after a try":   breakerCloses,
+		"the breaker stops a backlog":      backlog,
 		"the breaker gives up":             breakerGivesUp,
 		"idle containers go, and are back": idle,
 	})

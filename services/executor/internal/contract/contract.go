@@ -4,6 +4,7 @@ package contract
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -106,9 +107,15 @@ type Run struct {
 	// Values are the receiver's keys that the calls are likely to read. A nil value is an absent key.
 	Values []Item
 	// Alone asks for a container with no other call in it, for a call suspected of bringing one down.
-	Alone   bool
+	Alone bool
+	// Recall, once closed, ends the wait for room in a container with ErrRecalled. Calls that have
+	// reached one go on.
+	Recall  <-chan struct{}
 	Session Session
 }
+
+// ErrRecalled is a cancellation: nobody is to blame, and the calls that are left have not begun.
+var ErrRecalled = fmt.Errorf("the call was taken back before it reached a container: %w", context.Canceled)
 
 // Session is the executor's side of a run. A Runner uses it from one goroutine at a time, only for
 // the first unfinished call, and not after Run has returned.
@@ -121,8 +128,8 @@ type Session interface {
 
 // Runner runs contracts.
 type Runner interface {
-	// Run returns nil once every call has been finished. Otherwise it returns ctx's error, an error
-	// of the Reader that is not a *ledger.Error, or a *Failure that concerns the first unfinished
+	// Run returns nil once every call has been finished. Otherwise it returns ctx's error, ErrRecalled,
+	// an error of the Reader that is not a *ledger.Error, or a *Failure that concerns the first unfinished
 	// call; the calls after that one count as not begun. A contract that does not take runs is sent
 	// the calls one by one. The execution time-out applies to each call.
 	Run(ctx context.Context, target *ledger.Contract, run Run) error

@@ -37,6 +37,8 @@ func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledge
 		err = attempt.Abort(ctx, ledger.Error{Code: failure.Code, Message: failure.Message, Contract: blamed})
 	} else if errors.Is(err, errBreakerOpen) {
 		err = problem.New(http.StatusServiceUnavailable, reasonBreaker, "%v", err)
+	} else if errors.Is(err, contract.ErrRecalled) {
+		err = problem.Unavailable("%s has changed, or its circuit breaker has opened; try again", blamed)
 	}
 	return &attempt.Receipt, tip.Head.Num, err
 }

@@ -17,6 +17,14 @@ var errBreakerOpen = errors.New("its circuit breaker is open")
 type gate struct {
 	breaker.Breaker
 	lastFailure string
+	// recall is given to the calls that pass, and closed when they should no longer.
+	recall chan struct{}
+}
+
+// recallCalls takes back the calls that have passed and still wait for room in a container.
+func (g *gate) recallCalls() {
+	close(g.recall)
+	g.recall = make(chan struct{})
 }
 
 // gated is the containers behind their breakers. It implements contract.Runner.
@@ -26,7 +34,7 @@ type gated struct {
 }
 
 func (g gated) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	admitted, onTrial := g.enter(g.owner, target.Name, len(run.Calls))
+	admitted, onTrial := g.enter(g.owner, target.Name, &run)
 	if !admitted {
 		return errBreakerOpen
 	}
@@ -68,20 +76,20 @@ func (s *watchedSession) Finish(outcome *contract.Outcome) {
 
 func (e *Engine) gate(name string) *gate {
 	if e.gates[name] == nil {
-		e.gates[name] = &gate{}
+		e.gates[name] = &gate{recall: make(chan struct{})}
 	}
 	return e.gates[name]
 }
 
-func (e *Engine) enter(r *run, name string, calls int) (admitted, onTrial bool) {
+func (e *Engine) enter(r *run, name string, calls *contract.Run) (admitted, onTrial bool) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	g, now := e.gate(name), time.Now()
-	if calls > 1 && g.State(now) != breaker.Closed {
+	if len(calls.Calls) > 1 && g.State(now) != breaker.Closed {
 		return false, false // a trial is one call
 	}
 	admitted, onTrial = g.Enter(now)
-	r.calling, r.seenAt = admitted, now
+	r.calling, r.seenAt, calls.Recall = admitted, now, g.recall
 	return admitted, onTrial
 }
 
@@ -92,8 +100,17 @@ func (e *Engine) countFailure(name string, failure *contract.Failure, onTrial bo
 	if g.Fail(e.config.Breaker, time.Now(), onTrial, failure.Incident) {
 		e.giveUp(name, failure)
 	} else if g.Openings > openings {
+		g.recallCalls()
 		e.log.Warn("a circuit breaker opened", "contract", name, "openings", g.Openings, "failure", failure.Code)
 	}
+}
+
+// renewGate is for a contract that has changed. A new version does not answer for the old one's
+// failures, and the calls that wait for the old one would only go stale.
+func (e *Engine) renewGate(name string) {
+	g := e.gate(name)
+	g.recallCalls()
+	*g = gate{recall: g.recall}
 }
 
 // giveUp aborts all that waits for a contract.

@@ -74,7 +74,7 @@ func (e *Engine) settle(t *trial) {
 		}
 		if name, isRecord := strings.CutPrefix(write.Key.Key, ledger.ContractKey("").Key); isRecord {
 			e.redefined = true
-			e.gates[name] = &gate{} // a new version does not answer for the old one's failures
+			e.renewGate(name)
 		}
 	}
 	e.uncommitted.add(settlement{

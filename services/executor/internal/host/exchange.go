@@ -27,6 +27,7 @@ type exchange struct {
 	calls  []contract.Call
 	values []contract.Item
 	alone  bool
+	recall <-chan struct{}
 
 	placed   chan error
 	instance *instance
@@ -45,7 +46,7 @@ func newExchange(ctx context.Context, run contract.Run) *exchange {
 	_, _ = rand.Read(random[:]) // it never fails
 	return &exchange{
 		ctx: ctx, id: base64.RawURLEncoding.EncodeToString(random[:]), calls: run.Calls, values: run.Values,
-		alone: run.Alone, session: run.Session, ended: make(chan error, 1),
+		alone: run.Alone, recall: run.Recall, session: run.Session, ended: make(chan error, 1),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
@@ -22,8 +23,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-// ErrClosed is Run's error once Supervise's context has ended.
-var ErrClosed = errors.New("the executor is stopping its contracts")
+// ErrClosed is Run's error once Supervise's context has ended. It is no call's failure.
+var ErrClosed = fmt.Errorf("the executor is stopping its contracts: %w", context.Canceled)
 
 // Host runs contracts for one term of an executor.
 type Host struct {
@@ -105,6 +106,9 @@ func (h *Host) place(key poolKey, target *ledger.Contract, x *exchange) error {
 		}
 		if h.ctx.Err() != nil {
 			return ErrClosed
+		}
+		if isClosed(x.recall) {
+			return contract.ErrRecalled
 		}
 		if err := h.pool(key, target).place(target, x); !errors.Is(err, errPoolClosed) {
 			return err

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -68,6 +69,7 @@ func (p *pool) place(target *ledger.Contract, x *exchange) error {
 	case err := <-placed:
 		return err
 	case <-x.ctx.Done():
+	case <-x.recall:
 	}
 	p.mu.Lock()
 	p.waiting = slices.DeleteFunc(p.waiting, func(other *exchange) bool { return other == x })
@@ -76,7 +78,7 @@ func (p *pool) place(target *ledger.Contract, x *exchange) error {
 	if seated {
 		p.release(x)
 	}
-	return x.ctx.Err()
+	return cmp.Or(x.ctx.Err(), contract.ErrRecalled)
 }
 
 // seat gives an exchange to the first instance with room for it.

@@ -86,6 +86,26 @@ func TestOneAtATimeContractGetsSeveralInstances(t *testing.T) {
 	}
 }
 
+func TestRecallEndsTheWaitForRoomAndNoCallUnderWay(t *testing.T) {
+	t.Parallel()
+	r, target := newRig(t, Config{ContractContainers: 1}), child(unruly.Plain)
+	recall, ended := make(chan struct{}), make(chan error)
+	for range 2 {
+		go func() {
+			ended <- r.Run(t.Context(), target, contract.Run{Calls: []contract.Call{call("hang", "{}")}, Recall: recall, Session: newBook()})
+		}()
+	}
+	r.awaitOutput("hanging", 1)
+	close(recall)
+	if err := <-ended; !errors.Is(err, contract.ErrRecalled) {
+		t.Errorf("the waiting call ended with %v", err)
+	}
+	r.stop()
+	if err := <-ended; !errors.Is(err, ErrClosed) {
+		t.Errorf("the call under way ended with %v", err)
+	}
+}
+
 func TestHungCallTimesOutAndItsInstanceGoes(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, Config{ExecutionTimeout: 200 * time.Millisecond})
