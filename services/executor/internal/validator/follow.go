@@ -55,7 +55,9 @@ func (v *Validator) follow(ctx context.Context) error {
 }
 
 func (f *follower) take(ctx context.Context, update ledger.Update) error {
-	f.executorHead.Store(update.Head)
+	if own := f.Chain.Tip().Head.Num; f.executorHead.Swap(update.Head) != update.Head && update.Head < own {
+		f.env.Log.Warn("the executor has fewer blocks than this validator; if it was restored, stop it and import the rest", "executor_head", update.Head, "head", own)
+	}
 	if f.target == 0 {
 		f.target = update.Head
 	}
