@@ -65,7 +65,6 @@ func (f *follower) take(ctx context.Context, update ledger.Update) error {
 		if err := f.extend(ctx, update.Block); err != nil {
 			return err
 		}
-		f.lastComplaint.Store("")
 	}
 	f.executorIrreversible.Store(update.Irreversible)
 	if update.Cosigned != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
@@ -24,8 +25,11 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
 
-// retryPause follows a request that the executor did not answer.
-const retryPause = 250 * time.Millisecond
+const (
+	// retryPause follows a request that the executor did not answer.
+	retryPause        = 250 * time.Millisecond
+	complaintInterval = 30 * time.Second
+)
 
 // Parts are what a validator works with.
 type Parts struct {
@@ -52,7 +56,7 @@ type Validator struct {
 	executorIrreversible atomic.Int64
 	cosigned             chan string // the newest that is yet to be checked
 	ballots              ballots
-	lastComplaint        atomic.Value
+	complaints           sync.Map // a *rate.Sometimes for each trouble
 }
 
 // New returns a validator whose chain was just opened.
@@ -99,11 +103,10 @@ func (v *Validator) awaitSeat(ctx context.Context) (chain.Tip, bool) {
 	return tip, seated && ctx.Err() == nil
 }
 
-// complain logs a trouble once, however often it repeats.
+// complain logs a trouble now and then, however often it repeats.
 func (v *Validator) complain(trouble string, err error) {
-	if v.lastComplaint.Swap(trouble) != trouble {
-		v.env.Log.Warn(trouble, "error", err)
-	}
+	sometimes, _ := v.complaints.LoadOrStore(trouble, &rate.Sometimes{Interval: complaintInterval})
+	sometimes.(*rate.Sometimes).Do(func() { v.env.Log.Warn(trouble, "error", err) })
 }
 
 func pause(ctx context.Context, duration time.Duration) {
