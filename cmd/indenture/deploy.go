@@ -14,7 +14,7 @@ import (
 
 // DeployCmd builds a folder's image, and creates or updates the contract.
 type DeployCmd struct {
-	Dir        string            `arg:"" default:"." type:"existingdir" help:"Holds abi.json, and a Go package or a Dockerfile."`
+	Dir        string            `arg:"" default:"." help:"Holds abi.json, and a Go package or a Dockerfile."`
 	Name       string            `help:"The contract's name. Default: the folder's."`
 	Push       string            `placeholder:"REPO" help:"Push the image to this repository and register its digest, so that other machines can run it."`
 	BuildArg   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"For the Dockerfile. May be repeated."`
