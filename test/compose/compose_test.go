@@ -136,9 +136,12 @@ func TestCompose(t *testing.T) {
 	admin.Call("token", "burn", `{"amount":"1","symbol":"KEPT"}`).Want(200)
 
 	p.run(everyProfile + " up -d nats prometheus validator1 validator2 validator3 validator4 guard-contracts")
+	p.run("docker wait $(" + everyProfile + " ps --all --quiet guard-contracts)")
 	t.Run("validators", func(t *testing.T) {
 		admin := stacktest.NewClient(t, admin.URL, admin.Key)
-		awaitOK(t, admin, "/v1/contracts/exchange", func(answer *stacktest.Response) bool { return answer.Field("policy") == "majority" })
+		if policy := admin.Get("/v1/contracts/exchange").Want(200).Field("policy"); policy != "majority" {
+			t.Fatalf("exchange has the policy %q", policy)
+		}
 		block := admin.Call("token", "burn", `{"amount":"1","symbol":"KEPT"}`).Want(200).Field("block_num")
 		awaitOK(t, admin, "/v1/ledger", func(answer *stacktest.Response) bool {
 			return answer.Field("irreversible") == block && answer.Field("validators.3.name") == "validator4"
@@ -151,6 +154,9 @@ func TestCompose(t *testing.T) {
 		})
 	})
 
+	if t.Failed() {
+		return // while there are logs to show
+	}
 	p.run(everyProfile + " down")
 	if left := p.run("docker ps --all --quiet --filter label=io.indenture.ledger=" + before.Field("id")); left != "" {
 		t.Errorf("contracts' containers outlived the project: %s", left)
