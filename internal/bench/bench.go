@@ -98,7 +98,7 @@ func (r *run) onLedger(ctx context.Context, validators int, work func(context.Co
 	}
 	defer func() { err = errors.Join(err, s.stop()) }()
 	if validators == 0 {
-		r.report.Memory.IdleMiB = s.memoryMiB("VmRSS")
+		r.report.Memory.IdleMiB, _ = s.memoryMiB()
 	}
 	b := &bank{stack: s, contract: "token"}
 	if err := b.open(ctx, r.Accounts); err != nil {
@@ -123,7 +123,7 @@ func (r *run) withoutValidators(ctx context.Context, s *stack, b *bank) error {
 	if err := r.measure(ctx, s, workloads); err != nil {
 		return err
 	}
-	r.report.Memory.PeakMiB = s.memoryMiB("VmHWM")
+	_, r.report.Memory.PeakMiB = s.memoryMiB()
 	for _, folder := range r.Contract {
 		if err := r.otherToken(ctx, b, folder); err != nil {
 			return err

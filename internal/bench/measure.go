@@ -76,12 +76,12 @@ func (r *run) round(ctx context.Context, s *stack, w *workload, count int, profi
 		return round, err
 	}
 	profiled := s.profile(ctx, profile, r.Duration)
-	cpuBefore, started := machineCPU(), time.Now()
+	cpuBefore, started := s.cpuSeconds(), time.Now()
 	seen, err := send(ctx)
 	if err == nil {
 		err = s.awaitFeed(ctx)
 	}
-	took, cpu := time.Since(started), machineCPU()-cpuBefore
+	took, cpu := time.Since(started), s.cpuSeconds()
 	if err == nil {
 		err = profiled()
 	}
@@ -92,6 +92,6 @@ func (r *run) round(ctx context.Context, s *stack, w *workload, count int, profi
 	w.perSecond = float64(count) / took.Seconds()
 	return Round{
 		Transfers: count, PerSecond: w.perSecond, Refused: seen.refused, MedianMillis: seen.medianCall.Seconds() * 1000,
-		StoredBytes: (stored - storedBefore) / int64(count), CPUMicros: cpu.Microseconds() / int64(count),
+		StoredBytes: (stored - storedBefore) / int64(count), CPUMicros: cpu.microsEach(cpuBefore, count),
 	}, err
 }

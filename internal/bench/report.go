@@ -33,8 +33,7 @@ type Round struct {
 	MedianMillis float64 `json:"median_call_ms,omitzero"`
 	Refused      int     `json:"refused_with_429"`
 	StoredBytes  int64   `json:"stored_bytes_per_transfer"`
-	// CPUMicros counts the whole machine: services, containers, Postgres and the driver.
-	CPUMicros int64 `json:"cpu_us_per_transfer,omitzero"`
+	CPUMicros    CPU     `json:"cpu_us_per_transfer,omitzero"`
 }
 
 // Memory is the resident size of the four services together.
@@ -86,7 +85,7 @@ func (r Round) line(name, separator string) string {
 	if name == latency {
 		cells[2] = fmt.Sprintf("%.2f ms against %.2f ms", r.MedianMillis, 1000/r.Pgbench)
 	}
-	cells = append(cells, fmt.Sprintf("each %d bytes, %d µs of CPU", r.StoredBytes, r.CPUMicros))
+	cells = append(cells, fmt.Sprintf("each %d bytes, %.0f µs of CPU (services %.0f, Postgres %.0f)", r.StoredBytes, r.CPUMicros.Machine, r.CPUMicros.Services, r.CPUMicros.Postgres))
 	if r.Refused > 0 {
 		cells = append(cells, fmt.Sprintf("%d got 429 and were sent again", r.Refused))
 	}

@@ -164,13 +164,15 @@ func (s *stack) footprint(ctx context.Context) (Footprint, error) {
 	if err != nil {
 		return Footprint{}, err
 	}
-	footprint := Footprint{Transactions: info.Head.Size, PeakMiB: s.memoryMiB("VmHWM")}
+	footprint := Footprint{Transactions: info.Head.Size}
+	_, footprint.PeakMiB = s.memoryMiB()
 	if err := s.stop(); err != nil {
 		return footprint, err
 	}
 	started := time.Now()
 	err = s.start(ctx)
-	footprint.RestartSeconds, footprint.IdleMiB = time.Since(started).Seconds(), s.memoryMiB("VmRSS")
+	footprint.RestartSeconds = time.Since(started).Seconds()
+	footprint.IdleMiB, _ = s.memoryMiB()
 	return footprint, err
 }
 

@@ -23,6 +23,9 @@ const (
 	maxStreams = 64
 	// readerPatience is how long a follower may leave a block unread.
 	readerPatience = time.Minute
+	// streamPace gathers a busy ledger's small blocks into fewer writes. Validators get each at once,
+	// since votes wait for them.
+	streamPace = 5 * time.Millisecond
 	// keptBufferBytes is the largest buffer that a quiet stream holds on to.
 	keptBufferBytes = 64 << 10
 )
@@ -75,6 +78,8 @@ func (f *follower) follow(ctx context.Context, bearer string) error {
 		moved := tip.Moved
 		if due = false; f.next <= tip.Head.Num {
 			moved = alreadyClosed
+		} else if !f.bodies {
+			time.Sleep(streamPace)
 		}
 		select {
 		case <-ctx.Done():
