@@ -124,7 +124,7 @@ func (c *Client) hashOf(ctx context.Context, id string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		defer archive.Close()
+		defer func() { _ = archive.Close() }()
 		if hash, err = ArchiveHash(archive); err != nil {
 			return "", classify(err)
 		}

@@ -129,7 +129,7 @@ func credentials(ctx context.Context, named reference.Named) (string, error) {
 // follow reads a progress stream to its end, where a failure shows although the status was 200.
 // It returns what the first group of wanted matched.
 func follow(stream io.ReadCloser, wanted *regexp.Regexp) ([]string, error) {
-	defer stream.Close()
+	defer func() { _ = stream.Close() }()
 	var matches []string
 	for decoder := json.NewDecoder(stream); ; {
 		var message struct {

@@ -98,7 +98,7 @@ func build(t testing.TB, path, mode string) image.Image {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer engine.Close()
+	defer func() { _ = engine.Close() }()
 	// The random argument keeps the image apart from those of other test processes.
 	built, err := image.FromBinary(t.Context(), engine, image.Binary{Contract: "unruly", Path: path, Args: []string{mode, rand.Text()}, ABI: ABI})
 	if err != nil {
@@ -114,7 +114,7 @@ func Cleanup() {
 	if err != nil {
 		return
 	}
-	defer engine.Close()
+	defer func() { _ = engine.Close() }()
 	for _, built := range made.images {
 		if held, err := engine.ByHash(context.Background(), built.Hash); err == nil {
 			if err := engine.RemoveImage(context.Background(), held.ID); err != nil {

@@ -59,7 +59,7 @@ func servePlainly() {
 
 func send(body, bearer string) string {
 	response := request(http.MethodPost, "/v1/send", body, bearer)
-	defer response.Body.Close()
+	defer func() { _ = response.Body.Close() }()
 	answer, _ := io.ReadAll(response.Body)
 	return fmt.Sprintf("%d %s", response.StatusCode, strings.TrimSpace(string(answer)))
 }

@@ -37,6 +37,8 @@ type containers struct {
 	sockets *sockets
 	// term tells this host's containers from those of the same executor's earlier ones.
 	term string
+	// engine is asked once, since it runs several programs to answer.
+	engine atomic.Pointer[docker.Engine]
 	// wanted holds the names of the containers that have an instance.
 	wanted sync.Map
 	// used is set once there may be something to remove, and untidy while some of it has no instance.

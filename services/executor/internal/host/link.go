@@ -18,11 +18,14 @@ const socketMount = "/run/indenture"
 func (c *containers) link(ctx context.Context, sandbox *docker.Sandbox, gate *endpoint) (folder string, err error) {
 	desktop := false
 	if c.config.OwnContainer == "" && c.config.ContractTransport != TransportSocket {
-		engine, err := c.docker.Engine(ctx)
-		if err != nil {
-			return "", err
+		if c.engine.Load() == nil {
+			engine, err := c.docker.Engine(ctx)
+			if err != nil {
+				return "", err
+			}
+			c.engine.Store(&engine)
 		}
-		desktop = engine.Desktop
+		desktop = c.engine.Load().Desktop
 	}
 	if desktop || c.config.ContractTransport == TransportTCP {
 		return "", c.linkNetwork(ctx, sandbox, gate, desktop)

@@ -136,7 +136,7 @@ func (r *rig) result(target *ledger.Contract, action, args string) string {
 	return string(outcome.Result)
 }
 
-func (r *rig) failure(target *ledger.Contract, action, args, code string) *contract.Failure {
+func (r *rig) failure(target *ledger.Contract, action, args, code string) contract.Failure {
 	r.t.Helper()
 	_, err := r.try(target, action, args)
 	return asFailure(r.t, err, code)
@@ -152,13 +152,13 @@ func (r *rig) background(target *ledger.Contract, action string) <-chan error {
 	return ended
 }
 
-func asFailure(t testing.TB, err error, code string) *contract.Failure {
+func asFailure(t testing.TB, err error, code string) contract.Failure {
 	t.Helper()
 	failed, ok := errors.AsType[*contract.Failure](err)
 	if !ok || failed.Code != code || failed.Incident == 0 {
 		t.Fatalf("got %#v (%v), want the failure %s with an incident", err, err, code)
 	}
-	return failed
+	return *failed
 }
 
 // awaitOutput returns once the contract has printed text so many times.
