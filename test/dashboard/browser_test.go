@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/needs"
@@ -69,6 +71,7 @@ func openTab(t *testing.T, parent context.Context, url string, options ...chrome
 			}
 		}
 	}()
+	relayFiles(t, ctx)
 	t.Cleanup(func() {
 		closeTab()
 		<-drained
@@ -148,11 +151,32 @@ func (p *tab) keys(keys string) {
 	p.do(chromedp.KeyEvent(keys))
 }
 
+// paste enters text at once, which is far faster than keys. A \r at its end presses Enter.
+func (p *tab) paste(text string) {
+	p.t.Helper()
+	text, enter := strings.CutSuffix(text, "\r")
+	if _, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text}); err != nil {
+		p.t.Fatal(err)
+	}
+	if enter {
+		p.keys("\r")
+	}
+}
+
+// search presses the shortcut as a keyboard does: keys would type the / even where the page has taken it.
+func (p *tab) search(text string) {
+	p.t.Helper()
+	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: kb.KeyDown, Key: "/", Text: "/"}); err != nil {
+		p.t.Fatal(err)
+	}
+	p.paste(text + "\r")
+}
+
 // fill types over what the field with that name holds.
 func (p *tab) fill(name, text string) {
 	p.t.Helper()
 	p.until(`((field) => (field?.focus(), field?.select(), field))([...document.getElementsByName(%s)].at(-1))`, name)
-	p.keys(text)
+	p.paste(text)
 }
 
 // visit goes to a view within the page, and waits until all of it has loaded.

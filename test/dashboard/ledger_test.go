@@ -26,7 +26,7 @@ func (s scene) explorer(t *testing.T) {
 	dora, symbol := s.holder(t, "dora")
 	deposit := dora.Call("token", "transfer", map[string]any{"to": "exchange", "amount": "30", "symbol": symbol}).Want(http.StatusOK)
 	p := signedIn(t, s.browser, dora)
-	p.keys("/ " + strings.ToUpper(deposit.Field("id")) + " \r")
+	p.search(" " + strings.ToUpper(deposit.Field("id")) + " ")
 	p.see(".facts", "executed", "irreversible", deposit.Field("id"))
 	p.see(".tree > li > ul > .leaf", "event balance", `"70`)
 	p.see(".tree > li > ul > li", "exchange hears of token", "notification", "event deposit")
@@ -36,7 +36,7 @@ func (s scene) explorer(t *testing.T) {
 
 	p.press("td a", "balance:DORA:dora")
 	p.see("tbody", `"70`, `"100`)
-	p.keys("/" + deposit.Field("block_num") + "\r")
+	p.search(deposit.Field("block_num"))
 	p.see("tr", deposit.Field("id")[:10], "transfer")
 
 	refused := dora.Call("token", "transfer", map[string]any{"to": "admin", "amount": "71", "symbol": symbol}).Want(http.StatusUnprocessableEntity)

@@ -168,7 +168,7 @@ func (s scene) keyboard(t *testing.T) {
 	tabTo("Contracts")
 	p.keys("\r")
 	p.until(`document.activeElement.matches("h1") && document.title === "Contracts · Indenture"`)
-	p.keys("/TOKEN\r")
+	p.search("TOKEN")
 	p.see("td a", "token")
 	tabTo("token")
 	p.keys("\r")

@@ -4,6 +4,7 @@ import { apiKey, setKey } from "./session.js";
 import { after } from "./wait.js";
 
 const answerTimeoutMs = 70_000;
+const maxTries = 4;
 // The Date header is cut to whole seconds, so a smaller difference says nothing.
 const clockToleranceMs = 3000;
 let clockOffsetMs = 0;
@@ -45,14 +46,25 @@ export function withQuery(base, query) {
 }
 
 /**
+ * A browser drops requests whenever the machine's addresses change, as when a container starts, so
+ * each gets a few tries. Writes have an idempotency key.
+ * @param {string} url @param {RequestInit} init
+ */
+async function reach(url, init) {
+  for (let tries = 0; tries < maxTries && !init.signal?.aborted; tries++) {
+    const response = await fetch(url, init).catch(() => null);
+    if (response) return response;
+  }
+  throw new Problem(0, "unreachable", "The server did not answer.");
+}
+
+/**
  * Returns a successful response, or throws a Problem.
  * @param {string} url @param {RequestInit} init
  */
 export async function open(url, init) {
   const key = apiKey();
-  const response = await fetch(url, { ...init, cache: "no-store", headers: { Authorization: `Bearer ${key}`, ...init.headers } }).catch(() => {
-    throw new Problem(0, "unreachable", "The server did not answer.");
-  });
+  const response = await reach(url, { ...init, cache: "no-store", headers: { Authorization: `Bearer ${key}`, ...init.headers } });
   const offsetMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
   clockOffsetMs = Math.abs(offsetMs) > clockToleranceMs ? offsetMs : 0;
   if (response.ok) return response;
@@ -97,9 +109,12 @@ export function getOnce(url) {
   }));
 }
 
-/** @param {string} method @param {string} url @param {unknown} [value] @param {Record<string, string>} [headers] @returns {Promise<any>} */
-export async function send(method, url, value, headers = {}) {
-  const answer = await readText(url, { method, body: JSON.stringify(value), headers: { "Content-Type": "application/json", ...headers } });
+// Unlike randomUUID, this works over plain HTTP.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** @param {string} method @param {string} url @param {unknown} [value] @returns {Promise<any>} */
+export async function send(method, url, value, idempotencyKey = newKey()) {
+  const answer = await readText(url, { method, body: JSON.stringify(value), headers: { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey } });
   return answer ? parse(answer) : null;
 }
 
@@ -115,9 +130,9 @@ const unanswered = new Map();
  */
 export async function postOnce(url, value) {
   const request = `${url} ${JSON.stringify(value)}`;
-  const key = unanswered.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const key = unanswered.get(request) ?? newKey();
   unanswered.delete(request);
-  return send("POST", url, value, { "Idempotency-Key": key }).catch((error) => {
+  return send("POST", url, value, key).catch((error) => {
     if (error.passing) unanswered.set(request, key);
     throw error;
   });

@@ -28,6 +28,7 @@ function createButton(view) {
       const { secret } = await send("POST", "/v1/subscriptions", {
         name: asName(name), sink: { type: "webhook", url }, filter: { contract: names(contract.toLowerCase()), event: names(event) }, from_block: Number(from_block) || undefined,
       });
+      if (!secret) return "It is made, but the answer with its secret was lost. Delete it, and add it again.";
       return h("div", { class: "stack" }, h("p", {}, "This secret signs its requests. Copy it now: it is shown only once."), h("pre", { class: "secret" }, secret));
     },
   });
