@@ -168,6 +168,9 @@ func (a *ABI) CheckEvent(name string, args jsonx.Raw) error {
 	if event == nil {
 		return fmt.Errorf("the ABI has no event %s", quote(name))
 	}
+	if event.flat.passes(args, nil) {
+		return nil
+	}
 	if _, err := event.check(args); err != nil {
 		return fmt.Errorf("event %s: %w", quote(name), err)
 	}
@@ -177,11 +180,14 @@ func (a *ABI) CheckEvent(name string, args jsonx.Raw) error {
 // Admit checks a call's args, and returns the contract's keys that the call is likely to read and
 // to write.
 func (a *Action) Admit(sender string, args jsonx.Raw) (reads, writes []string, err error) {
-	value, err := a.args.check(args)
-	if err != nil {
-		return nil, nil, err
+	members := map[string]any{}
+	if !a.args.flat.passes(args, members) {
+		value, err := a.args.check(args)
+		if err != nil {
+			return nil, nil, err
+		}
+		members, _ = value.(map[string]any)
 	}
-	members, _ := value.(map[string]any)
 	return expandHints(a.reads, sender, members), expandHints(a.writes, sender, members), nil
 }
 

@@ -34,6 +34,7 @@ type schema struct {
 	compiled *jsonschema.Schema
 	// parts holds the source of each subschema by its JSON pointer.
 	parts map[string]any
+	flat  *flat // nil for most shapes
 }
 
 // check returns the decoded value if it is valid.
@@ -95,7 +96,11 @@ func (c *compiler) compile(role string, encoded jsonx.Raw) (*schema, error) {
 			return nil, fmt.Errorf("%s%s: %w", role, pointer, err)
 		}
 	}
-	return s, c.link(s, pointers)
+	if err := c.link(s, pointers); err != nil {
+		return nil, err
+	}
+	s.flat = flatten(s)
+	return s, nil
 }
 
 func (c *compiler) vet(s *schema, part any) error {

@@ -58,6 +58,7 @@ func (c Config) Run(ctx context.Context, name string, open Opener) error {
 func (c Config) RunProgram(ctx context.Context, name string, start func(context.Context, *slog.Logger, func(error)) (*Program, error)) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	go PaceCollector(ctx)
 	root := c.Logger(os.Stderr)
 	slog.SetDefault(root)
 	log := root.With("service", name)

@@ -79,6 +79,7 @@ type stack struct {
 func Run(ctx context.Context, config Config, ready func(context.Context, Running) error) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
+	go daemon.PaceCollector(ctx)
 	if config.Demo {
 		config.Copier.SampleInterval = min(config.Copier.SampleInterval, demo.SampleInterval)
 	}

@@ -11,7 +11,9 @@ import (
 const MaxScheduleNameBytes = 160
 
 // ScheduleKey locates a Scheduled.
-func ScheduleKey(sender, name string) Key { return Key{ScheduleContract, "action:" + sender + ":" + name} }
+func ScheduleKey(sender, name string) Key {
+	return Key{ScheduleContract, "action:" + sender + ":" + name}
+}
 
 // Scheduled is the state record of an action that waits for its time.
 type Scheduled struct {

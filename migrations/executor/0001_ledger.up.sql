@@ -114,3 +114,8 @@ CREATE TABLE idempotency_keys (
     created_at timestamptz NOT NULL
 );
 CREATE INDEX idempotency_keys_age ON idempotency_keys (created_at);
+
+-- Every statement goes by an index whatever the statistics say, so gathering them is not worth a
+-- pass over the largest tables while they grow.
+ALTER TABLE transactions SET (autovacuum_analyze_threshold = 1000000, autovacuum_vacuum_insert_threshold = 1000000);
+ALTER TABLE history SET (autovacuum_analyze_threshold = 1000000, autovacuum_vacuum_insert_threshold = 1000000);

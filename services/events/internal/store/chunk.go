@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -28,8 +30,14 @@ const lengthBytes = 4
 
 var errDamaged = errors.New("a stored chunk is damaged; rebuild the feed")
 
-func encodeChunk(blocks []*message.Block, sizeBytes int) ([]byte, error) {
-	plain := make([]byte, 0, sizeBytes+sizeBytes/64)
+// chunkBuffers spare a busy feed megabytes of fresh memory for each chunk.
+type chunkBuffers struct{ plain, chunk []byte }
+
+var spareBuffers = sync.Pool{New: func() any { return new(chunkBuffers) }}
+
+// encode returns a chunk that is good until the buffers are used again.
+func (b *chunkBuffers) encode(blocks []*message.Block, sizeBytes int) ([]byte, error) {
+	plain := slices.Grow(b.plain[:0], sizeBytes+sizeBytes/64)
 	for _, block := range blocks {
 		header := blockHeader{block.Num, block.ID, block.Previous, block.Time.UnixNano(), block.Types, uint32(len(block.Receipts))}
 		var err error
@@ -40,7 +48,8 @@ func encodeChunk(blocks []*message.Block, sizeBytes int) ([]byte, error) {
 			plain = append(binary.BigEndian.AppendUint32(plain, uint32(len(receipt))), receipt...)
 		}
 	}
-	chunk := make([]byte, 1+s2.MaxEncodedLen(len(plain)))
+	b.plain, b.chunk = plain, slices.Grow(b.chunk[:0], 1+s2.MaxEncodedLen(len(plain)))
+	chunk := b.chunk[:cap(b.chunk)]
 	chunk[0] = chunkVersion
 	return chunk[:1+len(s2.Encode(chunk[1:], plain))], nil
 }

@@ -97,7 +97,9 @@ func (s *Store) Append(ctx context.Context, generation int64, ledgerID string, b
 	for _, block := range blocks {
 		size += block.Size()
 	}
-	chunk, err := encodeChunk(blocks, size)
+	buffers := spareBuffers.Get().(*chunkBuffers)
+	defer spareBuffers.Put(buffers)
+	chunk, err := buffers.encode(blocks, size)
 	if err != nil {
 		return Extent{}, err
 	}

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bufio"
 	"math"
 	"net/http"
 
@@ -60,7 +61,11 @@ func (s *Server) GetBlock(w http.ResponseWriter, r *http.Request, num int64) {
 		httpx.Error(w, r, err)
 		return
 	}
-	httpx.Raw(w, http.StatusOK, appendBlock(nil, blocks[0], true, nil))
+	w.Header().Set("Content-Type", "application/json")
+	out := bufio.NewWriter(w)
+	writeBlock(out, blocks[0], true, nil)
+	put(out, "\n")
+	_ = out.Flush() // a caller that has gone cannot be told
 }
 
 func (s *Server) unknownBlock(num int64) error {

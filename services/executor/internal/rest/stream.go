@@ -1,10 +1,11 @@
 package rest
 
 import (
+	"bufio"
 	"bytes"
 	"context"
+	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -26,14 +27,13 @@ const (
 	// streamPace gathers a busy ledger's small blocks into fewer writes. Validators get each at once,
 	// since votes wait for them.
 	streamPace = 5 * time.Millisecond
-	// keptBufferBytes is the largest buffer that a quiet stream holds on to.
-	keptBufferBytes = 64 << 10
+	writeBytes = 64 << 10
 )
 
 // follower is one reader of the block stream.
 type follower struct {
 	*Server
-	w          http.ResponseWriter
+	out        *bufio.Writer
 	controller *http.ResponseController
 	bodies     bool
 	keep       func(leaf []byte) bool
@@ -41,7 +41,6 @@ type follower struct {
 	next         int64
 	irreversible int64
 	cosigned     int64
-	line         []byte
 }
 
 // StreamBlocks implements ServerInterface.
@@ -53,7 +52,7 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 			return
 		}
 	}
-	f := &follower{Server: s, w: w, controller: http.NewResponseController(w), bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1)}
+	f := &follower{Server: s, out: bufio.NewWriterSize(w, writeBytes), controller: http.NewResponseController(w), bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1)}
 	if prefix := httpx.Value(params.Prefix); prefix != "" {
 		f.keep = ranContract(prefix)
 	}
@@ -110,57 +109,66 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 		if !due && min(tip.Irreversible, f.next-1) == f.irreversible {
 			return nil
 		}
-		if blocks = []*ledger.Block{nil}; cap(f.line) > keptBufferBytes && due {
-			f.line = nil
-		}
+		blocks = []*ledger.Block{nil}
 	}
 	tip = f.Chain.Tip()
 	_ = f.controller.SetWriteDeadline(time.Now().Add(readerPatience)) // the write reports what matters
 	for _, block := range blocks {
-		if _, err := f.w.Write(f.encode(block, tip)); err != nil {
-			return err
-		}
+		f.writeUpdate(block, tip)
+	}
+	if err := f.out.Flush(); err != nil {
+		return err
 	}
 	return f.controller.Flush()
 }
 
-// encode returns the line of a ledger.Update, and moves on past its block.
-func (f *follower) encode(block *ledger.Block, tip chain.Tip) []byte {
-	b := append(f.line[:0], '{')
+// writeUpdate writes the line of a ledger.Update, and moves on past its block.
+func (f *follower) writeUpdate(block *ledger.Block, tip chain.Tip) {
+	put(f.out, "{")
 	if block != nil {
-		b, f.next = append(appendBlock(append(b, `"block":`...), block, f.bodies, f.keep), ','), block.Num+1
+		put(f.out, `"block":`)
+		writeBlock(f.out, block, f.bodies, f.keep)
+		put(f.out, ",")
+		f.next = block.Num + 1
 	}
 	if cosigned := tip.Cosigned; f.bodies && cosigned != nil && cosigned.BlockNum > f.cosigned && cosigned.BlockNum < f.next {
-		b, f.cosigned = append(jsonx.AppendString(append(b, `"cosigned":`...), cosigned.Checkpoint), ','), cosigned.BlockNum
+		fmt.Fprintf(f.out, `"cosigned":%s,`, jsonx.AppendString(nil, cosigned.Checkpoint))
+		f.cosigned = cosigned.BlockNum
 	}
 	f.irreversible = min(tip.Irreversible, f.next-1)
-	b = strconv.AppendInt(append(b, `"irreversible":`...), f.irreversible, 10)
-	f.line = append(strconv.AppendInt(append(b, `,"head":`...), tip.Head.Num, 10), "}\n"...)
-	return f.line
+	fmt.Fprintf(f.out, `"irreversible":%d,"head":%d}`+"\n", f.irreversible, tip.Head.Num)
 }
 
-// appendBlock adds a ledger.Block. It copies the receipts' bytes, which an encoder would parse again.
-func appendBlock(b []byte, block *ledger.Block, bodies bool, keep func(leaf []byte) bool) []byte {
+// writeBlock writes a ledger.Block. It copies the receipts' bytes, which an encoder would parse again.
+func writeBlock(out *bufio.Writer, block *ledger.Block, bodies bool, keep func(leaf []byte) bool) {
 	head := ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
 	if bodies {
 		head.Votes = block.Votes
 	}
 	const entries = `"transactions":[`
-	before, after, _ := bytes.Cut(jsonx.MustMarshal(&head), []byte(entries))
-	b = append(append(b, before...), entries...)
+	before, after, _ := strings.Cut(string(jsonx.MustMarshal(&head)), entries)
+	put(out, before, entries)
+	opening := "{"
 	for _, entry := range block.Entries {
 		if keep != nil && !keep(entry.Receipt) {
 			continue
 		}
-		if b[len(b)-1] != '[' {
-			b = append(b, ',')
+		if put(out, opening); bodies {
+			put(out, `"transaction":"`, entry.Body, `",`) // a JWS needs no escapes
 		}
-		if b = append(b, '{'); bodies {
-			b = append(jsonx.AppendString(append(b, `"transaction":`...), entry.Body), ',')
-		}
-		b = append(append(append(b, `"receipt":`...), entry.Receipt...), '}')
+		put(out, `"receipt":`)
+		_, _ = out.Write(entry.Receipt)
+		put(out, "}")
+		opening = ",{"
 	}
-	return append(b, after...)
+	put(out, after)
+}
+
+// put leaves a failure for Flush to report.
+func put(out *bufio.Writer, texts ...string) {
+	for _, text := range texts {
+		_, _ = out.WriteString(text)
+	}
 }
 
 // ranContract picks the receipts that ran a contract whose name has a prefix. Few need decoding.

@@ -96,11 +96,11 @@ WITH moved AS (UPDATE head SET block_num = $1, block_id = $2 WHERE block_id = $3
 SELECT require(count(*) = 1, 'the head is not the parent of the block') FROM moved`
 
 var (
-	blocksTable       = newTable("blocks", "block_num", "format", "id", "previous", "block_time", "first", "size", "root", "size_bytes", "checkpoint", "log_hashes", "votes")
-	transactionsTable = newTable("transactions", "position", "block_num", "id", "nonce", "sender", "body", "receipt")
-	historyTable      = newTable("history", "position", "block_num", "contract", "key", "value")
-	stateTable        = newTable("state", "position", "block_num", "contract", "key", "value")
-	activityTable     = newTable("contract_activity", "contract", "first", "positions")
+	blocksTable       = newTable("blocks", "block_num bigint", "format smallint", "id bytea", "previous bytea", "block_time timestamptz", "first bigint", "size bigint", "root bytea", "size_bytes bigint", "checkpoint text", "log_hashes bytea", "votes text")
+	transactionsTable = newTable("transactions", "position bigint", "block_num bigint", "id bytea", "nonce uuid", "sender text", "body text", "receipt text")
+	historyTable      = newTable("history", "position bigint", "block_num bigint", "contract text", "key text", "value text")
+	stateTable        = newTable("state", "position bigint", "block_num bigint", "contract text", "key text", "value text")
+	activityTable     = newTable("contract_activity", "contract text", "first bigint", "positions bigint[]")
 )
 
 func (b *Block) write(ctx context.Context, tx *pipeline) error {

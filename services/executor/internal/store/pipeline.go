@@ -3,14 +3,14 @@ package store
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// copyFromRows is where COPY, which costs two round trips, overtakes an INSERT for each row.
-const copyFromRows = 8
+// copyFromRows is where COPY, which costs two round trips, overtakes an INSERT from arrays.
+const copyFromRows = 128
 
 // pipeline sends statements together, so that a small block commits in one round trip.
 type pipeline struct {
@@ -29,30 +29,48 @@ func (p *pipeline) flush(ctx context.Context) error {
 type table struct {
 	name    string
 	columns []string
-	insert  string
+	// insert takes a value for each column, and insertMany an array.
+	insert, insertMany string
 }
 
+// newTable takes each column as its name, a space and its type.
 func newTable(name string, columns ...string) table {
-	parameters := make([]string, len(columns))
-	for i := range columns {
-		parameters[i] = "$" + strconv.Itoa(i+1)
+	t := table{name: name}
+	var values, arrays []string
+	for i, column := range columns {
+		column, kind, _ := strings.Cut(column, " ")
+		t.columns, values, arrays = append(t.columns, column), append(values, fmt.Sprintf("$%d", i+1)), append(arrays, fmt.Sprintf("unnest($%d::%s[])", i+1, kind))
 	}
-	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", name, strings.Join(columns, ", "), strings.Join(parameters, ", "))
-	return table{name, columns, insert}
+	into := fmt.Sprintf("INSERT INTO %s (%s) ", name, strings.Join(t.columns, ", "))
+	t.insert, t.insertMany = into+"VALUES ("+strings.Join(values, ", ")+")", into+"SELECT "+strings.Join(arrays, ", ")
+	return t
 }
 
 // insert adds count rows. appendRow appends the values of the row at an index.
 func (p *pipeline) insert(ctx context.Context, into table, count int, appendRow func(int, []any) []any) error {
-	if count < copyFromRows {
+	row := make([]any, 0, len(into.columns))
+	switch {
+	case count == 0:
+		return nil
+	case count == 1:
+		p.Queue(into.insert, appendRow(0, row)...)
+		return nil
+	case count < copyFromRows:
+		values, arrays := make([]any, len(into.columns)*count), make([]any, len(into.columns))
 		for i := range count {
-			p.Queue(into.insert, appendRow(i, nil)...)
+			for column, value := range appendRow(i, row) {
+				values[column*count+i] = value
+			}
 		}
+		for column := range arrays {
+			arrays[column] = pgtype.FlatArray[any](values[column*count : (column+1)*count])
+		}
+		p.Queue(into.insertMany, arrays...)
 		return nil
 	}
 	if err := p.flush(ctx); err != nil {
 		return err
 	}
-	row := make([]any, 0, len(into.columns))
 	_, err := p.conn.CopyFrom(ctx, pgx.Identifier{into.name}, into.columns, pgx.CopyFromSlice(count, func(i int) ([]any, error) {
 		return appendRow(i, row), nil
 	}))
