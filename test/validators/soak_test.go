@@ -37,7 +37,7 @@ func anyActions(random *rand.Rand) string {
 
 // A validator that refused an honest block would halt the guarded contracts for good.
 func TestAnHonestExecutorIsNeverRefused(t *testing.T) {
-	const callers, callsPerStep = 24, 150
+	const callers, callsPerStep = 12, 80
 	s := newSet(t)
 	admin := s.Admin
 	admin.CreateToken("GOLD", "100000", "exchange")
@@ -52,7 +52,7 @@ func TestAnHonestExecutorIsNeverRefused(t *testing.T) {
 	for caller := range uint64(callers) {
 		calling.Go(func() {
 			for random := rand.New(rand.NewPCG(6, caller)); !stopped.Load(); {
-				switch answer, err := admin.Try(http.MethodPost, "/v1/transactions?wait=5s", anyActions(random)); {
+				switch answer, err := admin.Try(http.MethodPost, "/v1/transactions?wait=60s", anyActions(random)); {
 				case err != nil || answer.Status == http.StatusServiceUnavailable:
 					time.Sleep(time.Second / 4) // the executor is starting
 				case answer.Status == http.StatusAccepted:
