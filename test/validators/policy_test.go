@@ -141,6 +141,7 @@ func testOutage(t *testing.T, s *set) {
 
 	s.members["v2"].Freeze()
 	guarded := payLater(t, admin, "token", "can have those of [v1 v3]")
+	holds(t, admin.Get("/v1/transactions/"+named).Field("detail"), "can have those of [v1 v3]")
 	holds(t, string(admin.Get("/v1/pending").Body), guarded, named, both)
 	equal(t, "v2 is present", admin.Get("/v1/validators").Field("items.1.present"), "false")
 	expired := outcomeOf(t, admin, sendShortLived(t, s))

@@ -44,6 +44,10 @@ func (e *Engine) describe(job *Job) Pending {
 		}
 	case waiting:
 		pending.Reason, pending.Detail = job.wait.reason, job.wait.detail
+		// Validators come and go while it waits.
+		if missing := e.parts.Box.Present().Lacking(&job.wait.needs); missing != nil {
+			pending.Detail = missing.Error()
+		}
 	}
 	return pending
 }

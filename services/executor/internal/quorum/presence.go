@@ -18,6 +18,14 @@ func (p Presence) Suffice(needs *ledger.Requirement) bool {
 	return p.setSize == 0 || needs.Met(p.names, p.setSize)
 }
 
+// Lacking says what a requirement lacks, or returns nil if they could meet it.
+func (p Presence) Lacking(needs *ledger.Requirement) *Missing {
+	if p.Suffice(needs) {
+		return nil
+	}
+	return &Missing{Needs: *needs, SetSize: p.setSize, Present: p.names}
+}
+
 // Present returns who is there now.
 func (b *Box) Present() Presence {
 	b.mu.Lock()

@@ -39,7 +39,7 @@ func (m *Missing) Error() string {
 	for _, named := range m.Needs.OneOf {
 		text += fmt.Sprintf(", with one of %v", named)
 	}
-	return fmt.Sprintf("%s, and can have those of %v", text, m.Present)
+	return fmt.Sprintf("%s, and can have those of %v", text, slices.Sorted(slices.Values(m.Present)))
 }
 
 // ErrUndecided is the verdict on a call that may yet get its votes in a shorter run.
