@@ -45,7 +45,7 @@ func Docker(t testing.TB) {
 // Program needs an installed program, and returns its path.
 func Program(t testing.TB, name string) string {
 	t.Helper()
-	// An ordinary user's PATH lacks /usr/sbin, where Debian puts nginx and debootstrap.
+	// An ordinary user's PATH lacks /usr/sbin, where Debian puts nginx.
 	for _, candidate := range []string{name, "/usr/sbin/" + name} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path
