@@ -60,7 +60,7 @@ func (w *world) keptBeside(b *testing.B, clients []*ledgerclient.Client, action 
 		ratios, before = append(ratios, 2*beside/(before+after)), after
 	}
 	slices.Sort(ratios)
-	kept := ratios[len(ratios)/2]
+	kept := ratios[(len(ratios)-1)/2]
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(kept, "kept")
 	return kept
