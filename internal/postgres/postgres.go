@@ -8,9 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/golang-migrate/migrate/v4"
+	"github.com/golang-migrate/migrate/v4/database"
 	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgx/v5"
@@ -36,6 +38,9 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 	config.ConnConfig.RuntimeParams["search_path"] = schema
 	config.ConnConfig.RuntimeParams["application_name"] = "indenture-" + schema
 	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	// Statements that take a row's lock expect to go on with its newest version.
+	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
+	config.AfterConnect = commitDurably
 	for _, option := range options {
 		option(config)
 	}
@@ -43,6 +48,30 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 		return nil, fmt.Errorf("prepare schema %s: %w", schema, err)
 	}
 	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// commitDurably overrides the one level at which Postgres may lose a commit that it has confirmed.
+func commitDurably(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	return err
+}
+
+// atomicSteps records a migration's version in that migration's own transaction. The library would
+// mark the schema dirty around it, and after a crash in between wait for a person to repair it.
+type atomicSteps struct {
+	database.Driver
+	version int
+}
+
+func (a *atomicSteps) SetVersion(version int, _ bool) error {
+	a.version = version
+	return nil
+}
+
+// Run sends all as one query, which Postgres runs as one transaction.
+func (a *atomicSteps) Run(migration io.Reader) error {
+	record := fmt.Sprintf("\n; DELETE FROM %[1]s; INSERT INTO %[1]s (version, dirty) VALUES (%d, false)", migratepgx.DefaultMigrationsTable, a.version)
+	return a.Driver.Run(io.MultiReader(migration, strings.NewReader(record)))
 }
 
 func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error {
@@ -70,7 +99,7 @@ func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error
 		return err
 	}
 	defer func() { _ = driver.Close() }()
-	migrator, err := migrate.NewWithInstance("iofs", source, "pgx", driver)
+	migrator, err := migrate.NewWithInstance("iofs", source, "pgx", &atomicSteps{Driver: driver})
 	if err != nil {
 		return err
 	}
@@ -84,13 +113,19 @@ func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error
 	}
 }
 
+// passingStates are the SQLSTATE classes and codes after which the same statement may succeed.
+var passingStates = []string{
+	"08", "40", "53", "57", "58",
+	"25006",          // a standby that is not promoted yet
+	"25P03", "25P04", // idle_in_transaction_session_timeout, transaction_timeout
+	"55P03", // lock_timeout
+}
+
 // IsUnavailable reports whether err means that Postgres is out of reach or of resources, and not
 // that the statement was wrong.
 func IsUnavailable(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		const readOnly = "25006" // a standby that is not promoted yet
-		class := pgErr.Code[:2]
-		return class == "08" || class == "40" || class == "53" || class == "57" || class == "58" || pgErr.Code == readOnly
+		return slices.ContainsFunc(passingStates, func(prefix string) bool { return strings.HasPrefix(pgErr.Code, prefix) })
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[net.Error](err)
