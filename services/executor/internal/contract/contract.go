@@ -55,6 +55,8 @@ type Outcome struct {
 	Used    []string
 	Refusal *ledger.Error
 	Failure *Failure
+	// SentAt, if set, is when the call's wait for a container ended.
+	SentAt time.Time
 }
 
 // Effects are what a successful call asks for, as the protocol spells them.

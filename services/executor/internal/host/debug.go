@@ -60,7 +60,9 @@ func (h *Host) attend(d *debugger, in *instance) {
 		return
 	}
 	p := in.pool
-	p.admit(in)
+	if !p.admit(in) {
+		return
+	}
 	h.mu.Lock()
 	if d.endpoint.instance.Load() == in {
 		d.pool = p

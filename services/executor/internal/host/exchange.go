@@ -37,6 +37,7 @@ type exchange struct {
 	// session is nil once nobody waits for the calls. The contract may still be at work on them.
 	session  contract.Session
 	next     int
+	sentAt   time.Time
 	deadline time.Time
 	ended    chan error // takes one value
 }
@@ -67,7 +68,8 @@ func (x *exchange) fit(in *instance) {
 // execute sends the line, and waits until its calls have ended.
 func (x *exchange) execute() error {
 	x.mu.Lock()
-	x.deadline = time.Now().Add(x.timeout())
+	x.sentAt = time.Now()
+	x.deadline = x.sentAt.Add(x.timeout())
 	x.mu.Unlock()
 	x.instance.stream.send(x)
 	return x.wait(x.ctx.Done())
@@ -161,6 +163,7 @@ func (x *exchange) fail(cause error) error {
 // finish ends the first unfinished call. The caller holds mu.
 func (x *exchange) finish(outcome *contract.Outcome) {
 	if x.session != nil {
+		outcome.SentAt = x.sentAt
 		x.session.Finish(outcome)
 	}
 	if x.next++; x.next == len(x.calls) {

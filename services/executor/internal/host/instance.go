@@ -102,7 +102,11 @@ func (p *pool) grow(image string, demoted bool) {
 	}
 	h.metrics.starts.Observe(time.Since(began).Seconds())
 	h.log.Debug("contract started", "contract", p.name, "took", time.Since(began))
-	p.admit(in)
+	if !p.admit(in) {
+		<-in.lost
+		p.failStart(in.cause)
+		return
+	}
 	in.watch(running, output)
 }
 

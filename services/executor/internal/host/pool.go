@@ -153,12 +153,16 @@ func (p *pool) release(x *exchange) {
 	p.dispatch()
 }
 
-// admit takes in an instance that has connected.
-func (p *pool) admit(in *instance) {
+// admit takes in an instance that has connected, unless it has been lost since.
+func (p *pool) admit(in *instance) (admitted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if in.retired {
+		return false
+	}
 	p.starting, p.ready, in.idleSince = false, append(p.ready, in), time.Now()
 	p.dispatch()
+	return true
 }
 
 // failStart passes a failed start on to those who wait, unless other instances can serve them.

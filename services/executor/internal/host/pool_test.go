@@ -193,3 +193,27 @@ func TestFloodOfOutputKeepsOnlyItsEnd(t *testing.T) {
 		t.Errorf("%d of %d lines are kept", len(lines), next)
 	}
 }
+
+func TestInstanceThatWasLostAsItConnectedGetsNoCalls(t *testing.T) {
+	t.Parallel()
+	r, target := newRig(t, Config{}), child(unruly.SDK)
+	r.result(target, "init", "{}")
+	p := r.livePool(target)
+	in := p.newInstance()
+	in.concurrency = maxLines
+	in.violate("its first message was malformed")
+	if p.admit(in) {
+		t.Error("it was admitted, and nothing would ever remove it")
+	}
+	r.failure(target, "crash", "{}", codeCrashed)
+	r.result(target, "init", "{}")
+}
+
+func TestOutcomeSaysWhenItsCallWasSent(t *testing.T) {
+	t.Parallel()
+	r, target, asked := newRig(t, Config{}), child(unruly.SDK), time.Now()
+	outcome, err := r.try(target, "init", "{}")
+	if err != nil || !outcome.SentAt.After(asked) || outcome.SentAt.After(time.Now()) {
+		t.Errorf("asked at %s: %+v, %v", asked, outcome, err)
+	}
+}

@@ -93,6 +93,9 @@ func (s *session) Reader() contract.Reader { return reader{s.waiting[0]} }
 
 func (s *session) Finish(outcome *contract.Outcome) {
 	attempt, now := s.waiting[0], time.Now()
+	if outcome.SentAt.After(s.since) {
+		s.since = outcome.SentAt
+	}
 	attempt.Receipt.CPUMicros += now.Sub(s.since).Microseconds()
 	s.waiting, s.since = s.waiting[1:], now
 	for _, name := range outcome.Used {
