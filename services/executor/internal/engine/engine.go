@@ -57,7 +57,6 @@ type Engine struct {
 	log     *slog.Logger
 	clock   clock
 	metrics *metrics
-	trying  chan struct{} // a slot for each dry run
 
 	ctx        context.Context
 	stop       context.CancelCauseFunc
@@ -70,12 +69,15 @@ type Engine struct {
 	load        load
 	lanes       map[laneKey]*lane
 	runs        map[*run]struct{}
+	dryRuns     map[*run]struct{}
 	waiting     map[*Job]struct{}
 	reserving   []*run
 	gates       map[string]*gate
 	uncommitted uncommitted
 	parking     parking
 	accepted    uint64
+	// settledBytes counts the receipts of this term.
+	settledBytes int64
 	// guarding is set while the settled state has validators.
 	guarding bool
 	// redefined and rescheduled tell the periodic work that a contract or a schedule has changed.
@@ -93,7 +95,7 @@ func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Eng
 	}
 	tip := parts.Chain.Tip()
 	e := &Engine{
-		config: config, parts: parts, log: env.Log, trying: make(chan struct{}, MaxDryRuns), wakeCommit: make(chan struct{}, 1),
+		config: config, parts: parts, log: env.Log, dryRuns: map[*run]struct{}{}, wakeCommit: make(chan struct{}, 1),
 		jobs: map[ledger.Hash]*Job{}, marks: map[store.Mark]*Job{}, load: load{byContract: map[string]int{}, bytesByContract: map[string]int{}},
 		lanes: map[laneKey]*lane{}, runs: map[*run]struct{}{}, waiting: map[*Job]struct{}{}, gates: map[string]*gate{},
 		guarding: len(tip.Validators) > 0, rescheduled: true,

@@ -37,6 +37,7 @@ type rig struct {
 	t       *testing.T
 	url     string
 	config  engine.Config
+	timeout time.Duration
 	chain   *chain.Chain
 	stop    func() error
 	scripts sync.Map
@@ -46,7 +47,7 @@ type rig struct {
 
 func newRig(t *testing.T, change ...func(*engine.Config)) *rig {
 	t.Parallel()
-	r := &rig{t: t, url: pgtest.URL(t), config: engine.Config{MaxAttempts: 3, Breaker: breaker.Config{
+	r := &rig{t: t, url: pgtest.URL(t), timeout: patience, config: engine.Config{MaxAttempts: 3, Breaker: breaker.Config{
 		MaxFailures: 10, ResetTimeout: time.Hour, ExponentialBackoffFactor: 2, MaxResetTimeout: time.Hour, ContractOpeningLimit: 5,
 	}}}
 	for _, apply := range change {
@@ -80,7 +81,7 @@ func (r *rig) start() {
 	r.must(err)
 	now := func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }
 	started, err := engine.New(ctx, r.config,
-		engine.Parts{Chain: r.chain, Interpreter: interpreter, Containers: r, Box: quorum.NewBox(r.chain), Key: key, ExecutionTimeout: patience},
+		engine.Parts{Chain: r.chain, Interpreter: interpreter, Containers: r, Box: quorum.NewBox(r.chain), Key: key, ExecutionTimeout: r.timeout},
 		service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: now})
 	r.must(err)
 	ended := make(chan error, 1)

@@ -24,6 +24,7 @@ type run struct {
 	ctx      context.Context
 	cancel   context.CancelFunc
 	progress atomic.Int64 // rises with every step
+	began    moment
 
 	// The rest is guarded by the engine's mutex.
 	left        int // jobs that it has yet to hand back
@@ -52,6 +53,7 @@ type trial struct {
 func (e *Engine) start(l *lane, jobs []*Job) {
 	r := &run{lane: l, jobs: jobs, alone: jobs[0].alone, left: len(jobs), paced: jobs[0].runLimit != 1, seenAt: time.Now()}
 	r.ctx, r.cancel = context.WithCancel(e.ctx)
+	r.began = moment{r.seenAt, e.settledBytes}
 	for _, job := range jobs {
 		job.phase, job.run, job.wait = executing, r, wait{}
 		r.claims = append(r.claims, job.claims...)

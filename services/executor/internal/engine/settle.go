@@ -64,6 +64,7 @@ func (e *Engine) settle(t *trial) {
 	job, receipt := t.job, new(t.attempt.Receipt) // a copy, so that the rest of the attempt can be freed
 	job.phase, job.wait, job.last = settled, wait{}, nil
 	job.outcome = Outcome{Receipt: receipt, Leaf: t.leaf, Position: e.parts.Chain.State.Apply(receipt, t.leaf, t.bases)}
+	e.settledBytes += int64(len(t.leaf))
 	set, changesValidators := chain.ValidatorsAfter(receipt)
 	if changesValidators {
 		e.guarding = len(set) > 0

@@ -25,6 +25,7 @@ func (e *Engine) tendAlways() {
 		now := time.Now()
 		if round%tendsPerExpiry == 0 {
 			e.expireAll(now)
+			e.cutLagging(now)
 		}
 		e.cutOverdue(now)
 		e.resumeDue(now)

@@ -132,3 +132,35 @@ func TestACallThatHangsInARunHoldsUpNoOther(t *testing.T) {
 	}
 	r.wantStored("x", "39")
 }
+
+func TestAnAttemptThatFallsFarBehindLetsGoOfItsSnapshot(t *testing.T) {
+	r, call, query := newRig(t), newHalt(), newHalt()
+	_ = r.stop()
+	r.timeout = time.Millisecond
+	r.start()
+	stuck := func(h *halt) ledger.Action {
+		return r.do("b", func(c *contract.Context) error { h.pass(c); return c.Ctx.Err() })
+	}
+	job, tried := r.send(stuck(call)), make(chan struct{})
+	var refusal error
+	go func() {
+		defer close(tried)
+		_, _, refusal = r.DryRun(t.Context(), &r.job(stuck(query)).Request)
+	}()
+	r.await("the call", call.reached)
+	r.await("the dry run", query.reached)
+
+	value := strings.Repeat("x", ledger.MaxValueBytes-2)
+	for range 9 {
+		r.want(r.send(r.do("a", func(c *contract.Context) error {
+			for _, name := range "abcdefghijklmno" {
+				c.Put(key(string(name)), value)
+			}
+			return nil
+		})), ledger.StatusExecuted)
+	}
+	r.want(job, ledger.StatusExecuted)
+	if r.await("the dry run's end", tried); problem.StatusOf(refusal) != http.StatusServiceUnavailable {
+		t.Errorf("the dry run ended with %v", refusal)
+	}
+}
