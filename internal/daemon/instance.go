@@ -7,12 +7,12 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/internal/service"
 )
 
@@ -43,7 +43,7 @@ func Start(ctx context.Context, name string, open Opener, log *slog.Logger, fail
 	env := service.Env{
 		Log:     log.With("service", name),
 		Metrics: prometheus.WrapRegistererWith(prometheus.Labels{"service": name}, metrics),
-		Now:     time.Now,
+		Now:     sabotage.Clock(),
 	}
 	opened, err := open(ctx, env)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"maps"
 
+	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"
@@ -96,6 +97,7 @@ func (w *worker) prepare(f *store.Follow, order *rules.Order) error {
 // storeThenSend is the step on which "exactly once" rests: no order leaves before its intent is
 // durable. A follow that its owner has changed meanwhile is not stored, and decides again.
 func (w *worker) storeThenSend(ctx context.Context, steps []step) error {
+	storeIntents := !sabotage.Skips(sabotage.StoredIntent)
 	var writes []store.Step
 	for _, s := range steps {
 		if storeIntents || s.order == nil {

@@ -4,12 +4,16 @@ import (
 	"bytes"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 // Holds reports whether an attempt that ran on this snapshot would do the same if it ran now, after
 // all that is settled. Values are compared, not versions: a call is a function of the values it reads.
 func (v *Snapshot) Holds(reads *contract.Reads, receipt *ledger.Receipt) bool {
+	if sabotage.Skips(sabotage.ReadValidation) {
+		return true
+	}
 	s := v.state
 	s.mu.Lock()
 	defer s.mu.Unlock()

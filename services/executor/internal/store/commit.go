@@ -10,6 +10,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/sabotage"
 )
 
 const (
@@ -83,7 +84,9 @@ func (w *Writer) transact(ctx context.Context, write func(*pipeline) error) erro
 	defer conn.Release() // which closes a connection that is left in a transaction
 	tx := &pipeline{conn: conn.Conn()}
 	tx.Queue(`BEGIN ISOLATION LEVEL SERIALIZABLE`)
-	tx.Queue(`SELECT require(epoch = $1, 'another executor has taken over') FROM (SELECT epoch FROM head FOR UPDATE) locked`, w.epoch)
+	if !sabotage.Skips(sabotage.Fence) {
+		tx.Queue(`SELECT require(epoch = $1, 'another executor has taken over') FROM (SELECT epoch FROM head FOR UPDATE) locked`, w.epoch)
+	}
 	if err := write(tx); err != nil {
 		return err
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/sabotage"
 )
 
 // Lease says who the active executor is.
@@ -64,8 +66,10 @@ func (s *Store) Begin(ctx context.Context, ledgerID string) (*Writer, error) {
 	} else if stored != "" && stored != ledgerID {
 		return nil, fmt.Errorf("%w: %s, not %s", ErrOtherLedger, stored, ledgerID)
 	}
-	if _, err := s.reserved.Exec(ctx, endOtherWriters, s.name); err != nil {
-		return nil, err
+	if !sabotage.Skips(sabotage.Fence) {
+		if _, err := s.reserved.Exec(ctx, endOtherWriters, s.name); err != nil {
+			return nil, err
+		}
 	}
 	writer := &Writer{pool: s.reserved}
 	err := s.reserved.QueryRow(ctx, raiseEpoch, ledgerID, make([]byte, 32), s.name).Scan(&writer.epoch)
