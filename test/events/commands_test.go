@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/feedtest"
 )
 
 func commands(t *testing.T, d dev) {
@@ -23,11 +24,11 @@ func commands(t *testing.T, d dev) {
 	receipt := d.alice.Call("token", "transfer", `{"to":"exchange","amount":"1","symbol":"EUR","memo":"a\u202eb"}`).Want(http.StatusOK)
 	block := receipt.Field("block_num")
 	want("events --no-follow --from-block "+block, receipt.Field("id")+"  executed", "exchange is notified of token/transfer by alice", "event deposit", `a\u202eb`)
-	printed := new(inbox)
+	printed := new(feedtest.Inbox)
 	for line := range strings.Lines(want("events --no-follow --json")) {
-		printed.add(decode([]byte(line)))
+		printed.Add(feedtest.Decode([]byte(line)))
 	}
-	printed.want(t, "the command", fromBlocks(d.admin, 1, number(block)))
+	printed.Want(t, "the command", feedtest.FromBlocks(d.admin, 1, number(block)))
 	want("events --cursor 7", "invalid_cursor")
 	want("events status --json", `"head_block":`+block)
 	want("events ticket", "indt1_")
@@ -36,18 +37,18 @@ func commands(t *testing.T, d dev) {
 	stop := repeatTransfers(t, d.alice, "bob")
 	live := want("events --json --limit 1 --type ApplyTrx --event balance --arg account=bob", `"to":"bob"`)
 	stop()
-	if decode([]byte(live)).BlockNum <= number(block) {
+	if feedtest.Decode([]byte(live)).BlockNum <= number(block) {
 		t.Errorf("it did not start from now: %s", live)
 	}
 
-	hook := newReceiver(t)
-	created := want("subscription create cli --json --paused --from-block 1 --batch-size 50 --contract token --webhook "+hook.url, `"contract":["token"]`)
-	hook.secret.Store(stacktest.Field([]byte(created), "secret"))
+	hook := feedtest.NewReceiver(t)
+	created := want("subscription create cli --json --paused --from-block 1 --batch-size 50 --contract token --webhook "+hook.URL, `"contract":["token"]`)
+	hook.Secret.Store(stacktest.Field([]byte(created), "secret"))
 	want("subscription edit cli --no-filter --json", `"filter":{}`)
 	want("subscription edit cli", "give --webhook")
 	want("subscription rewind cli --from-block "+block, fmt.Sprintf("-%s-0-", block))
 	want("subscription resume cli", "active")
-	hook.want(t, "the webhook", fromBlocks(d.admin, number(block), head(d.admin)))
+	hook.Want(t, "the webhook", feedtest.FromBlocks(d.admin, number(block), head(d.admin)))
 	want("subscription pause cli", "paused")
 	want("subscription rotate-secret cli", "whsec_")
 	want("subscription list", "cli", "webhook")

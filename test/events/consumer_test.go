@@ -20,6 +20,7 @@ import (
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/needs"
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/feedtest"
 )
 
 func connect(t testing.TB, url string) *pgxpool.Pool {
@@ -48,7 +49,7 @@ func consumerFailure(t *testing.T, stack *stacktest.Stack, alice *stacktest.Clie
 	if err := reader.Run(t.Context(), db, record); !errors.Is(err, bug) {
 		t.Fatalf("got %v", err)
 	}
-	repeat(t, func(ctx context.Context) { _ = reader.Run(ctx, db, record) })
+	feedtest.Repeat(t, func(ctx context.Context) { _ = reader.Run(ctx, db, record) })
 	var seen string
 	stacktest.Eventually(t, "it has gone on", func() bool {
 		check(t, db.QueryRow(t.Context(), `SELECT coalesce(string_agg(id, ' ' ORDER BY position), '') FROM seen`).Scan(&seen))
@@ -80,10 +81,10 @@ func startBalances(t *testing.T, stack *stacktest.Stack) (copies []*stacktest.Pr
 }
 
 // wantBalances compares the example's table with the ledger's state, and with its count of events.
-func wantBalances(t *testing.T, stack *stacktest.Stack, all sequence) {
+func wantBalances(t *testing.T, stack *stacktest.Stack, all feedtest.Sequence) {
 	changes, total := map[string]int{}, 0
-	for _, line := range all.ordered {
-		m := decode([]byte(line))
+	for _, line := range all.Ordered {
+		m := feedtest.Decode([]byte(line))
 		for event := range m.Events("token", "balance") {
 			changes["balance:EUR:"+stacktest.Field([]byte(event.Args), "account")]++
 			total++

@@ -20,6 +20,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/test/feedtest"
 )
 
 // killRounds is how often each part is killed. The build tag full raises it.
@@ -62,7 +63,7 @@ func (b broker) start(t *testing.T) {
 // repeatTransfers keeps a client busy, whatever becomes of its calls.
 func repeatTransfers(t testing.TB, from *stacktest.Client, to string) (stop func()) {
 	client := from.Ledger()
-	return repeat(t, func(ctx context.Context) {
+	return feedtest.Repeat(t, func(ctx context.Context) {
 		_, _ = client.Call(context.WithoutCancel(ctx), "token", "transfer", transferArgs(to))
 	})
 }
@@ -72,7 +73,7 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 	broker, file := startBroker(t), filepath.Join(t.TempDir(), "feed.jsonl")
 	stack := stacktest.Services(t, stacktest.WithEnv(
 		"INDENTURE_NATS_URL="+broker.url, "INDENTURE_FEED_FILES=log="+file, "INDENTURE_WEBHOOK_ALLOW=127.0.0.1", "INDENTURE_DELIVERY_LEASE=2s"))
-	admin, hook := stack.Admin, newReceiver(t)
+	admin, hook := stack.Admin, feedtest.NewReceiver(t)
 	names := []string{"alice", "bob", "carol", "dave"}
 	var users []*stacktest.Client
 	for _, name := range names {
@@ -80,10 +81,10 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 	}
 	admin.CreateToken("EUR", "1000", names...)
 
-	hook.dropRepeats = true
-	subscribeWebhook(admin, "hook", hook, 20, 1)
+	hook.DropRepeats = true
+	feedtest.SubscribeWebhook(admin, "hook", hook, 20, 1)
 	admin.Post("/v1/subscriptions", `{"name":"bus","sink":{"type":"nats"},"from_block":1}`).Want(http.StatusCreated)
-	streamed, paged, balances := overSSE(t, admin), overPages(t, admin), startBalances(t, stack)
+	streamed, paged, balances := feedtest.OverSSE(t, admin), feedtest.OverPages(t, admin), startBalances(t, stack)
 	var stops []func()
 	for i, user := range users {
 		stops = append(stops, repeatTransfers(t, user, names[(i+1)%len(names)]))
@@ -95,7 +96,7 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 		for _, name := range []string{"hook", "bus", "log"} {
 			awaitDelivered(t, admin, name, target)
 		}
-		stacktest.Eventually(t, "the readers go on", func() bool { return streamed.reached(target) && paged.reached(target) })
+		stacktest.Eventually(t, "the readers go on", func() bool { return streamed.Reached(target) && paged.Reached(target) })
 	}
 
 	progress()
@@ -125,16 +126,16 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 		stop()
 	}
 	_, last := transfer(users[0], "bob")
-	all := fromBlocks(admin, 1, last)
-	t.Logf("%d blocks, %d messages", last, len(all.ordered)+len(all.commits))
+	all := feedtest.FromBlocks(admin, 1, last)
+	t.Logf("%d blocks, %d messages", last, len(all.Ordered)+len(all.Commits))
 
-	streamed.want(t, "SSE", all)
-	paged.want(t, "pages", all)
-	hook.want(t, "the webhook", all)
+	streamed.Want(t, "SSE", all)
+	paged.Want(t, "pages", all)
+	hook.Want(t, "the webhook", all)
 	awaitDelivered(t, admin, "log", last)
-	fromFile(t, file).want(t, "the file", all)
+	fromFile(t, file).Want(t, "the file", all)
 	awaitDelivered(t, admin, "bus", last)
-	fromNATS(t, broker.url, "indenture_bus", "indenture.bus.all.>").want(t, "NATS", all)
+	fromNATS(t, broker.url, "indenture_bus", "indenture.bus.all.>").Want(t, "NATS", all)
 	wantBalances(t, stack, all)
 	for _, process := range balances {
 		process.Stop()
@@ -146,7 +147,7 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 	t.Run("a slow reader is dropped", func(t *testing.T) { slowReader(t, stack) })
 }
 
-func takeOver(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client, hook *receiver) {
+func takeOver(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client, hook *feedtest.Receiver) {
 	replica := stack.Serve("events")
 	replica.AwaitReady()
 	stack.Events.Freeze()
@@ -156,7 +157,7 @@ func takeOver(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client, hoo
 	for _, name := range []string{"hook", "bus", "log"} {
 		awaitDelivered(t, as(t, stack.Admin).At(replica.URL), name, last)
 	}
-	hook.want(t, "the webhook", fromBlocks(alice, 1, last))
+	hook.Want(t, "the webhook", feedtest.FromBlocks(alice, 1, last))
 	replica.Stop()
 }
 
@@ -189,7 +190,7 @@ func retention(t *testing.T, stack *stacktest.Stack) {
 	process.Args = append(process.Args, "--feed-max-size", "0")
 	process.Restart()
 	admin.Post("/v1/events/rebuild", nil).Want(http.StatusAccepted)
-	overSSE(t, admin).want(t, "the rebuilt feed", fromBlocks(as(t, stack.Admin), 1, last))
+	feedtest.OverSSE(t, admin).Want(t, "the rebuilt feed", feedtest.FromBlocks(as(t, stack.Admin), 1, last))
 }
 
 func slowReader(t *testing.T, stack *stacktest.Stack) {

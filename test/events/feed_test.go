@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/consumer"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/feedtest"
 )
 
 func page(c *stacktest.Client, query string) []consumer.Message {
@@ -25,7 +26,7 @@ func page(c *stacktest.Client, query string) []consumer.Message {
 
 func outline(m stacktest.Message) string {
 	var lines []string
-	for _, action := range decode(m.Data).Actions {
+	for _, action := range feedtest.Decode(m.Data).Actions {
 		line := fmt.Sprintf("%d %s:%s/%s by %s", action.Depth, action.Receiver, action.Code, action.Action, action.Auth[0])
 		for _, event := range action.Events {
 			line += " " + event.Code + "/" + event.Event
@@ -54,15 +55,15 @@ func implicitActions(t *testing.T, d dev) {
 
 	accepted := d.alice.Events("type=AcceptTrx")
 	d.alice.Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken","lease":"1s"}`).Want(http.StatusOK)
-	if set, expiry := decode(accepted.Next().Data), decode(accepted.Next().Data); set.Implicit || set.Scheduled || !expiry.Scheduled {
+	if set, expiry := feedtest.Decode(accepted.Next().Data), feedtest.Decode(accepted.Next().Data); set.Implicit || set.Scheduled || !expiry.Scheduled {
 		t.Errorf("a lock and the end of its lease: %+v, %+v", set, expiry)
 	}
 	if genesis := page(d.alice, "type=AcceptTrx")[0]; !genesis.Implicit || genesis.Scheduled {
 		t.Errorf("the first transaction: %+v", genesis)
 	}
-	all := fromBlocks(d.alice, 1, head(d.alice))
-	overSSE(t, d.alice).want(t, "SSE", all)
-	overPages(t, d.alice).want(t, "pages", all)
+	all := feedtest.FromBlocks(d.alice, 1, head(d.alice))
+	feedtest.OverSSE(t, d.alice).Want(t, "SSE", all)
+	feedtest.OverPages(t, d.alice).Want(t, "pages", all)
 }
 
 func resumeAnywhere(t *testing.T, d dev) {

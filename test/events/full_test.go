@@ -9,6 +9,7 @@ import (
 	"github.com/indenture/indenture/consumer"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/feedtest"
 )
 
 func init() { killRounds = 5 }
@@ -41,8 +42,8 @@ func TestAFeedThatFollowsAReplicaIsTheSameAndWaitsForCosignatures(t *testing.T) 
 	events := stack.Serve("events", "--database-url", database, "--executor-url", replica.URL)
 	events.AwaitReady()
 	direct, distant := stack.Admin, stack.Admin.At(events.URL)
-	streamed := overSSE(t, distant)
-	streamed.want(t, "the replica's feed", fromBlocks(direct, 1, head(direct)))
+	streamed := feedtest.OverSSE(t, distant)
+	streamed.Want(t, "the replica's feed", feedtest.FromBlocks(direct, 1, head(direct)))
 
 	validator.Freeze()
 	receipt := direct.Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken"}`).Want(http.StatusOK)
@@ -61,5 +62,5 @@ func TestAFeedThatFollowsAReplicaIsTheSameAndWaitsForCosignatures(t *testing.T) 
 	if first, commit := final.Next(), resumed.Next(); first.Field("id") != receipt.Field("id") || commit.Type != consumer.CommitBlock {
 		t.Errorf("after it: %s and %s", first.Data, commit.Data)
 	}
-	streamed.want(t, "the replica's feed", fromBlocks(direct, 1, head(direct)))
+	streamed.Want(t, "the replica's feed", feedtest.FromBlocks(direct, 1, head(direct)))
 }

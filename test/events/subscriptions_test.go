@@ -10,50 +10,44 @@ import (
 
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/feedtest"
 )
-
-func subscribeWebhook(c *stacktest.Client, name string, to *receiver, batchSize int, from int64) {
-	sink := map[string]any{"type": "webhook", "url": to.url, "batch_size": batchSize}
-	created := c.Post("/v1/subscriptions", map[string]any{"name": name, "sink": sink, "from_block": from, "paused": true}).Want(http.StatusCreated)
-	to.secret.Store(created.Field("secret"))
-	c.Post("/v1/subscriptions/"+name+"/resume", nil).Want(http.StatusOK)
-}
 
 func webhookLife(t *testing.T, d dev) {
 	const path = "/v1/subscriptions/audit"
-	first, second := newReceiver(t), newReceiver(t)
-	first.refusing.Store(true)
+	first, second := feedtest.NewReceiver(t), feedtest.NewReceiver(t)
+	first.Refusing.Store(true)
 	_, from := transfer(d.alice, "bob")
-	subscribeWebhook(d.alice, "audit", first, 0, from)
+	feedtest.SubscribeWebhook(d.alice, "audit", first, 0, from)
 
 	var shown *stacktest.Response
 	stacktest.Eventually(t, "it has failed twice", func() bool { shown = d.alice.Get(path); return number(shown.Field("failures")) >= 2 })
 	if shown.Field("state") != "failing" || shown.Field("lag_blocks") != "1" || !strings.Contains(shown.Field("last_error"), "418") || shown.Field("secret") != "" {
 		t.Errorf("while it is refused: %s", shown.Body)
 	}
-	first.refusing.Store(false)
-	first.want(t, "the webhook", fromBlocks(d.alice, from, from))
+	first.Refusing.Store(false)
+	first.Want(t, "the webhook", feedtest.FromBlocks(d.alice, from, from))
 	awaitDelivered(t, d.alice, "audit", from)
 	if shown = d.alice.Get(path); shown.Field("state") != "active" || shown.Field("lag_blocks") != "0" {
 		t.Errorf("once it is delivered: %s", shown.Body)
 	}
 
 	// The old receiver refuses, so that nothing moves even before the deliverer has heard of the pause.
-	first.refusing.Store(true)
+	first.Refusing.Store(true)
 	cursor := d.alice.Post(path+"/pause", nil).Want(http.StatusOK).Field("cursor")
 	_, last := transfer(d.alice, "bob")
 	d.alice.Get("/v1/events/status")
-	second.secret.Store(d.alice.Post(path+"/secret", nil).Want(http.StatusOK).Field("secret"))
-	edited := d.alice.Do(http.MethodPatch, path, fmt.Sprintf(`{"sink":{"type":"webhook","url":%q},"filter":{"contract":["token"]}}`, second.url))
+	second.Secret.Store(d.alice.Post(path+"/secret", nil).Want(http.StatusOK).Field("secret"))
+	edited := d.alice.Do(http.MethodPatch, path, fmt.Sprintf(`{"sink":{"type":"webhook","url":%q},"filter":{"contract":["token"]}}`, second.URL))
 	if edited.Want(http.StatusOK).Field("cursor") != cursor || edited.Field("state") != "paused" || edited.Field("lag_blocks") != "1" {
 		t.Errorf("edited while paused at %s: %s", cursor, edited.Body)
 	}
 	d.alice.Post(path+"/rewind", map[string]any{"from_block": from}).Want(http.StatusOK)
-	if second.reached(from) {
+	if second.Reached(from) {
 		t.Error("it was delivered while paused")
 	}
 	d.alice.Post(path+"/resume", nil).Want(http.StatusOK)
-	second.want(t, "the rewound webhook", fromBlocks(d.alice, from, last))
+	second.Want(t, "the rewound webhook", feedtest.FromBlocks(d.alice, from, last))
 
 	d.alice.Do(http.MethodDelete, path, nil).Want(http.StatusNoContent)
 	d.alice.Get(path).Want(http.StatusNotFound)
@@ -97,9 +91,9 @@ func embeddedNATS(t *testing.T, d dev) {
 	deposit, last := transfer(d.alice, "exchange")
 	awaitDelivered(t, d.admin, "bus", last)
 	url := "nats://" + must(keyfile.ReadToken(filepath.Join(d.Dir, "nats", "token"))) + "@" + d.natsAddress
-	fromNATS(t, url, created.Field("stream"), "indenture.bus.all.>").want(t, "NATS", fromBlocks(d.admin, from, last))
-	picked := fromNATS(t, url, created.Field("stream"), "indenture.bus.contract.exchange").got
-	if want := fromBlocks(d.admin, last, last).ordered[1:2]; !slices.Equal(picked.ordered, want) {
+	fromNATS(t, url, created.Field("stream"), "indenture.bus.all.>").Want(t, "NATS", feedtest.FromBlocks(d.admin, from, last))
+	picked := fromNATS(t, url, created.Field("stream"), "indenture.bus.contract.exchange").Got
+	if want := feedtest.FromBlocks(d.admin, last, last).Ordered[1:2]; !slices.Equal(picked.Ordered, want) {
 		t.Errorf("the exchange's subject holds %v, want only %s", picked, deposit)
 	}
 }

@@ -1,97 +1,25 @@
 package failures
 
 import (
-	"cmp"
-	"io"
-	"net"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
-	"sync"
-	"testing"
 
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/needs"
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/line"
 	"github.com/indenture/indenture/test/unruly"
 )
 
-// engineLine carries one ledger's connections to the engine, so that a test can cut them and
-// leave the engine alone.
-type engineLine struct {
-	address string
-
-	mu    sync.Mutex
-	isCut bool
-	conns map[net.Conn]bool
-}
-
-func newEngineLine(t *testing.T) *engineLine {
-	needs.Docker(t)
-	socket, local := strings.CutPrefix(cmp.Or(os.Getenv("DOCKER_HOST"), "unix:///var/run/docker.sock"), "unix://")
-	if !local {
-		t.Skip("needs an engine on this machine")
-	}
-	// A test's own folder can be too long for a socket. Only this user can enter either.
-	folder, err := os.MkdirTemp("", "engine-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	listener, err := net.Listen("unix", folder+"/socket")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	line := &engineLine{address: "unix://" + folder + "/socket", conns: map[net.Conn]bool{}}
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go line.carry(conn, socket)
-		}
-	}()
-	return line
-}
-
-func (l *engineLine) carry(client net.Conn, socket string) {
-	defer func() { _ = client.Close() }()
-	l.mu.Lock()
-	isCut := l.isCut
-	l.conns[client] = true
-	l.mu.Unlock()
-	if isCut {
-		return
-	}
-	engine, err := net.Dial("unix", socket)
-	if err != nil {
-		return
-	}
-	go func() {
-		_, _ = io.Copy(engine, client)
-		_ = engine.Close()
-	}()
-	_, _ = io.Copy(client, engine)
-}
-
-func (l *engineLine) cut(isCut bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.isCut = isCut
-	for conn := range l.conns {
-		_ = conn.Close()
-	}
-	clear(l.conns)
-}
-
-func engineAway(w *world, line *engineLine) {
+func engineAway(w *world, engine *line.Line) {
 	w.deploy("stranded", unruly.Plain)
 	w.update("stranded", unruly.Image(w, unruly.SDK))
-	line.cut(true)
-	defer line.cut(false)
+	engine.Cut()
+	defer engine.Mend()
 	w.aborts("stranded", "add", `{"key":"n"}`, usedUp, "docker_unreachable")
 	w.want("failed starts", w.logged("stranded", "docker_unreachable", 3), 3)
-	line.cut(false)
+	engine.Mend()
 	w.want("once the engine is back", w.result("stranded", "add", `{"key":"n"}`), "1")
 }
 

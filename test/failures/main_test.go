@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/test/line"
 	"github.com/indenture/indenture/test/unruly"
 )
 
@@ -18,8 +19,8 @@ func TestMain(m *testing.M) {
 // out, so that a loaded machine cannot turn one failure into another. Then it is killed, and comes
 // back impatient.
 func TestContractsThatMisbehave(t *testing.T) {
-	line := newEngineLine(t)
-	w := newWorld(t, stacktest.WithEnv("DOCKER_HOST="+line.address, "INDENTURE_EXECUTION_TIMEOUT=2m",
+	engine := line.ToEngine(t)
+	w := newWorld(t, stacktest.WithEnv("DOCKER_HOST=unix://"+engine.Address, "INDENTURE_EXECUTION_TIMEOUT=2m",
 		"INDENTURE_STARTUP_TIMEOUT=2m", "INDENTURE_RESET_TIMEOUT=1h", "INDENTURE_MAX_RESET_TIMEOUT=1h", "INDENTURE_CONTRACT_MEMORY_MB=128"))
 	var parked []string
 	w.besideToken(cases{
@@ -37,7 +38,7 @@ func TestContractsThatMisbehave(t *testing.T) {
 		"replay":                         replay,
 		"replay with other contracts in": replayWithToken,
 	})
-	w.besideToken(cases{"the engine is away": func(w *world) { engineAway(w, line) }})
+	w.besideToken(cases{"the engine is away": func(w *world) { engineAway(w, engine) }})
 
 	left := w.containers("")
 	w.Dev.Kill()
