@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: run test test-full lint generate check-generated dist build
+.PHONY: run test test-full torture lint generate check-generated dist build
 
 run: build ## Start a local ledger with the demo. ARGS go to `indenture dev`.
 	@scripts/install-packages run
@@ -18,6 +18,12 @@ test: ## Run the quick tests.
 test-full: ## Run the slow ones too: Compose, base images, installs and long fault runs.
 	@scripts/install-packages test-full
 	@scripts/go-test -tags full -timeout 2h ./...
+
+SEED ?= $(shell date +%s)
+FAULTS ?= 500
+torture: ## Inject FAULTS faults from SEED under load, and check the ledger. See docs/faults.md.
+	@scripts/install-packages test
+	@TORTURE_SEED=$(SEED) TORTURE_FAULTS=$(FAULTS) scripts/go-test -v -timeout 0 -run TestPromisesHoldUnderFaults ./test/torture
 
 lint: bin/tools/golangci-lint check-generated ## Run the linters and type checkers.
 	@scripts/install-packages lint

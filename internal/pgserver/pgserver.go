@@ -60,11 +60,15 @@ type Server struct {
 // Start creates the cluster if there is none, ends a Postgres that a killed owner left behind, and
 // returns once the server takes connections.
 func Start(ctx context.Context, config Config) (*Server, error) {
+	return start(ctx, config, rand.Text())
+}
+
+func start(ctx context.Context, config Config, password string) (*Server, error) {
 	dir, err := filepath.Abs(config.Dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, dir: dir, port: cmp.Or(config.Port, defaultPort), password: rand.Text()}
+	s := &Server{config: config, dir: dir, port: cmp.Or(config.Port, defaultPort), password: password}
 	if s.Installation, err = installationFor(s.data()); err != nil {
 		return nil, err
 	}

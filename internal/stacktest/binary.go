@@ -19,28 +19,40 @@ import (
 
 const buildPatience = 20 * time.Minute
 
-var built struct {
+// variant is the command as built with some tags.
+type variant struct {
 	sync.Once
-	path string
-	err  error
+	folder, tags string
+	path         string
+	err          error
 }
+
+var (
+	ordinary  = variant{folder: "test"}
+	sabotaged = variant{folder: "sabotage", tags: "sabotage"}
+)
 
 // Binary returns the path of the indenture command, built from this checkout. All test packages
 // share one file, which go build leaves alone while it is current.
 func Binary(t testing.TB) string {
 	t.Helper()
-	root := needs.Root(t)
-	built.Do(func() {
-		built.path = filepath.Join(root, "bin", "test", "indenture")
-		built.err = build(root, built.path)
-	})
-	if built.err != nil {
-		t.Fatal(built.err)
-	}
-	return built.path
+	return ordinary.binary(t)
 }
 
-func build(root, path string) error {
+func (v *variant) binary(t testing.TB) string {
+	t.Helper()
+	root := needs.Root(t)
+	v.Do(func() {
+		v.path = filepath.Join(root, "bin", v.folder, "indenture")
+		v.err = build(root, v.path, v.tags)
+	})
+	if v.err != nil {
+		t.Fatal(v.err)
+	}
+	return v.path
+}
+
+func build(root, path, tags string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
@@ -50,7 +62,7 @@ func build(root, path string) error {
 	}
 	defer func() { _ = lock.Close() }()
 	// Without debug tables it links, hashes and loads into the engine faster.
-	command := exec.Command("go", "build", "-ldflags=-s -w", "-o", path, "./cmd/indenture")
+	command := exec.Command("go", "build", "-tags="+tags, "-ldflags=-s -w", "-o", path, "./cmd/indenture")
 	command.Dir, command.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
@@ -67,11 +79,15 @@ var goCache = sync.OnceValue(func() string {
 // the devs that were started with this same environment.
 func Environment(t testing.TB) []string {
 	t.Helper()
+	return environment(t, Binary(t))
+}
+
+func environment(t testing.TB, binary string) []string {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "INDENTURE_") && !strings.HasPrefix(entry, "INDENTURE_POSTGRES_BIN=")
 	})
 	return append(env, "XDG_CACHE_HOME="+t.TempDir(), "GOCACHE="+goCache(),
-		"PATH="+filepath.Dir(Binary(t))+string(filepath.ListSeparator)+os.Getenv("PATH"))
+		"PATH="+filepath.Dir(binary)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 }
 
 // Checkout returns a copy of the files that a clone of this checkout would have once they are committed.

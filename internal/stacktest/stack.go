@@ -43,6 +43,7 @@ type Stack struct {
 	Validators []*Process
 
 	t       testing.TB
+	binary  string
 	runtime string
 	args    []string
 }
@@ -65,12 +66,22 @@ func WithEnv(settings ...string) Option { return func(s *Stack) { s.Env = append
 // WithArgs adds flags to `dev`, or to `serve executor`.
 func WithArgs(args ...string) Option { return func(s *Stack) { s.args = append(s.args, args...) } }
 
+// WithSabotage runs the build whose clock can be stepped and whose guards can be switched off.
+func WithSabotage() Option { return func(s *Stack) { s.binary = sabotaged.binary(s.t) } }
+
+// WithPostgres has Services use this server, and start none.
+func WithPostgres(server *pgserver.Server) Option { return func(s *Stack) { s.Postgres = server } }
+
 func newStack(t testing.TB, options []Option) *Stack {
 	t.Helper()
-	s := &Stack{t: t, Dir: filepath.Join(t.TempDir(), "data"), Env: Environment(t), runtime: "processes"}
+	s := &Stack{t: t, Dir: filepath.Join(t.TempDir(), "data"), runtime: "processes"}
 	for _, option := range options {
 		option(s)
 	}
+	if s.binary == "" {
+		s.binary = Binary(t)
+	}
+	s.Env = append(environment(t, s.binary), s.Env...)
 	return s
 }
 
@@ -79,7 +90,7 @@ func Dev(t testing.TB, options ...Option) *Stack {
 	t.Helper()
 	s, address := newStack(t, options), testport.Address(t)
 	s.URL = "http://" + address
-	args := append([]string{Binary(t), "dev", "--data", s.Dir, "--listen", address, "--bundled", s.runtime}, s.args...)
+	args := append([]string{s.binary, "dev", "--data", s.Dir, "--listen", address, "--bundled", s.runtime}, s.args...)
 	s.Dev = &Process{Name: "dev", URL: s.URL, MetricsURL: s.URL + "/metrics", Args: args, Env: s.Env, Dir: t.TempDir()}
 	s.Dev.Start(t).AwaitReady()
 	s.signIn()
@@ -91,7 +102,9 @@ func Dev(t testing.TB, options ...Option) *Stack {
 func Services(t testing.TB, options ...Option) *Stack {
 	t.Helper()
 	s := newStack(t, options)
-	s.Postgres = pgtest.Server(t)
+	if s.Postgres == nil {
+		s.Postgres = pgtest.Server(t)
+	}
 	s.Env = slices.Concat([]string{
 		"INDENTURE_DATABASE_URL=" + s.Postgres.URL(), "INDENTURE_SERVICE_TOKEN=" + rand.Text() + rand.Text(),
 		"INDENTURE_KEYS_DIR=" + s.Dir,
@@ -120,7 +133,7 @@ func (s *Stack) Serve(service string, args ...string) *Process {
 	}
 	process := &Process{
 		Name: service, URL: "http://" + address, MetricsURL: "http://" + metrics + "/metrics", Env: slices.Clone(s.Env), Dir: s.t.TempDir(),
-		Args: append([]string{Binary(s.t), "serve", service, "--listen", address, "--metrics-listen", metrics}, args...),
+		Args: append([]string{s.binary, "serve", service, "--listen", address, "--metrics-listen", metrics}, args...),
 	}
 	return process.Start(s.t)
 }
@@ -136,7 +149,7 @@ func (s *Stack) signIn() {
 
 // Command prepares a client command such as "call", as admin.
 func (s *Stack) Command(args ...string) *exec.Cmd {
-	command := exec.CommandContext(s.t.Context(), Binary(s.t), args...)
+	command := exec.CommandContext(s.t.Context(), s.binary, args...)
 	command.Env = append(slices.Clone(s.Env), "INDENTURE_URL="+s.URL, "INDENTURE_KEY="+s.Admin.Key,
 		"INDENTURE_SIGNING_KEY="+devdir.Dev{Dir: s.Dir}.AdminSigningKeyPath())
 	return command
