@@ -13,7 +13,8 @@ const (
 	MaxWait     = time.Minute
 )
 
-// Wait reads the parameter wait: a duration such as 500ms, or a number of seconds.
+// Wait reads the parameter wait: a duration such as 500ms, or a number of seconds. One above MaxWait
+// counts as that, since its caller is told what is still pending and can ask again.
 func Wait(parameter *string, byDefault time.Duration) (time.Duration, error) {
 	text := Value(parameter)
 	if text == "" {
@@ -23,8 +24,8 @@ func Wait(parameter *string, byDefault time.Duration) (time.Duration, error) {
 		text += "s"
 	}
 	wait, err := time.ParseDuration(text)
-	if err != nil || wait < 0 || wait > MaxWait {
-		return 0, problem.Invalid("wait must be a duration such as 500ms or 30s, of at most %.0fs", MaxWait.Seconds())
+	if err != nil || wait < 0 {
+		return 0, problem.Invalid("wait must be a duration such as 500ms or 30s")
 	}
-	return wait, nil
+	return min(wait, MaxWait), nil
 }

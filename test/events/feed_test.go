@@ -161,7 +161,7 @@ func badRequests(t *testing.T, d dev) {
 			}
 		}
 	}
-	d.alice.Get("/v1/events/messages?wait=2h").Want(http.StatusBadRequest)
+	d.alice.Get("/v1/events/messages?wait=soon").Want(http.StatusBadRequest)
 	d.alice.Post("/v1/events/rebuild", nil).Want(http.StatusForbidden)
 	d.admin.Post("/v1/events/rebuild", `{"from_block":99999}`).Want(http.StatusBadRequest)
 	for _, path := range []string{"/v1/events", "/v1/events?ticket=guess", "/v1/events/messages", "/v1/events/status", "/v1/subscriptions"} {

@@ -8,7 +8,6 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -16,7 +15,6 @@ import (
 
 const (
 	pageBytes = 1 << 20
-	maxWait   = time.Minute
 	// searchTime is how long a page looks through history for a first message that passes.
 	searchTime = time.Second
 )
@@ -34,7 +32,7 @@ func (s *Server) ListMessages(w http.ResponseWriter, r *http.Request, params api
 	} else {
 		body = append(body, "null"...)
 	}
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.StallTimeout + maxWait))
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(s.StallTimeout + httpx.MaxWait))
 	httpx.Raw(w, http.StatusOK, append(batch.Next.Append(append(body, `,"cursor":"`...)), `"}`...))
 }
 
@@ -43,7 +41,7 @@ func (s *Server) readPage(r *http.Request, params api.ListMessagesParams) (*feed
 	if err != nil {
 		return nil, err
 	}
-	wait, err := parseWait(httpx.Value(params.Wait))
+	wait, err := httpx.Wait(params.Wait, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -98,15 +96,4 @@ func (s *Server) fillPage(ctx context.Context, batch *feed.Batch, filter *messag
 			return nil
 		}
 	}
-}
-
-func parseWait(text string) (time.Duration, error) {
-	if text == "" {
-		return 0, nil
-	}
-	wait, err := time.ParseDuration(text)
-	if err != nil || wait < 0 || wait > maxWait {
-		return 0, problem.Invalid("wait must be a duration such as 500ms or 30s, and at most 60s")
-	}
-	return wait, nil
 }
