@@ -2059,7 +2059,7 @@ type CreateAccountParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2085,7 +2085,7 @@ type DeleteAccountDataParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2101,7 +2101,7 @@ type SetAccountDataParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2117,7 +2117,7 @@ type AddAccountKeyParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2133,7 +2133,7 @@ type RevokeAccountKeyParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2149,7 +2149,7 @@ type RevokeRoleParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2170,7 +2170,7 @@ type GrantRoleParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2207,7 +2207,7 @@ type CallParams struct {
 	// Version Refuse unless the contract is at this version.
 	Version *PinnedVersion `form:"version,omitempty" json:"version,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2263,7 +2263,7 @@ type CreateContractParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2279,7 +2279,7 @@ type UpdateContractParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2295,7 +2295,7 @@ type DisableContractParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2330,7 +2330,7 @@ type ListCoordinationsParams struct {
 
 // CreateCoordinationParams defines parameters for CreateCoordination.
 type CreateCoordinationParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2345,7 +2345,7 @@ type GetCoordinationParams struct {
 
 // RollBackCoordinationParams defines parameters for RollBackCoordination.
 type RollBackCoordinationParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2354,7 +2354,7 @@ type RollBackCoordinationParams struct {
 
 // StartCoordinationParams defines parameters for StartCoordination.
 type StartCoordinationParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2571,7 +2571,7 @@ type CreateGroupParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2594,7 +2594,7 @@ type AddGroupItemParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2610,7 +2610,7 @@ type EraseGroupItemParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2631,7 +2631,7 @@ type RemoveGroupMemberParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2647,7 +2647,7 @@ type AddGroupMemberParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2663,7 +2663,7 @@ type RemoveGroupOwnerParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2679,7 +2679,7 @@ type AddGroupOwnerParams struct {
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
 
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
@@ -2711,7 +2711,7 @@ type ListLocksParams struct {
 
 // AllowLockWriterParams defines parameters for AllowLockWriter.
 type AllowLockWriterParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2726,7 +2726,7 @@ type AllowLockWriterParamsUntil string
 
 // CommitLockParams defines parameters for CommitLock.
 type CommitLockParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2741,7 +2741,7 @@ type CommitLockParamsUntil string
 
 // DisallowLockWriterParams defines parameters for DisallowLockWriter.
 type DisallowLockWriterParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2756,7 +2756,7 @@ type DisallowLockWriterParamsUntil string
 
 // ForceLockParams defines parameters for ForceLock.
 type ForceLockParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2771,7 +2771,7 @@ type ForceLockParamsUntil string
 
 // AuditLockParams defines parameters for AuditLock.
 type AuditLockParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2786,7 +2786,7 @@ type AuditLockParamsUntil string
 
 // RollBackLockParams defines parameters for RollBackLock.
 type RollBackLockParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2801,7 +2801,7 @@ type RollBackLockParamsUntil string
 
 // SetLockParams defines parameters for SetLock.
 type SetLockParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
@@ -2931,7 +2931,7 @@ type ListTransactionsParams struct {
 
 // SubmitParams defines parameters for Submit.
 type SubmitParams struct {
-	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
 	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.

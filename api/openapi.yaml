@@ -27,7 +27,7 @@ components:
     Wait:
       name: wait
       in: query
-      description: How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default, 60s at most.
+      description: How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
       schema: {type: string}
     Cursor:
       name: cursor

@@ -40,8 +40,9 @@ type Sandbox struct {
 	LogBytes    int64
 }
 
-// Create makes a container from the image's id, without starting it, and returns its own id.
-func (c *Client) Create(ctx context.Context, sandbox Sandbox) (string, error) {
+// Create makes a container from the image's id, without starting it, and returns its own id. An
+// engine that cannot enforce a limit drops it, and says so only in a warning.
+func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnings []string, err error) {
 	host := &container.HostConfig{
 		NetworkMode:    "none",
 		ReadonlyRootfs: true,
@@ -77,7 +78,7 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (string, error) {
 		Image: sandbox.Image.ID, User: nobody, Env: sandbox.Env, Labels: sandbox.Labels,
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}, host, nil, nil, sandbox.Name)
-	return created.ID, classify(err)
+	return created.ID, created.Warnings, classify(err)
 }
 
 // Start starts a created container.

@@ -79,3 +79,17 @@ func TestContainerdStoreFindsAnImageByItsConfig(t *testing.T) {
 		t.Errorf("by the engine's id: %v", err)
 	}
 }
+
+// The stand-in answers as an engine does whose control groups have no memory controller.
+func TestCreateReportsALimitThatTheEngineDropped(t *testing.T) {
+	standIn := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Api-Version", "1.44")
+		fmt.Fprint(w, `{"Id":"c1","Warnings":["the memory limit was discarded"]}`)
+	}))
+	defer standIn.Close()
+	t.Setenv("DOCKER_HOST", "tcp://"+standIn.Listener.Addr().String())
+	t.Setenv("DOCKER_CERT_PATH", "")
+	if id, warnings, err := open(t).Create(t.Context(), Sandbox{Name: "escrow", MemoryBytes: 1 << 30}); id != "c1" || len(warnings) != 1 || err != nil {
+		t.Errorf("got %q, %q, %v", id, warnings, err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -35,6 +36,9 @@ type containers struct {
 	config  *Config
 	owner   Owner
 	sockets *sockets
+	log     *slog.Logger
+	// warned holds the engine's warnings that have been logged.
+	warned sync.Map
 	// term tells this host's containers from those of the same executor's earlier ones.
 	term string
 	// engine is asked once, since it runs several programs to answer.
@@ -46,9 +50,9 @@ type containers struct {
 	networkMu    sync.Mutex
 }
 
-func newContainers(config *Config, owner Owner, sockets *sockets) (*containers, error) {
+func newContainers(config *Config, owner Owner, sockets *sockets, log *slog.Logger) (*containers, error) {
 	client, err := docker.New()
-	return &containers{docker: client, config: config, owner: owner, sockets: sockets, term: shortID()}, err
+	return &containers{docker: client, config: config, owner: owner, sockets: sockets, log: log, term: shortID()}, err
 }
 
 func (c *containers) ownerLabels() map[string]string {
@@ -113,9 +117,14 @@ func (c *containers) find(ctx context.Context, spec launch) (docker.Image, error
 }
 
 func (c *containers) run(starting, watching context.Context, sandbox docker.Sandbox, running *program, output *output) error {
-	id, err := c.docker.Create(starting, sandbox)
+	id, warnings, err := c.docker.Create(starting, sandbox)
 	if err != nil {
 		return fmt.Errorf("create the container: %w", err)
+	}
+	for _, warning := range warnings {
+		if _, repeated := c.warned.LoadOrStore(warning, nil); !repeated {
+			c.log.Warn("Docker did not make a sandbox as asked", "contract", sandbox.Labels[labelContract], "warning", warning)
+		}
 	}
 	// The output is wanted for longer than the start may take, but the handshake is not.
 	attaching, detach := context.WithCancel(watching)

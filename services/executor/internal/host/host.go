@@ -64,7 +64,7 @@ func New(config Config, env service.Env, owner Owner) (*Host, error) {
 	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
 	var err error
-	h.containers, err = newContainers(&h.config, owner, h.sockets)
+	h.containers, err = newContainers(&h.config, owner, h.sockets, h.log)
 	return h, err
 }
 
