@@ -4,6 +4,7 @@ package locks
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -18,6 +19,7 @@ type object = map[string]any
 type pair struct {
 	west, east *stacktest.Stack
 	wire       *wire
+	warehouse  warehouse
 	keys       map[string]string
 }
 
@@ -26,7 +28,10 @@ func newPair(t *testing.T) *pair {
 	p.wire = newWire(t, p.east.URL)
 	p.keys["west@east"] = p.east.Admin.CreateAccount("west").Key
 	file := filepath.Join(t.TempDir(), "participants.json")
-	participants := fmt.Sprintf(`{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q}]}`, p.wire.URL, p.keys["west@east"])
+	service := httptest.NewServer(&p.warehouse)
+	t.Cleanup(service.Close)
+	participants := fmt.Sprintf(`{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q},
+		{"name": "warehouse", "kind": "http", "url": "%s/2pc"}]}`, p.wire.URL, p.keys["west@east"], service.URL)
 	if err := os.WriteFile(file, []byte(participants), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -64,6 +69,7 @@ func TestTwoLedgers(t *testing.T) {
 		{"of 100 concurrent sets exactly one wins", testOneWinner},
 		{"concurrent histories are linearizable", testLinearizable},
 		{"crossed prepares are all or nothing", testCrossedPrepares},
+		{"an HTTP service takes part", testService},
 		{"a swap pays both", testSwap},
 		{"a leg that nobody authorised pays nobody", testUnauthorisedLeg},
 		{"an owner can back out only before the prepare", testBackingOut},
