@@ -93,7 +93,9 @@ func (c *Client) Open(ctx context.Context, method, path string, header http.Head
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		defer func() { _ = response.Body.Close() }()
-		return nil, problem.Read(response)
+		refusal := problem.Read(response)
+		refusal.Replayed = response.Header.Get(ReplayedHeader) == "true"
+		return nil, refusal
 	}
 	return response, nil
 }

@@ -25,6 +25,8 @@ type Problem struct {
 	Receipt jsonx.Raw `json:"receipt,omitzero"`
 	// Extra holds further members.
 	Extra map[string]jsonx.Raw `json:",embed"`
+	// Replayed says that an earlier request under the same idempotency key had this outcome.
+	Replayed bool `json:"-"`
 }
 
 // New makes a problem whose detail names the cause and, where there is one, the remedy.

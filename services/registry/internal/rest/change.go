@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/system"
 )
 
 // change is a request as one action of a built-in contract.
@@ -32,17 +33,36 @@ type change struct {
 	answer func(change, *ledger.Result) (any, error)
 }
 
-// apply answers a request with the outcome of the change that plan makes of it.
+// apply answers a request with the outcome of the change that plan makes of it. A plan that refuses
+// for a cause that may be newer than the request's first try returns the change too, less its action.
 func (s *server) apply(w http.ResponseWriter, r *http.Request, plan func() (change, error)) {
 	planned, err := plan()
 	switch {
+	case err != nil && planned.answer != nil && mayRepeat(r):
+		s.replay(w, r, planned, err)
 	case err != nil:
 		httpx.Error(w, r, err)
 	case isPrepare(r):
 		s.prepare(w, r, planned)
 	default:
-		s.submit(w, r, planned)
+		answer, err := s.submit(r, planned)
+		respond(w, r, planned, answer, err)
 	}
+}
+
+func mayRepeat(r *http.Request) bool {
+	return r.Header.Get(ledgerclient.IdempotencyKeyHeader) != "" && !isPrepare(r)
+}
+
+// replay answers with the outcome of an earlier request under the same key, or else with refusal.
+func (s *server) replay(w http.ResponseWriter, r *http.Request, planned change, refusal error) {
+	// The executor looks for a repeat first, and then turns an unknown action away without a trace.
+	planned.action = system.Accounts("(repeat)", struct{}{})
+	answer, err := s.submit(r, planned)
+	if failure, ok := errors.AsType[*problem.Problem](err); ok && !failure.Replayed && !problem.IsTemporary(err) {
+		err = refusal
+	}
+	respond(w, r, planned, answer, err)
 }
 
 func isPrepare(r *http.Request) bool {
@@ -63,13 +83,19 @@ func (s *server) prepare(w http.ResponseWriter, r *http.Request, planned change)
 	}, planned.apiKey, planned.warnings}, err)
 }
 
-func (s *server) submit(w http.ResponseWriter, r *http.Request, planned change) {
-	answer, err := s.Ledger.As(auth.Bearer(r)).Submit(r.Context(), ledgerclient.Submission{
+func (s *server) submit(r *http.Request, planned change) (*ledgerclient.Answer, error) {
+	return s.Ledger.As(auth.Bearer(r)).Submit(r.Context(), ledgerclient.Submission{
 		Actions:        []ledger.Action{planned.action},
 		IdempotencyKey: r.Header.Get(ledgerclient.IdempotencyKeyHeader),
 		Fingerprint:    fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "indenture/registry/v1\n%s %q\n%s", r.Method, r.URL.Path, planned.body))),
 		Wait:           r.URL.Query().Get("wait"),
 	})
+}
+
+func respond(w http.ResponseWriter, r *http.Request, planned change, answer *ledgerclient.Answer, err error) {
+	if failure, ok := errors.AsType[*problem.Problem](err); ok && failure.Replayed {
+		w.Header().Set(ledgerclient.ReplayedHeader, "true")
+	}
 	if err != nil {
 		httpx.Error(w, r, withRemedy(err))
 		return

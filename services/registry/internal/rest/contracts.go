@@ -88,17 +88,16 @@ func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.Cr
 	s.apply(w, r, func() (change, error) {
 		var args system.CreateContract
 		body, err := httpx.Decode(w, r, &args)
+		planned := change{body: body, status: http.StatusCreated, location: "/v1/contracts/" + args.Name, answer: s.answerContract(r, false)}
 		if err := cmp.Or(err, auth.From(r.Context()).RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
-			return change{}, err
+			return planned, err
 		}
 		if args.Image == "" {
 			return change{}, problem.Invalid("image is missing: name the contract's image, or let `indenture deploy` build it")
 		}
-		warnings, err := s.complete(r.Context(), &args.Definition, nil)
-		return change{
-			action: system.Contracts("create", args), body: body, warnings: warnings,
-			status: http.StatusCreated, location: "/v1/contracts/" + args.Name, answer: s.answerContract(r, false),
-		}, err
+		planned.warnings, err = s.complete(r.Context(), &args.Definition, nil)
+		planned.action = system.Contracts("create", args)
+		return planned, err
 	})
 }
 
@@ -122,7 +121,7 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		args := request.UpdateContract
 		args.IfVersion = cmp.Or(args.IfVersion, request.Version)
 		current, err := s.contract(r.Context(), name)
-		caller := auth.From(r.Context())
+		caller, planned := auth.From(r.Context()), change{body: body, answer: s.answerContract(r, true)}
 		switch {
 		case err != nil:
 			return change{}, err
@@ -131,11 +130,11 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		case cmp.Or(request.Owner, current.record.Owner) != current.record.Owner:
 			return change{}, problem.Invalid("a contract's owner cannot be changed")
 		case request.Disabled && !current.record.Disabled:
-			return change{}, problem.Invalid("an update cannot disable a contract; POST /v1/contracts/%s/disable does", name)
+			return planned, problem.Invalid("an update cannot disable a contract; POST /v1/contracts/%s/disable does", name)
 		case current.record.Owner != caller.Account:
 			return change{}, problem.New(http.StatusForbidden, "not_owner", "only %q, its owner, can change contract %q", current.record.Owner, name)
 		case !caller.HasRole(ledger.RoleDeveloper):
-			return change{}, caller.RequireRole(ledger.RoleDeveloper)
+			return planned, caller.RequireRole(ledger.RoleDeveloper)
 		}
 		warnings, err := s.complete(r.Context(), &args.Definition, &current.record.Contract)
 		if err == nil && args.ABI != nil && isPrepare(r) {
@@ -143,7 +142,8 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 			breaks, err = s.breaks(r.Context(), current.record.ABIHash, args.ABI)
 			warnings = append(warnings, breaks...)
 		}
-		return change{action: system.Contracts("update", args), body: body, warnings: warnings, answer: s.answerContract(r, true)}, err
+		planned.action, planned.warnings = system.Contracts("update", args), warnings
+		return planned, err
 	})
 }
 

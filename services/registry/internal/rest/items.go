@@ -53,8 +53,10 @@ func (s *server) AddGroupItem(w http.ResponseWriter, r *http.Request, name strin
 
 func (s *server) receivePayload(w http.ResponseWriter, r *http.Request, group string) (hash ledger.Hash, err error) {
 	ctx := r.Context()
-	if err := cmp.Or(s.requireMember(ctx, group), s.requireUploader(r)); err != nil {
-		return hash, err
+	// One who is no longer a member may be repeating a request, which only its payload can show.
+	refusal := cmp.Or(s.requireMember(ctx, group), s.requireUploader(r))
+	if refusal != nil && !mayRepeat(r) {
+		return hash, refusal
 	}
 	release, err := s.transfers.take(ctx, "payload transfers")
 	if err != nil {
@@ -68,7 +70,9 @@ func (s *server) receivePayload(w http.ResponseWriter, r *http.Request, group st
 	if len(payload) == 0 {
 		return hash, problem.Invalid("the body must be the payload, and it is empty")
 	}
-	hash = sha256.Sum256(payload)
+	if hash = sha256.Sum256(payload); refusal != nil {
+		return hash, refusal
+	}
 	if err := s.requireItem(ctx, group, hash); err != nil && problem.StatusOf(err) != http.StatusNotFound {
 		return hash, err
 	}

@@ -1,0 +1,43 @@
+package registry_test
+
+import (
+	"net/http"
+
+	"github.com/indenture/indenture/internal/stacktest"
+)
+
+// lateRepeats sends requests again once the registry would refuse them as new ones.
+func lateRepeats(w *world) {
+	owner, member := w.developer("rita"), w.admin.CreateAccount("remy")
+	owner.Post("/v1/groups", `{"name":"again","members":["remy"]}`).Want(http.StatusCreated)
+	repeats := func(client *stacktest.Client, method, path string, body any, key string) (check func(status int, code string)) {
+		first := client.Do(method, path+"?wait=60s", body, "Idempotency-Key", key)
+		return func(status int, code string) {
+			w.Helper()
+			head := w.admin.Get("/v1/ledger").Field("head.id")
+			again := client.Do(method, path, body, "Idempotency-Key", key)
+			id := first.Field("transaction_id") + first.Field("id")
+			if id == "" || again.Field("transaction_id")+again.Field("id") != id || again.Status != first.Status || again.Header.Get("Idempotent-Replayed") != "true" {
+				w.Errorf("%s was %d %s\nand is now %d %s", key, first.Status, first.Body, again.Status, again.Body)
+			}
+			w.refused(client.Do(method, path, body, "Idempotency-Key", "unused"), status, code)
+			w.has(w.admin.Get("/v1/ledger"), "head.id", head)
+		}
+	}
+
+	created := repeats(owner, http.MethodPost, "/v1/contracts", absent("repeated", `{"abi":1}`), "create")
+	taken := repeats(owner, http.MethodPost, "/v1/contracts", absent("admin", `{"abi":1}`), "refused")
+	updated := repeats(owner, http.MethodPut, "/v1/contracts/repeated", `{"signed_only":true}`, "update")
+	w.admin.Do(http.MethodDelete, "/v1/accounts/rita/roles/contract_developer", nil).Want(http.StatusOK)
+	for _, check := range []func(int, string){created, taken, updated} {
+		check(http.StatusForbidden, "missing_role")
+	}
+
+	added := repeats(member, http.MethodPost, "/v1/groups/again/items", "a draft", "add")
+	item := "/v1/groups/again/items/" + owner.Get("/v1/groups/again/items").Field("items.0.hash")
+	owner.Do(http.MethodDelete, item, nil).Want(http.StatusOK)
+	added(http.StatusGone, "item_erased")
+	owner.Do(http.MethodDelete, "/v1/groups/again/members/remy", nil).Want(http.StatusOK)
+	added(http.StatusForbidden, "not_member")
+	w.refused(owner.Get(item), http.StatusGone, "item_erased")
+}
