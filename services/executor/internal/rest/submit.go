@@ -10,6 +10,7 @@ import (
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/textfile"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 )
 
@@ -77,7 +78,7 @@ func (s *Server) admitSigned(w http.ResponseWriter, r *http.Request, options opt
 }
 
 func parseSubmission(body []byte) (sent submission, err error) {
-	switch body = bytes.TrimSpace(body); {
+	switch body = bytes.TrimSpace(textfile.Decode(body)); {
 	case len(body) == 0:
 	case body[0] == '{':
 		_, err = httpx.DecodeBytes(body, &sent)
