@@ -130,6 +130,10 @@ func (c *Coordinator) round(ctx context.Context, id string) error {
 		if work, decided = c.prepare(ctx, work); !decided {
 			return ctx.Err()
 		}
+	} else if work.rounds == 0 {
+		if err := secure(ctx, c.pool, id); err != nil {
+			return err
+		}
 	}
 	c.sendAll(ctx, work, *work.Decision, func(p *Progress, r reply) { p.recordConfirmation(*work.Decision, r) })
 

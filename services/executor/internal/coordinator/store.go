@@ -33,6 +33,7 @@ const (
 	decideRow = `
 		UPDATE coordinations SET decision = $2, status = $3, progress = $4, decided_at = $5, due_at = now()
 		WHERE id = $1 AND decision IS NULL`
+	rewriteDecision = `UPDATE coordinations SET decision = decision WHERE id = $1`
 	// The round's number keeps an executor that has lost the lease from undoing later progress.
 	endRound = `
 		UPDATE coordinations SET rounds = rounds + 1, progress = $3, status = $4, finished_at = $5,
@@ -90,8 +91,19 @@ func encodeProgress(legs []Leg) string {
 
 // decide stores a decision unless there is one, and returns the coordination with the one that stands.
 func decide(ctx context.Context, db database, work *Coordination, decision Step, now time.Time) (*Coordination, error) {
-	if _, err := db.Exec(ctx, decideRow, work.ID, decision, statusAfter(decision), encodeProgress(work.Legs), now); err != nil {
+	stored, err := db.Exec(ctx, decideRow, work.ID, decision, statusAfter(decision), encodeProgress(work.Legs), now)
+	if err == nil && stored.RowsAffected() == 0 {
+		err = secure(ctx, db, work.ID)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return load(ctx, db, work.ID)
+}
+
+// secure waits until synchronous standbys have a decision that was found stored. A commit that was cut
+// off while it waited for them can be read all the same, and a promotion would lose it.
+func secure(ctx context.Context, db database, id string) error {
+	_, err := db.Exec(ctx, rewriteDecision, id)
+	return err
 }
