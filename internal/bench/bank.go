@@ -109,7 +109,7 @@ func (b *bank) transfer(from, among int) ledger.Action {
 
 // signed sends batches of transfers among the first accounts, each signed by its sender.
 func (b *bank) signed(name string, among, clients int) *workload {
-	return &workload{name: name, warmUp: min(5*batchSize*clients, 100*batchSize, 10*len(b.balances)), prepare: func(count int) func(context.Context) (tally, error) {
+	return &workload{name: name, warmUp: min(20*batchSize, len(b.balances)), prepare: func(count int) func(context.Context) (tally, error) {
 		senders, actions := make([]int, count), make([]ledger.Action, count)
 		for i := range count {
 			senders[i] = b.random.IntN(among)
@@ -126,7 +126,7 @@ func (b *bank) vouched(name string, clients int) *workload {
 		requests := make([][][]byte, clients)
 		for i := range count {
 			client := i % clients
-			request := b.request("/v1/calls/"+b.contract+"/transfer?wait=60s", b.apiKeys[client], b.transfer(client, len(b.balances)).Args)
+			request := b.appendRequest(nil, "/v1/calls/"+b.contract+"/transfer?wait=60s", b.apiKeys[client], b.transfer(client, len(b.balances)).Args)
 			requests[client] = append(requests[client], request)
 		}
 		return func(ctx context.Context) (tally, error) { return b.sendCalls(ctx, requests) }

@@ -33,7 +33,7 @@ const (
 	pgbenchClients  = 16
 	batchSize       = 1000
 	batchClients    = 4
-	overloadClients = 64
+	overloadClients = 48 // three times what the executor takes for one contract
 )
 
 // Config says what to measure.

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,12 +23,13 @@ var executedMark = []byte(`"status":"executed"`)
 // as pgbench does with Postgres, and should take as little of them.
 type connection struct {
 	net.Conn
-	reader *bufio.Reader
-	body   bytes.Buffer
+	reader  *bufio.Reader
+	body    bytes.Buffer
+	request []byte
 }
 
-func (s *stack) request(path, apiKey string, body []byte) []byte {
-	request := fmt.Appendf(nil, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n", path, s.address, len(body))
+func (s *stack) appendRequest(request []byte, path, apiKey string, body []byte) []byte {
+	request = fmt.Appendf(request, "POST %s HTTP/1.1\r\nHost: %s\r\nContent-Length: %d\r\n", path, s.address, len(body))
 	if apiKey != "" {
 		request = fmt.Appendf(request, "Authorization: Bearer %s\r\n", apiKey)
 	}
@@ -114,7 +114,13 @@ func (s *stack) sendBatches(ctx context.Context, transactions []string, size, cl
 
 // sendBatch returns the transactions to send again, after as long as the ledger asked it to wait.
 func (s *stack) sendBatch(ctx context.Context, c *connection, batch []string) (again []string, err error) {
-	response, body, err := c.roundTrip(s.request("/v1/transactions?brief=true&wait=60s", "", []byte(strings.Join(batch, "\n"))))
+	c.body.Reset()
+	for _, transaction := range batch {
+		c.body.WriteString(transaction)
+		c.body.WriteByte('\n')
+	}
+	c.request = s.appendRequest(c.request[:0], "/v1/transactions?brief=true&wait=60s", "", c.body.Bytes())
+	response, body, err := c.roundTrip(c.request)
 	switch {
 	case err != nil:
 		return nil, err

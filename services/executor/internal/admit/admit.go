@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/jsonx"
@@ -26,6 +27,8 @@ type Desk struct {
 	Engine      *engine.Engine
 
 	holds holds
+	// checking counts the signed transactions that are on their way to the engine.
+	checking atomic.Int64
 }
 
 // Idempotency is what a request says of its repeats. Its zero value says nothing.

@@ -17,6 +17,8 @@ import (
 // Signed submits transactions that their senders have signed. It fails only where all are refused
 // for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
 func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
+	checking := d.checking.Add(int64(len(bodies)))
+	defer d.checking.Add(-int64(len(bodies)))
 	admissions, asked := make([]Admission, len(bodies)), false
 	for i, body := range bodies {
 		tx, err := d.parse(body)
@@ -26,7 +28,7 @@ func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat I
 		}
 		if !asked {
 			// Signatures are the dearest part, and would be checked in vain.
-			if asked, err = true, d.Engine.Room(tx.Actions[0].Contract, len(bodies)); err != nil {
+			if asked, err = true, d.Engine.Room(tx.Actions[0].Contract, int(checking)); err != nil {
 				return nil, err
 			}
 		}
@@ -43,6 +45,11 @@ func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat I
 	}
 	d.enter(ctx, view, admissions)
 	return admissions, nil
+}
+
+// Swamped reports whether a batch of about count transactions is not worth reading.
+func (d *Desk) Swamped(count int) bool {
+	return d.Engine.Backlog()+int(d.checking.Load())+count > engine.MaxPendingPerContract
 }
 
 func (d *Desk) parse(body string) (*ledger.Transaction, error) {

@@ -45,6 +45,19 @@ func (e *Engine) Room(contract string, count int) error {
 	return e.room(contract, count)
 }
 
+// Backlog counts the jobs that only wait their turn, and not for a contract that is slow or failing.
+func (e *Engine) Backlog() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	count := len(e.jobs) - len(e.waiting)
+	for _, l := range e.lanes {
+		if l.runSize() == 1 || l.runs > l.paced {
+			count -= len(l.queue)
+		}
+	}
+	return count
+}
+
 func (e *Engine) room(contract string, count int) error {
 	switch {
 	case e.load.byContract[contract]+count > MaxPendingPerContract || e.load.bytesByContract[contract] > MaxPendingBytes/2:

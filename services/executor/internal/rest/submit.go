@@ -17,9 +17,11 @@ import (
 const (
 	maxBatch      = 5000
 	maxBatchBytes = 8 << 20
-	// maxBytesInAdmission bounds the bodies that are being parsed and checked. The rest are refused
-	// unread, which is what keeps an overloaded executor at its work.
+	// maxBytesInAdmission bounds the bodies that are being parsed and checked.
 	maxBytesInAdmission = 2 * maxBatchBytes
+	// An overloaded executor refuses a body above unreadFromBytes unread, which keeps it at its work.
+	unreadFromBytes         = 64 << 10
+	typicalTransactionBytes = 400
 )
 
 // submission is the body of POST /v1/transactions.
@@ -58,6 +60,9 @@ func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.Submi
 
 // admitSigned reads a submission, and admits it if it is signed.
 func (s *Server) admitSigned(w http.ResponseWriter, r *http.Request, options options) (sent submission, admissions []admit.Admission, err error) {
+	if r.ContentLength > unreadFromBytes && r.ContentLength <= maxBatchBytes && s.Desk.Swamped(min(int(r.ContentLength/typicalTransactionBytes), maxBatch)) {
+		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded", "too many transactions are waiting; try again")
+	}
 	body, err := httpx.Body(w, r, maxBatchBytes)
 	if err != nil {
 		return sent, nil, err
