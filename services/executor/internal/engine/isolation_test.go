@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"errors"
 	"runtime"
 	"sync/atomic"
 	"testing"
@@ -78,6 +79,22 @@ func TestNoPhantom(t *testing.T) {
 	}))
 	r.want(counter, ledger.StatusExecuted)
 	r.wantStored("count", "2")
+}
+
+func TestOnlyAKeyInsideOneOfManyRangesIsAPhantom(t *testing.T) {
+	r := newRig(t)
+	for written, attempts := range map[string]int64{"a": 1, "c": 1, "f": 1, "b": 2, "e9": 2} {
+		h := newHalt()
+		r.want(r.during(h, func() { r.set(map[string]int{"aa": len(written), written: 1}) }, r.do("b", func(c *contract.Context) error {
+			_, first := c.Reader.Range(c.Ctx, ledger.Range{Contract: "a", Start: "b", End: "c"}, 10)
+			_, second := c.Reader.Range(c.Ctx, ledger.PrefixRange("a", "e"), 10)
+			h.pass(c)
+			return errors.Join(first, second)
+		})), ledger.StatusExecuted)
+		if got := h.passes.Load(); got != attempts {
+			t.Errorf("a write to %q led to %d attempts, want %d", written, got, attempts)
+		}
+	}
 }
 
 func TestAKeyThatWasAbsentCountsAsRead(t *testing.T) {

@@ -2,6 +2,8 @@ package state
 
 import (
 	"bytes"
+	"slices"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/sabotage"
@@ -43,16 +45,31 @@ func (v *Snapshot) Holds(reads *contract.Reads, receipt *ledger.Receipt) bool {
 			return false
 		}
 	}
+	// Each contract's chains are scanned once, however many ranges there are: all settling waits for this.
+	scanned := map[string][]string{}
 	for _, keys := range reads.Ranges {
-		for key, newest := range s.chains[keys.Contract] {
-			// The keys that a range showed are among the values, so what is left to find is a phantom.
-			if newest.Position >= v.size && keys.Contains(key) &&
-				(!bytes.Equal(newest.Value, reads.Values[ledger.Key{Contract: keys.Contract, Key: key}]) || newest.time.After(receipt.Time)) {
-				return false
-			}
+		unseen, known := scanned[keys.Contract]
+		if !known {
+			unseen = v.unseen(keys.Contract, reads, receipt.Time)
+			scanned[keys.Contract] = unseen
+		}
+		if at, _ := slices.BinarySearch(unseen, keys.Start); at < len(unseen) && keys.Contains(unseen[at]) {
+			return false
 		}
 	}
 	return true
+}
+
+// unseen returns in order a contract's keys that would be phantoms in a range. Those that a range
+// showed are among the values that were read.
+func (v *Snapshot) unseen(name string, reads *contract.Reads, at time.Time) (keys []string) {
+	for key, newest := range v.state.chains[name] {
+		if newest.Position >= v.size && (!bytes.Equal(newest.Value, reads.Values[ledger.Key{Contract: name, Key: key}]) || newest.time.After(at)) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // newer returns the key's newest version, if the snapshot does not show it.
