@@ -68,6 +68,11 @@ func lifeCycle(w *world) {
 	w.refused(owner.Do(http.MethodPut, path, shown), http.StatusConflict, "version_mismatch")
 	w.refused(add(""), http.StatusForbidden, "signature_required")
 	owner.Get(path).Decode(&shown)
+	shown["name"], shown["init"] = jsonx.Raw(`"tally-copy"`), jsonx.Raw(`{"key":"start"}`)
+	w.refused(w.admin.Post("/v1/contracts", shown), http.StatusBadRequest, "invalid_request", "owner")
+	w.has(owner.Post("/v1/contracts?wait=60s", shown).Want(http.StatusCreated), "version", "1", "image_hash", single.Hash)
+	shown = nil
+	owner.Get(path).Decode(&shown)
 	shown["image"] = jsonx.MustMarshal(doubled.Reference)
 	w.refused(owner.Do(http.MethodPut, path, shown), http.StatusUnprocessableEntity, "image_hash_mismatch", doubled.Hash)
 

@@ -86,14 +86,21 @@ func (s *server) GetContract(w http.ResponseWriter, r *http.Request, name string
 
 func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.CreateContractParams) {
 	s.apply(w, r, func() (change, error) {
-		var args system.CreateContract
-		body, err := httpx.Decode(w, r, &args)
+		var request struct {
+			system.CreateContract
+			assigned
+		}
+		body, err := httpx.Decode(w, r, &request)
+		args, caller := request.CreateContract, auth.From(r.Context())
 		planned := change{body: body, status: http.StatusCreated, location: "/v1/contracts/" + args.Name, answer: s.answerContract(r, false)}
-		if err := cmp.Or(err, auth.From(r.Context()).RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
+		if err := cmp.Or(err, caller.RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
 			return planned, err
 		}
 		if args.Image == "" {
 			return change{}, problem.Invalid("image is missing: name the contract's image, or let `indenture deploy` build it")
+		}
+		if request.Disabled || cmp.Or(request.Owner, caller.Account) != caller.Account {
+			return change{}, problem.Invalid("a new contract is enabled, and its owner is whoever creates it; leave disabled and owner out")
 		}
 		planned.warnings, err = s.complete(r.Context(), &args.Definition, nil)
 		planned.action = system.Contracts("create", args)
@@ -101,9 +108,14 @@ func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.Cr
 	})
 }
 
-// contractUpdate also takes the members of a contractView, so that what GET shows can be edited and sent back.
 type contractUpdate struct {
 	system.UpdateContract
+	assigned
+}
+
+// assigned holds the members of a contractView that the ledger sets, so that what GET shows can be
+// edited and sent back, under its own name or a new one.
+type assigned struct {
 	Version  int    `json:"version"`
 	Owner    string `json:"owner"`
 	Disabled bool   `json:"disabled"`
