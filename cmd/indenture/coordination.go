@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -21,6 +20,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // CoordinationCmd makes one change in several ledgers and services, or in none.
@@ -93,7 +93,7 @@ func (c *CoordinationCreateCmd) Run(ctx context.Context) error {
 		return fmt.Errorf("a request has at most %d bytes", httpx.MaxBodyBytes)
 	}
 	var request map[string]jsonx.Raw
-	if err := jsonx.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &request); err != nil {
+	if err := jsonx.Unmarshal(textfile.Decode(text), &request); err != nil {
 		return fmt.Errorf("%s must hold a JSON object: %w", c.File.Name(), jsonx.Explain(err))
 	}
 	if request == nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/decimal"
@@ -23,6 +20,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/textfile"
 	"github.com/indenture/indenture/services/copier"
 )
 
@@ -104,10 +102,7 @@ func printReplay(out io.Writer, replay *copier.Replay) error {
 // with a byte order mark, or in UTF-16.
 func readText(path string, limitBytes int64) ([]byte, error) {
 	content, err := readBounded(path, limitBytes)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
+	return textfile.Decode(content), err
 }
 
 // CopierEnrolCmd does for separate services what dev does when it starts.

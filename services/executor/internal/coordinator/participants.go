@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/textfile"
 )
 
 // Kind says how a participant is spoken to.
@@ -51,7 +52,7 @@ func parseDirectory(text []byte) (directory, error) {
 	var file struct {
 		Participants directory `json:"participants"`
 	}
-	if err := jsonx.UnmarshalStrict(bytes.TrimPrefix(text, []byte("\uFEFF")), &file); err != nil {
+	if err := jsonx.UnmarshalStrict(textfile.Decode(text), &file); err != nil {
 		return nil, fmt.Errorf(`expected {"participants": [{"name", "kind", "url", "key"}]}: %v`, jsonx.Explain(err))
 	}
 	known := file.Participants
