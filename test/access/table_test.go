@@ -1,0 +1,187 @@
+package access_test
+
+// callers is a set of those who try each route.
+type callers uint
+
+const (
+	stranger      callers = 1 << iota // sends no key
+	revoked                           // a key that the owner has revoked
+	contractToken                     // what the owner's contract presents to the executor
+	ticket                            // the owner's ticket for the feed, in place of a key
+	plain                             // an account with no role and no possessions
+	rival                             // a developer with a contract and a group of her own
+	member                            // of the owner's groups
+	readOnly                          // the owner's read-only key
+	accessToken                       // made with the owner's private key
+	owner                             // a developer, who owns what the requests name
+	admin
+
+	// A validator's role would change the ledger's rules, so test/validators has the only ones.
+	validators callers = 0
+	unknown            = stranger | revoked | contractToken | ticket
+	writers            = plain | rival | member | owner | admin
+	ownersKeys         = owner | readOnly | accessToken
+	accounts           = writers | ownersKeys
+	anybody            = accounts | unknown
+)
+
+// rule says who may make one request of an operation. It must succeed for them, and be refused to the rest.
+type rule struct {
+	operation string
+	may       callers
+	// at fills the path's parameters, a word each. A last word that begins with ? is the query.
+	at, body string
+	// after makes what the request needs, each as "METHOD path body". The owner sends them, or with
+	// "admin " in front, admin. $N is new for each use of the rule, and $ID is the id or hash last answered.
+	after []string
+}
+
+const (
+	payment = `{"to":"admin","amount":"1","symbol":"USD"}`
+	actions = `{"actions":[{"contract":"token","action":"transfer","args":` + payment + `}]}`
+	image   = `"image":"indenture.local/absent:1","image_hash":"sha256:abababababababababababababababababababababababababababababababab"`
+	plan    = `"participants":[{"name":"local","changes":[{"key":"c$N","value":1}]}]`
+	webhook = `{"name":"s$N","sink":{"type":"webhook","url":"$RECEIVER"},"paused":true}`
+	taken   = `{"value":"taken"}`
+)
+
+var (
+	account      = []string{`admin POST /v1/accounts {"name":"a$N"}`}
+	entry        = []string{`PUT /v1/accounts/olga/data/d$N 1`}
+	paid         = []string{`POST /v1/calls/token/transfer ` + payment}
+	contract     = []string{`POST /v1/calls/sys.contracts/create {"name":"c$N","abi":{"abi":1},` + image + `}`}
+	proposal     = []string{`POST /v1/coordinations {"propose":true,` + plan + `}`}
+	follow       = []string{account[0], `POST /v1/follows {"leader":"a$N","mode":"paper"}`}
+	group        = []string{`POST /v1/groups {"name":"g$N","members":["mia"]}`}
+	item         = []string{`POST /v1/groups/deal/items payload $N`}
+	lock         = []string{`POST /v1/locks/l$N/set ` + taken}
+	key          = []string{lock[0], `POST /v1/locks/l$N/commit ` + taken}
+	subscription = []string{`POST /v1/subscriptions ` + webhook}
+)
+
+var table = []rule{
+	{"getHealth", anybody, "", "", nil},
+	{"getReadiness", anybody, "", "", nil},
+	{"getMetrics", anybody, "", "", nil}, // on loopback
+	{"getSpecification", anybody, "", "", nil},
+
+	{"createAccount", admin, "", `{"name":"a$N"}`, nil},
+	{"listAccounts", accounts, "", "", nil},
+	{"getAccount", accounts, "olga", "", nil},
+	{"revokeAccountKey", owner | admin, "olga k$N", "", []string{`POST /v1/accounts/olga/keys {"id":"k$N"}`}},
+	{"addAccountKey", owner | admin, "olga", `{"read_only":true}`, nil},
+	{"grantRole", admin, "a$N contract_developer", `{}`, account},
+	{"revokeRole", admin, "a$N contract_developer", "", []string{`admin POST /v1/accounts {"name":"a$N","roles":["contract_developer"]}`}},
+	{"listAccountData", accounts, "olga", "", nil},
+	{"getAccountData", accounts, "olga d$N", "", entry},
+	{"setAccountData", owner, "olga d$N", `{"level":2}`, nil},
+	{"deleteAccountData", owner, "olga d$N", "", entry},
+
+	{"call", writers, "token transfer", payment, nil},
+	{"call", admin, "sys.accounts grant_role", `{"account":"a$N","role":"admin"}`, account},
+	{"call", owner, "sys.contracts disable", `{"name":"c$N"}`, contract},
+	{"call", owner, "sys.groups add_member", `{"group":"g$N","account":"pat"}`, group},
+	{"submit", writers, "", actions, nil},
+	{"submit", anybody, "", "$SIGNED", nil},
+	{"dryRunCall", accounts, "token transfer", payment, nil},
+	{"dryRunActions", accounts, "", actions, nil},
+	{"query", accounts, "token supply", `{"symbol":"USD"}`, nil},
+	{"listPending", accounts, "", "", nil},
+	{"listBreakers", accounts, "", "", nil},
+
+	{"whoami", accounts, "", "", nil},
+	{"getLedger", accounts, "", "", nil},
+	{"listTransactions", accounts, "", "", nil},
+	{"getTransaction", accounts, "$ID", "", paid},
+	{"listBlocks", accounts, "", "", nil},
+	{"getBlock", accounts, "1", "", nil},
+	{"streamBlocks", accounts, "", "", nil},
+	{"listState", accounts, "token", "", nil},
+	{"getState", accounts, "token supply:USD", "", nil},
+	{"listHistory", accounts, "token supply:USD", "", nil},
+	{"getCheckpoint", accounts, "", "", nil},
+	{"getInclusionProof", accounts, "$ID", "", paid},
+	{"getConsistencyProof", accounts, "?from=1", "", nil},
+
+	{"createContract", owner | rival | admin, "", `{"name":"c$N","abi":{"abi":1},` + image + `}`, nil},
+	{"listContracts", accounts, "", "", nil},
+	{"getContract", accounts, "shop", "", nil},
+	{"updateContract", owner, "c$N", `{"signed_only":true}`, contract},
+	{"disableContract", owner, "c$N", "", contract},
+	{"listContractVersions", accounts, "shop", "", nil},
+	{"getContractVersion", accounts, "shop 1", "", nil},
+	{"getContractSpecification", accounts, "shop", "", nil},
+	{"getLogs", ownersKeys | admin, "shop", "", nil},
+	{"startDebugging", owner | admin, "shop", "", nil},
+	{"stopDebugging", owner | admin, "c$N", "", contract},
+	{"replay", accounts, "", `{"transaction":"$ID"}`, paid},
+	{"replay", ownersKeys | admin, "", `{"contract":"shop"}`, nil},
+	{"replay", admin, "", `{"contract":"token","to_block":3}`, nil},
+
+	{"createGroup", writers, "", `{"name":"g$N"}`, nil},
+	{"listGroups", accounts, "", "", nil},
+	{"getGroup", accounts, "deal", "", nil},
+	{"addGroupMember", owner, "g$N pat", "", group},
+	{"removeGroupMember", owner, "g$N mia", "", group},
+	{"addGroupOwner", owner, "g$N mia", "", group},
+	{"removeGroupOwner", owner, "g$N a$N", "", []string{account[0], `POST /v1/groups {"name":"g$N","owners":["a$N"],"members":["mia"]}`}},
+	{"addGroupItem", owner | member, "deal", "payload $N", nil},
+	{"listGroupItems", accounts, "deal", "", nil},
+	{"getGroupPayload", ownersKeys | member, "deal $ID", "", item},
+	{"eraseGroupItem", owner, "deal $ID", "", item},
+
+	{"listLocks", accounts, "", "", nil},
+	{"getLock", accounts, "l$N", "", lock},
+	{"setLock", writers, "l$N", taken, nil},
+	{"setLock", owner, "l$N", taken, key},
+	{"commitLock", owner, "l$N", taken, lock},
+	{"rollBackLock", owner, "l$N", taken, lock},
+	{"auditLock", writers, "l$N", "", key},
+	{"forceLock", admin, "l$N", `{}`, lock},
+	{"allowLockWriter", owner, "l$N", `{"writer":"pat"}`, key},
+	{"disallowLockWriter", owner, "l$N", `{"writer":"pat"}`, key},
+
+	{"createCoordination", writers, "", `{` + plan + `}`, nil},
+	{"listCoordinations", accounts, "", "", nil},
+	{"getCoordination", accounts, "$ID", "", proposal},
+	{"startCoordination", owner | admin, "$ID", "", proposal},
+	{"rollBackCoordination", owner | admin, "$ID", "", proposal},
+	{"listParticipants", accounts, "", "", nil},
+
+	{"streamEvents", accounts, "", "", nil},
+	{"listMessages", accounts, "?limit=1", "", nil},
+	{"getFeedStatus", accounts, "", "", nil},
+	{"createTicket", accounts, "", "", nil},
+	{"createSubscription", writers, "", webhook, nil},
+	{"listSubscriptions", accounts, "", "", nil},
+	{"getSubscription", ownersKeys | admin, "s$N", "", subscription},
+	{"updateSubscription", owner | admin, "s$N", `{"filter":{"contract":["token"]}}`, subscription},
+	{"deleteSubscription", owner | admin, "s$N", "", subscription},
+	{"pauseSubscription", owner | admin, "s$N", "", subscription},
+	{"resumeSubscription", owner | admin, "s$N", "", subscription},
+	{"rewindSubscription", owner | admin, "s$N", `{"from_block":1}`, subscription},
+	{"rotateSubscriptionSecret", owner | admin, "s$N", "", subscription},
+
+	{"listVenues", accounts, "", "", nil},
+	{"createFollow", writers, "", `{"leader":"a$N","mode":"paper"}`, account},
+	{"listFollows", accounts, "", "", nil},
+	{"getFollow", ownersKeys, "$ID", "", follow},
+	{"changeFollow", owner, "$ID", `{"reduce_only":true}`, follow},
+	{"stopFollow", owner, "$ID", "", follow},
+	{"pauseFollow", owner, "$ID", "", follow},
+	{"resumeFollow", owner, "$ID", "", follow},
+	{"flattenFollow", owner, "$ID", "", follow},
+	{"armFollow", owner, "$ID", `{}`, follow},
+	{"disarmFollow", owner, "$ID", "", follow},
+	{"listJournal", ownersKeys, "$ID", "", follow},
+	{"exportJournal", ownersKeys, "$ID", "", follow},
+	{"streamJournal", ownersKeys, "$ID", "", follow},
+	{"listEquity", ownersKeys, "$ID", "", follow},
+
+	{"listValidators", accounts, "", "", nil},
+	{"listBallots", validators, "", "", nil},
+	{"castVote", validators, "1", `{"results":"","signature":""}`, nil},
+	{"cosign", validators, "", `{"items":[]}`, nil},
+
+	{"rebuildFeed", admin, "", `{"from_block":1}`, nil}, // last, since the feed's readers then wait
+}
