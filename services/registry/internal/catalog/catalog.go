@@ -128,6 +128,7 @@ func (c *Catalog) Search(ctx context.Context, search Search) ([]Record, error) {
 		}
 		select {
 		case <-moved:
+		case <-time.After(saveInterval): // another replica may rebuild the copy before this one sees it gone
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-patience.C:
