@@ -27,7 +27,7 @@ func FuzzMessage(f *testing.F) {
 		if err := m.decode(line); err != nil {
 			answer = appendError(nil, codeViolation, err.Error())
 		} else if outcome := m.outcome(); outcome != nil {
-			if outcome.Effects.Governed || outcome.Effects.Construct != nil {
+			if outcome.Governed || outcome.Construct != nil {
 				t.Error("a container has an effect that is for built-in contracts alone")
 			}
 			if refusal := outcome.Refusal; refusal != nil {
