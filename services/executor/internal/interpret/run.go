@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
@@ -9,6 +10,10 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
+
+// ErrMixedRun refuses a run whose attempts begin with different contracts. All first calls go to one
+// container, so whoever composed such a run could have a contract of theirs answer for any other.
+var ErrMixedRun = errors.New("the calls of a run are not all for one contract")
 
 // Run is attempts on one view that begin with the same contract and want the same keys. Their first
 // calls go to the contract in one round trip, and each attempt sees the writes of those before it.
@@ -43,6 +48,9 @@ func NewRun(attempts []*Attempt) *Run {
 func (r *Run) Start(ctx context.Context, containers contract.Runner, expected []ledger.Key, ready func(index int)) error {
 	var calling []*Attempt
 	for _, attempt := range r.attempts {
+		if attempt.request.Actions[0].Contract != r.attempts[0].request.Actions[0].Contract {
+			return ErrMixedRun
+		}
 		if err := attempt.advance(ctx); err != nil {
 			attempt.begun, attempt.ended = true, err
 		}
