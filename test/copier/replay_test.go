@@ -2,6 +2,7 @@ package copier_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -69,6 +70,32 @@ func TestReplayAccountsForEveryRecordedFillOnce(t *testing.T) {
 		overlapped, _ := replay(t, string(jsonx.MustMarshal(slices.Concat(rows[:len(rows)*2/3], rows[len(rows)/3:], rows))), "--json")
 		if lines := strings.Count(once, "\n"); err != nil || lines != len(rows) || overlapped != once {
 			t.Errorf("%s: %d lines for %d fills, the same when overlapped: %t; %v", name, lines, len(rows), overlapped == once, err)
+		}
+	}
+}
+
+func TestReplayDecidesTheSameHoweverTheFileIsSorted(t *testing.T) {
+	decisions := func(rows []jsonx.Raw) (lines []string) {
+		output, err := replay(t, string(jsonx.MustMarshal(rows)), "--json")
+		if err != nil {
+			t.Fatal(output, err)
+		}
+		for line := range strings.Lines(output) {
+			_, unnumbered, _ := strings.Cut(line, ",") // within a millisecond, markets have no order
+			lines = append(lines, unnumbered)
+		}
+		return slices.Sorted(slices.Values(lines))
+	}
+	for seed, name := range hyperliquidtest.LeaderRecordings {
+		var rows []jsonx.Raw
+		if err := jsonx.Unmarshal(hyperliquidtest.Recording(t, name), &rows); err != nil {
+			t.Fatal(err)
+		}
+		want := decisions(rows)
+		rows = slices.Repeat(rows, 2)
+		rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		if !slices.Equal(decisions(rows), want) {
+			t.Errorf("%s is decided differently when shuffled", name)
 		}
 	}
 }

@@ -2,13 +2,11 @@ package hyperliquid
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
@@ -66,31 +64,6 @@ func (w *WireFill) fill() (rules.Fill, error) {
 		fill.Part = fmt.Sprintf("%d %s %s %s", w.OID, fill.Start, w.Price, w.Size)
 	}
 	return fill, nil
-}
-
-// ParseFills reads a reply to userFills or userFillsByTime, and returns its fills oldest first.
-func ParseFills(reply []byte) ([]rules.Fill, error) {
-	var rows []WireFill
-	if err := jsonx.Unmarshal(reply, &rows); err != nil {
-		return nil, jsonx.Explain(err)
-	}
-	if rows == nil {
-		return nil, errors.New("it is null")
-	}
-	return convert(rows)
-}
-
-// convert keeps the venue's order within a millisecond, which a reply that is newest first keeps too.
-func convert(rows []WireFill) ([]rules.Fill, error) {
-	fills := make([]rules.Fill, len(rows))
-	for i := range rows {
-		var err error
-		if fills[i], err = rows[i].fill(); err != nil {
-			return nil, fmt.Errorf("fill %d: %w", i+1, err)
-		}
-	}
-	rules.SortFills(fills)
-	return fills, nil
 }
 
 // pager reads an account's fills from a time on, page by page.
