@@ -5,9 +5,11 @@ package venue
 import (
 	"context"
 	"crypto/ed25519"
+	"net/http"
 	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 
@@ -67,6 +69,11 @@ type Venue interface {
 	// Resolve finds out what became of orders that may have been sent, and places those that were
 	// not, if there is still time. However often it is called, an order trades at most once.
 	Resolve(ctx context.Context, orders []rules.Order) (Outcomes, error)
+}
+
+// Refuse makes the problem for parties that a venue does not admit.
+func Refuse(code, format string, args ...any) *problem.Problem {
+	return problem.New(http.StatusUnprocessableEntity, code, format, args...)
 }
 
 // Outcomes are found by an order's client id.

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -128,10 +127,6 @@ func (v *Venue) Accounts(ctx context.Context, names []string, _, coin string, pr
 	return accounts, nil
 }
 
-func refuse(code, format string, args ...any) error {
-	return problem.New(http.StatusUnprocessableEntity, code, format, args...)
-}
-
 func normalAddress(role string, text *string) error {
 	decoded, ok := decodeHex(*text, addressBytes)
 	if !ok { // the text is not quoted, in case it is a private key
@@ -144,7 +139,7 @@ func normalAddress(role string, text *string) error {
 // Admit implements venue.Venue.
 func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, agentKey string) (now time.Time, err error) {
 	if parties.Quote != "" && !strings.EqualFold(parties.Quote, Quote) {
-		return now, refuse("unknown_quote", "markets here are quoted in %s", Quote)
+		return now, venue.Refuse("unknown_quote", "markets here are quoted in %s", Quote)
 	}
 	parties.Quote = Quote
 	if err := normalAddress("leader", &parties.Leader); err != nil {
@@ -158,7 +153,7 @@ func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, agentKey stri
 		}
 		users = []string{parties.Follower, parties.Leader}
 	case parties.Mode == rules.Live:
-		return now, refuse("no_follower", "a follow without a follower's address stays on paper; make a new one with the address")
+		return now, venue.Refuse("no_follower", "a follow without a follower's address stays on paper; make a new one with the address")
 	case !parties.OwnEquity:
 		return now, problem.Invalid("give follower, the address whose balance sizes the orders, or paper_equity")
 	}
@@ -176,7 +171,7 @@ func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, agentKey stri
 		case err != nil:
 			return now, err
 		case account.Unreadable != "":
-			return now, refuse("unsupported_account", "%s", account.Unreadable)
+			return now, venue.Refuse("unsupported_account", "%s", account.Unreadable)
 		}
 		now = time.UnixMilli(s.Time).UTC()
 	}
@@ -191,7 +186,7 @@ func (v *Venue) checkAgent(ctx context.Context, follower, agentKey string) error
 	}
 	agent := Address(key.PubKey())
 	if agent == follower {
-		return refuse("not_an_agent_key", "this is the account's own key, which can withdraw; approve an API wallet and give its key")
+		return venue.Refuse("not_an_agent_key", "this is the account's own key, which can withdraw; approve an API wallet and give its key")
 	}
 	var reply struct {
 		Role string `json:"role"`
@@ -203,7 +198,7 @@ func (v *Venue) checkAgent(ctx context.Context, follower, agentKey string) error
 		return err
 	}
 	if reply.Role != "agent" || !strings.EqualFold(reply.Data.User, follower) {
-		return refuse("not_an_agent_key", "%s has not approved %s as an API wallet", follower, agent)
+		return venue.Refuse("not_an_agent_key", "%s has not approved %s as an API wallet", follower, agent)
 	}
 	return nil
 }

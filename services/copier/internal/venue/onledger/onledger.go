@@ -55,10 +55,6 @@ func (v *Venue) PollInterval(int) time.Duration { return 0 }
 
 func key(name string) ledger.Key { return ledger.Key{Contract: contract, Key: name} }
 
-func refuse(code, format string, args ...any) *problem.Problem {
-	return problem.New(http.StatusUnprocessableEntity, code, format, args...)
-}
-
 // Admit implements venue.Venue.
 func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, _ string) (time.Time, error) {
 	parties.Leader = strings.ToLower(parties.Leader)
@@ -85,7 +81,7 @@ func (v *Venue) checkLeader(ctx context.Context, parties *venue.Parties) error {
 			return err
 		}
 	}
-	return refuse("unknown_leader", "there is no account %s on this ledger", parties.Leader)
+	return venue.Refuse("unknown_leader", "there is no account %s on this ledger", parties.Leader)
 }
 
 func (v *Venue) chooseQuote(ctx context.Context, parties *venue.Parties) error {
@@ -106,9 +102,9 @@ func (v *Venue) chooseQuote(ctx context.Context, parties *venue.Parties) error {
 	}
 	switch names := slices.Sorted(maps.Keys(quotes)); {
 	case len(names) == 0:
-		return refuse("no_markets", "the contract exchange has no market yet; open one with its action create_market")
+		return venue.Refuse("no_markets", "the contract exchange has no market yet; open one with its action create_market")
 	case len(names) > 1 || parties.Quote != "":
-		return refuse("unknown_quote", "set quote to the token that the follow counts in; markets are quoted in %.200s", strings.Join(names, ", "))
+		return venue.Refuse("unknown_quote", "set quote to the token that the follow counts in; markets are quoted in %.200s", strings.Join(names, ", "))
 	default:
 		parties.Quote = names[0]
 		return nil
@@ -129,7 +125,7 @@ func (v *Venue) checkAgent(ctx context.Context, parties *venue.Parties) error {
 	case !SignsWith(&agent, keyfile.Public(v.key)):
 		return problem.New(http.StatusConflict, "copier_not_enrolled", "the account %s lacks the copier's key; an admin must run `indenture copier enrol`", v.agent)
 	case !slices.Contains(follower.Agents, v.agent):
-		return refuse("not_granted", `first let the copier trade for you: POST /v1/calls/exchange/grant {"agent":%q}`, v.agent).With("agent", v.agent)
+		return venue.Refuse("not_granted", `first let the copier trade for you: POST /v1/calls/exchange/grant {"agent":%q}`, v.agent).With("agent", v.agent)
 	}
 	return nil
 }
