@@ -112,6 +112,23 @@ func TestFillOlderThanTheWindowIsCountedAndNeverCopied(t *testing.T) {
 	}
 }
 
+func TestFillsThatTheVenueForgotDuringDowntimeAreReported(t *testing.T) {
+	r, now := newRig(t), time.Now().Truncate(time.Second)
+	r.follow("bob", "leader", rules.Paper)
+	var fills []rules.Fill
+	for i := range 4 {
+		fills = append(fills, buyAt(now.Add(time.Duration(i)*time.Second), fmt.Sprint(i)))
+	}
+	for i, listed := range [][]rules.Fill{fills[:1], fills[:2], fills[3:]} {
+		stop := r.start(&tape{poll: func(string, time.Time) venue.Reply { return venue.Reply{Fills: listed} }})
+		stacktest.Eventually(t, "only the lost fill is a gap", func() bool {
+			f := r.find("bob")
+			return f.Records == int64(i+1) && (f.Status.Gap != "") == (i == 2)
+		})
+		stop()
+	}
+}
+
 func TestReplicasShareOutLeadersAndTakeOver(t *testing.T) {
 	r := newRig(t)
 	for _, name := range []string{"a", "b", "c", "d"} {

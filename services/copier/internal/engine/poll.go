@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/services/copier/internal/rules"
+	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 
 const (
@@ -33,6 +34,7 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 		return nil
 	}
 	reply, err := w.feed.Poll(ctx, from)
+	w.checkReach(from, &reply)
 	now := w.engine.now()
 	var fresh []rules.Fill
 	outside := 0
@@ -66,6 +68,18 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 	}
 	w.backlog = append(w.backlog, fresh...)
 	return nil
+}
+
+// checkReach finds the fills that a venue forgot while nobody watched. A feed's first reply leaves
+// nothing out, so it must reach back to the newest fill that is stored.
+func (w *worker) checkReach(from time.Time, reply *venue.Reply) {
+	if w.reachChecked || len(reply.Fills) == 0 {
+		return
+	}
+	w.reachChecked = true
+	if cursor, oldest := w.window.Cursor, reply.Fills[0].Time; !from.After(cursor) && oldest.After(cursor) {
+		reply.Gap = "the venue no longer lists the fills before " + oldest.UTC().Format(time.RFC3339)
+	}
 }
 
 // evictable returns the fill before the backlog. Those after it may be needed by a follow that has

@@ -42,7 +42,8 @@ type worker struct {
 	// backlog holds the fills that some follow has yet to take up.
 	backlog []rules.Fill
 	// cutShort is set while a reply is being continued.
-	cutShort bool
+	cutShort     bool
+	reachChecked bool
 	// inFlight holds the orders that the venue is being asked about, and outcomes what it said, until
 	// that is stored.
 	inFlight map[string]bool
