@@ -47,12 +47,21 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 
 const eventStream = "text/event-stream"
 
+// BeginEventStream answers with the headers of server-sent events.
+func BeginEventStream(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", eventStream)
+	w.Header().Set("Cache-Control", "no-cache, no-transform")
+	w.Header().Set("X-Accel-Buffering", "no") // nginx would otherwise wait for a full buffer
+	w.WriteHeader(http.StatusOK)
+}
+
 // deferEventSource tells a browser's EventSource to come back. It gives up for good on any status
 // but 200, and reconnects after an empty stream, which holds nothing to keep from any origin.
 func deferEventSource(w http.ResponseWriter, p *problem.Problem) {
 	w.Header().Set("Access-Control-Allow-Origin", "*")
 	w.Header().Set("Cache-Control", "no-store")
-	write(w, http.StatusOK, eventStream, []byte(": "+p.Code+"\nretry: 1000\n"))
+	// A blank line at the end would, by the standard, clear the reader's last event id.
+	write(w, http.StatusOK, eventStream, []byte(": "+p.Code+"\nretry: 1000"))
 }
 
 // AsProblem decides what a caller sees of err.

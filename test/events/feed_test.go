@@ -141,7 +141,11 @@ func quietStream(t *testing.T, d dev) {
 	transfer(d.alice, "bob")
 	cursor := d.alice.Get("/v1/events/status").Want(http.StatusOK).Field("cursor")
 	awaitLine(t, lines, "id: "+cursor)
-	polled := d.alice.Get("/v1/events/messages?contract=nobody").Want(http.StatusOK)
+	resumed := bufio.NewReader(openStream(t, d.URL+"/v1/events?ticket="+newTicket(d.alice), "Last-Event-ID", cursor).Body)
+	if want := "retry: 1000\nid: " + cursor + "\n\n"; string(must(resumed.Peek(len(want)))) != want {
+		t.Errorf("a resumed stream does not begin with %q", want)
+	}
+	polled := d.alice.Get("/v1/events/messages?contract=nobody&wait=0.1").Want(http.StatusOK)
 	if polled.Field("items") != "[]" || polled.Field("next") != "null" || polled.Field("cursor") != cursor {
 		t.Errorf("got %s", polled.Body)
 	}

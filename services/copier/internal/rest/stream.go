@@ -76,9 +76,7 @@ func (s *Server) StreamJournal(w http.ResponseWriter, r *http.Request, id string
 	defer cancel()
 	defer context.AfterFunc(s.Running, cancel)()
 
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("Cache-Control", "no-cache, no-transform")
-	w.Header().Set("X-Accel-Buffering", "no")
+	httpx.BeginEventStream(w)
 	s.stream(ctx, w, auth.Bearer(r), f.Num, after)
 }
 

@@ -23,7 +23,7 @@ const (
 	// cursorDelay is how long a filtered stream may keep to itself that its cursor has moved.
 	cursorDelay = time.Second
 	retryDelay  = time.Second
-	retryFrame  = "retry: 1000\n\n"
+	retryLine   = "retry: 1000\n"
 	writeBytes  = 32 << 10
 )
 
@@ -89,7 +89,8 @@ func (s *stream) open(ctx context.Context, r *http.Request, ticket string) (cont
 	if s.at, err = from.resolve(info.ID, now(info, filter.Irreversible)); err != nil {
 		return nil, err
 	}
-	if s.filter = filter; from.given() {
+	// By the standard, a new connection's first frame clears the last event id unless it has one.
+	if s.filter = filter; from.given() && r.Header.Get("Last-Event-ID") == "" {
 		s.told = s.at
 	}
 	if ctx, err = s.Streams.Admit(ctx, reader, info.Head.Num); err != nil {
@@ -110,12 +111,13 @@ func (s *stream) identify(r *http.Request, ticket string) (access.Reader, error)
 }
 
 func (s *stream) run(ctx context.Context) {
-	s.w.Header().Set("Content-Type", "text/event-stream")
-	s.w.Header().Set("Cache-Control", "no-cache, no-transform")
-	s.w.Header().Set("X-Accel-Buffering", "no") // nginx would otherwise wait for a full buffer
-	s.w.WriteHeader(http.StatusOK)
+	httpx.BeginEventStream(s.w)
 	// A reader who starts from now learns at once where that is, in case the stream breaks early.
-	if s.write(ctx, s.appendCursor([]byte(retryFrame))) != nil {
+	opening := []byte(retryLine + "\n")
+	if s.told != s.at {
+		opening = s.appendCursor([]byte(retryLine))
+	}
+	if s.write(ctx, opening) != nil {
 		return
 	}
 	defer s.interruptWrites(ctx)()
@@ -210,9 +212,6 @@ func (s *stream) pump(ctx context.Context) (<-chan struct{}, error) {
 
 // appendCursor adds a frame without data, which moves the reader's last event id and fires no event.
 func (s *stream) appendCursor(frames []byte) []byte {
-	if s.told == s.at {
-		return frames
-	}
 	s.told = s.at
 	return append(s.at.Append(append(frames, "id: "...)), "\n\n"...)
 }
