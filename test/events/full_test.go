@@ -4,9 +4,12 @@ package events_test
 
 import (
 	"net/http"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/indenture/indenture/consumer"
+	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/test/feedtest"
@@ -31,6 +34,25 @@ func TestEventsAreTheirEmittersAndFitItsABI(t *testing.T) {
 	stack.Admin.CreateToken("EUR", "1", "admin")
 	if m := asToken.Next(); m.Field("actions.0.action") != "issue" {
 		t.Errorf("this passed for token's: %s", m.Data)
+	}
+
+	// Version 2 turns round which of the two is valid.
+	const text, numeric = `{"event":"balance","args":{"account":"admin"}}`, `{"event":"balance","args":{"account":7}}`
+	from := stack.Admin.Call("emitter", "emit", text).Want(http.StatusOK).Field("block_num")
+	abi := must(os.ReadFile("testdata/emitter/abi.json"))
+	current := stack.Admin.Get("/v1/contracts/emitter").Want(http.StatusOK)
+	stack.Admin.Do(http.MethodPut, "/v1/contracts/emitter", map[string]any{
+		"image": current.Field("image"), "abi": jsonx.Raw(strings.Replace(string(abi), "string", "integer", 1)),
+	}).Want(http.StatusOK)
+	stack.Admin.Call("emitter", "emit", text).Want(http.StatusUnprocessableEntity)
+	stack.Admin.Call("emitter", "emit", numeric).Want(http.StatusOK)
+	stack.Admin.Post("/v1/events/rebuild", nil).Want(http.StatusAccepted)
+	rebuilt := stack.Admin.Events("type=ApplyTrx&action=emit&from_block=" + from)
+	for _, want := range []string{"executed 1 admin", "failed 2 ", "executed 2 7"} {
+		m := rebuilt.Next()
+		if got := m.Field("status") + " " + m.Field("actions.0.version") + " " + m.Field("actions.0.events.0.args.account"); got != want {
+			t.Errorf("got %s, want %s", m.Data, want)
+		}
 	}
 }
 
