@@ -143,6 +143,8 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 
 	t.Run("a replica takes over the subscriptions", func(t *testing.T) { takeOver(t, stack, as(t, users[0]), hook) })
 	t.Run("a consumer's failure leaves no trace", func(t *testing.T) { consumerFailure(t, stack, as(t, users[0])) })
+	t.Run("an edit through another replica holds at once", func(t *testing.T) { editElsewhere(t, stack, as(t, users[0])) })
+	t.Run("the operator limits what is stored", func(t *testing.T) { limitedScope(t, stack, as(t, users[0])) })
 	t.Run("retention and rebuild", func(t *testing.T) { retention(t, stack) })
 	t.Run("a slow reader is dropped", func(t *testing.T) { slowReader(t, stack) })
 }

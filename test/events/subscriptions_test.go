@@ -32,8 +32,6 @@ func webhookLife(t *testing.T, d dev) {
 		t.Errorf("once it is delivered: %s", shown.Body)
 	}
 
-	// The old receiver refuses, so that nothing moves even before the deliverer has heard of the pause.
-	first.Refusing.Store(true)
 	cursor := d.alice.Post(path+"/pause", nil).Want(http.StatusOK).Field("cursor")
 	_, last := transfer(d.alice, "bob")
 	d.alice.Get("/v1/events/status")

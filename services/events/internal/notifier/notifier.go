@@ -57,6 +57,25 @@ func (n *Notifier) Edited() {
 	}
 }
 
+// AwaitEdit returns once no replica delivers a subscription as it was before its last edit. Until
+// then the old filter could pass over a message that the new one wants. A replica that stays silent
+// is waited for as long as its lease runs.
+func (n *Notifier) AwaitEdit(ctx context.Context, name string) {
+	const interval = 20 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, n.lease.Duration)
+	defer cancel()
+	for {
+		if stale, err := n.lease.Stale(ctx, name); err == nil && !stale {
+			return
+		}
+		select {
+		case <-time.After(interval):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // Run delivers until ctx ends.
 func (n *Notifier) Run(ctx context.Context) {
 	ticker := time.NewTicker(n.lease.Duration / roundsPerLease)

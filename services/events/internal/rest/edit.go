@@ -18,38 +18,44 @@ import (
 
 // write decodes the body into request, and then changes the subscriptions at most once for the
 // request's idempotency key.
-func (s *Server) write(w http.ResponseWriter, r *http.Request, request any, change idempotency.Write) {
+func (s *Server) write(w http.ResponseWriter, r *http.Request, request any, change idempotency.Write) (idempotency.Outcome, error) {
 	if err := auth.From(r.Context()).RequireWriter(); err != nil {
-		httpx.Error(w, r, err)
-		return
+		return idempotency.Outcome{}, err
 	}
 	body, err := httpx.Decode(w, r, request)
 	if err != nil {
-		httpx.Error(w, r, err)
-		return
+		return idempotency.Outcome{}, err
 	}
-	outcome, err := s.Writes.Do(r, body, change)
-	s.Notifier.Edited()
-	idempotency.Respond(w, r, outcome, err)
+	defer s.Notifier.Edited()
+	return s.Writes.Do(r, body, change)
 }
 
-// edit is write for a change to one subscription.
+// edit is write for a change to one subscription. It answers once the change is in force.
 func (s *Server) edit(w http.ResponseWriter, r *http.Request, name string, request any, change func(*subscription.Subscription) error) {
-	s.write(w, r, request, func(tx pgx.Tx) (idempotency.Outcome, error) {
+	var freshSecret string
+	outcome, err := s.write(w, r, request, func(tx pgx.Tx) (idempotency.Outcome, error) {
 		sub, err := subscription.Lock(r.Context(), tx, name, visibleOwner(r))
 		if err != nil {
 			return idempotency.Outcome{}, err
 		}
-		known, fresh := sub.Secret, ""
+		known := sub.Secret
 		if err := change(sub); err != nil {
 			return idempotency.Outcome{}, err
 		}
 		if sub.Secret != known {
-			fresh = sub.Secret
+			freshSecret = sub.Secret
 		}
 		err = subscription.Update(r.Context(), tx, sub)
-		return s.outcome(http.StatusOK, sub, fresh), err
+		return s.outcome(http.StatusOK, sub, freshSecret), err
 	})
+	if err == nil {
+		s.Notifier.AwaitEdit(r.Context(), name)
+		// A delivery saves its last progress as it stops, and a pause shows where that is.
+		if sub, err := subscription.Get(r.Context(), s.Pool, name, visibleOwner(r)); err == nil && sub.Paused && !outcome.Replayed {
+			outcome = s.outcome(http.StatusOK, sub, freshSecret)
+		}
+	}
+	idempotency.Respond(w, r, outcome, err)
 }
 
 // outcome shows a subscription, and this once a new secret.

@@ -94,7 +94,7 @@ func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ ap
 		Paused bool             `json:"paused"`
 		start
 	}
-	s.write(w, r, &request, func(tx pgx.Tx) (idempotency.Outcome, error) {
+	outcome, err := s.write(w, r, &request, func(tx pgx.Tx) (idempotency.Outcome, error) {
 		sub := &subscription.Subscription{Owner: auth.From(r.Context()).Account, Paused: request.Paused, CreatedAt: s.Now().Truncate(time.Microsecond)}
 		sub.Name = request.Name
 		err := subscription.CheckName(sub.Name)
@@ -117,6 +117,7 @@ func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ ap
 		outcome.Location = subscriptionsPath + sub.Name
 		return outcome, err
 	})
+	idempotency.Respond(w, r, outcome, err)
 }
 
 // UpdateSubscription implements ServerInterface.
@@ -176,7 +177,7 @@ func (s *Server) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request
 
 // DeleteSubscription implements ServerInterface.
 func (s *Server) DeleteSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.DeleteSubscriptionParams) {
-	s.write(w, r, &struct{}{}, func(tx pgx.Tx) (idempotency.Outcome, error) {
+	outcome, err := s.write(w, r, &struct{}{}, func(tx pgx.Tx) (idempotency.Outcome, error) {
 		_, err := subscription.Lock(r.Context(), tx, name, visibleOwner(r))
 		if err == nil && s.Sinks.Files[name] != "" {
 			err = problem.New(http.StatusForbidden, "operator_only", "the operator must first take %q out of --feed-files; until then it can be paused", name)
@@ -186,4 +187,5 @@ func (s *Server) DeleteSubscription(w http.ResponseWriter, r *http.Request, name
 		}
 		return idempotency.Outcome{Status: http.StatusNoContent}, err
 	})
+	idempotency.Respond(w, r, outcome, err)
 }

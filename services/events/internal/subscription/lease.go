@@ -30,6 +30,8 @@ const (
 			SELECT name FROM subscriptions WHERE name = ANY($2) AND holder IS NULL FOR UPDATE SKIP LOCKED)
 		RETURNING name`
 	releaseRows = `UPDATE subscriptions SET holder = NULL WHERE holder = $1 AND name = ANY($2)`
+	loadRow     = `UPDATE subscriptions SET loaded_revision = revision WHERE name = $1 AND holder = $2 AND NOT paused RETURNING ` + columns
+	staleRow    = `SELECT EXISTS (SELECT FROM subscriptions WHERE name = $1 AND holder IS NOT NULL AND loaded_revision < revision)`
 	saveRow     = `
 		UPDATE subscriptions SET cursor = $4, mark = $5, failures = $6, last_error = $7 WHERE holder = $1 AND name = $2 AND epoch = $3`
 )
@@ -105,13 +107,19 @@ func (l *Lease) Release(ctx context.Context, names []string) error {
 	return err
 }
 
-// Load returns a subscription that this lease holds.
+// Load returns a subscription that this lease holds, and notes that no older revision is delivered.
 func (l *Lease) Load(ctx context.Context, name string) (*Subscription, error) {
-	found, err := query(ctx, l.pool, selectRows+`WHERE name = $1 AND holder = $2 AND NOT paused`, name, l.Holder)
+	found, err := query(ctx, l.pool, loadRow, name, l.Holder)
 	if err == nil && len(found) == 0 {
 		err = ErrNotHeld
 	}
 	return one(name, found, err)
+}
+
+// Stale reports whether any replica may still deliver a subscription as it was before its last edit.
+func (l *Lease) Stale(ctx context.Context, name string) (stale bool, err error) {
+	err = l.pool.QueryRow(ctx, staleRow, name).Scan(&stale)
+	return stale, err
 }
 
 // Save stores the progress and the failures of a subscription that this lease holds.
