@@ -125,14 +125,15 @@ func (c *Coordinator) round(ctx context.Context, id string) error {
 	if err != nil || work.Finished() {
 		return err
 	}
+	if work.rounds == 0 {
+		if err := secure(ctx, c.pool, id); err != nil {
+			return err
+		}
+	}
 	if work.Decision == nil {
 		var decided bool
 		if work, decided = c.prepare(ctx, work); !decided {
 			return ctx.Err()
-		}
-	} else if work.rounds == 0 {
-		if err := secure(ctx, c.pool, id); err != nil {
-			return err
 		}
 	}
 	c.sendAll(ctx, work, *work.Decision, func(p *Progress, r reply) { p.recordConfirmation(*work.Decision, r) })

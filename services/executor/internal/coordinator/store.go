@@ -33,7 +33,7 @@ const (
 	decideRow = `
 		UPDATE coordinations SET decision = $2, status = $3, progress = $4, decided_at = $5, due_at = now()
 		WHERE id = $1 AND decision IS NULL`
-	rewriteDecision = `UPDATE coordinations SET decision = decision WHERE id = $1`
+	rewriteRow = `UPDATE coordinations SET decision = decision WHERE id = $1 AND current_setting('synchronous_standby_names') <> ''`
 	// The round's number keeps an executor that has lost the lease from undoing later progress.
 	endRound = `
 		UPDATE coordinations SET rounds = rounds + 1, progress = $3, status = $4, finished_at = $5,
@@ -101,9 +101,10 @@ func decide(ctx context.Context, db database, work *Coordination, decision Step,
 	return load(ctx, db, work.ID)
 }
 
-// secure waits until synchronous standbys have a decision that was found stored. A commit that was cut
-// off while it waited for them can be read all the same, and a promotion would lose it.
+// secure waits until synchronous standbys have a coordination as it was found stored. A commit that was
+// cut off while it waited for them can be read all the same, and a promotion would lose it: a lost
+// decision could be made the other way, and nobody would ever end the prepares of a lost request.
 func secure(ctx context.Context, db database, id string) error {
-	_, err := db.Exec(ctx, rewriteDecision, id)
+	_, err := db.Exec(ctx, rewriteRow, id)
 	return err
 }
