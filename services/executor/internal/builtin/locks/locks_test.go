@@ -193,6 +193,8 @@ func TestTranscripts(t *testing.T) {
 			alice prepare {"global_id":"g","changes":[{"key":"a","value":1},{"key":"b","value":2}]} => {"state":"prepared"}
 			alice prepare {"global_id":"g","changes":[{"key":"a","value":1}]} => 409 global_id_reused
 			alice commit {"key":"a","value":1} => 409 lock_is_prepared
+			alice allow {"key":"a","writer":"bob"} => 409 lock_is_prepared
+			alice disallow {"key":"a","writer":"bob"} => ok
 			bob commit_prepared {"global_id":"g"} => 409 not_prepared
 			alice commit_prepared {"global_id":"g"} => commitEvent(a=1) commitEvent(b=2) {"state":"committed"}
 			alice commit_prepared {"global_id":"g"} => {"state":"committed"}

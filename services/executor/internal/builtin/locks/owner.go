@@ -89,6 +89,8 @@ func permitKey(c *contract.Context, key, writer string, allowed bool) error {
 		return ledger.Refuse(http.StatusNotFound, "DataIsNotExist", "key %q is neither committed nor locked", key)
 	case lock.Owner != c.Sender:
 		return ledger.Refuse(http.StatusForbidden, "not_key_owner", "key %q is for %s, who alone says who may lock it", key, lock.Owner)
+	case allowed && lock.GlobalID != "": // larger records could take their commit past a transaction's limits
+		return ledger.Refuse(http.StatusConflict, "lock_is_prepared", "key %q is prepared under the global id %q: allow a writer once that has ended", key, lock.GlobalID)
 	}
 	lock.Writers = slices.DeleteFunc(lock.Writers, func(name string) bool { return name == writer })
 	if allowed {
