@@ -14,14 +14,14 @@ import (
 	"github.com/indenture/indenture/services/registry"
 )
 
-// ServeCmd runs one service. Their default ports differ, so that all can share a machine.
+// ServeCmd runs one service. Their default ports differ in the last digit, so that all can share a machine.
 type ServeCmd struct {
-	Gateway   ServeGatewayCmd   `cmd:"" set:"port=8420" set:"metrics_port=9420" help:"One address for all services, the dashboard and the API's docs."`
-	Registry  ServeRegistryCmd  `cmd:"" set:"port=8421" set:"metrics_port=9421" help:"Accounts, contracts and groups."`
-	Executor  ServeExecutorCmd  `cmd:"" set:"port=8422" set:"metrics_port=9422" help:"Calls, blocks, state and locks. A second one on the same database stands by."`
-	Events    ServeEventsCmd    `cmd:"" set:"port=8423" set:"metrics_port=9423" help:"The feed and its subscriptions."`
-	Copier    ServeCopierCmd    `cmd:"" set:"port=8424" set:"metrics_port=9424" help:"Copy trading."`
-	Validator ServeValidatorCmd `cmd:"" set:"port=8425" set:"metrics_port=9425" help:"Follow an executor, check its blocks and vote. Without the role it is a replica."`
+	Gateway   ServeGatewayCmd   `cmd:"" set:"port_digit=0" help:"One address for all services, the dashboard and the API's docs."`
+	Registry  ServeRegistryCmd  `cmd:"" set:"port_digit=1" help:"Accounts, contracts and groups."`
+	Executor  ServeExecutorCmd  `cmd:"" set:"port_digit=2" help:"Calls, blocks, state and locks. A second one on the same database stands by."`
+	Events    ServeEventsCmd    `cmd:"" set:"port_digit=3" help:"The feed and its subscriptions."`
+	Copier    ServeCopierCmd    `cmd:"" set:"port_digit=4" help:"Copy trading."`
+	Validator ServeValidatorCmd `cmd:"" set:"port_digit=5" help:"Follow an executor, check its blocks and vote. Without the role it is a replica."`
 }
 
 // ServeGatewayCmd runs the gateway.

@@ -11,7 +11,7 @@ import (
 
 // Endpoint says where a program takes requests.
 type Endpoint struct {
-	Listen  string `env:"INDENTURE_LISTEN" default:"127.0.0.1:${port=8420}" help:"Address of the API. A port alone means loopback, and port 0 any free one."`
+	Listen  string `env:"INDENTURE_LISTEN" default:"127.0.0.1:842${port_digit=0}" help:"Address of the API. A port alone means loopback, and port 0 any free one."`
 	TLSCert string `name:"tls-cert" env:"INDENTURE_TLS_CERT" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey  string `name:"tls-key" env:"INDENTURE_TLS_KEY" and:"tls" placeholder:"FILE" help:"The certificate's private key."`
 }

@@ -22,7 +22,7 @@ const databaseRetry = time.Second
 // Config holds the settings that every `indenture serve` has.
 type Config struct {
 	Endpoint      `embed:""`
-	MetricsListen string `env:"INDENTURE_METRICS_LISTEN" default:"127.0.0.1:${metrics_port}" help:"Address of /metrics and of the health routes, over plain HTTP and without a key."`
+	MetricsListen string `env:"INDENTURE_METRICS_LISTEN" default:"127.0.0.1:942${port_digit}" help:"Address of /metrics and of the health routes, over plain HTTP and without a key."`
 	Logging       `embed:""`
 }
 
