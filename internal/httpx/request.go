@@ -38,6 +38,9 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, problem.New(http.StatusRequestTimeout, "body_timeout", "the body did not arrive within %s", BodyTimeout)
 	}
+	if problem.StatusOf(err) != 0 {
+		return nil, err
+	}
 	if err != nil {
 		return nil, problem.Invalid("the body was cut short: %v", err)
 	}

@@ -17,10 +17,10 @@ import (
 const (
 	maxBatch      = 5000
 	maxBatchBytes = 8 << 20
-	// maxBytesInAdmission bounds the bodies that are being parsed and checked.
-	maxBytesInAdmission = 2 * maxBatchBytes
-	// An overloaded executor refuses a body above unreadFromBytes unread, which keeps it at its work.
-	unreadFromBytes         = 64 << 10
+	// maxBytesInAdmission bounds the bodies that are being read, parsed and checked.
+	maxBytesInAdmission = 4 * maxBatchBytes
+	// An overloaded executor refuses a body above smallBodyBytes unread, which keeps it at its work.
+	smallBodyBytes          = 64 << 10
 	typicalTransactionBytes = 400
 )
 
@@ -60,17 +60,16 @@ func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.Submi
 
 // admitSigned reads a submission, and admits it if it is signed.
 func (s *Server) admitSigned(w http.ResponseWriter, r *http.Request, options options) (sent submission, admissions []admit.Admission, err error) {
-	if r.ContentLength > unreadFromBytes && r.ContentLength <= maxBatchBytes && s.Desk.Swamped(min(int(r.ContentLength/typicalTransactionBytes), maxBatch)) {
+	if r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes && s.Desk.Swamped(min(int(r.ContentLength/typicalTransactionBytes), maxBatch)) {
 		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded", "too many transactions are waiting; try again")
 	}
-	body, err := httpx.Body(w, r, maxBatchBytes)
+	metered, sending := &meteredBody{ReadCloser: r.Body, budget: s.bodies}, *r // the server looks at r's own body afterwards
+	defer metered.refund()
+	sending.Body = metered
+	body, err := httpx.Body(w, &sending, maxBatchBytes)
 	if err != nil {
 		return sent, nil, err
 	}
-	if !s.bodies.TryAcquire(int64(len(body))) {
-		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded", "too many transactions are being checked; try again")
-	}
-	defer s.bodies.Release(int64(len(body)))
 	if sent, err = parseSubmission(body); err != nil || sent.Actions != nil {
 		return sent, nil, err
 	}
