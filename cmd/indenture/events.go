@@ -15,6 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 // EventsCmd groups the commands about the feed.
@@ -106,10 +107,7 @@ func (c *EventsTailCmd) tail(ctx context.Context, s *Session, query url.Values) 
 				note("%v; trying again", err)
 			}
 			failing = true
-			select {
-			case <-time.After(tailRetryDelay):
-			case <-ctx.Done():
-			}
+			sleep.For(ctx, tailRetryDelay)
 			continue
 		case err != nil:
 			return err

@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const journalHeader = "NUM\tTIME\tMARKET\tSIDE\tLEADER\tFOLLOWER\tDECISION\tREASON\tDETAIL"
@@ -71,10 +72,7 @@ func (c *FollowJournalCmd) watch(ctx context.Context, s *Session) error {
 		if err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		sleep.For(ctx, time.Second)
 	}
 	return ctx.Err()
 }

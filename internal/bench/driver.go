@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 var executedMark = []byte(`"status":"executed"`)
@@ -147,9 +148,6 @@ func (s *stack) sendBatch(ctx context.Context, c *connection, batch []string) (a
 	if err != nil {
 		return nil, fmt.Errorf("a 429 came without Retry-After: %w", err)
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(time.Duration(seconds) * time.Second):
-	}
+	sleep.For(ctx, time.Duration(seconds)*time.Second)
 	return again, ctx.Err()
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 // Listening is the message under which a program logs its url and metrics_url.
@@ -45,10 +46,8 @@ func (c Config) Run(ctx context.Context, name string, open Opener) error {
 				return nil, err
 			}
 			log.Warn("waiting for Postgres", "service", name, "error", err)
-			select {
-			case <-ctx.Done():
+			if !sleep.For(ctx, databaseRetry) {
 				return nil, ctx.Err()
-			case <-time.After(databaseRetry):
 			}
 		}
 	})

@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 // The names are ones that no tutorial takes.
@@ -72,10 +73,7 @@ func rest(ctx context.Context, name string, pause time.Duration, err error) {
 		slog.Warn("a part of the demo failed, and will try again", "part", name, "error", err)
 		pause = troublePause
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(pause/2 + rand.N(pause+1)):
-	}
+	sleep.For(ctx, pause/2+rand.N(pause+1))
 }
 
 type args = map[string]any

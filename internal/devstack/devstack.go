@@ -21,6 +21,7 @@ import (
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/copier"
 	"github.com/indenture/indenture/services/events"
 	"github.com/indenture/indenture/services/executor"
@@ -182,10 +183,8 @@ func (s *stack) enrolCopier(ctx context.Context, admin ledgerclient.Signer) erro
 
 func await(ctx context.Context, backend daemon.Backend) error {
 	for backend.Ready(ctx) != nil {
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, pollInterval) {
 			return ctx.Err()
-		case <-time.After(pollInterval):
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -77,7 +78,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
 	router := readRoutes(server)
 	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain.Contract)
-	lockRoutes(router, env, server, s.coordinator)
+	twoPhaseRoutes(router, env, server, s.coordinator)
 	tasks.Go(func() error {
 		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))
 		return nil
@@ -88,10 +89,8 @@ func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.
 			if err := s.store.ForgetIdempotencyKeys(ctx); err != nil && ctx.Err() == nil {
 				env.Log.Warn("old idempotency keys stay for now", "error", err)
 			}
-			select {
-			case <-ctx.Done():
+			if !sleep.For(ctx, forgetKeysInterval) {
 				return nil
-			case <-time.After(forgetKeysInterval):
 			}
 		}
 	})

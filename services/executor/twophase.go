@@ -17,8 +17,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/twophase"
 )
 
-// lockRoutes adds the routes of locks and coordinations. A replica has no coordinator.
-func lockRoutes(router chi.Router, env service.Env, server *rest.Server, coordinations *coordinator.Coordinator) {
+// twoPhaseRoutes adds the routes of locks and coordinations. A replica has no coordinator.
+func twoPhaseRoutes(router chi.Router, env service.Env, server *rest.Server, coordinations *coordinator.Coordinator) {
 	if coordinations != nil {
 		env.Metrics.MustRegister(lockview.Metrics{Store: server.Chain.Store, Now: env.Now}) // so that a lock alerts once
 	}

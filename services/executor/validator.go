@@ -145,7 +145,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
 	server := &rest.Server{Chain: followed, Keys: keys, Term: ctx}
 	router := readRoutes(server)
-	lockRoutes(router, env, server, nil)
+	twoPhaseRoutes(router, env, server, nil)
 	v.door.serve(ctx, router)
 	return tasks.Wait()
 }

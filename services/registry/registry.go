@@ -15,6 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 	"github.com/indenture/indenture/services/registry/internal/payloads"
 	"github.com/indenture/indenture/services/registry/internal/rest"
@@ -81,10 +82,8 @@ func (s *Service) repeat(ctx context.Context, job string, pause time.Duration, r
 			logged = err.Error()
 			s.env.Log.Warn("cannot "+job+"; trying again", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, pause) {
 			return ctx.Err()
-		case <-time.After(pause):
 		}
 	}
 }

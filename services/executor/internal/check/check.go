@@ -25,9 +25,9 @@ type Config struct {
 	Containers contract.Runner
 	// RunAll has Containers run the contracts of policy any too.
 	RunAll bool
-	// Voted, if set, returns the ballot of a transaction that the caller has already run, or nil. A
-	// ballot that no longer fits does no harm: the transaction is then run again.
-	Voted func(id ledger.Hash) *Ballot
+	// Voted, if set, returns what the caller learned when it voted on a transaction, or nil. If that
+	// no longer fits it does no harm: the transaction is then run again.
+	Voted func(id ledger.Hash) *VotedCall
 }
 
 // Past reads committed transactions.
@@ -66,7 +66,7 @@ type pass struct {
 	*Checker
 	block      *ledger.Block
 	entries    []store.Entry
-	ballots    map[ledger.Hash]*Ballot
+	voted      map[ledger.Hash]*VotedCall
 	log        ledger.Log
 	logHashes  []byte
 	view       view
@@ -96,7 +96,7 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*store.Block,
 			parent: parent, size: block.First,
 			written: map[string]map[string]state.Version{}, entries: make(map[ledger.Hash]*store.Entry, len(block.Entries)),
 		},
-		agreeing: map[ledger.Hash][]string{}, oldTimes: map[int64]time.Time{}, ballots: map[ledger.Hash]*Ballot{},
+		agreeing: map[ledger.Hash][]string{}, oldTimes: map[int64]time.Time{}, voted: map[ledger.Hash]*VotedCall{},
 	}
 	if err := p.decode(); err != nil {
 		return nil, err
@@ -130,9 +130,9 @@ func (p *pass) load(ctx context.Context) error {
 	for i := range p.entries {
 		entry := &p.entries[i]
 		if p.config.Voted != nil {
-			if ballot := p.config.Voted(entry.Receipt.ID); ballot != nil && ballot.Transaction.Body == entry.Transaction.Body {
-				p.ballots[entry.Receipt.ID] = ballot
-				for key := range ballot.Reads.Values {
+			if voted := p.config.Voted(entry.Receipt.ID); voted != nil && voted.Transaction.Body == entry.Transaction.Body {
+				p.voted[entry.Receipt.ID] = voted
+				for key := range voted.Reads.Values {
 					read[key] = true
 				}
 				continue

@@ -282,12 +282,12 @@ func TestAKeyWhoseIDWasTakenOverNoLongerSigns(t *testing.T) {
 	follow(t, chain, len(chain.Blocks), check.Config{})
 }
 
-func ballots(calls ...*checktest.Call) func(ledger.Hash) *check.Ballot {
-	cast := map[ledger.Hash]*check.Ballot{}
+func votedOn(calls ...*checktest.Call) func(ledger.Hash) *check.VotedCall {
+	cast := map[ledger.Hash]*check.VotedCall{}
 	for _, call := range calls {
-		cast[call.Receipt.ID] = &check.Ballot{Transaction: call.Transaction, Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
+		cast[call.Receipt.ID] = &check.VotedCall{Transaction: call.Transaction, Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
 	}
-	return func(id ledger.Hash) *check.Ballot { return cast[id] }
+	return func(id ledger.Hash) *check.VotedCall { return cast[id] }
 }
 
 func TestABallotSparesTheRunOnlyWhileItHolds(t *testing.T) {
@@ -312,7 +312,7 @@ func TestABallotSparesTheRunOnlyWhileItHolds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			chain, puppets := checktest.Governed(t), &checktest.Puppets{}
 			voted := chain.Signed("alice", script)
-			config := check.Config{Containers: puppets, Voted: ballots(voted)}
+			config := check.Config{Containers: puppets, Voted: votedOn(voted)}
 			test.between(chain, voted)
 			chain.Commit(voted, test.voters...)
 			if err := checkLast(t, chain, config); test.want != "" {
@@ -341,7 +341,7 @@ func BenchmarkCheck(b *testing.B) {
 		voted = append(voted, chain.Add(chain.Signed("alice", checktest.Set("guarded", "a", "1"))))
 	}
 	block := chain.Seal("v1", "v2", "v3")
-	for name, config := range map[string]check.Config{"played back": {}, "voted": {Voted: ballots(voted...)}} {
+	for name, config := range map[string]check.Config{"played back": {}, "voted": {Voted: votedOn(voted...)}} {
 		b.Run(name, func(b *testing.B) {
 			for range b.N {
 				b.StopTimer()

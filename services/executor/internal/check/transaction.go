@@ -32,9 +32,9 @@ func (p *pass) checkTransaction(ctx context.Context, entry *store.Entry) error {
 
 // establish shows that the receipt is what its transaction gives, and returns what that rests on.
 func (p *pass) establish(ctx context.Context, entry *store.Entry, digest func() ledger.Hash) (*contract.Reads, *ledger.Requirement, error) {
-	if ballot := p.ballots[entry.Receipt.ID]; ballot != nil && ballot.Digest == digest() {
-		if holds, err := p.view.holds(ctx, ballot.Reads); err != nil || holds {
-			return ballot.Reads, &ballot.Requirement, err
+	if voted := p.voted[entry.Receipt.ID]; voted != nil && voted.Digest == digest() {
+		if holds, err := p.view.holds(ctx, voted.Reads); err != nil || holds {
+			return voted.Reads, &voted.Requirement, err
 		}
 	}
 	request := interpret.RequestOf(entry.Transaction, entry.Receipt)

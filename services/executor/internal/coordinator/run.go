@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
@@ -95,10 +97,7 @@ func (c *Coordinator) persist(ctx context.Context, id string, attempt func() err
 			return err == nil
 		}
 		c.log.Warn("coordination interrupted; trying again", "coordination", id, "error", err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(sweepInterval):
-		}
+		sleep.For(ctx, sweepInterval)
 	}
 }
 

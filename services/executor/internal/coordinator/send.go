@@ -8,12 +8,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 const (
@@ -81,7 +81,7 @@ func (c *Coordinator) send(ctx context.Context, to *entry, step Step, work *Coor
 		return got
 	}
 	if refusal, answered := errors.AsType[*problem.Problem](err); answered {
-		return reply{cause: newCause(refusal.Code, refusal.Detail), refused: isRefusal(refusal.Status), transaction: clip(refusal.ID, maxCodeBytes)}
+		return reply{cause: newCause(refusal.Code, refusal.Detail), refused: isRefusal(refusal.Status), transaction: contract.Clip(refusal.ID, maxCodeBytes)}
 	}
 	if ctx.Err() != nil {
 		return reply{cause: newCause("timeout", "no answer within "+timeout.String())}
@@ -169,9 +169,5 @@ func readReceipt(text []byte) reply {
 }
 
 func newCause(code, detail string) *Cause {
-	return &Cause{clip(code, maxCodeBytes), clip(detail, maxDetailBytes)}
-}
-
-func clip(text string, maxBytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+	return &Cause{contract.Clip(code, maxCodeBytes), contract.Clip(detail, maxDetailBytes)}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 // The labels of containers and networks.
@@ -148,10 +149,8 @@ func (c *containers) watch(ctx context.Context, id string, running *program, out
 		if running.exit, err = c.docker.Wait(ctx, id); err == nil {
 			break
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, engineRetry) {
 			return
-		case <-time.After(engineRetry):
 		}
 		select {
 		case <-attached:

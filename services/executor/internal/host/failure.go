@@ -52,9 +52,5 @@ func startFailure(err error) *contract.Failure {
 
 // storable cuts a contract's text to a size, and replaces what JSON or Postgres cannot hold.
 func storable(text string, maxBytes int) string {
-	text = strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD")
-	if len(text) > maxBytes {
-		return strings.ToValidUTF8(text[:maxBytes], "")
-	}
-	return text
+	return contract.Clip(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD"), maxBytes)
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"slices"
 	"time"
+
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
@@ -47,10 +49,8 @@ func (h *Host) tidy(ctx context.Context) {
 		if !reconciled {
 			reconciled = c.sweep(ctx, c.ownerLabels(), false) == nil
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, tidyInterval) {
 			return
-		case <-time.After(tidyInterval):
 		}
 		if c.untidy.Swap(false) && c.sweep(ctx, c.termLabels(), false) != nil {
 			c.untidy.Store(true)

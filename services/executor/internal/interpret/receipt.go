@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -57,8 +56,8 @@ func (a *Attempt) Abort(ctx context.Context, cause ledger.Error) error {
 
 // discard drops all effects. The actions stay, those that never ran too, to show what was asked.
 func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
-	cause.Code = cut(cmp.Or(cause.Code, "refused"), ledger.MaxNameBytes)
-	cause.Message = cut(cause.Message, ledger.MaxMessageBytes)
+	cause.Code = contract.Clip(cmp.Or(cause.Code, "refused"), ledger.MaxNameBytes)
+	cause.Message = contract.Clip(cause.Message, ledger.MaxMessageBytes)
 	receipt := &a.Receipt
 	receipt.Status, receipt.Error, receipt.Result = status, &cause, nil
 	listed := 0
@@ -103,8 +102,4 @@ func (a *Attempt) seal() {
 	}
 	slices.SortFunc(writes, func(a, b ledger.Write) int { return a.Compare(b.Key) })
 	a.Receipt.Writes, a.Receipt.Reads = writes, a.Reads.Digest()
-}
-
-func cut(text string, limitBytes int) string {
-	return strings.ToValidUTF8(text[:min(len(text), limitBytes)], "")
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
@@ -44,10 +45,8 @@ func (r *report) add(found *replaying.Transaction) error {
 // keepTelling also keeps proxies from taking a long pull or a quiet range for a dead stream.
 func (r *report) keepTelling(ctx context.Context) {
 	for r.write(replaying.Line{Progress: &r.tally}) == nil {
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, progressInterval) {
 			return
-		case <-time.After(progressInterval):
 		}
 	}
 }

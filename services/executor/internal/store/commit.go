@@ -11,6 +11,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/sabotage"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
@@ -58,10 +59,8 @@ func (w *Writer) persevere(ctx context.Context, try func(ctx context.Context) er
 		if w.OnOutage != nil {
 			w.OnOutage(err)
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, outagePause) {
 			return ctx.Err()
-		case <-time.After(outagePause):
 		}
 	}
 }

@@ -25,7 +25,7 @@ const (
 type ballots struct {
 	mu           sync.Mutex
 	running      map[chan struct{}]int64 // the block that each is run on
-	newer, older map[ledger.Hash]*check.Ballot
+	newer, older map[ledger.Hash]*check.VotedCall
 }
 
 // begin returns nil if too many are running.
@@ -71,18 +71,18 @@ func (b *ballots) awaitThoseOf(ctx context.Context, block *ledger.Block) {
 	}
 }
 
-func (b *ballots) keep(results []*check.Ballot) {
+func (b *ballots) keep(results []*check.VotedCall) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.newer == nil || len(b.newer) >= maxKeptResults {
-		b.newer, b.older = map[ledger.Hash]*check.Ballot{}, b.newer
+		b.newer, b.older = map[ledger.Hash]*check.VotedCall{}, b.newer
 	}
 	for _, result := range results {
 		b.newer[result.Transaction.ID] = result
 	}
 }
 
-func (b *ballots) find(id ledger.Hash) *check.Ballot {
+func (b *ballots) find(id ledger.Hash) *check.VotedCall {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if result := b.newer[id]; result != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
@@ -38,11 +39,11 @@ func (v *Validator) cosignAlways(ctx context.Context) error {
 		}
 		if from <= head {
 			if err := v.cosign(ctx, cosigner, from, head); err != nil {
-				pause(ctx, retryPause)
+				sleep.For(ctx, retryPause)
 				continue
 			}
 			sent = head
-			pause(ctx, finalityPause)
+			sleep.For(ctx, finalityPause)
 		}
 		select {
 		case <-tip.Moved:
@@ -77,9 +78,9 @@ func (v *Validator) finalizeAlways(ctx context.Context) error {
 			return ctx.Err()
 		case note := <-v.cosigned:
 			for v.finalize(ctx, note) != nil && len(v.cosigned) == 0 && ctx.Err() == nil {
-				pause(ctx, repeatAfter)
+				sleep.For(ctx, repeatAfter)
 			}
-			pause(ctx, finalityPause)
+			sleep.For(ctx, finalityPause)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/state"
@@ -48,7 +49,7 @@ func (v *Validator) follow(ctx context.Context) error {
 		}
 		if ctx.Err() == nil {
 			v.complain("cannot follow the executor; trying again", err)
-			pause(ctx, retryPause)
+			sleep.For(ctx, retryPause)
 		}
 	}
 	return ctx.Err()

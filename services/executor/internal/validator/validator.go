@@ -108,10 +108,3 @@ func (v *Validator) complain(trouble string, err error) {
 	sometimes, _ := v.complaints.LoadOrStore(trouble, &rate.Sometimes{Interval: complaintInterval})
 	sometimes.(*rate.Sometimes).Do(func() { v.env.Log.Warn(trouble, "error", err) })
 }
-
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}

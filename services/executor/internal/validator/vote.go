@@ -12,6 +12,7 @@ import (
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/contract"
@@ -38,7 +39,7 @@ func (v *Validator) voteAlways(ctx context.Context) error {
 		var page httpx.Page[*quorum.Ballot]
 		if err := v.ask(ctx, http.MethodGet, fmt.Sprintf("/v1/ballots?after=%d", after), nil, &page); err != nil {
 			after = 0
-			pause(ctx, retryPause)
+			sleep.For(ctx, retryPause)
 			continue
 		}
 		for _, ballot := range page.Items {
@@ -72,11 +73,11 @@ func (v *Validator) vote(ctx context.Context, ballot *quorum.Ballot, end func())
 		v.complain("could not vote on every call of a ballot", err)
 	}
 	var reply quorum.Reply
-	results := make([]*check.Ballot, 0, len(attempts))
+	results := make([]*check.VotedCall, 0, len(attempts))
 	for i, attempt := range attempts {
 		if digest := attempt.Receipt.ResultDigest(); digest == ballot.Items[i].Result {
 			reply.Results = append(reply.Results, digest[:]...)
-			results = append(results, &check.Ballot{Transaction: requests[i].Transaction, Digest: digest, Reads: new(attempt.Reads), Requirement: attempt.Requirement})
+			results = append(results, &check.VotedCall{Transaction: requests[i].Transaction, Digest: digest, Reads: new(attempt.Reads), Requirement: attempt.Requirement})
 		} else if reply.Differs == nil {
 			reply.Differs = attempt.Receipt.Append(nil)
 		}

@@ -8,9 +8,9 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-// Ballot is what a validator learned when it ran a transaction in order to vote. By making one it
+// VotedCall is what a validator learned when it ran a transaction in order to vote. By making one it
 // says that it checked the sender's signature against the account among Reads.
-type Ballot struct {
+type VotedCall struct {
 	// Transaction is the very one whose signature was checked: an id does not cover that.
 	Transaction *ledger.Transaction
 	Digest      ledger.Hash // the ResultDigest of the validator's own receipt
@@ -18,7 +18,7 @@ type Ballot struct {
 	Requirement ledger.Requirement
 }
 
-// holds reports whether a run on the view would read what the ballot's run read, and so do the same.
+// holds reports whether a run on the view would read what the vote's run read, and so do the same.
 func (v *view) holds(ctx context.Context, reads *contract.Reads) (bool, error) {
 	if reads.Torn {
 		return false, nil
