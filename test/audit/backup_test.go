@@ -42,7 +42,7 @@ func restore(t *testing.T, dump string) (url string) {
 
 // copyKeys copies the files that lie directly in the data folder.
 func (b *books) copyKeys(t *testing.T, folder string) string {
-	for _, pattern := range []string{"*.pem", "*.key"} {
+	for _, pattern := range []string{"*.pem", "*.key", "*.secret"} {
 		paths, _ := filepath.Glob(filepath.Join(b.Dir, pattern))
 		for _, path := range paths {
 			write(t, filepath.Join(folder, filepath.Base(path)), read(t, path))
