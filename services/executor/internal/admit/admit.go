@@ -65,8 +65,8 @@ func (d *Desk) Vouch(ctx context.Context, caller auth.Identity, actions []ledger
 	return admissions[0]
 }
 
-// Trial returns the request for a dry run or a query, which any key may make.
-func (d *Desk) Trial(ctx context.Context, caller auth.Identity, actions []ledger.Action) (*interpret.Request, error) {
+// Unstored returns the request for a dry run or a query, which any key may make.
+func (d *Desk) Unstored(ctx context.Context, caller auth.Identity, actions []ledger.Action) (*interpret.Request, error) {
 	if caller.Service {
 		caller.Account = ledger.SystemAccount
 	}

@@ -26,7 +26,7 @@ const (
 var errExpired = errors.New("the transaction expired")
 
 // fail decides what becomes of a job whose attempt cannot be settled.
-func (e *Engine) fail(r *run, view *state.Snapshot, t *trial) {
+func (e *Engine) fail(r *run, view *state.Snapshot, t *turn) {
 	job := t.job
 	stopped, _ := errors.AsType[*interpret.Stopped](t.err)
 	failure, _ := errors.AsType[*contract.Failure](t.err)
@@ -59,7 +59,7 @@ func (e *Engine) fail(r *run, view *state.Snapshot, t *trial) {
 }
 
 // failed retries or aborts a job for a failure. Stopped is nil if no contract is to blame.
-func (e *Engine) failed(t *trial, stopped *interpret.Stopped, failure *contract.Failure) {
+func (e *Engine) failed(t *turn, stopped *interpret.Stopped, failure *contract.Failure) {
 	job, cause := t.job, ledger.Error{Code: failure.Code, Message: failure.Message}
 	reported := stopped != nil && stopped.Reported
 	if stopped != nil {
@@ -105,10 +105,10 @@ func (e *Engine) abort(job *Job, cause ledger.Error) {
 	e.spawn(func() {
 		view := e.parts.Chain.State.Latest()
 		defer view.Close()
-		trials := []trial{{job: job, attempt: e.parts.Interpreter.Attempt(view, &job.Request, e.clock.now())}}
-		t := &trials[0]
+		turns := []turn{{job: job, attempt: e.parts.Interpreter.Attempt(view, &job.Request, e.clock.now())}}
+		t := &turns[0]
 		t.err = t.attempt.Abort(e.ctx, cause)
-		e.encode(view, trials)
+		e.encode(view, turns)
 
 		e.mu.Lock()
 		defer e.mu.Unlock()

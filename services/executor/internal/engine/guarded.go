@@ -11,7 +11,7 @@ import (
 // minPollTimeout leaves validators time to start a container, and to catch up.
 const minPollTimeout = 10 * time.Second
 
-func (t *trial) needsVotes() bool {
+func (t *turn) needsVotes() bool {
 	return t.attempt.Requirement.Majority && t.attempt.Reads.Values[ledger.ValidatorsKey] != nil
 }
 
@@ -26,14 +26,14 @@ func (e *Engine) executeGuarded(r *run) {
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
 	now := e.clock.now()
-	trials := e.begin(r, view, now)
+	turns := e.begin(r, view, now)
 	voters, err := view.Get(e.ctx, ledger.ValidatorsKey)
 
 	// A validator repeats the run, so the ballot ends before the first call that it could not.
 	var calls []quorum.Call
 	wanted := false
-	for i := range trials {
-		t := &trials[i]
+	for i := range turns {
+		t := &turns[i]
 		if t.err == nil && len(calls) < i {
 			t.err = errNotBegun
 		}
@@ -51,12 +51,12 @@ func (e *Engine) executeGuarded(r *run) {
 	if wanted {
 		votes, verdicts := e.parts.Box.Poll(e.ctx, tip, now, calls, max(minPollTimeout, 2*e.parts.ExecutionTimeout))
 		for i, verdict := range verdicts {
-			if t := &trials[i]; t.needsVotes() {
+			if t := &turns[i]; t.needsVotes() {
 				t.err, t.votes = verdict, &votes
 			}
 		}
 	}
-	e.conclude(r, view, trials)
+	e.conclude(r, view, turns)
 	// The claims stay until then: on a block without these writes the next run would be stale.
 	e.awaitCommit()
 }

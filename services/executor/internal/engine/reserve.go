@@ -36,7 +36,7 @@ func (e *Engine) reserve(r *run) {
 
 // giveWay throws away an attempt that would make a starving job stale again, and reports whether it
 // did. Between two starving jobs the older wins.
-func (e *Engine) giveWay(own *run, t *trial) bool {
+func (e *Engine) giveWay(own *run, t *turn) bool {
 	job := t.job
 	for _, r := range e.reserving {
 		reserved := r.reservation

@@ -37,8 +37,8 @@ type run struct {
 	reservation *reservation
 }
 
-// trial is one job's part in a run.
-type trial struct {
+// turn is one job's part in a run.
+type turn struct {
 	job     *Job
 	attempt *interpret.Attempt
 	// err is nil if the attempt has a receipt that may be settled.
@@ -101,31 +101,31 @@ func (e *Engine) execute(r *run) {
 	}
 	view := e.parts.Chain.State.Latest()
 	defer view.Close()
-	trials := e.begin(r, view, e.clock.now())
+	turns := e.begin(r, view, e.clock.now())
 	from := 0
-	for i := range trials {
+	for i := range turns {
 		// What has finished must not wait for another container.
-		if t := &trials[i]; i > from && t.err == nil && t.attempt.HasMoreToRun(r.ctx) {
-			e.conclude(r, view, trials[from:i])
+		if t := &turns[i]; i > from && t.err == nil && t.attempt.HasMoreToRun(r.ctx) {
+			e.conclude(r, view, turns[from:i])
 			from = i
 		}
-		e.complete(r, &trials[i])
+		e.complete(r, &turns[i])
 	}
-	e.conclude(r, view, trials[from:])
+	e.conclude(r, view, turns[from:])
 }
 
 // begin makes the first call of each job that has not expired, in one round trip.
-func (e *Engine) begin(r *run, view *state.Snapshot, now time.Time) []trial {
-	trials, attempts := make([]trial, 0, len(r.jobs)), make([]*interpret.Attempt, 0, len(r.jobs))
+func (e *Engine) begin(r *run, view *state.Snapshot, now time.Time) []turn {
+	turns, attempts := make([]turn, 0, len(r.jobs)), make([]*interpret.Attempt, 0, len(r.jobs))
 	for _, job := range r.jobs {
 		if job.expired(now) {
-			e.conclude(r, view, []trial{{job: job, err: errExpired}})
+			e.conclude(r, view, []turn{{job: job, err: errExpired}})
 			continue
 		}
 		attempt := e.parts.Interpreter.Attempt(view, &job.Request, now)
-		trials, attempts = append(trials, trial{job: job, attempt: attempt}), append(attempts, attempt)
+		turns, attempts = append(turns, turn{job: job, attempt: attempt}), append(attempts, attempt)
 	}
-	if len(trials) == 0 {
+	if len(turns) == 0 {
 		return nil
 	}
 	started, ready := time.Now(), 0
@@ -133,23 +133,23 @@ func (e *Engine) begin(r *run, view *state.Snapshot, now time.Time) []trial {
 		ready = index + 1
 		r.progress.Add(1)
 	})
-	if err == nil || ready == len(trials) {
+	if err == nil || ready == len(turns) {
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		r.lane.measure(time.Since(started) / time.Duration(len(trials)))
-		return trials
+		r.lane.measure(time.Since(started) / time.Duration(len(turns)))
+		return turns
 	}
-	trials[ready].err, trials[ready].crowded = err, ready < len(trials)-1
-	for i := ready + 1; i < len(trials); i++ {
-		if trials[i].err = errNotBegun; errors.Is(err, errBreakerOpen) {
-			trials[i].err = err
+	turns[ready].err, turns[ready].crowded = err, ready < len(turns)-1
+	for i := ready + 1; i < len(turns); i++ {
+		if turns[i].err = errNotBegun; errors.Is(err, errBreakerOpen) {
+			turns[i].err = err
 		}
 	}
-	return trials
+	return turns
 }
 
 // complete runs what a job has left after its first call.
-func (e *Engine) complete(r *run, t *trial) {
+func (e *Engine) complete(r *run, t *turn) {
 	if t.err == nil {
 		t.err = t.attempt.Finish(r.ctx, gated{e, r})
 		r.progress.Add(1)

@@ -10,13 +10,13 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
-// conclude settles each trial in turn, or decides what else becomes of its job.
-func (e *Engine) conclude(r *run, view *state.Snapshot, trials []trial) {
-	e.encode(view, trials)
+// conclude settles the turns in order, or decides what else becomes of its job.
+func (e *Engine) conclude(r *run, view *state.Snapshot, turns []turn) {
+	e.encode(view, turns)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for i := range trials {
-		t := &trials[i]
+	for i := range turns {
+		t := &turns[i]
 		switch t.job.run = nil; {
 		case t.err != nil:
 			e.fail(r, view, t)
@@ -30,14 +30,14 @@ func (e *Engine) conclude(r *run, view *state.Snapshot, trials []trial) {
 			e.settle(t)
 		}
 	}
-	r.left -= len(trials)
+	r.left -= len(turns)
 }
 
-// encode does for the trials that have a receipt what need not be done under the lock.
-func (e *Engine) encode(view *state.Snapshot, trials []trial) {
-	keys := make([]ledger.Key, 0, 2*len(trials))
-	for i := range trials {
-		if t := &trials[i]; t.err == nil {
+// encode does for the turns that have a receipt what need not be done under the lock.
+func (e *Engine) encode(view *state.Snapshot, turns []turn) {
+	keys := make([]ledger.Key, 0, 2*len(turns))
+	for i := range turns {
+		if t := &turns[i]; t.err == nil {
 			for _, write := range t.attempt.Receipt.Writes {
 				keys = append(keys, write.Key)
 			}
@@ -45,11 +45,11 @@ func (e *Engine) encode(view *state.Snapshot, trials []trial) {
 	}
 	bases, err := view.Versions(e.ctx, keys...)
 	scratch := make([]byte, 0, 2048)
-	for i := range trials {
-		switch t := &trials[i]; {
+	for i := range turns {
+		switch t := &turns[i]; {
 		case t.err != nil:
 		case err != nil:
-			t.err, t.crowded = err, len(trials) > 1
+			t.err, t.crowded = err, len(turns) > 1
 		default:
 			count := len(t.attempt.Receipt.Writes)
 			t.bases, bases = bases[:count:count], bases[count:]
@@ -60,7 +60,7 @@ func (e *Engine) encode(view *state.Snapshot, trials []trial) {
 }
 
 // settle gives a transaction the next place in the ledger.
-func (e *Engine) settle(t *trial) {
+func (e *Engine) settle(t *turn) {
 	job, receipt := t.job, new(t.attempt.Receipt) // a copy, so that the rest of the attempt can be freed
 	job.phase, job.wait, job.last = settled, wait{}, nil
 	job.outcome = Outcome{Receipt: receipt, Leaf: t.leaf, Position: e.parts.Chain.State.Apply(receipt, t.leaf, t.bases)}
@@ -85,7 +85,7 @@ func (e *Engine) settle(t *trial) {
 	e.wakeCommitter()
 }
 
-func (e *Engine) retryStale(t *trial) {
+func (e *Engine) retryStale(t *turn) {
 	e.metrics.stale.Inc()
 	t.job.staleness++
 	t.job.learn(t.attempt)

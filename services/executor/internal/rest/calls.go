@@ -57,7 +57,7 @@ func (s *Server) DryRunActions(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger.Action) {
-	request, err := s.Desk.Trial(r.Context(), auth.From(r.Context()), actions)
+	request, err := s.Desk.Unstored(r.Context(), auth.From(r.Context()), actions)
 	var receipt *ledger.Receipt
 	if err == nil {
 		receipt, _, err = s.Desk.Engine.DryRun(r.Context(), request)
@@ -75,7 +75,7 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 	if !ok {
 		return
 	}
-	request, err := s.Desk.Trial(r.Context(), auth.From(r.Context()), actions)
+	request, err := s.Desk.Unstored(r.Context(), auth.From(r.Context()), actions)
 	if err == nil && !request.IsQuery() {
 		err = problem.New(http.StatusBadRequest, "not_a_query", "%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
 	}
