@@ -32,7 +32,15 @@ func (e entry) identity() string {
 	return identity(e.receipt.Sender, e.action.Contract, e.action.Action, e.action.Args)
 }
 
-func (w *world) read(admin *stacktest.Client) *chain {
+func (w *world) read(admin *stacktest.Client) (l *chain) {
+	var err error
+	if !w.await("the ledger is read", func() bool { l, err = w.tryReading(admin); return err == nil }) {
+		w.t.Fatal(err)
+	}
+	return l
+}
+
+func (w *world) tryReading(admin *stacktest.Client) (*chain, error) {
 	l, errWhole := new(chain), errors.New("that is all")
 	err := admin.Ledger().Follow(w.t.Context(), ledgerclient.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
 		if update.Block == nil {
@@ -52,9 +60,9 @@ func (w *world) read(admin *stacktest.Client) *chain {
 		return nil
 	})
 	if !errors.Is(err, errWhole) {
-		w.t.Fatal(err)
+		return nil, err
 	}
-	return l
+	return l, nil
 }
 
 // list reads all pages. The path has a query.

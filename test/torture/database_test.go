@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -61,7 +62,9 @@ func newDatabase(t *testing.T) *database {
 
 func newNode(t *testing.T) *node {
 	n := &node{config: pgserver.Config{Dir: t.TempDir(), Port: testport.Reserve(t), Disposable: true, Settings: postgresSettings}}
-	n.ownDisk = n.mount(0, diskBytes) == nil
+	if n.ownDisk = n.mount(0, diskBytes) == nil; n.ownDisk {
+		unmountAtEnd(t, n.config.Dir)
+	}
 	t.Cleanup(func() {
 		if n.Server != nil {
 			if log, _ := os.ReadFile(n.LogPath()); t.Failed() {
@@ -70,11 +73,17 @@ func newNode(t *testing.T) *node {
 			n.Crash()
 			_ = n.Stop() // a test that failed midway may have stopped it
 		}
-		if n.ownDisk {
-			check(t, syscall.Unmount(n.config.Dir, syscall.MNT_DETACH))
-		}
 	})
 	return n
+}
+
+// unmountAtEnd leaves that to another process, which also does it if the test is interrupted.
+func unmountAtEnd(t *testing.T, dir string) {
+	janitor := exec.Command("sh", "-c", `read -r _; umount --lazy "$0"`, dir)
+	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := janitor.StdinPipe()
+	check(t, errors.Join(err, janitor.Start()))
+	t.Cleanup(func() { check(t, errors.Join(lifeline.Close(), janitor.Wait())) })
 }
 
 func (n *node) mount(flags uintptr, bytes uint64) error {

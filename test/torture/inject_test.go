@@ -14,9 +14,10 @@ import (
 const (
 	// overlap is how many faults may be under way at once.
 	overlap = 3
-	// After each round the ledger must answer a call, so that the next faults meet work under way.
-	roundFaults = 20
-	faultGap    = 400 * time.Millisecond
+	// After each round of faults some transfers must succeed, so that the next meets work under way.
+	roundFaults    = 20
+	roundTransfers = 10
+	faultGap       = 400 * time.Millisecond
 )
 
 // fault is one entry of a plan. Its seed chooses its target, its moment and how long it lasts.
@@ -56,7 +57,7 @@ func (w *world) inject(faults []fault) map[string]int {
 		}
 		if i > 0 && i%roundFaults == 0 {
 			before := w.load.answers("transfer")
-			w.await("a transfer is answered", func() bool { return w.load.answers("transfer") > before })
+			w.await("transfers succeed", func() bool { return w.load.answers("transfer") >= before+roundTransfers })
 			w.t.Logf("%d faults after %s: %s", i, time.Since(began).Round(time.Second), w.load.tally())
 		}
 		slots <- struct{}{}

@@ -31,7 +31,7 @@ var activities = []activity{
 	{"transfer", 4, 150 * time.Millisecond, (*load).transfer},
 	{"range read", 2, 200 * time.Millisecond, probing("survey")},
 	{"phantom", 2, 500 * time.Millisecond, probing("toggle")},
-	{"inline", 1, 400 * time.Millisecond, probing("pay")},
+	{"inline", 1, 300 * time.Millisecond, probing("pay")},
 	{"scheduled", 1, time.Second, probing("promise")},
 	{"state read", 2, 200 * time.Millisecond, (*load).readState},
 	{"lock", 2, 500 * time.Millisecond, (*load).lock},
@@ -133,7 +133,10 @@ func (l *load) pay(ctx context.Context, from *stacktest.Client, to, amount strin
 }
 
 func (l *load) transfer(ctx context.Context, random *rand.Rand) bool {
-	to := pick(random, append([]string{"probe"}, payers...))
+	to := pick(random, payers)
+	if random.IntN(8) == 0 { // less than it is asked to pay out, so that money does not gather there
+		to = "probe"
+	}
 	return executed(l.pay(ctx, l.as(pick(random, payers), random), to, fmt.Sprint(1+random.IntN(6))))
 }
 

@@ -10,29 +10,38 @@ import (
 )
 
 func TestChecksCatchAMissingGuard(t *testing.T) {
+	const strikes = 3
 	for guard, want := range map[sabotage.Guard]struct {
-		check  string
-		faults int
-		strike func(*world, *rand.Rand) bool
+		check   string
+		strike  func(*world, *rand.Rand) bool
+		examine func(*world, *load) findings
 	}{
-		sabotage.ReadValidation: {serial, 4, (*world).killContainer},
-		sabotage.Fence:          {realTime, 4, (*world).depose},
-		sabotage.StoredIntent:   {copies, 4, (*world).killCopierWhileSending},
+		sabotage.ReadValidation: {serial, (*world).last, (*world).checkOrder},
+		sabotage.Fence:          {realTime, (*world).depose, (*world).checkOrder},
+		sabotage.StoredIntent:   {copies, (*world).killCopierWhileSending, (*world).check},
 	} {
 		t.Run(string(guard), func(t *testing.T) {
-			w := newWorld(t, 0, guard) // validators would catch a stale read first, and halt
+			w := newWorld(t, 0, guard) // validators might notice first, and halt
 			load, random := w.startLoad(1), rand.New(rand.NewPCG(1, 0))
-			for range want.faults {
-				load.awaitEveryKind()
+			load.awaitEveryKind()
+			for range strikes {
+				before := load.answers("range read")
+				w.await("the load goes on", func() bool { return load.answers("range read") > before+20 })
 				want.strike(w, random)
 			}
-			load.awaitEveryKind()
 			load.stop()
-			found := w.check(load)
+			found := want.examine(w, load)
 			if len(found.of(want.check)) == 0 {
 				t.Fatalf("the check %q noticed nothing; the others found %q", want.check, found)
 			}
 			t.Logf("caught: %s", found.of(want.check)[0])
 		})
 	}
+}
+
+// checkOrder needs no rest, so it also works on a ledger that does not recover.
+func (w *world) checkOrder(load *load) (found findings) {
+	west := w.read(w.west.Admin)
+	load.west.check(west, replay(west, w.editions, &found), &found)
+	return found
 }
