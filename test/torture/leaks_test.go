@@ -18,8 +18,8 @@ import (
 const maxConnections = 2*(8+3) + 3*(8+1)
 
 // The slack is how many goroutines and descriptors a process may gain. The tight one leaves room for
-// database pools and the probe's containers, and is met only once idle HTTP connections have timed
-// out, which the short run does not wait for.
+// database pools, and is met only once idle HTTP connections and contracts' spare instances have
+// timed out, which the short run does not wait for.
 const (
 	tightSlack = 25
 	looseSlack = 150

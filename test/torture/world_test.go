@@ -148,7 +148,7 @@ func (w *world) containers() []docker.Labelled {
 func (w *world) startLedgers(without sabotage.Guard) {
 	t := w.t
 	w.eastURL = pgtest.URL(t)
-	w.east = stacktest.Dev(t, stacktest.WithSabotage(), stacktest.WithEnv(clockSetting), stacktest.WithArgs("--database-url", w.eastURL))
+	w.east = stacktest.Dev(t, stacktest.WithSabotage(), stacktest.WithEnv(clockSetting), stacktest.WithArgs("--database-url", w.eastURL, "--idle-timeout", "30s"))
 	participants := filepath.Join(t.TempDir(), "participants.json")
 	check(t, os.WriteFile(participants, fmt.Appendf(nil, `{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q}]}`,
 		w.east.URL, w.east.Admin.CreateAccount("west").Key), 0o600))
@@ -158,7 +158,7 @@ func (w *world) startLedgers(without sabotage.Guard) {
 		sabotage.GuardVariable+"="+string(without), clockSetting,
 		"INDENTURE_DATABASE_URL="+w.database.url, "DOCKER_HOST=unix://"+w.engineLine.Address, "INDENTURE_PARTICIPANTS="+participants,
 		"INDENTURE_WEBHOOK_ALLOW=127.0.0.1", "INDENTURE_DELIVERY_LEASE=2s", "INDENTURE_COPIER_LEASE=2s",
-		"INDENTURE_RESET_TIMEOUT=1s", "INDENTURE_MAX_RESET_TIMEOUT=4s"))
+		"INDENTURE_IDLE_TIMEOUT=30s", "INDENTURE_RESET_TIMEOUT=1s", "INDENTURE_MAX_RESET_TIMEOUT=4s"))
 	w.ledgerID = w.west.Admin.Get("/v1/ledger").Want(http.StatusOK).Field("id")
 	w.executors = []*stacktest.Process{w.west.Executor, w.west.Serve("executor")}
 	w.executors[1].Name = "second executor"
