@@ -33,6 +33,7 @@ func TestRoutes(t *testing.T) {
 	t.Run("lists hold only one's own", w.testLists)
 	t.Run("a ticket opens the stream alone", w.testTicket)
 	t.Run("damaged requests", w.testMutations)
+	w.stack.MustRun("verify")
 }
 
 func (w *world) testAccess(t *testing.T) {

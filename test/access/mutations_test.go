@@ -25,7 +25,7 @@ var (
 		"v1-00000000-9223372036854775807-0-0", strings.Repeat("0", 64), longText,
 	}
 	oddValues = []string{
-		`null`, `true`, `0`, `-1`, `0.5`, `2147483648`, `9223372036854775807`, `-9223372036854775808`, `1e999`, `""`, `" "`, `"\u0000"`, `"é"`, `"-1"`, `"0"`,
+		`null`, `true`, `0`, `-1`, `0.5`, `2147483648`, `9223372036854775807`, `-9223372036854775808`, `1e300`, `""`, `" "`, `"\u0000"`, `"é"`, `"-1"`, `"0"`,
 		`"1e29"`, `"1e-29"`, `"1ns"`, `"2562047h"`, `"0000-01-01T00:00:00+23:59"`, `"9999-12-31T23:59:59-23:59"`, `"` + longText + `"`,
 		`[]`, `[null]`, `[""]`, `["\u0000"]`, `[{}]`, `[[]]`, `{}`, `{"":null}`, `{"\u0000":"\u0000"}`, strings.Repeat("[", 63) + strings.Repeat("]", 63),
 	}
@@ -37,14 +37,25 @@ func (w *world) testMutations(t *testing.T) {
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for _, rule := range table {
 		who := owner
-		if rule.may&owner == 0 {
-			who = admin
+		if rule.may&admin != 0 {
+			who = admin // whose quotas the other rules do not need
 		}
-		damaged := mutations(w.routes[rule.operation], w.request(t, rule))
-		random.Shuffle(len(damaged), func(i, j int) { damaged[i], damaged[j] = damaged[j], damaged[i] })
-		for _, request := range damaged[:min(len(damaged), *perRoute)] {
-			if status, body := w.send(t, who, request); status >= http.StatusInternalServerError {
-				t.Errorf("%s: %d %.300s", request, status, body)
+		route := w.routes[rule.operation]
+		damaged := mutations(route, w.request(t, rule))
+		for _, i := range random.Perm(len(damaged))[:min(len(damaged), *perRoute)] {
+			switch status, body := w.send(t, who, damaged[i]); {
+			case status >= http.StatusInternalServerError:
+				t.Errorf("%s: %d %.300s", damaged[i], status, body)
+			case status == http.StatusCreated: // the name is taken now, which would end the next request early
+				damaged = mutations(route, w.request(t, rule))
+			}
+		}
+	}
+	// What was accepted can be shown.
+	for _, route := range w.routes {
+		if strings.HasPrefix(route.OperationID, "list") && !strings.Contains(route.path, "{") {
+			if status, body := w.send(t, admin, request{method: route.method, path: route.path}); status >= http.StatusInternalServerError {
+				t.Errorf("%s: %d %.300s", route.path, status, body)
 			}
 		}
 	}

@@ -51,11 +51,12 @@ func specifiedRoutes(t *testing.T) map[string]route {
 
 // world is a ledger on which olga owns the contract shop and the group deal.
 type world struct {
-	url, ledgerID, receiver string
-	routes                  map[string]route
-	bearers                 map[callers]string
-	ownersKey               ed25519.PrivateKey
-	uses                    int
+	stack              *stacktest.Stack
+	ledgerID, receiver string
+	routes             map[string]route
+	bearers            map[callers]string
+	ownersKey          ed25519.PrivateKey
+	uses               int
 }
 
 func newWorld(t *testing.T) *world {
@@ -65,7 +66,7 @@ func newWorld(t *testing.T) *world {
 	stack := stacktest.Dev(t, stacktest.WithEnv("DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "none"), "INDENTURE_WEBHOOK_ALLOW=localhost"))
 	root := stack.Admin
 	public, private, _ := ed25519.GenerateKey(nil)
-	w := &world{url: stack.URL, ledgerID: root.Get("/v1/ledger").Field("id"), receiver: receiver.URL, routes: specifiedRoutes(t), ownersKey: private}
+	w := &world{stack: stack, ledgerID: root.Get("/v1/ledger").Field("id"), receiver: receiver.URL, routes: specifiedRoutes(t), ownersKey: private}
 
 	olga, rita, pat, mia := root.CreateAccount("olga"), root.CreateAccount("rita"), root.CreateAccount("pat"), root.CreateAccount("mia")
 	root.CreateToken("USD", "100000", "olga", "rita", "pat", "mia", "admin")
@@ -92,7 +93,7 @@ func newWorld(t *testing.T) *world {
 	}
 	// A service that remembered keys would have its chance here.
 	for _, path := range []string{"/v1/whoami", "/v1/accounts", "/v1/subscriptions", "/v1/follows"} {
-		stacktest.NewClient(t, w.url, w.bearers[revoked]).Get(path).Want(http.StatusOK)
+		stacktest.NewClient(t, w.stack.URL, w.bearers[revoked]).Get(path).Want(http.StatusOK)
 	}
 	olga.Do(http.MethodDelete, "/v1/accounts/olga/keys/lost", nil).Want(http.StatusOK)
 	return w
@@ -155,7 +156,7 @@ var transport = &http.Transport{ResponseHeaderTimeout: stacktest.Patience}
 // send checks the answer against the specification. Of a stream it reads the headers alone.
 func (w *world) send(t *testing.T, who callers, r request) (status int, body string) {
 	t.Helper()
-	sent, err := http.NewRequestWithContext(t.Context(), r.method, w.url+r.path+"?"+r.query.Encode(), strings.NewReader(r.body))
+	sent, err := http.NewRequestWithContext(t.Context(), r.method, w.stack.URL+r.path+"?"+r.query.Encode(), strings.NewReader(r.body))
 	if err != nil {
 		t.Fatal(err)
 	}
