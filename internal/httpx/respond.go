@@ -5,12 +5,17 @@ package httpx
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
+	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/problem"
 )
+
+// answerPartBytes is how much of an answer a caller must take within BodyTimeout, or be hung up on.
+const answerPartBytes = 64 << 10
 
 // JSON answers with v.
 func JSON(w http.ResponseWriter, status int, v any) { Raw(w, status, jsonx.MustMarshal(v)) }
@@ -88,5 +93,11 @@ func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
 	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // a caller that has gone cannot be told
+	for part := range slices.Chunk(append(body, '\n'), answerPartBytes) {
+		// A smaller answer fits in the socket's buffer. net/http lifts the deadline afterwards.
+		if len(body) >= answerPartBytes {
+			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(BodyTimeout))
+		}
+		_, _ = w.Write(part) // a caller that has gone cannot be told
+	}
 }
