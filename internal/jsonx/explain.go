@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -22,6 +23,9 @@ func Explain(err error) error {
 	if syntactic, found := errors.AsType[*jsontext.SyntacticError](err); found {
 		if errors.Is(err, jsontext.ErrDuplicateName) {
 			return fmt.Errorf("the member %.200q is repeated", syntactic.JSONPointer)
+		}
+		if strings.Contains(syntactic.Error(), "invalid UTF-8") { // the library exports no such error
+			return fmt.Errorf("not UTF-8 after %d bytes", syntactic.ByteOffset)
 		}
 		return fmt.Errorf("not valid JSON after %d bytes", syntactic.ByteOffset)
 	}

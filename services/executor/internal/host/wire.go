@@ -14,7 +14,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-const maxCodeBytes = 128
+const maxCodeBytes = ledger.MaxNameBytes
 
 // tokenInLine finds out whose message it was that cannot be decoded.
 var tokenInLine = regexp.MustCompile(`"token"\s*:\s*"([\w-]{21,30})"`)
