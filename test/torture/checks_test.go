@@ -111,7 +111,10 @@ func (w *world) awaitRest() {
 			empty(w.west.Admin, "/v1/state/"+ledger.ScheduleContract+"?prefix=due:")
 	}
 	w.await("nothing is pending or scheduled", quiet)
-	w.await("the journal has a record of each of the leader's trades", func() bool { return len(w.journal()) >= w.holding("leader")/10 })
+	w.await("the journal has a record of each of the leader's trades", func() bool {
+		made := w.holding("leader") / 10
+		return len(w.journal()) >= made || w.holding("follower") > made // which no waiting can mend
+	})
 	w.await("nothing is pending or scheduled", quiet)
 }
 
@@ -156,6 +159,10 @@ func (w *world) holding(account string) int {
 
 // checkCopies relies on each trade of the leader's being of 10, and so each copy of 1.
 func (w *world) checkCopies(found *findings) {
+	made, bought := w.holding("leader")/10, w.holding("follower")
+	if bought > made {
+		found.add(copies, "the leader traded %d times, and the follower %d times", made, bought)
+	}
 	decisions, trades := map[string]int{}, map[string]bool{}
 	for _, record := range w.journal() {
 		if trades[record.Hash] {
@@ -164,10 +171,10 @@ func (w *world) checkCopies(found *findings) {
 		trades[record.Hash] = true
 		decisions[record.Decision+" "+record.Reason]++
 	}
-	if made := w.holding("leader") / 10; len(trades) != made {
+	if len(trades) != made {
 		found.add(copies, "the leader traded %d times, and the journal knows of %d", made, len(trades))
 	}
-	if bought := w.holding("follower"); bought != decisions["copied entry"] || bought == 0 {
+	if bought != decisions["copied entry"] || bought == 0 {
 		found.add(copies, "the follower bought %d times, and the journal has %v", bought, decisions)
 	}
 	w.t.Logf("copies: %v", decisions)

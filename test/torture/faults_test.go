@@ -172,13 +172,13 @@ func (w *world) depose(*rand.Rand) bool {
 		var readers sync.WaitGroup
 		defer readers.Wait()
 		defer active.Thaw()
-		ctx, cancel := context.WithTimeout(w.t.Context(), 3*ambushPatience)
+		ctx, cancel := context.WithTimeout(w.t.Context(), 6*ambushPatience)
 		defer cancel()
-		for ctx.Err() == nil && !w.load.moveEveryBalance(ctx, standby.URL) {
+		for ctx.Err() == nil && w.load.pay(ctx, w.accounts["alice"].At(standby.URL), "bob", "1") == nil {
 			pause(ctx, pollInterval)
 		}
-		for _, payer := range slices.Repeat(payers, 4) {
-			readers.Go(func() { w.load.west.read(w.t.Context(), w.west.Admin.At(active.URL), balanceOf(payer)) })
+		for range 16 {
+			readers.Go(func() { w.load.west.read(w.t.Context(), w.west.Admin.At(active.URL), head) })
 		}
 		pause(ctx, 3*pollInterval) // for the reads to reach its socket
 		return ctx.Err() == nil

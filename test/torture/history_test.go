@@ -60,11 +60,14 @@ type read struct {
 	shown          string
 }
 
-// view is a part of token's state: one key, or all that have a prefix.
+// view is a part of token's state, which an executor reads from Postgres: one key, or all that have a prefix.
 type view struct {
 	key      string
 	isPrefix bool
 }
+
+// head is the view of where the ledger ends, which an executor answers from memory.
+var head = view{key: "head"}
 
 func balanceOf(account string) view { return view{key: allBalances.key + account} }
 
@@ -152,12 +155,17 @@ func (h *history) call(ctx context.Context, as *stacktest.Client, contract, acti
 
 func (h *history) read(ctx context.Context, as *stacktest.Client, v view) bool {
 	r, path := read{view: v, sent: time.Now()}, "/v1/state/token/"+url.PathEscape(v.key)
-	if v.isPrefix {
+	if v == head {
+		path = "/v1/ledger"
+	} else if v.isPrefix {
 		path = "/v1/state/token?prefix=" + url.QueryEscape(v.key)
 	}
 	status, answer := h.request(ctx, as, http.MethodGet, path, "", nil)
 	if r.answered = time.Now(); isUnknown(status) {
 		return false
+	}
+	if v == head {
+		answer = fmt.Appendf(nil, `{"key":"size","value":%s}`, stacktest.Field(answer, "head.size"))
 	}
 	if !v.isPrefix {
 		answer = fmt.Appendf(nil, `{"items":[%s]}`, answer)

@@ -140,16 +140,6 @@ func (l *load) transfer(ctx context.Context, random *rand.Rand) bool {
 	return executed(l.pay(ctx, l.as(pick(random, payers), random), to, fmt.Sprint(1+random.IntN(6))))
 }
 
-// moveEveryBalance reports whether the executor at an address has changed all payers' balances.
-func (l *load) moveEveryBalance(ctx context.Context, url string) bool {
-	for i := 0; i < len(payers); i += 2 {
-		if a, b := payers[i], payers[i+1]; !executed(l.pay(ctx, l.accounts[a].At(url), b, "0.01")) && !executed(l.pay(ctx, l.accounts[b].At(url), a, "0.01")) {
-			return false
-		}
-	}
-	return true
-}
-
 func probing(action string) func(*load, context.Context, *rand.Rand) bool {
 	return func(l *load, ctx context.Context, random *rand.Rand) bool {
 		return executed(l.west.call(ctx, l.as(pick(random, payers), random), "probe", action, probe.Args{Note: l.note(), Account: pick(random, payers)}))
@@ -159,7 +149,7 @@ func probing(action string) func(*load, context.Context, *rand.Rand) bool {
 var allBalances = view{key: "balance:" + probe.Symbol + ":", isPrefix: true}
 
 func (l *load) readState(ctx context.Context, random *rand.Rand) bool {
-	return l.west.read(ctx, l.as("alice", random), pick(random, []view{allBalances, balanceOf(pick(random, payers))}))
+	return l.west.read(ctx, l.as("alice", random), pick(random, []view{head, allBalances, balanceOf(pick(random, payers))}))
 }
 
 func (l *load) lock(ctx context.Context, random *rand.Rand) bool {

@@ -53,9 +53,6 @@ func replay(l *chain, editions map[string]string, found *findings) *model {
 		}
 		m.balances = append(m.balances, balances)
 	}
-	for identity := range m.promised {
-		found.add(serial, "%s was scheduled, and never ran", identity)
-	}
 	return m
 }
 
@@ -144,6 +141,9 @@ func (m *model) value(contract, key string) string {
 // showed reports whether a view was so after any of a span of positions.
 func (m *model) showed(v view, shown string, from, to int) bool {
 	for position := max(from, 0); position <= to; position++ {
+		if v == head && shown == fmt.Sprintf("size=%d ", position+1) {
+			return true
+		}
 		if balances := m.balances[position]; v.isPrefix && strings.Join(balances, "") == shown || !v.isPrefix && slices.Contains(balances, shown) {
 			return true
 		}
@@ -151,8 +151,11 @@ func (m *model) showed(v view, shown string, from, to int) bool {
 	return false
 }
 
-// compareState reads every key of the modelled contracts from the ledger.
+// compareState reads every key of the modelled contracts from a ledger that is at rest.
 func (m *model) compareState(admin *stacktest.Client, found *findings) {
+	for identity := range m.promised {
+		found.add(serial, "%s was scheduled, and never ran", identity)
+	}
 	for _, contract := range modelled {
 		want := m.Keys(contract, "")
 		if len(want) == 0 {

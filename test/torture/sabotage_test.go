@@ -18,15 +18,15 @@ func TestChecksCatchAMissingGuard(t *testing.T) {
 	}{
 		sabotage.ReadValidation: {serial, (*world).last, (*world).checkOrder},
 		sabotage.Fence:          {realTime, (*world).depose, (*world).checkOrder},
-		sabotage.StoredIntent:   {copies, (*world).killCopierWhileSending, (*world).check},
+		sabotage.StoredIntent:   {copies, (*world).killCopierWhileSending, (*world).checkOnlyCopies},
 	} {
 		t.Run(string(guard), func(t *testing.T) {
 			w := newWorld(t, 0, guard) // validators might notice first, and halt
 			load, random := w.startLoad(1), rand.New(rand.NewPCG(1, 0))
 			load.awaitEveryKind()
 			for range strikes {
-				before := load.answers("range read")
-				w.await("the load goes on", func() bool { return load.answers("range read") > before+20 })
+				before := load.answers("state read")
+				w.await("the load goes on", func() bool { return load.answers("state read") > before+40 })
 				want.strike(w, random)
 			}
 			load.stop()
@@ -43,5 +43,11 @@ func TestChecksCatchAMissingGuard(t *testing.T) {
 func (w *world) checkOrder(load *load) (found findings) {
 	west := w.read(w.west.Admin)
 	load.west.check(west, replay(west, w.editions, &found), &found)
+	return found
+}
+
+func (w *world) checkOnlyCopies(*load) (found findings) {
+	w.awaitRest()
+	w.checkCopies(&found)
 	return found
 }
