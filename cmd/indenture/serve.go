@@ -8,6 +8,7 @@ import (
 	"github.com/indenture/indenture/internal/bundled"
 	"github.com/indenture/indenture/internal/daemon"
 	"github.com/indenture/indenture/internal/gateway"
+	"github.com/indenture/indenture/internal/progress"
 	"github.com/indenture/indenture/services/copier"
 	"github.com/indenture/indenture/services/events"
 	"github.com/indenture/indenture/services/executor"
@@ -74,7 +75,7 @@ func (c *ServeValidatorCmd) Run(ctx context.Context) (err error) {
 	if c.Service.Host.Processes, err = bundledCommands(ctx, c.Bundled); err != nil {
 		return err
 	}
-	c.Service.Progress = daemon.CatchUpProgress(c.Daemon.Logger(os.Stderr).With("service", "validator"))
+	c.Service.Progress = progress.CatchUp(c.Daemon.Logger(os.Stderr).With("service", "validator"))
 	return c.Daemon.Run(ctx, "validator", daemon.Configured(executor.OpenValidator, c.Service))
 }
 

@@ -21,8 +21,10 @@ import (
 	"github.com/indenture/indenture/internal/childproc"
 	"github.com/indenture/indenture/internal/daemon"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/progress"
 	"github.com/indenture/indenture/internal/provision"
 	"github.com/indenture/indenture/internal/settings"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
@@ -60,13 +62,13 @@ func (s *stack) startValidators(ctx context.Context, admin ledgerclient.Signer) 
 			<-v.exited
 		}
 	})
-	progress := slowest(daemon.CatchUpProgress(s.log))
+	show := slowest(progress.CatchUp(s.log))
 	for _, folders := range [][]provision.Validator{earlier, fresh} {
 		if err := provision.Enrol(ctx, admin, folders); err != nil {
 			return nil, fmt.Errorf("validators: %w", err)
 		}
 		for _, folder := range folders {
-			v, err := s.startValidator(running, folder, info.ID, progress)
+			v, err := s.startValidator(running, folder, info.ID, show)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", folder.Account(), err)
 			}
@@ -94,7 +96,7 @@ func (s *stack) validatorFolders() (earlier, fresh []provision.Validator) {
 }
 
 // startValidator runs the process until ctx ends.
-func (s *stack) startValidator(ctx context.Context, folder provision.Validator, ledgerID string, progress func(*validator, int64, int64)) (*validator, error) {
+func (s *stack) startValidator(ctx context.Context, folder provision.Validator, ledgerID string, show func(*validator, int64, int64)) (*validator, error) {
 	database, err := provision.Database(ctx, s.Database, folder.Account())
 	if err != nil {
 		return nil, err
@@ -121,7 +123,7 @@ func (s *stack) startValidator(ctx context.Context, folder provision.Validator, 
 	go func() {
 		defer close(v.exited)
 		log := s.log.With("validator", v.name)
-		v.relay(output, log, progress)
+		v.relay(output, log, show)
 		if err := command.Wait(); ctx.Err() == nil {
 			log.Error("the validator has ended, and starts again with dev", "error", err)
 		}
@@ -130,7 +132,7 @@ func (s *stack) startValidator(ctx context.Context, folder provision.Validator, 
 }
 
 // relay passes the process's log on to dev's, and learns from it what dev shows in other ways.
-func (v *validator) relay(output io.Reader, log *slog.Logger, progress func(*validator, int64, int64)) {
+func (v *validator) relay(output io.Reader, log *slog.Logger, show func(*validator, int64, int64)) {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, maxLogLine)
 	for lines.Scan() {
@@ -145,8 +147,8 @@ func (v *validator) relay(output io.Reader, log *slog.Logger, progress func(*val
 		case entry.Msg == daemon.Listening:
 			v.url = entry.URL
 			close(v.listening)
-		case entry.Msg == daemon.CatchingUp:
-			progress(v, entry.Block, entry.Head)
+		case entry.Msg == progress.CatchingUp:
+			show(v, entry.Block, entry.Head)
 		case entry.Level > slog.LevelInfo:
 			log.Log(context.Background(), entry.Level, entry.Msg, "entry", json.RawMessage(lines.Text()))
 		default:
@@ -170,7 +172,7 @@ func (v *validator) awaitReady(ctx context.Context) error {
 		if client.Close(); err == nil {
 			return nil
 		}
-		time.Sleep(10 * pollInterval)
+		sleep.For(ctx, 10*pollInterval)
 	}
 }
 
