@@ -21,6 +21,7 @@ import (
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
@@ -98,12 +99,10 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 			return err
 		}
 		cmp.Or(c.Log, slog.Default()).Warn("the consumer is waiting to try again", "name", c.Name, "error", err)
-		select {
-		case <-time.After(r.delay):
-			r.delay = min(2*r.delay, maxDelay)
-		case <-ctx.Done():
+		if !sleep.For(ctx, r.delay) {
 			return ctx.Err()
 		}
+		r.delay = min(2*r.delay, maxDelay)
 	}
 }
 

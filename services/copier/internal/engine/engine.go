@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/copier/internal/seal"
 	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"
@@ -223,9 +224,6 @@ func (e *Engine) relay(ctx context.Context, venueName string, announcer venue.An
 			}
 		})
 		e.log.Debug("announcements ended; polls go on", "venue", venueName, "error", err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(e.PollInterval):
-		}
+		sleep.For(ctx, e.PollInterval)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/store"
 )
@@ -48,10 +49,7 @@ func (f *Feed) follow(ctx context.Context) {
 			reported = err.Error()
 			f.log.Warn("not following the ledger", "error", err)
 		}
-		select {
-		case <-time.After(reconnectDelay):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, reconnectDelay)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/sink"
@@ -68,9 +69,7 @@ func (n *Notifier) AwaitEdit(ctx context.Context, name string) {
 		if stale, err := n.lease.Stale(ctx, name); err == nil && !stale {
 			return
 		}
-		select {
-		case <-time.After(interval):
-		case <-ctx.Done():
+		if !sleep.For(ctx, interval) {
 			return
 		}
 	}

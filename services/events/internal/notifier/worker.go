@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/sink"
@@ -73,9 +74,7 @@ func (w *worker) run(ctx context.Context, name string) {
 			w.metrics.failures.WithLabelValues(s.Target.Type).Inc()
 			_ = w.save(ctx) // the next attempt begins by saving too
 		}
-		select {
-		case <-time.After(backoff(failures, rand.Float64())):
-		case <-ctx.Done():
+		if !sleep.For(ctx, backoff(failures, rand.Float64())) {
 			return
 		}
 	}
