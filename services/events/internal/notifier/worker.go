@@ -74,7 +74,7 @@ func (w *worker) run(ctx context.Context, name string) {
 			w.metrics.failures.WithLabelValues(s.Target.Type).Inc()
 			_ = w.save(ctx) // the next attempt begins by saving too
 		}
-		if !sleep.For(ctx, backoff(failures, rand.Float64())) {
+		if !sleep.For(ctx, max(backoff(failures, rand.Float64()), askedPause(err))) {
 			return
 		}
 	}
@@ -86,6 +86,14 @@ func backoff(failures int, chance float64) time.Duration {
 	const maxDoublings = 16
 	delay := min(firstBackoff<<min(failures-1, maxDoublings), maxBackoff)
 	return delay - time.Duration(chance*float64(delay)/4)
+}
+
+// askedPause is how long the receiver behind a failure asked to be left alone.
+func askedPause(err error) time.Duration {
+	if refusal, ok := errors.AsType[*sink.Refusal](err); ok {
+		return refusal.RetryAfter
+	}
+	return 0
 }
 
 // attempt delivers until something fails. It begins from the row, so that a replica which has lost

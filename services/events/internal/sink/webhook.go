@@ -20,6 +20,8 @@ import (
 const (
 	webhookTimeout = 30 * time.Second
 	maxAnswerBytes = 64 << 10
+	// maxRetryAfter keeps one wrong header from stopping a subscription for good.
+	maxRetryAfter = time.Hour
 )
 
 type webhook struct {
@@ -63,9 +65,31 @@ func (w *webhook) Send(ctx context.Context, items []message.Item) (int64, error)
 	defer func() { _ = response.Body.Close() }()
 	_, _ = io.CopyN(io.Discard, response.Body, maxAnswerBytes) // lets the connection be used again
 	if response.StatusCode/100 != 2 {
-		return 0, fmt.Errorf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return 0, &Refusal{Status: response.StatusCode, RetryAfter: retryAfter(response.Header.Get("Retry-After"), w.now())}
 	}
 	return 0, nil
+}
+
+// Refusal is a receiver's answer other than 2xx.
+type Refusal struct {
+	Status int
+	// RetryAfter is how long the receiver asks to be left alone, or zero.
+	RetryAfter time.Duration
+}
+
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("the receiver answered %d %s", r.Status, http.StatusText(r.Status))
+}
+
+// retryAfter reads the header in both its forms, seconds and a date. Anything else asks for nothing.
+func retryAfter(header string, now time.Time) time.Duration {
+	var asked time.Duration
+	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
+		asked = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(header); err == nil {
+		asked = date.Sub(now)
+	}
+	return min(max(asked, 0), maxRetryAfter)
 }
 
 func (w *webhook) request(ctx context.Context, items []message.Item) (*http.Request, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -89,6 +90,26 @@ func TestAWebhookIsSignedAndCountsOnlyA2xx(t *testing.T) {
 		verifier, _ := webhooks.NewWebhook(delivery.Secret)
 		if err := verifier.Verify(got.body, got.header); err != nil || got.header.Get("Webhook-Id") != test.id || stacktest.Field(got.body, test.field) != "1-0" {
 			t.Errorf("%v: got %v, %v, %s", test, err, got.header, got.body)
+		}
+	}
+}
+
+func TestARefusalCarriesItsRetryAfter(t *testing.T) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Retry-After", r.URL.Path[1:])
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer receiver.Close()
+	sinks := newSinks(t, "localhost")
+	sinks.Now = func() time.Time { return time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC) }
+
+	for header, want := range map[string]time.Duration{
+		"": 0, "soon": 0, "-5": 0, "120": 2 * time.Minute, "3601": time.Hour, "99999999999999999999": time.Hour,
+		"Tue, 01 Jan 2030 12:00:30 GMT": 30 * time.Second, "Tue, 01 Jan 2030 11:00:00 GMT": 0,
+	} {
+		_, err := open(t, sinks, newDelivery(sink.Target{Type: sink.TypeWebhook, URL: receiver.URL + "/" + header})).Send(t.Context(), items(t)[:1])
+		if refusal, ok := errors.AsType[*sink.Refusal](err); !ok || refusal.RetryAfter != want {
+			t.Errorf("%q: got %#v, want %s", header, err, want)
 		}
 	}
 }
