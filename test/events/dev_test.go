@@ -36,6 +36,7 @@ func TestDev(t *testing.T) {
 		{"tickets and origins", ticketsAndOrigins},
 		{"a revoked key's streams end", revocation},
 		{"a webhook's life", webhookLife},
+		{"a webhook waits as long as its receiver asks", retryAfter},
 		{"who may do what with a subscription", subscriptionAccess},
 		{"embedded NATS", embeddedNATS},
 		{"commands", commands},

@@ -3,6 +3,7 @@ package events_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +50,31 @@ func webhookLife(t *testing.T, d dev) {
 
 	d.alice.Do(http.MethodDelete, path, nil).Want(http.StatusNoContent)
 	d.alice.Get(path).Want(http.StatusNotFound)
+}
+
+// retryAfter takes the tries of a subscription that is not asked to wait as its clock.
+func retryAfter(t *testing.T, d dev) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/patient" {
+			w.Header().Set("Retry-After", "3600")
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	defer receiver.Close()
+	failures := func(name string) int64 { return number(d.alice.Get("/v1/subscriptions/" + name).Field("failures")) }
+	subscribe := func(name string, until int64) {
+		sink := map[string]any{"type": "webhook", "url": receiver.URL + "/" + name}
+		d.alice.Post("/v1/subscriptions", map[string]any{"name": name, "sink": sink, "from_block": 1}).Want(http.StatusCreated)
+		stacktest.Eventually(t, fmt.Sprint(name, " has failed ", until, " times"), func() bool { return failures(name) >= until })
+	}
+	subscribe("patient", 1)
+	subscribe("eager", 3)
+	if count := failures("patient"); count != 1 {
+		t.Errorf("it was tried %d times", count)
+	}
+	for _, name := range []string{"patient", "eager"} {
+		d.alice.Do(http.MethodDelete, "/v1/subscriptions/"+name, nil).Want(http.StatusNoContent)
+	}
 }
 
 func subscriptionAccess(t *testing.T, d dev) {
