@@ -105,7 +105,7 @@ func (p *proxy) rewrite(r *httputil.ProxyRequest) {
 // logAnswer logs under the id that the service took or made, and at the same level.
 func (p *proxy) logAnswer(response *http.Response) error {
 	r, id, level := response.Request, response.Header.Get(httpx.RequestIDHeader), slog.LevelDebug
-	if r.Method != http.MethodGet && r.Header.Get(httpx.RequestIDHeader) == id {
+	if httpx.IsTraced(r) {
 		level = slog.LevelInfo
 	}
 	p.log.LogAttrs(r.Context(), level, "request", slog.String("request_id", id), slog.String("method", r.Method),

@@ -24,7 +24,17 @@ import (
 // RequestIDHeader carries one id through every service that a request touches.
 const RequestIDHeader = "X-Request-Id"
 
+// madePrefix begins the ids that services make, so that the next service does not take one for a caller's.
+const madePrefix = "auto-"
+
 var usableRequestID = regexp.MustCompile(`^[\w.:-]{1,64}$`)
+
+// IsTraced reports whether a request is a write that its first caller named with RequestIDHeader.
+// Each service logs those at info level.
+func IsTraced(r *http.Request) bool {
+	id := r.Header.Get(RequestIDHeader)
+	return r.Method != http.MethodGet && usableRequestID.MatchString(id) && !strings.HasPrefix(id, madePrefix)
+}
 
 type scopeKey struct{}
 
@@ -47,8 +57,7 @@ func Log(ctx context.Context) *slog.Logger {
 	return slog.Default()
 }
 
-// NewRouter returns a service's router. Requests are logged at debug level, or at info level
-// when their caller named them with RequestIDHeader and they change something.
+// NewRouter returns a service's router. Requests are logged at debug level, unless they are traced.
 func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 	durations := promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
 		Name:    "indenture_http_request_duration_seconds",
@@ -62,8 +71,8 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 			start, level := time.Now(), slog.LevelDebug
 			id := r.Header.Get(RequestIDHeader)
 			if !usableRequestID.MatchString(id) {
-				id = rand.Text()
-			} else if r.Method != http.MethodGet {
+				id = madePrefix + rand.Text()
+			} else if IsTraced(r) {
 				level = slog.LevelInfo
 			}
 			w.Header().Set(RequestIDHeader, id)

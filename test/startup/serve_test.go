@@ -22,9 +22,13 @@ func TestSeparateServices(t *testing.T) {
 		t.Errorf("the feed began with %q", action)
 	}
 
+	unnamed := stack.Admin.Post("/v1/accounts", `{"name":"bob"}`).Want(201).Header.Get("X-Request-Id")
 	stack.Admin.Post("/v1/accounts", `{"name":"alice"}`, "X-Request-Id", "trace-1").Want(201)
 	for _, process := range []*stacktest.Process{stack.Gateway, stack.Registry, stack.Executor} {
 		process.AwaitLog(`"request_id":"trace-1"`)
+		if strings.Contains(process.Log(), unnamed) {
+			t.Errorf("%s logged a write that its caller did not name", process.Name)
+		}
 	}
 
 	for process, path := range map[*stacktest.Process]string{stack.Events: "/v1/subscriptions", stack.Copier: "/v1/follows", stack.Executor: "/v1/calls/token/burn"} {

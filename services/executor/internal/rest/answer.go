@@ -19,7 +19,7 @@ func (s *Server) answerOne(w http.ResponseWriter, r *http.Request, admission adm
 	if admission.Replayed {
 		w.Header().Set(ledgerclient.ReplayedHeader, "true")
 	}
-	if admission.Err == nil && r.Header.Get(httpx.RequestIDHeader) != "" {
+	if admission.Err == nil && httpx.IsTraced(r) {
 		httpx.Log(r.Context()).Info("transaction accepted", "id", admission.ID)
 	}
 	switch o := s.await(r.Context(), []admit.Admission{admission}, options)[0]; {
