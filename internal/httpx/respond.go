@@ -84,11 +84,6 @@ func AsProblem(r *http.Request, err error) *problem.Problem {
 	return problem.New(http.StatusInternalServerError, "internal", "see the service's log for request %s", RequestID(r.Context()))
 }
 
-// ParameterError is the ErrorHandlerFunc for generated servers.
-func ParameterError(w http.ResponseWriter, r *http.Request, err error) {
-	Error(w, r, problem.Invalid("%v", err))
-}
-
 func write(w http.ResponseWriter, status int, contentType string, body []byte) {
 	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))

@@ -13,6 +13,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/stacktest"
 )
 
 var (
@@ -57,6 +58,22 @@ func (w *world) testMutations(t *testing.T) {
 			if status, body := w.send(t, admin, request{method: route.method, path: route.path}); status >= http.StatusInternalServerError {
 				t.Errorf("%s: %d %.300s", route.path, status, body)
 			}
+		}
+	}
+}
+
+func (w *world) testParameters(t *testing.T) {
+	client := stacktest.NewClient(t, w.stack.URL, w.bearers[owner])
+	for path, want := range map[string]string{
+		"/v1/state/token?at_block=":                     `at_block must be a whole number, not ""`,
+		"/v1/state/token?at_block=99999999999999999999": "at_block is out of range",
+		"/v1/blocks/last":                               `num must be a whole number, not "last"`,
+		"/v1/accounts?limit=1&limit=2":                  "limit may be given only once",
+		"/v1/events/messages?irreversible=yes":          `irreversible must be true or false, not "yes"`,
+		"/v1/follows/any/equity?from=noon":              "from must be a time such as",
+	} {
+		if detail := client.Get(path).Want(http.StatusBadRequest).Field("detail"); !strings.HasPrefix(detail, want) {
+			t.Errorf("%s: got %q, want %q", path, detail, want)
 		}
 	}
 }
