@@ -15,14 +15,15 @@ const (
 	accessToken                       // made with the owner's private key
 	owner                             // a developer, who owns what the requests name
 	admin
+	validator // a plain account with that role
+	service   // the token that the services share
 
-	// A validator's role would change the ledger's rules, so test/validators has the only ones.
-	validators callers = 0
-	unknown            = stranger | revoked | contractToken | ticket
-	writers            = plain | rival | member | owner | admin
-	ownersKeys         = owner | readOnly | accessToken
-	accounts           = writers | ownersKeys
-	anybody            = accounts | unknown
+	unknown    = stranger | revoked | contractToken | ticket
+	writers    = plain | rival | member | owner | admin | validator
+	ownersKeys = owner | readOnly | accessToken
+	accounts   = writers | ownersKeys
+	readers    = accounts | service
+	anybody    = readers | unknown
 )
 
 // rule says who may make one request of an operation. It must succeed for them, and be refused to the rest.
@@ -66,14 +67,14 @@ var table = []rule{
 	{"getSpecification", anybody, "", "", nil},
 
 	{"createAccount", admin, "", `{"name":"a$N"}`, nil},
-	{"listAccounts", accounts, "", "", nil},
-	{"getAccount", accounts, "olga", "", nil},
+	{"listAccounts", readers, "", "", nil},
+	{"getAccount", readers, "olga", "", nil},
 	{"revokeAccountKey", owner | admin, "olga k$N", "", []string{`POST /v1/accounts/olga/keys {"id":"k$N"}`}},
 	{"addAccountKey", owner | admin, "olga", `{"read_only":true}`, nil},
 	{"grantRole", admin, "a$N contract_developer", `{}`, account},
 	{"revokeRole", admin, "a$N contract_developer", "", []string{`admin POST /v1/accounts {"name":"a$N","roles":["contract_developer"]}`}},
-	{"listAccountData", accounts, "olga", "", nil},
-	{"getAccountData", accounts, "olga d$N", "", entry},
+	{"listAccountData", readers, "olga", "", nil},
+	{"getAccountData", readers, "olga d$N", "", entry},
 	{"setAccountData", owner, "olga d$N", `{"level":2}`, nil},
 	{"deleteAccountData", owner, "olga d$N", "", entry},
 
@@ -83,55 +84,55 @@ var table = []rule{
 	{"call", owner, "sys.groups add_member", `{"group":"g$N","account":"pat"}`, group},
 	{"submit", writers, "", actions, nil},
 	{"submit", anybody, "", "$SIGNED", nil},
-	{"dryRunCall", accounts, "token transfer", payment, nil},
-	{"dryRunActions", accounts, "", actions, nil},
-	{"query", accounts, "token supply", `{"symbol":"USD"}`, nil},
-	{"listPending", accounts, "", "", nil},
-	{"listBreakers", accounts, "", "", nil},
+	{"dryRunCall", readers, "token transfer", payment, nil},
+	{"dryRunActions", readers, "", actions, nil},
+	{"query", readers, "token supply", `{"symbol":"USD"}`, nil},
+	{"listPending", readers, "", "", nil},
+	{"listBreakers", readers, "", "", nil},
 
-	{"whoami", accounts, "", "", nil},
-	{"getLedger", accounts, "", "", nil},
-	{"listTransactions", accounts, "", "", nil},
-	{"getTransaction", accounts, "$ID", "", paid},
-	{"listBlocks", accounts, "", "", nil},
-	{"getBlock", accounts, "1", "", nil},
-	{"streamBlocks", accounts, "", "", nil},
-	{"listState", accounts, "token", "", nil},
-	{"getState", accounts, "token supply:USD", "", nil},
-	{"listHistory", accounts, "token supply:USD", "", nil},
-	{"getCheckpoint", accounts, "", "", nil},
-	{"getInclusionProof", accounts, "$ID", "", paid},
-	{"getConsistencyProof", accounts, "?from=1", "", nil},
+	{"whoami", readers, "", "", nil},
+	{"getLedger", readers, "", "", nil},
+	{"listTransactions", readers, "", "", nil},
+	{"getTransaction", readers, "$ID", "", paid},
+	{"listBlocks", readers, "", "", nil},
+	{"getBlock", readers, "1", "", nil},
+	{"streamBlocks", readers, "", "", nil},
+	{"listState", readers, "token", "", nil},
+	{"getState", readers, "token supply:USD", "", nil},
+	{"listHistory", readers, "token supply:USD", "", nil},
+	{"getCheckpoint", readers, "", "", nil},
+	{"getInclusionProof", readers, "$ID", "", paid},
+	{"getConsistencyProof", readers, "?from=1", "", nil},
 
 	{"createContract", owner | rival | admin, "", `{"name":"c$N","abi":{"abi":1},` + image + `}`, nil},
-	{"listContracts", accounts, "", "", nil},
-	{"getContract", accounts, "shop", "", nil},
+	{"listContracts", readers, "", "", nil},
+	{"getContract", readers, "shop", "", nil},
 	{"updateContract", owner, "c$N", `{"signed_only":true}`, contract},
 	{"disableContract", owner, "c$N", "", contract},
-	{"listContractVersions", accounts, "shop", "", nil},
-	{"getContractVersion", accounts, "shop 1", "", nil},
-	{"getContractSpecification", accounts, "shop", "", nil},
+	{"listContractVersions", readers, "shop", "", nil},
+	{"getContractVersion", readers, "shop 1", "", nil},
+	{"getContractSpecification", readers, "shop", "", nil},
 	{"getLogs", ownersKeys | admin, "shop", "", nil},
 	{"startDebugging", owner | admin, "shop", "", nil},
 	{"stopDebugging", owner | admin, "c$N", "", contract},
-	{"replay", accounts, "", `{"transaction":"$ID"}`, paid},
+	{"replay", readers, "", `{"transaction":"$ID"}`, paid},
 	{"replay", ownersKeys | admin, "", `{"contract":"shop"}`, nil},
 	{"replay", admin, "", `{"contract":"token","to_block":3}`, nil},
 
 	{"createGroup", writers, "", `{"name":"g$N"}`, nil},
-	{"listGroups", accounts, "", "", nil},
-	{"getGroup", accounts, "deal", "", nil},
+	{"listGroups", readers, "", "", nil},
+	{"getGroup", readers, "deal", "", nil},
 	{"addGroupMember", owner, "g$N pat", "", group},
 	{"removeGroupMember", owner, "g$N mia", "", group},
 	{"addGroupOwner", owner, "g$N mia", "", group},
 	{"removeGroupOwner", owner, "g$N a$N", "", []string{account[0], `POST /v1/groups {"name":"g$N","owners":["a$N"],"members":["mia"]}`}},
 	{"addGroupItem", owner | member, "deal", "payload $N", nil},
-	{"listGroupItems", accounts, "deal", "", nil},
+	{"listGroupItems", readers, "deal", "", nil},
 	{"getGroupPayload", ownersKeys | member, "deal $ID", "", item},
 	{"eraseGroupItem", owner, "deal $ID", "", item},
 
-	{"listLocks", accounts, "", "", nil},
-	{"getLock", accounts, "l$N", "", lock},
+	{"listLocks", readers, "", "", nil},
+	{"getLock", readers, "l$N", "", lock},
 	{"setLock", writers, "l$N", taken, nil},
 	{"setLock", owner, "l$N", taken, key},
 	{"commitLock", owner, "l$N", taken, lock},
@@ -142,18 +143,18 @@ var table = []rule{
 	{"disallowLockWriter", owner, "l$N", `{"writer":"pat"}`, key},
 
 	{"createCoordination", writers, "", `{` + plan + `}`, nil},
-	{"listCoordinations", accounts, "", "", nil},
-	{"getCoordination", accounts, "$ID", "", proposal},
+	{"listCoordinations", readers, "", "", nil},
+	{"getCoordination", readers, "$ID", "", proposal},
 	{"startCoordination", owner | admin, "$ID", "", proposal},
 	{"rollBackCoordination", owner | admin, "$ID", "", proposal},
-	{"listParticipants", accounts, "", "", nil},
+	{"listParticipants", readers, "", "", nil},
 
-	{"streamEvents", accounts, "", "", nil},
-	{"listMessages", accounts, "?limit=1", "", nil},
-	{"getFeedStatus", accounts, "", "", nil},
+	{"streamEvents", readers, "", "", nil},
+	{"listMessages", readers, "?limit=1", "", nil},
+	{"getFeedStatus", readers, "", "", nil},
 	{"createTicket", accounts, "", "", nil},
 	{"createSubscription", writers, "", webhook, nil},
-	{"listSubscriptions", accounts, "", "", nil},
+	{"listSubscriptions", readers, "", "", nil},
 	{"getSubscription", ownersKeys | admin, "s$N", "", subscription},
 	{"updateSubscription", owner | admin, "s$N", `{"filter":{"contract":["token"]}}`, subscription},
 	{"deleteSubscription", owner | admin, "s$N", "", subscription},
@@ -162,9 +163,9 @@ var table = []rule{
 	{"rewindSubscription", owner | admin, "s$N", `{"from_block":1}`, subscription},
 	{"rotateSubscriptionSecret", owner | admin, "s$N", "", subscription},
 
-	{"listVenues", accounts, "", "", nil},
+	{"listVenues", readers, "", "", nil},
 	{"createFollow", writers, "", `{"leader":"a$N","mode":"paper"}`, account},
-	{"listFollows", accounts, "", "", nil},
+	{"listFollows", readers, "", "", nil},
 	{"getFollow", ownersKeys, "$ID", "", follow},
 	{"changeFollow", owner, "$ID", `{"reduce_only":true}`, follow},
 	{"stopFollow", owner, "$ID", "", follow},
@@ -178,10 +179,10 @@ var table = []rule{
 	{"streamJournal", ownersKeys, "$ID", "", follow},
 	{"listEquity", ownersKeys, "$ID", "", follow},
 
-	{"listValidators", accounts, "", "", nil},
-	{"listBallots", validators, "", "", nil},
-	{"castVote", validators, "1", `{"results":"","signature":""}`, nil},
-	{"cosign", validators, "", `{"items":[]}`, nil},
+	{"listValidators", readers, "", "", nil},
+	{"listBallots", validator, "", "", nil},
+	{"castVote", validator, "1", `{"results":"","signature":""}`, nil},
+	{"cosign", validator, "", `{"items":[]}`, nil},
 
 	{"rebuildFeed", admin, "", `{"from_block":1}`, nil}, // last, since the feed's readers then wait
 }

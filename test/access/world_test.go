@@ -28,6 +28,7 @@ import (
 var names = map[callers]string{
 	stranger: "a stranger", revoked: "a revoked key", contractToken: "a contract's token", ticket: "a ticket", plain: "a plain account",
 	rival: "another owner", member: "a member", readOnly: "a read-only key", accessToken: "an access token", owner: "the owner", admin: "admin",
+	validator: "a validator", service: "a service",
 }
 
 type route struct {
@@ -59,11 +60,14 @@ type world struct {
 	uses               int
 }
 
-func newWorld(t *testing.T) *world {
+// settings name no engine, so that no request can have an image pulled.
+func settings(t *testing.T) stacktest.Option {
+	return stacktest.WithEnv("DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "none"), "INDENTURE_WEBHOOK_ALLOW=localhost")
+}
+
+func newWorld(t *testing.T, stack *stacktest.Stack) *world {
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(receiver.Close)
-	// With no engine, no request can have an image pulled.
-	stack := stacktest.Dev(t, stacktest.WithEnv("DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "none"), "INDENTURE_WEBHOOK_ALLOW=localhost"))
 	root := stack.Admin
 	public, private, _ := ed25519.GenerateKey(nil)
 	w := &world{stack: stack, ledgerID: root.Get("/v1/ledger").Field("id"), receiver: receiver.URL, routes: specifiedRoutes(t), ownersKey: private}
@@ -86,10 +90,9 @@ func newWorld(t *testing.T) *world {
 	addKey(`{"public_key":"` + hex.EncodeToString(public) + `"}`)
 	w.bearers = map[callers]string{
 		stranger: "", revoked: addKey(`{"id":"lost"}`), plain: pat.Key, rival: rita.Key, member: mia.Key, owner: olga.Key, admin: root.Key,
-		readOnly:      addKey(`{"read_only":true}`),
-		accessToken:   auth.AccessTokens(w.ledgerID, "olga", private, time.Now)(),
-		contractToken: olga.Post("/v1/debug/shop", nil).Want(http.StatusOK).Field("token"),
-		ticket:        olga.Post("/v1/events/tickets", nil).Want(http.StatusCreated).Field("ticket"),
+		readOnly:    addKey(`{"read_only":true}`),
+		accessToken: auth.AccessTokens(w.ledgerID, "olga", private, time.Now)(),
+		ticket:      olga.Post("/v1/events/tickets", nil).Want(http.StatusCreated).Field("ticket"),
 	}
 	// A service that remembered keys would have its chance here.
 	for _, path := range []string{"/v1/whoami", "/v1/accounts", "/v1/subscriptions", "/v1/follows"} {
