@@ -87,7 +87,7 @@ func Insert(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 		return err
 	}
 	if owned >= MaxPerAccount || all >= MaxInAll {
-		return problem.New(http.StatusUnprocessableEntity, "too_many_subscriptions", "an account has at most %d subscriptions, and the ledger %d", MaxPerAccount, MaxInAll)
+		return problem.New(http.StatusConflict, "too_many_subscriptions", "an account has at most %d subscriptions, and the ledger %d", MaxPerAccount, MaxInAll)
 	}
 	tag, err := tx.Exec(ctx, insertRow, s.Name, s.Owner, asText(s.Target), asText(s.Filter), s.Secret, s.Paused, s.Epoch, s.Origin.String(), s.CreatedAt)
 	if err == nil && tag.RowsAffected() == 0 {
