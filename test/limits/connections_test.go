@@ -19,26 +19,31 @@ import (
 )
 
 func openStreams(w *world) {
+	w.streams("/v1/events", maxStreams)
+	w.streams("/v1/stream?from_block=1&prefix=none", 64)
+	w.streams("/v1/logs/puppet?follow=true", 64)
+}
+
+// streams opens as many as the limit allows, and leaves them open until the subtest ends.
+func (w *world) streams(path string, limit int) {
 	client := w.admin.Ledger()
-	for path, limit := range map[string]int{"/v1/events": maxStreams, "/v1/stream?from_block=1&prefix=none": 64, "/v1/logs/puppet?follow=true": 64} {
-		open := func() (*http.Response, error) { return client.Open(w.Context(), http.MethodGet, path, nil, nil) }
-		var last *http.Response
-		for range limit {
-			var err error
-			if last, err = open(); err != nil {
-				w.Fatalf("%s: %v", path, err)
-			}
+	open := func() (*http.Response, error) { return client.Open(w.Context(), http.MethodGet, path, nil, nil) }
+	var last *http.Response
+	for range limit {
+		var err error
+		if last, err = open(); err != nil {
+			w.Fatalf("%s: %v", path, err)
 		}
-		if _, err := open(); problem.StatusOf(err) != http.StatusTooManyRequests {
-			w.Errorf("%s, past %d: %v", path, limit, err)
-		}
-		w.admin.Call("puppet", "echo", nil).Want(http.StatusOK)
-		_ = last.Body.Close()
-		stacktest.Eventually(w, "a closed stream of "+path+" makes room", func() bool {
-			_, err := open()
-			return err == nil
-		})
 	}
+	if _, err := open(); problem.StatusOf(err) != http.StatusTooManyRequests {
+		w.Errorf("%s, past %d: %v", path, limit, err)
+	}
+	w.admin.Call("puppet", "echo", nil).Want(http.StatusOK)
+	_ = last.Body.Close()
+	stacktest.Eventually(w, "a closed stream of "+path+" makes room", func() bool {
+		_, err := open()
+		return err == nil
+	})
 }
 
 // begin sends the start of a request on a connection of its own.

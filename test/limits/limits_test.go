@@ -46,7 +46,7 @@ type shared struct {
 
 func TestLimits(t *testing.T) {
 	t.Parallel()
-	stack := stacktest.Dev(t, stacktest.WithEnv(fmt.Sprint("INDENTURE_MAX_STREAMS=", maxStreams), "INDENTURE_EXECUTION_TIMEOUT=2m"))
+	stack := stacktest.Dev(t, stacktest.WithEnv(fmt.Sprint("INDENTURE_MAX_STREAMS=", maxStreams), "INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_WEBHOOK_ALLOW=localhost"))
 	public, private, _ := ed25519.GenerateKey(nil)
 	stack.Admin.Post("/v1/accounts", object{"name": "sid", "public_key": hex.EncodeToString(public)}).Want(http.StatusCreated)
 	s := &shared{stack, stack.Admin.Get("/v1/ledger").Field("id"), private, newPuppet(t, stack)}
@@ -57,6 +57,8 @@ func TestLimits(t *testing.T) {
 		{"open streams", openStreams}, // first, while the blocks that they send are small
 		{"requests", requests}, {"signed transactions", signedTransactions}, {"records", records}, {"ABIs", abis}, {"schema cost", schemaCost},
 		{"effects", effects}, {"reads", reads}, {"saved files", savedFiles},
+		{"dry runs", dryRuns}, {"block size", blockSize}, {"coordinations", coordinations}, {"members", members},
+		{"subscriptions", subscriptions}, {"follows", follows},
 		{"duplicate names", duplicateNames}, // after those that need the puppet, which it gets hung up on
 		{"memory and time", withinCaps},
 	} {
