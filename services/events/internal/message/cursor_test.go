@@ -35,6 +35,8 @@ func FuzzParseCursor(f *testing.F) {
 		cursor, err := message.ParseCursor(text)
 		if problem.StatusOf(err) == http.StatusBadRequest {
 			return
+		} else if err != nil {
+			t.Fatalf("the caller would get a 500: %v", err)
 		}
 		if again, err := message.ParseCursor(cursor.String()); again != cursor || err != nil {
 			t.Errorf("%q became %v, and that %v, %v", text, cursor, again, err)
