@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/ledger"
@@ -19,9 +18,6 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
-
-// importLease need not be renewed: a lease ends anyway with its holder's last connection.
-const importLease = 30 * 24 * time.Hour
 
 // Importing says where to import to.
 type Importing struct {
@@ -44,9 +40,9 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 		return nil, err
 	}
 	defer db.Close()
-	if lease, err := db.HoldLease(ctx, "", importLease); err != nil {
+	if held, err := db.OccupyLease(ctx); err != nil {
 		return nil, err
-	} else if !lease.Held {
+	} else if !held {
 		return nil, errors.New("an executor, a validator or another import is using the database; stop it first")
 	}
 	defer func() { _ = db.ReleaseLease(context.WithoutCancel(ctx)) }()

@@ -20,11 +20,17 @@ type Lease struct {
 	Epoch int64
 }
 
-// A holder with no connection left is dead, and its time need not be waited out.
-const takeLease = `
+const (
+	holderIsGone = `NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = lease.holder)`
+
+	// A holder that has lost its connections may live, and answer from memory until its time is up.
+	// So that time is waited out, unless its address is now the taker's, or it answers nobody.
+	takeLease = `
 UPDATE lease SET holder = $1, url = $2, expires_at = clock_timestamp() + $3
-WHERE holder = $1 OR expires_at < clock_timestamp()
-   OR NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = lease.holder)`
+WHERE holder = $1 OR expires_at < clock_timestamp() OR (url = nullif($2, '') OR expires_at = 'infinity') AND ` + holderIsGone
+
+	occupyLease = `UPDATE lease SET holder = $1, url = '', expires_at = 'infinity' WHERE expires_at < clock_timestamp() OR ` + holderIsGone
+)
 
 // HoldLease takes or renews the lease if it can. Only Postgres's clock is consulted.
 func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duration) (Lease, error) {
@@ -37,6 +43,13 @@ func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duratio
 	err := s.reserved.SendBatch(ctx, batch).Close()
 	lease.Held = err == nil && lease.Holder == s.name
 	return lease, err
+}
+
+// OccupyLease takes the lease for work that answers no request, for as long as the store has a
+// connection. It reports false if the lease is in use.
+func (s *Store) OccupyLease(ctx context.Context) (bool, error) {
+	taken, err := s.reserved.Exec(ctx, occupyLease, s.name)
+	return taken.RowsAffected() == 1, err
 }
 
 // ReleaseLease lets a standby take over at once.
