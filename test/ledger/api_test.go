@@ -26,7 +26,9 @@ type world struct {
 	keys [2]ed25519.PrivateKey
 }
 
-func (w *world) admin(t *testing.T) *stacktest.Client    { return stacktest.NewClient(t, w.URL, w.Admin.Key) }
+func (w *world) admin(t *testing.T) *stacktest.Client {
+	return stacktest.NewClient(t, w.URL, w.Admin.Key)
+}
 func (w *world) stranger(t *testing.T) *stacktest.Client { return stacktest.NewClient(t, w.URL, "") }
 
 func (w *world) claims(amount string) ledger.Claims {

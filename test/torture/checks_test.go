@@ -143,6 +143,26 @@ func (w *world) checkCoordinations(all []coordination, load *load, west, east *m
 	w.t.Logf("swaps: %v", statuses)
 }
 
+// checkUpgrades finds each version that an upgrade was answered with, and no more than were asked for.
+func checkUpgrades(load *load, west *chain, found *findings) {
+	hashes := map[string]string{} // by version
+	for _, e := range west.entries {
+		for _, write := range e.receipt.Writes {
+			if write.Key == ledger.ContractKey("probe") {
+				hashes[stacktest.Field(write.Value, "version")] = stacktest.Field(write.Value, "image_hash")
+			}
+		}
+	}
+	if len(hashes)-1 > load.upgradesAsked {
+		found.add(once, "%d upgrades made %d versions", load.upgradesAsked, len(hashes)-1)
+	}
+	for _, answer := range load.upgraded {
+		if hash := hashes[stacktest.Field(answer, "version")]; hash == "" || hash != stacktest.Field(answer, "image_hash") {
+			found.add(once, "an upgrade was answered as %s, and the ledger has the image %q", answer, hash)
+		}
+	}
+}
+
 func (w *world) journal() []api.JournalRecord {
 	return list[api.JournalRecord](w.accounts["follower"], w.follow+"/journal?")
 }

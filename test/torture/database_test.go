@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/internal/testport"
 	"github.com/indenture/indenture/test/line"
@@ -161,7 +162,7 @@ func (d *database) revive() error {
 		case <-d.primary.Exited():
 			return d.restart()
 		default:
-			pause(d.t.Context(), pollInterval)
+			sleep.For(d.t.Context(), pollInterval)
 		}
 	}
 	return nil

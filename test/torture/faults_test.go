@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/test/line"
 )
@@ -70,7 +71,7 @@ func (w *world) last(random *rand.Rand) bool {
 	if random.IntN(6) == 0 {
 		most = 4 * time.Second
 	}
-	pause(w.t.Context(), between(random, 100*time.Millisecond, most))
+	sleep.For(w.t.Context(), between(random, 100*time.Millisecond, most))
 	return true
 }
 
@@ -109,7 +110,7 @@ func (w *world) wantRunning(process *stacktest.Process) {
 // revive starts a process as a supervisor would: again and again until it has opened its database.
 func (w *world) revive(process *stacktest.Process) bool {
 	client := &http.Client{Timeout: ambushPatience, Transport: &http.Transport{DisableKeepAlives: true}}
-	for deadline := time.Now().Add(stacktest.Patience); time.Now().Before(deadline); pause(w.t.Context(), pollInterval) {
+	for deadline := time.Now().Add(stacktest.Patience); time.Now().Before(deadline); sleep.For(w.t.Context(), pollInterval) {
 		if !process.Running() {
 			process.Start(w.t)
 		}
@@ -175,12 +176,12 @@ func (w *world) depose(*rand.Rand) bool {
 		ctx, cancel := context.WithTimeout(w.t.Context(), 6*ambushPatience)
 		defer cancel()
 		for ctx.Err() == nil && w.load.pay(ctx, w.accounts["alice"].At(standby.URL), "bob", "1") == nil {
-			pause(ctx, pollInterval)
+			sleep.For(ctx, pollInterval)
 		}
 		for range 16 {
 			readers.Go(func() { w.load.west.read(w.t.Context(), w.west.Admin.At(active.URL), head) })
 		}
-		pause(ctx, 3*pollInterval) // for the reads to reach its socket
+		sleep.For(ctx, 3*pollInterval) // for the reads to reach its socket
 		return ctx.Err() == nil
 	})
 }
@@ -208,7 +209,7 @@ func (w *world) fillDisk(random *rand.Rand) bool {
 		if err != nil {
 			return w.succeeds(err)
 		}
-		pause(w.t.Context(), between(random, time.Second, 2*time.Second))
+		sleep.For(w.t.Context(), between(random, time.Second, 2*time.Second))
 		return w.succeeds(free()) && w.succeeds(w.database.revive())
 	})
 }
@@ -251,7 +252,7 @@ func (w *world) stepClock(random *rand.Rand) bool {
 	}
 	return w.alone(file, func() bool {
 		w.succeeds(os.WriteFile(file, []byte(step.String()), 0o600))
-		pause(w.t.Context(), 2*pollInterval) // for the process to read it
+		sleep.For(w.t.Context(), 2*pollInterval) // for the process to read it
 		w.last(random)
 		return w.succeeds(os.WriteFile(file, []byte("0s"), 0o600))
 	})

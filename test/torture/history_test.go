@@ -22,6 +22,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 )
 
@@ -126,7 +127,7 @@ func (h *history) write(ctx context.Context, as *stacktest.Client, method, path 
 		if status, answer = h.request(ctx, as, method, path, key, body); !isUnknown(status) {
 			break
 		}
-		pause(ctx, 2*pollInterval)
+		sleep.For(ctx, 2*pollInterval)
 	}
 	return status, answer
 }
@@ -211,14 +212,22 @@ func (h *history) check(l *chain, m *model, found *findings) {
 			found.add(realTime, "%s is at %d, though it was sent after the answer for %d", p.identity, p.position, before)
 		}
 	}
-	for _, r := range h.reads {
+	slices.SortFunc(h.reads, func(a, b read) int { return a.sent.Compare(b.sent) })
+	earliest := make([]int, len(h.reads)) // the first position that each read can have seen
+	for i, r := range h.reads {
 		from, to := knownAt(r.sent), len(l.entries)-1
+		for j, before := range h.reads[:i] {
+			// Postgres has a block a moment before the executor's memory does.
+			if before.answered.Before(r.sent) && (before.view == head || r.view != head) {
+				from = max(from, earliest[j])
+			}
+		}
 		for _, p := range answered {
 			if p.sent.After(r.answered) {
 				to = min(to, p.position-1)
 			}
 		}
-		if !m.showed(r.view, r.shown, from, to) {
+		if earliest[i] = m.firstShowing(r.view, r.shown, from, to); earliest[i] < 0 {
 			found.add(realTime, "a read gave %s, which is not the state at any position from %d to %d", r.shown, from, to)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 )
 
@@ -38,6 +39,8 @@ func plan(seed uint64, count int, possible []kind) []fault {
 	for _, i := range random.Perm(len(possible)) {
 		faults = append(faults, fault{possible[i], random.Uint64()})
 	}
+	lethal := slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return !f.lethal })
+	faults = append(lethal, slices.DeleteFunc(faults, func(f fault) bool { return f.lethal })...)
 	for len(faults) < count {
 		if k := pick(random, weighted); !k.lethal || len(faults) < count*4/5 {
 			faults = append(faults, fault{k, random.Uint64()})
@@ -70,7 +73,7 @@ func (w *world) inject(faults []fault) map[string]int {
 				struck[f.name]++
 			}
 		})
-		pause(w.t.Context(), faultGap)
+		sleep.For(w.t.Context(), faultGap)
 	}
 	striking.Wait()
 	for _, process := range w.processes() {
@@ -84,7 +87,7 @@ func (w *world) inject(faults []fault) map[string]int {
 
 // await is stacktest.Eventually for any goroutine, and at a pace that suits costly questions.
 func (w *world) await(what string, holds func() bool) bool {
-	for deadline := time.Now().Add(stacktest.Patience); !holds(); pause(w.t.Context(), 2*pollInterval) {
+	for deadline := time.Now().Add(stacktest.Patience); !holds(); sleep.For(w.t.Context(), 2*pollInterval) {
 		if time.Now().After(deadline) {
 			w.t.Errorf("gave up waiting until %s", what)
 			return false

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 )
 
@@ -87,7 +88,7 @@ func (w *world) leaks(baseline map[*stacktest.Process]usage, slack int) (leaks [
 func (w *world) checkLeaks(baseline map[*stacktest.Process]usage, slack int) {
 	var leaks []string
 	if !w.await("nothing is leaked", func() bool {
-		pause(w.t.Context(), 5*pollInterval)
+		sleep.For(w.t.Context(), 5*pollInterval)
 		leaks = w.leaks(baseline, slack)
 		return len(leaks) == 0
 	}) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/test/torture/probe"
 )
@@ -49,6 +50,9 @@ type load struct {
 	done       map[string]*atomic.Int64 // by activity
 	// decisions holds the final status that a coordination's requester was told, by its id.
 	decisions sync.Map
+	// The one client that upgrades counts its requests, and keeps the answers of those that succeeded.
+	upgradesAsked int
+	upgraded      [][]byte
 }
 
 func (w *world) startLoad(seed uint64) *load {
@@ -67,7 +71,7 @@ func (w *world) startLoad(seed uint64) *load {
 		for j := range a.clients {
 			random := rand.New(rand.NewPCG(seed, uint64(1+i<<8+j)))
 			clients.Go(func() {
-				for ; ctx.Err() == nil; pause(ctx, between(random, 0, 2*a.pause)) {
+				for ; ctx.Err() == nil; sleep.For(ctx, between(random, 0, 2*a.pause)) {
 					// A request under way is seen through, so that none arrives while the ledger is checked.
 					if a.do(l, w.t.Context(), random) {
 						done.Add(1)
@@ -198,6 +202,9 @@ func (l *load) trade(ctx context.Context, random *rand.Rand) bool {
 // upgrade goes through the registry, which asks the engine for the image.
 func (l *load) upgrade(ctx context.Context, _ *rand.Rand) bool {
 	next := l.images[(l.answers("upgrade")+1)%int64(len(l.images))]
-	status, _ := l.west.write(ctx, l.world.west.Admin, http.MethodPut, "/v1/contracts/probe?wait=3s", object{"image": next.Reference})
+	status, answer := l.west.write(ctx, l.world.west.Admin, http.MethodPut, "/v1/contracts/probe?wait=3s", object{"image": next.Reference})
+	if l.upgradesAsked++; status == http.StatusOK {
+		l.upgraded = append(l.upgraded, answer)
+	}
 	return status == http.StatusOK
 }

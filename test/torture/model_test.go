@@ -138,17 +138,17 @@ func (m *model) value(contract, key string) string {
 	return canonical(m.withLedgerIDs(value))
 }
 
-// showed reports whether a view was so after any of a span of positions.
-func (m *model) showed(v view, shown string, from, to int) bool {
+// firstShowing returns the first of a span of positions after which a view was so, or -1.
+func (m *model) firstShowing(v view, shown string, from, to int) int {
 	for position := max(from, 0); position <= to; position++ {
 		if v == head && shown == fmt.Sprintf("size=%d ", position+1) {
-			return true
+			return position
 		}
 		if balances := m.balances[position]; v.isPrefix && strings.Join(balances, "") == shown || !v.isPrefix && slices.Contains(balances, shown) {
-			return true
+			return position
 		}
 	}
-	return false
+	return -1
 }
 
 // compareState reads every key of the modelled contracts from a ledger that is at rest.

@@ -90,6 +90,7 @@ func (w *world) check(load *load) (found findings) {
 	eastModel.compareState(w.east.Admin, &found)
 	load.west.check(west, westModel, &found)
 	load.east.check(east, eastModel, &found)
+	checkUpgrades(load, west, &found)
 	w.checkCoordinations(coordinations, load, westModel, eastModel, &found)
 	w.checkCopies(&found)
 	w.checkSubscribers(west)

@@ -78,13 +78,6 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func pause(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}
-
 func newWorld(t *testing.T, validators int, without sabotage.Guard) *world {
 	w := &world{t: t, engineLine: line.ToEngine(t), accounts: map[string]*stacktest.Client{}}
 	w.buildProbe()
