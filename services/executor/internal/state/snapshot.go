@@ -71,7 +71,7 @@ func (v *Snapshot) Versions(ctx context.Context, keys ...ledger.Key) ([]Version,
 	for i, key := range keys {
 		if chain := s.chain(key); chain != nil {
 			versions[i] = chain.before(v.size)
-		} else if cached, found := s.cache.versions[key]; found {
+		} else if cached, found := s.cache.get(key); found {
 			versions[i] = cached
 		} else {
 			missing, places = append(missing, key), append(places, i)

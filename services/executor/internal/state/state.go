@@ -71,7 +71,7 @@ func New(database Database, size int64, cacheBytes int) *State {
 		pins:      map[int64]int{},
 		chains:    map[string]map[string]*link{},
 		recentIDs: map[ledger.Hash]*settled{},
-		cache:     cache{limitBytes: cacheBytes, versions: map[ledger.Key]Version{}},
+		cache:     newCache(cacheBytes),
 	}
 }
 
