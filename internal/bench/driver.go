@@ -23,7 +23,8 @@ var executedMark = []byte(`"status":"executed"`)
 // connection sends requests that are already encoded. The driver shares its cores with the ledger,
 // as pgbench does with Postgres, and should take as little of them.
 type connection struct {
-	net.Conn
+	dial    func() (net.Conn, error)
+	conn    net.Conn // nil before the first request, and once the server has ended it
 	reader  *bufio.Reader
 	body    bytes.Buffer
 	request []byte
@@ -39,7 +40,14 @@ func (s *stack) appendRequest(request []byte, path, apiKey string, body []byte) 
 
 // roundTrip returns a body that is good until the next.
 func (c *connection) roundTrip(request []byte) (*http.Response, []byte, error) {
-	if _, err := c.Write(request); err != nil {
+	if c.conn == nil {
+		conn, err := c.dial()
+		if err != nil {
+			return nil, nil, err
+		}
+		c.conn, c.reader = conn, bufio.NewReader(conn)
+	}
+	if _, err := c.conn.Write(request); err != nil {
 		return nil, nil, err
 	}
 	response, err := http.ReadResponse(c.reader, nil)
@@ -47,22 +55,24 @@ func (c *connection) roundTrip(request []byte) (*http.Response, []byte, error) {
 		return nil, nil, err
 	}
 	c.body.Reset()
-	_, err = c.body.ReadFrom(response.Body)
+	if _, err = c.body.ReadFrom(response.Body); err == nil && response.Close {
+		c.conn, err = nil, c.conn.Close()
+	}
 	return response, c.body.Bytes(), err
 }
 
 // withClients runs work on that many connections at once.
 func (s *stack) withClients(ctx context.Context, clients int, work func(ctx context.Context, client int, c *connection) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for client := range clients {
-		group.Go(func() error {
-			conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", s.address)
-			if err != nil {
-				return err
-			}
+	dial := func() (net.Conn, error) {
+		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", s.address)
+		if err == nil {
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
-			return work(ctx, client, &connection{Conn: conn, reader: bufio.NewReader(conn)})
-		})
+		}
+		return conn, err
+	}
+	for client := range clients {
+		group.Go(func() error { return work(ctx, client, &connection{dial: dial}) })
 	}
 	return group.Wait()
 }

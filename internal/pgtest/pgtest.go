@@ -21,7 +21,7 @@ import (
 var (
 	databases atomic.Int64
 	// lifeline is the pipe that the janitor reads. It closes when this process ends, however it ends.
-	lifeline *os.File
+	lifeline *os.File //nolint:unused // held so that no finalizer closes it
 )
 
 // The janitor lets tests share a server without a TestMain.

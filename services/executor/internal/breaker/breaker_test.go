@@ -31,8 +31,8 @@ func TestItOpensAtMaxFailuresInARow(t *testing.T) {
 
 func TestEachOpeningLastsLongerUntilItGivesUp(t *testing.T) {
 	b, now := failed(10), start
-	for i, seconds := range []time.Duration{5, 10, 20, 40, 60} {
-		now = now.Add(seconds * time.Second)
+	for i, seconds := range []int{5, 10, 20, 40, 60} {
+		now = now.Add(time.Duration(seconds) * time.Second)
 		if b.Admits(now.Add(-time.Millisecond)) || b.State(now) != HalfOpen {
 			t.Fatalf("opening %d ends at %s, want %s", i+1, b.RetryAt, now)
 		}
