@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/indenture/indenture/internal/daemon"
@@ -86,4 +87,35 @@ func TestAServiceThatIsDownIsNamed(t *testing.T) {
 	expect("/docs", 200, "swagger-ui-bundle.js")
 	expect("/docs/swagger-ui-bundle.js", 200, "SwaggerUIBundle")
 	expect("/nothing", 404, "unknown_route")
+}
+
+// closedAtEnd is a body as the server leaves it once the answer has begun.
+type closedAtEnd struct {
+	*strings.Reader
+	overrun atomic.Bool
+}
+
+func (b *closedAtEnd) Read(p []byte) (int, error) {
+	if b.Len() == 0 {
+		b.overrun.Store(true)
+		return 0, http.ErrBodyReadAfterClose
+	}
+	return b.Reader.Read(p)
+}
+
+func TestAForwardedBodyIsNotReadPastItsLength(t *testing.T) {
+	url := upstream(t, "executor").URL
+	program, err := gateway.Config{ExecutorURL: url, RegistryURL: url, EventsURL: url}.Start(t.Context(), slog.New(slog.DiscardHandler), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer program.Stop()
+	var front daemon.Front
+	front.Open(program)
+	body := &closedAtEnd{Reader: strings.NewReader("{}")}
+	request, answer := httptest.NewRequest(http.MethodPost, "/v1/replays", struct{ io.Reader }{body}), httptest.NewRecorder()
+	request.ContentLength = 2
+	if front.ServeHTTP(answer, request); body.overrun.Load() || answer.Body.String() != "executor /v1/replays" {
+		t.Errorf("read past the end: %v; answer: %s", body.overrun.Load(), answer.Body)
+	}
 }

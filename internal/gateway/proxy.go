@@ -100,6 +100,7 @@ func (p *proxy) rewrite(r *httputil.ProxyRequest) {
 	r.SetURL(p.target)
 	r.SetXForwarded()
 	r.Out.Host = r.In.Host
+	httpx.EndBodyAtLength(r.Out)
 }
 
 // logAnswer logs under the id that the service took or made, and at the same level.

@@ -148,6 +148,7 @@ func (via way) forward(w http.ResponseWriter, r *http.Request) (answered bool) {
 		Rewrite: func(request *httputil.ProxyRequest) {
 			request.SetURL(via.holder)
 			request.Out.Header.Set(forwardedHeader, "1")
+			httpx.EndBodyAtLength(request.Out)
 		},
 		ModifyResponse: func(response *http.Response) error {
 			for name := range response.Header {
