@@ -80,6 +80,7 @@ services:
     restart: unless-stopped
     logging: *logging
     shm_size: 256m
+    command: [postgres, -c, "shared_buffers=${POSTGRES_SHARED_BUFFERS:-512MB}", -c, max_wal_size=8GB]
     environment:
       POSTGRES_USER: indenture
       POSTGRES_PASSWORD_FILE: /secrets/postgres.password

@@ -2,9 +2,12 @@ package devstack
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/indenture/indenture/internal/pgserver"
 )
@@ -16,7 +19,7 @@ func (s *stack) startPostgres(ctx context.Context) error {
 	if s.Database != "" {
 		return nil
 	}
-	server, err := pgserver.Start(ctx, pgserver.Config{Dir: filepath.Join(s.dev.Dir, "postgres")})
+	server, err := pgserver.Start(ctx, pgserver.Config{Dir: filepath.Join(s.dev.Dir, "postgres"), Settings: roomToGrow()})
 	if err != nil {
 		return err
 	}
@@ -49,4 +52,13 @@ func (s *stack) keepPostgresUp(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// roomToGrow sizes Postgres for a large ledger, whose indexes are written at random places. With
+// less, most of a commit goes to moving pages in and out, and to logging each whole after a
+// checkpoint. Neither is taken before the ledger needs it.
+func roomToGrow() []string {
+	const leastMB, mostMB = 128, 2048
+	memory, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)() // 0 if it is unknown
+	return []string{fmt.Sprintf("shared_buffers=%dMB", min(max(memory/4>>20, leastMB), mostMB)), "max_wal_size=8GB"}
 }

@@ -21,14 +21,14 @@ if [ "$(id -u)" = 0 ]; then
   mkdir -p /var/run/postgresql
   chown postgres "$PGDATA" /var/run/postgresql
   chmod 700 "$PGDATA"
-  exec su -m postgres -c "exec $0"
+  exec su -m postgres -c "exec $0 $*"
 fi
 if [ ! -s "$PGDATA/PG_VERSION" ]; then
   initdb --no-sync --encoding=UTF8 --username="$POSTGRES_USER" --pwfile="$POSTGRES_PASSWORD_FILE" --auth=scram-sha-256
   echo 'host all all all scram-sha-256' >>"$PGDATA/pg_hba.conf"
   echo "CREATE DATABASE $POSTGRES_USER" | postgres --single postgres
 fi
-exec postgres -c listen_addresses='*' -c jit=off
+exec "$@" -c listen_addresses='*' -c jit=off
 `
 
 func postgresImage(t *testing.T) string {
