@@ -3,6 +3,7 @@
 package torture
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -105,9 +106,12 @@ func (l *load) tally() string {
 	l.west.mu.Lock()
 	defer l.west.mu.Unlock()
 	outcomes, done := map[ledger.Status]int{}, map[string]int64{}
+	var last time.Time
+	var longest time.Duration
 	for _, c := range l.west.calls {
 		switch {
 		case c.receipt != nil:
+			longest, last = max(longest, c.answered.Sub(cmp.Or(last, c.answered))), c.answered
 			outcomes[c.receipt.Status]++
 		case c.accepted != "":
 			outcomes[ledger.StatusPending]++
@@ -118,7 +122,7 @@ func (l *load) tally() string {
 	for name := range l.done {
 		done[name] = l.answers(name)
 	}
-	return fmt.Sprintf("calls %v, successes %v", outcomes, done)
+	return fmt.Sprintf("calls %v, successes %v, at most %s without a receipt", outcomes, done, longest.Round(100*time.Millisecond))
 }
 
 func (l *load) note() string { return fmt.Sprint("n", l.notes.Add(1)) }
