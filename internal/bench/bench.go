@@ -32,19 +32,20 @@ const (
 	scaleFactor     = 10
 	pgbenchClients  = 16
 	batchSize       = 1000
-	batchClients    = 4
+	batchClients    = 6
 	overloadClients = 48 // three times what the executor takes for one contract
 )
 
 // Config says what to measure.
 type Config struct {
-	Workloads []string      `default:"uniform,hot,single,latency,majority" enum:"uniform,hot,single,latency,majority,overload,scale" help:"What to measure: ${enum}."`
-	Rounds    int           `default:"3" help:"Rounds of each workload. The median counts."`
-	Duration  time.Duration `default:"6s" help:"About how long a round takes."`
-	Accounts  int           `default:"100000" help:"Accounts to spread transfers over."`
-	Contract  []string      `type:"existingdir" placeholder:"DIR" help:"Also run uniform on the token in this folder, such as one from indenture init --example token-python."`
-	Data      string        `type:"existingdir" placeholder:"DIR" help:"Where to put the ledger and pgbench's database, which decides the disk (default: the temporary folder)."`
-	Profile   string        `type:"existingdir" placeholder:"DIR" help:"Save a CPU profile of the services there, for each workload. It costs a little speed."`
+	Workloads    []string      `default:"uniform,hot,single,latency,majority" enum:"uniform,hot,single,latency,majority,overload,scale" help:"What to measure: ${enum}."`
+	Rounds       int           `default:"3" help:"Rounds of each workload. The median counts."`
+	Duration     time.Duration `default:"6s" help:"About how long a round takes."`
+	Accounts     int           `default:"100000" help:"Accounts to spread transfers over."`
+	GrownCacheMB int           `default:"2048" help:"The ledger's --postgres-cache-mb for scale. The other workloads have its default."`
+	Contract     []string      `type:"existingdir" placeholder:"DIR" help:"Also run uniform on the token in this folder, such as one from indenture init --example token-python."`
+	Data         string        `type:"existingdir" placeholder:"DIR" help:"Where to put the ledger and pgbench's database, which decides the disk (default: the temporary folder)."`
+	Profile      string        `type:"existingdir" placeholder:"DIR" help:"Save a CPU profile of the services there, for each workload. It costs a little speed."`
 }
 
 // run is one use of the benchmark.
@@ -157,6 +158,7 @@ func (r *run) otherToken(ctx context.Context, first *bank, folder string) error 
 // grow measures again with ten times the accounts, and ten times the transactions that the ledger held.
 func (r *run) grow(ctx context.Context, s *stack, b *bank) (err error) {
 	growth := &Growth{}
+	s.moreArgs = []string{fmt.Sprint("--postgres-cache-mb=", r.GrownCacheMB)} // from the restart on
 	if growth.Before, err = s.footprint(ctx); err != nil {
 		return err
 	}

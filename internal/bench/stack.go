@@ -33,6 +33,7 @@ const readyInterval = 10 * time.Millisecond
 type stack struct {
 	dir, address string
 	validators   int
+	moreArgs     []string
 
 	process *exec.Cmd
 	exited  chan struct{}
@@ -81,7 +82,7 @@ func (s *stack) start(ctx context.Context) error {
 	}
 	defer func() { _ = log.Close() }()
 	args := []string{"dev", "--data", s.dir, "--listen", s.address, "--bundled", "containers", "--profiling", "--validators", strconv.Itoa(s.validators)}
-	if s.process, err = command(args...); err != nil {
+	if s.process, err = command(append(args, s.moreArgs...)...); err != nil {
 		return err
 	}
 	s.process.Stderr, s.exited = log, make(chan struct{})

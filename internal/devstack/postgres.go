@@ -7,8 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/indenture/indenture/internal/pgserver"
 )
 
@@ -19,7 +17,7 @@ func (s *stack) startPostgres(ctx context.Context) error {
 	if s.Database != "" {
 		return nil
 	}
-	server, err := pgserver.Start(ctx, pgserver.Config{Dir: filepath.Join(s.dev.Dir, "postgres"), Settings: roomToGrow()})
+	server, err := pgserver.Start(ctx, pgserver.Config{Dir: filepath.Join(s.dev.Dir, "postgres"), Settings: sizedFor(s.PostgresCacheMB)})
 	if err != nil {
 		return err
 	}
@@ -54,11 +52,10 @@ func (s *stack) keepPostgresUp(ctx context.Context) {
 	}
 }
 
-// roomToGrow sizes Postgres for a large ledger, whose indexes are written at random places. With
-// less, most of a commit goes to moving pages in and out, and to logging each whole after a
-// checkpoint. Neither is taken before the ledger needs it.
-func roomToGrow() []string {
-	const leastMB, mostMB = 128, 2048
-	memory, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)() // 0 if it is unknown
-	return []string{fmt.Sprintf("shared_buffers=%dMB", min(max(memory/4>>20, leastMB), mostMB)), "max_wal_size=8GB"}
+const minPostgresCacheMB = 16
+
+// sizedFor lets the log grow with the cache. After a checkpoint each page that changes is logged
+// whole, so a small log would hold little else.
+func sizedFor(cacheMB int) []string {
+	return []string{fmt.Sprintf("shared_buffers=%dMB", cacheMB), fmt.Sprintf("max_wal_size=%dMB", max(2048, 4*cacheMB))}
 }
