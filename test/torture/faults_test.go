@@ -160,6 +160,10 @@ func (w *world) freeze(random *rand.Rand) bool {
 // depose freezes the active executor until the other has moved the ledger on, and wakes it to a queue
 // of reads that it must not answer from memory.
 func (w *world) depose(*rand.Rand) bool {
+	return w.alone("the lease", w.deposeHolder) // two at once would freeze both, and wait for each other
+}
+
+func (w *world) deposeHolder() bool {
 	var holder string
 	if !w.alone(w.database, func() bool { return w.database.primary.scan("SELECT url FROM executor.lease", &holder) == nil }) {
 		return false
