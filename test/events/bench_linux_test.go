@@ -28,15 +28,20 @@ import (
 //	go test ./test/events -run '^$' -bench . -benchtime 1x
 
 const (
-	subscribers  = 5000
 	callsPerSec  = 20
 	liveCalls    = 10 * callsPerSec
 	replayedRuns = 100
 	runSize      = 500
 )
 
-// BenchmarkSubscribers runs the same calls with one unfiltered subscriber and with 5,000.
+// BenchmarkSubscribers runs the same calls with one unfiltered subscriber and with thousands.
 func BenchmarkSubscribers(b *testing.B) {
+	for _, count := range []int{2500, 5000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) { fanOut(b, count) })
+	}
+}
+
+func fanOut(b *testing.B, subscribers int) {
 	stack := stacktest.Services(b)
 	stack.Admin.CreateAccount("bob")
 	stack.Admin.CreateToken("EUR", "1000", "admin")
@@ -61,7 +66,7 @@ func BenchmarkSubscribers(b *testing.B) {
 	delays := audience.listen(stack.Admin)
 	b.ReportMetric((metric(b, stack.Events, "process_cpu_seconds_total")-spent)*1e6/float64(len(delays)), "cpu-µs/delivery")
 	b.ReportMetric((queries()-before)/alone, "queries-vs-one-subscriber")
-	b.ReportMetric((resident()-residentAlone)/1024/(subscribers-1), "KiB/subscriber")
+	b.ReportMetric((resident()-residentAlone)/1024/float64(subscribers-1), "KiB/subscriber")
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(0, "ns/op")
