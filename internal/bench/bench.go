@@ -157,7 +157,7 @@ func (r *run) otherToken(ctx context.Context, first *bank, folder string) error 
 
 // grow measures again with ten times the accounts, and ten times the transactions that the ledger held.
 func (r *run) grow(ctx context.Context, s *stack, b *bank) (err error) {
-	growth := &Growth{}
+	growth := &Growth{PostgresCacheMB: r.GrownCacheMB}
 	s.moreArgs = []string{fmt.Sprint("--postgres-cache-mb=", r.GrownCacheMB)} // from the restart on
 	if growth.Before, err = s.footprint(ctx); err != nil {
 		return err

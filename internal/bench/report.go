@@ -46,6 +46,8 @@ type Memory struct {
 type Growth struct {
 	Before Footprint `json:"before"`
 	After  Footprint `json:"after"`
+	// PostgresCacheMB is what the grown ledger was given. Before, it had dev's default.
+	PostgresCacheMB int `json:"postgres_cache_mb"`
 }
 
 // Footprint is what a ledger of some size costs to run.
@@ -104,6 +106,7 @@ func (r *Report) Print(w io.Writer) {
 		for _, f := range []Footprint{r.Growth.Before, r.Growth.After} {
 			fmt.Fprintf(w, "With %d transactions: %.0f MiB at most, a restart in %.1f s, and then %.0f MiB.\n", f.Transactions, f.PeakMiB, f.RestartSeconds, f.IdleMiB)
 		}
+		fmt.Fprintf(w, "The grown ledger's Postgres had a cache of %d MB. Compare its rate, and not its ratio, with uniform's.\n", r.Growth.PostgresCacheMB)
 	}
 	fmt.Fprintln(w, r.Method)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/pgserver"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const restartPause = time.Second
@@ -44,7 +45,9 @@ func (s *stack) keepPostgresUp(ctx context.Context) {
 		case <-s.postgres.Exited():
 		}
 		s.log.Warn("starting Postgres again", "error", s.postgres.Err())
-		time.Sleep(restartPause)
+		if !sleep.For(ctx, restartPause) {
+			return
+		}
 		if err := s.postgres.Restart(ctx); err != nil {
 			s.fail(err)
 			return
