@@ -22,7 +22,7 @@ func upstream(t *testing.T, name string) *httptest.Server {
 	return server
 }
 
-func start(t *testing.T, config gateway.Config) (get func(path string) (int, string)) {
+func open(t *testing.T, config gateway.Config) http.Handler {
 	program, err := config.Start(t.Context(), slog.New(slog.DiscardHandler), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +30,11 @@ func start(t *testing.T, config gateway.Config) (get func(path string) (int, str
 	t.Cleanup(program.Stop)
 	var front daemon.Front
 	front.Open(program)
-	server := httptest.NewServer(&front)
+	return &front
+}
+
+func start(t *testing.T, config gateway.Config) (get func(path string) (int, string)) {
+	server := httptest.NewServer(open(t, config))
 	t.Cleanup(server.Close)
 	return func(path string) (int, string) {
 		response, err := http.Get(server.URL + path)
@@ -105,13 +109,7 @@ func (b *closedAtEnd) Read(p []byte) (int, error) {
 
 func TestAForwardedBodyIsNotReadPastItsLength(t *testing.T) {
 	url := upstream(t, "executor").URL
-	program, err := gateway.Config{ExecutorURL: url, RegistryURL: url, EventsURL: url}.Start(t.Context(), slog.New(slog.DiscardHandler), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer program.Stop()
-	var front daemon.Front
-	front.Open(program)
+	front := open(t, gateway.Config{ExecutorURL: url, RegistryURL: url, EventsURL: url})
 	body := &closedAtEnd{Reader: strings.NewReader("{}")}
 	request, answer := httptest.NewRequest(http.MethodPost, "/v1/replays", struct{ io.Reader }{body}), httptest.NewRecorder()
 	request.ContentLength = 2
