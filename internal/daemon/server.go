@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/indenture/indenture/internal/httpx"
 )
 
 // Limits of a connection. There is no limit on a whole answer, since streams have no end.
@@ -43,6 +45,7 @@ func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error
 		IdleTimeout:       IdleTimeout,
 		MaxHeaderBytes:    MaxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ConnContext:       httpx.WithConn,
 		ConnState: func(conn net.Conn, state http.ConnState) {
 			if state == http.StateNew {
 				s.unused.Store(conn, nil)

@@ -24,6 +24,7 @@ import (
 	"github.com/indenture/indenture/services/events/internal/notifier"
 	"github.com/indenture/indenture/services/events/internal/rest"
 	"github.com/indenture/indenture/services/events/internal/sink"
+	"github.com/indenture/indenture/services/events/internal/sse"
 	"github.com/indenture/indenture/services/events/internal/store"
 )
 
@@ -51,7 +52,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 	source := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
-	streams := access.NewStreams(source, config.MaxStreams)
+	streams := access.NewStreams(source, config.MaxStreams, env.Metrics)
 	messages, err := feed.Open(ctx, source, store.New(pool), feed.Options{
 		Scope: scope, Inspect: streams.Inspect,
 		Retention: store.Retention{Age: time.Duration(config.FeedMaxAge), Bytes: int64(config.FeedMaxSize)},
@@ -70,7 +71,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	s.server = &rest.Server{
 		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now), Writes: idempotency.New(pool, env.Now),
 		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, config.DeliveryLease, env), Now: env.Now,
-		Origins: origins, Metrics: rest.NewMetrics(env.Metrics, streams), StallTimeout: config.StallTimeout,
+		Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics), StallTimeout: config.StallTimeout,
 	}
 	s.server.Running, s.endStreams = context.WithCancel(context.Background())
 	return s, nil

@@ -5,14 +5,12 @@ import (
 	"bytes"
 	"crypto/ed25519"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
 
@@ -70,98 +68,6 @@ func fanOut(b *testing.B, subscribers int) {
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(0, "ns/op")
-}
-
-// audience reads all its streams through one epoll, to take as little as it can of the cores that
-// it shares with the service.
-type audience struct {
-	*testing.B
-	poll    int
-	streams map[int32]*listener
-}
-
-type listener struct {
-	unread []byte // the end of a line that is not whole yet
-	blocks int
-}
-
-func newAudience(b *testing.B) *audience {
-	a := &audience{b, must(syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)), map[int32]*listener{}}
-	b.Cleanup(func() { _ = syscall.Close(a.poll) })
-	return a
-}
-
-func (a *audience) join(stack *stacktest.Stack, count int) {
-	for range count {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(stack.Events.URL, "http://"))
-		check(a, err)
-		a.Cleanup(func() { _ = conn.Close() })
-		fmt.Fprintf(conn, "GET /v1/events HTTP/1.1\r\nHost: events\r\nAuthorization: Bearer %s\r\n\r\n", stack.Admin.Key)
-		if status, err := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(status, "200") {
-			a.Fatalf("got %q, %v", status, err)
-		}
-		check(a, must(conn.(*net.TCPConn).SyscallConn()).Control(func(fd uintptr) {
-			check(a, syscall.EpollCtl(a.poll, syscall.EPOLL_CTL_ADD, int(fd), &syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(fd)}))
-			a.streams[int32(fd)] = new(listener)
-		}))
-	}
-}
-
-// listen makes calls at a steady rate, and returns for every block and stream, in ascending order, the
-// time to its CommitBlock from its timestamp. That is taken before the commit, so they err upwards.
-func (a *audience) listen(caller *stacktest.Client) (delays []time.Duration) {
-	client, first := caller.Ledger(), head(caller)
-	var calls sync.WaitGroup
-	defer calls.Wait()
-	calls.Go(func() {
-		tick := time.Tick(time.Second / callsPerSec)
-		for range liveCalls {
-			<-tick
-			if _, err := client.Call(a.Context(), "token", "transfer", transferArgs("bob")); err != nil {
-				a.Error(err)
-			}
-		}
-	})
-	ready, buffer := make([]syscall.EpollEvent, 1024), make([]byte, 256<<10)
-	delays = make([]time.Duration, 0, liveCalls*len(a.streams))
-	for began := time.Now(); len(delays) < cap(delays); {
-		if time.Since(began) > stacktest.Patience {
-			a.Fatalf("%d of %d blocks arrived", len(delays), cap(delays))
-		}
-		count, _ := syscall.EpollWait(a.poll, ready, 1000)
-		for _, event := range ready[:max(count, 0)] {
-			stream := a.streams[event.Fd]
-			kept := copy(buffer, stream.unread)
-			read, err := syscall.Read(int(event.Fd), buffer[kept:])
-			if read <= 0 {
-				a.Fatalf("a stream ended: %v", err)
-			}
-			delays = stream.scan(buffer[:kept+read], delays)
-		}
-		time.Sleep(time.Millisecond) // the service then has no reader to wake with each write
-	}
-	made := int(head(caller) - first)
-	for _, stream := range a.streams {
-		if stream.blocks != made {
-			a.Fatalf("a stream got %d blocks", stream.blocks)
-		}
-		stream.blocks = 0
-	}
-	slices.Sort(delays)
-	return delays
-}
-
-func (l *listener) scan(text []byte, delays []time.Duration) []time.Duration {
-	whole := bytes.LastIndex(text, []byte("\n\n")) + 1
-	l.unread, text = append(l.unread[:0], text[whole:]...), text[:whole]
-	for ; ; l.blocks++ {
-		var found bool
-		if _, text, found = bytes.Cut(text, []byte(`"CommitBlock"`)); !found {
-			return delays
-		}
-		_, stamp, _ := bytes.Cut(text, []byte(`"block_time":"`))
-		delays = append(delays, time.Since(must(time.Parse(time.RFC3339Nano, string(stamp[:bytes.IndexByte(stamp, '"')])))))
-	}
 }
 
 // BenchmarkReplay writes signed transfers as fast as the ledger takes them, and then reads their

@@ -9,6 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
@@ -49,8 +52,11 @@ type stream struct {
 }
 
 // NewStreams admits up to limit streams at a time.
-func NewStreams(source *ledgerclient.Client, limit int) *Streams {
-	return &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{}}
+func NewStreams(source *ledgerclient.Client, limit int, registerer prometheus.Registerer) *Streams {
+	s := &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{}}
+	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_events_streams", Help: "Open SSE streams."},
+		func() float64 { return float64(s.Count()) })
+	return s
 }
 
 // Admit returns a context that ends with ErrRevoked before any block that revokes the reader's key

@@ -22,7 +22,7 @@ func TestATicketLivesWhileItIsUsedButNotForEver(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer pool.Close()
-	tickets, streams := NewTickets(pool, func() time.Time { return now }), NewStreams(nil, 1)
+	tickets, streams := NewTickets(pool, func() time.Time { return now }), NewStreams(nil, 1, nil)
 	issue := func() (secret string) {
 		err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) (err error) {
 			secret, _, err = tickets.Issue(ctx, tx, auth.Identity{Account: "alice", KeyID: "k1"})

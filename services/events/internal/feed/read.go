@@ -2,14 +2,20 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/events/internal/message"
 )
 
-// maxExamined bounds the work of one Read under a filter that passes little.
-const maxExamined = 20_000
+// These bound the messages that one Read and one ReadRecent look at, under a filter that passes little.
+const (
+	maxExamined       = 20_000
+	maxExaminedRecent = 512
+)
+
+var errNotRecent = errors.New("the block is not in memory")
 
 // Limit bounds a batch. It always has room for one message.
 type Limit struct{ Messages, Bytes int }
@@ -26,9 +32,21 @@ type Batch struct {
 // Read fills batch with the messages after from that pass filter. It never waits for new ones.
 // A cursor that cannot be served gets a 4xx problem, and any other error is worth a retry.
 func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Filter, limit Limit, batch *Batch) error {
+	r := reader{feed: f, view: f.View(), filter: filter, room: limit, toExamine: maxExamined, batch: batch}
+	return r.read(ctx, from)
+}
+
+// ReadRecent is a Read that is quick: it keeps to the blocks in memory, and stops early in a large one.
+// If it reports false, only Read can go on from that cursor.
+func (v *View) ReadRecent(from message.Cursor, filter *message.Filter, limit Limit, batch *Batch) bool {
+	r := reader{view: v, filter: filter, room: limit, toExamine: maxExaminedRecent, batch: batch}
+	return r.read(context.Background(), from) == nil
+}
+
+func (r *reader) read(ctx context.Context, from message.Cursor) error {
+	batch := r.batch
 	clear(batch.Items)
 	*batch = Batch{Items: batch.Items[:0], Next: from}
-	r := reader{feed: f, view: f.View(), filter: filter, room: limit, batch: batch}
 	if err := r.view.Check(from); err != nil {
 		return err
 	}
@@ -37,7 +55,7 @@ func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Fi
 		return nil
 	}
 	last := r.view.Head
-	if filter.Irreversible {
+	if r.filter.Irreversible {
 		last = r.view.Irreversible
 	}
 	for at := &batch.Next; ; {
@@ -92,17 +110,17 @@ func expired(ledgerID string, wanted, oldest int64) error {
 }
 
 type reader struct {
-	feed     *Feed
-	view     *View
-	filter   *message.Filter
-	room     Limit
-	examined int
-	loaded   []*message.Block
-	batch    *Batch
+	feed      *Feed // nil if the store must not be read
+	view      *View
+	filter    *message.Filter
+	room      Limit
+	toExamine int
+	loaded    []*message.Block
+	batch     *Batch
 }
 
 func (r *reader) full() bool {
-	return r.room.Messages <= 0 || r.room.Bytes <= 0 || r.examined >= maxExamined
+	return r.room.Messages <= 0 || r.room.Bytes <= 0 || r.toExamine <= 0
 }
 
 func (r *reader) readCommit(ctx context.Context) error {
@@ -148,7 +166,7 @@ func (r *reader) readBlock(ctx context.Context) error {
 }
 
 func (r *reader) offer(block *message.Block, m *message.Message) {
-	r.examined++
+	r.toExamine--
 	if r.filter.Passes(block, m) {
 		r.batch.Items = append(r.batch.Items, message.Item{Message: *m, Cursor: r.batch.Next})
 		r.room.Messages--
@@ -159,6 +177,9 @@ func (r *reader) offer(block *message.Block, m *message.Message) {
 func (r *reader) block(ctx context.Context, num int64) (_ *message.Block, err error) {
 	if block := r.view.inTail(num); block != nil {
 		return block, nil
+	}
+	if r.feed == nil {
+		return nil, errNotRecent
 	}
 	if block := pick(r.loaded, num); block != nil {
 		return block, nil

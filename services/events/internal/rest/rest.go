@@ -8,8 +8,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
@@ -19,6 +17,7 @@ import (
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/notifier"
 	"github.com/indenture/indenture/services/events/internal/sink"
+	"github.com/indenture/indenture/services/events/internal/sse"
 )
 
 //go:generate oapi-codegen -config oapi.yaml ../../../../api/openapi.yaml
@@ -37,8 +36,8 @@ type Server struct {
 	Notifier *notifier.Notifier
 	Now      func() time.Time
 	Origins  Origins
-	Metrics  *Metrics
-	// StallTimeout is how long a stream's reader may take over one write.
+	SSE      *sse.Server
+	// StallTimeout is how long a reader may take over a page.
 	StallTimeout time.Duration
 	// Running ends when the service stops, and every stream with it.
 	Running context.Context
@@ -65,21 +64,4 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 			required.ServeHTTP(w, r)
 		}
 	})
-}
-
-// Metrics count what the streams do.
-type Metrics struct {
-	sent    prometheus.Counter
-	dropped prometheus.Counter
-}
-
-// NewMetrics registers the streams' metrics.
-func NewMetrics(registerer prometheus.Registerer, streams *access.Streams) *Metrics {
-	factory := promauto.With(registerer)
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_events_streams", Help: "Open SSE streams."},
-		func() float64 { return float64(streams.Count()) })
-	return &Metrics{
-		sent:    factory.NewCounter(prometheus.CounterOpts{Name: "indenture_events_streamed_messages_total", Help: "Messages written to SSE streams."}),
-		dropped: factory.NewCounter(prometheus.CounterOpts{Name: "indenture_events_dropped_streams_total", Help: "SSE streams closed because their reader stalled."}),
-	}
 }

@@ -1,0 +1,101 @@
+package sse
+
+import (
+	"slices"
+	"sync"
+	"time"
+	"unique"
+
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/services/events/internal/feed"
+	"github.com/indenture/indenture/services/events/internal/message"
+)
+
+// pressBytes is how much text a press keeps for the streams to come, before it starts afresh.
+const pressBytes = 256 << 10
+
+// press makes the frames of one view, once for all streams with the same filter and cursor. What it
+// returns is good until it is next asked for a batch.
+type press struct {
+	view    *feed.View
+	batch   feed.Batch
+	printed map[place]*printedBatch
+	texts   []byte
+}
+
+type place struct {
+	filter unique.Handle[string]
+	at     message.Cursor
+}
+
+// text is some frames as they go to a socket, under HTTP/1.0 and HTTP/1.1.
+type text struct{ plain, chunk []byte }
+
+type printedBatch struct {
+	text     text
+	messages int
+	// at follows the batch, and told its last message.
+	at, told message.Cursor
+	caughtUp bool
+}
+
+var pressPool = sync.Pool{New: func() any { return &press{printed: map[place]*printedBatch{}} }}
+
+func borrowPress(view *feed.View) *press {
+	p := pressPool.Get().(*press)
+	p.view = view
+	return p
+}
+
+func (p *press) release() {
+	p.forget()
+	p.view = nil
+	pressPool.Put(p)
+}
+
+func (p *press) forget() {
+	clear(p.printed)
+	p.texts = p.texts[:0]
+}
+
+// after returns a stream's next batch, or nil if that is for the stream itself to read.
+func (p *press) after(s *stream) *printedBatch {
+	if len(p.texts) > pressBytes {
+		p.forget()
+	}
+	key := place{s.filterKey, s.at}
+	printed, found := p.printed[key]
+	if !found {
+		printed = p.print(s.at, s.filter)
+		p.printed[key] = printed
+	}
+	return printed
+}
+
+func (p *press) print(from message.Cursor, filter *message.Filter) *printedBatch {
+	if !p.view.ReadRecent(from, filter, batchLimit, &p.batch) || slices.ContainsFunc(p.batch.Items, isLarge) {
+		return nil
+	}
+	printed, start := &printedBatch{messages: len(p.batch.Items), at: p.batch.Next, caughtUp: p.batch.Wait != nil}, len(p.texts)
+	for i := range p.batch.Items {
+		item := &p.batch.Items[i]
+		p.texts, printed.told = append(append(appendFields(p.texts, item), item.Data...), frameEnd...), item.Cursor
+	}
+	printed.text = p.textFrom(start)
+	return printed
+}
+
+func (p *press) filler(at, told message.Cursor, silence time.Duration) text {
+	start := len(p.texts)
+	p.texts = appendFiller(p.texts, at, told, silence)
+	return p.textFrom(start)
+}
+
+func (p *press) textFrom(start int) text {
+	plain := p.texts[start:]
+	if len(plain) == 0 {
+		return text{}
+	}
+	p.texts = httpx.AppendChunk(p.texts, plain)
+	return text{plain: plain, chunk: p.texts[start+len(plain):]}
+}

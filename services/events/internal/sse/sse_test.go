@@ -1,0 +1,179 @@
+package sse
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/services/events/internal/chaintest"
+	"github.com/indenture/indenture/services/events/internal/message"
+)
+
+var everything message.Criteria
+
+func TestEveryReaderGetsItsMessagesAtAnyPace(t *testing.T) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			// A relay that waited for a paused reader would hold up the others for this hour.
+			w, random := newWorld(t, time.Hour), rand.New(rand.NewPCG(seed, 0))
+			filters := []message.Criteria{
+				everything, {Accounts: []string{"alice"}}, {Accounts: []string{"carol"}}, {Types: []string{"ApplyTrx"}}, {Irreversible: true},
+			}
+			var readers []*reader
+			for _, protocol := range protocols {
+				for _, criteria := range filters {
+					readers = append(readers, w.open(protocol, first, criteria), w.open(protocol, first, criteria))
+				}
+			}
+			var head int64
+			for range 40 {
+				switch random.IntN(20) {
+				case 0:
+					head = w.add(sized(2 * writeBytes))
+				case 1:
+					head = w.add(slices.Repeat([]ledger.Receipt{chaintest.Transfer("alice", "bob")}, 300)...)
+				default:
+					head = w.add(sized(random.IntN(writeBytes/2)), chaintest.Transfer([]string{"alice", "carol"}[random.IntN(2)], "dave"))
+				}
+				if random.IntN(3) == 0 {
+					w.finalize(head)
+				}
+				for i, r := range readers {
+					if i%2 == 0 || random.IntN(30) == 0 {
+						r.catchUp()
+					}
+				}
+				if random.IntN(4) == 0 {
+					from := message.Before(chaintest.LedgerID, max(1, head-2)+random.Int64N(4))
+					readers = append(readers, w.open(protocols[random.IntN(len(protocols))], from, filters[random.IntN(len(filters))]))
+				}
+			}
+			w.finalize(head)
+			for _, r := range readers {
+				r.catchUp()
+			}
+		})
+	}
+}
+
+func TestRelaysServeThoseWhoHaveCaughtUpAndEndWithThem(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	readers := make([]*reader, relaySize+2)
+	for i := range readers {
+		readers[i] = w.open(protocols[i%2], message.Before(chaintest.LedgerID, 2), message.Criteria{Types: []string{"ApplyTrx"}})
+	}
+	w.awaitParked(len(readers))
+	for _, r := range readers {
+		r.ownWrites.Store(0)
+	}
+	const blocks = 3
+	for range blocks {
+		w.add(chaintest.Transfer("alice", "bob"))
+	}
+	for _, r := range readers {
+		if r.catchUp(); r.ownWrites.Load() != 0 {
+			t.Fatalf("a stream over %s wrote for itself", r.protocol)
+		}
+	}
+	w.awaitParked(len(readers))
+	if sent := w.counted("streamed_messages"); sent != blocks*len(readers) || len(w.server.relays) != 2 {
+		t.Errorf("%v messages were counted, from %d relays", sent, len(w.server.relays))
+	}
+	for _, r := range readers {
+		r.end()
+		<-r.ended
+	}
+	if len(w.server.relays) != 0 {
+		t.Errorf("%d relays are left", len(w.server.relays))
+	}
+}
+
+func TestAReaderWhoStallsWithinAChunkIsCutOffVisibly(t *testing.T) {
+	w := newWorld(t, time.Second)
+	stalled := w.open("HTTP/1.1", first, everything)
+	w.awaitParked(1)
+	written := stalled.ownWrites.Load()
+	for blocks := 0; !stalled.hasEnded(); blocks++ {
+		if blocks == 100 {
+			t.Fatal("the reader is not dropped")
+		}
+		w.add(sized(writeBytes / 2))
+		stacktest.Eventually(t, "the block is written, or the reader dropped", func() bool {
+			return stalled.hasEnded() || w.counted("streamed_messages") == 3*(blocks+2) && w.parked() == 1
+		})
+	}
+	if dropped := w.counted("dropped_streams"); dropped != 1 || stalled.ownWrites.Load() != written {
+		t.Errorf("%v readers were dropped, after %d writes of their own", dropped, stalled.ownWrites.Load()-written)
+	}
+
+	text, err := io.ReadAll(stalled.body)
+	var whole []byte
+	for _, item := range stalled.history(first) {
+		whole = append(append(appendFields(whole, &item), item.Data...), frameEnd...)
+	}
+	got := strings.ReplaceAll(string(text), ": heartbeat\n\n", "")
+	if !errors.Is(err, io.ErrUnexpectedEOF) || !strings.HasPrefix(string(whole), got) {
+		t.Errorf("the stream ended with %v, after %q", err, text[len(text)-20:])
+	}
+}
+
+func TestAnEndedStreamGetsNoLaterBlock(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	for _, protocol := range protocols {
+		r := w.open(protocol, first, everything)
+		r.catchUp()
+		w.awaitParked(1)
+		r.revoked.Store(true)
+		w.add(sized(1))
+		w.awaitParked(0)
+		r.end()
+		if rest, err := io.ReadAll(r.body); err != nil || strings.Contains(string(rest), "data:") {
+			t.Errorf("%s: then came %q, %v", protocol, rest, err)
+		}
+	}
+}
+
+func TestAQuietStreamGetsItsCursorAndHeartbeats(t *testing.T) {
+	// The time-out is shorter than the silences, and must not end them.
+	w := newWorld(t, time.Second)
+	var readers []*reader
+	for _, protocol := range protocols {
+		readers = append(readers, w.open(protocol, message.Before(chaintest.LedgerID, 2), message.Criteria{Contracts: []string{"other"}}))
+	}
+	w.awaitParked(len(readers))
+	w.add(sized(1))
+	const beat = ": heartbeat\n"
+	for _, r := range readers {
+		frame := r.frame()
+		for frame == beat {
+			frame = r.frame()
+		}
+		if next := r.frame(); frame != "id: v1-5d41402a-3-0-1\n" || next != beat {
+			t.Errorf("%s: got %q and %q", r.protocol, frame, next)
+		}
+	}
+}
+
+func TestAParkedStreamGetsWhatOnlyTheStoreHolds(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	stacktest.Eventually(t, "the block is stored", func() bool {
+		w.server.feed.Sync()
+		return must(w.store.Extent(t.Context())).Head == 1
+	})
+	w.stopFeed()
+	w.startFeed(time.Minute)
+	r := w.open("HTTP/1.1", first, message.Criteria{Irreversible: true})
+	w.awaitParked(1)
+	w.finalize(1)
+	r.catchUp()
+	if want := message.Before(chaintest.LedgerID, 2); r.selection.From != want {
+		t.Errorf("the stream came to %s", r.selection.From)
+	}
+}
