@@ -44,24 +44,22 @@ func newAudience(b *testing.B) *audience {
 	return a
 }
 
-func (a *audience) join(stack *stacktest.Stack, count int) {
-	for range count {
-		conn, err := net.Dial("tcp", strings.TrimPrefix(stack.Events.URL, "http://"))
-		check(a, err)
-		fmt.Fprintf(conn, "GET /v1/events HTTP/1.1\r\nHost: events\r\nAuthorization: Bearer %s\r\n\r\n", stack.Admin.Key)
-		if status, err := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(status, "200") {
-			a.Fatalf("got %q, %v", status, err)
-		}
-		// Only a copy stays open. Go's own poller watches conn, and would wake a thread for each delivery.
-		check(a, must(conn.(*net.TCPConn).SyscallConn()).Control(func(original uintptr) {
-			fd, seats := must(syscall.Dup(int(original))), a.sections[a.size%len(a.sections)]
-			a.Cleanup(func() { _ = syscall.Close(fd) })
-			check(a, syscall.EpollCtl(seats.poll, syscall.EPOLL_CTL_ADD, fd, &syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(fd)}))
-			seats.streams[int32(fd)] = new(listener)
-		}))
-		check(a, conn.Close())
-		a.size++
+func (a *audience) join(url, query, key string) {
+	conn, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+	check(a, err)
+	fmt.Fprintf(conn, "GET /v1/events?%s HTTP/1.1\r\nHost: events\r\nAuthorization: Bearer %s\r\n\r\n", query, key)
+	if status, err := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(status, "200") {
+		a.Fatalf("got %q, %v", status, err)
 	}
+	// Only a copy stays open. Go's own poller watches conn, and would wake a thread for each delivery.
+	check(a, must(conn.(*net.TCPConn).SyscallConn()).Control(func(original uintptr) {
+		fd, seats := must(syscall.Dup(int(original))), a.sections[a.size%len(a.sections)]
+		a.Cleanup(func() { _ = syscall.Close(fd) })
+		check(a, syscall.EpollCtl(seats.poll, syscall.EPOLL_CTL_ADD, fd, &syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(fd)}))
+		seats.streams[int32(fd)] = new(listener)
+	}))
+	check(a, conn.Close())
+	a.size++
 }
 
 // listen makes calls at a steady rate, and returns for every block and stream, in ascending order, the

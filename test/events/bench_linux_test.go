@@ -26,21 +26,31 @@ import (
 //	go test ./test/events -run '^$' -bench . -benchtime 1x
 
 const (
+	subscribers  = 5000
 	callsPerSec  = 20
 	liveCalls    = 10 * callsPerSec
 	replayedRuns = 100
 	runSize      = 500
 )
 
-// BenchmarkSubscribers runs the same calls with one unfiltered subscriber and with thousands.
+// BenchmarkSubscribers runs the same calls with one subscriber and with thousands. Each gets every message.
 func BenchmarkSubscribers(b *testing.B) {
-	for _, count := range []int{2500, 5000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) { fanOut(b, count) })
-	}
+	unfiltered := func(int) string { return "" }
+	b.Run("unfiltered", func(b *testing.B) {
+		stack := stacktest.Services(b)
+		fanOut(b, stack, stack.Events, unfiltered)
+	})
+	b.Run("filters", func(b *testing.B) {
+		stack := stacktest.Services(b)
+		fanOut(b, stack, stack.Events, func(i int) string { return fmt.Sprint("account=bob,reader-", i) })
+	})
+	b.Run("gateway", func(b *testing.B) {
+		stack := stacktest.Services(b)
+		fanOut(b, stack, stack.Gateway, unfiltered)
+	})
 }
 
-func fanOut(b *testing.B, subscribers int) {
-	stack := stacktest.Services(b)
+func fanOut(b *testing.B, stack *stacktest.Stack, server *stacktest.Process, query func(subscriber int) string) {
 	stack.Admin.CreateAccount("bob")
 	stack.Admin.CreateToken("EUR", "1000", "admin")
 	db := connect(b, stack.Postgres.URL())
@@ -54,17 +64,19 @@ func fanOut(b *testing.B, subscribers int) {
 	resident := func() float64 { return metric(b, stack.Events, "process_resident_memory_bytes") }
 
 	audience := newAudience(b)
-	audience.join(stack, 1)
+	audience.join(server.URL, query(0), stack.Admin.Key)
 	before := queries()
 	audience.listen(stack.Admin)
 	alone, residentAlone := queries()-before, resident()
 
-	audience.join(stack, subscribers-1)
+	for i := 1; i < subscribers; i++ {
+		audience.join(server.URL, query(i), stack.Admin.Key)
+	}
 	before, spent := queries(), metric(b, stack.Events, "process_cpu_seconds_total")
 	delays := audience.listen(stack.Admin)
 	b.ReportMetric((metric(b, stack.Events, "process_cpu_seconds_total")-spent)*1e6/float64(len(delays)), "cpu-µs/delivery")
 	b.ReportMetric((queries()-before)/alone, "queries-vs-one-subscriber")
-	b.ReportMetric((resident()-residentAlone)/1024/float64(subscribers-1), "KiB/subscriber")
+	b.ReportMetric((resident()-residentAlone)/1024/(subscribers-1), "KiB/subscriber")
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(0, "ns/op")

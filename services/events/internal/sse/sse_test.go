@@ -1,6 +1,7 @@
 package sse
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -175,5 +176,17 @@ func TestAParkedStreamGetsWhatOnlyTheStoreHolds(t *testing.T) {
 	r.catchUp()
 	if want := message.Before(chaintest.LedgerID, 2); r.selection.From != want {
 		t.Errorf("the stream came to %s", r.selection.From)
+	}
+}
+
+func TestAStreamDoesNotParkAfterThePassThatItMissed(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	read := w.server.feed.View()
+	w.add(sized(1))
+	ctx, cancel := context.WithTimeout(t.Context(), stacktest.Patience)
+	defer cancel()
+	(&relay{server: w.server}).park(&stream{ctx: ctx}, read.Changed)
+	if ctx.Err() != nil {
+		t.Error("it waited for another pass")
 	}
 }
