@@ -2,9 +2,9 @@ package httpx
 
 import (
 	"context"
-	"fmt"
 	"net"
 	"net/http"
+	"strconv"
 	"syscall"
 )
 
@@ -48,7 +48,10 @@ func SocketOf(r *http.Request) *Socket {
 }
 
 // AppendChunk adds text, which must not be empty, as one chunk of an HTTP/1.1 body.
-func AppendChunk(b, text []byte) []byte { return fmt.Appendf(b, "%x\r\n%s\r\n", len(text), text) }
+func AppendChunk(b, text []byte) []byte {
+	b = append(strconv.AppendInt(b, int64(len(text)), 16), "\r\n"...)
+	return append(append(b, text...), "\r\n"...)
+}
 
 // Offer writes what the socket takes at once, and keeps a copy of the rest. Unless it reports that all
 // was taken, Finish must come before anything else is written.

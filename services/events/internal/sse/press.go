@@ -11,15 +11,18 @@ import (
 	"github.com/indenture/indenture/services/events/internal/message"
 )
 
-// pressBytes is how much text a press keeps for the streams to come, before it starts afresh.
-const pressBytes = 256 << 10
+// pressBytes is how much text a press keeps for the streams to come, before it starts afresh. It must
+// exceed the largest batch in both forms.
+const pressBytes = 8 * writeBytes
 
 // press makes the frames of one view, once for all streams with the same filter and cursor. What it
 // returns is good until it is next asked for a batch.
 type press struct {
-	view    *feed.View
-	batch   feed.Batch
-	printed map[place]*printedBatch
+	view  *feed.View
+	batch feed.Batch
+	// index points into printed. A map would allocate each value of that size.
+	index   map[place]int
+	printed []printedBatch
 	texts   []byte
 }
 
@@ -32,6 +35,8 @@ type place struct {
 type text struct{ plain, chunk []byte }
 
 type printedBatch struct {
+	// ready is false if the batch is for the stream itself to read.
+	ready    bool
 	text     text
 	messages int
 	// at follows the batch, and told its last message.
@@ -39,7 +44,7 @@ type printedBatch struct {
 	caughtUp bool
 }
 
-var pressPool = sync.Pool{New: func() any { return &press{printed: map[place]*printedBatch{}} }}
+var pressPool = sync.Pool{New: func() any { return &press{index: map[place]int{}} }}
 
 func borrowPress(view *feed.View) *press {
 	p := pressPool.Get().(*press)
@@ -54,29 +59,30 @@ func (p *press) release() {
 }
 
 func (p *press) forget() {
+	clear(p.index)
 	clear(p.printed)
-	p.texts = p.texts[:0]
+	p.printed, p.texts = p.printed[:0], p.texts[:0]
 }
 
-// after returns a stream's next batch, or nil if that is for the stream itself to read.
-func (p *press) after(s *stream) *printedBatch {
+// after returns a stream's next batch.
+func (p *press) after(s *stream) printedBatch {
 	if len(p.texts) > pressBytes {
 		p.forget()
 	}
 	key := place{s.filterKey, s.at}
-	printed, found := p.printed[key]
+	i, found := p.index[key]
 	if !found {
-		printed = p.print(s.at, s.filter)
-		p.printed[key] = printed
+		i, p.printed = len(p.printed), append(p.printed, p.print(s.at, s.filter))
+		p.index[key] = i
 	}
-	return printed
+	return p.printed[i]
 }
 
-func (p *press) print(from message.Cursor, filter *message.Filter) *printedBatch {
+func (p *press) print(from message.Cursor, filter *message.Filter) printedBatch {
 	if !p.view.ReadRecent(from, filter, batchLimit, &p.batch) || slices.ContainsFunc(p.batch.Items, isLarge) {
-		return nil
+		return printedBatch{}
 	}
-	printed, start := &printedBatch{messages: len(p.batch.Items), at: p.batch.Next, caughtUp: p.batch.Wait != nil}, len(p.texts)
+	printed, start := printedBatch{ready: true, messages: len(p.batch.Items), at: p.batch.Next, caughtUp: p.batch.Wait != nil}, len(p.texts)
 	for i := range p.batch.Items {
 		item := &p.batch.Items[i]
 		p.texts, printed.told = append(append(appendFields(p.texts, item), item.Data...), frameEnd...), item.Cursor

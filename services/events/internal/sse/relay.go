@@ -90,7 +90,7 @@ func (r *relay) pass() {
 // serve gives a parked stream what is due to it, unless that could mean waiting.
 func serve(s *stream, shared *press, now time.Time) (messages int, stays bool) {
 	next := shared.after(s)
-	if next == nil {
+	if !next.ready {
 		return 0, false
 	}
 	text, told := next.text, next.told
