@@ -2,15 +2,25 @@ package message
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/indenture/indenture/internal/ledger"
 )
 
-// blockOverheadBytes is about what a block takes in memory beside its receipts.
-const blockOverheadBytes = 256
+const (
+	// blockOverheadBytes is about what a block takes in memory beside its receipts.
+	blockOverheadBytes = 256
+	// listedBytes is about what a transaction adds to AcceptBlock.
+	listedBytes = 140
+	// renderPart is how many transactions are worth a goroutine.
+	renderPart = 64
+)
 
 // Block is what the feed keeps of a block. Its messages are built when somebody first reads them,
 // so a feed that nobody reads costs little more than copying.
@@ -49,27 +59,42 @@ func (b *Block) Messages() (ordered []Message, commit *Message, err error) {
 }
 
 func (b *Block) render() error {
-	b.transactions = make([]*transaction, len(b.Receipts))
-	b.messages = make([]Message, 0, 2*len(b.Receipts)+2)
-	place, scratch := renderPlace(b), make([]byte, 0, 1024)
-	add := func(kind Type, t *transaction, data []byte) {
-		message := Message{Type: kind, block: b.Num, index: len(b.messages), transaction: t}
-		if b.Types&kind != 0 && (t == nil || len(t.Actions) > 0) {
-			// Each has memory of its own, so that a slow reader pins its messages and not their block.
-			message.Data = bytes.Clone(data)
-		}
-		b.messages, scratch = append(b.messages, message), data[:0]
+	count, place := len(b.Receipts), renderPlace(b)
+	b.transactions, b.messages = make([]*transaction, count), make([]Message, 2*count+2)
+	// Every reader of the block waits for this, and it is most of a replay, so a large block takes all cores.
+	var parts errgroup.Group
+	parts.SetLimit(runtime.GOMAXPROCS(0))
+	for from := renderPart; from < count; from += renderPart {
+		parts.Go(func() error { return b.renderTransactions(from, place) })
 	}
-	for i, receipt := range b.Receipts {
-		t, err := decodeTransaction(receipt)
+	if err := errors.Join(b.renderTransactions(0, place), parts.Wait()); err != nil {
+		return err
+	}
+	b.set(2*count, AcceptBlock, nil, appendAcceptBlock(make([]byte, 0, (count+4)*listedBytes), b, b.transactions, place))
+	b.set(2*count+1, CommitBlock, nil, appendCommitBlock(nil, b, place))
+	return nil
+}
+
+func (b *Block) renderTransactions(from int, place []byte) error {
+	scratch := make([]byte, 0, 1024)
+	for i := from; i < min(from+renderPart, len(b.Receipts)); i++ {
+		t, err := decodeTransaction(b.Receipts[i])
 		if err != nil {
 			return err
 		}
 		b.transactions[i] = t
-		add(AcceptTrx, t, appendAcceptTrx(scratch, t, place))
-		add(ApplyTrx, t, appendApplyTrx(scratch, t, place))
+		// Each has memory of its own, so that a slow reader pins its messages and not their block.
+		scratch = appendAcceptTrx(scratch[:0], t, place)
+		b.set(2*i, AcceptTrx, t, bytes.Clone(scratch))
+		scratch = appendApplyTrx(scratch[:0], t, place)
+		b.set(2*i+1, ApplyTrx, t, bytes.Clone(scratch))
 	}
-	add(AcceptBlock, nil, appendAcceptBlock(scratch, b, b.transactions, place))
-	add(CommitBlock, nil, appendCommitBlock(scratch, b, place))
 	return nil
+}
+
+func (b *Block) set(index int, kind Type, t *transaction, data []byte) {
+	if b.Types&kind == 0 || t != nil && len(t.Actions) == 0 {
+		data = nil
+	}
+	b.messages[index] = Message{Type: kind, Data: data, block: b.Num, index: index, transaction: t}
 }

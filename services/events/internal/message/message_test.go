@@ -85,6 +85,27 @@ func TestMessagesHaveThePromisedBytes(t *testing.T) {
 	}
 }
 
+func TestABlockThatIsBuiltInPartsIsWholeAndInOrder(t *testing.T) {
+	for _, count := range []int{0, 63, 64, 65, 128, 1000} {
+		from := chaintest.Block(nil, slices.Repeat([]ledger.Receipt{purchase()}, count)...)
+		block, messages := render(t, nil, nil, from)
+		if len(messages) != 2*count+2 {
+			t.Fatalf("%d transactions gave %d messages", count, len(messages))
+		}
+		for i, m := range messages[:2*count] {
+			receipt, _ := ledger.DecodeReceipt(from.Entries[i/2].Receipt)
+			want := fmt.Sprintf(`{"msg_type":"%s","id":"%s"`, []string{"AcceptTrx", "ApplyTrx"}[i%2], receipt.ID)
+			if !strings.HasPrefix(string(m.Data), want) || m.ID() != fmt.Sprint("1-", i) {
+				t.Fatalf("message %d of %d is %s: %s", i, 2*count, m.ID(), m.Data)
+			}
+		}
+		damaged := message.Block{Types: block.Types, Receipts: append(block.Receipts, []byte("{"))}
+		if _, _, err := damaged.Messages(); err == nil {
+			t.Errorf("a damaged receipt after %d others went unnoticed", count)
+		}
+	}
+}
+
 func passing(t *testing.T, criteria message.Criteria, block *message.Block, messages []message.Message) string {
 	t.Helper()
 	filter, err := criteria.Compile()
