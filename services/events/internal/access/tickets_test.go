@@ -66,3 +66,30 @@ func TestATicketLivesWhileItIsUsedButNotForEver(t *testing.T) {
 		t.Errorf("the old ticket: %v, and its stream: %v", err, context.Cause(stream))
 	}
 }
+
+func TestAnAccountGetsTicketsUpToItsLimit(t *testing.T) {
+	ctx, now := t.Context(), time.Now()
+	pool, err := postgres.Open(ctx, pgtest.URL(t), "events")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pool.Close()
+	const fill = `INSERT INTO tickets SELECT int4send(i), 'alice', 'k1', $1, $1 FROM generate_series(2, $2) AS i`
+	if _, err := pool.Exec(ctx, fill, now.Add(TicketIdleLife), MaxTicketsPerAccount); err != nil {
+		t.Fatal(err)
+	}
+	tickets := NewTickets(pool, func() time.Time { return now })
+	issue := func(account string) error {
+		return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
+			_, _, err := tickets.Issue(ctx, tx, auth.Identity{Account: account, KeyID: "k1"})
+			return err
+		})
+	}
+	if last, past, other := issue("alice"), issue("alice"), issue("bob"); last != nil || problem.StatusOf(past) != http.StatusTooManyRequests || other != nil {
+		t.Errorf("the last ticket: %v; one more: %v; another account's: %v", last, past, other)
+	}
+	now = now.Add(TicketIdleLife)
+	if err := errors.Join(tickets.Renew(ctx, NewStreams(nil, 1, nil)), issue("alice")); err != nil {
+		t.Errorf("once they have expired: %v", err)
+	}
+}
