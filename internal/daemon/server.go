@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/socket"
 )
 
 // Limits of a connection. There is no limit on a whole answer, since streams have no end.
@@ -45,7 +45,7 @@ func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error
 		IdleTimeout:       IdleTimeout,
 		MaxHeaderBytes:    MaxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
-		ConnContext:       httpx.WithConn,
+		ConnContext:       socket.WithConn,
 		ConnState: func(conn net.Conn, state http.ConnState) {
 			if state == http.StateNew {
 				s.unused.Store(conn, nil)

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/daemon"
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/socket"
 )
 
 // Without its socket a stream still works, at twice the cost, so no other test would notice.
@@ -16,7 +16,7 @@ func TestAHandlerCanReachItsSocket(t *testing.T) {
 		t.Fatal(err)
 	}
 	handler := http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if httpx.SocketOf(r) == nil {
+		if socket.Of(r) == nil {
 			t.Error("there is no socket")
 		}
 	})

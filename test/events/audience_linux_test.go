@@ -71,12 +71,17 @@ func (a *audience) listen(caller *stacktest.Client) []time.Duration {
 	for i, seats := range a.sections {
 		reading.Go(func() { delays[i] = seats.read(a) })
 	}
-	tick := time.Tick(time.Second / callsPerSec)
-	for range liveCalls {
-		<-tick
+	began := time.Now()
+	for i := range time.Duration(liveCalls) {
+		// A late call does not put off the next, so a slow service gets no lighter load.
+		time.Sleep(time.Until(began.Add((i + 1) * time.Second / callsPerSec)))
 		if _, err := client.Call(a.Context(), "token", "transfer", transferArgs("bob")); err != nil {
 			a.Error(err)
 		}
+	}
+	rate := liveCalls / time.Since(began).Seconds()
+	if a.ReportMetric(rate, "calls/s"); rate < 0.98*callsPerSec {
+		a.Errorf("only %.1f calls a second were made", rate)
 	}
 	reading.Wait()
 	made := int(head(caller) - first)

@@ -82,6 +82,29 @@ func fanOut(b *testing.B, stack *stacktest.Stack, server *stacktest.Process, que
 	b.ReportMetric(0, "ns/op")
 }
 
+// BenchmarkStalled compares the service's memory at two distances of readers who take nothing.
+func BenchmarkStalled(b *testing.B) {
+	const readers, valueBytes = 100, 20 << 10
+	stack := stacktest.Services(b, stacktest.WithEnv("INDENTURE_STREAM_STALL_TIMEOUT=1h"))
+	audience, written := newAudience(b), 0
+	for range readers {
+		audience.join(stack.Events.URL, "", stack.Admin.Key)
+	}
+	residentAfter := func(total int) float64 {
+		for ; written < total; written += valueBytes {
+			stack.Admin.Call(ledger.LocksContract, "set", map[string]string{"key": fmt.Sprint("key-", written), "value": strings.Repeat("x", valueBytes)}).Want(http.StatusOK)
+		}
+		return metric(b, stack.Events, "process_resident_memory_bytes")
+	}
+	near, far := residentAfter(20<<20), residentAfter(200<<20)
+	if open := metric(b, stack.Events, "indenture_events_streams"); open < readers {
+		b.Fatalf("%v streams are left", open)
+	}
+	b.ReportMetric(far/near, "memory-at-10x-behind")
+	b.ReportMetric(far/(1<<20), "MiB")
+	b.ReportMetric(0, "ns/op")
+}
+
 // BenchmarkReplay writes signed transfers as fast as the ledger takes them, and then reads their
 // messages from the store of a service that has just started.
 func BenchmarkReplay(b *testing.B) {

@@ -5,6 +5,7 @@ package events_test
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -16,6 +17,14 @@ import (
 )
 
 func init() { killRounds = 5 }
+
+func TestTheConsumerLibraryBuildsForWindows(t *testing.T) {
+	build := exec.CommandContext(t.Context(), "go", "build", "../../consumer")
+	build.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
 
 func TestEventsAreTheirEmittersAndFitItsABI(t *testing.T) {
 	stack := stacktest.Dev(t)

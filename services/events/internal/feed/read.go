@@ -27,6 +27,8 @@ type Batch struct {
 	Next message.Cursor
 	// Wait is nil if there is more to read at once, and otherwise is closed when there may be.
 	Wait <-chan struct{}
+	// Work adds up message.Filter.Work over the messages that were looked at.
+	Work int
 }
 
 // Read fills batch with the messages after from that pass filter. It never waits for new ones.
@@ -167,6 +169,7 @@ func (r *reader) readBlock(ctx context.Context) error {
 
 func (r *reader) offer(block *message.Block, m *message.Message) {
 	r.toExamine--
+	r.batch.Work += r.filter.Work(block, m)
 	if r.filter.Passes(block, m) {
 		r.batch.Items = append(r.batch.Items, message.Item{Message: *m, Cursor: r.batch.Next})
 		r.room.Messages--

@@ -30,10 +30,26 @@ type Criteria struct {
 // Filter is checked Criteria, with each list's commas taken apart.
 type Filter struct {
 	Criteria
-	types Type
+	types                                Type
+	contracts, actions, events, accounts names
 	// selective is set when some transactions do not pass.
 	selective bool
 }
+
+// names is a list as a set, so that a long list costs a message no more than a short one.
+type names map[string]bool
+
+func setOf(list []string) (set names) {
+	for _, name := range list {
+		if set == nil {
+			set = make(names, len(list))
+		}
+		set[name] = true
+	}
+	return set
+}
+
+func (n names) allow(name string) bool { return n == nil || n[name] }
 
 // ParseArgs reads conditions written as name:value or name=value.
 func ParseArgs(conditions []string) (map[string]string, error) {
@@ -70,6 +86,7 @@ func (c Criteria) Compile() (*Filter, error) {
 	if err := f.check(); err != nil {
 		return nil, problem.Invalid("filter: %v", err)
 	}
+	f.contracts, f.actions, f.events, f.accounts = setOf(f.Contracts), setOf(f.Actions), setOf(f.Events), setOf(f.Accounts)
 	return f, nil
 }
 
@@ -123,6 +140,21 @@ func (f *Filter) Passes(block *Block, m *Message) bool {
 	}
 }
 
+// Selective reports whether the filter looks into transactions.
+func (f *Filter) Selective() bool { return f.selective }
+
+// Work is how many bytes of receipts Passes may have to look through for a message.
+func (f *Filter) Work(block *Block, m *Message) int {
+	switch {
+	case !f.selective || !f.Wants(m.Type):
+		return 0
+	case m.transaction != nil:
+		return len(block.Receipts[m.index/2])
+	default:
+		return block.Size()
+	}
+}
+
 func (f *Filter) matches(t *transaction) bool {
 	if len(f.Args) > 0 || len(f.Accounts) > 0 {
 		t.readArgs()
@@ -136,20 +168,20 @@ func (f *Filter) matches(t *transaction) bool {
 }
 
 func (f *Filter) matchesAction(a *action) bool {
-	if !allows(f.Actions, a.Action) {
+	if !f.actions.allow(a.Action) {
 		return false
 	}
 	if len(f.Events) == 0 && len(f.Args) == 0 {
-		return allows(f.Contracts, a.Receiver) || allows(f.Contracts, a.Code)
+		return f.contracts.allow(a.Receiver) || f.contracts.allow(a.Code)
 	}
 	// A notified contract's event must not pass for one of the contract that notified it.
-	return allows(f.Contracts, a.Receiver) && f.matchesEvent(a.Events)
+	return f.contracts.allow(a.Receiver) && f.matchesEvent(a.Events)
 }
 
 func (f *Filter) matchesEvent(events []event) bool {
 events:
 	for i := range events {
-		if !allows(f.Events, events[i].Event) {
+		if !f.events.allow(events[i].Event) {
 			continue
 		}
 		for name, want := range f.Args {
@@ -163,7 +195,7 @@ events:
 }
 
 func (f *Filter) involves(a *action) bool {
-	if slices.Contains(f.Accounts, a.Sender) || slices.Contains(f.Accounts, a.Receiver) || f.namedIn(a.fields) {
+	if f.accounts[a.Sender] || f.accounts[a.Receiver] || f.namedIn(a.fields) {
 		return true
 	}
 	for i := range a.Events {
@@ -176,11 +208,9 @@ func (f *Filter) involves(a *action) bool {
 
 func (f *Filter) namedIn(fields map[string]string) bool {
 	for _, value := range fields {
-		if slices.Contains(f.Accounts, value) {
+		if f.accounts[value] {
 			return true
 		}
 	}
 	return false
 }
-
-func allows(list []string, value string) bool { return len(list) == 0 || slices.Contains(list, value) }

@@ -6,7 +6,7 @@ import (
 	"time"
 	"unique"
 
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/socket"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 )
@@ -14,6 +14,10 @@ import (
 // pressBytes is how much text a press keeps for the streams to come, before it starts afresh. It must
 // exceed the largest batch in both forms.
 const pressBytes = 8 * writeBytes
+
+// maxWork is a few milliseconds of filtering. Past it in one pass, the streams with further filters
+// read for themselves, on all cores, and the relay's other streams do not wait for them.
+const maxWork = 8 << 20
 
 // press makes the frames of one view, once for all streams with the same filter and cursor. What it
 // returns is good until it is next asked for a batch.
@@ -24,6 +28,7 @@ type press struct {
 	index   map[place]int
 	printed []printedBatch
 	texts   []byte
+	work    int
 }
 
 type place struct {
@@ -48,7 +53,7 @@ var pressPool = sync.Pool{New: func() any { return &press{index: map[place]int{}
 
 func borrowPress(view *feed.View) *press {
 	p := pressPool.Get().(*press)
-	p.view = view
+	p.view, p.work = view, 0
 	return p
 }
 
@@ -79,7 +84,11 @@ func (p *press) after(s *stream) printedBatch {
 }
 
 func (p *press) print(from message.Cursor, filter *message.Filter) printedBatch {
-	if !p.view.ReadRecent(from, filter, batchLimit, &p.batch) || slices.ContainsFunc(p.batch.Items, isLarge) {
+	if p.work > maxWork && filter.Selective() {
+		return printedBatch{}
+	}
+	recent := p.view.ReadRecent(from, filter, batchLimit, &p.batch)
+	if p.work += p.batch.Work; !recent || slices.ContainsFunc(p.batch.Items, isLarge) {
 		return printedBatch{}
 	}
 	printed, start := printedBatch{ready: true, messages: len(p.batch.Items), at: p.batch.Next, caughtUp: p.batch.Wait != nil}, len(p.texts)
@@ -102,6 +111,6 @@ func (p *press) textFrom(start int) text {
 	if len(plain) == 0 {
 		return text{}
 	}
-	p.texts = httpx.AppendChunk(p.texts, plain)
+	p.texts = socket.AppendChunk(p.texts, plain)
 	return text{plain: plain, chunk: p.texts[start+len(plain):]}
 }

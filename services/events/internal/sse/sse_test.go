@@ -164,12 +164,7 @@ func TestAQuietStreamGetsItsCursorAndHeartbeats(t *testing.T) {
 
 func TestAParkedStreamGetsWhatOnlyTheStoreHolds(t *testing.T) {
 	w := newWorld(t, time.Minute)
-	stacktest.Eventually(t, "the block is stored", func() bool {
-		w.server.feed.Sync()
-		return must(w.store.Extent(t.Context())).Head == 1
-	})
-	w.stopFeed()
-	w.startFeed(time.Minute)
+	w.restartFeed()
 	r := w.open("HTTP/1.1", first, message.Criteria{Irreversible: true})
 	w.awaitParked(1)
 	w.finalize(1)
@@ -188,5 +183,54 @@ func TestAStreamDoesNotParkAfterThePassThatItMissed(t *testing.T) {
 	(&relay{server: w.server}).park(&stream{ctx: ctx}, read.Changed)
 	if ctx.Err() != nil {
 		t.Error("it waited for another pass")
+	}
+}
+
+func TestAStreamBeatsWhileTheStoreIsUnreadableAndThenGoesOn(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	w.restartFeed()
+	must(w.pool.Exec(t.Context(), "ALTER TABLE chunks RENAME TO hidden"))
+	r := w.open("HTTP/1.1", first, everything)
+	if frame := r.frame(); frame != ": heartbeat\n" {
+		t.Fatalf("got %q", frame)
+	}
+	must(w.pool.Exec(t.Context(), "ALTER TABLE hidden RENAME TO chunks"))
+	if r.catchUp(); r.selection.From.Block != 2 {
+		t.Errorf("the stream came to %s", r.selection.From)
+	}
+}
+
+func TestAStreamWaitsThroughARebuildButEndsRatherThanSkip(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	r := w.open("HTTP/1.1", first, everything)
+	r.catchUp()
+	w.rebuild(1)
+	w.add(sized(1))
+	if r.catchUp(); r.selection.From.Block != 3 {
+		t.Errorf("the stream came to %s", r.selection.From)
+	}
+	// Block 1 goes before its CommitBlock was sent.
+	w.rebuild(2)
+	if rest, err := io.ReadAll(r.body); err != nil || strings.Contains(string(rest), "id:") {
+		t.Errorf("then came %q, %v", rest, err)
+	}
+}
+
+func TestARelayLeavesCostlyFilteringToTheStreams(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	w.add(sized(1 << 20))
+	w.add(sized(1))
+	shared := borrowPress(w.server.feed.View())
+	defer shared.release()
+	ready := func(block int64, criteria message.Criteria) bool {
+		return shared.print(message.Before(chaintest.LedgerID, block), must(criteria.Compile())).ready
+	}
+	nobody, served := message.Criteria{Accounts: []string{"nobody"}}, 0
+	for served < relaySize && ready(2, nobody) {
+		served++
+	}
+	// Three messages make a filter look through the large receipt.
+	if want := maxWork/(3<<20) + 1; served != want || !ready(3, everything) {
+		t.Errorf("it served %d filters, not %d, or stopped serving streams without one", served, want)
 	}
 }

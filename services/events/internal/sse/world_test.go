@@ -16,14 +16,16 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/pgtest"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/socket"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/services/events/internal/chaintest"
 	"github.com/indenture/indenture/services/events/internal/feed"
@@ -50,6 +52,7 @@ func must[T any](value T, err error) T {
 type world struct {
 	*testing.T
 	chain    *chaintest.Chain
+	pool     *pgxpool.Pool
 	store    *store.Store
 	server   *Server
 	metrics  *prometheus.Registry
@@ -63,7 +66,7 @@ func newWorld(t *testing.T, stallTimeout time.Duration) *world {
 	t.Parallel()
 	pool := must(postgres.Open(t.Context(), pgtest.URL(t), "events"))
 	t.Cleanup(pool.Close)
-	w := &world{T: t, chain: chaintest.Serve(t, chaintest.LedgerID), store: store.New(pool), arriving: make(chan *reader, 1)}
+	w := &world{T: t, chain: chaintest.Serve(t, chaintest.LedgerID), pool: pool, store: store.New(pool), arriving: make(chan *reader, 1)}
 	w.startFeed(stallTimeout)
 	w.add(chaintest.Transfer("carol", "dave"))
 
@@ -73,7 +76,7 @@ func newWorld(t *testing.T, stallTimeout time.Duration) *world {
 			if tcp, plain := conn.(*net.TCPConn); plain {
 				_ = tcp.SetWriteBuffer(socketBytes)
 			}
-			return httpx.WithConn(ctx, conn)
+			return socket.WithConn(ctx, conn)
 		}
 		t.Cleanup(server.Close)
 	}
@@ -93,6 +96,25 @@ func (w *world) startFeed(stallTimeout time.Duration) {
 	running.Go(func() { opened.Run(ctx) })
 	w.server, w.stopFeed = NewServer(opened, stallTimeout, env.Metrics), func() { cancel(); running.Wait() }
 	w.Cleanup(w.stopFeed)
+}
+
+// restartFeed leaves the blocks so far in the store alone.
+func (w *world) restartFeed() {
+	stacktest.Eventually(w, "the blocks are stored", func() bool {
+		w.server.feed.Sync()
+		return must(w.store.Extent(w.Context())).Head == w.server.feed.View().Head
+	})
+	w.stopFeed()
+	w.startFeed(w.server.stallTimeout)
+}
+
+func (w *world) rebuild(from int64) {
+	before := w.server.feed.View().Generation
+	if err := pgx.BeginFunc(w.Context(), w.pool, func(tx pgx.Tx) error { return store.Empty(w.Context(), tx, from) }); err != nil {
+		w.Fatal(err)
+	}
+	w.server.feed.Sync()
+	must(w.server.feed.Await(w.Context(), func(v *feed.View) bool { return v.Generation > before }))
 }
 
 func (w *world) add(receipts ...ledger.Receipt) int64 {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/socket"
 )
 
 // writer writes to one reader, and gives up on one that stalls.
@@ -15,14 +15,14 @@ type writer struct {
 	w          http.ResponseWriter
 	controller *http.ResponseController
 	// socket is nil under TLS, where no write can be made without waiting.
-	socket            *httpx.Socket
+	socket            *socket.Socket
 	stallTimeout      time.Duration
 	dropped           prometheus.Counter
 	wroteAt, deadline time.Time
 }
 
 func newWriter(s *Server, w http.ResponseWriter, r *http.Request) writer {
-	return writer{w: w, controller: http.NewResponseController(w), socket: httpx.SocketOf(r), stallTimeout: s.stallTimeout, dropped: s.dropped}
+	return writer{w: w, controller: http.NewResponseController(w), socket: socket.Of(r), stallTimeout: s.stallTimeout, dropped: s.dropped}
 }
 
 func (w *writer) write(ctx context.Context, parts ...[]byte) (err error) {

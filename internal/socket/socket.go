@@ -1,4 +1,6 @@
-package httpx
+// Package socket writes to a streamed answer past net/http. It needs Unix, so it stands apart from
+// httpx, which the client libraries bring into applications on any system.
+package socket
 
 import (
 	"context"
@@ -10,7 +12,7 @@ import (
 
 type connKey struct{}
 
-// WithConn is the ConnContext of a server whose handlers may use SocketOf.
+// WithConn is the ConnContext of a server whose handlers may use Of.
 func WithConn(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, connKey{}, conn)
 }
@@ -29,8 +31,8 @@ type Socket struct {
 	unsent      []byte
 }
 
-// SocketOf returns nil unless the request came over plain TCP and HTTP/1.
-func SocketOf(r *http.Request) *Socket {
+// Of returns nil unless the request came over plain TCP and HTTP/1.
+func Of(r *http.Request) *Socket {
 	conn, plain := r.Context().Value(connKey{}).(*net.TCPConn)
 	if !plain || r.ProtoMajor != 1 {
 		return nil
