@@ -63,17 +63,18 @@ func fanOut(b *testing.B, stack *stacktest.Stack, server *stacktest.Process, que
 	}
 	resident := func() float64 { return metric(b, stack.Events, "process_resident_memory_bytes") }
 
-	audience := newAudience(b)
+	// A gateway that is busy with the streams would hold the calls below their rate.
+	audience, caller := newAudience(b), stack.Admin.At(stack.Executor.URL)
 	audience.join(server.URL, query(0), stack.Admin.Key)
 	before := queries()
-	audience.listen(stack.Admin)
+	audience.listen(caller)
 	alone, residentAlone := queries()-before, resident()
 
 	for i := 1; i < subscribers; i++ {
 		audience.join(server.URL, query(i), stack.Admin.Key)
 	}
 	before, spent := queries(), metric(b, stack.Events, "process_cpu_seconds_total")
-	delays := audience.listen(stack.Admin)
+	delays := audience.listen(caller)
 	b.ReportMetric((metric(b, stack.Events, "process_cpu_seconds_total")-spent)*1e6/float64(len(delays)), "cpu-µs/delivery")
 	b.ReportMetric((queries()-before)/alone, "queries-vs-one-subscriber")
 	b.ReportMetric((resident()-residentAlone)/1024/(subscribers-1), "KiB/subscriber")
