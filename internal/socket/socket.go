@@ -42,10 +42,7 @@ func Of(r *http.Request) *Socket {
 		return nil
 	}
 	s := &Socket{Chunked: r.ProtoAtLeast(1, 1), conn: conn, raw: raw}
-	s.writeUnsent = func(fd uintptr) {
-		written, _ := syscall.Write(int(fd), s.unsent) // Finish meets an error again
-		s.unsent = s.unsent[max(written, 0):]
-	}
+	s.writeUnsent = func(fd uintptr) { s.unsent = s.unsent[send(fd, s.unsent):] }
 	return s
 }
 
@@ -59,7 +56,7 @@ func AppendChunk(b, text []byte) []byte {
 // was taken, Finish must come before anything else is written.
 func (s *Socket) Offer(wire []byte) (taken bool) {
 	s.unsent = wire
-	_ = s.raw.Control(s.writeUnsent) // on a closed connection all stays unsent
+	_ = s.raw.Control(s.writeUnsent) // after any error all stays unsent, and Finish meets it again
 	s.unsent = append([]byte(nil), s.unsent...)
 	return !s.Unfinished()
 }

@@ -12,6 +12,9 @@ import (
 	"syscall"
 	"testing"
 	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/indenture/indenture/internal/stacktest"
 )
@@ -104,12 +107,13 @@ func (s *section) read(t testing.TB) []time.Duration {
 		for _, event := range ready[:max(count, 0)] {
 			stream := s.streams[event.Fd]
 			kept := copy(buffer, stream.unread)
-			read, err := syscall.Read(int(event.Fd), buffer[kept:])
-			if read <= 0 {
-				t.Errorf("a stream ended: %v", err)
+			// The socket is ready, so the runtime need not prepare for the call to block.
+			read, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(event.Fd), uintptr(unsafe.Pointer(&buffer[kept])), uintptr(len(buffer)-kept), 0, 0, 0)
+			if read == 0 || errno != 0 {
+				t.Errorf("a stream ended: %v", errno)
 				return delays
 			}
-			delays = stream.scan(buffer[:kept+read], delays)
+			delays = stream.scan(buffer[:kept+int(read)], delays)
 		}
 		time.Sleep(time.Millisecond) // the service then has no reader to wake with each write
 	}
