@@ -29,7 +29,7 @@ type Options struct {
 	FeedMaxSize   Size          `env:"INDENTURE_FEED_MAX_SIZE" placeholder:"10GiB" help:"Drop the oldest blocks to keep the feed under this size. Default: no limit."`
 	CORSOrigins   []string      `name:"cors-origins" env:"INDENTURE_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins whose pages may read the feed."`
 	MaxStreams    int           `env:"INDENTURE_MAX_STREAMS" default:"10000" help:"The most event streams that one replica holds."`
-	StallTimeout  time.Duration `name:"stream-stall-timeout" env:"INDENTURE_STREAM_STALL_TIMEOUT" default:"30s" help:"Drop an event stream whose reader takes nothing for this long."`
+	StallTimeout  time.Duration `name:"stream-stall-timeout" env:"INDENTURE_STREAM_STALL_TIMEOUT" default:"30s" help:"Drop an event stream whose reader holds up one write for this long."`
 
 	FeedFiles     map[string]string `env:"INDENTURE_FEED_FILES" mapsep:"," placeholder:"NAME=PATH" help:"Append the feed to these files or pipes as JSON lines. The path - is standard output."`
 	WebhookAllow  []string          `env:"INDENTURE_WEBHOOK_ALLOW" placeholder:"RANGE" help:"Private addresses that webhooks may reach, such as localhost or 10.0.0.0/8."`
