@@ -75,9 +75,9 @@ func (a *audience) listen(caller *stacktest.Client) []time.Duration {
 		reading.Go(func() { delays[i] = seats.read(a) })
 	}
 	began := time.Now()
-	for i := range time.Duration(liveCalls) {
+	for i := range liveCalls {
 		// A late call does not put off the next, so a slow service gets no lighter load.
-		time.Sleep(time.Until(began.Add((i + 1) * time.Second / callsPerSec)))
+		time.Sleep(time.Until(began.Add(time.Duration(i+1) * time.Second / callsPerSec)))
 		if _, err := client.Call(a.Context(), "token", "transfer", transferArgs("bob")); err != nil {
 			a.Error(err)
 		}
