@@ -83,18 +83,18 @@ func (b *Block) renderTransactions(from int, place []byte) error {
 			return err
 		}
 		b.transactions[i] = t
-		// Each has memory of its own, so that a slow reader pins its messages and not their block.
 		scratch = appendAcceptTrx(scratch[:0], t, place)
-		b.set(2*i, AcceptTrx, t, bytes.Clone(scratch))
+		b.set(2*i, AcceptTrx, t, scratch)
 		scratch = appendApplyTrx(scratch[:0], t, place)
-		b.set(2*i+1, ApplyTrx, t, bytes.Clone(scratch))
+		b.set(2*i+1, ApplyTrx, t, scratch)
 	}
 	return nil
 }
 
 func (b *Block) set(index int, kind Type, t *transaction, data []byte) {
-	if b.Types&kind == 0 || t != nil && len(t.Actions) == 0 {
-		data = nil
+	b.messages[index] = Message{Type: kind, block: b.Num, index: index, transaction: t}
+	if b.Types&kind != 0 && (t == nil || len(t.Actions) > 0) {
+		// Each has memory of its own, so that a slow reader pins its messages and not their block.
+		b.messages[index].Data = bytes.Clone(data)
 	}
-	b.messages[index] = Message{Type: kind, Data: data, block: b.Num, index: index, transaction: t}
 }

@@ -25,7 +25,7 @@ func newWriter(s *Server, w http.ResponseWriter, r *http.Request) writer {
 	return writer{w: w, controller: http.NewResponseController(w), socket: socket.Of(r), stallTimeout: s.stallTimeout, dropped: s.dropped}
 }
 
-func (w *writer) write(ctx context.Context, parts ...[]byte) (err error) {
+func (w *writer) write(ctx context.Context, parts ...[]byte) error {
 	defer w.countStall()
 	for _, part := range parts {
 		for len(part) > 0 {
