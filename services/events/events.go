@@ -14,6 +14,7 @@ import (
 
 	"github.com/indenture/indenture/internal/idempotency"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/service"
@@ -43,7 +44,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		scopeErr = fmt.Errorf("--feed-contracts or --feed-types: %s", refusal.Detail)
 	}
 	origins, originsErr := rest.ParseOrigins(config.CORSOrigins)
-	guard, guardErr := sink.NewGuard(config.WebhookAllow)
+	guard, guardErr := netguard.New("--webhook-allow", config.WebhookAllow)
 	if err := errors.Join(config.settle(), scopeErr, originsErr, guardErr); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -68,7 +69,7 @@ type Sinks struct {
 	Files map[string]string
 	// NATSURL is empty when there is no server.
 	NATSURL, NATSPrefix string
-	Guard               *Guard
+	Guard               *netguard.Guard
 	Now                 func() time.Time
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/events/internal/chaintest"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -33,7 +34,7 @@ func items(t *testing.T) []message.Item {
 }
 
 func newSinks(t *testing.T, allowed ...string) *sink.Sinks {
-	guard, err := sink.NewGuard(allowed)
+	guard, err := netguard.New("--webhook-allow", allowed)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ func (s *Sinks) openWebhook(delivery *Delivery) (Sink, error) {
 	}
 	return &webhook{delivery: delivery, signer: signer, now: s.Now, client: &http.Client{
 		// It uses no proxy, which would connect where the guard cannot see.
-		Transport:     &http.Transport{DialContext: s.Guard.connect, MaxResponseHeaderBytes: maxAnswerBytes, IdleConnTimeout: time.Minute},
+		Transport:     &http.Transport{DialContext: s.Guard.DialContext, MaxResponseHeaderBytes: maxAnswerBytes, IdleConnTimeout: time.Minute},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		Timeout:       webhookTimeout,
 	}}, nil
