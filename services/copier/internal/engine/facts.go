@@ -74,7 +74,9 @@ func (f *facts) Account(follow *rules.Follow, market string, exit bool) (rules.A
 				names = append(names, next.Follower)
 			}
 		}
-		accounts, err := f.venue.Accounts(f.ctx, names, follow.Quote, market, priorityOf(exit))
+		accounts, err := f.venue.Accounts(f.ctx, venue.AccountQuery{
+			Names: names, Quote: follow.Quote, Markets: []string{market}, Trading: market, Priority: priorityOf(exit),
+		})
 		for i, name := range names {
 			answer := fact[rules.Account]{err: err}
 			if err == nil {

@@ -33,7 +33,7 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 	if !wanted || len(w.backlog) >= maxBacklog {
 		return nil
 	}
-	reply, err := w.feed.Poll(ctx, from)
+	reply, err := w.feed.Poll(ctx, venue.PollQuery{From: from})
 	w.checkReach(from, &reply)
 	now := w.engine.now()
 	var fresh []rules.Fill

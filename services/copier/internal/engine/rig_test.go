@@ -37,8 +37,8 @@ type feed struct {
 	leader string
 }
 
-func (f feed) Poll(_ context.Context, from time.Time) (venue.Reply, error) {
-	reply := f.poll(f.leader, from)
+func (f feed) Poll(_ context.Context, query venue.PollQuery) (venue.Reply, error) {
+	reply := f.poll(f.leader, query.From)
 	for _, fill := range reply.Fills {
 		f.micros.Store(max(f.micros.Load(), fill.Time.UnixMicro()))
 		f.prices.Store(fill.Market, fill.Price)
@@ -46,11 +46,11 @@ func (f feed) Poll(_ context.Context, from time.Time) (venue.Reply, error) {
 	return reply, nil
 }
 
-func (v *tape) now() time.Time                     { return time.UnixMicro(v.micros.Load()) }
-func (v *tape) Traits() venue.Traits               { return venue.Traits{Name: "tape", Batch: 100} }
-func (v *tape) PollInterval(int) time.Duration     { return 0 }
-func (v *tape) Watch(leader string) venue.Feed     { return feed{v, leader} }
-func (v *tape) Prepare(*rules.Order, string) error { return nil }
+func (v *tape) now() time.Time                                      { return time.UnixMicro(v.micros.Load()) }
+func (v *tape) Traits() venue.Traits                                { return venue.Traits{Name: "tape", Batch: 100} }
+func (v *tape) PollInterval(int) time.Duration                      { return 0 }
+func (v *tape) Watch(leader string) venue.Feed                      { return feed{v, leader} }
+func (v *tape) Prepare(context.Context, *rules.Order, string) error { return nil }
 
 func (v *tape) Market(context.Context, string, venue.Priority) (rules.Market, error) {
 	return rules.Market{Quote: "USD", Lot: decimal.New(1, -4), Tick: decimal.New(1, -8), MinValue: decimal.Int(10)}, nil
@@ -62,10 +62,12 @@ func (v *tape) Book(_ context.Context, market string, _ venue.Priority) (*rules.
 	return rules.NewBook(levels, levels), nil
 }
 
-func (v *tape) Prices(context.Context, []string) (map[string]decimal.Decimal, error) { return nil, nil }
+func (v *tape) Prices(context.Context, []string, venue.Priority) (map[string]decimal.Decimal, error) {
+	return nil, nil
+}
 
-func (v *tape) Accounts(_ context.Context, names []string, _, _ string, _ venue.Priority) ([]rules.Account, error) {
-	accounts := make([]rules.Account, len(names))
+func (v *tape) Accounts(_ context.Context, query venue.AccountQuery) ([]rules.Account, error) {
+	accounts := make([]rules.Account, len(query.Names))
 	for i := range accounts {
 		accounts[i].Equity = decimal.Int(1000)
 	}

@@ -63,13 +63,13 @@ func (w *worker) readValues(ctx context.Context, follows []*store.Follow, quote 
 		}
 	}
 	if len(markets) > 0 {
-		if prices, err = w.venue.Prices(ctx, slices.Collect(maps.Keys(markets))); err != nil {
+		if prices, err = w.venue.Prices(ctx, slices.Collect(maps.Keys(markets)), venue.Background); err != nil {
 			return nil, nil, err
 		}
 	}
 	equities = map[string]decimal.Decimal{}
 	for batch := range slices.Chunk(names, w.venue.Traits().Batch) {
-		accounts, err := w.venue.Accounts(ctx, batch, quote, "", venue.Background)
+		accounts, err := w.venue.Accounts(ctx, venue.AccountQuery{Names: batch, Quote: quote, Priority: venue.Background})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
 	"maps"
 
 	"github.com/indenture/indenture/internal/sabotage"
@@ -73,7 +71,7 @@ func (w *worker) advance(f *store.Follow, facts *facts) (s step, changed bool) {
 		w.unfinished.raise()
 	}
 	if order := result.Order; order != nil {
-		if err := w.prepare(f, order); err == nil {
+		if err := w.prepare(facts.ctx, f, order); err == nil {
 			s.order = order
 		} else {
 			f.Settle(order.Market, rules.Outcome{Refusal: err.Error()}, now)
@@ -83,15 +81,13 @@ func (w *worker) advance(f *store.Follow, facts *facts) (s step, changed bool) {
 	return s, changed || result.Changed
 }
 
-func (w *worker) prepare(f *store.Follow, order *rules.Order) error {
+func (w *worker) prepare(ctx context.Context, f *store.Follow, order *rules.Order) error {
 	key, err := w.engine.box.Open(f.ID, f.SealedKey)
 	if err != nil {
 		return err
 	}
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // it cannot fail
-	order.ClientID = "0x" + hex.EncodeToString(id[:])
-	return w.venue.Prepare(order, key)
+	order.ClientID = rules.NewClientID()
+	return w.venue.Prepare(ctx, order, key)
 }
 
 // storeThenSend is the step on which "exactly once" rests: no order leaves before its intent is

@@ -235,7 +235,7 @@ func (s *stepper) gate(position *Position, market *Market, book *Book, order *Or
 			"the book has %s of the %s needed within the limit price %s", found, order.Size, order.Limit))
 		return
 	}
-	order.Account, order.Created = s.Follower, s.Now
+	order.Account, order.Created, order.Value = s.Follower, s.Now, value
 	position.Task.Order = order
 	if s.Mode == Paper {
 		s.Settle(order.Market, Outcome{Size: found, Value: value, Fee: value.Mul(market.FeeRate)}, s.Now)

@@ -56,6 +56,15 @@ type Fill struct {
 	// Start is the leader's signed position before the fill, and Equity its equity then.
 	Start  decimal.Decimal `json:"start"`
 	Equity decimal.Decimal `json:"equity"`
+	// Order is the same for all fills of one order. If it is empty, the hash stands in for it.
+	Order string `json:"order,omitzero"`
+	// Caused is set if the account's resting order was met by a copy.
+	Caused bool `json:"caused,omitzero"`
+	// Copy is set if the copier placed the account's order, and Liquidation if the venue did.
+	Copy        bool `json:"copy,omitzero"`
+	Liquidation bool `json:"liquidation,omitzero"`
+	// Movable is set where a reorganisation can give the same trade another time.
+	Movable bool `json:"movable,omitzero"`
 	// Unusable, if set, says why nothing can be made of the fill, which is still accounted for.
 	Unusable string `json:"unusable,omitzero"`
 }
@@ -65,8 +74,12 @@ type Key [16]byte
 
 // Key ignores the letter case of the hash.
 func (f *Fill) Key() Key {
+	micros := f.Time.UnixMicro()
+	if f.Movable {
+		micros = 0
+	}
 	sum := sha256.Sum256([]byte("indenture/fill/v1\n" + strings.ToLower(f.Hash) + "\n" +
-		strconv.FormatInt(f.Time.UnixMicro(), 10) + "\n" + f.Market + "\n" + string(f.Side) + "\n" + f.Part))
+		strconv.FormatInt(micros, 10) + "\n" + f.Market + "\n" + string(f.Side) + "\n" + f.Part))
 	return Key(sum[:])
 }
 

@@ -105,38 +105,6 @@ type Task struct {
 	Shortfall *Shortfall      `json:"shortfall,omitzero"`
 }
 
-// Order is an immediate-or-cancel limit order.
-type Order struct {
-	ClientID string          `json:"client_id"`
-	Account  string          `json:"account"`
-	Market   string          `json:"market"`
-	Side     Side            `json:"side"`
-	Size     decimal.Decimal `json:"size"`
-	Limit    decimal.Decimal `json:"limit"`
-	Exit     bool            `json:"exit,omitzero"`
-	Created  time.Time       `json:"created"`
-	// Deadline is when the venue stops accepting it.
-	Deadline time.Time `json:"deadline"`
-	// Signed holds the exact bytes to send, where signing again would make a second order.
-	Signed []byte `json:"signed,omitzero"`
-	// Unknown is set once the order may or may not have reached the venue.
-	Unknown bool `json:"unknown,omitzero"`
-
-	// Carry and Cap take effect only if the order reaches the book.
-	Carry decimal.Decimal `json:"carry,omitzero"`
-	Cap   *Shortfall      `json:"cap,omitzero"`
-}
-
-// Outcome is the final word on an order.
-type Outcome struct {
-	// Size was filled, for Value in all.
-	Size, Value, Fee decimal.Decimal
-	// Refusal is the venue's reason for not taking the order.
-	Refusal string
-	// Lapsed means that the order never reached the book, and now never can.
-	Lapsed bool
-}
-
 // Orders lists the intents whose outcome is not known yet.
 func (p *Progress) Orders() []*Order {
 	var orders []*Order

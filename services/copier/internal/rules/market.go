@@ -1,6 +1,10 @@
 package rules
 
-import "github.com/indenture/indenture/internal/decimal"
+import (
+	"time"
+
+	"github.com/indenture/indenture/internal/decimal"
+)
 
 var (
 	one        = decimal.Int(1)
@@ -9,10 +13,12 @@ var (
 
 // Market is what a venue demands of an order.
 type Market struct {
-	// Untradable, if set, says why the copier cannot trade here, and nothing else is set.
+	// Untradable, if set, says why the copier cannot trade here. Only Delisted can be set with it.
 	Untradable string
-	Quote      string
-	Lot, Tick  decimal.Decimal
+	// Delisted means that the market is gone for good.
+	Delisted  bool
+	Quote     string
+	Lot, Tick decimal.Decimal
 	// Figures, if set, bounds the significant figures of a price that is not whole.
 	Figures int
 	// MinValue is the least size × price, except of an order that closes a position.
@@ -36,66 +42,15 @@ func (m *Market) Limit(side Side, reference, toleranceBps decimal.Decimal) decim
 	return bound.Ceil(step)
 }
 
-// Level is all that is offered at one price.
-type Level struct {
-	Price decimal.Decimal `json:"price"`
-	Size  decimal.Decimal `json:"size"`
-}
-
-// Book is a market's resting orders, best first. Taking from a copy leaves the original whole.
-type Book struct{ bids, asks depth }
-
-type depth struct {
-	levels []Level
-	used   decimal.Decimal // of the first level
-}
-
-// NewBook returns a book from which nothing has been taken.
-func NewBook(bids, asks []Level) *Book { return &Book{depth{levels: bids}, depth{levels: asks}} }
-
-func (b *Book) facing(side Side) *depth {
-	if side == Buy {
-		return &b.asks
-	}
-	return &b.bids
-}
-
-// Best returns the first price that an order would meet, or zero.
-func (b *Book) Best(side Side) decimal.Decimal {
-	if levels := b.facing(side).levels; len(levels) > 0 {
-		return levels[0].Price
-	}
-	return decimal.Decimal{}
-}
-
-// Take walks the book for size, no further than limit, and returns how much it found and its
-// value. If that is the whole size it is used up, so that the next follower sees what will be left.
-func (b *Book) Take(side Side, size, limit decimal.Decimal) (found, value decimal.Decimal) {
-	left := *b.facing(side)
-	for found.Less(size) && len(left.levels) > 0 {
-		level := left.levels[0]
-		if side.Signed(level.Price.Sub(limit)).Sign() > 0 {
-			break
-		}
-		part := decimal.Min(size.Sub(found), level.Size.Sub(left.used))
-		found, value, left.used = found.Add(part), value.Add(part.Mul(level.Price)), left.used.Add(part)
-		if left.used.Equal(level.Size) {
-			left = depth{levels: left.levels[1:]}
-		}
-	}
-	if found.Equal(size) {
-		*b.facing(side) = left
-	}
-	return found, value
-}
-
-// Account is a follower's standing at its venue.
-type Account struct {
-	Equity decimal.Decimal
-	// Position is what it could close in the market that was asked about, signed.
-	Position decimal.Decimal
-	// Unreadable, if set, says why the equity is not known. The position still is.
-	Unreadable string
+// Timing is how slowly a venue works. The zero value suits one whose trades are final at once.
+type Timing struct {
+	// Finality is how long a trade usually takes from being sent to being final. That much of a
+	// fill's age does not count against max_entry_age, and an order under way so long is no alert.
+	Finality time.Duration
+	// OrderLifetime, if set, replaces the 20 s within which an order must reach the venue.
+	OrderLifetime time.Duration
+	// Serial means that a follow sends no order, in any market, until its last one's outcome is known.
+	Serial bool
 }
 
 // Facts are what the rules need to know of a venue, read at the moment of deciding. They are asked

@@ -71,7 +71,7 @@ func (s *scene) Book(string, bool) (*rules.Book, error) {
 }
 
 func (s *scene) Account(_ *rules.Follow, market string, _ bool) (rules.Account, error) {
-	return rules.Account{Equity: s.equity, Position: s.held[market]}, nil
+	return rules.Account{Equity: s.equity, Holdings: map[string]rules.Holding{market: {Size: s.held[market]}}}, nil
 }
 
 // offer sets the book from levels such as "2@100".

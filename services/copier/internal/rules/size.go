@@ -158,7 +158,7 @@ func (s *stepper) exit(position *Position) error {
 			return err
 		}
 		// The owner may have sold by hand, or been liquidated.
-		closable := decimal.Max(fill.Side.Signed(account.Position).Neg(), decimal.Decimal{}).Floor(market.Lot)
+		closable := decimal.Max(fill.Side.Signed(account.Holdings[fill.Market].Size).Neg(), decimal.Decimal{}).Floor(market.Lot)
 		if gone := position.Size.Abs().Sub(closable); gone.Sign() > 0 {
 			position.reduce(gone)
 		}

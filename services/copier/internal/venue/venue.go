@@ -34,6 +34,9 @@ type Traits struct {
 	AgentKey ed25519.PublicKey
 	// Batch is how many accounts one call of Accounts should ask about.
 	Batch int
+	// NoEntryPrices means that holdings have no Entry, so that open positions cannot be joined.
+	NoEntryPrices bool
+	rules.Timing
 }
 
 // Parties are who a follow is about.
@@ -57,18 +60,35 @@ type Venue interface {
 	Market(ctx context.Context, name string, priority Priority) (rules.Market, error)
 	Book(ctx context.Context, market string, priority Priority) (*rules.Book, error)
 	// Prices returns the present price of those markets that have one.
-	Prices(ctx context.Context, markets []string) (map[string]decimal.Decimal, error)
-	// Accounts answers for each name in turn. The market may be empty.
-	Accounts(ctx context.Context, names []string, quote, market string, priority Priority) ([]rules.Account, error)
+	Prices(ctx context.Context, markets []string, priority Priority) (map[string]decimal.Decimal, error)
+	// Accounts answers for each name in turn, from no cache. The answer must show every order whose
+	// outcome has been returned: a position that it lacks is taken for sold.
+	Accounts(ctx context.Context, query AccountQuery) ([]rules.Account, error)
 
-	// Prepare signs an order, where that must be done only once. It does no I/O.
-	Prepare(order *rules.Order, agentKey string) error
+	// Prepare signs an order, where that must be done only once. It may read from the venue, and sends
+	// nothing: the order is stored first, or dropped. A problem with a 4xx status refuses the order. After
+	// any other error the order is decided afresh. If order.Signed is set, an outcome has asked to
+	// SignAgain, and an error leaves the order as it was.
+	Prepare(ctx context.Context, order *rules.Order, agentKey string) error
 	// Send places prepared orders for the first time. An order that is missing from the outcomes is
-	// unknown, and the error says why.
+	// not final. The error says why, unless the order only needs time.
 	Send(ctx context.Context, orders []rules.Order) (Outcomes, error)
 	// Resolve finds out what became of orders that may have been sent, and places those that were
 	// not, if there is still time. However often it is called, an order trades at most once.
 	Resolve(ctx context.Context, orders []rules.Order) (Outcomes, error)
+}
+
+// AccountQuery asks for the venue's word on some accounts.
+type AccountQuery struct {
+	Names []string
+	// Quote is the currency of the equity, which need not be read at the priority Exit.
+	Quote string
+	// Markets are those whose holdings are wanted.
+	Markets []string
+	// Trading, if set, is the one of Markets in which the accounts are about to send orders. Only then
+	// are their own resting orders, their funds and their allowance wanted.
+	Trading  string
+	Priority Priority
 }
 
 // Refuse makes the problem for parties that a venue does not admit.
@@ -83,16 +103,47 @@ type Outcomes map[string]rules.Outcome
 type Feed interface {
 	// Poll returns the final fills from a time on, in order. It may leave out those that it has
 	// returned before. A reply that comes with an error is good as far as it goes.
-	Poll(ctx context.Context, from time.Time) (Reply, error)
+	Poll(ctx context.Context, query PollQuery) (Reply, error)
+}
+
+// PollQuery is what a poll asks for.
+type PollQuery struct {
+	From time.Time
+	// Checkpoint is the last that a reply gave, also before a restart. The fills up to it are stored.
+	Checkpoint string
+	// Markets are those in which some follow has a position.
+	Markets []string
+	// Copies are the recent orders of the leader's follows, for a venue whose fills do not say who met
+	// a resting order. They have no Signed.
+	Copies []rules.Order
 }
 
 // Reply is what one poll found.
 type Reply struct {
 	Fills []rules.Fill
+	// Holdings are the leader's after all fills returned so far, and before any other. They are nil if
+	// the feed cannot vouch for that just now. They cover the query's Markets, where one that is missing
+	// is flat, and any other market that the venue can list.
+	Holdings map[string]rules.Holding
+	// Checkpoint, if set, is the feed's own note of how far it has read, in at most 4 KiB of UTF-8.
+	Checkpoint string
 	// More is set if the reply was cut short.
 	More bool
-	// Gap, if set, says why fills must be missing.
+	// Gap, if set, says why fills must be missing, or why some that were returned have been undone.
 	Gap string
+}
+
+// Historian is a venue that can say at what prices a position went that the copier did not close.
+// Elsewhere such a position is booked at the market's price.
+type Historian interface {
+	// Fills returns an account's fills in a market from a time on, oldest first.
+	Fills(ctx context.Context, account, market string, from time.Time, priority Priority) ([]rules.Fill, error)
+}
+
+// KeyChecker is a venue whose agent keys can expire or be revoked.
+type KeyChecker interface {
+	// CheckKey says why a key can no longer trade for an account, or nothing if it can.
+	CheckKey(ctx context.Context, account, agentKey string) (invalid string, err error)
 }
 
 // Announcer is a venue that can say when an account has traded, so that its poll need not wait.

@@ -112,7 +112,8 @@ func (v *Venue) equity(ctx context.Context, user string, s *state, priority venu
 }
 
 // Accounts implements venue.Venue. An exit is told the position alone, which is all that it needs.
-func (v *Venue) Accounts(ctx context.Context, names []string, _, coin string, priority venue.Priority) ([]rules.Account, error) {
+func (v *Venue) Accounts(ctx context.Context, asked venue.AccountQuery) ([]rules.Account, error) {
+	names, priority := asked.Names, asked.Priority
 	accounts := make([]rules.Account, len(names))
 	for i, user := range names {
 		s, err := v.state(ctx, user, priority)
@@ -122,7 +123,10 @@ func (v *Venue) Accounts(ctx context.Context, names []string, _, coin string, pr
 		if err != nil {
 			return nil, err
 		}
-		accounts[i].Position = s.sizes()[coin]
+		accounts[i].Holdings = map[string]rules.Holding{}
+		for coin, size := range s.sizes() {
+			accounts[i].Holdings[coin] = rules.Holding{Size: size}
+		}
 	}
 	return accounts, nil
 }

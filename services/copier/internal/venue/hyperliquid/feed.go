@@ -2,7 +2,6 @@ package hyperliquid
 
 import (
 	"context"
-	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
 	"github.com/indenture/indenture/services/copier/internal/rules"
@@ -37,7 +36,8 @@ type equityAt struct {
 // Watch implements venue.Venue.
 func (v *Venue) Watch(leader string) venue.Feed { return &feed{venue: v, leader: leader} }
 
-func (f *feed) Poll(ctx context.Context, from time.Time) (venue.Reply, error) {
+func (f *feed) Poll(ctx context.Context, asked venue.PollQuery) (venue.Reply, error) {
+	from := asked.From
 	now, err := f.observe(ctx)
 	if err != nil {
 		return venue.Reply{}, err

@@ -34,9 +34,9 @@ func FuzzReplies(f *testing.F) {
 		v, ctx := New(Options{URL: "http://venue.invalid", WeightPerMinute: 1 << 30, Now: time.Now}), t.Context()
 		v.http.Transport = parrot(reply)
 		// Most of these fail on a reply that is meant for another. None may panic or go on for ever.
-		_, _ = v.Prices(ctx, nil)
+		_, _ = v.Prices(ctx, nil, venue.Background)
 		_, _ = v.Book(ctx, "SOL", venue.Exit)
-		_, _ = v.Accounts(ctx, []string{"0x1"}, Quote, "SOL", venue.Exit)
+		_, _ = v.Accounts(ctx, venue.AccountQuery{Names: []string{"0x1"}, Quote: Quote, Priority: venue.Exit})
 		pages := v.pager("0x1", venue.Exit)
 		_, _ = pages.read(ctx, 0, func() bool { return false }), pages.readSlices(ctx, 0)
 		if market, err := v.Market(ctx, "SOL", venue.Exit); err == nil && market.Untradable == "" && (market.Lot.Sign() <= 0 || market.Tick.Sign() <= 0) {

@@ -146,7 +146,7 @@ func (v *Venue) Book(ctx context.Context, coin string, priority venue.Priority) 
 }
 
 // Prices implements venue.Venue.
-func (v *Venue) Prices(ctx context.Context, _ []string) (prices map[string]decimal.Decimal, err error) {
-	err = v.info(ctx, query{"type": "allMids"}, lightWeight, venue.Background, &prices)
+func (v *Venue) Prices(ctx context.Context, _ []string, priority venue.Priority) (prices map[string]decimal.Decimal, err error) {
+	err = v.info(ctx, query{"type": "allMids"}, lightWeight, priority, &prices)
 	return prices, err
 }

@@ -55,7 +55,7 @@ type WireOrder struct {
 
 // Prepare implements venue.Venue. A repeated client id does not stop a second order here, and a
 // repeated nonce does. So an order is signed once, and only those bytes are ever sent.
-func (v *Venue) Prepare(order *rules.Order, agentKey string) error {
+func (v *Venue) Prepare(_ context.Context, order *rules.Order, agentKey string) error {
 	key, err := parseKey(agentKey)
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ func open(t *testing.T, weight int) (*hyperliquidtest.Server, *hyperliquid.Venue
 
 func poll(t *testing.T, feed venue.Feed, from time.Time) venue.Reply {
 	t.Helper()
-	reply, err := feed.Poll(t.Context(), from)
+	reply, err := feed.Poll(t.Context(), venue.PollQuery{From: from})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -157,7 +157,9 @@ func TestEquityIsReadWhereTheAccountsModeKeepsIt(t *testing.T) {
 	unified, novel := fake.Open("700"), fake.Open("700")
 	fake.SetMode(unified, "unifiedAccount")
 	fake.SetMode(novel, "somethingNew")
-	accounts, err := v.Accounts(t.Context(), []string{unified, novel}, hyperliquid.Quote, "", venue.Entry)
+	accounts, err := v.Accounts(t.Context(), venue.AccountQuery{
+		Names: []string{unified, novel}, Quote: hyperliquid.Quote, Priority: venue.Entry,
+	})
 	if err != nil || accounts[0].Equity.String() != "700" || accounts[1].Unreadable == "" {
 		t.Errorf("got %+v, %v", accounts, err)
 	}

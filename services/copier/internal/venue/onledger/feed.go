@@ -49,8 +49,8 @@ type storedFill struct {
 }
 
 // Poll takes a fill for final once its block is irreversible.
-func (f *feed) Poll(ctx context.Context, from time.Time) (reply venue.Reply, err error) {
-	for cursor := new(exchange.FillsFrom(f.leader, from)); cursor != nil; {
+func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Reply, err error) {
+	for cursor := new(exchange.FillsFrom(f.leader, query.From)); cursor != nil; {
 		if reply.More = len(reply.Fills) >= maxReplyFills; reply.More {
 			break
 		}

@@ -156,7 +156,7 @@ func (v *Venue) Market(ctx context.Context, name string, _ venue.Priority) (rule
 }
 
 // Prices implements venue.Venue.
-func (v *Venue) Prices(ctx context.Context, markets []string) (map[string]decimal.Decimal, error) {
+func (v *Venue) Prices(ctx context.Context, markets []string, _ venue.Priority) (map[string]decimal.Decimal, error) {
 	prices := map[string]decimal.Decimal{}
 	for _, name := range markets {
 		var m market
@@ -179,7 +179,8 @@ func (v *Venue) Book(ctx context.Context, market string, _ venue.Priority) (*rul
 }
 
 // Accounts implements venue.Venue.
-func (v *Venue) Accounts(ctx context.Context, names []string, quote, market string, _ venue.Priority) ([]rules.Account, error) {
+func (v *Venue) Accounts(ctx context.Context, query venue.AccountQuery) ([]rules.Account, error) {
+	names, quote, market := query.Names, query.Quote, query.Trading
 	args := map[string]any{"accounts": names, "quote": quote}
 	if market != "" {
 		args["base"], _, _ = strings.Cut(market, "/")
@@ -196,7 +197,7 @@ func (v *Venue) Accounts(ctx context.Context, names []string, quote, market stri
 	}
 	accounts := make([]rules.Account, len(names))
 	for i, summary := range summaries {
-		accounts[i] = rules.Account{Equity: summary.Equity, Position: summary.Free}
+		accounts[i] = rules.Account{Equity: summary.Equity, Holdings: map[string]rules.Holding{market: {Size: summary.Free}}}
 	}
 	return accounts, nil
 }

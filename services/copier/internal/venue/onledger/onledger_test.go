@@ -12,6 +12,7 @@ import (
 
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/services/copier/internal/venue"
 	"github.com/indenture/indenture/services/copier/internal/venue/onledger"
 	"github.com/indenture/indenture/services/copier/internal/venue/venuetest"
 )
@@ -79,7 +80,7 @@ func TestVenue(t *testing.T) {
 		defer proxy.Close()
 		feed := onledger.New(stack.Admin.At(proxy.URL).Ledger(), "agent", key, time.Now).Watch(world.Leader)
 		for _, want := range []int{1, 2} {
-			if reply, err := feed.Poll(t.Context(), time.Time{}); err != nil || len(reply.Fills) != want {
+			if reply, err := feed.Poll(t.Context(), venue.PollQuery{}); err != nil || len(reply.Fills) != want {
 				t.Errorf("got %d fills, want %d: %v", len(reply.Fills), want, err)
 			}
 			cosigned.Store(true)

@@ -42,7 +42,7 @@ type wireOutcome struct {
 }
 
 // Prepare implements venue.Venue. The client id is all that an order needs.
-func (v *Venue) Prepare(*rules.Order, string) error { return nil }
+func (v *Venue) Prepare(context.Context, *rules.Order, string) error { return nil }
 
 // Resolve implements venue.Venue. The exchange answers a client id that it knows with the first
 // outcome, so asking and placing are one atomic step.

@@ -2,7 +2,6 @@
 package venuetest
 
 import (
-	"crypto/rand"
 	"fmt"
 	"net/http"
 	"strings"
@@ -70,15 +69,17 @@ func (s suite) market() rules.Market {
 }
 
 func (s suite) account(priority venue.Priority) rules.Account {
-	return must(s.Venue.Accounts(s.Context(), []string{s.Follower}, s.market().Quote, s.Market, priority))(s)[0]
+	return must(s.Venue.Accounts(s.Context(), venue.AccountQuery{
+		Names: []string{s.Follower}, Quote: s.market().Quote, Markets: []string{s.Market}, Trading: s.Market, Priority: priority,
+	}))(s)[0]
 }
 
 func (s suite) order(side rules.Side, size, limit string, lifetime time.Duration) rules.Order {
 	s.Helper()
 	s.market()
-	order := rules.Order{ClientID: fmt.Sprintf("0x%x", rand.Text()[:16]), Account: s.Follower, Market: s.Market, Side: side,
+	order := rules.Order{ClientID: rules.NewClientID(), Account: s.Follower, Market: s.Market, Side: side,
 		Size: decimal.Must(size), Limit: decimal.Must(limit), Exit: side == rules.Sell, Deadline: time.Now().Add(lifetime)}
-	if err := s.Venue.Prepare(&order, s.AgentKey); err != nil {
+	if err := s.Venue.Prepare(s.Context(), &order, s.AgentKey); err != nil {
 		s.Fatal(err)
 	}
 	return order
@@ -131,7 +132,7 @@ func describes(s suite) {
 	s.equal("bid, ask, depth", []any{book.Best(rules.Sell), book.Best(rules.Buy), found}, "[99 100 3]")
 	s.equal("equity", s.account(venue.Entry).Equity, "1000")
 	s.LeaderBuys("1")
-	if price := must(s.Venue.Prices(s.Context(), []string{s.Market}))(s)[s.Market]; price.Less(decimal.Int(99)) || decimal.Int(100).Less(price) {
+	if price := must(s.Venue.Prices(s.Context(), []string{s.Market}, venue.Background))(s)[s.Market]; price.Less(decimal.Int(99)) || decimal.Int(100).Less(price) {
 		s.Errorf("the price is %s", price)
 	}
 }
@@ -140,10 +141,10 @@ func feeds(s suite) {
 	s.Offer("50")
 	since := must(s.Venue.Admit(s.Context(), &venue.Parties{Owner: s.Owner, Leader: s.Leader, Follower: s.Follower, Quote: s.market().Quote}, ""))(s)
 	feed := s.Venue.Watch(s.Leader)
-	s.equal("fills before any trade", len(must(feed.Poll(s.Context(), since))(s).Fills), "0")
+	s.equal("fills before any trade", len(must(feed.Poll(s.Context(), venue.PollQuery{From: since}))(s).Fills), "0")
 	s.LeaderBuys("1")
 	s.LeaderBuys("2")
-	fills := must(feed.Poll(s.Context(), since))(s).Fills
+	fills := must(feed.Poll(s.Context(), venue.PollQuery{From: since}))(s).Fills
 	var lines []string
 	for _, f := range fills {
 		lines = append(lines, fmt.Sprintf("%s %s at %s from %s of %s", f.Side, f.Size, f.Price, f.Start, f.Equity))
@@ -156,7 +157,7 @@ func feeds(s suite) {
 		s.Fatal("the fills cannot be told apart")
 	}
 	// Another replica, from the cursor on, finds the newest fill again and knows it.
-	if again := must(s.Venue.Watch(s.Leader).Poll(s.Context(), fills[1].Time))(s).Fills; len(again) != 1 || again[0].Key() != fills[1].Key() {
+	if again := must(s.Venue.Watch(s.Leader).Poll(s.Context(), venue.PollQuery{From: fills[1].Time}))(s).Fills; len(again) != 1 || again[0].Key() != fills[1].Key() {
 		s.Errorf("from the cursor: %+v", again)
 	}
 }
@@ -173,7 +174,7 @@ func fillsWithinLimit(s suite) {
 		s.expect(s.send(order), order, c.want)
 	}
 	s.Offer("3") // what was not filled must not have rested
-	s.equal("position", s.account(venue.Exit).Position, "2")
+	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "2")
 }
 
 func resolvesSent(s suite) {
@@ -185,7 +186,7 @@ func resolvesSent(s suite) {
 		s.expect(outcomes, filled, "2 for 200")
 		s.expect(outcomes, missed, "0 for 0")
 	}
-	s.equal("position", s.account(venue.Exit).Position, "2")
+	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "2")
 }
 
 func resolvesUnsent(s suite) {
@@ -194,7 +195,7 @@ func resolvesUnsent(s suite) {
 	s.expect(s.resolve(order), order, "2 for 200")
 	_, _ = s.Venue.Send(s.Context(), []rules.Order{order}) // a frozen replica wakes; what it hears does not matter
 	s.expect(s.resolve(order), order, "2 for 200")
-	s.equal("position", s.account(venue.Exit).Position, "2")
+	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "2")
 }
 
 func lapses(s suite) {
@@ -202,7 +203,7 @@ func lapses(s suite) {
 	order := s.order(rules.Buy, "2", "100", -time.Minute)
 	s.expect(s.resolve(order), order, "lapsed")
 	_, _ = s.Venue.Send(s.Context(), []rules.Order{order}) // as above
-	s.equal("position", s.account(venue.Exit).Position, "0")
+	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "0")
 }
 
 func refuses(s suite) {
