@@ -238,7 +238,7 @@ func (s *stepper) gate(position *Position, market *Market, book *Book, order *Or
 	order.Account, order.Created, order.Value = s.Follower, s.Now, value
 	position.Task.Order = order
 	if s.Mode == Paper {
-		s.Settle(order.Market, Outcome{Size: found, Value: value, Fee: value.Mul(market.FeeRate)}, s.Now)
+		s.Settle(order.Market, Outcome{Size: found, Value: value, Fee: value.Mul(market.FeeRate).Add(market.OrderFee)}, s.Now)
 		return
 	}
 	s.Order = order

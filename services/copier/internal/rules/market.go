@@ -23,8 +23,8 @@ type Market struct {
 	Figures int
 	// MinValue is the least size × price, except of an order that closes a position.
 	MinValue decimal.Decimal
-	// FeeRate is what a paper order pays.
-	FeeRate decimal.Decimal
+	// FeeRate is what a paper order pays on its value, and OrderFee what it pays whatever its size.
+	FeeRate, OrderFee decimal.Decimal
 	// Spot markets have no short positions.
 	Spot bool
 }

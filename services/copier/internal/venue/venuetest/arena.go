@@ -2,6 +2,7 @@ package venuetest
 
 import (
 	"math/rand/v2"
+	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
 	"github.com/indenture/indenture/services/copier/internal/rules"
@@ -30,6 +31,8 @@ type Arena struct {
 	Refuse func(follower string, refuse bool)
 	// Tick, if set, lets the venue's time pass, as by making a block. It is called whenever the test waits.
 	Tick func()
+	// Now, if set, is the clock of a venue whose time is not the machine's. It is called from any goroutine.
+	Now func() time.Time
 	// Upsets are the venue's own mishaps, such as a reorganisation or a withdrawal by the leader. None
 	// may change what a follower holds for good.
 	Upsets []func(random *rand.Rand)
