@@ -1,0 +1,57 @@
+package audit
+
+import (
+	"bytes"
+	"compress/gzip"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/pgtest"
+)
+
+// refusalsFixture is described in test/release/testdata/README.md.
+const refusalsFixture = "../../../test/release/testdata/1/refusals"
+
+const release1Codes = `
+	DataIsInconsistent DataIsLocked DataIsNotExist DataIsNotLocked DataKeyIsNull DataValueIsNull already_committed
+	already_rolled_back constructor_only contract_disabled expired genesis_only global_id_reused group_full
+	invalid_abi invalid_args invalid_effect invalid_event invalid_image invalid_key invalid_name invalid_policy
+	invalid_until invalid_value item_erased key_exists key_revoked last_admin last_owner ledger_key_required
+	limit_exceeded lock_expired lock_forced lock_is_prepared missing_role name_taken no_validators not_admin
+	not_key_owner not_lock_holder not_member not_owner not_prepared not_scheduled not_today policy_unmeetable
+	recovery_key_required reserved_name retries_exhausted role_not_held signature_required sold_out too_many_admins
+	too_many_keys too_many_listeners too_many_validators unknown_account unknown_action unknown_contract
+	unknown_data_entry unknown_group unknown_item unknown_key unknown_member unknown_owner unknown_role
+	unsupported_protocol validator_key_in_use validator_needed validator_needs_key validators_disagree
+	value_too_large version_mismatch`
+
+func TestEveryRefusalOfRelease1StillVerifies(t *testing.T) {
+	ctx, url := t.Context(), pgtest.URL(t)
+	export := must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(refusalsFixture + ".tar.gz")))))
+	if _, err := Import(ctx, Importing{DatabaseURL: url}, export); err != nil {
+		t.Fatal(err)
+	}
+	saved := Expected{Checkpoints: []string{string(must(os.ReadFile(refusalsFixture + ".checkpoint")))}}
+	if _, err := Verify(ctx, Verification{DatabaseURL: url, Expected: saved, containers: mimic{}}); err != nil {
+		t.Fatal(err)
+	}
+
+	conn := must(pgx.Connect(ctx, url))
+	defer func() { _ = conn.Close(ctx) }()
+	rows := must(conn.Query(ctx, `SELECT receipt FROM executor.transactions`))
+	codes := map[string]bool{}
+	for _, leaf := range must(pgx.CollectRows(rows, pgx.RowTo[[]byte])) {
+		if refusal := must(ledger.DecodeReceipt(leaf)).Error; refusal != nil {
+			codes[refusal.Code] = true
+		}
+	}
+	if got := slices.Sorted(maps.Keys(codes)); !slices.Equal(got, strings.Fields(release1Codes)) {
+		t.Errorf("the ledger holds the codes %v", got)
+	}
+}
