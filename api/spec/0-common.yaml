@@ -7,6 +7,7 @@ info:
 
     Bodies are JSON whatever their content type says. Numbers in args, values and results keep every
     digit. Times are RFC 3339 in UTC. Errors are RFC 9457 problem documents with a stable `code`.
+    A parameter, member or body that a route does not take gets 400.
 servers:
   - url: /
 security:

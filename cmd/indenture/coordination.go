@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -172,6 +173,7 @@ func (c *CoordinationListCmd) Run(ctx context.Context) error {
 		return err
 	}
 	query := url.Values{"status": {c.Status}, "requester": {c.Requester}, "cursor": {c.Cursor}, "limit": {strconv.Itoa(c.Limit)}}
+	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	var page httpx.Page[api.Coordination]
 	if err := session.Ledger.Do(ctx, http.MethodGet, "/v1/coordinations?"+query.Encode(), nil, &page); err != nil {
 		return err

@@ -69,7 +69,10 @@ func (c *LockListCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	query := url.Values{"prefix": {c.Prefix}, "older_than": {c.OlderThan}, "cursor": {c.Cursor}, "limit": {strconv.Itoa(c.Limit)}}
+	query := url.Values{"prefix": {c.Prefix}, "cursor": {c.Cursor}, "limit": {strconv.Itoa(c.Limit)}}
+	if c.OlderThan != "" {
+		query.Set("older_than", c.OlderThan)
+	}
 	var page httpx.Page[api.Lock]
 	if err := session.Ledger.Do(ctx, http.MethodGet, "/v1/locks?"+query.Encode(), nil, &page); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/reqcheck"
 	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/internal/service"
 )
@@ -50,6 +51,7 @@ func Start(ctx context.Context, name string, open Opener, log *slog.Logger, fail
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	router := httpx.NewRouter(env.Log, env.Metrics)
+	router.Use(reqcheck.New())
 	opened.Routes(router)
 
 	// The service must outlive ctx, to answer the requests that are under way when it ends.

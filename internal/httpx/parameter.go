@@ -26,8 +26,6 @@ func ParameterError(w http.ResponseWriter, r *http.Request, err error) {
 	number, isNumber := errors.AsType[*strconv.NumError](err)
 	_, isTime := errors.AsType[*time.ParseError](err)
 	switch {
-	case len(r.URL.Query()[name]) > 1:
-		err = problem.Invalid("%s may be given only once", name)
 	case isNumber && number.Func == "ParseBool":
 		err = problem.Invalid("%s must be true or false, not %.80q", name, number.Num)
 	case isNumber && errors.Is(err, strconv.ErrRange):

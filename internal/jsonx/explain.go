@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/indenture/indenture/internal/nearest"
 )
 
 // Explain rewords an error of Unmarshal for a receipt. The library varies its own wording from one
@@ -34,10 +37,29 @@ func Explain(err error) error {
 
 // Reword is Explain for an answer that is not stored, and so can keep the cause of a bad value.
 func Reword(err error) error {
-	if semantic, found := errors.AsType[*json.SemanticError](err); found && semantic.Err != nil && !errors.Is(err, json.ErrUnknownName) {
+	semantic, found := errors.AsType[*json.SemanticError](err)
+	if !found || semantic.Err == nil {
+		return Explain(err)
+	}
+	if !errors.Is(err, json.ErrUnknownName) {
 		return fmt.Errorf("%w: %w", Explain(err), semantic.Err)
 	}
+	if meant, _ := nearest.Name(semantic.JSONPointer.LastToken(), memberNames(semantic.GoType)); meant != "" {
+		return fmt.Errorf("%w; the nearest is %s", Explain(err), meant)
+	}
 	return Explain(err)
+}
+
+func memberNames(object reflect.Type) (names []string) {
+	if object == nil || object.Kind() != reflect.Struct {
+		return nil
+	}
+	for _, field := range reflect.VisibleFields(object) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // locate rewords a syntax error for the person who has to find it in data.

@@ -42,6 +42,7 @@ func TestRoutes(t *testing.T) {
 	t.Run("lists hold only one's own", w.testLists)
 	t.Run("a ticket opens the stream alone", w.testTicket)
 	t.Run("a bad parameter is named", w.testParameters)
+	t.Run("nothing unknown is ignored", w.testUnknown)
 	t.Run("damaged requests", w.testMutations)
 	w.stack.MustRun("verify")
 }
@@ -136,7 +137,7 @@ func (w *world) testTicket(t *testing.T) {
 		if route := w.routes[rule.operation]; route.method != http.MethodGet || rule.may == anybody {
 			continue
 		}
-		request, want := w.request(t, rule), http.StatusUnauthorized
+		request, want := w.request(t, rule), http.StatusBadRequest // no other route has the parameter
 		request.query.Set("ticket", w.bearers[ticket])
 		if rule.operation == "streamEvents" {
 			want = http.StatusOK

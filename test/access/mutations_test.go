@@ -65,7 +65,9 @@ func (w *world) testMutations(t *testing.T) {
 func (w *world) testParameters(t *testing.T) {
 	client := stacktest.NewClient(t, w.stack.URL, w.bearers[owner])
 	for path, want := range map[string]string{
-		"/v1/state/token?at_block=":                     `at_block must be a whole number, not ""`,
+		"/v1/state/token?at_block=":                     "at_block is empty",
+		"/v1/transactions?account=Bob":                  `account: name "Bob" holds`,
+		"/v1/coordinations?status=done":                 "status",
 		"/v1/state/token?at_block=99999999999999999999": "at_block is out of range",
 		"/v1/blocks/last":                               `num must be a whole number, not "last"`,
 		"/v1/accounts?limit=1&limit=2":                  "limit may be given only once",
@@ -75,6 +77,39 @@ func (w *world) testParameters(t *testing.T) {
 		if detail := client.Get(path).Want(http.StatusBadRequest).Field("detail"); !strings.HasPrefix(detail, want) {
 			t.Errorf("%s: got %q, want %q", path, detail, want)
 		}
+	}
+}
+
+// testUnknown adds to each good request a parameter, and then a member, that no route has.
+func (w *world) testUnknown(t *testing.T) {
+	for _, rule := range table {
+		if !strings.HasPrefix(w.routes[rule.operation].path, "/v1/") {
+			continue
+		}
+		who := owner
+		if rule.may&owner == 0 {
+			who = admin
+		}
+		request := w.request(t, rule)
+		request.query.Set("dry_run", "true")
+		if status, body := w.send(t, who, request); status != http.StatusBadRequest || !strings.Contains(body, "dry_run") {
+			t.Errorf("%s: got %d %.300s", request, status, body)
+		}
+		request.query.Del("dry_run")
+		members := map[string]jsonx.Raw{}
+		isObject := request.body == "" || jsonx.Unmarshal([]byte(request.body), &members) == nil
+		if !isObject || rule.operation == "setAccountData" || rule.may&who == 0 {
+			continue // the body is the user's own, or the request is not for these callers
+		}
+		members["dry_run"] = jsonx.Raw("true")
+		request.body = string(jsonx.MustMarshal(members))
+		if status, body := w.send(t, who, request); status != http.StatusBadRequest {
+			t.Errorf("%s: got %d %.300s", request, status, body)
+		}
+	}
+	refusal := w.stack.Admin.Post("/v1/groups", `{"name":"g","member":["mia"]}`).Want(http.StatusBadRequest)
+	if detail := refusal.Field("detail"); !strings.HasSuffix(detail, "the nearest is members") {
+		t.Errorf("a mistyped member: got %s", detail)
 	}
 }
 

@@ -132,7 +132,11 @@ func (w *world) request(t *testing.T, rule rule) request {
 			who, step = admin, rest
 		}
 		parts := strings.SplitN(fill(step), " ", 3)
-		status, body := w.send(t, who, request{method: parts[0], path: parts[1], body: parts[2], query: url.Values{"wait": {"60s"}}})
+		needed := request{method: parts[0], path: parts[1], body: parts[2], query: url.Values{"wait": {"60s"}}}
+		if needed.path == "/v1/subscriptions" || needed.path == "/v1/follows" {
+			needed.query = nil // these make no transaction to wait for
+		}
+		status, body := w.send(t, who, needed)
 		if status > http.StatusCreated {
 			t.Fatalf("for %s, %s: %d %.300s", rule.operation, parts, status, body)
 		}

@@ -87,7 +87,7 @@ func filters(t *testing.T, d dev) {
 	toExchange, _ := transfer(d.bob, "exchange")
 	lock := d.admin.Call(ledger.LocksContract, "set", `{"key":"café;1","value":9007199254740993}`).Want(http.StatusOK).Field("id")
 	for query, want := range map[string][]string{
-		"contract=&action=&irreversible=true":              {toBob, toExchange, lock},
+		"cursor=&irreversible=true":                        {toBob, toExchange, lock},
 		"contract=token":                                   {toBob, toExchange},
 		"contract=exchange,sys.locks":                      {toExchange, lock},
 		"action=set&action=burn":                           {lock},
