@@ -25,7 +25,11 @@ func requests(w *world) {
 	for _, path := range []string{"/v1/calls/puppet/echo", "/v1/groups", "/v1/events/tickets", "/v1/coordinations"} {
 		w.edge(255, 400, "255 bytes", func(n int) *stacktest.Response {
 			body := map[string]string{"/v1/groups": `{"name":"once"}`, "/v1/coordinations": `{"participants":[{"name":"local","changes":[{"key":"k","value":1}]}]}`}
-			return w.admin.Post(path+"?wait=60s", body[path], "Idempotency-Key", path+letters(n-len(path)))
+			query := "?wait=60s"
+			if path == "/v1/events/tickets" {
+				query = ""
+			}
+			return w.admin.Post(path+query, body[path], "Idempotency-Key", path+letters(n-len(path)))
 		})
 	}
 	for _, path := range []string{"/v1/state/puppet", "/v1/blocks", "/v1/accounts", "/v1/locks", "/v1/events/messages", "/v1/subscriptions", "/v1/follows"} {

@@ -94,7 +94,7 @@ func (c call) send(client *stacktest.Client, key string) (string, error) {
 	method, path, body := http.MethodPost, "/v1/locks/"+key+"/"+c.operation+"?wait=60s", object{"value": c.value}
 	switch c.operation {
 	case "show":
-		method, path = http.MethodGet, "/v1/locks/"+key
+		method, path, body = http.MethodGet, "/v1/locks/"+key, object{}
 	case "get":
 		body = object{}
 	}
