@@ -3870,6 +3870,9 @@ type ClientInterface interface {
 
 	// GetCoordination Show a coordination's plan, decision and outcomes
 	//
+	// Unless it is still a proposal, only its requester and admins see the `changes` of participants other than
+	// `local`, and the `detail` of their answers.
+	//
 	// Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
 	GetCoordination(ctx context.Context, id CoordinationInPath, params *GetCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
@@ -5255,6 +5258,9 @@ func (c *Client) CreateCoordination(ctx context.Context, params *CreateCoordinat
 }
 
 // GetCoordination Show a coordination's plan, decision and outcomes
+//
+// Unless it is still a proposal, only its requester and admins see the `changes` of participants other than
+// `local`, and the `detail` of their answers.
 //
 // Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
 func (c *Client) GetCoordination(ctx context.Context, id CoordinationInPath, params *GetCoordinationParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -14569,6 +14575,9 @@ type ClientWithResponsesInterface interface {
 
 	// GetCoordinationWithResponse Show a coordination's plan, decision and outcomes
 	//
+	// Unless it is still a proposal, only its requester and admins see the `changes` of participants other than
+	// `local`, and the `detail` of their answers.
+	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with GET /v1/coordinations/{id} (the `GetCoordination` operationId).
@@ -21563,6 +21572,9 @@ func (c *ClientWithResponses) CreateCoordinationWithResponse(ctx context.Context
 }
 
 // GetCoordinationWithResponse Show a coordination's plan, decision and outcomes
+//
+// Unless it is still a proposal, only its requester and admins see the `changes` of participants other than
+// `local`, and the `detail` of their answers.
 //
 // Returns a wrapper object for the known response body format(s).
 //

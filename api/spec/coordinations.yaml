@@ -56,6 +56,9 @@ paths:
       tags: [Coordinations]
       operationId: getCoordination
       summary: Show a coordination's plan, decision and outcomes
+      description: |
+        Unless it is still a proposal, only its requester and admins see the `changes` of participants other than
+        `local`, and the `detail` of their answers.
       parameters:
         - $ref: "#/components/parameters/CoordinationInPath"
         - {name: wait, in: query, description: "How long to wait for one that is under way to finish, such as `30s`. 60s at most.", schema: {type: string}}

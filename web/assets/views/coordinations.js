@@ -37,7 +37,7 @@ const cause = (why) => why && h("div", {}, code(why.code), " ", muted(why.detail
 /** @type {import("../ui/table.js").Columns<Api.Leg>} */
 const legColumns = [
   ["Participant", (leg) => [leg.name, " ", muted(leg.contract)]],
-  ["Changes", (leg) => value(leg.changes), "wide"],
+  ["Changes", (leg) => (leg.changes === undefined ? muted("not shown") : value(leg.changes)), "wide"],
   ["Vote", (leg) => [leg.vote ? badge(leg.vote) : muted("none"), cause(leg.reason)], "wide"],
   ["Outcome", (leg) => [leg.outcome ? badge(leg.outcome) : muted("none"), cause(leg.error)], "wide"],
   ["Attempts", (leg) => leg.attempts, "number"],

@@ -87,6 +87,9 @@ func (s *server) GetCoordination(w http.ResponseWriter, r *http.Request, id api.
 	if err == nil {
 		found, err = s.Coordinator.Await(r.Context(), id, wait)
 	}
+	if err == nil {
+		conceal(found, auth.From(r.Context()))
+	}
 	httpx.Respond(w, r, http.StatusOK, found, err)
 }
 
@@ -99,6 +102,9 @@ func (s *server) ListCoordinations(w http.ResponseWriter, r *http.Request, param
 	page, err := s.Coordinator.List(r.Context(), coordinator.Filter{
 		Status: coordinator.Status(httpx.Value(params.Status)), Requester: httpx.Value(params.Requester), Cursor: httpx.Value(params.Cursor), Limit: limit,
 	})
+	for _, found := range page.Items {
+		conceal(found, auth.From(r.Context()))
+	}
 	httpx.Respond(w, r, http.StatusOK, page, err)
 }
 
