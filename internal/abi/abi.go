@@ -75,14 +75,14 @@ type eventDocument struct {
 	Args        jsonx.Raw `json:"args"`
 }
 
-// Parse reads an ABI and compiles its schemas.
-func Parse(doc []byte) (*ABI, error) {
+// read checks an ABI and compiles its schemas.
+func read(doc []byte, rules strictness) (*ABI, error) {
 	if len(doc) > MaxBytes {
 		return nil, fmt.Errorf("an ABI has at most %d bytes, not %d", MaxBytes, len(doc))
 	}
 	var source document
 	if err := jsonx.UnmarshalStrict(doc, &source); err != nil {
-		return nil, jsonx.Explain(err)
+		return nil, explainDocument(err)
 	}
 	switch {
 	case source.Version != Version:
@@ -91,7 +91,7 @@ func Parse(doc []byte) (*ABI, error) {
 		return nil, fmt.Errorf("an ABI has at most %d actions and %d events", maxEntries, maxEntries)
 	}
 	parsed := &ABI{Description: source.Description, actions: map[string]*Action{}, events: map[string]*schema{}}
-	compiler := newCompiler()
+	compiler := newCompiler(rules)
 	var err error
 	for _, name := range sortedKeys(source.Actions) {
 		if parsed.actions[name], err = parseAction(compiler, name, source.Actions[name]); err != nil {

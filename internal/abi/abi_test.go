@@ -17,7 +17,7 @@ const tokenABI = `{"abi":1,"actions":{
 
 func parse(t testing.TB, doc string) *ABI {
 	t.Helper()
-	parsed, err := Parse([]byte(doc))
+	parsed, err := Load([]byte(doc))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,13 +52,13 @@ func TestParseRefusesAndNamesTheCause(t *testing.T) {
 		withArgs(`{"$ref":"#"}`):               "refers to itself",
 		withArgs(`{"$dynamicRef":"#a"}`):       "$dynamicRef is not supported",
 		withArgs(`{"$schema":"draft-07"}`):     "$schema must be",
-		withArgs(`{"pattern":"(?=a)"}`):        "RE2",
+		withArgs(`{"pattern":"(a)\\1"}`):       "back-reference",
 		withArgs(`{"minimum":1e999999999}`):    "args/minimum: a number's exponent",
 		withArgs(doubling(60)):                 "steps for one value",
 		withArgs(`{"pattern":"` + strings.Repeat("a{1000}", 120) + `"}`):         "instructions",
 		withArgs(`{"allOf":[` + strings.Repeat("{},", maxSubschemas) + `true]}`): "subschemas",
 	} {
-		if _, err := Parse([]byte(doc)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := CheckV2([]byte(doc)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %q", doc, err, want)
 		}
 	}
@@ -128,8 +128,8 @@ func FuzzParseAndAdmit(f *testing.F) {
 	f.Add(tokenABI, `{"to":"bob","amount":"1","symbol":"USD"}`)
 	f.Add(withArgs(doubling(3)), `{"x":[1e5,null]}`)
 	f.Fuzz(func(t *testing.T, doc, args string) {
-		parsed, err := Parse([]byte(doc))
-		if _, again := Parse([]byte(doc)); fmt.Sprint(err) != fmt.Sprint(again) {
+		parsed, err := CheckV2([]byte(doc))
+		if _, again := CheckV2([]byte(doc)); fmt.Sprint(err) != fmt.Sprint(again) {
 			t.Fatalf("%v, then %v", err, again)
 		}
 		if err != nil {

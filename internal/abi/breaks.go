@@ -12,6 +12,8 @@ const maxBreaks = 100
 // Breaks names the changes from one ABI to the next that can break a caller or a subscriber: args that admit less,
 // results and events that promise less, and notifications that no longer arrive. Where it cannot tell, it names the
 // change. The answer is the same on every machine, and takes at most maxComparisonSteps.
+//
+// Whether the answer is empty decides a transaction, so a change to that needs a new version of the rules.
 func Breaks(before, after *ABI) []string {
 	c := &comparison{budget: maxComparisonSteps}
 	for _, dropped := range before.Notifications {

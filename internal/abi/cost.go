@@ -122,7 +122,8 @@ func matching(expression jsonschema.Regexp, text string) int {
 	if expression == nil {
 		return 0
 	}
-	return expression.(*pattern).instructions * len(text) / bytesPerStep
+	costed := expression.(*pattern)
+	return costed.setupSteps + costed.instructions*len(text)/bytesPerStep
 }
 
 // comparisons is the cost of looking for value among count others.

@@ -10,7 +10,7 @@ const flatSchema = `{"type":"object","required":["to"],"additionalProperties":fa
 
 // Whatever the short cut passes, the library passes too and reads the same.
 func FuzzFlatAgreesWithTheLibrary(f *testing.F) {
-	s, err := newCompiler().compile("args", []byte(flatSchema))
+	s, err := newCompiler(strictness{}).compile("args", []byte(flatSchema))
 	if err != nil || !s.flat.passes([]byte(`{"to":"bob","memo":"é"}`), nil) {
 		f.Fatalf("the short cut is not taken: %v", err)
 	}

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
-	"regexp/syntax"
 	"strconv"
 	"strings"
 
@@ -14,12 +12,8 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 )
 
-// Limits of all the schemas in one ABI.
-const (
-	maxSubschemas          = 4_096
-	maxPatternBytes        = 1_024
-	maxPatternInstructions = 100_000
-)
+// maxSubschemas bounds all the schemas in one ABI together.
+const maxSubschemas = 4_096
 
 const (
 	dialect   = "https://json-schema.org/draft/2020-12/schema"
@@ -57,18 +51,15 @@ func (s *schema) check(encoded jsonx.Raw) (any, error) {
 
 // compiler holds what the schemas of one ABI have used of their shared limits.
 type compiler struct {
+	strictness
 	subschemas   int
 	instructions int
 	patterns     map[string]*pattern
 }
 
-// pattern is a regular expression with the size of its program, which bounds its time per byte.
-type pattern struct {
-	*regexp.Regexp
-	instructions int
+func newCompiler(rules strictness) *compiler {
+	return &compiler{strictness: rules, patterns: map[string]*pattern{}}
 }
-
-func newCompiler() *compiler { return &compiler{patterns: map[string]*pattern{}} }
 
 // compile reads a schema. A missing one admits everything.
 func (c *compiler) compile(role string, encoded jsonx.Raw) (*schema, error) {
@@ -98,6 +89,13 @@ func (c *compiler) compile(role string, encoded jsonx.Raw) (*schema, error) {
 	}
 	if err := c.link(s, pointers); err != nil {
 		return nil, err
+	}
+	if c.noIdleKeywords {
+		for _, pointer := range pointers {
+			if err := checkNoneIdle(s.parts[pointer]); err != nil {
+				return nil, fmt.Errorf("%s%s: %w", role, pointer, err)
+			}
+		}
 	}
 	s.flat = flatten(s)
 	return s, nil
@@ -137,32 +135,6 @@ func (s *schema) resolve(ref string) any {
 		return nil
 	}
 	return s.parts[pointer]
-}
-
-func (c *compiler) pattern(source string) (jsonschema.Regexp, error) {
-	if known := c.patterns[source]; known != nil {
-		return known, nil
-	}
-	if len(source) > maxPatternBytes {
-		return nil, fmt.Errorf("longer than %d bytes", maxPatternBytes)
-	}
-	parsed, err := syntax.Parse(source, syntax.Perl)
-	if err != nil {
-		return nil, errors.New("not in RE2 syntax, which has no look-around and no back-references")
-	}
-	program, err := syntax.Compile(parsed.Simplify())
-	if err != nil {
-		return nil, err
-	}
-	if c.instructions += len(program.Inst); c.instructions > maxPatternInstructions {
-		return nil, fmt.Errorf("an ABI's patterns compile to at most %d instructions", maxPatternInstructions)
-	}
-	compiled, err := regexp.Compile(source)
-	if err != nil {
-		return nil, err
-	}
-	c.patterns[source] = &pattern{compiled, len(program.Inst)}
-	return c.patterns[source], nil
 }
 
 // link has the library compile a schema, and refuses one that is costly whatever the value.

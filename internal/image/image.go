@@ -61,7 +61,7 @@ func describe(reference, hash string, labels map[string]string) (Image, error) {
 func labelsFor(document []byte) (map[string]string, error) {
 	tidy, err := jsonx.Normalize(document)
 	if err == nil {
-		_, err = abi.Parse(tidy)
+		_, err = abi.CheckV2(tidy)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", abiFile, err)

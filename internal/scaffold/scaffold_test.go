@@ -39,7 +39,7 @@ func TestEveryExamplePassesItsTestsOutsideTheCheckout(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _, err := abi.Parse([]byte(read(t, dir, "abi.json"))); err != nil {
+			if _, err := abi.CheckV2([]byte(read(t, dir, "abi.json"))); err != nil {
 				t.Error(err)
 			}
 			if language.Test == "" {
