@@ -27,8 +27,9 @@ const (
 
 // Client calls one executor as one account or service.
 type Client struct {
-	url    string
-	bearer func() string
+	url string
+	// bearer gives the token for a request with a method.
+	bearer func(method string) string
 	http   *http.Client
 }
 
@@ -45,6 +46,11 @@ func (c *Client) As(bearer string) *Client { return c.Using(func() string { retu
 
 // Using is As for a token that expires and is made anew.
 func (c *Client) Using(bearer func() string) *Client {
+	return c.UsingByMethod(func(string) string { return bearer() })
+}
+
+// UsingByMethod is Using for a caller who has one token to read and another to write.
+func (c *Client) UsingByMethod(bearer func(method string) string) *Client {
 	return &Client{url: c.url, bearer: bearer, http: c.http}
 }
 
@@ -74,14 +80,16 @@ func (c *Client) Do(ctx context.Context, method, path string, body, out any) err
 	return decode(response, out)
 }
 
-// Open sends a request and returns its successful response, which the caller closes.
+// Open sends a request and returns its successful response, which the caller closes. It leaves out
+// the headers that are empty.
 func (c *Client) Open(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
 	maps.Copy(request.Header, header)
-	if bearer := c.bearer(); bearer != "" {
+	maps.DeleteFunc(request.Header, func(name string, _ []string) bool { return header.Get(name) == "" })
+	if bearer := c.bearer(method); bearer != "" {
 		request.Header.Set("Authorization", "Bearer "+bearer)
 	}
 	if id := httpx.RequestID(ctx); id != "" {
