@@ -18,6 +18,8 @@ type Identity struct {
 	Roles    []string `json:"roles"`
 	ReadOnly bool     `json:"read_only"`
 	Service  bool     `json:"service,omitzero"`
+	// AccessToken is set where a private key signed the bearer token.
+	AccessToken bool `json:"access_token,omitzero"`
 }
 
 // HasRole reports whether the account held role when the request arrived.

@@ -46,7 +46,7 @@ const (
 	claimKey = `
 		INSERT INTO idempotent_writes AS w (scope, request, status, location, created_at) VALUES ($1, $2, 0, '', $3)
 		ON CONFLICT (scope) DO UPDATE SET request = $2, created_at = $3 WHERE w.created_at < $4`
-	readOutcome = `SELECT request = $2, status, location, body FROM idempotent_writes WHERE scope = $1`
+	readOutcome = `SELECT request = ANY($2), status, location, body FROM idempotent_writes WHERE scope = $1`
 	saveOutcome = `UPDATE idempotent_writes SET status = $2, location = $3, body = $4 WHERE scope = $1`
 	// Each new key clears more expired ones than it adds, so no background job is needed.
 	dropExpired = `
@@ -101,7 +101,11 @@ func (s *Store) Do(r *http.Request, body []byte, write Write) (Outcome, error) {
 		}
 		// The key is not stored, and salts the request's digest: a body may hold a secret.
 		scope := digest(auth.From(ctx).Account, key)
-		outcome, err = s.once(ctx, tx, scope, digest(key, r.Method, r.URL.Path, string(body)), write)
+		requests := [][]byte{
+			digest(key, r.Method, r.URL.Path, string(jsonx.Canonical(body))),
+			digest(key, r.Method, r.URL.Path, string(body)), // what release 1 stored
+		}
+		outcome, err = s.once(ctx, tx, scope, requests, write)
 		return err
 	})
 	if err != nil {
@@ -117,14 +121,15 @@ func (s *Store) Do(r *http.Request, body []byte, write Write) (Outcome, error) {
 	return outcome, nil
 }
 
-func (s *Store) once(ctx context.Context, tx pgx.Tx, scope, request []byte, write Write) (Outcome, error) {
+// once stores the first of requests, and takes any of them for a repeat.
+func (s *Store) once(ctx context.Context, tx pgx.Tx, scope []byte, requests [][]byte, write Write) (Outcome, error) {
 	now := s.now()
-	claim, err := tx.Exec(ctx, claimKey, scope, request, now, now.Add(-Lifetime))
+	claim, err := tx.Exec(ctx, claimKey, scope, requests[0], now, now.Add(-Lifetime))
 	if err != nil {
 		return Outcome{}, err
 	}
 	if claim.RowsAffected() == 0 {
-		return replay(ctx, tx, scope, request)
+		return replay(ctx, tx, scope, requests)
 	}
 	var outcome Outcome
 	err = pgx.BeginFunc(ctx, tx, func(savepoint pgx.Tx) (err error) {
@@ -142,14 +147,24 @@ func (s *Store) once(ctx context.Context, tx pgx.Tx, scope, request []byte, writ
 	return outcome, tx.SendBatch(ctx, batch).Close()
 }
 
-func replay(ctx context.Context, tx pgx.Tx, scope, request []byte) (Outcome, error) {
+func replay(ctx context.Context, tx pgx.Tx, scope []byte, requests [][]byte) (Outcome, error) {
 	var same bool
 	outcome := Outcome{Replayed: true}
-	err := tx.QueryRow(ctx, readOutcome, scope, request).Scan(&same, &outcome.Status, &outcome.Location, (*[]byte)(&outcome.Body))
+	err := tx.QueryRow(ctx, readOutcome, scope, requests).Scan(&same, &outcome.Status, &outcome.Location, (*[]byte)(&outcome.Body))
 	if err == nil && !same {
-		err = problem.New(http.StatusUnprocessableEntity, "idempotency_key_reused", "this Idempotency-Key was used for another request; choose a new one")
+		err = reused(outcome)
 	}
 	return outcome, err
+}
+
+func reused(first Outcome) error {
+	refusal := problem.New(http.StatusUnprocessableEntity, "idempotency_key_reused",
+		"this Idempotency-Key was used for another request, which got status %d", first.Status)
+	if first.Location != "" {
+		refusal.Detail += "; see " + first.Location + " before you send again"
+		return refusal.With("location", first.Location)
+	}
+	return refusal
 }
 
 func isFinal(status int) bool {

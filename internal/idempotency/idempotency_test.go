@@ -2,6 +2,7 @@ package idempotency_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -138,4 +139,26 @@ func TestKeysExpireAfterTheirLifetime(t *testing.T) {
 	s.now = s.now.Add(2 * time.Second)
 	s.want("alice", "a", "2", http.StatusCreated)
 	s.wantRows("idempotent_writes", 1)
+}
+
+func TestARepeatMayBeInOtherWords(t *testing.T) {
+	s := newShop(t)
+	s.want("alice", "k", `{"b":1,"a":2}`, http.StatusCreated)
+	s.want("alice", "k", `{"a":2.0,"b":1}`, http.StatusCreated)
+	if other := s.post("alice", "k", `{"a":1,"b":2}`); !strings.Contains(other.Body.String(), `"location":"/orders/1"`) {
+		t.Errorf("got %d %s", other.Code, other.Body)
+	}
+	s.wantRows("orders", 1)
+}
+
+func TestAKeyThatRelease1StoredIsHonoured(t *testing.T) {
+	s := newShop(t)
+	scope := sha256.Sum256([]byte("indenture/idempotency/v1\n5:alice\n1:k"))
+	request := sha256.Sum256([]byte("indenture/idempotency/v1\n1:k\n4:POST\n7:/orders\n13:" + `{"b":1,"a":2}`))
+	const insert = `INSERT INTO idempotent_writes VALUES ($1, $2, 201, '/orders/9', '1', now())`
+	if _, err := s.pool.Exec(t.Context(), insert, scope[:], request[:]); err != nil {
+		t.Fatal(err)
+	}
+	s.want("alice", "k", `{"b":1,"a":2}`, http.StatusCreated)
+	s.wantRows("orders", 0)
 }

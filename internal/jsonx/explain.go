@@ -62,16 +62,24 @@ func memberNames(object reflect.Type) (names []string) {
 	return names
 }
 
-// locate rewords a syntax error for the person who has to find it in data.
+// locate rewords an error for the person who has to find its cause in data.
 func locate(data []byte, err error) error {
+	if semantic, found := errors.AsType[*json.SemanticError](err); found {
+		return fmt.Errorf("%s: %w", placeOf(data, semantic.ByteOffset), Reword(err))
+	}
 	syntactic, found := errors.AsType[*jsontext.SyntacticError](err)
 	if !found {
 		return err
 	}
-	before := data[:min(syntactic.ByteOffset, int64(len(data)))]
-	place := fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), 1+utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]))
+	place := placeOf(data, syntactic.ByteOffset)
 	if syntactic.JSONPointer != "" {
 		place += fmt.Sprintf(", in %.200q", syntactic.JSONPointer)
 	}
 	return fmt.Errorf("%s: %w", place, syntactic.Err)
+}
+
+func placeOf(data []byte, offset int64) string {
+	before := data[:min(offset, int64(len(data)))]
+	line := before[bytes.LastIndexByte(before, '\n')+1:]
+	return fmt.Sprintf("line %d, column %d", 1+bytes.Count(before, []byte("\n")), 1+utf8.RuneCount(line))
 }

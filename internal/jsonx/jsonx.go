@@ -42,6 +42,13 @@ func Unmarshal(data []byte, v any) error { return json.Unmarshal(data, v) }
 // UnmarshalStrict decodes what a person wrote, where an unknown member is likely a typing error.
 func UnmarshalStrict(data []byte, v any) error { return json.Unmarshal(data, v, strictOptions) }
 
+// UnmarshalFile applies Unmarshal or UnmarshalStrict to text as an editor saved it. Its errors give a
+// line and a column.
+func UnmarshalFile(text []byte, v any, unmarshal func([]byte, any) error) error {
+	text = textfile.Decode(text)
+	return locate(text, unmarshal(text, v))
+}
+
 // AppendString appends s as a JSON string. Invalid UTF-8 becomes U+FFFD.
 func AppendString(dst []byte, s string) []byte {
 	dst, _ = jsontext.AppendQuote(dst, s)
@@ -55,9 +62,8 @@ func IsNull(value Raw) bool { return len(value) == 0 || string(value) == "null" 
 // space between tokens or a byte order mark. It may overwrite its argument.
 func Normalize(data []byte) (Raw, error) {
 	var value Raw
-	data = textfile.Decode(data)
-	if err := json.Unmarshal(data, &value); err != nil {
-		return nil, locate(data, err)
+	if err := UnmarshalFile(data, &value, Unmarshal); err != nil {
+		return nil, err
 	}
 	return Tidy(value)
 }

@@ -1,9 +1,12 @@
 package registry_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/system"
 )
 
 // lateRepeats sends requests again once the registry would refuse them as new ones.
@@ -25,6 +28,8 @@ func lateRepeats(w *world) {
 		}
 	}
 
+	repeatsInOtherWords(w, owner)
+
 	created := repeats(owner, http.MethodPost, "/v1/contracts", absent("repeated", `{"abi":1}`), "create")
 	taken := repeats(owner, http.MethodPost, "/v1/contracts", absent("admin", `{"abi":1}`), "refused")
 	updated := repeats(owner, http.MethodPut, "/v1/contracts/repeated", `{"signed_only":true}`, "update")
@@ -40,4 +45,20 @@ func lateRepeats(w *world) {
 	owner.Do(http.MethodDelete, "/v1/groups/again/members/remy", nil).Want(http.StatusOK)
 	added(http.StatusForbidden, "not_member")
 	w.refused(owner.Get(item), http.StatusGone, "item_erased")
+}
+
+func repeatsInOtherWords(w *world, client *stacktest.Client) {
+	create := func(body, key string) *stacktest.Response {
+		return client.Post("/v1/groups?wait=60s", body, "Idempotency-Key", key)
+	}
+	id := create(`{"name":"words","members":["remy"]}`, "words").Want(http.StatusCreated).Field("transaction_id")
+	w.has(create(`{"members":["remy"],"name":"words"}`, "words").Want(http.StatusCreated), "transaction_id", id)
+	w.refused(create(`{"name":"other"}`, "words"), http.StatusUnprocessableEntity, "idempotency_key_reused", id)
+
+	// This is how the registry of release 1 submitted a request.
+	const body = `{"name":"old","members":["remy"]}`
+	fingerprint := fmt.Sprintf("%x", sha256.Sum256([]byte("indenture/registry/v1\nPOST \"/v1/groups\"\n"+body)))
+	actions := object{"actions": []any{system.Groups("create", system.CreateGroup{Name: "old", Members: []string{"remy"}})}}
+	id = client.Post("/v1/transactions?wait=60s", actions, "Idempotency-Key", "old", "Idempotency-Fingerprint", fingerprint).Field("id")
+	w.has(create(body, "old").Want(http.StatusCreated), "transaction_id", id)
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/jsonx"
@@ -54,6 +55,10 @@ func (d *Desk) Vouch(ctx context.Context, caller auth.Identity, actions []ledger
 	if err := caller.RequireWriter(); err != nil {
 		return Admission{Err: err}
 	}
+	if caller.AccessToken {
+		return Admission{Err: problem.New(http.StatusForbidden, "signature_required",
+			"an access token sends no transaction; sign the transaction itself")}
+	}
 	request, err := d.vouched(caller, actions)
 	if err != nil {
 		return Admission{Err: err}
@@ -61,7 +66,7 @@ func (d *Desk) Vouch(ctx context.Context, caller auth.Identity, actions []ledger
 	admissions := []Admission{{ID: request.ID, Job: &engine.Job{Request: request, Idempotency: repeat.of(request.Transaction)}}}
 	view := d.Chain.State.Durable()
 	defer view.Close()
-	d.enter(ctx, view, admissions)
+	d.enter(ctx, view, admissions, repeat)
 	return admissions[0]
 }
 
@@ -96,8 +101,8 @@ func (d *Desk) vouched(caller auth.Identity, actions []ledger.Action) (interpret
 }
 
 // enter takes the admissions whose senders are established the rest of the way.
-func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Admission) {
-	release, err := d.sortOutRepeats(ctx, admissions)
+func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Admission, repeat Idempotency) {
+	release, err := d.sortOutRepeats(ctx, admissions, repeat)
 	defer release()
 	var jobs []*engine.Job
 	var places []int
@@ -110,7 +115,8 @@ func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Adm
 		case a.Job.Expired(now):
 			a.Err = problem.New(http.StatusBadRequest, "expired", "the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
 		default:
-			if a.Err = asProblem(d.Interpreter.Admit(ctx, view, &a.Job.Request)); a.Err == nil {
+			a.Err = d.check(ctx, view, &a.Job.Request, now)
+			if a.Err == nil {
 				jobs, places = append(jobs, a.Job), append(places, i)
 			}
 		}
@@ -118,6 +124,15 @@ func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Adm
 	for i, refusal := range d.Engine.Submit(jobs...) {
 		admissions[places[i]].Err = asProblem(refusal)
 	}
+}
+
+func (d *Desk) check(ctx context.Context, view *state.Snapshot, request *interpret.Request, now time.Time) error {
+	if request.Signature != nil {
+		if err := checkClaims(request.Transaction, now); err != nil {
+			return err
+		}
+	}
+	return asProblem(d.Interpreter.Admit(ctx, view, request))
 }
 
 func (i Idempotency) of(tx *ledger.Transaction) *store.Idempotency {

@@ -62,7 +62,7 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 	return auth.Identity{}, unauthenticated("the API key is not valid")
 }
 
-// accessToken lets an account that has only a public key read.
+// accessToken identifies an account by its public key.
 func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, error) {
 	var claims auth.AccessClaims
 	if _, _, err := jwt.NewParser().ParseUnverified(bearer, &claims); err != nil || claims.Ledger != k.chain.ID || ledger.CheckName(claims.Subject) != nil {
@@ -79,7 +79,10 @@ func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, e
 		if signed, err := auth.CheckAccessToken(bearer, key.PublicKey, k.now()); signed && err != nil {
 			return auth.Identity{}, unauthenticated("the access token is not valid: %v", err)
 		} else if signed {
-			return auth.Identity{Account: claims.Subject, KeyID: key.ID, Roles: account.RolesAt(k.now()), ReadOnly: true}, nil
+			return auth.Identity{
+				Account: claims.Subject, KeyID: key.ID, Roles: account.RolesAt(k.now()),
+				ReadOnly: key.ReadOnly || !claims.Writes(), AccessToken: true,
+			}, nil
 		}
 	}
 	return auth.Identity{}, unauthenticated("the access token is not signed by a key of its account")

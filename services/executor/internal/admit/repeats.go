@@ -1,11 +1,14 @@
 package admit
 
 import (
+	"bytes"
 	"context"
 	"net/http"
 	"slices"
 	"sync"
 
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/store"
@@ -53,7 +56,7 @@ func (h *holds) take(ctx context.Context, marks []store.Mark) (release func(), e
 
 // sortOutRepeats refuses nonces that were used, and points repeated requests at their first. Until
 // release, nobody else can use the marks of the rest.
-func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission) (release func(), err error) {
+func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission, repeat Idempotency) (release func(), err error) {
 	var nonces, scopes []store.Mark
 	for _, a := range admissions {
 		if a.Err == nil && a.Job.Signature != nil {
@@ -97,11 +100,8 @@ func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission) (rele
 			nonce, nonces = nonces[0], nonces[1:]
 		}
 		if key := a.Job.Idempotency; key != nil {
-			if first, job, repeated := bearer(key.Scope); repeated && first.Request == key.Request {
-				*a = Admission{ID: first.ID, Job: job, Replayed: true}
-				continue
-			} else if repeated {
-				a.Err = problem.New(http.StatusUnprocessableEntity, "idempotency_key_reused", "this Idempotency-Key was used for another request")
+			if first, job, repeated := bearer(key.Scope); repeated {
+				*a = d.answerRepeat(ctx, a.Job, first, job, repeat)
 				continue
 			}
 		}
@@ -116,4 +116,43 @@ func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission) (rele
 		}
 	}
 	return release, nil
+}
+
+// answerRepeat points a request at the first transaction under its key, or refuses it if it means
+// something else. pending is the first one's job, unless that is durable.
+func (d *Desk) answerRepeat(
+	ctx context.Context, again *engine.Job, first store.Bearer, pending *engine.Job, repeat Idempotency,
+) Admission {
+	same := first.Request == again.Idempotency.Request
+	// Only a repeat in other words pays for comparing meanings.
+	if !same && repeat.Fingerprint == "" {
+		actions, err := d.actionsOf(ctx, first.ID, pending)
+		if err != nil {
+			return Admission{Err: err}
+		}
+		same = bytes.Equal(jsonx.Canonical(jsonx.MustMarshal(actions)), jsonx.Canonical(jsonx.MustMarshal(again.Actions)))
+	}
+	if same {
+		return Admission{ID: first.ID, Job: pending, Replayed: true}
+	}
+	refusal := problem.New(http.StatusUnprocessableEntity, "idempotency_key_reused",
+		"this Idempotency-Key was used for another request, which made transaction %s; see what that did before you send again",
+		first.ID)
+	refusal.ID = first.ID.String()
+	return Admission{Err: refusal}
+}
+
+func (d *Desk) actionsOf(ctx context.Context, id ledger.Hash, pending *engine.Job) ([]ledger.Action, error) {
+	if pending != nil {
+		return pending.Actions, nil
+	}
+	found, err := d.Chain.Store.Transaction(ctx, id)
+	if err != nil || found == nil {
+		return nil, err
+	}
+	tx, err := ledger.ParseTransaction(found.Body)
+	if err != nil {
+		return nil, err
+	}
+	return tx.Actions, nil
 }

@@ -43,7 +43,7 @@ func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat I
 	if err := checkSignatures(ctx, view, admissions); err != nil {
 		return nil, err
 	}
-	d.enter(ctx, view, admissions)
+	d.enter(ctx, view, admissions, repeat)
 	return admissions, nil
 }
 

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/http"
@@ -84,12 +85,23 @@ func (s *server) prepare(w http.ResponseWriter, r *http.Request, planned change)
 }
 
 func (s *server) submit(r *http.Request, planned change) (*ledgerclient.Answer, error) {
-	return s.Ledger.As(auth.Bearer(r)).Submit(r.Context(), ledgerclient.Submission{
-		Actions:        []ledger.Action{planned.action},
-		IdempotencyKey: r.Header.Get(ledgerclient.IdempotencyKeyHeader),
-		Fingerprint:    fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "indenture/registry/v1\n%s %q\n%s", r.Method, r.URL.Path, planned.body))),
-		Wait:           r.URL.Query().Get("wait"),
-	})
+	caller, key := s.Ledger.As(auth.Bearer(r)), r.Header.Get(ledgerclient.IdempotencyKeyHeader)
+	submission := ledgerclient.Submission{
+		Actions: []ledger.Action{planned.action}, IdempotencyKey: key, Wait: r.URL.Query().Get("wait"),
+		// The key is not stored, and salts the fingerprint: a body may be a payload's bare hash.
+		Fingerprint: fingerprint(fmt.Sprintf("v2 %q", key), r, jsonx.Canonical(planned.body)),
+	}
+	answer, err := caller.Submit(r.Context(), submission)
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Code == "idempotency_key_reused" {
+		submission.Fingerprint = fingerprint("v1", r, planned.body) // what release 1 stored
+		return caller.Submit(r.Context(), submission)
+	}
+	return answer, err
+}
+
+func fingerprint(form string, r *http.Request, body []byte) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "indenture/registry/%s\n%s %q\n%s", form, r.Method, r.URL.Path, body))
+	return hex.EncodeToString(sum[:])
 }
 
 func respond(w http.ResponseWriter, r *http.Request, planned change, answer *ledgerclient.Answer, err error) {
