@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/ed25519"
 	"errors"
+	"net/http"
 	"path/filepath"
 	"time"
 
@@ -15,39 +15,35 @@ import (
 
 const executorKeyFile = "executor.pem"
 
-// readWithSigningKey lets an account that has no API key read, with access tokens that it signs itself.
-func (c *Connection) readWithSigningKey(session *Session, devDir string) error {
+// bearerFor returns the user's API key, or else makes access tokens with the signing key. It does so
+// also where --as names another account than the API key's, so that nothing is done as that one.
+func (c *Connection) bearerFor(s *Session, devDir string) (func(method string) string, error) {
+	if holder, _ := ledger.APIKeyAccount(s.Key); s.Key != "" && (c.As == "" || c.As == holder) {
+		return func(string) string { return s.Key }, nil
+	}
 	if c.As == "" {
-		return errors.New("with no API key, name your account: give --as or set INDENTURE_ACCOUNT")
-	}
-	key, err := session.Signer()
-	if err != nil {
-		return err
-	}
-	if session.ledgerID, err = c.ledgerIDIn(devDir); err != nil {
-		return err
-	}
-	session.bearer = auth.AccessTokens(session.ledgerID, c.As, key, time.Now)
-	return nil
-}
-
-// speakAsSender keeps another account's API key from deciding whose dry run, payloads or role the
-// ledger sees, where the user named an account with --as.
-func (s *Session) speakAsSender(ctx context.Context) error {
-	if holder, _ := ledger.APIKeyAccount(s.Key); s.Key == "" || s.account == "" || s.account == holder {
-		return nil
+		return nil, errors.New("with no API key, name your account: give --as or set INDENTURE_ACCOUNT")
 	}
 	key, err := s.Signer()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	info, err := s.Ledger.Info(ctx)
-	if err != nil {
-		return err
+	if s.Key != "" && s.ledgerID == "" {
+		info, err := s.Ledger.Info(context.Background())
+		if err != nil {
+			return nil, err
+		}
+		s.ledgerID = info.ID
+	} else if s.ledgerID, err = c.ledgerIDIn(devDir); err != nil {
+		return nil, err
 	}
-	s.bearer = auth.AccessTokens(cmp.Or(s.ledgerID, info.ID), s.account, key, time.Now)
-	s.Ledger = s.Ledger.Using(s.bearer)
-	return nil
+	read, write := auth.AccessTokens(s.ledgerID, c.As, key, time.Now), auth.WriteTokens(s.ledgerID, c.As, key, time.Now)
+	return func(method string) string {
+		if method == http.MethodGet {
+			return read()
+		}
+		return write()
+	}, nil
 }
 
 // ledgerIDIn returns the id that the user gave, or else that of the ledger whose keys are in a folder.

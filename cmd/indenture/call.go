@@ -16,7 +16,7 @@ type Invocation struct {
 	Contract   string   `arg:"" help:"The contract's name."`
 	Action     string   `arg:"" help:"The action's name."`
 	Args       []string `arg:"" optional:"" help:"JSON, @FILE, - for standard input, or pairs: NAME=TEXT for a string and NAME:=JSON for any value."`
-	PinVersion int      `placeholder:"N" help:"Refuse unless the contract is at this version."`
+	PinVersion int      `type:"positive" placeholder:"N" help:"Refuse unless the contract is at this version."`
 }
 
 func (i Invocation) action() (ledger.Action, error) {
@@ -28,9 +28,6 @@ func (i Invocation) action() (ledger.Action, error) {
 func (i Invocation) try(ctx context.Context, s *Session, kind string) (jsonx.Raw, error) {
 	action, err := i.action()
 	if err != nil {
-		return nil, err
-	}
-	if err := s.speakAsSender(ctx); err != nil {
 		return nil, err
 	}
 	path := route(kind, i.Contract, i.Action)

@@ -42,10 +42,10 @@ type Session struct {
 
 	// account and ledgerID are empty unless the user gave them, or must sign to read.
 	account, ledgerID string
-	bearer            func() string
+	bearer            func(method string) string
 }
 
-// Connect finds the ledger and the user's keys. It sends nothing yet.
+// Connect finds the ledger and the user's keys.
 func (c *Connection) Connect() (*Session, error) {
 	session := &Session{Key: strings.TrimSpace(c.Key), SigningKeyPath: c.SigningKey, account: c.As, ledgerID: c.LedgerID}
 	dev, err := c.locate()
@@ -53,8 +53,7 @@ func (c *Connection) Connect() (*Session, error) {
 		return nil, err
 	}
 	session.URL = dev.URL
-	// admin's keys go only to the dev that made them, and only where the user is nobody else.
-	if dev.Dir != "" && (c.As == "" || c.As == "admin") {
+	if dev.Dir != "" && c.mayBeAdmin(dev) {
 		adminKey, err := dev.AdminKey()
 		if err != nil && session.Key == "" {
 			return nil, fmt.Errorf("the dev in %s has no admin key; `indenture account reset-admin` replaces a lost one: %w", dev.Dir, err)
@@ -66,15 +65,23 @@ func (c *Connection) Connect() (*Session, error) {
 	if session.Key == "" && session.SigningKeyPath == "" {
 		return nil, fmt.Errorf("no API key for %s: set INDENTURE_KEY, or start a local ledger with `indenture dev`", session.URL)
 	}
-	session.bearer = func() string { return session.Key }
-	if session.Key == "" {
-		if err := c.readWithSigningKey(session, dev.Dir); err != nil {
-			return nil, err
-		}
+	session.Ledger = ledgerclient.New(session.URL, session.Key)
+	if session.bearer, err = c.bearerFor(session, dev.Dir); err != nil {
+		return nil, err
 	}
-	session.Ledger = ledgerclient.New(session.URL, "").Using(session.bearer)
+	session.Ledger = session.Ledger.UsingByMethod(session.bearer)
 	session.API, err = api.NewClientWithResponses(session.URL, api.WithRequestEditorFn(session.authorize))
 	return session, err
+}
+
+// mayBeAdmin keeps admin's keys from a user who has named another account, or brought another signing key.
+func (c *Connection) mayBeAdmin(dev devdir.Dev) bool {
+	if c.As != "" || c.Key != "" || c.SigningKey == "" {
+		return c.As == "" || c.As == "admin"
+	}
+	given, err := keyfile.ReadKey[ed25519.PrivateKey](c.SigningKey)
+	admins, adminsErr := keyfile.ReadKey[ed25519.PrivateKey](dev.AdminSigningKeyPath())
+	return err == nil && adminsErr == nil && given.Equal(admins)
 }
 
 // Signer reads the user's private key.
@@ -86,7 +93,7 @@ func (s *Session) Signer() (ed25519.PrivateKey, error) {
 }
 
 func (s *Session) authorize(_ context.Context, request *http.Request) error {
-	request.Header.Set("Authorization", "Bearer "+s.bearer())
+	request.Header.Set("Authorization", "Bearer "+s.bearer(request.Method))
 	return nil
 }
 

@@ -46,7 +46,7 @@ func (c *ContractListCmd) Run(ctx context.Context) error {
 // ContractShowCmd shows a contract.
 type ContractShowCmd struct {
 	Name       string `arg:"" help:"The contract."`
-	Version    int    `arg:"" optional:"" help:"Default: the current one."`
+	Version    int    `arg:"" optional:"" type:"positive" help:"Default: the current one."`
 	Connection `embed:""`
 }
 

@@ -21,7 +21,6 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/textfile"
 )
 
 // CoordinationCmd makes one change in several ledgers and services, or in none.
@@ -94,8 +93,8 @@ func (c *CoordinationCreateCmd) Run(ctx context.Context) error {
 		return fmt.Errorf("a request has at most %d bytes", httpx.MaxBodyBytes)
 	}
 	var request map[string]jsonx.Raw
-	if err := jsonx.Unmarshal(textfile.Decode(text), &request); err != nil {
-		return fmt.Errorf("%s must hold a JSON object: %w", c.File.Name(), jsonx.Explain(err))
+	if err := jsonx.UnmarshalFile(text, &request, jsonx.Unmarshal); err != nil {
+		return fmt.Errorf("%s must hold a JSON object: %w", c.File.Name(), err)
 	}
 	if request == nil {
 		return fmt.Errorf("%s must hold a JSON object, not null", c.File.Name())

@@ -41,9 +41,6 @@ func (c *GroupPutCmd) Run(ctx context.Context) error {
 		return err
 	}
 	if err := c.withSession(func(s *Session) error {
-		if err := s.speakAsSender(ctx); err != nil {
-			return err
-		}
 		response, err := s.Ledger.Open(ctx, http.MethodPost, route("groups", c.Name, "items")+"?prepare=true", nil, payload)
 		if err != nil {
 			return err
@@ -67,9 +64,6 @@ type GroupGetCmd struct {
 // Run implements the command.
 func (c *GroupGetCmd) Run(ctx context.Context) error {
 	return c.withSession(func(s *Session) error {
-		if err := s.speakAsSender(ctx); err != nil {
-			return err
-		}
 		response, err := s.Ledger.Open(ctx, http.MethodGet, route("groups", c.Name, "items", c.Hash.String()), nil, nil)
 		if err != nil {
 			return err

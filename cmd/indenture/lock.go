@@ -121,16 +121,17 @@ func (c *LockWrite) send(ctx context.Context, action string, args map[string]any
 	if err != nil {
 		return err
 	}
-	answer, err := session.Ledger.Call(ctx, ledger.LocksContract, action, args)
+	call := ledger.Action{Contract: ledger.LocksContract, Action: action, Args: jsonx.MustMarshal(args)}
+	answer, err := session.send(ctx, sending{patience: firstWait}, call)
 	if err != nil {
 		return err
 	}
 	if answer.Status == ledger.StatusPending {
 		return fmt.Errorf("transaction %s is still pending", answer.ID)
 	}
-	return c.Print(answer.Result, func(w io.Writer) {
+	return c.Print(answer, func(w io.Writer) {
 		if action == "get" {
-			fmt.Fprintf(w, "%s\n", answer.Result.Result)
+			fmt.Fprintf(w, "%s\n", answer.Result)
 		} else {
 			fmt.Fprintf(w, "Done in block %d, transaction %s.\n", answer.BlockNum, answer.ID)
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"unicode/utf8"
 
@@ -76,13 +77,12 @@ type CLI struct {
 const exitInterrupted = 128 + int(syscall.SIGINT)
 
 func newParser(cli *CLI, options ...kong.Option) *kong.Kong {
-	return kong.Must(cli, append([]kong.Option{
-		settings.Files(),
+	return kong.Must(cli, slices.Concat(settings.Options(), []kong.Option{
 		kong.IgnoreFields(`^DevCmd\.` + devstack.Wiring + `$`),
 		kong.Name("indenture"),
 		kong.Description("Smart contracts in any language, run as containers against a tamper-evident ledger in Postgres."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
-	}, options...)...)
+	}, options)...)
 }
 
 func main() {

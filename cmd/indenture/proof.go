@@ -17,7 +17,6 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/proof"
-	"github.com/indenture/indenture/internal/textfile"
 )
 
 // maxProofBytes is above the largest receipt in base64.
@@ -156,8 +155,8 @@ func readJSONFile(path string, out any) error {
 	if err != nil {
 		return err
 	}
-	if err := jsonx.Unmarshal(textfile.Decode(text), out); err != nil {
-		return fmt.Errorf("%s: %w", path, jsonx.Explain(err))
+	if err := jsonx.UnmarshalFile(text, out, jsonx.Unmarshal); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }

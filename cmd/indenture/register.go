@@ -48,9 +48,6 @@ type registered struct {
 
 func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
 	plan := &registration{Terms: t, name: name, definition: system.Definition{Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly}}
-	if err := s.speakAsSender(ctx); err != nil {
-		return nil, err
-	}
 	_, err := s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
 	if err == nil && init != "" {
 		plan.init, err = readJSON(init)

@@ -21,7 +21,7 @@ import (
 type ReplayCmd struct {
 	Subject    string `arg:"" name:"id-or-contract" help:"A transaction's id, or a contract whose history to replay."`
 	FromBlock  int64  `placeholder:"N" help:"The first block of the history. Default: 1."`
-	ToBlock    int64  `placeholder:"N" help:"The last block. Default: the newest."`
+	ToBlock    int64  `type:"positive" placeholder:"N" help:"The last block. Default: the newest."`
 	Cumulative bool   `help:"Let each transaction see what the replay of those before it wrote, as if the upgrade had been made at the first block."`
 
 	Dir      string            `xor:"candidate" type:"existingdir" placeholder:"DIR" help:"Build the candidate from this folder, as deploy would."`

@@ -16,7 +16,7 @@ type StateCmd struct {
 	Contract   string `arg:"" help:"The contract's name."`
 	StateKey   string `arg:"" optional:"" name:"key" help:"Print this key's value. Without it, list the keys."`
 	Prefix     string `help:"List only the keys that begin so."`
-	AtBlock    int64  `xor:"when" placeholder:"N" help:"Read the state as it stood after this block."`
+	AtBlock    int64  `xor:"when" type:"positive" placeholder:"N" help:"Read the state as it stood after this block."`
 	History    bool   `xor:"when" help:"List the values that the key has had, newest first."`
 	Listing    `embed:""`
 	Connection `embed:""`

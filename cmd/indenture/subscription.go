@@ -36,7 +36,7 @@ type SubscriptionTarget struct {
 type SubscriptionSink struct {
 	Webhook   string `xor:"sink" placeholder:"URL" help:"Post each message to this address."`
 	NATS      bool   `name:"nats" xor:"sink" help:"Publish to the operator's NATS server. Needs the role admin."`
-	BatchSize int    `placeholder:"N" help:"With --webhook: post up to this many messages at a time."`
+	BatchSize int    `type:"positive" placeholder:"N" help:"With --webhook: post up to this many messages at a time."`
 }
 
 // sink returns nil if no flag was given.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/url"
 	"time"
@@ -26,6 +27,8 @@ type TransactionsCmd struct {
 func (c *TransactionsCmd) Run(ctx context.Context) error {
 	query := url.Values{"account": {c.Account}, "contract": {c.Contract}}
 	switch {
+	case c.ID != "" && (c.Account != "" || c.Contract != "" || c.Pending):
+		return errors.New("give an id or a filter, not both")
 	case c.ID != "":
 		return printOne(ctx, &c.Connection, route("transactions", c.ID), printReceipt)
 	case c.Pending:

@@ -74,7 +74,11 @@ func WriteKey(path string, key any) error {
 // ReadToken reads a one-line secret.
 func ReadToken(path string) (string, error) {
 	text, err := textfile.Read(path)
-	return strings.TrimSpace(string(text)), err
+	token := strings.TrimSpace(string(text))
+	if err == nil && token == "" {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return token, err
 }
 
 // EnsureToken reads a one-line secret, after saving fresh as it if the file does not exist.

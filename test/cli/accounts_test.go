@@ -21,7 +21,8 @@ func accounts(term *terminal) {
 	bea.fails("has no key with that id", "account revoke-key bea screen")
 
 	bea.fails("missing_role", "account grant bea admin")
-	term.fails("until must be", "account grant bea admin --until", "")
+	term.fails("--until is empty", "account grant bea admin --until", "")
+	term.fails("until must be", "account grant bea admin --until 1900000000000")
 	term.run("account grant bea admin --until 2140-01-31")
 	term.run("account show bea").says("role admin until 2140-01-31T00:00:00Z")
 	term.json("account list --role admin").has("name", "admin bea")

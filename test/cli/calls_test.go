@@ -79,11 +79,16 @@ func signing(term *terminal) {
 		sid.json(set).has("auth", "signature", "sender", "sid", "key_id", made.field("key_id"))
 		sid.json(set+" --dry-run").has("sender", "sid")
 		sid.json("account show").has("name", "sid")
+		sid.json("subscription create sids --webhook https://hooks.example/ --paused").has("owner", "sid")
+		sid.run("subscription delete sids")
+		sid.json("lock set sids taken").has("sender", "sid")
+		sid.run("lock rollback sids taken")
 	}
 	sid.run("group create signers")
 	sid.run("group get signers " + sid.typing("only signed").run("group put signers -").stdout).says("only signed")
 
-	term.fails("not a key of account admin", set+" --sign --signing-key sid.pem")
+	term.fails("name your account", set+" --signing-key sid.pem") // and not as admin
+	term.fails("not a key of account admin", set+" --sign --signing-key sid.pem --api-key "+term.stack.Admin.Key)
 	term.account("keyless").fails("--signing-key", set+" --sign")
 }
 

@@ -29,7 +29,7 @@ func TestCommands(t *testing.T) {
 		run  func(*terminal)
 	}{
 		{"calls and state", callsAndState}, {"args", args}, {"signing", signing}, {"key files", keyFiles},
-		{"accounts", accounts}, {"groups", groups},
+		{"empty values", emptyValues}, {"numbers", numbers}, {"accounts", accounts}, {"groups", groups},
 		{"deploy a Go package", deployGo}, {"deploy a Dockerfile", deployDockerfile}, {"folders that cannot deploy", badFolders},
 		{"private registry", func(term *terminal) { privateRegistry(term, dockerConfig) }}, {"waiting transactions", waiting},
 		{"lost admin key", lostAdminKey}, {"validators", validators}, // last, since they change who may do what

@@ -14,7 +14,6 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/textfile"
 )
 
 // Kind says how a participant is spoken to.
@@ -52,8 +51,8 @@ func parseDirectory(text []byte) (directory, error) {
 	var file struct {
 		Participants directory `json:"participants"`
 	}
-	if err := jsonx.UnmarshalStrict(textfile.Decode(text), &file); err != nil {
-		return nil, fmt.Errorf(`expected {"participants": [{"name", "kind", "url", "key"}]}: %v`, jsonx.Explain(err))
+	if err := jsonx.UnmarshalFile(text, &file, jsonx.UnmarshalStrict); err != nil {
+		return nil, fmt.Errorf(`expected {"participants": [{"name", "kind", "url", "key"}]}: %w`, err)
 	}
 	known := file.Participants
 	if known.lookUp(string(KindLocal)) == nil {
