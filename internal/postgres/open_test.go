@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -57,6 +58,19 @@ func TestADatabasesDefaultsDoNotWeakenCommits(t *testing.T) {
 		pool.Close()
 		if err != nil || commit != want || isolation != "read committed" {
 			t.Errorf("under synchronous_commit=%s a session has %q and %q (%v)", set, commit, isolation, err)
+		}
+	}
+}
+
+func TestAServerWithoutFsyncIsRefused(t *testing.T) {
+	server := pgtest.Server(t, "fsync=off")
+	for _, schema := range []string{"executor", "registry", "events", "copier"} {
+		pool, err := postgres.Open(t.Context(), server.URL(), schema)
+		if err == nil {
+			pool.Close()
+		}
+		if err == nil || !strings.Contains(err.Error(), "fsync") || postgres.IsUnavailable(err) {
+			t.Errorf("%s: got %v, want a final refusal that names fsync", schema, err)
 		}
 	}
 }

@@ -50,8 +50,20 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 	return pgxpool.NewWithConfig(ctx, config)
 }
 
-// commitDurably overrides the one level at which Postgres may lose a commit that it has confirmed.
+// NoFsync says why a server with fsync=off is refused.
+const NoFsync = "Postgres runs with fsync=off, so a power cut could lose or damage what it has confirmed; " +
+	"set fsync=on"
+
+// commitDurably keeps Postgres from losing a commit that it has confirmed. A session can override
+// synchronous_commit, but not fsync. Each connection is checked, since a failover leads to another server.
 func commitDurably(ctx context.Context, conn *pgx.Conn) error {
+	var fsync bool
+	if err := conn.QueryRow(ctx, `SELECT current_setting('fsync')::boolean`).Scan(&fsync); err != nil {
+		return err
+	}
+	if !fsync {
+		return errors.New(NoFsync)
+	}
 	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 	return err
 }
@@ -75,7 +87,7 @@ func (a *atomicSteps) Run(migration io.Reader) error {
 }
 
 func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error {
-	db := stdlib.OpenDB(*config)
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(commitDurably))
 	defer func() { _ = db.Close() }()
 
 	var encoding string

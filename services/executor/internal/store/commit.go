@@ -73,6 +73,9 @@ func (w *Writer) landed(ctx context.Context, block *Block) (bool, error) {
 	return same, err
 }
 
+// A reload can turn fsync off under connections that were checked when they opened.
+const requireFsync = `SELECT require(current_setting('fsync')::boolean, '` + postgres.NoFsync + `')`
+
 // transact runs one SERIALIZABLE transaction behind the fence. Locks are taken in one order: the
 // head, then the rows of sys.locks by key, then all else.
 func (w *Writer) transact(ctx context.Context, write func(*pipeline) error) error {
@@ -86,6 +89,7 @@ func (w *Writer) transact(ctx context.Context, write func(*pipeline) error) erro
 	if !sabotage.Skips(sabotage.Fence) {
 		tx.Queue(`SELECT require(epoch = $1, 'another executor has taken over') FROM (SELECT epoch FROM head FOR UPDATE) locked`, w.epoch)
 	}
+	tx.Queue(requireFsync)
 	if err := write(tx); err != nil {
 		return err
 	}

@@ -36,6 +36,7 @@ WHERE holder = $1 OR expires_at < clock_timestamp() OR (url = nullif($2, '') OR 
 func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duration) (Lease, error) {
 	var lease Lease
 	batch := &pgx.Batch{}
+	batch.Queue(requireFsync)
 	batch.Queue(takeLease, s.name, url, duration)
 	batch.Queue(`SELECT holder, url, coalesce((SELECT epoch FROM head), 0) FROM lease`).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&lease.Holder, &lease.URL, &lease.Epoch)
