@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 
+	"golang.org/x/term"
+
 	"github.com/indenture/indenture/internal/devstack"
 )
 
@@ -15,7 +17,7 @@ type DevCmd struct {
 // Run implements the command.
 func (c *DevCmd) Run(ctx context.Context) error {
 	return devstack.Run(ctx, c.Config, func(_ context.Context, running devstack.Running) error {
-		running.Greet(os.Stdout)
+		running.Greet(os.Stdout, term.IsTerminal(int(os.Stdout.Fd())))
 		return nil
 	})
 }

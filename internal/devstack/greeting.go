@@ -23,12 +23,16 @@ type Running struct {
 	certificate string
 }
 
-// Greet tells the user what runs, and what to try first.
-func (r Running) Greet(w io.Writer) {
+// Greet tells the user what runs, and what to try first. Only a terminal is shown admin's key, since
+// a file or a pipe is usually a log.
+func (r Running) Greet(w io.Writer, terminal bool) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nIndenture is ready at %s. Ctrl-C stops it.\n\n", r.URL)
-	// A browser keeps what follows # to itself, so the key reaches no log.
-	fmt.Fprintf(&text, "  Dashboard  %s/#key=%s\n  API docs   %[1]s/docs\n  Data       %[3]s\n", r.URL, r.AdminKey, r.Dir)
+	signIn := " (`indenture admin-key` prints the key to sign in with)"
+	if terminal {
+		signIn = "#key=" + r.AdminKey // a browser keeps what follows # to itself
+	}
+	fmt.Fprintf(&text, "  Dashboard  %s/%s\n  API docs   %[1]s/docs\n  Data       %[3]s\n", r.URL, signIn, r.Dir)
 	switch {
 	case r.contracts.Runtime == bundled.Containers:
 		text.WriteString("  Contracts  The bundled ones run in containers.\n")

@@ -84,7 +84,9 @@ func TestDevWithoutAnEngine(t *testing.T) {
 		t.Fatal(err, key)
 	}
 	admin := stacktest.NewClient(t, dev.URL, strings.TrimSpace(key))
-	dev.AwaitLog(dev.URL + "/#key=" + admin.Key)
+	if dev.AwaitLog("indenture admin-key"); strings.Contains(dev.Log(), admin.Key) {
+		t.Error("admin's key was written to a file that is dev's output")
+	}
 	admin.CreateToken("EUR", "5", "admin")
 
 	for wanted, args := range map[string][]string{
