@@ -19130,7 +19130,10 @@ type GetLedgerReply struct {
 		ID           string `json:"id"`
 		Irreversible int64  `json:"irreversible"`
 		RecoveryKey  []byte `json:"recovery_key"`
-		Validators   []struct {
+
+		// Replica True from a validator or a replica, which may be behind.
+		Replica    *bool `json:"replica,omitempty"`
+		Validators []struct {
 			Name      string `json:"name"`
 			PublicKey []byte `json:"public_key"`
 		} `json:"validators"`
@@ -19150,7 +19153,10 @@ func (r GetLedgerReply) GetJSON200() *struct {
 	ID           string `json:"id"`
 	Irreversible int64  `json:"irreversible"`
 	RecoveryKey  []byte `json:"recovery_key"`
-	Validators   []struct {
+
+	// Replica True from a validator or a replica, which may be behind.
+	Replica    *bool `json:"replica,omitempty"`
+	Validators []struct {
 		Name      string `json:"name"`
 		PublicKey []byte `json:"public_key"`
 	} `json:"validators"`
@@ -25564,7 +25570,10 @@ func ParseGetLedgerReply(rsp *http.Response) (*GetLedgerReply, error) {
 			ID           string `json:"id"`
 			Irreversible int64  `json:"irreversible"`
 			RecoveryKey  []byte `json:"recovery_key"`
-			Validators   []struct {
+
+			// Replica True from a validator or a replica, which may be behind.
+			Replica    *bool `json:"replica,omitempty"`
+			Validators []struct {
 				Name      string `json:"name"`
 				PublicKey []byte `json:"public_key"`
 			} `json:"validators"`

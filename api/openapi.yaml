@@ -2308,6 +2308,7 @@ paths:
                 properties:
                   id: {type: string, description: The `ledger` claim of a signed transaction.}
                   head: {$ref: "#/components/schemas/BlockHeader"}
+                  replica: {type: boolean, description: "True from a validator or a replica, which may be behind."}
                   irreversible: {type: integer, format: int64}
                   executor_key: {type: string, format: byte}
                   checkpoint_key: {type: string, description: The same key as a signed-note verifier.}

@@ -34,6 +34,10 @@ const (
 // It can go on once an admin has rebuilt the feed from an early enough block.
 var ErrExpired = errors.New("the checkpoint has expired")
 
+// ErrInvalidCursor is wrapped in the error of a consumer whose checkpoint is from another ledger, or from
+// blocks that the ledger has lost. The application's tables then hold what the ledger does not.
+var ErrInvalidCursor = errors.New("the checkpoint is not in this ledger's history")
+
 // Consumer reads one ledger's feed under one checkpoint.
 type Consumer struct {
 	// URL is the ledger's address, and Key an API key, which may be read-only.
@@ -95,6 +99,8 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 			continue
 		case status == http.StatusGone:
 			return fmt.Errorf("%w: %w", ErrExpired, err)
+		case isInvalidCursor(err):
+			return fmt.Errorf("%w: %w", ErrInvalidCursor, err)
 		case !problem.IsTemporary(err) && !postgres.IsUnavailable(err):
 			return err
 		}
@@ -104,6 +110,11 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 		}
 		r.delay = min(2*r.delay, maxDelay)
 	}
+}
+
+func isInvalidCursor(err error) bool {
+	refusal, refused := errors.AsType[*problem.Problem](err)
+	return refused && refusal.Code == "invalid_cursor"
 }
 
 type run struct {

@@ -26,6 +26,9 @@ const silenceLimit = 5 * Heartbeat
 
 // Info describes a ledger as it stands.
 type Info struct {
+	// Replica is set by a validator or a replica, whose head may be behind the executor's.
+	Replica bool `json:"replica,omitzero"`
+
 	ID           string             `json:"id"`
 	Head         Head               `json:"head"`
 	Irreversible int64              `json:"irreversible"`

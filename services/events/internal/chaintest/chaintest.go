@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/system"
 )
 
 // LedgerID is the id of every chain, unless a test changes it.
@@ -55,17 +56,20 @@ func Block(parent *ledger.Block, receipts ...ledger.Receipt) *ledger.Block {
 		receipt.Reads = sha256.Sum256(receipt.Seed[:])
 		block.Entries = append(block.Entries, ledger.Entry{Receipt: receipt.Append(nil)})
 	}
+	block.Root = sha256.Sum256(jsonx.MustMarshal(block.Entries))
 	block.ID = block.Hash()
 	return block
 }
 
-// Chain serves /v1/ledger and /v1/stream.
+// Chain serves /v1/ledger, /v1/stream and the resumptions.
 type Chain struct {
 	Client *ledgerclient.Client
 
 	id           string
 	mutex        sync.Mutex
-	head         *ledger.Block
+	replica      bool
+	blocks       []*ledger.Block
+	resumptions  []ledgerclient.Item
 	encoded      []jsonx.Raw
 	irreversible int64
 	changed      chan struct{}
@@ -75,7 +79,18 @@ type Chain struct {
 func Serve(t testing.TB, ledgerID string) *Chain {
 	c, routes := &Chain{id: ledgerID, changed: make(chan struct{})}, http.NewServeMux()
 	routes.HandleFunc("/v1/ledger", func(w http.ResponseWriter, _ *http.Request) {
-		httpx.JSON(w, http.StatusOK, ledgerclient.Info{ID: c.id})
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		info := ledgerclient.Info{ID: c.id, Irreversible: c.irreversible, Replica: c.replica}
+		if head := c.head(); head != nil {
+			info.Head = ledgerclient.Head{Header: head.Header, ID: head.ID}
+		}
+		httpx.JSON(w, http.StatusOK, info)
+	})
+	routes.HandleFunc("/v1/state/"+system.Resumptions.Contract, func(w http.ResponseWriter, _ *http.Request) {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		httpx.JSON(w, http.StatusOK, httpx.Page[ledgerclient.Item]{Items: c.resumptions})
 	})
 	routes.HandleFunc("/v1/stream", c.stream)
 	server := httptest.NewServer(routes)
@@ -88,10 +103,33 @@ func Serve(t testing.TB, ledgerID string) *Chain {
 func (c *Chain) Add(receipts ...ledger.Receipt) int64 {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	c.head = Block(c.head, receipts...)
-	c.encoded = append(c.encoded, jsonx.MustMarshal(c.head))
+	block := Block(c.head(), receipts...)
+	c.blocks, c.encoded = append(c.blocks, block), append(c.encoded, jsonx.MustMarshal(block))
 	c.announce()
-	return c.head.Num
+	return block.Num
+}
+
+func (c *Chain) head() *ledger.Block {
+	if len(c.blocks) == 0 {
+		return nil
+	}
+	return c.blocks[len(c.blocks)-1]
+}
+
+// Lose drops the blocks after one, records that, and ends the open streams, as a restore does.
+func (c *Chain) Lose(after int64) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.blocks, c.encoded, c.irreversible = c.blocks[:after:after], c.encoded[:after:after], min(c.irreversible, after)
+	c.resumptions = append(c.resumptions, ledgerclient.Item{Value: jsonx.MustMarshal(system.Resumption{AfterBlock: after})})
+	c.announce()
+}
+
+// BeReplica makes the chain say that it may be behind the executor.
+func (c *Chain) BeReplica() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.replica = true
 }
 
 // Finalize makes the blocks up to num irreversible.
@@ -109,10 +147,16 @@ func (c *Chain) announce() {
 
 func (c *Chain) stream(w http.ResponseWriter, r *http.Request) {
 	next, _ := strconv.ParseInt(r.FormValue("from_block"), 10, 64)
+	c.mutex.Lock()
+	resumed := len(c.resumptions)
+	c.mutex.Unlock()
 	for r.Context().Err() == nil {
 		c.mutex.Lock()
-		blocks, irreversible, changed := c.encoded, c.irreversible, c.changed
+		blocks, irreversible, changed, lost := c.encoded, c.irreversible, c.changed, len(c.resumptions) > resumed
 		c.mutex.Unlock()
+		if lost {
+			return
+		}
 		for ; next <= int64(len(blocks)); next++ {
 			fmt.Fprintf(w, `{"block":%s,"irreversible":%d,"head":%d}`+"\n", blocks[next-1], min(irreversible, next), len(blocks))
 		}

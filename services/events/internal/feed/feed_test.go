@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -72,7 +71,7 @@ func (w world) start(retention store.Retention) replica {
 }
 
 func (w world) rebuild(from int64) {
-	if err := pgx.BeginFunc(w.Context(), w.pool, func(tx pgx.Tx) error { return store.Empty(w.Context(), tx, from) }); err != nil {
+	if err := store.New(w.pool).Rebuild(w.Context(), from); err != nil {
 		w.Fatal(err)
 	}
 }
@@ -144,7 +143,7 @@ func TestCommitBlockFollowsOnceTheBlockIsIrreversible(t *testing.T) {
 	r.want(at, all, "1-commit")
 	r.want(first, all, "1-0 1-1 1-2 1-commit 2-0 2-1 2-2")
 	r.want(first, final, "1-0 1-1 1-2 1-commit")
-	if quiet := r.want(first, message.Criteria{Contracts: []string{"other"}}, ""); quiet.String() != "v1-5d41402a-3-0-1" {
+	if quiet := r.want(first, message.Criteria{Contracts: []string{"other"}}, ""); !strings.HasSuffix(quiet.String(), "-3-0-1") {
 		t.Errorf("a quiet filter's cursor is at %s", quiet)
 	}
 }
@@ -190,7 +189,7 @@ func TestACursorResumesExactlyOnAnyReplica(t *testing.T) {
 	replicas[0].await("the reader is at the head", func(*feed.View) bool {
 		ids, next, _ := replicas[0].read(at, message.Criteria{}, 1000)
 		got, at = append(got, ids...), next
-		return at == message.Before(chaintest.LedgerID, head+1)
+		return at.Covers(message.Before(chaintest.LedgerID, head+1))
 	})
 
 	isCommit := func(id string) bool { return strings.HasSuffix(id, "commit") }

@@ -24,13 +24,17 @@ const (
 // errMoved means that the store was rebuilt or lost blocks, so the stream must start elsewhere.
 var errMoved = errors.New("the feed's head has moved")
 
+// errDiverged means that the feed holds blocks of another history of its ledger.
+var errDiverged = errors.New("the feed holds blocks that the ledger has lost")
+
 func (f *Feed) follow(ctx context.Context) {
 	for reported := ""; ctx.Err() == nil; {
-		next := f.View().Head + 1
-		ledgerID, err := f.checkLedger(ctx)
+		view := f.View()
+		next := view.Head + 1
+		info, err := f.checkLedger(ctx, view)
 		if err == nil {
 			err = f.ledger.Follow(ctx, ledgerclient.Stream{From: next}, func(update ledger.Update) error {
-				if err := f.accept(ctx, ledgerID, next, update); err != nil {
+				if err := f.accept(ctx, info.ID, next, update); err != nil {
 					return err
 				}
 				if update.Block != nil {
@@ -40,6 +44,10 @@ func (f *Feed) follow(ctx context.Context) {
 				f.fault.Store(nil)
 				return nil
 			})
+		}
+		// A replica may itself be the one that holds the lost blocks.
+		if errors.Is(err, errDiverged) && !info.Replica {
+			err = f.rebuild(ctx, view.Generation, min(view.Oldest, info.Irreversible+1))
 		}
 		if errors.Is(err, errMoved) || ctx.Err() != nil {
 			continue
@@ -53,19 +61,39 @@ func (f *Feed) follow(ctx context.Context) {
 	}
 }
 
-// checkLedger finds a store that belongs to another ledger even while no block arrives.
-func (f *Feed) checkLedger(ctx context.Context) (ledgerID string, err error) {
+// checkLedger finds a store that belongs to another ledger or history even while no block arrives.
+func (f *Feed) checkLedger(ctx context.Context, view *View) (*ledgerclient.Info, error) {
 	// A frozen executor must not hold up the turn to the one that takes its place.
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()
 	info, err := f.ledger.Info(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if stored := f.View().Ledger; stored != "" && stored != info.ID {
-		return "", fmt.Errorf("the feed holds ledger %s, but the executor serves %s; correct the URL, or rebuild the feed", stored, info.ID)
+	if stored := view.Ledger; stored != "" && stored != info.ID {
+		return nil, fmt.Errorf("the feed holds ledger %s, but the executor serves %s; correct the URL, or rebuild the feed", stored, info.ID)
 	}
-	return info.ID, nil
+	ahead := view.Head > info.Head.Num && !info.Replica
+	if view.headID != nil && (ahead || view.Head == info.Head.Num && !bytes.Equal(view.headID, info.Head.ID[:])) {
+		return info, errDiverged
+	}
+	return info, nil
+}
+
+// rebuild empties a generation of the store. It returns errMoved once this replica has forgotten it too.
+func (f *Feed) rebuild(ctx context.Context, generation, from int64) error {
+	f.fault.Store(&errDiverged)
+	f.log.Warn("the ledger has lost blocks that the feed holds, so the feed is rebuilt", "from_block", from)
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	if err := f.store.Rebuild(ctx, from); err != nil {
+		return err
+	}
+	f.Sync()
+	if _, err := f.Await(ctx, func(v *View) bool { return v.Generation != generation }); err != nil {
+		return err
+	}
+	return errMoved
 }
 
 // accept publishes one update of a stream whose next block is next.
@@ -105,7 +133,7 @@ func (f *Feed) accept(ctx context.Context, ledgerID string, next int64, update l
 
 func (v *View) extend(block *message.Block) error {
 	if block.Num != v.Head+1 || (v.headID != nil && !bytes.Equal(v.headID, block.Previous[:])) {
-		return fmt.Errorf("the ledger's block %d does not follow the feed's block %d; if the ledger was restored, rebuild the feed", block.Num, v.Head)
+		return fmt.Errorf("%w: the ledger's block %d does not follow the feed's block %d", errDiverged, block.Num, v.Head)
 	}
 	size := block.Size()
 	// Older views share the array, but none reaches past its own length.

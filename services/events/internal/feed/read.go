@@ -56,6 +56,13 @@ func (r *reader) read(ctx context.Context, from message.Cursor) error {
 		batch.Wait = r.view.Changed
 		return nil
 	}
+	if ready, err := r.checkAnchor(ctx); err != nil {
+		return err
+	} else if !ready {
+		batch.Wait = r.view.Changed
+		return nil
+	}
+	from = batch.Next
 	last := r.view.Head
 	if r.filter.Irreversible {
 		last = r.view.Irreversible
@@ -86,7 +93,10 @@ func (r *reader) read(ctx context.Context, from message.Cursor) error {
 // Try refuses a cursor that Read would refuse, while its sender can still be told.
 func (f *Feed) Try(ctx context.Context, from message.Cursor) error {
 	r := reader{feed: f, view: f.View(), batch: &Batch{Next: from}}
-	if err := r.view.Check(from); err != nil || r.view.Ledger == "" || from.Index == 0 || from.Block > r.view.Head {
+	if err := r.view.Check(from); err != nil || r.view.Ledger == "" {
+		return err
+	}
+	if _, err := r.checkAnchor(ctx); err != nil || from.Index == 0 || from.Block > r.view.Head {
 		return err
 	}
 	return r.readBlock(ctx) // with no room, it only checks the index
@@ -158,6 +168,7 @@ func (r *reader) readBlock(ctx context.Context) error {
 		return message.InvalidCursor("the cursor %s points past the %d messages of its block", *at, len(messages))
 	}
 	for at.Block == block.Num && !r.full() {
+		at.Anchor = message.AnchorOf(block.ID[:])
 		next := &messages[at.Index]
 		if at.Index++; at.Index == len(messages) {
 			at.Block, at.Index = at.Block+1, 0

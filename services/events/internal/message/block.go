@@ -92,7 +92,7 @@ func (b *Block) renderTransactions(from int, place []byte) error {
 }
 
 func (b *Block) set(index int, kind Type, t *transaction, data []byte) {
-	b.messages[index] = Message{Type: kind, block: b.Num, index: index, transaction: t}
+	b.messages[index] = Message{Type: kind, block: b.Num, anchor: AnchorOf(b.ID[:]), index: index, transaction: t}
 	if b.Types&kind != 0 && (t == nil || len(t.Actions) > 0) {
 		// Each has memory of its own, so that a slow reader pins its messages and not their block.
 		b.messages[index].Data = bytes.Clone(data)

@@ -46,7 +46,8 @@ names:
 
 // Message is shared by all its readers and never changes.
 type Message struct {
-	Type Type
+	Type   Type
+	anchor Anchor // of its block
 	// Data is a JSON object on one line. It is nil if the operator does not keep the message.
 	Data []byte
 
@@ -59,6 +60,10 @@ type Message struct {
 // ID names the message within its ledger. Unlike the cursor after it, the id does not depend on
 // how CommitBlocks fell between the other messages.
 func (m *Message) ID() string { return string(m.appendID(nil)) }
+
+// DeliveryID is an ID that no message of another history has. A receiver that drops repeats by it
+// does not take a new block for the lost one of the same number.
+func (m *Message) DeliveryID() string { return string(m.anchor.append(append(m.appendID(nil), '_'))) }
 
 func (m *Message) appendID(b []byte) []byte {
 	b = append(strconv.AppendInt(b, m.block, 10), '-')

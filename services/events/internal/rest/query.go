@@ -50,6 +50,9 @@ func now(info *ledgerclient.Info, irreversibleOnly bool) message.Cursor {
 	if !irreversibleOnly {
 		cursor.Block = info.Head.Num + 1
 	}
+	if cursor.LastBlock() == info.Head.Num {
+		cursor.Anchor = message.AnchorOf(info.Head.ID[:])
+	}
 	return cursor
 }
 

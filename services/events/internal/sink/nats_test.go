@@ -3,6 +3,7 @@ package sink_test
 import (
 	"fmt"
 	"log/slog"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -72,7 +73,8 @@ func (b broker) want(want []string) {
 	b.Helper()
 	var got []string
 	for _, m := range b.held() {
-		got = append(got, strings.TrimPrefix(m.Subject, b.sinks.NATSPrefix+".audit.")+" "+m.Header.Get(jetstream.MsgIDHeader))
+		id := regexp.MustCompile(`_[0-9a-f]{8}`).ReplaceAllString(m.Header.Get(jetstream.MsgIDHeader), "") // the anchor
+		got = append(got, strings.TrimPrefix(m.Subject, b.sinks.NATSPrefix+".audit.")+" "+id)
 	}
 	if !slices.Equal(got, want) {
 		b.Fatalf("the stream holds\n%q, want\n%q", got, want)

@@ -61,7 +61,7 @@ type Delivery struct {
 }
 
 // id is what receivers drop repeats by.
-func (d *Delivery) id(item *message.Item) string { return d.Epoch + "_" + item.ID() }
+func (d *Delivery) id(item *message.Item) string { return d.Epoch + "_" + item.DeliveryID() }
 
 // Sinks opens the sinks that the operator allows.
 type Sinks struct {

@@ -96,7 +96,7 @@ func (w *webhook) request(ctx context.Context, items []message.Item) (*http.Requ
 	var body []byte
 	id, now := w.delivery.id(&items[0]), w.now()
 	if w.delivery.Target.BatchSize > 1 {
-		id += "_" + items[len(items)-1].ID() + "_" + strconv.Itoa(len(items))
+		id += "_" + items[len(items)-1].DeliveryID() + "_" + strconv.Itoa(len(items))
 		body = append(message.AppendList([]byte(`{"items":`), items), '}')
 	} else {
 		body = items[0].Append(nil)

@@ -76,10 +76,10 @@ func TestAWebhookIsSignedAndCountsOnlyA2xx(t *testing.T) {
 		batch, status int
 		id, field     string
 	}{
-		{1, http.StatusInternalServerError, "FIRST_1-0", "message_id"},
-		{1, http.StatusTemporaryRedirect, "FIRST_1-0", "message_id"},
-		{1, http.StatusNoContent, "FIRST_1-0", "message_id"},
-		{3, http.StatusOK, "FIRST_1-0_1-2_3", "items.0.message_id"},
+		{1, http.StatusInternalServerError, "FIRST_1-0_BLOCK", "message_id"},
+		{1, http.StatusTemporaryRedirect, "FIRST_1-0_BLOCK", "message_id"},
+		{1, http.StatusNoContent, "FIRST_1-0_BLOCK", "message_id"},
+		{3, http.StatusOK, "FIRST_1-0_BLOCK_1-2_BLOCK_3", "items.0.message_id"},
 	} {
 		delivery := newDelivery(sink.Target{Type: sink.TypeWebhook, URL: receiver.URL, BatchSize: test.batch})
 		statuses <- test.status
@@ -88,6 +88,8 @@ func TestAWebhookIsSignedAndCountsOnlyA2xx(t *testing.T) {
 		}
 		got := <-requests
 		verifier, _ := webhooks.NewWebhook(delivery.Secret)
+		// The ids hold the start of the block's, which differs between two histories.
+		test.id = strings.ReplaceAll(test.id, "BLOCK", stacktest.Field(items(t)[4].Data, "id")[:8])
 		if err := verifier.Verify(got.body, got.header); err != nil || got.header.Get("Webhook-Id") != test.id || stacktest.Field(got.body, test.field) != "1-0" {
 			t.Errorf("%v: got %v, %v, %s", test, err, got.header, got.body)
 		}

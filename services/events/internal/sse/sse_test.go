@@ -153,10 +153,10 @@ func TestAQuietStreamGetsItsCursorAndHeartbeats(t *testing.T) {
 	const beat = ": heartbeat\n"
 	for _, r := range readers {
 		frame := r.frame()
-		for frame == beat {
+		for frame == beat || strings.HasSuffix(frame, "-2-0-1\n") { // the starting cursor with its anchor
 			frame = r.frame()
 		}
-		if next := r.frame(); frame != "id: v1-5d41402a-3-0-1\n" || next != beat {
+		if next := r.frame(); !strings.HasSuffix(frame, "-3-0-1\n") || next != beat {
 			t.Errorf("%s: got %q and %q", r.protocol, frame, next)
 		}
 	}
@@ -169,7 +169,7 @@ func TestAParkedStreamGetsWhatOnlyTheStoreHolds(t *testing.T) {
 	w.awaitParked(1)
 	w.finalize(1)
 	r.catchUp()
-	if want := message.Before(chaintest.LedgerID, 2); r.selection.From != want {
+	if want := message.Before(chaintest.LedgerID, 2); !r.selection.From.Covers(want) {
 		t.Errorf("the stream came to %s", r.selection.From)
 	}
 }

@@ -167,3 +167,8 @@ func Empty(ctx context.Context, tx pgx.Tx, from int64) error {
 	_, err := tx.Exec(ctx, emptyStore, from)
 	return err
 }
+
+// Rebuild is Empty in a transaction of its own.
+func (s *Store) Rebuild(ctx context.Context, from int64) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return Empty(ctx, tx, from) })
+}

@@ -30,6 +30,8 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 	}
 	executor := system.Key(ledger.ExecutorKeyID).PublicKey
 	httpx.JSON(w, http.StatusOK, ledgerclient.Info{
+		Replica: s.Desk == nil,
+
 		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID}, Irreversible: tip.Irreversible,
 		ExecutorKey: executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
 		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators,
