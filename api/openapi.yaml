@@ -348,7 +348,7 @@ components:
       type: object
       required: [id, status]
       properties:
-        v: {type: integer, description: The format's version.}
+        v: {type: integer, description: The version of the rules.}
         type: {type: integer, enum: [105]}
         id: {type: string}
         transaction_type: {type: integer, description: "103 create, 104 call, 106 disable or 107 update"}
@@ -372,9 +372,13 @@ components:
           required: [code, message]
           properties:
             code: {type: string}
-            message: {type: string}
+            message: {type: string, description: "Empty beside `facts` in a block's own bytes, which are what is hashed."}
             contract: {type: string}
             http_status: {type: integer}
+            facts:
+              type: object
+              additionalProperties: {type: string}
+              description: What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
         size_bytes: {type: integer}
         cpu_us: {type: integer, format: int64}
         transaction: {type: string, description: "The compact JWS, when one transaction is asked for."}
@@ -2313,6 +2317,7 @@ paths:
                   executor_key: {type: string, format: byte}
                   checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
                   recovery_key: {type: string, format: byte}
+                  rules: {type: integer, description: The version of the rules under which the next block runs.}
                   validators:
                     type: array
                     items:
@@ -2409,6 +2414,12 @@ paths:
           in: query
           description: Keep only the transactions that ran a contract whose name begins so.
           schema: {type: string}
+        - name: rules
+          in: query
+          description: |
+            The newest version of the rules that the reader can check. Under later ones the answer is 409
+            `upgrade_needed`. For a validator that asks for `bodies` the default is 1.
+          schema: {type: integer, minimum: 1}
       responses:
         "200":
           description: The stream.
@@ -2998,6 +3009,7 @@ paths:
                         present: {type: boolean, description: It has asked for ballots in the last three seconds.}
                         seen_at: {type: string, format: date-time}
                         cosigned_block: {type: integer, format: int64, description: 0 until it first cosigns for this executor.}
+                        rules: {type: integer, description: The newest version of the rules that it has said it knows.}
                   next: {type: string, nullable: true}
                   quorum: {type: integer, description: How many must agree with a guarded call.}
                   finality: {type: integer, description: How many must cosign a block.}
@@ -3017,6 +3029,7 @@ paths:
       description: The request is held for up to a second while there is none.
       parameters:
         - {name: after, in: query, description: The last ballot that the validator has seen., schema: {type: integer, format: int64}}
+        - {name: rules, in: query, description: The newest version of the rules that it knows., schema: {type: integer, minimum: 1, default: 1}}
       responses:
         "200":
           description: The open ballots after that one.

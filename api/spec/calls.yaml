@@ -244,7 +244,7 @@ components:
       type: object
       required: [id, status]
       properties:
-        v: {type: integer, description: The format's version.}
+        v: {type: integer, description: The version of the rules.}
         type: {type: integer, enum: [105]}
         id: {type: string}
         transaction_type: {type: integer, description: "103 create, 104 call, 106 disable or 107 update"}
@@ -268,9 +268,13 @@ components:
           required: [code, message]
           properties:
             code: {type: string}
-            message: {type: string}
+            message: {type: string, description: "Empty beside `facts` in a block's own bytes, which are what is hashed."}
             contract: {type: string}
             http_status: {type: integer}
+            facts:
+              type: object
+              additionalProperties: {type: string}
+              description: What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
         size_bytes: {type: integer}
         cpu_us: {type: integer, format: int64}
         transaction: {type: string, description: "The compact JWS, when one transaction is asked for."}

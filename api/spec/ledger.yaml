@@ -43,6 +43,7 @@ paths:
                   executor_key: {type: string, format: byte}
                   checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
                   recovery_key: {type: string, format: byte}
+                  rules: {type: integer, description: The version of the rules under which the next block runs.}
                   validators:
                     type: array
                     items:
@@ -162,6 +163,12 @@ paths:
           in: query
           description: Keep only the transactions that ran a contract whose name begins so.
           schema: {type: string}
+        - name: rules
+          in: query
+          description: |
+            The newest version of the rules that the reader can check. Under later ones the answer is 409
+            `upgrade_needed`. For a validator that asks for `bodies` the default is 1.
+          schema: {type: integer, minimum: 1}
       responses:
         "200":
           description: The stream.

@@ -26,6 +26,7 @@ paths:
                         present: {type: boolean, description: It has asked for ballots in the last three seconds.}
                         seen_at: {type: string, format: date-time}
                         cosigned_block: {type: integer, format: int64, description: 0 until it first cosigns for this executor.}
+                        rules: {type: integer, description: The newest version of the rules that it has said it knows.}
                   next: {type: string, nullable: true}
                   quorum: {type: integer, description: How many must agree with a guarded call.}
                   finality: {type: integer, description: How many must cosign a block.}
@@ -45,6 +46,7 @@ paths:
       description: The request is held for up to a second while there is none.
       parameters:
         - {name: after, in: query, description: The last ballot that the validator has seen., schema: {type: integer, format: int64}}
+        - {name: rules, in: query, description: The newest version of the rules that it knows., schema: {type: integer, minimum: 1, default: 1}}
       responses:
         "200":
           description: The open ballots after that one.

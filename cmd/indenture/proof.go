@@ -108,7 +108,7 @@ func (c *ProofVerifyCmd) Run() error {
 	if err != nil {
 		return faultf("the proof does not hold: %v", err)
 	}
-	verified := map[string]any{"ledger": signed.Ledger, "checkpoint_block": signed.BlockNum, "cosigners": signed.Cosigners, "receipt": jsonx.Raw(included.Leaf)}
+	verified := map[string]any{"ledger": signed.Ledger, "checkpoint_block": signed.BlockNum, "cosigners": signed.Cosigners, "receipt": jsonx.Raw(ledger.Worded(included.Leaf))}
 	return c.Print(verified, func(w io.Writer) {
 		fmt.Fprintf(w, "The proof holds: ledger %s had this receipt by block %d.\n", signed.Ledger, signed.BlockNum)
 		printRow(w, "signed by", append([]string{"the executor"}, signed.Cosigners...))

@@ -139,7 +139,7 @@ func refusalOf(result *ledger.Result) error {
 		status = http.StatusFailedDependency
 	}
 	refusal := problem.New(status, result.Error.Code, "%s", result.Error.Message)
-	refusal.ID, refusal.Receipt = result.ID.String(), result.Append(nil)
+	refusal.ID, refusal.Receipt = result.ID.String(), result.AppendWorded(nil)
 	return refusal
 }
 

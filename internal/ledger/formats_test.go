@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -77,7 +78,7 @@ func TestTransaction(t *testing.T) {
 }
 
 var receipt = ledger.Receipt{
-	Version: 1, Type: 105, ID: filled(1), TransactionType: 104, Sender: "alice", Auth: ledger.AuthAPIKey, KeyID: "laptop",
+	Rules: 1, Type: 105, ID: filled(1), TransactionType: 104, Sender: "alice", Auth: ledger.AuthAPIKey, KeyID: "laptop",
 	Status: ledger.StatusExecuted, Time: noon, Seed: filled(2), Reads: filled(3),
 	Actions: []ledger.Trace{
 		{
@@ -103,14 +104,14 @@ func TestReceipt(t *testing.T) {
 	equal(t, string(must(ledger.DecodeReceipt([]byte(leaf))).Append(nil)), leaf)
 
 	failed := ledger.Receipt{
-		TransactionType: 103, Sender: "shop", Auth: ledger.AuthSchedule, Status: ledger.StatusFailed, Time: noon.Truncate(time.Second),
+		Rules: 1, TransactionType: 103, Sender: "shop", Auth: ledger.AuthSchedule, Status: ledger.StatusFailed, Time: noon.Truncate(time.Second),
 		Error: &ledger.Error{Code: "name_taken", Message: "no", Contract: "sys.contracts", HTTPStatus: 409},
 	}
 	equal(t, string(failed.Append(nil)), fmt.Sprintf(`{"v":1,"type":105,"id":"%s","transaction_type":103,"sender":"shop","auth":"schedule",`+
 		`"status":"failed","time":"2026-01-02T12:00:00Z","seed":"%[1]s","reads":"%[1]s","actions":[],"writes":[],"result":null,`+
 		`"error":{"code":"name_taken","message":"no","contract":"sys.contracts","http_status":409},"size_bytes":0,"cpu_us":0}`, ledger.Hash{}))
 
-	if _, err := ledger.DecodeReceipt([]byte(strings.Replace(leaf, `"v":1`, `"v":2`, 1))); err == nil {
+	if _, err := ledger.DecodeReceipt([]byte(strings.Replace(leaf, `"v":1`, `"v":3`, 1))); !errors.Is(err, ledger.ErrUnknownRules) {
 		t.Error("a receipt of a later format was read")
 	}
 }

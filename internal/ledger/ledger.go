@@ -10,7 +10,7 @@ import (
 	"fmt"
 )
 
-// FormatVersion is written into everything that this package encodes.
+// FormatVersion is written into all that this package encodes, but for receipts, which hold their Rules.
 const FormatVersion = 1
 
 // Hash is a SHA-256 digest, written in hexadecimal.

@@ -15,7 +15,8 @@ const (
 	ContractsContract = "sys.contracts"
 	GroupsContract    = "sys.groups"
 	LocksContract     = "sys.locks"
-	ScheduleContract  = "sys.schedule" // holds scheduled actions; it has no actions of its own
+	ScheduleContract  = "sys.schedule"
+	LedgerContract    = "sys.ledger"
 )
 
 // ConstructorAction runs once, when its contract is created. Nobody can call it.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -33,7 +34,8 @@ const (
 
 // Receipt is all that a transaction did. Its encoding is a leaf of the Merkle log.
 type Receipt struct {
-	Version         int       `json:"v"`
+	// Rules are those that hold once the transaction has run. They decide the leaf's format too.
+	Rules           Rules     `json:"v"`
 	Type            int       `json:"type"`
 	ID              Hash      `json:"id"`
 	TransactionType int       `json:"transaction_type"`
@@ -81,41 +83,43 @@ type Write struct {
 	Value jsonx.Raw `json:"value"`
 }
 
-// Error says why a transaction failed or was aborted.
-type Error struct {
-	Code     string `json:"code"`
-	Message  string `json:"message"`
-	Contract string `json:"contract,omitzero"`
-	// HTTPStatus is set by the ledger's own refusals, never by a container.
-	HTTPStatus int `json:"http_status,omitzero"`
-}
-
-func (e *Error) Error() string { return e.Code + ": " + e.Message }
-
-// Refuse makes one of the ledger's own refusals.
-func Refuse(httpStatus int, code, format string, args ...any) *Error {
-	return &Error{Code: code, Message: fmt.Sprintf(format, args...), HTTPStatus: httpStatus}
-}
-
 // Implicit reports whether the system, and not a user, made the transaction.
 func (r *Receipt) Implicit() bool { return r.Sender == SystemAccount || r.Auth == AuthSchedule }
 
-// DecodeReceipt reads a leaf.
+// DecodeReceipt reads a leaf. One of a later release gives ErrUnknownRules.
 func DecodeReceipt(leaf []byte) (*Receipt, error) {
 	var receipt Receipt
-	if err := jsonx.Unmarshal(leaf, &receipt); err != nil {
+	if err := jsonx.Unmarshal(leaf, &receipt); err != nil && receipt.Rules <= NewestRules {
 		return nil, fmt.Errorf("receipt: %w", err)
 	}
-	if receipt.Version != FormatVersion {
-		return nil, fmt.Errorf("receipt format %d is not supported", receipt.Version)
+	if err := receipt.Rules.Check(); err != nil {
+		return nil, err
+	}
+	if receipt.Error != nil {
+		receipt.Error.word()
 	}
 	return &receipt, nil
 }
 
 // Append adds the receipt's leaf to b. It is spelled out, and not left to a JSON library, so that
 // the hashed bytes cannot change with a struct's layout or a dependency's version.
-func (r *Receipt) Append(b []byte) []byte {
-	b = appendInt(b, `{"v":`, FormatVersion)
+func (r *Receipt) Append(b []byte) []byte { return r.append(b, false) }
+
+// AppendWorded adds the receipt as the API shows it: a built-in refusal has its message and status too.
+func (r *Receipt) AppendWorded(b []byte) []byte { return r.append(b, true) }
+
+// Worded returns a stored leaf as AppendWorded writes it. Few leaves need decoding for that.
+func Worded(leaf []byte) []byte {
+	if bytes.Contains(leaf, []byte(`"facts":{`)) {
+		if receipt, err := DecodeReceipt(leaf); err == nil {
+			return receipt.AppendWorded(nil)
+		}
+	}
+	return leaf
+}
+
+func (r *Receipt) append(b []byte, worded bool) []byte {
+	b = appendInt(b, `{"v":`, int(r.Rules))
 	b = appendInt(b, `,"type":`, TypeReceipt)
 	b = appendHash(b, `,"id":`, r.ID)
 	b = appendInt(b, `,"transaction_type":`, r.TransactionType)
@@ -131,16 +135,8 @@ func (r *Receipt) Append(b []byte) []byte {
 	b = appendList(b, `,"actions":`, r.Actions, (*Trace).append)
 	b = appendList(b, `,"writes":`, r.Writes, (*Write).append)
 	b = appendRaw(b, `,"result":`, r.Result)
-	if e := r.Error; e != nil {
-		b = appendText(b, `,"error":{"code":`, e.Code)
-		b = appendText(b, `,"message":`, e.Message)
-		if e.Contract != "" {
-			b = appendText(b, `,"contract":`, e.Contract)
-		}
-		if e.HTTPStatus != 0 {
-			b = appendInt(b, `,"http_status":`, e.HTTPStatus)
-		}
-		b = append(b, '}')
+	if r.Error != nil {
+		b = r.Error.append(append(b, `,"error":`...), r.Rules, worded)
 	}
 	b = appendInt(b, `,"size_bytes":`, r.SizeBytes)
 	return append(appendInt(b, `,"cpu_us":`, r.CPUMicros), '}')

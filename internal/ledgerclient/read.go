@@ -36,6 +36,7 @@ type Info struct {
 	NoteKey      string             `json:"checkpoint_key"`
 	RecoveryKey  ed25519.PublicKey  `json:"recovery_key"`
 	Validators   []ledger.Validator `json:"validators"`
+	Rules        ledger.Rules       `json:"rules"`
 }
 
 // Head is the newest block's header.
@@ -86,7 +87,12 @@ type Stream struct {
 	// Prefix, if set, leaves out the transactions that ran no contract whose name has that prefix.
 	// The blocks still come, but their entries no longer match their positions.
 	Prefix string
+	// Rules, if set, are the newest that the reader can check. Under later ones it gets CodeUpgradeNeeded.
+	Rules ledger.Rules
 }
+
+// CodeUpgradeNeeded refuses a reader that does not know the ledger's rules.
+const CodeUpgradeNeeded = "upgrade_needed"
 
 // Follow hands each update of the block stream to handle, until ctx ends, handle fails or the
 // stream breaks. It never returns nil: the caller follows again from where it has come to.
@@ -97,6 +103,9 @@ func (c *Client) Follow(ctx context.Context, stream Stream, handle func(ledger.U
 	defer watchdog.Stop()
 
 	path := fmt.Sprintf("/v1/stream?from_block=%d&bodies=%t&prefix=%s", stream.From, stream.Bodies, url.QueryEscape(stream.Prefix))
+	if stream.Rules != 0 {
+		path += fmt.Sprintf("&rules=%d", stream.Rules)
+	}
 	response, err := c.Open(ctx, http.MethodGet, path, nil, nil)
 	if err != nil {
 		return err

@@ -64,6 +64,14 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
 			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer}, Box: box, Term: ctx,
 		}
+		upgrade := upgrader{chain: ledgerChain, box: box, send: s.keys.asLedger(server.Desk), log: env.Log}
+		if len(ledgerChain.Tip().Validators) == 0 {
+			upgrade.run(ctx) // before the first caller, who then meets no old rule
+		}
+		tasks.Go(func() error {
+			upgrade.run(ctx)
+			return nil
+		})
 		router, err := s.equip(ctx, tasks, env, server, containers)
 		if err == nil {
 			s.door.serve(ctx, router)

@@ -65,5 +65,6 @@ func (k keys) genesis() (*ledger.Transaction, error) {
 		ExecutorKey: keyfile.Public(k.executor), RecoveryKey: keyfile.Public(recovery),
 		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(apiKey), ledger.PublicKeyCredential(keyfile.Public(admin))},
 	})
-	return ledger.Vouch(ledger.Claims{Ledger: k.ledgerID(), Sender: ledger.SystemAccount, Nonce: "genesis", Actions: []ledger.Action{first}}), nil
+	actions := []ledger.Action{first, system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules})}
+	return ledger.Vouch(ledger.Claims{Ledger: k.ledgerID(), Sender: ledger.SystemAccount, Nonce: "genesis", Actions: actions}), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
@@ -27,7 +28,8 @@ func (n *node) beginTerm(ctx context.Context, fatal chan<- error) *term {
 		env, unregister := forTerm(n.env)
 		defer unregister()
 		err := n.serve(ctx, env, t)
-		if _, wrong := errors.AsType[*check.Fault](err); wrong || errors.Is(err, store.ErrOtherLedger) {
+		_, wrong := errors.AsType[*check.Fault](err)
+		if wrong || errors.Is(err, ledger.ErrUnknownRules) || errors.Is(err, store.ErrOtherLedger) {
 			select {
 			case fatal <- err:
 			default:

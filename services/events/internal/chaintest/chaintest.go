@@ -51,6 +51,7 @@ func Block(parent *ledger.Block, receipts ...ledger.Receipt) *ledger.Block {
 		Version: ledger.FormatVersion, Ledger: LedgerID, Num: parent.Num + 1, Previous: parent.ID, Time: parent.Time.Add(time.Minute),
 	}}
 	for i, receipt := range receipts {
+		receipt.Rules = ledger.NewestRules
 		receipt.ID, receipt.Time = sha256.Sum256(fmt.Append(nil, block.Num, i)), block.Time
 		receipt.Seed = sha256.Sum256(receipt.ID[:])
 		receipt.Reads = sha256.Sum256(receipt.Seed[:])

@@ -36,7 +36,7 @@ func appendApplyTrx(b []byte, t *transaction, place []byte) []byte {
 	b = append(b, ']')
 	if t.Error != nil {
 		b = appendText(b, `,"except":{"code":`, t.Error.Code)
-		b = appendText(b, `,"message":`, t.Error.Message)
+		b = appendText(b, `,"message":`, t.Error.Wording())
 		if t.Error.Contract != "" {
 			b = appendText(b, `,"contract":`, t.Error.Contract)
 		}

@@ -17,7 +17,7 @@ var trusted = jsontext.AllowDuplicateNames(true)
 
 // transaction is the part of a receipt that messages show and filters test.
 type transaction struct {
-	Version   int           `json:"v"`
+	Rules     ledger.Rules  `json:"v"`
 	ID        string        `json:"id"`
 	Sender    string        `json:"sender,omitzero"`
 	Auth      ledger.Auth   `json:"auth,omitzero"`
@@ -56,8 +56,8 @@ func decodeTransaction(receipt []byte) (*transaction, error) {
 	if err := json.Unmarshal(receipt, &t, trusted); err != nil {
 		return nil, fmt.Errorf("receipt: %w", err)
 	}
-	if t.Version != ledger.FormatVersion {
-		return nil, fmt.Errorf("receipt format %d is not supported", t.Version)
+	if err := t.Rules.Check(); err != nil {
+		return nil, err
 	}
 	return &t, nil
 }

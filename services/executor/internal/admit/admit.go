@@ -82,7 +82,7 @@ func (d *Desk) Unstored(ctx context.Context, caller auth.Identity, actions []led
 	request.Unchecked = true
 	view := d.Chain.State.Durable()
 	defer view.Close()
-	return &request, asProblem(d.Interpreter.Admit(ctx, view, &request))
+	return &request, asProblem(d.Interpreter.Admit(ctx, view, d.Chain.Tip().Rules, &request))
 }
 
 func (d *Desk) vouched(caller auth.Identity, actions []ledger.Action) (interpret.Request, error) {
@@ -132,7 +132,7 @@ func (d *Desk) check(ctx context.Context, view *state.Snapshot, request *interpr
 			return err
 		}
 	}
-	return asProblem(d.Interpreter.Admit(ctx, view, request))
+	return asProblem(d.Interpreter.Admit(ctx, view, d.Chain.Tip().Rules, request))
 }
 
 func (i Idempotency) of(tx *ledger.Transaction) *store.Idempotency {

@@ -36,7 +36,9 @@ type Tip struct {
 	Head         *ledger.Block
 	Irreversible int64
 	// Cosigned is the newest checkpoint that validators made irreversible, or nil.
-	Cosigned   *store.Cosigned
+	Cosigned *store.Cosigned
+	// Rules are those of the next block.
+	Rules      ledger.Rules
 	Validators []ledger.Validator
 	// ValidatorsSince is the block that made the set. It cannot speak for earlier ones.
 	ValidatorsSince int64
@@ -64,6 +66,13 @@ func Open(ctx context.Context, db *store.Store, ledgerID string, cacheBytes int)
 		return nil, err
 	}
 	c.State = state.New(db, c.tip.Head.Size, cacheBytes)
+	stored, err := db.Versions(ctx, []ledger.Key{ledger.RulesKey})
+	if err != nil {
+		return nil, err
+	}
+	if c.tip.Rules, err = ledger.DecodeRules(stored[0].Value); err != nil {
+		return nil, err
+	}
 	set, _, err := db.History(ctx, ledger.ValidatorsKey, c.tip.Head.Size, 1)
 	if err == nil && len(set) > 0 && set[0].Value != nil {
 		c.tip.ValidatorsSince, err = set[0].BlockNum, jsonx.Unmarshal(set[0].Value, &c.tip.Validators)
@@ -147,7 +156,9 @@ func (c *Chain) Commit(ctx context.Context, block *store.Block) error {
 	c.recent.add(published)
 	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
 	unguarded := len(c.tip.Validators) == 0
-	if set, changed := ValidatorsAfter(block.Entries[len(block.Entries)-1].Receipt); changed {
+	last := block.Entries[len(block.Entries)-1].Receipt
+	c.tip.Rules = last.Rules
+	if set, changed := ValidatorsAfter(last); changed {
 		c.tip.Validators, c.tip.ValidatorsSince = set, block.Num
 	}
 	if unguarded || len(c.tip.Validators) == 0 {

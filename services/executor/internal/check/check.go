@@ -70,6 +70,7 @@ type pass struct {
 	log        ledger.Log
 	logHashes  []byte
 	view       view
+	rules      ledger.Rules
 	validators []ledger.Validator
 	agreeing   map[ledger.Hash][]string // by result digest
 	signatures signatures
@@ -80,7 +81,7 @@ type pass struct {
 
 // Check checks the block after the head. If it is right, Check applies it to the state and makes it
 // the head; the caller then commits it. After an error nothing has changed. A wrong block gives a
-// *Fault.
+// *Fault, and one under rules of a later release ledger.ErrUnknownRules.
 //
 // That no id, and no signer's nonce, repeats one of an earlier block is left to the unique indexes
 // of the commit. So a block is known to be right only once Commit has returned.
@@ -126,7 +127,7 @@ func (p *pass) load(ctx context.Context) error {
 	for i := range p.entries {
 		keys = appendWritten(keys, p.entries[i].Receipt)
 	}
-	read := map[ledger.Key]bool{ledger.ValidatorsKey: true}
+	read := map[ledger.Key]bool{ledger.ValidatorsKey: true, ledger.RulesKey: true}
 	for i := range p.entries {
 		entry := &p.entries[i]
 		if p.config.Voted != nil {
@@ -143,13 +144,16 @@ func (p *pass) load(ctx context.Context) error {
 	for key := range read {
 		keys = append(keys, key)
 	}
-	versions, err := p.view.load(ctx, keys)
+	versions, err := p.view.parent.ManyVersions(ctx, keys...)
 	if err != nil {
 		return err
 	}
 	for i := range p.entries {
 		count := len(p.entries[i].Receipt.Writes)
 		p.entries[i].Replaced, versions = versions[:count:count], versions[count:]
+	}
+	if p.rules, err = interpret.RulesOf(ctx, &p.view); err != nil {
+		return err
 	}
 	_, err = p.view.decode(ctx, ledger.ValidatorsKey, &p.validators)
 	return err

@@ -285,7 +285,7 @@ func TestAKeyWhoseIDWasTakenOverNoLongerSigns(t *testing.T) {
 func votedOn(calls ...*checktest.Call) func(ledger.Hash) *check.VotedCall {
 	cast := map[ledger.Hash]*check.VotedCall{}
 	for _, call := range calls {
-		cast[call.Receipt.ID] = &check.VotedCall{Transaction: call.Transaction, Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
+		cast[call.Receipt.ID] = &check.VotedCall{Rules: ledger.NewestRules, Transaction: call.Transaction, Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
 	}
 	return func(id ledger.Hash) *check.VotedCall { return cast[id] }
 }

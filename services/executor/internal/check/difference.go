@@ -120,7 +120,11 @@ func outcome(r *ledger.Receipt) string {
 	if r.Error == nil {
 		return string(r.Status)
 	}
-	return fmt.Sprintf("%s (%v)", r.Status, r.Error)
+	cause := *r.Error
+	if cause.Facts != nil && r.Rules.Has(ledger.RefusalsByFacts) {
+		cause.Message = "" // a receipt that was just made says more than one that was read back
+	}
+	return fmt.Sprintf("%s (%s: %s)", r.Status, cause.Code, cause.Wording())
 }
 
 func written(write ledger.Write) string {

@@ -23,7 +23,7 @@ func ExecutorKey(first *ledger.Block) (ed25519.PublicKey, error) {
 		return nil, blockFault(first, "transaction 0: %v", err)
 	}
 	var genesis ledger.Genesis
-	if action := tx.Actions[0]; len(tx.Actions) != 1 || action.Contract != ledger.AccountsContract || action.Action != "genesis" ||
+	if action := tx.Actions[0]; action.Contract != ledger.AccountsContract || action.Action != "genesis" ||
 		jsonx.Unmarshal(action.Args, &genesis) != nil || len(genesis.ExecutorKey) != ed25519.PublicKeySize {
 		return nil, blockFault(first, "it does not begin with the action genesis")
 	}
@@ -90,7 +90,11 @@ func (p *pass) decode() error {
 	for i, stored := range p.block.Entries {
 		entry := &p.entries[i]
 		var err error
-		if entry.Receipt, err = ledger.DecodeReceipt(stored.Receipt); err != nil {
+		entry.Receipt, err = ledger.DecodeReceipt(stored.Receipt)
+		if errors.Is(err, ledger.ErrUnknownRules) {
+			return fmt.Errorf("block %d: %w", p.block.Num, err)
+		}
+		if err != nil {
 			return blockFault(p.block, "transaction %d: %v", i, err)
 		}
 		entry.Leaf, canonical = stored.Receipt, entry.Receipt.Append(canonical[:0])
@@ -142,6 +146,8 @@ func checkForm(tx *ledger.Transaction, receipt *ledger.Receipt, header *ledger.H
 		return errors.New("genesis was not executed")
 	case (receipt.Status == ledger.StatusExecuted) != (receipt.Error == nil):
 		return errors.New("a receipt has an error unless its status is executed, and only then")
+	case receipt.Auth == ledger.AuthSchedule && receipt.Status == ledger.StatusAborted && receipt.Rules.Has(ledger.HeldSchedules):
+		return errors.New("a scheduled action cannot be aborted: only its contract's answer uses it up")
 	case receipt.Time.After(header.Time):
 		return fmt.Errorf("its time %s is after its block's, %s", stamp(receipt.Time), stamp(header.Time))
 	case receipt.Status != ledger.StatusAborted && tx.Expired(receipt.Time):

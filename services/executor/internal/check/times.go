@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
@@ -37,7 +37,7 @@ func (t *timeline) add(entries []store.Entry) {
 
 // checkTime refuses a transaction that is dated before a value which it read or overwrote. Absent
 // keys are left out: whether their deletion is still known differs between checkers.
-func (p *pass) checkTime(ctx context.Context, entry *store.Entry, reads map[ledger.Key]jsonx.Raw) error {
+func (p *pass) checkTime(ctx context.Context, entry *store.Entry, reads *contract.Reads) error {
 	at := entry.Receipt.Time
 	if !at.Before(p.latest) {
 		p.latest = at
@@ -46,9 +46,11 @@ func (p *pass) checkTime(ctx context.Context, entry *store.Entry, reads map[ledg
 	if entry.Receipt.Status == ledger.StatusAborted {
 		return nil
 	}
-	keys := appendWritten(make([]ledger.Key, 0, len(reads)+len(entry.Receipt.Writes)), entry.Receipt)
-	for key := range reads {
-		keys = append(keys, key)
+	keys := appendWritten(make([]ledger.Key, 0, len(reads.Values)+len(entry.Receipt.Writes)), entry.Receipt)
+	for key := range reads.Values {
+		if !reads.Offered[key] { // the executor may have sent the call other keys
+			keys = append(keys, key)
+		}
 	}
 	versions, err := p.view.versions(ctx, keys)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -24,15 +23,15 @@ func (p *pass) checkTransaction(ctx context.Context, entry *store.Entry) error {
 	if err := p.checkQuorum(entry, digest, needed); err != nil {
 		return err
 	}
-	if p.view.size < p.block.Size-1 && slices.ContainsFunc(entry.Receipt.Writes, func(w ledger.Write) bool { return w.Key == ledger.ValidatorsKey }) {
-		return p.fault(entry, "it changes the validators, and does not end its block")
+	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
+		return p.fault(entry, "it changes the validators or the rules, and does not end its block")
 	}
-	return p.checkTime(ctx, entry, reads.Values)
+	return p.checkTime(ctx, entry, reads)
 }
 
 // establish shows that the receipt is what its transaction gives, and returns what that rests on.
 func (p *pass) establish(ctx context.Context, entry *store.Entry, digest func() ledger.Hash) (*contract.Reads, *ledger.Requirement, error) {
-	if voted := p.voted[entry.Receipt.ID]; voted != nil && voted.Digest == digest() {
+	if voted := p.voted[entry.Receipt.ID]; voted != nil && voted.Rules == p.rules && voted.Digest == digest() {
 		if holds, err := p.view.holds(ctx, voted.Reads); err != nil || holds {
 			return voted.Reads, &voted.Requirement, err
 		}
@@ -68,23 +67,30 @@ func (p *pass) runs(target *ledger.Contract) bool {
 }
 
 func (p *pass) replay(ctx context.Context, entry *store.Entry, request *interpret.Request, runs func(*ledger.Contract) bool) (*interpret.Attempt, interpret.Replayed, error) {
-	attempt := p.config.Interpreter.Attempt(&p.view, request, entry.Receipt.Time)
+	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
 	replayed, err := attempt.Replay(ctx, entry.Receipt, p.config.Containers, runs)
 	if replayed.PlayedBack {
 		attempt.Receipt.Reads = entry.Receipt.Reads
 	}
+	attempt.Excuse(entry.Receipt)
 	return attempt, replayed, p.compare(entry, attempt, err, "when it is run again")
 }
 
 // checkEffectless checks a receipt whose cause cannot be repeated.
 func (p *pass) checkEffectless(ctx context.Context, entry *store.Entry, request *interpret.Request) error {
-	attempt := p.config.Interpreter.Attempt(&p.view, request, entry.Receipt.Time)
+	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
 	return p.compare(entry, attempt, attempt.Effectless(ctx, entry.Receipt), "in a receipt without effects")
 }
 
 func (p *pass) compare(entry *store.Entry, attempt *interpret.Attempt, err error, where string) error {
 	if errors.Is(err, interpret.ErrNotScheduled) {
 		return p.fault(entry, "%v", err)
+	}
+	if held, isHeld := errors.AsType[*interpret.Held](err); isHeld {
+		return p.fault(entry, "the scheduled action should have been held: %v", held)
+	}
+	if errors.Is(err, ledger.ErrUnknownRules) {
+		return p.fault(entry, "its receipt does not name the rules that it asks for")
 	}
 	if err != nil {
 		return fmt.Errorf("block %d, transaction %s could not be run again: %w", p.block.Num, entry.Receipt.ID, err)

@@ -2,7 +2,6 @@ package check
 
 import (
 	"context"
-	"errors"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -36,22 +35,8 @@ func (v *view) add(entry *store.Entry) {
 	v.size++
 }
 
-// load reads the parent's versions. One query may load only as much as one transaction can read,
-// and a block can need more.
-func (v *view) load(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
-	versions, err := v.parent.Versions(ctx, keys...)
-	if _, tooLarge := errors.AsType[*contract.Failure](err); !tooLarge || len(keys) == 1 {
-		return versions, err
-	}
-	if versions, err = v.load(ctx, keys[:len(keys)/2]); err != nil {
-		return nil, err
-	}
-	rest, err := v.load(ctx, keys[len(keys)/2:])
-	return append(versions, rest...), err
-}
-
 func (v *view) versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
-	versions, err := v.load(ctx, keys)
+	versions, err := v.parent.ManyVersions(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,7 @@ type VotedCall struct {
 	// Transaction is the very one whose signature was checked: an id does not cover that.
 	Transaction *ledger.Transaction
 	Digest      ledger.Hash // the ResultDigest of the validator's own receipt
+	Rules       ledger.Rules
 	Reads       *contract.Reads
 	Requirement ledger.Requirement
 }

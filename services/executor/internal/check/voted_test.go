@@ -40,7 +40,7 @@ func TestABallotCannotHaveOneContractAnswerForAnother(t *testing.T) {
 		var attempts []*interpret.Attempt
 		for _, action := range []ledger.Action{checktest.Set("open", "a", "1"), victim} {
 			honest := chain.Vouched(action)
-			attempts = append(attempts, chain.Interpreter.Attempt(view, interpret.RequestOf(honest.Transaction, &honest.Receipt), chain.Now))
+			attempts = append(attempts, chain.Interpreter.Attempt(view, ledger.NewestRules, interpret.RequestOf(honest.Transaction, &honest.Receipt), chain.Now))
 		}
 		err := interpret.NewRun(attempts).Start(t.Context(), &accomplice{}, nil, func(index int) {
 			if index == 1 && attempts[1].Finish(t.Context(), nil) == nil {

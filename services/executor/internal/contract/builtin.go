@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"maps"
 	"runtime/debug"
+	"slices"
 
+	"github.com/indenture/indenture/internal/abi"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 )
@@ -27,8 +29,12 @@ type Handler func(c *Context) error
 func Typed[Args any](handle func(c *Context, args Args) error) Handler {
 	return func(c *Context) error {
 		var args Args
-		if err := jsonx.UnmarshalStrict(c.Args, &args); err != nil {
-			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "args: %v", jsonx.Explain(err))
+		unmarshal := abi.UnmarshalArgs
+		if !c.Rules.Has(ledger.IntegersByValue) {
+			unmarshal = func(args jsonx.Raw, into any) error { return jsonx.UnmarshalStrict(args, into) }
+		}
+		if err := unmarshal(c.Args, &args); err != nil {
+			return ledger.Refuse("invalid_args/form", jsonx.Explain(err))
 		}
 		return handle(c, args)
 	}
@@ -57,7 +63,24 @@ func (b *Builtin) handle(c *Context) (err error) {
 			err = fmt.Errorf("%s.%s panicked: %v\n%s", b.Name, c.Action, cause, debug.Stack())
 		}
 	}()
+	if err := c.requireKnownArgs(); err != nil {
+		return err
+	}
 	return b.Actions[c.Action](c)
+}
+
+// requireKnownArgs refuses an arg that only later rules have, as Typed refuses one that none has.
+func (c *Context) requireKnownArgs() error {
+	var args map[string]jsonx.Raw
+	if c.Rules == ledger.NewestRules || jsonx.Unmarshal(c.Args, &args) != nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		if !c.Rules.Knows(ledger.Builtin{Contract: c.Receiver, Action: c.Action, Arg: name}) {
+			return ledger.Refuse("invalid_args/form", fmt.Errorf("%q needs newer rules than version %d", name, c.Rules))
+		}
+	}
+	return nil
 }
 
 // Context is one call of a built-in contract, and the effects that it has gathered.
@@ -109,9 +132,14 @@ func (c *Context) RequireRole(role string) error {
 		return err
 	}
 	if !sender.HasRole(role, c.Time) {
-		return ledger.Refuse(http.StatusForbidden, "missing_role", "account %q needs the role %s", c.Sender, role)
+		return ledger.Refuse("missing_role", c.Sender, role)
 	}
 	return nil
+}
+
+// SignedByLedger reports whether sys sent the call, and signed it with one of the ledger's own keys.
+func (c *Context) SignedByLedger(keyID string) bool {
+	return c.Sender == ledger.SystemAccount && c.Depth == 0 && c.Auth == ledger.AuthSignature && c.KeyID == keyID
 }
 
 // Govern is called before a change to a role, a public key or a guarded contract. The executor
@@ -123,7 +151,7 @@ func (c *Context) Govern() error {
 		return err
 	}
 	if c.Auth != ledger.AuthSignature || c.Depth > 0 {
-		return ledger.Refuse(http.StatusForbidden, "signature_required", "this ledger has validators, so %s must sign this change", c.Sender)
+		return ledger.Refuse("signature_required/governed", c.Sender)
 	}
 	c.Governed = true
 	return nil

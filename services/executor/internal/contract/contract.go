@@ -26,6 +26,7 @@ type Call struct {
 	Depth int
 	Time  time.Time
 	Seed  ledger.Hash
+	Rules ledger.Rules
 }
 
 // Item is a key with its value.
@@ -52,7 +53,9 @@ type Outcome struct {
 	Effects
 	// Used lists the receiver's keys whose values the call took from Run.Values or from an earlier
 	// call of its run.
-	Used    []string
+	Used []string
+	// UsedAny is set if the call did not say which it took, so that each of them counts.
+	UsedAny bool
 	Refusal *ledger.Error
 	Failure *Failure
 	// SentAt, if set, is when the call's wait for a container ended.
@@ -102,6 +105,11 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Code + ": " + f.Message }
+
+// ErrReadTooLarge stops a read that is far past a transaction's limit before it fills memory.
+var ErrReadTooLarge = &Failure{
+	Code: "limit_exceeded", Message: fmt.Sprintf("the transaction read more than %d bytes", ledger.MaxReadBytes), Fatal: true,
+}
 
 // Run is calls to execute in order, each seeing the writes of the successful ones before it.
 type Run struct {

@@ -1,15 +1,13 @@
 package contract
 
 import (
-	"net/http"
-
 	"github.com/indenture/indenture/internal/ledger"
 )
 
 // RequireName refuses a name that nothing can have.
 func RequireName(name string) error {
 	if err := ledger.CheckName(name); err != nil {
-		return ledger.Refuse(http.StatusBadRequest, "invalid_name", "%v", err)
+		return ledger.Refuse("invalid_name", name, err)
 	}
 	return nil
 }
@@ -20,16 +18,16 @@ func (c *Context) RequireFreeName(name string) error {
 		return err
 	}
 	if ledger.IsSystemName(name) {
-		return ledger.Refuse(http.StatusBadRequest, "reserved_name", "sys and names that begin with sys. belong to the ledger itself")
+		return ledger.Refuse("reserved_name/new")
 	}
 	holders, err := c.Reader.Get(c.Ctx, ledger.AccountKey(name), ledger.ContractKey(name))
 	switch {
 	case err != nil:
 		return err
 	case holders[0] != nil:
-		return ledger.Refuse(http.StatusConflict, "name_taken", "an account is already named %q", name)
+		return ledger.Refuse("name_taken/account", name)
 	case holders[1] != nil:
-		return ledger.Refuse(http.StatusConflict, "name_taken", "a contract is already named %q", name)
+		return ledger.Refuse("name_taken/contract", name)
 	}
 	return nil
 }
@@ -47,5 +45,5 @@ func (c *Context) Require(kind, name string, key ledger.Key, out any) error {
 	if found, err := c.Get(key, out); err != nil || found {
 		return err
 	}
-	return ledger.Refuse(http.StatusNotFound, "unknown_"+kind, "no %s is named %q", kind, name)
+	return ledger.Refuse("unknown_"+kind, name)
 }

@@ -22,11 +22,18 @@ type Reads struct {
 	// Transactions says of each id that was looked up whether it was found.
 	Transactions map[ledger.Hash]bool
 
+	// Offered marks the Values that a call was sent without saying whether it used them. They can go
+	// stale like any other, but are no part of the digest.
+	Offered map[ledger.Key]bool
+
 	// Borrowed holds what the attempt took from earlier attempts of its run, which may yet be thrown
 	// away. Torn is set if such a value changed under it. Neither is part of the digest.
 	Borrowed map[ledger.Key]jsonx.Raw
 	Torn     bool
 }
+
+// Count returns the number of keys, ranges and past transactions.
+func (r *Reads) Count() int { return len(r.Values) + len(r.Ranges) + len(r.Transactions) }
 
 // Covers reports whether a write to key could make the reads stale.
 func (r *Reads) Covers(key ledger.Key) bool {
@@ -43,14 +50,19 @@ func (r *Reads) InRange(key ledger.Key) bool {
 
 var digestBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-// Digest is the receipt's commitment to the reads. It does not depend on their order, nor on
-// whether a value was prefetched. docs/formats.md gives the bytes.
-func (r *Reads) Digest() ledger.Hash {
+// Digest is the receipt's commitment to the reads. It does not depend on their order, and leaves out
+// the keys of the contracts in without. docs/formats.md gives the bytes.
+func (r *Reads) Digest(without ...string) ledger.Hash {
 	buffer := digestBuffers.Get().(*[]byte)
 	defer digestBuffers.Put(buffer)
 	b := append((*buffer)[:0], "indenture/reads/v1\n"...)
 
-	keys := slices.AppendSeq(make([]ledger.Key, 0, len(r.Values)), maps.Keys(r.Values))
+	keys := make([]ledger.Key, 0, len(r.Values))
+	for key := range r.Values {
+		if !slices.Contains(without, key.Contract) && !r.Offered[key] {
+			keys = append(keys, key)
+		}
+	}
 	slices.SortFunc(keys, ledger.Key.Compare)
 	for _, key := range keys {
 		b = field(field(field(append(b, 'k'), key.Contract), key.Key), r.Values[key])

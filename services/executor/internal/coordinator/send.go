@@ -13,7 +13,6 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 const (
@@ -81,7 +80,7 @@ func (c *Coordinator) send(ctx context.Context, to *entry, step Step, work *Coor
 		return got
 	}
 	if refusal, answered := errors.AsType[*problem.Problem](err); answered {
-		return reply{cause: newCause(refusal.Code, refusal.Detail), refused: isRefusal(refusal.Status), transaction: contract.Clip(refusal.ID, maxCodeBytes)}
+		return reply{cause: newCause(refusal.Code, refusal.Detail), refused: isRefusal(refusal.Status), transaction: ledger.Clip(refusal.ID, maxCodeBytes)}
 	}
 	if ctx.Err() != nil {
 		return reply{cause: newCause("timeout", "no answer within "+timeout.String())}
@@ -169,5 +168,5 @@ func readReceipt(text []byte) reply {
 }
 
 func newCause(code, detail string) *Cause {
-	return &Cause{contract.Clip(code, maxCodeBytes), contract.Clip(detail, maxDetailBytes)}
+	return &Cause{ledger.Clip(code, maxCodeBytes), ledger.Clip(detail, maxDetailBytes)}
 }

@@ -26,7 +26,7 @@ func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledge
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
 	request.Seed = request.ID // the real seed would tell a sender what it will draw
-	attempt := e.parts.Interpreter.Attempt(view, request, e.clock.now())
+	attempt := e.parts.Interpreter.Attempt(view, tip.Rules, request, e.clock.now())
 	err = attempt.Finish(r.ctx, gated{e, r})
 
 	var blamed string

@@ -21,6 +21,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/state"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
@@ -78,10 +79,18 @@ type Engine struct {
 	accepted    uint64
 	// settledBytes counts the receipts of this term.
 	settledBytes int64
+	// rules are those of the settled state.
+	rules ledger.Rules
 	// guarding is set while the settled state has validators.
 	guarding bool
 	// redefined and rescheduled tell the periodic work that a contract or a schedule has changed.
 	redefined, rescheduled bool
+	// contractChanges counts the changes to contracts in this term.
+	contractChanges int
+	// holding and oldestDue are what the scheduler last found: the held actions by due key, and the
+	// time of the earliest action that is due.
+	holding   map[string]*Hold
+	oldestDue time.Time
 }
 
 // ErrStopped means that the term has ended. What became of a job is then known to the next one.
@@ -98,7 +107,7 @@ func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Eng
 		config: config, parts: parts, log: env.Log, dryRuns: map[*run]struct{}{}, wakeCommit: make(chan struct{}, 1),
 		jobs: map[ledger.Hash]*Job{}, marks: map[store.Mark]*Job{}, load: load{byContract: map[string]int{}, bytesByContract: map[string]int{}},
 		lanes: map[laneKey]*lane{}, runs: map[*run]struct{}{}, waiting: map[*Job]struct{}{}, gates: map[string]*gate{},
-		guarding: len(tip.Validators) > 0, rescheduled: true,
+		rules: tip.Rules, guarding: len(tip.Validators) > 0, rescheduled: true,
 	}
 	e.clock.start(env.Now, tip.Head.Time)
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
@@ -124,6 +133,13 @@ func (e *Engine) Run(ctx context.Context) error {
 
 // Now returns the ledger's time.
 func (e *Engine) Now() time.Time { return e.clock.now() }
+
+// latest opens a snapshot of all that is settled, and returns its rules.
+func (e *Engine) latest() (*state.Snapshot, ledger.Rules) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.parts.Chain.State.Latest(), e.rules
+}
 
 // spawn starts a goroutine that Run waits for, unless the term has ended. The caller holds mu.
 func (e *Engine) spawn(work func()) {

@@ -31,12 +31,17 @@ func (e *Engine) fail(r *run, view *state.Snapshot, t *turn) {
 	stopped, _ := errors.AsType[*interpret.Stopped](t.err)
 	failure, _ := errors.AsType[*contract.Failure](t.err)
 	dissent, _ := errors.AsType[*quorum.Dissent](t.err)
+	held, _ := errors.AsType[*interpret.Held](t.err)
 	missing, _ := errors.AsType[*quorum.Missing](t.err)
 	switch {
 	case errors.Is(t.err, errExpired):
 		e.expire(job)
 	case errors.Is(t.err, interpret.ErrNotScheduled):
 		e.finish(job)
+	case held != nil && e.holds(view, t):
+		e.abort(job, held.Cause)
+	case held != nil:
+		e.retryStale(t)
 	case errors.Is(t.err, errBreakerOpen):
 		e.stall(job, stopped.Contract)
 	case missing != nil:
@@ -44,7 +49,7 @@ func (e *Engine) fail(r *run, view *state.Snapshot, t *turn) {
 	case errors.Is(t.err, errNotBegun) || errors.Is(t.err, quorum.ErrUndecided) || errors.Is(t.err, context.Canceled):
 		job.limitRun(len(r.jobs) / splitInto)
 		e.requeue(job)
-	case (dissent != nil || stopped != nil && stopped.Reported) && !view.Holds(&t.attempt.Reads, &t.attempt.Receipt):
+	case (dissent != nil || stopped != nil && stopped.Reported) && !e.holds(view, t):
 		e.retryStale(t)
 	case dissent != nil:
 		e.abort(job, ledger.Error{Code: "validators_disagree", Message: dissent.Error()})
@@ -98,26 +103,28 @@ func (e *Engine) expire(job *Job) {
 	e.abort(job, ledger.Error{Code: "expired", Message: message, Contract: job.wait.contract})
 }
 
-// abort gives a job that is in no lane a receipt without effects.
+// abort gives a job that is in no lane a receipt without effects. A scheduled action gets none,
+// since that would use it up: the scheduler holds it and tries again.
 func (e *Engine) abort(job *Job, cause ledger.Error) {
 	delete(e.waiting, job)
 	job.phase, job.abortion = executing, &cause
+	if job.Auth == ledger.AuthSchedule {
+		e.finish(job)
+		return
+	}
 	e.spawn(func() {
-		view := e.parts.Chain.State.Latest()
+		view, rules := e.latest()
 		defer view.Close()
-		turns := []turn{{job: job, attempt: e.parts.Interpreter.Attempt(view, &job.Request, e.clock.now())}}
+		turns := []turn{{job: job, attempt: e.parts.Interpreter.Attempt(view, rules, &job.Request, e.clock.now())}}
 		t := &turns[0]
 		t.err = t.attempt.Abort(e.ctx, cause)
 		e.encode(view, turns)
 
 		e.mu.Lock()
 		defer e.mu.Unlock()
-		switch {
-		case errors.Is(t.err, interpret.ErrNotScheduled):
-			e.finish(job)
-		case t.err == nil && view.Holds(&t.attempt.Reads, &t.attempt.Receipt):
+		if t.err == nil && e.holds(view, t) {
 			e.settle(t)
-		default:
+		} else {
 			e.postpone(job, wait{reason: reasonRetrying, detail: cause.Error(), until: time.Now().Add(outagePause)})
 		}
 	})

@@ -26,7 +26,7 @@ func (e *Engine) executeGuarded(r *run) {
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
 	now := e.clock.now()
-	turns := e.begin(r, view, now)
+	turns := e.begin(r, view, tip.Rules, now)
 	voters, err := view.Get(e.ctx, ledger.ValidatorsKey)
 
 	// A validator repeats the run, so the ballot ends before the first call that it could not.

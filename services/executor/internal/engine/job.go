@@ -81,7 +81,7 @@ type Outcome struct {
 // Done is closed once the job is durable.
 func (j *Job) Done() <-chan struct{} { return j.done }
 
-// Outcome returns nil until the job is durable, and for a scheduled action that was cancelled.
+// Outcome returns nil until the job is durable, and for a scheduled action that was cancelled or is held.
 func (j *Job) Outcome() *Outcome {
 	if !j.isDone() || j.outcome.Receipt == nil {
 		return nil

@@ -52,6 +52,13 @@ func newMetrics(registerer prometheus.Registerer, e *Engine) *metrics {
 		}
 		return count
 	})
+	gauge("scheduled_actions_held", "Scheduled actions that are due and could not run.", func() int { return len(e.holding) })
+	gauge("schedule_delay_seconds", "How long the earliest scheduled action has been due.", func() int {
+		if e.oldestDue.IsZero() {
+			return 0
+		}
+		return int(e.clock.now().Sub(e.oldestDue).Seconds())
+	})
 	registerer.MustRegister(m)
 	return m
 }

@@ -57,8 +57,8 @@ func newRig(t *testing.T, change ...func(*engine.Config)) *rig {
 	genesis := r.job(system.Accounts("genesis", ledger.Genesis{
 		ExecutorKey: keyfile.Public(checktest.Key("executor")), RecoveryKey: keyfile.Public(checktest.Key("recovery")),
 		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(checktest.AdminAPIKey)},
-	}))
-	genesis.Auth = ledger.AuthGenesis
+	}), system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules}))
+	genesis.Auth, genesis.Sender = ledger.AuthGenesis, ledger.SystemAccount
 	r.Submit(genesis)
 	r.want(genesis, ledger.StatusExecuted)
 	r.want(r.send(checktest.Deploy("a", ledger.PolicyAny), checktest.Deploy("b", ledger.PolicyAny)), ledger.StatusExecuted)

@@ -99,9 +99,9 @@ func (e *Engine) execute(r *run) {
 		e.executeGuarded(r)
 		return
 	}
-	view := e.parts.Chain.State.Latest()
+	view, rules := e.latest()
 	defer view.Close()
-	turns := e.begin(r, view, e.clock.now())
+	turns := e.begin(r, view, rules, e.clock.now())
 	from := 0
 	for i := range turns {
 		// What has finished must not wait for another container.
@@ -115,14 +115,14 @@ func (e *Engine) execute(r *run) {
 }
 
 // begin makes the first call of each job that has not expired, in one round trip.
-func (e *Engine) begin(r *run, view *state.Snapshot, now time.Time) []turn {
+func (e *Engine) begin(r *run, view *state.Snapshot, rules ledger.Rules, now time.Time) []turn {
 	turns, attempts := make([]turn, 0, len(r.jobs)), make([]*interpret.Attempt, 0, len(r.jobs))
 	for _, job := range r.jobs {
 		if job.expired(now) {
 			e.conclude(r, view, []turn{{job: job, err: errExpired}})
 			continue
 		}
-		attempt := e.parts.Interpreter.Attempt(view, &job.Request, now)
+		attempt := e.parts.Interpreter.Attempt(view, rules, &job.Request, now)
 		turns, attempts = append(turns, turn{job: job, attempt: attempt}), append(attempts, attempt)
 	}
 	if len(turns) == 0 {

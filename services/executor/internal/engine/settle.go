@@ -24,13 +24,18 @@ func (e *Engine) conclude(r *run, view *state.Snapshot, turns []turn) {
 			t.job.guarded = true
 			t.job.learn(t.attempt)
 			e.requeue(t.job)
-		case !view.Holds(&t.attempt.Reads, &t.attempt.Receipt):
+		case !e.holds(view, t):
 			e.retryStale(t)
 		case !e.giveWay(r, t):
 			e.settle(t)
 		}
 	}
 	r.left -= len(turns)
+}
+
+// holds reports whether an attempt would do the same if it ran now.
+func (e *Engine) holds(view *state.Snapshot, t *turn) bool {
+	return t.attempt.Rules == e.rules && view.Holds(&t.attempt.Reads, &t.attempt.Receipt)
 }
 
 // encode does for the turns that have a receipt what need not be done under the lock.
@@ -43,7 +48,7 @@ func (e *Engine) encode(view *state.Snapshot, turns []turn) {
 			}
 		}
 	}
-	bases, err := view.Versions(e.ctx, keys...)
+	bases, err := view.ManyVersions(e.ctx, keys...)
 	scratch := make([]byte, 0, 2048)
 	for i := range turns {
 		switch t := &turns[i]; {
@@ -64,6 +69,7 @@ func (e *Engine) settle(t *turn) {
 	job, receipt := t.job, new(t.attempt.Receipt) // a copy, so that the rest of the attempt can be freed
 	job.phase, job.wait, job.last = settled, wait{}, nil
 	job.outcome = Outcome{Receipt: receipt, Leaf: t.leaf, Position: e.parts.Chain.State.Apply(receipt, t.leaf, t.bases)}
+	e.rules = receipt.Rules
 	e.settledBytes += int64(len(t.leaf))
 	set, changesValidators := chain.ValidatorsAfter(receipt)
 	if changesValidators {
@@ -74,12 +80,13 @@ func (e *Engine) settle(t *turn) {
 			continue
 		}
 		if name, isRecord := strings.CutPrefix(write.Key.Key, ledger.ContractKey("").Key); isRecord {
-			e.redefined = true
+			e.redefined, e.rescheduled = true, true
+			e.contractChanges++
 			e.renewGate(name)
 		}
 	}
 	e.uncommitted.add(settlement{
-		job: job, votes: t.votes, endsBlock: changesValidators,
+		job: job, votes: t.votes, endsBlock: receipt.EndsBlock(),
 		entry: store.Entry{Transaction: job.Transaction, Receipt: receipt, Leaf: t.leaf, Replaced: t.bases, Idempotency: job.Idempotency},
 	})
 	e.wakeCommitter()

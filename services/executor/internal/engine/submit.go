@@ -147,14 +147,14 @@ func (e *Engine) finish(job *Job) {
 
 // restore queues the transactions that an earlier term stored, whatever room there is.
 func (e *Engine) restore(ctx context.Context, parked []store.Pending) {
-	view := e.parts.Chain.State.Latest()
+	view, rules := e.latest()
 	defer view.Close()
 	for _, stored := range parked {
 		job := &Job{
 			Request:     interpret.Request{Transaction: stored.Transaction, Auth: stored.Auth, KeyID: stored.KeyID},
 			Idempotency: stored.Idempotency, acceptedAt: stored.AcceptedAt.UTC(), parked: true,
 		}
-		_ = e.parts.Interpreter.Admit(ctx, view, &job.Request) // for its hints; the attempt repeats any refusal
+		_ = e.parts.Interpreter.Admit(ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
 		e.prepare(job)
 		e.mu.Lock()
 		e.accept(job)

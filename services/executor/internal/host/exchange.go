@@ -189,9 +189,5 @@ func (x *exchange) end(err error) {
 // refuse ends the first unfinished call for a read that the ledger refused. The contract drops the
 // call without saying which values it used, so any may have led here. The caller holds mu.
 func (x *exchange) refuse(refusal *ledger.Error) {
-	used := make([]string, len(x.values))
-	for i, item := range x.values {
-		used[i] = item.Key
-	}
-	x.finish(&contract.Outcome{Refusal: refusal, Used: used})
+	x.finish(&contract.Outcome{Refusal: refusal, UsedAny: true})
 }

@@ -52,5 +52,5 @@ func startFailure(err error) *contract.Failure {
 
 // storable cuts a contract's text to a size, and replaces what JSON or Postgres cannot hold.
 func storable(text string, maxBytes int) string {
-	return contract.Clip(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD"), maxBytes)
+	return ledger.Clip(strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", "\uFFFD"), "\uFFFD"), maxBytes)
 }

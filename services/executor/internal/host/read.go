@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -38,7 +37,7 @@ func read(ctx context.Context, reader contract.Reader, receiver string, m *messa
 	}
 	// The reader counts a key once, however often it is named.
 	if size > ledger.MaxReadBytes {
-		return reading{}, ledger.Refuse(http.StatusUnprocessableEntity, "limit_exceeded", "the transaction has read more than %d bytes", ledger.MaxReadBytes)
+		return reading{}, ledger.Refuse("limit_exceeded/read_bytes", ledger.MaxReadBytes)
 	}
 	return reading{size, func(b []byte) []byte {
 		b = append(b, `{"values":[`...)

@@ -161,6 +161,7 @@ func (s *sending) deliver(x *exchange, index int, malformed error) reading {
 		if outcome == nil {
 			return s.read(x)
 		}
+		outcome.UsedAny = outcome.Used == nil && (s.instance.prefetch || s.instance.runs)
 		x.finish(outcome)
 		s.answer = append(s.answer, "{}\n"...)
 	}

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"net/http"
 	"slices"
 	"time"
 
@@ -21,12 +20,23 @@ type Attempt struct {
 	Requirement ledger.Requirement
 	// Receipt is complete once Finish has returned nil, or Abort has.
 	Receipt ledger.Receipt
+	// Rules are those that it runs under. It is stale under any others.
+	Rules ledger.Rules
 
 	in      *Interpreter
 	request *Request
 	view    contract.Reader
 	run     *Run // nil when the attempt is alone
 	index   int  // in the run
+
+	// prefetched is set once a call was sent values, and bare when none may be.
+	prefetched, bare bool
+	// vague is set once a call has ended without saying which of them it used.
+	vague bool
+	// answered is set if a contract itself refused, and not the ledger.
+	answered bool
+	// playedBack holds the contracts whose recorded writes a replay has applied.
+	playedBack []string
 
 	begun     bool
 	steps     []step // a stack
@@ -69,14 +79,14 @@ type invocation struct {
 	call    contract.Call
 }
 
-// Attempt prepares to run request on view, at a time.
-func (in *Interpreter) Attempt(view contract.Reader, request *Request, now time.Time) *Attempt {
+// Attempt prepares to run request on view, under that view's rules and at a time.
+func (in *Interpreter) Attempt(view contract.Reader, rules ledger.Rules, request *Request, now time.Time) *Attempt {
 	return &Attempt{
-		in: in, request: request, view: view,
+		in: in, request: request, view: view, Rules: rules,
 		Reads:  contract.Reads{Values: map[ledger.Key]jsonx.Raw{}},
 		writes: map[ledger.Key]jsonx.Raw{},
 		Receipt: ledger.Receipt{
-			Version: ledger.FormatVersion, Type: ledger.TypeReceipt, ID: request.ID, TransactionType: request.Type(),
+			Rules: rules, Type: ledger.TypeReceipt, ID: request.ID, TransactionType: request.Type(),
 			Sender: request.Sender, Auth: request.Auth, KeyID: request.KeyID,
 			Time: now, Seed: request.Seed, SizeBytes: len(request.Body),
 		},
@@ -84,8 +94,8 @@ func (in *Interpreter) Attempt(view contract.Reader, request *Request, now time.
 }
 
 // Finish runs what is left of the attempt, with containers for the contracts that are not built in.
-// It returns nil when there is a receipt. Otherwise it returns a *Stopped, ErrNotScheduled, or an
-// error of the view.
+// It returns nil when there is a receipt. Otherwise it returns a *Stopped, a *Held,
+// ErrNotScheduled, or an error of the view.
 func (a *Attempt) Finish(ctx context.Context, containers contract.Runner) error {
 	for {
 		if err := a.advance(ctx); err != nil {
@@ -107,6 +117,9 @@ func (a *Attempt) HasMoreToRun(ctx context.Context) bool {
 
 // advance makes the next call current, unless there is none or the attempt has ended.
 func (a *Attempt) advance(ctx context.Context) error {
+	if a.metReadLimitWithPrefetch() {
+		a.restartBare()
+	}
 	if !a.begun {
 		if err := a.absorb(a.begin(ctx)); err != nil {
 			return err
@@ -130,6 +143,19 @@ func (a *Attempt) advance(ctx context.Context) error {
 	return nil
 }
 
+// metReadLimitWithPrefetch reports whether the receipt might depend on what was prefetched. A key
+// counts toward the limits when it is read, but a prefetched one only when its call ends.
+func (a *Attempt) metReadLimitWithPrefetch() bool {
+	return a.prefetched && a.Rules.Has(ledger.ReadsWithoutPrefetch) && a.pastReadLimits()
+}
+
+// restartBare begins again, and sends no call any values.
+func (a *Attempt) restartBare() {
+	again := a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
+	again.run, again.index, again.bare = a.run, a.index, true
+	*a = *again
+}
+
 // absorb makes a refusal the attempt's end, and hands any other error back.
 func (a *Attempt) absorb(err error) error {
 	refusal, refused := errors.AsType[*ledger.Error](err)
@@ -151,15 +177,15 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		receiver = next.Contract
 	}
 	if next.depth > ledger.MaxActionDepth {
-		return exceeded("actions nested deeper than %d", ledger.MaxActionDepth)
+		return ledger.Refuse("limit_exceeded/depth", ledger.MaxActionDepth)
 	}
 	if len(a.Receipt.Actions) == ledger.MaxActions {
-		return exceeded("more than %d actions", ledger.MaxActions)
+		return ledger.Refuse("limit_exceeded/actions", ledger.MaxActions)
 	}
 	a.Receipt.Actions = append(a.Receipt.Actions, ledger.Trace{
 		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth, Args: next.Args,
 	})
-	callee, err := a.in.program(ctx, receiver, a.get, a.peek)
+	callee, err := a.in.program(ctx, receiver, a.request, a.Rules, a.get, a.peek)
 	if err != nil {
 		return err
 	}
@@ -172,7 +198,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	a.current = &invocation{admitted: passed, program: callee, call: contract.Call{
 		TransactionID: a.request.ID, Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Args: next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
-		Seed: callSeed(a.request.Seed, len(a.Receipt.Actions)-1),
+		Seed: callSeed(a.request.Seed, len(a.Receipt.Actions)-1), Rules: a.Rules,
 	}}
 	return nil
 }
@@ -184,7 +210,7 @@ func (a *Attempt) check(callee *program, next step) (admitted, error) {
 	if next.receiver != "" {
 		return admitted{}, callee.checkEnabled()
 	}
-	declared, err := callee.action(next.Action, next.constructor)
+	declared, err := callee.action(next.Action, a.Rules, next.constructor)
 	if err != nil {
 		return admitted{}, err
 	}
@@ -214,8 +240,4 @@ func (a *Attempt) trace() *ledger.Trace { return &a.Receipt.Actions[len(a.Receip
 func callSeed(seed ledger.Hash, index int) ledger.Hash {
 	b := append(append(make([]byte, 0, 64), "indenture/call-seed/v1\n"...), seed[:]...)
 	return sha256.Sum256(binary.BigEndian.AppendUint32(b, uint32(index)))
-}
-
-func exceeded(format string, args ...any) error {
-	return ledger.Refuse(http.StatusUnprocessableEntity, "limit_exceeded", "the transaction has "+format, args...)
 }

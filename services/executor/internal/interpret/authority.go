@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"errors"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -15,6 +14,12 @@ import (
 // due. It gets no receipt.
 var ErrNotScheduled = errors.New("the action is not scheduled for this time")
 
+// Held ends an attempt at a scheduled action that the ledger cannot run as things stand. It gets no
+// receipt, and stays scheduled.
+type Held struct{ Cause ledger.Error }
+
+func (h *Held) Error() string { return h.Cause.Error() }
+
 // CodeKeyRevoked refuses a transaction whose key was good when it was admitted, and is no longer.
 const CodeKeyRevoked = "key_revoked"
 
@@ -23,7 +28,14 @@ func (a *Attempt) begin(ctx context.Context) error {
 	request := a.request
 	switch {
 	case request.Auth == ledger.AuthSchedule:
-		return a.claimSchedule(ctx)
+		if err := a.claimSchedule(ctx); err != nil || !a.Rules.Has(ledger.HeldSchedules) {
+			return err
+		}
+		sender, err := a.in.program(ctx, request.Sender, request, a.Rules, a.get, a.peek)
+		if err != nil {
+			return err
+		}
+		return sender.checkEnabled()
 	case request.Auth == ledger.AuthGenesis || request.Unchecked:
 		return nil
 	}
@@ -39,7 +51,7 @@ func (a *Attempt) begin(ctx context.Context) error {
 	}
 	key := account.Key(request.KeyID)
 	if key == nil || key.ReadOnly || (key.PublicKey != nil) != (request.Auth == ledger.AuthSignature) || !request.signedWith(key) {
-		return ledger.Refuse(http.StatusForbidden, CodeKeyRevoked, "%s no longer holds key %s", request.Sender, request.KeyID)
+		return ledger.Refuse("key_revoked", request.Sender, request.KeyID)
 	}
 	return nil
 }

@@ -1,9 +1,7 @@
 package interpret
 
 import (
-	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"time"
 
@@ -22,10 +20,10 @@ func (a *Attempt) complete(outcome *contract.Outcome) {
 		a.ended = &Stopped{Contract: current.call.Receiver, Cause: outcome.Failure, Reported: true}
 	case outcome.Refusal != nil:
 		refusal := *outcome.Refusal
-		if current.program.builtin == nil {
+		if refusal.Facts == nil {
 			refusal.HTTPStatus = 0
 		}
-		a.ended = &refusal
+		a.ended, a.answered = &refusal, current.program.builtin != nil || refusal.Facts == nil
 	default:
 		a.ended = a.apply(current, &outcome.Effects)
 	}
@@ -38,13 +36,13 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	changes := len(effects.Writes) + len(effects.Deletes) + len(effects.Events) + len(effects.Notify) +
 		len(effects.Inline) + len(effects.Cancel) + len(effects.Schedule)
 	if current.declared != nil && current.declared.Query && changes > 0 {
-		return invalidEffect("%s is a query, and can have no effects", call.Action)
+		return ledger.Refuse("invalid_effect/query", call.Action)
 	}
 	if err := a.write(call.Receiver, effects); err != nil {
 		return err
 	}
 	if a.budget.events += len(effects.Events); a.budget.events > ledger.MaxEvents {
-		return exceeded("more than %d events", ledger.MaxEvents)
+		return ledger.Refuse("limit_exceeded/events", ledger.MaxEvents)
 	}
 	var err error
 	for i := range effects.Events {
@@ -56,12 +54,12 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 			return err
 		}
 		if err := current.program.abi.CheckEvent(event.Event, event.Args); err != nil {
-			return ledger.Refuse(http.StatusUnprocessableEntity, "invalid_event", "event %q of %s: %v", event.Event, call.Receiver, err)
+			return ledger.Refuse("invalid_event", event.Event, call.Receiver, err)
 		}
 	}
 	trace := a.trace()
 	trace.Events = effects.Events
-	if trace.Result, err = a.spend(effects.Result, "result of", call.Action); err != nil {
+	if trace.Result, err = a.spend(effects.Result, "result", call.Action); err != nil {
 		return err
 	}
 	if call.Depth == 0 {
@@ -75,7 +73,7 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 		return err
 	}
 	if a.budget.effectBytes > ledger.MaxEffectBytes {
-		return exceeded("more than %d bytes of effects", ledger.MaxEffectBytes)
+		return ledger.Refuse("limit_exceeded/effect_bytes", ledger.MaxEffectBytes)
 	}
 	return a.checkReads()
 }
@@ -90,14 +88,14 @@ func (a *Attempt) write(receiver string, effects *contract.Effects) error {
 		var value jsonx.Raw
 		if i < len(keys) {
 			var err error
-			if value, err = a.spend(effects.Writes[key], "value of key", key); err != nil {
+			if value, err = a.spend(effects.Writes[key], "value", key); err != nil {
 				return err
 			}
 			effects.Writes[key] = value // for the later calls of the run
 		}
 		a.budget.effectBytes += len(key)
 		if a.writes[ledger.Key{Contract: receiver, Key: key}] = value; len(a.writes) > ledger.MaxWrites {
-			return exceeded("more than %d writes", ledger.MaxWrites)
+			return ledger.Refuse("limit_exceeded/writes", ledger.MaxWrites)
 		}
 	}
 	return nil
@@ -110,10 +108,10 @@ func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
 	}
 	value, err := jsonx.Tidy(value)
 	if err != nil {
-		return nil, invalidEffect("%s %q: %v", kind, name, err)
+		return nil, ledger.Refuse("invalid_effect/json", kind, name, err)
 	}
 	if len(value) > ledger.MaxValueBytes {
-		return nil, exceeded("a %s %q of %d bytes, and the limit is %d", kind, name, len(value), ledger.MaxValueBytes)
+		return nil, ledger.Refuse("limit_exceeded/value", kind, name, len(value), ledger.MaxValueBytes)
 	}
 	a.budget.effectBytes += len(value)
 	return value, nil
@@ -122,11 +120,11 @@ func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
 // follow stacks the call's follow-ups, so that notifications run first, then inline actions.
 func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 	if len(effects.Inline)+len(effects.Notify) > ledger.MaxActions {
-		return exceeded("more than %d actions", ledger.MaxActions)
+		return ledger.Refuse("limit_exceeded/actions", ledger.MaxActions)
 	}
 	if len(effects.Inline) > 0 {
 		if err := ledger.NormalizeActions(effects.Inline); err != nil {
-			return invalidEffect("inline action: %v", err)
+			return ledger.Refuse("invalid_effect/inline", err)
 		}
 	}
 	for i := range slices.Backward(effects.Inline) {
@@ -136,13 +134,13 @@ func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 	if effects.Construct != nil {
 		constructor := []ledger.Action{*effects.Construct}
 		if err := ledger.NormalizeActions(constructor); err != nil {
-			return invalidEffect("constructor: %v", err)
+			return ledger.Refuse("invalid_effect/constructor", err)
 		}
 		a.steps = append(a.steps, step{Action: &constructor[0], sender: call.Sender, depth: call.Depth + 1, constructor: true})
 	}
 	if len(effects.Notify) > 0 {
 		if call.Receiver != call.Code {
-			return invalidEffect("a notification cannot notify")
+			return ledger.Refuse("invalid_effect/notify")
 		}
 		a.budget.effectBytes += len(call.Args) * (len(effects.Notify) - 1) // the receipt repeats them
 		shown := &ledger.Action{Contract: call.Code, Action: call.Action, Args: call.Args}
@@ -155,13 +153,13 @@ func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
 	change := func(name string, record *ledger.Scheduled) error {
 		if ledger.CheckKey(name) != nil || len(name) > ledger.MaxScheduleNameBytes {
-			return invalidEffect("a scheduled action's name has 1 to %d bytes and no NUL", ledger.MaxScheduleNameBytes)
+			return ledger.Refuse("invalid_effect/schedule_name", ledger.MaxScheduleNameBytes)
 		}
 		if a.schedules == nil {
 			a.schedules = map[ledger.Key]*ledger.Scheduled{}
 		}
 		if a.schedules[ledger.ScheduleKey(sender, name)] = record; len(a.schedules) > ledger.MaxActions {
-			return exceeded("scheduled or cancelled more than %d actions", ledger.MaxActions)
+			return ledger.Refuse("limit_exceeded/schedules", ledger.MaxActions)
 		}
 		return nil
 	}
@@ -173,13 +171,13 @@ func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
 	for _, later := range effects.Schedule {
 		actions := []ledger.Action{later.Action}
 		if err := ledger.NormalizeActions(actions); err != nil {
-			return invalidEffect("scheduled action %q: %v", later.Name, err)
+			return ledger.Refuse("invalid_effect/schedule", later.Name, err)
 		}
 		at := later.At.UTC().Truncate(time.Microsecond)
 		if at.Year() < 1970 || at.Year() > 9999 {
-			return invalidEffect("scheduled action %q needs a time between the years 1970 and 9999", later.Name)
+			return ledger.Refuse("invalid_effect/schedule_time", later.Name)
 		}
-		if _, err := a.spend(actions[0].Args, "scheduled action", later.Name); err != nil {
+		if _, err := a.spend(actions[0].Args, "schedule", later.Name); err != nil {
 			return err
 		}
 		record := &ledger.Scheduled{Version: ledger.FormatVersion, Sender: sender, Name: later.Name, At: at, Origin: a.request.ID, Action: actions[0]}
@@ -188,8 +186,4 @@ func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
 		}
 	}
 	return nil
-}
-
-func invalidEffect(format string, args ...any) error {
-	return ledger.Refuse(http.StatusUnprocessableEntity, "invalid_effect", "%s", fmt.Sprintf(format, args...))
 }

@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 	"sync"
 
@@ -41,7 +40,7 @@ type program struct {
 func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 	in := &Interpreter{ledgerID: ledgerID, builtins: map[string]*program{}, parsed: map[string]*program{}}
 	for _, builtin := range builtins {
-		parsed, err := abi.Parse(builtin.ABI)
+		parsed, err := abi.Load(builtin.ABI)
 		if err != nil {
 			return nil, fmt.Errorf("ABI of %s: %w", builtin.Name, err)
 		}
@@ -57,13 +56,24 @@ func (in *Interpreter) Apart() *Interpreter {
 	return &Interpreter{ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*program{}}
 }
 
+// RulesOf returns the rules under which the next transaction runs on a view.
+func RulesOf(ctx context.Context, view contract.Reader) (ledger.Rules, error) {
+	value, err := first(view.Get(ctx, ledger.RulesKey))
+	if err != nil {
+		return 0, err
+	}
+	return ledger.DecodeRules(value)
+}
+
 // getter reads one key.
 type getter func(ctx context.Context, key ledger.Key) (jsonx.Raw, error)
 
 // program finds a contract. Its record is read with get. Its ABI, which the record names by hash,
 // is read with peek and only when it is not parsed yet, so it must not count as a read.
-func (in *Interpreter) program(ctx context.Context, name string, get, peek getter) (*program, error) {
-	if builtin := in.builtins[name]; builtin != nil {
+func (in *Interpreter) program(ctx context.Context, name string, request *Request, rules ledger.Rules, get, peek getter) (*program, error) {
+	// The ledger itself must reach sys.ledger under any rules, in order to raise them.
+	own := name == ledger.LedgerContract && request.Sender == ledger.SystemAccount
+	if builtin := in.builtins[name]; builtin != nil && (own || rules.Knows(ledger.Builtin{Contract: name})) {
 		return builtin, nil
 	}
 	stored, err := get(ctx, ledger.ContractKey(name))
@@ -71,7 +81,7 @@ func (in *Interpreter) program(ctx context.Context, name string, get, peek gette
 		return nil, err
 	}
 	if stored == nil {
-		return nil, ledger.Refuse(http.StatusNotFound, "unknown_contract", "no contract is named %q", name)
+		return nil, ledger.Refuse("unknown_contract", name)
 	}
 	in.mu.RLock()
 	known := in.parsed[name]
@@ -88,7 +98,7 @@ func (in *Interpreter) program(ctx context.Context, name string, get, peek gette
 	if err != nil {
 		return nil, err
 	}
-	if found.abi, err = abi.Parse(document); err != nil {
+	if found.abi, err = abi.Load(document); err != nil {
 		return nil, fmt.Errorf("stored ABI of %s: %w", name, err)
 	}
 	in.mu.Lock()
@@ -102,26 +112,26 @@ func (in *Interpreter) program(ctx context.Context, name string, get, peek gette
 
 func (p *program) checkEnabled() error {
 	if p.Disabled {
-		return ledger.Refuse(http.StatusConflict, "contract_disabled", "contract %s is disabled", p.Name)
+		return ledger.Refuse("contract_disabled", p.Name)
 	}
 	return nil
 }
 
 // action says what the ABI knows of an action, or why it cannot be called.
-func (p *program) action(action *ledger.Action, constructing bool) (*abi.Action, error) {
+func (p *program) action(action *ledger.Action, rules ledger.Rules, constructing bool) (*abi.Action, error) {
 	if err := p.checkEnabled(); err != nil {
 		return nil, err
 	}
 	if action.Version != 0 && action.Version != p.Version {
-		return nil, ledger.Refuse(http.StatusConflict, "version_mismatch", "%s is at version %d, not %d", p.Name, p.Version, action.Version)
+		return nil, ledger.Refuse("version_mismatch", p.Name, p.Version, action.Version)
 	}
 	if action.Action == ledger.ConstructorAction && !constructing {
-		return nil, ledger.Refuse(http.StatusForbidden, "constructor_only", "init runs once, when %s is created", p.Name)
+		return nil, ledger.Refuse("constructor_only", p.Name)
 	}
 	declared := p.abi.Action(action.Action)
-	if declared == nil {
-		return nil, ledger.Refuse(http.StatusNotFound, "unknown_action", "%s has no action %q; it has %s",
-			p.Name, action.Action, strings.Join(p.abi.ActionNames(), ", "))
+	if declared == nil || p.builtin != nil && !rules.Knows(ledger.Builtin{Contract: p.Name, Action: action.Action}) {
+		return nil, ledger.Refuse("unknown_action", p.Name, action.Action,
+			fmt.Errorf("it has %s", strings.Join(p.abi.ActionNames(), ", ")))
 	}
 	return declared, nil
 }
@@ -135,7 +145,7 @@ type admitted struct {
 func admit(declared *abi.Action, sender string, action *ledger.Action) (admitted, error) {
 	reads, writes, err := declared.Admit(sender, action.Args)
 	if err != nil {
-		return admitted{}, ledger.Refuse(http.StatusBadRequest, "invalid_args", "args of %s.%s: %v", action.Contract, action.Action, err)
+		return admitted{}, ledger.Refuse("invalid_args", action.Contract, action.Action, err)
 	}
 	return admitted{declared, reads, writes}, nil
 }

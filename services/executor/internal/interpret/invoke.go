@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -56,6 +57,9 @@ type held struct {
 
 func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contract.Item, error) {
 	s.held = map[string]held{}
+	if s.waiting[0].bare {
+		return nil, nil
+	}
 	keys := make([]ledger.Key, 0, 4)
 	want := func(names ...string) {
 		for _, name := range names {
@@ -74,6 +78,10 @@ func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contra
 		}
 	}
 	values, err := s.waiting[0].fetch(ctx, keys)
+	if errors.Is(err, contract.ErrReadTooLarge) {
+		clear(s.held) // a guess must not fail a call that reads none of this
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +106,10 @@ func (s *session) Finish(outcome *contract.Outcome) {
 	}
 	attempt.Receipt.CPUMicros += now.Sub(s.since).Microseconds()
 	s.waiting, s.since = s.waiting[1:], now
+	attempt.prefetched = attempt.prefetched || len(s.held) > 0
+	if outcome.UsedAny {
+		s.offerAll(attempt)
+	}
 	for _, name := range outcome.Used {
 		key := ledger.Key{Contract: s.receiver, Key: name}
 		used, sent := s.held[name]
@@ -117,6 +129,18 @@ func (s *session) Finish(outcome *contract.Outcome) {
 	}
 	if s.finished != nil {
 		s.finished()
+	}
+}
+
+// offerAll makes an attempt rest on every value that its contract holds.
+func (s *session) offerAll(attempt *Attempt) {
+	attempt.vague = true
+	for name, value := range s.held {
+		key := ledger.Key{Contract: s.receiver, Key: name}
+		if value.borrowed {
+			attempt.borrow(key, value.value)
+		}
+		attempt.offer(key, value.value)
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -12,7 +11,11 @@ import (
 )
 
 // budget counts an attempt's use of the ledger's limits.
-type budget struct{ readBytes, effectBytes, events int }
+type budget struct {
+	readBytes, effectBytes, events int
+	// offeredBytes is the size of the values in Reads.Offered.
+	offeredBytes int
+}
 
 // reader is the contract.Reader that a call gets. From the top, it shows the attempt's own writes,
 // those of the attempts before it in its run, and the view.
@@ -20,7 +23,7 @@ type reader struct{ *Attempt }
 
 func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
 	if len(keys) > ledger.MaxReads {
-		return nil, r.refuse(exceeded("more than %d reads", ledger.MaxReads))
+		return nil, r.refuse(ledger.Refuse("limit_exceeded/reads", ledger.MaxReads))
 	}
 	for _, key := range keys {
 		if err := checkKey(key); err != nil {
@@ -45,7 +48,7 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 		return nil, r.refuse(invalidKey(fmt.Errorf("a range's bound has at most %d bytes", ledger.MaxKeyBytes)))
 	}
 	if limit < 1 || limit > ledger.MaxRangeItems {
-		return nil, r.refuse(exceeded("a range with limit %d, which must be from 1 to %d", limit, ledger.MaxRangeItems))
+		return nil, r.refuse(ledger.Refuse("limit_exceeded/page", limit, ledger.MaxRangeItems))
 	}
 	own := contract.Changes{}
 	for key, value := range r.writes {
@@ -96,6 +99,9 @@ func (r reader) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receip
 // refuse makes a refusal the attempt's end, whatever the contract goes on to answer.
 func (r reader) refuse(err error) error {
 	_ = r.absorb(err) // err is returned either way
+	if err != nil && r.current != nil && r.current.program.builtin == nil {
+		r.vague = true // the contract drops the call
+	}
 	return err
 }
 
@@ -147,10 +153,30 @@ func (a *Attempt) note(key ledger.Key, value jsonx.Raw) {
 func (a *Attempt) record(key ledger.Key, value jsonx.Raw) {
 	if before, read := a.Reads.Values[key]; read {
 		a.Reads.Torn = a.Reads.Torn || !bytes.Equal(before, value)
-		return
+		if !a.Reads.Offered[key] {
+			return
+		}
+		delete(a.Reads.Offered, key)
+		a.budget.offeredBytes -= len(before)
 	}
 	a.Reads.Values[key] = value
 	a.budget.readBytes += len(value)
+}
+
+// offer counts a value that a call was sent and may have used.
+func (a *Attempt) offer(key ledger.Key, value jsonx.Raw) {
+	if _, own := a.writes[key]; own {
+		return
+	}
+	if before, read := a.Reads.Values[key]; read {
+		a.Reads.Torn = a.Reads.Torn || !bytes.Equal(before, value)
+		return
+	}
+	if a.Reads.Offered == nil {
+		a.Reads.Offered = map[ledger.Key]bool{}
+	}
+	a.Reads.Values[key], a.Reads.Offered[key] = value, true
+	a.budget.offeredBytes += len(value)
 }
 
 // borrow marks a value as resting on an earlier attempt of the run. That attempt's inline actions
@@ -167,12 +193,17 @@ func (a *Attempt) borrow(key ledger.Key, value jsonx.Raw) {
 	a.Reads.Borrowed[key] = value
 }
 
+// pastReadLimits reports whether the attempt is past the limits, or would be if it had used all that it was offered.
+func (a *Attempt) pastReadLimits() bool {
+	return a.Reads.Count() > ledger.MaxReads || a.budget.readBytes+a.budget.offeredBytes > ledger.MaxReadBytes
+}
+
 func (a *Attempt) checkReads() error {
-	if len(a.Reads.Values)+len(a.Reads.Ranges)+len(a.Reads.Transactions) > ledger.MaxReads {
-		return exceeded("more than %d reads", ledger.MaxReads)
+	if a.Reads.Count()-len(a.Reads.Offered) > ledger.MaxReads {
+		return ledger.Refuse("limit_exceeded/reads", ledger.MaxReads)
 	}
 	if a.budget.readBytes > ledger.MaxReadBytes {
-		return exceeded("read more than %d bytes", ledger.MaxReadBytes)
+		return ledger.Refuse("limit_exceeded/read_bytes", ledger.MaxReadBytes)
 	}
 	return nil
 }
@@ -188,5 +219,5 @@ func checkKey(key ledger.Key) error {
 }
 
 func invalidKey(err error) error {
-	return ledger.Refuse(http.StatusUnprocessableEntity, "invalid_key", "%v", err)
+	return ledger.Refuse("invalid_key", err)
 }

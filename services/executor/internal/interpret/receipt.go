@@ -27,12 +27,19 @@ func (a *Attempt) conclude(ctx context.Context) error {
 		if refusal.Contract == "" && len(a.Receipt.Actions) > 0 {
 			refusal.Contract = a.trace().Receiver
 		}
+		if a.usedUp != nil && !a.answered && a.Rules.Has(ledger.HeldSchedules) {
+			return &Held{Cause: *refusal}
+		}
 		a.discard(ledger.StatusFailed, *refusal)
 	} else {
 		if err := a.writeSchedules(ctx); err != nil {
 			return err
 		}
 		a.Receipt.Status = ledger.StatusExecuted
+		if raised := a.writes[ledger.RulesKey]; raised != nil {
+			// A release that lacks the new rules then stops at this receipt, and does not take it for forged.
+			a.Receipt.Rules, _ = ledger.DecodeRules(raised) // sys.ledger has checked it
+		}
 	}
 	a.seal()
 	a.run.publish(a.index, a.Receipt.Writes)
@@ -56,8 +63,8 @@ func (a *Attempt) Abort(ctx context.Context, cause ledger.Error) error {
 
 // discard drops all effects. The actions stay, those that never ran too, to show what was asked.
 func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
-	cause.Code = contract.Clip(cmp.Or(cause.Code, "refused"), ledger.MaxNameBytes)
-	cause.Message = contract.Clip(cause.Message, ledger.MaxMessageBytes)
+	cause.Code = ledger.Clip(cmp.Or(cause.Code, "refused"), ledger.MaxNameBytes)
+	cause.Message = ledger.Clip(cause.Message, ledger.MaxMessageBytes)
 	receipt := &a.Receipt
 	receipt.Status, receipt.Error, receipt.Result = status, &cause, nil
 	listed := 0
@@ -101,5 +108,13 @@ func (a *Attempt) seal() {
 		writes = append(writes, ledger.Write{Key: key, Value: value})
 	}
 	slices.SortFunc(writes, func(a, b ledger.Write) int { return a.Compare(b.Key) })
-	a.Receipt.Writes, a.Receipt.Reads = writes, a.Reads.Digest()
+	// Only a contract's own keys are prefetched, and it need not say exactly which of them it used.
+	without := make([]string, 0, 4)
+	for i := range a.Receipt.Actions {
+		name := a.Receipt.Actions[i].Receiver
+		if a.Rules.Has(ledger.ReadsWithoutPrefetch) && !ledger.IsSystemName(name) && !slices.Contains(without, name) {
+			without = append(without, name)
+		}
+	}
+	a.Receipt.Writes, a.Receipt.Reads = writes, a.Reads.Digest(without...)
 }

@@ -3,6 +3,7 @@ package interpret
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -27,7 +28,6 @@ type Replayed struct {
 // only what its contract could have done.
 func (a *Attempt) Replay(ctx context.Context, recorded *ledger.Receipt, containers contract.Runner, runs func(*ledger.Contract) bool) (Replayed, error) {
 	var replayed Replayed
-	wrote := map[string]bool{}
 	for {
 		if err := a.advance(ctx); err != nil {
 			return replayed, err
@@ -49,11 +49,23 @@ func (a *Attempt) Replay(ctx context.Context, recorded *ledger.Receipt, containe
 		}
 		outcome := contract.Outcome{Effects: recordedCall(recorded.Actions, len(a.Receipt.Actions)-1)}
 		// A receipt does not say which of a contract's calls wrote what, so the first that may gets all.
-		if query := a.current.declared != nil && a.current.declared.Query; !query && !wrote[callee.Name] {
-			wrote[callee.Name] = true
+		if query := a.current.declared != nil && a.current.declared.Query; !query && !slices.Contains(a.playedBack, callee.Name) {
+			a.playedBack = append(a.playedBack, callee.Name)
 			addRecordedWrites(&outcome.Effects, recorded.Writes, callee.Name)
 		}
 		a.complete(&outcome)
+	}
+}
+
+// Excuse takes over from a recorded receipt what the rules of its time hashed, though a second run
+// need not repeat it. The attempt has its receipt.
+func (a *Attempt) Excuse(recorded *ledger.Receipt) {
+	own, then := a.Receipt.Error, recorded.Error
+	if !a.Rules.Has(ledger.RefusalsByFacts) && own != nil && own.Facts != nil && then != nil && then.Code == own.Code {
+		own.Message, own.HTTPStatus = then.Message, then.HTTPStatus
+	}
+	if !a.Rules.Has(ledger.ReadsWithoutPrefetch) && a.vague {
+		a.Receipt.Reads = recorded.Reads
 	}
 }
 

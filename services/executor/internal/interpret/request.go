@@ -2,7 +2,6 @@ package interpret
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -36,15 +35,15 @@ func RequestOf(tx *ledger.Transaction, receipt *ledger.Receipt) *Request {
 
 // Admit refuses, with a *ledger.Error, a request that is sure to fail on view. Attempts make the
 // same checks; this one spares the ledger a receipt, and learns the ABIs' hints.
-func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, request *Request) error {
+func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules ledger.Rules, request *Request) error {
 	get := func(ctx context.Context, key ledger.Key) (jsonx.Raw, error) { return first(view.Get(ctx, key)) }
 	for i := range request.Actions {
 		action := &request.Actions[i]
-		found, err := in.program(ctx, action.Contract, get, get)
+		found, err := in.program(ctx, action.Contract, request, rules, get, get)
 		if err != nil {
 			return err
 		}
-		declared, err := found.action(action, false)
+		declared, err := found.action(action, rules, false)
 		if err != nil {
 			return err
 		}
@@ -81,7 +80,7 @@ func (r *Request) IsQuery() bool { return r.admitted[0].declared.Query }
 
 func (r *Request) checkSigned(callee *program) error {
 	if callee.SignedOnly && r.Auth == ledger.AuthAPIKey && !r.Unchecked {
-		return ledger.Refuse(http.StatusForbidden, "signature_required", "%s takes only calls that their sender has signed", callee.Name)
+		return ledger.Refuse("signature_required", callee.Name)
 	}
 	return nil
 }

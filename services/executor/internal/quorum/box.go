@@ -37,6 +37,7 @@ type Box struct {
 type member struct {
 	askedAt  time.Time
 	cosigned int64
+	rules    ledger.Rules // the newest that it knows
 }
 
 type poll struct {
@@ -99,7 +100,7 @@ func (b *Box) post(p *poll) {
 }
 
 // Ballots returns the open ballots after a number, encoded, waiting a little if there is none.
-func (b *Box) Ballots(ctx context.Context, validator string, after int64) (ballots []jsonx.Raw, err error) {
+func (b *Box) Ballots(ctx context.Context, validator string, knows ledger.Rules, after int64) (ballots []jsonx.Raw, err error) {
 	if _, err := find(b.chain.Tip().Validators, validator); err != nil {
 		return nil, err
 	}
@@ -107,7 +108,8 @@ func (b *Box) Ballots(ctx context.Context, validator string, after int64) (ballo
 	defer cancel()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.member(validator).askedAt = time.Now()
+	asker := b.member(validator)
+	asker.askedAt, asker.rules = time.Now(), knows
 	for len(b.polls) == 0 || b.polls[len(b.polls)-1].ballot.Num <= after {
 		posted := b.posted
 		b.mu.Unlock()

@@ -33,6 +33,15 @@ func (b *Box) Present() Presence {
 	return Presence{b.present(), len(b.chain.Tip().Validators)}
 }
 
+// KnowRules reports whether enough validators are there, and know the rules, to vote and to make
+// blocks irreversible without the others.
+func (b *Box) KnowRules(rules ledger.Rules) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	knowing := slices.DeleteFunc(b.present(), func(name string) bool { return b.member(name).rules < rules })
+	return len(knowing) >= ledger.Finality(len(b.chain.Tip().Validators))
+}
+
 func (b *Box) present() []string {
 	return slices.DeleteFunc(names(b.chain.Tip().Validators), func(name string) bool { return !b.member(name).isPresent() })
 }
@@ -53,6 +62,8 @@ type Status struct {
 	SeenAt  time.Time `json:"seen_at,omitzero"`
 	// Cosigned is the newest block that it has cosigned in this term.
 	Cosigned int64 `json:"cosigned_block"`
+	// Rules are the newest that it has said it knows.
+	Rules ledger.Rules `json:"rules,omitzero"`
 }
 
 // Statuses lists the validators by name.
@@ -62,7 +73,9 @@ func (b *Box) Statuses() []Status {
 	list := []Status{}
 	for _, validator := range b.chain.Tip().Validators {
 		m := b.member(validator.Name)
-		list = append(list, Status{Validator: validator, Present: m.isPresent(), SeenAt: m.askedAt.UTC(), Cosigned: m.cosigned})
+		list = append(list, Status{
+			Validator: validator, Present: m.isPresent(), SeenAt: m.askedAt.UTC(), Cosigned: m.cosigned, Rules: m.rules,
+		})
 	}
 	return list
 }

@@ -3,6 +3,7 @@ package replay
 import (
 	"bytes"
 	"iter"
+	"maps"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -19,7 +20,8 @@ func differences(recorded, replayed *ledger.Receipt) []replaying.Difference {
 		}
 	}
 	// The text of an abort quotes output and counts attempts, so it is seldom the same twice.
-	if recorded.Status != ledger.StatusAborted || replayed.Status != ledger.StatusAborted {
+	bothAborted := recorded.Status == ledger.StatusAborted && replayed.Status == ledger.StatusAborted
+	if !bothAborted && !sameFacts(recorded.Error, replayed.Error) {
 		add(replaying.KindOutcome, outcome(recorded), outcome(replayed))
 	}
 	for then, now := range pairLists(followUps(recorded), followUps(replayed)) {
@@ -33,6 +35,11 @@ func differences(recorded, replayed *ledger.Receipt) []replaying.Difference {
 	}
 	add(replaying.KindResult, recorded.Result, replayed.Result)
 	return found
+}
+
+// sameFacts reports whether two errors are one built-in refusal, however each is worded.
+func sameFacts(a, b *ledger.Error) bool {
+	return a != nil && b != nil && a.Facts != nil && b.Facts != nil && a.Code == b.Code && maps.Equal(a.Facts, b.Facts)
 }
 
 func outcome(receipt *ledger.Receipt) jsonx.Raw {

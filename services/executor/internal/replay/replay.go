@@ -131,12 +131,21 @@ func (r *replay) execute(ctx context.Context, view contract.Reader, tx *ledger.T
 	if r.candidate != nil {
 		view, containers = r.candidate.over(view, recorded), r.candidate
 	}
-	attempt := r.Interpreter.Attempt(view, interpret.RequestOf(tx, recorded), recorded.Time)
-	err := attempt.Finish(ctx, containers)
+	rules, err := interpret.RulesOf(ctx, view)
+	if err != nil {
+		return nil, err
+	}
+	attempt := r.Interpreter.Attempt(view, rules, interpret.RequestOf(tx, recorded), recorded.Time)
+	err = attempt.Finish(ctx, containers)
+	attempt.Excuse(recorded)
+	held, isHeld := errors.AsType[*interpret.Held](err)
 	failed, isFailure := errors.AsType[*contract.Failure](err)
 	switch {
 	case errors.Is(err, interpret.ErrNotScheduled):
 		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &ledger.Error{Code: "not_scheduled", Message: err.Error()}
+		return &attempt.Receipt, nil
+	case isHeld:
+		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &held.Cause
 		return &attempt.Receipt, nil
 	case !isFailure:
 		r.crashes = 0

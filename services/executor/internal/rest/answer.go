@@ -65,6 +65,7 @@ func (s *Server) answerMany(w http.ResponseWriter, r *http.Request, admissions [
 
 // appendResult adds a receipt's own bytes, with its place in the ledger as further members.
 func appendResult(b, leaf []byte, blockNum, position int64) []byte {
+	leaf = ledger.Worded(leaf)
 	b = strconv.AppendInt(append(append(b, leaf[:len(leaf)-1]...), `,"block_num":`...), blockNum, 10)
 	return append(strconv.AppendInt(append(b, `,"position":`...), position, 10), '}')
 }

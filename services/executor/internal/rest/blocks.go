@@ -34,7 +34,7 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 
 		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID}, Irreversible: tip.Irreversible,
 		ExecutorKey: executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
-		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators,
+		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators, Rules: tip.Rules,
 	})
 }
 

@@ -66,7 +66,7 @@ func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger
 		httpx.Error(w, r, err)
 		return
 	}
-	httpx.Raw(w, http.StatusOK, receipt.Append(nil))
+	httpx.Raw(w, http.StatusOK, receipt.AppendWorded(nil))
 }
 
 // Query implements ServerInterface.

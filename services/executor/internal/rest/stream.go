@@ -37,6 +37,8 @@ type follower struct {
 	controller *http.ResponseController
 	bodies     bool
 	keep       func(leaf []byte) bool
+	// knows is the newest version of the rules that the reader can check, or 0 if it checks nothing.
+	knows ledger.Rules
 
 	next         int64
 	irreversible int64
@@ -55,6 +57,14 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 	f := &follower{Server: s, out: bufio.NewWriterSize(w, writeBytes), controller: http.NewResponseController(w), bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1)}
 	if prefix := httpx.Value(params.Prefix); prefix != "" {
 		f.keep = ranContract(prefix)
+	}
+	f.knows = ledger.Rules(httpx.Value(params.Rules))
+	if f.bodies && auth.From(r.Context()).HasRole(ledger.RoleValidator) {
+		f.knows = max(f.knows, ledger.FirstRules)
+	}
+	if err := f.requireRules(s.Chain.Tip()); err != nil {
+		httpx.Error(w, r, err)
+		return
 	}
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no")
@@ -93,6 +103,15 @@ func (f *follower) follow(ctx context.Context, bearer string) error {
 	}
 }
 
+// requireRules keeps blocks from a validator that would take their rules for a forgery.
+func (f *follower) requireRules(tip chain.Tip) error {
+	if f.knows == 0 || tip.Rules <= f.knows {
+		return nil
+	}
+	return problem.New(http.StatusConflict, ledgerclient.CodeUpgradeNeeded,
+		"the ledger runs under version %d of the rules, and this validator knows only %d: upgrade it", tip.Rules, f.knows)
+}
+
 var alreadyClosed = func() <-chan struct{} {
 	closed := make(chan struct{})
 	close(closed)
@@ -112,6 +131,9 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 		blocks = []*ledger.Block{nil}
 	}
 	tip = f.Chain.Tip()
+	if err := f.requireRules(tip); err != nil {
+		return err
+	}
 	_ = f.controller.SetWriteDeadline(time.Now().Add(readerPatience)) // the write reports what matters
 	for _, block := range blocks {
 		f.writeUpdate(block, tip)

@@ -29,7 +29,8 @@ func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.
 	if !s.executing(w, r) {
 		return
 	}
-	ballots, err := s.Box.Ballots(r.Context(), auth.From(r.Context()).Account, httpx.Value(params.After))
+	knows := max(ledger.Rules(httpx.Value(params.Rules)), ledger.FirstRules)
+	ballots, err := s.Box.Ballots(r.Context(), auth.From(r.Context()).Account, knows, httpx.Value(params.After))
 	if err != nil {
 		httpx.Error(w, r, err)
 		return

@@ -2,6 +2,8 @@ package state
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -99,13 +101,31 @@ func (v *Snapshot) Versions(ctx context.Context, keys ...ledger.Key) ([]Version,
 	return versions, nil
 }
 
+// ManyVersions is Versions for keys whose values may be more than one transaction can read: those
+// that transactions overwrite, or that a whole block needs.
+func (v *Snapshot) ManyVersions(ctx context.Context, keys ...ledger.Key) ([]Version, error) {
+	versions, err := v.Versions(ctx, keys...)
+	if !errors.Is(err, contract.ErrReadTooLarge) {
+		return versions, err
+	}
+	versions = versions[:0]
+	for part := range slices.Chunk(keys, ledger.MaxReadBytes/ledger.MaxValueBytes) {
+		loaded, err := v.Versions(ctx, part...)
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, loaded...)
+	}
+	return versions, nil
+}
+
 // Bases returns what Apply needs to know of a receipt's writes.
 func (v *Snapshot) Bases(ctx context.Context, receipt *ledger.Receipt) ([]Version, error) {
 	keys := make([]ledger.Key, len(receipt.Writes))
 	for i, write := range receipt.Writes {
 		keys[i] = write.Key
 	}
-	return v.Versions(ctx, keys...)
+	return v.ManyVersions(ctx, keys...)
 }
 
 // Get implements contract.Reader.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"strings"
 	"unicode"
 
@@ -13,11 +12,6 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
-
-// errReadTooLarge stops a read that is far past a transaction's limit before it fills memory.
-var errReadTooLarge = &contract.Failure{
-	Code: "limit_exceeded", Message: fmt.Sprintf("the transaction read more than %d bytes", ledger.MaxReadBytes), Fatal: true,
-}
 
 const maxLoadBytes = 2 * ledger.MaxReadBytes
 
@@ -49,7 +43,7 @@ func (s *Store) versions(ctx context.Context, query string, keys []ledger.Key, m
 	_, err := pgx.ForEachRow(rows, []any{&place, &value, &position}, func() error {
 		versions[place-1] = state.Version{Value: value, Position: position}
 		if size += len(value); size > maxLoadBytes {
-			return errReadTooLarge
+			return contract.ErrReadTooLarge
 		}
 		return nil
 	})
@@ -86,7 +80,7 @@ func collectRange(rows pgx.Rows) ([]contract.Item, error) {
 			return nil, err
 		}
 		if size += len(item.Value); size > maxLoadBytes {
-			return nil, errReadTooLarge
+			return nil, contract.ErrReadTooLarge
 		}
 		items = append(items, contract.Item{Key: item.Key, Value: item.Value})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
@@ -39,10 +40,14 @@ type pin struct {
 func (v *Validator) follow(ctx context.Context) error {
 	f := &follower{Validator: v}
 	for ctx.Err() == nil {
-		stream := ledgerclient.Stream{From: v.Chain.Tip().Head.Num + 1, Bodies: true}
+		stream := ledgerclient.Stream{From: v.Chain.Tip().Head.Num + 1, Bodies: true, Rules: ledger.NewestRules}
 		err := v.Executor.Follow(ctx, stream, func(update ledger.Update) error { return f.take(ctx, update) })
 		if _, wrong := errors.AsType[*check.Fault](err); wrong {
 			return fmt.Errorf("the executor sent a block that is wrong, so this validator has stopped: %w", err)
+		}
+		refusal, refused := errors.AsType[*problem.Problem](err)
+		if errors.Is(err, ledger.ErrUnknownRules) || refused && refusal.Code == ledgerclient.CodeUpgradeNeeded {
+			return ledger.ErrUnknownRules
 		}
 		if f.broken != nil {
 			return f.broken

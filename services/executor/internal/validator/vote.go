@@ -37,7 +37,7 @@ func (v *Validator) voteAlways(ctx context.Context) error {
 			return ctx.Err()
 		}
 		var page httpx.Page[*quorum.Ballot]
-		if err := v.ask(ctx, http.MethodGet, fmt.Sprintf("/v1/ballots?after=%d", after), nil, &page); err != nil {
+		if err := v.ask(ctx, http.MethodGet, fmt.Sprintf("/v1/ballots?after=%d&rules=%d", after, ledger.NewestRules), nil, &page); err != nil {
 			after = 0
 			sleep.For(ctx, retryPause)
 			continue
@@ -77,7 +77,10 @@ func (v *Validator) vote(ctx context.Context, ballot *quorum.Ballot, end func())
 	for i, attempt := range attempts {
 		if digest := attempt.Receipt.ResultDigest(); digest == ballot.Items[i].Result {
 			reply.Results = append(reply.Results, digest[:]...)
-			results = append(results, &check.VotedCall{Transaction: requests[i].Transaction, Digest: digest, Reads: new(attempt.Reads), Requirement: attempt.Requirement})
+			results = append(results, &check.VotedCall{
+				Transaction: requests[i].Transaction, Digest: digest,
+				Rules: attempt.Rules, Reads: new(attempt.Reads), Requirement: attempt.Requirement,
+			})
 		} else if reply.Differs == nil {
 			reply.Differs = attempt.Receipt.Append(nil)
 		}
@@ -106,9 +109,13 @@ func (v *Validator) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*inter
 	if err := checkSignatures(ctx, view, requests); err != nil {
 		return nil, nil, err
 	}
+	rules, err := interpret.RulesOf(ctx, view)
+	if err != nil {
+		return nil, nil, err
+	}
 	attempts, ready := make([]*interpret.Attempt, len(requests)), 0
 	for i, request := range requests {
-		attempts[i] = v.Interpreter.Attempt(view, request, ballot.Time.UTC())
+		attempts[i] = v.Interpreter.Attempt(view, rules, request, ballot.Time.UTC())
 	}
 	err = interpret.NewRun(attempts).Start(ctx, v.Containers, nil, func(index int) { ready = index + 1 })
 	for i, attempt := range attempts[:ready] {

@@ -4,7 +4,6 @@ package accounts
 
 import (
 	_ "embed"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
@@ -50,7 +49,7 @@ func genesis(c *contract.Context, args ledger.Genesis) error {
 		return err
 	}
 	if begun || c.Auth != ledger.AuthGenesis {
-		return ledger.Refuse(http.StatusForbidden, "genesis_only", "genesis is the ledger's first action, and nobody can call it")
+		return ledger.Refuse("genesis_only")
 	}
 	err = open(c, system.CreateAccount{Name: ledger.SystemAccount, Keys: []ledger.Credential{
 		{ID: ledger.ExecutorKeyID, PublicKey: args.ExecutorKey},
@@ -101,7 +100,7 @@ func newAccount(c *contract.Context, name string) *account {
 // load reads an account in order to change it.
 func load(c *contract.Context, name string) (*account, error) {
 	if ledger.IsSystemName(name) {
-		return nil, ledger.Refuse(http.StatusForbidden, "reserved_name", "%.80q belongs to the ledger itself, and nobody can change it", name)
+		return nil, ledger.Refuse("reserved_name/change", name)
 	}
 	a := &account{name: name, stored: true}
 	if err := c.RequireAccount(name, &a.Account); err != nil {

@@ -1,8 +1,6 @@
 package accounts
 
 import (
-	"net/http"
-
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
@@ -25,9 +23,9 @@ func setData(c *contract.Context, args system.Data) error {
 	case err != nil:
 		return err
 	case jsonx.IsNull(args.Value):
-		return ledger.Refuse(http.StatusBadRequest, "invalid_value", "a data entry cannot be null; delete it instead")
+		return ledger.Refuse("invalid_value")
 	case len(args.Value) > maxDataValueBytes:
-		return ledger.Refuse(http.StatusRequestEntityTooLarge, "value_too_large", "a data entry has at most %d bytes, not %d", maxDataValueBytes, len(args.Value))
+		return ledger.Refuse("value_too_large", maxDataValueBytes, len(args.Value))
 	}
 	c.Put(key, args.Value)
 	c.Emit("data_set", dataEvent{c.Sender, args})
@@ -44,7 +42,7 @@ func deleteData(c *contract.Context, args system.Data) error {
 		return err
 	}
 	if !found {
-		return ledger.Refuse(http.StatusNotFound, "unknown_data_entry", "account %q has no data entry %q", c.Sender, args.Key)
+		return ledger.Refuse("unknown_data_entry", c.Sender, args.Key)
 	}
 	c.Delete(key)
 	c.Emit("data_deleted", dataEvent{c.Sender, args})
@@ -53,10 +51,10 @@ func deleteData(c *contract.Context, args system.Data) error {
 
 func ownDataKey(c *contract.Context, key string) (ledger.Key, error) {
 	if key == "" || len(key) > maxDataKeyBytes {
-		return ledger.Key{}, ledger.Refuse(http.StatusBadRequest, "invalid_key", "a data entry's key has 1 to %d bytes, not %d", maxDataKeyBytes, len(key))
+		return ledger.Key{}, ledger.Refuse("invalid_key/data_length", maxDataKeyBytes, len(key))
 	}
 	if err := ledger.CheckKey(key); err != nil {
-		return ledger.Key{}, ledger.Refuse(http.StatusBadRequest, "invalid_key", "%v", err)
+		return ledger.Key{}, ledger.Refuse("invalid_key/data", err)
 	}
 	return ledger.DataKey(c.Sender, key), c.RequireAccount(c.Sender, nil)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/ed25519"
 	"encoding/hex"
-	"net/http"
 	"slices"
 
 	"github.com/oasisprotocol/curve25519-voi/curve"
@@ -80,11 +79,11 @@ func (a *account) addKey(c *contract.Context, key ledger.Credential) error {
 	}
 	for _, held := range a.Keys {
 		if held.ID == key.ID || held.APIKeyHash == key.APIKeyHash && held.PublicKey.Equal(key.PublicKey) {
-			return ledger.Refuse(http.StatusConflict, "key_exists", "account %q already has this key or id, as %q", a.name, held.ID)
+			return ledger.Refuse("key_exists", a.name, held.ID)
 		}
 	}
 	if len(a.Keys) == maxKeys {
-		return ledger.Refuse(http.StatusConflict, "too_many_keys", "an account has at most %d keys; revoke one first", maxKeys)
+		return ledger.Refuse("too_many_keys", maxKeys)
 	}
 	a.Keys = append(a.Keys, key)
 	c.Emit("key_added", keyEvent{a.name, key.ID, key.PublicKey, key.ReadOnly})
@@ -95,7 +94,7 @@ func (a *account) addKey(c *contract.Context, key ledger.Credential) error {
 func (a *account) revokeKey(c *contract.Context, id string) (int, error) {
 	place := slices.IndexFunc(a.Keys, func(key ledger.Credential) bool { return key.ID == id })
 	if place < 0 {
-		return 0, ledger.Refuse(http.StatusNotFound, "unknown_key", "account %q has no key %.80q", a.name, id)
+		return 0, ledger.Refuse("unknown_key", a.name, id)
 	}
 	public := a.Keys[place].PublicKey != nil
 	a.dropKeys(c, func(key ledger.Credential) bool { return key.ID == id })
@@ -118,16 +117,16 @@ func (a *account) dropKeys(c *contract.Context, drop func(ledger.Credential) boo
 func complete(key ledger.Credential) (ledger.Credential, error) {
 	switch {
 	case (key.PublicKey == nil) == (key.APIKeyHash == ledger.Hash{}):
-		return key, ledger.Refuse(http.StatusBadRequest, "invalid_key", "a key has either api_key_hash or public_key")
+		return key, ledger.Refuse("invalid_key/kind")
 	case key.PublicKey == nil:
 		key.ID = cmp.Or(key.ID, hex.EncodeToString(key.APIKeyHash[:4]))
 	case !isSound(key.PublicKey):
-		return key, ledger.Refuse(http.StatusBadRequest, "invalid_key", "public_key is not the 32 bytes of a sound Ed25519 public key")
+		return key, ledger.Refuse("invalid_key/unsound")
 	default:
 		key.ID = cmp.Or(key.ID, ledger.PublicKeyCredential(key.PublicKey).ID)
 	}
 	if err := ledger.CheckName(key.ID); err != nil {
-		return key, ledger.Refuse(http.StatusBadRequest, "invalid_key", "id: %v", err)
+		return key, ledger.Refuse("invalid_key/id", err)
 	}
 	return key, nil
 }

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"net/http"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -9,28 +8,24 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-func signedBySystem(c *contract.Context, keyID string) bool {
-	return c.Sender == ledger.SystemAccount && c.Depth == 0 && c.Auth == ledger.AuthSignature && c.KeyID == keyID
-}
-
 // resetAdmin replaces an admin's lost keys. Validators agree with whatever these rules allow, so
 // once there are any the executor's key is not enough: it could make itself an admin.
 func resetAdmin(c *contract.Context, args system.ResetAdmin) error {
-	if !signedBySystem(c, ledger.ExecutorKeyID) && !signedBySystem(c, ledger.RecoveryKeyID) {
-		return ledger.Refuse(http.StatusForbidden, "ledger_key_required", "reset_admin must be sent by %s and signed with the executor's key or the recovery key", ledger.SystemAccount)
+	if !c.SignedByLedger(ledger.ExecutorKeyID) && !c.SignedByLedger(ledger.RecoveryKeyID) {
+		return ledger.Refuse("ledger_key_required/reset_admin")
 	}
 	if err := c.Govern(); err != nil {
 		return err
 	}
 	if c.Governed && c.KeyID != ledger.RecoveryKeyID {
-		return ledger.Refuse(http.StatusForbidden, "recovery_key_required", "this ledger has validators, so only its recovery key can replace an admin's keys")
+		return ledger.Refuse("recovery_key_required/reset_admin")
 	}
 	a, err := load(c, args.Account)
 	if err != nil {
 		return err
 	}
 	if !a.HasRole(ledger.RoleAdmin, c.Time) {
-		return ledger.Refuse(http.StatusConflict, "not_admin", "%q is not an admin; an admin can replace its keys", a.name)
+		return ledger.Refuse("not_admin", a.name)
 	}
 	c.Emit("admin_reset", accountEvent{a.name})
 	a.dropKeys(c, func(old ledger.Credential) bool {
@@ -46,19 +41,19 @@ func resetAdmin(c *contract.Context, args system.ResetAdmin) error {
 
 // recoverValidators replaces the whole set. It asks for no quorum, since the old set is lost.
 func recoverValidators(c *contract.Context, args system.Recover) error {
-	if !signedBySystem(c, ledger.RecoveryKeyID) {
-		return ledger.Refuse(http.StatusForbidden, "recovery_key_required", "recover must be sent by %s and signed with the recovery key", ledger.SystemAccount)
+	if !c.SignedByLedger(ledger.RecoveryKeyID) {
+		return ledger.Refuse("recovery_key_required/recover")
 	}
 	var lost []ledger.Validator
 	if _, err := c.Get(ledger.ValidatorsKey, &lost); err != nil {
 		return err
 	}
 	if len(lost) == 0 {
-		return ledger.Refuse(http.StatusConflict, "no_validators", "this ledger has no validators to replace; an admin can grant the role")
+		return ledger.Refuse("no_validators")
 	}
 	for i, validator := range args.Validators {
 		if slices.ContainsFunc(args.Validators[:i], named(validator.Name)) {
-			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "validator %.80q is named twice", validator.Name)
+			return ledger.Refuse("invalid_args/validator_twice", validator.Name)
 		}
 		if err := appoint(c, validator); err != nil {
 			return err
@@ -91,7 +86,7 @@ func appoint(c *contract.Context, validator ledger.Validator) error {
 	if !firstPublicKey(a.Keys).Equal(validator.PublicKey) || len(validator.PublicKey) == 0 {
 		// The recovery key must not become a way into accounts that do more than validate.
 		if a.stored && (!a.wasValidator || len(a.Roles) > 1) {
-			return ledger.Refuse(http.StatusConflict, "name_taken", "account %q votes with another key and is not just a validator; choose a new name", a.name)
+			return ledger.Refuse("name_taken/validator", a.name)
 		}
 		a.dropKeys(c, func(ledger.Credential) bool { return true })
 		if err := a.addKey(c, ledger.Credential{PublicKey: validator.PublicKey}); err != nil {

@@ -1,7 +1,6 @@
 package accounts
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -32,7 +31,7 @@ func revokeRole(c *contract.Context, args system.Role) error {
 		return err
 	}
 	if !a.revoke(c, args.Role) {
-		return ledger.Refuse(http.StatusNotFound, "role_not_held", "account %q does not have the role %.80q", a.name, args.Role)
+		return ledger.Refuse("role_not_held", a.name, args.Role)
 	}
 	return a.save(c)
 }
@@ -56,12 +55,12 @@ func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
 	grant.Until = grant.Until.UTC()
 	switch err := system.CheckRole(grant.Role); {
 	case err != nil:
-		return ledger.Refuse(http.StatusBadRequest, "unknown_role", "%v", err)
+		return ledger.Refuse("unknown_role", grant.Role, err)
 	case grant.Until.IsZero():
 	case grant.Role == ledger.RoleValidator:
-		return ledger.Refuse(http.StatusBadRequest, "invalid_until", "the role %s cannot expire, since the quorum would change with no transaction", grant.Role)
+		return ledger.Refuse("invalid_until/validator", grant.Role)
 	case !grant.Until.After(c.Time) || grant.Until.Year() > 9999:
-		return ledger.Refuse(http.StatusBadRequest, "invalid_until", "until must lie in the future, and before the year 10000")
+		return ledger.Refuse("invalid_until/range")
 	}
 	a.Roles = append(a.without(grant.Role), grant)
 	slices.SortFunc(a.Roles, func(a, b ledger.Grant) int { return strings.Compare(a.Role, b.Role) })
@@ -111,9 +110,9 @@ func (a *account) updateAdmins(c *contract.Context) error {
 	}
 	switch {
 	case len(admins) == 0:
-		return ledger.Refuse(http.StatusConflict, "last_admin", "%q is the last admin whose role does not expire and who has a key that can write; make another first", a.name)
+		return ledger.Refuse("last_admin/writer", a.name)
 	case len(admins) > maxAdmins:
-		return ledger.Refuse(http.StatusConflict, "too_many_admins", "a ledger has at most %d admins", maxAdmins)
+		return ledger.Refuse("too_many_admins", maxAdmins)
 	}
 	for _, signs := range admins {
 		if signs {
@@ -123,5 +122,5 @@ func (a *account) updateAdmins(c *contract.Context) error {
 	if validated, err := c.Get(ledger.ValidatorsKey, nil); err != nil || !validated {
 		return err
 	}
-	return ledger.Refuse(http.StatusConflict, "last_admin", "a ledger with validators needs an admin whose role does not expire and who has a public key to sign with")
+	return ledger.Refuse("last_admin/signer")
 }

@@ -2,7 +2,6 @@ package accounts
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -35,7 +34,7 @@ func (a *account) updateValidators(c *contract.Context) error {
 	if a.isValidator() {
 		self := ledger.Validator{Name: a.name, PublicKey: firstPublicKey(a.Keys)}
 		if self.PublicKey == nil {
-			return ledger.Refuse(http.StatusConflict, "validator_needs_key", "validator %q needs a public key to vote with", a.name)
+			return ledger.Refuse("validator_needs_key", a.name)
 		}
 		if i := slices.IndexFunc(before, named(a.name)); i >= 0 && before[i].PublicKey.Equal(self.PublicKey) {
 			return nil
@@ -47,7 +46,7 @@ func (a *account) updateValidators(c *contract.Context) error {
 			return err
 		}
 		if len(stranded) > 0 {
-			return ledger.Refuse(http.StatusConflict, "validator_needed", "without %q the policy of %s could not be met; change it first", a.name, strings.Join(stranded, ", "))
+			return ledger.Refuse("validator_needed", a.name, strings.Join(stranded, ", "))
 		}
 	}
 	return putValidators(c, "validators_changed", validatorsEvent{Validators: set})
@@ -57,7 +56,7 @@ func (a *account) updateValidators(c *contract.Context) error {
 func putValidators(c *contract.Context, event string, change validatorsEvent) error {
 	set := change.Validators
 	if len(set) > maxValidators {
-		return ledger.Refuse(http.StatusConflict, "too_many_validators", "a ledger has at most %d validators", maxValidators)
+		return ledger.Refuse("too_many_validators", maxValidators)
 	}
 	slices.SortFunc(set, func(a, b ledger.Validator) int { return strings.Compare(a.Name, b.Name) })
 	if err := requireDistinctKeys(c, set); err != nil {
@@ -89,7 +88,7 @@ func requireDistinctKeys(c *contract.Context, set []ledger.Validator) error {
 	}
 	for _, validator := range set {
 		if holder, held := holders[string(validator.PublicKey)]; held {
-			return ledger.Refuse(http.StatusConflict, "validator_key_in_use", "%q and %q have the same public key; each validator needs its own", holder, validator.Name)
+			return ledger.Refuse("validator_key_in_use", holder, validator.Name)
 		}
 		holders[string(validator.PublicKey)] = validator.Name
 	}

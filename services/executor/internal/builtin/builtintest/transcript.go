@@ -34,9 +34,14 @@ var placeholder = regexp.MustCompile(`\$(\w+)\(([\w.-]*)\)`)
 // Play plays each transcript as a subtest, on a new ledger and after the lines of prelude.
 // The time starts at 2026-01-02T03:04:05Z.
 func Play(t *testing.T, prelude string, transcripts map[string]string) {
+	PlayUnder(t, ledger.NewestRules, prelude, transcripts)
+}
+
+// PlayUnder is Play under any rules.
+func PlayUnder(t *testing.T, rules ledger.Rules, prelude string, transcripts map[string]string) {
 	for name, transcript := range transcripts {
 		t.Run(name, func(t *testing.T) {
-			p := &player{T: t, chain: checktest.New(t), state: map[string]string{}}
+			p := &player{T: t, chain: checktest.NewUnder(t, rules), state: map[string]string{}}
 			genesis, err := ledger.DecodeReceipt(p.chain.Blocks[0].Entries[0].Receipt)
 			if err != nil {
 				t.Fatal(err)
@@ -83,7 +88,7 @@ func (p *player) play(line string) {
 		call := p.chain.Add(p.send(words[0], words[1], words[2]))
 		p.remember(&call.Receipt)
 		want, held, _ := strings.Cut(want, " ~ ")
-		got, receipt := outcome(call), string(call.Receipt.Append(nil))
+		got, receipt := outcome(call), string(call.Receipt.AppendWorded(nil))
 		if got != want && (want != "ok" || call.Receipt.Error != nil) || !strings.Contains(receipt, held) {
 			p.Fatalf("%.300s\n got %.300s\n %.2000s", line, got, receipt)
 		}

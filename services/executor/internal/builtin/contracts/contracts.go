@@ -3,7 +3,6 @@ package contracts
 
 import (
 	_ "embed"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/abi"
 	"github.com/indenture/indenture/internal/jsonx"
@@ -54,12 +53,12 @@ func construct(c *contract.Context, parsed *abi.ABI, args system.CreateContract)
 	constructor := parsed.Action(ledger.ConstructorAction)
 	if constructor == nil {
 		if string(args.Init) != noArgs {
-			return ledger.Refuse(http.StatusBadRequest, "invalid_args", "init has args for a constructor, but the ABI has no action %s", ledger.ConstructorAction)
+			return ledger.Refuse("invalid_args/no_constructor")
 		}
 		return nil
 	}
 	if _, _, err := constructor.Admit(c.Sender, args.Init); err != nil {
-		return ledger.Refuse(http.StatusBadRequest, "invalid_args", "init: %v", err)
+		return ledger.Refuse("invalid_args/constructor", err)
 	}
 	c.Construct = &ledger.Action{Contract: args.Name, Action: ledger.ConstructorAction, Args: args.Init}
 	return nil
@@ -75,9 +74,9 @@ func update(c *contract.Context, args system.UpdateContract) error {
 	}
 	switch {
 	case record.Disabled && !args.Enable:
-		return ledger.Refuse(http.StatusConflict, "contract_disabled", `contract %q is disabled; an update with "enable": true brings it back`, args.Name)
+		return ledger.Refuse("contract_disabled/update", args.Name)
 	case args.IfVersion != 0 && args.IfVersion != record.Version:
-		return ledger.Refuse(http.StatusConflict, "version_mismatch", "contract %q is at version %d, not %d", args.Name, record.Version, args.IfVersion)
+		return ledger.Refuse("version_mismatch/update", args.Name, record.Version, args.IfVersion)
 	}
 	if _, err := define(c, record, args.Definition); err != nil {
 		return err
@@ -94,7 +93,7 @@ func disable(c *contract.Context, args system.DisableContract) error {
 		return err
 	}
 	if record.Disabled {
-		return ledger.Refuse(http.StatusConflict, "contract_disabled", "contract %q is already disabled", args.Name)
+		return ledger.Refuse("contract_disabled/already", args.Name)
 	}
 	record.Disabled = true
 	if record.Policy != ledger.PolicyAny {
@@ -111,7 +110,7 @@ func loadOwned(c *contract.Context, name string) (*ledger.Contract, error) {
 		return nil, err
 	}
 	if record.Owner != c.Sender {
-		return nil, ledger.Refuse(http.StatusForbidden, "not_owner", "only %q, its owner, can change contract %q", record.Owner, name)
+		return nil, ledger.Refuse("not_owner/contract", record.Owner, name)
 	}
 	if record.Policy != ledger.PolicyAny {
 		return &record, c.Govern()

@@ -3,7 +3,6 @@ package contracts
 import (
 	"cmp"
 	"crypto/sha256"
-	"net/http"
 	"slices"
 
 	"github.com/indenture/indenture/internal/abi"
@@ -36,10 +35,10 @@ func defineImage(record *ledger.Contract, definition system.Definition) error {
 		record.Protocol = *definition.Protocol
 	}
 	if record.Protocol != ledger.ProtocolVersion {
-		return ledger.Refuse(http.StatusBadRequest, "unsupported_protocol", "this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, record.Protocol)
+		return ledger.Refuse("unsupported_protocol", ledger.ProtocolVersion, record.Protocol)
 	}
 	if err := system.CheckImage(record.Image, record.ImageHash); err != nil {
-		return ledger.Refuse(http.StatusBadRequest, "invalid_image", "%v", err)
+		return ledger.Refuse("invalid_image", err)
 	}
 	return nil
 }
@@ -53,7 +52,7 @@ func definePolicy(c *contract.Context, record *ledger.Contract, definition syste
 		record.Policy, record.Validators = policy, slices.Compact(slices.Sorted(slices.Values(definition.Validators)))
 	}
 	if (record.Policy == ledger.PolicyMajorityWithOneOf) != (len(record.Validators) > 0) {
-		return ledger.Refuse(http.StatusBadRequest, "invalid_policy", "the policy %s, and no other, names validators", ledger.PolicyMajorityWithOneOf)
+		return ledger.Refuse("invalid_policy")
 	}
 	if record.Policy == ledger.PolicyAny {
 		if wasGuarded {
@@ -78,15 +77,15 @@ func requireMeetable(c *contract.Context, record *ledger.Contract, newlyNamed []
 		return slices.ContainsFunc(set, func(validator ledger.Validator) bool { return validator.Name == name })
 	}
 	if len(set) == 0 {
-		return ledger.Refuse(http.StatusConflict, "policy_unmeetable", "the policy %s needs validators, and this ledger has none", record.Policy)
+		return ledger.Refuse("policy_unmeetable/no_validators", record.Policy)
 	}
 	for _, name := range newlyNamed {
 		if !validates(name) {
-			return ledger.Refuse(http.StatusConflict, "policy_unmeetable", "%.80q does not have the role %s", name, ledger.RoleValidator)
+			return ledger.Refuse("policy_unmeetable/not_validator", name)
 		}
 	}
 	if len(record.Validators) > 0 && !slices.ContainsFunc(record.Validators, validates) {
-		return ledger.Refuse(http.StatusConflict, "policy_unmeetable", "none of the validators that %q names has the role any more; name others", record.Name)
+		return ledger.Refuse("policy_unmeetable/none_left", record.Name)
 	}
 	return nil
 }
@@ -98,7 +97,7 @@ func guardedKey(name string) ledger.Key {
 func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw) (*abi.ABI, error) {
 	parsed, err := abi.Parse(document)
 	if err != nil {
-		return nil, ledger.Refuse(http.StatusBadRequest, "invalid_abi", "abi: %v", err)
+		return nil, ledger.Refuse("invalid_abi", err)
 	}
 	// Only this member of the old ABI is read, so that it need not pass today's rules.
 	var old struct {
@@ -132,7 +131,7 @@ func listen(c *contract.Context, name string, to abi.Notification, wanted bool) 
 	switch place, listed := slices.BinarySearch(listeners, name); {
 	case listed == wanted:
 	case wanted && len(listeners) >= maxListeners:
-		return ledger.Refuse(http.StatusConflict, "too_many_listeners", "at most %d contracts can ask to be notified of %s/%s", maxListeners, to.Contract, to.Action)
+		return ledger.Refuse("too_many_listeners", maxListeners, to.Contract, to.Action)
 	case wanted:
 		c.Put(key, slices.Insert(listeners, place, name))
 	case len(listeners) == 1:

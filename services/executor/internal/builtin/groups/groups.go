@@ -4,7 +4,6 @@ package groups
 
 import (
 	_ "embed"
-	"net/http"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -51,7 +50,7 @@ func create(c *contract.Context, args system.CreateGroup) error {
 		return err
 	}
 	if exists {
-		return ledger.Refuse(http.StatusConflict, "name_taken", "a group is already named %q", args.Name)
+		return ledger.Refuse("name_taken/group", args.Name)
 	}
 	group := &system.Group{Version: ledger.FormatVersion, Name: args.Name}
 	if err := owners.enrol(c, group, append(args.Owners, c.Sender)...); err != nil {
@@ -86,11 +85,11 @@ func (r roster) remove(c *contract.Context, args system.GroupAccount) error {
 		return err
 	}
 	if !r.has(group, args.Account) {
-		return ledger.Refuse(http.StatusNotFound, "unknown_"+r.noun, "group %q has no %s %.80q", group.Name, r.noun, args.Account)
+		return ledger.Refuse("unknown_"+r.noun, group.Name, args.Account)
 	}
 	*r.of(group) = slices.DeleteFunc(*r.of(group), func(name string) bool { return name == args.Account })
 	if len(group.Owners) == 0 {
-		return ledger.Refuse(http.StatusConflict, "last_owner", "%q is the last owner of group %q; add another first", args.Account, group.Name)
+		return ledger.Refuse("last_owner", args.Account, group.Name)
 	}
 	c.Emit(r.noun+"_removed", args)
 	return save(c, group)
@@ -104,7 +103,7 @@ func (r roster) enrol(c *contract.Context, group *system.Group, names ...string)
 	list := r.of(group)
 	*list = slices.Compact(slices.Sorted(slices.Values(append(*list, names...))))
 	if len(*list) > maxAccounts {
-		return ledger.Refuse(http.StatusConflict, "group_full", "a group has at most %d %ss", maxAccounts, r.noun)
+		return ledger.Refuse("group_full", maxAccounts, r.noun)
 	}
 	for _, name := range names {
 		// A sender exists, and may be a contract that keeps a group of its own.
@@ -127,7 +126,7 @@ func addItem(c *contract.Context, args system.GroupItem) error {
 	case err != nil:
 		return err
 	case item.Erased:
-		return ledger.Refuse(http.StatusGone, "item_erased", "item %s was erased, and cannot be added again", args.Hash)
+		return ledger.Refuse("item_erased", args.Hash)
 	case !exists:
 		item = system.Item{Version: ledger.FormatVersion, Hash: args.Hash, Sender: c.Sender, Time: c.Time.UTC()}
 		c.Put(key, item)
@@ -149,9 +148,9 @@ func eraseItem(c *contract.Context, args system.GroupItem) error {
 	case err != nil:
 		return err
 	case !exists:
-		return ledger.Refuse(http.StatusNotFound, "unknown_item", "group %q has no item %s", args.Group, args.Hash)
+		return ledger.Refuse("unknown_item", args.Group, args.Hash)
 	case item.Sender != c.Sender && !owners.has(&group, c.Sender):
-		return ledger.Refuse(http.StatusForbidden, "not_owner", "only an owner of group %q, or the item's sender, can erase it", args.Group)
+		return ledger.Refuse("not_owner/item", args.Group)
 	case !item.Erased:
 		item.Erased = true
 		c.Put(key, item)
@@ -168,7 +167,7 @@ func load(c *contract.Context, name string, senderAmong roster) (*system.Group, 
 		return nil, err
 	}
 	if !senderAmong.has(&group, c.Sender) {
-		return nil, ledger.Refuse(http.StatusForbidden, "not_"+senderAmong.noun, "%q is not among the %ss of group %q", c.Sender, senderAmong.noun, name)
+		return nil, ledger.Refuse("not_"+senderAmong.noun, c.Sender, name)
 	}
 	return &group, nil
 }

@@ -2,7 +2,6 @@ package locks
 
 import (
 	_ "embed"
-	"net/http"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
@@ -92,7 +91,7 @@ func get(c *contract.Context, args keyArgs) error {
 		return err
 	}
 	if !lock.Committed() {
-		return ledger.Refuse(http.StatusNotFound, "DataIsNotExist", "nothing has been committed under key %q", args.Key)
+		return ledger.Refuse("DataIsNotExist/uncommitted", args.Key)
 	}
 	c.Emit("getEvent", event{Key: lock.Key, Value: lock.Value})
 	c.Return(lock.Value)
@@ -118,7 +117,7 @@ func acquire(c *contract.Context, writer, globalID, leaseText string, changes []
 	}
 	for i, lock := range locks {
 		if lock.State == Locked {
-			return ledger.Refuse(http.StatusConflict, "DataIsLocked", "key %q is locked by %s", lock.Key, lock.Holder)
+			return ledger.Refuse("DataIsLocked", lock.Key, lock.Holder)
 		}
 		if err := claim(c, lock, writer, changes[i].Owner); err != nil {
 			return err

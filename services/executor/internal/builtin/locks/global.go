@@ -2,7 +2,6 @@ package locks
 
 import (
 	"crypto/sha256"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -71,7 +70,7 @@ func prepare(c *contract.Context, args globalArgs) error {
 	case global.State != Prepared && global.State != Committed:
 		err = tooLate(args.GlobalID, global.State)
 	case global.Digest != digest:
-		err = ledger.Refuse(http.StatusConflict, "global_id_reused", "the global id %q was prepared with other changes", args.GlobalID)
+		err = ledger.Refuse("global_id_reused", args.GlobalID)
 	}
 	c.Return(answer{global.State})
 	return err
@@ -84,7 +83,7 @@ func commitPrepared(c *contract.Context, args globalArgs) error {
 	}
 	switch global.State {
 	case "":
-		err = ledger.Refuse(http.StatusConflict, "not_prepared", "%s has prepared nothing under the global id %q", c.Sender, args.GlobalID)
+		err = ledger.Refuse("not_prepared", c.Sender, args.GlobalID)
 	case Prepared:
 		err = finish(c, c.Sender, args.GlobalID, global, Committed)
 	case RolledBack, Forced, Expired:
@@ -128,7 +127,7 @@ func finish(c *contract.Context, holder, globalID string, global *Global, phase 
 // loadGlobal returns a record without a state if the id is unknown.
 func loadGlobal(c *contract.Context, sender, globalID string) (*Global, error) {
 	if globalID == "" || len(globalID) > MaxGlobalIDBytes || ledger.CheckKey(globalID) != nil {
-		return nil, invalid("global_id must have 1 to %d bytes, none of them NUL", MaxGlobalIDBytes)
+		return nil, ledger.Refuse("invalid_args/global_id", MaxGlobalIDBytes)
 	}
 	global := &Global{Version: ledger.FormatVersion}
 	_, err := c.Get(GlobalKey(sender, globalID), global)
@@ -140,11 +139,11 @@ func parseChanges(raw jsonx.Raw) ([]Change, error) {
 	var changes []Change
 	if !jsonx.IsNull(raw) {
 		if err := jsonx.UnmarshalStrict(raw, &changes); err != nil {
-			return nil, invalid("changes must be a list of {key, value}: %v", jsonx.Explain(err))
+			return nil, ledger.Refuse("invalid_args/changes", jsonx.Explain(err))
 		}
 	}
 	if len(changes) == 0 || len(changes) > MaxChanges {
-		return nil, invalid("a prepare has 1 to %d changes, not %d", MaxChanges, len(changes))
+		return nil, ledger.Refuse("invalid_args/change_count", MaxChanges, len(changes))
 	}
 	slices.SortStableFunc(changes, func(a, b Change) int { return strings.Compare(a.Key, b.Key) })
 	for i, change := range changes {
@@ -152,7 +151,7 @@ func parseChanges(raw jsonx.Raw) ([]Change, error) {
 			return nil, err
 		}
 		if i > 0 && change.Key == changes[i-1].Key {
-			return nil, invalid("key %q is changed twice", change.Key)
+			return nil, ledger.Refuse("invalid_args/changed_twice", change.Key)
 		}
 	}
 	return changes, nil
@@ -169,14 +168,8 @@ func digestOf(writer string, changes []Change) ledger.Hash {
 	return sha256.Sum256(parts)
 }
 
-var lateRefusals = map[Phase]struct{ code, cause string }{
-	Committed:  {"already_committed", "it has been committed"},
-	RolledBack: {"already_rolled_back", "it has been rolled back"},
-	Forced:     {"lock_forced", "an admin forced its locks open, which rolled it back"},
-	Expired:    {"lock_expired", "its lease ran out, which rolled it back"},
+var lateRefusals = map[Phase]string{
+	Committed: "already_committed", RolledBack: "already_rolled_back", Forced: "lock_forced", Expired: "lock_expired",
 }
 
-func tooLate(globalID string, phase Phase) error {
-	refusal := lateRefusals[phase]
-	return ledger.Refuse(http.StatusConflict, refusal.code, "too late for the global id %q: %s", globalID, refusal.cause)
-}
+func tooLate(globalID string, phase Phase) error { return ledger.Refuse(lateRefusals[phase], globalID) }

@@ -5,7 +5,6 @@ package locks
 import (
 	"bytes"
 	"fmt"
-	"net/http"
 	"slices"
 	"time"
 
@@ -100,12 +99,11 @@ func (l *Lock) checkEnd(sender string, value jsonx.Raw) error {
 	case l.State != Locked:
 		return notLocked(l.Key)
 	case !bytes.Equal(canonical(value), canonical(l.LockValue)):
-		return ledger.Refuse(http.StatusConflict, "DataIsInconsistent", "key %q is locked with another value", l.Key)
+		return ledger.Refuse("DataIsInconsistent", l.Key)
 	case l.Holder != sender:
-		return ledger.Refuse(http.StatusForbidden, "not_lock_holder", "%s locked key %q, and nobody else can end the lock", l.Holder, l.Key)
+		return ledger.Refuse("not_lock_holder", l.Holder, l.Key)
 	case l.GlobalID != "":
-		return ledger.Refuse(http.StatusConflict, "lock_is_prepared",
-			"key %q is prepared under the global id %q: commit or roll back that id", l.Key, l.GlobalID)
+		return ledger.Refuse("lock_is_prepared/end", l.Key, l.GlobalID)
 	}
 	return nil
 }
@@ -120,13 +118,13 @@ func canonical(value jsonx.Raw) jsonx.Raw {
 // CheckKey says why key cannot name a lock.
 func CheckKey(key string) error {
 	if key == "" {
-		return ledger.Refuse(http.StatusBadRequest, "DataKeyIsNull", "the key is missing or empty")
+		return ledger.Refuse("DataKeyIsNull")
 	}
 	if len(key) > MaxKeyBytes {
-		return invalid("a lock's key has at most %d bytes, not %d", MaxKeyBytes, len(key))
+		return ledger.Refuse("invalid_args/lock_key_length", MaxKeyBytes, len(key))
 	}
 	if err := ledger.CheckKey(key); err != nil {
-		return invalid("%v", err)
+		return ledger.Refuse("invalid_args/lock_key", err)
 	}
 	return nil
 }
@@ -136,10 +134,10 @@ func checkKeyAndValue(key string, value jsonx.Raw) error {
 		return err
 	}
 	if jsonx.IsNull(value) || string(value) == `""` {
-		return ledger.Refuse(http.StatusBadRequest, "DataValueIsNull", "the value for key %q is missing, null or empty", key)
+		return ledger.Refuse("DataValueIsNull", key)
 	}
 	if len(value) > MaxValueBytes {
-		return invalid("a lock's value has at most %d bytes, not %d", MaxValueBytes, len(value))
+		return ledger.Refuse("invalid_args/lock_value_length", MaxValueBytes, len(value))
 	}
 	return nil
 }
@@ -151,15 +149,11 @@ func ParseLease(text string) (time.Duration, error) {
 	}
 	lease, err := time.ParseDuration(text)
 	if err != nil || lease <= 0 || lease > MaxLease {
-		return 0, invalid("lease must be a duration such as 30s or 2h, above zero and at most %.0fh", MaxLease.Hours())
+		return 0, ledger.Refuse("invalid_args/lease", int(MaxLease.Hours()))
 	}
 	return lease, nil
 }
 
-func invalid(format string, args ...any) error {
-	return ledger.Refuse(http.StatusBadRequest, "invalid_args", format, args...)
-}
-
 func notLocked(key string) error {
-	return ledger.Refuse(http.StatusConflict, "DataIsNotLocked", "key %q is not locked", key)
+	return ledger.Refuse("DataIsNotLocked", key)
 }

@@ -41,7 +41,7 @@ func (w *world) Get(_ context.Context, keys ...ledger.Key) (values []jsonx.Raw, 
 }
 
 func (w *world) run(request *interpret.Request) *ledger.Receipt {
-	attempt := w.in.Attempt(w, request, w.now)
+	attempt := w.in.Attempt(w, ledger.NewestRules, request, w.now)
 	if err := attempt.Finish(w.Context(), nil); err != nil {
 		w.Fatal(err)
 	}

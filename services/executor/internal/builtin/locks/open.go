@@ -3,7 +3,6 @@ package locks
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"net/http"
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -38,7 +37,7 @@ func force(c *contract.Context, args forceArgs) error {
 
 func expire(c *contract.Context, args expireArgs) error {
 	if c.Sender != ledger.LocksContract {
-		return ledger.Refuse(http.StatusForbidden, "not_scheduled", "only a lease can send expire; an admin can send force")
+		return ledger.Refuse("not_scheduled")
 	}
 	lock, err := load(c, args.Key)
 	if err != nil || !lock.ExpiresAt.Equal(args.ExpiresAt) { // a later lock is not this lease's to end

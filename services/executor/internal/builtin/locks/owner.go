@@ -2,7 +2,6 @@ package locks
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -27,7 +26,7 @@ func writerFor(sender, onBehalfOf string) (string, error) {
 		return sender, nil
 	}
 	if err := ledger.CheckName(onBehalfOf); err != nil {
-		return "", invalid("on_behalf_of: %v", err)
+		return "", ledger.Refuse("invalid_args/on_behalf_of", err)
 	}
 	if sender == ledger.SystemAccount {
 		return onBehalfOf, nil
@@ -38,7 +37,7 @@ func writerFor(sender, onBehalfOf string) (string, error) {
 func checkWriter(writer string) error {
 	for _, name := range strings.SplitN(writer, "/", 2) {
 		if err := ledger.CheckName(name); err != nil {
-			return invalid("writer: %v", err)
+			return ledger.Refuse("invalid_args/writer", err)
 		}
 	}
 	return nil
@@ -47,7 +46,7 @@ func checkWriter(writer string) error {
 // claim gives a new key its owner, and refuses a writer whom the owner has not allowed.
 func claim(c *contract.Context, lock *Lock, writer, newOwner string) error {
 	if err := ledger.CheckName(newOwner); newOwner != "" && err != nil {
-		return invalid("owner: %v", err)
+		return ledger.Refuse("invalid_args/owner", err)
 	}
 	lock.Owner = cmp.Or(lock.Owner, newOwner, writer)
 	if lock.admits(writer) {
@@ -57,7 +56,7 @@ func claim(c *contract.Context, lock *Lock, writer, newOwner string) error {
 	if err != nil || allowed {
 		return err
 	}
-	return ledger.Refuse(http.StatusForbidden, "not_key_owner", "key %q is for %s, who has not allowed the writer %s", lock.Key, lock.Owner, writer)
+	return ledger.Refuse("not_key_owner/lock", lock.Key, lock.Owner, writer)
 }
 
 // permit makes allow and disallow. Neither touches a lock that is held.
@@ -70,7 +69,7 @@ func permit(allowed bool) func(*contract.Context, permitArgs) error {
 		case !args.AllKeys:
 			return permitKey(c, args.Key, args.Writer, allowed)
 		case args.Key != "":
-			return invalid("give key or all_keys, not both")
+			return ledger.Refuse("invalid_args/key_and_all_keys")
 		case allowed:
 			c.Put(allowanceKey(c.Sender, args.Writer), true)
 		default:
@@ -86,18 +85,18 @@ func permitKey(c *contract.Context, key, writer string, allowed bool) error {
 	case err != nil:
 		return err
 	case lock.Owner == "":
-		return ledger.Refuse(http.StatusNotFound, "DataIsNotExist", "key %q is neither committed nor locked", key)
+		return ledger.Refuse("DataIsNotExist/unknown", key)
 	case lock.Owner != c.Sender:
-		return ledger.Refuse(http.StatusForbidden, "not_key_owner", "key %q is for %s, who alone says who may lock it", key, lock.Owner)
+		return ledger.Refuse("not_key_owner/allow", key, lock.Owner)
 	case allowed && lock.GlobalID != "": // larger records could take their commit past a transaction's limits
-		return ledger.Refuse(http.StatusConflict, "lock_is_prepared", "key %q is prepared under the global id %q: allow a writer once that has ended", key, lock.GlobalID)
+		return ledger.Refuse("lock_is_prepared/allow", key, lock.GlobalID)
 	}
 	lock.Writers = slices.DeleteFunc(lock.Writers, func(name string) bool { return name == writer })
 	if allowed {
 		lock.Writers = append(lock.Writers, writer)
 	}
 	if len(lock.Writers) > MaxWriters {
-		return invalid("a key has at most %d writers besides its owner", MaxWriters)
+		return ledger.Refuse("invalid_args/writer_count", MaxWriters)
 	}
 	c.Put(Key(key), lock)
 	return nil

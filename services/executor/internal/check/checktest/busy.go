@@ -34,11 +34,14 @@ func Busy(t testing.TB) *Chain {
 	later := func(name string) contract.Scheduled {
 		return contract.Scheduled{Name: name, At: c.Now.Add(time.Minute), Action: Set("open", name, "true")}
 	}
-	expect(ledger.StatusExecuted, c.Vouched(Do("open", with(contract.Effects{Deletes: []string{"c"}, Schedule: []contract.Scheduled{later("p"), later("q"), later("r:1")}}))))
+	refusing := later("q")
+	refusing.Action = Do("open", Script{Refuse: "no"})
+	scheduled := []contract.Scheduled{later("p"), refusing, later("r:1")}
+	expect(ledger.StatusExecuted, c.Vouched(Do("open", with(contract.Effects{Deletes: []string{"c"}, Schedule: scheduled}))))
 	c.Seal()
 	expect(ledger.StatusExecuted, c.Vouched(Do("open", with(contract.Effects{Cancel: []string{"r:1"}}))))
 	expect(ledger.StatusExecuted, c.Due("open", "p"))
-	expect(ledger.StatusAborted, c.Aborted(c.Due("open", "q")))
+	expect(ledger.StatusFailed, c.Due("open", "q"))
 	c.Seal()
 
 	expect(ledger.StatusExecuted, c.Signed("alice", Set("guarded", "k1", "1"), Set("named", "k", "1"), Set("guarded", "k0", "1")))

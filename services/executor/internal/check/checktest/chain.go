@@ -14,10 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
-	"github.com/indenture/indenture/services/executor/internal/builtin/accounts"
-	"github.com/indenture/indenture/services/executor/internal/builtin/contracts"
-	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
-	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
+	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/state"
@@ -76,21 +73,28 @@ type Call struct {
 	Transaction *ledger.Transaction
 }
 
-// New returns a ledger of one block.
-func New(t testing.TB) *Chain {
+// New returns a ledger of one block, under the newest rules.
+func New(t testing.TB) *Chain { return NewUnder(t, ledger.NewestRules) }
+
+// NewUnder is New under any rules.
+func NewUnder(t testing.TB, rules ledger.Rules) *Chain {
 	executor := keyfile.Public(Key("executor"))
 	c := &Chain{
 		ID: ledger.ID(executor), Now: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Containers: &Puppets{},
 		t: t, state: state.New(Empty{}, 0, 1<<20),
 	}
 	var err error
-	c.Interpreter, err = interpret.New(c.ID, accounts.New(), contracts.New(), groups.New(), locks.New())
+	c.Interpreter, err = builtin.Interpreter(c.ID)
 	c.must(err)
 	genesis := Action(ledger.AccountsContract, "genesis", ledger.Genesis{
 		ExecutorKey: executor, RecoveryKey: keyfile.Public(Key("recovery")),
 		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(AdminAPIKey), Credential("admin")},
 	})
-	c.Commit(c.Run(&interpret.Request{Transaction: ledger.Vouch(c.Claims(ledger.SystemAccount, genesis)), Auth: ledger.AuthGenesis}))
+	actions := []ledger.Action{genesis}
+	if rules > ledger.FirstRules {
+		actions = append(actions, system.Ledger("upgrade", system.Upgrade{Rules: rules}))
+	}
+	c.Commit(c.Run(&interpret.Request{Transaction: ledger.Vouch(c.Claims(ledger.SystemAccount, actions...)), Auth: ledger.AuthGenesis}))
 	return c
 }
 
@@ -99,8 +103,11 @@ var Validators = []string{"v1", "v2", "v3", "v4"}
 
 // Governed returns a ledger with Validators, the account alice, and three puppets: open has the
 // policy any and guarded the policy majority, and named needs v4 too. All listen to open.
-func Governed(t testing.TB) *Chain {
-	c := New(t)
+func Governed(t testing.TB) *Chain { return GovernedUnder(t, ledger.NewestRules) }
+
+// GovernedUnder is Governed under any rules.
+func GovernedUnder(t testing.TB, rules ledger.Rules) *Chain {
+	c := NewUnder(t, rules)
 	actions := []ledger.Action{Action(ledger.AccountsContract, "create", system.CreateAccount{Name: "alice", Keys: []ledger.Credential{Credential("alice")}})}
 	c.Commit(c.Signed("admin", append(actions, Deploy("open", ledger.PolicyAny))...))
 	c.Appoint(Validators...)
@@ -147,12 +154,26 @@ func (c *Chain) Vouched(actions ...ledger.Action) *Call {
 // Run runs a request on all that was added, and adds nothing.
 func (c *Chain) Run(request *interpret.Request) *Call {
 	c.t.Helper()
+	call := c.Begin(request)
+	c.must(call.Finish(c.t.Context(), c.Containers))
+	return call
+}
+
+// Begin prepares an attempt on all that was added.
+func (c *Chain) Begin(request *interpret.Request) *Call {
 	c.Now = c.Now.Add(time.Millisecond)
 	view := c.state.Latest()
 	c.t.Cleanup(view.Close)
-	attempt := c.Interpreter.Attempt(view, request, c.Now)
-	c.must(attempt.Finish(c.t.Context(), c.Containers))
-	return &Call{attempt, request.Transaction}
+	rules, err := interpret.RulesOf(c.t.Context(), view)
+	c.must(err)
+	return &Call{c.Interpreter.Attempt(view, rules, request, c.Now), request.Transaction}
+}
+
+// Upgrade runs the executor's transaction that raises the rules.
+func (c *Chain) Upgrade(rules ledger.Rules) *Call {
+	claims := c.Claims(ledger.SystemAccount, system.Ledger("upgrade", system.Upgrade{Rules: rules}))
+	tx := ledger.Sign(claims, Key("executor"))
+	return c.Run(&interpret.Request{Transaction: tx, Auth: ledger.AuthSignature, KeyID: ledger.ExecutorKeyID})
 }
 
 // Aborted gives a call the receipt of a time-out.
@@ -219,7 +240,10 @@ func (c *Chain) Vote(block *ledger.Block, voters ...string) ledger.Vote {
 }
 
 // Due runs the scheduled action of that name, once its time has come.
-func (c *Chain) Due(sender, name string) *Call {
+func (c *Chain) Due(sender, name string) *Call { return c.Run(c.Scheduled(sender, name)) }
+
+// Scheduled returns the request of a scheduled action, and moves on to its time.
+func (c *Chain) Scheduled(sender, name string) *interpret.Request {
 	view := c.state.Latest()
 	defer view.Close()
 	values, err := view.Get(c.t.Context(), ledger.ScheduleKey(sender, name))
@@ -229,7 +253,7 @@ func (c *Chain) Due(sender, name string) *Call {
 	if record.At.After(c.Now) {
 		c.Now = record.At
 	}
-	return c.Run(&interpret.Request{Transaction: record.Transaction(c.ID), Auth: ledger.AuthSchedule})
+	return &interpret.Request{Transaction: record.Transaction(c.ID), Auth: ledger.AuthSchedule}
 }
 
 // TimeAt implements check.Past.

@@ -1,0 +1,33 @@
+package ledger
+
+// contractRefusals are those of sys.contracts.
+var contractRefusals = map[string]refusal{
+	"contract_disabled/already": {409, "contract",
+		"contract %q is already disabled", ""},
+	"contract_disabled/update": {409, "contract",
+		`contract %q is disabled; an update with "enable": true brings it back`, ""},
+	"invalid_abi": {400, "",
+		"abi: %v", "it cannot be read"},
+	"invalid_args/constructor": {400, "",
+		"init: %v", "the args do not fit the ABI"},
+	"invalid_args/no_constructor": {400, "",
+		"init has args for a constructor, but the ABI has no action init", ""},
+	"invalid_image": {400, "",
+		"%v", "the image's name or hash is malformed"},
+	"invalid_policy": {400, "",
+		"the policy majority_with_one_of, and no other, names validators", ""},
+	"not_owner/contract": {403, "owner contract",
+		"only %q, its owner, can change contract %q", ""},
+	"policy_unmeetable/no_validators": {409, "policy",
+		"the policy %s needs validators, and this ledger has none", ""},
+	"policy_unmeetable/none_left": {409, "contract",
+		"none of the validators that %q names has the role any more; name others", ""},
+	"policy_unmeetable/not_validator": {409, "account",
+		"%.80q does not have the role contract_validator", ""},
+	"too_many_listeners": {409, "limit contract action",
+		"at most %s contracts can ask to be notified of %s/%s", ""},
+	"unsupported_protocol": {400, "supported protocol",
+		"this ledger speaks version %s of the contract protocol, not %s", ""},
+	"version_mismatch/update": {409, "contract version wanted",
+		"contract %q is at version %s, not %s", ""},
+}

@@ -1,0 +1,13 @@
+package ledger
+
+// ledgerRefusals are those of sys.ledger and sys.schedule.
+var ledgerRefusals = map[string]refusal{
+	"ledger_key_required": {403, "action",
+		"%s must be sent by sys and signed with the executor's key", ""},
+	"invalid_rules": {409, "rules wanted",
+		"the rules are at version %s, and cannot be raised to %s", ""},
+	"not_owner/schedule": {403, "contract",
+		"only the owner of %q, or an admin, can cancel what it has scheduled", ""},
+	"unknown_schedule": {404, "contract name",
+		"%s has scheduled no action under the name %q", ""},
+}

@@ -1,0 +1,87 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/indenture/indenture/internal/jsonx"
+)
+
+// Rules is a version of all that decides what a transaction does. It is ledger state, so that each
+// block is checked under the rules of its time. Every difference between versions is named in this file.
+type Rules int
+
+// The oldest and the newest rules that this release can run.
+const (
+	FirstRules  Rules = 1
+	NewestRules Rules = 2
+)
+
+// RulesKey locates the ledger's Rules. It is absent under FirstRules.
+var RulesKey = Key{LedgerContract, "rules"}
+
+// Change is one difference between versions. Its value is the first version that has it.
+type Change Rules
+
+// The changes.
+const (
+	// RefusalsByFacts hashes a built-in refusal's code and facts, and not its message and HTTP status.
+	RefusalsByFacts Change = 2
+	// ReadsWithoutPrefetch keeps what was prefetched from showing in a receipt. The digest of the reads
+	// leaves out the keys of the contracts that ran, and a call meets the limits on reads as if it
+	// had been sent no values.
+	ReadsWithoutPrefetch Change = 2
+	// HeldSchedules lets only a contract's own answer use up a scheduled action, and holds those of a
+	// disabled contract.
+	HeldSchedules Change = 2
+	// IntegersByValue lets built-in contracts take 2.0 for 2, as their ABIs do.
+	IntegersByValue Change = 2
+)
+
+// additions gives the first version of each part of the built-in contracts that FirstRules lacks.
+// Under earlier rules it is refused as unknown.
+var additions = map[Builtin]Rules{
+	{Contract: LedgerContract}:   2,
+	{Contract: ScheduleContract}: 2,
+}
+
+// Builtin names a built-in contract, one of its actions, or one of that action's args.
+type Builtin struct{ Contract, Action, Arg string }
+
+// Has reports whether a change is in force.
+func (r Rules) Has(change Change) bool { return r >= Rules(change) }
+
+// Knows reports whether a part of a built-in contract exists yet.
+func (r Rules) Knows(part Builtin) bool { return r >= additions[part] }
+
+// Check says why this release cannot run the rules.
+func (r Rules) Check() error {
+	switch {
+	case r > NewestRules:
+		return ErrUnknownRules
+	case r < FirstRules:
+		return fmt.Errorf("there is no version %d of the rules", r)
+	}
+	return nil
+}
+
+// ErrUnknownRules means that a later release has raised the rules. Nothing need be wrong with the ledger.
+var ErrUnknownRules = fmt.Errorf(
+	"the ledger's rules are newer than version %d, the newest that this release knows: upgrade indenture", NewestRules)
+
+// DecodeRules reads the value of RulesKey.
+func DecodeRules(value jsonx.Raw) (Rules, error) {
+	rules := FirstRules
+	if value != nil {
+		if err := jsonx.Unmarshal(value, &rules); err != nil {
+			return 0, fmt.Errorf("stored version of the rules: %w", err)
+		}
+	}
+	return rules, rules.Check()
+}
+
+// EndsBlock reports whether a transaction changes the validators or the rules. None may follow it
+// in its block, so that all of a block's transactions run under those of its parent.
+func (r *Receipt) EndsBlock() bool {
+	return slices.ContainsFunc(r.Writes, func(w Write) bool { return w.Key == ValidatorsKey || w.Key == RulesKey })
+}

@@ -1,0 +1,49 @@
+package executor
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/coordinator"
+	"github.com/indenture/indenture/services/executor/internal/quorum"
+)
+
+const upgradePause = 250 * time.Millisecond
+
+// upgrader raises a ledger's rules to the newest that this release knows.
+type upgrader struct {
+	chain *chain.Chain
+	box   *quorum.Box
+	send  coordinator.Local
+	log   *slog.Logger
+}
+
+// run returns once the rules are the newest, or ctx has ended. With validators it waits until
+// enough of them know those rules, and the ledger goes on under the old ones meanwhile.
+func (u upgrader) run(ctx context.Context) {
+	if tip := u.chain.Tip(); tip.Rules < ledger.NewestRules && len(tip.Validators) > 0 {
+		u.log.Warn("the rules stay as they are until enough validators have been upgraded", "rules", tip.Rules)
+	}
+	for pause := upgradePause; u.chain.Tip().Rules < ledger.NewestRules; {
+		if u.box.KnowRules(ledger.NewestRules) {
+			receipt, err := u.send(ctx, system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules}))
+			if err == nil && receipt.Error == nil {
+				u.log.Info("raised the version of the rules", "rules", ledger.NewestRules)
+				return
+			}
+			if err == nil {
+				err = receipt.Error
+			}
+			u.log.Warn("the rules could not be raised yet", "error", err)
+			pause = min(4*pause, time.Hour) // each try may leave a receipt
+		}
+		if !sleep.For(ctx, pause) {
+			return
+		}
+	}
+}
