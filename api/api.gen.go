@@ -1663,10 +1663,15 @@ type Receipt struct {
 	BlockNum *int64       `json:"block_num,omitempty"`
 	CPUUs    *int64       `json:"cpu_us,omitempty"`
 	Error    *struct {
-		Code       string  `json:"code"`
-		Contract   *string `json:"contract,omitempty"`
-		HTTPStatus *int    `json:"http_status,omitempty"`
-		Message    string  `json:"message"`
+		Code     string  `json:"code"`
+		Contract *string `json:"contract,omitempty"`
+
+		// Facts What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
+		Facts      *map[string]string `json:"facts,omitempty"`
+		HTTPStatus *int               `json:"http_status,omitempty"`
+
+		// Message Empty beside `facts` in a block's own bytes, which are what is hashed.
+		Message string `json:"message"`
 	} `json:"error,omitempty"`
 	ID    string  `json:"id"`
 	KeyID *string `json:"key_id,omitempty"`
@@ -1692,7 +1697,7 @@ type Receipt struct {
 	TransactionType *int         `json:"transaction_type,omitempty"`
 	Type            *ReceiptType `json:"type,omitempty"`
 
-	// V The format's version.
+	// V The version of the rules.
 	V      *int     `json:"v,omitempty"`
 	Writes *[]Write `json:"writes,omitempty"`
 }
@@ -2184,6 +2189,9 @@ type GrantRole202JSONResponseBodyStatus string
 type ListBallotsParams struct {
 	// After The last ballot that the validator has seen.
 	After *int64 `form:"after,omitempty" json:"after,omitempty"`
+
+	// Rules The newest version of the rules that it knows.
+	Rules *int `form:"rules,omitempty" json:"rules,omitempty"`
 }
 
 // CastVoteJSONBody defines body for CastVote for application/json ContentType.
@@ -2865,6 +2873,10 @@ type StreamBlocksParams struct {
 
 	// Prefix Keep only the transactions that ran a contract whose name begins so.
 	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`
+
+	// Rules The newest version of the rules that the reader can check. Under later ones the answer is 409
+	// `upgrade_needed`. For a validator that asks for `bodies` the default is 1.
+	Rules *int `form:"rules,omitempty" json:"rules,omitempty"`
 }
 
 // ListSubscriptionsParams defines parameters for ListSubscriptions.
@@ -7943,6 +7955,18 @@ func NewListBallotsRequest(server string, params *ListBallotsParams) (*http.Requ
 		if params.After != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "after", *params.After, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: "int64"}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Rules != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rules", *params.Rules, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -13252,6 +13276,18 @@ func NewStreamBlocksRequest(server string, params *StreamBlocksParams) (*http.Re
 		if params.Prefix != nil {
 
 			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prefix", *params.Prefix, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Rules != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "rules", *params.Rules, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
 				return nil, err
 			} else {
 				for _, qp := range strings.Split(queryFrag, "&") {
@@ -19132,7 +19168,10 @@ type GetLedgerReply struct {
 		RecoveryKey  []byte `json:"recovery_key"`
 
 		// Replica True from a validator or a replica, which may be behind.
-		Replica    *bool `json:"replica,omitempty"`
+		Replica *bool `json:"replica,omitempty"`
+
+		// Rules The version of the rules under which the next block runs.
+		Rules      *int `json:"rules,omitempty"`
 		Validators []struct {
 			Name      string `json:"name"`
 			PublicKey []byte `json:"public_key"`
@@ -19155,7 +19194,10 @@ func (r GetLedgerReply) GetJSON200() *struct {
 	RecoveryKey  []byte `json:"recovery_key"`
 
 	// Replica True from a validator or a replica, which may be behind.
-	Replica    *bool `json:"replica,omitempty"`
+	Replica *bool `json:"replica,omitempty"`
+
+	// Rules The version of the rules under which the next block runs.
+	Rules      *int `json:"rules,omitempty"`
 	Validators []struct {
 		Name      string `json:"name"`
 		PublicKey []byte `json:"public_key"`
@@ -20795,9 +20837,12 @@ type ListValidatorsReply struct {
 			Name          string `json:"name"`
 
 			// Present It has asked for ballots in the last three seconds.
-			Present   bool       `json:"present"`
-			PublicKey []byte     `json:"public_key"`
-			SeenAt    *time.Time `json:"seen_at,omitempty"`
+			Present   bool   `json:"present"`
+			PublicKey []byte `json:"public_key"`
+
+			// Rules The newest version of the rules that it has said it knows.
+			Rules  *int       `json:"rules,omitempty"`
+			SeenAt *time.Time `json:"seen_at,omitempty"`
 		} `json:"items"`
 		Next *string `json:"next"`
 
@@ -20819,9 +20864,12 @@ func (r ListValidatorsReply) GetJSON200() *struct {
 		Name          string `json:"name"`
 
 		// Present It has asked for ballots in the last three seconds.
-		Present   bool       `json:"present"`
-		PublicKey []byte     `json:"public_key"`
-		SeenAt    *time.Time `json:"seen_at,omitempty"`
+		Present   bool   `json:"present"`
+		PublicKey []byte `json:"public_key"`
+
+		// Rules The newest version of the rules that it has said it knows.
+		Rules  *int       `json:"rules,omitempty"`
+		SeenAt *time.Time `json:"seen_at,omitempty"`
 	} `json:"items"`
 	Next *string `json:"next"`
 
@@ -25572,7 +25620,10 @@ func ParseGetLedgerReply(rsp *http.Response) (*GetLedgerReply, error) {
 			RecoveryKey  []byte `json:"recovery_key"`
 
 			// Replica True from a validator or a replica, which may be behind.
-			Replica    *bool `json:"replica,omitempty"`
+			Replica *bool `json:"replica,omitempty"`
+
+			// Rules The version of the rules under which the next block runs.
+			Rules      *int `json:"rules,omitempty"`
 			Validators []struct {
 				Name      string `json:"name"`
 				PublicKey []byte `json:"public_key"`
@@ -26774,9 +26825,12 @@ func ParseListValidatorsReply(rsp *http.Response) (*ListValidatorsReply, error) 
 				Name          string `json:"name"`
 
 				// Present It has asked for ballots in the last three seconds.
-				Present   bool       `json:"present"`
-				PublicKey []byte     `json:"public_key"`
-				SeenAt    *time.Time `json:"seen_at,omitempty"`
+				Present   bool   `json:"present"`
+				PublicKey []byte `json:"public_key"`
+
+				// Rules The newest version of the rules that it has said it knows.
+				Rules  *int       `json:"rules,omitempty"`
+				SeenAt *time.Time `json:"seen_at,omitempty"`
 			} `json:"items"`
 			Next *string `json:"next"`
 
