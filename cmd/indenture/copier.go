@@ -34,17 +34,19 @@ type CopierCmd struct {
 
 // CopierReplayCmd runs saved fills through the copier's rules.
 type CopierReplayCmd struct {
-	Fills          string          `arg:"" placeholder:"FILLS.json" help:"A reply to userFills or userFillsByTime, or - for standard input."`
+	Fills          string          `arg:"" placeholder:"FILE" help:"The web app's CSV, a reply to userFills or userFillsByTime, or - for standard input."`
 	LeaderEquity   decimal.Decimal `required:"" placeholder:"N" help:"The leader's equity in USDC, throughout."`
 	FollowerEquity decimal.Decimal `required:"" placeholder:"N" help:"The follower's equity in USDC, throughout."`
-	Meta           string          `placeholder:"FILE" help:"A reply to meta, for exact lots. Default: lots are guessed from the fills."`
+	Meta           string          `placeholder:"FILE" help:"A reply to meta or allPerpMetas, for exact lots. Default: lots are guessed from the fills."`
+	Dates          string          `default:"auto" enum:"auto,month-first,day-first" help:"How a CSV writes dates: auto, month-first or day-first."`
 	Settings       FollowSettings  `embed:""`
 	Output         `embed:""`
 }
 
 // Run implements the command.
 func (c *CopierReplayCmd) Run(command *kong.Context) (err error) {
-	replay := copier.Replay{LeaderEquity: c.LeaderEquity, FollowerEquity: c.FollowerEquity}
+	replay := copier.Replay{LeaderEquity: c.LeaderEquity, FollowerEquity: c.FollowerEquity, Dates: c.Dates,
+		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) }}
 	if replay.Settings, err = c.Settings.members(command); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package copier
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
+	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid/webcsv"
 )
 
 // Record is one line of a journal, and Progress what a journal comes to.
@@ -16,10 +18,15 @@ type (
 	Progress = rules.Progress
 )
 
-// Replay is a saved reply of Hyperliquid's, and the follow to try on it.
+// Replay is a leader's saved fills on Hyperliquid, and the follow to try on them.
 type Replay struct {
-	// Fills is a reply to userFills or userFillsByTime, and Meta, which may be empty, one to meta.
-	Fills, Meta                  []byte
+	// Fills is a reply to userFills or userFillsByTime, or the web app's CSV. Meta, which may be empty,
+	// is a reply to meta or allPerpMetas.
+	Fills, Meta []byte
+	// Dates is month-first or day-first, for a CSV that does not show which.
+	Dates string
+	// Note, if set, is told what had to be assumed about the fills.
+	Note                         func(note string)
 	LeaderEquity, FollowerEquity decimal.Decimal
 	// Settings are those of the API that differ from the defaults.
 	Settings map[string]jsonx.Raw
@@ -34,18 +41,16 @@ func (r *Replay) Run(each func(*Record) error) (*Progress, error) {
 	if err != nil {
 		return nil, err
 	}
-	fills, err := hyperliquid.ParseFills(r.Fills)
+	fills, err := r.readFills()
 	if err != nil {
-		return nil, fmt.Errorf("the fills must be a reply to userFills or userFillsByTime, a JSON array: %w", err)
+		return nil, err
 	}
-	meta := hyperliquid.GuessMeta(fills)
-	if len(r.Meta) > 0 {
-		if meta = new(hyperliquid.Meta); jsonx.Unmarshal(r.Meta, meta) != nil || len(meta.Universe) == 0 {
-			return nil, errors.New(`the markets must be a reply to meta: {"universe": [...]}`)
-		}
+	assets, err := hyperliquid.SavedAssets(r.Meta, fills)
+	if err != nil {
+		return nil, err
 	}
-	assets := meta.Assets()
-	rehearsal := rules.NewRehearsal(settings, hyperliquid.Quote, r.FollowerEquity, func(coin string) rules.Market { return hyperliquid.MarketOf(coin, assets) })
+	markets := func(coin string) rules.Market { return hyperliquid.MarketOf(coin, assets) }
+	rehearsal := rules.NewRehearsal(settings, hyperliquid.Quote, r.FollowerEquity, markets)
 	for _, fill := range fills {
 		fill.Equity = r.LeaderEquity
 		for _, record := range rehearsal.Take(fill) {
@@ -55,4 +60,28 @@ func (r *Replay) Run(each func(*Record) error) (*Progress, error) {
 		}
 	}
 	return &rehearsal.Follow.Progress, nil
+}
+
+func (r *Replay) readFills() ([]rules.Fill, error) {
+	const jsonForm = "a reply to userFills or userFillsByTime, a JSON array"
+	if start := bytes.TrimSpace(r.Fills); len(start) > 0 && (start[0] == '[' || start[0] == '{') {
+		fills, err := hyperliquid.ParseFills(r.Fills)
+		if err != nil {
+			return nil, fmt.Errorf("the fills must be %s: %w", jsonForm, err)
+		}
+		return fills, nil
+	}
+	history, err := webcsv.Parse(r.Fills, webcsv.DateOrder(r.Dates))
+	switch {
+	case errors.Is(err, webcsv.ErrNoHeader):
+		return nil, fmt.Errorf("the fills must be %s, or the web app's CSV, with the header %s", jsonForm, webcsv.Header)
+	case err != nil:
+		return nil, fmt.Errorf("the CSV cannot be read: %w", err)
+	}
+	for _, note := range history.Notes {
+		if r.Note != nil {
+			r.Note(note)
+		}
+	}
+	return history.Fills, nil
 }

@@ -35,7 +35,10 @@ const fills = `[
 
 func TestReplayPrintsALineForEachDistinctFillHoweverTheFileWasSaved(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(fills)
-	for _, content := range []string{fills, "\uFEFF" + strings.ReplaceAll(fills, "\n", "\r\n"), utf16} {
+	edited := strings.NewReplacer(`"ETH","px":"3100"`, `"eth ","px":3100`,
+		`"oid":1,`, `"oid":"1",`, `:2000,`, `:2000.0,`).Replace(fills)
+	lines := strings.ReplaceAll(strings.Trim(fills, "[]"), ",\n", "\n")
+	for _, content := range []string{fills, "\uFEFF" + strings.ReplaceAll(fills, "\n", "\r\n"), utf16, edited, lines} {
 		output, err := replay(t, content, "--json")
 		var got []string
 		for line := range strings.Lines(output) {
@@ -43,16 +46,61 @@ func TestReplayPrintsALineForEachDistinctFillHoweverTheFileWasSaved(t *testing.T
 				got = append(got, stacktest.Field([]byte(line), name))
 			}
 		}
-		equal(t, fmt.Sprint(got, err), "[9007199254740993 copied entry 0.1 2 skipped below_minimum 0 3 skipped unsupported_market 0 null copied exit 0.1] <nil>")
+		equal(t, fmt.Sprint(got, err),
+			"[9007199254740993 copied entry 0.1 2 skipped below_minimum 0 3 copied entry 0.9 null copied exit 0.1] <nil>")
 	}
 	output, _ := replay(t, fills, "--multiplier", "2")
 	contains(t, output, "0.2 at 3000", "4 distinct fills")
+}
+
+const export = `time,coin,dir,px,sz,ntl,fee,closedPnl
+11/8/2025 - 19:31:18,SPCX (xyz),Open Long,200,10,2000,0.18,-0.18
+11/8/2025 - 19:31:18,SPCX (xyz),Open Long,200,10,2000,0.18,-0.18
+11/9/2025 - 08:00:00,#10,Buy,0.6,100,60,0,0
+11/13/2025 - 04:50:53,SPCX (xyz),Close Long (Price Improved),210,20,4200,0.38,199.62
+`
+
+func TestReplayReadsTheWebAppsCSV(t *testing.T) {
+	output, err := replay(t, export, "--json")
+	var got []string
+	for line := range strings.Lines(output) {
+		for _, name := range []string{"market", "reason", "size", "fee"} {
+			got = append(got, stacktest.Field([]byte(line), name))
+		}
+	}
+	equal(t, fmt.Sprint(got, err),
+		"[xyz:SPCX entry 1 0.018 xyz:SPCX entry 1 0.018 #10 unsupported_market 0 0 xyz:SPCX exit 2 0.0378] <nil>")
+
+	ambiguous := strings.ReplaceAll(export, "11/13/", "11/12/")
+	output, _ = replay(t, ambiguous)
+	contains(t, output, "2025-11-08T19:31:18Z", "is read as 8 November 2025")
+	output, _ = replay(t, ambiguous, "--dates", "day-first")
+	contains(t, output, "2025-08-11T19:31:18Z")
+}
+
+func TestReplayGuessesTheMarketsThatMetaLeavesOut(t *testing.T) {
+	for meta, want := range map[string]string{
+		`{"universe":[{"name":"BTC","szDecimals":5}]}`:               "2 at 210",
+		`[{"universe":[{"name":"xyz:SPCX"}],"collateralToken":360}]`: "its margin is in another token",
+	} {
+		path := filepath.Join(t.TempDir(), "meta.json")
+		if err := os.WriteFile(path, []byte(meta), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		output, _ := replay(t, export, "--meta", path)
+		contains(t, output, want)
+	}
 }
 
 func TestReplayNamesWhatIsWrong(t *testing.T) {
 	for content, want := range map[string]string{
 		"": "a JSON array", "null": "a JSON array", `{"error":"x"}`: "a JSON array", fills[:200]: "a JSON array",
 		`[{"coin":"ETH","time":1,"side":"buy"}]`: "fill 1: side must be A or B", `[{"coin":"ETH","px":"1,5"}]`: "/0/px",
+		`[{"coin":"ETH","time":1767322800}]`:                "fill 1: time 1767322800 is in seconds",
+		`[{"coin":"ETH","time":"1767322800.25"}]`:           "fill 1: time 1767322800 is in seconds",
+		`[{"coin":"ETH","time":1,"tid":1.5}]`:               "fill 1: tid must be a whole number",
+		"when,what\n1,2":                                    "the web app's CSV",
+		export + "11/14/2025 - 10:00:00,BTC,Hold,1,1,1,0,0": "line 6: dir must be",
 	} {
 		if output, err := replay(t, content); err == nil || !strings.Contains(output, want) {
 			t.Errorf("%.40q: got %q, %v", content, output, err)
@@ -67,6 +115,9 @@ func TestReplayAccountsForEveryRecordedFillOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 		once, err := replay(t, string(jsonx.MustMarshal(rows)), "--json")
+		if strings.Contains(once, "unsupported_market") {
+			t.Errorf("%s: a market is not traded", name)
+		}
 		overlapped, _ := replay(t, string(jsonx.MustMarshal(slices.Concat(rows[:len(rows)*2/3], rows[len(rows)/3:], rows))), "--json")
 		if lines := strings.Count(once, "\n"); err != nil || lines != len(rows) || overlapped != once {
 			t.Errorf("%s: %d lines for %d fills, the same when overlapped: %t; %v", name, lines, len(rows), overlapped == once, err)

@@ -1,9 +1,7 @@
 package hyperliquidtest
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/indenture/indenture/internal/decimal"
@@ -11,16 +9,28 @@ import (
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
 )
 
-const fullPage = 2000
+// firstRequests is how many orders an address may send before it has traded.
+const firstRequests = 10_000
 
-// account has a fixed equity, so that a test can tell the size of every copy.
+// account has an equity that trades leave alone, so that a test can tell the size of every copy.
 type account struct {
 	mode          string
-	equity, cash  decimal.Decimal
-	positions     map[string]decimal.Decimal
+	funds, cash   map[string]decimal.Decimal // by dex
+	positions     map[string]position
 	fills, slices []row
 	orders        map[string]object // by client id
+	stops         []object
+	refusal       string
+
+	volume                decimal.Decimal
+	requests, lastRequest int64
+
+	// lastStates are given again for the next staleReads.
+	lastStates map[string]object
+	staleReads int
 }
+
+type position struct{ size, entry, funding decimal.Decimal }
 
 type row struct {
 	hyperliquid.WireFill
@@ -30,162 +40,78 @@ type row struct {
 func (s *Server) account(user string) *account {
 	user = strings.ToLower(user)
 	if s.accounts[user] == nil {
-		s.accounts[user] = &account{mode: "default", positions: map[string]decimal.Decimal{}, orders: map[string]object{}}
+		s.accounts[user] = &account{mode: "default", funds: map[string]decimal.Decimal{},
+			cash: map[string]decimal.Decimal{}, positions: map[string]position{},
+			orders: map[string]object{}, lastStates: map[string]object{}}
 	}
 	return s.accounts[user]
 }
 
-func signed(side string, size decimal.Decimal) decimal.Decimal {
-	if side == "A" {
-		return size.Neg()
+func (a *account) pooled() bool { return a.mode == "unifiedAccount" || a.mode == "portfolioMargin" }
+
+func (a *account) spot() (total decimal.Decimal) {
+	if a.pooled() {
+		for _, funds := range a.funds {
+			total = total.Add(funds)
+		}
 	}
-	return size
+	return total
 }
 
-// apply leaves spot markets and builder exchanges out of the state, as the venue does.
-func (a *account) apply(fill *hyperliquid.WireFill) {
-	if !strings.ContainsAny(fill.Coin, "@/:") {
-		change := signed(fill.Side, fill.Size)
-		a.positions[fill.Coin], a.cash = fill.Start.Add(change), a.cash.Sub(change.Mul(fill.Price))
-	}
+func (a *account) requestCap() int64 { return firstRequests + int64(a.volume.Float()) }
+
+// Open makes an account with some USDC, and returns its address.
+func (s *Server) Open(equity string) string {
+	defer s.lock()()
+	address := fmt.Sprintf("0xabcdef%034x", len(s.accounts)+1)
+	s.account(address).funds[""] = decimal.Must(equity)
+	return address
 }
 
-// nextEvent returns a time after every state that has been shown, and a new id.
-func (s *Server) nextEvent() (int64, uint64) {
-	s.shown = max(s.millis(), s.shown+1)
-	s.lastID++
-	return s.shown, s.lastID
+// SetFunds sets what an account has on a dex. The venue's own has no name.
+func (s *Server) SetFunds(user, dex, funds string) {
+	defer s.lock()()
+	s.account(user).funds[dex] = decimal.Must(funds)
 }
 
-func (s *Server) fill(a *account, fill hyperliquid.WireFill) row {
-	s.lastID++
-	fill.Start, fill.TID, fill.Hash = new(a.positions[fill.Coin]), new(s.lastID), fmt.Sprintf("0x%064x", fill.OID)
-	a.apply(&fill)
-	return row{fill, jsonx.MustMarshal(fill)}
+// SetMode sets what userAbstraction says of an account. A unified account's funds all show as spot.
+func (s *Server) SetMode(user, mode string) {
+	defer s.lock()()
+	s.account(user).mode = mode
 }
 
-func (s *Server) trade(a *account, coin, side, size, price string) row {
-	at, oid := s.nextEvent()
-	return s.fill(a, hyperliquid.WireFill{Coin: coin, Side: map[string]string{"buy": "B", "sell": "A"}[side],
-		Size: decimal.Must(size), Price: decimal.Must(price), Time: at, OID: oid})
-}
-
-// Trade has an account buy or sell, and leaves the book alone.
-func (s *Server) Trade(user, coin, side, size, price string) {
+// SetAllowance leaves an address so many orders, as if its owner had sent the others.
+func (s *Server) SetAllowance(user string, left int64) {
 	defer s.lock()()
 	a := s.account(user)
-	a.fills = append(a.fills, s.trade(a, coin, side, size, price))
+	a.requests, a.lastRequest = a.requestCap()-left, s.millis()
 }
 
-// TradeSlice is Trade for a slice of a TWAP order, which is listed apart.
-func (s *Server) TradeSlice(user, coin, side, size, price string) {
+// Refuse has an account's orders refused with a message. An empty one lets them through again.
+func (s *Server) Refuse(user, message string) {
 	defer s.lock()()
-	a := s.account(user)
-	a.slices = append(a.slices, s.trade(a, coin, side, size, price))
+	s.account(user).refusal = message
 }
 
-// Publish makes recorded fills an account's, byte for byte, and moves the clock to the last.
-func (s *Server) Publish(user string, fills []jsonx.Raw) {
+// Lag answers so many reads of an account's state with the last one, as a server that has fallen behind does.
+func (s *Server) Lag(user string, reads int) {
 	defer s.lock()()
-	a := s.account(user)
-	for _, raw := range fills {
-		recorded := row{raw: raw}
-		s.decode(raw, &recorded.WireFill)
-		a.apply(&recorded.WireFill)
-		a.fills, s.frozen = append(a.fills, recorded), recorded.Time
-	}
+	s.account(user).staleReads = reads
 }
 
 // Position returns what an account holds of a coin.
 func (s *Server) Position(user, coin string) string {
 	defer s.lock()()
-	return s.account(user).positions[coin].String()
+	return s.account(user).positions[coin].size.String()
 }
 
-func (s *Server) info(body []byte) any {
-	var request struct {
-		Type  string `json:"type"`
-		User  string `json:"user"`
-		Coin  string `json:"coin"`
-		OID   string `json:"oid"`
-		Start int64  `json:"startTime"`
+// PayFunding has every long position in a coin pay so much a unit, and every short one receive it.
+func (s *Server) PayFunding(coin, perUnit string) {
+	defer s.lock()()
+	for _, a := range s.accounts {
+		p := a.positions[coin]
+		paid := p.size.Mul(decimal.Must(perUnit))
+		p.funding = p.funding.Add(paid)
+		a.positions[coin], a.cash[dexOf(coin)] = p, a.cash[dexOf(coin)].Sub(paid)
 	}
-	s.decode(body, &request)
-	s.requests[request.Type]++
-	a := s.account(request.User)
-	switch request.Type {
-	case "meta":
-		return s.rawMeta
-	case "l2Book":
-		return cmp.Or(s.books[request.Coin], &book{})
-	case "allMids":
-		return s.mids()
-	case "clearinghouseState":
-		return s.state(a)
-	case "spotClearinghouseState":
-		return object{"balances": []object{{"coin": "USDC", "total": a.equity}}}
-	case "userAbstraction":
-		return a.mode
-	case "userRole":
-		if master := s.masters[request.User]; master != "" {
-			return object{"role": "agent", "data": object{"user": master}}
-		}
-		return object{"role": "missing"}
-	case "userFillsByTime":
-		return s.page(a.fills, request.Start)
-	case "userTwapSliceFillsByTime":
-		var reply []object
-		for _, fill := range s.page(a.slices, request.Start) {
-			reply = append(reply, object{"fill": fill, "twapId": 1})
-		}
-		return reply
-	case "orderStatus":
-		if order := a.orders[request.OID]; order != nil {
-			return object{"status": "order", "order": order}
-		}
-		return jsonx.Raw(Recording(s.t, "orderStatus_unknownOid.json"))
-	}
-	s.t.Errorf("the fake venue does not know the request %s", body)
-	return nil
-}
-
-func (s *Server) mids() object {
-	mids := object{}
-	for coin, b := range s.books {
-		if bids, asks := b.Levels[0], b.Levels[1]; len(bids) > 0 && len(asks) > 0 {
-			mids[coin] = bids[0].Price.Add(asks[0].Price).Div(decimal.Int(2))
-		}
-	}
-	return mids
-}
-
-func (s *Server) state(a *account) object {
-	var positions []object
-	for coin, size := range a.positions {
-		if !size.IsZero() {
-			positions = append(positions, object{"type": "oneWay", "position": object{"coin": coin, "szi": size}})
-		}
-	}
-	value := a.equity
-	if a.mode == "unifiedAccount" {
-		value = decimal.Decimal{}
-	}
-	s.shown = s.millis()
-	return object{"time": s.shown, "assetPositions": positions, "marginSummary": object{"accountValue": value, "totalRawUsd": a.cash}}
-}
-
-func (s *Server) page(rows []row, from int64) (page []jsonx.Raw) {
-	search := func(at int64) int {
-		i, _ := slices.BinarySearchFunc(rows, at, func(r row, at int64) int { return cmp.Compare(r.Time, at) })
-		return i
-	}
-	rows = rows[search(from):]
-	size := min(len(rows), fullPage)
-	if s.pageSize != nil && size > 0 {
-		size = min(size, search(rows[0].Time+1)+s.pageSize())
-	}
-	for _, r := range rows[:size] {
-		page = append(page, r.raw)
-	}
-	return page
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
 )
 
+// throttledMillis is how often an address may send an order once its allowance is spent.
+const throttledMillis = 10_000
+
 var (
 	minValue = decimal.Int(10)
 	takerFee = decimal.Must("0.00045")
@@ -41,6 +44,7 @@ func signer(request *hyperliquid.Request) string {
 func (s *Server) exchange(body []byte) any {
 	var request hyperliquid.Request
 	s.decode(body, &request)
+	s.weight++
 	agent := signer(&request)
 	nonce := fmt.Sprint(agent, request.Nonce)
 	switch {
@@ -51,16 +55,22 @@ func (s *Server) exchange(body []byte) any {
 	case request.ExpiresAfter != 0 && s.millis() > request.ExpiresAfter:
 		return object{"status": "err", "response": "Action already expired"}
 	}
-	s.nonces[nonce] = true
+	a := s.account(s.masters[agent])
+	if a.requests >= a.requestCap() && s.millis()-a.lastRequest < throttledMillis {
+		return object{"status": "err", "response": fmt.Sprintf(
+			"Too many cumulative requests sent (%d > %d) for cumulative volume traded $%s.",
+			a.requests+1, a.requestCap(), a.volume)}
+	}
+	s.nonces[nonce], a.requests, a.lastRequest = true, a.requests+1, s.millis()
 	var statuses []object
 	for _, order := range request.Action.Orders {
-		statuses = append(statuses, s.place(s.account(s.masters[agent]), order))
+		statuses = append(statuses, s.place(a, order))
 	}
 	return object{"status": "ok", "response": object{"type": "order", "data": object{"statuses": statuses}}}
 }
 
 func (s *Server) place(a *account, order hyperliquid.WireOrder) object {
-	asset, size, limit := s.meta.Universe[order.Asset], decimal.Must(order.Size), decimal.Must(order.Price)
+	asset, size, limit := s.asset(order.Asset), decimal.Must(order.Size), decimal.Must(order.Price)
 	side, facing := "A", 0
 	if order.Buy {
 		side, facing = "B", 1
@@ -69,7 +79,7 @@ func (s *Server) place(a *account, order hyperliquid.WireOrder) object {
 	end := func(status string, left decimal.Decimal) {
 		a.orders[order.ClientID] = object{"status": status, "order": object{"coin": asset.Name, "oid": oid, "sz": left, "origSz": size, "timestamp": at}}
 	}
-	if status, message := refusal(&order, asset, signed(side, a.positions[asset.Name]).Neg()); status != "" {
+	if status, message := a.refuse(&order, asset, signed(side, a.positions[asset.Name].size).Neg()); status != "" {
 		end(status, size)
 		return object{"error": fmt.Sprintf("%s asset=%d", message, order.Asset)}
 	}
@@ -80,10 +90,20 @@ func (s *Server) place(a *account, order hyperliquid.WireOrder) object {
 		if signed(side, best.Price.Sub(limit)).Sign() > 0 {
 			break
 		}
+		if best.owner == a { // the venue prevents a self-trade by cancelling the resting order
+			b.Levels[facing] = b.Levels[facing][1:]
+			continue
+		}
 		part := decimal.Min(best.Size, size.Sub(filled))
-		a.fills = append(a.fills, s.fill(a, hyperliquid.WireFill{
-			Coin: asset.Name, Side: side, Size: part, Price: best.Price, Time: at, OID: oid, Fee: part.Mul(best.Price).Mul(takerFee),
-		}))
+		taken := s.fill(a, hyperliquid.WireFill{Coin: asset.Name, Side: side, Size: part,
+			Price: best.Price, Time: at, OID: oid, Fee: part.Mul(best.Price).Mul(takerFee),
+			Crossed: true, ClientID: order.ClientID})
+		a.fills = append(a.fills, taken)
+		if maker := best.owner; maker != nil {
+			maker.fills = append(maker.fills, s.fill(maker, hyperliquid.WireFill{Coin: asset.Name,
+				Side: bookSides[facing], Size: part, Price: best.Price, Time: at,
+				OID: best.oid, TID: taken.TID, Hash: taken.Hash}))
+		}
 		filled, value = filled.Add(part), value.Add(part.Mul(best.Price))
 		if best.Size = best.Size.Sub(part); best.Size.IsZero() {
 			b.Levels[facing] = b.Levels[facing][1:]
@@ -97,12 +117,20 @@ func (s *Server) place(a *account, order hyperliquid.WireOrder) object {
 	return object{"filled": object{"totalSz": filled, "avgPx": value.Div(filled), "oid": oid}}
 }
 
-// refusal applies the venue's rules for an order, of which closable would reduce the position.
-func refusal(order *hyperliquid.WireOrder, asset hyperliquid.Asset, closable decimal.Decimal) (status, message string) {
+// refuse applies the venue's rules for an order, of which closable would reduce the position.
+func (a *account) refuse(
+	order *hyperliquid.WireOrder, asset hyperliquid.Asset, closable decimal.Decimal,
+) (status, message string) {
 	size, limit := decimal.Must(order.Size), decimal.Must(order.Price)
 	_, fraction, _ := strings.Cut(order.Price, ".")
 	figures := len(strings.TrimLeft(strings.ReplaceAll(order.Price, ".", ""), "0"))
 	switch {
+	case a.refusal != "":
+		return "rejected", a.refusal
+	case asset.IsDelisted:
+		return "rejected", "Trading is halted."
+	case !order.ReduceOnly && a.funds[dexOf(asset.Name)].Add(a.spot()).IsZero():
+		return "perpMarginRejected", "Insufficient margin to place order."
 	case order.Type.Limit.TimeInForce != "Ioc":
 		return "rejected", "The fake takes only Ioc orders."
 	case len(fraction) > 6-asset.SzDecimals || fraction != "" && figures > 5 || limit.String() != order.Price:

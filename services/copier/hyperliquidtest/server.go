@@ -1,13 +1,14 @@
 // Package hyperliquidtest is a stateful fake of Hyperliquid on loopback. Its markets, books and
 // refusals are recorded replies, so a test that uses it is skipped where those are missing. No
-// recording was to be had of a filled order, a missed one, a TWAP slice, an account's mode or an
-// agent's role: those replies follow the venue's documentation.
+// recording was to be had of a filled order, a missed one, a resting one, a TWAP slice, a settlement, a
+// builder's list of markets, an account's mode or an agent's role: those replies follow the venue's
+// documentation.
 package hyperliquidtest
 
 import (
 	"encoding/hex"
-	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,7 +19,6 @@ import (
 
 	"github.com/decred/dcrd/dcrec/secp256k1/v4"
 
-	"github.com/indenture/indenture/internal/decimal"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/needs"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
@@ -34,25 +34,16 @@ type Server struct {
 	mutex sync.Mutex
 	// frozen, if set, is the clock. shown is the latest time that a reply has given.
 	frozen, shown int64
-	meta          hyperliquid.Meta
-	rawMeta       jsonx.Raw
+	dexes         []*dex
 	books         map[string]*book
 	accounts      map[string]*account
 	masters       map[string]string // by agent
 	nonces        map[string]bool
 	lastID        uint64
 	requests      map[string]int
+	weight        int
 	pageSize      func() int
 	intercept     Interceptor
-}
-
-type level struct {
-	Price decimal.Decimal `json:"px"`
-	Size  decimal.Decimal `json:"sz"`
-}
-
-type book struct {
-	Levels [2][]level `json:"levels"` // bids, asks
 }
 
 // Interceptor stands between an order and the venue. The order arrives if it calls arrive, and the
@@ -76,13 +67,18 @@ var LeaderRecordings = []string{
 	"userFillsByTime_2026_follower_acc5.json", "userFillsByTime_2026_follower_acc9.json",
 }
 
-// New starts a venue with the recorded markets, and the recorded book of BTC: 66410 bid, 66411 asked.
+// New starts a venue with the recorded markets, those of builderDexes, and two recorded books: BTC, with
+// 66410 bid and 66411 asked, and xyz:CL, with 85.492 bid.
 func New(t testing.TB) *Server {
 	t.Helper()
-	s := &Server{t: t, rawMeta: Recording(t, "meta_2025.json"), books: map[string]*book{"BTC": {}}, accounts: map[string]*account{},
-		masters: map[string]string{}, nonces: map[string]bool{}, requests: map[string]int{}}
-	s.decode(s.rawMeta, &s.meta)
+	s := &Server{t: t, dexes: append([]*dex{{}}, builderDexes()...), books: map[string]*book{"BTC": {}},
+		accounts: map[string]*account{}, masters: map[string]string{}, nonces: map[string]bool{},
+		requests: map[string]int{}}
+	s.decode(Recording(t, "meta_2025.json"), &s.dexes[0].meta)
 	s.decode(Recording(t, "l2Book_2026_BTC.json"), s.books["BTC"])
+	var series []*book
+	s.decode(Recording(t, "l2Book_2026_series_xyz-CL.json"), &series)
+	s.books["xyz:CL"] = series[0]
 	server := httptest.NewServer(http.HandlerFunc(s.serve))
 	t.Cleanup(server.Close)
 	s.URL = server.URL
@@ -161,24 +157,10 @@ func (s *Server) Requests(kind string) int {
 	return s.requests[kind]
 }
 
-// SetBook replaces a coin's book by one level a side.
-func (s *Server) SetBook(coin, bid, ask, size string) {
+// Weight adds up what all requests have weighed against the limit of an IP address.
+func (s *Server) Weight() int {
 	defer s.lock()()
-	s.books[coin] = &book{[2][]level{{{decimal.Must(bid), decimal.Must(size)}}, {{decimal.Must(ask), decimal.Must(size)}}}}
-}
-
-// Open makes an account with some USDC, and returns its address.
-func (s *Server) Open(equity string) string {
-	defer s.lock()()
-	address := fmt.Sprintf("0xabcdef%034x", len(s.accounts)+1)
-	s.account(address).equity = decimal.Must(equity)
-	return address
-}
-
-// SetMode sets what userAbstraction says of an account.
-func (s *Server) SetMode(user, mode string) {
-	defer s.lock()()
-	s.account(user).mode = mode
+	return s.weight
 }
 
 // Approve gives an account an API wallet, and returns its private key.
@@ -190,4 +172,10 @@ func (s *Server) Approve(user string) string {
 	}
 	s.masters[hyperliquid.Address(key.PubKey())] = strings.ToLower(user)
 	return "0x" + hex.EncodeToString(key.Serialize())
+}
+
+// Revoke ends the approval of an account's API wallets.
+func (s *Server) Revoke(user string) {
+	defer s.lock()()
+	maps.DeleteFunc(s.masters, func(_, master string) bool { return master == user })
 }

@@ -2,207 +2,135 @@ package hyperliquid
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 
-const (
-	modeMaxAge    = 15 * time.Minute
-	maxKnownModes = 10_000
-)
-
-type knownMode struct {
-	name string
-	at   time.Time
-}
-
-// state is an account's perpetuals at one moment.
-type state struct {
-	Time   int64 `json:"time"`
-	Margin *struct {
-		Value decimal.Decimal `json:"accountValue"`
-		// Cash changes with every trade, even one that another undoes.
-		Cash decimal.Decimal `json:"totalRawUsd"`
-	} `json:"marginSummary"`
-	Positions []struct {
-		Position struct {
-			Coin string          `json:"coin"`
-			Size decimal.Decimal `json:"szi"`
-		} `json:"position"`
-	} `json:"assetPositions"`
-}
-
-func (s *state) sizes() map[string]decimal.Decimal {
-	sizes := map[string]decimal.Decimal{}
-	for _, held := range s.Positions {
-		sizes[held.Position.Coin] = held.Position.Size
-	}
-	return sizes
-}
-
-func (v *Venue) state(ctx context.Context, user string, priority venue.Priority) (*state, error) {
-	var s state
-	if err := v.info(ctx, query{"type": "clearinghouseState", "user": user}, lightWeight, priority, &s); err != nil {
-		return nil, err
-	}
-	if s.Margin == nil || s.Time <= 0 {
-		return nil, errors.New("the venue's account state has no margin summary or no time")
-	}
-	return &s, nil
-}
-
-func (v *Venue) mode(ctx context.Context, user string, priority venue.Priority) (string, error) {
-	v.mutex.Lock()
-	known, found := v.modes[user]
-	v.mutex.Unlock()
-	if found && v.options.Now().Sub(known.at) < modeMaxAge {
-		return known.name, nil
-	}
-	if err := v.info(ctx, query{"type": "userAbstraction", "user": user}, heavyWeight, priority, &known.name); err != nil {
-		return "", err
-	}
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	for other := range v.modes {
-		if len(v.modes) < maxKnownModes {
-			break
-		}
-		delete(v.modes, other)
-	}
-	v.modes[user] = knownMode{known.name, v.options.Now()}
-	return known.name, nil
-}
-
-// equity finds the funds behind a state, which lie where the account's mode keeps them.
-func (v *Venue) equity(ctx context.Context, user string, s *state, priority venue.Priority) (rules.Account, error) {
-	mode, err := v.mode(ctx, user, priority)
-	switch {
-	case err != nil:
-		return rules.Account{}, err
-	case mode == "default" || mode == "disabled" || mode == "dexAbstraction":
-		return rules.Account{Equity: s.Margin.Value}, nil
-	case mode != "unifiedAccount" && mode != "portfolioMargin":
-		return rules.Account{Unreadable: fmt.Sprintf("%s is in the account mode %.40q, whose equity is not understood", user, mode)}, nil
-	}
-	var spot struct {
-		Balances []struct {
-			Coin  string          `json:"coin"`
-			Total decimal.Decimal `json:"total"`
-		} `json:"balances"`
-	}
-	var account rules.Account
-	err = v.info(ctx, query{"type": "spotClearinghouseState", "user": user}, lightWeight, priority, &spot)
-	for _, balance := range spot.Balances {
-		if balance.Coin == Quote {
-			account.Equity = balance.Total
-		} else if mode == "portfolioMargin" && !balance.Total.IsZero() {
-			// Too low an equity for a leader would make every copy too large.
-			return rules.Account{Unreadable: user + " uses portfolio margin with collateral other than " + Quote}, err
-		}
-	}
-	return account, err
-}
-
-// Accounts implements venue.Venue. An exit is told the position alone, which is all that it needs.
-func (v *Venue) Accounts(ctx context.Context, asked venue.AccountQuery) ([]rules.Account, error) {
-	names, priority := asked.Names, asked.Priority
-	accounts := make([]rules.Account, len(names))
-	for i, user := range names {
-		s, err := v.state(ctx, user, priority)
-		if err == nil && priority != venue.Exit {
-			accounts[i], err = v.equity(ctx, user, s, priority)
-		}
-		if err != nil {
+// Accounts implements venue.Venue.
+func (v *Venue) Accounts(ctx context.Context, asked venue.AccountQuery) (accounts []rules.Account, err error) {
+	accounts = make([]rules.Account, len(asked.Names))
+	for i, user := range asked.Names {
+		if accounts[i], err = v.account(ctx, user, &asked); err != nil {
 			return nil, err
-		}
-		accounts[i].Holdings = map[string]rules.Holding{}
-		for coin, size := range s.sizes() {
-			accounts[i].Holdings[coin] = rules.Holding{Size: size}
 		}
 	}
 	return accounts, nil
 }
 
-func normalAddress(role string, text *string) error {
-	decoded, ok := decodeHex(*text, addressBytes)
-	if !ok { // the text is not quoted, in case it is a private key
-		return problem.Invalid("%s must be an address: 0x and 40 hexadecimal digits", role)
+// account tells an exit the holdings alone, which is all that it needs.
+func (v *Venue) account(
+	ctx context.Context, user string, asked *venue.AccountQuery,
+) (account rules.Account, err error) {
+	exit, dexes := asked.Priority == venue.Exit, dexesOf(asked.Markets)
+	if !exit {
+		dexes = v.dexesInUse(user, asked.Markets)
 	}
-	*text = "0x" + hex.EncodeToString(decoded)
-	return nil
-}
-
-// Admit implements venue.Venue.
-func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, agentKey string) (now time.Time, err error) {
-	if parties.Quote != "" && !strings.EqualFold(parties.Quote, Quote) {
-		return now, venue.Refuse("unknown_quote", "markets here are quoted in %s", Quote)
+	// Followers that each began their reads and could not finish them would use up all that the budget gains.
+	if !v.budget.affords(v.leastWeight(user, len(dexes), asked), asked.Priority) {
+		return account, errBudgetSpent
 	}
-	parties.Quote = Quote
-	if err := normalAddress("leader", &parties.Leader); err != nil {
-		return now, err
+	s, err := v.snapshot(ctx, user, dexes, asked.Priority)
+	if err == nil {
+		err = v.checkFresh(user, s)
 	}
-	users := []string{parties.Leader}
-	switch {
-	case parties.Follower != "":
-		if err := normalAddress("follower", &parties.Follower); err != nil {
-			return now, err
-		}
-		users = []string{parties.Follower, parties.Leader}
-	case parties.Mode == rules.Live:
-		return now, venue.Refuse("no_follower", "a follow without a follower's address stays on paper; make a new one with the address")
-	case !parties.OwnEquity:
-		return now, problem.Invalid("give follower, the address whose balance sizes the orders, or paper_equity")
+	if err == nil && !exit {
+		account, err = v.equity(ctx, user, s, asked.Priority)
 	}
-	if parties.Mode == rules.Live {
-		if err := v.checkAgent(ctx, parties.Follower, agentKey); err != nil {
-			return now, err
+	account.Holdings = s.holdings()
+	if err != nil || asked.Trading == "" {
+		return account, err
+	}
+	if !exit {
+		account.NoAllowance, err = v.checkAllowance(ctx, user, asked.Priority)
+		if err != nil || account.NoAllowance != "" {
+			return account, err
 		}
 	}
-	for _, user := range users {
-		s, err := v.state(ctx, user, venue.Background)
-		if err != nil {
-			return now, err
-		}
-		switch account, err := v.equity(ctx, user, s, venue.Background); {
-		case err != nil:
-			return now, err
-		case account.Unreadable != "":
-			return now, venue.Refuse("unsupported_account", "%s", account.Unreadable)
-		}
-		now = time.UnixMilli(s.Time).UTC()
-	}
-	return now, nil
-}
-
-// checkAgent matters because an order trades for its signer's master, whoever the follow names.
-func (v *Venue) checkAgent(ctx context.Context, follower, agentKey string) error {
-	key, err := parseKey(agentKey)
+	holding := account.Holdings[asked.Trading]
+	orders, err := v.restingOrders(ctx, user, asked.Trading, asked.Priority)
 	if err != nil {
-		return problem.Invalid("agent_key: %v", err)
+		return account, err
 	}
-	agent := Address(key.PubKey())
-	if agent == follower {
-		return venue.Refuse("not_an_agent_key", "this is the account's own key, which can withdraw; approve an API wallet and give its key")
+	holding.Bid, holding.Ask = bestPrices(orders, asked.Trading)
+	account.Holdings[asked.Trading] = holding
+	v.profiles.update(user, func(p *profile) {
+		p.lastLook = look{market: asked.Trading, size: holding.Size, noOrders: len(orders) == 0}
+	})
+	return account, nil
+}
+
+// leastWeight is that of the reads which are made every time.
+func (v *Venue) leastWeight(user string, dexes int, asked *venue.AccountQuery) int {
+	weight := dexes * lightWeight
+	if asked.Priority != venue.Exit {
+		weight += lightWeight
 	}
-	var reply struct {
-		Role string `json:"role"`
-		Data struct {
-			User string `json:"user"`
-		} `json:"data"`
+	if asked.Trading != "" && !v.maySkipOrders(user, asked.Trading, asked.Priority) {
+		weight += heavyWeight
 	}
-	if err := v.info(ctx, query{"type": "userRole", "user": agent}, roleWeight, venue.Polling, &reply); err != nil {
-		return err
+	return weight
+}
+
+// checkFresh refuses a state from before the last order, as one of the venue's servers gives when it lags.
+// Its position would be taken for sold.
+func (v *Venue) checkFresh(user string, s snapshot) (err error) {
+	v.profiles.update(user, func(p *profile) {
+		last := &p.lastLook
+		switch state := s[dexOf(last.market)]; {
+		case state == nil || v.options.Now().Sub(last.filledAt) >= maxServerLag:
+		case state.holdings()[last.market].Size.Equal(last.size):
+			err = errors.New("the venue's account state does not yet show the last order")
+		default:
+			last.filledAt = time.Time{}
+		}
+	})
+	return err
+}
+
+type restingOrder struct {
+	Coin  string          `json:"coin"`
+	Side  string          `json:"side"`
+	Price decimal.Decimal `json:"limitPx"`
+	// Trigger marks a stop or a take-profit, which is not in the book.
+	Trigger bool `json:"isTrigger"`
+}
+
+// maySkipOrders lets an exit go without the resting orders when the budget runs low, if the account had
+// none at its last order. They weigh four times the rest of an exit.
+func (v *Venue) maySkipOrders(user, market string, priority venue.Priority) bool {
+	last := v.profiles.get(user).lastLook
+	return priority == venue.Exit && last.noOrders && dexOf(last.market) == dexOf(market)
+}
+
+// restingOrders are read before each order, since the venue cancels one that its own account's order meets.
+func (v *Venue) restingOrders(
+	ctx context.Context, user, market string, priority venue.Priority,
+) (orders []restingOrder, err error) {
+	optional := v.maySkipOrders(user, market, priority)
+	if optional {
+		priority = venue.Entry
 	}
-	if reply.Role != "agent" || !strings.EqualFold(reply.Data.User, follower) {
-		return venue.Refuse("not_an_agent_key", "%s has not approved %s as an API wallet", follower, agent)
+	request := on(dexOf(market), query{"type": "frontendOpenOrders", "user": user})
+	err = v.info(ctx, request, heavyWeight, priority, &orders)
+	if optional && errors.Is(err, errBudgetSpent) {
+		return nil, nil
 	}
-	return nil
+	return orders, err
+}
+
+func bestPrices(orders []restingOrder, market string) (bid, ask decimal.Decimal) {
+	for _, order := range orders {
+		switch {
+		case order.Coin != market || order.Trigger:
+		case order.Side == "B":
+			bid = decimal.Max(bid, order.Price)
+		case ask.IsZero() || order.Price.Less(ask):
+			ask = order.Price
+		}
+	}
+	return bid, ask
 }

@@ -40,17 +40,17 @@ type Options struct {
 	Now             func() time.Time
 }
 
-// Venue implements venue.Venue.
+// Venue implements venue.Venue, venue.Historian and venue.KeyChecker.
 type Venue struct {
-	options Options
-	http    *http.Client
-	budget  *budget
+	options  Options
+	http     *http.Client
+	budget   *budget
+	pace     pace
+	catalog  catalog
+	profiles profiles
 
-	mutex     sync.Mutex
-	assets    map[string]Asset
-	assetsAt  time.Time
-	modes     map[string]knownMode
-	lastNonce int64
+	nonceMutex sync.Mutex
+	lastNonce  int64
 }
 
 // New returns the venue. It sends nothing yet.
@@ -60,8 +60,9 @@ func New(options Options) *Venue {
 		own = testnetURL
 	}
 	options.URL = strings.TrimRight(cmp.Or(options.URL, own), "/")
-	return &Venue{options: options, budget: newBudget(options.WeightPerMinute, options.Now), modes: map[string]knownMode{},
-		http: &http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Venue{options: options, budget: newBudget(options.WeightPerMinute, options.Now),
+		http: &http.Client{Timeout: requestTimeout, CheckRedirect: noRedirects}}
 }
 
 // Traits implements venue.Venue.
@@ -74,14 +75,15 @@ func (v *Venue) Traits() venue.Traits {
 		Description: "Hyperliquid perpetuals on " + network + ". Live ordering has not been run against the venue."}
 }
 
-// PollInterval implements venue.Venue. Watching idle leaders may take two thirds of the budget.
-func (v *Venue) PollInterval(leaders int) time.Duration {
-	const perPoll = lightWeight + 2.0*heavyWeight/pollsPerSweep
-	seconds := float64(leaders) * perPoll / (v.budget.perSecond * 2 / 3)
-	return time.Duration(seconds * float64(time.Second)).Round(100 * time.Millisecond)
-}
-
 type query = map[string]any
+
+// on asks about one dex. The first has no name.
+func on(dex string, request query) query {
+	if dex != "" {
+		request["dex"] = dex
+	}
+	return request
+}
 
 func (v *Venue) info(ctx context.Context, request query, weight int, priority venue.Priority, out any) error {
 	if err := v.budget.take(weight, priority); err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
@@ -16,7 +18,21 @@ const (
 	maxHashBytes = 128
 	// maxMillis is the year 9999, past which a time has no RFC 3339 form.
 	maxMillis = 253_402_300_799_999
+	// From MinSeconds to maxSeconds, a time is of this century in seconds, and before 1974 in milliseconds.
+	MinSeconds = 1_000_000_000
+	maxSeconds = 100 * MinSeconds
 )
+
+// TimeOf reads one of the venue's times.
+func TimeOf(millis int64) (time.Time, error) {
+	switch {
+	case millis >= MinSeconds && millis < maxSeconds:
+		return time.Time{}, fmt.Errorf("time %d is in seconds, and must be in milliseconds: multiply it by 1000", millis)
+	case millis <= 0 || millis > maxMillis:
+		return time.Time{}, fmt.Errorf("time must be in milliseconds since 1970, not %d", millis)
+	}
+	return time.UnixMilli(millis).UTC(), nil
+}
 
 // WireFill is one row of a fills reply.
 type WireFill struct {
@@ -31,17 +47,43 @@ type WireFill struct {
 	TID    *uint64          `json:"tid,omitzero"`
 	Fee    decimal.Decimal  `json:"fee"`
 	Profit decimal.Decimal  `json:"closedPnl"`
+	// Crossed is false if the account's order was the resting one.
+	Crossed     bool         `json:"crossed"`
+	Direction   string       `json:"dir,omitzero"`
+	ClientID    string       `json:"cloid,omitzero"`
+	Liquidation *Liquidation `json:"liquidation,omitzero"`
+}
+
+// Liquidation is on the fills of both sides of one.
+type Liquidation struct {
+	User string `json:"liquidatedUser"`
+}
+
+// Settlement is the direction of the fill that closes a position in a delisted market.
+const Settlement = "Settlement"
+
+// forced reports whether the venue closed the user's position.
+func (w *WireFill) forced(user string) bool {
+	if w.Liquidation != nil {
+		return w.Liquidation.User == "" || strings.EqualFold(w.Liquidation.User, user)
+	}
+	return w.Direction == Settlement || w.Direction == "Auto-Deleveraging" ||
+		strings.HasPrefix(w.Direction, "Liquidated")
 }
 
 func (w *WireFill) fill() (rules.Fill, error) {
-	fill := rules.Fill{Hash: w.Hash, TID: w.TID, Time: time.UnixMilli(w.Time).UTC(), Market: w.Coin, Side: rules.Buy,
-		Price: w.Price, Size: w.Size, Fee: w.Fee, Profit: w.Profit}
+	at, timeErr := TimeOf(w.Time)
+	fill := rules.Fill{Hash: w.Hash, TID: w.TID, Time: at, Market: w.Coin, Side: rules.Buy,
+		Price: w.Price, Size: w.Size, Fee: w.Fee, Profit: w.Profit, Copy: rules.IsCopy(w.ClientID)}
+	if w.OID != 0 {
+		fill.Order = strconv.FormatUint(w.OID, 10)
+	}
 	if err := rules.CheckMarketName(w.Coin); err != nil {
 		return fill, fmt.Errorf("coin: %w", err)
 	}
 	switch {
-	case w.Time <= 0 || w.Time > maxMillis:
-		return fill, fmt.Errorf("time must be in milliseconds since 1970, not %d", w.Time)
+	case timeErr != nil:
+		return fill, timeErr
 	case len(w.Hash) > maxHashBytes:
 		return fill, fmt.Errorf("a hash has at most %d bytes", maxHashBytes)
 	case w.Side == "A":
@@ -71,14 +113,14 @@ type pager struct {
 	venue    *Venue
 	user     string
 	priority venue.Priority
-	rows     []WireFill
 	fills    []rules.Fill
-	seen     map[rules.Key]bool
-	gap      string
+	// rows holds what each of the fills was made from.
+	rows map[rules.Key]*WireFill
+	gap  string
 }
 
 func (v *Venue) pager(user string, priority venue.Priority) *pager {
-	return &pager{venue: v, user: user, priority: priority, seen: map[rules.Key]bool{}}
+	return &pager{venue: v, user: user, priority: priority, rows: map[rules.Key]*WireFill{}}
 }
 
 // read goes on from each page's last time, since even a short page may be cut, until a page brings
@@ -121,15 +163,35 @@ func (p *pager) readSlices(ctx context.Context, from int64) error {
 
 func (p *pager) add(rows []WireFill) error {
 	p.venue.budget.charge(len(rows) / rowsPerWeight)
+	// A read that is given up halfway has to begin again, so its later pages go before other reads' first.
+	p.priority = max(p.priority, venue.Entry)
 	defer func() { rules.SortFills(p.fills) }()
 	for i := range rows {
 		fill, err := rows[i].fill()
 		if err != nil {
 			return fmt.Errorf("a fill in the venue's reply: %w", err)
 		}
-		if key := fill.Key(); !p.seen[key] {
-			p.seen[key], p.fills, p.rows = true, append(p.fills, fill), append(p.rows, rows[i])
+		fill.Liquidation = rows[i].forced(p.user)
+		if rows[i].Direction == Settlement {
+			p.venue.catalog.expire(dexOf(fill.Market), fill.Time)
+		}
+		if key := fill.Key(); p.rows[key] == nil {
+			p.rows[key], p.fills = &rows[i], append(p.fills, fill)
 		}
 	}
 	return nil
+}
+
+// Fills implements venue.Historian.
+func (v *Venue) Fills(
+	ctx context.Context, account, market string, from time.Time, priority venue.Priority,
+) ([]rules.Fill, error) {
+	pages, start := v.pager(account, priority), max(0, from.UnixMilli())
+	if err := pages.read(ctx, start, func() bool { return false }); err != nil {
+		return nil, err
+	}
+	if err := pages.readSlices(ctx, start); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(pages.fills, func(fill rules.Fill) bool { return fill.Market != market }), nil
 }

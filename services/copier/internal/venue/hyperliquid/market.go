@@ -3,8 +3,9 @@ package hyperliquid
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
 	"github.com/indenture/indenture/services/copier/internal/rules"
@@ -18,12 +19,14 @@ const (
 	// PriceDecimals is shared out between a market's sizes and its prices.
 	PriceDecimals = 6
 	priceFigures  = 5
-	assetsMaxAge  = time.Hour
-	// relistAfter is how soon the list is read again for a coin that it lacked.
-	relistAfter = time.Minute
+	// The ids of a builder's assets begin at firstBuilderID + idsPerDex × its place among the dexes.
+	firstBuilderID = 100_000
+	idsPerDex      = 10_000
+	growthMode     = "enabled"
 )
 
 var (
+	one      = decimal.Int(1)
 	minValue = decimal.Int(10)
 	takerFee = decimal.Must("0.00045") // the lowest tier's
 )
@@ -32,88 +35,92 @@ var (
 type Asset struct {
 	Name       string `json:"name"`
 	SzDecimals int    `json:"szDecimals"`
-	IsDelisted bool   `json:"isDelisted"`
-	id         int
+	IsDelisted bool   `json:"isDelisted,omitzero"`
+	// GrowthMode, if enabled, cuts the fees of a builder's market to a tenth.
+	GrowthMode string `json:"growthMode,omitzero"`
+
+	id, collateral int
+	feeRate        decimal.Decimal
 }
 
-// Meta is the reply that lists the assets.
+// Meta is the reply that lists the assets of one dex.
 type Meta struct {
 	Universe []Asset `json:"universe"`
+	// Collateral is the token in which the dex keeps margin. USDC is 0.
+	Collateral int `json:"collateralToken"`
 }
 
-// Assets returns the list by name.
-func (m *Meta) Assets() map[string]Asset {
+// builderDex is an exchange that a builder runs on the venue, with markets and margin of its own.
+type builderDex struct {
+	Name     string           `json:"name"`
+	FeeScale *decimal.Decimal `json:"deployerFeeScale"`
+}
+
+// feeFactor is what the builder's share makes of the venue's fee.
+func (d *builderDex) feeFactor() decimal.Decimal {
+	scale := one
+	if d.FeeScale != nil {
+		scale = *d.FeeScale
+	}
+	return scale.Add(decimal.Max(scale, one))
+}
+
+// assets returns the list by name, for the dex at a place among them.
+func (m *Meta) assets(place int, dex builderDex) map[string]Asset {
 	assets := map[string]Asset{}
 	for id, asset := range m.Universe {
-		asset.id = id
+		asset.id, asset.collateral, asset.feeRate = id, m.Collateral, takerFee
+		if dexOf(asset.Name) != "" {
+			asset.id, asset.feeRate = firstBuilderID+place*idsPerDex+id, takerFee.Mul(dex.feeFactor())
+		}
+		if asset.GrowthMode == growthMode {
+			asset.feeRate = asset.feeRate.Mul(decimal.New(1, -1))
+		}
 		assets[asset.Name] = asset
 	}
 	return assets
 }
 
-// GuessMeta lists the coins of some fills, for when the venue's own list is not at hand. A coin's lot
-// is the coarsest that fits every size seen and is worth less than the least order.
-func GuessMeta(fills []rules.Fill) *Meta {
-	decimals := map[string]int{}
-	for i := range fills {
-		fill, places := &fills[i], decimals[fills[i].Market]
-		for ; places < PriceDecimals; places++ {
-			if lot := decimal.New(1, -places); fill.Size.MultipleOf(lot) && fill.Start.MultipleOf(lot) && lot.Mul(fill.Price).Less(minValue) {
-				break
-			}
-		}
-		decimals[fill.Market] = places
-	}
-	var meta Meta
-	for coin, places := range decimals {
-		meta.Universe = append(meta.Universe, Asset{Name: coin, SzDecimals: places})
-	}
-	return &meta
+// IsSpot knows the names of spot pairs, @107 and PURR/USDC, and of outcomes, #10, which trade like them.
+func IsSpot(coin string) bool {
+	return strings.HasPrefix(coin, "@") || strings.HasPrefix(coin, "#") || strings.Contains(coin, "/")
 }
 
-func isSpot(coin string) bool    { return strings.HasPrefix(coin, "@") || strings.Contains(coin, "/") }
-func isBuilder(coin string) bool { return strings.Contains(coin, ":") }
+// dexOf returns the xyz of xyz:CL, and nothing for a market of the venue's own.
+func dexOf(coin string) string {
+	if dex, _, found := strings.Cut(coin, ":"); found {
+		return dex
+	}
+	return ""
+}
 
 // MarketOf returns the rules of a coin's market.
 func MarketOf(coin string, assets map[string]Asset) rules.Market {
 	switch asset, listed := assets[coin]; {
-	case isSpot(coin):
+	case IsSpot(coin):
 		return rules.Market{Untradable: "spot markets are not traded"}
-	case isBuilder(coin):
-		return rules.Market{Untradable: "markets of builder exchanges are not traded"}
 	case !listed || asset.SzDecimals < 0 || asset.SzDecimals > PriceDecimals:
 		return rules.Market{Untradable: "it is not among the venue's perpetuals"}
 	case asset.IsDelisted:
-		return rules.Market{Untradable: "it is delisted"}
+		return rules.Market{Untradable: "it is delisted", Delisted: true}
+	case asset.collateral != 0:
+		return rules.Market{Untradable: "its margin is in another token than " + Quote}
 	default:
-		return rules.Market{Quote: Quote, Lot: decimal.New(1, -asset.SzDecimals), Tick: decimal.New(1, asset.SzDecimals-PriceDecimals),
-			Figures: priceFigures, MinValue: minValue, FeeRate: takerFee}
+		return rules.Market{Quote: Quote, Figures: priceFigures, MinValue: minValue, FeeRate: asset.feeRate,
+			Lot: decimal.New(1, -asset.SzDecimals), Tick: decimal.New(1, asset.SzDecimals-PriceDecimals)}
 	}
 }
 
 // Market implements venue.Venue.
 func (v *Venue) Market(ctx context.Context, coin string, priority venue.Priority) (rules.Market, error) {
-	v.mutex.Lock()
-	assets, age := v.assets, v.options.Now().Sub(v.assetsAt)
-	v.mutex.Unlock()
-	_, listed := assets[coin]
-	if isSpot(coin) || isBuilder(coin) || age < relistAfter || listed && age < assetsMaxAge {
-		return MarketOf(coin, assets), nil
+	if IsSpot(coin) {
+		return MarketOf(coin, nil), nil
 	}
-	var meta Meta
-	if err := v.info(ctx, query{"type": "meta"}, heavyWeight, priority, &meta); err != nil {
-		if listed { // an asset's id and decimals do not change
-			return MarketOf(coin, assets), nil
-		}
+	assets, err := v.assets(ctx, coin, priority)
+	if err != nil {
 		return rules.Market{}, err
 	}
-	if len(meta.Universe) == 0 {
-		return rules.Market{}, errors.New("the venue lists no perpetuals")
-	}
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	v.assets, v.assetsAt = meta.Assets(), v.options.Now()
-	return MarketOf(coin, v.assets), nil
+	return MarketOf(coin, assets), nil
 }
 
 type bookReply struct {
@@ -139,14 +146,36 @@ func (r *bookReply) book() (*rules.Book, error) {
 // Book implements venue.Venue.
 func (v *Venue) Book(ctx context.Context, coin string, priority venue.Priority) (*rules.Book, error) {
 	var reply bookReply
-	if err := v.info(ctx, query{"type": "l2Book", "coin": coin}, lightWeight, priority, &reply); err != nil {
+	err := v.info(ctx, query{"type": "l2Book", "coin": coin}, lightWeight, priority, &reply)
+	if len(reply.Levels[0])+len(reply.Levels[1]) == 0 && !errors.Is(err, errBudgetSpent) {
+		v.catalog.expire(dexOf(coin), v.options.Now().Add(-relistAfter)) // it may have been delisted
+	}
+	if err != nil {
 		return nil, err
 	}
 	return reply.book()
 }
 
 // Prices implements venue.Venue.
-func (v *Venue) Prices(ctx context.Context, _ []string, priority venue.Priority) (prices map[string]decimal.Decimal, err error) {
-	err = v.info(ctx, query{"type": "allMids"}, lightWeight, priority, &prices)
-	return prices, err
+func (v *Venue) Prices(
+	ctx context.Context, markets []string, priority venue.Priority,
+) (map[string]decimal.Decimal, error) {
+	prices := map[string]decimal.Decimal{}
+	for _, dex := range dexesOf(markets) {
+		var mids map[string]decimal.Decimal
+		if err := v.info(ctx, on(dex, query{"type": "allMids"}), lightWeight, priority, &mids); err != nil {
+			return nil, err
+		}
+		maps.Copy(prices, mids)
+	}
+	return prices, nil
+}
+
+// dexesOf names each dex of some markets once.
+func dexesOf(markets []string) (dexes []string) {
+	for _, market := range markets {
+		dexes = append(dexes, dexOf(market))
+	}
+	slices.Sort(dexes)
+	return slices.Compact(dexes)
 }

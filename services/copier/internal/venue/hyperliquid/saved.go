@@ -1,23 +1,104 @@
 package hyperliquid
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"strconv"
+	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/indenture/indenture/internal/decimal"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 
+// savedFill takes whole numbers as other programs save them too: "17" and 17.0.
+type savedFill struct {
+	WireFill
+	Time decimal.Decimal  `json:"time"`
+	OID  decimal.Decimal  `json:"oid"`
+	TID  *decimal.Decimal `json:"tid"`
+}
+
+func (s *savedFill) fill() (rules.Fill, error) {
+	var err error
+	whole := func(name string, number decimal.Decimal, bits int) uint64 {
+		n, parseErr := strconv.ParseUint(number.String(), 10, bits)
+		if parseErr != nil {
+			err = fmt.Errorf("%s must be a whole number of up to %d bits, not %.40s", name, bits, number)
+		}
+		return n
+	}
+	wire := s.WireFill
+	wire.Time, wire.OID = int64(whole("time", s.Time.Truncate(0), 63)), whole("oid", s.OID, 64)
+	if s.TID != nil {
+		wire.TID = new(whole("tid", *s.TID, 64))
+	}
+	if err != nil {
+		return rules.Fill{}, err
+	}
+	return wire.fill()
+}
+
+// readSaved also takes several replies in a row, and one fill a line.
+func readSaved(content []byte) (rows []savedFill, err error) {
+	for decoder := jsontext.NewDecoder(bytes.NewReader(content)); ; {
+		value, err := decoder.ReadValue()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		}
+		more := make([]savedFill, 1)
+		switch {
+		case err != nil:
+		case value.Kind() == '{':
+			err = jsonx.Unmarshal(value, &more[0])
+		default:
+			err = jsonx.Unmarshal(value, &more)
+		}
+		if err != nil {
+			return nil, jsonx.Explain(err)
+		}
+		rows = append(rows, more...)
+	}
+}
+
+// UnifyCoins gives each coin of a saved file one spelling, its commonest, so that a row that was
+// edited to read "eth" does not make a second market.
+func UnifyCoins(coins []*string) {
+	counts, chosen := map[string]int{}, map[string]string{}
+	for _, coin := range coins {
+		*coin = strings.TrimRight(strings.TrimSpace(norm.NFKC.String(*coin)), ".")
+		counts[*coin]++
+	}
+	for spelling := range counts {
+		folded := strings.ToLower(spelling)
+		other, found := chosen[folded]
+		if !found || cmp.Or(cmp.Compare(counts[other], counts[spelling]), cmp.Compare(spelling, other)) < 0 {
+			chosen[folded] = spelling
+		}
+	}
+	for _, coin := range coins {
+		*coin = chosen[strings.ToLower(*coin)]
+	}
+}
+
 // ParseFills reads a saved reply to userFills or userFillsByTime, which may have been sorted or joined
 // with others since. It returns the distinct fills, oldest first.
 func ParseFills(reply []byte) ([]rules.Fill, error) {
-	var rows []WireFill
-	if err := jsonx.Unmarshal(reply, &rows); err != nil {
-		return nil, jsonx.Explain(err)
+	rows, err := readSaved(reply)
+	if err != nil {
+		return nil, err
 	}
-	if rows == nil {
-		return nil, errors.New("it is null")
+	coins := make([]*string, len(rows))
+	for i := range rows {
+		coins[i] = &rows[i].Coin
 	}
+	UnifyCoins(coins)
 	fills, seen := make([]rules.Fill, 0, len(rows)), map[rules.Key]bool{}
 	for i := range rows {
 		fill, err := rows[i].fill()

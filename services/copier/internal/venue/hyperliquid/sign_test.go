@@ -142,7 +142,8 @@ func TestOnlyAFinalReplySettlesAnOrder(t *testing.T) {
 
 func TestRecordedRepliesAreRead(t *testing.T) {
 	var account state
-	if err := jsonx.Unmarshal(recording(t, "clearinghouseState_2023.json"), &account); err != nil || account.sizes()["BTC"].String() != "-0.00785" || account.Margin.Value.Sign() <= 0 {
+	err := jsonx.Unmarshal(recording(t, "clearinghouseState_2023.json"), &account)
+	if err != nil || account.holdings()["BTC"].Size.String() != "-0.00785" || account.Margin.Value.Sign() <= 0 {
 		t.Errorf("state: %+v, %v", account, err)
 	}
 	var status statusReply
