@@ -1734,6 +1734,32 @@ type Replay struct {
 	Transaction *string `json:"transaction,omitempty"`
 }
 
+// ScheduledAction defines model for ScheduledAction.
+type ScheduledAction struct {
+	Action Action    `json:"action"`
+	At     time.Time `json:"at"`
+
+	// Contract The contract that scheduled it, and will be its sender.
+	Contract string `json:"contract"`
+	Hold     *struct {
+		Detail string `json:"detail"`
+
+		// Reason The code of the last refusal or failure.
+		Reason  string    `json:"reason"`
+		RetryAt time.Time `json:"retry_at"`
+
+		// Tries Since the executor started.
+		Tries int `json:"tries"`
+	} `json:"hold,omitempty"`
+	Name string `json:"name"`
+
+	// Origin The transaction that scheduled it.
+	Origin string `json:"origin"`
+
+	// Status `waiting` for its time, `due`, or `held` once a try has ended without its contract's answer.
+	Status string `json:"status"`
+}
+
 // StateItem defines model for StateItem.
 type StateItem struct {
 	BlockNum int64  `json:"block_num"`
@@ -2844,6 +2870,16 @@ type ListPendingParams struct {
 type QueryParams struct {
 	// Version Refuse unless the contract is at this version.
 	Version *PinnedVersion `form:"version,omitempty" json:"version,omitempty"`
+}
+
+// ListSchedulesParams defines parameters for ListSchedules.
+type ListSchedulesParams struct {
+	// Contract Only those that this contract scheduled.
+	Contract *string `form:"contract,omitempty" json:"contract,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 }
 
 // ListStateParams defines parameters for ListState.
@@ -4394,6 +4430,13 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/replays (the `Replay` operationId).
 	Replay(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ListSchedules List the actions that contracts have scheduled, earliest first
+	//
+	// With `contract` they are in the order of their names.
+	//
+	// Corresponds with GET /v1/schedules (the `ListSchedules` operationId).
+	ListSchedules(ctx context.Context, params *ListSchedulesParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListState List a contract's keys, in byte order
 	//
@@ -6474,6 +6517,23 @@ func (c *Client) ReplayWithBody(ctx context.Context, contentType string, body io
 // Corresponds with POST /v1/replays (the `Replay` operationId).
 func (c *Client) Replay(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewReplayRequest(c.Server, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ListSchedules List the actions that contracts have scheduled, earliest first
+//
+// With `contract` they are in the order of their names.
+//
+// Corresponds with GET /v1/schedules (the `ListSchedules` operationId).
+func (c *Client) ListSchedules(ctx context.Context, params *ListSchedulesParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewListSchedulesRequest(c.Server, params)
 	if err != nil {
 		return nil, err
 	}
@@ -13056,6 +13116,84 @@ func NewReplayRequestWithBody(server string, contentType string, body io.Reader)
 	return req, nil
 }
 
+// NewListSchedulesRequest constructs an http.Request for the ListSchedules method
+func NewListSchedulesRequest(server string, params *ListSchedulesParams) (*http.Request, error) {
+	var err error
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/schedules"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Contract != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "contract", *params.Contract, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Cursor != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "cursor", *params.Cursor, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Limit != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "limit", *params.Limit, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "integer", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodGet, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	return req, nil
+}
+
 // NewListStateRequest constructs an http.Request for the ListState method
 func NewListStateRequest(server string, contract ContractInPath, params *ListStateParams) (*http.Request, error) {
 	var err error
@@ -15197,6 +15335,15 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/replays (the `Replay` operationId).
 	ReplayWithResponse(ctx context.Context, body ReplayJSONRequestBody, reqEditors ...RequestEditorFn) (*ReplayReply, error)
+
+	// ListSchedulesWithResponse List the actions that contracts have scheduled, earliest first
+	//
+	// With `contract` they are in the order of their names.
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with GET /v1/schedules (the `ListSchedules` operationId).
+	ListSchedulesWithResponse(ctx context.Context, params *ListSchedulesParams, reqEditors ...RequestEditorFn) (*ListSchedulesReply, error)
 
 	// ListStateWithResponse List a contract's keys, in byte order
 	//
@@ -20024,6 +20171,60 @@ func (r ReplayReply) ContentType() string {
 	return ""
 }
 
+type ListSchedulesReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *struct {
+		Items []ScheduledAction `json:"items"`
+		Next  *string           `json:"next"`
+	}
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ListSchedulesReply) GetJSON200() *struct {
+	Items []ScheduledAction `json:"items"`
+	Next  *string           `json:"next"`
+} {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ListSchedulesReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ListSchedulesReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ListSchedulesReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ListSchedulesReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ListSchedulesReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 type ListStateReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
@@ -22632,6 +22833,21 @@ func (c *ClientWithResponses) ReplayWithResponse(ctx context.Context, body Repla
 		return nil, err
 	}
 	return ParseReplayReply(rsp)
+}
+
+// ListSchedulesWithResponse List the actions that contracts have scheduled, earliest first
+//
+// With `contract` they are in the order of their names.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with GET /v1/schedules (the `ListSchedules` operationId).
+func (c *ClientWithResponses) ListSchedulesWithResponse(ctx context.Context, params *ListSchedulesParams, reqEditors ...RequestEditorFn) (*ListSchedulesReply, error) {
+	rsp, err := c.ListSchedules(ctx, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseListSchedulesReply(rsp)
 }
 
 // ListStateWithResponse List a contract's keys, in byte order
@@ -26236,6 +26452,42 @@ func ParseReplayReply(rsp *http.Response) (*ReplayReply, error) {
 	}
 
 	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseListSchedulesReply parses an HTTP response from a ListSchedulesWithResponse call
+func ParseListSchedulesReply(rsp *http.Response) (*ListSchedulesReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ListSchedulesReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest struct {
+			Items []ScheduledAction `json:"items"`
+			Next  *string           `json:"next"`
+		}
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
 		var dest Refused
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {

@@ -53,6 +53,13 @@ groups:
         annotations:
           summary: "The feed at {{ $labels.instance }} is over a minute behind, at block {{ $value }}."
 
+      - alert: IndentureScheduleLate
+        expr: max by (job) (indenture_executor_schedule_delay_seconds{service="executor"}) > 60
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "A scheduled action has been due for {{ $value }} seconds, and has not run."
+
       - alert: IndentureOldLocks
         expr: max by (job) (indenture_executor_locks_old{service="executor"}) > 0
         for: 1m

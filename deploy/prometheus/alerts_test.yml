@@ -91,6 +91,19 @@ tests:
             exp_annotations: {summary: "Blocks after 7 have lacked the validators' signatures for over a minute."}
       - {alertname: IndentureFinalityLag, eval_time: 5m}
 
+  - name: a scheduled action that stays held is late, and one that runs soon is not
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_schedule_delay_seconds{job="indenture", service="executor"}', values: 0 30 90 150 0}
+    alert_rule_test:
+      - {alertname: IndentureScheduleLate, eval_time: 1m}
+      - alertname: IndentureScheduleLate
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture}
+            exp_annotations: {summary: "A scheduled action has been due for 150 seconds, and has not run."}
+      - {alertname: IndentureScheduleLate, eval_time: 4m}
+
   - name: old locks are counted once, however many executors see them
     interval: 1m
     input_series:

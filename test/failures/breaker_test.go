@@ -146,7 +146,7 @@ func breakerGivesUp(w *world) {
 		case givenUp:
 			w.wantAborted(receipt, givenUp, "exit code 7")
 		default:
-			w.wantAborted(receipt, usedUp, "exit code 7", "the settings are missing")
+			w.wantAborted(receipt, usedUp, "exit code 7")
 		}
 	}
 	w.want("a call to the mended contract", w.outcome(w.begin("hopeless", "add", `{"key":"n"}`)).Field("result"), fmt.Sprint(executed+1))

@@ -2,6 +2,7 @@ package failures
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -21,6 +22,37 @@ func engineAway(w *world, engine *line.Line) {
 	w.want("failed starts", w.logged("stranded", "docker_unreachable", 3), 3)
 	engine.Mend()
 	w.want("once the engine is back", w.result("stranded", "add", `{"key":"n"}`), "1")
+
+	w.deploy("promised", unruly.Plain)
+	w.update("promised", unruly.Image(w, unruly.SDK))
+	engine.Cut()
+	w.result("stranded", "promise", `{"key":"paid","account":"promised"}`)
+	w.wantIn(w.held("stranded").Field("items.0.hold.detail"), "docker_unreachable")
+	engine.Mend()
+	stacktest.Eventually(w, "the scheduled action has run", func() bool { return w.State("promised", "paid") == "1" })
+}
+
+func (w *world) held(contract string) (list *stacktest.Response) {
+	stacktest.Eventually(w, "a scheduled action is held", func() bool {
+		list = w.bob.Get("/v1/schedules?contract=" + contract).Want(http.StatusOK)
+		return list.Field("items.0.status") == "held"
+	})
+	return list
+}
+
+func heldSchedule(w *world) {
+	w.deploy("hopeful", unruly.SDK)
+	w.result("hopeful", "promise", `{"key":"one","account":"nobody"}`)
+	w.want("the reason", w.held("hopeful").Field("items.0.hold.reason"), "unknown_contract")
+	w.want("held actions", w.metric("indenture_executor_scheduled_actions_held", `service="executor"`), "1")
+	w.result("hopeful", "promise", `{"key":"two","account":"nobody"}`)
+	first := w.Get("/v1/schedules?limit=1").Want(http.StatusOK)
+	second := w.Get("/v1/schedules?limit=1&cursor=" + url.QueryEscape(first.Field("next"))).Want(http.StatusOK)
+	w.want("the pages", first.Field("items.0.name")+" "+second.Field("items.0.name"), "one two")
+	w.wantIn(w.MustRun("schedule", "--contract", "hopeful"), "nobody add", "held", `no contract is named "nobody"`)
+	w.MustRun("schedule", "cancel", "hopeful", "one", "--api-key", w.Key)
+	w.MustRun("schedule", "cancel", "hopeful", "two")
+	w.want("what is left", w.Get("/v1/schedules").Field("items"), "[]")
 }
 
 func missingImage(w *world) {

@@ -38,12 +38,43 @@ func ownErrors(w *world) {
 
 func crash(w *world) {
 	w.deploy("crashing", unruly.SDK)
-	w.aborts("crashing", "crash", "{}", usedUp, "contract_crashed", "exit code 3", "last words")
+	id := w.aborts("crashing", "crash", "{}", usedUp, "contract_crashed", "exit code 3", "indenture logs crashing")
+	for _, path := range []string{"/v1/transactions/" + id, "/v1/breakers", "/v1/pending"} {
+		if body := string(w.bob.Get(path).Want(http.StatusOK).Body); strings.Contains(body, "last words") {
+			w.Errorf("%s shows the owner's log to anybody: %s", path, body)
+		}
+	}
 	w.want("tries", w.logged("crashing", "last words", 3), 3)
 	w.want("afterwards", w.result("crashing", "add", `{"key":"n"}`), "1")
 	if w.metric("indenture_executor_container_failures_total", `code="contract_crashed"`) == "" {
 		w.Error("the metrics show no crash")
 	}
+}
+
+func forgetful(w *world) {
+	const additions = 40
+	w.deploy("forgetful", unruly.Forgetful)
+	ids := make([]string, additions)
+	var sending sync.WaitGroup
+	for i := range ids {
+		// A first action of another contract keeps them from queueing for the key one after another.
+		const body = `{"actions":[{"contract":"token","action":"supply","args":{"symbol":"EUR"}},
+			{"contract":"forgetful","action":"add","args":{"key":"count"}}]}`
+		path, sent := "/v1/transactions?wait=0s", body
+		if i%2 == 0 {
+			path, sent = "/v1/calls/forgetful/add?wait=0s", `{"key":"count"}`
+		}
+		sending.Go(func() {
+			if answer, err := w.Try(http.MethodPost, path, sent); err == nil {
+				ids[i] = answer.Field("id")
+			}
+		})
+	}
+	sending.Wait()
+	for _, id := range ids {
+		w.want("an addition", w.outcome(id).Field("status"), "executed")
+	}
+	w.want("the count", w.State("forgetful", "count"), fmt.Sprint(additions))
 }
 
 func memory(w *world) {

@@ -24,19 +24,21 @@ func TestContractsThatMisbehave(t *testing.T) {
 		"INDENTURE_STARTUP_TIMEOUT=2m", "INDENTURE_RESET_TIMEOUT=1h", "INDENTURE_MAX_RESET_TIMEOUT=1h", "INDENTURE_CONTRACT_MEMORY_MB=128"))
 	var parked []string
 	w.besideToken(cases{
-		"the contract's own errors":      ownErrors,
-		"a crash":                        crash,
-		"memory":                         memory,
-		"the protocol and tokens":        protocol,
-		"a missing image":                missingImage,
-		"a swapped image":                swappedImage,
-		"the sandbox":                    sandbox,
-		"a poisonous call":               poison,
-		"an open breaker":                func(w *world) { parked = openBreaker(w) },
-		"logs":                           logs,
-		"a debugger":                     debugger,
-		"replay":                         replay,
-		"replay with other contracts in": replayWithToken,
+		"the contract's own errors":       ownErrors,
+		"a crash":                         crash,
+		"a contract that omits used":      forgetful,
+		"a scheduled action that is held": heldSchedule,
+		"memory":                          memory,
+		"the protocol and tokens":         protocol,
+		"a missing image":                 missingImage,
+		"a swapped image":                 swappedImage,
+		"the sandbox":                     sandbox,
+		"a poisonous call":                poison,
+		"an open breaker":                 func(w *world) { parked = openBreaker(w) },
+		"logs":                            logs,
+		"a debugger":                      debugger,
+		"replay":                          replay,
+		"replay with other contracts in":  replayWithToken,
 	})
 	w.besideToken(cases{"the engine is away": func(w *world) { engineAway(w, engine) }})
 

@@ -40,7 +40,8 @@ func replay(w *world) {
 	w.wantIn(w.replayed(2, "counter", "--image", doubled, "--cumulative", "--to-block", block), "- write counter/n = 3\n+ write counter/n = 6\n", " 3 different")
 	w.wantIn(w.replayed(2, "counter", "--image", doubled, "--from-block", block, "--to-block", block, "--json"),
 		`"recorded":{"contract":"counter","key":"n","value":3},"replayed":{"contract":"counter","key":"n","value":4}`, `"replayed":1,"differing":1`)
-	w.wantIn(w.replayed(1, "counter", "--image", unruly.Image(w, unruly.Stillborn).Reference), "exit code 7", "the settings are missing")
+	w.wantIn(w.replayed(1, "counter", "--image", unruly.Image(w, unruly.Stillborn).Reference), "exit code 7")
+	w.logged("counter", "the settings are missing", 1)
 	w.want("the state", w.State("counter", "n"), "3")
 	w.want("the breaker's failures", w.breaker("counter").Failures, 1)
 

@@ -26,6 +26,8 @@ const (
 	Doubled = "doubled"
 	// Plain speaks the protocol itself, a call at a time, and says whatever it is told to.
 	Plain = "plain"
+	// Forgetful is Plain with prefetched values, and never says which of them it used.
+	Forgetful = "forgetful"
 	// Stillborn exits at its start, and Mute never connects.
 	Stillborn = "stillborn"
 	Mute      = "mute"

@@ -3,6 +3,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"fmt"
 	"log"
@@ -35,7 +36,9 @@ func main() {
 	case "mute":
 		time.Sleep(time.Hour)
 	case "plain":
-		servePlainly()
+		servePlainly("")
+	case "forgetful":
+		servePlainly("&features=prefetch")
 	case "doubled":
 		indenture.Main(contract(2))
 	default:
@@ -68,6 +71,11 @@ func contract(step int) indenture.Contract {
 			return nil
 		}),
 		"add": add,
+		// promise schedules an add for now.
+		"promise": indenture.Typed(func(c *indenture.Call, a args) error {
+			c.Schedule(a.Key, c.Time, cmp.Or(a.Account, c.Receiver), "add", map[string]string{"key": a.Key})
+			return nil
+		}),
 		"identify": func(c *indenture.Call) error {
 			c.Return(identity)
 			return nil

@@ -20,11 +20,12 @@ type plainCall struct {
 		// Text is sent Repeat times, with $TOKEN for the call's token and $EARLIER for the last one's.
 		Text, Bearer string
 		Repeat       int
+		Key          string
 	}
 }
 
-func servePlainly() {
-	stream := request(http.MethodGet, "/v1/connect?concurrency=1", "", "")
+func servePlainly(features string) {
+	stream := request(http.MethodGet, "/v1/connect?concurrency=1"+features, "", "")
 	earlier := ""
 	for lines := json.NewDecoder(stream.Body); ; {
 		var line struct {
@@ -34,12 +35,16 @@ func servePlainly() {
 		if lines.Decode(&line) != nil {
 			return
 		}
-		if len(line.Calls) != 1 || line.Values != nil {
+		if len(line.Calls) != 1 || line.Values != nil && features == "" {
 			log.Fatal("got a run or values without having asked")
 		}
 		call := line.Calls[0]
 		var result any
+		writes := map[string]any{}
 		switch call.Action {
+		case "add":
+			count, _ := line.Values[call.Args.Key].(float64)
+			writes[call.Args.Key] = count + 1
 		case "hang":
 			_ = hang(nil)
 		case "hang_up":
@@ -51,7 +56,7 @@ func servePlainly() {
 			text := strings.NewReplacer("$TOKEN", call.Token, "$EARLIER", earlier).Replace(call.Args.Text)
 			result = send(strings.Repeat(text, max(call.Args.Repeat, 1)), call.Args.Bearer)
 		}
-		ending, _ := json.Marshal(map[string]any{"token": call.Token, "success": map[string]any{"result": result}})
+		ending, _ := json.Marshal(map[string]any{"token": call.Token, "success": map[string]any{"result": result, "writes": writes}})
 		send(string(ending), "")
 		earlier = call.Token
 	}

@@ -34,6 +34,8 @@ type Config struct {
 type Past interface {
 	// TimeAt returns the time in the receipt at a position.
 	TimeAt(ctx context.Context, position int64) (time.Time, error)
+	// History returns a page of a key's revisions below a position, newest first, and whether more follow.
+	History(ctx context.Context, key ledger.Key, before int64, limit int) ([]store.Revision, bool, error)
 }
 
 // Checker follows one chain. One goroutine uses it at a time.

@@ -3,7 +3,10 @@ package check
 import (
 	"context"
 	"crypto/ed25519"
+	"iter"
+	"slices"
 
+	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/store"
@@ -17,11 +20,15 @@ type signatures struct {
 }
 
 // queueSignature takes the check of the sender's signature over from the interpreter. A receipt
-// which says that the key was not good is left to the interpreter, which must find the same.
+// which says that the key was not good is left to the interpreter, which must find the same,
+// and its signature is checked against the keys that the sender has had.
 func (p *pass) queueSignature(ctx context.Context, entry *store.Entry, request *interpret.Request) error {
 	receipt := entry.Receipt
-	if receipt.Auth != ledger.AuthSignature || receipt.Error != nil && receipt.Error.Code == interpret.CodeKeyRevoked {
+	if receipt.Auth != ledger.AuthSignature {
 		return nil
+	}
+	if receipt.Error != nil && receipt.Error.Code == interpret.CodeKeyRevoked {
+		return p.checkOnceSigned(ctx, entry)
 	}
 	var account ledger.Account
 	stored, err := p.view.decode(ctx, ledger.AccountKey(request.Sender), &account)
@@ -40,4 +47,63 @@ func (p *pass) checkSignatures() error {
 		}
 	}
 	return nil
+}
+
+// checkOnceSigned is for a transaction that did not get to run, and whose key may be gone by now. Its
+// sender must have signed it all the same, or the executor could use up anybody's nonces and put
+// words in their mouth.
+func (p *pass) checkOnceSigned(ctx context.Context, entry *store.Entry) error {
+	if entry.Receipt.Auth != ledger.AuthSignature {
+		return nil
+	}
+	for record, err := range p.revisions(ctx, ledger.AccountKey(entry.Transaction.Sender)) {
+		var account ledger.Account
+		if err == nil && record != nil {
+			err = jsonx.Unmarshal(record, &account)
+		}
+		if err != nil {
+			return err
+		}
+		key := account.Key(entry.Receipt.KeyID)
+		if key != nil && key.PublicKey != nil && !key.ReadOnly &&
+			ledger.VerifySignatures([]*ledger.Transaction{entry.Transaction}, []ed25519.PublicKey{key.PublicKey})[0] {
+			return nil
+		}
+	}
+	return p.fault(entry, "it is not signed with any key that %s has had as %s", entry.Transaction.Sender, entry.Receipt.KeyID)
+}
+
+// revisions yields a key's value, and then all that it has had before, newest first.
+func (p *pass) revisions(ctx context.Context, key ledger.Key) iter.Seq2[jsonx.Raw, error] {
+	return func(yield func(jsonx.Raw, error) bool) {
+		values, err := p.view.Get(ctx, key)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		if !yield(values[0], nil) {
+			return
+		}
+		for _, earlier := range slices.Backward(p.entries[:p.view.size-p.block.First]) {
+			for _, write := range earlier.Receipt.Writes {
+				if write.Key == key && !yield(write.Value, nil) {
+					return
+				}
+			}
+		}
+		for before, more := p.block.First, true; more; {
+			const pageSize = 100
+			var page []store.Revision
+			if page, more, err = p.config.Past.History(ctx, key, before, pageSize); err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, revision := range page {
+				if !yield(revision.Value, nil) {
+					return
+				}
+				before = revision.Position
+			}
+		}
+	}
 }

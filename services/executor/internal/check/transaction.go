@@ -38,6 +38,9 @@ func (p *pass) establish(ctx context.Context, entry *store.Entry, digest func() 
 	}
 	request := interpret.RequestOf(entry.Transaction, entry.Receipt)
 	if entry.Receipt.Status == ledger.StatusAborted {
+		if err := p.checkOnceSigned(ctx, entry); err != nil {
+			return nil, nil, err
+		}
 		return &contract.Reads{}, &ledger.Requirement{}, p.checkEffectless(ctx, entry, request)
 	}
 	if err := p.queueSignature(ctx, entry, request); err != nil {

@@ -96,7 +96,7 @@ func (p *pool) grow(image string, demoted bool) {
 	h.metrics.containers.Inc()
 	defer h.metrics.containers.Dec()
 	defer running.remove()
-	if err := in.awaitConnection(running, output); err != nil {
+	if err := in.awaitConnection(running); err != nil {
 		p.failStart(err)
 		return
 	}
@@ -110,18 +110,18 @@ func (p *pool) grow(image string, demoted bool) {
 	in.watch(running, output)
 }
 
-func (in *instance) awaitConnection(running *program, output *output) error {
+func (in *instance) awaitConnection(running *program) error {
 	timer := time.NewTimer(time.Until(running.connectBy))
 	defer timer.Stop()
 	select {
 	case <-in.connected:
 		return nil
 	case <-running.exited:
-		return in.report(in.crash(running, output, "at its start"))
+		return in.report(in.crash(running, "at its start"))
 	case <-in.lost:
 		return in.cause
 	case <-timer.C:
-		return in.report(failure(codeStartupTimeout, "%s did not connect within %s%s", in.pool.name, in.pool.host.config.StartupTimeout, output.lastLines()))
+		return in.report(failure(codeStartupTimeout, "%s did not connect within %s", in.pool.name, in.pool.host.config.StartupTimeout))
 	case <-in.ctx.Done():
 		return ErrClosed
 	}
@@ -143,9 +143,9 @@ func (in *instance) watch(running *program, output *output) {
 	output.hurry()
 	select {
 	case <-running.exited:
-		in.lose(in.report(in.crash(running, output, "during the call")))
+		in.lose(in.report(in.crash(running, "during the call")))
 	case <-time.After(exitGrace):
-		in.lose(in.report(failure(codeConnectionLost, "%s closed or stopped reading its stream of calls%s", in.pool.name, output.lastLines())))
+		in.lose(in.report(failure(codeConnectionLost, "%s closed or stopped reading its stream of calls", in.pool.name)))
 	case <-in.ctx.Done():
 		if in.pool.host.ctx.Err() == nil {
 			in.pool.host.log.Info("contract ended with no call under way", "contract", in.pool.name)
@@ -153,12 +153,13 @@ func (in *instance) watch(running *program, output *output) {
 	}
 }
 
-func (in *instance) crash(running *program, output *output, when string) *contract.Failure {
+func (in *instance) crash(running *program, when string) *contract.Failure {
 	code, cause := codeCrashed, ""
 	if running.exit.OutOfMemory {
 		code, cause = codeOutOfMemory, fmt.Sprintf(", out of memory at its limit of %d MB", in.pool.host.config.ContractMemoryMB)
 	}
-	return failure(code, "%s ended %s with exit code %d%s%s", in.pool.name, when, running.exit.Code, cause, output.lastLines())
+	return failure(code, "%s ended %s with exit code %d%s; `indenture logs %[1]s` shows its owner what it printed",
+		in.pool.name, when, running.exit.Code, cause)
 }
 
 // report records one of the instance's failures, and returns it as an error.

@@ -2,7 +2,6 @@ package host
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -82,10 +81,9 @@ func (l *logs) add(name string, line logLine) {
 	}
 }
 
-// note adds a failure, without the lines that it quotes.
+// note adds a failure.
 func (l *logs) note(name string, now time.Time, failed *contract.Failure) {
-	text, _, _ := strings.Cut(failed.Error(), lastLinesIntro)
-	l.add(name, logLine{now.UTC(), "executor", text})
+	l.add(name, logLine{now.UTC(), "executor", failed.Error()})
 }
 
 // since returns the last lines, at most limit, from a position on; the position after them; and a

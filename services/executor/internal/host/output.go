@@ -17,14 +17,10 @@ const (
 	outputBurstBytes     = 4 << 20
 	// maxLineBytes is where a longer line is broken.
 	maxLineBytes = 16 << 10
-
-	// A failure quotes so many lines, each cut to a size that leaves room in a receipt's message.
-	quotedLines     = 20
-	quotedLineBytes = 180
-	lastLinesIntro  = "; its last output:\n"
 )
 
-// output takes in what one instance prints.
+// output takes in what one instance prints. It goes to the contract's log alone, and never into a
+// failure's message: every account can read that, and the lines may be about other callers.
 type output struct {
 	stdout, stderr *lineWriter
 
@@ -37,8 +33,7 @@ type output struct {
 	hurry context.CancelFunc
 	paced context.Context
 
-	mu   sync.Mutex
-	last []string
+	mu sync.Mutex
 }
 
 // lineWriter cuts one stream into lines.
@@ -77,7 +72,6 @@ func (w *lineWriter) endLine() {
 	text := strings.ReplaceAll(string(bytes.TrimRight(w.partial, "\r\n")), o.secret, "[INDENTURE_TOKEN]")
 	text, w.partial = storable(text, 2*maxLineBytes), w.partial[:0]
 	o.logs.add(o.contract, logLine{o.now().UTC(), w.stream, text})
-	o.last = append(o.last[max(0, len(o.last)-quotedLines+1):], text)
 }
 
 // close ends the lines that were left without a line break.
@@ -89,18 +83,4 @@ func (o *output) close() {
 			w.endLine()
 		}
 	}
-}
-
-// lastLines continues a failure's message, or is empty if nothing was printed.
-func (o *output) lastLines() string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if len(o.last) == 0 {
-		return ""
-	}
-	quoted := make([]string, len(o.last))
-	for i, text := range o.last {
-		quoted[i] = storable(text, quotedLineBytes)
-	}
-	return lastLinesIntro + strings.Join(quoted, "\n")
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/ed25519"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // AdminAPIKey is the API key of the account admin.
@@ -119,11 +121,16 @@ func GovernedUnder(t testing.TB, rules ledger.Rules) *Chain {
 func (c *Chain) Appoint(names ...string) {
 	var actions []ledger.Action
 	for _, name := range names {
-		actions = append(actions, Action(ledger.AccountsContract, "create", system.CreateAccount{
-			Name: name, Keys: []ledger.Credential{Credential(name)}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
-		}))
+		actions = append(actions, Validator(name))
 	}
 	c.Commit(c.Signed("admin", actions...))
+}
+
+// Validator creates an account that validates.
+func Validator(name string) ledger.Action {
+	return system.Accounts("create", system.CreateAccount{
+		Name: name, Keys: []ledger.Credential{Credential(name)}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
+	})
 }
 
 // Deploy creates a puppet.
@@ -162,11 +169,17 @@ func (c *Chain) Run(request *interpret.Request) *Call {
 // Begin prepares an attempt on all that was added.
 func (c *Chain) Begin(request *interpret.Request) *Call {
 	c.Now = c.Now.Add(time.Millisecond)
-	view := c.state.Latest()
-	c.t.Cleanup(view.Close)
+	view := c.Snapshot()
 	rules, err := interpret.RulesOf(c.t.Context(), view)
 	c.must(err)
 	return &Call{c.Interpreter.Attempt(view, rules, request, c.Now), request.Transaction}
+}
+
+// Snapshot shows all that was added, until the test ends.
+func (c *Chain) Snapshot() *state.Snapshot {
+	view := c.state.Latest()
+	c.t.Cleanup(view.Close)
+	return view
 }
 
 // Upgrade runs the executor's transaction that raises the rules.
@@ -266,6 +279,24 @@ func (c *Chain) TimeAt(_ context.Context, position int64) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf("no transaction at position %d", position)
+}
+
+// History implements check.Past.
+func (c *Chain) History(_ context.Context, key ledger.Key, before int64, limit int) ([]store.Revision, bool, error) {
+	var found []store.Revision
+	for _, block := range c.Blocks {
+		for i, entry := range block.Entries {
+			receipt, err := ledger.DecodeReceipt(entry.Receipt)
+			c.must(err)
+			for _, write := range receipt.Writes {
+				if position := block.First + int64(i); write.Key == key && position < before {
+					found = append(found, store.Revision{Value: write.Value, Position: position})
+				}
+			}
+		}
+	}
+	slices.Reverse(found)
+	return found[:min(limit, len(found))], len(found) > limit, nil
 }
 
 func (c *Chain) must(err error) {

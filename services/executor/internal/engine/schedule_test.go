@@ -1,0 +1,98 @@
+package engine_test
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+)
+
+// schedule has the contract "a" schedule an action, and returns its due key.
+func (r *rig) schedule(action ledger.Action) (dueKey string) {
+	r.t.Helper()
+	at := r.Now().Add(time.Hour).Truncate(time.Second)
+	r.want(r.send(r.do("a", func(c *contract.Context) error {
+		c.Schedule = []contract.Scheduled{{Name: "pay", At: at, Action: action}}
+		return nil
+	})), ledger.StatusExecuted)
+	return (&ledger.Scheduled{Sender: "a", Name: "pay", At: at}).DueKey().Key
+}
+
+func (r *rig) stored(name string) string {
+	r.t.Helper()
+	versions, err := r.chain.Store.Versions(r.t.Context(), []ledger.Key{key(name)})
+	r.must(err)
+	return string(versions[0].Value)
+}
+
+func (r *rig) awaitHold(dueKey, reason string) {
+	r.t.Helper()
+	r.ahead.Add(int64(2 * time.Hour))
+	stacktest.Eventually(r.t, "the action is held", func() bool { return r.Hold(dueKey) != nil })
+	if hold := r.Hold(dueKey); !strings.Contains(hold.Reason+hold.Detail, reason) {
+		r.t.Errorf("held for %+v, want %s", hold, reason)
+	}
+	r.wantStored("b/paid", "")
+}
+
+func (r *rig) awaitUsedUp(dueKey string) {
+	r.t.Helper()
+	stacktest.Eventually(r.t, "the action is used up", func() bool {
+		return r.stored(ledger.ScheduleContract+"/"+dueKey) == "" && r.Hold(dueKey) == nil
+	})
+}
+
+func pay(c *contract.Context) error {
+	c.Put(key("b/paid"), get(c, "b/paid")+1)
+	return nil
+}
+
+func TestAScheduledActionOutlastsAnOutage(t *testing.T) {
+	r := newRig(t, func(config *engine.Config) { config.MaxAttempts = 1 })
+	var mended atomic.Bool
+	due := r.schedule(r.do("b", func(c *contract.Context) error {
+		if !mended.Load() {
+			return &contract.Failure{Code: "docker_unreachable", Message: "no answer", Unstarted: true}
+		}
+		return pay(c)
+	}))
+	r.awaitHold(due, "docker_unreachable")
+	mended.Store(true)
+	r.awaitUsedUp(due)
+	r.wantStored("b/paid", "1")
+}
+
+func TestAScheduledActionWaitsForADisabledContract(t *testing.T) {
+	for role, name := range map[string]string{"its sender": "a", "its target": "b"} {
+		t.Run(role, func(t *testing.T) {
+			r := newRig(t)
+			due := r.schedule(r.do("b", pay))
+			r.want(r.send(system.Contracts("disable", system.DisableContract{Name: name})), ledger.StatusExecuted)
+			r.awaitHold(due, "contract "+name+" is disabled")
+			r.want(r.send(system.Contracts("update", system.UpdateContract{Name: name, Enable: true})), ledger.StatusExecuted)
+			r.awaitUsedUp(due)
+			r.wantStored("b/paid", "1")
+		})
+	}
+}
+
+func TestAContractsRefusalUsesUpAScheduledAction(t *testing.T) {
+	r := newRig(t)
+	due := r.schedule(r.do("b", func(*contract.Context) error { return refusal }))
+	r.ahead.Add(int64(2 * time.Hour))
+	r.awaitUsedUp(due)
+}
+
+func TestAnActionThatCanNeverRunIsHeldUntilItIsCancelled(t *testing.T) {
+	r := newRig(t)
+	due := r.schedule(ledger.Action{Contract: "b", Action: "misspelt"})
+	r.awaitHold(due, "unknown_action")
+	r.want(r.send(system.Schedule("cancel", system.CancelSchedule{Contract: "a", Name: "pay"})), ledger.StatusExecuted)
+	r.awaitUsedUp(due)
+}

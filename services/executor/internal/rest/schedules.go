@@ -1,0 +1,100 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/state"
+)
+
+const (
+	// A page of scheduled actions is read a few keys at a time, and ends once their args reach a size.
+	scheduleKeysAtOnce   = 32
+	maxSchedulePageBytes = 4 << 20
+)
+
+type scheduledAction struct {
+	Contract string        `json:"contract"`
+	Name     string        `json:"name"`
+	At       time.Time     `json:"at"`
+	Origin   ledger.Hash   `json:"origin"`
+	Action   ledger.Action `json:"action"`
+	Status   string        `json:"status"`
+	Hold     *engine.Hold  `json:"hold,omitzero"`
+
+	cursor string
+}
+
+// ListSchedules implements ServerInterface.
+func (s *Server) ListSchedules(w http.ResponseWriter, r *http.Request, params api.ListSchedulesParams) {
+	if !s.executing(w, r) {
+		return
+	}
+	limit, err := httpx.PageSize(params.Limit)
+	keys := ledger.DueRange
+	if name := httpx.Value(params.Contract); err == nil && name != "" {
+		keys = ledger.PrefixRange(ledger.ScheduleContract, ledger.ScheduleKey(name, "").Key)
+		err = s.requireContract(r.Context(), name)
+	}
+	var items []scheduledAction
+	var more bool
+	if err == nil {
+		items, more, err = s.schedules(r.Context(), keys.After(httpx.Value(params.Cursor)), limit)
+	}
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return items[last].cursor }), err)
+}
+
+func (s *Server) schedules(ctx context.Context, keys ledger.Range, limit int) ([]scheduledAction, bool, error) {
+	view := s.Chain.State.Durable()
+	defer view.Close()
+	var items []scheduledAction
+	for size := 0; ; {
+		stored, err := view.Range(ctx, keys, scheduleKeysAtOnce)
+		if err != nil || len(stored) == 0 {
+			return items, false, err
+		}
+		for _, item := range stored {
+			if len(items) == limit || size > maxSchedulePageBytes {
+				return items, true, nil
+			}
+			record, err := scheduleRecord(ctx, view, item.Key, item.Value)
+			if err != nil {
+				return nil, false, err
+			}
+			items, size = append(items, s.describeSchedule(record, item.Key)), size+len(record.Action.Args)
+			keys = keys.After(item.Key)
+		}
+	}
+}
+
+// scheduleRecord decodes a record, or finds the one that an entry of the index by time names.
+func scheduleRecord(ctx context.Context, view *state.Snapshot, key string, value jsonx.Raw) (*ledger.Scheduled, error) {
+	record := &ledger.Scheduled{}
+	if !ledger.DueRange.Contains(key) {
+		return record, jsonx.Unmarshal(value, record)
+	}
+	_, sender, name := ledger.ParseDueKey(key)
+	_, err := chain.Read(ctx, view, ledger.ScheduleKey(sender, name), record)
+	return record, err
+}
+
+func (s *Server) describeSchedule(record *ledger.Scheduled, cursor string) scheduledAction {
+	shown := scheduledAction{
+		Contract: record.Sender, Name: record.Name, At: record.At, Origin: record.Origin, Action: record.Action,
+		Status: "waiting", Hold: s.Desk.Engine.Hold(record.DueKey().Key), cursor: cursor,
+	}
+	switch {
+	case shown.Hold != nil:
+		shown.Status = "held"
+	case !record.At.After(s.Desk.Engine.Now()):
+		shown.Status = "due"
+	}
+	return shown
+}
