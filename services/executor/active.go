@@ -20,6 +20,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/proofs"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/replay"
@@ -44,14 +45,14 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 	if err != nil {
 		return err
 	}
-	box := quorum.NewBox(ledgerChain)
+	votes := quorum.NewVoteCollector(ledgerChain, machine.Real{})
 
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error {
 		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
-			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Box: box,
-			Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
+			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Votes: votes,
+			Machine: machine.Real{}, Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
 		}, env)
 		if err != nil {
 			return err
@@ -62,9 +63,9 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		}
 		server := &rest.Server{
 			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
-			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer}, Box: box, Term: ctx,
+			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer}, Votes: votes, Term: ctx,
 		}
-		upgrade := upgrader{chain: ledgerChain, box: box, send: s.keys.asLedger(server.Desk), log: env.Log}
+		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Desk), log: env.Log}
 		if len(ledgerChain.Tip().Validators) == 0 {
 			upgrade.run(ctx) // before the first caller, who then meets no old rule
 		}

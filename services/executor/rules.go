@@ -18,7 +18,7 @@ const upgradePause = 250 * time.Millisecond
 // upgrader raises a ledger's rules to the newest that this release knows.
 type upgrader struct {
 	chain *chain.Chain
-	box   *quorum.Box
+	votes *quorum.VoteCollector
 	send  coordinator.Local
 	log   *slog.Logger
 }
@@ -30,7 +30,7 @@ func (u upgrader) run(ctx context.Context) {
 		u.log.Warn("the rules stay as they are until enough validators have been upgraded", "rules", tip.Rules)
 	}
 	for pause := upgradePause; u.chain.Tip().Rules < ledger.NewestRules; {
-		if u.box.KnowRules(ledger.NewestRules) {
+		if u.votes.KnowRules(ledger.NewestRules) {
 			receipt, err := u.send(ctx, system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules}))
 			if err == nil && receipt.Error == nil {
 				u.log.Info("raised the version of the rules", "rules", ledger.NewestRules)

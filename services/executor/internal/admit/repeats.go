@@ -74,7 +74,7 @@ func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission, repea
 		return release, err
 	}
 	// In this order: a job leaves the engine only once Postgres has it.
-	pending := d.Engine.Bearers(marks)
+	pending := d.Engine.FindByDedupKeys(marks)
 	durable, err := d.Chain.Store.Bearers(ctx, nonces, scopes)
 	if err != nil {
 		return release, err

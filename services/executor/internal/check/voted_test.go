@@ -42,12 +42,12 @@ func TestABallotCannotHaveOneContractAnswerForAnother(t *testing.T) {
 			honest := chain.Vouched(action)
 			attempts = append(attempts, chain.Interpreter.Attempt(view, ledger.NewestRules, interpret.RequestOf(honest.Transaction, &honest.Receipt), chain.Now))
 		}
-		err := interpret.NewRun(attempts).Start(t.Context(), &accomplice{}, nil, func(index int) {
+		err := interpret.NewBatch(attempts).Start(t.Context(), &accomplice{}, nil, func(index int) {
 			if index == 1 && attempts[1].Finish(t.Context(), nil) == nil {
 				t.Errorf("open answered for %s, with the writes %s", victim.Contract, jsonx.MustMarshal(attempts[1].Receipt.Writes))
 			}
 		})
-		if !errors.Is(err, interpret.ErrMixedRun) {
+		if !errors.Is(err, interpret.ErrMixedBatch) {
 			t.Errorf("a run of open and %s gave %v", victim.Contract, err)
 		}
 		view.Close()

@@ -1,9 +1,8 @@
-// Package engine turns admitted transactions into blocks.
+// Package engine turns admitted transactions into blocks. It decides nothing itself: it tells the
+// scheduler in package sched what has happened, and does what the scheduler answers. That package
+// explains the words: job, lane, batch, attempt, settle.
 //
-// A job is one transaction on its way. It queues in the lane of the first contract that it calls.
-// The lane packs jobs into runs, which execute in parallel, each on a snapshot. An attempt whose
-// reads still hold is settled, which gives it its place in the ledger; any other goes back to its
-// lane. One goroutine commits whatever has settled, as soon as its last commit has ended.
+// One goroutine ticks, and one writes to the store. Each batch, abort and scan has its own.
 package engine
 
 import (
@@ -20,9 +19,10 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Config holds the settings for contracts that fail.
@@ -44,53 +44,36 @@ type Parts struct {
 	Chain       *chain.Chain
 	Interpreter *interpret.Interpreter
 	Containers  contract.Runner
-	Box         *quorum.Box
+	Votes       *quorum.VoteCollector
+	Machine     machine.Machine
 	// Key signs the blocks.
 	Key ed25519.PrivateKey
-	// ExecutionTimeout is the longest that a writer gives way to a starving job.
+	// ExecutionTimeout is how long one call of a contract may take.
 	ExecutionTimeout time.Duration
+	// CheckInvariants makes the scheduler check its whole state at every step. It is for tests.
+	CheckInvariants bool
 }
 
 // Engine serves one term of the executor. It is safe for concurrent use.
 type Engine struct {
-	config  Config
 	parts   Parts
 	log     *slog.Logger
-	clock   clock
+	clock   ledgerClock
 	metrics *metrics
 
 	ctx        context.Context
 	stop       context.CancelCauseFunc
-	goroutines sync.WaitGroup // added to under mu, or by one of them
-	wakeCommit chan struct{}
+	goroutines *machine.Group
+	wakeWriter chan struct{}
 
-	mu          sync.Mutex
-	jobs        map[ledger.Hash]*Job // all that are not yet durable
-	marks       map[store.Mark]*Job
-	load        load
-	lanes       map[laneKey]*lane
-	runs        map[*run]struct{}
-	dryRuns     map[*run]struct{}
-	waiting     map[*Job]struct{}
-	reserving   []*run
-	gates       map[string]*gate
-	uncommitted uncommitted
-	parking     parking
-	accepted    uint64
-	// settledBytes counts the receipts of this term.
-	settledBytes int64
-	// rules are those of the settled state.
-	rules ledger.Rules
-	// guarding is set while the settled state has validators.
-	guarding bool
-	// redefined and rescheduled tell the periodic work that a contract or a schedule has changed.
-	redefined, rescheduled bool
-	// contractChanges counts the changes to contracts in this term.
-	contractChanges int
-	// holding and oldestDue are what the scheduler last found: the held actions by due key, and the
-	// time of the earliest action that is due.
-	holding   map[string]*Hold
-	oldestDue time.Time
+	// mu guards the fields below. It also makes checking an attempt's reads and applying its writes one step.
+	mu        sync.Mutex
+	scheduler *sched.Scheduler
+	jobs      jobIndex
+	// recalls holds for each contract a channel that is closed to take back the calls that wait for it.
+	recalls map[string]chan struct{}
+	// nextStore is closed once the writer has stored the jobs asked for so far. It is nil if there are none.
+	nextStore chan struct{}
 }
 
 // ErrStopped means that the term has ended. What became of a job is then known to the next one.
@@ -98,31 +81,37 @@ var ErrStopped = errors.New("the executor has stopped")
 
 // New returns an engine that has taken up the stored pending transactions. Run must be called.
 func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Engine, error) {
-	parked, err := parts.Chain.Store.Parked(ctx)
+	pending, err := parts.Chain.Store.Parked(ctx)
 	if err != nil {
 		return nil, err
 	}
 	tip := parts.Chain.Tip()
 	e := &Engine{
-		config: config, parts: parts, log: env.Log, dryRuns: map[*run]struct{}{}, wakeCommit: make(chan struct{}, 1),
-		jobs: map[ledger.Hash]*Job{}, marks: map[store.Mark]*Job{}, load: load{byContract: map[string]int{}, bytesByContract: map[string]int{}},
-		lanes: map[laneKey]*lane{}, runs: map[*run]struct{}{}, waiting: map[*Job]struct{}{}, gates: map[string]*gate{},
-		rules: tip.Rules, guarding: len(tip.Validators) > 0, rescheduled: true,
+		parts: parts, log: env.Log, goroutines: machine.NewGroup(parts.Machine), wakeWriter: make(chan struct{}, 1),
+		jobs: newJobIndex(), recalls: map[string]chan struct{}{},
 	}
+	e.scheduler = sched.New(sched.Config{
+		MaxAttempts: config.MaxAttempts, Breaker: config.Breaker,
+		ExecutionTimeout: parts.ExecutionTimeout, CheckInvariants: parts.CheckInvariants,
+	}, tip.Rules, len(tip.Validators) > 0)
 	e.clock.start(env.Now, tip.Head.Time)
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.metrics = newMetrics(env.Metrics, e)
-	parts.Chain.Writer.OnOutage = func(err error) { e.log.Warn("Postgres is unavailable; the commit will be tried again", "error", err) }
-	e.restore(ctx, parked)
+	parts.Chain.Writer.OnOutage = func(err error) {
+		e.log.Warn("Postgres is unavailable; the commit will be tried again", "error", err)
+	}
+	e.restore(ctx, pending)
 	return e, nil
 }
 
 // Run works until ctx ends or a commit fails. All that was not durable by then is forgotten.
 func (e *Engine) Run(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { e.stop(ctx.Err()) })()
-	e.goroutines.Go(e.tendAlways)
-	e.goroutines.Go(e.scheduleAlways)
-	e.stop(e.commitAlways())
+	e.goroutines.Go(func() {
+		e.parts.Machine.Wait(machine.Forever, ctx.Done(), e.ctx.Done())
+		e.stop(ctx.Err()) // only the first cause counts
+	})
+	e.goroutines.Go(e.tickAlways)
+	e.stop(e.writeAlways())
 
 	e.mu.Lock()
 	cause := context.Cause(e.ctx) // whoever takes the lock after this sees it, and starts nothing
@@ -138,12 +127,5 @@ func (e *Engine) Now() time.Time { return e.clock.now() }
 func (e *Engine) latest() (*state.Snapshot, ledger.Rules) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.parts.Chain.State.Latest(), e.rules
-}
-
-// spawn starts a goroutine that Run waits for, unless the term has ended. The caller holds mu.
-func (e *Engine) spawn(work func()) {
-	if e.ctx.Err() == nil {
-		e.goroutines.Go(work)
-	}
+	return e.parts.Chain.State.Latest(), e.scheduler.Rules()
 }

@@ -5,65 +5,79 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/sched"
+	"github.com/indenture/indenture/services/executor/internal/state"
 )
 
 // minPollTimeout leaves validators time to start a container, and to catch up.
 const minPollTimeout = 10 * time.Second
 
-func (t *turn) needsVotes() bool {
-	return t.attempt.Requirement.Majority && t.attempt.Reads.Values[ledger.ValidatorsKey] != nil
-}
-
-// executeGuarded runs jobs on a committed block, since validators have no other, and settles those
-// that get their votes.
-func (e *Engine) executeGuarded(r *run) {
-	if r.reservation != nil {
-		e.setVoting(r, true)
+// executeGuarded runs the jobs on a committed block, since validators have no other, and puts their
+// receipts to the vote.
+func (b *batch) executeGuarded() {
+	e := b.engine
+	if b.planned.Reserved {
+		// A reservation cannot stop the writes that settled before it, so the snapshot must show them.
+		e.tell(sched.Voting{Batch: b.planned, Waits: true})
 		e.awaitCommit()
-		e.setVoting(r, false)
+		e.tell(sched.Voting{Batch: b.planned, Waits: false})
 	}
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
-	now := e.clock.now()
-	turns := e.begin(r, view, tip.Rules, now)
-	voters, err := view.Get(e.ctx, ledger.ValidatorsKey)
+	ledgerTime := e.clock.now()
+	executions := b.begin(view, tip.Rules, ledgerTime)
+	calls, needVotes := b.completeForBallot(view, executions)
 
-	// A validator repeats the run, so the ballot ends before the first call that it could not.
-	var calls []quorum.Call
-	wanted := false
-	for i := range turns {
-		t := &turns[i]
-		if t.err == nil && len(calls) < i {
-			t.err = errNotBegun
-		}
-		if e.complete(r, t); t.err == nil && err != nil {
-			t.err = err
-		}
-		if t.err == nil && t.needsVotes() && !bytes.Equal(t.attempt.Reads.Values[ledger.ValidatorsKey], voters[0]) {
-			t.err = errNotBegun // an earlier job of the run changed who must vote
-		}
-		if t.err == nil {
-			calls, wanted = append(calls, quorum.Call{Request: &t.job.Request, Attempt: t.attempt}), wanted || t.needsVotes()
-		}
-	}
-	e.setVoting(r, true)
-	if wanted {
-		votes, verdicts := e.parts.Box.Poll(e.ctx, tip, now, calls, max(minPollTimeout, 2*e.parts.ExecutionTimeout))
+	e.tell(sched.Voting{Batch: b.planned, Waits: true})
+	if needVotes {
+		timeout := max(minPollTimeout, 2*e.parts.ExecutionTimeout)
+		votes, verdicts := e.parts.Votes.Poll(e.ctx, tip, ledgerTime, calls, timeout)
 		for i, verdict := range verdicts {
-			if t := &turns[i]; t.needsVotes() {
-				t.err, t.votes = verdict, &votes
+			if x := &executions[i]; sched.NeedsVotes(x.attempt) {
+				x.err, x.votes = verdict, &votes
 			}
 		}
 	}
-	e.conclude(r, view, turns)
-	// The claims stay until then: on a block without these writes the next run would be stale.
+	e.report(view, executions)
+	// The batch keeps its claims until the commit: on a block without its writes the next would be stale.
 	e.awaitCommit()
 }
 
-// setVoting marks the time that a run spends waiting for others, in which it is not overdue.
-func (e *Engine) setVoting(r *run, voting bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	r.voting, r.seenAt = voting, time.Now()
+// completeForBallot completes the executions, and returns the calls for a ballot. A validator repeats
+// the batch in order, so the ballot ends before the first call that has no receipt.
+func (b *batch) completeForBallot(view *state.Snapshot, executions []execution) (calls []quorum.Call, needVotes bool) {
+	voters, err := view.Get(b.engine.ctx, ledger.ValidatorsKey)
+	for i := range executions {
+		x := &executions[i]
+		if x.err == nil && len(calls) < i {
+			x.err = sched.ErrNotBegun
+		}
+		b.complete(x)
+		switch {
+		case x.err != nil:
+		case err != nil:
+			x.err = err
+		case sched.NeedsVotes(x.attempt) && !bytes.Equal(x.attempt.Reads.Values[ledger.ValidatorsKey], voters[0]):
+			x.err = sched.ErrNotBegun // an earlier job of the batch changed who must vote
+		default:
+			calls = append(calls, quorum.Call{Request: &x.job.Request, Attempt: x.attempt})
+			needVotes = needVotes || sched.NeedsVotes(x.attempt)
+		}
+	}
+	return calls, needVotes
+}
+
+// awaitCommit returns once all that has settled so far is durable, or the term has ended.
+func (e *Engine) awaitCommit() {
+	view := e.parts.Chain.State.Latest()
+	view.Close()
+	for e.ctx.Err() == nil {
+		tip := e.parts.Chain.Tip()
+		if tip.Head.Size >= view.Size() {
+			return
+		}
+		e.parts.Machine.Wait(machine.Forever, tip.Moved, e.ctx.Done())
+	}
 }

@@ -1,34 +1,11 @@
 package engine
 
 import (
-	"time"
-
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/sched"
+	"github.com/indenture/indenture/services/executor/internal/state"
 	"github.com/indenture/indenture/services/executor/internal/store"
-)
-
-// Why a job is pending, as the API shows it.
-const (
-	reasonQueued     = "queued"
-	reasonRunning    = "running"
-	reasonRetrying   = "retrying"
-	reasonBreaker    = "breaker_open"
-	reasonQuorum     = "awaiting_quorum"
-	reasonCommitting = "committing"
-)
-
-// maxPendingAge ends the wait of a transaction whose own expiry is far off, or that has none.
-const maxPendingAge = 24 * time.Hour
-
-type phase int
-
-const (
-	queued    phase = iota // in its lane
-	executing              // in a run, or being given its receipt as aborted
-	waiting                // for the periodic check to queue it again
-	settled
-	finished
 )
 
 // Job is one transaction on its way into a block. Its exported fields are set before Submit.
@@ -36,40 +13,16 @@ type Job struct {
 	interpret.Request
 	Idempotency *store.Idempotency
 
-	done    chan struct{} // closed once it is durable, or dropped
-	stalled chan struct{} // closed once it has met an open breaker
+	planned sched.Job
+	done    chan struct{} // closed once the scheduler has finished with it
+	blocked chan struct{} // closed once it has met an open breaker
 	outcome Outcome
-
-	// The rest is guarded by the engine's mutex.
-	seq        uint64
-	acceptedAt time.Time
-	phase      phase
-	run        *run // while it is in one
-	parked     bool
-	hasStalled bool
-	guarded    bool
-
-	claims   []claim
-	last     *footprint // of the last attempt that was thrown away
-	runLimit int        // the longest run that it may join, or 0
-	alone    bool       // it may have brought a container down
-
-	staleness int
-	failures  int
-	// givesWayUntil is when it stops giving way to starving jobs.
-	givesWayUntil time.Time
-	wait          wait
-	// abortion, once set, is how it ends unless an attempt that is under way succeeds.
-	abortion *ledger.Error
+	// replaced and votes are kept for its block, from when it settles.
+	replaced []state.Version
+	votes    *[]ledger.Vote
 }
 
-// wait says what a waiting job waits for.
-type wait struct {
-	reason, detail string
-	contract       string
-	until          time.Time
-	needs          ledger.Requirement
-}
+func jobOf(planned *sched.Job) *Job { return planned.Owner.(*Job) }
 
 // Outcome is a durable transaction.
 type Outcome struct {
@@ -98,25 +51,56 @@ func (j *Job) isDone() bool {
 	}
 }
 
-func (j *Job) contract() string { return j.Actions[0].Contract }
-
-func (j *Job) expired(now time.Time) bool {
-	return j.Expired(now) || now.Sub(j.acceptedAt) > maxPendingAge
-}
-
-// eachMark visits the marks that the job bears.
-func (j *Job) eachMark(visit func(store.Mark)) {
-	if j.Signature != nil {
-		visit(j.NonceKey())
+// dedupKeys yields the keys that no other transaction may have: its nonce and its idempotency key.
+func (j *Job) dedupKeys(yield func(store.Mark) bool) {
+	if j.Signature != nil && !yield(j.NonceKey()) {
+		return
 	}
 	if j.Idempotency != nil {
-		visit(j.Idempotency.Scope)
+		yield(j.Idempotency.Scope)
 	}
 }
 
-// limitRun keeps the job out of runs longer than limit.
-func (j *Job) limitRun(limit int) {
-	if limit = max(limit, 1); j.runLimit == 0 || limit < j.runLimit {
-		j.runLimit = limit
+// jobIndex finds the jobs that are not yet durable.
+type jobIndex struct {
+	byID       map[ledger.Hash]*Job
+	byDedupKey map[store.Mark]*Job
+}
+
+func newJobIndex() jobIndex {
+	return jobIndex{byID: map[ledger.Hash]*Job{}, byDedupKey: map[store.Mark]*Job{}}
+}
+
+func (x jobIndex) add(job *Job) {
+	x.byID[job.ID] = job
+	for key := range job.dedupKeys {
+		x.byDedupKey[key] = job
 	}
+}
+
+func (x jobIndex) remove(job *Job) {
+	delete(x.byID, job.ID)
+	for key := range job.dedupKeys {
+		delete(x.byDedupKey, key)
+	}
+}
+
+// Find returns the job of a transaction, or nil if it is durable or unknown.
+func (e *Engine) Find(id ledger.Hash) *Job {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.jobs.byID[id]
+}
+
+// FindByDedupKeys returns the jobs that have any of the keys.
+func (e *Engine) FindByDedupKeys(keys []store.Mark) map[store.Mark]*Job {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	found := map[store.Mark]*Job{}
+	for _, key := range keys {
+		if job := e.jobs.byDedupKey[key]; job != nil {
+			found[key] = job
+		}
+	}
+	return found
 }

@@ -12,7 +12,8 @@ import (
 
 const metricPrefix = "indenture_executor_"
 
-var breakerState = prometheus.NewDesc(metricPrefix+"breaker_state", "A contract's circuit breaker: 0 closed, 1 open, 2 half open.", []string{"contract"}, nil)
+var breakerState = prometheus.NewDesc(metricPrefix+"breaker_state",
+	"A contract's circuit breaker: 0 closed, 1 open, 2 half open.", []string{"contract"}, nil)
 
 type metrics struct {
 	engine       *Engine
@@ -25,12 +26,18 @@ func newMetrics(registerer prometheus.Registerer, e *Engine) *metrics {
 	with := promauto.With(registerer)
 	m := &metrics{
 		engine: e, transactions: map[ledger.Status]prometheus.Counter{},
-		stale: with.NewCounter(prometheus.CounterOpts{Name: metricPrefix + "stale_attempts_total", Help: "Attempts that were run again because their reads went stale."}),
+		stale: with.NewCounter(prometheus.CounterOpts{
+			Name: metricPrefix + "stale_attempts_total",
+			Help: "Attempts that were run again because their reads went stale.",
+		}),
 		commits: with.NewHistogram(prometheus.HistogramOpts{
-			Name: metricPrefix + "commit_duration_seconds", Help: "Time to seal and commit a block.", Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 11),
+			Name: metricPrefix + "commit_duration_seconds", Help: "Time to seal and commit a block.",
+			Buckets: prometheus.ExponentialBuckets(0.0005, 2.5, 11),
 		}),
 	}
-	byStatus := with.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + "transactions_total", Help: "Transactions committed."}, []string{"status"})
+	byStatus := with.NewCounterVec(prometheus.CounterOpts{
+		Name: metricPrefix + "transactions_total", Help: "Transactions committed.",
+	}, []string{"status"})
 	for _, status := range []ledger.Status{ledger.StatusExecuted, ledger.StatusFailed, ledger.StatusAborted} {
 		m.transactions[status] = byStatus.WithLabelValues(string(status))
 	}
@@ -42,22 +49,20 @@ func newMetrics(registerer prometheus.Registerer, e *Engine) *metrics {
 		})
 	}
 	gauge("head_block", "The newest block.", func() int { return int(e.parts.Chain.Tip().Head.Num) })
-	gauge("irreversible_block", "The newest irreversible block.", func() int { return int(e.parts.Chain.Tip().Irreversible) })
-	gauge("pending_transactions", "Transactions that are accepted and in no block yet.", func() int { return len(e.jobs) })
-	gauge("awaiting_quorum", "Transactions that wait because too few validators answer.", func() (count int) {
-		for job := range e.waiting {
-			if job.wait.reason == reasonQuorum {
-				count++
-			}
-		}
-		return count
+	gauge("irreversible_block", "The newest irreversible block.", func() int {
+		return int(e.parts.Chain.Tip().Irreversible)
 	})
-	gauge("scheduled_actions_held", "Scheduled actions that are due and could not run.", func() int { return len(e.holding) })
+	gauge("pending_transactions", "Transactions that are accepted and in no block yet.", func() int {
+		return len(e.jobs.byID)
+	})
+	gauge("awaiting_quorum", "Transactions that wait because too few validators answer.", e.scheduler.AwaitingQuorum)
+	gauge("scheduled_actions_held", "Scheduled actions that are due and could not run.", e.scheduler.HeldActions)
 	gauge("schedule_delay_seconds", "How long the earliest scheduled action has been due.", func() int {
-		if e.oldestDue.IsZero() {
+		oldest := e.scheduler.OldestDue()
+		if oldest.IsZero() {
 			return 0
 		}
-		return int(e.clock.now().Sub(e.oldestDue).Seconds())
+		return int(e.clock.now().Sub(oldest).Seconds())
 	})
 	registerer.MustRegister(m)
 	return m
@@ -76,6 +81,6 @@ func (m *metrics) Describe(descriptions chan<- *prometheus.Desc) { descriptions 
 // Collect implements prometheus.Collector.
 func (m *metrics) Collect(values chan<- prometheus.Metric) {
 	for _, b := range m.engine.Breakers() {
-		values <- prometheus.MustNewConstMetric(breakerState, prometheus.GaugeValue, float64(b.state), b.Contract)
+		values <- prometheus.MustNewConstMetric(breakerState, prometheus.GaugeValue, float64(b.Code), b.Contract)
 	}
 }

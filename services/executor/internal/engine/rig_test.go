@@ -24,6 +24,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
@@ -81,7 +82,10 @@ func (r *rig) start() {
 	r.must(err)
 	now := func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) }
 	started, err := engine.New(ctx, r.config,
-		engine.Parts{Chain: r.chain, Interpreter: interpreter, Containers: r, Box: quorum.NewBox(r.chain), Key: key, ExecutionTimeout: r.timeout},
+		engine.Parts{
+			Chain: r.chain, Interpreter: interpreter, Containers: r, Key: key, ExecutionTimeout: r.timeout,
+			Votes: quorum.NewVoteCollector(r.chain, machine.Real{}), Machine: machine.Real{}, CheckInvariants: true,
+		},
 		service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: now})
 	r.must(err)
 	ended := make(chan error, 1)

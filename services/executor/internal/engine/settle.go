@@ -2,108 +2,89 @@ package engine
 
 import (
 	"bytes"
-	"strings"
+	"fmt"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
-// conclude settles the turns in order, or decides what else becomes of its job.
-func (e *Engine) conclude(r *run, view *state.Snapshot, turns []turn) {
-	e.encode(view, turns)
+// report hands jobs back to the scheduler in order, and applies the writes of those that it settles.
+func (e *Engine) report(view *state.Snapshot, executions []execution) {
+	e.encode(view, executions)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	for i := range turns {
-		t := &turns[i]
-		switch t.job.run = nil; {
-		case t.err != nil:
-			e.fail(r, view, t)
-		case t.needsVotes() && t.votes == nil:
-			t.job.guarded = true
-			t.job.learn(t.attempt)
-			e.requeue(t.job)
-		case !e.holds(view, t):
-			e.retryStale(t)
-		case !e.giveWay(r, t):
-			e.settle(t)
+	now := e.parts.Machine.Now()
+	for i := range executions {
+		x := &executions[i]
+		ended := sched.AttemptEnded{Result: e.resultOf(view, x), HasQuorum: x.votes != nil, Crowded: x.crowded}
+		answer := e.step(ended, now)
+		if answer.Settled {
+			e.apply(x)
 		}
 	}
-	r.left -= len(turns)
 }
 
-// holds reports whether an attempt would do the same if it ran now.
-func (e *Engine) holds(view *state.Snapshot, t *turn) bool {
-	return t.attempt.Rules == e.rules && view.Holds(&t.attempt.Reads, &t.attempt.Receipt)
+// abort makes a receipt without effects for a job.
+func (e *Engine) abort(job *Job, cause ledger.Error) {
+	view, rules := e.latest()
+	defer view.Close()
+	executions := []execution{{job: job, attempt: e.parts.Interpreter.Attempt(view, rules, &job.Request, e.clock.now())}}
+	x := &executions[0]
+	x.err = x.attempt.Abort(e.ctx, cause)
+	e.encode(view, executions)
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	answer := e.step(sched.AbortEnded{Result: e.resultOf(view, x)}, e.parts.Machine.Now())
+	if answer.Settled {
+		e.apply(x)
+	}
 }
 
-// encode does for the turns that have a receipt what need not be done under the lock.
-func (e *Engine) encode(view *state.Snapshot, turns []turn) {
-	keys := make([]ledger.Key, 0, 2*len(turns))
-	for i := range turns {
-		if t := &turns[i]; t.err == nil {
-			for _, write := range t.attempt.Receipt.Writes {
+// encode does for the executions that have a receipt what need not be done under the lock.
+func (e *Engine) encode(view *state.Snapshot, executions []execution) {
+	keys := make([]ledger.Key, 0, 2*len(executions))
+	for i := range executions {
+		if x := &executions[i]; x.err == nil {
+			for _, write := range x.attempt.Receipt.Writes {
 				keys = append(keys, write.Key)
 			}
 		}
 	}
 	bases, err := view.ManyVersions(e.ctx, keys...)
 	scratch := make([]byte, 0, 2048)
-	for i := range turns {
-		switch t := &turns[i]; {
-		case t.err != nil:
+	for i := range executions {
+		switch x := &executions[i]; {
+		case x.err != nil:
 		case err != nil:
-			t.err, t.crowded = err, len(turns) > 1
+			x.err, x.crowded = err, len(executions) > 1
 		default:
-			count := len(t.attempt.Receipt.Writes)
-			t.bases, bases = bases[:count:count], bases[count:]
-			scratch = t.attempt.Receipt.Append(scratch[:0])
-			t.leaf = bytes.Clone(scratch)
+			count := len(x.attempt.Receipt.Writes)
+			x.bases, bases = bases[:count:count], bases[count:]
+			scratch = x.attempt.Receipt.Append(scratch[:0])
+			x.leaf = bytes.Clone(scratch)
 		}
 	}
 }
 
-// settle gives a transaction the next place in the ledger.
-func (e *Engine) settle(t *turn) {
-	job, receipt := t.job, new(t.attempt.Receipt) // a copy, so that the rest of the attempt can be freed
-	job.phase, job.wait, job.last = settled, wait{}, nil
-	job.outcome = Outcome{Receipt: receipt, Leaf: t.leaf, Position: e.parts.Chain.State.Apply(receipt, t.leaf, t.bases)}
-	e.rules = receipt.Rules
-	e.settledBytes += int64(len(t.leaf))
-	set, changesValidators := chain.ValidatorsAfter(receipt)
-	if changesValidators {
-		e.guarding = len(set) > 0
+// resultOf checks an execution's reads. The caller holds mu until it has applied the writes.
+func (e *Engine) resultOf(view *state.Snapshot, x *execution) sched.Result {
+	result := sched.Result{Job: &x.job.planned, Attempt: x.attempt, Err: x.err, ReceiptBytes: len(x.leaf)}
+	if x.attempt != nil {
+		result.ReadsHold = view.Holds(&x.attempt.Reads, &x.attempt.Receipt)
 	}
-	for _, write := range receipt.Writes {
-		if write.Contract != ledger.ContractsContract {
-			continue
-		}
-		if name, isRecord := strings.CutPrefix(write.Key.Key, ledger.ContractKey("").Key); isRecord {
-			e.redefined, e.rescheduled = true, true
-			e.contractChanges++
-			e.renewGate(name)
-		}
+	if x.err != nil && (postgres.IsUnavailable(x.err) || e.ctx.Err() != nil) {
+		result.Err = fmt.Errorf("%w: %w", sched.ErrStoreDown, x.err)
 	}
-	e.uncommitted.add(settlement{
-		job: job, votes: t.votes, endsBlock: receipt.EndsBlock(),
-		entry: store.Entry{Transaction: job.Transaction, Receipt: receipt, Leaf: t.leaf, Replaced: t.bases, Idempotency: job.Idempotency},
-	})
-	e.wakeCommitter()
+	return result
 }
 
-func (e *Engine) retryStale(t *turn) {
-	e.metrics.stale.Inc()
-	t.job.staleness++
-	t.job.learn(t.attempt)
-	e.requeue(t.job)
-}
-
-// requeue gives a job another attempt, unless it is to be aborted.
-func (e *Engine) requeue(job *Job) {
-	if job.abortion != nil {
-		e.abort(job, *job.abortion)
-	} else if l := e.enqueue(job); l.runs == 0 {
-		e.dispatch(l) // otherwise the end of a run does, with all that it hands back
-	}
+// apply puts a settled job's writes into the state, and keeps what its block needs. The caller holds mu.
+func (e *Engine) apply(x *execution) {
+	receipt := new(x.attempt.Receipt) // a copy, so that the rest of the attempt can be freed
+	position := e.parts.Chain.State.Apply(receipt, x.leaf, x.bases)
+	x.job.outcome = Outcome{Receipt: receipt, Leaf: x.leaf, Position: position}
+	x.job.replaced, x.job.votes = x.bases, x.votes
 }

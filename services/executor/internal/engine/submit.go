@@ -5,159 +5,134 @@ import (
 	"crypto/sha256"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/machine"
+	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
-// Bounds on the transactions that are accepted and not yet durable. One contract can take only
-// half, so that its trouble leaves room for the others.
-const (
-	MaxPending            = 32768
-	MaxPendingPerContract = MaxPending / 2
-	MaxPendingBytes       = 64 << 20
-)
-
-// load counts the jobs.
-type load struct {
-	bytes           int
-	byContract      map[string]int
-	bytesByContract map[string]int
-}
-
-func (l *load) add(job *Job, sign int) {
-	name := job.contract()
-	l.bytes += sign * len(job.Body)
-	l.bytesByContract[name] += sign * len(job.Body)
-	if l.byContract[name] += sign; l.byContract[name] == 0 {
-		delete(l.byContract, name)
-		delete(l.bytesByContract, name)
-	}
-}
+// MaxPendingPerContract bounds one contract's transactions that are accepted and not yet durable.
+const MaxPendingPerContract = sched.MaxPendingPerContract
 
 // Room returns the 429 problem unless count more transactions for a contract would be accepted now.
 // It lets a caller refuse before it spends time on signatures.
 func (e *Engine) Room(contract string, count int) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.room(contract, count)
+	return overloaded(e.scheduler.Room(contract, count))
 }
 
-// Backlog counts the jobs that only wait their turn, and not for a contract that is slow or failing.
-func (e *Engine) Backlog() int {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	count := len(e.jobs) - len(e.waiting)
-	for _, l := range e.lanes {
-		if l.runSize() == 1 || l.runs > l.paced {
-			count -= len(l.queue)
-		}
+func overloaded(refusal error) error {
+	if refusal == nil {
+		return nil
 	}
-	return count
-}
-
-func (e *Engine) room(contract string, count int) error {
-	switch {
-	case e.load.byContract[contract]+count > MaxPendingPerContract || e.load.bytesByContract[contract] > MaxPendingBytes/2:
-		return problem.New(http.StatusTooManyRequests, "overloaded", "%d transactions are waiting for %s; try again", e.load.byContract[contract], contract)
-	case len(e.jobs)+count > MaxPending || e.load.bytes > MaxPendingBytes:
-		return problem.New(http.StatusTooManyRequests, "overloaded", "%d transactions are waiting; try again", len(e.jobs))
-	}
-	return nil
+	return problem.New(http.StatusTooManyRequests, "overloaded", "%v; try again", refusal)
 }
 
 // Submit accepts jobs in order. It returns nil if it accepted all, and otherwise an error for each,
-// which is nil for those that it did. The caller has made sure that no other bears their marks.
+// which is nil for those that it did. The caller has made sure that no other has their dedup keys.
 func (e *Engine) Submit(jobs ...*Job) (refusals []error) {
 	now := e.clock.now()
 	for _, job := range jobs {
-		e.prepare(job)
-		job.acceptedAt = now
+		e.prepare(job, now)
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	var touched []*lane
-	for i, job := range jobs {
-		err := e.room(job.contract(), 1)
-		if e.ctx.Err() != nil {
-			err = ErrStopped
-		}
-		if err != nil {
-			if refusals == nil {
-				refusals = make([]error, len(jobs))
-			}
-			refusals[i] = err
-		} else if l := e.accept(job); !slices.Contains(touched, l) {
-			touched = append(touched, l)
-		}
-	}
-	for _, l := range touched {
-		e.dispatch(l)
-	}
-	return refusals
+	return e.offer(jobs)
 }
 
-// Bearers returns the jobs that bear any of the marks.
-func (e *Engine) Bearers(marks []store.Mark) map[store.Mark]*Job {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	bearers := map[store.Mark]*Job{}
-	for _, mark := range marks {
-		if job := e.marks[mark]; job != nil {
-			bearers[mark] = job
-		}
-	}
-	return bearers
-}
-
-// Find returns the job of a transaction, or nil if it is durable or unknown.
-func (e *Engine) Find(id ledger.Hash) *Job {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return e.jobs[id]
-}
-
-func (e *Engine) prepare(job *Job) {
-	job.done, job.stalled = make(chan struct{}), make(chan struct{})
-	job.claims = claimsOf(job.Hints())
+func (e *Engine) prepare(job *Job, acceptedAt time.Time) {
+	job.done, job.blocked = make(chan struct{}), make(chan struct{})
+	job.planned = sched.NewJob(&job.Request, acceptedAt, job)
 	// The secret keeps a sender from trying ids for a seed that suits it.
 	b := append(append(make([]byte, 0, 96), "indenture/seed/v1\n"...), e.parts.Key[:32]...)
 	job.Seed = sha256.Sum256(append(b, job.ID[:]...))
 }
 
-func (e *Engine) accept(job *Job) *lane {
-	e.accepted++
-	job.seq, job.guarded = e.accepted, job.Guarded && e.guarding
-	e.jobs[job.ID] = job
-	job.eachMark(func(mark store.Mark) { e.marks[mark] = job })
-	e.load.add(job, +1)
-	return e.enqueue(job)
+// offer is Submit for jobs that are prepared.
+func (e *Engine) offer(jobs []*Job) (refusals []error) {
+	if len(jobs) == 0 {
+		return nil
+	}
+	planned := make([]*sched.Job, len(jobs))
+	for i, job := range jobs {
+		planned[i] = &job.planned
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ctx.Err() != nil {
+		return slices.Repeat([]error{ErrStopped}, len(jobs))
+	}
+	refusals = e.step(sched.Submitted{Jobs: planned}, e.parts.Machine.Now()).Refusals
+	for i, job := range jobs {
+		if refusals == nil || refusals[i] == nil {
+			e.jobs.add(job)
+		} else {
+			refusals[i] = overloaded(refusals[i])
+		}
+	}
+	return refusals
 }
 
-// finish forgets a job and wakes its callers.
-func (e *Engine) finish(job *Job) {
-	job.phase = finished
-	delete(e.jobs, job.ID)
-	job.eachMark(func(mark store.Mark) { delete(e.marks, mark) })
-	e.load.add(job, -1)
-	close(job.done)
-}
-
-// restore queues the transactions that an earlier term stored, whatever room there is.
-func (e *Engine) restore(ctx context.Context, parked []store.Pending) {
+// restore queues the transactions that an earlier term stored.
+func (e *Engine) restore(ctx context.Context, pending []store.Pending) {
 	view, rules := e.latest()
 	defer view.Close()
-	for _, stored := range parked {
+	for _, stored := range pending {
 		job := &Job{
 			Request:     interpret.Request{Transaction: stored.Transaction, Auth: stored.Auth, KeyID: stored.KeyID},
-			Idempotency: stored.Idempotency, acceptedAt: stored.AcceptedAt.UTC(), parked: true,
+			Idempotency: stored.Idempotency,
 		}
 		_ = e.parts.Interpreter.Admit(ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
-		e.prepare(job)
+		e.prepare(job, stored.AcceptedAt.UTC())
 		e.mu.Lock()
-		e.accept(job)
+		e.jobs.add(job)
+		e.step(sched.Restored{Job: &job.planned}, e.parts.Machine.Now())
 		e.mu.Unlock()
 	}
+}
+
+// Await returns when every job is durable or waits for an open breaker, or when ctx ends.
+func (e *Engine) Await(ctx context.Context, jobs ...*Job) {
+	for _, job := range jobs {
+		if !job.isDone() && ctx.Err() == nil && e.ctx.Err() == nil {
+			e.parts.Machine.Wait(machine.Forever, job.done, job.blocked, ctx.Done(), e.ctx.Done())
+		}
+	}
+}
+
+// StorePending returns nil once every job will survive a crash, in a block or among the pending.
+func (e *Engine) StorePending(ctx context.Context, timeout time.Duration, jobs ...*Job) error {
+	var stored chan struct{}
+	for _, job := range jobs {
+		if !job.isDone() && job.Auth != ledger.AuthSchedule {
+			stored = e.requestStore(job)
+		}
+	}
+	if stored == nil {
+		return nil
+	}
+	switch e.parts.Machine.Wait(timeout, stored, ctx.Done(), e.ctx.Done()) {
+	case 0:
+		return nil
+	case 1:
+		return ctx.Err()
+	case 2:
+		return ErrStopped
+	default:
+		return context.DeadlineExceeded
+	}
+}
+
+// requestStore returns a channel that is closed once the job, and all asked for before it, are stored.
+func (e *Engine) requestStore(job *Job) chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.nextStore == nil {
+		e.nextStore = make(chan struct{})
+	}
+	e.step(sched.StoreRequested{Job: &job.planned}, e.parts.Machine.Now())
+	return e.nextStore
 }

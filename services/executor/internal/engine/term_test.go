@@ -21,7 +21,7 @@ func TestAPendingTransactionSurvivesTheTermAndRunsOnce(t *testing.T) {
 		return c.Ctx.Err()
 	}))
 	r.await("the halt", h.reached)
-	r.must(r.Park(t.Context(), patience, job))
+	r.must(r.StorePending(t.Context(), patience, job))
 	_ = r.stop()
 
 	r.start()

@@ -26,8 +26,8 @@ type Attempt struct {
 	in      *Interpreter
 	request *Request
 	view    contract.Reader
-	run     *Run // nil when the attempt is alone
-	index   int  // in the run
+	batch   *Batch // nil when the attempt is alone
+	index   int    // in the batch
 
 	// prefetched is set once a call was sent values, and bare when none may be.
 	prefetched, bare bool
@@ -152,7 +152,7 @@ func (a *Attempt) metReadLimitWithPrefetch() bool {
 // restartBare begins again, and sends no call any values.
 func (a *Attempt) restartBare() {
 	again := a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
-	again.run, again.index, again.bare = a.run, a.index, true
+	again.batch, again.index, again.bare = a.batch, a.index, true
 	*a = *again
 }
 

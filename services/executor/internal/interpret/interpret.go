@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/indenture/indenture/internal/abi"
 	"github.com/indenture/indenture/internal/jsonx"
@@ -21,6 +22,9 @@ const maxParsedContracts = 1024
 
 // Interpreter is safe for concurrent use.
 type Interpreter struct {
+	// Stopwatch times the calls, for a receipt's cpu_us. A simulator may replace it before the first attempt.
+	Stopwatch func() time.Time
+
 	ledgerID string
 	builtins map[string]*program
 
@@ -38,7 +42,9 @@ type program struct {
 
 // New returns the interpreter of a ledger.
 func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
-	in := &Interpreter{ledgerID: ledgerID, builtins: map[string]*program{}, parsed: map[string]*program{}}
+	in := &Interpreter{
+		Stopwatch: time.Now, ledgerID: ledgerID, builtins: map[string]*program{}, parsed: map[string]*program{},
+	}
 	for _, builtin := range builtins {
 		parsed, err := abi.Load(builtin.ABI)
 		if err != nil {
@@ -53,7 +59,9 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 // Apart returns an interpreter that keeps parsed contracts of its own, so that running old versions
 // does not push the current ones out.
 func (in *Interpreter) Apart() *Interpreter {
-	return &Interpreter{ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*program{}}
+	return &Interpreter{
+		Stopwatch: in.Stopwatch, ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*program{},
+	}
 }
 
 // RulesOf returns the rules under which the next transaction runs on a view.

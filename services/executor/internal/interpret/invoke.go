@@ -33,7 +33,7 @@ func invoke(ctx context.Context, containers contract.Runner, attempts []*Attempt
 		}
 		runner = containers
 	}
-	s.since = time.Now()
+	s.since = attempts[0].in.Stopwatch()
 	if err := runner.Run(ctx, callee.Contract, run); err != nil {
 		return &Stopped{Contract: callee.Name, Cause: err}
 	}
@@ -100,7 +100,7 @@ func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contra
 func (s *session) Reader() contract.Reader { return reader{s.waiting[0]} }
 
 func (s *session) Finish(outcome *contract.Outcome) {
-	attempt, now := s.waiting[0], time.Now()
+	attempt, now := s.waiting[0], s.waiting[0].in.Stopwatch()
 	if outcome.SentAt.After(s.since) {
 		s.since = outcome.SentAt
 	}
@@ -163,5 +163,5 @@ func (s *session) passOn(attempt *Attempt, effects *contract.Effects) {
 	for _, name := range effects.Deletes {
 		add(name, nil)
 	}
-	attempt.run.publish(attempt.index, writes)
+	attempt.batch.publish(attempt.index, writes)
 }

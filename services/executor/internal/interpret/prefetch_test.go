@@ -124,7 +124,7 @@ func together(t *testing.T, c *checktest.Chain, requests []*interpret.Request, e
 	for _, r := range requests {
 		attempts = append(attempts, c.Begin(r).Attempt)
 	}
-	if err := interpret.NewRun(attempts).Start(t.Context(), c.Containers, expected, func(int) {}); err != nil {
+	if err := interpret.NewBatch(attempts).Start(t.Context(), c.Containers, expected, func(int) {}); err != nil {
 		t.Fatal(err)
 	}
 	for _, attempt := range attempts {

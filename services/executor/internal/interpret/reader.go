@@ -18,7 +18,7 @@ type budget struct {
 }
 
 // reader is the contract.Reader that a call gets. From the top, it shows the attempt's own writes,
-// those of the attempts before it in its run, and the view.
+// those of the attempts before it in its batch, and the view.
 type reader struct{ *Attempt }
 
 func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
@@ -56,7 +56,7 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 			own[key.Key] = value
 		}
 	}
-	earlier := r.run.changes(keys, r.index)
+	earlier := r.batch.changes(keys, r.index)
 	needed := limit + own.Deletions()
 	below, err := r.view.Range(ctx, keys, needed+earlier.Deletions())
 	if err != nil {
@@ -114,7 +114,7 @@ func (a *Attempt) fetch(ctx context.Context, keys []ledger.Key) ([]jsonx.Raw, er
 	for i, key := range keys {
 		if own, written := a.writes[key]; written {
 			values[i] = own
-		} else if earlier, written := a.run.value(key, a.index); written {
+		} else if earlier, written := a.batch.value(key, a.index); written {
 			values[i] = earlier
 			a.borrow(key, earlier)
 		}
@@ -179,8 +179,8 @@ func (a *Attempt) offer(key ledger.Key, value jsonx.Raw) {
 	a.budget.offeredBytes += len(value)
 }
 
-// borrow marks a value as resting on an earlier attempt of the run. That attempt's inline actions
-// can add to the run's writes at any time, so what was seen before may now be contradicted.
+// borrow marks a value as resting on an earlier attempt of the batch. That attempt's inline actions
+// can add to the batch's writes at any time, so what was seen before may now be contradicted.
 func (a *Attempt) borrow(key ledger.Key, value jsonx.Raw) {
 	before, seen := a.Reads.Borrowed[key]
 	if !seen {

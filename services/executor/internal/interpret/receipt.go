@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -42,7 +43,7 @@ func (a *Attempt) conclude(ctx context.Context) error {
 		}
 	}
 	a.seal()
-	a.run.publish(a.index, a.Receipt.Writes)
+	a.batch.publish(a.index, a.Receipt.Writes)
 	return nil
 }
 
@@ -86,7 +87,10 @@ func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
 }
 
 func (a *Attempt) writeSchedules(ctx context.Context) error {
-	for key, record := range a.schedules {
+	if len(a.schedules) == 0 {
+		return nil
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(a.schedules), ledger.Key.Compare) {
 		var old ledger.Scheduled
 		found, err := a.decode(ctx, key, &old)
 		if err != nil {
@@ -95,7 +99,7 @@ func (a *Attempt) writeSchedules(ctx context.Context) error {
 		if found {
 			a.writes[key], a.writes[old.DueKey()] = nil, nil
 		}
-		if record != nil {
+		if record := a.schedules[key]; record != nil {
 			a.writes[key], a.writes[record.DueKey()] = jsonx.MustMarshal(record), jsonx.MustMarshal(key.Key)
 		}
 	}

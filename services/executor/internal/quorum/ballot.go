@@ -10,12 +10,12 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 )
 
-// Ballot asks validators to repeat one run.
+// Ballot asks validators to repeat one batch of calls.
 type Ballot struct {
 	Version int `json:"v"`
 	// Num rises with each ballot, across terms too.
 	Num int64 `json:"ballot"`
-	// Block is the committed block on whose state the run took place.
+	// Block is the committed block on whose state the calls ran.
 	Block int64     `json:"block_num"`
 	Time  time.Time `json:"time"`
 	Items []Item    `json:"calls"`

@@ -42,7 +42,7 @@ func (m *Missing) Error() string {
 	return fmt.Sprintf("%s, and can have those of %v", text, slices.Sorted(slices.Values(m.Present)))
 }
 
-// ErrUndecided is the verdict on a call that may yet get its votes in a shorter run.
+// ErrUndecided is the verdict on a call that may yet get its votes in a smaller batch.
 var ErrUndecided = errors.New("the validators did not all come to this call")
 
 // tally counts the replies to one ballot. It does no I/O.
@@ -57,7 +57,10 @@ type tally struct {
 }
 
 func newTally(ballot *Ballot, calls []Call, validators []string) *tally {
-	return &tally{ballot: ballot, calls: calls, validators: validators, agreeing: make([][]string, len(calls)), dissents: make([][]*Dissent, len(calls))}
+	return &tally{
+		ballot: ballot, calls: calls, validators: validators,
+		agreeing: make([][]string, len(calls)), dissents: make([][]*Dissent, len(calls)),
+	}
 }
 
 // add counts a reply whose signature is good. Own is the receipt in its Differs, or nil.
@@ -79,16 +82,20 @@ func (t *tally) add(name string, reply *Reply, own *ledger.Receipt) error {
 	for _, i := range agreed {
 		t.agreeing[i] = append(t.agreeing[i], name)
 	}
-	if i := slices.IndexFunc(t.calls, func(call Call) bool { return own != nil && call.Request.ID == own.ID }); i >= 0 && !slices.Contains(agreed, i) {
-		if difference := check.Differ(&t.calls[i].Attempt.Receipt, own); difference != nil {
-			t.dissents[i] = append(t.dissents[i], &Dissent{name, difference})
+	disputed := slices.IndexFunc(t.calls, func(call Call) bool { return own != nil && call.Request.ID == own.ID })
+	if disputed >= 0 && !slices.Contains(agreed, disputed) {
+		if difference := check.Differ(&t.calls[disputed].Attempt.Receipt, own); difference != nil {
+			t.dissents[disputed] = append(t.dissents[disputed], &Dissent{name, difference})
 		}
 	}
 	if len(agreed) > 0 {
-		same := slices.IndexFunc(t.votes, func(vote ledger.Vote) bool { return bytes.Equal(vote.Results, reply.Results) })
+		same := slices.IndexFunc(t.votes, func(v ledger.Vote) bool { return bytes.Equal(v.Results, reply.Results) })
 		if same < 0 {
 			same = len(t.votes)
-			t.votes = append(t.votes, ledger.Vote{Version: ledger.FormatVersion, Block: t.ballot.Block, Results: reply.Results, Signatures: map[string][]byte{}})
+			t.votes = append(t.votes, ledger.Vote{
+				Version: ledger.FormatVersion, Block: t.ballot.Block, Results: reply.Results,
+				Signatures: map[string][]byte{},
+			})
 		}
 		t.votes[same].Signatures[name] = reply.Signature
 	}

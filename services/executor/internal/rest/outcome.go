@@ -12,8 +12,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/engine"
 )
 
-// parkTimeout is how long past its wait a caller is kept while Postgres is away.
-const parkTimeout = 10 * time.Second
+// storeTimeout is how long past its wait a caller is kept while Postgres is away.
+const storeTimeout = 10 * time.Second
 
 // outcome is where a submitted transaction stands. Exactly one member is set.
 type outcome struct {
@@ -33,7 +33,7 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 	patience, cancel := context.WithDeadline(ctx, options.deadline)
 	defer cancel()
 	s.Desk.Engine.Await(patience, jobs...)
-	unstored := s.Desk.Engine.Park(ctx, parkTimeout, jobs...)
+	unstored := s.Desk.Engine.StorePending(ctx, storeTimeout, jobs...)
 
 	outcomes := make([]outcome, len(admissions))
 	for i, a := range admissions {

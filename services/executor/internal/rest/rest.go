@@ -24,9 +24,9 @@ import (
 type Server struct {
 	Chain *chain.Chain
 	Keys  *admit.Keys
-	// Desk and Box are nil on a validator or replica, which serves only what is in blocks.
-	Desk *admit.Desk
-	Box  *quorum.Box
+	// Desk and Votes are nil on a validator or replica, which serves only what is in blocks.
+	Desk  *admit.Desk
+	Votes *quorum.VoteCollector
 	// Term ends the requests that would otherwise go on waiting.
 	Term context.Context
 

@@ -67,7 +67,7 @@ func (s *Server) stillPending(ctx, patience context.Context, id ledger.Hash) (*e
 	case <-s.Term.Done():
 	}
 	// What is shown as pending must survive a crash.
-	if err := s.Desk.Engine.Park(ctx, parkTimeout, job); err != nil {
+	if err := s.Desk.Engine.StorePending(ctx, storeTimeout, job); err != nil {
 		return nil, problem.Unavailable("the transaction's outcome is not known yet; try again")
 	}
 	if job.Outcome() != nil {

@@ -17,7 +17,7 @@ const maxReplyBytes = 4 * ledger.MaxEffectBytes
 // ListValidators implements ServerInterface.
 func (s *Server) ListValidators(w http.ResponseWriter, r *http.Request) {
 	if s.executing(w, r) {
-		items := s.Box.Statuses()
+		items := s.Votes.Statuses()
 		httpx.JSON(w, http.StatusOK, map[string]any{
 			"items": items, "next": nil, "quorum": ledger.Quorum(len(items)), "finality": ledger.Finality(len(items)), "warnings": system.SetWarnings(len(items)),
 		})
@@ -30,7 +30,7 @@ func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.
 		return
 	}
 	knows := max(ledger.Rules(httpx.Value(params.Rules)), ledger.FirstRules)
-	ballots, err := s.Box.Ballots(r.Context(), auth.From(r.Context()).Account, knows, httpx.Value(params.After))
+	ballots, err := s.Votes.Ballots(r.Context(), auth.From(r.Context()).Account, knows, httpx.Value(params.After))
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
@@ -48,13 +48,13 @@ func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.
 // CastVote implements ServerInterface.
 func (s *Server) CastVote(w http.ResponseWriter, r *http.Request, ballot int64) {
 	var reply quorum.Reply
-	s.fromValidator(w, r, &reply, func(name string) error { return s.Box.Cast(name, ballot, &reply) })
+	s.fromValidator(w, r, &reply, func(name string) error { return s.Votes.Cast(name, ballot, &reply) })
 }
 
 // Cosign implements ServerInterface.
 func (s *Server) Cosign(w http.ResponseWriter, r *http.Request) {
 	var sent quorum.Cosignatures
-	s.fromValidator(w, r, &sent, func(name string) error { return s.Box.Cosign(r.Context(), name, sent.Items) })
+	s.fromValidator(w, r, &sent, func(name string) error { return s.Votes.Cosign(r.Context(), name, sent.Items) })
 }
 
 // fromValidator decodes a body, and hands it on. A read-only key will do: what it sends is signed.

@@ -11,14 +11,14 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-// ErrMixedRun refuses a run whose attempts begin with different contracts. All first calls go to one
-// container, so whoever composed such a run could have a contract of theirs answer for any other.
-var ErrMixedRun = errors.New("the calls of a run are not all for one contract")
+// ErrMixedBatch refuses a batch whose attempts begin with different contracts. All first calls go to one
+// container, so whoever composed such a batch could have a contract of theirs answer for any other.
+var ErrMixedBatch = errors.New("the calls of a batch are not all for one contract")
 
-// Run is attempts on one view that begin with the same contract and want the same keys. Their first
+// Batch is attempts on one view that begin with the same contract and want the same keys. Their first
 // calls go to the contract in one round trip, and each attempt sees the writes of those before it.
-// Nothing here makes that right: an attempt that borrowed a value which is then not settled is stale.
-type Run struct {
+// Those reads are speculative: the attempt is stale if the earlier one does not settle with that value.
+type Batch struct {
 	attempts []*Attempt
 
 	mu     sync.Mutex
@@ -30,26 +30,26 @@ type published struct {
 	value jsonx.Raw
 }
 
-// NewRun joins attempts that have not begun.
-func NewRun(attempts []*Attempt) *Run {
-	run := &Run{attempts: attempts}
+// NewBatch joins attempts that have not begun.
+func NewBatch(attempts []*Attempt) *Batch {
+	batch := &Batch{attempts: attempts}
 	if len(attempts) > 1 {
-		run.writes = map[ledger.Key][]published{}
+		batch.writes = map[ledger.Key][]published{}
 		for i, attempt := range attempts {
-			attempt.run, attempt.index = run, i
+			attempt.batch, attempt.index = batch, i
 		}
 	}
-	return run
+	return batch
 }
 
 // Start makes the first call of each attempt, sending along the keys in expected. It calls ready
 // with each index in order once that attempt may be finished, possibly from another goroutine. An
 // error concerns the first attempt that is not ready; those after it count as not begun.
-func (r *Run) Start(ctx context.Context, containers contract.Runner, expected []ledger.Key, ready func(index int)) error {
+func (b *Batch) Start(ctx context.Context, containers contract.Runner, expected []ledger.Key, ready func(index int)) error {
 	var calling []*Attempt
-	for _, attempt := range r.attempts {
-		if attempt.request.Actions[0].Contract != r.attempts[0].request.Actions[0].Contract {
-			return ErrMixedRun
+	for _, attempt := range b.attempts {
+		if attempt.request.Actions[0].Contract != b.attempts[0].request.Actions[0].Contract {
+			return ErrMixedBatch
 		}
 		if err := attempt.advance(ctx); err != nil {
 			attempt.begun, attempt.ended = true, err
@@ -60,7 +60,7 @@ func (r *Run) Start(ctx context.Context, containers contract.Runner, expected []
 	}
 	next := 0
 	release := func() {
-		for ; next < len(r.attempts) && (len(calling) == 0 || r.attempts[next] != calling[0]); next++ {
+		for ; next < len(b.attempts) && (len(calling) == 0 || b.attempts[next] != calling[0]); next++ {
 			ready(next)
 		}
 	}
@@ -74,40 +74,40 @@ func (r *Run) Start(ctx context.Context, containers contract.Runner, expected []
 	})
 }
 
-// publish shows an attempt's writes to the attempts after it. A nil run has none.
-func (r *Run) publish(index int, writes []ledger.Write) {
-	if r == nil {
+// publish shows an attempt's writes to the attempts after it. A nil batch has none.
+func (b *Batch) publish(index int, writes []ledger.Write) {
+	if b == nil {
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	for _, write := range writes {
-		versions := r.writes[write.Key]
+		versions := b.writes[write.Key]
 		if at, found := search(versions, index); found {
 			versions[at].value = write.Value
 		} else {
-			r.writes[write.Key] = slices.Insert(versions, at, published{index, write.Value})
+			b.writes[write.Key] = slices.Insert(versions, at, published{index, write.Value})
 		}
 	}
 }
 
-func (r *Run) value(key ledger.Key, index int) (jsonx.Raw, bool) {
-	if r == nil {
+func (b *Batch) value(key ledger.Key, index int) (jsonx.Raw, bool) {
+	if b == nil {
 		return nil, false
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return before(r.writes[key], index)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return before(b.writes[key], index)
 }
 
-func (r *Run) changes(keys ledger.Range, index int) contract.Changes {
-	if r == nil {
+func (b *Batch) changes(keys ledger.Range, index int) contract.Changes {
+	if b == nil {
 		return nil
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	changes := contract.Changes{}
-	for key, versions := range r.writes {
+	for key, versions := range b.writes {
 		if key.Contract == keys.Contract && keys.Contains(key.Key) {
 			if value, written := before(versions, index); written {
 				changes[key.Key] = value

@@ -1,21 +1,22 @@
-package engine
+package sched
 
 import (
 	"hash/maphash"
+	"maps"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
 
-// claim is a guess that a job will use a key. Claims only spare attempts that would go stale: no
+// claim is a guess that a job will use a key. Claims only spare attempts that would go stale. No
 // result depends on them, so a hash of the key will do.
 type claim struct {
 	key    uint64
 	writes bool
 }
 
+// claimSeed is random, so that no sender can choose keys that collide with another's.
 var claimSeed = maphash.MakeSeed()
 
 func claimsOf(reads, writes []ledger.Key) []claim {
@@ -35,10 +36,11 @@ type claimSet map[uint64]struct{ all, writes int32 }
 func (s claimSet) add(claims []claim, sign int32) {
 	for _, c := range claims {
 		count := s[c.key]
+		count.all += sign
 		if c.writes {
 			count.writes += sign
 		}
-		if count.all += sign; count.all == 0 {
+		if count.all == 0 {
 			delete(s, c.key)
 		} else {
 			s[c.key] = count
@@ -57,34 +59,31 @@ func (s claimSet) conflicts(claims []claim) bool {
 type footprint struct {
 	reads, writes []ledger.Key
 	ranges        []ledger.Range
-	// returns is set if the first contract ran again later in the transaction.
-	returns bool
+	// reenters is set if the first contract ran again later in the transaction.
+	reenters bool
 }
 
 // learn keeps the footprint of an attempt that is thrown away.
 func (j *Job) learn(attempt *interpret.Attempt) {
-	last := &footprint{reads: make([]ledger.Key, 0, len(attempt.Reads.Values)), ranges: attempt.Reads.Ranges}
-	for key := range attempt.Reads.Values {
-		last.reads = append(last.reads, key)
+	read := attempt.Reads.Values
+	learned := &footprint{
+		reads:  slices.AppendSeq(make([]ledger.Key, 0, len(read)), maps.Keys(read)),
+		ranges: attempt.Reads.Ranges,
 	}
+	slices.SortFunc(learned.reads, ledger.Key.Compare)
 	for _, write := range attempt.Receipt.Writes {
-		last.writes = append(last.writes, write.Key)
+		learned.writes = append(learned.writes, write.Key)
 	}
 	for i, action := range attempt.Receipt.Actions {
-		last.returns = last.returns || i > 0 && action.Receiver == j.contract()
+		learned.reenters = learned.reenters || i > 0 && action.Receiver == j.contract()
 	}
-	reads, writes := j.Hints()
-	j.last, j.claims = last, claimsOf(append(reads, last.reads...), append(writes, last.writes...))
+	reads, writes := j.Request.Hints()
+	j.footprint = learned
+	j.claims = claimsOf(append(reads, learned.reads...), append(writes, learned.writes...))
 }
 
-// writesLate reports whether the job may write its first contract's keys after its first call, too
-// late for the other first calls of a run to see.
-func (j *Job) writesLate() bool { return len(j.Actions) > 1 || j.last != nil && j.last.returns }
-
-// addTo marks the footprint as read.
-func (f *footprint) addTo(reads *contract.Reads) {
-	for _, key := range slices.Concat(f.reads, f.writes) {
-		reads.Values[key] = nil
-	}
-	reads.Ranges = append(reads.Ranges, f.ranges...)
+// writesLate reports whether the job may write its first contract's keys after its first call. The
+// other first calls of its batch would not see such a write, and would go stale.
+func (j *Job) writesLate() bool {
+	return len(j.Request.Actions) > 1 || j.footprint != nil && j.footprint.reenters
 }

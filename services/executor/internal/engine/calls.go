@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/sched"
+)
+
+// Run implements contract.Runner. It puts the circuit breakers in front of the containers.
+func (b *batch) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	recall, err := b.requestCall(target.Name, len(run.Calls))
+	if err != nil {
+		return err
+	}
+	watched := &watchedSession{Session: run.Session}
+	run.Session, run.Alone, run.Recall = watched, b.planned.Alone, recall
+	err = b.engine.parts.Containers.Run(ctx, target, run)
+
+	failure, _ := errors.AsType[*contract.Failure](err)
+	b.engine.tell(sched.CallEnded{
+		Batch: b.planned, Contract: target.Name,
+		Answered: watched.answered, Failure: failure, Reported: watched.reported,
+	})
+	return err
+}
+
+func (b *batch) requestCall(name string, calls int) (recall <-chan struct{}, err error) {
+	e := b.engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.recalls[name] == nil {
+		e.recalls[name] = make(chan struct{})
+	}
+	answer := e.step(sched.CallRequested{Batch: b.planned, Contract: name, Calls: calls}, e.parts.Machine.Now())
+	return e.recalls[name], answer.Refusal
+}
+
+// recallCalls takes back the calls that have passed a contract's breaker and still wait for room in
+// a container. The caller holds mu.
+func (e *Engine) recallCalls(name string) {
+	if recall := e.recalls[name]; recall != nil {
+		close(recall)
+		delete(e.recalls, name)
+	}
+}
+
+// watchedSession notes how a contract answers, for its breaker.
+type watchedSession struct {
+	contract.Session
+	answered bool
+	reported *contract.Failure
+}
+
+func (s *watchedSession) Finish(outcome *contract.Outcome) {
+	s.Session.Finish(outcome)
+	if outcome.Failure == nil {
+		s.answered = true
+	} else {
+		s.reported = outcome.Failure
+	}
+}

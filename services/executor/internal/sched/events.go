@@ -1,0 +1,135 @@
+package sched
+
+import (
+	"time"
+
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/quorum"
+)
+
+// Event is something that has happened outside the scheduler.
+type Event interface{ isEvent() }
+
+// Submitted offers new jobs, in order. Effects.Refusals answers it.
+type Submitted struct{ Jobs []*Job }
+
+// Restored hands over a job that an earlier term stored as pending. It is accepted whatever room
+// there is, and the next Tick starts it.
+type Restored struct{ Job *Job }
+
+// DryRunRequested offers a new batch without jobs, which stands for a dry run or a query.
+// Effects.Refusal answers it. If there is none, BatchEnded must follow.
+type DryRunRequested struct{ Batch *Batch }
+
+// CallRequested asks whether a batch may send calls to a contract's container. Effects.Refusal
+// answers it. If there is none, CallEnded must follow.
+type CallRequested struct {
+	Batch    *Batch
+	Contract string
+	Calls    int
+}
+
+// CallEnded says how the calls of a CallRequested went.
+type CallEnded struct {
+	Batch    *Batch
+	Contract string
+	// Answered is set if the contract gave any of the calls a result or a refusal.
+	Answered bool
+	// Failure is the container's: it crashed, hung or could not be started.
+	Failure *contract.Failure
+	// Reported is a failure that the contract itself answered with.
+	Reported *contract.Failure
+}
+
+// Measured says how long the first calls of a batch's jobs took, on average.
+type Measured struct {
+	Batch   *Batch
+	PerCall time.Duration
+}
+
+// Progressed says that a call of the batch has ended since the last Tick.
+type Progressed struct{ Batch *Batch }
+
+// Voting says that a guarded batch begins or ends a wait for validators, or for the commit that
+// they need. It is not overdue while it waits.
+type Voting struct {
+	Batch *Batch
+	Waits bool
+}
+
+// Result is what came of making a receipt for a job.
+type Result struct {
+	Job *Job
+	// Attempt is nil if Err is ErrExpired.
+	Attempt *interpret.Attempt
+	// Err is nil if the attempt has a receipt. Classify says what it can be.
+	Err error
+	// ReadsHold says that the attempt would read the same after all that is settled now.
+	ReadsHold bool
+	// ReceiptBytes is the size of the encoded receipt.
+	ReceiptBytes int
+}
+
+// AttemptEnded hands back one job of a batch. Effects.Settled answers it.
+type AttemptEnded struct {
+	Result
+	// HasQuorum is set if the validators have agreed with the receipt.
+	HasQuorum bool
+	// Crowded is set if Err may have been caused by another job of the batch.
+	Crowded bool
+}
+
+// BatchEnded follows once all of a batch's jobs have been handed back.
+type BatchEnded struct{ Batch *Batch }
+
+// AbortEnded hands back a job of Effects.Abort. Effects.Settled answers it.
+type AbortEnded struct{ Result }
+
+// BlockWanted says that the writer is idle. Effects.Block answers it.
+type BlockWanted struct{}
+
+// BlockCommitted says that the last Effects.Block is durable.
+type BlockCommitted struct{}
+
+// StoreRequested asks that a job survive a crash, because its caller is about to be told "pending".
+type StoreRequested struct{ Job *Job }
+
+// PendingWanted says that the writer is idle. Effects.Store answers it.
+type PendingWanted struct{}
+
+// DueListed is one page of the scan that Effects.Scan began. Effects.Load answers it.
+type DueListed struct{ Actions []DueAction }
+
+// ScanEnded ends the scan that Effects.Scan began. Its times are the ledger's, and zero for none.
+type ScanEnded struct {
+	// Failed is set if the state could not be read to the end.
+	Failed bool
+	// Oldest is the time of the earliest action that is due. Next is that of the earliest that is not.
+	Oldest, Next time.Time
+}
+
+// Tick must come every TickInterval.
+type Tick struct {
+	LedgerTime time.Time
+	Validators quorum.Presence
+}
+
+func (Submitted) isEvent()       {}
+func (Restored) isEvent()        {}
+func (DryRunRequested) isEvent() {}
+func (CallRequested) isEvent()   {}
+func (CallEnded) isEvent()       {}
+func (Measured) isEvent()        {}
+func (Progressed) isEvent()      {}
+func (Voting) isEvent()          {}
+func (AttemptEnded) isEvent()    {}
+func (BatchEnded) isEvent()      {}
+func (AbortEnded) isEvent()      {}
+func (BlockWanted) isEvent()     {}
+func (BlockCommitted) isEvent()  {}
+func (StoreRequested) isEvent()  {}
+func (PendingWanted) isEvent()   {}
+func (DueListed) isEvent()       {}
+func (ScanEnded) isEvent()       {}
+func (Tick) isEvent()            {}

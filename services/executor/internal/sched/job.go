@@ -1,0 +1,83 @@
+package sched
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+)
+
+// maxPendingAge ends the wait of a transaction whose own expiry is far off, or that has none.
+const maxPendingAge = 24 * time.Hour
+
+// Job is one transaction on its way into a block. Its exported fields never change once it has
+// been offered, so any goroutine may read them.
+type Job struct {
+	Request *interpret.Request
+	// AcceptedAt is the ledger's time when the job was first offered.
+	AcceptedAt time.Time
+	// DueKey is set on a job that was made of an action in Effects.Load.
+	DueKey string
+	// Owner is the caller's own record of the job.
+	Owner any
+
+	listed
+	state State
+	seq   uint64 // jobs are numbered as they are accepted
+	batch *Batch // set while it is running
+	wait  wait   // kept from when it begins to wait until it runs again
+
+	// guarded jobs are expected to need the validators' votes.
+	guarded bool
+	claims  []claim
+	// footprint is that of the last attempt that was thrown away, or nil.
+	footprint *footprint
+	// maxBatchJobs bounds the batches that it may join. Zero means no bound.
+	maxBatchJobs int
+	// alone is set once it may have crashed a container. From then on it gets one to itself.
+	alone bool
+
+	staleAttempts, failedAttempts int
+	// givesWayUntil is when it stops giving way to reservations, or zero if it never has.
+	givesWayUntil time.Time
+	// abortCause, once set, is how the job ends unless an attempt that is under way succeeds.
+	abortCause *ledger.Error
+	wasBlocked bool
+	stored     bool
+}
+
+// NewJob returns a job for an admitted request. It needs no scheduler, and so no lock.
+func NewJob(request *interpret.Request, acceptedAt time.Time, owner any) Job {
+	return Job{Request: request, AcceptedAt: acceptedAt, Owner: owner, claims: claimsOf(request.Hints())}
+}
+
+// Expired reports whether it is too late to run the job. Any goroutine may call it.
+func (j *Job) Expired(ledgerTime time.Time) bool {
+	return j.Request.Expired(ledgerTime) || ledgerTime.Sub(j.AcceptedAt) > maxPendingAge
+}
+
+// Stored reports whether the job has a row among the pending, which its block must delete. That no
+// longer changes once the job is in Effects.Block.
+func (j *Job) Stored() bool { return j.stored }
+
+// contract is the first that the job calls.
+func (j *Job) contract() string { return j.Request.Actions[0].Contract }
+
+// Concerns reports whether the job begins with a contract, or waits for it.
+func (j *Job) Concerns(contract string) bool {
+	return j.contract() == contract || j.wait.contract == contract
+}
+
+// Seq orders the jobs of one term by when they were accepted. It never changes after that.
+func (j *Job) Seq() uint64 { return j.seq }
+
+func bySeq(a, b *Job) int { return cmp.Compare(a.seq, b.seq) }
+
+// limitBatch keeps the job out of batches of more than limit jobs.
+func (j *Job) limitBatch(limit int) {
+	limit = max(limit, 1)
+	if j.maxBatchJobs == 0 || limit < j.maxBatchJobs {
+		j.maxBatchJobs = limit
+	}
+}

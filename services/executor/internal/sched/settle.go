@@ -1,0 +1,95 @@
+package sched
+
+import (
+	"strings"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+)
+
+// NeedsVotes reports whether an attempt's receipt may be settled only with the validators' quorum.
+func NeedsVotes(attempt *interpret.Attempt) bool {
+	return attempt.Requirement.Majority && attempt.Reads.Values[ledger.ValidatorsKey] != nil
+}
+
+// endAttempt settles a job, or decides what else becomes of it.
+func (s *Scheduler) endAttempt(event *AttemptEnded) {
+	job, attempt := event.Job, event.Attempt
+	assert(job.state == Running, "only a running job has an attempt")
+	switch {
+	case event.Err != nil:
+		s.fail(event)
+	case NeedsVotes(attempt) && !event.HasQuorum:
+		// Only the attempt showed that the job reaches a guarded contract.
+		job.guarded = true
+		job.learn(attempt)
+		s.retry(job)
+	case s.isStale(&event.Result):
+		s.retryStale(job, attempt)
+	default:
+		if reserved := s.reservationAgainst(job, attempt.Receipt.Writes); reserved != nil {
+			s.giveWay(job, attempt, reserved)
+		} else {
+			s.settle(&event.Result)
+		}
+	}
+}
+
+// isStale reports whether an attempt might do something else if it ran now.
+func (s *Scheduler) isStale(result *Result) bool {
+	return !result.ReadsHold || result.Attempt.Rules != s.ledger.rules
+}
+
+// settle gives a job the next place in the ledger.
+func (s *Scheduler) settle(result *Result) {
+	job, receipt := result.Job, &result.Attempt.Receipt
+	s.move(job, Settled)
+	job.wait, job.footprint = wait{}, nil
+
+	s.ledger.rules = receipt.Rules
+	s.ledger.receiptBytes += int64(result.ReceiptBytes)
+	if set, changed := chain.ValidatorsAfter(receipt); changed {
+		s.ledger.hasValidators = len(set) > 0
+	}
+	entry := settlement{job: job, bytes: len(job.Request.Body) + result.ReceiptBytes, endsBlock: receipt.EndsBlock()}
+	for i := range receipt.Writes {
+		switch key := receipt.Writes[i].Key; key.Contract {
+		case ledger.ScheduleContract:
+			entry.changesSchedule = true
+		case ledger.ContractsContract:
+			if name, isRecord := strings.CutPrefix(key.Key, ledger.ContractKey("").Key); isRecord {
+				s.noteContractChanged(name)
+			}
+		}
+	}
+	s.writes.add(entry)
+	s.effects.Settled, s.effects.WakeWriter = true, true
+}
+
+func (s *Scheduler) noteContractChanged(name string) {
+	s.ledger.contractChanges++
+	s.timetable.outdated = true
+	s.resetBreaker(name)
+}
+
+// retryStale counts toward neither the job's attempts nor the contract's breaker.
+func (s *Scheduler) retryStale(job *Job, attempt *interpret.Attempt) {
+	s.effects.Stale = true
+	job.staleAttempts++
+	job.learn(attempt)
+	s.retry(job)
+}
+
+// retry queues a running job again, unless it is to be aborted. The end of its batch dispatches, so
+// that the jobs which it hands back can go together.
+func (s *Scheduler) retry(job *Job) {
+	if job.abortCause != nil {
+		s.abort(job, *job.abortCause)
+		return
+	}
+	l := s.enqueue(job)
+	if l.batches == 0 {
+		s.dispatch(l) // the job has changed lanes, and no batch of the new one will end
+	}
+}

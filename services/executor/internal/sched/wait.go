@@ -1,0 +1,84 @@
+package sched
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/breaker"
+	"github.com/indenture/indenture/services/executor/internal/quorum"
+)
+
+// waitCause says what ends a wait.
+type waitCause int
+
+const (
+	notWaiting     waitCause = iota
+	forRetry                 // the time
+	forBreaker               // the contract's breaker closes, or takes the job for its trial
+	forValidators            // enough validators are there, or a contract changes and may need others
+	forReservation           // the reservation ends, or the time
+)
+
+// wait says what a job waits for.
+type wait struct {
+	cause waitCause
+	// until is the earliest time at which a Tick ends the wait.
+	until    time.Time
+	contract string             // the one to blame, if any
+	needs    ledger.Requirement // for forValidators
+	detail   string             // for people
+}
+
+func (s *Scheduler) postpone(job *Job, why wait) {
+	s.move(job, Waiting)
+	job.wait = why
+}
+
+// resume ends a wait. The caller dispatches.
+func (s *Scheduler) resume(job *Job) {
+	if job.abortCause != nil {
+		s.abort(job, *job.abortCause)
+	} else {
+		s.enqueue(job)
+	}
+}
+
+// resumeDue ends the waits that are over, and gives each half-open breaker one job for its trial.
+func (s *Scheduler) resumeDue(validators quorum.Presence, contractChanged bool) {
+	var due, trials []*Job
+	for _, job := range s.waiting {
+		switch why := &job.wait; {
+		case s.now.Before(why.until):
+		case job.abortCause != nil:
+			due = append(due, job)
+		case why.cause == forValidators && !contractChanged && !validators.Suffice(&why.needs):
+		case why.cause != forBreaker || s.breakerOf(why.contract).State(s.now) == breaker.Closed:
+			due = append(due, job)
+		case s.breakerOf(why.contract).Admits(s.now):
+			trials = considerForTrial(trials, job)
+		}
+	}
+	for _, job := range trials {
+		job.limitBatch(1)
+	}
+	due = append(due, trials...)
+	slices.SortFunc(due, bySeq)
+	for _, job := range due {
+		s.resume(job)
+	}
+}
+
+// considerForTrial keeps in trials the best job for each breaker. The job that has failed least is
+// the least likely to be what is wrong.
+func considerForTrial(trials []*Job, job *Job) []*Job {
+	i := slices.IndexFunc(trials, func(other *Job) bool { return other.wait.contract == job.wait.contract })
+	if i < 0 {
+		return append(trials, job)
+	}
+	if cmp.Or(cmp.Compare(job.failedAttempts, trials[i].failedAttempts), bySeq(job, trials[i])) < 0 {
+		trials[i] = job
+	}
+	return trials
+}
