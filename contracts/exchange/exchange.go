@@ -30,6 +30,7 @@ var Contract = indenture.Contract{
 		"book":          handler(queryBook),
 		"account":       handler(queryAccount),
 		"accounts":      handler(queryAccounts),
+		"holdings":      handler(queryHoldings),
 		"orders":        handler(queryOrders),
 		"fills":         handler(queryFills),
 	},

@@ -20,6 +20,8 @@ type Fill struct {
 	OrderID     int64     `json:"order_id"`
 	ClientID    string    `json:"client_id,omitempty"`
 	Maker       bool      `json:"maker"`
+	// TakerAgent is set on a maker's fill if an agent placed the order that met it.
+	TakerAgent string `json:"taker_agent,omitempty"`
 	// Position and Equity are the account's just before the fill.
 	Position decimal `json:"position"`
 	Equity   decimal `json:"equity"`
@@ -29,13 +31,13 @@ type Fill struct {
 
 // match trades an order against the book at the resting orders' prices. It returns the value
 // traded, and whether it had to stop while the prices still crossed.
-func (d *desk) match(market *Market, taker *Resting) (value decimal, crossed bool) {
+func (d *desk) match(market *Market, taker *Resting, keepResting bool) (value decimal, crossed bool) {
 	for ; taker.Size.Sign() > 0; d.matches++ {
 		maker := d.best(market.Name, opposite(taker.Side))
 		if maker == nil || !crosses(taker, maker) {
 			break
 		}
-		if d.matches >= maxCallMatches {
+		if d.matches >= maxCallMatches || keepResting && maker.Account == taker.Account {
 			return value, true
 		}
 		if maker.Account == taker.Account {
@@ -46,8 +48,8 @@ func (d *desk) match(market *Market, taker *Resting) (value decimal, crossed boo
 		if market.Trades++; market.Trades == 1 {
 			market.Last = maker.Price // or the equity before a first trade would leave out the base
 		}
-		d.fill(market, maker, maker, size)
-		d.fill(market, taker, maker, size)
+		d.fill(market, maker, maker, taker, size)
+		d.fill(market, taker, maker, taker, size)
 		d.shrink(maker)
 		market.Last, value = maker.Price, value.Add(size.Mul(maker.Price))
 	}
@@ -62,7 +64,7 @@ func crosses(taker, maker *Resting) bool {
 }
 
 // fill settles one order's side of a trade.
-func (d *desk) fill(market *Market, order, maker *Resting, size decimal) {
+func (d *desk) fill(market *Market, order, maker, taker *Resting, size decimal) {
 	account := d.edit(order.Account)
 	base, quote, value := account.balance(market.Base), account.balance(market.Quote), size.Mul(maker.Price)
 	account.Fills++
@@ -70,6 +72,9 @@ func (d *desk) fill(market *Market, order, maker *Resting, size decimal) {
 		Account: order.Account, Num: account.Fills, Trade: market.Trades, Transaction: d.ID, Time: d.Time,
 		Market: market.Name, Side: order.Side, Price: maker.Price, Size: size, OrderID: order.ID, ClientID: order.ClientID,
 		Maker: order == maker, Position: base.Position, Equity: d.equity(account, market.Quote),
+	}
+	if order == maker && d.Sender != taker.Account {
+		fill.TakerAgent = d.Sender
 	}
 	d.release(market, order, size)
 	if order.Side == Buy {

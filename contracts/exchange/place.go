@@ -19,6 +19,8 @@ type Order struct {
 	Price       decimal `json:"price"`
 	Size        decimal `json:"size"`
 	TimeInForce string  `json:"time_in_force,omitempty"`
+	// KeepResting ends the order where it meets one of the same account, which is otherwise cancelled.
+	KeepResting bool `json:"keep_resting,omitempty"`
 	// ClientID makes placing idempotent: the same sender gets the first outcome again.
 	ClientID string     `json:"client_id,omitempty"`
 	Deadline *time.Time `json:"deadline,omitempty"`
@@ -121,7 +123,7 @@ func (d *desk) placeOne(order *Order) Outcome {
 	funds.Free, funds.Locked = funds.Free.Sub(amount), funds.Locked.Add(amount)
 
 	taker := &Resting{market.Orders, order.Account, market.Name, order.Side, order.Price, order.Size, order.ClientID, d.Time}
-	value, crossed := d.match(market, taker)
+	value, crossed := d.match(market, taker, order.KeepResting)
 	outcome := Outcome{Status: StatusFilled, OrderID: taker.ID, Filled: order.Size.Sub(taker.Size), Value: value}
 	switch {
 	case taker.Size.Sign() == 0:

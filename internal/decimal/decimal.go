@@ -1,5 +1,5 @@
-// Package decimal is exact arithmetic on prices and sizes, as immutable values. Only Div, Floor,
-// Ceil and Truncate lose digits, and each says in which direction.
+// Package decimal is exact arithmetic on prices and sizes, as immutable values. Only Div, DivTo,
+// Floor, Ceil and Truncate lose digits, and each says in which direction.
 package decimal
 
 import (
@@ -71,6 +71,9 @@ func (x Decimal) Mul(y Decimal) (z Decimal) {
 
 // Div returns x / y, cut toward zero after Places. It panics if y is zero.
 func (x Decimal) Div(y Decimal) Decimal { return x.quotient(y, Places) }
+
+// DivTo is Div with so many decimal places.
+func (x Decimal) DivTo(y Decimal, places int) Decimal { return x.quotient(y, places) }
 
 // Truncate cuts x toward zero after so many decimal places.
 func (x Decimal) Truncate(places int) Decimal { return x.quotient(Int(1), places) }

@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/copier/internal/engine"
+	"github.com/indenture/indenture/services/copier/internal/owners"
 	"github.com/indenture/indenture/services/copier/internal/rest"
 	"github.com/indenture/indenture/services/copier/internal/seal"
 	"github.com/indenture/indenture/services/copier/internal/store"
@@ -65,9 +66,10 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 			Testnet: network == "testnet", URL: config.HyperliquidURL, WeightPerMinute: config.HyperliquidWeight, Now: env.Now,
 		})
 	}
-	db := store.New(pool)
+	db, keys := store.New(pool), owners.New(ledger)
 	replica := engine.New(engine.Options{
 		PollInterval: config.PollInterval, Overlap: config.Overlap, Window: config.Window, Lease: config.Lease, SampleInterval: config.SampleInterval,
+		Revoked: keys.Revoked,
 	}, db, venues, box, env)
 	running, endStreams := context.WithCancel(context.Background())
 	return &Service{pool: pool, ledger: ledger, endStreams: endStreams, server: &rest.Server{

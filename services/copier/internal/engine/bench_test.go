@@ -56,7 +56,7 @@ func BenchmarkMemory(b *testing.B) {
 		_, err := r.pool.Exec(b.Context(), "TRUNCATE journal") // it is meant to grow, and would take gigabytes
 		r.must(err)
 	}
-	if totals := r.find("bob").Totals; totals.Copied != int64(b.N) {
+	if totals := r.find("bob").Totals; totals.Copied+totals.Skipped != int64(b.N) {
 		b.Fatalf("of %d fills: %+v", b.N, totals)
 	}
 	b.ReportMetric(heaps[marks-1]/heaps[0], "heap-end/tenth")

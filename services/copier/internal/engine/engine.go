@@ -20,9 +20,11 @@ import (
 
 const renewalsPerLease = 3
 
-// Options are the operator's settings.
+// Options are the operator's settings, and what the engine needs of the ledger.
 type Options struct {
 	PollInterval, Overlap, Window, Lease, SampleInterval time.Duration
+	// Revoked says of each account whether it has lost all keys that can write. With an error it may lack some.
+	Revoked func(ctx context.Context, accounts []string) (map[string]bool, error)
 }
 
 // Engine is one replica.

@@ -54,11 +54,11 @@ func TestEveryRecordedFillIsAccountedForOnceHoweverPollsAreCut(t *testing.T) {
 			// The replica is replaced whenever it is seen to have got further.
 			stop, seen := r.start(v), int64(0)
 			stacktest.Eventually(t, "every fill has a record", func() bool {
-				if records := r.find("live").Records; records > seen {
+				if records := r.find("live").Seq; records > seen {
 					stop()
 					stop, seen = r.start(v), records
 				}
-				return min(seen, r.find("paper").Records) >= int64(len(fills))
+				return min(seen, r.find("paper").Seq) >= int64(len(fills)) && !r.find("live").Busy()
 			})
 			stop()
 
@@ -67,7 +67,9 @@ func TestEveryRecordedFillIsAccountedForOnceHoweverPollsAreCut(t *testing.T) {
 				r.must(err)
 				var got, want []string
 				for _, record := range records {
-					got = append(got, fmt.Sprint(record.Market, strings.ToLower(record.Hash), record.LeaderTime, record.Side, record.LeaderSize))
+					if record.Kind.OfFill() {
+						got = append(got, fmt.Sprint(record.Market, strings.ToLower(record.Hash), record.LeaderTime, record.Side, record.LeaderSize))
+					}
 					for _, id := range record.Orders {
 						if _, traded := v.traded.LoadAndDelete(id); !traded {
 							t.Errorf("the order %s never traded, or is in two records", id)
@@ -103,6 +105,7 @@ func TestFillOlderThanTheWindowIsCountedAndNeverCopied(t *testing.T) {
 	r.start(&tape{poll: func(string, time.Time) (reply venue.Reply) {
 		once.Do(func() {
 			reply.Fills = []rules.Fill{buyAt(now, "new"), buyAt(now.Add(-2*time.Hour), "old"), buyAt(now.Add(-10*time.Second), "late")}
+			reply.Fills[2].Market = "B"
 		})
 		return reply
 	}})

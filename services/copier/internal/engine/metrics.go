@@ -92,7 +92,7 @@ func (m *metrics) polled(venueName string, reply *venue.Reply, err error, outsid
 func (w *worker) observe(f *store.Follow, record *rules.Record) {
 	m, name := w.engine.metrics, w.leader.Venue
 	m.decisions.WithLabelValues(name, string(record.Decision), record.Reason).Inc()
-	if !record.Size.IsZero() && record.Kind != rules.KindFlatten {
+	if !record.Size.IsZero() && (record.Kind.OfFill() || record.Kind == rules.KindNet) {
 		m.lag.WithLabelValues(name).Observe((time.Duration(record.LagMillis) * time.Millisecond).Seconds())
 		m.slippage.WithLabelValues(name).Observe(record.SlippageBps.Float())
 	}
@@ -116,7 +116,7 @@ func (w *worker) measure() *standing {
 				s[gaugeDriftPositions]++
 				s[gaugeDriftValue] += position.Drift.Mul(position.Mark).Float()
 			}
-			if position.Held() {
+			if position.Overdue(w.engine.now()) {
 				s[gaugeUnknownOrders]++
 			}
 		}

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/indenture/indenture/services/copier/internal/rules"
@@ -14,6 +16,8 @@ const (
 	maxBacklog = 2 * rules.MaxWaiting
 	// maxClockLead keeps one absurd time from dragging the cursor past every fill to come.
 	maxClockLead = 10 * time.Minute
+	// copyMemory is how long after its deadline an order may still turn up behind a fill of the leader's.
+	copyMemory = 2 * time.Minute
 )
 
 var errFuture = errors.New("a fill is dated in the future; check the clock")
@@ -30,10 +34,13 @@ func (w *worker) pollFromCursor(ctx context.Context) error { return w.poll(ctx, 
 // poll stores the leader's fresh fills, with their keys and the cursor, before any follow sees them.
 func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 	from, wanted := w.pollStart(overlap)
+	w.holdings = nil
 	if !wanted || len(w.backlog) >= maxBacklog {
 		return nil
 	}
-	reply, err := w.feed.Poll(ctx, venue.PollQuery{From: from})
+	query := venue.PollQuery{From: from, Checkpoint: w.status.Checkpoint, Markets: w.watchedMarkets(), Copies: w.copies}
+	asked := w.engine.now()
+	reply, err := w.feed.Poll(ctx, query)
 	w.checkReach(from, &reply)
 	now := w.engine.now()
 	var fresh []rules.Fill
@@ -60,6 +67,13 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 		w.status.Gap, w.status.GapAt = reply.Gap, now.UTC()
 	}
 	w.engine.metrics.polled(w.leader.Venue, &reply, err, outside)
+	if reply.Checkpoint != "" && !errors.Is(err, errFuture) {
+		w.status.Checkpoint = reply.Checkpoint // the turn's report stores it, after the fills
+	}
+	if err == nil && !reply.More {
+		w.noteHoldings(query.Markets, reply.Holdings)
+		w.copies = slices.DeleteFunc(w.copies, func(order rules.Order) bool { return asked.Sub(order.Deadline) > copyMemory })
+	}
 	if len(fresh) == 0 && outside == 0 {
 		return nil
 	}
@@ -70,10 +84,49 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 	return nil
 }
 
+// watchedMarkets lists those in which the leader's position matters even if it never trades again.
+func (w *worker) watchedMarkets() []string {
+	var left []string
+	for _, f := range w.follows {
+		for market, position := range f.Positions {
+			if position.Left != "" && f.Settings.JoinOpen {
+				left = append(left, market)
+			}
+		}
+	}
+	return heldMarkets(w.follows, left...)
+}
+
+// noteHoldings tells a market that is flat from one that was not asked about.
+func (w *worker) noteHoldings(asked []string, holdings map[string]rules.Holding) {
+	if holdings == nil {
+		return
+	}
+	w.holdings = maps.Clone(holdings)
+	for _, market := range asked {
+		w.holdings[market] = holdings[market]
+	}
+}
+
+// recallCopies finds the orders of an earlier claim whose fills may be yet to be polled.
+func (w *worker) recallCopies() {
+	for _, f := range w.follows {
+		for _, position := range f.Positions {
+			if position.Sent != nil {
+				w.copies = append(w.copies, *position.Sent)
+			}
+		}
+		for _, order := range f.Orders() {
+			w.copies = append(w.copies, order.Bare())
+		}
+	}
+	slices.SortFunc(w.copies, func(a, b rules.Order) int { return a.Created.Compare(b.Created) })
+}
+
 // checkReach finds the fills that a venue forgot while nobody watched. A feed's first reply leaves
 // nothing out, so it must reach back to the newest fill that is stored.
 func (w *worker) checkReach(from time.Time, reply *venue.Reply) {
-	if w.reachChecked || len(reply.Fills) == 0 {
+	if w.reachChecked || w.status.Checkpoint != "" || len(reply.Fills) == 0 {
 		return
 	}
 	w.reachChecked = true

@@ -28,8 +28,9 @@ type tape struct {
 	venue.Venue
 	poll   func(leader string, from time.Time) venue.Reply
 	micros atomic.Int64
-	// prices holds a decimal.Decimal by market, and traded the client ids of the orders.
-	prices, traded sync.Map
+	// prices holds a decimal.Decimal by market, held one by account and market, and traded the client
+	// ids of the orders.
+	prices, held, traded sync.Map
 }
 
 type feed struct {
@@ -69,15 +70,25 @@ func (v *tape) Prices(context.Context, []string, venue.Priority) (map[string]dec
 func (v *tape) Accounts(_ context.Context, query venue.AccountQuery) ([]rules.Account, error) {
 	accounts := make([]rules.Account, len(query.Names))
 	for i := range accounts {
-		accounts[i].Equity = decimal.Int(1000)
+		accounts[i] = rules.Account{Equity: decimal.Int(1000), Holdings: map[string]rules.Holding{}}
+		for _, market := range query.Markets {
+			accounts[i].Holdings[market] = rules.Holding{Size: v.position(query.Names[i], market)}
+		}
 	}
 	return accounts, nil
+}
+
+func (v *tape) position(account, market string) decimal.Decimal {
+	size, _ := v.held.LoadOrStore([2]string{account, market}, decimal.Decimal{})
+	return size.(decimal.Decimal)
 }
 
 func (v *tape) Send(_ context.Context, orders []rules.Order) (venue.Outcomes, error) {
 	outcomes := venue.Outcomes{}
 	for _, order := range orders {
-		v.traded.Store(order.ClientID, true)
+		if _, again := v.traded.Swap(order.ClientID, true); !again {
+			v.held.Store([2]string{order.Account, order.Market}, v.position(order.Account, order.Market).Add(order.Side.Signed(order.Size)))
+		}
 		outcomes[order.ClientID] = rules.Outcome{Size: order.Size, Value: order.Size.Mul(order.Limit)}
 	}
 	return outcomes, nil
@@ -113,6 +124,7 @@ func (r rig) must(err error) {
 // start runs a replica until the function that it returns is called.
 func (r rig) start(v *tape) (stop func()) {
 	options := engine.Options{PollInterval: 10 * time.Millisecond, Overlap: 30 * time.Second, Window: time.Hour, Lease: time.Second, SampleInterval: time.Hour}
+	options.Revoked = func(context.Context, []string) (map[string]bool, error) { return nil, nil }
 	replica := engine.New(options, r.store, map[string]venue.Venue{"tape": v}, nil,
 		service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: v.now})
 	ctx, cancel := context.WithCancel(r.Context())

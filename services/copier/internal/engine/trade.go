@@ -3,16 +3,29 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"maps"
+	"slices"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 
-// maxRoundRecords bounds one write. The follows beyond it have their turn in the next round.
-const maxRoundRecords = 20_000
+const (
+	// maxRoundRecords bounds one write. The follows beyond it have their turn in the next round.
+	maxRoundRecords        = 20_000
+	concurrentPreparations = 16
+	urgentReviewInterval   = 10 * time.Second
+)
+
+var errSealed = errors.New("the follow's key cannot be used")
 
 // step is what one follow did in a round.
 type step struct {
@@ -28,63 +41,131 @@ type answer struct {
 	err      error
 }
 
-// trade is one round: every follow decides, all decisions are stored, and then the orders are sent.
-func (w *worker) trade(ctx context.Context) error {
+// trade is a round in which the follows answer what has happened.
+func (w *worker) trade(ctx context.Context) error { return w.round(ctx, false, venue.Background) }
+
+// tradeAndReview is a round in which they also try exits again and check stop-losses. Most such reads
+// find nothing to do, so they give way to all others, but only for so long.
+func (w *worker) tradeAndReview(ctx context.Context) error {
+	if now := w.engine.now(); now.Sub(w.reviewed).Abs() >= urgentReviewInterval {
+		w.reviewed = now
+		return w.round(ctx, true, venue.Exit)
+	}
+	return w.round(ctx, true, venue.Background)
+}
+
+// round has every follow decide, stores all decisions, and then sends the orders.
+func (w *worker) round(ctx context.Context, review bool, reviewing venue.Priority) error {
 	var steps []step
-	facts, records := newFacts(ctx, w.venue), 0
+	facts, records := w.newFacts(ctx, reviewing), 0
+	input := rules.Input{Review: review, Floor: w.window.Floor, Timing: w.venue.Traits().Timing, Facts: facts}
+	revoked := w.revokedOwners(ctx)
 	w.readErr = nil
-	// Who goes first changes with each fill, since the first gets the best price.
-	turn := int(w.claim.Seq % int64(max(1, len(w.follows))))
-	facts.waiting = append(append(facts.waiting, w.follows[turn:]...), w.follows[:turn]...)
-	for ; len(facts.waiting) > 0 && records < maxRoundRecords; facts.waiting = facts.waiting[1:] {
-		if step, changed := w.advance(facts.waiting[0], facts); changed {
-			steps, records = append(steps, step), records+len(step.Records)
+	// All outcomes are entered first, since an account is read for many follows at once.
+	settled := make(map[int64]step, len(w.outcomes))
+	for _, f := range w.follows {
+		if s, changed := w.settle(f); changed {
+			settled[f.Num] = s
 		}
 	}
-	if len(facts.waiting) > 0 {
-		w.unfinished.raise()
+	// Who goes first changes with each fill, since the first gets the best price.
+	turn := int(w.claim.Seq % int64(max(1, len(w.follows))))
+	facts.waiting = slices.Concat(w.follows[turn:], w.follows[:turn])
+	for ; len(facts.waiting) > 0; facts.waiting = facts.waiting[1:] {
+		f := facts.waiting[0]
+		s, changed := settled[f.Num]
+		s.Follow = f
+		if now, known := revoked[f.Owner]; known && now != f.Revoked {
+			f.Revoked, changed = now, true
+		}
+		if records < maxRoundRecords {
+			changed = w.advance(&s, input) || changed
+		} else {
+			w.unfinished.raise()
+		}
+		if changed {
+			steps, records = append(steps, s), records+len(s.Records)
+		}
 	}
 	if len(steps) == 0 {
 		return nil
 	}
+	w.prepareAll(ctx, steps)
 	return w.storeThenSend(ctx, steps)
 }
 
-func (w *worker) advance(f *store.Follow, facts *facts) (s step, changed bool) {
-	s.Follow = f
-	now := w.engine.now()
+// revokedOwners keeps a failure from stopping exits: each follow then goes by what it last knew.
+func (w *worker) revokedOwners(ctx context.Context) map[string]bool {
+	owners := make([]string, len(w.follows))
+	for i, f := range w.follows {
+		owners[i] = f.Owner
+	}
+	revoked, err := w.engine.Revoked(ctx, owners)
+	if err != nil {
+		w.log.Debug("the owners' keys were not checked", "error", err)
+	}
+	return revoked
+}
+
+// settle enters what has become of a follow's orders.
+func (w *worker) settle(f *store.Follow) (s step, changed bool) {
 	for _, order := range f.Orders() {
 		if outcome, known := w.outcomes[order.ClientID]; known {
-			f.Settle(order.Market, outcome, now)
+			f.Settle(order.Market, outcome, w.engine.now())
 			s.settled, changed = append(s.settled, order.ClientID), true
 		} else if !w.inFlight[order.ClientID] && !order.Unknown {
 			order.Unknown, changed = true, true
 		}
 	}
-	input := rules.Input{Floor: w.window.Floor, Now: now, Facts: facts}
-	if f.State != rules.Stopped {
-		input.Fills = w.backlog
+	return s, changed
+}
+
+func (w *worker) advance(s *step, input rules.Input) (changed bool) {
+	// A follow sends one order at a time, so its review goes on when that is answered.
+	input.Now, input.Review = w.engine.now(), input.Review || len(s.settled) > 0
+	if s.Follow.State != rules.Stopped {
+		input.Fills, input.Leader = w.backlog, w.holdings
 	}
-	result := f.Advance(input)
-	s.Records, w.readErr = result.Records, cmp.Or(w.readErr, result.Err)
+	result := s.Follow.Advance(input)
+	s.Records, s.order, w.readErr = result.Records, result.Order, cmp.Or(w.readErr, result.Err)
 	if len(result.Records) >= rules.MaxStepRecords {
 		w.unfinished.raise()
 	}
-	if order := result.Order; order != nil {
-		if err := w.prepare(facts.ctx, f, order); err == nil {
-			s.order = order
-		} else {
-			f.Settle(order.Market, rules.Outcome{Refusal: err.Error()}, now)
-			w.unfinished.raise()
+	return result.Changed
+}
+
+// prepareAll signs the steps' orders. One that cannot be signed ends there, having never left.
+func (w *worker) prepareAll(ctx context.Context, steps []step) {
+	failures := make([]error, len(steps))
+	var group errgroup.Group
+	group.SetLimit(concurrentPreparations)
+	for i := range steps {
+		if s := &steps[i]; s.order != nil {
+			group.Go(func() error {
+				failures[i] = w.prepare(ctx, s.Follow, s.order)
+				return nil
+			})
 		}
 	}
-	return s, changed || result.Changed
+	_ = group.Wait() // none fails
+	for i, err := range failures {
+		if err == nil {
+			continue
+		}
+		outcome := rules.Outcome{Refusal: err.Error(), KeyInvalid: errors.Is(err, errSealed)}
+		if !outcome.KeyInvalid && problem.StatusOf(err)/100 != 4 {
+			outcome, w.readErr = rules.Outcome{Lapsed: true}, err
+		}
+		steps[i].Follow.Settle(steps[i].order.Market, outcome, w.engine.now())
+		steps[i].order = nil
+		w.unfinished.raise()
+	}
 }
 
 func (w *worker) prepare(ctx context.Context, f *store.Follow, order *rules.Order) error {
 	key, err := w.engine.box.Open(f.ID, f.SealedKey)
 	if err != nil {
-		return err
+		return fmt.Errorf("%w: %w", errSealed, err)
 	}
 	order.ClientID = rules.NewClientID()
 	return w.venue.Prepare(ctx, order, key)
@@ -113,7 +194,7 @@ func (w *worker) storeThenSend(ctx context.Context, steps []step) error {
 			delete(w.outcomes, id)
 		}
 		if s.order != nil {
-			orders = append(orders, *s.order)
+			orders, w.copies = append(orders, *s.order), append(w.copies, s.order.Bare())
 		}
 	}
 	w.ask(w.venue.Send, orders)

@@ -41,6 +41,12 @@ type worker struct {
 	follows []*store.Follow // by number
 	// backlog holds the fills that some follow has yet to take up.
 	backlog []rules.Fill
+	// holdings are the leader's after the last of them, if the last poll gave any.
+	holdings map[string]rules.Holding
+	// copies are the recent orders, oldest first.
+	copies []rules.Order
+	// reviewed is when a review last had the priority of an exit.
+	reviewed time.Time
 	// cutShort is set while a reply is being continued.
 	cutShort     bool
 	reachChecked bool
@@ -48,7 +54,8 @@ type worker struct {
 	// that is stored.
 	inFlight map[string]bool
 	outcomes venue.Outcomes
-	sampled  map[int64]time.Time
+	// sampled and keyChecked say when each follow last had its turn.
+	sampled, keyChecked map[int64]time.Time
 
 	status                      store.LeaderStatus
 	pollErr, readErr, answerErr error
@@ -61,7 +68,8 @@ func newWorker(ctx context.Context, e *Engine, leader store.Leader) *worker {
 		engine: e, leader: leader, venue: v, feed: v.Watch(leader.Account), log: e.log.With("venue", leader.Venue, "leader", leader.Account),
 		lifetime: ctx, stop: stop,
 		traded: newSignal(), changed: newSignal(), unfinished: newSignal(), answers: make(chan answer),
-		inFlight: map[string]bool{}, outcomes: venue.Outcomes{}, sampled: map[int64]time.Time{},
+		inFlight: map[string]bool{}, outcomes: venue.Outcomes{},
+		sampled: map[int64]time.Time{}, keyChecked: map[int64]time.Time{},
 	}
 }
 
@@ -84,7 +92,7 @@ func (w *worker) run() error {
 			interval, slowed := w.engine.Interval(w.leader.Venue)
 			w.status.Interval, w.status.Slowed = rules.Duration(interval), slowed
 			tick.Reset(interval)
-			turn = []task{w.pollWithOverlap, w.refresh, w.trade, w.resolve, w.sample}
+			turn = []task{w.pollWithOverlap, w.refresh, w.tradeAndReview, w.resolve, w.sample, w.checkKey}
 		case <-w.traded:
 			turn = []task{w.pollFromCursor, w.refresh, w.trade}
 		case <-w.changed:
@@ -120,6 +128,7 @@ func (w *worker) load(ctx context.Context) (err error) {
 	if w.follows, err = w.claim.Follows(ctx); err != nil {
 		return err
 	}
+	w.recallCopies()
 	w.backlog, err = w.claim.Fills(ctx, w.handled())
 	return err
 }
@@ -146,6 +155,7 @@ func (w *worker) refresh(ctx context.Context) error {
 	w.follows = slices.DeleteFunc(w.follows, func(f *store.Follow) bool {
 		if !f.Working() {
 			delete(w.sampled, f.Num)
+			delete(w.keyChecked, f.Num)
 		}
 		return !f.Working()
 	})

@@ -113,6 +113,7 @@ func (s *Server) ArmFollow(w http.ResponseWriter, r *http.Request, id string, _ 
 		case request.AgentKey != "":
 			f.SealedKey = s.Box.Seal(f.ID, request.AgentKey)
 		}
+		f.KeyInvalid = ""
 		f.SetMode(rules.Live)
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 const (
 	// MaxWaiting is how far a held market may fall behind its leader before its fills are given up.
 	MaxWaiting = 5_000
-	// MaxStepRecords bounds what one step adds to the journal.
+	// MaxStepRecords bounds the fills that one step takes up.
 	MaxStepRecords = 100
 	// orderLifetime is long enough for another replica to take over and send a stored order.
 	orderLifetime = 20 * time.Second
@@ -22,13 +22,18 @@ const (
 type Input struct {
 	// Fills are the leader's, in order, from just after the follow's Seq or from earlier.
 	Fills []Fill
+	// Leader is what the leader holds after the last of Fills. Nothing is known of a market that it lacks.
+	Leader map[string]Holding
+	// Review asks for what only time can change: exits that fell short are tried again, and stop-losses checked.
+	Review bool
 	// Floor is the start of the leader's window.
-	Floor time.Time
-	Now   time.Time
-	Facts Facts
+	Floor  time.Time
+	Now    time.Time
+	Timing Timing
+	Facts  Facts
 }
 
-// Step is what Advance did.
+// Step is what Advance or Audit did.
 type Step struct {
 	Records []Record
 	// Order, if set, is to be given a client id, stored with the follow, and only then sent.
@@ -47,26 +52,30 @@ type stepper struct {
 	paperBooks map[string]*Book
 }
 
-// Advance handles fills in order until one needs a live order. While that is on its way the whole
-// follow waits, so that each order is sized on the balance that the last one left. Once an order is
-// unknown, only its market does.
+// Advance handles fills in order, and then reconciles each market, until it needs a live order. While
+// that is on its way the whole follow waits, so that each order is sized on the balance that the last
+// one left. Once an order is unknown, only its market does.
 func (f *Follow) Advance(input Input) Step {
 	if slices.ContainsFunc(f.Orders(), func(order *Order) bool { return !order.Unknown }) {
 		return Step{}
 	}
 	s := &stepper{Follow: f, Input: input}
 	if f.Busy() {
-		for _, market := range slices.Sorted(maps.Keys(f.Positions)) {
-			if s.Order == nil {
-				s.resume(market, f.Positions[market])
-			}
-		}
+		s.eachMarket(s.resume)
 	}
 	s.takeUpFills()
-	maps.DeleteFunc(f.Positions, func(_ string, p *Position) bool {
-		return p.Size.IsZero() && p.Joined == "" && p.Task == nil && !p.Flatten && p.Seq <= f.Seq
-	})
+	s.noticeOpenPositions()
+	s.eachMarket(s.reconcile)
+	maps.DeleteFunc(f.Positions, func(_ string, p *Position) bool { return p.idle() && p.Seq <= f.Seq })
 	return s.Step
+}
+
+func (s *stepper) eachMarket(do func(market string, position *Position)) {
+	for _, market := range slices.Sorted(maps.Keys(s.Positions)) {
+		if s.Order == nil {
+			do(market, s.Positions[market])
+		}
+	}
 }
 
 // resume goes on with a task that is between orders, and then with a request to flatten.
@@ -77,23 +86,37 @@ func (s *stepper) resume(market string, position *Position) {
 	if position.Task != nil || !position.Flatten {
 		return
 	}
-	s.Changed = true
-	position.Flatten, position.Joined, position.Carry = false, "", decimal.Decimal{}
+	s.Changed, position.Flatten = true, false
+	position.leave(KindFlatten, s.Now)
 	if !position.Size.IsZero() {
-		position.Task = &Task{Kind: KindFlatten, Exit: true, Fill: Fill{Time: s.Now, Market: market, Side: closing(position.Size)}}
-		s.work(position)
+		s.startExit(market, position)
 	}
 }
 
+// after returns the fills that follow one.
+func (s *stepper) after(seq int64) []Fill {
+	first, _ := slices.BinarySearchFunc(s.Fills, seq+1, func(f Fill, seq int64) int { return cmp.Compare(f.Seq, seq) })
+	return s.Fills[first:]
+}
+
+// fillWaits reports whether a market has a fill that is yet to be taken up.
+func (s *stepper) fillWaits(market string, position *Position) bool {
+	later := s.after(max(s.Seq, position.Seq))
+	for i := range later {
+		if later[i].Market == market && later[i].Time.After(s.Since) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *stepper) takeUpFills() {
-	first, _ := slices.BinarySearchFunc(s.Fills, s.Seq+1, func(f Fill, seq int64) int { return cmp.Compare(f.Seq, seq) })
-	unbroken := true
-	for i := first; i < len(s.Fills) && s.Order == nil && len(s.Records) < MaxStepRecords; i++ {
-		fill := &s.Fills[i]
-		if !s.takeUp(fill) {
+	fills, unbroken := s.after(s.Seq), true
+	for i := 0; i < len(fills) && s.Order == nil && len(s.Step.Records) < MaxStepRecords; i++ {
+		if !s.takeUp(&fills[i]) {
 			unbroken = false
 		} else if unbroken {
-			s.Seq, s.Changed = fill.Seq, true
+			s.Seq, s.Changed = fills[i].Seq, true
 		}
 	}
 }
@@ -103,21 +126,14 @@ func (s *stepper) takeUp(fill *Fill) bool {
 	if !fill.Time.After(s.Since) {
 		return true
 	}
-	position := s.Positions[fill.Market]
-	if position == nil {
-		position = &Position{}
-		if s.Positions == nil {
-			s.Positions = map[string]*Position{}
-		}
-		s.Positions[fill.Market] = position
-	}
+	position := s.position(fill.Market)
 	if fill.Seq <= position.Seq {
 		return true
 	}
 	if position.Task == nil {
 		position.Seq, s.Changed = fill.Seq, true
 		s.Revalue(map[string]decimal.Decimal{fill.Market: fill.Price}, s.Now)
-		position.begin(fill)
+		position.Task = s.begin(position, fill)
 		s.work(position)
 		return true
 	}
@@ -128,47 +144,57 @@ func (s *stepper) takeUp(fill *Fill) bool {
 		}
 		why = skip(ReasonMarketHeld, "its market was held for %d of the leader's fills", MaxWaiting)
 	}
-	// The held task is put aside, and the leader's position is tracked as for any skipped fill.
-	held := position.Task
-	position.Seq, s.Changed = fill.Seq, true
-	position.begin(fill)
-	if position.Task.Exit {
-		due, _ := position.exitSize()
-		position.fallShort(due, why)
-	}
-	position.Task.Shortfall = why
-	s.Records = append(s.Records, s.record(position, s.Now))
-	position.Task = held
+	// The target catches up later, from the leader's next fill or its holdings.
+	position.Seq = fill.Seq
+	s.record(position, &Task{Fill: *fill, Kind: fill.kind(), Shortfall: why})
 	return true
 }
 
-// begin makes a fill the position's task, and notes what it did to the leader's position.
-func (p *Position) begin(fill *Fill) {
+// begin applies a fill to the position's target and its waiting entry, and returns the task of trading that.
+func (s *stepper) begin(position *Position, fill *Fill) *Task {
 	if fill.Unusable != "" {
-		p.Task = &Task{Fill: *fill, Kind: KindEntry, Shortfall: skip(ReasonUnusableFill, "%s", fill.Unusable)}
-		return
+		return &Task{Fill: *fill, Kind: KindEntry, Shortfall: skip(ReasonUnusableFill, "%s", fill.Unusable)}
 	}
+	task, waited := &Task{Fill: *fill, Kind: fill.kind()}, position.Entry != nil
 	reduced, added := fill.parts()
-	task := &Task{Fill: *fill, Kind: KindEntry, Entry: !added.IsZero()}
-	if !reduced.IsZero() {
-		task.Kind = KindExit
-		if task.Entry {
-			task.Kind = KindFlip
-		}
-		p.Carry = p.Carry.Mul(fill.Start.Abs().Sub(reduced)).Div(fill.Start.Abs())
+	kept := fill.Start.Add(fill.Side.Signed(reduced))
+	position.track(fill.Start, fill.Price, s.Now)
+	if !fill.Caused || kept.IsZero() { // however the leader came to be flat, the follow must be too
+		position.track(kept, fill.Price, s.Now)
 	}
-	if reduced.Equal(fill.Start.Abs()) { // the leader was flat, or has passed through flat
-		p.Joined, p.Carry = "", decimal.Decimal{}
-		if task.Entry {
-			p.Joined = fill.Side
-		}
+	if kept.IsZero() && s.Mode == Paper {
+		position.Funding = decimal.Decimal{} // the leader's total starts again
 	}
+	if kept.IsZero() && !added.IsZero() {
+		position.Joined, position.LeaderOrder = fill.Side, ""
+	}
+	position.Leader = fill.End().Abs()
+	if fill.Caused {
+		task.Shortfall = skip(ReasonCausedByCopy, "a copy traded with the leader's resting order")
+		return task
+	}
+
 	// What a refused exit left behind is closed before an entry on the other side, as in a flip.
-	task.Exit = !p.Size.IsZero() && closing(p.Size) == fill.Side
-	if !task.Exit && !task.Entry {
-		task.Shortfall = skip(ReasonNotHeld, "the follow holds nothing to reduce")
+	task.Exit = !position.Size.IsZero() && closing(position.Size) == fill.Side
+	if task.Exit {
+		position.renewExit(fill.Price, s.Now)
 	}
-	p.Task = task
+	switch {
+	case !added.IsZero():
+		task.Shortfall = s.refusesFill(position, fill)
+		if task.Shortfall == nil {
+			task.Entry = true
+			position.add(fill, added)
+		}
+	case position.Entry != nil || waited && !task.Exit:
+		task.Exit, task.Shortfall = false, skip(ReasonNetted, "it is netted with the entries before it")
+	case !task.Exit:
+		task.Shortfall = skip(ReasonNotHeld, "the follow holds nothing to reduce")
+		if market, err := s.Facts.Market(fill.Market, Entering); err == nil {
+			task.Shortfall = cmp.Or(s.untradable(&market), task.Shortfall)
+		}
+	}
+	return task
 }
 
 // work takes a task as far as it can go without the venue's answer.
@@ -176,17 +202,20 @@ func (s *stepper) work(position *Position) {
 	for task := position.Task; task.Order == nil; {
 		var err error
 		switch {
+		case !task.Exit && !task.Entry:
+			s.finish(position)
+			return
+		case s.inactive() == nil && !task.Kind.ownersOwn() && s.fillWaits(task.Fill.Market, position):
+			task.Exit, task.Entry = false, false
+			task.Shortfall = cmp.Or(task.Shortfall, skip(ReasonNetted, "it is netted with the next fill of its market"))
 		case task.Exit:
 			err = s.exit(position)
-		case task.Entry:
+		default:
 			err = s.enter(position)
-			if err != nil && s.leaderHasTurned(&task.Fill) {
-				position.fallShort(decimal.Decimal{}, reject(ReasonVenueUnavailable, "an exit was waiting behind it: %v", err))
+			if err != nil && position.Exit != nil {
+				position.fallShort(reject(ReasonVenueUnavailable, "an exit was waiting behind it: %v", err))
 				err = nil
 			}
-		default:
-			s.Records, s.Changed = append(s.Records, s.explain(position)), true
-			return
 		}
 		if err != nil {
 			s.Err = err
@@ -196,27 +225,24 @@ func (s *stepper) work(position *Position) {
 	}
 }
 
-// explain records a task. An exit with nothing to reduce may have a better reason than that.
-func (s *stepper) explain(position *Position) Record {
-	if task := position.Task; task.Shortfall != nil && task.Shortfall.Reason == ReasonNotHeld {
-		if market, err := s.Facts.Market(task.Fill.Market, false); err == nil {
-			task.Shortfall = cmp.Or(s.untradable(&market), task.Shortfall)
-		}
+// finish ends a task. Trying an exit again is worth a record only if it led to an order.
+func (s *stepper) finish(position *Position) {
+	task := position.Task
+	position.Task, s.Changed = nil, true
+	if task.Kind == KindJoin && task.Size.IsZero() && position.Joined != "" {
+		position.Left, position.Joined = position.Joined, ""
 	}
-	return s.record(position, s.Now)
+	retried := task.Kind == KindReconcile || task.Kind == KindStopLoss
+	if !retried || len(task.Orders) > 0 || !task.Size.IsZero() {
+		s.record(position, task)
+	}
 }
 
-func (s *stepper) leaderHasTurned(entry *Fill) bool {
-	return slices.ContainsFunc(s.Fills, func(later Fill) bool {
-		return later.Seq > entry.Seq && later.Market == entry.Market && later.Side != entry.Side
-	})
-}
-
-func (s *stepper) book(market string, exit bool) (*Book, error) {
+func (s *stepper) book(market string, need Need) (*Book, error) {
 	if own := s.paperBooks[market]; own != nil {
 		return own, nil
 	}
-	shared, err := s.Facts.Book(market, exit)
+	shared, err := s.Facts.Book(market, need)
 	if err != nil || s.Mode == Live {
 		return shared, err
 	}
@@ -227,19 +253,42 @@ func (s *stepper) book(market string, exit bool) (*Book, error) {
 	return s.paperBooks[market], nil
 }
 
-// gate lets an order through only if the book can fill all of it within its limit.
-func (s *stepper) gate(position *Position, market *Market, book *Book, order *Order) {
-	found, value := book.Take(order.Side, order.Size, order.Limit)
-	if !found.Equal(order.Size) {
-		position.fallShort(order.Size, reject(ReasonSlippageExceeded,
-			"the book has %s of the %s needed within the limit price %s", found, order.Size, order.Limit))
-		return
-	}
+// place makes an order the task's intent. The book must be able to fill all of it within its limit.
+func (s *stepper) place(position *Position, market *Market, book *Book, order *Order) {
+	_, value := book.Take(order.Side, order.Size, order.Limit)
 	order.Account, order.Created, order.Value = s.Follower, s.Now, value
+	if s.Timing.Finality > 0 {
+		order.Overdue = order.Deadline.Add(s.Timing.Finality)
+	}
 	position.Task.Order = order
 	if s.Mode == Paper {
-		s.Settle(order.Market, Outcome{Size: found, Value: value, Fee: value.Mul(market.FeeRate).Add(market.OrderFee)}, s.Now)
+		fee := value.Mul(market.FeeRate).Add(market.OrderFee).Truncate(finePlaces)
+		s.Settle(order.Market, Outcome{Size: order.Size, Value: value, Fee: fee}, s.Now)
 		return
 	}
 	s.Order = order
+}
+
+func (s *stepper) deadline() time.Time {
+	return s.Now.Add(cmp.Or(s.Timing.OrderLifetime, orderLifetime))
+}
+
+func (s *stepper) untradable(market *Market) *Shortfall {
+	switch {
+	case market.Untradable != "":
+		return skip(ReasonUnsupportedMarket, "%s", market.Untradable)
+	case market.Quote != s.Quote:
+		return skip(ReasonUnsupportedMarket, "it is quoted in %s, and the follow counts in %s", market.Quote, s.Quote)
+	}
+	return nil
+}
+
+func (s *stepper) inactive() *Shortfall {
+	switch {
+	case s.Revoked:
+		return skip(ReasonKeysRevoked, "the owner has no key that can write")
+	case s.State != Active:
+		return skip(string(s.State), "the follow is %s", s.State)
+	}
+	return nil
 }

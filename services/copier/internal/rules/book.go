@@ -81,6 +81,44 @@ func (b *Book) Take(side Side, size, limit decimal.Decimal) (found, value decima
 	return found, value
 }
 
+// offers returns how much of size there is within limit, and takes nothing.
+func (b *Book) offers(side Side, size, limit decimal.Decimal) decimal.Decimal {
+	probe := *b
+	found, _ := probe.Take(side, size, limit)
+	return found
+}
+
+// reach returns the limit that an order needs to be filled, or the last price if the book is too thin.
+// In a pool the size must be on offer.
+func (b *Book) reach(side Side, size decimal.Decimal) (price decimal.Decimal) {
+	if b.pool != nil {
+		return priceOf(b.pool.value(side, size), size)
+	}
+	facing := b.facing(side)
+	found := facing.used.Neg()
+	for i := 0; i < len(facing.levels) && found.Less(size); i++ {
+		price, found = facing.levels[i].Price, found.Add(facing.levels[i].Size)
+	}
+	return price
+}
+
+// maxDustBps bounds how far behind the best price the market's price is looked for.
+var maxDustBps = decimal.Int(500)
+
+// price returns the market's price for an order, or zero: the best at which more than half of it
+// trades. So dust in front of the book does not count.
+func (b *Book) price(side Side, size decimal.Decimal) decimal.Decimal {
+	price, facing := b.Best(side), b.facing(side)
+	bound, found := worse(side, price, maxDustBps), facing.used.Neg()
+	for _, level := range facing.levels {
+		if size.Less(found.Add(found)) || side.Signed(level.Price.Sub(bound)).Sign() > 0 {
+			break
+		}
+		price, found = level.Price, found.Add(level.Size)
+	}
+	return price
+}
+
 // pool never changes, so that copies of a book can share it.
 type pool struct {
 	base, quote decimal.Decimal
@@ -90,9 +128,9 @@ type pool struct {
 
 func (p *pool) best(side Side) decimal.Decimal {
 	if side == Buy {
-		return p.quote.Div(p.base.Mul(p.kept))
+		return priceOf(p.quote, p.base.Mul(p.kept))
 	}
-	return p.quote.Mul(p.kept).Div(p.base)
+	return priceOf(p.quote.Mul(p.kept), p.base)
 }
 
 // value returns what size costs, or fetches.
@@ -114,5 +152,5 @@ func (p *pool) within(side Side, limit decimal.Decimal) (size decimal.Decimal) {
 	default:
 		size = p.quote.Mul(p.kept).Sub(p.base.Mul(limit)).Div(p.kept.Mul(limit))
 	}
-	return decimal.Max(size, decimal.Decimal{})
+	return positive(size)
 }

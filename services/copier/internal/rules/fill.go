@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
 	"strconv"
@@ -93,6 +94,18 @@ func (f *Fill) parts() (reduced, added decimal.Decimal) {
 	}
 	return reduced, f.Size.Sub(reduced)
 }
+
+func (f *Fill) kind() Kind {
+	switch reduced, added := f.parts(); {
+	case reduced.IsZero():
+		return KindEntry
+	case added.IsZero():
+		return KindExit
+	}
+	return KindFlip
+}
+
+func (f *Fill) orderID() string { return cmp.Or(f.Order, strings.ToLower(f.Hash)) }
 
 // SortFills puts a reply in the order of time, and keeps the venue's order within one instant.
 func SortFills(fills []Fill) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
 	"github.com/indenture/indenture/internal/decimal"
@@ -48,6 +49,11 @@ type Progress struct {
 	Positions map[string]*Position `json:"positions"`
 	Totals    Totals               `json:"totals"`
 	Day       Day                  `json:"day"`
+	Notices   []Notice             `json:"notices,omitempty"`
+	// KeyInvalid, if set, is the venue's reason why the copier may no longer trade for the follower.
+	KeyInvalid string `json:"key_invalid,omitzero"`
+	// Revoked is set while the owner has no key that can write. Nothing is traded then.
+	Revoked bool `json:"revoked,omitzero"`
 }
 
 // Day is the UTC day over which the loss is counted.
@@ -67,49 +73,58 @@ func (d *Day) LossAt(now time.Time) decimal.Decimal {
 	return d.Loss
 }
 
-// Position is a follow's standing in one market.
-type Position struct {
-	Size decimal.Decimal `json:"size,omitzero"` // signed
-	Cost decimal.Decimal `json:"cost,omitzero"` // of the whole size
-	Mark decimal.Decimal `json:"mark,omitzero"` // the latest price known
-	// Carry and ExitCarry are sizes that were too small to send.
-	Carry     decimal.Decimal `json:"carry,omitzero"`
-	ExitCarry decimal.Decimal `json:"exit_carry,omitzero"`
-	// Drift is the size still held because exits did not go through.
-	Drift decimal.Decimal `json:"drift,omitzero"`
-	// Joined is the side of the leader's position, if the follow saw it opened.
-	Joined Side `json:"joined,omitzero"`
-	// Seq is the last fill taken up here. It passes the follow's while another market is held.
-	Seq     int64 `json:"seq,omitzero"`
-	Flatten bool  `json:"flatten,omitzero"`
-	Task    *Task `json:"task,omitzero"`
+// Notice is something that befell a follow, and is shown as an alert for a day.
+type Notice struct {
+	Code   string    `json:"code"`
+	Market string    `json:"market"`
+	Detail string    `json:"detail"`
+	Time   time.Time `json:"time"`
 }
 
-// Task is the copying of one fill: an exit, an entry, or one and then the other.
-type Task struct {
-	Fill Fill `json:"fill"`
-	Kind Kind `json:"kind"`
-	// Exit and Entry are the legs still to do.
-	Exit  bool `json:"exit,omitzero"`
-	Entry bool `json:"entry,omitzero"`
-	// Order is the intent: stored before it is sent, and kept until its outcome is known.
-	Order *Order `json:"order,omitzero"`
-	// Lapses counts orders that expired without reaching the book.
-	Lapses int `json:"lapses,omitzero"`
+// The codes of notices, besides ReasonLiquidated and ReasonDelisted.
+const (
+	NoticeStopLoss      = "stop_loss"
+	NoticeLeaderReduced = "leader_reduced"
+)
 
-	Size      decimal.Decimal `json:"size,omitzero"`
-	Value     decimal.Decimal `json:"value,omitzero"`
-	Fee       decimal.Decimal `json:"fee,omitzero"`
-	Profit    decimal.Decimal `json:"profit,omitzero"`
-	Orders    []string        `json:"orders,omitzero"`
-	Shortfall *Shortfall      `json:"shortfall,omitzero"`
+const (
+	// NoticeAge is how long a notice is shown.
+	NoticeAge  = 24 * time.Hour
+	maxNotices = 50
+)
+
+// notify adds a notice, in place of an earlier one of its kind.
+func (p *Progress) notify(code, market, detail string, now time.Time) {
+	p.Notices = slices.DeleteFunc(p.Notices, func(n Notice) bool {
+		return n.Code == code && n.Market == market || now.Sub(n.Time) > NoticeAge
+	})
+	p.Notices = append(p.Notices[max(0, len(p.Notices)-maxNotices+1):], Notice{code, market, detail, now.UTC()})
+}
+
+func (p *Progress) position(market string) *Position {
+	if p.Positions == nil {
+		p.Positions = map[string]*Position{}
+	}
+	if p.Positions[market] == nil {
+		p.Positions[market] = &Position{}
+	}
+	return p.Positions[market]
+}
+
+// RetryNow ends the waits of exits that fell short, since the owner may have mended the cause.
+func (p *Progress) RetryNow() {
+	for _, position := range p.Positions {
+		if exit := position.Exit; exit != nil {
+			exit.Failures, exit.RetryAt = 0, time.Time{}
+		}
+	}
 }
 
 // Orders lists the intents whose outcome is not known yet.
 func (p *Progress) Orders() []*Order {
 	var orders []*Order
 	for _, position := range p.Positions {
-		if position.Task != nil && position.Task.Order != nil {
+		if position.ordering() {
 			orders = append(orders, position.Task.Order)
 		}
 	}
@@ -151,23 +166,27 @@ func (f *Follow) SetMode(mode Mode) {
 		return
 	}
 	f.Mode, f.Totals, f.Day, f.Settings.PaperEquity = mode, Totals{}, Day{}, decimal.Decimal{}
+	f.Notices, f.KeyInvalid = nil, ""
 	for _, position := range f.Positions {
 		*position = Position{Seq: position.Seq, Task: position.Task}
 	}
 }
 
-// Unrealized returns the position's profit at its mark.
-func (p *Position) Unrealized() decimal.Decimal {
-	return closing(p.Size).Signed(p.Cost.Sub(p.Size.Abs().Mul(p.Mark)))
+// exposure returns the value of all positions at their marks.
+func (p *Progress) exposure() (sum decimal.Decimal) {
+	for _, position := range p.Positions {
+		sum = sum.Add(position.Size.Abs().Mul(position.Mark))
+	}
+	return sum
 }
 
-// NetProfit is realised and unrealised profit, less fees.
+// NetProfit is realised and unrealised profit, less fees and funding.
 func (p *Progress) NetProfit() decimal.Decimal {
-	net := p.Totals.Profit.Sub(p.Totals.Fees)
+	net := p.Totals.Profit.Sub(p.Totals.Fees).Sub(p.Totals.Funding)
 	for _, position := range p.Positions {
 		net = net.Add(position.Unrealized())
 	}
-	return net
+	return net.Truncate(finePlaces)
 }
 
 // Revalue marks positions at new prices, and keeps track of the day's loss.
@@ -196,6 +215,3 @@ func (f *Follow) PaperEquity() (decimal.Decimal, bool) {
 	}
 	return f.Settings.PaperEquity.Add(f.NetProfit()), true
 }
-
-// Held reports whether the market waits to learn what became of an order.
-func (p *Position) Held() bool { return p.Task != nil && p.Task.Order != nil && p.Task.Order.Unknown }

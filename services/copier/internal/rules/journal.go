@@ -16,6 +16,7 @@ const (
 	Partial  Decision = "partial"  // some was traded, and the reason says why not all
 	Skipped  Decision = "skipped"  // the rules asked for no order
 	Rejected Decision = "rejected" // an order was due, and the gate or the venue refused it
+	Booked   Decision = "booked"   // a position shrank without an order of the follow's
 )
 
 // Kind is what a fill did to the leader's position. It is also the reason of a fill that was copied.
@@ -23,24 +24,49 @@ type Kind string
 
 // The kinds.
 const (
-	KindEntry   Kind = "entry"
-	KindExit    Kind = "exit"
-	KindFlip    Kind = "flip"
-	KindFlatten Kind = "flatten" // the owner asked, and there is no fill
+	KindEntry Kind = "entry"
+	KindExit  Kind = "exit"
+	KindFlip  Kind = "flip"
+
+	// The other kinds have no fill.
+	KindFlatten   Kind = "flatten" // the owner asked
+	KindStopLoss  Kind = "stop_loss"
+	KindReconcile Kind = "reconcile" // the follow held more than its target
+	KindNet       Kind = "net"       // what was left of entries after the exits that were netted with them
+	KindJoin      Kind = "join"      // a position that the leader had before
+	KindExternal  Kind = "external"  // see Booked
 )
 
-// The reasons why a fill was not copied in full. docs/copier.md explains each.
+// ownersOwn reports whether an exit is the owner's wish and not the leader's.
+func (k Kind) ownersOwn() bool { return k == KindFlatten || k == KindStopLoss }
+
+// OfFill reports whether a record is that of a fill of the leader's.
+func (k Kind) OfFill() bool { return k == KindEntry || k == KindExit || k == KindFlip }
+
+// The reasons why a fill was not copied in full, or a position shrank. docs/copier.md explains each.
 const (
 	ReasonBelowMinimum      = "below_minimum"
+	ReasonCausedByCopy      = "caused_by_copy"
+	ReasonClosedElsewhere   = "closed_elsewhere"
 	ReasonDailyLossStop     = "daily_loss_stop"
+	ReasonDelisted          = "delisted"
+	ReasonKeysRevoked       = "keys_revoked"
+	ReasonLeaderRatioCap    = "leader_ratio_cap"
+	ReasonLeverageCap       = "leverage_cap"
+	ReasonLiquidated        = "liquidated"
 	ReasonMarketExcluded    = "market_excluded"
 	ReasonMarketHeld        = "market_held"
+	ReasonNetted            = "netted"
 	ReasonNoEquity          = "no_equity"
 	ReasonNotHeld           = "not_held"
 	ReasonNotJoined         = "not_joined"
 	ReasonNotPlaced         = "not_placed"
+	ReasonOrderAllowance    = "order_allowance"
 	ReasonOrderCap          = "order_cap"
+	ReasonOrderCopied       = "order_copied"
 	ReasonOutsideWindow     = "outside_window"
+	ReasonOwnOrder          = "own_order"
+	ReasonOwnPosition       = "own_position"
 	ReasonPartialFill       = "partial_fill"
 	ReasonPositionCap       = "position_cap"
 	ReasonReduceOnly        = "reduce_only"
@@ -52,7 +78,8 @@ const (
 	ReasonVenueUnavailable  = "venue_unavailable"
 )
 
-// Record is one line of a follow's journal: one fill of the leader, and all that was done about it.
+// Record is one line of a follow's journal: one fill of the leader and all that was done about it,
+// or a change of position that has no fill.
 type Record struct {
 	Num      int64     `json:"num"`
 	Time     time.Time `json:"time"`
@@ -110,7 +137,8 @@ type Totals struct {
 
 	Volume       decimal.Decimal `json:"volume"`
 	Fees         decimal.Decimal `json:"fees"`
-	Profit       decimal.Decimal `json:"profit"` // realised, before fees
+	Funding      decimal.Decimal `json:"funding"` // paid, less received
+	Profit       decimal.Decimal `json:"profit"`  // realised, before fees
 	LeaderVolume decimal.Decimal `json:"leader_volume"`
 	LeaderFees   decimal.Decimal `json:"leader_fees"`
 	LeaderProfit decimal.Decimal `json:"leader_profit"`
@@ -123,31 +151,37 @@ type Totals struct {
 // MeanLagMillis returns the mean over the records that traded.
 func (t *Totals) MeanLagMillis() int64 { return t.LagMillis / max(1, t.Copied+t.Partial) }
 
-// record ends a position's task and returns its line of the journal.
-func (f *Follow) record(position *Position, now time.Time) Record {
-	task, fill := position.Task, &position.Task.Fill
-	position.Task = nil
-	f.Records++
+// append numbers a record, and adds it to the journal.
+func (s *stepper) append(position *Position, record Record) {
+	s.Progress.Records++
+	record.Num, record.Time, record.Mode = s.Progress.Records, s.Now.UTC(), s.Mode
+	record.Position, record.Drift = position.Size, position.Drift
+	s.Step.Records, s.Changed = append(s.Step.Records, record), true
+}
+
+// record adds a task that has ended to the journal and the totals.
+func (s *stepper) record(position *Position, task *Task) {
+	fill := &task.Fill
 	record := Record{
-		Num: f.Records, Time: now.UTC(), Mode: f.Mode, Market: fill.Market, Side: fill.Side,
-		Kind: task.Kind, Decision: Copied, Reason: string(task.Kind),
+		Market: fill.Market, Side: fill.Side, Kind: task.Kind, Decision: Copied, Reason: string(task.Kind),
 		Hash: fill.Hash, TID: fill.TID, LeaderTime: fill.Time.UTC(),
 		LeaderSize: fill.Size, LeaderPrice: fill.Price, LeaderFee: fill.Fee, LeaderProfit: fill.Profit,
-		Size: task.Size, Fee: task.Fee, Profit: task.Profit, LagMillis: max(0, now.Sub(fill.Time).Milliseconds()),
-		Position: position.Size, Drift: position.Drift, Orders: task.Orders,
+		Size: task.Size, Fee: task.Fee, Profit: task.Profit, LagMillis: max(0, s.Now.Sub(fill.Time).Milliseconds()),
+		Orders: task.Orders,
 	}
 	if short := task.Shortfall; short != nil {
 		record.Decision, record.Reason, record.Detail = short.Decision, short.Reason, short.Detail
 	}
-	totals := &f.Totals
+	totals := &s.Totals
 	if !task.Size.IsZero() {
 		if task.Shortfall != nil {
 			record.Decision = Partial
 		}
-		ideal := task.Size.Mul(fill.Price)
-		slippage := fill.Side.Signed(task.Value.Sub(ideal))
-		record.Price, record.SlippageBps = task.Value.Div(task.Size), slippage.Div(ideal.Mul(basisPoint)).Truncate(2)
-		totals.Slippage, totals.LagMillis = totals.Slippage.Add(slippage), totals.LagMillis+record.LagMillis
+		record.Price = priceOf(task.Value, task.Size)
+		if ideal := task.Value.Sub(fill.Side.Signed(task.Slippage)); ideal.Sign() > 0 {
+			record.SlippageBps = task.Slippage.Div(ideal.Mul(basisPoint)).Truncate(2)
+		}
+		totals.Slippage, totals.LagMillis = totals.Slippage.Add(task.Slippage), totals.LagMillis+record.LagMillis
 	}
 	switch record.Decision {
 	case Copied:
@@ -156,7 +190,7 @@ func (f *Follow) record(position *Position, now time.Time) Record {
 		totals.Partial++
 	case Skipped:
 		totals.Skipped++
-	case Rejected:
+	default:
 		totals.Rejected++
 	}
 	// A market that cannot be traded may count in another currency.
@@ -164,7 +198,7 @@ func (f *Follow) record(position *Position, now time.Time) Record {
 		totals.LeaderVolume = totals.LeaderVolume.Add(fill.Size.Mul(fill.Price))
 		totals.LeaderFees, totals.LeaderProfit = totals.LeaderFees.Add(fill.Fee), totals.LeaderProfit.Add(fill.Profit)
 	}
-	return record
+	s.append(position, record)
 }
 
 // RefusedExit reports whether the fill called for an exit that the gate or the venue cut short.

@@ -30,12 +30,16 @@ type Order struct {
 	Side     Side            `json:"side"`
 	Size     decimal.Decimal `json:"size"`
 	Limit    decimal.Decimal `json:"limit"`
+	// Reference is the price that slippage is measured from.
+	Reference decimal.Decimal `json:"reference,omitzero"`
 	// Value is what the book gave for the size when the order was decided.
 	Value   decimal.Decimal `json:"value,omitzero"`
 	Exit    bool            `json:"exit,omitzero"`
 	Created time.Time       `json:"created"`
 	// Deadline is when the venue stops accepting it.
 	Deadline time.Time `json:"deadline"`
+	// Overdue, if set, is when its outcome should be known, on a venue where that takes time.
+	Overdue time.Time `json:"overdue,omitzero"`
 	// Signed holds the exact bytes to send, where signing again would make a second order.
 	Signed []byte `json:"signed,omitzero"`
 	// Unknown is set once the order may or may not have reached the venue.
@@ -46,7 +50,15 @@ type Order struct {
 	Cap   *Shortfall      `json:"cap,omitzero"`
 }
 
-// Outcome is the final word on an order, unless SignAgain is set.
+// Bare returns the order's terms alone.
+func (o *Order) Bare() Order {
+	return Order{
+		ClientID: o.ClientID, Account: o.Account, Market: o.Market, Side: o.Side, Size: o.Size, Limit: o.Limit,
+		Exit: o.Exit, Created: o.Created, Deadline: o.Deadline,
+	}
+}
+
+// Outcome is the final word on an order.
 type Outcome struct {
 	// Size was filled, for Value in all. Fee is booked even if nothing was filled.
 	Size, Value, Fee decimal.Decimal
@@ -59,7 +71,4 @@ type Outcome struct {
 	KeyInvalid bool
 	// Lapsed means that the order never reached the book, and now never can.
 	Lapsed bool
-	// SignAgain asks for the order to be prepared once more, stored and then resolved, as to replace a
-	// stuck transaction. Nothing else is set.
-	SignAgain bool
 }

@@ -78,8 +78,8 @@ func TestExitsReduceByTheLeadersFractionAndNoMoreThanIsHeld(t *testing.T) {
 	s.on("sell 0.5 A 110", "skipped below_minimum 0 -> 3")
 	s.on("sell 0.5 A 110", "copied exit 0.1 -> 2.9")
 	s.held["A"] = d("2") // the owner sold by hand
-	s.on("sell 29 A 110", "copied exit 2 -> 0")
-	if profit := s.follow.Totals.Profit.String(); profit != "31" {
+	s.on("sell 29 A 110", "booked closed_elsewhere 0.9 -> 2", "copied exit 2 -> 0")
+	if profit := s.follow.Totals.Profit.String(); profit != "40" {
 		t.Errorf("profit is %s", profit)
 	}
 }
@@ -194,9 +194,9 @@ func TestOutageDelaysAFillAndNeverKeepsAnExitBehindAnEntry(t *testing.T) {
 	s.on("buy 20 A 100", "copied entry 2 -> 2")
 	s.outage = errors.New("down")
 	s.on("buy 20 A 100")
-	s.on("sell 40 A 100", "rejected venue_unavailable 0 -> 2")
+	s.on("sell 10 A 100", "skipped netted 0 -> 2", "skipped netted 0 -> 2", "rejected venue_unavailable 0 -> 2")
 	s.outage = nil
-	s.expect("copied exit 2 -> 0")
+	s.expect("copied reconcile 0.5 -> 1.5")
 }
 
 func TestArmingDropsWhatWasOnPaper(t *testing.T) {
@@ -230,7 +230,9 @@ func TestEveryFillGetsOneRecordAndTheBooksMatchTheVenue(t *testing.T) {
 				}
 			}
 			for _, record := range s.run() {
-				seen[record.LeaderTime]++
+				if record.Kind.OfFill() {
+					seen[record.LeaderTime]++
+				}
 			}
 		}
 		for _, fill := range s.fills {

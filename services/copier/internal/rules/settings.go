@@ -21,6 +21,8 @@ const (
 	maxToleranceBps    = 5000
 	maxMultiplier      = 100
 	maxEntryAge        = 24 * time.Hour
+	maxExitAfter       = 30 * 24 * time.Hour
+	maxStopLossBps     = 10_000
 )
 
 // Settings are what an owner chooses. An amount of zero sets no limit.
@@ -36,13 +38,25 @@ type Settings struct {
 	Markets          []string        `json:"markets"`
 	ExcludedMarkets  []string        `json:"excluded_markets"`
 	ReduceOnly       bool            `json:"reduce_only"`
+	// MaxLeaderRatio bounds a position by the leader's own, so that a leader with nothing to lose cannot
+	// make its followers buy much.
+	MaxLeaderRatio decimal.Decimal `json:"max_leader_ratio"`
+	// ExitAfter is how long an exit waits for the leader's price before it takes the market's. Zero is for ever.
+	ExitAfter   Duration        `json:"exit_after"`
+	StopLossBps decimal.Decimal `json:"stop_loss_bps"`
+	// FixedAmount, if set, is what each order of the leader's is copied for, in place of a proportion.
+	FixedAmount decimal.Decimal `json:"fixed_amount"`
+	JoinOpen    bool            `json:"join_open"`
 	// PaperEquity, if set, is what a paper follow starts with, in place of its follower's balance.
 	PaperEquity decimal.Decimal `json:"paper_equity"`
 }
 
 // DefaultSettings copy every market in plain proportion.
 func DefaultSettings() Settings {
-	return Settings{Multiplier: one, ToleranceBps: decimal.Int(50), MaxEntryAge: Duration(30 * time.Second)}
+	return Settings{
+		Multiplier: one, ToleranceBps: decimal.Int(50), MaxEntryAge: Duration(30 * time.Second),
+		MaxLeaderRatio: decimal.Int(10),
+	}
 }
 
 // With returns the settings after changes, as a person wrote them. Null restores a default.
@@ -71,7 +85,10 @@ func (s Settings) With(changes map[string]jsonx.Raw) (Settings, error) {
 }
 
 // forms show how the settings that are not amounts are written.
-var forms = map[string]string{"max_entry_age": `"30s"`, "markets": `["BTC"]`, "excluded_markets": `["BTC"]`, "reduce_only": "true"}
+var forms = map[string]string{
+	"max_entry_age": `"30s"`, "exit_after": `"5m"`, "markets": `["BTC"]`, "excluded_markets": `["BTC"]`,
+	"reduce_only": "true", "join_open": "true",
+}
 
 // check names the first setting that is out of range.
 func (s *Settings) check() error {
@@ -87,6 +104,9 @@ func (s *Settings) check() error {
 		{"max_order_value", s.MaxOrderValue, maxAmount},
 		{"max_position_value", s.MaxPositionValue, maxAmount},
 		{"max_daily_loss", s.MaxDailyLoss, maxAmount},
+		{"max_leader_ratio", s.MaxLeaderRatio, maxAmount},
+		{"stop_loss_bps", s.StopLossBps, maxStopLossBps},
+		{"fixed_amount", s.FixedAmount, maxAmount},
 		{"paper_equity", s.PaperEquity, maxAmount},
 	} {
 		if setting.value.Sign() < 0 || decimal.Int(setting.most).Less(setting.value) {
@@ -101,6 +121,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("multiplier must be above 0 and at most %d", maxMultiplier)
 	case age < time.Second || age > maxEntryAge:
 		return fmt.Errorf("max_entry_age must be from 1s to %s, not %s", maxEntryAge, age)
+	case s.ExitAfter < 0 || time.Duration(s.ExitAfter) > maxExitAfter:
+		return fmt.Errorf("exit_after must be from 0s to %s, not %s", maxExitAfter, time.Duration(s.ExitAfter))
 	case len(s.Markets) > MaxListedMarkets || len(s.ExcludedMarkets) > MaxListedMarkets:
 		return fmt.Errorf("a list holds at most %d markets", MaxListedMarkets)
 	}

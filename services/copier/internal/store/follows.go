@@ -28,7 +28,8 @@ const (
 		INSERT INTO follows (id, owner, leader_id, follower, quote, mode, state, working, revision, created_at, since, settings, progress, sealed_key)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, true, $8, $9, $10, $11, $12, $13) RETURNING num`
 	updateFollow = `
-		UPDATE follows SET mode = $2, state = $3, working = $4, revision = $5, settings = $6, progress = $7, sealed_key = $8
+		UPDATE follows SET format = DEFAULT,
+			mode = $2, state = $3, working = $4, revision = $5, settings = $6, progress = $7, sealed_key = $8
 		WHERE num = $1`
 	copiesFrom = `
 		WITH RECURSIVE upstream (account) AS (
@@ -86,6 +87,7 @@ func Change(ctx context.Context, tx pgx.Tx, owner, id string, edit func(*Follow)
 	if err := edit(f); err != nil {
 		return nil, err
 	}
+	f.RetryNow()
 	if f.Mode != mode {
 		if err := refuseCircle(ctx, tx, f); err != nil {
 			return nil, err

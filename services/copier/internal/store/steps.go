@@ -20,11 +20,13 @@ const (
 		WITH fence AS (
 			SELECT FROM leaders WHERE id = $1 AND epoch = $2 FOR NO KEY UPDATE
 		), saved AS (
-			UPDATE follows f SET progress = s.progress, working = s.working, sealed_key = CASE WHEN NOT s.finished THEN f.sealed_key END
+			UPDATE follows f SET format = DEFAULT, progress = s.progress, working = s.working,
+				sealed_key = CASE WHEN NOT s.finished THEN f.sealed_key END
 			FROM unnest($3::bigint[], $4::bigint[], $5::json[], $6::boolean[], $7::boolean[]) s (num, revision, progress, working, finished)
 			WHERE f.num = s.num AND f.revision = s.revision AND EXISTS (SELECT FROM fence) RETURNING f.num
 		), recorded AS (
-			INSERT INTO journal SELECT * FROM unnest($8::bigint[], $9::bigint[], $10::json[]) r (follow_num)
+			INSERT INTO journal (follow_num, num, record)
+			SELECT * FROM unnest($8::bigint[], $9::bigint[], $10::json[]) r (follow_num)
 			WHERE follow_num IN (SELECT num FROM saved)
 		), sampled AS (
 			INSERT INTO samples SELECT * FROM unnest($11::bigint[], $12::bigint[], $13::timestamptz[], $14::json[]) s (follow_num)

@@ -51,11 +51,13 @@ type LeaderStatus struct {
 	// Gap describes the last time that fills went missing.
 	Gap   string    `json:"gap,omitzero"`
 	GapAt time.Time `json:"gap_at,omitzero"`
+	// Checkpoint is the feed's note of how far it has read.
+	Checkpoint string `json:"checkpoint,omitzero"`
 }
 
 const selectFollows = `
 	SELECT f.num, f.id, f.owner, f.leader_id, l.venue, l.account, f.follower, f.quote, f.mode, f.state, f.revision,
-	       f.created_at, f.since, f.sealed_key, f.settings, f.progress, l.status, l.outside_window,
+	       f.created_at, f.since, f.sealed_key, f.format, f.settings, f.progress, l.status, l.outside_window,
 	       EXISTS (SELECT FROM replicas r WHERE r.id = l.holder AND r.lease_until > now())
 	FROM follows f JOIN leaders l ON l.id = f.leader_id `
 
@@ -71,13 +73,20 @@ func collect[T any](ctx context.Context, db querier, scan pgx.RowToFunc[T], sql 
 
 func scanFollow(row pgx.CollectableRow) (*Follow, error) {
 	var f Follow
+	var format int
 	var settings, progress, status []byte
 	err := row.Scan(&f.Num, &f.ID, &f.Owner, &f.LeaderID, &f.Venue, &f.Leader, &f.Follower, &f.Quote, &f.Mode, &f.State, &f.Revision,
-		&f.CreatedAt, &f.Since, &f.SealedKey, &settings, &progress, &status, &f.OutsideWindow, &f.Served)
+		&f.CreatedAt, &f.Since, &f.SealedKey,
+		&format, &settings, &progress, &status, &f.OutsideWindow, &f.Served)
 	if err != nil {
 		return nil, err
 	}
-	return &f, errors.Join(jsonx.Unmarshal(settings, &f.Settings), jsonx.Unmarshal(progress, &f.Progress), jsonx.Unmarshal(status, &f.Status))
+	f.Settings = rules.DefaultSettings() // for those that are newer than the follow
+	err = errors.Join(jsonx.Unmarshal(settings, &f.Settings), jsonx.Unmarshal(progress, &f.Progress), jsonx.Unmarshal(status, &f.Status))
+	if err == nil && format == 1 {
+		f.UpgradeFormat1(time.Now())
+	}
+	return &f, err
 }
 
 func scanJSON[T any](row pgx.CollectableRow) (value T, err error) {

@@ -67,8 +67,7 @@ type Venue interface {
 
 	// Prepare signs an order, where that must be done only once. It may read from the venue, and sends
 	// nothing: the order is stored first, or dropped. A problem with a 4xx status refuses the order. After
-	// any other error the order is decided afresh. If order.Signed is set, an outcome has asked to
-	// SignAgain, and an error leaves the order as it was.
+	// any other error the order is decided afresh. Several orders are prepared at once.
 	Prepare(ctx context.Context, order *rules.Order, agentKey string) error
 	// Send places prepared orders for the first time. An order that is missing from the outcomes is
 	// not final. The error says why, unless the order only needs time.

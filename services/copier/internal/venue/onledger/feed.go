@@ -26,13 +26,15 @@ const maxAnnounced = 100_000
 
 // feed reads the contract's keys and not its query, so that an idle leader keeps no container awake.
 type feed struct {
-	client       *ledgerclient.Client
-	leader       string
-	irreversible int64
+	client        *ledgerclient.Client
+	leader, agent string
+	irreversible  int64
 }
 
 // Watch implements venue.Venue.
-func (v *Venue) Watch(leader string) venue.Feed { return &feed{client: v.client, leader: leader} }
+func (v *Venue) Watch(leader string) venue.Feed {
+	return &feed{client: v.client, leader: leader, agent: v.agent}
+}
 
 type storedFill struct {
 	Num         int64           `json:"num"`
@@ -46,13 +48,60 @@ type storedFill struct {
 	Position    decimal.Decimal `json:"position"`
 	Equity      decimal.Decimal `json:"equity"`
 	Profit      decimal.Decimal `json:"profit"`
+	OrderID     int64           `json:"order_id"`
+	ClientID    string          `json:"client_id"`
+	TakerAgent  string          `json:"taker_agent"`
 }
 
-// Poll takes a fill for final once its block is irreversible.
+func decodeFill(item *ledgerclient.Item) (*storedFill, error) {
+	var stored storedFill
+	if err := jsonx.Unmarshal(item.Value, &stored); err != nil {
+		return nil, fmt.Errorf("%s: %w", item.Key, err)
+	}
+	return &stored, nil
+}
+
+func (s *storedFill) fill(agent string) rules.Fill {
+	return rules.Fill{
+		Hash: s.Transaction, Part: strconv.FormatInt(s.Num, 10), TID: &s.Trade, Time: s.Time.Truncate(time.Microsecond),
+		Market: s.Market, Side: s.Side, Price: s.Price, Size: s.Size, Profit: s.Profit, Start: s.Position, Equity: s.Equity,
+		Order: strconv.FormatInt(s.OrderID, 10), Caused: s.TakerAgent == agent, Copy: rules.IsCopy(s.ClientID),
+	}
+}
+
+type storedAccount struct {
+	Fills    int64 `json:"fills"`
+	Balances map[string]struct {
+		Position   decimal.Decimal `json:"position"`
+		Cost       decimal.Decimal `json:"cost"`
+		CostSymbol string          `json:"cost_symbol"`
+	} `json:"balances"`
+}
+
+func (a *storedAccount) holdings(markets []string) map[string]rules.Holding {
+	holdings := map[string]rules.Holding{}
+	for _, market := range markets {
+		holdings[market] = rules.Holding{Size: a.Balances[baseOf(market)].Position}
+	}
+	for base, balance := range a.Balances {
+		if balance.CostSymbol != "" && !balance.Position.IsZero() {
+			holdings[base+"/"+balance.CostSymbol] = rules.Holding{Size: balance.Position, Entry: balance.Cost.Div(balance.Position)}
+		}
+	}
+	return holdings
+}
+
+// Poll takes a fill for final once its block is irreversible. The account is read first, so it is that
+// of the last fill unless a fill with a higher number is found.
 func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Reply, err error) {
+	account, settled, err := f.account(ctx)
+	if err != nil {
+		return reply, err
+	}
 	for cursor := new(exchange.FillsFrom(f.leader, query.From)); cursor != nil; {
-		if reply.More = len(reply.Fills) >= maxReplyFills; reply.More {
-			break
+		reply.More = len(reply.Fills) >= maxReplyFills
+		if reply.More {
+			return reply, nil
 		}
 		page, err := f.client.List(ctx, contract, exchange.FillPrefix(f.leader), *cursor, pageSize)
 		if err != nil {
@@ -62,18 +111,32 @@ func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Rep
 			if final, err := f.isFinal(ctx, item.BlockNum); !final {
 				return reply, err
 			}
-			var s storedFill
-			if err := jsonx.Unmarshal(item.Value, &s); err != nil {
-				return reply, fmt.Errorf("%s: %w", item.Key, err)
+			stored, err := decodeFill(&item)
+			if err != nil {
+				return reply, err
 			}
-			reply.Fills = append(reply.Fills, rules.Fill{
-				Hash: s.Transaction, Part: strconv.FormatInt(s.Num, 10), TID: &s.Trade, Time: s.Time.Truncate(time.Microsecond),
-				Market: s.Market, Side: s.Side, Price: s.Price, Size: s.Size, Profit: s.Profit, Start: s.Position, Equity: s.Equity,
-			})
+			reply.Fills, settled = append(reply.Fills, stored.fill(f.agent)), settled && stored.Num <= account.Fills
 		}
 		cursor = page.Next
 	}
+	if settled {
+		reply.Holdings = account.holdings(query.Markets)
+	}
 	return reply, nil
+}
+
+// account reads the leader's record through a list, which also says in which block it was written.
+func (f *feed) account(ctx context.Context) (account storedAccount, final bool, err error) {
+	name := exchange.AccountKey(f.leader)
+	page, err := f.client.List(ctx, contract, name, "", 1)
+	if err != nil || len(page.Items) == 0 || page.Items[0].Key != name {
+		return account, err == nil, err
+	}
+	if err := jsonx.Unmarshal(page.Items[0].Value, &account); err != nil {
+		return account, false, fmt.Errorf("%s: %w", name, err)
+	}
+	final, err = f.isFinal(ctx, page.Items[0].BlockNum)
+	return account, final, err
 }
 
 func (f *feed) isFinal(ctx context.Context, block int64) (bool, error) {

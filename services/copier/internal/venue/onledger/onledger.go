@@ -177,27 +177,3 @@ func (v *Venue) Book(ctx context.Context, market string, _ venue.Priority) (*rul
 	err := v.client.Query(ctx, contract, "book", map[string]any{"market": market, "depth": bookDepth}, &book)
 	return rules.NewBook(book.Bids, book.Asks), err
 }
-
-// Accounts implements venue.Venue.
-func (v *Venue) Accounts(ctx context.Context, query venue.AccountQuery) ([]rules.Account, error) {
-	names, quote, market := query.Names, query.Quote, query.Trading
-	args := map[string]any{"accounts": names, "quote": quote}
-	if market != "" {
-		args["base"], _, _ = strings.Cut(market, "/")
-	}
-	var summaries []struct {
-		Equity decimal.Decimal `json:"equity"`
-		Free   decimal.Decimal `json:"free"`
-	}
-	if err := v.client.Query(ctx, contract, "accounts", args, &summaries); err != nil {
-		return nil, err
-	}
-	if len(summaries) != len(names) {
-		return nil, errors.New("the exchange answered for another number of accounts")
-	}
-	accounts := make([]rules.Account, len(names))
-	for i, summary := range summaries {
-		accounts[i] = rules.Account{Equity: summary.Equity, Holdings: map[string]rules.Holding{market: {Size: summary.Free}}}
-	}
-	return accounts, nil
-}

@@ -29,6 +29,7 @@ type wireOrder struct {
 	Price       decimal.Decimal `json:"price"`
 	Size        decimal.Decimal `json:"size"`
 	TimeInForce string          `json:"time_in_force"`
+	KeepResting bool            `json:"keep_resting"`
 	ClientID    string          `json:"client_id"`
 	Deadline    time.Time       `json:"deadline"`
 }
@@ -71,7 +72,7 @@ func (v *Venue) Send(ctx context.Context, orders []rules.Order) (venue.Outcomes,
 			case answer.Code == exchange.CodeExpired:
 				outcomes[id] = rules.Outcome{Lapsed: true}
 			case answer.Status == exchange.StatusRefused:
-				outcomes[id] = rules.Outcome{Refusal: answer.Code + ": " + answer.Message}
+				outcomes[id] = rules.Outcome{Refusal: answer.Code + ": " + answer.Message, KeyInvalid: answer.Code == "not_agent"}
 			default:
 				outcomes[id] = rules.Outcome{Size: answer.Filled, Value: answer.Value}
 			}
@@ -87,7 +88,10 @@ func (v *Venue) Send(ctx context.Context, orders []rules.Order) (venue.Outcomes,
 func (v *Venue) place(ctx context.Context, ledgerID string, orders []rules.Order) ([]wireOutcome, error) {
 	wire := make([]wireOrder, len(orders))
 	for i, o := range orders {
-		wire[i] = wireOrder{o.Account, o.Market, o.Side, o.Limit, o.Size, exchange.ImmediateOrCancel, o.ClientID, o.Deadline.UTC()}
+		wire[i] = wireOrder{
+			Account: o.Account, Market: o.Market, Side: o.Side, Price: o.Limit, Size: o.Size, ClientID: o.ClientID,
+			TimeInForce: exchange.ImmediateOrCancel, KeepResting: true, Deadline: o.Deadline.UTC(),
+		}
 	}
 	transaction := ledger.Sign(ledger.Claims{
 		Ledger: ledgerID, Sender: v.agent, Nonce: ledger.NewNonce(), Exp: float64(v.now().Add(transactionLifetime).Unix()),

@@ -1,0 +1,5 @@
+//go:build !full
+
+package venuetest
+
+const playSeeds = 2
