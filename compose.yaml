@@ -138,6 +138,14 @@ services:
       INDENTURE_METRICS_LISTEN: 0.0.0.0:9424
       INDENTURE_KEYS_DIR: /copier
       INDENTURE_HYPERLIQUID: ${INDENTURE_HYPERLIQUID:-off}
+      INDENTURE_EVM_URL:
+      INDENTURE_EVM_ROUTER:
+      INDENTURE_EVM_QUOTE:
+      INDENTURE_EVM_TOKENS:
+      INDENTURE_EVM_FINALITY:
+      INDENTURE_EVM_RATE:
+      INDENTURE_EVM_BLOCK_RANGE:
+      INDENTURE_EVM_SLIPPAGE_BPS:
     volumes: [secrets:/secrets:ro, copier-keys:/copier]
     depends_on: {executor: {condition: service_healthy}}
 

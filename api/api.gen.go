@@ -1521,10 +1521,10 @@ type NewFollow struct {
 	// ExitToleranceBps A wider tolerance for exits.
 	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
 
-	// Follower On the ledger always yourself. On `hyperliquid` your address.
+	// Follower On the ledger always yourself. Elsewhere your address.
 	Follower *string `json:"follower,omitempty"`
 
-	// Leader An account, or on `hyperliquid` an address.
+	// Leader An account, or on `hyperliquid` and `evm` an address.
 	Leader string `json:"leader"`
 
 	// Markets Enter only these. Empty means all.
@@ -2523,7 +2523,7 @@ type ChangeFollowParams struct {
 
 // ArmFollowJSONBody defines body for ArmFollow for application/json ContentType.
 type ArmFollowJSONBody struct {
-	// AgentKey On `hyperliquid`: the private key of an API wallet that the follower has approved.
+	// AgentKey On `hyperliquid`: the private key of an API wallet that the follower has approved. On `evm`: that of the follower's own wallet.
 	AgentKey *string `json:"agent_key,omitempty"`
 }
 
@@ -4048,7 +4048,7 @@ type ClientInterface interface {
 	// CreateFollowWithBody Follow a leader from now on
 	//
 	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -4058,7 +4058,7 @@ type ClientInterface interface {
 	// CreateFollow Follow a leader from now on
 	//
 	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 	//
 	// Takes a body of the `application/json` content type.
 	//
@@ -5624,7 +5624,7 @@ func (c *Client) ListFollows(ctx context.Context, params *ListFollowsParams, req
 // CreateFollowWithBody Follow a leader from now on
 //
 // On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 //
 // Takes any type of body and a specified content type.
 //
@@ -5644,7 +5644,7 @@ func (c *Client) CreateFollowWithBody(ctx context.Context, params *CreateFollowP
 // CreateFollow Follow a leader from now on
 //
 // On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 //
 // Takes a body of the `application/json` content type.
 //
@@ -14899,7 +14899,7 @@ type ClientWithResponsesInterface interface {
 	// CreateFollowWithBodyWithResponse Follow a leader from now on
 	//
 	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -14909,7 +14909,7 @@ type ClientWithResponsesInterface interface {
 	// CreateFollowWithResponse Follow a leader from now on
 	//
 	// On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-	// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+	// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -22086,7 +22086,7 @@ func (c *ClientWithResponses) ListFollowsWithResponse(ctx context.Context, param
 // CreateFollowWithBodyWithResponse Follow a leader from now on
 //
 // On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -22102,7 +22102,7 @@ func (c *ClientWithResponses) CreateFollowWithBodyWithResponse(ctx context.Conte
 // CreateFollowWithResponse Follow a leader from now on
 //
 // On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-// On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+// On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
 //

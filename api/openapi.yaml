@@ -635,9 +635,9 @@ components:
         - type: object
           required: [leader]
           properties:
-            leader: {type: string, description: "An account, or on `hyperliquid` an address."}
+            leader: {type: string, description: "An account, or on `hyperliquid` and `evm` an address."}
             venue: {type: string, description: "`ledger` by default."}
-            follower: {type: string, description: "On the ledger always yourself. On `hyperliquid` your address."}
+            follower: {type: string, description: "On the ledger always yourself. Elsewhere your address."}
             quote: {type: string, description: The token that equity is counted in. Needed only if the markets have several.}
             mode: {type: string, description: "`paper` or `live`. The venue's `default_mode` by default."}
         - $ref: "#/components/schemas/FollowSettings"
@@ -1859,7 +1859,7 @@ paths:
       summary: Follow a leader from now on
       description: |
         On the venue `ledger`, first grant the account `copier` the right to trade, or this is 422 `not_granted`.
-        On `hyperliquid` a follow starts on paper, and goes live only when it is armed.
+        On `hyperliquid` and `evm` a follow starts on paper, and goes live only when it is armed.
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
       requestBody:
@@ -1979,7 +1979,7 @@ paths:
             schema:
               type: object
               properties:
-                agent_key: {type: string, description: "On `hyperliquid`: the private key of an API wallet that the follower has approved."}
+                agent_key: {type: string, description: "On `hyperliquid`: the private key of an API wallet that the follower has approved. On `evm`: that of the follower's own wallet."}
             example: {agent_key: 0x01…}
       responses:
         "200": {$ref: "#/components/responses/FollowShown"}

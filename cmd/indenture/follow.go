@@ -96,11 +96,11 @@ func (c *FollowWrite) send(ctx context.Context, method, path string, request any
 // FollowCreateCmd makes a follow.
 type FollowCreateCmd struct {
 	FollowWrite `embed:""`
-	Leader      string         `arg:"" help:"An account, or on Hyperliquid an address."`
-	Venue       string         `help:"ledger or hyperliquid. Default: ledger."`
-	Follower    string         `placeholder:"ADDRESS" help:"Your address on Hyperliquid."`
+	Leader      string         `arg:"" help:"An account, or on Hyperliquid and an EVM chain an address."`
+	Venue       string         `help:"ledger, hyperliquid or evm. Default: ledger."`
+	Follower    string         `placeholder:"ADDRESS" help:"Your address on Hyperliquid or an EVM chain."`
 	Quote       string         `placeholder:"SYMBOL" help:"The token to count in, if the markets have several."`
-	Mode        string         `help:"paper or live. Default: live on the ledger, paper on Hyperliquid."`
+	Mode        string         `help:"paper or live. Default: live on the ledger, paper elsewhere."`
 	Settings    FollowSettings `embed:""`
 }
 
@@ -151,7 +151,7 @@ func (c *FollowVerbCmd) Run(ctx context.Context, command *kong.Context) error {
 type FollowArmCmd struct {
 	FollowWrite  `embed:""`
 	ID           string `arg:""`
-	AgentKeyFile string `placeholder:"FILE" help:"On Hyperliquid: a file with an API wallet's private key, or - for standard input."`
+	AgentKeyFile string `placeholder:"FILE" help:"A file with the private key of a Hyperliquid API wallet or of an EVM follower, or - for standard input."`
 }
 
 // Run implements the command.

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/indenture/indenture/services/copier/internal/venue/evm"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
 )
 
@@ -28,6 +29,8 @@ type Options struct {
 	Hyperliquid       string `env:"INDENTURE_HYPERLIQUID" default:"off" enum:"off,mainnet,testnet" help:"Offer Hyperliquid's perpetuals: off, mainnet or testnet."`
 	HyperliquidURL    string `name:"hyperliquid-url" env:"INDENTURE_HYPERLIQUID_URL" placeholder:"URL" help:"Hyperliquid's API. Default: the network's own."`
 	HyperliquidWeight int    `env:"INDENTURE_HYPERLIQUID_WEIGHT" default:"1200" help:"The request weight that this replica may spend a minute. Divide 1200 among those that share an IP address."`
+
+	EVM evm.Settings `embed:""`
 }
 
 const (

@@ -21,6 +21,7 @@ import (
 	"github.com/indenture/indenture/services/copier/internal/seal"
 	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"
+	"github.com/indenture/indenture/services/copier/internal/venue/evm"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
 	"github.com/indenture/indenture/services/copier/internal/venue/onledger"
 )
@@ -38,6 +39,14 @@ type Service struct {
 func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
 	if err := config.check(); err != nil {
 		return nil, err
+	}
+	venues := map[string]venue.Venue{}
+	if config.EVM.Wanted() {
+		chain, err := evm.New(config.EVM, env.Now)
+		if err != nil {
+			return nil, err
+		}
+		venues[evm.Name] = chain
 	}
 	key, err := signingKey(config.KeysDir)
 	if err != nil {
@@ -60,7 +69,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	}
 
 	ledger := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
-	venues := map[string]venue.Venue{onledger.Name: onledger.New(ledger, Account, key, env.Now)}
+	venues[onledger.Name] = onledger.New(ledger, Account, key, env.Now)
 	if network := config.Hyperliquid; network == "mainnet" || network == "testnet" {
 		venues[hyperliquid.Name] = hyperliquid.New(hyperliquid.Options{
 			Testnet: network == "testnet", URL: config.HyperliquidURL, WeightPerMinute: config.HyperliquidWeight, Now: env.Now,

@@ -2,8 +2,11 @@
 package venuetest
 
 import (
+	"context"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,11 +27,17 @@ type World struct {
 	Offer func(size string)
 	// LeaderBuys makes one fill at 100.
 	LeaderBuys func(size string)
+	// Pool is set if the market is a pool. Offer then makes it deep, and numbers count to two digits.
+	Pool bool
+	// Settle, if set, makes final what has been sent.
+	Settle func()
 }
 
 type suite struct {
 	World
 	*testing.T
+	// refused holds the outcomes of the orders that Prepare refused.
+	refused venue.Outcomes
 }
 
 // Run checks what the engine relies on. Each case gets a world of its own.
@@ -43,7 +52,7 @@ func Run(t *testing.T, open func(t *testing.T) World) {
 		"an order past its deadline never trades":     lapses,
 		"a refusal is final and stops no other order": refuses,
 	} {
-		t.Run(name, func(t *testing.T) { check(suite{open(t), t}) })
+		t.Run(name, func(t *testing.T) { check(suite{open(t), t, venue.Outcomes{}}) })
 	}
 }
 
@@ -64,6 +73,27 @@ func (s suite) equal(what string, got any, want string) {
 	}
 }
 
+// either picks what is expected of a book or of a pool.
+func (s suite) either(book, pool string) string {
+	if s.Pool {
+		return pool
+	}
+	return book
+}
+
+func (s suite) round(x decimal.Decimal) decimal.Decimal {
+	if !s.Pool {
+		return x
+	}
+	step := decimal.New(1, x.Magnitude()-1)
+	return x.Add(step.Div(decimal.Int(2))).Floor(step)
+}
+
+func (s suite) expectPosition(want string) {
+	s.Helper()
+	s.equal("position", s.round(s.account(venue.Exit).Holdings[s.Market].Size), want)
+}
+
 func (s suite) market() rules.Market {
 	return must(s.Venue.Market(s.Context(), s.Market, venue.Entry))(s)
 }
@@ -79,7 +109,13 @@ func (s suite) order(side rules.Side, size, limit string, lifetime time.Duration
 	s.market()
 	order := rules.Order{ClientID: rules.NewClientID(), Account: s.Follower, Market: s.Market, Side: side,
 		Size: decimal.Must(size), Limit: decimal.Must(limit), Exit: side == rules.Sell, Deadline: time.Now().Add(lifetime)}
-	if err := s.Venue.Prepare(s.Context(), &order, s.AgentKey); err != nil {
+	if s.Pool {
+		book := must(s.Venue.Book(s.Context(), s.Market, venue.Entry))(s)
+		_, order.Value = book.Take(side, order.Size, order.Limit)
+	}
+	if err := s.Venue.Prepare(s.Context(), &order, s.AgentKey); problem.StatusOf(err)/100 == 4 {
+		s.refused[order.ClientID] = rules.Outcome{Refusal: err.Error()}
+	} else if err != nil {
 		s.Fatal(err)
 	}
 	return order
@@ -95,18 +131,33 @@ func (s suite) expect(outcomes venue.Outcomes, order rules.Order, want string) {
 	case outcome.Refusal != "":
 		s.equal("outcome "+outcome.Refusal, "refused", want)
 	default:
-		s.equal("outcome", outcome.Size.String()+" for "+outcome.Value.String(), want)
+		s.equal("outcome", fmt.Sprintf("%s for %s", s.round(outcome.Size), s.round(outcome.Value)), want)
 	}
 }
 
 func (s suite) send(orders ...rules.Order) venue.Outcomes {
 	s.Helper()
-	return must(s.Venue.Send(s.Context(), orders))(s)
+	return s.place(s.Venue.Send, orders)
 }
 
 func (s suite) resolve(orders ...rules.Order) venue.Outcomes {
 	s.Helper()
-	return must(s.Venue.Resolve(s.Context(), orders))(s)
+	return s.place(s.Venue.Resolve, orders)
+}
+
+type placer func(context.Context, []rules.Order) (venue.Outcomes, error)
+
+// place returns the final outcomes. As in the engine, an order that Prepare refused is not sent.
+func (s suite) place(call placer, orders []rules.Order) venue.Outcomes {
+	s.Helper()
+	orders = slices.DeleteFunc(orders, func(order rules.Order) bool { return s.refused[order.ClientID].Refusal != "" })
+	outcomes := maps.Clone(s.refused)
+	maps.Copy(outcomes, must(call(s.Context(), orders))(s))
+	if s.Settle != nil {
+		s.Settle()
+		maps.Copy(outcomes, must(s.Venue.Resolve(s.Context(), orders))(s))
+	}
+	return outcomes
 }
 
 func admits(s suite) {
@@ -129,8 +180,9 @@ func describes(s suite) {
 	s.Offer("3")
 	book := must(s.Venue.Book(s.Context(), s.Market, venue.Entry))(s)
 	found, _ := book.Take(rules.Buy, decimal.Int(9), decimal.Int(1000))
-	s.equal("bid, ask, depth", []any{book.Best(rules.Sell), book.Best(rules.Buy), found}, "[99 100 3]")
-	s.equal("equity", s.account(venue.Entry).Equity, "1000")
+	s.equal("bid, ask", []any{s.round(book.Best(rules.Sell)), s.round(book.Best(rules.Buy))}, "[99 100]")
+	s.equal("depth", found, s.either("3", "9"))
+	s.equal("equity", s.round(s.account(venue.Entry).Equity), "1000")
 	s.LeaderBuys("1")
 	if price := must(s.Venue.Prices(s.Context(), []string{s.Market}, venue.Background))(s)[s.Market]; price.Less(decimal.Int(99)) || decimal.Int(100).Less(price) {
 		s.Errorf("the price is %s", price)
@@ -147,7 +199,8 @@ func feeds(s suite) {
 	fills := must(feed.Poll(s.Context(), venue.PollQuery{From: since}))(s).Fills
 	var lines []string
 	for _, f := range fills {
-		lines = append(lines, fmt.Sprintf("%s %s at %s from %s of %s", f.Side, f.Size, f.Price, f.Start, f.Equity))
+		lines = append(lines, fmt.Sprintf("%s %s at %s from %s of %s",
+			f.Side, s.round(f.Size), s.round(f.Price), s.round(f.Start), s.round(f.Equity)))
 		if !f.Time.After(since) || f.Market != s.Market || f.Hash == "" {
 			s.Errorf("fill %+v of a follow since %s", f, since)
 		}
@@ -168,13 +221,14 @@ func fillsWithinLimit(s suite) {
 		side              rules.Side
 		size, limit, want string
 	}{
-		{rules.Buy, "1", "99.5", "0 for 0"}, {rules.Buy, "1", "100.5", "1 for 100"}, {rules.Buy, "5", "100", "2 for 200"}, {rules.Sell, "1", "99", "1 for 99"},
+		{rules.Buy, "1", "99.5", s.either("0 for 0", "refused")}, {rules.Buy, "1", "100.5", "1 for 100"},
+		{rules.Buy, "5", "100", s.either("2 for 200", "5 for 500")}, {rules.Sell, "1", "99", "1 for 99"},
 	} {
 		order := s.order(c.side, c.size, c.limit, time.Hour)
 		s.expect(s.send(order), order, c.want)
 	}
 	s.Offer("3") // what was not filled must not have rested
-	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "2")
+	s.expectPosition(s.either("2", "5"))
 }
 
 func resolvesSent(s suite) {
@@ -184,9 +238,9 @@ func resolvesSent(s suite) {
 	for range 2 {
 		outcomes := s.resolve(filled, missed)
 		s.expect(outcomes, filled, "2 for 200")
-		s.expect(outcomes, missed, "0 for 0")
+		s.expect(outcomes, missed, s.either("0 for 0", "refused"))
 	}
-	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "2")
+	s.expectPosition("2")
 }
 
 func resolvesUnsent(s suite) {
@@ -195,7 +249,7 @@ func resolvesUnsent(s suite) {
 	s.expect(s.resolve(order), order, "2 for 200")
 	_, _ = s.Venue.Send(s.Context(), []rules.Order{order}) // a frozen replica wakes; what it hears does not matter
 	s.expect(s.resolve(order), order, "2 for 200")
-	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "2")
+	s.expectPosition("2")
 }
 
 func lapses(s suite) {
@@ -203,7 +257,7 @@ func lapses(s suite) {
 	order := s.order(rules.Buy, "2", "100", -time.Minute)
 	s.expect(s.resolve(order), order, "lapsed")
 	_, _ = s.Venue.Send(s.Context(), []rules.Order{order}) // as above
-	s.equal("position", s.account(venue.Exit).Holdings[s.Market].Size, "0")
+	s.expectPosition("0")
 }
 
 func refuses(s suite) {
