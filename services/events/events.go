@@ -13,6 +13,7 @@ import (
 	"github.com/go-chi/chi/v5"
 
 	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/postgres"
@@ -54,8 +55,13 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	}
 	source := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
 	streams := access.NewStreams(source, config.MaxStreams, env.Metrics)
+	owners := access.NewOwners(source)
+	inspect := func(block *ledger.Block) {
+		streams.Inspect(block)
+		owners.Inspect(block)
+	}
 	messages, err := feed.Open(ctx, source, store.New(pool), feed.Options{
-		Scope: scope, Inspect: streams.Inspect,
+		Scope: scope, Inspect: inspect,
 		Retention: store.Retention{Age: time.Duration(config.FeedMaxAge), Bytes: int64(config.FeedMaxSize)},
 	}, env)
 	s := &Service{log: env.Log}
@@ -71,8 +77,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	sinks := &sink.Sinks{Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now}
 	s.server = &rest.Server{
 		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now), Writes: idempotency.New(pool, env.Now),
-		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, config.DeliveryLease, env), Now: env.Now,
-		Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics), StallTimeout: config.StallTimeout,
+		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, owners, config.DeliveryLease, env), Now: env.Now,
+		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics), StallTimeout: config.StallTimeout,
 	}
 	s.server.Running, s.endStreams = context.WithCancel(context.Background())
 	return s, nil

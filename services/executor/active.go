@@ -85,7 +85,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 // equip returns a term's routes, and starts the tasks that only the active executor may do.
 func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
 	router := readRoutes(server)
-	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain.Contract)
+	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain)
 	twoPhaseRoutes(router, env, server, s.coordinator)
 	tasks.Go(func() error {
 		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))

@@ -35,6 +35,7 @@ func TestDev(t *testing.T) {
 		{"bad requests", badRequests},
 		{"tickets and origins", ticketsAndOrigins},
 		{"a revoked key's streams end", revocation},
+		{"an account without keys gets no deliveries", keylessOwner},
 		{"a webhook's life", webhookLife},
 		{"a webhook waits as long as its receiver asks", retryAfter},
 		{"who may do what with a subscription", subscriptionAccess},

@@ -37,6 +37,7 @@ func TestContractsThatMisbehave(t *testing.T) {
 		"an open breaker":                 func(w *world) { parked = openBreaker(w) },
 		"logs":                            logs,
 		"a debugger":                      debugger,
+		"revoked keys":                    revokedKeys,
 		"replay":                          replay,
 		"replay with other contracts in":  replayWithToken,
 	})

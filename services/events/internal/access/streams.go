@@ -1,10 +1,11 @@
 // Package access decides who may go on reading: it issues tickets, and ends the streams of a key
-// that is revoked.
+// that is revoked and the deliveries of an account that has none left.
 package access
 
 import (
 	"bytes"
 	"context"
+	"iter"
 	"net/http"
 	"strings"
 	"sync"
@@ -122,19 +123,32 @@ func (s *Streams) Inspect(block *ledger.Block) {
 	if s.Count() == 0 {
 		return
 	}
-	for _, entry := range block.Entries {
-		if !bytes.Contains(entry.Receipt, accountWrite) {
-			continue
-		}
-		receipt, err := ledger.DecodeReceipt(entry.Receipt)
-		if err != nil {
-			continue // no reader gets past this block either
-		}
-		for _, write := range receipt.Writes {
-			if name, found := strings.CutPrefix(write.Key.Key, accountPrefix); found && write.Contract == ledger.AccountsContract {
+	for name, account := range writtenAccounts(block) {
+		s.revoke(name, account, block.Num)
+	}
+}
+
+// writtenAccounts yields each account that a block writes, as often as it does.
+func writtenAccounts(block *ledger.Block) iter.Seq2[string, *ledger.Account] {
+	return func(yield func(string, *ledger.Account) bool) {
+		for _, entry := range block.Entries {
+			if !bytes.Contains(entry.Receipt, accountWrite) {
+				continue
+			}
+			receipt, err := ledger.DecodeReceipt(entry.Receipt)
+			if err != nil {
+				continue // no reader gets past this block either
+			}
+			for _, write := range receipt.Writes {
+				name, found := strings.CutPrefix(write.Key.Key, accountPrefix)
+				if !found || write.Contract != ledger.AccountsContract {
+					continue
+				}
 				var account ledger.Account
 				_ = jsonx.Unmarshal(write.Value, &account) // a record that cannot be read lists no keys
-				s.revoke(name, &account, block.Num)
+				if !yield(name, &account) {
+					return
+				}
 			}
 		}
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/sink"
@@ -33,6 +34,7 @@ type Notifier struct {
 	lease   *subscription.Lease
 	feed    *feed.Feed
 	sinks   *sink.Sinks
+	owners  *access.Owners
 	log     *slog.Logger
 	now     func() time.Time
 	metrics *metrics
@@ -43,10 +45,12 @@ type Notifier struct {
 
 // New returns a notifier whose subscriptions another replica takes over once leaseTime has passed
 // without a sign of life.
-func New(pool *pgxpool.Pool, messages *feed.Feed, sinks *sink.Sinks, leaseTime time.Duration, env service.Env) *Notifier {
+func New(
+	pool *pgxpool.Pool, messages *feed.Feed, sinks *sink.Sinks, owners *access.Owners, leaseTime time.Duration, env service.Env,
+) *Notifier {
 	return &Notifier{
 		pool: pool, lease: subscription.NewLease(pool, leaseTime), feed: messages, sinks: sinks, log: env.Log, now: env.Now,
-		metrics: newMetrics(env.Metrics), edited: make(chan struct{}, 1), workers: map[string]*worker{},
+		owners: owners, metrics: newMetrics(env.Metrics), edited: make(chan struct{}, 1), workers: map[string]*worker{},
 	}
 }
 

@@ -1,12 +1,16 @@
 package notifier
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/sink"
@@ -64,6 +68,10 @@ func (w *worker) run(ctx context.Context, name string) {
 		if ctx.Err() != nil || errors.Is(err, subscription.ErrNotHeld) {
 			return
 		}
+		if errors.Is(err, access.ErrNoKeys) {
+			w.suspend(ctx)
+			return
+		}
 		failures := 1
 		if s := w.current; s != nil {
 			if err.Error() != s.LastError {
@@ -111,7 +119,42 @@ func (w *worker) attempt(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	delivery := loaded.Delivery
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if ctx, err = w.watchOwner(ctx); err != nil {
+		return err
+	}
+	err = w.open(ctx, filter)
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+// watchOwner returns a context that ends once the subscription's owner has no key. It waits for an
+// executor that is away, which is no failure of the sink's.
+func (w *worker) watchOwner(ctx context.Context) (context.Context, error) {
+	if w.current.Owner == ledger.SystemAccount {
+		return ctx, nil
+	}
+	for {
+		watched, err := w.owners.Watch(ctx, w.current.Owner)
+		if !problem.IsTemporary(err) || !sleep.For(ctx, firstBackoff) {
+			return watched, err
+		}
+	}
+}
+
+// suspend pauses the subscription, so that a new key for its owner does not start a thief's webhook again.
+func (w *worker) suspend(ctx context.Context) {
+	s := w.current
+	s.Failures, s.LastError, w.unsaved = 0, access.ErrNoKeys.Detail, true
+	if err := errors.Join(w.save(ctx), w.lease.Pause(ctx, s)); err != nil {
+		w.log.Warn("cannot pause a subscription whose owner has no keys", "subscription", s.Name, "error", err)
+		return // the next round starts a worker that tries again
+	}
+	w.log.Info("paused a subscription whose owner has no keys", "subscription", s.Name, "owner", s.Owner)
+}
+
+func (w *worker) open(ctx context.Context, filter *message.Filter) error {
+	delivery := w.current.Delivery
 	out, err := w.sinks.Open(ctx, &delivery)
 	if err != nil {
 		return err
@@ -128,6 +171,9 @@ func (w *worker) deliver(ctx context.Context, filter *message.Filter, out sink.S
 	for batch := new(feed.Batch); ctx.Err() == nil; {
 		if err := w.feed.Read(ctx, s.Cursor, filter, out.Limit(), batch); err != nil {
 			return err
+		}
+		if ctx.Err() != nil {
+			break // the batch may hold the block that revoked the owner's keys
 		}
 		progress := sink.Progress{Cursor: batch.Next, Mark: s.Mark}
 		if len(batch.Items) > 0 {

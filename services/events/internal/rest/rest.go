@@ -29,6 +29,7 @@ type Server struct {
 	Ledger   *ledgerclient.Client
 	Feed     *feed.Feed
 	Streams  *access.Streams
+	Owners   *access.Owners
 	Tickets  *access.Tickets
 	Writes   *idempotency.Store
 	Pool     *pgxpool.Pool

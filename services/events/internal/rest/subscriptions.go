@@ -149,7 +149,7 @@ func (s *Server) PauseSubscription(w http.ResponseWriter, r *http.Request, name 
 func (s *Server) ResumeSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.ResumeSubscriptionParams) {
 	s.edit(w, r, name, &struct{}{}, func(sub *subscription.Subscription) error {
 		sub.Paused = false
-		return nil
+		return s.Owners.Check(r.Context(), sub.Owner)
 	})
 }
 

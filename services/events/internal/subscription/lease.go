@@ -32,6 +32,7 @@ const (
 	releaseRows = `UPDATE subscriptions SET holder = NULL WHERE holder = $1 AND name = ANY($2)`
 	loadRow     = `UPDATE subscriptions SET loaded_revision = revision WHERE name = $1 AND holder = $2 AND NOT paused RETURNING ` + columns
 	staleRow    = `SELECT EXISTS (SELECT FROM subscriptions WHERE name = $1 AND holder IS NOT NULL AND loaded_revision < revision)`
+	pauseRow    = `UPDATE subscriptions SET paused = true WHERE holder = $1 AND name = $2 AND revision = $3`
 	saveRow     = `
 		UPDATE subscriptions SET cursor = $4, mark = $5, failures = $6, last_error = $7 WHERE holder = $1 AND name = $2 AND epoch = $3`
 )
@@ -120,6 +121,12 @@ func (l *Lease) Load(ctx context.Context, name string) (*Subscription, error) {
 func (l *Lease) Stale(ctx context.Context, name string) (stale bool, err error) {
 	err = l.pool.QueryRow(ctx, staleRow, name).Scan(&stale)
 	return stale, err
+}
+
+// Pause pauses a subscription that this lease holds, unless it has been edited since Load.
+func (l *Lease) Pause(ctx context.Context, s *Subscription) error {
+	_, err := l.pool.Exec(ctx, pauseRow, l.Holder, s.Name, s.Revision)
+	return err
 }
 
 // Save stores the progress and the failures of a subscription that this lease holds.

@@ -49,7 +49,7 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 		return k.accessToken(ctx, bearer)
 	}
 	if isAPIKey {
-		account, err := k.account(ctx, name)
+		account, err := k.chain.Account(ctx, name)
 		if err != nil {
 			return auth.Identity{}, err
 		}
@@ -68,7 +68,7 @@ func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, e
 	if _, _, err := jwt.NewParser().ParseUnverified(bearer, &claims); err != nil || claims.Ledger != k.chain.ID || ledger.CheckName(claims.Subject) != nil {
 		return auth.Identity{}, unauthenticated("the access token does not name this ledger and an account")
 	}
-	account, err := k.account(ctx, claims.Subject)
+	account, err := k.chain.Account(ctx, claims.Subject)
 	if err != nil {
 		return auth.Identity{}, err
 	}
@@ -86,14 +86,6 @@ func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, e
 		}
 	}
 	return auth.Identity{}, unauthenticated("the access token is not signed by a key of its account")
-}
-
-// account returns one without keys where there is none.
-func (k *Keys) account(ctx context.Context, name string) (account ledger.Account, err error) {
-	view := k.chain.State.Durable()
-	defer view.Close()
-	_, err = chain.Read(ctx, view, ledger.AccountKey(name), &account)
-	return account, err
 }
 
 func unauthenticated(format string, args ...any) error {

@@ -1,10 +1,14 @@
 package host
 
 import (
+	"context"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/sleep"
 )
 
 const maxDebuggers = 64
@@ -16,16 +20,21 @@ type debugger struct {
 	address  string
 	// pool is set while a program is connected. The host's mutex guards it.
 	pool *pool
+	// holders has, for each account that was given the token, a check that it may still debug. The
+	// host's mutex guards it.
+	holders map[string]func(context.Context) error
 }
 
 // debug returns the contract's debugger, which it opens unless it is open.
-func (h *Host) debug(name string) (*debugger, error) {
+func (h *Host) debug(ctx context.Context, name, account string, allowed func(context.Context) error) (*debugger, error) {
+	h.checkDebugger(ctx, name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
 	case h.ctx.Err() != nil:
 		return nil, problem.Unavailable("%v", ErrClosed)
 	case h.debuggers[name] != nil:
+		h.debuggers[name].holders[account] = allowed
 		return h.debuggers[name], nil
 	case len(h.debuggers) == maxDebuggers:
 		return nil, problem.New(http.StatusTooManyRequests, "too_many_debuggers", "at most %d contracts can be debugged at a time", maxDebuggers)
@@ -39,6 +48,7 @@ func (h *Host) debug(name string) (*debugger, error) {
 		return nil, err
 	}
 	d := &debugger{endpoint: gate, address: "http://" + listener.Addr().String()}
+	d.holders = map[string]func(context.Context) error{account: allowed}
 	gate.renew = func() *instance {
 		in := (&pool{host: h, poolKey: poolKey{name: name}, debugged: true}).newInstance()
 		if earlier := gate.instance.Swap(in); earlier != nil {
@@ -49,7 +59,34 @@ func (h *Host) debug(name string) (*debugger, error) {
 	}
 	gate.serve(listener, d.address)
 	h.debuggers[name] = d
+	go func() {
+		for sleep.For(h.ctx, recheckInterval) {
+			if h.checkDebugger(h.ctx, name) != d {
+				return
+			}
+		}
+	}()
 	return d, nil
+}
+
+// checkDebugger stops a contract's debugger if anyone who has its token may no longer use it. It
+// returns the debugger that stays, if any.
+func (h *Host) checkDebugger(ctx context.Context, name string) *debugger {
+	h.mu.RLock()
+	d := h.debuggers[name]
+	var checks []func(context.Context) error
+	if d != nil {
+		checks = slices.Collect(maps.Values(d.holders))
+	}
+	h.mu.RUnlock()
+	for _, allowed := range checks {
+		if err := allowed(ctx); problem.StatusOf(err) != 0 {
+			h.log.Info("a debugger's token is void", "contract", name, "reason", err)
+			h.stopDebugging(name)
+			return nil
+		}
+	}
+	return d
 }
 
 // attend sends the contract's calls to a connected program for as long as it stays.

@@ -110,6 +110,9 @@ func (h *Host) place(key poolKey, target *ledger.Contract, x *exchange) error {
 		if isClosed(x.recall) {
 			return contract.ErrRecalled
 		}
+		if h.config.Debug {
+			h.checkDebugger(x.ctx, target.Name)
+		}
 		if err := h.pool(key, target).place(target, x); !errors.Is(err, errPoolClosed) {
 			return err
 		}

@@ -2,8 +2,10 @@ package host
 
 import (
 	"context"
+	"errors"
 	"math"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync/atomic"
 	"time"
@@ -22,22 +24,28 @@ const (
 	maxFollowers = 64
 	// followPause gathers a busy contract's lines into fewer writes.
 	followPause = 50 * time.Millisecond
+	// recheckInterval is how often an idle follower or debugger is checked for keys that were revoked.
+	recheckInterval = time.Second
 	// followPatience is how long a follower may leave its lines unread.
 	followPatience = 30 * time.Second
 )
 
-// Lookup returns a contract's current record. Where there is none it returns nil, or a problem.
-type Lookup = func(ctx context.Context, name string) (*ledger.Contract, error)
+// Ledger reads the committed state.
+type Ledger interface {
+	// Contract returns nil, or a problem, where there is none.
+	Contract(ctx context.Context, name string) (*ledger.Contract, error)
+	Account(ctx context.Context, name string) (ledger.Account, error)
+}
 
 type routes struct {
 	host      *Host
-	lookup    Lookup
+	ledger    Ledger
 	followers atomic.Int64
 }
 
 // Routes adds /v1/logs/{contract} and /v1/debug/{contract} to a router that is behind auth.Require.
-func (h *Host) Routes(router chi.Router, lookup Lookup) {
-	s := &routes{host: h, lookup: lookup}
+func (h *Host) Routes(router chi.Router, state Ledger) {
+	s := &routes{host: h, ledger: state}
 	router.Get("/v1/logs/{contract}", s.forOwner(s.logs))
 	router.Post("/v1/debug/{contract}", s.forOwner(s.startDebugging))
 	router.Delete("/v1/debug/{contract}", s.forOwner(s.stopDebugging))
@@ -57,7 +65,7 @@ func (s *routes) forOwner(handle func(w http.ResponseWriter, r *http.Request, na
 		var found *ledger.Contract
 		var err error
 		if ledger.CheckName(name) == nil {
-			found, err = s.lookup(r.Context(), name)
+			found, err = s.ledger.Contract(r.Context(), name)
 		}
 		switch {
 		case err != nil:
@@ -72,6 +80,23 @@ func (s *routes) forOwner(handle func(w http.ResponseWriter, r *http.Request, na
 			httpx.Error(w, r, err)
 		}
 	}
+}
+
+// stillAllowed fails once a caller's account has no key like the one that it needs, or is no longer the
+// contract's owner or an admin. Any such key will do, so that rotating one interrupts nothing.
+func (s *routes) stillAllowed(ctx context.Context, caller, name string, writing bool) error {
+	account, err := s.ledger.Account(ctx, caller)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(account.Keys, func(key ledger.Credential) bool { return !writing || !key.ReadOnly }) {
+		return problem.New(http.StatusUnauthorized, "unauthenticated", "the keys of %s have been revoked", caller)
+	}
+	record, err := s.ledger.Contract(ctx, name)
+	if err != nil {
+		return err
+	}
+	return RequireOwner(auth.Identity{Account: caller, Roles: account.RolesAt(s.host.now())}, record)
 }
 
 func (s *routes) logs(w http.ResponseWriter, r *http.Request, name string) (err error) {
@@ -102,7 +127,14 @@ func (s *routes) writeLogs(ctx context.Context, w http.ResponseWriter, name stri
 	controller := http.NewResponseController(w)
 	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
 	lines, next, grown := s.host.logs.since(name, 0, tail)
+	heartbeat, recheck := time.NewTicker(heartbeatInterval), time.NewTicker(recheckInterval)
+	defer heartbeat.Stop()
+	defer recheck.Stop()
 	for {
+		// Asking after the lines are taken keeps back any that came after a revocation.
+		if err := s.stillAllowed(ctx, auth.From(ctx).Account, name, false); err != nil {
+			lines, follow = []logLine{{s.host.now().UTC(), "executor", "the log is closed: " + reasonOf(err)}}, false
+		}
 		_ = controller.SetWriteDeadline(time.Now().Add(followPatience)) // Flush reports a failed write
 		for _, line := range lines {
 			_, _ = w.Write(append(jsonx.MustMarshal(line), '\n'))
@@ -115,13 +147,22 @@ func (s *routes) writeLogs(ctx context.Context, w http.ResponseWriter, name stri
 			return
 		case <-s.host.ctx.Done():
 			return
-		case <-time.After(heartbeatInterval):
+		case <-recheck.C:
+		case <-heartbeat.C:
 			_, _ = w.Write([]byte("\n"))
 		case <-grown:
 			time.Sleep(followPause)
 		}
 		lines, next, grown = s.host.logs.since(name, next, math.MaxInt)
 	}
+}
+
+// reasonOf withholds the text of an error that is no problem document, as an answer would.
+func reasonOf(err error) string {
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		return refusal.Detail
+	}
+	return "the ledger cannot be read"
 }
 
 func (s *routes) mayDebug(r *http.Request) error {
@@ -135,7 +176,10 @@ func (s *routes) startDebugging(w http.ResponseWriter, r *http.Request, name str
 	if err := s.mayDebug(r); err != nil {
 		return err
 	}
-	d, err := s.host.debug(name)
+	caller := auth.From(r.Context()).Account
+	d, err := s.host.debug(r.Context(), name, caller, func(ctx context.Context) error {
+		return s.stillAllowed(ctx, caller, name, true)
+	})
 	if err == nil {
 		httpx.JSON(w, http.StatusOK, map[string]string{"contract": name, "address": d.address, "token": d.endpoint.token})
 	}
