@@ -24,12 +24,21 @@ const (
 // Sandbox describes a container for code that is not trusted. It always runs as nobody, on a
 // read-only root, with no capabilities and no way to gain any.
 type Sandbox struct {
-	Name   string
-	Image  Image
-	Env    []string
-	Labels map[string]string
+	Name  string
+	Image Image
+	// Command, if set, runs in place of the image's own.
+	Command []string
+	Env     []string
+	Labels  map[string]string
 	// Network is empty for none.
 	Network string
+	// Resolves lets it look up names beyond its network. Older engines otherwise do that for it even on
+	// an internal one, which is a way out.
+	Resolves bool
+	// Exported is a small folder in memory that it may write, and that others may import.
+	Exported string
+	// Imported maps such folders to the containers that export them. They are read-only here.
+	Imported map[string]string
 	// Shared maps folders in the container to the engine's folders that they show, read-only.
 	Shared      map[string]string
 	MemoryBytes int64
@@ -63,6 +72,9 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 	if sandbox.Network != "" {
 		host.NetworkMode = container.NetworkMode(sandbox.Network)
 	}
+	if sandbox.Network != "" && !sandbox.Resolves {
+		host.DNS = []string{"127.0.0.1"} // its own loopback, where nothing answers
+	}
 	if sandbox.LowPriority {
 		host.CPUShares = lowShares
 	}
@@ -74,8 +86,18 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 		delete(host.Tmpfs, target)
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true})
 	}
+	if sandbox.Exported != "" {
+		memory := &mount.Driver{Name: "local", Options: map[string]string{"type": "tmpfs", "device": "tmpfs", "o": "size=64k,mode=1777"}}
+		host.Mounts = append(host.Mounts, mount.Mount{
+			Type: mount.TypeVolume, Target: sandbox.Exported, VolumeOptions: &mount.VolumeOptions{DriverConfig: memory},
+		})
+	}
+	for target, exporter := range sandbox.Imported {
+		delete(host.Tmpfs, target)
+		host.VolumesFrom = append(host.VolumesFrom, exporter+":ro")
+	}
 	created, err := c.api.ContainerCreate(ctx, &container.Config{
-		Image: sandbox.Image.ID, User: nobody, Env: sandbox.Env, Labels: sandbox.Labels,
+		Image: sandbox.Image.ID, Entrypoint: sandbox.Command, User: nobody, Env: sandbox.Env, Labels: sandbox.Labels,
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}, host, nil, nil, sandbox.Name)
 	return created.ID, created.Warnings, classify(err)

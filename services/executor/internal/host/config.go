@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"crypto/rsa"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ const (
 	TransportAuto   = "auto"
 	TransportSocket = "socket"
 	TransportTCP    = "tcp"
+	TransportRelay  = "relay"
 )
 
 // Config holds the settings for contracts' containers. A zero value stands for the default.
@@ -27,7 +29,8 @@ type Config struct {
 	ContractContainers int     `default:"4" env:"INDENTURE_CONTRACT_CONTAINERS" help:"Containers that one version of a contract may have."`
 	MaxContainers      int     `default:"256" env:"INDENTURE_MAX_CONTAINERS" help:"Containers of all contracts together."`
 
-	ContractTransport string `default:"auto" enum:"auto,socket,tcp" env:"INDENTURE_CONTRACT_TRANSPORT" help:"How containers reach the executor: socket, tcp on a private network, or auto, which is socket except beside Docker Desktop."`
+	ContractTransport string `default:"auto" enum:"auto,socket,tcp,relay" env:"INDENTURE_CONTRACT_TRANSPORT" help:"How containers reach the executor: socket, tcp on a private network, relay through a second container, or auto, which is socket except beside Docker Desktop."`
+	RelayImage        string `default:"python:3.13-slim" env:"INDENTURE_RELAY_IMAGE" help:"The image of that second container: any with python3."`
 	SocketDir         string `env:"INDENTURE_SOCKET_DIR" help:"Where to make the sockets that are mounted in containers (default: the temporary folder)." placeholder:"DIR"`
 	OwnContainer      string `env:"INDENTURE_OWN_CONTAINER" help:"The name or id of the container in which the executor runs, if it does. It then joins the private network, or needs --socket-dir to be on a volume." placeholder:"NAME"`
 
@@ -51,10 +54,11 @@ func (c *Config) Complete() error {
 	switch c.ContractTransport {
 	case "":
 		c.ContractTransport = TransportAuto
-	case TransportAuto, TransportSocket, TransportTCP:
+	case TransportAuto, TransportSocket, TransportTCP, TransportRelay:
 	default:
-		return fmt.Errorf("contract-transport is auto, socket or tcp, not %q", c.ContractTransport)
+		return fmt.Errorf("contract-transport is auto, socket, tcp or relay, not %q", c.ContractTransport)
 	}
+	c.RelayImage = cmp.Or(c.RelayImage, "python:3.13-slim")
 	return errors.Join(
 		positive("execution-timeout", &c.ExecutionTimeout, 5*time.Second),
 		positive("startup-timeout", &c.StartupTimeout, 20*time.Second),

@@ -71,6 +71,10 @@ func (c *containers) start(ctx context.Context, spec launch) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
+	by, err := c.findWay(ctx)
+	if err != nil {
+		return nil, err
+	}
 	sandbox := docker.Sandbox{
 		Name: "indenture-" + spec.name + "-" + shortID(), Image: image, Labels: c.termLabels(),
 		MemoryBytes: c.config.ContractMemoryMB << 20, CPUs: c.config.ContractCPUs, LowPriority: spec.demoted,
@@ -87,6 +91,9 @@ func (c *containers) start(ctx context.Context, spec launch) (*program, error) {
 		defer stopWatching()
 		spec.output.hurry()
 		c.remove(sandbox.Name)
+		if by.transport == TransportRelay {
+			c.remove(sandbox.Name + relaySuffix)
+		}
 		if folder != "" {
 			_ = os.RemoveAll(folder) // else it goes with its parent
 		}
@@ -94,7 +101,7 @@ func (c *containers) start(ctx context.Context, spec launch) (*program, error) {
 	// A creation that is cancelled goes on in the engine, and would leave a container behind.
 	starting, cancel := context.WithDeadline(watching, running.connectBy)
 	defer cancel()
-	if folder, err = c.link(starting, &sandbox, spec.endpoint); err == nil {
+	if folder, err = c.link(starting, &sandbox, spec.endpoint, by); err == nil {
 		err = c.run(starting, watching, sandbox, running, spec.output)
 	}
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/testimage"
 	"github.com/indenture/indenture/test/unruly"
 )
 
@@ -95,9 +96,40 @@ func TestTCPOnAPrivateNetwork(t *testing.T) {
 	if err != nil || strings.TrimSpace(string(internal)) != "true" {
 		t.Errorf("the network is internal: %s, %v", internal, err)
 	}
+	if dns := r.inspect("{{.HostConfig.Dns}}"); dns != "[127.0.0.1]" {
+		t.Errorf("the container looks names up at %s", dns)
+	}
 	r.stop()
 	if left, err := r.containers.docker.Networks(t.Context(), r.containers.termLabels()); err != nil || len(left) > 0 {
 		t.Errorf("networks left: %v, %v", left, err)
+	}
+}
+
+func TestBesideDockerDesktopEveryNetworkGivesWayToTheRelay(t *testing.T) {
+	for _, chosen := range []string{TransportAuto, TransportTCP, TransportRelay} {
+		c := &containers{config: &Config{ContractTransport: chosen}}
+		c.engine.Store(&docker.Engine{Desktop: true})
+		if got, err := c.transport(t.Context()); got != TransportRelay || err != nil {
+			t.Errorf("%s: got %s, %v", chosen, got, err)
+		}
+	}
+}
+
+func TestBehindARelayAContractHasNoNetwork(t *testing.T) {
+	t.Parallel()
+	target := contained(unruly.Image(t, unruly.SDK))
+	r := newRig(t, Config{ContractTransport: TransportRelay, RelayImage: testimage.Python(t)})
+	want := `{"capabilities":"0000000000000000","networks":[],"no_new_privileges":"1","uid":65534,"writable":["/tmp"]}`
+	if got := r.result(target, "inspect", "{}"); got != want {
+		t.Errorf("\n got %s\nwant %s", got, want)
+	}
+	if got := r.result(target, "add", `{"key":"n"}`); got != "1" {
+		t.Errorf("got %s", got)
+	}
+	volume := r.inspect("{{(index .Mounts 0).Name}}")
+	r.stop()
+	if left := r.listed(r.containers.termLabels()); len(left) > 0 || exec.Command("docker", "volume", "inspect", volume).Run() == nil {
+		t.Errorf("the containers %v or the volume %s are left", left, volume)
 	}
 }
 
