@@ -1334,7 +1334,7 @@ type GroupItem struct {
 	BlockNum int64 `json:"block_num"`
 	Erased   bool  `json:"erased"`
 
-	// Hash The payload's SHA-256.
+	// Hash The payload's HMAC-SHA256 with its salt as the key, or with no salt its SHA-256.
 	Hash   string    `json:"hash"`
 	Sender string    `json:"sender"`
 	Time   time.Time `json:"time"`
@@ -2630,6 +2630,9 @@ type AddGroupItemParams struct {
 
 	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IndentureSalt 32 hexadecimal digits, to bring back a lost payload, or `none` for its bare SHA-256. Random by default.
+	IndentureSalt *string `json:"Indenture-Salt,omitempty"`
 
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
@@ -4190,10 +4193,10 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/groups/{name}/items (the `ListGroupItems` operationId).
 	ListGroupItems(ctx context.Context, name GroupInPath, params *ListGroupItemsParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// AddGroupItemWithBody Store a payload, and put its SHA-256 on the ledger
+	// AddGroupItemWithBody Store a payload, and put its salted hash on the ledger
 	//
 	// Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
-	// for the signed transaction to arrive.
+	// for the signed transaction to arrive. The answer has the salt in the header `Indenture-Salt`.
 	//
 	// Takes any type of body and a specified content type.
 	//
@@ -5976,10 +5979,10 @@ func (c *Client) ListGroupItems(ctx context.Context, name GroupInPath, params *L
 	return c.Client.Do(req)
 }
 
-// AddGroupItemWithBody Store a payload, and put its SHA-256 on the ledger
+// AddGroupItemWithBody Store a payload, and put its salted hash on the ledger
 //
 // Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
-// for the signed transaction to arrive.
+// for the signed transaction to arrive. The answer has the salt in the header `Indenture-Salt`.
 //
 // Takes any type of body and a specified content type.
 //
@@ -11360,15 +11363,26 @@ func NewAddGroupItemRequestWithBody(server string, name GroupInPath, params *Add
 
 	if params != nil {
 
-		if params.IdempotencyKey != nil {
+		if params.IndentureSalt != nil {
 			var headerParam0 string
 
-			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Indenture-Salt", *params.IndentureSalt, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
 			if err != nil {
 				return nil, err
 			}
 
-			req.Header.Set("Idempotency-Key", headerParam0)
+			req.Header.Set("Indenture-Salt", headerParam0)
+		}
+
+		if params.IdempotencyKey != nil {
+			var headerParam1 string
+
+			headerParam1, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam1)
 		}
 
 	}
@@ -15067,10 +15081,10 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/groups/{name}/items (the `ListGroupItems` operationId).
 	ListGroupItemsWithResponse(ctx context.Context, name GroupInPath, params *ListGroupItemsParams, reqEditors ...RequestEditorFn) (*ListGroupItemsReply, error)
 
-	// AddGroupItemWithBodyWithResponse Store a payload, and put its SHA-256 on the ledger
+	// AddGroupItemWithBodyWithResponse Store a payload, and put its salted hash on the ledger
 	//
 	// Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
-	// for the signed transaction to arrive.
+	// for the signed transaction to arrive. The answer has the salt in the header `Indenture-Salt`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 	//
@@ -18964,11 +18978,18 @@ func (r EraseGroupItemReply) ContentType() string {
 	return ""
 }
 
+// GetGroupPayloadReply200Headers the declared response headers of an HTTP 200 response for GetGroupPayload
+type GetGroupPayloadReply200Headers struct {
+	IndentureSalt *string
+}
+
 type GetGroupPayloadReply struct {
 	Body         []byte
 	HTTPResponse *http.Response
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Refused
+	// Headers200 the parsed response headers for an HTTP 200 response
+	Headers200 *GetGroupPayloadReply200Headers
 }
 
 // GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
@@ -22380,10 +22401,10 @@ func (c *ClientWithResponses) ListGroupItemsWithResponse(ctx context.Context, na
 	return ParseListGroupItemsReply(rsp)
 }
 
-// AddGroupItemWithBodyWithResponse Store a payload, and put its SHA-256 on the ledger
+// AddGroupItemWithBodyWithResponse Store a payload, and put its salted hash on the ledger
 //
 // Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
-// for the signed transaction to arrive.
+// for the signed transaction to arrive. The answer has the salt in the header `Indenture-Salt`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
@@ -25598,6 +25619,19 @@ func ParseGetGroupPayloadReply(rsp *http.Response) (*GetGroupPayloadReply, error
 		}
 		response.ApplicationProblemJSONDefault = &dest
 
+	}
+
+	switch {
+	case rsp.StatusCode == 200:
+		var headers GetGroupPayloadReply200Headers
+		if values := rsp.Header.Values("Indenture-Salt"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Indenture-Salt", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.IndentureSalt = &value
+		}
+		response.Headers200 = &headers
 	}
 
 	return response, nil

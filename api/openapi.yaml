@@ -758,7 +758,7 @@ components:
       type: object
       required: [hash, sender, time, erased, block_num]
       properties:
-        hash: {type: string, description: The payload's SHA-256.}
+        hash: {type: string, description: "The payload's HMAC-SHA256 with its salt as the key, or with no salt its SHA-256."}
         sender: {type: string}
         time: {type: string, format: date-time}
         erased: {type: boolean}
@@ -2211,11 +2211,15 @@ paths:
     post:
       tags: [Groups]
       operationId: addGroupItem
-      summary: Store a payload, and put its SHA-256 on the ledger
+      summary: Store a payload, and put its salted hash on the ledger
       description: |
         Members only. The body is the payload: any bytes, at most 16 MiB. With `prepare` it is kept for an hour,
-        for the signed transaction to arrive.
+        for the signed transaction to arrive. The answer has the salt in the header `Indenture-Salt`.
       parameters:
+        - name: Indenture-Salt
+          in: header
+          description: 32 hexadecimal digits, to bring back a lost payload, or `none` for its bare SHA-256. Random by default.
+          schema: {type: string}
         - $ref: "#/components/parameters/GroupInPath"
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
@@ -2269,6 +2273,8 @@ paths:
       responses:
         "200":
           description: The bytes as they were sent.
+          headers:
+            Indenture-Salt: {description: "The item's salt, or `none`.", schema: {type: string}}
           content:
             application/octet-stream:
               schema: {type: string, format: binary}

@@ -2,13 +2,13 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"time"
 
+	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
 )
@@ -31,6 +31,7 @@ func (c *GroupItemsCmd) Run(ctx context.Context) error {
 type GroupPutCmd struct {
 	Name       string `arg:"" help:"The group."`
 	File       string `arg:"" help:"The payload, or - for standard input."`
+	Salt       string `help:"The salt that a lost payload had, or none to put its bare SHA-256 on the ledger. Default: a random one."`
 	Connection `embed:""`
 }
 
@@ -40,16 +41,39 @@ func (c *GroupPutCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.withSession(func(s *Session) error {
-		response, err := s.Ledger.Open(ctx, http.MethodPost, route("groups", c.Name, "items")+"?prepare=true", nil, payload)
+	return c.withSession(func(s *Session) error {
+		path := route("groups", c.Name, "items") + "?prepare=true"
+		response, err := s.Ledger.Open(ctx, http.MethodPost, path, http.Header{system.SaltHeader: {c.Salt}}, payload)
 		if err != nil {
 			return err
 		}
-		return response.Body.Close()
-	}); err != nil {
-		return err
+		defer func() { _ = response.Body.Close() }()
+		salt, err := saltOf(response)
+		if err != nil {
+			return err
+		}
+		added := system.GroupItem{Group: c.Name, Hash: salt.Hash(payload)}
+		result, err := s.send(ctx, sending{}, system.Groups("add_item", added))
+		if err != nil {
+			return err
+		}
+		shown := struct {
+			system.Item
+			Salt system.Salt `json:"salt"`
+		}{Salt: salt}
+		if err := jsonx.Unmarshal(result.Result, &shown.Item); err != nil {
+			return err
+		}
+		return c.Print(shown, func(w io.Writer) { printItemHash(w, shown.Item) })
+	})
+}
+
+func saltOf(response *http.Response) (system.Salt, error) {
+	salt, err := system.ParseSalt(response.Header.Get(system.SaltHeader))
+	if err != nil {
+		return "", fmt.Errorf("the registry named no salt, so it may be older than this command: %w", err)
 	}
-	return sendAndPrint(ctx, &c.Connection, system.Groups("add_item", system.GroupItem{Group: c.Name, Hash: sha256.Sum256(payload)}), printItemHash)
+	return salt, nil
 }
 
 func printItemHash(w io.Writer, item system.Item) { printRow(w, item.Hash) }
@@ -69,14 +93,18 @@ func (c *GroupGetCmd) Run(ctx context.Context) error {
 			return err
 		}
 		defer func() { _ = response.Body.Close() }()
+		salt, err := saltOf(response)
+		if err != nil {
+			return err
+		}
 		payload, err := io.ReadAll(io.LimitReader(response.Body, system.MaxPayloadBytes))
 		switch {
 		case err != nil:
 			return err
-		case sha256.Sum256(payload) != c.Hash:
+		case salt.Hash(payload) != c.Hash:
 			return fmt.Errorf("the payload that came does not have the hash %s", c.Hash)
 		case c.JSON:
-			return c.Print(map[string]any{"hash": c.Hash, "payload_base64": payload}, nil)
+			return c.Print(map[string]any{"hash": c.Hash, "salt": salt, "payload_base64": payload}, nil)
 		}
 		_, err = os.Stdout.Write(payload)
 		return err

@@ -25,6 +25,7 @@ import (
 	"github.com/indenture/indenture/services/copier"
 	"github.com/indenture/indenture/services/events"
 	"github.com/indenture/indenture/services/executor"
+	"github.com/indenture/indenture/services/registry"
 )
 
 const (
@@ -44,9 +45,10 @@ type Config struct {
 	Profiling       bool            `hidden:""` // for bench --profile
 	daemon.Logging  `embed:"" set:"log_format=text"`
 
-	Executor executor.Config `embed:"" group:"Executor"`
-	Events   events.Options  `embed:"" group:"Events"`
-	Copier   copier.Options  `embed:"" group:"Copier"`
+	Executor executor.Config  `embed:"" group:"Executor"`
+	Registry registry.Options `embed:"" group:"Registry"`
+	Events   events.Options   `embed:"" group:"Events"`
+	Copier   copier.Options   `embed:"" group:"Copier"`
 }
 
 // Validate is called by kong.

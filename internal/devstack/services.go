@@ -54,6 +54,7 @@ func (s *stack) startServices(ctx context.Context, guardMetrics bool) (daemon.Ba
 	}{
 		{"registry", daemon.Configured(registry.Open, registry.Config{
 			DatabaseURL: s.Database, ExecutorURL: s.executorURL, ServiceToken: s.serviceToken,
+			Options: registry.Options{ImageHostAllow: append([]string{"localhost"}, s.Registry.ImageHostAllow...)},
 		}), &services.Registry},
 		{"events", daemon.Configured(events.Open, events.Config{
 			DatabaseURL: s.Database, ExecutorURL: s.executorURL, ServiceToken: s.serviceToken, Options: s.Events,

@@ -26,7 +26,7 @@ const (
 // Resolve reads the image that reference names now: from the engine, or else from the image's
 // registry, with the credentials of Docker's usual config and without fetching a layer. Its errors
 // are ErrInvalid and those of package docker.
-func Resolve(ctx context.Context, engine *docker.Client, reference string) (Image, error) {
+func Resolve(ctx context.Context, engine *docker.Client, reference string, options ...remote.Option) (Image, error) {
 	found, err := engine.Inspect(ctx, reference)
 	switch {
 	case err == nil:
@@ -34,18 +34,18 @@ func Resolve(ctx context.Context, engine *docker.Client, reference string) (Imag
 	case isLocal(reference):
 		return Image{}, err
 	default:
-		return fetch(ctx, reference)
+		return fetch(ctx, reference, options)
 	}
 }
 
 // Confirm reads the image with a known hash. It fails with docker.ErrHashMismatch if reference
 // names other content. Only a registry that reference spells out is asked.
-func Confirm(ctx context.Context, engine *docker.Client, reference, hash string) (Image, error) {
+func Confirm(ctx context.Context, engine *docker.Client, reference, hash string, options ...remote.Option) (Image, error) {
 	var image Image
 	found, err := engine.Inspect(ctx, reference)
 	// A tag that came from a registry may have moved there since.
 	if settled := err == nil && (found.Hash == hash || len(found.Digests) == 0); !settled && namesRegistry(reference) {
-		image, err = fetch(ctx, reference)
+		image, err = fetch(ctx, reference, options)
 	} else if err == nil {
 		image, err = describe(reference, found.Hash, found.Labels)
 	}
@@ -68,15 +68,17 @@ func namesRegistry(reference string) bool {
 	return err == nil && parsed.Context().RegistryStr() != "" && !isLocal(reference)
 }
 
-func fetch(ctx context.Context, reference string) (Image, error) {
+func fetch(ctx context.Context, reference string, options []remote.Option) (Image, error) {
 	parsed, err := name.ParseReference(reference)
 	if err != nil {
 		return Image{}, fmt.Errorf("%w: %.200q is not a reference such as registry.example/team/name:tag", ErrInvalid, reference)
 	}
 	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
 	defer cancel()
-	found, err := remote.Image(parsed, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
-		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}))
+	found, err := remote.Image(parsed, append([]remote.Option{
+		remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}),
+	}, options...)...)
 	if err != nil {
 		return Image{}, registryError(reference, err)
 	}

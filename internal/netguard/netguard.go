@@ -106,6 +106,17 @@ func (g *Guard) CheckURL(text string) error {
 	return nil
 }
 
+// CheckHost is for a connection that a proxy makes. A name that only the proxy can resolve passes.
+func (g *Guard) CheckHost(ctx context.Context, host string) error {
+	addresses, _ := g.Lookup(ctx, "ip", host)
+	for _, address := range addresses {
+		if err := g.check(address); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // DialContext dials the very address that it checked, so a name cannot change in between.
 func (g *Guard) DialContext(ctx context.Context, network, hostPort string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(hostPort)

@@ -33,7 +33,7 @@ type Group struct {
 // Item is all that the ledger knows of a payload.
 type Item struct {
 	Version int `json:"v"`
-	// Hash is the payload's SHA-256.
+	// Hash is what the payload's Salt makes of it.
 	Hash   ledger.Hash `json:"hash"`
 	Sender string      `json:"sender"`
 	Time   time.Time   `json:"time"`

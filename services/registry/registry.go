@@ -5,6 +5,7 @@ package registry
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -12,7 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/internal/sleep"
@@ -31,6 +34,12 @@ type Config struct {
 	DatabaseURL  string `env:"INDENTURE_DATABASE_URL" required:"" help:"Postgres connection URL."`
 	ExecutorURL  string `env:"INDENTURE_EXECUTOR_URL" required:"" help:"The executor's address."`
 	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" required:"" help:"The secret with which services read from the executor."`
+	Options      `embed:""`
+}
+
+// Options are the settings that dev offers too.
+type Options struct {
+	ImageHostAllow []string `env:"INDENTURE_IMAGE_HOST_ALLOW" placeholder:"RANGE" help:"Loopback or link-local addresses at which images may be looked up, such as localhost. dev allows localhost."`
 }
 
 // Service is one replica of the registry.
@@ -39,12 +48,18 @@ type Service struct {
 	pool     *pgxpool.Pool
 	ledger   *ledgerclient.Client
 	engine   *docker.Client
+	guard    *netguard.Guard
 	catalog  *catalog.Catalog
 	payloads *payloads.Store
 }
 
 // Open connects to Postgres and migrates the registry's schema.
 func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
+	guard, err := netguard.New("--image-host-allow", config.ImageHostAllow)
+	if err != nil {
+		return nil, err
+	}
+	guard.AllowPrivate = true // where a company's own image registry is
 	engine, err := docker.New()
 	if err != nil {
 		return nil, err
@@ -53,7 +68,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{env: env, pool: pool, engine: engine, ledger: ledgerclient.New(config.ExecutorURL, config.ServiceToken)}
+	s := &Service{env: env, pool: pool, engine: engine, guard: guard, ledger: ledgerclient.New(config.ExecutorURL, config.ServiceToken)}
 	s.payloads = payloads.New(pool, s.ledger, env.Now)
 	s.catalog = catalog.New(pool, s.ledger, s.payloads.Erase, env.Metrics)
 	return s, nil
@@ -61,7 +76,10 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 
 // Routes implements service.Service.
 func (s *Service) Routes(router chi.Router) {
-	rest.Mount(router, rest.Parts{Ledger: s.ledger, Engine: s.engine, Catalog: s.catalog, Payloads: s.payloads, Now: s.env.Now})
+	rest.Mount(router, rest.Parts{
+		Ledger: s.ledger, Engine: s.engine, ImageHosts: image.Guarded(s.guard, http.ProxyFromEnvironment),
+		Catalog: s.catalog, Payloads: s.payloads, Now: s.env.Now,
+	})
 }
 
 // Run implements service.Service.

@@ -2,8 +2,10 @@ package registry_test
 
 import (
 	"bytes"
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/subtle"
 	"fmt"
 	"net/http"
 	"strings"
@@ -20,7 +22,11 @@ func groups(w *world) {
 
 	secret := rand.Text()
 	payload := []byte("\xff\xfe\x00\r\n" + secret)
-	added := w.has(member.Post(path+"/items", payload).Want(http.StatusCreated), "hash", fmt.Sprintf("%x", sha256.Sum256(payload)), "sender", "max")
+	added := w.has(member.Post(path+"/items", payload).Want(http.StatusCreated), "sender", "max")
+	salt := added.Header.Get(system.SaltHeader)
+	mac := hmac.New(sha256.New, []byte(salt))
+	mac.Write(payload)
+	w.has(added, "hash", fmt.Sprintf("%x", mac.Sum(nil)))
 	item := added.Header.Get("Location")
 	w.serves(owner.At(w.replica.URL), item, payload)
 	for _, stranger := range []*stacktest.Client{outsider, w.admin} {
@@ -31,7 +37,7 @@ func groups(w *world) {
 	w.lists(outsider, path+"/items?limit=1", "hash", added.Field("hash"))
 	feed.Next()
 	public := string(feed.Next().Data) + string(outsider.Get("/v1/blocks/"+added.Field("block_num")).Body)
-	if strings.Count(public, added.Field("hash")) < 2 || strings.Contains(public, secret) {
+	if strings.Count(public, added.Field("hash")) < 2 || strings.Contains(public, secret) || strings.Contains(public, salt) {
 		w.Errorf("the feed and the block must show the hash alone: %s", public)
 	}
 
@@ -57,6 +63,49 @@ func (w *world) serves(client *stacktest.Client, path string, payload []byte) {
 	}
 }
 
+func salts(w *world) {
+	const items, price = "/v1/groups/offer/items", "price: 4200"
+	owner := w.admin.CreateAccount("sally")
+	owner.Post("/v1/groups", `{"name":"offer"}`).Want(http.StatusCreated)
+	first := owner.Post(items, price).Want(http.StatusCreated)
+	hash, salt := first.Field("hash"), first.Header.Get(system.SaltHeader)
+	if hash == fmt.Sprintf("%x", sha256.Sum256([]byte(price))) {
+		w.Fatal("anybody can find the payload by guessing")
+	}
+	w.has(owner.Post(items, price), "hash", hash)
+
+	// These bytes have the item's hash as their bare SHA-256.
+	key := make([]byte, sha256.BlockSize)
+	copy(key, salt)
+	padded := func(pad byte) []byte {
+		block := bytes.Repeat([]byte{pad}, sha256.BlockSize)
+		subtle.XORBytes(block, block, key)
+		return block
+	}
+	inner := sha256.Sum256(append(padded(0x36), price...))
+	w.has(owner.Post(items, append(padded(0x5c), inner[:]...)), "hash", hash)
+	w.serves(owner, items+"/"+hash, []byte(price))
+
+	w.execute(`DELETE FROM registry.payloads WHERE group_name = 'offer'`)
+	w.refused(owner.Post(items, price, system.SaltHeader, "pepper"), http.StatusBadRequest, "invalid_request", "32 hex")
+	w.has(owner.Post(items, price, system.SaltHeader, strings.ToUpper(salt)), "hash", hash)
+	w.serves(owner, items+"/"+hash, []byte(price))
+
+	// After erasure not even a member can test a guess.
+	owner.Do(http.MethodDelete, items+"/"+hash, nil).Want(http.StatusOK)
+	if again := owner.Post(items, price).Want(http.StatusCreated); again.Field("hash") == hash {
+		w.Error("the erased item's hash came back")
+	}
+
+	// An item as release 1 made it.
+	bare := fmt.Sprintf("%x", sha256.Sum256([]byte("old")))
+	owner.Call("sys.groups", "add_item", object{"group": "offer", "hash": bare}).Want(http.StatusOK)
+	w.has(owner.Post(items, "old"), "hash", bare)
+	if got := owner.Get(items + "/" + bare); string(got.Body) != "old" || got.Header.Get(system.SaltHeader) != "none" {
+		w.Errorf("got %s with %v", got.Body, got.Header)
+	}
+}
+
 func erasure(w *world) {
 	const items = "/v1/groups/files/items"
 	owner, database := w.admin.CreateAccount("erin"), w.database()
@@ -74,10 +123,11 @@ func erasure(w *world) {
 	}
 
 	hash := add("a passport")
+	salt := owner.Get(items + "/" + hash).Header.Get(system.SaltHeader)
 	w.refused(w.admin.Do(http.MethodDelete, items+"/"+hash, nil), http.StatusForbidden, "not_owner")
 	w.has(owner.Do(http.MethodDelete, items+"/"+hash, nil), "erased", "true")
 	w.refused(owner.Get(items+"/"+hash), http.StatusGone, "item_erased")
-	w.refused(owner.Post(items, "a passport"), http.StatusGone, "item_erased")
+	w.refused(owner.Post(items, "a passport", system.SaltHeader, salt), http.StatusGone, "item_erased")
 	w.has(owner.Get(items), "items.0.hash", hash, "items.0.erased", "true")
 	if stored("a passport") {
 		w.Error("the erased payload is still stored")

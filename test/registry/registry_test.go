@@ -36,7 +36,8 @@ func TestRegistry(t *testing.T) {
 	}{
 		{"accounts", accounts}, {"keys", keys}, {"roles", roles}, {"data entries", dataEntries}, {"prepared changes", preparedChanges},
 		{"life cycle", lifeCycle}, {"refused definitions", refusedDefinitions}, {"own specification", ownSpecification},
-		{"groups", groups}, {"erasure", erasure}, {"late repeats", lateRepeats},
+		{"groups", groups}, {"salts", salts}, {"erasure", erasure}, {"image hosts", imageHosts},
+		{"late repeats", lateRepeats},
 		{"bad calls", badCalls}, {"early refusals", earlyRefusals}, {"bad signatures", badSignatures}, {"bad requests", badRequests}, {"bodies as people save them", savedBodies},
 		{"own writes on a replica", ownWrites}, {"search", search}, {"rebuild", rebuild},
 		{"governance", governance}, // last, since it leaves a validator that never votes

@@ -41,7 +41,12 @@ func lateRepeats(w *world) {
 	added := repeats(member, http.MethodPost, "/v1/groups/again/items", "a draft", "add")
 	item := "/v1/groups/again/items/" + owner.Get("/v1/groups/again/items").Field("items.0.hash")
 	owner.Do(http.MethodDelete, item, nil).Want(http.StatusOK)
-	added(http.StatusGone, "item_erased")
+	repeat := member.Post("/v1/groups/again/items", "a draft", "Idempotency-Key", "add").Want(http.StatusCreated)
+	var copies int
+	w.must(w.database().QueryRow(w.Context(), `SELECT count(*) FROM registry.payloads WHERE group_name = 'again'`).Scan(&copies))
+	if repeat.Header.Get("Location") != item || copies != 0 {
+		w.Errorf("a repeat after erasure gave %v, and left %d copies", repeat.Header, copies)
+	}
 	owner.Do(http.MethodDelete, "/v1/groups/again/members/remy", nil).Want(http.StatusOK)
 	added(http.StatusForbidden, "not_member")
 	w.refused(owner.Get(item), http.StatusGone, "item_erased")

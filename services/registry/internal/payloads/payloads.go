@@ -5,6 +5,7 @@
 package payloads
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -30,10 +31,18 @@ const (
 const (
 	thisPayload = ` WHERE ledger = $1 AND group_name = $2 AND hash = $3`
 
+	// A salted hash is also the bare SHA-256 of 96 bytes that any member can compute. Those must not
+	// replace the payload.
 	putPayload = `
-		INSERT INTO payloads (ledger, group_name, hash, payload, unsettled_since) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (ledger, group_name, hash) DO UPDATE SET payload = $4, unsettled_since = $5`
-	getPayload    = `SELECT payload FROM payloads` + thisPayload
+		INSERT INTO payloads AS p (ledger, group_name, hash, payload, unsettled_since, salt, digest)
+		VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (ledger, group_name, hash) DO UPDATE SET payload = $4, unsettled_since = $5, salt = $6, digest = $7
+		WHERE p.salt = '' OR $6 <> ''`
+	// Two uploads of one payload take turns, so that they make one item.
+	lockDigest = `SELECT pg_advisory_xact_lock(hashtextextended(encode($1, 'hex'), 0))`
+	findSalt   = `SELECT salt FROM payloads WHERE ledger = $1 AND group_name = $2 AND digest = $3 ORDER BY hash LIMIT 1`
+
+	getPayload    = `SELECT payload, salt FROM payloads` + thisPayload
 	keepPayload   = `UPDATE payloads SET unsettled_since = NULL` + thisPayload
 	erasePayload  = `DELETE FROM payloads` + thisPayload
 	dropOrphan    = erasePayload + ` AND unsettled_since < $4`
@@ -52,9 +61,36 @@ func New(pool *pgxpool.Pool, client *ledgerclient.Client, now func() time.Time) 
 	return &Store{pool: pool, ledger: client, now: now}
 }
 
-// Put stores a payload whose item is about to be submitted.
-func (s *Store) Put(ctx context.Context, group string, hash ledger.Hash, payload []byte) error {
-	return s.exec(ctx, putPayload, group, hash, payload, s.now())
+// Put stores a payload whose item is about to be submitted. With an empty salt it takes that of the
+// same payload in the group, or else a new one.
+func (s *Store) Put(ctx context.Context, group string, payload []byte, salt system.Salt) (system.Salt, ledger.Hash, error) {
+	info, err := s.ledger.Info(ctx)
+	if err != nil {
+		return "", ledger.Hash{}, err
+	}
+	digest := sha256.Sum256(payload)
+	if salt == system.NoSalt {
+		_, err := s.pool.Exec(ctx, putPayload, info.ID, group, digest[:], payload, s.now(), "", nil)
+		return salt, digest, err
+	}
+	var hash ledger.Hash
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, lockDigest, digest[:]); err != nil {
+			return err
+		}
+		if salt == "" {
+			switch err := tx.QueryRow(ctx, findSalt, info.ID, group, digest[:]).Scan(&salt); {
+			case errors.Is(err, pgx.ErrNoRows):
+				salt = system.NewSalt()
+			case err != nil:
+				return err
+			}
+		}
+		hash = salt.Hash(payload)
+		_, err := tx.Exec(ctx, putPayload, info.ID, group, hash[:], payload, s.now(), salt, digest[:])
+		return err
+	})
+	return salt, hash, err
 }
 
 // Erase drops a payload.
@@ -62,23 +98,26 @@ func (s *Store) Erase(ctx context.Context, group string, hash ledger.Hash) error
 	return s.exec(ctx, erasePayload, group, hash)
 }
 
-// Get returns a payload, and reports whether it is here and still has its hash.
-func (s *Store) Get(ctx context.Context, group string, hash ledger.Hash) ([]byte, bool, error) {
+// Get returns a payload with its salt, or nil unless it is here and still has its hash.
+func (s *Store) Get(ctx context.Context, group string, hash ledger.Hash) ([]byte, system.Salt, error) {
 	info, err := s.ledger.Info(ctx)
 	if err != nil {
-		return nil, false, err
+		return nil, "", err
 	}
 	var payload []byte
-	switch err := s.pool.QueryRow(ctx, getPayload, info.ID, group, hash[:]).Scan(&payload); {
+	var salt system.Salt
+	err = s.pool.QueryRow(ctx, getPayload, info.ID, group, hash[:]).Scan(&payload, &salt)
+	salt = cmp.Or(salt, system.NoSalt)
+	switch {
 	case errors.Is(err, pgx.ErrNoRows):
-		return nil, false, nil
+		return nil, "", nil
 	case err != nil:
-		return nil, false, err
-	case sha256.Sum256(payload) != hash:
+		return nil, "", err
+	case salt.Hash(payload) != hash:
 		httpx.Log(ctx).Error("a stored payload has been altered", "group", group, "hash", hash)
-		return nil, false, nil
+		return nil, "", nil
 	}
-	return payload, true, nil
+	return payload, salt, nil
 }
 
 // Settle keeps a payload that the ledger lists, and drops one that was erased or has waited in vain.

@@ -50,6 +50,12 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 	if err := system.CheckImage(definition.Image, cmp.Or(definition.ImageHash, "sha256:"+ledger.Hash{}.String())); err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
 	}
+	described := definition.ImageHash != "" && definition.ABI != nil
+	if err := s.requireWritingKey(ctx); problem.StatusOf(err) == http.StatusForbidden && described {
+		return []string{"the image was not checked, since this key is read-only"}, nil
+	} else if err != nil {
+		return nil, err
+	}
 	release, err := s.lookups.take(ctx, "image look-ups")
 	if err != nil {
 		return nil, err
@@ -58,18 +64,20 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 
 	var found image.Image
 	if definition.ImageHash == "" {
-		found, err = image.Resolve(ctx, s.Engine, definition.Image)
+		found, err = image.Resolve(ctx, s.Engine, definition.Image, s.ImageHosts)
 	} else {
-		found, err = image.Confirm(ctx, s.Engine, definition.Image, definition.ImageHash)
+		found, err = image.Confirm(ctx, s.Engine, definition.Image, definition.ImageHash, s.ImageHosts)
 	}
 	switch {
 	case errors.Is(err, docker.ErrHashMismatch):
 		return nil, problem.New(http.StatusUnprocessableEntity, "image_hash_mismatch", "%v", err)
 	case errors.Is(err, image.ErrInvalid):
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
-	case err != nil && definition.ImageHash != "" && definition.ABI != nil:
+	case err != nil && described:
 		// The executor may see an image that the registry cannot, and it checks the hash itself.
 		return []string{fmt.Sprintf("the image could not be checked, and calls fail unless the executor can get it: %v", err)}, nil
+	case problem.StatusOf(err) == http.StatusForbidden: // the guard's refusal
+		return nil, err
 	case errors.Is(err, docker.ErrImageNotFound):
 		return nil, problem.New(http.StatusUnprocessableEntity, "image_not_found", "%v", err)
 	case err != nil:

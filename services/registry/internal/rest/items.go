@@ -3,7 +3,6 @@ package rest
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"net/http"
 	"slices"
 	"strconv"
@@ -42,57 +41,6 @@ func (s *server) ListGroupItems(w http.ResponseWriter, r *http.Request, name str
 	httpx.Respond(w, r, http.StatusOK, page, err)
 }
 
-func (s *server) AddGroupItem(w http.ResponseWriter, r *http.Request, name string, _ api.AddGroupItemParams) {
-	s.apply(w, r, func() (change, error) {
-		hash, err := s.receivePayload(w, r, name)
-		planned := s.changeItem(r.Context(), "add_item", name, hash)
-		planned.status, planned.location = http.StatusCreated, "/v1/groups/"+name+"/items/"+hash.String()
-		return planned, err
-	})
-}
-
-func (s *server) receivePayload(w http.ResponseWriter, r *http.Request, group string) (hash ledger.Hash, err error) {
-	ctx := r.Context()
-	// One who is no longer a member may be repeating a request, which only its payload can show.
-	refusal := cmp.Or(s.requireMember(ctx, group), s.requireUploader(r))
-	if refusal != nil && !mayRepeat(r) {
-		return hash, refusal
-	}
-	release, err := s.transfers.take(ctx, "payload transfers")
-	if err != nil {
-		return hash, err
-	}
-	defer release()
-	payload, err := httpx.Body(w, r, system.MaxPayloadBytes)
-	if err != nil {
-		return hash, err
-	}
-	if len(payload) == 0 {
-		return hash, problem.Invalid("the body must be the payload, and it is empty")
-	}
-	if hash = sha256.Sum256(payload); refusal != nil {
-		return hash, refusal
-	}
-	if err := s.requireItem(ctx, group, hash); err != nil && problem.StatusOf(err) != http.StatusNotFound {
-		return hash, err
-	}
-	return hash, s.Payloads.Put(ctx, group, hash, payload)
-}
-
-// requireUploader turns a read-only key away before anything is stored. An access token is
-// read-only too, but whoever made it may hold a key that can sign what is prepared.
-func (s *server) requireUploader(r *http.Request) error {
-	caller := auth.From(r.Context())
-	if !caller.ReadOnly || !isPrepare(r) {
-		return caller.RequireWriter()
-	}
-	account, err := s.account(r.Context(), caller.Account)
-	if key := account.record.Key(caller.KeyID); err != nil || key != nil && !key.ReadOnly {
-		return err
-	}
-	return caller.RequireWriter()
-}
-
 func (s *server) EraseGroupItem(w http.ResponseWriter, r *http.Request, name, hashText string, _ api.EraseGroupItemParams) {
 	s.apply(w, r, func() (change, error) {
 		hash, err := parseItemHash(hashText)
@@ -128,12 +76,12 @@ func (s *server) sendPayload(w http.ResponseWriter, r *http.Request, group, hash
 		return err
 	}
 	defer release()
-	payload, held, err := s.Payloads.Get(ctx, group, hash)
+	payload, salt, err := s.Payloads.Get(ctx, group, hash)
 	if err != nil {
 		return err
 	}
-	if !held {
-		return problem.New(http.StatusNotFound, "payload_missing", "the ledger lists item %s, but its payload was never sent here or is damaged; a member who has it can post it", hash)
+	if payload == nil {
+		return problem.New(http.StatusNotFound, "payload_missing", "the ledger lists item %s, but its payload was never sent here or is damaged; a member who has it can post it, with its salt", hash)
 	}
 	controller := http.NewResponseController(w)
 	_ = controller.SetWriteDeadline(time.Now().Add(downloadTimeout))
@@ -141,6 +89,7 @@ func (s *server) sendPayload(w http.ResponseWriter, r *http.Request, group, hash
 	w.Header().Set("Content-Type", "application/octet-stream")
 	w.Header().Set("Content-Length", strconv.Itoa(len(payload)))
 	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set(system.SaltHeader, string(salt))
 	_, _ = w.Write(payload) // a caller that has gone cannot be told
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/docker"
@@ -30,11 +31,13 @@ const (
 // Parts are what the API is served from.
 type Parts struct {
 	// Ledger reads as the service.
-	Ledger   *ledgerclient.Client
-	Engine   *docker.Client
-	Catalog  *catalog.Catalog
-	Payloads *payloads.Store
-	Now      func() time.Time
+	Ledger *ledgerclient.Client
+	Engine *docker.Client
+	// ImageHosts says where an image may be looked up.
+	ImageHosts remote.Option
+	Catalog    *catalog.Catalog
+	Payloads   *payloads.Store
+	Now        func() time.Time
 }
 
 type server struct {
@@ -46,6 +49,20 @@ type server struct {
 func Mount(router chi.Router, parts Parts) {
 	s := &server{Parts: parts, transfers: make(turns, maxPayloadTransfers), lookups: make(turns, maxImageLookups)}
 	HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(auth.Require(parts.Ledger)), ErrorHandlerFunc: httpx.ParameterError})
+}
+
+// requireWritingKey turns a read-only key away before the registry stores or fetches anything for it. An
+// access token for reading passes if its key can write, since that key can sign what is prepared.
+func (s *server) requireWritingKey(ctx context.Context) error {
+	caller := auth.From(ctx)
+	if !caller.ReadOnly || !caller.AccessToken {
+		return caller.RequireWriter()
+	}
+	account, err := s.account(ctx, caller.Account)
+	if key := account.record.Key(caller.KeyID); err != nil || key != nil && !key.ReadOnly {
+		return err
+	}
+	return caller.RequireWriter()
 }
 
 // turns bounds how many requests do one kind of work.

@@ -84,7 +84,7 @@ type ServerInterface interface {
 	// ListGroupItems List a group's items by hash
 	// (GET /v1/groups/{name}/items)
 	ListGroupItems(w http.ResponseWriter, r *http.Request, name GroupInPath, params ListGroupItemsParams)
-	// AddGroupItem Store a payload, and put its SHA-256 on the ledger
+	// AddGroupItem Store a payload, and put its salted hash on the ledger
 	// (POST /v1/groups/{name}/items)
 	AddGroupItem(w http.ResponseWriter, r *http.Request, name GroupInPath, params AddGroupItemParams)
 	// EraseGroupItem Erase a payload for good; its hash stays
@@ -248,7 +248,7 @@ func (_ Unimplemented) ListGroupItems(w http.ResponseWriter, r *http.Request, na
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// AddGroupItem Store a payload, and put its SHA-256 on the ledger
+// AddGroupItem Store a payload, and put its salted hash on the ledger
 // (POST /v1/groups/{name}/items)
 func (_ Unimplemented) AddGroupItem(w http.ResponseWriter, r *http.Request, name GroupInPath, params AddGroupItemParams) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -1821,6 +1821,25 @@ func (siw *ServerInterfaceWrapper) AddGroupItem(w http.ResponseWriter, r *http.R
 	}
 
 	headers := r.Header
+
+	// ------------- Optional header parameter "Indenture-Salt" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Indenture-Salt")]; found {
+		var IndentureSalt string
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Indenture-Salt", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Indenture-Salt", valueList[0], &IndentureSalt, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Indenture-Salt", Err: err})
+			return
+		}
+
+		params.IndentureSalt = &IndentureSalt
+
+	}
 
 	// ------------- Optional header parameter "Idempotency-Key" -------------
 	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {

@@ -1,0 +1,42 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/netip"
+	"path/filepath"
+	"testing"
+
+	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/image"
+	"github.com/indenture/indenture/internal/netguard"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/system"
+)
+
+// Both the resolver and the dialer are injected, so nothing leaves the process.
+func TestAnImageOnAForbiddenHostIsRefused(t *testing.T) {
+	t.Setenv("DOCKER_HOST", "unix://"+filepath.Join(t.TempDir(), "none"))
+	t.Setenv("DOCKER_CONFIG", t.TempDir())
+	engine, engineErr := docker.New()
+	guard, guardErr := netguard.New("--image-host-allow", nil)
+	if err := errors.Join(engineErr, guardErr); err != nil {
+		t.Fatal(err)
+	}
+	guard.Lookup = func(context.Context, string, string) ([]netip.Addr, error) {
+		return []netip.Addr{netip.IPv6Loopback()}, nil
+	}
+	guard.Dial = func(_ context.Context, _, address string) (net.Conn, error) {
+		t.Errorf("dialled %s", address)
+		return nil, errors.New("not dialled")
+	}
+	s := &server{Parts: Parts{Engine: engine, ImageHosts: image.Guarded(guard, http.ProxyURL(nil))}, lookups: make(turns, 1)}
+	for _, reference := range []string{"images.invalid/shop:1", "images.localhost:1/shop:1"} {
+		_, err := s.completeFromImage(t.Context(), &system.Definition{Image: reference})
+		if problem.StatusOf(err) != http.StatusForbidden {
+			t.Errorf("%s: got %v", reference, err)
+		}
+	}
+}
