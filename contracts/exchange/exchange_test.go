@@ -232,7 +232,7 @@ func TestRandomTradingConservesTokensAndNeverCrossesTheBook(t *testing.T) {
 }
 
 func TestABIDescribesEveryActionAndEvent(t *testing.T) {
-	parsed, err := abi.Parse(exchange.ABI)
+	parsed, err := abi.CheckV2(exchange.ABI)
 	if err != nil {
 		t.Fatal(err)
 	}

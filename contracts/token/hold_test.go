@@ -93,7 +93,7 @@ func TestHolds(t *testing.T) {
 }
 
 func TestBalancesAndHoldsAlwaysAddUpToTheSupply(t *testing.T) {
-	described, err := abi.Parse(token.ABI)
+	described, err := abi.CheckV2(token.ABI)
 	if err != nil {
 		t.Fatal(err)
 	}

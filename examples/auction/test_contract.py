@@ -3,7 +3,7 @@ from datetime import timedelta
 from decimal import Decimal
 
 from contract import contract
-from indenture import Contract, Harness
+from indenture import Contract, Harness, check_abi
 
 HOUR = timedelta(hours=1)
 token = Contract()  # as much of the token contract as the auction sees
@@ -59,3 +59,6 @@ class AuctionTest(unittest.TestCase):
         self.assertEqual(self.ledger.call("ann", "auction", "open", self.offer).code, "lot_exists")
         self.ledger.advance(HOUR)
         self.assertEqual(self.ledger.get("auction", "lot:vase")["state"], "unsold")
+
+    def test_the_handlers_match_the_abi(self):
+        check_abi(contract)

@@ -21,3 +21,9 @@ func TestCountsAddUpAndStayAboveZero(t *testing.T) {
 		t.Errorf("the count is %s", receipt.Result)
 	}
 }
+
+func TestTheHandlersMatchTheABI(t *testing.T) {
+	if err := contract.CheckABI("abi.json"); err != nil {
+		t.Error(err)
+	}
+}

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { contract } from "./contract.js";
-import { Harness } from "./indenture/index.js";
+import { checkABI, Harness } from "./indenture/index.js";
 
 test("counts add up and stay above zero", async () => {
   const ledger = new Harness();
@@ -14,3 +14,5 @@ test("counts add up and stay above zero", async () => {
   assert.equal((await ledger.call("alice", "counter", "add", { amount: -6 })).error.code, "below_zero");
   assert.equal((await ledger.call("bob", "counter", "get", { account: "alice" })).result, 5);
 });
+
+test("the handlers match the ABI", () => checkABI(contract));

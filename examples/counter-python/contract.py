@@ -17,7 +17,7 @@ class GetArgs(TypedDict):
 
 @contract.action("add")
 def add(call: Call, args: AddArgs) -> int:
-    count = int(call.get(f"count:{call.sender}", 0) + args["amount"])
+    count = int(call.get(f"count:{call.sender}", 0)) + args["amount"]
     if count < 0:
         raise Refusal("below_zero", f"the count would be {count}")
     call.put(f"count:{call.sender}", count)

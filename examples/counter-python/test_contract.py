@@ -1,7 +1,7 @@
 import unittest
 
 from contract import contract
-from indenture import Event, Harness
+from indenture import Event, Harness, check_abi
 
 
 class CounterTest(unittest.TestCase):
@@ -15,3 +15,6 @@ class CounterTest(unittest.TestCase):
         self.assertEqual(receipt.events, [Event("counter", "counted", {"account": "alice", "count": 5})])
         self.assertEqual(ledger.call("alice", "counter", "add", {"amount": -6}).code, "below_zero")
         self.assertEqual(ledger.call("bob", "counter", "get", {"account": "alice"}).result, 5)
+
+    def test_the_handlers_match_the_abi(self):
+        check_abi(contract)

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { contract } from "./contract.js";
-import { Harness } from "./indenture/index.js";
+import { checkABI, Harness } from "./indenture/index.js";
 
 async function withCrate() {
   const ledger = new Harness();
@@ -40,3 +40,5 @@ test("a hand-over takes both sides", async () => {
   assert.equal(await send("mill", "offer"), null);
   assert.equal(await send("carrier", "accept", { condition: "sealed" }), "not_offered");
 });
+
+test("the handlers match the ABI", () => checkABI(contract));

@@ -80,3 +80,9 @@ func (s step) run(t *testing.T, ledger *indenture.Harness) {
 		}
 	}
 }
+
+func TestTheHandlersMatchTheABI(t *testing.T) {
+	if err := contract.CheckABI("abi.json"); err != nil {
+		t.Error(err)
+	}
+}

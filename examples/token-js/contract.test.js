@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { contract } from "./contract.js";
-import { Harness } from "./indenture/index.js";
+import { checkABI, Harness } from "./indenture/index.js";
 
 test("amounts are exact and refusals change nothing", async () => {
   const ledger = new Harness();
@@ -25,3 +25,5 @@ test("amounts are exact and refusals change nothing", async () => {
   assert.equal(ledger.get("coin", "balance:EUR:ann"), "9".repeat(37) + ".9");
   assert.equal(ledger.get("coin", "balance:EUR:bob"), "0.1");
 });
+
+test("the handlers match the ABI", () => checkABI(contract));

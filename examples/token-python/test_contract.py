@@ -1,7 +1,7 @@
 import unittest
 
 from contract import contract
-from indenture import Harness
+from indenture import Harness, check_abi
 
 
 class TokenTest(unittest.TestCase):
@@ -25,3 +25,6 @@ class TokenTest(unittest.TestCase):
             self.assertEqual(receipt.code, code)
         self.assertEqual(ledger.get("coin", "balance:EUR:ann"), "9" * 37 + ".9")
         self.assertEqual(ledger.get("coin", "balance:EUR:bob"), "0.1")
+
+    def test_the_handlers_match_the_abi(self):
+        check_abi(contract)

@@ -81,8 +81,10 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 		return nil, fmt.Errorf("an ABI has at most %d bytes, not %d", MaxBytes, len(doc))
 	}
 	var source document
-	if err := jsonx.UnmarshalStrict(doc, &source); err != nil {
+	if err := jsonx.UnmarshalStrict(doc, &source); err != nil && rules.suggests {
 		return nil, explainDocument(err)
+	} else if err != nil {
+		return nil, jsonx.Explain(err)
 	}
 	switch {
 	case source.Version != Version:

@@ -54,7 +54,7 @@ func (c *compiler) compilePattern(source string, maxInstructions int) (*pattern,
 	case err == nil:
 		return compileRE2(source, parsed, maxInstructions)
 	case c.onlyRE2:
-		return nil, errors.New("not in RE2 syntax, which this ledger's version of the rules demands")
+		return nil, errors.New("not in RE2 syntax, which has no look-around and no back-references")
 	}
 	compiled, err := regex.Compile(source, maxInstructions)
 	if errors.Is(err, regex.ErrTooLarge) {

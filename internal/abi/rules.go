@@ -7,6 +7,8 @@ type strictness struct {
 	onlyRE2 bool
 	// noIdleKeywords refuses a keyword that would check nothing.
 	noIdleKeywords bool
+	// suggests adds the member that was meant to a refusal. Validators of release 1 compare its words.
+	suggests bool
 }
 
 // Load reads an ABI that a ledger has stored. It accepts all that any version of the rules has accepted.
@@ -16,7 +18,9 @@ func Load(doc []byte) (*ABI, error) { return read(doc, strictness{}) }
 func CheckV1(doc []byte) (*ABI, error) { return read(doc, strictness{onlyRE2: true}) }
 
 // CheckV2 reads a new ABI under version 2 of the rules.
-func CheckV2(doc []byte) (*ABI, error) { return read(doc, strictness{noIdleKeywords: true}) }
+func CheckV2(doc []byte) (*ABI, error) {
+	return read(doc, strictness{noIdleKeywords: true, suggests: true})
+}
 
 // Parse is CheckV1.
 func Parse(doc []byte) (*ABI, error) { return CheckV1(doc) }

@@ -102,3 +102,16 @@ func TestLookAroundIsChargedBeforeItRuns(t *testing.T) {
 		}
 	}
 }
+
+// Validators of release 1 compare a refusal's words.
+func TestVersion1KeepsItsWords(t *testing.T) {
+	for doc, want := range map[string]string{
+		`{"abi":1,"action":{}}`: `unknown member "/action"`,
+		withArgs(`{"pattern":"(?=a)"}`): `action "a": args: pattern "(?=a)": ` +
+			`not in RE2 syntax, which has no look-around and no back-references`,
+	} {
+		if _, err := CheckV1([]byte(doc)); fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

@@ -28,7 +28,7 @@ type Source struct {
 	Output io.Writer
 }
 
-// Build gives the engine the image of a folder.
+// Build gives the engine the image of a folder. If that uses an SDK, it must have a handler for all that the ABI lists.
 func Build(ctx context.Context, engine *docker.Client, source Source) (Image, error) {
 	document, err := os.ReadFile(filepath.Join(source.Dir, abiFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -57,7 +57,11 @@ func fromDockerfile(ctx context.Context, engine *docker.Client, source Source, l
 	if err := errors.Join(engine.Tag(ctx, draft, tag), engine.RemoveImage(ctx, draft)); err != nil {
 		return Image{}, err
 	}
-	return describe(tag, built.Hash, built.Labels)
+	described, err := describe(tag, built.Hash, built.Labels)
+	if err == nil && knowsListing(sdkFiles(source.Dir)...) {
+		err = checkHandlers(ctx, engine, source, described)
+	}
+	return described, err
 }
 
 func fromGo(ctx context.Context, engine *docker.Client, source Source, document []byte) (Image, error) {
@@ -90,7 +94,11 @@ func fromGo(ctx context.Context, engine *docker.Client, source Source, document 
 	if _, err := run("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, main); err != nil {
 		return Image{}, err
 	}
-	return FromBinary(ctx, engine, Binary{Contract: source.Contract, Path: program, ABI: document})
+	built, err := FromBinary(ctx, engine, Binary{Contract: source.Contract, Path: program, ABI: document})
+	if err == nil && knowsListing(program) {
+		err = checkHandlers(ctx, engine, source, built)
+	}
+	return built, err
 }
 
 // mainPackage finds the program in the folder itself, or else the only one below it.

@@ -45,11 +45,27 @@ func TestEveryExamplePassesItsTestsOutsideTheCheckout(t *testing.T) {
 			if language.Test == "" {
 				return
 			}
-			words := strings.Fields(language.Test)
-			command := exec.CommandContext(t.Context(), needs.Program(t, words[0]), words[1:]...)
-			command.Dir, command.Env = dir, append(os.Environ(), "GOPROXY=off")
-			if output, err := command.CombinedOutput(); err != nil || !ranTests.Match(output) {
+			test := func() ([]byte, error) {
+				words := strings.Fields(language.Test)
+				command := exec.CommandContext(t.Context(), needs.Program(t, words[0]), words[1:]...)
+				command.Dir, command.Env = dir, append(os.Environ(), "GOPROXY=off")
+				return command.CombinedOutput()
+			}
+			if output, err := test(); err != nil || !ranTests.Match(output) {
 				t.Errorf("%s: %v\n%s", language.Test, err, output)
+			}
+
+			// This one has none of the example's actions, and is saved as Windows PowerShell saves.
+			const other = `{"abi":1,"actions":{"reset":{}},"notifications":[{"contract":"shop","action":"ship"}]}`
+			saved := "\xff\xfe" + strings.Join(strings.Split(other, ""), "\x00") + "\x00"
+			if err := os.WriteFile(filepath.Join(dir, "abi.json"), []byte(saved), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			output, err := test()
+			for _, want := range []string{"reset, which has no handler", "shop/ship, which has no handler", "would never run"} {
+				if err == nil || !strings.Contains(string(output), want) {
+					t.Errorf("with another ABI: %v, want %q in\n%s", err, want, output)
+				}
 			}
 		})
 	}

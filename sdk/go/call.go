@@ -2,6 +2,7 @@ package indenture
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -62,13 +63,24 @@ type scheduled struct {
 	Action
 }
 
-// Put sets one of the contract's own keys to value, encoded as JSON. A null value deletes.
+// Put sets one of the contract's own keys to value, encoded as JSON. A nil slice or map is stored as an empty one.
+// A plain nil deletes, as does JSON's null in a [json.RawMessage]. Anything else that would be null, such as a nil
+// pointer, is refused as invalid_value.
 func (c *Call) Put(key string, value any) {
 	c.checkKey(key)
 	if c.writes == nil {
 		c.writes = map[string]json.RawMessage{}
 	}
-	c.writes[key] = nilIfNull(c.encode(value))
+	c.writes[key] = c.encodeStored(key, value)
+}
+
+// encodeStored returns nil for a deletion.
+func (c *Call) encodeStored(key string, value any) json.RawMessage {
+	encoded := nilIfNull(c.encode(value))
+	if raw, _ := value.(json.RawMessage); encoded == nil && value != nil && len(raw) == 0 {
+		c.halt(Refuse("invalid_value", "%.64q is given no value, and only null or Delete removes a key", key))
+	}
+	return encoded
 }
 
 // Delete removes one of the contract's own keys, if it is there.
@@ -114,9 +126,9 @@ func (c *Call) unschedule(name string) {
 }
 
 func (c *Call) encode(value any) json.RawMessage {
-	encoded, err := marshal(value)
+	encoded, err := marshalValue(value)
 	if err != nil {
-		c.halt(Fatal("unexpected_error", "encode %T: %v", value, err))
+		c.halt(fmt.Errorf("encode %T: %w", value, err))
 	}
 	return encoded
 }

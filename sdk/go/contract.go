@@ -21,7 +21,7 @@ const constructorAction = "init"
 
 // Contract is the code of one contract.
 type Contract struct {
-	// Actions are found by name. The constructor, "init", may be left out.
+	// Actions are found by name. The constructor is "init". The ABI must list each.
 	Actions Handlers
 	// Notifications are found by "contract/action". The ABI must list each.
 	Notifications Handlers
@@ -39,7 +39,7 @@ type Handler func(c *Call) error
 func Typed[Args any](handle func(c *Call, args Args) error) Handler {
 	return func(c *Call) error {
 		var args Args
-		if err := Unmarshal(c.Args, &args); err != nil {
+		if err := unmarshalAt("args", c.Args, &args); err != nil {
 			return Refuse("invalid_args", "%v", err)
 		}
 		return handle(c, args)
@@ -94,19 +94,19 @@ func (contract Contract) execute(c *Call) (failure *Error) {
 	defer func() {
 		cause := recover()
 		if c.halted != nil { // also when the handler recovered from the halt
-			failure = asError(c.halted)
+			failure = c.failure(c.halted)
 		} else if cause != nil {
-			log.Printf("%s panicked in transaction %s: %v\n%s", c.Action, c.ID, cause, debug.Stack())
-			failure = &Error{KindFatal, "unexpected_error", fmt.Sprint("panic: ", cause)}
+			failure = c.failure(fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
 		}
 	}()
+	c.Args = wholeNumbers(c.Args)
 	handle := contract.Actions[c.Action]
 	if c.Code != c.Receiver {
 		handle = contract.Notifications[c.Code+"/"+c.Action]
 	}
 	switch {
 	case handle != nil:
-		return asError(handle(c))
+		return c.failure(handle(c))
 	case c.Action == constructorAction:
 		return nil
 	default:
@@ -114,13 +114,20 @@ func (contract Contract) execute(c *Call) (failure *Error) {
 	}
 }
 
-func asError(err error) *Error {
-	if err == nil {
-		return nil
-	}
+// failure returns an error as the ledger is told of it. The text of an unexpected one goes only to the log: it may
+// hold a secret or an address, and everybody can read a block.
+func (c *Call) failure(err error) *Error {
 	var failure *Error
-	if errors.As(err, &failure) {
+	if err == nil || errors.As(err, &failure) {
 		return failure
 	}
-	return &Error{KindFatal, "unexpected_error", err.Error()}
+	log.Printf("%s failed in transaction %s: %v", c.Action, c.ID, err)
+	return &Error{KindFatal, "unexpected_error", c.Action + " failed; the cause is in the contract's log"}
+}
+
+// asError returns nil unless err is an [*Error].
+func asError(err error) *Error {
+	var failure *Error
+	errors.As(err, &failure)
+	return failure
 }

@@ -1,6 +1,7 @@
 package indenture
 
 import (
+	"cmp"
 	"fmt"
 	"math/big"
 	"strconv"
@@ -22,15 +23,18 @@ var zeroUnits = new(big.Int)
 // NewDecimal returns a whole number.
 func NewDecimal(n int64) Decimal { return Decimal{units: big.NewInt(n)} }
 
-// ParseDecimal reads digits with an optional minus sign and fraction, such as "-12.50".
+// ParseDecimal reads digits with an optional sign and point, such as "-12.50".
 func ParseDecimal(text string) (Decimal, error) {
 	unsigned, negative := strings.CutPrefix(text, "-")
-	whole, fraction, pointed := strings.Cut(unsigned, ".")
-	if len(text) > MaxDecimalBytes || !allDigits(whole) || pointed && !allDigits(fraction) {
+	if !negative {
+		unsigned = strings.TrimPrefix(text, "+")
+	}
+	whole, fraction, _ := strings.Cut(unsigned, ".")
+	if len(text) > MaxDecimalBytes || whole == "" && fraction == "" || !onlyDigits(whole) || !onlyDigits(fraction) {
 		return Decimal{}, fmt.Errorf("%.64q is not a decimal such as \"12.5\", of at most %d characters", text, MaxDecimalBytes)
 	}
 	fraction = strings.TrimRight(fraction, "0")
-	digits, units := whole+fraction, new(big.Int)
+	digits, units := cmp.Or(whole+fraction, "0"), new(big.Int)
 	if small, err := strconv.ParseUint(digits, 10, 64); err == nil {
 		units.SetUint64(small)
 	} else {
@@ -133,6 +137,18 @@ func (d *Decimal) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
+// UnmarshalJSON reads a string as ParseDecimal does, or a number with all its digits.
+func (d *Decimal) UnmarshalJSON(data []byte) error {
+	switch {
+	case string(data) == "null":
+		return nil
+	case len(data) > 0 && (data[0] == '-' || onlyDigits(string(data[:1]))):
+		text, _ := withoutExponent(string(data), MaxDecimalBytes) // too long a number gives no text, which is refused
+		return d.UnmarshalText([]byte(text))
+	}
+	return d.UnmarshalText(unquote(data))
+}
+
 // unitsAt returns the units at a scale no smaller than d's. The caller must not change them.
 func (d Decimal) unitsAt(scale int) *big.Int {
 	if d.units == nil {
@@ -145,11 +161,11 @@ func (d Decimal) unitsAt(scale int) *big.Int {
 	return factor.Mul(factor, d.units)
 }
 
-func allDigits(text string) bool {
+func onlyDigits(text string) bool {
 	for i := range len(text) {
 		if text[i] < '0' || text[i] > '9' {
 			return false
 		}
 	}
-	return text != ""
+	return true
 }

@@ -65,7 +65,7 @@ func (h *Harness) AddAccount(name string, roles ...string) {
 // Put sets any contract's key, or deletes it if value is nil. Use it for what a contract looks up:
 // balances, data entries, groups and locks.
 func (h *Harness) Put(contract, key string, value any) {
-	h.write(Key{contract, key}, nilIfNull(new(Call).encode(value)))
+	h.write(Key{contract, key}, new(Call).encodeStored(key, value))
 }
 
 // Get decodes any contract's key into out, unless out is nil, and reports whether the key exists.

@@ -46,8 +46,9 @@ func (s *server) executeLine(line []byte) {
 		if failure == errDropped {
 			continue
 		}
-		s.outbox.add(r, c.encodeEnding(r.token, failure))
-		if failure == nil {
+		ending, succeeded := c.encodeEnding(r.token, failure)
+		s.outbox.add(r, ending)
+		if succeeded {
 			maps.Copy(known, c.writes)
 		}
 	}

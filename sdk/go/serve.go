@@ -28,6 +28,10 @@ type Config struct {
 // Main serves the contract as its environment says, until the executor hangs up. It exits the
 // process if that fails.
 func Main(contract Contract) {
+	if os.Getenv("INDENTURE_LIST_HANDLERS") != "" {
+		contract.printHandlers()
+		os.Exit(0)
+	}
 	config := Config{os.Getenv("INDENTURE_ADDRESS"), os.Getenv("INDENTURE_TOKEN"), os.Getenv("INDENTURE_CONTRACT")}
 	if config.Address == "" || config.Token == "" || config.Name == "" {
 		log.Fatal("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, which the executor sets: run it with `indenture deploy`")

@@ -35,7 +35,7 @@ func (item Item) Decode(out any) bool {
 		return item.Value != nil
 	}
 	if err := Unmarshal(item.Value, out); err != nil {
-		item.call.halt(Fatal("unexpected_error", "value of %q: %v", item.Key, err))
+		item.call.halt(Fatal("unexpected_error", "key %q: %v", item.Key, err))
 	}
 	return true
 }

@@ -4,15 +4,39 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"strings"
 	"sync"
 )
 
-// Unmarshal is json.Unmarshal with two differences. Names match in their exact letter case, so
-// that {"amount":"1","Amount":"-9"} cannot show the ABI one amount and the contract another. And a
-// number decoded into an interface is a json.Number, so that it keeps every digit.
-func Unmarshal(data []byte, out any) error {
+// Unmarshal is json.Unmarshal with these differences:
+//   - Names match in their exact letter case, so that {"amount":"1","Amount":"-9"} cannot show the ABI one amount and
+//     the contract another.
+//   - A number decoded into an interface is a json.Number, so that it keeps every digit.
+//   - A whole number fits an integer however it is written: 2, 2.0 or 2e0.
+//   - An error is fit for a receipt. It has the words of a type's own decoding method only if they are an [*Error].
+func Unmarshal(data []byte, out any) error { return unmarshalAt("value", data, out) }
+
+// unmarshalAt names a part that does not fit by its path below root.
+func unmarshalAt(root string, data []byte, out any) error {
+	if unmarshal(data, out) == nil {
+		return nil
+	}
+	if !json.Valid(data) {
+		return errors.New(root + ": not valid JSON")
+	}
+	if target := reflect.ValueOf(out); target.Kind() != reflect.Pointer || target.IsNil() {
+		return errors.New(root + ": can be decoded only through a pointer")
+	}
+	data = wholeNumbers(bytes.TrimSpace(data))
+	if unmarshal(data, out) == nil {
+		return nil
+	}
+	return misfit(data, reflect.TypeOf(out), root)
+}
+
+func unmarshal(data []byte, out any) error {
 	if amount, isDecimal := out.(*Decimal); isDecimal {
 		if text, plain := plainText(data); plain {
 			return amount.UnmarshalText(text)

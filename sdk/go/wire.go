@@ -6,7 +6,12 @@ import (
 	"unicode/utf8"
 )
 
-const maxMessageBytes = 4096
+const (
+	maxMessageBytes = 4096
+	// maxEndingBytes is far above what a transaction may do. The executor would refuse a much larger request whole,
+	// with the endings of other calls in it.
+	maxEndingBytes = 8 << 20
+)
 
 // decodeLine cuts a line of the stream into its calls and the values that came with them.
 func decodeLine(line []byte) (calls []byte, values map[string]json.RawMessage) {
@@ -52,13 +57,16 @@ func (c *Call) decode(object []byte) (token []byte, err error) {
 	return token, nil
 }
 
-// encodeEnding returns the line that ends the call, with failure unless that is nil.
-func (c *Call) encodeEnding(token []byte, failure *Error) []byte {
+// encodeEnding returns the line that ends the call, with failure unless that is nil, and whether it is a success.
+func (c *Call) encodeEnding(token []byte, failure *Error) (line []byte, succeeded bool) {
 	b := append(append(make([]byte, 0, 640), `{"token":`...), token...)
 	if failure == nil {
 		success, err := c.appendTo(append(b, `,"success":`...))
+		if len(success) > maxEndingBytes {
+			err = Refuse("limit_exceeded", "the call's effects are too large")
+		}
 		if err != nil {
-			return c.encodeEnding(token, asError(err))
+			return c.encodeEnding(token, c.failure(err))
 		}
 		b = success
 	} else {
@@ -70,7 +78,7 @@ func (c *Call) encodeEnding(token []byte, failure *Error) []byte {
 	for key := range c.used {
 		b = append(appendString(b, key), ',')
 	}
-	return append(closeWith(b, ']'), '}', '\n')
+	return append(closeWith(b, ']'), '}', '\n'), failure == nil
 }
 
 func (e *effects) appendTo(b []byte) ([]byte, error) {

@@ -23,6 +23,10 @@ declare module "node:crypto" {
   export function createHash(algorithm: string): Hash;
 }
 
+declare module "node:fs" {
+  export function readFileSync(path: string): Uint8Array;
+}
+
 declare module "node:http" {
   export class Agent {
     constructor(options: { keepAlive: boolean });
@@ -52,6 +56,7 @@ declare module "node:process" {
   const process: {
     env: Record<string, string | undefined>;
     exit(code: number): never;
+    nextTick(callback: () => void): void;
     on(event: string, listener: (cause: unknown) => void): void;
   };
   export default process;

@@ -68,9 +68,20 @@ func (p project) test() {
 // deploy returns what changed: created, updated or unchanged.
 func (p project) deploy() string {
 	p.Helper()
+	return stacktest.Field(p.run(p.deployCommand()), "change")
+}
+
+func (p project) deployFails(want string) {
+	p.Helper()
+	if output, err := p.deployCommand().CombinedOutput(); err == nil || !bytes.Contains(output, []byte(want)) {
+		p.Fatalf("deploy: %v, want %q in\n%s", err, want, output)
+	}
+}
+
+func (p project) deployCommand() *exec.Cmd {
 	command := p.stack.Command(append([]string{"deploy", ".", "--json"}, testimage.BuildFlags(p.T, p.language)...)...)
 	command.Dir, command.Env = p.dir, append(command.Env, "GOPROXY=off")
-	return stacktest.Field(p.run(command), "change")
+	return command
 }
 
 func (p project) edit(file, old, replacement string) {

@@ -21,5 +21,9 @@ func counter(language string) func(author) {
 		a.same("the upgrade", p.deploy(), "updated")
 		a.refused("overdrawn", "alice", name, "add", `{"amount":-6}`)
 		a.same("the count after the upgrade", a.query(name, "get", `{"account":"alice"}`).Field("result"), "5")
+
+		a.same("adding 2.0", a.call("alice", name, "add", `{"amount":2.0}`).Field("result"), "7")
+		p.edit("abi.json", `"actions": {`, `"actions": {"reset": {},`)
+		p.deployFails("abi.json lists the action reset, which has no handler")
 	}
 }

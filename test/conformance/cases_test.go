@@ -59,6 +59,25 @@ var cases = map[string]func(t tester){
 		t.reads(t.run("probe", `["get","exact"],["get","__proto__"],["get","constructor"]`), `%s,1,null`, value)
 	},
 
+	"a whole number in args is an integer however it is written": func(t tester) {
+		for _, two := range []string{"2.0", "2e0", "20E-1", "0.2e+1"} {
+			t.reads(t.run("probe", `["divide","2","3",%s],["integer",%[1]s],["random_bytes",-0.0]`, two), `"0.66","2",""`)
+		}
+		t.reads(t.run("probe", `["integer",9007199254740993.0],["integer",-1e30],["integer",-0]`),
+			`"9007199254740993","-1000000000000000000000000000000","0"`)
+		t.reads(t.run("probe", `["put","spelt",{"2.0":["2.0",2.0,2.5]}],["get","spelt"]`), `{"2.0":["2.0",2,2.5]}`)
+	},
+
+	"a decimal may come as pydantic's schema admits it": func(t tester) {
+		t.reads(t.run("probe", `["multiply",19.99,3],["multiply",1e-7,"+2."],["multiply","-.5",0.1234567890123456789012]`),
+			`"59.97","0.0000002","-0.0617283945061728394506"`)
+	},
+
+	"an empty list or map is stored, and never deletes": func(t tester) {
+		t.run("probe", `["put","empty:list",1],["put_empty","empty:"]`)
+		t.reads(t.run("probe", `["get","empty:list"],["get","empty:map"],["get","empty:nested"]`), `[],{},{"items":[]}`)
+	},
+
 	"decimals are exact and canonical": func(t tester) {
 		t.reads(t.run("probe", `["add","sum","0.1"],["add","sum","0.20"],["add","sum","-0.3"],["add","sum","100"],["add","sum","99999999999999999999999999999999999900.000000000000000001"],["multiply","-0.00001","0.0010"],["multiply","-1","0"]`),
 			`"0.1","0.3","0","100","100000000000000000000000000000000000000.000000000000000001","-0.00000001","0"`)
@@ -198,7 +217,6 @@ var cases = map[string]func(t tester){
 	"a contract's faults abort only their own call": func(t tester) {
 		t.ends(t.run("peer", `["put","aborted",1],["fatal","broken"]`), "aborted", "broken")
 		t.ends(t.run("peer", `["put","aborted",1],["no such step"]`), "aborted", "unexpected_error")
-		t.ends(t.call(t.T, "peer", "missing", `{}`), "aborted", "unknown_action")
 		if got := t.run("peer", `["recoverable","busy"]`); got.Status != "aborted" {
 			t.Errorf("an error that never recovers ended as %+v", got)
 		}

@@ -39,6 +39,7 @@ func TestHarnessesBehaveLikeTheLedger(t *testing.T) {
 			h.put(t, "sys.groups", "item:board:"+itemHash, `{"hash":"`+itemHash+`","sender":"bob","time":"2029-01-01T00:00:00Z","erased":true}`)
 			h.put(t, "sys.locks", "lock:seat", `{"key":"seat","state":"LOCKED","lock_value":"4A","owner":"alice"}`)
 			runCases(t, h)
+			tester{t, h}.ends(h.call(t, "peer", "missing", `{}`), "aborted", "unknown_action")
 		})
 	}
 }

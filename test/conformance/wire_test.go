@@ -55,6 +55,8 @@ func TestSDKsSpeakTheProtocol(t *testing.T) {
 				w.waitingReadHoldsUpNoOtherLine()
 				w.randomStreamIsTheSpecifiedOne()
 				w.longLinesSurviveBeingCut()
+				w.unexpectedErrorKeepsItsTextOutOfTheBlock()
+				w.hugeEndingFailsOnlyItsOwnCall()
 				close(w.lines)
 				if err := command.Wait(); err != nil {
 					t.Errorf("at the end of the stream: %v", err)
@@ -113,6 +115,22 @@ func (w *wire) longLinesSurviveBeingCut() {
 	for i := range 12 {
 		w.expectEnding(i, `["`+text+`"]`, "long")
 	}
+}
+
+func (w *wire) unexpectedErrorKeepsItsTextOutOfTheBlock() {
+	w.send(`{}`, `["s3cret"]`)
+	want := indenture.Error{
+		Kind: indenture.KindFatal, Code: "unexpected_error", Message: "run failed; the cause is in the contract's log",
+	}
+	if got := w.next(0).Error; got == nil || *got != want {
+		w.t.Fatalf("ended with %v", got)
+	}
+}
+
+func (w *wire) hugeEndingFailsOnlyItsOwnCall() {
+	w.send(`{"n":1,"long":"`+strings.Repeat("x", 200_000)+`"}`, `["put","n",2]`+strings.Repeat(`,["get","long"]`, 90), `["get","n"]`)
+	w.expectEnding(0, "limit_exceeded", "long")
+	w.expectEnding(1, `[1]`, "n")
 }
 
 // wire plays the executor's side.

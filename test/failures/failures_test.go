@@ -22,8 +22,8 @@ func ownErrors(w *world) {
 	w.want("failures after refusals", w.breaker("erring").Failures, 0)
 
 	w.aborts("erring", "fatal", "{}", "corrupt", "the books do not add up")
-	id := w.aborts("erring", "panic", "{}", "unexpected_error", "on purpose")
-	w.want("tries of a panic", w.logged("erring", "panicked in transaction "+id, 1), 1)
+	id := w.aborts("erring", "panic", "{}", "unexpected_error", "the cause is in the contract's log")
+	w.want("tries of a panic", w.logged("erring", "failed in transaction "+id+": panic: on purpose", 1), 1)
 	id = w.aborts("erring", "fragile", `{"account":"nobody"}`, usedUp, "not_yet", "nobody does not exist")
 	w.want("tries of a recoverable error", w.logged("erring", "fragile "+id, 3), 3)
 

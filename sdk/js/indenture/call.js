@@ -63,7 +63,9 @@ export class Call extends Lookups {
    * @param {string[]} names
    */
   notify(...names) {
-    this._effects.notify.push(...names.map(String));
+    // The ledger skips a name that it does not know, so an array in its place would notify nobody.
+    if (names.some((name) => typeof name !== "string")) throw new TypeError("notify takes each name as a string");
+    this._effects.notify.push(...names);
   }
 
   /**

@@ -7,7 +7,7 @@ export const CONSTRUCTOR = "init";
  * @typedef {(call: Call, args: any) => unknown} Handler What it returns or resolves to is the result. It says no by
  *   throwing a Refusal.
  * @typedef {object} Contract
- * @property {Record<string, Handler>} [actions] By name. The constructor, "init", may be left out.
+ * @property {Record<string, Handler>} [actions] By name. The constructor is "init". The ABI must list each.
  * @property {Record<string, Handler>} [notifications] By "contract/action". The ABI must list each.
  */
 
@@ -28,12 +28,15 @@ export async function execute(contract, call) {
     return new Fatal("unknown_action", `${call.receiver} has no handler for ${call.code}/${call.action}`);
   }
   try {
-    const effects = call._success(await handler?.(call, call.args));
+    const result = await handler?.(call, call.args);
+    await call._checkAwaited();
+    const effects = call._success(result);
     return call._halted ?? effects;
   } catch (error) {
     if (call._halted) return call._halted;
     if (error instanceof ContractError) return error;
     console.error(`${call.action} failed in transaction ${call.id}:`, error);
-    return new Fatal("unexpected_error", String(error));
+    // The error's text may hold a secret, and everybody can read a block.
+    return new Fatal("unexpected_error", `${call.action} failed; the cause is in the contract's log`);
   }
 }

@@ -1,9 +1,19 @@
 import { Refusal } from "./errors.js";
+import { ExactNumber, withoutExponent } from "./json.js";
 
 const MAX_CHARACTERS = 256;
-const FORM = /^(-?[0-9]+)(?:\.([0-9]+))?$/;
+const FORM = /^(?=[-+]?\.?[0-9])([-+]?[0-9]*)(?:\.([0-9]*))?$/;
+// A double holds any 15 digits. More are the mark of arithmetic that has rounded, as in 0.1 + 0.2.
+const DOUBLE_DIGITS = 15;
 
-/** @typedef {Decimal | string | bigint} DecimalLike */
+/** @typedef {Decimal | string | bigint | number | ExactNumber} DecimalLike */
+
+/** @param {unknown} value */
+function isExact(value) {
+  if (typeof value !== "number") return value instanceof ExactNumber;
+  return Number.isSafeInteger(value) ||
+    Math.abs(value) < Number.MAX_SAFE_INTEGER && Number(value.toPrecision(DOUBLE_DIGITS)) === value;
+}
 
 /** An exact decimal number, such as an amount of money. In JSON it is a string. It never changes. */
 export class Decimal {
@@ -24,13 +34,14 @@ export class Decimal {
   }
 
   /**
-   * Reads a string such as "-12.50" or a bigint, and refuses anything else as invalid_args.
+   * Reads a string such as "-12.50" or a number that has not been rounded, and refuses anything else as invalid_args.
    * @param {DecimalLike} value
    */
   static from(value) {
     if (value instanceof Decimal) return value;
     if (typeof value === "bigint") return new Decimal(value);
-    const parts = typeof value === "string" && value.length <= MAX_CHARACTERS && FORM.exec(value);
+    const text = isExact(value) ? withoutExponent(String(value), MAX_CHARACTERS) : value;
+    const parts = typeof text === "string" && text.length <= MAX_CHARACTERS && FORM.exec(text);
     if (!parts) {
       const shown = typeof value === "string" ? JSON.stringify(value.slice(0, 64)) : `a value of type ${typeof value}`;
       throw new Refusal("invalid_args", `${shown} is not a decimal string such as "12.5", of at most ${MAX_CHARACTERS} characters`);

@@ -6,6 +6,7 @@
 /** @typedef {import("./contract.js").Contract} Contract */
 /** @typedef {import("./harness.js").Receipt} Receipt */
 
+export { checkABI } from "./abi.js";
 export { Call } from "./call.js";
 export { Decimal } from "./decimal.js";
 export { ContractError, Fatal, Recoverable, Refusal } from "./errors.js";

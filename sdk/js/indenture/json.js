@@ -19,6 +19,8 @@ export class ExactNumber {
   }
 }
 
+// Admits any 256-bit number, and keeps a short one such as 1e400 from swelling.
+const MAX_WHOLE_DIGITS = 78;
 // A double holds any 15 digits. The test may also match inside a string, which only costs time.
 const MAY_ROUND = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d+(?:[\s,\]}]|$))/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?|-?\d[\d.eE+-]*/g;
@@ -42,7 +44,25 @@ function parseNumber(text) {
   const number = Number(text);
   if (/^-?\d+$/.test(text)) return Number.isSafeInteger(number) ? number : BigInt(text);
   const digits = significant(text), inRange = Math.abs(number) <= Number.MAX_SAFE_INTEGER;
-  return inRange && digits === significant(String(number)) ? number : new ExactNumber(text);
+  if (inRange && digits === significant(String(number))) return number;
+  // To JSON Schema 1e20 is an integer, so an ABI admits it as one.
+  const written = withoutExponent(text, MAX_WHOLE_DIGITS);
+  return written && !written.includes(".") ? BigInt(written) : new ExactNumber(text);
+}
+
+/**
+ * Spells a JSON number with no exponent and no needless zeros, unless its first digit lies more than maxDigits from
+ * the point.
+ * @param {string} text @param {number} maxDigits
+ */
+export function withoutExponent(text, maxDigits) {
+  const [, sign, whole, fraction = "", exponent = "0"] = /^(-?)(\d+)(?:\.(\d+))?(?:[eE](.+))?$/.exec(text) ?? [];
+  const point = (whole + fraction).replace(/^0+/, "").length - fraction.length + Number(exponent);
+  const digits = significant(text);
+  if (!digits) return "0";
+  if (Math.abs(point) > maxDigits) return undefined;
+  if (point <= 0) return `${sign}0.${"0".repeat(-point)}${digits}`;
+  return sign + (point < digits.length ? `${digits.slice(0, point)}.${digits.slice(point)}` : digits.padEnd(point, "0"));
 }
 
 /** @param {string} text */
@@ -77,10 +97,14 @@ export function plain(value) {
 function plainObject(value) {
   if (Array.isArray(value)) return Array.from(value, plain);
   if (value instanceof Date) return value.toISOString();
+  if (value instanceof Error) throw new TypeError(`an error cannot be written as JSON: throw it (${value.message})`);
   if (typeof value.toJSON === "function") return plain(value.toJSON());
   if (value instanceof Promise) throw new TypeError("a Promise cannot be written as JSON: an await is missing");
   if (Symbol.iterator in value) throw new TypeError(`a ${value.constructor.name} cannot be written as JSON: use an array or an object`);
-  const members = Object.entries(value).filter(([, member]) => member !== undefined);
+  const own = Object.entries(value), members = own.filter(([, member]) => member !== undefined);
+  if (own.length === 0 && ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
+    throw new TypeError(`a ${value.constructor?.name} has no public fields, so nothing of it would be kept: give it toJSON`);
+  }
   return Object.fromEntries(members.map(([name, member]) => [name, plain(member)]));
 }
 

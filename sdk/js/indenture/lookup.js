@@ -13,6 +13,23 @@ const GROUPS = "sys.groups";
  * @typedef {{key: string, value: any, state: "LOCKED" | "UNLOCKED", lockValue: any, owner: string | null}} Lock
  */
 
+/**
+ * The promise of a yes or no, which notices when it is awaited. A promise is truthy, so a condition without its await
+ * would let everybody pass.
+ * @extends {Promise<boolean>}
+ */
+class Verdict extends Promise {
+  /** @type {(() => void) | undefined} */
+  onAwait;
+
+  /** @param {any} [onFulfilled] @param {any} [onRejected] @returns {Promise<any>} */
+  then(onFulfilled, onRejected) {
+    this.onAwait?.();
+    this.onAwait = undefined;
+    return super.then(onFulfilled, onRejected);
+  }
+}
+
 /** Reads of what the ledger itself and the token contract keep. */
 export class Lookups extends State {
   /** @param {string} receiver @param {import("./state.js").Reader} reader @param {Map<string, any>} known @param {string} time */
@@ -42,9 +59,9 @@ export class Lookups extends State {
    * Reports whether name is an account or a contract.
    * @param {string} name
    */
-  async exists(name) {
-    const records = await this.getMany([{ contract: ACCOUNTS, key: `account:${name}` }, { contract: CONTRACTS, key: `contract:${name}` }]);
-    return records.some((record) => record !== null);
+  exists(name) {
+    const keys = [{ contract: ACCOUNTS, key: `account:${name}` }, { contract: CONTRACTS, key: `contract:${name}` }];
+    return this._verdict(this.getMany(keys).then((records) => records.some((record) => record !== null)));
   }
 
   /**
@@ -58,8 +75,16 @@ export class Lookups extends State {
   }
 
   /** @param {string} account @param {string} role */
-  async hasRole(account, role) {
-    return (await this.roles(account)).includes(role);
+  hasRole(account, role) {
+    return this._verdict(this.roles(account).then((roles) => roles.includes(role)));
+  }
+
+  /** @private @param {Promise<boolean>} answer @returns {Promise<boolean>} */
+  _verdict(answer) {
+    const verdict = new Verdict((resolve) => resolve(answer));
+    this._unawaited++;
+    verdict.onAwait = () => this._unawaited--;
+    return verdict;
   }
 
   /**

@@ -1,10 +1,14 @@
+import { Buffer } from "node:buffer";
 import { Call } from "./call.js";
 import { execute } from "./contract.js";
-import { ContractError, Dropped } from "./errors.js";
+import { ContractError, Dropped, Refusal } from "./errors.js";
 import { parse, stringify } from "./json.js";
 import { Slot } from "./outbox.js";
 
 const MAX_MESSAGE_CHARACTERS = 4096;
+// Far above what a transaction may do. The executor would refuse a much larger request whole, with the endings of
+// other calls in it.
+const MAX_ENDING_BYTES = 8 << 20;
 // How many endings a new process sees delivered before it begins the next call of their run. A crash
 // loses the endings that are still queued, and so is blamed on an earlier call than the guilty one.
 // The process that follows meets that call soon, and the blame is then exact.
@@ -40,15 +44,22 @@ export async function executeLine(server, line) {
     if (reader.last) await reader.last; // a read that the handler left behind must not overtake the ending
     reader.ended = true;
     if (outcome instanceof Dropped || call._halted instanceof Dropped) continue;
-    const used = [...call._used];
-    if (outcome instanceof ContractError) {
-      const text = outcome.message.slice(0, MAX_MESSAGE_CHARACTERS).replace(/\p{Surrogate}/gu, "\ufffd");
-      server.outbox.add(slot, `${stringify({ token, used, error: { kind: outcome.kind, code: outcome.code, message: text } })}\n`);
-    } else {
-      server.outbox.add(slot, `${stringify({ token, used, success: outcome })}\n`);
+    let ending = encodeEnding(token, call, outcome);
+    if (Buffer.byteLength(ending) > MAX_ENDING_BYTES) {
+      ending = encodeEnding(token, call, new Refusal("limit_exceeded", "the call's effects are too large"));
+    } else if (!(outcome instanceof ContractError)) {
       for (const [key, value] of call._writes) known.set(key, value);
     }
+    server.outbox.add(slot, ending);
   }
+}
+
+/** @param {string} token @param {Call} call @param {import("./call.js").Effects | ContractError} outcome */
+function encodeEnding(token, call, outcome) {
+  const used = [...call._used];
+  if (!(outcome instanceof ContractError)) return `${stringify({ token, used, success: outcome })}\n`;
+  const message = outcome.message.slice(0, MAX_MESSAGE_CHARACTERS).replace(/\p{Surrogate}/gu, "\ufffd");
+  return `${stringify({ token, used, error: { kind: outcome.kind, code: outcome.code, message } })}\n`;
 }
 
 /** Reads for one call, one at a time. Each has a request of its own, so that it waits for no other line. */

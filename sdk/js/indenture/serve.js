@@ -1,4 +1,5 @@
 import process from "node:process";
+import { printHandlers } from "./abi.js";
 import { Client, isHangUp } from "./client.js";
 import { Outbox } from "./outbox.js";
 import { executeLine } from "./run.js";
@@ -10,6 +11,10 @@ import { executeLine } from "./run.js";
  * @param {Contract} contract
  */
 export function main(contract) {
+  if (process.env.INDENTURE_LIST_HANDLERS) {
+    printHandlers(contract);
+    return process.exit(0);
+  }
   const { INDENTURE_ADDRESS: address, INDENTURE_TOKEN: token, INDENTURE_CONTRACT: name } = process.env;
   if (!address || !token || !name) {
     console.error("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, which the executor sets: run it with `indenture deploy`");

@@ -1,10 +1,12 @@
 import { Buffer } from "node:buffer";
+import process from "node:process";
 import { ContractError, Refusal } from "./errors.js";
 import { plain } from "./json.js";
 
 const MAX_KEY_BYTES = 512;
 const DEFAULT_PAGE_ITEMS = 100;
 export const MAX_PAGE_ITEMS = 1000;
+const RANGE_MEMBERS = ["contract", "prefix", "start", "end", "after", "limit"];
 
 /**
  * @typedef {{key: string, value: any}} Item
@@ -41,6 +43,24 @@ export function firstPage(items, limit, next) {
   return { items: items.slice(0, limit), next: items.length > limit ? items[limit - 1].key : next };
 }
 
+/**
+ * Calls back once all promises that can go on have done so.
+ * @template T @param {() => T} callback @returns {Promise<T>}
+ */
+function whenIdle(callback) {
+  return new Promise((resolve) => queueMicrotask(() => process.nextTick(() => resolve(callback()))));
+}
+
+/**
+ * A prefix on its own, or a misspelt member, would otherwise select every key.
+ * @param {unknown} range
+ */
+function checkRange(range) {
+  if (typeof range !== "object" || !range || Object.keys(range).some((name) => !RANGE_MEMBERS.includes(name))) {
+    throw new TypeError(`a range is an object such as { prefix: "a:" }, with only ${RANGE_MEMBERS.join(", ")}`);
+  }
+}
+
 /** A call's view of the ledger's keys. Every value that is read is a copy: changing it changes nothing until it is put. */
 export class State {
   /** @type {Map<string, any>} */
@@ -52,6 +72,8 @@ export class State {
   _used = new Set();
   /** @type {ContractError | undefined} */
   _halted;
+  /** The reads whose answers the handler has not taken. */
+  _unawaited = 0;
 
   /** @param {string} receiver @param {Reader} reader @param {Map<string, any>} known Own keys that need no round trip. */
   constructor(receiver, reader, known) {
@@ -79,7 +101,8 @@ export class State {
    * @param {string} contract @param {string} key @returns {Promise<any>}
    */
   async getFrom(contract, key) {
-    return this._isLocal(contract, key) ? this._local(key) : (await this.getMany([{ contract, key }]))[0];
+    if (this._isLocal(contract, key)) return await this._later(this._local(key));
+    return (await this.getMany([{ contract, key }]))[0];
   }
 
   /**
@@ -95,22 +118,24 @@ export class State {
       missing.set(position, { contract: contract || this.receiver, key: this._checkKey(key) });
       return null;
     });
-    if (missing.size > 0) {
-      const answer = await this._read("get", [...missing.values()]);
-      [...missing.keys()].forEach((position, i) => { values[position] = answer.values[i]; });
-    }
+    if (missing.size === 0) return this._later(values);
+    const answer = await this._read("get", [...missing.values()]);
+    [...missing.keys()].forEach((position, i) => { values[position] = answer.values[i]; });
     return values;
   }
 
   /**
    * Reads one page of a range, with the call's own writes and deletes laid over it.
-   * @param {Range} range
+   * @param {Range} [wanted]
    */
-  async page({ contract, prefix, start, end, after, limit = DEFAULT_PAGE_ITEMS } = {}) {
+  async page(wanted = {}) {
+    checkRange(wanted);
+    const { contract, limit = DEFAULT_PAGE_ITEMS } = wanted;
     if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE_ITEMS) {
       throw this._halt(new Refusal("invalid_range", `a page has 1 to ${MAX_PAGE_ITEMS} items, not ${limit}`));
     }
-    [prefix, start, end, after] = [prefix, start, end, after].map((bound) => (bound ? this._checkKey(bound) : ""));
+    const [prefix, start, end, after] = [wanted.prefix, wanted.start, wanted.end, wanted.after]
+      .map((bound) => (bound ? this._checkKey(bound) : ""));
     const range = { contract: contract || this.receiver, prefix, start, end, after, limit };
     /** @type {Page} */
     const { items, next } = await this._read("range", range);
@@ -126,6 +151,7 @@ export class State {
    * @param {Range} [range] @returns {AsyncGenerator<Item>}
    */
   async *scan(range = {}) {
+    checkRange(range);
     let after = range.after;
     do {
       const page = await this.page({ ...range, after });
@@ -144,7 +170,9 @@ export class State {
    */
   put(key, value) {
     if (value === undefined) throw new TypeError(`the value for ${key} is undefined`);
-    this._writes.set(this._checkKey(key), plain(value));
+    const stored = plain(value);
+    if (stored === null && value !== null) throw new TypeError(`the value for ${key} would be written as null`);
+    this._writes.set(this._checkKey(key), stored);
   }
 
   /** @param {string} key */
@@ -154,10 +182,33 @@ export class State {
 
   /** @protected @param {string} kind @param {unknown} query */
   async _read(kind, query) {
+    this._unawaited++;
     try {
       return await this._reader.read(kind, query);
     } catch (error) {
       throw error instanceof ContractError ? this._halt(error) : error;
+    } finally {
+      await this._later(null);
+      this._unawaited--;
+    }
+  }
+
+  /**
+   * Holds back an answer that is at hand, so that a missing await shows as it does after a round trip.
+   * @private @template T @param {T} value @returns {Promise<T>}
+   */
+  _later(value) {
+    this._unawaited++;
+    return whenIdle(() => {
+      this._unawaited--;
+      return value;
+    });
+  }
+
+  /** Throws if the handler has left a read behind. What follows that read would be lost, while the rest counted. */
+  async _checkAwaited() {
+    if (this._unawaited > 0 || await whenIdle(() => this._unawaited > 0)) {
+      throw new Error("the handler has ended without the answer to a read: an await is missing");
     }
   }
 

@@ -4,6 +4,7 @@ A call can be run many times, and calls run in parallel, so a handler must depen
 its Call: no global state, no clock, no other randomness, no order of a set. Test it with a Harness.
 """
 
+from .abi import check_abi
 from .call import Call
 from .contract import Contract
 from .errors import ContractError, Fatal, Recoverable, Refusal
@@ -14,6 +15,6 @@ from .values import Number, decimal_places, format_decimal, parse_decimal, parse
 
 __all__ = [
     "Action", "Call", "Contract", "ContractError", "Event", "Fatal", "Group", "GroupItem", "Harness", "Item",
-    "Lock", "Number", "Page", "Receipt", "Recoverable", "Refusal", "Transaction", "decimal_places",
-    "format_decimal", "main", "parse_decimal", "parse_time", "serve",
+    "Lock", "Number", "Page", "Receipt", "Recoverable", "Refusal", "Transaction", "check_abi",
+    "decimal_places", "format_decimal", "main", "parse_decimal", "parse_time", "serve",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from .lookup import Lookups
 from .state import Reader
-from .values import format_time, plain
+from .values import format_time, plain, whole_numbers
 
 RANDOM_LABEL = b"indenture-random-1"
 
@@ -25,7 +25,7 @@ class Call(Lookups):
         self.code: str = message["code"]
         self.action: str = message["action"]
         self.sender: str = message["sender"]
-        self.args: Any = message.get("args")
+        self.args: Any = whole_numbers(message.get("args"))
         self.time = datetime.fromisoformat(message["time"])
         self._seed: str = message["seed"]
         self._random_blocks = 0
@@ -42,7 +42,7 @@ class Call(Lookups):
 
     def notify(self, *names: str) -> None:
         """Shows this action, after the handler returns, to each name that is a contract and asks for it."""
-        self._notify.extend(map(str, names))
+        self._notify.extend(map(_name, names))
 
     def inline(self, contract: str, action: str, args: object = None) -> None:
         """Runs an action in this transaction, after the handler returns, with this contract as sender."""
@@ -82,6 +82,13 @@ class Call(Lookups):
                    "cancel": self._cancel, "schedule": list(self._schedule.values())}
         success = {name: effect for name, effect in effects.items() if effect}
         return success if result is None else success | {"result": plain(result)}
+
+
+def _name(name: object) -> str:
+    """The ledger skips a name that it does not know, so a list in its place would notify nobody."""
+    if not isinstance(name, str):
+        raise TypeError(f"notify takes each name as a string, unlike {name!r:.64}")
+    return str.__str__(name)
 
 
 def _args(args: object) -> Any:

@@ -24,7 +24,7 @@ class Contract:
         self.notifications: dict[str, Handler] = {}  # by "contract/action"
 
     def action(self, name: str) -> Callable[[SomeHandler], SomeHandler]:
-        """Decorates the handler of an action. The constructor, "init", may be left out."""
+        """Decorates the handler of an action. The constructor is "init". The ABI must list each."""
         if not isinstance(name, str):
             raise TypeError('name the action: @contract.action("transfer")')
         return _registrar(self.actions, name)
@@ -36,6 +36,8 @@ class Contract:
 
 def _registrar(handlers: dict[str, Handler], name: str) -> Callable[[SomeHandler], SomeHandler]:
     def register(handler: SomeHandler) -> SomeHandler:
+        if name in handlers:
+            raise ValueError(f"{name} already has a handler")
         handlers[name] = handler
         return handler
     return register
@@ -57,8 +59,9 @@ def execute(contract: Contract, call: Call) -> dict[str, Any] | ContractError:
         return call._halted or success
     except ContractError as error:
         return call._halted or error
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit):
         if call._halted:
             return call._halted
         print(f"{call.action} failed in transaction {call.id}:\n{traceback.format_exc()}", file=sys.stderr, flush=True)
-        return Fatal("unexpected_error", f"{type(error).__name__}: {error}")
+        # The exception's text may hold a secret or an address, and everybody can read a block.
+        return Fatal("unexpected_error", f"{call.action} failed; the cause is in the contract's log")

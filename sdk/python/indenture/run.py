@@ -7,11 +7,14 @@ from typing import Any
 from .call import Call
 from .client import Client, ExecutorError
 from .contract import Contract, execute
-from .errors import ContractError, Dropped
+from .errors import ContractError, Dropped, Refusal
 from .outbox import Outbox, Slot
 from .values import dumps, loads
 
 MAX_MESSAGE_CHARACTERS = 4096
+# Far above what a transaction may do. The executor would refuse a much larger request whole, with the endings of
+# other calls in it.
+MAX_ENDING_BYTES = 8 << 20
 # How many endings a new process sees delivered before it begins the next call of their run. A crash
 # loses the endings that are still queued, and so is blamed on an earlier call than the guilty one.
 # The process that follows meets that call soon, and the blame is then exact.
@@ -39,14 +42,21 @@ class Run:
                 raise self._broken
             if isinstance(outcome, Dropped):
                 continue
-            ending: dict[str, Any] = {"token": self._token, "used": list(call._used)}
-            if isinstance(outcome, ContractError):
-                text = outcome.message[:MAX_MESSAGE_CHARACTERS]
-                ending["error"] = {"kind": outcome.kind, "code": outcome.code, "message": text}
-            else:
-                ending["success"] = outcome
+            ending = self._ending(call, outcome)
+            if len(ending) > MAX_ENDING_BYTES:
+                ending = self._ending(call, Refusal("limit_exceeded", "the call's effects are too large"))
+            elif not isinstance(outcome, ContractError):
                 known.update(call._writes)
-            self._outbox.add(self._slot, dumps(ending) + b"\n")
+            self._outbox.add(self._slot, ending)
+
+    def _ending(self, call: Call, outcome: dict[str, Any] | ContractError) -> bytes:
+        ending: dict[str, Any] = {"token": self._token, "used": list(call._used)}
+        if isinstance(outcome, ContractError):
+            text = outcome.message[:MAX_MESSAGE_CHARACTERS]
+            ending["error"] = {"kind": outcome.kind, "code": outcome.code, "message": text}
+        else:
+            ending["success"] = outcome
+        return dumps(ending) + b"\n"
 
     def read(self, kind: str, query: Any) -> Any:
         """Has a request of its own, so that it waits for no other line. The run's queued endings travel ahead."""

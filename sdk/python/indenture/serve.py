@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from queue import SimpleQueue
 
+from .abi import print_handlers
 from .client import Client, ExecutorError
 from .contract import Contract
 from .outbox import Outbox
@@ -21,6 +22,9 @@ WORKERS = 16
 
 def main(contract: Contract) -> None:
     """Serves the contract as its environment says, until the executor hangs up."""
+    if os.environ.get("INDENTURE_LIST_HANDLERS"):
+        print_handlers(contract)
+        sys.exit(0)
     address, token, name = (os.environ.get(f"INDENTURE_{part}", "") for part in ("ADDRESS", "TOKEN", "CONTRACT"))
     if not (address and token and name):
         sys.exit("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, "

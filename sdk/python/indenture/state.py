@@ -46,6 +46,8 @@ class State:
 
     def get_many(self, keys: Iterable[str | tuple[str | None, str]]) -> list[Any]:
         """Reads own keys and (contract, key) pairs in at most one round trip. An absent one is None."""
+        if isinstance(keys, str):
+            raise TypeError("get_many takes a list of keys, and would read each letter of a string")
         values: list[Any] = []
         missing = {}
         for wanted in keys:

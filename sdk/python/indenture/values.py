@@ -10,12 +10,14 @@ from typing import Any
 from .errors import Refusal
 
 MAX_DECIMAL_CHARACTERS = 256
+# Admits any 256-bit number, and keeps a short one such as 1e400 from swelling.
+MAX_WHOLE_DIGITS = 78
 # Python refuses to convert a longer int, because the cost grows with the square of its length.
 MAX_INT_DIGITS = 4300
 # Python's default of 28 digits would round large amounts. This holds any product of two decimals.
 ARITHMETIC = Context(prec=4 * MAX_DECIMAL_CHARACTERS)
 
-_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_DECIMAL = re.compile(r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[+-]\d\d:\d\d)", re.ASCII)
 
 
@@ -24,11 +26,29 @@ class Number(Decimal):
 
 
 def parse_decimal(text: object) -> Decimal:
-    """Reads a string such as "-12.50", and refuses anything else as invalid_args."""
+    """Reads a string such as "-12.50" or a JSON number, and refuses anything else as invalid_args."""
+    if (type(text) is int or type(text) is Number) and abs(Decimal(text).adjusted()) <= MAX_DECIMAL_CHARACTERS:
+        text = format(Decimal(text), "f")
     if not isinstance(text, str) or len(text) > MAX_DECIMAL_CHARACTERS or not _DECIMAL.fullmatch(text):
-        raise Refusal("invalid_args", f'{text!r:.64} is not a decimal string such as "12.5", '
+        raise Refusal("invalid_args", f'{_shown(text)} is not a decimal such as "12.5", '
                                       f"of at most {MAX_DECIMAL_CHARACTERS} characters")
     return Decimal(text)
+
+
+def _shown(value: object) -> str:
+    """Python's own words for an object may hold its address, which must not reach a receipt."""
+    return f"{value!r:.64}" if isinstance(value, str) else f"a value of type {type(value).__name__}"
+
+
+def whole_numbers(value: Any) -> Any:
+    """Makes each whole number an int. To JSON Schema 2.0 and 2e0 are integers, so an ABI admits them as such."""
+    if type(value) is dict:
+        return {name: member if type(member) is str else whole_numbers(member) for name, member in value.items()}
+    if type(value) is list:
+        return list(map(whole_numbers, value))
+    if type(value) is Number and (not value or value.adjusted() < MAX_WHOLE_DIGITS) and value == value.to_integral():
+        return int(value)
+    return value
 
 
 def format_decimal(amount: Decimal) -> str:
@@ -57,7 +77,7 @@ def parse_time(text: object) -> datetime:
             return datetime.fromisoformat(text.upper()).astimezone(timezone.utc)
     except (ValueError, OverflowError):
         pass
-    raise Refusal("invalid_args", f'{text!r:.64} is not a time such as "2030-01-02T15:04:05Z"')
+    raise Refusal("invalid_args", f'{_shown(text)} is not a time such as "2030-01-02T15:04:05Z"')
 
 
 def format_time(time: datetime) -> str:

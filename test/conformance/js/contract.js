@@ -9,6 +9,9 @@ import { Decimal, Fatal, Recoverable, Refusal } from "./indenture/index.js";
 /** @type {Steps} */
 const acts = {
   put: (call, key, value) => call.put(key, value),
+  put_empty(call, prefix) {
+    for (const [key, value] of Object.entries({ list: [], map: {}, nested: { items: [] } })) call.put(prefix + key, value);
+  },
   delete: (call, key) => call.delete(key),
   emit: (call, event, args) => call.emit(event, args),
   say_who: (call) => call.emit("said", { what: [call.receiver, call.code, call.sender] }),
@@ -45,6 +48,7 @@ const reads = {
     call.put(key, total);
     return total;
   },
+  integer: (_, value) => String(typeof value === "object" ? "inexact" : BigInt(value)),
   multiply: (_, a, b) => Decimal.from(a).mul(b),
   divide: (_, a, b, places) => Decimal.from(a).div(b, places),
   async transaction(call, id) {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math/big"
 	"time"
 
 	indenture "github.com/indenture/indenture/sdk/go"
@@ -59,6 +60,10 @@ func (s step) act(c *indenture.Call) error {
 	switch s.text(0) {
 	case "put":
 		c.Put(s.text(1), argument[any](s, 2))
+	case "put_empty":
+		c.Put(s.text(1)+"list", []string(nil))
+		c.Put(s.text(1)+"map", object(nil))
+		c.Put(s.text(1)+"nested", map[string][]int{"items": nil})
 	case "delete":
 		c.Delete(s.text(1))
 	case "emit":
@@ -129,6 +134,7 @@ var reads = map[string]func(*indenture.Call, step) any{
 		c.Put(s.text(1), sum)
 		return sum
 	},
+	"integer": func(_ *indenture.Call, s step) any { return argument[*big.Int](s, 1).String() },
 	"multiply": func(_ *indenture.Call, s step) any {
 		return argument[indenture.Decimal](s, 1).Mul(argument[indenture.Decimal](s, 2))
 	},

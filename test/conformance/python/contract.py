@@ -34,6 +34,11 @@ def swallow(call: Call, step: list[Any]) -> None:
         ACTS[step[0]](call, *step[1:])
 
 
+def put_empty(call: Call, prefix: str) -> None:
+    for key, value in (("list", []), ("map", {}), ("nested", {"items": []})):
+        call.put(prefix + key, value)
+
+
 def page(call: Call, keys: dict[str, Any]) -> object:
     items, next_key = call.page(**keys)
     return [items, next_key or ""]
@@ -75,6 +80,7 @@ def milliseconds(time: datetime) -> int:
 
 ACTS: dict[str, Callable[..., object]] = {
     "put": Call.put,
+    "put_empty": put_empty,
     "delete": Call.delete,
     "emit": Call.emit,
     "say_who": lambda call: call.emit("said", {"what": [call.receiver, call.code, call.sender]}),
@@ -97,6 +103,7 @@ READS: dict[str, Callable[..., object]] = {
     "page": page,
     "scan": scan,
     "add": add,
+    "integer": lambda call, value: f"{value:d}",
     "multiply": lambda call, a, b: parse_decimal(a) * parse_decimal(b),
     "divide": lambda call, a, b, places: (parse_decimal(a) / parse_decimal(b)).quantize(
         Decimal(1).scaleb(-places), ROUND_DOWN),

@@ -35,7 +35,7 @@ func newCandidate(name string, code replaying.Candidate, containers contract.Run
 	if jsonx.IsNull(code.ABI) {
 		return c, nil
 	}
-	parsed, err := abi.Parse(code.ABI)
+	parsed, err := abi.CheckV2(code.ABI)
 	if err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_abi", "abi: %v", err)
 	}
