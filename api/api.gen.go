@@ -21195,11 +21195,12 @@ type WhoamiReply struct {
 	HTTPResponse *http.Response
 	// JSON200 the response for an HTTP 200 `application/json` response
 	JSON200 *struct {
-		Account  string   `json:"account"`
-		KeyID    string   `json:"key_id"`
-		ReadOnly bool     `json:"read_only"`
-		Roles    []string `json:"roles"`
-		Service  *bool    `json:"service,omitempty"`
+		AccessToken *bool    `json:"access_token,omitempty"`
+		Account     string   `json:"account"`
+		KeyID       string   `json:"key_id"`
+		ReadOnly    bool     `json:"read_only"`
+		Roles       []string `json:"roles"`
+		Service     *bool    `json:"service,omitempty"`
 	}
 	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
 	ApplicationProblemJSONDefault *Refused
@@ -21207,11 +21208,12 @@ type WhoamiReply struct {
 
 // GetJSON200 returns the response for an HTTP 200 `application/json` response
 func (r WhoamiReply) GetJSON200() *struct {
-	Account  string   `json:"account"`
-	KeyID    string   `json:"key_id"`
-	ReadOnly bool     `json:"read_only"`
-	Roles    []string `json:"roles"`
-	Service  *bool    `json:"service,omitempty"`
+	AccessToken *bool    `json:"access_token,omitempty"`
+	Account     string   `json:"account"`
+	KeyID       string   `json:"key_id"`
+	ReadOnly    bool     `json:"read_only"`
+	Roles       []string `json:"roles"`
+	Service     *bool    `json:"service,omitempty"`
 } {
 	return r.JSON200
 }
@@ -27193,11 +27195,12 @@ func ParseWhoamiReply(rsp *http.Response) (*WhoamiReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest struct {
-			Account  string   `json:"account"`
-			KeyID    string   `json:"key_id"`
-			ReadOnly bool     `json:"read_only"`
-			Roles    []string `json:"roles"`
-			Service  *bool    `json:"service,omitempty"`
+			AccessToken *bool    `json:"access_token,omitempty"`
+			Account     string   `json:"account"`
+			KeyID       string   `json:"key_id"`
+			ReadOnly    bool     `json:"read_only"`
+			Roles       []string `json:"roles"`
+			Service     *bool    `json:"service,omitempty"`
 		}
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err

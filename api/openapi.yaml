@@ -18,7 +18,7 @@ components:
     key:
       type: http
       scheme: bearer
-      description: An API key, or for reading an access token signed with the account's private key.
+      description: An API key, or an access token signed with the account's private key, which sends no transaction.
   parameters:
     IdempotencyKey:
       name: Idempotency-Key
@@ -2320,6 +2320,7 @@ paths:
                   roles: {type: array, items: {type: string}}
                   read_only: {type: boolean}
                   service: {type: boolean}
+                  access_token: {type: boolean}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
   /v1/ledger:

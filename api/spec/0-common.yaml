@@ -17,7 +17,7 @@ components:
     key:
       type: http
       scheme: bearer
-      description: An API key, or for reading an access token signed with the account's private key.
+      description: An API key, or an access token signed with the account's private key, which sends no transaction.
   parameters:
     IdempotencyKey:
       name: Idempotency-Key

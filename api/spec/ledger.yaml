@@ -20,6 +20,7 @@ paths:
                   roles: {type: array, items: {type: string}}
                   read_only: {type: boolean}
                   service: {type: boolean}
+                  access_token: {type: boolean}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
   /v1/ledger:

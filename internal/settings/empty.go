@@ -15,7 +15,7 @@ import (
 // as somebody else, on another ledger, or without the safety that was asked for.
 var (
 	// mayBeEmpty lists the flags and arguments whose empty value is a real one.
-	mayBeEmpty = []string{"prefix", "search", "cursor", "reason", "copier-url", "metrics-listen"}
+	mayBeEmpty = []string{"prefix", "search", "cursor", "reason", "copier-url", "metrics-listen", "markets", "excluded-markets"}
 	// identifying matches the variables that say who acts, and on what. Any other may be empty, as
 	// Compose leaves those that it passes on unset.
 	identifying = regexp.MustCompile(`_(KEY|TOKEN|SECRET|CERT|ACCOUNT|LEDGER_ID|KEYS_DIR|DATABASE_URL)$|^INDENTURE_URL$`)
@@ -30,7 +30,10 @@ func refuseEmptyWord(ctx *kong.Context, path *kong.Path) error {
 	if value == nil || path.Resolved || slices.Contains(mayBeEmpty, value.Name) || (path.Flag == nil && value.Required) {
 		return nil
 	}
-	if given := reflect.Indirect(ctx.Value(path)); given.Kind() == reflect.String && isBlank(given.String()) {
+	given := reflect.Indirect(ctx.Value(path))
+	// A list that is also a variable is emptied to overrule that.
+	isEmptyList := path.Flag != nil && len(path.Flag.Envs) == 0 && given.Kind() == reflect.Slice && given.Len() == 0
+	if isEmptyList || given.Kind() == reflect.String && isBlank(given.String()) {
 		return fmt.Errorf("%s is empty; give it a value, or leave it out", value.ShortSummary())
 	}
 	return nil

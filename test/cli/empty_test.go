@@ -17,6 +17,7 @@ func emptyValues(term *terminal) {
 
 	term.fails("--public-key is empty", "account create nokey --public-key", "")
 	term.fails("is empty", "state token", "")
+	term.fails("--contract is empty", "events --no-follow --contract", "")
 	term.with("INDENTURE_KEY=").run("state sys.accounts --api-key "+term.stack.Admin.Key, "--prefix", "")
 }
 

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/proof"
@@ -99,6 +101,9 @@ func (s scene) lostAnswer(t *testing.T) {
 	p.fill("amount", "10")
 	p.press("button", "Send as lola")
 	p.see(".outcome", "It may have gone through")
+	p.do(chromedp.Reload())
+	p.fill("symbol", symbol)
+	p.fill("amount", "10")
 	p.press("button", "Send as lola")
 	p.see(".outcome", "is in block")
 	if got := lola.State("token", "balance:LOLA:lola"); !strings.HasPrefix(got, "90") {

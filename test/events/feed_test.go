@@ -189,17 +189,29 @@ func ticketsAndOrigins(t *testing.T, d dev) {
 		}
 	}
 	// A ticket opens the stream and nothing else.
-	stacktest.NewClient(t, d.URL, "").Get("/v1/events/messages?ticket=" + ticket).Want(http.StatusUnauthorized)
+	stacktest.NewClient(t, d.URL, "").Get("/v1/events/messages?ticket=" + ticket).Want(http.StatusBadRequest)
 	stacktest.NewClient(t, d.URL, ticket).Call("token", "transfer", transferArgs("bob")).Want(http.StatusUnauthorized)
 }
 
 func revocation(t *testing.T, d dev) {
+	const keys = "/v1/accounts/alice/keys"
+	t.Run("revoked", func(t *testing.T) {
+		endsStreams(t, d, func(id string) { d.alice.Do(http.MethodDelete, keys+"/"+id, nil).Want(http.StatusOK) })
+	})
+	t.Run("replaced under its id", func(t *testing.T) {
+		endsStreams(t, d, func(id string) {
+			d.alice.Post(keys, map[string]string{"id": id, "replaces": id}).Want(http.StatusCreated)
+		})
+	})
+}
+
+func endsStreams(t *testing.T, d dev, revoke func(id string)) {
 	added := d.alice.Post("/v1/accounts/alice/keys", `{"read_only":true}`).Want(http.StatusCreated)
 	reader := stacktest.NewClient(t, d.URL, added.Field("api_key"))
 	ticketURL := d.URL + "/v1/events?ticket=" + newTicket(reader)
 	byKey, byTicket, byOtherKey := reader.Events(""), openStream(t, ticketURL), d.alice.Events("contract=token")
 
-	d.alice.Do(http.MethodDelete, "/v1/accounts/alice/keys/"+added.Field("key_id"), nil).Want(http.StatusOK)
+	revoke(added.Field("key_id"))
 	after, _ := transfer(d.alice, "bob")
 	select {
 	case m, open := <-byKey.Messages:

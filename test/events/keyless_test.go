@@ -14,6 +14,8 @@ func keylessOwner(t *testing.T, d dev) {
 	_, from := transfer(d.alice, "bob")
 	feedtest.SubscribeWebhook(lea, "leaver", receiver, 0, from)
 
+	lea.Do(http.MethodPatch, path, `{"filter":{"contract":[""]}}`).Want(http.StatusBadRequest)
+
 	first := lea.Get("/v1/whoami").Field("key_id")
 	d.admin.Post(keys, map[string]string{"id": "second", "replaces": first}).Want(http.StatusCreated)
 	_, last := transfer(d.alice, "bob")

@@ -119,21 +119,20 @@ export async function send(method, url, value, idempotencyKey = newKey()) {
 }
 
 /**
- * The idempotency keys of requests whose outcome is unknown.
- * @type {Map<string, string>}
- */
-const unanswered = new Map();
-
-/**
- * Posts what must not happen twice. Until an answer has come, the same request keeps its idempotency key.
+ * Posts what must not happen twice. Until an answer has come, the same request keeps its idempotency key,
+ * across a reload too.
  * @param {string} url @param {unknown} value
  */
 export async function postOnce(url, value) {
-  const request = `${url} ${JSON.stringify(value)}`;
-  const key = unanswered.get(request) ?? newKey();
-  unanswered.delete(request);
-  return send("POST", url, value, key).catch((error) => {
-    if (error.passing) unanswered.set(request, key);
+  const request = `unanswered ${url} ${JSON.stringify(value)}`;
+  const key = sessionStorage.getItem(request) ?? newKey();
+  sessionStorage.setItem(request, key);
+  try {
+    const answer = await send("POST", url, value, key);
+    sessionStorage.removeItem(request);
+    return answer;
+  } catch (error) {
+    if (error instanceof Problem && !error.passing) sessionStorage.removeItem(request);
     throw error;
-  });
+  }
 }

@@ -4,7 +4,9 @@ package access
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/hex"
 	"iter"
 	"net/http"
 	"strings"
@@ -23,6 +25,8 @@ import (
 type Reader struct {
 	// Account is empty for another service.
 	Account, KeyID string
+	// KeyDigest tells the key from a later one with its id. Where it is empty, Admit finds it.
+	KeyDigest string
 	// Ticket is nil unless the reader came with one.
 	Ticket *Ticket
 }
@@ -75,16 +79,34 @@ func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context
 		return ctx, nil
 	}
 	// Looking after the stream is listed leaves no moment at which a revocation goes unseen.
-	var account ledger.Account
-	_, err := s.ledger.State(ctx, ledger.AccountKey(reader.Account), &account)
-	if err == nil && account.Key(reader.KeyID) == nil {
+	digest, err := s.KeyDigest(ctx, reader.Account, reader.KeyID)
+	if err == nil && digest != cmp.Or(reader.KeyDigest, digest) {
 		err = ErrRevoked
 	}
 	if err != nil {
 		end(err)
 		return nil, err
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	admitted.KeyDigest = digest
 	return ctx, nil
+}
+
+// KeyDigest identifies the key that has an id now. It fails with ErrRevoked if none has.
+func (s *Streams) KeyDigest(ctx context.Context, name, keyID string) (string, error) {
+	var account ledger.Account
+	if _, err := s.ledger.State(ctx, ledger.AccountKey(name), &account); err != nil {
+		return "", err
+	}
+	if account.Key(keyID) == nil {
+		return "", ErrRevoked
+	}
+	return digestOf(account.Key(keyID)), nil
+}
+
+func digestOf(key *ledger.Credential) string {
+	return key.APIKeyHash.String() + hex.EncodeToString(key.PublicKey)
 }
 
 func (s *Streams) add(added *stream) error {
@@ -158,8 +180,10 @@ func (s *Streams) revoke(name string, account *ledger.Account, block int64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for open := range s.byAccount[name] {
+		key := account.Key(open.KeyID)
+		gone := key == nil || open.KeyDigest != "" && open.KeyDigest != digestOf(key)
 		// An older block, seen while catching up, may be from before the key was added.
-		if block > open.since && account.Key(open.KeyID) == nil {
+		if block > open.since && gone {
 			open.end(ErrRevoked)
 		}
 	}

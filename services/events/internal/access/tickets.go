@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/problem"
 )
 
@@ -29,10 +28,11 @@ const ticketPrefix = "indt1_"
 
 const (
 	insertTicket = `
-		INSERT INTO tickets (hash, account, key_id, expires_at, ends_at) SELECT $1, $2, $3, $4, $5
+		INSERT INTO tickets (hash, account, key_id, expires_at, ends_at, key_digest) SELECT $1, $2, $3, $4, $5, $7
 		WHERE (SELECT count(*) FROM tickets WHERE account = $2) < $6`
 	redeemTicket = `
-		UPDATE tickets SET expires_at = least($3, ends_at) WHERE hash = $1 AND expires_at > $2 RETURNING account, key_id, ends_at`
+		UPDATE tickets SET expires_at = least($3, ends_at) WHERE hash = $1 AND expires_at > $2
+		RETURNING account, key_id, key_digest, ends_at`
 	renewTickets = `
 		UPDATE tickets SET expires_at = least($2, ends_at) WHERE hash IN (SELECT hash FROM tickets WHERE hash = ANY($1) FOR UPDATE SKIP LOCKED)`
 	dropTickets = `
@@ -57,13 +57,14 @@ type Tickets struct {
 func NewTickets(pool *pgxpool.Pool, now func() time.Time) *Tickets { return &Tickets{pool, now} }
 
 // Issue makes a ticket, and says when it expires unless it is used.
-func (t *Tickets) Issue(ctx context.Context, tx pgx.Tx, caller auth.Identity) (string, time.Time, error) {
-	if caller.Service {
+func (t *Tickets) Issue(ctx context.Context, tx pgx.Tx, holder Reader) (string, time.Time, error) {
+	if holder.Account == "" {
 		return "", time.Time{}, problem.New(http.StatusForbidden, "forbidden", "a ticket needs an account's key")
 	}
 	secret, now := ticketPrefix+rand.Text(), t.now().UTC()
 	hash, expires := sha256.Sum256([]byte(secret)), now.Add(TicketIdleLife)
-	tag, err := tx.Exec(ctx, insertTicket, hash[:], caller.Account, caller.KeyID, expires, now.Add(TicketMaxLife), MaxTicketsPerAccount)
+	tag, err := tx.Exec(ctx, insertTicket, hash[:], holder.Account, holder.KeyID, expires, now.Add(TicketMaxLife),
+		MaxTicketsPerAccount, holder.KeyDigest)
 	if err == nil && tag.RowsAffected() == 0 {
 		err = problem.New(http.StatusTooManyRequests, "too_many_tickets", "an account has at most %d tickets at a time; streams can share one", MaxTicketsPerAccount)
 	}
@@ -74,7 +75,7 @@ func (t *Tickets) Issue(ctx context.Context, tx pgx.Tx, caller auth.Identity) (s
 func (t *Tickets) Redeem(ctx context.Context, secret string) (Reader, error) {
 	reader, now := Reader{Ticket: &Ticket{hash: sha256.Sum256([]byte(secret))}}, t.now()
 	err := t.pool.QueryRow(ctx, redeemTicket, reader.Ticket.hash[:], now, now.Add(TicketIdleLife)).
-		Scan(&reader.Account, &reader.KeyID, &reader.Ticket.ends)
+		Scan(&reader.Account, &reader.KeyID, &reader.KeyDigest, &reader.Ticket.ends)
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errTicket
 	}

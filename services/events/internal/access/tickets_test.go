@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/pgtest"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/problem"
@@ -25,7 +24,7 @@ func TestATicketLivesWhileItIsUsedButNotForEver(t *testing.T) {
 	tickets, streams := NewTickets(pool, func() time.Time { return now }), NewStreams(nil, 1, nil)
 	issue := func() (secret string) {
 		err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) (err error) {
-			secret, _, err = tickets.Issue(ctx, tx, auth.Identity{Account: "alice", KeyID: "k1"})
+			secret, _, err = tickets.Issue(ctx, tx, Reader{Account: "alice", KeyID: "k1"})
 			return err
 		})
 		if err != nil {
@@ -81,7 +80,7 @@ func TestAnAccountGetsTicketsUpToItsLimit(t *testing.T) {
 	tickets := NewTickets(pool, func() time.Time { return now })
 	issue := func(account string) error {
 		return pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) error {
-			_, _, err := tickets.Issue(ctx, tx, auth.Identity{Account: account, KeyID: "k1"})
+			_, _, err := tickets.Issue(ctx, tx, Reader{Account: account, KeyID: "k1"})
 			return err
 		})
 	}

@@ -2,6 +2,8 @@ package rest
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -92,6 +94,11 @@ func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, target
 }
 
 func setFilter(sub *subscription.Subscription, criteria message.Criteria) error {
+	for _, value := range slices.Concat(criteria.Types, criteria.Contracts, criteria.Actions, criteria.Events, criteria.Accounts) {
+		if strings.Trim(value, ", \t") == "" { // it would be dropped, and the filter would pass everything
+			return problem.Invalid("filter: a value is empty; give it one, or leave it out")
+		}
+	}
 	filter, err := criteria.Compile()
 	if err == nil {
 		sub.Filter = filter.Criteria

@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/store"
@@ -36,8 +37,17 @@ func (s *Server) GetFeedStatus(w http.ResponseWriter, r *http.Request) {
 // CreateTicket implements ServerInterface.
 func (s *Server) CreateTicket(w http.ResponseWriter, r *http.Request, _ api.CreateTicketParams) {
 	w.Header().Set("Cache-Control", "no-store")
+	caller := auth.From(r.Context())
+	holder := access.Reader{Account: caller.Account, KeyID: caller.KeyID}
+	if !caller.Service {
+		var err error
+		if holder.KeyDigest, err = s.Streams.KeyDigest(r.Context(), caller.Account, caller.KeyID); err != nil {
+			httpx.Error(w, r, err)
+			return
+		}
+	}
 	s.Writes.Serve(w, r, nil, func(tx pgx.Tx) (idempotency.Outcome, error) {
-		secret, expires, err := s.Tickets.Issue(r.Context(), tx, auth.From(r.Context()))
+		secret, expires, err := s.Tickets.Issue(r.Context(), tx, holder)
 		return idempotency.Outcome{
 			Status:    http.StatusCreated,
 			Body:      jsonx.MustMarshal(api.FeedTicket{ExpiresAt: expires}),
