@@ -30,15 +30,19 @@ func debit(c *indenture.Call, symbol, account string, amount indenture.Decimal) 
 	return err
 }
 
-// credit asks whether the account exists only before its first balance. An emptied balance stays
-// as "0", so a transfer between holders needs no round trip.
-func credit(c *indenture.Call, symbol, account string, amount indenture.Decimal) error {
-	var held indenture.Decimal
-	if !c.Get(balanceKey(symbol, account), &held) && !c.Exists(account) {
-		return indenture.Refuse("unknown_account", "there is no account or contract %q", account)
+// pay credits a recipient that can take the payment.
+func pay(c *indenture.Call, args Movement) error {
+	err := checkRecipient(c, args.To)
+	if err == nil {
+		credit(c, args.Symbol, args.To, args.Amount)
 	}
+	return err
+}
+
+func credit(c *indenture.Call, symbol, account string, amount indenture.Decimal) {
+	var held indenture.Decimal
+	c.Get(balanceKey(symbol, account), &held)
 	setBalance(c, symbol, account, held.Add(amount))
-	return nil
 }
 
 func setBalance(c *indenture.Call, symbol, account string, amount indenture.Decimal) {

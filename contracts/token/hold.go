@@ -78,6 +78,9 @@ func checkParties(c *indenture.Call, args holdArgs) error {
 			return indenture.Refuse("unknown_account", "there is no account or contract %q", name)
 		}
 	}
+	if args.To == systemAccount {
+		return refuseSystemAccount()
+	}
 	if !c.GetFrom("sys.accounts", "account:"+args.To, nil) {
 		return indenture.Refuse("recipient_is_contract", "%s is a contract, and would not learn of this payment; use transfer", args.To)
 	}
@@ -93,7 +96,8 @@ func release(c *indenture.Call, args holdArgs) error {
 	case held.State == prepared:
 		return indenture.Refuse("hold_is_prepared", "the hold is prepared, so only %s can end it", held.Coordinator)
 	}
-	return held.end(c, released)
+	held.end(c, released)
+	return nil
 }
 
 func (h *Hold) enter(c *indenture.Call, state string) {
@@ -103,12 +107,13 @@ func (h *Hold) enter(c *indenture.Call, state string) {
 }
 
 // end pays the recipient if state is committed, and otherwise the owner.
-func (h *Hold) end(c *indenture.Call, state string) error {
+func (h *Hold) end(c *indenture.Call, state string) {
 	h.State = state
 	c.Delete(h.key())
 	c.Emit("hold", h)
 	if state == committed {
-		return credit(c, h.Symbol, h.To, h.Amount)
+		credit(c, h.Symbol, h.To, h.Amount)
+	} else {
+		credit(c, h.Symbol, h.From, h.Amount)
 	}
-	return credit(c, h.Symbol, h.From, h.Amount)
 }

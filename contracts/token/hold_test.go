@@ -73,6 +73,7 @@ func TestHolds(t *testing.T) {
 			{"alice", "hold", holdFor("g", "bank", "1"), "already_prepared"}}, "70", "", 1},
 		"a hold that could not be paid out": {[]move{
 			{"alice", "hold", holdFor("g", "nobody", "1"), "unknown_account"},
+			{"alice", "hold", holdFor("g", "sys", "1"), "not_payable"},
 			{"alice", "hold", holdFor("g", "token", "1"), "recipient_is_contract"},
 			{"alice", "hold", holdFor("g", "bob", "0.001"), "invalid_amount"}}, "100", "", 0},
 	} {

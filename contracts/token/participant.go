@@ -53,6 +53,9 @@ func prepare(c *indenture.Call, args message) error {
 			return indenture.Refuse("leg_not_authorised", "%s has no hold of %s %s for %s under the global id %q of %s",
 				leg.From, leg.Amount, leg.Symbol, leg.To, args.GlobalID, c.Sender)
 		}
+		if held.To == systemAccount { // release 1 took such a hold
+			return refuseSystemAccount()
+		}
 		held.enter(c, prepared)
 	}
 	saveGlobal(c, args.GlobalID, prepared, legs)
@@ -67,7 +70,8 @@ func commitPrepared(c *indenture.Call, args message) error {
 		return tooLate(args.GlobalID, global.State)
 	default:
 		saveGlobal(c, args.GlobalID, committed, global.Legs)
-		return endHolds(c, args.GlobalID, global.Legs, committed)
+		endHolds(c, args.GlobalID, global.Legs, committed)
+		return nil
 	}
 }
 
@@ -82,20 +86,17 @@ func rollbackPrepared(c *indenture.Call, args message) error {
 		global.Legs, _ = parseLegs(args.Changes) // changes that no prepare takes must not stop its rollback
 	}
 	saveGlobal(c, args.GlobalID, rolledBack, nil)
-	return endHolds(c, args.GlobalID, global.Legs, released)
+	endHolds(c, args.GlobalID, global.Legs, released)
+	return nil
 }
 
 // endHolds skips the holds that are gone, which makes a repeat harmless.
-func endHolds(c *indenture.Call, globalID string, legs []Leg, state string) error {
+func endHolds(c *indenture.Call, globalID string, legs []Leg, state string) {
 	for _, held := range loadHolds(c, globalID, legs) {
-		if held.State == "" {
-			continue
-		}
-		if err := held.end(c, state); err != nil {
-			return err
+		if held.State != "" {
+			held.end(c, state)
 		}
 	}
-	return nil
 }
 
 // loadHolds returns the sender's hold for each leg, without a state where there is none.

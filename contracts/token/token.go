@@ -1,7 +1,8 @@
 // Package token is the contract for fungible tokens. It has no special rights.
 //
 // Its keys are token:{symbol} for a [Token], symbol:{SYMBOL} for the symbol as its creator spelled
-// it, and supply:{symbol} and balance:{symbol}:{account} for decimal strings. Two-phase commits add
+// it, and supply:{symbol} and balance:{symbol}:{account} for decimal strings. recipient:{account}
+// marks an account that has been paid. Two-phase commits add
 // hold:{owner}:{coordinator}:{symbol}:{to}:{global_id} for a [Hold] and
 // global:{coordinator}:{global_id} for a [Global].
 package token
@@ -81,7 +82,7 @@ func issue(c *indenture.Call, args Movement) error {
 		return err
 	}
 	c.Notify(args.To)
-	return credit(c, args.Symbol, args.To, args.Amount)
+	return pay(c, args)
 }
 
 func burn(c *indenture.Call, args Movement) error {
@@ -103,7 +104,7 @@ func transfer(c *indenture.Call, args Movement) error {
 	if err := debit(c, args.Symbol, c.Sender, args.Amount); err != nil {
 		return err
 	}
-	return credit(c, args.Symbol, args.To, args.Amount)
+	return pay(c, args)
 }
 
 type queryArgs struct {

@@ -17,7 +17,7 @@ type object = map[string]any
 func funded(t *testing.T) *indenture.Harness {
 	t.Helper()
 	h := indenture.NewHarness()
-	for _, name := range []string{"bank", "alice", "bob"} {
+	for _, name := range []string{"bank", "alice", "bob", "sys"} {
 		h.AddAccount(name)
 	}
 	succeed(t, h.Deploy("admin", "token", token.Contract, nil))
@@ -76,6 +76,10 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{"alice", "transfer", usd("bob", "0.001"), "invalid_amount"},
 		{"alice", "transfer", usd("bob", "1e1"), "invalid_args"},
 		{"alice", "transfer", usd("nobody", "1"), "unknown_account"},
+		{"alice", "transfer", usd("token", "1"), "not_payable"},
+		{"alice", "transfer", usd("sys", "1"), "not_payable"},
+		{"bank", "issue", usd("token", "1"), "not_payable"},
+		{"bank", "issue", usd("sys", "1"), "not_payable"},
 		{"alice", "transfer", object{"to": "bob", "amount": "1", "symbol": "usd"}, "unknown_symbol"},
 		{"alice", "issue", usd("alice", "1"), "not_creator"},
 		{"alice", "burn", usd("", "1"), "not_creator"},
@@ -124,6 +128,54 @@ func TestARecipientContractIsNotifiedAndCanRefuse(t *testing.T) {
 	}
 	expectStored(t, h, "balance:USD:alice", "100")
 	expectStored(t, h, "balance:USD:shop", "")
+}
+
+func TestAContractIsPaidOnlyWhileItListens(t *testing.T) {
+	h := funded(t)
+	shop := indenture.Contract{Notifications: indenture.Handlers{"token/transfer": func(*indenture.Call) error { return nil }}}
+	succeed(t, h.Deploy("bob", "shop", shop, nil))
+	succeed(t, h.Call("alice", "token", "transfer", usd("shop", "10")))
+	refused := []indenture.Receipt{h.Call("bank", "token", "issue", usd("shop", "1"))}
+
+	succeed(t, h.Deploy("bob", "shop", indenture.Contract{}, nil))
+	h.Put("token", "balance:USD:sys", "5") // as release 1 could leave it
+	for _, name := range []string{"shop", "sys"} {
+		refused = append(refused, h.Call("alice", "token", "transfer", usd(name, "1")))
+	}
+	for _, receipt := range refused {
+		if indenture.ErrorCode(receipt.Err) != "not_payable" {
+			t.Errorf("%s: %v", receipt.Actions[0].Args, receipt.Err)
+		}
+	}
+
+	// What it has, it can still spend, and get back from a hold.
+	succeed(t, h.Call("shop", "token", "transfer", usd("bob", "1")))
+	succeed(t, h.Call("shop", "token", "hold", holdFor("g", "bob", "9")))
+	succeed(t, h.Call("shop", "token", "release", holdFor("g", "bob", "9")))
+	expectStored(t, h, "balance:USD:shop", "9")
+}
+
+func TestAnOldHoldForTheLedgersAccountIsNeverPrepared(t *testing.T) {
+	h := funded(t)
+	payment := token.Leg{From: "alice", To: "sys", Amount: indenture.NewDecimal(1), Symbol: "USD"}
+	h.Put("token", "hold:alice:bank:USD:sys:g", token.Hold{GlobalID: "g", Coordinator: "bank", Leg: payment, State: "authorised"})
+	if err := h.Call("bank", "token", "prepare", changes("g", leg("alice", "sys", "1"))).Err; indenture.ErrorCode(err) != "not_payable" {
+		t.Error(err)
+	}
+}
+
+// Only a contract's own keys are sent ahead, so a read of any other is a round trip.
+func TestAnAccountIsLookedUpOnlyOnce(t *testing.T) {
+	h := funded(t)
+	succeed(t, h.Call("alice", "token", "transfer", usd("bob", "1")))
+	h.Put("sys.accounts", "account:bob", nil)
+	succeed(t, h.Call("alice", "token", "transfer", usd("bob", "1")))
+}
+
+func TestTheHandlersMatchTheABI(t *testing.T) {
+	if err := token.Contract.CheckABI("abi.json"); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestRandomTransfersAgreeWithCountingCents(t *testing.T) {

@@ -63,7 +63,7 @@ def bid(call: Call, transfer: Transfer) -> None:
 
 @contract.action("close")
 def close(call: Call, args: CloseArgs) -> None:
-    """Open to anyone, because a scheduled action is used up even if it is aborted."""
+    """Open to anyone, because a scheduled action is used up when a contract refuses it."""
     lot = find_open_lot(call, args["id"])
     if call.time < parse_time(lot["closes"]):
         raise Refusal("too_early", f"the lot closes at {lot['closes']}")

@@ -103,7 +103,7 @@ func refund(c *indenture.Call, d deal) error {
 	return nil
 }
 
-// expire is open to anyone, because a scheduled action is used up even if it is aborted.
+// expire is open to anyone, because a scheduled action is used up when a contract refuses it.
 func expire(c *indenture.Call, d deal) error {
 	if c.Time.Before(d.Deadline) {
 		return indenture.Refuse("too_early", "the deadline is %s", d.Deadline.Format(time.RFC3339))

@@ -51,9 +51,29 @@ async function check(call, args) {
 
 /** @param {Call} call @param {string} symbol @param {string} account @param {Decimal} amount */
 async function credit(call, symbol, account, amount) {
-  const held = await call.get(`balance:${symbol}:${account}`);
-  if (held === null && !(await call.exists(account))) throw new Refusal("unknown_account", `there is no account or contract ${account}`);
-  setBalance(call, symbol, account, amount.add(held ?? 0n));
+  await checkRecipient(call, account);
+  setBalance(call, symbol, account, amount.add((await call.get(`balance:${symbol}:${account}`)) ?? 0n));
+}
+
+/**
+ * Refuses a payment that nobody would learn of. An account is marked, so that the next needs no round trip.
+ * @param {Call} call @param {string} name
+ */
+async function checkRecipient(call, name) {
+  if (await call.get(`recipient:${name}`)) return;
+  if (name === "sys") throw new Refusal("not_payable", "sys is the ledger's own account, and never spends");
+  const [account, record, listeners] = await call.getMany([
+    { contract: "sys.accounts", key: `account:${name}` },
+    { contract: "sys.contracts", key: `contract:${name}` },
+    { contract: "sys.contracts", key: `listeners:${call.receiver}:${call.action}` },
+  ]);
+  if (account) {
+    call.put(`recipient:${name}`, true);
+  } else if (!record) {
+    throw new Refusal("unknown_account", `there is no account or contract ${name}`);
+  } else if (!listeners?.includes(name)) {
+    throw new Refusal("not_payable", `${name} does not ask to be notified of ${call.receiver}/${call.action}`);
+  }
 }
 
 /** @param {Call} call @param {string} symbol @param {string} account @param {Decimal} balance */

@@ -18,6 +18,8 @@ test("amounts are exact and refusals change nothing", async () => {
     ["bob", "transfer", "ann", "0.11", "insufficient_funds"],
     ["ann", "transfer", "bob", "0.001", "invalid_amount"],
     ["ann", "transfer", "nobody", "1", "unknown_account"],
+    ["ann", "transfer", "coin", "1", "not_payable"],
+    ["bank", "issue", "sys", "1", "not_payable"],
   ]) {
     const { error } = await ledger.call(sender, "coin", action, { to, amount, symbol: "EUR" });
     assert.equal(error && error.code, code || null);

@@ -66,10 +66,25 @@ def check(call: Call, args: Movement) -> tuple[dict[str, Any], Decimal]:
 
 
 def credit(call: Call, symbol: str, account: str, amount: Decimal) -> None:
-    held = call.get(f"balance:{symbol}:{account}")
-    if held is None and not call.exists(account):
-        raise Refusal("unknown_account", f"there is no account or contract {account}")
-    set_balance(call, symbol, account, Decimal(held or 0) + amount)
+    check_recipient(call, account)
+    set_balance(call, symbol, account, Decimal(call.get(f"balance:{symbol}:{account}", "0")) + amount)
+
+
+def check_recipient(call: Call, name: str) -> None:
+    """Refuses a payment that nobody would learn of. An account is marked, so that the next needs no round trip."""
+    if call.get(f"recipient:{name}"):
+        return
+    if name == "sys":
+        raise Refusal("not_payable", "sys is the ledger's own account, and never spends")
+    account, record, listeners = call.get_many([
+        ("sys.accounts", f"account:{name}"), ("sys.contracts", f"contract:{name}"),
+        ("sys.contracts", f"listeners:{call.receiver}:{call.action}")])
+    if account is not None:
+        call.put(f"recipient:{name}", True)
+    elif record is None:
+        raise Refusal("unknown_account", f"there is no account or contract {name}")
+    elif name not in (listeners or []):
+        raise Refusal("not_payable", f"{name} does not ask to be notified of {call.receiver}/{call.action}")
 
 
 def set_balance(call: Call, symbol: str, account: str, balance: Decimal) -> None:

@@ -20,6 +20,8 @@ class TokenTest(unittest.TestCase):
             ("bob", "transfer", "ann", "0.11", "insufficient_funds"),
             ("ann", "transfer", "bob", "0.001", "invalid_amount"),
             ("ann", "transfer", "nobody", "1", "unknown_account"),
+            ("ann", "transfer", "coin", "1", "not_payable"),
+            ("bank", "issue", "sys", "1", "not_payable"),
         ]:
             receipt = ledger.call(sender, "coin", action, {"to": to, "amount": amount, "symbol": "EUR"})
             self.assertEqual(receipt.code, code)

@@ -61,6 +61,8 @@ type scheduled struct {
 	Name string    `json:"name"`
 	At   time.Time `json:"at"`
 	Action
+	// heldIn counts the Harness's advances up to the one that last held it.
+	heldIn int
 }
 
 // Put sets one of the contract's own keys to value, encoded as JSON. A nil slice or map is stored as an empty one.
@@ -107,7 +109,7 @@ func (c *Call) Inline(contract, action string, args any) {
 // as sender. It replaces this contract's scheduled action of the same name.
 func (c *Call) Schedule(name string, at time.Time, contract, action string, args any) {
 	c.unschedule(name)
-	c.schedule = append(c.schedule, scheduled{name, at.UTC(), Action{contract, action, c.encodeArgs(args)}})
+	c.schedule = append(c.schedule, scheduled{Name: name, At: at.UTC(), Action: Action{contract, action, c.encodeArgs(args)}})
 }
 
 // Cancel drops this contract's scheduled action of that name, if there is one.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,6 +20,7 @@ type Harness struct {
 	state        map[Key]json.RawMessage
 	schedule     map[Key]scheduled // by contract and name
 	transactions map[string]*Transaction
+	advances     int
 }
 
 // Receipt is what a transaction did in a [Harness].
@@ -45,12 +47,30 @@ func NewHarness() *Harness {
 func (h *Harness) Deploy(owner, name string, contract Contract, args any) Receipt {
 	h.contracts[name] = contract
 	h.Put(contractsContract, "contract:"+name, map[string]any{"name": name, "owner": owner, "version": 1})
-	receipt := h.transact(owner, Action{name, constructorAction, new(Call).encodeArgs(args)}, true)
+	h.listListeners()
+	receipt := h.transact(&trial{deploying: true}, owner, Action{name, constructorAction, new(Call).encodeArgs(args)})
 	if receipt.Err != nil {
 		delete(h.contracts, name)
 		h.Put(contractsContract, "contract:"+name, nil)
+		h.listListeners()
 	}
 	return receipt
+}
+
+// listListeners keeps the keys that say which contracts are notified of an action.
+func (h *Harness) listListeners() {
+	for _, key := range h.Keys(contractsContract, "listeners:") {
+		h.Put(contractsContract, key, nil)
+	}
+	listeners := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(h.contracts)) {
+		for _, shown := range h.contracts[name].Notifications.names() {
+			listeners[shown] = append(listeners[shown], name)
+		}
+	}
+	for shown, names := range listeners {
+		h.Put(contractsContract, "listeners:"+strings.Replace(shown, "/", ":", 1), names)
+	}
 }
 
 // AddAccount creates an account, or replaces its roles.
@@ -87,12 +107,20 @@ func (h *Harness) Keys(contract, prefix string) []string {
 func (h *Harness) Now() time.Time { return h.now }
 
 // Advance moves the clock on, runs the scheduled actions that fall due, each at its time, and
-// returns their receipts.
+// returns their receipts. Only a contract's own answer uses an action up. After any other end its
+// receipt has the status "held", and the next Advance tries it again.
 func (h *Harness) Advance(by time.Duration) []Receipt {
 	var receipts []Receipt
 	until := h.now.Add(by)
-	for len(h.schedule) > 0 {
-		first := slices.MinFunc(slices.Collect(maps.Keys(h.schedule)), func(a, b Key) int {
+	h.advances++
+	for {
+		untried := slices.DeleteFunc(slices.Collect(maps.Keys(h.schedule)), func(key Key) bool {
+			return h.schedule[key].heldIn == h.advances
+		})
+		if len(untried) == 0 {
+			break
+		}
+		first := slices.MinFunc(untried, func(a, b Key) int {
 			return cmp.Or(h.schedule[a].At.Compare(h.schedule[b].At), cmp.Compare(a.Contract, b.Contract), cmp.Compare(a.Key, b.Key))
 		})
 		due := h.schedule[first]
@@ -103,7 +131,12 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 			h.now = due.At
 		}
 		delete(h.schedule, first)
-		receipts = append(receipts, h.Call(first.Contract, due.Contract, due.Action.Action, due.Args))
+		receipt := h.transact(&trial{scheduled: true}, first.Contract, due.Action)
+		if receipt.Status == "held" {
+			due.heldIn = h.advances
+			h.schedule[first] = due
+		}
+		receipts = append(receipts, receipt)
 	}
 	h.now = until
 	return receipts
@@ -111,14 +144,14 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 
 // Call runs one action as a transaction.
 func (h *Harness) Call(sender, contract, action string, args any) Receipt {
-	return h.transact(sender, Action{contract, action, new(Call).encodeArgs(args)}, false)
+	return h.transact(new(trial), sender, Action{contract, action, new(Call).encodeArgs(args)})
 }
 
-func (h *Harness) transact(sender string, explicit Action, deploying bool) Receipt {
+func (h *Harness) transact(t *trial, sender string, explicit Action) Receipt {
 	id := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, len(h.transactions))))
 	receipt := Receipt{Transaction: Transaction{ID: id, Sender: sender, Status: "executed", Time: h.now, Actions: []Action{explicit}}}
 
-	t := &trial{harness: h, id: id, before: map[Key]json.RawMessage{}, rescheduled: map[Key]bool{}, deploying: deploying}
+	t.harness, t.id, t.before, t.rescheduled = h, id, map[Key]json.RawMessage{}, map[Key]bool{}
 	schedule := maps.Clone(h.schedule)
 	if result, failure := t.perform(explicit.Contract, sender, explicit, 0); failure == nil {
 		receipt.Result, receipt.Events = result, t.events
@@ -129,6 +162,10 @@ func (h *Harness) transact(sender string, explicit Action, deploying bool) Recei
 		h.schedule, receipt.Err, receipt.Status = schedule, failure, "aborted"
 		if failure.Kind == KindRefusal {
 			receipt.Status = "failed"
+		}
+		if t.scheduled && !t.refusedByContract {
+			receipt.Status = "held"
+			return receipt
 		}
 	}
 	h.transactions[id] = &receipt.Transaction

@@ -15,8 +15,10 @@ type trial struct {
 	events  []Event
 	before  map[Key]json.RawMessage // to undo its writes
 	// rescheduled holds what it has scheduled or cancelled, by contract and name.
-	rescheduled map[Key]bool
-	deploying   bool
+	rescheduled          map[Key]bool
+	deploying, scheduled bool
+	// refusedByContract tells a contract's own refusal from the ledger's.
+	refusedByContract bool
 }
 
 func (t *trial) perform(receiver, sender string, action Action, depth int) (json.RawMessage, *Error) {
@@ -35,6 +37,7 @@ func (t *trial) perform(receiver, sender string, action Action, depth int) (json
 	c := &Call{ID: t.id, Receiver: receiver, Code: action.Contract, Action: action.Action, Sender: sender, Args: action.Args, Time: t.harness.now, reader: t}
 	c.random.seedHex = fmt.Appendf(nil, "%x", sha256.Sum256(fmt.Append(nil, t.id, t.actions)))
 	if failure := contract.execute(c); failure != nil {
+		t.refusedByContract = failure.Kind == KindRefusal
 		return nil, failure
 	}
 	t.apply(c)

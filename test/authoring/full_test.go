@@ -83,6 +83,7 @@ func token(language string) func(author) {
 			{"alice", "issue", `"to":"alice","amount":"1` + strings.Repeat("0", 38) + `"`},
 			{"alice", "transfer", `"to":"bob","amount":"0.50"`}, {"alice", "transfer", `"to":"bob","amount":"0.001"`},
 			{"alice", "transfer", `"to":"alice","amount":"1"`}, {"alice", "transfer", `"to":"nobody","amount":"1"`},
+			{"alice", "transfer", `"to":"sys","amount":"1"`}, {"alice", "issue", `"to":"token","amount":"1"`},
 			{"bob", "transfer", `"to":"carol","amount":"0.51"`}, {"bob", "transfer", `"to":"carol","amount":"0.5"`},
 		} {
 			args := fmt.Sprintf(`{"symbol":%q,%s}`, language, step[2])

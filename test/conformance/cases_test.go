@@ -129,6 +129,11 @@ var cases = map[string]func(t tester){
 		t.reads(t.run("probe", `["data","alice","größe"],["data","bob","größe"],["balance","alice","EUR"],["balance","bob","EUR"]`), `{"cm":170},null,"12.5","0"`)
 	},
 
+	"the listeners of an action are listed": func(t tester) {
+		t.reads(t.run("probe", `["get","listeners:probe:run","sys.contracts"],["get","listeners:peer:run","sys.contracts"]`),
+			`["peer","probe"],null`)
+	},
+
 	"groups and locks": func(t tester) {
 		t.reads(t.run("probe", `["group","board"],["group","none"],["group_items","board"],["group_items","none"],["group_item","board",%q],["group_item","board","00"],["lock","seat"],["lock","none"]`, itemHash),
 			`{"name":"board","owners":["alice"],"members":["alice","bob"]},null,[%q],[],["bob",true],null,[null,"LOCKED","4A","alice"],null`, itemHash)

@@ -40,8 +40,22 @@ func TestHarnessesBehaveLikeTheLedger(t *testing.T) {
 			h.put(t, "sys.locks", "lock:seat", `{"key":"seat","state":"LOCKED","lock_value":"4A","owner":"alice"}`)
 			runCases(t, h)
 			tester{t, h}.ends(h.call(t, "peer", "missing", `{}`), "aborted", "unknown_action")
+			onlyAContractsAnswerUsesAScheduledActionUp(tester{t, h})
 		})
 	}
+}
+
+func onlyAContractsAnswerUsesAScheduledActionUp(t tester) {
+	t.run("probe", `["schedule","crashes",0,[["tamper","gate"],["add","held","1"]]],
+		["schedule","early",0,[["add","held","10"],["inline","late",[]]]],
+		["schedule","refused",0,[["add","held","100"],["inline","peer",[["require","gate"]]]]]`)
+	t.settle(t.T)
+	t.reads(t.run("probe", `["get","held"],["put","gate",{}]`), `null`)
+	t.run("peer", `["put","gate",1]`)
+	t.call(t.T, "late", "init", `{}`)
+	t.settle(t.T)
+	t.settle(t.T)
+	t.reads(t.run("probe", `["get","held"]`), `"11"`)
 }
 
 type goHarness struct{ *indenture.Harness }

@@ -75,9 +75,12 @@ func replay(w *world) {
 }
 
 func replayWithToken(w *world) {
-	w.deploy("payer", unruly.SDK)
-	w.admin.CreateToken("GBP", "3", "payer", "alice")
-	from := w.Call("token", "transfer", `{"to":"payer","amount":"0.5","symbol":"GBP"}`).Want(http.StatusOK).Field("block_num")
+	w.deployListening("payer")
+	w.deploy("deaf", unruly.SDK)
+	w.admin.CreateToken("GBP", "6", "alice")
+	w.Call("token", "transfer", `{"to":"payer","amount":"3.5","symbol":"GBP"}`).Want(http.StatusOK)
+	refused := w.Call("token", "transfer", `{"to":"deaf","amount":"0.5","symbol":"GBP"}`).Want(http.StatusUnprocessableEntity)
+	from := w.outcome(refused.Field("id")).Field("block_num")
 	w.result("payer", "pay", `{"account":"alice","text":"GBP"}`)
 	w.result("payer", "pay", `{"account":"alice","text":"GBP"}`)
 	to := w.Call("token", "transfer", `{"to":"bob","amount":"4.5","symbol":"GBP"}`).Want(http.StatusOK).Field("block_num")
@@ -89,8 +92,8 @@ func replayWithToken(w *world) {
 
 	code := unruly.Image(w, unruly.SDK)
 	answer := w.Post("/v1/replays", map[string]any{
-		"contract": "payer", "to_block": jsonx.Raw(from),
+		"contract": "deaf", "from_block": jsonx.Raw(from), "to_block": jsonx.Raw(from),
 		"candidate": replaying.Candidate{Image: code.Reference, ImageHash: code.Hash, ABI: unruly.ListeningABI()},
 	})
-	w.wantIn(string(answer.Want(http.StatusOK).Body), `"replayed":{"contract":"payer","key":"last_payer","value":"alice"}`, `"differing":1,"skipped":0}}`)
+	w.wantIn(string(answer.Want(http.StatusOK).Body), `"replayed":{"contract":"deaf","key":"last_payer","value":"alice"}`, `"differing":1,"skipped":0}}`)
 }

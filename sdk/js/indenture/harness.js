@@ -20,8 +20,9 @@ const MAX_SCHEDULE_NAME_BYTES = 160;
  * @typedef {import("./lookup.js").Action} Action
  * @typedef {import("./lookup.js").Transaction} Transaction
  * @typedef {{contract: string, event: string, args: any}} Event
- * @typedef {Transaction & {events: Event[], error: ContractError | null}} Receipt Its events are those of all
- *   actions, depth first.
+ * @typedef {"call" | "deployment" | "schedule"} Origin
+ * @typedef {{status: Transaction["status"] | "held", events: Event[], error: ContractError | null}} Outcome
+ * @typedef {Omit<Transaction, "status"> & Outcome} Receipt Its events are those of all actions, depth first.
  */
 
 /**
@@ -55,12 +56,28 @@ export class Harness {
   async deploy(owner, name, contract, args) {
     this._contracts.set(name, contract);
     this.put(CONTRACTS, `contract:${name}`, { name, owner, version: 1 });
-    const receipt = await this._enqueue(owner, toAction(name, CONSTRUCTOR, args), true);
+    this._listListeners();
+    const receipt = await this._enqueue(owner, toAction(name, CONSTRUCTOR, args), "deployment");
     if (receipt.error) {
       this._contracts.delete(name);
       this.put(CONTRACTS, `contract:${name}`, null);
+      this._listListeners();
     }
     return receipt;
+  }
+
+  /**
+   * Keeps the keys that say which contracts are notified of an action.
+   * @private
+   */
+  _listListeners() {
+    for (const key of this.keys(CONTRACTS, "listeners:")) this.put(CONTRACTS, key, null);
+    for (const name of [...this._contracts.keys()].sort()) {
+      for (const shown of Object.keys(this._contracts.get(name)?.notifications ?? {})) {
+        const key = `listeners:${shown.replace("/", ":")}`;
+        this.put(CONTRACTS, key, [...(this.get(CONTRACTS, key) ?? []), name]);
+      }
+    }
   }
 
   /**
@@ -91,18 +108,26 @@ export class Harness {
   }
 
   /**
-   * Moves the clock on, and runs the scheduled actions that fall due, each at its time.
+   * Moves the clock on, and runs the scheduled actions that fall due, each at its time. Only a contract's own answer
+   * uses an action up. After any other end its receipt has the status "held", and the next advance tries it again.
    * @param {number} milliseconds
    */
   async advance(milliseconds) {
     const receipts = [], until = new Date(this.now.getTime() + milliseconds);
-    while (this._schedule.size > 0) {
-      const [[key, due]] = [...this._schedule].sort(([a, x], [b, y]) => Date.parse(x.at) - Date.parse(y.at) || compareKeys(a, b));
+    for (const held = new Set(); ;) {
+      const untried = [...this._schedule].filter(([, later]) => !held.has(later));
+      if (untried.length === 0) break;
+      const [[key, due]] = untried.sort(([a, x], [b, y]) => Date.parse(x.at) - Date.parse(y.at) || compareKeys(a, b));
       const at = new Date(due.at);
       if (at > until) break;
       if (at > this.now) this.now = at;
       this._schedule.delete(key);
-      receipts.push(await this.call(due.sender, due.contract, due.action, due.args));
+      const receipt = await this._enqueue(due.sender, toAction(due.contract, due.action, due.args), "schedule");
+      if (receipt.status === "held") {
+        held.add(due);
+        this._schedule.set(key, due);
+      }
+      receipts.push(receipt);
     }
     this.now = until;
     return receipts;
@@ -113,19 +138,20 @@ export class Harness {
    * @param {string} sender @param {string} contract @param {string} action @param {unknown} [args]
    */
   call(sender, contract, action, args) {
-    return this._enqueue(sender, toAction(contract, action, args), false);
+    return this._enqueue(sender, toAction(contract, action, args), "call");
   }
 
-  /** @private @param {string} sender @param {Action} explicit @param {boolean} deploying */
-  _enqueue(sender, explicit, deploying) {
-    const receipt = this._last.then(() => this._transact(sender, explicit, deploying));
+  /** @private @param {string} sender @param {Action} explicit @param {Origin} origin */
+  _enqueue(sender, explicit, origin) {
+    const receipt = this._last.then(() => this._transact(sender, explicit, origin));
     this._last = receipt;
     return receipt;
   }
 
-  /** @private @param {string} sender @param {Action} explicit @param {boolean} deploying @returns {Promise<Receipt>} */
-  async _transact(sender, explicit, deploying) {
-    const trial = new Trial(this, hash(String(this._transactions.size)), deploying), schedule = new Map(this._schedule);
+  /** @private @param {string} sender @param {Action} explicit @param {Origin} origin @returns {Promise<Receipt>} */
+  async _transact(sender, explicit, origin) {
+    const trial = new Trial(this, hash(String(this._transactions.size)), origin === "deployment");
+    const schedule = new Map(this._schedule);
     /** @type {Transaction} */
     const transaction = { id: trial.id, sender, status: "executed", time: this.now, actions: [explicit], result: null };
     let error = null;
@@ -136,6 +162,7 @@ export class Harness {
       error = cause;
       trial.before.forEach((value, at) => this._state.set(at, value));
       this._schedule = schedule;
+      if (origin === "schedule" && !trial.refusedByContract) return { ...transaction, status: "held", events: [], error };
       transaction.status = cause instanceof Refusal ? "failed" : "aborted";
     }
     this._transactions.set(trial.id, plain(transaction));
@@ -153,6 +180,8 @@ class Trial {
    */
   before = new Map();
   actions = 0;
+  /** Tells a contract's own refusal from the ledger's. */
+  refusedByContract = false;
   /**
    * What it has scheduled or cancelled, by place.
    * @type {Set<string>}
@@ -181,6 +210,7 @@ class Trial {
       time: this.harness.now.toISOString(), seed: hash(this.id + this.actions),
     };
     const effects = await execute(contract, new Call(receiver, message, this, new Map()));
+    this.refusedByContract = effects instanceof Refusal;
     if (effects instanceof ContractError) throw effects;
     if (effects.notify.length > 0 && receiver !== action.contract) throw new Refusal("invalid_effect", "a notification cannot notify");
     this.apply(receiver, effects);

@@ -51,11 +51,22 @@ class Harness:
         """Registers a contract and runs its constructor, with owner as sender."""
         self._contracts[name] = contract
         self.put(CONTRACTS, f"contract:{name}", {"name": name, "owner": owner, "version": 1})
+        self._list_listeners()
         receipt = self._transact(owner, name, CONSTRUCTOR, args, deploying=True)
         if receipt.error:
             del self._contracts[name]
             self.put(CONTRACTS, f"contract:{name}", None)
+            self._list_listeners()
         return receipt
+
+    def _list_listeners(self) -> None:
+        """Keeps the keys that say which contracts are notified of an action."""
+        for key in self.keys(CONTRACTS, "listeners:"):
+            self.put(CONTRACTS, key, None)
+        for name in sorted(self._contracts):
+            for shown in self._contracts[name].notifications:
+                key = "listeners:" + shown.replace("/", ":", 1)
+                self.put(CONTRACTS, key, [*(self.get(CONTRACTS, key) or []), name])
 
     def add_account(self, name: str, *roles: str) -> None:
         """Creates an account, or replaces its roles."""
@@ -73,22 +84,30 @@ class Harness:
                       if owner == contract and key.startswith(prefix) and value is not None)
 
     def advance(self, by: timedelta) -> list[Receipt]:
-        """Moves the clock on, and runs the scheduled actions that fall due, each at its time."""
+        """Moves the clock on, and runs the scheduled actions that fall due, each at its time.
+
+        Only a contract's own answer uses an action up. After any other end its receipt has the status "held", and the
+        next advance tries it again.
+        """
         receipts, until = [], self.now + by
-        while self._schedule:
-            at, (sender, name) = min((parse_time(later["at"]), key) for key, later in self._schedule.items())
+        held: dict[tuple[str, str], object] = {}
+        while untried := [key for key, later in self._schedule.items() if held.get(key) is not later]:
+            at, (sender, name) = min((parse_time(self._schedule[key]["at"]), key) for key in untried)
             if at > until:
                 break
             self.now, due = max(self.now, at), self._schedule.pop((sender, name))
-            receipts.append(self.call(sender, due["contract"], due["action"], due["args"]))
+            receipts.append(self._transact(sender, due["contract"], due["action"], due["args"], scheduled=True))
+            if receipts[-1].status == "held":
+                self._schedule[sender, name] = held[sender, name] = due
         self.now = until
         return receipts
 
     def call(self, sender: str, contract: str, action: str, args: object = None) -> Receipt:
         """Runs one action as a transaction."""
-        return self._transact(sender, contract, action, args, deploying=False)
+        return self._transact(sender, contract, action, args)
 
-    def _transact(self, sender: str, contract: str, action: str, args: object, deploying: bool) -> Receipt:
+    def _transact(self, sender: str, contract: str, action: str, args: object, *,
+                  deploying: bool = False, scheduled: bool = False) -> Receipt:
         explicit = Action(contract, action, plain({} if args is None else args))
         trial = _Trial(self, _hash(len(self._transactions)), deploying)
         schedule = dict(self._schedule)
@@ -98,6 +117,8 @@ class Harness:
         except ContractError as error:
             self._state.update(trial.before)
             self._schedule = schedule
+            if scheduled and not trial.refused_by_contract:
+                return Receipt(trial.id, sender, "held", self.now, [explicit], None, [], error)
             status = "failed" if isinstance(error, Refusal) else "aborted"
             receipt = Receipt(trial.id, sender, status, self.now, [explicit], None, [], error)
         self._transactions[trial.id] = plain(
@@ -112,6 +133,7 @@ class _Trial:
         self.id = id
         self.events: list[Event] = []
         self.before: dict[tuple[str, str], Any] = {}  # to undo its writes
+        self.refused_by_contract = False  # and not by the ledger
         self._harness = harness
         self._deploying = deploying
         self._actions = 0
@@ -131,6 +153,7 @@ class _Trial:
                    "seed": _hash(f"{self.id}{self._actions}")}
         effects = execute(contracts[receiver], Call(receiver, message, self, {}))
         if isinstance(effects, ContractError):
+            self.refused_by_contract = isinstance(effects, Refusal)
             raise effects
         if effects.get("notify") and receiver != action.contract:
             raise Refusal("invalid_effect", "a notification cannot notify")

@@ -23,6 +23,7 @@ const acts = {
   tamper: async (call, key) => Object.assign(await call.get(key), { tampered: true }),
   swallow: (call, [name, ...args]) => Promise.resolve().then(() => acts[name](call, ...args)).catch(() => {}),
   refuse: (_, code, message) => Promise.reject(new Refusal(code, message)),
+  require: async (call, key) => (await call.get(key)) ?? Promise.reject(new Refusal("absent")),
   recoverable: (_, code) => Promise.reject(new Recoverable(code, "try again")),
   fatal: (_, code) => Promise.reject(new Fatal(code, "give up")),
 };
@@ -87,4 +88,4 @@ async function run(call, args) {
 }
 
 /** @type {import("./indenture/index.js").Contract} */
-export const contract = { actions: { init: run, run, ask: run }, notifications: { "probe/run": run } };
+export const contract = { actions: { init: run, run, ask: run }, notifications: { "probe/run": run, "token/issue": run } };

@@ -42,7 +42,7 @@ var run = indenture.Typed(func(c *indenture.Call, args script) error {
 // Contract is the probe's code.
 var Contract = indenture.Contract{
 	Actions:       indenture.Handlers{"init": run, "run": run, "ask": run},
-	Notifications: indenture.Handlers{"probe/run": run},
+	Notifications: indenture.Handlers{"probe/run": run, "token/issue": run},
 }
 
 func argument[T any](s step, i int) (value T) {
@@ -89,6 +89,10 @@ func (s step) act(c *indenture.Call) error {
 		return argument[step](s, 1).act(c)
 	case "refuse":
 		return indenture.Refuse(s.text(1), "%s", s.text(2))
+	case "require":
+		if !c.Get(s.text(1), nil) {
+			return indenture.Refuse("absent", "")
+		}
 	case "recoverable":
 		return indenture.Recoverable(s.text(1), "try again")
 	case "fatal":

@@ -15,6 +15,7 @@ contract = Contract()
 @contract.action("run")
 @contract.action("ask")
 @contract.notification("probe", "run")
+@contract.notification("token", "issue")
 def run(call: Call, args: dict[str, Any]) -> list[object]:
     results = []
     for name, *arguments in args.get("steps" if call.code == call.receiver else "notified", []):
@@ -93,6 +94,7 @@ ACTS: dict[str, Callable[..., object]] = {
     "tamper": lambda call, key: call.get(key).update(tampered=True),
     "swallow": swallow,
     "refuse": lambda call, code, message="": fail(Refusal(code, message)),
+    "require": lambda call, key: call.get(key) or fail(Refusal("absent")),
     "recoverable": lambda call, code: fail(Recoverable(code, "try again")),
     "fatal": lambda call, code: fail(Fatal(code, "give up")),
 }

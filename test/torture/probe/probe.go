@@ -41,7 +41,9 @@ func Contract(edition string, schedule Schedule) indenture.Contract {
 		c.Emit("seen", map[string]any{"edition": edition, "count": count})
 		c.Return(seen)
 	}
-	return indenture.Contract{Actions: indenture.Handlers{
+	accept := func(*indenture.Call) error { return nil }
+	notifications := indenture.Handlers{"token/transfer": accept, "token/issue": accept}
+	return indenture.Contract{Notifications: notifications, Actions: indenture.Handlers{
 		"survey": indenture.Typed(func(c *indenture.Call, args Args) error {
 			report(c, args, "token", "balance:"+Symbol+":")
 			return nil
