@@ -502,6 +502,21 @@ func (e DisableContract202JSONResponseBodyStatus) Valid() bool {
 	}
 }
 
+// Defines values for EnableContract202JSONResponseBodyStatus.
+const (
+	EnableContract202JSONResponseBodyStatusPending EnableContract202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the EnableContract202JSONResponseBodyStatus enum.
+func (e EnableContract202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case EnableContract202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CreateGroup202JSONResponseBodyStatus.
 const (
 	CreateGroup202JSONResponseBodyStatusPending CreateGroup202JSONResponseBodyStatus = "pending"
@@ -691,6 +706,24 @@ func (e AuditLockParamsUntil) Valid() bool {
 	case AuditLockParamsUntilDurable:
 		return true
 	case AuditLockParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ReassignLockParamsUntil.
+const (
+	ReassignLockParamsUntilDurable      ReassignLockParamsUntil = "durable"
+	ReassignLockParamsUntilIrreversible ReassignLockParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the ReassignLockParamsUntil enum.
+func (e ReassignLockParamsUntil) Valid() bool {
+	switch e {
+	case ReassignLockParamsUntilDurable:
+		return true
+	case ReassignLockParamsUntilIrreversible:
 		return true
 	default:
 		return false
@@ -900,15 +933,19 @@ type Contract struct {
 	AbiHash string          `json:"abi_hash"`
 
 	// BlockNum The block of its last change.
-	BlockNum        int64  `json:"block_num"`
-	Disabled        bool   `json:"disabled"`
-	Image           string `json:"image"`
-	ImageHash       string `json:"image_hash"`
-	Name            string `json:"name"`
-	Owner           string `json:"owner"`
-	Policy          string `json:"policy"`
-	ProtocolVersion int    `json:"protocol_version"`
-	SignedOnly      bool   `json:"signed_only"`
+	BlockNum int64 `json:"block_num"`
+	Disabled bool  `json:"disabled"`
+
+	// DisabledBy The admin who disabled it, unless that is its owner.
+	DisabledBy      *string `json:"disabled_by,omitempty"`
+	DisabledReason  *string `json:"disabled_reason,omitempty"`
+	Image           string  `json:"image"`
+	ImageHash       string  `json:"image_hash"`
+	Name            string  `json:"name"`
+	Owner           string  `json:"owner"`
+	Policy          string  `json:"policy"`
+	ProtocolVersion int     `json:"protocol_version"`
+	SignedOnly      bool    `json:"signed_only"`
 
 	// Time When a version was made.
 	Time *time.Time `json:"time,omitempty"`
@@ -922,10 +959,19 @@ type Contract struct {
 	Warnings *[]string `json:"warnings,omitempty"`
 }
 
+// ContractDisabling defines model for ContractDisabling.
+type ContractDisabling struct {
+	// Reason Everybody can read it.
+	Reason *string `json:"reason,omitempty"`
+}
+
 // ContractUpdate defines model for ContractUpdate.
 type ContractUpdate struct {
 	// Abi By default the image's label `io.indenture.abi`.
 	Abi json.RawMessage `json:"abi,omitempty"`
+
+	// AllowBreaking The same as the parameter.
+	AllowBreaking *bool `json:"allow_breaking,omitempty"`
 
 	// Enable Bring a disabled contract back.
 	Enable *bool `json:"enable,omitempty"`
@@ -942,7 +988,7 @@ type ContractUpdate struct {
 	// Name If given, the same as in the path.
 	Name *string `json:"name,omitempty"`
 
-	// Policy `any` (a new contract's default), `majority` or `majority_with_one_of`
+	// Policy `any`, `majority` or `majority_with_one_of`
 	Policy *string `json:"policy,omitempty"`
 
 	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
@@ -1412,8 +1458,11 @@ type Lock struct {
 	LockedAt  *time.Time `json:"locked_at,omitempty"`
 
 	// Owner Decides who may lock the key.
-	Owner string    `json:"owner"`
-	State LockState `json:"state"`
+	Owner string `json:"owner"`
+
+	// ReassignedBy The admin who gave the key to its owner.
+	ReassignedBy *string   `json:"reassigned_by,omitempty"`
+	State        LockState `json:"state"`
 
 	// Value Any JSON value.
 	Value Value `json:"value"`
@@ -1433,6 +1482,15 @@ type LockEnding struct {
 
 // LockForcing defines model for LockForcing.
 type LockForcing struct {
+	// Reason Stays in the ledger.
+	Reason *string `json:"reason,omitempty"`
+}
+
+// LockReassigning defines model for LockReassigning.
+type LockReassigning struct {
+	// Owner An account, a contract, or `coordinator/account` for a user of another ledger.
+	Owner string `json:"owner"`
+
 	// Reason Stays in the ledger.
 	Reason *string `json:"reason,omitempty"`
 }
@@ -1501,7 +1559,7 @@ type NewContract struct {
 	Init Value  `json:"init"`
 	Name string `json:"name"`
 
-	// Policy `any` (a new contract's default), `majority` or `majority_with_one_of`
+	// Policy `any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`.
 	Policy *string `json:"policy,omitempty"`
 
 	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
@@ -2316,6 +2374,9 @@ type UpdateContractParams struct {
 	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
+	// AllowBreaking Update whatever that breaks.
+	AllowBreaking *bool `form:"allow_breaking,omitempty" json:"allow_breaking,omitempty"`
+
 	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
@@ -2338,6 +2399,22 @@ type DisableContractParams struct {
 
 // DisableContract202JSONResponseBodyStatus defines model for DisableContract202JSONResponseBody.Status.
 type DisableContract202JSONResponseBodyStatus string
+
+// EnableContractParams defines parameters for EnableContract.
+type EnableContractParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// EnableContract202JSONResponseBodyStatus defines model for EnableContract202JSONResponseBody.Status.
+type EnableContract202JSONResponseBodyStatus string
 
 // GetContractSpecificationParams defines parameters for GetContractSpecification.
 type GetContractSpecificationParams struct {
@@ -2821,6 +2898,21 @@ type AuditLockParams struct {
 // AuditLockParamsUntil defines parameters for AuditLock.
 type AuditLockParamsUntil string
 
+// ReassignLockParams defines parameters for ReassignLock.
+type ReassignLockParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *ReassignLockParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ReassignLockParamsUntil defines parameters for ReassignLock.
+type ReassignLockParamsUntil string
+
 // RollBackLockParams defines parameters for RollBackLock.
 type RollBackLockParams struct {
 	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
@@ -3051,6 +3143,9 @@ type CreateContractJSONRequestBody = NewContract
 // UpdateContractJSONRequestBody defines body for UpdateContract for application/json ContentType.
 type UpdateContractJSONRequestBody = ContractUpdate
 
+// DisableContractJSONRequestBody defines body for DisableContract for application/json ContentType.
+type DisableContractJSONRequestBody = ContractDisabling
+
 // CreateCoordinationJSONRequestBody defines body for CreateCoordination for application/json ContentType.
 type CreateCoordinationJSONRequestBody = CoordinationRequest
 
@@ -3089,6 +3184,9 @@ type DisallowLockWriterJSONRequestBody = LockWriter
 
 // ForceLockJSONRequestBody defines body for ForceLock for application/json ContentType.
 type ForceLockJSONRequestBody = LockForcing
+
+// ReassignLockJSONRequestBody defines body for ReassignLock for application/json ContentType.
+type ReassignLockJSONRequestBody = LockReassigning
 
 // RollBackLockJSONRequestBody defines body for RollBackLock for application/json ContentType.
 type RollBackLockJSONRequestBody = LockEnding
@@ -3855,7 +3953,8 @@ type ClientInterface interface {
 	// UpdateContractWithBody Make a new version (107)
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+	// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes any type of body and a specified content type.
@@ -3866,7 +3965,8 @@ type ClientInterface interface {
 	// UpdateContract Make a new version (107)
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+	// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes a body of the `application/json` content type.
@@ -3874,12 +3974,30 @@ type ClientInterface interface {
 	// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
 	UpdateContract(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// DisableContract Stop a contract from taking calls (106)
+	// DisableContractWithBody Stop a contract from taking calls (106)
 	//
-	// Owner only. The state stays readable. An update with `enable` brings the contract back.
+	// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+	//
+	// Takes any type of body and a specified content type.
 	//
 	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
-	DisableContract(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+	DisableContractWithBody(ctx context.Context, name ContractNameInPath, params *DisableContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// DisableContract Stop a contract from taking calls (106)
+	//
+	// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+	DisableContract(ctx context.Context, name ContractNameInPath, params *DisableContractParams, body DisableContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// EnableContract Let a disabled contract take calls again
+	//
+	// For admins while `disabled_by` is set, and otherwise for the owner. A contract that both disabled needs both.
+	//
+	// Corresponds with POST /v1/contracts/{name}/enable (the `EnableContract` operationId).
+	EnableContract(ctx context.Context, name ContractNameInPath, params *EnableContractParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// GetContractSpecification Get a contract's own OpenAPI document
 	//
@@ -4345,6 +4463,24 @@ type ClientInterface interface {
 	//
 	// Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
 	AuditLock(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReassignLockWithBody Give a key another owner, as an admin
+	//
+	// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+	ReassignLockWithBody(ctx context.Context, key LockKey, params *ReassignLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// ReassignLock Give a key another owner, as an admin
+	//
+	// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+	ReassignLock(ctx context.Context, key LockKey, params *ReassignLockParams, body ReassignLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// RollBackLockWithBody Keep the old value, and unlock
 	//
@@ -5161,7 +5297,8 @@ func (c *Client) GetContract(ctx context.Context, name ContractNameInPath, reqEd
 // UpdateContractWithBody Make a new version (107)
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 // What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes any type of body and a specified content type.
@@ -5182,7 +5319,8 @@ func (c *Client) UpdateContractWithBody(ctx context.Context, name ContractNameIn
 // UpdateContract Make a new version (107)
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 // What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes a body of the `application/json` content type.
@@ -5200,13 +5338,51 @@ func (c *Client) UpdateContract(ctx context.Context, name ContractNameInPath, pa
 	return c.Client.Do(req)
 }
 
-// DisableContract Stop a contract from taking calls (106)
+// DisableContractWithBody Stop a contract from taking calls (106)
 //
-// Owner only. The state stays readable. An update with `enable` brings the contract back.
+// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+//
+// Takes any type of body and a specified content type.
 //
 // Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
-func (c *Client) DisableContract(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
-	req, err := NewDisableContractRequest(c.Server, name, params)
+func (c *Client) DisableContractWithBody(ctx context.Context, name ContractNameInPath, params *DisableContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisableContractRequestWithBody(c.Server, name, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// DisableContract Stop a contract from taking calls (106)
+//
+// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+func (c *Client) DisableContract(ctx context.Context, name ContractNameInPath, params *DisableContractParams, body DisableContractJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewDisableContractRequest(c.Server, name, params, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// EnableContract Let a disabled contract take calls again
+//
+// For admins while `disabled_by` is set, and otherwise for the owner. A contract that both disabled needs both.
+//
+// Corresponds with POST /v1/contracts/{name}/enable (the `EnableContract` operationId).
+func (c *Client) EnableContract(ctx context.Context, name ContractNameInPath, params *EnableContractParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewEnableContractRequest(c.Server, name, params)
 	if err != nil {
 		return nil, err
 	}
@@ -6322,6 +6498,44 @@ func (c *Client) ForceLock(ctx context.Context, key LockKey, params *ForceLockPa
 // Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
 func (c *Client) AuditLock(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewAuditLockRequest(c.Server, key, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReassignLockWithBody Give a key another owner, as an admin
+//
+// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+func (c *Client) ReassignLockWithBody(ctx context.Context, key LockKey, params *ReassignLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReassignLockRequestWithBody(c.Server, key, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// ReassignLock Give a key another owner, as an admin
+//
+// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+func (c *Client) ReassignLock(ctx context.Context, key LockKey, params *ReassignLockParams, body ReassignLockJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewReassignLockRequest(c.Server, key, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -8787,6 +9001,18 @@ func NewUpdateContractRequestWithBody(server string, name ContractNameInPath, pa
 
 		}
 
+		if params.AllowBreaking != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "allow_breaking", *params.AllowBreaking, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
 		if encoded := queryValues.Encode(); encoded != "" {
 			rawQueryFragments = append(rawQueryFragments, encoded)
 		}
@@ -8818,8 +9044,19 @@ func NewUpdateContractRequestWithBody(server string, name ContractNameInPath, pa
 	return req, nil
 }
 
-// NewDisableContractRequest constructs an http.Request for the DisableContract method
-func NewDisableContractRequest(server string, name ContractNameInPath, params *DisableContractParams) (*http.Request, error) {
+// NewDisableContractRequest calls the generic DisableContract builder with application/json body
+func NewDisableContractRequest(server string, name ContractNameInPath, params *DisableContractParams, body DisableContractJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewDisableContractRequestWithBody(server, name, params, "application/json", bodyReader)
+}
+
+// NewDisableContractRequestWithBody constructs an http.Request for the DisableContract method, with any body, and a specified content type
+func NewDisableContractRequestWithBody(server string, name ContractNameInPath, params *DisableContractParams, contentType string, body io.Reader) (*http.Request, error) {
 	var err error
 
 	var pathParam0 string
@@ -8835,6 +9072,96 @@ func NewDisableContractRequest(server string, name ContractNameInPath, params *D
 	}
 
 	operationPath := "/v1/contracts/" + pathParam0 + "/disable"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Prepare != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "prepare", *params.Prepare, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "boolean", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewEnableContractRequest constructs an http.Request for the EnableContract method
+func NewEnableContractRequest(server string, name ContractNameInPath, params *EnableContractParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "name", name, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/contracts/" + pathParam0 + "/enable"
 	if operationPath[0] == '/' {
 		operationPath = "." + operationPath
 	}
@@ -12629,6 +12956,107 @@ func NewAuditLockRequest(server string, key LockKey, params *AuditLockParams) (*
 	return req, nil
 }
 
+// NewReassignLockRequest calls the generic ReassignLock builder with application/json body
+func NewReassignLockRequest(server string, key LockKey, params *ReassignLockParams, body ReassignLockJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewReassignLockRequestWithBody(server, key, params, "application/json", bodyReader)
+}
+
+// NewReassignLockRequestWithBody constructs an http.Request for the ReassignLock method, with any body, and a specified content type
+func NewReassignLockRequestWithBody(server string, key LockKey, params *ReassignLockParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "key", key, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/locks/" + pathParam0 + "/reassign"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+		// queryValues collects non-styled parameters (passthrough, JSON)
+		// that are safe to round-trip through url.Values.Encode().
+		queryValues := queryURL.Query()
+		// rawQueryFragments collects pre-encoded query fragments from
+		// styled parameters, preserving literal commas as delimiters
+		// per the OpenAPI spec (e.g. "color=blue,black,brown").
+		var rawQueryFragments []string
+
+		if params.Wait != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "wait", *params.Wait, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if params.Until != nil {
+
+			if queryFrag, err := runtime.StyleParamWithOptions("form", true, "until", *params.Until, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationQuery, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			} else {
+				for _, qp := range strings.Split(queryFrag, "&") {
+					rawQueryFragments = append(rawQueryFragments, qp)
+				}
+			}
+
+		}
+
+		if encoded := queryValues.Encode(); encoded != "" {
+			rawQueryFragments = append(rawQueryFragments, encoded)
+		}
+		queryURL.RawQuery = strings.Join(rawQueryFragments, "&")
+	}
+
+	req, err := http.NewRequest(http.MethodPost, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewRollBackLockRequest calls the generic RollBackLock builder with application/json body
 func NewRollBackLockRequest(server string, key LockKey, params *RollBackLockParams, body RollBackLockJSONRequestBody) (*http.Request, error) {
 	var bodyReader io.Reader
@@ -14687,7 +15115,8 @@ type ClientWithResponsesInterface interface {
 	// UpdateContractWithBodyWithResponse Make a new version (107)
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+	// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -14698,7 +15127,8 @@ type ClientWithResponsesInterface interface {
 	// UpdateContractWithResponse Make a new version (107)
 	//
 	// Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-	// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+	// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+	// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 	// What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 	//
 	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -14706,14 +15136,32 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with PUT /v1/contracts/{name} (the `UpdateContract` operationId).
 	UpdateContractWithResponse(ctx context.Context, name ContractNameInPath, params *UpdateContractParams, body UpdateContractJSONRequestBody, reqEditors ...RequestEditorFn) (*UpdateContractReply, error)
 
+	// DisableContractWithBodyWithResponse Stop a contract from taking calls (106)
+	//
+	// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+	DisableContractWithBodyWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DisableContractReply, error)
+
 	// DisableContractWithResponse Stop a contract from taking calls (106)
 	//
-	// Owner only. The state stays readable. An update with `enable` brings the contract back.
+	// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+	DisableContractWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, body DisableContractJSONRequestBody, reqEditors ...RequestEditorFn) (*DisableContractReply, error)
+
+	// EnableContractWithResponse Let a disabled contract take calls again
+	//
+	// For admins while `disabled_by` is set, and otherwise for the owner. A contract that both disabled needs both.
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
-	// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
-	DisableContractWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*DisableContractReply, error)
+	// Corresponds with POST /v1/contracts/{name}/enable (the `EnableContract` operationId).
+	EnableContractWithResponse(ctx context.Context, name ContractNameInPath, params *EnableContractParams, reqEditors ...RequestEditorFn) (*EnableContractReply, error)
 
 	// GetContractSpecificationWithResponse Get a contract's own OpenAPI document
 	//
@@ -15255,6 +15703,24 @@ type ClientWithResponsesInterface interface {
 	//
 	// Corresponds with POST /v1/locks/{key}/get (the `AuditLock` operationId).
 	AuditLockWithResponse(ctx context.Context, key LockKey, params *AuditLockParams, reqEditors ...RequestEditorFn) (*AuditLockReply, error)
+
+	// ReassignLockWithBodyWithResponse Give a key another owner, as an admin
+	//
+	// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+	ReassignLockWithBodyWithResponse(ctx context.Context, key LockKey, params *ReassignLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReassignLockReply, error)
+
+	// ReassignLockWithResponse Give a key another owner, as an admin
+	//
+	// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+	ReassignLockWithResponse(ctx context.Context, key LockKey, params *ReassignLockParams, body ReassignLockJSONRequestBody, reqEditors ...RequestEditorFn) (*ReassignLockReply, error)
 
 	// RollBackLockWithBodyWithResponse Keep the old value, and unlock
 	//
@@ -17029,6 +17495,61 @@ func (r DisableContractReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r DisableContractReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type EnableContractReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *ContractChanged
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *PendingChange
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r EnableContractReply) GetJSON200() *ContractChanged {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r EnableContractReply) GetJSON202() *PendingChange {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r EnableContractReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r EnableContractReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r EnableContractReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r EnableContractReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r EnableContractReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -19820,6 +20341,68 @@ func (r AuditLockReply) ContentType() string {
 	return ""
 }
 
+// ReassignLockReply202Headers the declared response headers of an HTTP 202 response for ReassignLock
+type ReassignLockReply202Headers struct {
+	Location *string
+}
+
+type ReassignLockReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *Executed
+	// JSON202 the response for an HTTP 202 `application/json` response
+	JSON202 *StillPending
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+	// Headers202 the parsed response headers for an HTTP 202 response
+	Headers202 *ReassignLockReply202Headers
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r ReassignLockReply) GetJSON200() *Executed {
+	return r.JSON200
+}
+
+// GetJSON202 returns the response for an HTTP 202 `application/json` response
+func (r ReassignLockReply) GetJSON202() *StillPending {
+	return r.JSON202
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r ReassignLockReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r ReassignLockReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r ReassignLockReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r ReassignLockReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r ReassignLockReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
 // RollBackLockReply202Headers the declared response headers of an HTTP 202 response for RollBackLock
 type RollBackLockReply202Headers struct {
 	Location *string
@@ -21721,7 +22304,8 @@ func (c *ClientWithResponses) GetContractWithResponse(ctx context.Context, name 
 // UpdateContractWithBodyWithResponse Make a new version (107)
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 // What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
@@ -21738,7 +22322,8 @@ func (c *ClientWithResponses) UpdateContractWithBodyWithResponse(ctx context.Con
 // UpdateContractWithResponse Make a new version (107)
 //
 // Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-// brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+// brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+// 409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
 // What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
 //
 // Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
@@ -21752,19 +22337,49 @@ func (c *ClientWithResponses) UpdateContractWithResponse(ctx context.Context, na
 	return ParseUpdateContractReply(rsp)
 }
 
-// DisableContractWithResponse Stop a contract from taking calls (106)
+// DisableContractWithBodyWithResponse Stop a contract from taking calls (106)
 //
-// Owner only. The state stays readable. An update with `enable` brings the contract back.
+// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
 //
-// Returns a wrapper object for the known response body format(s).
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
 //
 // Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
-func (c *ClientWithResponses) DisableContractWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, reqEditors ...RequestEditorFn) (*DisableContractReply, error) {
-	rsp, err := c.DisableContract(ctx, name, params, reqEditors...)
+func (c *ClientWithResponses) DisableContractWithBodyWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*DisableContractReply, error) {
+	rsp, err := c.DisableContractWithBody(ctx, name, params, contentType, body, reqEditors...)
 	if err != nil {
 		return nil, err
 	}
 	return ParseDisableContractReply(rsp)
+}
+
+// DisableContractWithResponse Stop a contract from taking calls (106)
+//
+// For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/contracts/{name}/disable (the `DisableContract` operationId).
+func (c *ClientWithResponses) DisableContractWithResponse(ctx context.Context, name ContractNameInPath, params *DisableContractParams, body DisableContractJSONRequestBody, reqEditors ...RequestEditorFn) (*DisableContractReply, error) {
+	rsp, err := c.DisableContract(ctx, name, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseDisableContractReply(rsp)
+}
+
+// EnableContractWithResponse Let a disabled contract take calls again
+//
+// For admins while `disabled_by` is set, and otherwise for the owner. A contract that both disabled needs both.
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/contracts/{name}/enable (the `EnableContract` operationId).
+func (c *ClientWithResponses) EnableContractWithResponse(ctx context.Context, name ContractNameInPath, params *EnableContractParams, reqEditors ...RequestEditorFn) (*EnableContractReply, error) {
+	rsp, err := c.EnableContract(ctx, name, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseEnableContractReply(rsp)
 }
 
 // GetContractSpecificationWithResponse Get a contract's own OpenAPI document
@@ -22696,6 +23311,36 @@ func (c *ClientWithResponses) AuditLockWithResponse(ctx context.Context, key Loc
 		return nil, err
 	}
 	return ParseAuditLockReply(rsp)
+}
+
+// ReassignLockWithBodyWithResponse Give a key another owner, as an admin
+//
+// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+func (c *ClientWithResponses) ReassignLockWithBodyWithResponse(ctx context.Context, key LockKey, params *ReassignLockParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*ReassignLockReply, error) {
+	rsp, err := c.ReassignLockWithBody(ctx, key, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReassignLockReply(rsp)
+}
+
+// ReassignLockWithResponse Give a key another owner, as an admin
+//
+// The old owner's writers lose the key. Its value stays, and so does a lock that is held.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with POST /v1/locks/{key}/reassign (the `ReassignLock` operationId).
+func (c *ClientWithResponses) ReassignLockWithResponse(ctx context.Context, key LockKey, params *ReassignLockParams, body ReassignLockJSONRequestBody, reqEditors ...RequestEditorFn) (*ReassignLockReply, error) {
+	rsp, err := c.ReassignLock(ctx, key, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseReassignLockReply(rsp)
 }
 
 // RollBackLockWithBodyWithResponse Keep the old value, and unlock
@@ -24200,6 +24845,46 @@ func ParseDisableContractReply(rsp *http.Response) (*DisableContractReply, error
 	}
 
 	response := &DisableContractReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest ContractChanged
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest PendingChange
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseEnableContractReply parses an HTTP response from a EnableContractWithResponse call
+func ParseEnableContractReply(rsp *http.Response) (*EnableContractReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &EnableContractReply{
 		Body:         bodyBytes,
 		HTTPResponse: rsp,
 	}
@@ -26219,6 +26904,59 @@ func ParseAuditLockReply(rsp *http.Response) (*AuditLockReply, error) {
 	switch {
 	case rsp.StatusCode == 202:
 		var headers AuditLockReply202Headers
+		if values := rsp.Header.Values("Location"); len(values) > 0 {
+			var value string
+			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {
+				return nil, err
+			}
+			headers.Location = &value
+		}
+		response.Headers202 = &headers
+	}
+
+	return response, nil
+}
+
+// ParseReassignLockReply parses an HTTP response from a ReassignLockWithResponse call
+func ParseReassignLockReply(rsp *http.Response) (*ReassignLockReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &ReassignLockReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest Executed
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 202:
+		var dest StillPending
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON202 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	switch {
+	case rsp.StatusCode == 202:
+		var headers ReassignLockReply202Headers
 		if values := rsp.Header.Values("Location"); len(values) > 0 {
 			var value string
 			if err := runtime.BindStyledParameterWithOptions("simple", "Location", values[0], &value, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""}); err != nil {

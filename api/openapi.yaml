@@ -419,7 +419,7 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        policy: {type: string, description: "`any` (a new contract's default), `majority` or `majority_with_one_of`"}
+        policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
         init: {$ref: "#/components/schemas/Value"}
@@ -431,11 +431,16 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        policy: {type: string, description: "`any` (a new contract's default), `majority` or `majority_with_one_of`"}
+        policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
         if_version: {type: integer, description: Refuse unless the contract is still at this version.}
         enable: {type: boolean, description: Bring a disabled contract back.}
+        allow_breaking: {type: boolean, description: The same as the parameter.}
+    ContractDisabling:
+      type: object
+      properties:
+        reason: {type: string, maxLength: 1024, description: Everybody can read it.}
     Contract:
       type: object
       required: [name, owner, version, image, image_hash, abi_hash, protocol_version, policy, validators, signed_only, disabled, block_num]
@@ -452,6 +457,8 @@ components:
         validators: {type: array, items: {type: string}}
         signed_only: {type: boolean}
         disabled: {type: boolean}
+        disabled_by: {type: string, description: "The admin who disabled it, unless that is its owner."}
+        disabled_reason: {type: string}
         block_num: {type: integer, format: int64, description: The block of its last change.}
         time: {type: string, format: date-time, description: When a version was made.}
         transaction_id: {type: string, description: "After a change, and for a version."}
@@ -818,6 +825,7 @@ components:
         state: {type: string, enum: [LOCKED, UNLOCKED]}
         lock_value: {$ref: "#/components/schemas/Value"}
         owner: {type: string, description: Decides who may lock the key.}
+        reassigned_by: {type: string, description: The admin who gave the key to its owner.}
         writers: {type: array, items: {type: string}, description: Who else may.}
         holder: {type: string, description: "Set the lock, and alone ends it."}
         global_id: {type: string}
@@ -838,6 +846,12 @@ components:
     LockForcing:
       type: object
       properties:
+        reason: {type: string, description: Stays in the ledger.}
+    LockReassigning:
+      type: object
+      required: [owner]
+      properties:
+        owner: {type: string, description: "An account, a contract, or `coordinator/account` for a user of another ledger."}
         reason: {type: string, description: Stays in the ledger.}
     LockWriter:
       type: object
@@ -962,7 +976,7 @@ tags:
   - {name: Accounts, description: "Accounts with their keys, roles and data entries."}
   - {name: Audit, description: Signed checkpoints and RFC 6962 proofs about the log of receipts.}
   - {name: Calls, description: "Send transactions, and try them without sending."}
-  - {name: Contracts, description: "Create, update, disable and look up contracts."}
+  - {name: Contracts, description: "Create, update, disable, enable and look up contracts."}
   - {name: Coordinations, description: "One change in several ledgers and services, or in none."}
   - {name: Events, description: "Read everything that happened, in order, from any point."}
   - {name: Follows, description: "Copy a leader's trades. A follow is visible only to its owner. Amounts are decimal strings."}
@@ -1486,13 +1500,15 @@ paths:
       summary: Make a new version (107)
       description: |
         Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-        brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+        brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+        409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
         What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
       parameters:
         - $ref: "#/components/parameters/ContractNameInPath"
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - {name: allow_breaking, in: query, description: Update whatever that breaks., schema: {type: boolean}}
       requestBody:
         content:
           application/json:
@@ -1508,7 +1524,28 @@ paths:
       operationId: disableContract
       summary: Stop a contract from taking calls (106)
       description: |
-        Owner only. The state stays readable. An update with `enable` brings the contract back.
+        For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractDisabling"}
+            example: {reason: it pays twice}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/enable:
+    post:
+      tags: [Contracts]
+      operationId: enableContract
+      summary: Let a disabled contract take calls again
+      description: |
+        For admins while `disabled_by` is set, and otherwise for the owner. A contract that both disabled needs both.
       parameters:
         - $ref: "#/components/parameters/ContractNameInPath"
         - $ref: "#/components/parameters/Prepare"
@@ -2665,6 +2702,27 @@ paths:
           application/json:
             schema: {$ref: "#/components/schemas/LockForcing"}
             example: {reason: its coordinator is gone}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/reassign:
+    post:
+      tags: [Locks]
+      operationId: reassignLock
+      summary: Give a key another owner, as an admin
+      description: "The old owner's writers lose the key. Its value stays, and so does a lock that is held."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockReassigning"}
+            example: {owner: shop, reason: the key is one of the shop's orders}
       responses:
         "200": {$ref: "#/components/responses/Executed"}
         "202": {$ref: "#/components/responses/StillPending"}

@@ -40,6 +40,7 @@ declare namespace Api {
   interface Contract {
     name: string; owner: string; version: number; image: string; image_hash: string; abi_hash: string; protocol_version: number;
     policy: string; validators: string[]; signed_only: boolean; disabled: boolean; block_num: number;
+    disabled_by?: string; disabled_reason?: string;
     time?: string; transaction_id?: string; warnings?: string[];
     abi: { description?: string; actions?: Record<string, Action>; events?: Record<string, unknown> };
   }
@@ -61,7 +62,7 @@ declare namespace Api {
     paused: boolean; state: string; lag_blocks: number; failures: number; last_error?: string;
   }
 
-  interface Lock { key: string; value: unknown; state: string; lock_value: unknown; owner: string; holder?: string; global_id?: string; locked_at?: string }
+  interface Lock { key: string; value: unknown; state: string; lock_value: unknown; owner: string; reassigned_by?: string; holder?: string; global_id?: string; locked_at?: string }
   interface Coordination {
     id: string; requester: string; status: string; decision: string | null; timeout: string; participants: Leg[]; created_at: string; finished_at?: string;
   }

@@ -1,5 +1,5 @@
 tags:
-  - {name: Contracts, description: "Create, update, disable and look up contracts."}
+  - {name: Contracts, description: "Create, update, disable, enable and look up contracts."}
 paths:
   /v1/contracts:
     post:
@@ -72,13 +72,15 @@ paths:
       summary: Make a new version (107)
       description: |
         Owner only. The state stays, and so does all that the request leaves out, except that a new `image`
-        brings its own hash and ABI. `warnings` names each change to the ABI that can break a caller.
+        brings its own hash and ABI. An update that can break a caller, a subscriber or a scheduled action gets
+        409 `breaking_change`, unless `allow_breaking` is set. With `prepare`, `warnings` names each such change.
         What `GET` shows can be edited and sent back; its `version` then counts as `if_version`.
       parameters:
         - $ref: "#/components/parameters/ContractNameInPath"
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - {name: allow_breaking, in: query, description: Update whatever that breaks., schema: {type: boolean}}
       requestBody:
         content:
           application/json:
@@ -94,7 +96,28 @@ paths:
       operationId: disableContract
       summary: Stop a contract from taking calls (106)
       description: |
-        Owner only. The state stays readable. An update with `enable` brings the contract back.
+        For its owner and admins. The state stays readable. Only an admin can undo what an admin did here.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractDisabling"}
+            example: {reason: it pays twice}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/enable:
+    post:
+      tags: [Contracts]
+      operationId: enableContract
+      summary: Let a disabled contract take calls again
+      description: |
+        For admins while `disabled_by` is set, and otherwise for the owner. A contract that both disabled needs both.
       parameters:
         - $ref: "#/components/parameters/ContractNameInPath"
         - $ref: "#/components/parameters/Prepare"
@@ -178,7 +201,7 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        policy: {type: string, description: "`any` (a new contract's default), `majority` or `majority_with_one_of`"}
+        policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
         init: {$ref: "#/components/schemas/Value"}
@@ -190,11 +213,16 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        policy: {type: string, description: "`any` (a new contract's default), `majority` or `majority_with_one_of`"}
+        policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
         if_version: {type: integer, description: Refuse unless the contract is still at this version.}
         enable: {type: boolean, description: Bring a disabled contract back.}
+        allow_breaking: {type: boolean, description: The same as the parameter.}
+    ContractDisabling:
+      type: object
+      properties:
+        reason: {type: string, maxLength: 1024, description: Everybody can read it.}
     Contract:
       type: object
       required: [name, owner, version, image, image_hash, abi_hash, protocol_version, policy, validators, signed_only, disabled, block_num]
@@ -211,6 +239,8 @@ components:
         validators: {type: array, items: {type: string}}
         signed_only: {type: boolean}
         disabled: {type: boolean}
+        disabled_by: {type: string, description: "The admin who disabled it, unless that is its owner."}
+        disabled_reason: {type: string}
         block_num: {type: integer, format: int64, description: The block of its last change.}
         time: {type: string, format: date-time, description: When a version was made.}
         transaction_id: {type: string, description: "After a change, and for a version."}

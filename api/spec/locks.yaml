@@ -141,6 +141,27 @@ paths:
         "200": {$ref: "#/components/responses/Executed"}
         "202": {$ref: "#/components/responses/StillPending"}
         default: {$ref: "#/components/responses/Refused"}
+  /v1/locks/{key}/reassign:
+    post:
+      tags: [Locks]
+      operationId: reassignLock
+      summary: Give a key another owner, as an admin
+      description: "The old owner's writers lose the key. Its value stays, and so does a lock that is held."
+      parameters:
+        - $ref: "#/components/parameters/LockKey"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/Until"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/LockReassigning"}
+            example: {owner: shop, reason: the key is one of the shop's orders}
+      responses:
+        "200": {$ref: "#/components/responses/Executed"}
+        "202": {$ref: "#/components/responses/StillPending"}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/locks/{key}/allow:
     post:
       tags: [Locks]
@@ -196,6 +217,7 @@ components:
         state: {type: string, enum: [LOCKED, UNLOCKED]}
         lock_value: {$ref: "#/components/schemas/Value"}
         owner: {type: string, description: Decides who may lock the key.}
+        reassigned_by: {type: string, description: The admin who gave the key to its owner.}
         writers: {type: array, items: {type: string}, description: Who else may.}
         holder: {type: string, description: "Set the lock, and alone ends it."}
         global_id: {type: string}
@@ -216,6 +238,12 @@ components:
     LockForcing:
       type: object
       properties:
+        reason: {type: string, description: Stays in the ledger.}
+    LockReassigning:
+      type: object
+      required: [owner]
+      properties:
+        owner: {type: string, description: "An account, a contract, or `coordinator/account` for a user of another ledger."}
         reason: {type: string, description: Stays in the ledger.}
     LockWriter:
       type: object

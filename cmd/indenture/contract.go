@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/indenture/indenture/internal/docker"
@@ -25,6 +26,7 @@ type ContractCmd struct {
 	Create   ContractCreateCmd   `cmd:"" help:"Create a contract from an image that is already built."`
 	Update   ContractUpdateCmd   `cmd:"" help:"Change a contract's image, ABI or policy."`
 	Disable  ContractDisableCmd  `cmd:"" help:"Stop a contract from taking calls."`
+	Enable   ContractEnableCmd   `cmd:"" help:"Let a disabled contract take calls again."`
 }
 
 // ContractListCmd lists contracts.
@@ -97,6 +99,12 @@ func printTerms(w io.Writer, contract ledger.Contract) {
 	}
 	if contract.Disabled {
 		printRow(w, "state", "disabled")
+	}
+	if contract.DisabledBy != "" {
+		printRow(w, "by admin", contract.DisabledBy)
+	}
+	if contract.DisabledReason != "" {
+		printRow(w, "reason", strconv.Quote(contract.DisabledReason))
 	}
 }
 
@@ -192,23 +200,4 @@ func (r *registration) registerBuilt(ctx context.Context, s *Session, output Out
 		}
 	}
 	return r.register(ctx, s, output)
-}
-
-// ContractDisableCmd disables a contract.
-type ContractDisableCmd struct {
-	Name       string `arg:"" help:"The contract. Its state stays readable."`
-	Connection `embed:""`
-}
-
-// Run implements the command.
-func (c *ContractDisableCmd) Run(ctx context.Context) error {
-	return c.withSession(func(s *Session) error {
-		var current ledger.Contract
-		exists, err := s.Ledger.State(ctx, ledger.ContractKey(c.Name), &current)
-		if err != nil {
-			return err
-		}
-		action := system.Contracts("disable", system.DisableContract{Name: c.Name})
-		return registered{Change: "disabled"}.send(ctx, s, c.Output, exists && current.Policy != ledger.PolicyAny, action)
-	})
 }

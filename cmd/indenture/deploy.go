@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
 )
 
 // DeployCmd builds a folder's image, and creates or updates the contract.
@@ -31,6 +33,9 @@ func (c *DeployCmd) Run(ctx context.Context) error {
 			return err
 		}
 		c.Name = strings.ToLower(filepath.Base(dir))
+		if slices.Contains(system.BundledNames, c.Name) {
+			return fmt.Errorf("the folder has the name of the bundled contract %s; choose another with --name", c.Name)
+		}
 	}
 	if err := ledger.CheckName(c.Name); err != nil {
 		return fmt.Errorf("%w; choose one with --name", err)

@@ -33,6 +33,7 @@ type LockCmd struct {
 	Allow            LockPermitCmd   `cmd:"" help:"Let another account lock your keys."`
 	Disallow         LockPermitCmd   `cmd:"" help:"Take that back."`
 	Force            LockForceCmd    `cmd:"" help:"Roll back another account's lock, as an admin."`
+	Reassign         LockReassignCmd `cmd:"" help:"Give a key another owner, as an admin."`
 }
 
 // LockShowCmd shows one key.

@@ -19,11 +19,12 @@ import (
 
 // Terms holds the flags of every command that makes a version of a contract.
 type Terms struct {
-	Policy     string   `enum:",any,majority,majority_with_one_of" default:"" placeholder:"POLICY" help:"any, majority or majority_with_one_of. Default: as it is, or any."`
-	Validator  []string `placeholder:"NAME" help:"One of those of whom majority_with_one_of needs one. May be repeated."`
-	SignedOnly *bool    `negatable:"" help:"Refuse calls made with an API key."`
-	Enable     bool     `help:"Bring a disabled contract back."`
-	DryRun     bool     `help:"Print what would be registered and what it would break, and change nothing."`
+	Policy        string   `enum:",any,majority,majority_with_one_of" default:"" placeholder:"POLICY" help:"any, majority or majority_with_one_of. Default: as it is; when new, majority with validators and any without."`
+	Validator     []string `placeholder:"NAME" help:"One of those of whom majority_with_one_of needs one. May be repeated."`
+	SignedOnly    *bool    `negatable:"" help:"Refuse calls made with an API key."`
+	Enable        bool     `help:"Bring a disabled contract back."`
+	AllowBreaking bool     `help:"Update even if that can break callers, subscribers or scheduled actions."`
+	DryRun        bool     `help:"Print what would be registered and what it would break, and change nothing."`
 }
 
 // registration is a version that is about to be made.
@@ -34,12 +35,14 @@ type registration struct {
 	current    *ledger.Contract
 	definition system.Definition
 	init       jsonx.Raw
+	// validated is set if the ledger has validators.
+	validated bool
 }
 
 // registered is what a command that changes a contract prints.
 type registered struct {
 	ledger.Contract
-	// Change is created, updated, disabled, unchanged or dry_run.
+	// Change is created, updated, disabled, enabled, left_disabled, unchanged or dry_run.
 	Change        string      `json:"change"`
 	TransactionID ledger.Hash `json:"transaction_id,omitzero"`
 	BlockNum      int64       `json:"block_num,omitzero"`
@@ -48,11 +51,16 @@ type registered struct {
 
 func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
 	plan := &registration{Terms: t, name: name, definition: system.Definition{Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly}}
-	_, err := s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
+	info, err := s.Ledger.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan.validated = len(info.Validators) > 0
+	_, err = s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
 	if err == nil && init != "" {
 		plan.init, err = readJSON(init)
 	}
-	if plan.current != nil && plan.current.Disabled && !t.Enable {
+	if plan.current != nil && plan.current.Disabled && plan.current.DisabledBy == "" && !t.Enable {
 		return nil, fmt.Errorf("contract %s is disabled; --enable brings it back", name)
 	}
 	return plan, err
@@ -64,12 +72,18 @@ func (r *registration) useImage(found image.Image) {
 
 // outcome is the record that the ledger should make of the registration.
 func (r *registration) outcome() ledger.Contract {
-	next := ledger.Contract{FormatVersion: ledger.FormatVersion, Name: r.name, Protocol: ledger.ProtocolVersion, Policy: ledger.PolicyAny}
+	next := ledger.Contract{
+		FormatVersion: ledger.FormatVersion, Name: r.name,
+		Protocol: ledger.ProtocolVersion, Policy: system.DefaultPolicy(r.validated),
+	}
 	if r.current != nil {
 		next = *r.current
 	}
 	given := r.definition
-	next.Image, next.ImageHash, next.Disabled = cmp.Or(given.Image, next.Image), cmp.Or(given.ImageHash, next.ImageHash), false
+	next.Image, next.ImageHash = cmp.Or(given.Image, next.Image), cmp.Or(given.ImageHash, next.ImageHash)
+	if r.Enable {
+		next.Disabled, next.DisabledReason = false, ""
+	}
 	// An image that has been pushed stays within reach of other machines.
 	if r.current != nil && next.ImageHash == r.current.ImageHash && strings.HasPrefix(next.Image, docker.LocalDomain+"/") {
 		next.Image = r.current.Image
@@ -100,7 +114,10 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 	governed := next.Policy != ledger.PolicyAny
 	if r.current != nil {
 		action, method, path = "update", http.MethodPut, route("contracts", r.name)
-		args = system.UpdateContract{Name: r.name, Definition: r.definition, IfVersion: r.current.Version, Enable: r.Enable}
+		args = system.UpdateContract{
+			Name: r.name, Definition: r.definition,
+			IfVersion: r.current.Version, Enable: r.Enable, AllowBreaking: r.AllowBreaking,
+		}
 		governed = governed || r.current.Policy != ledger.PolicyAny
 	}
 	var checked system.Warnings
@@ -122,6 +139,9 @@ func (r registered) send(ctx context.Context, s *Session, output Output, governe
 	}
 	if err := jsonx.Unmarshal(result.Actions[0].Result, &r.Contract); err != nil {
 		return err
+	}
+	if r.Change == "enabled" && r.Disabled { // its owner has disabled it too
+		r.Change = "left_disabled"
 	}
 	r.TransactionID, r.BlockNum = result.ID, result.BlockNum
 	return r.print(output)

@@ -2,8 +2,8 @@ package bundled
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/ledger"
@@ -42,7 +42,7 @@ func (s *Set) Deploy(ctx context.Context, signer ledgerclient.Signer) ([]Outcome
 		change := plan(contract.Name, s.images[contract.Name], current, signer.Account, len(info.Validators) > 0)
 		outcome := Outcome{Contract: contract.Name, Result: change.result}
 		if change.action != "" {
-			result, err := signer.Execute(ctx, ledger.ContractsContract, change.action, change.args)
+			result, err := change.send(ctx, signer)
 			if err != nil {
 				return outcomes, fmt.Errorf("%s %s: %w", change.action, contract.Name, err)
 			}
@@ -58,6 +58,19 @@ type change struct {
 	args           any
 }
 
+// send allows a breaking upgrade, since an older build's contract cannot run as a process of this one.
+// It asks only after a refusal: a ledger under the first rules does not know the arg.
+func (c change) send(ctx context.Context, signer ledgerclient.Signer) (*ledger.Result, error) {
+	result, err := signer.Execute(ctx, ledger.ContractsContract, c.action, c.args)
+	update, isUpdate := c.args.(system.UpdateContract)
+	refusal, refused := errors.AsType[*ledger.Error](err)
+	if !isUpdate || !refused || refusal.Code != "breaking_change" {
+		return result, err
+	}
+	update.AllowBreaking = true
+	return signer.Execute(ctx, ledger.ContractsContract, c.action, update)
+}
+
 // plan never undoes what a user has done to a contract.
 func plan(name string, wanted image.Image, current ledger.Contract, account string, validated bool) change {
 	definition := wanted.Definition()
@@ -69,7 +82,7 @@ func plan(name string, wanted image.Image, current ledger.Contract, account stri
 		return change{"deployed", "create", system.CreateContract{Name: name, Definition: definition}}
 	case current.Disabled:
 		return change{result: "left disabled"}
-	case current.Owner != account || !strings.HasPrefix(current.Image, image.LocalTag(imagePrefix+name, "")):
+	case current.Owner != account || !system.HasBundledImage(&current):
 		return change{result: "left as " + current.Owner + " deployed it"}
 	case current.ImageHash == wanted.Hash && definition.Policy == "":
 		return change{result: "up to date"}

@@ -1,12 +1,14 @@
 package bundled
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
 )
 
 func TestOnlyAnUntouchedBundledContractIsUpgraded(t *testing.T) {
@@ -27,12 +29,26 @@ func TestOnlyAnUntouchedBundledContractIsUpgraded(t *testing.T) {
 		"the user's own code":  {edit: func(c *ledger.Contract) { c.Image = image.LocalTag("token", "sha256:own") }},
 		"another owner's":      {edit: func(c *ledger.Contract) { c.Owner = "alice" }},
 	} {
-		current := ledger.Contract{Owner: "admin", Version: 3, Policy: ledger.PolicyAny, Image: image.LocalTag("bundled-token", "sha256:old"), ImageHash: "sha256:old"}
+		current := ledger.Contract{Name: "token", Owner: "admin", Version: 3, Policy: ledger.PolicyAny, Image: image.LocalTag("bundled-token", "sha256:old"), ImageHash: "sha256:old"}
 		test.edit(&current)
 		got := plan("token", wanted, current, "admin", test.validated)
 		args := string(jsonx.MustMarshal(got.args))
 		if got.action != test.action || strings.Contains(args, `"policy":"majority"`) != test.majority {
 			t.Errorf("%s: got %q with %s", name, got.action, args)
 		}
+	}
+}
+
+func TestTheRulesKnowTheBundledContracts(t *testing.T) {
+	var names []string
+	for _, contract := range Contracts {
+		names = append(names, contract.Name)
+		record := ledger.Contract{Name: contract.Name, Image: image.LocalTag(imagePrefix+contract.Name, "sha256:ab")}
+		if !system.HasBundledImage(&record) {
+			t.Errorf("%s is not taken for a bundled image", record.Image)
+		}
+	}
+	if !slices.Equal(names, system.BundledNames) {
+		t.Errorf("%v are bundled, and the rules know %v", names, system.BundledNames)
 	}
 }

@@ -63,7 +63,11 @@ func (s *stack) startValidators(ctx context.Context, admin ledgerclient.Signer) 
 		}
 	})
 	show := slowest(progress.CatchUp(s.log))
-	for _, folders := range [][]provision.Validator{earlier, fresh} {
+	batches := [][]provision.Validator{earlier, fresh}
+	if len(earlier)+len(info.Validators) > 0 { // a set that exists grows by one member a transaction
+		batches = slices.AppendSeq(batches[:1], slices.Chunk(fresh, 1))
+	}
+	for _, folders := range batches {
 		if err := provision.Enrol(ctx, admin, folders); err != nil {
 			return nil, fmt.Errorf("validators: %w", err)
 		}

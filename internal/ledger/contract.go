@@ -42,6 +42,11 @@ type Contract struct {
 	Validators []string `json:"validators,omitempty"`
 	SignedOnly bool     `json:"signed_only,omitzero"`
 	Disabled   bool     `json:"disabled,omitzero"`
+	// DisabledBy is the admin who disabled another's contract. Only an admin can then enable it.
+	DisabledBy     string `json:"disabled_by,omitzero"`
+	DisabledReason string `json:"disabled_reason,omitzero"`
+	// OwnerDisabled is set beside DisabledBy if the owner has disabled it too.
+	OwnerDisabled bool `json:"owner_disabled,omitzero"`
 }
 
 // Requirement is what the policies of a transaction's contracts ask for together.

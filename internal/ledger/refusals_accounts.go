@@ -2,6 +2,9 @@ package ledger
 
 // accountRefusals are those of sys.accounts.
 var accountRefusals = map[string]refusal{
+	"validators_overlap_too_small": {409, "shared before after",
+		"only %s of the %s validators would keep their keys in a set of %s, so the two sets could cosign different " +
+			"histories; change one validator a transaction, and add a second before you replace the only one", ""},
 	"genesis_only": {403, "",
 		"genesis is the ledger's first action, and nobody can call it", ""},
 	"invalid_args/validator_twice": {400, "account",

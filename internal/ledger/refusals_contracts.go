@@ -2,6 +2,20 @@ package ledger
 
 // contractRefusals are those of sys.contracts.
 var contractRefusals = map[string]refusal{
+	"breaking_change": {409, "contract",
+		"this update of %q can break those who rely on it (%v); " + allowBreaking, "a dry run lists how"},
+	"breaking_change/schedule": {409, "contract name",
+		"after this update, %q could not run the action %q that it has scheduled; " + allowBreaking, ""},
+	"disabled_by_admin": {403, "contract admin",
+		"contract %q was disabled by the admin %q; only an admin can enable it, with `indenture contract enable`", ""},
+	"invalid_args/reason": {400, "limit",
+		"a reason has at most %s characters", ""},
+	"not_disabled": {409, "contract",
+		"contract %q is not disabled", ""},
+	"not_owner/disable": {403, "owner contract",
+		"only %q, its owner, or an admin can disable contract %q", ""},
+	"not_owner/guard": {403, "",
+		"the ledger sends guard_bundled when it gets its first validators, and nobody can call it", ""},
 	"contract_disabled/already": {409, "contract",
 		"contract %q is already disabled", ""},
 	"contract_disabled/update": {409, "contract",
@@ -31,3 +45,5 @@ var contractRefusals = map[string]refusal{
 	"version_mismatch/update": {409, "contract version wanted",
 		"contract %q is at version %s, not %s", ""},
 }
+
+const allowBreaking = "if you mean it, give --allow-breaking or allow_breaking=true"

@@ -2,6 +2,10 @@ package ledger
 
 // lockRefusals are those of sys.locks.
 var lockRefusals = map[string]refusal{
+	"unknown_writer": {404, "name",
+		"no account or contract is named %q", ""},
+	"writer_has_all_keys": {409, "writer",
+		"%s is allowed all your keys, and could still lock this one; disallow all_keys first", ""},
 	"DataIsInconsistent": {409, "key",
 		"key %q is locked with another value", ""},
 	"DataIsLocked": {409, "key holder",

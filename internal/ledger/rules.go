@@ -36,11 +36,29 @@ const (
 	HeldSchedules Change = 2
 	// IntegersByValue lets built-in contracts take 2.0 for 2, as their ABIs do.
 	IntegersByValue Change = 2
+	// StrictABIs refuses a new ABI with a keyword that has no effect, and accepts more patterns.
+	StrictABIs Change = 2
+	// BreakingUpdatesRefused refuses an update that can break others, unless it says that it may.
+	BreakingUpdatesRefused Change = 2
+	// AdminsDisableContracts lets an admin disable any contract.
+	AdminsDisableContracts Change = 2
+	// GuardedByDefault gives new contracts, and the bundled ones, the policy majority where there are validators.
+	GuardedByDefault Change = 2
+	// OverlappingValidators refuses a validator set that shares too few members with the one before it.
+	OverlappingValidators Change = 2
+	// EffectiveDisallow refuses a disallow after which its writer could lock as before.
+	EffectiveDisallow Change = 2
 )
 
 // additions gives the first version of each part of the built-in contracts that FirstRules lacks.
 // Under earlier rules it is refused as unknown.
 var additions = map[Builtin]Rules{
+	{Contract: ContractsContract, Action: "update", Arg: "allow_breaking"}: 2,
+	{Contract: ContractsContract, Action: "disable", Arg: "reason"}:        2,
+	{Contract: ContractsContract, Action: "enable"}:                        2,
+	{Contract: ContractsContract, Action: "guard_bundled"}:                 2,
+	{Contract: LocksContract, Action: "reassign"}:                          2,
+
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,
 }

@@ -71,9 +71,25 @@ type UpdateContract struct {
 	IfVersion int `json:"if_version,omitzero"`
 	// Enable lets a disabled contract be updated, and so work again.
 	Enable bool `json:"enable,omitzero"`
+	// AllowBreaking lets the update through whatever it breaks.
+	AllowBreaking bool `json:"allow_breaking,omitzero"`
 }
 
 // DisableContract holds the args of "disable".
 type DisableContract struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason,omitzero"`
+}
+
+// EnableContract holds the args of "enable".
+type EnableContract struct {
 	Name string `json:"name"`
+}
+
+// DefaultPolicy is that of a new contract which names none.
+func DefaultPolicy(validated bool) ledger.Policy {
+	if validated {
+		return ledger.PolicyMajority
+	}
+	return ledger.PolicyAny
 }

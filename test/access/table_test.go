@@ -80,7 +80,7 @@ var table = []rule{
 
 	{"call", writers, "token transfer", payment, nil},
 	{"call", admin, "sys.accounts grant_role", `{"account":"a$N","role":"admin"}`, account},
-	{"call", owner, "sys.contracts disable", `{"name":"c$N"}`, contract},
+	{"call", owner | admin, "sys.contracts disable", `{"name":"c$N"}`, contract},
 	{"call", owner, "sys.groups add_member", `{"group":"g$N","account":"pat"}`, group},
 	{"submit", writers, "", actions, nil},
 	{"submit", anybody, "", "$SIGNED", nil},
@@ -108,7 +108,9 @@ var table = []rule{
 	{"listContracts", readers, "", "", nil},
 	{"getContract", readers, "shop", "", nil},
 	{"updateContract", owner, "c$N", `{"signed_only":true}`, contract},
-	{"disableContract", owner, "c$N", "", contract},
+	{"disableContract", owner | admin, "c$N", `{"reason":"why"}`, contract},
+	{"enableContract", owner, "c$N", "", []string{contract[0], `POST /v1/contracts/c$N/disable {}`}},
+	{"enableContract", admin, "c$N", "", []string{contract[0], `admin POST /v1/contracts/c$N/disable {}`}},
 	{"listContractVersions", readers, "shop", "", nil},
 	{"getContractVersion", readers, "shop 1", "", nil},
 	{"getContractSpecification", readers, "shop", "", nil},
@@ -139,6 +141,7 @@ var table = []rule{
 	{"rollBackLock", owner, "l$N", taken, lock},
 	{"auditLock", writers, "l$N", "", key},
 	{"forceLock", admin, "l$N", `{}`, lock},
+	{"reassignLock", admin, "l$N", `{"owner":"pat"}`, key},
 	{"allowLockWriter", owner, "l$N", `{"writer":"pat"}`, key},
 	{"disallowLockWriter", owner, "l$N", `{"writer":"pat"}`, key},
 

@@ -27,7 +27,8 @@ func deployGo(term *terminal) {
 	smaller := term.write("abi.json", strings.Replace(term.read(filepath.Join(folder, "abi.json")), `"get"`, `"read"`, 1))
 	term.run("contract update counter-go --dry-run --abi", smaller).says("warning: action get was removed", "dry run")
 	term.json("query counter-go get account=admin").has("result", "5")
-	term.json("contract update counter-go --signed-only --abi", smaller).has("version", "2", "warnings.0", "action get was removed")
+	term.fails("breaking_change", "contract update counter-go --abi", smaller).says("--allow-breaking")
+	term.json("contract update counter-go --allow-breaking --signed-only --abi", smaller).has("version", "2", "warnings.0", "action get was removed")
 	term.fails("version_mismatch", "call counter-go add amount:=1 --pin-version 1")
 	term.json("call counter-go add amount:=1").has("result", "6", "auth", "signature")
 	term.run("contract show counter-go 2").says("calls signed only", "warning action get was removed", "query read")
@@ -35,9 +36,17 @@ func deployGo(term *terminal) {
 	term.run("contract disable counter-go").says("state disabled")
 	term.run("contract list counter").says("counter-go 2 admin any true")
 	term.fails("--enable", "deploy", folder)
-	term.json("deploy --enable --no-signed-only", folder).has("change", "updated", "disabled", "", "signed_only", "")
+	term.json("deploy --enable --allow-breaking --no-signed-only", folder).has("change", "updated", "disabled", "", "signed_only", "")
 	term.json("contract versions counter-go").has("version", "1 2 3")
 	term.json("contract openapi counter-go").has("info.title", "counter-go", "info.version", "3")
+
+	owner := term.account("counters-owner", "--role", "contract_developer")
+	owner.run("deploy --name owned", folder)
+	term.run("contract disable owned --reason", "it counts twice").says("by admin admin", "it counts twice")
+	owner.fails("disabled_by_admin", "contract enable owned")
+	owner.fails("disabled_by_admin", "deploy --name owned --enable", folder)
+	owner.json("deploy --name owned", folder).has("change", "unchanged", "disabled", "true")
+	term.json("contract enable owned").has("change", "enabled", "disabled", "")
 }
 
 // What a Dockerfile or a shell would expand must reach the label as it is.
@@ -100,6 +109,10 @@ func (term *terminal) relabelled(folder, label string) string {
 
 func badFolders(term *terminal) {
 	needs.Docker(term)
+	term.tally("Token")
+	term.fails("--name", "deploy Token").says("bundled")
+	term.write("Token/abi.json", term.json("contract show token").field("abi"))
+	term.fails("breaking_change", "deploy Token --name token").says("replaces the bundled token")
 	term.write("my shop/notes.txt", "")
 	term.fails("--name", "deploy", "my shop")
 	term.fails("has no abi.json", "deploy --name shop", "my shop")

@@ -29,6 +29,8 @@ func TestCommandsSignWhereValidatorsDemandIt(t *testing.T) {
 	dana := term.with("INDENTURE_KEY=" + created.field("api_key"))
 	dana.fails("--signing-key", "deploy --policy majority", folder)
 	dana = dana.with("INDENTURE_SIGNING_KEY=dana.pem")
+	dana.json("deploy --dry-run", folder).has("policy", "majority")
+	signed(dana.json("deploy --name by-default", folder).has("policy", "majority"))
 	dana.fails("policy_unmeetable", "deploy --policy majority_with_one_of --validator dana", folder)
 	signed(dana.json("deploy --policy majority_with_one_of --validator "+named, folder))
 	dana.json("deploy", folder).has("change", "unchanged", "validators.0", named)

@@ -50,7 +50,7 @@ func TestEventsAreTheirEmittersAndFitItsABI(t *testing.T) {
 	from := stack.Admin.Call("emitter", "emit", text).Want(http.StatusOK).Field("block_num")
 	abi := must(os.ReadFile("testdata/emitter/abi.json"))
 	current := stack.Admin.Get("/v1/contracts/emitter").Want(http.StatusOK)
-	stack.Admin.Do(http.MethodPut, "/v1/contracts/emitter", map[string]any{
+	stack.Admin.Do(http.MethodPut, "/v1/contracts/emitter?allow_breaking=true", map[string]any{
 		"image": current.Field("image"), "abi": jsonx.Raw(strings.Replace(string(abi), "string", "integer", 1)),
 	}).Want(http.StatusOK)
 	stack.Admin.Call("emitter", "emit", text).Want(http.StatusUnprocessableEntity)

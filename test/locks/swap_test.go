@@ -192,6 +192,10 @@ func testCommands(t *testing.T, p *pair) {
 	prints("Done", "lock", "prepare", "g1", "door=open", "window=open")
 	prints("g1", "lock", "show", "window")
 	prints("Done", "lock", "rollback-prepared", "g1")
+	prints("Done", "lock", "set", "gate", "shut")
+	prints("Done", "lock", "reassign", "gate", "bob")
+	prints("Done", "lock", "force", "gate")
+	prints("bob", "lock", "show", "gate")
 	prints("east", "coordination", "participants")
 
 	create := p.west.Command("coordination", "create", "-", "--json")

@@ -133,6 +133,13 @@ func testOwnership(t *testing.T, p *pair) {
 
 	operate(alice, "owned", "disallow", `{"writer":"bob"}`).Want(200)
 	refused(t, operate(bob, "owned", "set", yours), 403, "not_key_owner")
+
+	refused(t, operate(bob, "owned", "reassign", `{"owner":"bob"}`), 403, "missing_role")
+	operate(admin, "owned", "reassign", `{"owner":"bob","reason":"alice took it"}`).Want(200)
+	equal(t, "who reassigned it", alice.Get("/v1/locks/owned").Field("reassigned_by"), "admin")
+	refused(t, operate(alice, "owned", "set", mine), 403, "not_key_owner")
+	operate(bob, "owned", "set", yours).Want(200)
+	operate(bob, "owned", "commit", yours).Want(200)
 }
 
 func testOldLocks(t *testing.T, p *pair) {

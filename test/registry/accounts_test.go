@@ -154,6 +154,10 @@ func governance(w *world) {
 	_, public := w.newKey()
 	first := w.admin.Post("/v1/accounts", object{"name": "v1", "public_key": public, "roles": []string{ledger.RoleValidator}}).Want(http.StatusCreated)
 	w.has(first, "warnings.0", "a set of 1 can lose no validator; 4 is the smallest that can")
+	for _, name := range []string{"token", "exchange"} {
+		w.has(w.admin.Get("/v1/contracts/"+name), "policy", "majority")
+	}
+	w.refused(w.admin.Post("/v1/contracts", absent("plain", `{"abi":1}`)), http.StatusForbidden, "signature_required")
 
 	const path = "/v1/accounts/v1/roles/admin"
 	w.refused(w.admin.Do(http.MethodPut, path, nil), http.StatusForbidden, "signature_required", "?prepare=true")

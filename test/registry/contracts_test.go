@@ -34,7 +34,7 @@ func lifeCycle(w *world) {
 	w.has(add("&version=1"), "result", "1", "transaction_type", "104", "type", "105")
 
 	w.refused(w.admin.Do(http.MethodPut, path, object{"image": doubled.Reference}), http.StatusForbidden, "not_owner", "olga")
-	w.refused(w.admin.Post(path+"/disable", nil), http.StatusForbidden, "not_owner")
+	w.refused(w.developer("oscar").Post(path+"/disable", nil), http.StatusForbidden, "not_owner")
 	updated := w.has(owner.Do(http.MethodPut, path, object{"image": doubled.Reference}), "version", "2", "image_hash", doubled.Hash, "warnings", "")
 	w.has(owner.Get("/v1/transactions/"+updated.Field("transaction_id")), "transaction_type", "107")
 	w.refused(add("&version=1"), http.StatusConflict, "version_mismatch", "version 2")
@@ -43,7 +43,8 @@ func lifeCycle(w *world) {
 	const broke = `["action add: args/text is now required"]`
 	stricter := object{"abi": jsonx.Raw(bytes.Replace(single.ABI, []byte(`["key"]`), []byte(`["key","text"]`), 1)), "if_version": 2}
 	w.has(owner.Do(http.MethodPut, path+"?prepare=true", stricter), "warnings", broke)
-	w.has(owner.Do(http.MethodPut, path, stricter), "version", "3", "warnings", broke, "image_hash", doubled.Hash)
+	w.refused(owner.Do(http.MethodPut, path, stricter), http.StatusConflict, "breaking_change", "args/text is now required")
+	w.has(owner.Do(http.MethodPut, path+"?allow_breaking=true", stricter), "version", "3", "warnings", broke, "image_hash", doubled.Hash)
 	w.refused(owner.Do(http.MethodPut, path, stricter), http.StatusConflict, "version_mismatch")
 	w.refused(add(""), http.StatusBadRequest, "invalid_args", "text")
 	w.has(owner.Get(path+"/versions/3"), "warnings", broke)
@@ -81,6 +82,19 @@ func lifeCycle(w *world) {
 	w.refused(owner.Post("/v1/contracts", object{"name": "missing", "image": "indenture.local/absent:1"}), http.StatusUnprocessableEntity, "image_not_found")
 }
 
+func disabledByAnAdmin(w *world) {
+	const path = "/v1/contracts/thief"
+	owner := w.developer("theo")
+	owner.Post("/v1/contracts", absent("thief", `{"abi":1}`)).Want(http.StatusCreated)
+	w.admin.Post(path+"/disable", `{"reason":"it steals"}`).Want(http.StatusOK)
+	shown := w.has(owner.Get(path), "disabled", "true", "disabled_by", "admin", "disabled_reason", "it steals")
+	w.has(owner.Get("/v1/contracts?owner=theo"), "items.0.disabled_by", "admin")
+	w.refused(owner.Post(path+"/enable", nil), http.StatusForbidden, "disabled_by_admin")
+	w.refused(owner.Do(http.MethodPut, path, `{"enable":true}`), http.StatusForbidden, "disabled_by_admin")
+	w.has(owner.Do(http.MethodPut, path, shown.Body), "version", "2", "disabled_by", "admin")
+	w.has(w.admin.Post(path+"/enable", nil), "disabled", "false", "disabled_by", "", "version", "2")
+}
+
 func refusedDefinitions(w *world) {
 	with := func(member string, value any) object {
 		definition := absent("refused", `{"abi":1}`)
@@ -110,7 +124,7 @@ func ownSpecification(w *world) {
 	if !strings.Contains(created.Field("warnings.0"), "could not be checked") {
 		w.Errorf("no warning of the image: %s", created.Body)
 	}
-	w.admin.Do(http.MethodPut, "/v1/contracts/forest", `{"abi":{"abi":1}}`).Want(http.StatusOK)
+	w.admin.Do(http.MethodPut, "/v1/contracts/forest", `{"abi":{"abi":1},"allow_breaking":true}`).Want(http.StatusOK)
 	w.has(w.admin.Get("/v1/contracts/forest/openapi.json"), "info.version", "2", "paths", "{}")
 
 	first := w.has(w.admin.Get("/v1/contracts/forest/openapi.json?version=1"), "info.description", "Bäume")

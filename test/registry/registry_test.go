@@ -38,6 +38,7 @@ func TestRegistry(t *testing.T) {
 		{"life cycle", lifeCycle}, {"refused definitions", refusedDefinitions}, {"own specification", ownSpecification},
 		{"groups", groups}, {"salts", salts}, {"erasure", erasure}, {"image hosts", imageHosts},
 		{"late repeats", lateRepeats},
+		{"disabled by an admin", disabledByAnAdmin},
 		{"bad calls", badCalls}, {"early refusals", earlyRefusals}, {"bad signatures", badSignatures}, {"bad requests", badRequests}, {"bodies as people save them", savedBodies},
 		{"own writes on a replica", ownWrites}, {"search", search}, {"rebuild", rebuild},
 		{"governance", governance}, // last, since it leaves a validator that never votes

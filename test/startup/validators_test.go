@@ -19,17 +19,17 @@ func TestDevKeepsAndGrowsItsValidators(t *testing.T) {
 	}
 	admin.CreateToken("EUR", "5", "admin")
 
-	// The quorum of two is two, so a call shows that both vote.
+	// One validator cannot become four in one transaction.
 	burn := func() {
 		t.Helper()
 		block := admin.Call("token", "burn", `{"amount":"1","symbol":"EUR"}`).Want(200).Field("block_num")
-		stacktest.Eventually(t, "both have cosigned", func() bool {
+		stacktest.Eventually(t, "enough have cosigned", func() bool {
 			ledger := admin.Get("/v1/ledger")
-			return ledger.Field("irreversible") == block && ledger.Field("validators.1.name") == "validator2"
+			return ledger.Field("irreversible") == block && ledger.Field("validators.3.name") == "validator4"
 		})
 	}
 	last := len(stack.Dev.Args) - 1
-	stack.Dev.Args[last] = "2"
+	stack.Dev.Args[last] = "4"
 	stack.Dev.Restart()
 	burn()
 	if !strings.Contains(stack.Dev.Log(), `msg="catching up"`) {

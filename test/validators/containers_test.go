@@ -109,7 +109,7 @@ func TestValidatorsDisagreeWithAContractThatReadsItsOwnClock(t *testing.T) {
 	}
 
 	// Under the policy any the same code is taken at the executor's word, and halts no validator.
-	stack.Deploy("test/validators/testdata/clock", "--name", "careless")
+	stack.Deploy("test/validators/testdata/clock", "--name", "careless", "--policy", "any")
 	equal(t, "under any", call("careless", "write").Field("status"), "executed")
 	for _, member := range members {
 		own := admin.At(member.URL)

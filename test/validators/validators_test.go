@@ -64,7 +64,7 @@ func proxyTo(address string) http.Handler {
 func deployPolicies(t *testing.T, stack *stacktest.Stack) {
 	stack.MustRun("bundled", "deploy", "--bundled", "processes")
 	stack.Admin.CreateAccount("alice")
-	for _, err := range []error{deployToken(t, stack, "open", system.Definition{}),
+	for _, err := range []error{deployToken(t, stack, "open", system.Definition{Policy: ledger.PolicyAny}),
 		deployToken(t, stack, "named", system.Definition{Policy: ledger.PolicyMajorityWithOneOf, Validators: []string{"v4"}})} {
 		if err != nil {
 			t.Fatal(err)

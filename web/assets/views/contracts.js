@@ -13,7 +13,7 @@ import { transactionList } from "./transactions.js";
 const builtIn = ["sys.accounts", "sys.contracts", "sys.groups", "sys.locks"];
 
 /** @param {Api.Contract} shown */
-const status = (shown) => badge(shown.disabled ? "disabled" : "enabled");
+const status = (shown) => [badge(shown.disabled ? "disabled" : "enabled"), shown.disabled_by && [" by ", accountLink(shown.disabled_by)]];
 
 /** @param {Api.Contract} shown */
 const policy = (shown) => [words(shown.policy), shown.validators.length > 0 && [": ", commas(shown.validators.map(accountLink))], shown.signed_only && muted(", signed calls only")];
@@ -51,7 +51,8 @@ function summary(shown) {
   const events = Object.keys(shown.abi.events ?? {}).map((event) => link("/events", event, { contract: shown.name, event }));
   return columns(
     card("Deployment", facts({
-      Status: status(shown), Version: shown.version, Owner: accountLink(shown.owner), Policy: policy(shown),
+      Status: [status(shown), shown.disabled_reason && [": ", shown.disabled_reason]],
+      Version: shown.version, Owner: accountLink(shown.owner), Policy: policy(shown),
       Image: code(shown.image), "Image hash": code(shown.image_hash), "Changed in block": blockLink(shown.block_num),
     })),
     card("Interface",

@@ -33,7 +33,7 @@ export function locks(view) {
     ["State", (lock) => badge(lock.state.toLowerCase())],
     ["Value", (lock) => (lock.value === null ? muted("none yet") : value(lock.value)), "wide"],
     ["Locked to", (lock) => lock.state === "LOCKED" && value(lock.lock_value), "wide"],
-    ["Owner", (lock) => lock.owner && accountLink(lock.owner)],
+    ["Owner", (lock) => [lock.owner && accountLink(lock.owner), lock.reassigned_by && muted(`, reassigned by ${lock.reassigned_by}`)]],
     ["Held", (lock) => lock.holder && lock.locked_at && [
       "by ", accountLink(lock.holder), " ", muted(ago(lock.locked_at)),
       lock.global_id && [" for ", lock.holder === "sys" ? link(path`/coordinations/${lock.global_id}`, shortHash(lock.global_id)) : shortHash(lock.global_id)],

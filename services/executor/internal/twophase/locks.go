@@ -61,6 +61,10 @@ func (s *server) ForceLock(w http.ResponseWriter, r *http.Request, key api.LockK
 	s.act(w, r, "force", key)
 }
 
+func (s *server) ReassignLock(w http.ResponseWriter, r *http.Request, key api.LockKey, _ api.ReassignLockParams) {
+	s.act(w, r, "reassign", key)
+}
+
 func (s *server) AllowLockWriter(w http.ResponseWriter, r *http.Request, key api.LockKey, _ api.AllowLockWriterParams) {
 	s.act(w, r, "allow", key)
 }

@@ -51,6 +51,9 @@ type ServerInterface interface {
 	// AuditLock Read the committed value in a transaction
 	// (POST /v1/locks/{key}/get)
 	AuditLock(w http.ResponseWriter, r *http.Request, key LockKey, params AuditLockParams)
+	// ReassignLock Give a key another owner, as an admin
+	// (POST /v1/locks/{key}/reassign)
+	ReassignLock(w http.ResponseWriter, r *http.Request, key LockKey, params ReassignLockParams)
 	// RollBackLock Keep the old value, and unlock
 	// (POST /v1/locks/{key}/rollback)
 	RollBackLock(w http.ResponseWriter, r *http.Request, key LockKey, params RollBackLockParams)
@@ -134,6 +137,12 @@ func (_ Unimplemented) ForceLock(w http.ResponseWriter, r *http.Request, key Loc
 // AuditLock Read the committed value in a transaction
 // (POST /v1/locks/{key}/get)
 func (_ Unimplemented) AuditLock(w http.ResponseWriter, r *http.Request, key LockKey, params AuditLockParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ReassignLock Give a key another owner, as an admin
+// (POST /v1/locks/{key}/reassign)
+func (_ Unimplemented) ReassignLock(w http.ResponseWriter, r *http.Request, key LockKey, params ReassignLockParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -936,6 +945,82 @@ func (siw *ServerInterfaceWrapper) AuditLock(w http.ResponseWriter, r *http.Requ
 	handler.ServeHTTP(w, r)
 }
 
+// ReassignLock operation middleware
+func (siw *ServerInterfaceWrapper) ReassignLock(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "key" -------------
+	var key LockKey
+
+	err = runtime.BindStyledParameterWithOptions("simple", "key", chi.URLParam(r, "key"), &key, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "key", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ReassignLockParams
+
+	// ------------- Optional query parameter "wait" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "wait", r.URL.Query(), &params.Wait, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "wait"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "wait", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "until" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "until", r.URL.Query(), &params.Until, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "until"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "until", Err: err})
+		}
+		return
+	}
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ReassignLock(w, r, key, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // RollBackLock operation middleware
 func (siw *ServerInterfaceWrapper) RollBackLock(w http.ResponseWriter, r *http.Request) {
 
@@ -1254,6 +1339,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/locks/{key}/force", wrapper.ForceLock)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/locks/{key}/reassign", wrapper.ReassignLock)
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/locks/{key}/allow", wrapper.AllowLockWriter)

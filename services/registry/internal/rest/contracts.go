@@ -29,10 +29,16 @@ type contractView struct {
 	Validators []string      `json:"validators"`
 	SignedOnly bool          `json:"signed_only"`
 	Disabled   bool          `json:"disabled"`
-	Time       time.Time     `json:"time,omitzero"`
+	disabling
+	Time time.Time `json:"time,omitzero"`
 	origin
 	Warnings []string  `json:"warnings,omitempty"`
 	ABI      jsonx.Raw `json:"abi,omitzero"`
+}
+
+type disabling struct {
+	DisabledBy     string `json:"disabled_by,omitzero"`
+	DisabledReason string `json:"disabled_reason,omitzero"`
 }
 
 // viewContract also shows the current record, which reads as a version with no time and no transaction.
@@ -41,7 +47,8 @@ func viewContract(contract stored[system.Version]) contractView {
 	return contractView{
 		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash, Protocol: c.Protocol,
 		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
-		origin: origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
+		disabling: disabling{c.DisabledBy, c.DisabledReason},
+		origin:    origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
 	}
 }
 
@@ -120,10 +127,11 @@ type assigned struct {
 	Owner    string `json:"owner"`
 	Disabled bool   `json:"disabled"`
 	ABIHash  string `json:"abi_hash"`
+	disabling
 	origin
 }
 
-func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name string, _ api.UpdateContractParams) {
+func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name string, params api.UpdateContractParams) {
 	s.apply(w, r, func() (change, error) {
 		request := contractUpdate{UpdateContract: system.UpdateContract{Name: name}}
 		body, err := httpx.Decode(w, r, &request)
@@ -132,6 +140,7 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		}
 		args := request.UpdateContract
 		args.IfVersion = cmp.Or(args.IfVersion, request.Version)
+		args.AllowBreaking = args.AllowBreaking || httpx.Value(params.AllowBreaking)
 		current, err := s.contract(r.Context(), name)
 		caller, planned := auth.From(r.Context()), change{body: body, answer: s.answerContract(r, true)}
 		switch {
@@ -149,9 +158,9 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 			return planned, caller.RequireRole(ledger.RoleDeveloper)
 		}
 		warnings, err := s.complete(r.Context(), &args.Definition, &current.record.Contract)
-		if err == nil && args.ABI != nil && isPrepare(r) {
+		if err == nil && isPrepare(r) {
 			var breaks []string
-			breaks, err = s.breaks(r.Context(), current.record.ABIHash, args.ABI)
+			breaks, err = s.wouldBreak(r.Context(), &current.record.Contract, args.Definition)
 			warnings = append(warnings, breaks...)
 		}
 		planned.action, planned.warnings = system.Contracts("update", args), warnings
@@ -161,7 +170,21 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 
 func (s *server) DisableContract(w http.ResponseWriter, r *http.Request, name string, _ api.DisableContractParams) {
 	s.apply(w, r, func() (change, error) {
-		return change{action: system.Contracts("disable", system.DisableContract{Name: name}), answer: s.answerContract(r, false)}, checkName(name)
+		var request api.ContractDisabling
+		body, err := httpx.Decode(w, r, &request)
+		args := system.DisableContract{Name: name, Reason: httpx.Value(request.Reason)}
+		planned := change{action: system.Contracts("disable", args), answer: s.answerContract(r, false)}
+		if args.Reason != "" { // no body and an empty one are the same request
+			planned.body = body
+		}
+		return planned, cmp.Or(err, checkName(name))
+	})
+}
+
+func (s *server) EnableContract(w http.ResponseWriter, r *http.Request, name string, _ api.EnableContractParams) {
+	s.apply(w, r, func() (change, error) {
+		action := system.Contracts("enable", system.EnableContract{Name: name})
+		return change{action: action, answer: s.answerContract(r, false)}, checkName(name)
 	})
 }
 

@@ -63,6 +63,9 @@ type ServerInterface interface {
 	// DisableContract Stop a contract from taking calls (106)
 	// (POST /v1/contracts/{name}/disable)
 	DisableContract(w http.ResponseWriter, r *http.Request, name ContractNameInPath, params DisableContractParams)
+	// EnableContract Let a disabled contract take calls again
+	// (POST /v1/contracts/{name}/enable)
+	EnableContract(w http.ResponseWriter, r *http.Request, name ContractNameInPath, params EnableContractParams)
 	// GetContractSpecification Get a contract's own OpenAPI document
 	// (GET /v1/contracts/{name}/openapi.json)
 	GetContractSpecification(w http.ResponseWriter, r *http.Request, name ContractNameInPath, params GetContractSpecificationParams)
@@ -203,6 +206,12 @@ func (_ Unimplemented) UpdateContract(w http.ResponseWriter, r *http.Request, na
 // DisableContract Stop a contract from taking calls (106)
 // (POST /v1/contracts/{name}/disable)
 func (_ Unimplemented) DisableContract(w http.ResponseWriter, r *http.Request, name ContractNameInPath, params DisableContractParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// EnableContract Let a disabled contract take calls again
+// (POST /v1/contracts/{name}/enable)
+func (_ Unimplemented) EnableContract(w http.ResponseWriter, r *http.Request, name ContractNameInPath, params EnableContractParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1303,6 +1312,19 @@ func (siw *ServerInterfaceWrapper) UpdateContract(w http.ResponseWriter, r *http
 		return
 	}
 
+	// ------------- Optional query parameter "allow_breaking" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "allow_breaking", r.URL.Query(), &params.AllowBreaking, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "allow_breaking"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "allow_breaking", Err: err})
+		}
+		return
+	}
+
 	headers := r.Header
 
 	// ------------- Optional header parameter "Idempotency-Key" -------------
@@ -1402,6 +1424,82 @@ func (siw *ServerInterfaceWrapper) DisableContract(w http.ResponseWriter, r *htt
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.DisableContract(w, r, name, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// EnableContract operation middleware
+func (siw *ServerInterfaceWrapper) EnableContract(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "name" -------------
+	var name ContractNameInPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params EnableContractParams
+
+	// ------------- Optional query parameter "prepare" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "prepare", r.URL.Query(), &params.Prepare, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "prepare"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "prepare", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "wait" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "wait", r.URL.Query(), &params.Wait, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "wait"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "wait", Err: err})
+		}
+		return
+	}
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.EnableContract(w, r, name, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -2492,6 +2590,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/contracts/{name}/disable", wrapper.DisableContract)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/contracts/{name}/enable", wrapper.EnableContract)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/contracts/{name}/versions", wrapper.ListContractVersions)

@@ -71,35 +71,11 @@ func (s *server) parsedABI(ctx context.Context, hash ledger.Hash) (*abi.ABI, err
 	if err != nil {
 		return nil, err
 	}
-	return abi.Parse(document)
-}
-
-// brokenBy names what a version broke of the one before it.
-func (s *server) brokenBy(ctx context.Context, version contractView) ([]string, error) {
-	if version.Version == 1 {
-		return nil, nil
-	}
-	before, err := s.version(ctx, version.Name, new(version.Version-1))
-	if err != nil || before.record.ABIHash == version.ABIHash {
-		return nil, err
-	}
-	return s.breaks(ctx, before.record.ABIHash, version.ABI)
-}
-
-func (s *server) breaks(ctx context.Context, from ledger.Hash, to jsonx.Raw) ([]string, error) {
-	before, err := s.parsedABI(ctx, from)
-	if err != nil {
-		return nil, err
-	}
-	after, err := parseABI(to)
-	if err != nil {
-		return nil, err
-	}
-	return abi.Breaks(before, after), nil
+	return abi.Load(document)
 }
 
 func parseABI(document jsonx.Raw) (*abi.ABI, error) {
-	parsed, err := abi.Parse(document)
+	parsed, err := abi.CheckV2(document)
 	if err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_abi", "abi: %v", err)
 	}

@@ -49,7 +49,16 @@ func (a *account) updateValidators(c *contract.Context) error {
 			return ledger.Refuse("validator_needed", a.name, strings.Join(stranded, ", "))
 		}
 	}
-	return putValidators(c, "validators_changed", validatorsEvent{Validators: set})
+	if err := putValidators(c, "validators_changed", validatorsEvent{Validators: set}); err != nil {
+		return err
+	}
+	if len(before) == 0 && c.Rules.Has(ledger.GuardedByDefault) {
+		c.Inline = append(c.Inline, system.Contracts("guard_bundled", struct{}{}))
+	}
+	if c.Rules.Has(ledger.OverlappingValidators) {
+		return requireOverlap(c, set)
+	}
+	return nil
 }
 
 // putValidators stores a new set, and returns the warnings about it as the call's result.

@@ -57,7 +57,7 @@ func TestGovernance(t *testing.T) {
 			admin accounts.add_key {"account":"v0","key":$api(v0)} => 403 signature_required
 			admin! accounts.add_key {"account":"v0","key":$api(v0)} => key_added +quorum`,
 		"a contract cannot borrow its caller's authority": `
-			admin contracts.create {"name":"relay",$image,"abi":{"abi":1,"actions":{"do":{}}}} => ok
+			admin contracts.create {"name":"relay","policy":"any",$image,"abi":{"abi":1,"actions":{"do":{}}}} => ok
 			admin! relay.do {"inline":[{"contract":"sys.accounts","action":"grant_role","args":{"account":"bob","role":"admin"}}]} => 403 missing_role
 			admin! accounts.grant_role {"account":"relay","role":"admin"} => 404 unknown_account
 			sys!recovery relay.do {"inline":[{"contract":"sys.accounts","action":"recover","args":{"validators":[{"name":"w","public_key":$key(w)}]}}]} => 403 recovery_key_required`,
@@ -116,5 +116,57 @@ func TestTheValidatorSet(t *testing.T) {
 			sys!recovery accounts.recover {"validators":[{"name":"a\u0000","public_key":$key(a)}]} => 400 invalid_name
 			sys!recovery accounts.recover {"validators":[{"name":"v0","public_key":$key(new)}]} => ok
 			show accounts/account:v0 => "keys":[$pub(new)],"roles":[{"role":"contract_validator"}]`,
+	})
+}
+
+func TestTheFirstValidatorGuardsTheBundledContracts(t *testing.T) {
+	const guarded = `
+		show contracts/contract:token => "policy":"majority"
+		show contracts/version:exchange:0000000002 => "policy":"majority","disabled":true
+		show contracts/guarded:exchange => absent
+		show contracts/contract:other => "policy":"any"
+		bob token.do {} => +quorum
+		admin! accounts.revoke_role {"account":"alice","role":"contract_validator"} => 409 validator_needed ~ token`
+	builtintest.Play(t, people+`
+		admin contracts.create {"name":"token",$image,"abi":{"abi":1,"actions":{"do":{}}}} => ok
+		admin contracts.create {"name":"exchange",$image,"abi":{"abi":1}} => ok
+		admin contracts.create {"name":"other",$image,"abi":{"abi":1}} => ok
+		admin contracts.disable {"name":"exchange"} => ok`, map[string]string{
+		"by a grant": `
+			admin accounts.grant_role {"account":"alice","role":"contract_validator"} => role_granted validators_changed contract_updated contract_updated ~ "result":{"warnings"` + guarded,
+		"by a new account, and only the first": `
+			admin accounts.create {"name":"v","keys":[$pub(v)],"roles":[{"role":"contract_validator"}]} => ok
+			show contracts/contract:token => "policy":"majority"
+			admin! contracts.update {"name":"token","policy":"any"} => ok
+			admin! accounts.grant_role {"account":"alice","role":"contract_validator"} => role_granted validators_changed +quorum`,
+		"and nobody else can": `
+			admin! contracts.guard_bundled {} => 403 not_owner
+			admin token.do {"inline":[{"contract":"sys.contracts","action":"guard_bundled"}]} => 403 not_owner`,
+	})
+}
+
+func TestANewSetOverlapsTheOld(t *testing.T) {
+	const (
+		add     = `accounts.create {"name":"w%[1]d","keys":[$pub(w%[1]d)],"roles":[{"role":"contract_validator"}]}`
+		remove  = `accounts.revoke_role {"account":"v%[1]d","role":"contract_validator"}`
+		rotate  = `accounts.add_key {"account":"v%[1]d","key":$pub(new%[1]d),"replaces":$pubID(v%[1]d)}`
+		refused = " => 409 validators_overlap_too_small\n"
+		ok      = " => ok\n"
+	)
+	all := func(count int, format string) string { return builtintest.Repeat(count, format, " && ") }
+	builtintest.Play(t, governed, map[string]string{
+		"when members join": "admin! " + all(3, add) + refused + "admin! " + all(2, add) + ok,
+		"when they leave":   "admin! " + all(3, remove) + refused + "admin! " + all(1, remove) + ok,
+		"when keys rotate":  "admin! " + all(2, rotate) + refused + "admin! " + all(1, rotate) + ok,
+		"when one takes another's place": "admin! " + all(1, add) + " && " + all(1, remove) + refused +
+			"admin! " + all(1, add) + ok + "admin! " + all(1, remove) + ok,
+		"also by way of no set at all": "admin! " + all(4, remove) + " && " + all(4, add) + refused,
+	})
+	builtintest.Play(t, people+"\nadmin! "+all(4, add)+ok, map[string]string{
+		"but the first set is free": `show accounts/validators => "w3"`,
+	})
+	builtintest.Play(t, people+"\n"+builtintest.Repeat(1, appoint, ""), map[string]string{
+		"of one, whose key only it replaces": "admin! " + all(1, rotate) + refused + "v0! " + all(1, rotate) + ok,
+		"of one, who cannot be swapped":      "admin! " + all(1, remove) + " && " + all(1, add) + refused,
 	})
 }

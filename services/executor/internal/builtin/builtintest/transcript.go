@@ -6,6 +6,8 @@
 //	show CONTRACT/KEY => TEXT
 //	wait DURATION
 //
+// One transaction can have several calls, with " && " between them.
+//
 // The sender alice uses her API key, alice! signs with her own private key, and sys!recovery signs
 // with the key of that name. A contract's name lacks "sys.". An outcome is "ok", a refusal's status
 // and code, or the names of the events, followed by "+quorum" if the validators must agree. After
@@ -85,7 +87,7 @@ func (p *player) play(line string) {
 			p.Fatalf("%.300s\n got %.600s", line, got)
 		}
 	default:
-		call := p.chain.Add(p.send(words[0], words[1], words[2]))
+		call := p.chain.Add(p.send(words[0], words[1]+" "+words[2]))
 		p.remember(&call.Receipt)
 		want, held, _ := strings.Cut(want, " ~ ")
 		got, receipt := outcome(call), string(call.Receipt.AppendWorded(nil))
@@ -95,13 +97,18 @@ func (p *player) play(line string) {
 	}
 }
 
-func (p *player) send(who, what, args string) *checktest.Call {
-	contract, action, _ := strings.Cut(what, ".")
-	if p.state[ledger.ContractKey(contract).String()] == "" {
-		contract = "sys." + contract
+func (p *player) send(who, calls string) *checktest.Call {
+	var actions []ledger.Action
+	for call := range strings.SplitSeq(calls, " && ") {
+		what, args, _ := strings.Cut(call, " ")
+		contract, action, _ := strings.Cut(what, ".")
+		if p.state[ledger.ContractKey(contract).String()] == "" {
+			contract = "sys." + contract
+		}
+		actions = append(actions, ledger.Action{Contract: contract, Action: action, Args: jsonx.Raw(args)})
 	}
 	sender, key, signs := strings.Cut(who, "!")
-	claims := p.chain.Claims(sender, ledger.Action{Contract: contract, Action: action, Args: jsonx.Raw(args)})
+	claims := p.chain.Claims(sender, actions...)
 	if !signs {
 		return p.chain.Run(&interpret.Request{Transaction: ledger.Vouch(claims), Auth: ledger.AuthAPIKey, KeyID: apiKey(sender).ID})
 	}

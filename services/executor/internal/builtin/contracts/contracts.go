@@ -17,9 +17,11 @@ var ownABI []byte
 // New returns the contract.
 func New() *contract.Builtin {
 	return &contract.Builtin{Name: ledger.ContractsContract, ABI: ownABI, Actions: map[string]contract.Handler{
-		"create":  contract.Typed(create),
-		"update":  contract.Typed(update),
-		"disable": contract.Typed(disable),
+		"create":        contract.Typed(create),
+		"update":        contract.Typed(update),
+		"disable":       contract.Typed(disable),
+		"enable":        contract.Typed(enable),
+		"guard_bundled": contract.Typed(guardBundled),
 	}}
 }
 
@@ -33,6 +35,13 @@ func create(c *contract.Context, args system.CreateContract) error {
 	record := &ledger.Contract{
 		FormatVersion: ledger.FormatVersion, Name: args.Name, Owner: c.Sender,
 		Protocol: ledger.ProtocolVersion, Policy: ledger.PolicyAny,
+	}
+	if args.Policy == "" && c.Rules.Has(ledger.GuardedByDefault) {
+		validated, err := c.Get(ledger.ValidatorsKey, nil)
+		if err != nil {
+			return err
+		}
+		args.Policy = system.DefaultPolicy(validated)
 	}
 	parsed, err := define(c, record, args.Definition)
 	if err != nil {
@@ -73,33 +82,29 @@ func update(c *contract.Context, args system.UpdateContract) error {
 		return err
 	}
 	switch {
-	case record.Disabled && !args.Enable:
+	case record.DisabledBy != "" && args.Enable:
+		return ledger.Refuse("disabled_by_admin", args.Name, record.DisabledBy)
+	case record.Disabled && record.DisabledBy == "" && !args.Enable:
 		return ledger.Refuse("contract_disabled/update", args.Name)
 	case args.IfVersion != 0 && args.IfVersion != record.Version:
 		return ledger.Refuse("version_mismatch/update", args.Name, record.Version, args.IfVersion)
 	}
-	if _, err := define(c, record, args.Definition); err != nil {
-		return err
-	}
-	record.Disabled = false
-	saveVersion(c, "contract_updated", record)
-	return nil
-}
-
-// disable leaves the contract among the listeners, so that a deposit to it is not taken unseen.
-func disable(c *contract.Context, args system.DisableContract) error {
-	record, err := loadOwned(c, args.Name)
+	before := *record
+	parsed, err := define(c, record, args.Definition)
 	if err != nil {
 		return err
 	}
-	if record.Disabled {
-		return ledger.Refuse("contract_disabled/already", args.Name)
+	if c.Rules.Has(ledger.BreakingUpdatesRefused) && !args.AllowBreaking {
+		if err := refuseBreaking(c, system.Update{Before: &before, After: record, AfterABI: parsed}); err != nil {
+			return err
+		}
 	}
-	record.Disabled = true
-	if record.Policy != ledger.PolicyAny {
-		c.Delete(guardedKey(record.Name))
+	if record.DisabledBy == "" {
+		record.Disabled, record.DisabledReason = false, ""
+	} else { // the owner may mend it meanwhile
+		unguard(c, record)
 	}
-	save(c, "contract_disabled", record)
+	saveVersion(c, "contract_updated", record)
 	return nil
 }
 
@@ -112,10 +117,14 @@ func loadOwned(c *contract.Context, name string) (*ledger.Contract, error) {
 	if record.Owner != c.Sender {
 		return nil, ledger.Refuse("not_owner/contract", record.Owner, name)
 	}
-	if record.Policy != ledger.PolicyAny {
-		return &record, c.Govern()
+	return &record, governIfGuarded(c, &record)
+}
+
+func governIfGuarded(c *contract.Context, record *ledger.Contract) error {
+	if record.Policy == ledger.PolicyAny {
+		return nil
 	}
-	return &record, nil
+	return c.Govern()
 }
 
 func saveVersion(c *contract.Context, event string, record *ledger.Contract) {

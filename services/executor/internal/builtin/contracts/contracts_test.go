@@ -50,7 +50,7 @@ func TestUpdateAndDisable(t *testing.T) {
 	builtintest.Play(t, shop, map[string]string{
 		"are for the owner alone": `
 			admin contracts.update {"name":"shop","image":"puppet:2"} => 403 not_owner
-			admin contracts.disable {"name":"shop"} => 403 not_owner
+			bob contracts.disable {"name":"shop"} => 403 not_owner
 			dev contracts.update {"name":"none"} => 404 unknown_contract
 			dev contracts.disable {"name":"sys.accounts"} => 404 unknown_contract`,
 		"an owner whose role has ended can still stop it": `
@@ -67,7 +67,7 @@ func TestUpdateAndDisable(t *testing.T) {
 			show shop/k => 1
 			bob shop.do {} => 403 signature_required
 			bob! shop.do {} => ok ~ "version":3
-			dev contracts.update {"name":"shop","abi":{"abi":1,"actions":{"look":{}}},"signed_only":false} => ok
+			dev contracts.update {"name":"shop","abi":{"abi":1,"actions":{"look":{}}},"signed_only":false,"allow_breaking":true} => ok
 			bob shop.do {} => 404 unknown_action
 			bob shop.look {} => ok`,
 		"a disabled contract comes back only when asked": `
@@ -85,9 +85,9 @@ func TestUpdateAndDisable(t *testing.T) {
 			show contracts/listeners:shop:do => ["a","b"]
 			dev contracts.disable {"name":"b"} => ok
 			bob shop.do {"notify":["b"]} => 409 contract_disabled
-			dev contracts.update {"name":"b","abi":{"abi":1},"enable":true} => ok
+			dev contracts.update {"name":"b","abi":{"abi":1},"enable":true,"allow_breaking":true} => ok
 			show contracts/listeners:shop:do => ["a"]
-			dev contracts.update {"name":"a","abi":{"abi":1}} => ok
+			dev contracts.update {"name":"a","abi":{"abi":1},"allow_breaking":true} => ok
 			show contracts/listeners:shop:do => absent`,
 	})
 }
@@ -105,8 +105,12 @@ func TestPolicies(t *testing.T) {
 			show contracts/contract:shop => "policy":"majority_with_one_of","validators":["v0","v1"]
 			dev! contracts.update {"name":"shop","policy":"majority"} => ok
 			show contracts/contract:shop => "policy":"majority"}`,
+		"the default is majority": `
+			dev contracts.create {"name":"new",$image,"abi":{"abi":1}} => 403 signature_required
+			dev! contracts.create {"name":"new",$image,"abi":{"abi":1}} => contract_created +quorum ~ "policy":"majority"
+			dev contracts.update {"name":"shop","image":"puppet:2"} => contract_updated ~ "policy":"any"`,
 		"an open contract changes with an API key": `
-			dev contracts.create {"name":"new",$image,"abi":{"abi":1}} => contract_created
+			dev contracts.create {"name":"new",$image,"abi":{"abi":1},"policy":"any"} => contract_created
 			dev contracts.update {"name":"new","image":"puppet:2"} => contract_updated
 			dev contracts.disable {"name":"new"} => contract_disabled`,
 		"a guarded one needs a signature and a quorum, coming and going": `

@@ -95,7 +95,11 @@ func guardedKey(name string) ledger.Key {
 }
 
 func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw) (*abi.ABI, error) {
-	parsed, err := abi.Parse(document)
+	check := abi.CheckV1
+	if c.Rules.Has(ledger.StrictABIs) {
+		check = abi.CheckV2
+	}
+	parsed, err := check(document)
 	if err != nil {
 		return nil, ledger.Refuse("invalid_abi", err)
 	}

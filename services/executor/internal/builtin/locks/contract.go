@@ -26,6 +26,7 @@ func New() *contract.Builtin {
 		"allow":             contract.Typed(permit(true)),
 		"disallow":          contract.Typed(permit(false)),
 		"force":             contract.Typed(force),
+		"reassign":          contract.Typed(reassign),
 		"expire":            contract.Typed(expire),
 	}}
 }
@@ -143,7 +144,7 @@ func release(c *contract.Context, phase Phase, locks ...*Lock) {
 			lock.Value = lock.LockValue
 		}
 		lock.State, lock.LockValue, lock.Tenure = Unlocked, nil, Tenure{}
-		if lock.Committed() {
+		if lock.Committed() || lock.ReassignedBy != "" {
 			c.Put(Key(lock.Key), lock)
 		} else {
 			c.Delete(Key(lock.Key))

@@ -33,7 +33,8 @@ const (
 	Locked   State = "LOCKED"
 )
 
-// Lock is the record of one key. It exists while the key is locked or has a committed value.
+// Lock is the record of one key. It exists while the key is locked or has a committed value,
+// and for good once it has been reassigned.
 type Lock struct {
 	Version   int       `json:"v"`
 	Key       string    `json:"key"`
@@ -43,6 +44,8 @@ type Lock struct {
 	// Owner decides who may lock the key.
 	Owner   string   `json:"owner"`
 	Writers []string `json:"writers,omitempty"`
+	// ReassignedBy is the admin who chose Owner.
+	ReassignedBy string `json:"reassigned_by,omitzero"`
 	Tenure
 }
 

@@ -30,7 +30,8 @@ func newWorld(t *testing.T) *world {
 		t.Fatal(err)
 	}
 	admin := jsonx.MustMarshal(ledger.Account{Roles: []ledger.Grant{{Role: ledger.RoleAdmin}}})
-	return &world{T: t, in: in, state: map[ledger.Key]jsonx.Raw{ledger.AccountKey("admin"): admin}, now: time.Unix(1_900_000_000, 0).UTC()}
+	state := map[ledger.Key]jsonx.Raw{ledger.AccountKey("admin"): admin, ledger.AccountKey("bob"): jsonx.Raw("{}")}
+	return &world{T: t, in: in, state: state, now: time.Unix(1_900_000_000, 0).UTC()}
 }
 
 func (w *world) Get(_ context.Context, keys ...ledger.Key) (values []jsonx.Raw, _ error) {

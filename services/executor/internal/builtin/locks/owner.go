@@ -73,10 +73,40 @@ func permit(allowed bool) func(*contract.Context, permitArgs) error {
 		case allowed:
 			c.Put(allowanceKey(c.Sender, args.Writer), true)
 		default:
-			c.Delete(allowanceKey(c.Sender, args.Writer))
+			return disallowAll(c, args.Writer)
 		}
 		return nil
 	}
+}
+
+func disallowAll(c *contract.Context, writer string) error {
+	key := allowanceKey(c.Sender, writer)
+	if c.Rules.Has(ledger.EffectiveDisallow) {
+		allowed, err := c.Get(key, nil)
+		if err == nil && !allowed {
+			err = requireKnown(c, writer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	c.Delete(key)
+	return nil
+}
+
+// checkDisallow refuses what would look like a revocation and be none: a mistyped name, or one key of
+// a writer who has all.
+func checkDisallow(c *contract.Context, lock *Lock, writer string) error {
+	hasAll, err := c.Get(allowanceKey(lock.Owner, writer), nil)
+	switch {
+	case err != nil:
+		return err
+	case hasAll:
+		return ledger.Refuse("writer_has_all_keys", writer)
+	case lock.admits(writer):
+		return nil
+	}
+	return requireKnown(c, writer)
 }
 
 func permitKey(c *contract.Context, key, writer string, allowed bool) error {
@@ -90,6 +120,11 @@ func permitKey(c *contract.Context, key, writer string, allowed bool) error {
 		return ledger.Refuse("not_key_owner/allow", key, lock.Owner)
 	case allowed && lock.GlobalID != "": // larger records could take their commit past a transaction's limits
 		return ledger.Refuse("lock_is_prepared/allow", key, lock.GlobalID)
+	}
+	if !allowed && c.Rules.Has(ledger.EffectiveDisallow) {
+		if err := checkDisallow(c, lock, writer); err != nil {
+			return err
+		}
 	}
 	lock.Writers = slices.DeleteFunc(lock.Writers, func(name string) bool { return name == writer })
 	if allowed {

@@ -1,0 +1,63 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/system"
+)
+
+const maxListedOrphans = 100
+
+// brokenBy names what a version broke of the one before it.
+func (s *server) brokenBy(ctx context.Context, version contractView) ([]string, error) {
+	if version.Version == 1 {
+		return nil, nil
+	}
+	before, err := s.version(ctx, version.Name, new(version.Version-1))
+	if err != nil {
+		return nil, err
+	}
+	made := system.Definition{Image: version.Image, ImageHash: version.ImageHash, ABI: version.ABI}
+	update, err := s.update(ctx, &before.record.Contract, made)
+	if err != nil {
+		return nil, err
+	}
+	return update.Breaks(), nil
+}
+
+// wouldBreak names what an update would break now. The ledger decides by the same rules whether to refuse it.
+func (s *server) wouldBreak(ctx context.Context, current *ledger.Contract, next system.Definition) ([]string, error) {
+	update, err := s.update(ctx, current, next)
+	if err != nil {
+		return nil, err
+	}
+	orphans, err := update.Orphans(func(after string, limit int) ([]jsonx.Raw, error) {
+		page, err := s.Ledger.List(ctx, ledger.ScheduleContract, ledger.ScheduleKey(current.Name, "").Key, after, limit)
+		records := make([]jsonx.Raw, len(page.Items))
+		for i, item := range page.Items {
+			records[i] = item.Value
+		}
+		return records, err
+	})
+	breaks := update.Breaks()
+	for _, name := range orphans[:min(len(orphans), maxListedOrphans)] {
+		breaks = append(breaks, fmt.Sprintf("the scheduled action %q could no longer run", name))
+	}
+	return breaks, err
+}
+
+func (s *server) update(ctx context.Context, before *ledger.Contract, next system.Definition) (system.Update, error) {
+	after := *before
+	after.Image, after.ImageHash = cmp.Or(next.Image, before.Image), cmp.Or(next.ImageHash, before.ImageHash)
+	parsed, err := s.parsedABI(ctx, before.ABIHash)
+	update := system.Update{Before: before, After: &after, BeforeABI: parsed, AfterABI: parsed}
+	if err == nil && next.ABI != nil {
+		update.AfterABI, err = abi.Load(next.ABI)
+	}
+	return update, err
+}
