@@ -8,6 +8,7 @@ import (
 	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/system"
 )
 
@@ -63,12 +64,22 @@ type change struct {
 func (c change) send(ctx context.Context, signer ledgerclient.Signer) (*ledger.Result, error) {
 	result, err := signer.Execute(ctx, ledger.ContractsContract, c.action, c.args)
 	update, isUpdate := c.args.(system.UpdateContract)
-	refusal, refused := errors.AsType[*ledger.Error](err)
-	if !isUpdate || !refused || refusal.Code != "breaking_change" {
+	if !isUpdate || codeOf(err) != "breaking_change" {
 		return result, err
 	}
 	update.AllowBreaking = true
 	return signer.Execute(ctx, ledger.ContractsContract, c.action, update)
+}
+
+// codeOf reads a refusal that came as the answer, or in the receipt of a transaction that had to wait.
+func codeOf(err error) string {
+	if refusal, refused := errors.AsType[*problem.Problem](err); refused {
+		return refusal.Code
+	}
+	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
+		return refusal.Code
+	}
+	return ""
 }
 
 // plan never undoes what a user has done to a contract.
