@@ -49,7 +49,8 @@ func run() error {
 		return err
 	}
 	stack.RegisterAPIs([]rpc.API{
-		{Namespace: "eth", Service: filters.NewFilterAPI(filters.NewFilterSystem(backend.APIBackend, filters.Config{}))},
+		{Namespace: "eth",
+			Service: filters.NewFilterAPI(filters.NewFilterSystem(backend.APIBackend, filters.Config{}))},
 		{Namespace: "test", Service: &controls{backend: backend}},
 	})
 	if err := stack.Start(); err != nil {

@@ -23,7 +23,8 @@ func instruction(opcode byte) func(operands ...any) code {
 }
 
 var (
-	stop, add, mul, sub, div = instruction(0x00), instruction(0x01), instruction(0x02), instruction(0x03), instruction(0x04)
+	stop, add, mul           = instruction(0x00), instruction(0x01), instruction(0x02)
+	sub, div                 = instruction(0x03), instruction(0x04)
 	less, equal, not, either = instruction(0x10), instruction(0x14), instruction(0x15), instruction(0x17)
 	shiftRight, keccak       = instruction(0x1c), instruction(0x20)
 	self, caller, callValue  = instruction(0x30)(), instruction(0x33)(), instruction(0x34)()

@@ -57,7 +57,7 @@ func Start(t testing.TB) *Chain {
 	// The setting up lies in the past, so that its blocks do not put the chain ahead of the clock.
 	c.Now = func() time.Time { return time.Now().Add(-time.Hour) }
 	c.Wrapped, c.Quote = c.NewToken(18), c.NewToken(6)
-	c.Router = c.deployRouter()
+	c.Router = c.deploy(routerContract(c.Wrapped.Address))
 	c.factory = c.call(c.Router, eth.Encode("factory()")).Word(0).Address()
 	c.Give(c.Wrapped.Address, "1000000") // to unwrap
 	c.SetPool(c.Wrapped, c.Quote, "1000000", "1000000000")
@@ -160,6 +160,12 @@ func (c *Chain) Nonce(wallet Wallet, block eth.Block) eth.Number {
 	nonce, err := c.Client.Nonce(c.t.Context(), wallet.Address, block)
 	check(c.t, err)
 	return nonce
+}
+
+// Waiting returns how many of a wallet's transactions are ready to be mined.
+func (c *Chain) Waiting(wallet Wallet) int {
+	c.t.Helper()
+	return int(c.Nonce(wallet, eth.Pending) - c.Nonce(wallet, eth.Latest))
 }
 
 // Submit sends a transaction with the wallet's next nonce, and mines nothing.

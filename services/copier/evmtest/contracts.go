@@ -13,7 +13,7 @@ const (
 )
 
 // tokenContract is an ERC-20 token that also wraps the native coin. Like USDT it takes a new approval
-// only from zero. Anybody may set a balance, a tax or a freeze, or have it log a transfer that never was.
+// only from zero. Anybody may set a balance, a tax or a freeze.
 func tokenContract(decimals int) code {
 	const from, to, amount variable = 0, 1, 2
 	change := func(place code, by func(...any) code, amount any) code { return store(place, by(load(place), amount)) }
@@ -36,7 +36,8 @@ func tokenContract(decimals int) code {
 			require(either(not(argument(1)), not(load(slot(allowances, caller, argument(0)))))),
 			store(slot(allowances, caller, argument(0)), argument(1)), returns(1)),
 		function("transfer(address,uint256)", from.set(caller), to.set(argument(0)), amount.set(argument(1)), move),
-		function("transferFrom(address,address,uint256)", threeArguments, take(slot(allowances, from, caller), amount), move),
+		function("transferFrom(address,address,uint256)", threeArguments, take(slot(allowances, from, caller), amount),
+			move),
 		function("deposit()", change(slot(balances, caller), add, callValue),
 			words(0, callValue), log2(0, 32, topic("Deposit(address,uint256)"), caller)),
 		function("withdraw(uint256)", take(slot(balances, caller), argument(0)), pay(caller, argument(0)),
@@ -44,7 +45,6 @@ func tokenContract(decimals int) code {
 		function("setBalance(address,uint256)", store(slot(balances, argument(0)), argument(1))),
 		function("setTax(uint256)", store(taxBps, argument(0))),
 		function("setFrozen(address,uint256)", store(slot(frozen, argument(0)), argument(1))),
-		function("forge(address,address,uint256)", threeArguments, logTransfer),
 	)
 }
 
@@ -94,7 +94,8 @@ func routerContract(wrapped eth.Address) code {
 		)
 	}
 	payTokens := invoke(token(0), 0, "transferFrom(address,address,uint256)", caller, pool, argument(0))
-	payNative := do(invoke(wrapped, callValue, "deposit()"), invoke(wrapped, 0, "transfer(address,uint256)", pool, callValue))
+	payNative := do(invoke(wrapped, callValue, "deposit()"),
+		invoke(wrapped, 0, "transfer(address,uint256)", pool, callValue))
 	initialize := func(lower, higher code) code {
 		return when(less(lower, higher), invoke(pool, 0, "initialize(address,address)", lower, higher))
 	}
@@ -110,6 +111,7 @@ func routerContract(wrapped eth.Address) code {
 			store(slot(argument(0), argument(1)), pool), store(slot(argument(1), argument(0)), pool)),
 		function(swapTokens, swap(1, argument(3), payTokens)),
 		function(swapFromNative, swap(0, argument(2), payNative)),
-		function(swapToNative, swap(1, self, payTokens), invoke(wrapped, 0, "withdraw(uint256)", gained), pay(argument(3), gained)),
+		function(swapToNative, swap(1, self, payTokens), invoke(wrapped, 0, "withdraw(uint256)", gained),
+			pay(argument(3), gained)),
 	)
 }

@@ -79,14 +79,16 @@ func (c *Chain) Balance(token Token, wallet eth.Address) decimal.Decimal {
 // Allowance returns what the router may take from a wallet.
 func (c *Chain) Allowance(token Token, wallet Wallet) decimal.Decimal {
 	c.t.Helper()
-	return token.size(c.call(token.Address, eth.Encode("allowance(address,address)", wallet.Address, c.Router)).Word(0).Int())
+	result := c.call(token.Address, eth.Encode("allowance(address,address)", wallet.Address, c.Router))
+	return token.size(result.Word(0).Int())
 }
 
 // Approve lets the router take all of a token from a wallet, unless it already may.
 func (c *Chain) Approve(wallet Wallet, token Token) {
 	c.t.Helper()
 	if c.Allowance(token, wallet).IsZero() {
-		c.Transact(wallet, To(token.Address, "approve(address,uint256)", c.Router, new(big.Int).Lsh(big.NewInt(1), 200)))
+		c.Transact(wallet,
+			To(token.Address, "approve(address,uint256)", c.Router, new(big.Int).Lsh(big.NewInt(1), 200)))
 	}
 }
 
@@ -123,7 +125,8 @@ func (c *Chain) SwapFromNative(wallet Wallet, size string, path ...Token) eth.Ha
 func (c *Chain) SwapToNative(wallet Wallet, size string, path ...Token) eth.Hash {
 	c.t.Helper()
 	c.Approve(wallet, path[0])
-	return c.Transact(wallet, To(c.Router, swapToNative, path[0].Units(size), 0, addresses(path), wallet.Address, noDeadline))
+	return c.Transact(wallet,
+		To(c.Router, swapToNative, path[0].Units(size), 0, addresses(path), wallet.Address, noDeadline))
 }
 
 // Buy has a wallet pay the quote that gets it a size of a token, or a hair more.

@@ -39,7 +39,8 @@ func (c change) applied(token eth.Address, units *big.Int) *big.Int {
 
 // sides lists the tokens that were lost and those that were gained, each by address.
 func (c change) sides() (lost, gained []eth.Address) {
-	for _, token := range slices.SortedFunc(maps.Keys(c), func(a, b eth.Address) int { return bytes.Compare(a[:], b[:]) }) {
+	byAddress := func(a, b eth.Address) int { return bytes.Compare(a[:], b[:]) }
+	for _, token := range slices.SortedFunc(maps.Keys(c), byAddress) {
 		if c[token].Sign() < 0 {
 			lost = append(lost, token)
 		} else {

@@ -74,7 +74,7 @@ func TestNetChangesInRealBlocks(t *testing.T) {
 		"0xdf39c831": "-3.88e+08 0x2260 +1.08e+11 0xdac1",                  // no Uniswap pool at all
 		"0xec56bfb5": "-3.34e+26 0x3067 +4.12e+24 0x6982 +2.73e+17 0xc02a", // three tokens
 		"0xcabb9e6d": "",                                                   // unwrapping
-		"0x40924a01": "",                                                   // a bot's contract traded, and not its sender
+		"0x40924a01": "",                                                   // a bot's contract traded
 	}
 	swapTopic := eth.Keccak([]byte("Swap(address,uint256,uint256,uint256,uint256,address)"))
 	mainnet := &exchange{wrapped: weth, quote: token{address: weth}, trusted: []eth.Address{weth}}
@@ -95,7 +95,7 @@ func TestNetChangesInRealBlocks(t *testing.T) {
 		}
 		withSwaps++
 		// Whoever's tokens moved in a transaction with a swap has traded.
-		tokens, _ := mainnet.traded(&move{change: net, sent: true})
+		tokens, _ := mainnet.traded(&move{change: net, sent: true}, nil)
 		if moved := len(tokenChange(tx.From, logs[tx.Hash])) > 0; moved != (len(tokens) > 0) {
 			t.Errorf("%s: the change %s is a trade in %v", short, net, tokens)
 		} else if moved {
@@ -116,14 +116,19 @@ func TestWhichMovesAreTrades(t *testing.T) {
 		want   []eth.Address
 		priced bool
 	}{
-		"a gift":                       {move{change: change{gold: up}}, nil, false},
-		"a payment":                    {move{change: change{gold: down}, sent: true}, nil, false},
-		"token for token":              {move{change: change{junk: down, gold: up}, sent: true}, []eth.Address{junk, gold}, true},
-		"an order that another filled": {move{change: change{stable: down, gold: up}}, []eth.Address{stable, gold}, true},
+		"a gift":    {move{change: change{gold: up}}, nil, false},
+		"a payment": {move{change: change{gold: down}, sent: true}, nil, false},
+		"token for token": {move{change: change{junk: down, gold: up}, sent: true},
+			[]eth.Address{junk, gold}, true},
+		"an order that another filled": {move{change: change{stable: down, gold: up}}, []eth.Address{stable, gold},
+			true},
 		"a gift with a forged payment": {move{change: change{junk: down, gold: up}}, []eth.Address{junk}, true},
-		"adding to a pool":             {move{change: change{quote: down, gold: down, junk: up}, sent: true}, []eth.Address{gold}, false},
+		"a stranger's token":           {move{change: change{{5}: down, gold: up}}, nil, false},
+		"adding to a pool": {move{change: change{quote: down, gold: down, junk: up}, sent: true},
+			[]eth.Address{gold}, false},
 	} {
-		if got, priced := e.traded(&c.move); fmt.Sprint(got, priced) != fmt.Sprint(c.want, c.priced) {
+		got, priced := e.traded(&c.move, []eth.Address{junk})
+		if fmt.Sprint(got, priced) != fmt.Sprint(c.want, c.priced) {
 			t.Errorf("%s: got %v, %v", name, got, priced)
 		}
 	}

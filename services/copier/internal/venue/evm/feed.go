@@ -74,7 +74,7 @@ type poll struct {
 	*feed
 	chain
 	wallet      eth.Address
-	from        time.Time
+	query       venue.PollQuery
 	head, final eth.Header
 	reached     checkpoint
 	reply       venue.Reply
@@ -83,8 +83,8 @@ type poll struct {
 
 // Poll implements venue.Feed.
 func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Reply, err error) {
-	p := &poll{feed: f, from: query.From}
-	if err := p.begin(ctx, query.Checkpoint); err != nil || p.reached.Next > p.final.Number+1 {
+	p := &poll{feed: f, query: query}
+	if err := p.begin(ctx); err != nil || p.reached.Next > p.final.Number+1 {
 		return reply, err // or another replica's node was ahead of this one
 	}
 	err = p.advance(ctx)
@@ -95,7 +95,7 @@ func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Rep
 	return p.reply, err
 }
 
-func (p *poll) begin(ctx context.Context, saved string) (err error) {
+func (p *poll) begin(ctx context.Context) (err error) {
 	if p.wallet, err = eth.ParseAddress(p.leader); err != nil {
 		return err
 	}
@@ -103,13 +103,14 @@ func (p *poll) begin(ctx context.Context, saved string) (err error) {
 		return err
 	}
 	p.reached.Chain = p.chainID
-	if saved != "" {
+	if saved := p.query.Checkpoint; saved != "" {
 		if err := jsonx.Unmarshal([]byte(saved), &p.reached); err != nil {
 			return fmt.Errorf("the leader's checkpoint: %w", err)
 		}
 	}
 	if p.reached.Chain != p.chainID {
-		return fmt.Errorf("the leader was followed on chain %d, and the node is on chain %d", p.reached.Chain, p.chainID)
+		return fmt.Errorf("the leader was followed on chain %d, and the node is on chain %d", p.reached.Chain,
+			p.chainID)
 	}
 	p.head, p.final, err = p.venue.finality.blocks(ctx, p.Client)
 	return err
@@ -120,7 +121,7 @@ func (p *poll) advance(ctx context.Context) error {
 		return err
 	}
 	first := p.reached.Next - min(p.reached.Next, overlapBlocks)
-	if p.reached.Time.Before(p.from) {
+	if p.reached.Time.Before(p.query.From) {
 		if err := p.skipToFrom(ctx); err != nil {
 			return err
 		}
@@ -155,7 +156,8 @@ func (p *poll) checkBranch(ctx context.Context) error {
 	}
 	p.reply.Gap = fmt.Sprintf("a reorganisation replaced block %d, which counted as final; "+
 		"trades that were copied may have been undone", last.Number)
-	p.reached.Next, p.reached.Hash, p.reached.Time = p.reached.Next-min(p.reached.Next, rewindBlocks), eth.Hash{}, time.Time{}
+	p.reached.Next -= min(p.reached.Next, rewindBlocks)
+	p.reached.Hash, p.reached.Time = eth.Hash{}, time.Time{}
 	return nil
 }
 
@@ -168,7 +170,7 @@ func (p *poll) skipToFrom(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if block.Time().Before(p.from) {
+		if block.Time().Before(p.query.From) {
 			p.reached.pass(block)
 		} else {
 			wanted = block.Number
@@ -217,7 +219,7 @@ func (p *poll) readBlock(ctx context.Context, logs []eth.Log) error {
 	if err != nil {
 		return err
 	}
-	if block.Time().Before(p.from) {
+	if block.Time().Before(p.query.From) {
 		return nil
 	}
 	moves, err := p.moves(ctx, p.wallet, &block, logs)
@@ -244,11 +246,13 @@ func (p *poll) readBlock(ctx context.Context, logs []eth.Log) error {
 }
 
 func (p *poll) fills(ctx context.Context, trades *blockTrades, block eth.Header, m *move) ([]rules.Fill, error) {
-	tokens, priced := p.traded(m)
+	tokens, priced := p.traded(m, slices.Concat(p.reached.Held, tokensOf(p.query.Markets)))
 	fills := make([]rules.Fill, len(tokens))
 	for i, token := range tokens {
 		fill := &fills[i]
-		*fill = rules.Fill{Hash: m.hash.String(), Time: block.Time(), Movable: true, Market: token.String(), Side: rules.Buy}
+		*fill = rules.Fill{
+			Hash: m.hash.String(), Time: block.Time(), Movable: true, Market: token.String(), Side: rules.Buy,
+		}
 		if m.change[token].Sign() < 0 {
 			fill.Side = rules.Sell
 		}

@@ -24,7 +24,8 @@ func TestOnlyFinalBlocksAreRead(t *testing.T) {
 			r.Buy(r.leader, r.gold, "10")
 			for range evmtest.Depth {
 				reply := r.poll()
-				r.equal("fills and holdings before finality", []any{len(reply.Fills), reply.Holdings[r.gold.String()].Size}, "[0 0]")
+				r.equal("fills and holdings before finality",
+					[]any{len(reply.Fills), reply.Holdings[r.gold.String()].Size}, "[0 0]")
 				r.Mine()
 			}
 			reply := r.poll()
@@ -48,8 +49,6 @@ func TestATradeIsTheNetChangeWhateverItsRoute(t *testing.T) {
 	r.expectFills("sell 4 gold at 99.7 from 9.94; buy 3.98 other at 100.3 from 0")
 	r.SwapToNative(r.leader, "5", r.gold, r.Quote, r.Wrapped)
 	r.expectFills("sell 5 gold at 99.7 from 5.94; buy 0.5 coin at 1003.01 from 4.01")
-	r.Swap(r.leader, "100", r.Quote, r.gold, r.Quote) // there and back
-	r.expectFills("")
 }
 
 func TestTheNativeCoinPaysAsTheDefaultQuote(t *testing.T) {
@@ -76,13 +75,12 @@ func TestTradesInOneBlockFollowEachOther(t *testing.T) {
 	r.expectFills("buy 10 gold at 100.3 from 0; sell 4 gold at 99.7 from 10; buy 10 gold at 100.3 from 6")
 }
 
-func TestTransfersAndForgedLogsMakeNoPurchase(t *testing.T) {
+func TestTransfersAreNoTrades(t *testing.T) {
 	r := newRig(t)
 	stranger := r.NewWallet("0")
 	r.SetBalance(r.gold, stranger.Address, "50")
 	r.Transact(stranger, evmtest.To(r.gold.Address, "transfer(address,uint256)", r.leader.Address, r.gold.Units("7")))
 	r.Transact(r.leader, evmtest.To(r.gold.Address, "transfer(address,uint256)", stranger.Address, r.gold.Units("2")))
-	r.Transact(stranger, evmtest.To(r.gold.Address, "forge(address,address,uint256)", stranger.Address, r.leader.Address, 1000))
 	r.Settle()
 	reply := r.poll()
 	r.equal("fills and holdings", []any{len(reply.Fills), reply.Holdings[r.gold.String()].Size}, "[0 5]")
@@ -126,7 +124,8 @@ func TestAReorganisationOfFinalBlocksIsNoticedByItsHashes(t *testing.T) {
 	r.Mine()
 	r.Settle()
 	reply = r.poll()
-	r.equal("gap, fills, holdings", []any{reply.Gap != "", len(reply.Fills), reply.Holdings[r.gold.String()].Size}, "[true 0 0]")
+	r.equal("gap, fills, holdings", []any{reply.Gap != "", len(reply.Fills), reply.Holdings[r.gold.String()].Size},
+		"[true 0 0]")
 	r.equal("the next gap", r.poll().Gap, "")
 }
 

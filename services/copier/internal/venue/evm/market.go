@@ -81,7 +81,9 @@ func (v *Venue) Market(ctx context.Context, name string, priority venue.Priority
 
 // gasPrice is asked for once a block.
 func (s state) gasPrice(ctx context.Context) (*big.Int, error) {
-	return cached(s.cache, question{block: s.block, what: "gas price"}, func() (*big.Int, error) { return s.GasPrice(ctx) })
+	return cached(s.cache, question{block: s.block, what: "gas price"}, func() (*big.Int, error) {
+		return s.GasPrice(ctx)
+	})
 }
 
 // Book implements venue.Venue. It has the newest block's reserves, since those are what a swap meets.

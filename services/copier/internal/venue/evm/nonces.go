@@ -9,7 +9,7 @@ import (
 )
 
 // reservationTime is how long an order may take from being signed to being counted by the node.
-const reservationTime = 10 * time.Second
+const reservationTime = 30 * time.Second
 
 // nonces keeps apart the orders that several follows of one wallet sign at once. It only saves time:
 // of two orders with one nonce, as from two replicas, one trades and the other lapses.

@@ -26,14 +26,10 @@ func (r *rig) bought() {
 	r.expect(order, "2 for 200.6")
 }
 
-func (r *rig) waiting() eth.Number {
-	return r.Nonce(r.follower, eth.Pending) - r.Nonce(r.follower, eth.Latest)
-}
-
 func TestASwapIsBookedWhenFinalAndLeavesNoApproval(t *testing.T) {
 	r := newRig(t)
 	order := r.order(rules.Buy, "2", "101")
-	r.equal("transactions sent by preparing", r.waiting(), "0")
+	r.equal("transactions sent by preparing", r.Waiting(r.follower), "0")
 	for range 1 + evmtest.Depth {
 		r.expect(order, "open")
 		r.Mine()
@@ -47,7 +43,8 @@ func TestASwapIsBookedWhenFinalAndLeavesNoApproval(t *testing.T) {
 	r.Settle()
 	r.expect(sale, "2 for 199.4")
 	r.equal("gold and allowances left",
-		[]any{r.Balance(r.gold, r.follower.Address), r.Allowance(r.gold, r.follower), r.Allowance(r.Quote, r.follower)}, "[0 0 0]")
+		[]any{r.Balance(r.gold, r.follower.Address), r.Allowance(r.gold, r.follower), r.Allowance(r.Quote, r.follower)},
+		"[0 0 0]")
 }
 
 func TestADroppedSwapIsSentAgain(t *testing.T) {
@@ -71,7 +68,7 @@ func TestAStuckSwapIsReplacedAtAHigherFeeAndTradesOnce(t *testing.T) {
 	for range 2 {
 		r.expect(order, "open")
 		r.Pass(30 * time.Second)
-		r.equal("waiting", r.waiting(), "2")
+		r.equal("waiting", r.Waiting(r.follower), "2")
 	}
 	r.restart()
 	r.expect(order, "open")
@@ -92,7 +89,7 @@ func TestASwapStuckPastItsDeadlineIsCancelledAndBlocksNoOther(t *testing.T) {
 	r.Pass(3 * time.Minute)
 	r.expect(order, "open") // the late block is not final
 	r.Settle()
-	r.equal("waiting", r.waiting(), "0")
+	r.equal("waiting", r.Waiting(r.follower), "0")
 	r.equal("gas is booked", r.expect(order, "lapsed").Fee.Sign(), "1")
 	r.DemandTip(1)
 	r.bought()
@@ -170,7 +167,9 @@ func TestASwapThatItsOwnerReplaced(t *testing.T) {
 		outcome, gold string
 	}{
 		"with itself at a higher fee is booked": {
-			func(r *rig, input eth.Bytes) eth.Unsigned { return eth.Unsigned{To: &r.Router, Input: input} }, "2 for 200.6", "2"},
+			func(r *rig, input eth.Bytes) eth.Unsigned {
+				return eth.Unsigned{To: &r.Router, Input: input}
+			}, "2 for 200.6", "2"},
 		"with nothing lapses": {
 			func(r *rig, _ eth.Bytes) eth.Unsigned { return eth.Unsigned{To: &r.follower.Address} }, "lapsed", "0"},
 	} {
@@ -307,7 +306,8 @@ func TestAccountsAreFinalAndFundsAreFresh(t *testing.T) {
 	r.Swap(r.follower, "0.5", r.gold, r.Quote)
 	market := r.gold.String()
 	accounts, err := r.venue.Accounts(t.Context(), venue.AccountQuery{
-		Names: []string{r.follower.String(), r.leader.String()}, Markets: []string{market}, Trading: market, Priority: venue.Entry,
+		Names: []string{r.follower.String(), r.leader.String()}, Markets: []string{market}, Trading: market,
+		Priority: venue.Entry,
 	})
 	r.check(err)
 	holding := accounts[0].Holdings[market]
@@ -326,7 +326,8 @@ func TestAdmission(t *testing.T) {
 	r.failsWith(admit(leader, follower, r.leader.Key), "wrong_key")
 	r.failsWith(admit(leader, follower, ""), "64 hexadecimal digits")
 	r.failsWith(admit(leader, leader, r.leader.Key), "cannot follow itself")
-	if err := admit(leader, r.follower.Key, ""); problem.StatusOf(err) != http.StatusBadRequest || strings.Contains(err.Error(), r.follower.Key[2:12]) {
+	err := admit(leader, r.follower.Key, "")
+	if problem.StatusOf(err) != http.StatusBadRequest || strings.Contains(err.Error(), r.follower.Key[2:12]) {
 		t.Errorf("a key in place of an address: %v", err)
 	}
 	unfunded, err := eth.ParseKey(strings.Repeat("11", 32))
@@ -344,5 +345,22 @@ func TestAdmission(t *testing.T) {
 		spoil()
 		r.restart()
 		r.failsWith(admit(leader, follower, r.follower.Key), want)
+	}
+}
+
+func TestACopyKeepsToItsNumberOfRequests(t *testing.T) {
+	r := newRig(t)
+	r.bought()
+	market, before := r.gold.String(), r.Provider.Requests.Load()
+	_, err := r.venue.Accounts(t.Context(), venue.AccountQuery{
+		Names: []string{r.follower.String()}, Markets: []string{market}, Trading: market, Priority: venue.Entry,
+	})
+	r.check(err)
+	order := r.order(rules.Buy, "2", "101")
+	r.expect(order, "open")
+	r.Settle()
+	r.expect(order, "2 for 200.6")
+	if requests := r.Provider.Requests.Load() - before; requests > 30 {
+		t.Errorf("a copy took %d requests", requests)
 	}
 }

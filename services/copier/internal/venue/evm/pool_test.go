@@ -55,10 +55,13 @@ func TestTheMinimumOutputKeepsTheLimitAndTheSlippage(t *testing.T) {
 		{rules.Buy, "200.6", "101", "200.6 for 1.986138613861386138"},
 		{rules.Buy, "200.6", "150", "200.6 for 1.93997866007759946"},
 		{rules.Buy, "200.6", "100.2", "price_moved"},
-		{rules.Sell, "199.39", "99.1234567", "2 for 198.246914"},
+		{rules.Sell, "199.39", "99.1234567", "2 for 198.246913"},
+		{rules.Sell, "199.39", "99.69980119", "2 for 199.399602"}, // just the price that the pool gives
 		{rules.Sell, "199.39", "0", "2 for 193.4083"},
 	} {
-		order := &rules.Order{Side: c.side, Size: decimal.Int(2), Value: decimal.Must(c.value), Limit: decimal.Must(c.limit)}
+		order := &rules.Order{
+			Side: c.side, Size: decimal.Int(2), Value: decimal.Must(c.value), Limit: decimal.Must(c.limit),
+		}
 		s, err := newSwap(order, base, quote, reserves, 300)
 		if got := fmt.Sprint(s.from.size(s.input), " for ", s.to.size(s.minimum), err); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)

@@ -38,11 +38,11 @@ func newSwap(order *rules.Order, base, quote token, pool pool, slippageBps int) 
 	var expected, offered *big.Int
 	if order.Side == rules.Buy {
 		s = swap{from: quote, to: base, input: quote.units(order.Value)}
-		s.minimum = base.units(quote.size(s.input).Div(order.Limit).Ceil(base.lot()))
+		s.minimum = base.units(quote.size(s.input).Div(order.Limit))
 		expected, offered = base.units(order.Size), pool.buy(s.input)
 	} else {
 		s = swap{from: base, to: quote, input: base.units(order.Size)}
-		s.minimum = quote.units(order.Size.Mul(order.Limit).Ceil(quote.lot()))
+		s.minimum = quote.units(order.Size.Mul(order.Limit)) // rounded down, as the pool does
 		expected, offered = quote.units(order.Value), pool.sell(s.input)
 	}
 	floor := times(least(expected, offered), int64(allBps-slippageBps))
@@ -112,7 +112,9 @@ func (v *Venue) Prepare(ctx context.Context, order *rules.Order, agentKey string
 		return err
 	}
 	reserver := walletMarket{wallet, order.Market}
-	first := v.nonces.reserve(reserver, draft.pending, v.now(), func(first eth.Number) int { return len(draft.calls(first)) })
+	first := v.nonces.reserve(reserver, draft.pending, v.now(), func(first eth.Number) int {
+		return len(draft.calls(first))
+	})
 	if err := state.rehearse(ctx, draft, first); err != nil {
 		v.nonces.release(reserver)
 		return err
@@ -141,7 +143,8 @@ type draft struct {
 
 func (s state) draft(ctx context.Context, head eth.Header, swap *swap, trade eth.Message) (*draft, error) {
 	d := &draft{
-		swap: swap, trade: trade, revoke: swap.approval(s.router, new(big.Int)), approve: swap.approval(s.router, swap.input),
+		swap: swap, trade: trade, revoke: swap.approval(s.router, new(big.Int)),
+		approve: swap.approval(s.router, swap.input),
 	}
 	held, err := s.spendable(ctx, swap.wallet, swap.from.address)
 	if err != nil {
@@ -153,7 +156,8 @@ func (s state) draft(ctx context.Context, head eth.Header, swap *swap, trade eth
 	}
 	gas, err := s.EstimateGas(ctx, d.revoke)
 	if eth.Reverted(err) || gas > maxApprovalGas {
-		return nil, venue.Refuse("token_refused", "the token %s does not let the wallet approve a swap", swap.from.address)
+		return nil,
+			venue.Refuse("token_refused", "the token %s does not let the wallet approve a swap", swap.from.address)
 	} else if err != nil {
 		return nil, err
 	}
@@ -207,7 +211,8 @@ func (s state) rehearse(ctx context.Context, d *draft, first eth.Number) error {
 	}
 	_, err = s.Call(ctx, d.trade, eth.At(s.block))
 	if eth.Reverted(err) {
-		return venue.Refuse("swap_reverts", "the swap would revert, as for a token that takes a tax or cannot be sold: %v", err)
+		return venue.Refuse("swap_reverts",
+			"the swap would revert, as for a token that takes a tax or cannot be sold: %v", err)
 	}
 	return err
 }

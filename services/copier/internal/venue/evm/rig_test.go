@@ -122,7 +122,8 @@ func (r *rig) tryOrder(token evmtest.Token, side rules.Side, size, limit string)
 	r.t.Helper()
 	order := rules.Order{
 		ClientID: rules.NewClientID(), Account: r.follower.String(), Market: token.String(), Side: side,
-		Size: decimal.Must(size), Limit: decimal.Must(limit), Exit: side == rules.Sell, Deadline: time.Now().Add(time.Minute),
+		Size: decimal.Must(size), Limit: decimal.Must(limit), Exit: side == rules.Sell,
+		Deadline: time.Now().Add(time.Minute),
 	}
 	book, err := r.venue.Book(r.t.Context(), order.Market, venue.Entry)
 	r.check(err)

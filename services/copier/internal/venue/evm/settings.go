@@ -85,7 +85,8 @@ func parseFinality(text string) (tag string, depth eth.Number, err error) {
 	default:
 		blocks, err := strconv.ParseUint(word, 10, 64)
 		if err != nil || blocks > maxDepth {
-			return "", 0, fmt.Errorf("--evm-finality must be finalized, safe or 0 to %d blocks, not %.40q", maxDepth, text)
+			return "", 0,
+				fmt.Errorf("--evm-finality must be finalized, safe or 0 to %d blocks, not %.40q", maxDepth, text)
 		}
 		return "", eth.Number(blocks), nil
 	}

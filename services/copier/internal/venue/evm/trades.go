@@ -54,14 +54,19 @@ func (c chain) moves(ctx context.Context, wallet eth.Address, block *eth.FullBlo
 
 // traded returns the tokens in which a move is a fill, the sold one first. A move that only gives or
 // only gets is a transfer. If it has more than two tokens, one stands for all, and it has no price.
-func (e *exchange) traded(m *move) (tokens []eth.Address, priced bool) {
+// held are the tokens that the wallet is known to hold.
+func (e *exchange) traded(m *move, held []eth.Address) (tokens []eth.Address, priced bool) {
 	lost, gained := m.change.sides()
 	priced = len(lost) == 1 && len(gained) == 1
 	if len(lost) == 0 || len(gained) == 0 || !priced && !m.sent {
 		return nil, false
 	}
-	// Any contract can log that a wallet paid with it. That must not make followers buy a gift.
+	// Any contract can log that a wallet paid with it. That must not make followers buy a gift, nor let
+	// strangers fill their journals.
 	if !m.sent && !slices.Contains(e.trusted, lost[0]) {
+		if !slices.Contains(held, lost[0]) {
+			return nil, false
+		}
 		gained = nil
 	}
 	tokens = slices.DeleteFunc(slices.Concat(lost, gained), func(a eth.Address) bool { return a == e.quote.address })

@@ -54,7 +54,9 @@ func New(settings Settings, now func() time.Time) (*Venue, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--evm-url: %w", err)
 	}
-	return &Venue{config: config, now: now, client: client, finality: &finality{tag: config.tag, depth: config.depth}}, nil
+	return &Venue{
+		config: config, now: now, client: client, finality: &finality{tag: config.tag, depth: config.depth},
+	}, nil
 }
 
 // Traits implements venue.Venue.

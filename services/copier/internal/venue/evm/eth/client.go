@@ -51,7 +51,8 @@ func Refused(err error) bool {
 var (
 	errRateSpent = problem.Unavailable("the budget of requests to the node is spent for now")
 	// Providers agree on no code for their rate limit, and some use the same as for too many results.
-	rateWords = regexp.MustCompile(`(?i)\brate\b|ratelimit|too many requests|per second|/sec|request count|quota|credits`)
+	rateWords = regexp.MustCompile(
+		`(?i)\brate\b|ratelimit|too many requests|per second|/sec|request count|quota|credits`)
 )
 
 // NewClient returns a client that sends at most so many requests a second. It sends nothing yet.

@@ -46,11 +46,12 @@ func TestNoErrorHoldsThePartsOfTheURL(t *testing.T) {
 		"a bad result":  func(*http.Request) (int, string, error) { return 200, `{"result":"` + echo + `"}`, nil },
 	} {
 		_, err := clientOf(t, 1000, answer).ChainID(t.Context())
-		if problem.StatusOf(err) != http.StatusServiceUnavailable || strings.Contains(strings.ToLower(err.Error()), "secret") {
+		if problem.StatusOf(err) != http.StatusServiceUnavailable ||
+			strings.Contains(strings.ToLower(err.Error()), "secret") {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	for _, url := range []string{"wss://node.invalid/SECRET", "node.invalid/SECRET", "https://node.invalid/SECRET/%zz"} {
+	for _, url := range []string{"wss://node.invalid/SECRET", "node.invalid/SECRET", "http://SECRET/%zz"} {
 		if _, err := NewClient(url, 10); err == nil || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%s: %v", url, err)
 		}
@@ -136,7 +137,8 @@ func TestScanningReadsEachLogOnceWithinAnyLimit(t *testing.T) {
 	result := func(logs []Log) string {
 		var members []string
 		for _, log := range logs {
-			members = append(members, fmt.Sprintf(`{"blockNumber":"0x%x","logIndex":"0x%x"}`, log.BlockNumber, log.Index))
+			members = append(members,
+				fmt.Sprintf(`{"blockNumber":"0x%x","logIndex":"0x%x"}`, log.BlockNumber, log.Index))
 		}
 		return `{"result":[` + strings.Join(members, ",") + `]}`
 	}
@@ -153,10 +155,12 @@ func TestScanningReadsEachLogOnceWithinAnyLimit(t *testing.T) {
 		perBlock, mostRequests int
 		limit                  func(int, []Log) (int, string)
 	}{
-		"none":            {1, 4, refuseOver(blocks, 0, "")},
-		"a range":         {1, 80, refuseOver(10, 400, refusal(-32600, "up to a 10 block range"))},
-		"one block":       {1, 440, refuseOver(1, 413, "")},
-		"results, unsaid": {101, 12, func(_ int, logs []Log) (int, string) { return 200, result(logs[:min(len(logs), maxLogs)]) }},
+		"none":      {1, 4, refuseOver(blocks, 0, "")},
+		"a range":   {1, 80, refuseOver(10, 400, refusal(-32600, "up to a 10 block range"))},
+		"one block": {1, 440, refuseOver(1, 413, "")},
+		"results, unsaid": {101, 12, func(_ int, logs []Log) (int, string) {
+			return 200, result(logs[:min(len(logs), maxLogs)])
+		}},
 	} {
 		requests, read := 0, 0
 		client, scanner := clientOf(t, 1e6, logNode(c.perBlock, &requests, c.limit)), NewScanner(100)

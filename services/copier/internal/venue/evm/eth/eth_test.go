@@ -28,7 +28,8 @@ func TestSigningGivesTheExampleOfEIP155(t *testing.T) {
 
 func TestRLP(t *testing.T) {
 	for want, got := range map[string][]byte{
-		"80": rlpNumber(0), "7f": rlpNumber(127), "8180": rlpNumber(128), "820400": rlpNumber(1024), "00": rlpBytes([]byte{0}),
+		"80": rlpNumber(0), "7f": rlpNumber(127), "8180": rlpNumber(128), "820400": rlpNumber(1024),
+		"00": rlpBytes([]byte{0}),
 		"c0": rlpList(), "c88363617483646f67": rlpList(rlpBytes([]byte("cat")), rlpBytes([]byte("dog"))),
 		"b7" + strings.Repeat("00", 55):      rlpBytes(make([]byte, 55)),
 		"b838" + strings.Repeat("00", 56):    rlpBytes(make([]byte, 56)),
@@ -43,11 +44,13 @@ func TestRLP(t *testing.T) {
 func TestKeysAsPeopleSaveThem(t *testing.T) {
 	one := strings.Repeat("0", 63) + "1"
 	for _, text := range []string{one, "0x" + one + "\r\n", "\ufeff0X" + one} {
-		if key, err := ParseKey(text); err != nil || key.Address().String() != "0x7e5f4552091a69125d5dfcb7b8c2659029395bdf" {
+		key, err := ParseKey(text)
+		if err != nil || key.Address().String() != "0x7e5f4552091a69125d5dfcb7b8c2659029395bdf" {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-	for _, text := range []string{"", one[1:], one + "00", strings.Repeat("0", 64), strings.Repeat("f", 64), "legal winner"} {
+	for _, text := range []string{"", one[1:], one + "00", strings.Repeat("0", 64), strings.Repeat("f", 64),
+		"legal winner"} {
 		if _, err := ParseKey(text); err == nil {
 			t.Errorf("%q is taken for a key", text)
 		}
@@ -81,7 +84,7 @@ func TestEncodePutsAListAfterTheOtherArguments(t *testing.T) {
 }
 
 func FuzzReceipt(f *testing.F) {
-	f.Add(`{"status":"0x1","gasUsed":"0x5208","effectiveGasPrice":"0x7","l1Fee":null,"logs":[{"topics":[],"data":"0x"}]}`)
+	f.Add(`{"status":"0x1","gasUsed":"0x5208","effectiveGasPrice":"0x7","l1Fee":null,"logs":[{"data":"0x"}]}`)
 	f.Add(`{"gasUsed":"0xffffffffffffffff","effectiveGasPrice":"-0x1"}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var receipt Receipt

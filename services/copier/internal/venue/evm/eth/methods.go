@@ -26,7 +26,8 @@ func At(hash Hash) Block { return map[string]Hash{"blockHash": hash} }
 const callGas Number = 2_000_000
 
 var revertWords = regexp.MustCompile(
-	`(?i)revert|invalid (opcode|jump)|out ?of ?gas|stack (under|over)flow|stack limit|out of bounds|(evm|vm execution) error`)
+	`(?i)revert|invalid (opcode|jump)|out ?of ?gas|gas uint64 overflow|stack (underflow|overflow|limit)|` +
+		`return data out of bounds|(evm|vm execution) error`)
 
 // Reverted reports whether a call failed in the contract, and not in the node.
 func Reverted(err error) bool {

@@ -53,7 +53,9 @@ func readLogs(ctx context.Context, c *Client, first, last Number, filters [][]*H
 	const method = "eth_getLogs"
 	var all []Log
 	for _, topics := range filters {
-		logs, err := required[[]Log](ctx, c, method, map[string]any{"fromBlock": first, "toBlock": last, "topics": topics})
+		logs, err := required[[]Log](ctx, c, method, map[string]any{
+			"fromBlock": first, "toBlock": last, "topics": topics,
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +65,8 @@ func readLogs(ctx context.Context, c *Client, first, last Number, filters [][]*H
 		all = append(all, logs...)
 	}
 	order := func(a, b Log) int {
-		return cmp.Or(cmp.Compare(a.BlockNumber, b.BlockNumber), cmp.Compare(a.TxIndex, b.TxIndex), cmp.Compare(a.Index, b.Index))
+		return cmp.Or(cmp.Compare(a.BlockNumber, b.BlockNumber), cmp.Compare(a.TxIndex, b.TxIndex),
+			cmp.Compare(a.Index, b.Index))
 	}
 	slices.SortFunc(all, order)
 	return slices.CompactFunc(all, func(a, b Log) bool { return order(a, b) == 0 && a.BlockHash == b.BlockHash }), nil

@@ -20,7 +20,7 @@ func ParseKey(text string) (Key, error) {
 	var scalar secp256k1.ModNScalar
 	overflow := scalar.SetByteSlice(decoded)
 	if err != nil || len(decoded) != wordSize || overflow || scalar.IsZero() {
-		return Key{}, errors.New("a wallet's key is 64 hexadecimal digits, and not a recovery phrase or a keystore file")
+		return Key{}, errors.New("a wallet's key is 64 hexadecimal digits, not a recovery phrase or a keystore file")
 	}
 	return Key{secp256k1.NewPrivateKey(&scalar)}, nil
 }
@@ -48,7 +48,8 @@ func (k Key) Sign(tx Unsigned) Bytes {
 	if tx.To != nil {
 		to = tx.To[:]
 	}
-	call := slices.Concat(rlpInt(tx.MaxFee), rlpNumber(tx.Gas), rlpBytes(to), rlpInt(tx.Value.Int()), rlpBytes(tx.Input))
+	call := slices.Concat(rlpInt(tx.MaxFee), rlpNumber(tx.Gas), rlpBytes(to), rlpInt(tx.Value.Int()),
+		rlpBytes(tx.Input))
 	if tx.Tip == nil { // EIP-155
 		fields := slices.Concat(rlpNumber(tx.Nonce), call)
 		parity, rs := k.signature(rlpList(fields, rlpNumber(tx.ChainID), rlpNumber(0), rlpNumber(0)))
@@ -66,7 +67,8 @@ func (k Key) signature(message []byte) (parity Number, rs []byte) {
 	digest := Keccak(message)
 	compact := ecdsa.SignCompact(k.private, digest[:], false)
 	numbers := Bytes(compact[1:])
-	return Number(compact[0] - compactOffset), slices.Concat(rlpInt(numbers.Word(0).Int()), rlpInt(numbers.Word(1).Int()))
+	r, s := numbers.Word(0).Int(), numbers.Word(1).Int()
+	return Number(compact[0] - compactOffset), slices.Concat(rlpInt(r), rlpInt(s))
 }
 
 func rlpNumber(n Number) []byte { return rlpInt(new(big.Int).SetUint64(uint64(n))) }
