@@ -132,7 +132,8 @@ func TestARecipientContractIsNotifiedAndCanRefuse(t *testing.T) {
 
 func TestAContractIsPaidOnlyWhileItListens(t *testing.T) {
 	h := funded(t)
-	shop := indenture.Contract{Notifications: indenture.Handlers{"token/transfer": func(*indenture.Call) error { return nil }}}
+	accept := func(*indenture.Call) error { return nil }
+	shop := indenture.Contract{Notifications: indenture.Handlers{"token/transfer": accept}}
 	succeed(t, h.Deploy("bob", "shop", shop, nil))
 	succeed(t, h.Call("alice", "token", "transfer", usd("shop", "10")))
 	refused := []indenture.Receipt{h.Call("bank", "token", "issue", usd("shop", "1"))}
@@ -158,8 +159,10 @@ func TestAContractIsPaidOnlyWhileItListens(t *testing.T) {
 func TestAnOldHoldForTheLedgersAccountIsNeverPrepared(t *testing.T) {
 	h := funded(t)
 	payment := token.Leg{From: "alice", To: "sys", Amount: indenture.NewDecimal(1), Symbol: "USD"}
-	h.Put("token", "hold:alice:bank:USD:sys:g", token.Hold{GlobalID: "g", Coordinator: "bank", Leg: payment, State: "authorised"})
-	if err := h.Call("bank", "token", "prepare", changes("g", leg("alice", "sys", "1"))).Err; indenture.ErrorCode(err) != "not_payable" {
+	held := token.Hold{GlobalID: "g", Coordinator: "bank", Leg: payment, State: "authorised"}
+	h.Put("token", "hold:alice:bank:USD:sys:g", held)
+	err := h.Call("bank", "token", "prepare", changes("g", leg("alice", "sys", "1"))).Err
+	if indenture.ErrorCode(err) != "not_payable" {
 		t.Error(err)
 	}
 }

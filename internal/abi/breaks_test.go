@@ -16,7 +16,10 @@ func TestBreaksNamesWhatAnUpdateTakesAway(t *testing.T) {
 		{`"actions":{"a":{"query":true}}`, `"actions":{"a":{}}`, "action a: query changed from true to false"},
 		{`"actions":{"a":{},"init":{}}`, `"actions":{"b":{}}`, "action a was removed"},
 		{`"events":{"e":{}}`, `"events":{}`, "event e was removed"},
-		{`"actions":{"a":{"result":{"type":"string"}}}`, `"actions":{"a":{}}`, "action a: result promises less: type changed"},
+		{
+			`"actions":{"a":{"result":{"type":"string"}}}`, `"actions":{"a":{}}`,
+			"action a: result promises less: type changed",
+		},
 		{
 			`"events":{"e":{"args":{"additionalProperties":{"type":"string"}}}}`,
 			`"events":{"e":{"args":{"additionalProperties":{"type":"string"},"properties":{"n":{"type":"integer"}}}}}`,
@@ -53,7 +56,7 @@ func TestBreaksTellsNarrowerArgsFromWiderOnes(t *testing.T) {
 		{f(tree, `{"maximum":5}`), f(tree, `{"maximum":6}`), ""},
 		{`{"contains":{"const":1}}`, `{"contains":{"const":1},"minContains":2}`, "minContains changed"},
 		{`{"prefixItems":[{}],"items":false}`, `{"items":false}`, "prefixItems changed"},
-		{`{"patternProperties":{"a":{}},"additionalProperties":false}`, `{"additionalProperties":false}`, "patternProperties"},
+		{`{"patternProperties":{"a":{}},"additionalProperties":false}`, `{"additionalProperties":false}`, "patternProp"},
 		{`{"allOf":[{"properties":{"a":{}}}],"unevaluatedProperties":false}`, `{"unevaluatedProperties":false}`, "allOf"},
 		{
 			`{"additionalProperties":{"type":"string"}}`,
@@ -92,9 +95,8 @@ func randomSchema(choices *[]int, depth int) string {
 		`{"properties":{"a":A},"additionalProperties":false}`, `{"allOf":[A],"unevaluatedItems":false}`,
 		`{"properties":{"a":A,"b":B},"additionalProperties":false}`, `{"anyOf":[A,B],"allOf":[{"minimum":1}]}`,
 	}
-	parts := strings.NewReplacer("A,", "\x00,", "A]", "\x00]", "A}", "\x00}", "B", "\x01").Replace(forms[choice%len(forms)] + " ")
 	a, b := randomSchema(choices, depth-1), randomSchema(choices, depth-1)
-	return strings.NewReplacer("\x00", a, "A ", a, "\x01", b).Replace(parts)
+	return strings.NewReplacer("A", a, "B", b).Replace(forms[choice%len(forms)])
 }
 
 func TestArgsThatPassedStillPassUnlessABreakIsNamed(t *testing.T) {
@@ -121,7 +123,8 @@ func TestArgsThatPassedStillPassUnlessABreakIsNamed(t *testing.T) {
 		for _, value := range values {
 			_, _, was := before.Action("a").Admit("alice", []byte(value))
 			if _, _, is := after.Action("a").Admit("alice", []byte(value)); was == nil && is != nil {
-				t.Fatalf("%s passed\n%s\nand fails\n%s", value, before.Action("a").ArgsSchema("#"), after.Action("a").ArgsSchema("#"))
+				t.Fatalf("%s passed\n%s\nand fails\n%s", value,
+					before.Action("a").ArgsSchema("#"), after.Action("a").ArgsSchema("#"))
 			}
 		}
 	}

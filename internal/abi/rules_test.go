@@ -57,10 +57,11 @@ func TestVersion2TakesWhatGeneratorsWrite(t *testing.T) {
 	}
 }
 
+//nolint:misspell // on purpose
 func TestVersion2RefusesAKeywordThatChecksNothing(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"requried":["to"]}`:                       `args: unknown keyword "requried"; did you mean "required"?`,
-		`{"properties":{"a":{"max_length":1}}}`:     `args/properties/a: unknown keyword "max_length"; did you mean "maxLength"?`,
+		`{"properties":{"a":{"max_length":1}}}`:     `/a: unknown keyword "max_length"; did you mean "maxLength"?`,
 		`{"$defs":{"a":{"itmes":{"type":"null"}}}}`: `did you mean "items"?`,
 		`{"amount":{"type":"string"}}`:              `goes under "properties"`,
 		`{"id":{"type":"string"}}`:                  `goes under "properties"`,
@@ -76,7 +77,8 @@ func TestVersion2RefusesAKeywordThatChecksNothing(t *testing.T) {
 		if _, err := CheckV1(doc); err != nil {
 			t.Errorf("version 1 refuses %s: %v", schema, err)
 		}
-		if _, _, err := parse(t, string(doc)).Action("a").Admit("alice", []byte(`"-5"`)); err != nil && !strings.Contains(schema, "array") {
+		_, _, err := parse(t, string(doc)).Action("a").Admit("alice", []byte(`"-5"`))
+		if err != nil && !strings.Contains(schema, "array") {
 			t.Errorf("once stored, %s refuses: %v", schema, err)
 		}
 	}

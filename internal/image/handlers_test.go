@@ -8,7 +8,8 @@ import (
 )
 
 func TestHandlersMustCoverTheABI(t *testing.T) {
-	declared, err := abi.Load([]byte(`{"abi":1,"actions":{"a":{}},"notifications":[{"contract":"token","action":"issue"}]}`))
+	const document = `{"abi":1,"actions":{"a":{}},"notifications":[{"contract":"token","action":"issue"}]}`
+	declared, err := abi.Load([]byte(document))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -109,7 +109,8 @@ func (c *Call) Inline(contract, action string, args any) {
 // as sender. It replaces this contract's scheduled action of the same name.
 func (c *Call) Schedule(name string, at time.Time, contract, action string, args any) {
 	c.unschedule(name)
-	c.schedule = append(c.schedule, scheduled{Name: name, At: at.UTC(), Action: Action{contract, action, c.encodeArgs(args)}})
+	later := Action{contract, action, c.encodeArgs(args)}
+	c.schedule = append(c.schedule, scheduled{Name: name, At: at.UTC(), Action: later})
 }
 
 // Cancel drops this contract's scheduled action of that name, if there is one.

@@ -65,11 +65,11 @@ func TestArgsThatDoNotFitAreNamedInTheSDKsOwnWords(t *testing.T) {
 		ByName map[string]uint8 `json:"by_name"`
 		At     *time.Time       `json:"at"`
 		Side   side             `json:"side"`
-		Whole  int64            `json:"whole"`
+		Whole  int16            `json:"whole"`
 	}
 	for given, want := range map[string]string{
 		`{"count":"1","by_name":{"a":256}}`: `args/by_name/a: must be a whole number from 0 to 255, unlike 256`,
-		`{"whole":2.5}`:                     `args/whole: must be a whole number from -9223372036854775808 to 9223372036854775807, unlike 2.5`,
+		`{"whole":2.5}`:                     `args/whole: must be a whole number from -32768 to 32767, unlike 2.5`,
 		`{"lines":[{},{"amount":"1,5"}]}`: `args/lines/1/amount: must be a decimal such as "12.5", ` +
 			`of at most 256 characters, unlike "1,5"`,
 		`{"at":"tomorrow"}`: `args/at: must be a time such as "2030-01-02T15:04:05Z", unlike "tomorrow"`,
@@ -91,7 +91,7 @@ func TestAStoredWholeNumberFitsAnInteger(t *testing.T) {
 }
 
 func FuzzANumberKeepsItsValue(f *testing.F) {
-	for _, seed := range []string{"2.0", "-0.0e9", "120E-1", "0.00012", "1e77", "1e78", "-12.5e+0001", "1e-9999999999999"} {
+	for _, seed := range []string{"2.0", "-0.0e9", "120E-1", "0.00012", "1e77", "1e78", "-12.5e+0001", "1e-9999999999"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

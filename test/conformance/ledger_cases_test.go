@@ -77,7 +77,8 @@ var ledgerCases = map[string]func(t tester, l realLedger){
 		t.reads(t.run("probe", pay+`,["balance","probe","GBP"]`), `"5"`)
 		t.ends(t.run("probe", pay), "failed", "insufficient_funds")
 		for _, name := range []string{"peer", "token", "sys"} {
-			t.ends(t.run("probe", `["call","token","transfer",{"to":%q,"amount":"1","symbol":"GBP"}]`, name), "failed", "not_payable")
+			paid := t.run("probe", `["call","token","transfer",{"to":%q,"amount":"1","symbol":"GBP"}]`, name)
+			t.ends(paid, "failed", "not_payable")
 		}
 		t.reads(t.run("peer", `["balance","probe","GBP"],["balance","bob","GBP"],["balance","alice","GBP"]`), `"2","3","5"`)
 	},

@@ -128,7 +128,8 @@ func (w *wire) unexpectedErrorKeepsItsTextOutOfTheBlock() {
 }
 
 func (w *wire) hugeEndingFailsOnlyItsOwnCall() {
-	w.send(`{"n":1,"long":"`+strings.Repeat("x", 200_000)+`"}`, `["put","n",2]`+strings.Repeat(`,["get","long"]`, 90), `["get","n"]`)
+	huge := `["put","n",2]` + strings.Repeat(`,["get","long"]`, 90)
+	w.send(`{"n":1,"long":"`+strings.Repeat("x", 200_000)+`"}`, huge, `["get","n"]`)
 	w.expectEnding(0, "limit_exceeded", "long")
 	w.expectEnding(1, `[1]`, "n")
 }

@@ -162,7 +162,9 @@ export class Harness {
       error = cause;
       trial.before.forEach((value, at) => this._state.set(at, value));
       this._schedule = schedule;
-      if (origin === "schedule" && !trial.refusedByContract) return { ...transaction, status: "held", events: [], error };
+      if (origin === "schedule" && !trial.refusedByContract) {
+        return { ...transaction, status: "held", events: [], error };
+      }
       transaction.status = cause instanceof Refusal ? "failed" : "aborted";
     }
     this._transactions.set(trial.id, plain(transaction));

@@ -62,7 +62,8 @@ export function withoutExponent(text, maxDigits) {
   if (!digits) return "0";
   if (Math.abs(point) > maxDigits) return undefined;
   if (point <= 0) return `${sign}0.${"0".repeat(-point)}${digits}`;
-  return sign + (point < digits.length ? `${digits.slice(0, point)}.${digits.slice(point)}` : digits.padEnd(point, "0"));
+  if (point < digits.length) return `${sign}${digits.slice(0, point)}.${digits.slice(point)}`;
+  return sign + digits.padEnd(point, "0");
 }
 
 /** @param {string} text */
@@ -103,7 +104,7 @@ function plainObject(value) {
   if (Symbol.iterator in value) throw new TypeError(`a ${value.constructor.name} cannot be written as JSON: use an array or an object`);
   const own = Object.entries(value), members = own.filter(([, member]) => member !== undefined);
   if (own.length === 0 && ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
-    throw new TypeError(`a ${value.constructor?.name} has no public fields, so nothing of it would be kept: give it toJSON`);
+    throw new TypeError(`a ${value.constructor?.name} has no public fields to be written as JSON: give it toJSON`);
   }
   return Object.fromEntries(members.map(([name, member]) => [name, plain(member)]));
 }

@@ -10,7 +10,8 @@ import { Decimal, Fatal, Recoverable, Refusal } from "./indenture/index.js";
 const acts = {
   put: (call, key, value) => call.put(key, value),
   put_empty(call, prefix) {
-    for (const [key, value] of Object.entries({ list: [], map: {}, nested: { items: [] } })) call.put(prefix + key, value);
+    const values = { list: [], map: {}, nested: { items: [] } };
+    for (const [key, value] of Object.entries(values)) call.put(prefix + key, value);
   },
   delete: (call, key) => call.delete(key),
   emit: (call, event, args) => call.emit(event, args),
@@ -88,4 +89,7 @@ async function run(call, args) {
 }
 
 /** @type {import("./indenture/index.js").Contract} */
-export const contract = { actions: { init: run, run, ask: run }, notifications: { "probe/run": run, "token/issue": run } };
+export const contract = {
+  actions: { init: run, run, ask: run },
+  notifications: { "probe/run": run, "token/issue": run },
+};
