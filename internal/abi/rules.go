@@ -21,6 +21,3 @@ func CheckV1(doc []byte) (*ABI, error) { return read(doc, strictness{onlyRE2: tr
 func CheckV2(doc []byte) (*ABI, error) {
 	return read(doc, strictness{noIdleKeywords: true, suggests: true})
 }
-
-// Parse is CheckV1.
-func Parse(doc []byte) (*ABI, error) { return CheckV1(doc) }
