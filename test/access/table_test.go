@@ -88,6 +88,7 @@ var table = []rule{
 	{"dryRunActions", readers, "", actions, nil},
 	{"query", readers, "token supply", `{"symbol":"USD"}`, nil},
 	{"listPending", readers, "", "", nil},
+	{"listSchedules", readers, "", "", nil},
 	{"listBreakers", readers, "", "", nil},
 
 	{"whoami", readers, "", "", nil},
