@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -41,11 +42,17 @@ func makeHistory(t *testing.T) *history {
 	return h
 }
 
+// immediate routes send no transaction, and take no wait.
+var immediate = []string{"/v1/subscriptions", "/v1/follows", "/v1/events/tickets"}
+
 // do sends a request that must succeed, under an idempotency key.
 func (h *history) do(who *stacktest.Client, request string, body any) *stacktest.Response {
 	h.t.Helper()
 	method, path, _ := strings.Cut(request, " ")
-	response := who.Do(method, path+"?wait=60s", body, "Idempotency-Key", string(ledger.NewNonce()))
+	if !slices.ContainsFunc(immediate, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
+		path += "?wait=60s"
+	}
+	response := who.Do(method, path, body, "Idempotency-Key", string(ledger.NewNonce()))
 	if response.Status > http.StatusCreated {
 		h.t.Fatalf("%s: %d %s", request, response.Status, response.Body)
 	}
@@ -96,6 +103,7 @@ func (h *history) contracts() {
 	h.do(h.olga, "POST /v1/contracts", object{"name": "tally", "image": unruly.Image(h.t, unruly.SDK).Reference, "init": object{"key": "start"}})
 	h.do(h.olga, "PUT /v1/contracts/tally", `{"signed_only":true}`)
 	h.do(h.olga, "POST /v1/contracts/tally/disable", nil)
+	h.do(h.Admin, "POST /v1/contracts/tally/disable", `{"reason":"it miscounts"}`)
 
 	standin.Create(h.olga, "shop", shopABI)
 	standin.Serve(h.t, h.Stack, "shop", func(call standin.Call) {
@@ -148,6 +156,7 @@ func (h *history) locks() {
 	h.do(h.bob, "POST /v1/locks/seat/set", `{"value":"briefly","lease":"10ms"}`)
 	h.await(h.olga, "/v1/locks/seat", "state", "UNLOCKED")
 	h.do(h.olga, "POST /v1/locks/door/set", `{"value":"shut"}`)
+	h.do(h.Admin, "POST /v1/locks/seat/reassign", `{"owner":"bob"}`)
 
 	swap := h.do(h.olga, "POST /v1/coordinations", `{"propose":true,"participants":[
 		{"name":"local","contract":"token","changes":[{"from":"olga","to":"bob","amount":"3","symbol":"USD"}]}]}`).Field("id")
