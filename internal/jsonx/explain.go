@@ -62,8 +62,8 @@ func memberNames(object reflect.Type) (names []string) {
 	return names
 }
 
-// locate rewords an error for the person who has to find its cause in data.
-func locate(data []byte, err error) error {
+// Locate rewords an error for the person who has to find its cause in data.
+func Locate(data []byte, err error) error {
 	if semantic, found := errors.AsType[*json.SemanticError](err); found {
 		return fmt.Errorf("%s: %w", placeOf(data, semantic.ByteOffset), Reword(err))
 	}

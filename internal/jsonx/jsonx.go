@@ -46,7 +46,7 @@ func UnmarshalStrict(data []byte, v any) error { return json.Unmarshal(data, v, 
 // line and a column.
 func UnmarshalFile(text []byte, v any, unmarshal func([]byte, any) error) error {
 	text = textfile.Decode(text)
-	return locate(text, unmarshal(text, v))
+	return Locate(text, unmarshal(text, v))
 }
 
 // AppendString appends s as a JSON string. Invalid UTF-8 becomes U+FFFD.

@@ -31,7 +31,7 @@ func TestAnErrorInAFileHasALineAndAColumn(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\r\n  \"name\": \"é\",,\r\n}": "line 2, column 15",
 		"\uFEFF{\n\"name\": 5}":         "line 2, column 9",
-		"{\n\n \"nmae\": 5}":            `line 3, column 2: unknown member "/nmae"; the nearest is name`,
+		"{\n\n \"mane\": 5}":            `line 3, column 2: unknown member "/mane"; the nearest is name`,
 	} {
 		var into struct {
 			Name string `json:"name"`

@@ -32,7 +32,7 @@ func (w *world) testClaims(t *testing.T) {
 		fmt.Sprintf(`}],"exp":%d`, (now-600)*1e9):                             "milliseconds",
 		fmt.Sprintf(`}],"exp":%d,"nbf":%d`, now+7200, now+3600):               "send it then",
 		fmt.Sprintf(`}],"exp":%d,"dry_run":true`, now+600):                    "dry_run",
-		fmt.Sprintf(`,"verison":7}],"exp":%d`, now+600):                       "the nearest is version",
+		fmt.Sprintf(`,"at_version":7}],"exp":%d`, now+600):                       "the nearest is version",
 		fmt.Sprintf(`}],"exp":%d,"iat":%d,"nbf":%[2]d,"jti":"j"`, 2*now, now): "",
 	} {
 		claims := fmt.Sprintf(`{"ledger":%q,"sender":"alice","nonce":%q,`, w.id, ledger.NewNonce()) +
