@@ -3,7 +3,7 @@
 #   docker compose up -d
 #   docker compose exec executor indenture admin-key
 #
-# The profiles are nats, validators and monitoring.
+# The profiles are nats, validators and monitoring. docs/backup.md explains the service backup.
 
 x-indenture: &indenture
   image: ${INDENTURE_IMAGE:-indenture.local/indenture}
@@ -28,6 +28,7 @@ x-settings: &settings
   INDENTURE_LISTEN: 0.0.0.0:8420
   INDENTURE_LOG_LEVEL: ${INDENTURE_LOG_LEVEL:-info}
   INDENTURE_EXECUTOR_URL: http://executor:8420
+  INDENTURE_ACCEPT_LOSS: ${INDENTURE_ACCEPT_LOSS:-}
 
 x-secret-settings: &secret-settings
   <<: *settings
@@ -49,7 +50,7 @@ x-step: &step
   environment: &as-admin
     INDENTURE_URL: http://executor:8420
     INDENTURE_KEY_FILE: /keys/admin.key
-    INDENTURE_SIGNING_KEY: /keys/admin.pem
+    INDENTURE_SIGNING_KEY: /owner/admin.pem
 
 x-validator: &validator
   <<: *service
@@ -61,6 +62,7 @@ x-validator: &validator
     INDENTURE_DATABASE_URL_FILE: /validator/database.url
     INDENTURE_LEDGER_ID_FILE: /validator/ledger.id
     INDENTURE_VALIDATOR_KEY: /validator/validator.pem
+    INDENTURE_CHECKPOINT_DIR: /checkpoints
   networks: {default: {aliases: [validator]}}
   depends_on: {enrol-validators: {condition: service_completed_successfully}}
 
@@ -92,6 +94,15 @@ services:
       start_period: 5m
     depends_on: {secrets: {condition: service_completed_successfully}}
 
+  # The keys that can replace validators go to a volume that the executor does not mount.
+  take-keys:
+    <<: *step
+    command: [take-keys, /owner, --keys-dir, /keys]
+    environment: {}
+    network_mode: none
+    volumes: [keys:/keys, owner-keys:/owner]
+    depends_on: {secrets: {condition: service_completed_successfully}}
+
   executor:
     <<: *service
     command: [serve, executor]
@@ -102,12 +113,14 @@ services:
       INDENTURE_KEYS_DIR: /keys
       INDENTURE_ADVERTISE_URL: http://executor:8420
     volumes: [secrets:/secrets:ro, keys:/keys, sockets:/sockets, *engine]
-    depends_on: {postgres: {condition: service_healthy}}
+    depends_on:
+      postgres: {condition: service_healthy}
+      take-keys: {condition: service_completed_successfully}
 
   deploy-contracts:
     <<: *step
     command: [bundled, deploy]
-    volumes: [keys:/keys:ro, *engine]
+    volumes: [keys:/keys:ro, owner-keys:/owner:ro, *engine]
     depends_on: {executor: {condition: service_healthy}}
 
   registry:
@@ -164,7 +177,7 @@ services:
   enrol-copier:
     <<: *step
     command: [copier, enrol, --url, "http://gateway:8420"]
-    volumes: [keys:/keys:ro]
+    volumes: [keys:/keys:ro, owner-keys:/owner:ro]
     depends_on: {gateway: {condition: service_healthy}}
 
   nats:
@@ -186,6 +199,7 @@ services:
       INDENTURE_DATABASE_URL_FILE: /secrets/database.url
     volumes:
       - keys:/keys:ro
+      - owner-keys:/owner:ro
       - secrets:/secrets:ro
       - validator1:/validator1
       - validator2:/validator2
@@ -196,32 +210,57 @@ services:
   validator1:
     <<: *validator
     command: [serve, validator, --account, validator1]
-    volumes: [validator1:/validator:ro, sockets:/sockets, *engine]
+    volumes: [validator1:/validator:ro, checkpoints:/checkpoints, sockets:/sockets, *engine]
 
   validator2:
     <<: *validator
     command: [serve, validator, --account, validator2]
-    volumes: [validator2:/validator:ro, sockets:/sockets, *engine]
+    volumes: [validator2:/validator:ro, checkpoints:/checkpoints, sockets:/sockets, *engine]
 
   validator3:
     <<: *validator
     command: [serve, validator, --account, validator3]
-    volumes: [validator3:/validator:ro, sockets:/sockets, *engine]
+    volumes: [validator3:/validator:ro, checkpoints:/checkpoints, sockets:/sockets, *engine]
 
   validator4:
     <<: *validator
     command: [serve, validator, --account, validator4]
-    volumes: [validator4:/validator:ro, sockets:/sockets, *engine]
+    volumes: [validator4:/validator:ro, checkpoints:/checkpoints, sockets:/sockets, *engine]
 
   # Gives the bundled contracts the policy majority, which takes the validators' votes.
   guard-contracts:
     <<: *step
     profiles: [validators]
     command: [bundled, deploy]
-    volumes: [keys:/keys:ro, *engine]
+    volumes: [keys:/keys:ro, owner-keys:/owner:ro, *engine]
     depends_on:
       deploy-contracts: {condition: service_completed_successfully}
       enrol-validators: {condition: service_completed_successfully}
+
+  # For `docker compose run`, with the commands backup and restore.
+  backup:
+    <<: *step
+    profiles: [backup]
+    command: [backup, --help]
+    cap_add: [CHOWN, DAC_OVERRIDE] # the copier's keys are another user's
+    logging: {driver: none} # its output is the backup
+    environment:
+      INDENTURE_DATABASE_URL_FILE: /secrets/database.url
+      INDENTURE_KEYS_DIR: /keys
+      INDENTURE_COPIER_KEYS_DIR: /copier
+      INDENTURE_OWNER_KEYS_DIR: /owner
+    volumes:
+      - secrets:/secrets:ro
+      - keys:/keys
+      - owner-keys:/owner:ro
+      - copier-keys:/copier
+      - validator1:/keys/validators/validator1
+      - validator2:/keys/validators/validator2
+      - validator3:/keys/validators/validator3
+      - validator4:/keys/validators/validator4
+      - /tmp
+      - *engine
+    depends_on: {postgres: {condition: service_healthy}}
 
   prometheus:
     profiles: [monitoring]
@@ -250,6 +289,8 @@ services:
 volumes:
   postgres:
   keys:
+  owner-keys:
+  checkpoints:
   secrets:
   copier-keys:
   sockets:

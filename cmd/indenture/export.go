@@ -49,31 +49,40 @@ func (c *ExportCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	// A dev that runs the bundled contracts as processes never gave the engine their images.
-	supply := sync.OnceValue(func() error {
-		_, err := bundled.Prepare(ctx, bundled.Auto)
-		return err
-	})
 	return c.withSession(func(s *Session) error {
 		bar := progress.New(os.Stderr, "blocks")
-		exporting := audit.Exporting{Ledger: s.Ledger, Engine: engine, Supply: supply, SkipMissing: c.SkipMissing, Progress: bar.Set}
+		exporting := audit.Exporting{Ledger: s.Ledger, ImageSource: imageSource(ctx, engine, c.SkipMissing), Progress: bar.Set}
 		var report *audit.Report
 		err := saveFile(c.File, func(w io.Writer) (err error) {
 			report, err = audit.Export(ctx, exporting, w)
 			return err
 		})
 		bar.Close()
-		switch {
-		case errors.Is(err, audit.ErrMissingImage):
-			return fmt.Errorf("%w; --skip-missing exports without it", err)
-		case err != nil:
-			return err
-		case c.File == standardStream:
-			noteMissingImages(report)
-			return nil
-		}
-		return c.printReport("Exported", report)
+		return c.printWritten("Exported", c.File, report, err)
 	})
+}
+
+func imageSource(ctx context.Context, engine *docker.Client, skipMissing bool) audit.ImageSource {
+	// A dev that runs the bundled contracts as processes never gave the engine their images.
+	supply := sync.OnceValue(func() error {
+		_, err := bundled.Prepare(ctx, bundled.Auto)
+		return err
+	})
+	return audit.ImageSource{Engine: engine, Supply: supply, SkipMissing: skipMissing}
+}
+
+// printWritten reports on an export or a backup, unless that has taken standard output.
+func (o Output) printWritten(verb, file string, report *audit.Report, err error) error {
+	switch {
+	case errors.Is(err, audit.ErrMissingImage):
+		return fmt.Errorf("%w; --skip-missing goes on without it", err)
+	case err != nil:
+		return err
+	case file == standardStream:
+		noteMissingImages(report)
+		return nil
+	}
+	return o.printReport(verb, report)
 }
 
 // ImportCmd reads an export into a database.
@@ -85,8 +94,8 @@ type ImportCmd struct {
 
 // Help implements kong.HelpProvider.
 func (*ImportCmd) Help() string {
-	return "The database may be empty, or hold the start of the same ledger. An export holds no private key: " +
-		"to go on with the ledger, also copy the executor's keys."
+	return "The database may be empty, or hold the start of the same ledger. An export holds only blocks " +
+		"and images: to move a ledger, use backup and restore."
 }
 
 // Run implements the command.

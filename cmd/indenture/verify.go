@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/indenture/indenture/internal/bundled"
 	"github.com/indenture/indenture/internal/devdir"
@@ -46,16 +47,21 @@ func (s *Stored) examine(ctx context.Context, verb string, work func(url string,
 	bar := progress.New(os.Stderr, "blocks")
 	report, err := work(url, expected, bar.Set)
 	bar.Close()
+	if err != nil {
+		return s.explain(ctx, err)
+	}
+	return s.printReport(verb, report)
+}
+
+// explain tells a fault in the ledger from a failure to check it.
+func (o Output) explain(ctx context.Context, err error) error {
 	if fault, wrong := errors.AsType[*audit.Fault](err); wrong {
-		if s.JSON {
-			_ = s.Print(map[string]any{"fault": err.Error(), "block_num": fault.Block}, nil) // the error below says the same
+		if o.JSON {
+			_ = o.Print(map[string]any{"fault": err.Error(), "block_num": fault.Block}, nil) // the error below says the same
 		}
 		return faultf("the ledger is wrong: %v", err)
 	}
-	if err != nil {
-		return errors.Join(errors.New(printable(err.Error())), ctx.Err())
-	}
-	return s.printReport(verb, report)
+	return errors.Join(errors.New(printable(err.Error())), ctx.Err())
 }
 
 // open starts the Postgres of a dev that is not running.
@@ -98,6 +104,13 @@ func (o Output) printReport(verb string, report *audit.Report) error {
 		}
 		if report.Images > 0 {
 			printRow(w, "images", report.Images)
+		}
+		if report.Keys > 0 {
+			printRow(w, "key files", report.Keys)
+		}
+		if len(report.NotImported) > 0 {
+			fmt.Fprintf(w, "An import does not bring: %s. To move a ledger, use `indenture backup` and `indenture restore`.\n",
+				strings.Join(report.NotImported, ", "))
 		}
 	})
 }
@@ -145,20 +158,20 @@ func (c *VerifyCmd) Run(ctx context.Context) error {
 	})
 }
 
-// findData makes sure that verifying never creates a database.
-func (c *VerifyCmd) findData() error {
-	if c.Data == "" && c.DatabaseURL != "" {
+// findData makes sure that reading never creates a database.
+func (s *Stored) findData() error {
+	if s.Data == "" && s.DatabaseURL != "" {
 		return nil
 	}
-	if c.Data == "" {
+	if s.Data == "" {
 		dev, err := (&Connection{URL: os.Getenv("INDENTURE_URL")}).locate()
 		if err != nil {
 			return err
 		}
-		c.Data = cmp.Or(dev.Dir, devdir.DefaultName)
+		s.Data = cmp.Or(dev.Dir, devdir.DefaultName)
 	}
-	if _, err := os.Stat(filepath.Join(c.Data, "postgres")); err != nil {
-		return fmt.Errorf("%s holds no database; give --database-url, or --data with a dev's folder", c.Data)
+	if _, err := os.Stat(filepath.Join(s.Data, "postgres")); err != nil {
+		return fmt.Errorf("%s holds no database; give --database-url, or --data with a dev's folder", s.Data)
 	}
 	return nil
 }

@@ -90,6 +90,7 @@ func (s *stack) startExecutor(ctx context.Context) (*daemon.Instance, error) {
 	config := s.Executor
 	config.DatabaseURL, config.ServiceToken, config.KeysDir, config.AdvertiseURL = s.Database, s.serviceToken, s.dev.Dir, s.executorURL
 	config.Host.Processes, config.Host.Debug = s.contracts.Commands, true
+	config.KeepsOwnerKeys = true
 	instance, err := daemon.Start(ctx, "executor", daemon.Configured(executor.Open, config), s.log, s.fail)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func WriteKey(path string, key any) error {
 	if err != nil {
 		return err
 	}
-	return create(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	return Create(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
 }
 
 // ReadToken reads a one-line secret.
@@ -86,14 +86,15 @@ func EnsureToken(path, fresh string) (string, error) {
 	if token, err := ReadToken(path); !errors.Is(err, fs.ErrNotExist) {
 		return token, err
 	}
-	if err := create(path, []byte(fresh+"\n")); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := Create(path, []byte(fresh+"\n")); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	return ReadToken(path)
 }
 
-// create makes the file appear whole and durable or not at all, since a ledger is lost with its key.
-func create(path string, content []byte) error {
+// Create makes a file appear whole and durable or not at all, since a ledger is lost with its key. It
+// fails with fs.ErrExist instead of replacing one.
+func Create(path string, content []byte) error {
 	folder := filepath.Dir(path)
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err

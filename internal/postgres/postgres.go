@@ -40,7 +40,7 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
 	// Statements that take a row's lock expect to go on with its newest version.
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
-	config.AfterConnect = commitDurably
+	config.AfterConnect = CheckServer
 	for _, option := range options {
 		option(config)
 	}
@@ -54,9 +54,12 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 const NoFsync = "Postgres runs with fsync=off, so a power cut could lose or damage what it has confirmed; " +
 	"set fsync=on"
 
-// commitDurably keeps Postgres from losing a commit that it has confirmed. A session can override
-// synchronous_commit, but not fsync. Each connection is checked, since a failover leads to another server.
-func commitDurably(ctx context.Context, conn *pgx.Conn) error {
+// CheckServer refuses a database that could mangle text, or lose a commit that it has confirmed. A session
+// can override synchronous_commit, but not fsync. Each connection is checked, since a failover changes the server.
+func CheckServer(ctx context.Context, conn *pgx.Conn) error {
+	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
+		return fmt.Errorf("the database's encoding is %s; create it with ENCODING 'UTF8'", encoding)
+	}
 	var fsync bool
 	if err := conn.QueryRow(ctx, `SELECT current_setting('fsync')::boolean`).Scan(&fsync); err != nil {
 		return err
@@ -87,16 +90,9 @@ func (a *atomicSteps) Run(migration io.Reader) error {
 }
 
 func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error {
-	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(commitDurably))
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(CheckServer))
 	defer func() { _ = db.Close() }()
 
-	var encoding string
-	if err := db.QueryRowContext(ctx, "SHOW server_encoding").Scan(&encoding); err != nil {
-		return err
-	}
-	if encoding != "UTF8" {
-		return fmt.Errorf("the database's encoding is %s; create it with ENCODING 'UTF8'", encoding)
-	}
 	// The lock lets replicas start together: IF NOT EXISTS alone races.
 	create := "SELECT pg_advisory_xact_lock(hashtext('indenture schemas')); CREATE SCHEMA IF NOT EXISTS " + pgx.Identifier{schema}.Sanitize()
 	if _, err := db.ExecContext(ctx, create); err != nil {

@@ -12,13 +12,18 @@ package stacktest
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/indenture/indenture/internal/devdir"
+	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/ownerkeys"
 	"github.com/indenture/indenture/internal/pgserver"
 	"github.com/indenture/indenture/internal/pgtest"
 	"github.com/indenture/indenture/internal/testport"
@@ -38,6 +43,8 @@ type Stack struct {
 	// These are set by the function Services.
 	Postgres                                    *pgserver.Server
 	Executor, Registry, Events, Copier, Gateway *Process
+	// ExecutorDir is the executors' own folder, which lacks admin.pem and recovery.pem.
+	ExecutorDir string
 
 	// Validators are those of AddValidators.
 	Validators []*Process
@@ -109,6 +116,11 @@ func Services(t testing.TB, options ...Option) *Stack {
 		"INDENTURE_DATABASE_URL=" + s.Postgres.URL(), "INDENTURE_SERVICE_TOKEN=" + rand.Text() + rand.Text(),
 		"INDENTURE_KEYS_DIR=" + s.Dir,
 	}, s.Env)
+	s.ExecutorDir = filepath.Join(s.Dir, "executor")
+	s.copyExecutorKeys(s.Dir, s.ExecutorDir)
+	if _, err := ownerkeys.Take(s.ExecutorDir, s.Dir); err != nil {
+		t.Fatal(err)
+	}
 	s.Executor = s.Serve("executor", s.args...)
 	s.Env = append(s.Env, "INDENTURE_EXECUTOR_URL="+s.Executor.URL)
 	s.Registry, s.Events, s.Copier = s.Serve("registry"), s.Serve("events"), s.Serve("copier")
@@ -117,6 +129,7 @@ func Services(t testing.TB, options ...Option) *Stack {
 	for _, process := range []*Process{s.Executor, s.Registry, s.Events, s.Copier, s.Gateway} {
 		process.AwaitReady()
 	}
+	s.copyExecutorKeys(s.ExecutorDir, s.Dir)
 	s.signIn()
 	s.MustRun("bundled", "deploy", "--bundled", s.runtime)
 	s.MustRun("copier", "enrol")
@@ -131,11 +144,28 @@ func (s *Stack) Serve(service string, args ...string) *Process {
 	if service == "executor" || service == "validator" {
 		args = append([]string{"--bundled", s.runtime}, args...)
 	}
+	if service == "executor" && s.ExecutorDir != "" {
+		args = append([]string{"--keys-dir", s.ExecutorDir}, args...)
+	}
 	process := &Process{
 		Name: service, URL: "http://" + address, MetricsURL: "http://" + metrics + "/metrics", Env: slices.Clone(s.Env), Dir: s.t.TempDir(),
 		Args: append([]string{s.binary, "serve", service, "--listen", address, "--metrics-listen", metrics}, args...),
 	}
 	return process.Start(s.t)
+}
+
+// copyExecutorKeys copies those that exist, and replaces none.
+func (s *Stack) copyExecutorKeys(from, to string) {
+	s.t.Helper()
+	for _, name := range []string{"executor.pem", "token.pem", "admin.key"} {
+		content, err := os.ReadFile(filepath.Join(from, name))
+		if err == nil {
+			err = keyfile.Create(filepath.Join(to, name), content)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+			s.t.Fatal(err)
+		}
+	}
 }
 
 func (s *Stack) signIn() {

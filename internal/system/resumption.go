@@ -16,7 +16,7 @@ type Resumption struct {
 }
 
 // Resumptions is the prefix of their keys, which sort by AfterBlock.
-var Resumptions = ledger.Key{Contract: "sys.ledger", Key: "resumed:"}
+var Resumptions = ledger.Key{Contract: ledger.LedgerContract, Key: "resumed:"}
 
 // Key is where the record is stored.
 func (r Resumption) Key() ledger.Key {
@@ -24,4 +24,4 @@ func (r Resumption) Key() ledger.Key {
 }
 
 // Action makes the action that records it.
-func (r Resumption) Action() ledger.Action { return newAction(Resumptions.Contract, "resume", r) }
+func (r Resumption) Action() ledger.Action { return Ledger("resume", r) }

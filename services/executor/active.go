@@ -35,6 +35,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		return err
 	}
 	t.epoch.Store(ledgerChain.Writer.Epoch())
+	if err := s.takeUpHistory(ctx, ledgerChain.Tip()); err != nil {
+		return err
+	}
+	defer func() { s.witness.Advance(ledgerChain.Tip().Head) }()
 	interpreter, err := builtin.Interpreter(ledgerChain.ID)
 	if err != nil {
 		return err
@@ -49,6 +53,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error {
+		s.witness.Follow(ctx, ledgerChain)
+		return nil
+	})
+	tasks.Go(func() error {
 		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
 			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Box: box,
 			Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
@@ -62,7 +70,8 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		}
 		server := &rest.Server{
 			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
-			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer}, Box: box, Term: ctx,
+			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer, Screen: s.screenValidators},
+			Box:  box, Term: ctx,
 		}
 		upgrade := upgrader{chain: ledgerChain, box: box, send: s.keys.asLedger(server.Desk), log: env.Log}
 		if len(ledgerChain.Tip().Validators) == 0 {
@@ -72,6 +81,12 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 			upgrade.run(ctx)
 			return nil
 		})
+		record := func() error { return s.recordResumptions(ctx, ledgerChain, s.keys.asLedger(server.Desk)) }
+		if !canRecordResumptions(ledgerChain.Tip()) {
+			tasks.Go(record)
+		} else if err := record(); err != nil {
+			return err
+		}
 		router, err := s.equip(ctx, tasks, env, server, containers)
 		if err == nil {
 			s.door.serve(ctx, router)

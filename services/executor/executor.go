@@ -3,12 +3,19 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
+	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/executor/internal/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
 // Service is an executor: the active one while it holds the lease, and otherwise a standby.
@@ -16,6 +23,7 @@ type Service struct {
 	node
 	config      Config
 	keys        keys
+	witness     *witness.File
 	coordinator *coordinator.Coordinator
 }
 
@@ -32,7 +40,10 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	s.serve = s.serveTerm
 	stored, err := db.LedgerID(ctx)
 	if err == nil {
-		s.keys, err = openKeys(config.KeysDir, stored)
+		err = s.openFolder(stored)
+	}
+	if err == nil {
+		err = s.checkFit(ctx)
 	}
 	if err == nil {
 		s.coordinator, err = coordinator.New(db.Pool, config.Participants, env)
@@ -42,4 +53,29 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 	return s, nil
+}
+
+// openFolder reads the keys and the newest checkpoint, or makes them for a new ledger.
+func (s *Service) openFolder(storedLedgerID string) (err error) {
+	if strings.HasSuffix(storedLedgerID, store.Moved) {
+		return store.ErrMoved
+	}
+	dir := s.config.KeysDir
+	checkpoint := filepath.Join(cmp.Or(s.config.Node.CheckpointDir, dir), witness.ExecutorFile)
+	// A first start makes the checkpoint's file before the token key. So keys without that file were
+	// copied from a ledger, or come from release 1.
+	_, tokenErr := os.Stat(filepath.Join(dir, tokenKeyFile))
+	_, checkpointErr := os.Stat(checkpoint)
+	if storedLedgerID == "" && tokenErr == nil && errors.Is(checkpointErr, fs.ErrNotExist) {
+		return refuse("the database is empty, but the keys in %s have run a ledger, so starting would sign a "+
+			"second history; %s", dir, emptyDatabaseAdvice)
+	}
+	if s.keys, err = openKeys(dir, storedLedgerID); err != nil {
+		return err
+	}
+	if s.witness, err = witness.Open(checkpoint, s.keys.ledgerID(), s.env.Log); err != nil {
+		return err
+	}
+	s.keys.token, err = keyfile.EnsureKey(filepath.Join(dir, tokenKeyFile), newTokenKey)
+	return err
 }

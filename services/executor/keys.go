@@ -11,6 +11,7 @@ import (
 
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ownerkeys"
 	"github.com/indenture/indenture/internal/system"
 )
 
@@ -19,8 +20,6 @@ const (
 	executorKeyFile = "executor.pem"
 	tokenKeyFile    = "token.pem"
 	adminAPIKeyFile = "admin.key"
-	adminKeyFile    = "admin.pem"
-	recoveryKeyFile = "recovery.pem"
 )
 
 // keys are the executor's own.
@@ -30,7 +29,7 @@ type keys struct {
 	token    *rsa.PrivateKey
 }
 
-// openKeys makes new keys only for a database that holds no ledger yet.
+// openKeys reads the executor's key. It makes a new one only for a database that holds no ledger yet.
 func openKeys(dir, storedLedgerID string) (k keys, err error) {
 	k.dir = dir
 	path := filepath.Join(dir, executorKeyFile)
@@ -45,8 +44,7 @@ func openKeys(dir, storedLedgerID string) (k keys, err error) {
 	if storedLedgerID != "" && storedLedgerID != k.ledgerID() {
 		return k, fmt.Errorf("the database holds ledger %s, but %s is the key of ledger %s", storedLedgerID, path, k.ledgerID())
 	}
-	k.token, err = keyfile.EnsureKey(filepath.Join(dir, tokenKeyFile), newTokenKey)
-	return k, err
+	return k, nil
 }
 
 func newTokenKey() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) }
@@ -56,14 +54,14 @@ func (k keys) ledgerID() string { return ledger.ID(keyfile.Public(k.executor)) }
 // genesis returns the ledger's first transaction. The secrets that it names are on disk by then.
 func (k keys) genesis() (*ledger.Transaction, error) {
 	apiKey, apiKeyErr := keyfile.EnsureToken(filepath.Join(k.dir, adminAPIKeyFile), ledger.NewAPIKey("admin"))
-	admin, adminErr := keyfile.EnsureKey(filepath.Join(k.dir, adminKeyFile), keyfile.NewEd25519)
-	recovery, recoveryErr := keyfile.EnsureKey(filepath.Join(k.dir, recoveryKeyFile), keyfile.NewEd25519)
+	admin, adminErr := ownerkeys.Public(k.dir, ownerkeys.Admin)
+	recovery, recoveryErr := ownerkeys.Public(k.dir, ownerkeys.Recovery)
 	if err := errors.Join(apiKeyErr, adminErr, recoveryErr); err != nil {
 		return nil, err
 	}
 	first := system.Accounts("genesis", ledger.Genesis{
-		ExecutorKey: keyfile.Public(k.executor), RecoveryKey: keyfile.Public(recovery),
-		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(apiKey), ledger.PublicKeyCredential(keyfile.Public(admin))},
+		ExecutorKey: keyfile.Public(k.executor), RecoveryKey: recovery,
+		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(apiKey), ledger.PublicKeyCredential(admin)},
 	})
 	actions := []ledger.Action{first, system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules})}
 	return ledger.Vouch(ledger.Claims{Ledger: k.ledgerID(), Sender: ledger.SystemAccount, Nonce: "genesis", Actions: actions}), nil

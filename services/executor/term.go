@@ -29,7 +29,7 @@ func (n *node) beginTerm(ctx context.Context, fatal chan<- error) *term {
 		defer unregister()
 		err := n.serve(ctx, env, t)
 		_, wrong := errors.AsType[*check.Fault](err)
-		if wrong || errors.Is(err, ledger.ErrUnknownRules) || errors.Is(err, store.ErrOtherLedger) {
+		if wrong || isRefusal(err) || errors.Is(err, ledger.ErrUnknownRules) || errors.Is(err, store.ErrOtherLedger) {
 			select {
 			case fatal <- err:
 			default:

@@ -21,6 +21,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/store"
 	"github.com/indenture/indenture/services/executor/internal/validator"
+	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
 // ValidatorConfig holds the settings of a validator, or of a replica, which is one without the role.
@@ -55,6 +56,8 @@ type Validator struct {
 	node
 	config ValidatorConfig
 	key    ed25519.PrivateKey
+	// witness is nil on a replica that has no key, and so signs nothing.
+	witness *witness.File
 }
 
 // OpenValidator migrates the database and reads the key.
@@ -108,6 +111,9 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	}
 	if v.key != nil {
 		executor = executor.Using(auth.AccessTokens(v.config.LedgerID, v.config.Account, v.key, env.Now))
+		if err := v.openWitness(); err != nil {
+			return refuse("%v", err)
+		}
 	}
 	followed, err := chain.Open(ctx, v.store, v.config.LedgerID, v.config.Node.StateCacheMB<<20)
 	if err != nil {
@@ -126,15 +132,19 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	if err != nil {
 		return err
 	}
+	maySign := make(chan struct{})
 	follower := validator.New(validator.Parts{
 		Chain: followed, Interpreter: interpreter, Containers: containers, Executor: executor,
-		Account: v.config.Account, Key: v.key, Progress: v.config.Progress,
+		Account: v.config.Account, Key: v.key, MaySign: maySign, Progress: v.config.Progress,
 	}, env)
 
 	isNew := followed.Tip().Head.Num == 0
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error { return follower.Run(ctx) })
+	if v.key != nil {
+		tasks.Go(func() error { return v.keepHistory(ctx, followed, maySign) })
+	}
 	if isNew {
 		v.door.explain(errors.New("it is catching up from block 1"))
 		select {

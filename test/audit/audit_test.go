@@ -51,8 +51,9 @@ func TestAudit(t *testing.T) {
 		{"what cannot be proved is refused", testRefusedProofs},
 		{"a saved proof verifies offline", testSavedProof},
 		{"verify catches changes made by SQL", testTampering},
-		{"an export moves the ledger to another dev", testMove},
-		{"a dump restores the ledger, and an export brings it up to date", testBackup},
+		{"an export copies the ledger to another dev", testExport},
+		{"a dump restores the ledger, and an export brings it up to date", testDump},
+		{"a backup is restored whole or not at all", testRestore},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(t, b) })
 	}

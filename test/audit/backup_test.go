@@ -23,7 +23,7 @@ func postgresProgram(t *testing.T, name string, args ...string) *exec.Cmd {
 	return exec.Command(installed.Program(name), args...)
 }
 
-// dump backs up the running dev as docs/backup.md says.
+// dump backs up the running dev with Postgres's own program.
 func (b *books) dump(t *testing.T) string {
 	url, err := pgserver.URLIn(filepath.Join(b.Dir, "postgres"))
 	if err != nil {
@@ -58,28 +58,41 @@ func (b *books) startOn(t *testing.T, data string, args ...string) *stacktest.Pr
 	return (&stacktest.Process{Name: "the second dev", URL: "http://" + address, Args: args, Env: b.Env}).Start(t)
 }
 
-// goesOn checks that a copy has all that the ledger has, and takes alice's next payment.
+// goesOn checks that a copy has all that the ledger has, shows that it is one, and takes alice's next payment.
 func (b *books) goesOn(t *testing.T, copied *stacktest.Process) {
 	t.Helper()
 	copied.AwaitReady()
 	original, alice := b.alice(t), b.alice(t).At(copied.URL)
-	for _, path := range []string{"/v1/checkpoint", "/v1/state/token", "/v1/locks/door", "/v1/accounts", "/v1/contracts/token"} {
+	head := original.Get("/v1/ledger").Field("head.block_num")
+	for _, path := range []string{"/v1/blocks/" + head, "/v1/state/token", "/v1/locks/door", "/v1/accounts", "/v1/contracts/token"} {
 		if got, want := alice.Get(path).Want(200).Body, original.Get(path).Body; !bytes.Equal(got, want) {
 			t.Errorf("%s is\n%s\nand was\n%s", path, got, want)
 		}
 	}
+	wantResumed(t, alice, "restored", head)
 	id, feed := pay(alice).Field("id"), alice.Events("from_block=1&type=ApplyTrx")
 	for feed.Next().Field("id") != id {
 	}
 }
 
-func testBackup(t *testing.T, b *books) {
+// wantResumed checks that the feed has one such event.
+func wantResumed(t *testing.T, reader *stacktest.Client, event, afterBlock string) {
+	t.Helper()
+	page := reader.Get("/v1/events/messages?type=ApplyTrx&contract=sys.ledger&event=" + event).Want(200)
+	if page.Field("items.0.actions.0.events.0.args.after_block") != afterBlock || page.Field("items.1.id") != "" {
+		t.Errorf("want one %s after block %s, got %s", event, afterBlock, page.Body)
+	}
+}
+
+func testDump(t *testing.T, b *books) {
 	dump, checkpoint, export := b.dump(t), scratch(t, "checkpoint"), scratch(t, "ledger.tar")
 	ends(t, b.Command("checkpoint", checkpoint), 0, "Saved")
 	ends(t, b.Command("verify", "--database-url", restore(t, dump), "--checkpoint", checkpoint), 0, "Verified")
 	pay(b.alice(t))
+	pay(b.alice(t))
 	ends(t, b.Command("checkpoint", checkpoint), 0, "goes on from")
 	ends(t, b.Command("export", export, "--no-images"), 0)
+	cursor := b.alice(t).Get("/v1/events/status").Field("cursor")
 
 	behind := restore(t, dump)
 	keyless := b.startOn(t, t.TempDir(), "--database-url", behind)
@@ -87,11 +100,14 @@ func testBackup(t *testing.T, b *books) {
 		t.Errorf("without its keys: %s", keyless.Log())
 	}
 
-	// A backup that goes on from too early is another history, and a saved checkpoint shows it.
+	// Keys without their checkpoint cannot know of the loss, but a saved checkpoint or cursor shows it.
 	fork := b.startOn(t, b.copyKeys(t, t.TempDir()), "--database-url", behind)
 	fork.AwaitReady()
 	ends(t, b.Command("checkpoint", checkpoint, "--url", fork.URL), wrong, "has not come to block")
-	pay(b.alice(t).At(fork.URL))
+	for range 2 {
+		wantRefused(t, b.alice(t).At(fork.URL), cursor)
+		pay(b.alice(t).At(fork.URL))
+	}
 	ends(t, b.Command("checkpoint", checkpoint, "--url", fork.URL), wrong, "two histories")
 	ends(t, b.Command("verify", "--database-url", behind, "--checkpoint", checkpoint), wrong, "two histories")
 	ends(t, b.Command("import", export, "--no-images", "--database-url", behind), unchecked, "stop it first")
@@ -102,15 +118,16 @@ func testBackup(t *testing.T, b *books) {
 	b.goesOn(t, b.startOn(t, b.copyKeys(t, t.TempDir()), "--database-url", caughtUp))
 }
 
-func testMove(t *testing.T, b *books) {
+func testExport(t *testing.T, b *books) {
 	export, data := scratch(t, "ledger.tar"), t.TempDir()
 	ends(t, b.Command("export", export, "--no-images", "--api-key", b.aliceKey), 0, "Exported", "without the image of token version 1")
 	forged := bytes.Replace(read(t, export), []byte(`"value":"100"`), []byte(`"value":"900"`), 1)
 	ends(t, b.Command("import", write(t, scratch(t, "forged.tar"), forged), "--no-images", "--database-url", pgtest.URL(t)), wrong, "a receipt was changed")
+	ends(t, b.Command("restore", export, "--no-images", "--database-url", pgtest.URL(t), "--data", data), unchecked, "indenture import")
 
 	piped := b.Command("import", "-", "--no-images", "--data", data)
 	piped.Stdin = strings.NewReader(b.MustRun("export", "-", "--no-images"))
-	ends(t, piped, 0, "Verified and imported")
+	ends(t, piped, 0, "Verified and imported", "does not bring", "payloads", "subscriptions", "idempotency keys")
 	moved := b.startOn(t, b.copyKeys(t, data))
 	b.goesOn(t, moved)
 	moved.Stop()

@@ -16,7 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/stacktest"
 )
 
-func TestAnExportCarriesEveryVersionsImage(t *testing.T) {
+func TestAnExportAndABackupCarryEveryVersionsImage(t *testing.T) {
 	needs.Docker(t)
 	stack, folder := stacktest.Dev(t), scratch(t, "counter")
 	stack.MustRun("init", folder, "--lang", "go")
@@ -34,12 +34,19 @@ func TestAnExportCarriesEveryVersionsImage(t *testing.T) {
 	all := fmt.Sprint(`"images":`, len(bundled.Contracts)+len(images))
 	export, url := scratch(t, "ledger.tar"), pgtest.URL(t)
 	ends(t, stack.Command("export", export, "--json"), 0, all)
+	backup := scratch(t, "backup.tar")
+	ends(t, stack.Command("backup", backup, "--json"), 0, all)
 
 	stack.Dev.Restart() // ends the containers
 	forget()
 	ends(t, stack.Command("verify", "--execute"), unchecked, "could not be run again")
 	ends(t, stack.Command("export", export), unchecked, "counter version 1", "--skip-missing")
 	ends(t, stack.Command("export", scratch(t, "partial.tar"), "--skip-missing"), 0, "without the image of counter version 2")
+
+	restored := t.TempDir()
+	ends(t, stack.Command("restore", backup, "--data", restored, "--json"), 0, all)
+	ends(t, stack.Command("verify", "--data", restored, "--execute", "--bundled", "containers", "--execution-timeout", "1m"), 0, "Verified")
+	forget()
 
 	ends(t, stack.Command("import", export, "--database-url", url, "--json"), 0, all)
 	ends(t, stack.Command("verify", "--database-url", url, "--execute", "--bundled", "containers", "--execution-timeout", "1m"), 0, "Verified")

@@ -154,6 +154,22 @@ func TestCompose(t *testing.T) {
 		})
 	})
 
+	if got := p.services("{{json .Mounts}}", "owner-keys"); got != nil {
+		t.Errorf("the keys that replace validators are in %v", got)
+	}
+	if listed := p.run("docker cp $(docker compose ps -q executor):/keys - | tar -t"); strings.Contains(listed, "recovery.pem") {
+		t.Errorf("the executor holds\n%s", listed)
+	}
+	t.Run("a backup outlives the volumes", func(t *testing.T) {
+		admin, backup := stacktest.NewClient(t, admin.URL, admin.Key), manualtest.LeftTo(t, "docs/backup.md", "test/compose")
+		p.Run(t, backup[0])
+		p.run(everyProfile + " down --volumes")
+		p.Run(t, backup[1])
+		p.run(everyProfile + " up -d validator1 validator2 validator3 validator4")
+		awaitOK(t, admin, "/readyz", nil)
+		admin.Post("/v1/calls/token/burn?wait=60s&until=irreversible", `{"amount":"1","symbol":"KEPT"}`).Want(200)
+	})
+
 	if t.Failed() {
 		return // while there are logs to show
 	}

@@ -49,8 +49,12 @@ type archiveWriter struct {
 	first  int64 // of the blocks in the buffer
 }
 
+func (w *archiveWriter) begin(name string, size int64) error {
+	return w.files.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: time.Unix(0, 0)})
+}
+
 func (w *archiveWriter) add(name string, size int64, content io.Reader) error {
-	if err := w.files.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: time.Unix(0, 0)}); err != nil {
+	if err := w.begin(name, size); err != nil {
 		return err
 	}
 	_, err := io.Copy(w.files, content)
@@ -90,7 +94,9 @@ type archiveReader struct {
 
 func openArchive(source io.Reader) (*archiveReader, error) {
 	r := &archiveReader{files: tar.NewReader(source)}
-	if err := r.nextFile(); err != nil || r.name != manifestName {
+	if err := r.nextFile(); r.name == backupManifestName {
+		return nil, errors.New("this is a backup, which `indenture restore` reads")
+	} else if err != nil || r.name != manifestName {
 		return nil, errors.New("this is not what `indenture export` writes: a tar archive, not compressed, that begins with " + manifestName)
 	}
 	encoded, err := io.ReadAll(io.LimitReader(r.files, maxManifestBytes))

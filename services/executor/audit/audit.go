@@ -1,4 +1,4 @@
-// Package audit checks a stored ledger against its own blocks, and moves a ledger as one file.
+// Package audit checks a stored ledger against its own blocks, and exports and backs up a ledger.
 package audit
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/proof"
@@ -32,6 +33,12 @@ type Report struct {
 	Images   int   `json:"images,omitzero"`
 	// MissingImages name the contracts' versions whose images were left out.
 	MissingImages []string `json:"missing_images,omitempty"`
+	// Keys counts a backup's files of secrets.
+	Keys int `json:"keys,omitzero"`
+	// AsOf is when a restored backup was made, unless the ledger was retired for it.
+	AsOf time.Time `json:"as_of,omitzero"`
+	// NotImported lists what lies beside a ledger, and so is in no export.
+	NotImported []string `json:"not_imported,omitempty"`
 }
 
 func reportOn(head ledger.Header) *Report {

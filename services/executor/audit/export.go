@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/indenture/indenture/internal/docker"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/proof"
@@ -18,14 +17,8 @@ import (
 // Exporting says what to export.
 type Exporting struct {
 	Ledger *ledgerclient.Client
-	// Engine supplies the images. If it is nil they are left out.
-	Engine *docker.Client
-	// Supply, if set, is called when neither the engine nor its registry has an image. It may give
-	// the engine more.
-	Supply func() error
-	// SkipMissing leaves out an image that cannot be had, where the export would otherwise fail.
-	SkipMissing bool
-	Progress    Progress
+	ImageSource
+	Progress Progress
 }
 
 // Export writes the ledger as it stands when it begins. It needs only the right to read.
@@ -51,7 +44,11 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 		return nil, err
 	}
 	report := &Report{Ledger: info.ID, Blocks: head.BlockNum, Transactions: head.Size, Head: head.BlockID}
-	images, err := exporting.findImages(ctx, head.BlockNum, report)
+	all, err := fetchVersions(ctx, client, head.BlockNum)
+	if err != nil {
+		return nil, err
+	}
+	images, err := exporting.findImages(ctx, all, report)
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/indenture/indenture/internal/image"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -32,38 +33,57 @@ func describe(version *ledger.Contract) string {
 	return fmt.Sprintf("%s version %d (%s)", version.Name, version.Version, version.ImageHash)
 }
 
-// findImages has the engine hold the image of every version up to a block, and lists each once.
-func (e *Exporting) findImages(ctx context.Context, head int64, report *Report) ([]docker.Image, error) {
-	var images []docker.Image
-	found := map[string]bool{}
+// ImageSource says where an export or a backup gets the contracts' images.
+type ImageSource struct {
+	// Engine supplies the images. If it is nil they are left out.
+	Engine *docker.Client
+	// Supply, if set, is called when neither the engine nor its registry has an image. It may give
+	// the engine more.
+	Supply func() error
+	// SkipMissing leaves out an image that cannot be had, where it would otherwise fail.
+	SkipMissing bool
+}
+
+// fetchVersions lists every version of every contract up to a block.
+func fetchVersions(ctx context.Context, client *ledgerclient.Client, head int64) ([]*ledger.Contract, error) {
+	var all []*ledger.Contract
 	for cursor := new(""); cursor != nil; {
 		var page httpx.Page[struct {
 			Value ledger.Contract `json:"value"`
 		}]
 		query := url.Values{"prefix": {versionsPrefix}, "at_block": {fmt.Sprint(head)}, "cursor": {*cursor}, "limit": {fmt.Sprint(httpx.MaxPageSize)}}
-		if err := e.Ledger.Do(ctx, http.MethodGet, "/v1/state/"+ledger.ContractsContract+"?"+query.Encode(), nil, &page); err != nil {
+		if err := client.Do(ctx, http.MethodGet, "/v1/state/"+ledger.ContractsContract+"?"+query.Encode(), nil, &page); err != nil {
 			return nil, err
 		}
 		for _, item := range page.Items {
-			version := &item.Value
-			if found[version.ImageHash] {
-				continue
-			}
-			switch held, err := e.findImage(ctx, version); {
-			case err == nil:
-				found[version.ImageHash], images = true, append(images, held)
-			case e.Engine == nil || e.SkipMissing:
-				report.MissingImages = append(report.MissingImages, describe(version))
-			default:
-				return nil, fmt.Errorf("%w: that of %s: %w", ErrMissingImage, describe(version), err)
-			}
+			all = append(all, &item.Value)
 		}
 		cursor = page.Next
+	}
+	return all, nil
+}
+
+// findImages has the engine hold the image of every version, and lists each once.
+func (e *ImageSource) findImages(ctx context.Context, all []*ledger.Contract, report *Report) ([]docker.Image, error) {
+	var images []docker.Image
+	found := map[string]bool{}
+	for _, version := range all {
+		if found[version.ImageHash] {
+			continue
+		}
+		switch held, err := e.findImage(ctx, version); {
+		case err == nil:
+			found[version.ImageHash], images = true, append(images, held)
+		case e.Engine == nil || e.SkipMissing:
+			report.MissingImages = append(report.MissingImages, describe(version))
+		default:
+			return nil, fmt.Errorf("%w: that of %s: %w", ErrMissingImage, describe(version), err)
+		}
 	}
 	return images, nil
 }
 
-func (e *Exporting) findImage(ctx context.Context, version *ledger.Contract) (docker.Image, error) {
+func (e *ImageSource) findImage(ctx context.Context, version *ledger.Contract) (docker.Image, error) {
 	if e.Engine == nil {
 		return docker.Image{}, docker.ErrImageNotFound
 	}

@@ -19,6 +19,11 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
+var notInExports = []string{
+	"private keys", "groups' payloads", "subscriptions", "follows", "pending calls", "coordinations",
+	"idempotency keys (so a repeated request would run again)",
+}
+
 // Importing says where to import to.
 type Importing struct {
 	DatabaseURL string
@@ -51,10 +56,13 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 	if err := i.begin(ctx); err != nil {
 		return nil, err
 	}
-	if err := i.storeBlocks(ctx); err != nil {
+	held := i.chain.Tip().Head.Num
+	err = i.storeBlocks(ctx)
+	if err := errors.Join(err, db.PostponeResumption(context.WithoutCancel(ctx), held, i.chain.Tip().Head.Num)); err != nil {
 		return nil, err
 	}
 	report := reportOn(i.chain.Tip().Head.Header)
+	report.NotImported = notInExports
 	if report.Cosigned, err = i.storeCosigned(ctx); err != nil {
 		return nil, err
 	}

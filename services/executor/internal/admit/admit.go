@@ -26,6 +26,8 @@ type Desk struct {
 	Chain       *chain.Chain
 	Interpreter *interpret.Interpreter
 	Engine      *engine.Engine
+	// Screen, if set, refuses actions that the rules allow but this executor cannot take.
+	Screen func([]ledger.Action) error
 
 	holds holds
 	// checking counts the signed transactions that are on their way to the engine.
@@ -116,6 +118,9 @@ func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Adm
 			a.Err = problem.New(http.StatusBadRequest, "expired", "the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
 		default:
 			a.Err = d.check(ctx, view, &a.Job.Request, now)
+			if a.Err == nil && d.Screen != nil {
+				a.Err = d.Screen(a.Job.Actions)
+			}
 			if a.Err == nil {
 				jobs, places = append(jobs, a.Job), append(places, i)
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -78,6 +79,9 @@ func (in *Inspection) begin(ctx context.Context) (err error) {
 	err = in.holder.QueryRow(ctx, `SELECT ledger, block_num, block_id FROM head`).Scan(&in.Ledger, &in.HeadNum, &in.HeadID)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return ErrNoLedger
+	}
+	if err == nil && strings.HasSuffix(in.Ledger, Moved) {
+		return ErrMoved
 	}
 	return err
 }

@@ -40,6 +40,8 @@ type Parts struct {
 	// Account and Key are empty on a replica that has none.
 	Account string
 	Key     ed25519.PrivateKey
+	// MaySign is closed once the chain is known to hold all that this key has signed before.
+	MaySign <-chan struct{}
 	// Progress, if set, hears how far the first catching up has come.
 	Progress func(block, head int64)
 }
@@ -88,9 +90,11 @@ func (v *Validator) Run(ctx context.Context) error {
 
 // awaitSeat returns a tip at which the validator has caught up and is in the set.
 func (v *Validator) awaitSeat(ctx context.Context) (chain.Tip, bool) {
-	select {
-	case <-v.caughtUp:
-	case <-ctx.Done():
+	for _, condition := range []<-chan struct{}{v.caughtUp, v.MaySign} {
+		select {
+		case <-condition:
+		case <-ctx.Done():
+		}
 	}
 	tip, seated := v.Chain.Await(ctx, func(tip chain.Tip) bool {
 		i := slices.IndexFunc(tip.Validators, func(member ledger.Validator) bool { return member.Name == v.Account })

@@ -16,6 +16,7 @@ var abi []byte
 func New() *contract.Builtin {
 	return &contract.Builtin{Name: ledger.LedgerContract, ABI: abi, Actions: map[string]contract.Handler{
 		"upgrade": contract.Typed(upgrade),
+		"resume":  contract.Typed(resume),
 	}}
 }
 

@@ -1,0 +1,84 @@
+package executor
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/internal/sleep"
+)
+
+const watchInterval = time.Second
+
+// Run implements service.Service. Active or standing by, an executor ends when it must not go on.
+func (s *Service) Run(ctx context.Context) error {
+	defer s.witness.Sync()
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return s.node.Run(ctx) })
+	tasks.Go(func() error { return s.watch(ctx) })
+	tasks.Go(func() error {
+		for sleep.For(ctx, leaseInterval/2) {
+			if err := s.witnessActive(ctx); err != nil {
+				s.env.Log.Debug("cannot follow the active executor's checkpoints", "error", err)
+			}
+		}
+		return nil
+	})
+	return tasks.Wait()
+}
+
+// watch repeats the checks of the start, since Postgres may fail over while no block is committed.
+func (s *Service) watch(ctx context.Context) error {
+	for sleep.For(ctx, watchInterval) {
+		if err := s.checkFit(ctx); isRefusal(err) { // the lease reports an outage
+			return err
+		}
+	}
+	return nil
+}
+
+// checkFit says why this executor must not serve its database.
+func (s *Service) checkFit(ctx context.Context) error {
+	if _, err := s.checkHistory(ctx); err != nil {
+		return err
+	}
+	return s.checkOwnerKeys(ctx)
+}
+
+// witnessActive keeps a standby's checkpoint up with the active executor's. One failure may take both
+// that executor and its Postgres, and then only the standby knows what the promoted Postgres lacks.
+func (s *Service) witnessActive(ctx context.Context) error {
+	way, _, _ := s.door.look()
+	if way.holder == nil {
+		return nil
+	}
+	if lost, err := s.checkHistory(ctx); err != nil || lost != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(way.ctx, cancel)()
+	active := ledgerclient.New(way.holder.String(), s.config.ServiceToken)
+	defer active.Close()
+	info, err := active.Info(ctx)
+	if err != nil {
+		return err
+	}
+	keys := proof.Keys{Executor: keyfile.Public(s.keys.executor)}
+	headersOnly := ledgerclient.Stream{From: info.Head.Num, Prefix: "-"} // no contract's name begins so
+	return active.Follow(ctx, headersOnly, func(update ledger.Update) error {
+		if update.Block == nil {
+			return nil
+		}
+		_, err := keys.Open(update.Block.Checkpoint)
+		if err == nil {
+			s.witness.Advance(update.Block)
+		}
+		return err
+	})
+}
