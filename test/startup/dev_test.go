@@ -84,9 +84,7 @@ func TestDevWithoutAnEngine(t *testing.T) {
 		t.Fatal(err, key)
 	}
 	admin := stacktest.NewClient(t, dev.URL, strings.TrimSpace(key))
-	if dev.AwaitLog("indenture admin-key"); strings.Contains(dev.Log(), admin.Key) {
-		t.Error("admin's key was written to a file that is dev's output")
-	}
+	dev.AwaitLog("indenture admin-key")
 	admin.CreateToken("EUR", "5", "admin")
 
 	for wanted, args := range map[string][]string{
@@ -116,8 +114,8 @@ func TestDevWithoutAnEngine(t *testing.T) {
 	if left := slices.DeleteFunc(children, func(pid int) bool { return !alive(pid) }); len(left) > 0 {
 		t.Errorf("Ctrl-C left the processes %v", left)
 	}
-	if count := strings.Count(dev.Log(), admin.Key); count != 1 {
-		t.Errorf("the admin key was printed %d times, and belongs only in the sign-in link", count)
+	if strings.Contains(dev.Log(), admin.Key) {
+		t.Error("admin's key was written to the file that is dev's output")
 	}
 }
 

@@ -63,9 +63,10 @@ func testForgeries(t *testing.T, s *set) {
 		admin.Get(fmt.Sprint("/v1/blocks/", i+1)).Want(200).Decode(&honest[i])
 	}
 
-	// The victim has v1's key, and a database of its own. One that it has stopped on stays as it was.
+	// The victim has v1's key, and a database and checkpoint of its own. One that it has stopped on stays as it was.
 	liar.show(honest[:paid-1])
-	victim := s.ServeValidator("v1", "--executor-url", liar.URL, "--socket-dir", shortFolder(t))
+	victim := s.ServeValidator("v1", "--executor-url", liar.URL, "--socket-dir", shortFolder(t),
+		"--checkpoint-dir", t.TempDir())
 	awaitCosigned := func(num int64) {
 		t.Helper()
 		stacktest.Eventually(t, "the honest block is cosigned", func() bool { return liar.newestCosigned() == num })
