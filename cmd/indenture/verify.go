@@ -145,6 +145,11 @@ func (c *VerifyCmd) Run(ctx context.Context) error {
 	if err := c.findData(); err != nil {
 		return err
 	}
+	// Only a checkpoint shows that a database is an older copy, and a dev's folder has the newest.
+	kept := filepath.Join(c.Data, "executor.checkpoint")
+	if info, err := os.Stat(kept); c.Data != "" && err == nil && info.Size() > 0 {
+		c.Checkpoint = append(c.Checkpoint, kept)
+	}
 	return c.examine(ctx, "Verified", func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error) {
 		verification := audit.Verification{DatabaseURL: url, Expected: expected, Progress: progress}
 		if c.Execute {

@@ -91,6 +91,7 @@ func TestAnOlderDatabaseIsRefusedUntilItsLossIsAccepted(t *testing.T) {
 	// A flag that was left in place accepts no further loss, and the first history is now the other one.
 	wantEnded(t, b.startOn(t, b.Dir, "--database-url", restore(t, dump), "--accept-loss", block), "would sign a second history")
 	wantEnded(t, b.Dev.Start(t), "would sign a second history")
+	ends(t, b.Command("verify", "--data", b.Dir), wrong, "the saved checkpoint")
 }
 
 func consumeFrom(t *testing.T, reader *stacktest.Client, cursor string) error {
