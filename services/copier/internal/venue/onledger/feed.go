@@ -94,6 +94,7 @@ func (a *storedAccount) holdings(markets []string) map[string]rules.Holding {
 // Poll takes a fill for final once its block is irreversible. The account is read first, so it is that
 // of the last fill unless a fill with a higher number is found.
 func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Reply, err error) {
+	f.irreversible = 0 // a restore since the last poll may have given those numbers to other blocks
 	account, settled, err := f.account(ctx)
 	if err != nil {
 		return reply, err

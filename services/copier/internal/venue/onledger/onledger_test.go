@@ -79,11 +79,12 @@ func TestVenue(t *testing.T) {
 		}))
 		defer proxy.Close()
 		feed := onledger.New(stack.Admin.At(proxy.URL).Ledger(), "agent", key, time.Now).Watch(world.Leader)
-		for _, want := range []int{1, 2} {
+		// The third poll is of a ledger that was restored, where that block's number is not irreversible.
+		for _, want := range []int{1, 2, 1} {
 			if reply, err := feed.Poll(t.Context(), venue.PollQuery{}); err != nil || len(reply.Fills) != want {
 				t.Errorf("got %d fills, want %d: %v", len(reply.Fills), want, err)
 			}
-			cosigned.Store(true)
+			cosigned.Store(want == 1)
 		}
 	})
 }
