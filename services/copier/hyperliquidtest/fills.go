@@ -74,11 +74,13 @@ func (s *Server) Trade(user, coin, side, size, price string) {
 	a.fills = append(a.fills, s.fill(a, trade(coin, side, size, price, true)))
 }
 
-// TradeResting is Trade for a resting order that the rest of the world has met.
+// TradeResting is Trade for a resting order that the rest of the world has met, in the same block as the last event.
 func (s *Server) TradeResting(user, coin, side, size, price string) {
 	defer s.lock()()
-	a := s.account(user)
-	a.fills = append(a.fills, s.fill(a, trade(coin, side, size, price, false)))
+	a, fill := s.account(user), trade(coin, side, size, price, false)
+	s.lastID++
+	fill.Time, fill.OID = s.shown, s.lastID
+	a.fills = append(a.fills, s.fill(a, fill))
 }
 
 // TradeSlice is Trade for a slice of a TWAP order, which is listed apart.

@@ -12,6 +12,9 @@ import (
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 
+// maxAdmitWait is how long the making or arming of a follow waits for room in the budget.
+const maxAdmitWait = 5 * time.Second
+
 func normalAddress(role string, text *string) error {
 	decoded, ok := decodeHex(*text, addressBytes)
 	if !ok { // the text is not quoted, in case it is a private key
@@ -43,12 +46,12 @@ func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, agentKey stri
 	case !parties.OwnEquity:
 		return now, problem.Invalid("give follower, the address whose balance sizes the orders, or paper_equity")
 	}
-	if parties.Mode == rules.Live {
-		if err := v.checkAgent(ctx, parties.Follower, agentKey); err != nil {
-			return now, err
-		}
-	}
+	// A person is waiting, who would only have to try again. The first poll of a new follow is heavy,
+	// and arming often comes right after it.
+	patience, cancel := context.WithTimeout(ctx, maxAdmitWait)
+	defer cancel()
 	for _, user := range users {
+		v.budget.await(patience, 2*lightWeight+heavyWeight, venue.Background)
 		s, err := v.snapshot(ctx, user, v.dexesInUse(user, nil), venue.Background)
 		if err != nil {
 			return now, err
@@ -61,7 +64,11 @@ func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, agentKey stri
 		}
 		now = time.UnixMilli(s[""].Time).UTC()
 	}
-	return now, nil
+	if parties.Mode != rules.Live {
+		return now, nil
+	}
+	v.budget.await(patience, roleWeight, venue.Polling)
+	return now, v.checkAgent(ctx, parties.Follower, agentKey)
 }
 
 // checkAgent matters because an order trades for its signer's master, whoever the follow names.
@@ -105,7 +112,14 @@ func (v *Venue) CheckKey(ctx context.Context, account, agentKey string) (invalid
 	if err != nil {
 		return err.Error(), nil
 	}
-	// Reading the allowance now spares the next entry the weight. If it fails, that entry reads it.
-	_, _ = v.checkAllowance(ctx, account, venue.Background)
-	return v.disapproval(ctx, account, Address(key.PubKey()), venue.Background)
+	priority := venue.Background
+	if v.budget.idle() { // half of the least budget is too little for this one request
+		priority = venue.Polling
+	}
+	invalid, err = v.disapproval(ctx, account, Address(key.PubKey()), priority)
+	if err == nil {
+		// Reading the allowance now spares the next entry the weight. If it fails, that entry reads it.
+		_, _ = v.checkAllowance(ctx, account, venue.Background)
+	}
+	return invalid, err
 }

@@ -1,6 +1,7 @@
 package hyperliquid
 
 import (
+	"context"
 	"net/http"
 	"sync"
 	"time"
@@ -21,7 +22,10 @@ const (
 // reserves is the share of the bucket that each priority must leave to those above it.
 var reserves = [...]float64{venue.Background: 0.5, venue.Polling: 0.3, venue.Entry: 0.15, venue.Exit: 0}
 
-const idleShare = 0.9
+const (
+	idleShare = 0.9
+	awaitStep = 100 * time.Millisecond
+)
 
 // budget is a token bucket that holds a quarter of a minute's weight and gains the rest over the
 // minute, so that no minute can spend more than the limit. x/time/rate has no reserves.
@@ -62,6 +66,17 @@ func (b *budget) affords(weight int, priority venue.Priority) bool {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	return b.fits(weight, priority)
+}
+
+// await returns once there is room for a weight, or ctx has ended.
+func (b *budget) await(ctx context.Context, weight int, priority venue.Priority) {
+	for !b.affords(weight, priority) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(awaitStep):
+		}
+	}
 }
 
 func (b *budget) fits(weight int, priority venue.Priority) bool {
