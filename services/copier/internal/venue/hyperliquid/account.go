@@ -5,7 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
@@ -29,8 +28,9 @@ func (v *Venue) account(
 	if !exit {
 		dexes = v.dexesInUse(user, asked.Markets)
 	}
+	optional := v.maySkipOrders(user, asked)
 	// Followers that each began their reads and could not finish them would use up all that the budget gains.
-	if !v.budget.affords(v.leastWeight(user, len(dexes), asked), asked.Priority) {
+	if !v.budget.affords(leastWeight(asked, len(dexes), optional), asked.Priority) {
 		return account, errBudgetSpent
 	}
 	s, err := v.snapshot(ctx, user, dexes, asked.Priority)
@@ -51,7 +51,7 @@ func (v *Venue) account(
 		}
 	}
 	holding := account.Holdings[asked.Trading]
-	orders, err := v.restingOrders(ctx, user, asked.Trading, asked.Priority)
+	orders, err := v.restingOrders(ctx, user, asked.Trading, asked.Priority, optional)
 	if err != nil {
 		return account, err
 	}
@@ -64,12 +64,12 @@ func (v *Venue) account(
 }
 
 // leastWeight is that of the reads which are made every time.
-func (v *Venue) leastWeight(user string, dexes int, asked *venue.AccountQuery) int {
+func leastWeight(asked *venue.AccountQuery, dexes int, ordersOptional bool) int {
 	weight := dexes * lightWeight
 	if asked.Priority != venue.Exit {
 		weight += lightWeight
 	}
-	if asked.Trading != "" && !v.maySkipOrders(user, asked.Trading, asked.Priority) {
+	if asked.Trading != "" && !ordersOptional {
 		weight += heavyWeight
 	}
 	return weight
@@ -89,48 +89,4 @@ func (v *Venue) checkFresh(user string, s snapshot) (err error) {
 		}
 	})
 	return err
-}
-
-type restingOrder struct {
-	Coin  string          `json:"coin"`
-	Side  string          `json:"side"`
-	Price decimal.Decimal `json:"limitPx"`
-	// Trigger marks a stop or a take-profit, which is not in the book.
-	Trigger bool `json:"isTrigger"`
-}
-
-// maySkipOrders lets an exit go without the resting orders when the budget runs low, if the account had
-// none at its last order. They weigh four times the rest of an exit.
-func (v *Venue) maySkipOrders(user, market string, priority venue.Priority) bool {
-	last := v.profiles.get(user).lastLook
-	return priority == venue.Exit && last.noOrders && dexOf(last.market) == dexOf(market)
-}
-
-// restingOrders are read before each order, since the venue cancels one that its own account's order meets.
-func (v *Venue) restingOrders(
-	ctx context.Context, user, market string, priority venue.Priority,
-) (orders []restingOrder, err error) {
-	optional := v.maySkipOrders(user, market, priority)
-	if optional {
-		priority = venue.Entry
-	}
-	request := on(dexOf(market), query{"type": "frontendOpenOrders", "user": user})
-	err = v.info(ctx, request, heavyWeight, priority, &orders)
-	if optional && errors.Is(err, errBudgetSpent) {
-		return nil, nil
-	}
-	return orders, err
-}
-
-func bestPrices(orders []restingOrder, market string) (bid, ask decimal.Decimal) {
-	for _, order := range orders {
-		switch {
-		case order.Coin != market || order.Trigger:
-		case order.Side == "B":
-			bid = decimal.Max(bid, order.Price)
-		case ask.IsZero() || order.Price.Less(ask):
-			ask = order.Price
-		}
-	}
-	return bid, ask
 }

@@ -135,3 +135,13 @@ func TestHistoryTellsCopiesFromTheOwnersTradesAndTheVenues(t *testing.T) {
 	r.equal("price, copy, liquidation", got,
 		"[[100 true false] [101 false false] [80 false true] [81 false false] [70 false true]]")
 }
+
+func TestALoneExitReadsItsOwnOrdersEvenWhenTheBudgetIsLow(t *testing.T) {
+	r := newRig(t, 1200)
+	r.account(r.follower, "SOL", venue.Entry)
+	for err := error(nil); err == nil; {
+		_, err = r.venue.Book(t.Context(), "SOL", venue.Entry)
+	}
+	r.Rest(r.follower, "SOL", "buy", "1", "99.5")
+	r.equal("the follower's own bid", r.account(r.follower, "SOL", venue.Exit).Holdings["SOL"].Bid, "99.5")
+}

@@ -48,6 +48,7 @@ type Venue struct {
 	pace     pace
 	catalog  catalog
 	profiles profiles
+	exits    exits
 
 	nonceMutex sync.Mutex
 	lastNonce  int64
