@@ -87,7 +87,8 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true})
 	}
 	if sandbox.Exported != "" {
-		memory := &mount.Driver{Name: "local", Options: map[string]string{"type": "tmpfs", "device": "tmpfs", "o": "size=64k,mode=1777"}}
+		memory := &mount.Driver{Name: "local", Options: map[string]string{"type": "tmpfs", "device": "tmpfs",
+			"o": "size=64k,mode=1777"}}
 		host.Mounts = append(host.Mounts, mount.Mount{
 			Type: mount.TypeVolume, Target: sandbox.Exported, VolumeOptions: &mount.VolumeOptions{DriverConfig: memory},
 		})

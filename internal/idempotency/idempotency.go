@@ -150,7 +150,8 @@ func (s *Store) once(ctx context.Context, tx pgx.Tx, scope []byte, requests [][]
 func replay(ctx context.Context, tx pgx.Tx, scope []byte, requests [][]byte) (Outcome, error) {
 	var same bool
 	outcome := Outcome{Replayed: true}
-	err := tx.QueryRow(ctx, readOutcome, scope, requests).Scan(&same, &outcome.Status, &outcome.Location, (*[]byte)(&outcome.Body))
+	err := tx.QueryRow(ctx, readOutcome, scope, requests).Scan(&same, &outcome.Status, &outcome.Location,
+		(*[]byte)(&outcome.Body))
 	if err == nil && !same {
 		err = reused(outcome)
 	}

@@ -40,7 +40,9 @@ func Resolve(ctx context.Context, engine *docker.Client, reference string, optio
 
 // Confirm reads the image with a known hash. It fails with docker.ErrHashMismatch if reference
 // names other content. Only a registry that reference spells out is asked.
-func Confirm(ctx context.Context, engine *docker.Client, reference, hash string, options ...remote.Option) (Image, error) {
+func Confirm(
+	ctx context.Context, engine *docker.Client, reference, hash string, options ...remote.Option,
+) (Image, error) {
 	var image Image
 	found, err := engine.Inspect(ctx, reference)
 	// A tag that came from a registry may have moved there since.

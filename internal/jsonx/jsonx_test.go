@@ -36,7 +36,8 @@ func TestAnErrorInAFileHasALineAndAColumn(t *testing.T) {
 		var into struct {
 			Name string `json:"name"`
 		}
-		if err := jsonx.UnmarshalFile([]byte(text), &into, jsonx.UnmarshalStrict); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if err := jsonx.UnmarshalFile([]byte(text), &into, jsonx.UnmarshalStrict); err == nil ||
+			!strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 func TestName(t *testing.T) {
 	known := []string{"prefix", "at_block", "cursor", "limit", "wait"}
 	for typed, want := range map[string]string{
-		"block": "at_block", "atBlock": "at_block", "LIMIT": "limit", "wiat": "wait", "cusror": "cursor", "prefixes": "prefix",
+		"block": "at_block", "atBlock": "at_block", "LIMIT": "limit", "wiat": "wait", "cusror": "cursor",
+		"prefixes": "prefix",
 	} {
 		if got, likely := nearest.Name(typed, known); got != want || !likely {
 			t.Errorf("%s: got %q, %t", typed, got, likely)

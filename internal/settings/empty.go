@@ -15,7 +15,8 @@ import (
 // as somebody else, on another ledger, or without the safety that was asked for.
 var (
 	// mayBeEmpty lists the flags and arguments whose empty value is a real one.
-	mayBeEmpty = []string{"prefix", "search", "cursor", "reason", "copier-url", "metrics-listen", "markets", "excluded-markets"}
+	mayBeEmpty = []string{"prefix", "search", "cursor", "reason", "copier-url", "metrics-listen", "markets",
+		"excluded-markets"}
 	// identifying matches the variables that say who acts, and on what. Any other may be empty, as
 	// Compose leaves those that it passes on unset.
 	identifying = regexp.MustCompile(`_(KEY|TOKEN|SECRET|CERT|ACCOUNT|LEDGER_ID|KEYS_DIR|DATABASE_URL)$|^INDENTURE_URL$`)

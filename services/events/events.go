@@ -77,8 +77,10 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	sinks := &sink.Sinks{Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now}
 	s.server = &rest.Server{
 		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now), Writes: idempotency.New(pool, env.Now),
-		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, owners, config.DeliveryLease, env), Now: env.Now,
-		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics), StallTimeout: config.StallTimeout,
+		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, owners, config.DeliveryLease,
+			env), Now: env.Now,
+		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics),
+		StallTimeout: config.StallTimeout,
 	}
 	s.server.Running, s.endStreams = context.WithCancel(context.Background())
 	return s, nil

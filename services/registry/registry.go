@@ -68,7 +68,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{env: env, pool: pool, engine: engine, guard: guard, ledger: ledgerclient.New(config.ExecutorURL, config.ServiceToken)}
+	s := &Service{env: env, pool: pool, engine: engine, guard: guard,
+		ledger: ledgerclient.New(config.ExecutorURL, config.ServiceToken)}
 	s.payloads = payloads.New(pool, s.ledger, env.Now)
 	s.catalog = catalog.New(pool, s.ledger, s.payloads.Erase, env.Metrics)
 	return s, nil

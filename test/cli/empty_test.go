@@ -9,7 +9,8 @@ func emptyValues(term *terminal) {
 		term.fails(flag+" is empty", set, flag, "")
 	}
 	term.fails("--api-key is empty", set, "--api-key= ")
-	for _, name := range []string{"INDENTURE_KEY", "INDENTURE_KEY_FILE", "INDENTURE_SIGNING_KEY", "INDENTURE_ACCOUNT", "INDENTURE_URL"} {
+	for _, name := range []string{"INDENTURE_KEY", "INDENTURE_KEY_FILE", "INDENTURE_SIGNING_KEY",
+		"INDENTURE_ACCOUNT", "INDENTURE_URL"} {
 		term.with(name+"=").fails(name+" is empty", set)
 	}
 	term.with("INDENTURE_KEY_FILE="+term.write("key", "\r\n")).fails("key is empty", set)
@@ -24,7 +25,8 @@ func emptyValues(term *terminal) {
 func numbers(term *terminal) {
 	var block int
 	for block < 10 { // from 8 on, octal is another number
-		block, _ = strconv.Atoi(term.json("call sys.accounts set_data key=n value:=" + strconv.Itoa(block+1)).field("block_num"))
+		block, _ = strconv.Atoi(term.json("call sys.accounts set_data key=n value:=" +
+			strconv.Itoa(block+1)).field("block_num"))
 	}
 	term.json("state sys.accounts data:admin:n --at-block 0"+strconv.Itoa(block)).has("block_num", strconv.Itoa(block))
 	for _, command := range []string{

@@ -29,7 +29,8 @@ func keylessOwner(t *testing.T, d dev) {
 	}
 	d.admin.Post(keys, `{}`).Want(http.StatusCreated)
 	_, newest := transfer(d.alice, "bob")
-	if shown := d.admin.Get(path); receiver.Reached(last+1) || shown.Field("state") != "paused" || shown.Field("last_error") == "" {
+	if shown := d.admin.Get(path); receiver.Reached(last+1) || shown.Field("state") != "paused" ||
+		shown.Field("last_error") == "" {
 		t.Errorf("it went on: %s", shown.Body)
 	}
 

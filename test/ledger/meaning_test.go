@@ -32,7 +32,7 @@ func (w *world) testClaims(t *testing.T) {
 		fmt.Sprintf(`}],"exp":%d`, (now-600)*1e9):                             "milliseconds",
 		fmt.Sprintf(`}],"exp":%d,"nbf":%d`, now+7200, now+3600):               "send it then",
 		fmt.Sprintf(`}],"exp":%d,"dry_run":true`, now+600):                    "dry_run",
-		fmt.Sprintf(`,"at_version":7}],"exp":%d`, now+600):                       "the nearest is version",
+		fmt.Sprintf(`,"at_version":7}],"exp":%d`, now+600):                    "the nearest is version",
 		fmt.Sprintf(`}],"exp":%d,"iat":%d,"nbf":%[2]d,"jti":"j"`, 2*now, now): "",
 	} {
 		claims := fmt.Sprintf(`{"ledger":%q,"sender":"alice","nonce":%q,`, w.id, ledger.NewNonce()) +
@@ -58,12 +58,14 @@ func (w *world) testWriteToken(t *testing.T) {
 		return stacktest.NewClient(t, w.URL, auth.WriteTokens(w.id, "alice", key, now)())
 	}
 	public, readOnly, _ := ed25519.GenerateKey(nil)
-	w.admin(t).Post("/v1/accounts/alice/keys", map[string]any{"public_key": public, "read_only": true}).Want(http.StatusCreated)
+	w.admin(t).Post("/v1/accounts/alice/keys", map[string]any{"public_key": public,
+		"read_only": true}).Want(http.StatusCreated)
 	wantFields(t, client(readOnly, 0).Post("/v1/subscriptions", hook), "code", "read_only_key")
 	client(w.keys[0], auth.MaxWriteLifetime).Post("/v1/subscriptions", hook).Want(http.StatusUnauthorized)
 
 	alice := client(w.keys[0], 0)
 	wantFields(t, alice.Post("/v1/subscriptions", hook).Want(http.StatusCreated), "owner", "alice")
-	wantFields(t, alice.Call("token", "transfer", `{"to":"admin","amount":"1","symbol":"EUR"}`), "code", "signature_required")
+	wantFields(t, alice.Call("token", "transfer", `{"to":"admin","amount":"1","symbol":"EUR"}`), "code",
+		"signature_required")
 	wantFields(t, alice.Post("/v1/accounts/alice/keys", `{}`), "code", "signature_required")
 }

@@ -37,7 +37,8 @@ func groups(w *world) {
 	w.lists(outsider, path+"/items?limit=1", "hash", added.Field("hash"))
 	feed.Next()
 	public := string(feed.Next().Data) + string(outsider.Get("/v1/blocks/"+added.Field("block_num")).Body)
-	if strings.Count(public, added.Field("hash")) < 2 || strings.Contains(public, secret) || strings.Contains(public, salt) {
+	if strings.Count(public, added.Field("hash")) < 2 || strings.Contains(public, secret) ||
+		strings.Contains(public, salt) {
 		w.Errorf("the feed and the block must show the hash alone: %s", public)
 	}
 

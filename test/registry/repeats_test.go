@@ -43,7 +43,8 @@ func lateRepeats(w *world) {
 	owner.Do(http.MethodDelete, item, nil).Want(http.StatusOK)
 	repeat := member.Post("/v1/groups/again/items", "a draft", "Idempotency-Key", "add").Want(http.StatusCreated)
 	var copies int
-	w.must(w.database().QueryRow(w.Context(), `SELECT count(*) FROM registry.payloads WHERE group_name = 'again'`).Scan(&copies))
+	w.must(w.database().QueryRow(w.Context(),
+		`SELECT count(*) FROM registry.payloads WHERE group_name = 'again'`).Scan(&copies))
 	if repeat.Header.Get("Location") != item || copies != 0 {
 		w.Errorf("a repeat after erasure gave %v, and left %d copies", repeat.Header, copies)
 	}
@@ -63,7 +64,9 @@ func repeatsInOtherWords(w *world, client *stacktest.Client) {
 	// This is how the registry of release 1 submitted a request.
 	const body = `{"name":"old","members":["remy"]}`
 	fingerprint := fmt.Sprintf("%x", sha256.Sum256([]byte("indenture/registry/v1\nPOST \"/v1/groups\"\n"+body)))
-	actions := object{"actions": []any{system.Groups("create", system.CreateGroup{Name: "old", Members: []string{"remy"}})}}
-	id = client.Post("/v1/transactions?wait=60s", actions, "Idempotency-Key", "old", "Idempotency-Fingerprint", fingerprint).Field("id")
+	actions := object{"actions": []any{system.Groups("create", system.CreateGroup{Name: "old",
+		Members: []string{"remy"}})}}
+	id = client.Post("/v1/transactions?wait=60s", actions, "Idempotency-Key", "old", "Idempotency-Fingerprint",
+		fingerprint).Field("id")
 	w.has(create(body, "old").Want(http.StatusCreated), "transaction_id", id)
 }

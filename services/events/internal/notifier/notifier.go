@@ -46,7 +46,8 @@ type Notifier struct {
 // New returns a notifier whose subscriptions another replica takes over once leaseTime has passed
 // without a sign of life.
 func New(
-	pool *pgxpool.Pool, messages *feed.Feed, sinks *sink.Sinks, owners *access.Owners, leaseTime time.Duration, env service.Env,
+	pool *pgxpool.Pool, messages *feed.Feed, sinks *sink.Sinks, owners *access.Owners, leaseTime time.Duration,
+	env service.Env,
 ) *Notifier {
 	return &Notifier{
 		pool: pool, lease: subscription.NewLease(pool, leaseTime), feed: messages, sinks: sinks, log: env.Log, now: env.Now,

@@ -94,7 +94,8 @@ func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, target
 }
 
 func setFilter(sub *subscription.Subscription, criteria message.Criteria) error {
-	for _, value := range slices.Concat(criteria.Types, criteria.Contracts, criteria.Actions, criteria.Events, criteria.Accounts) {
+	for _, value := range slices.Concat(criteria.Types, criteria.Contracts, criteria.Actions, criteria.Events,
+		criteria.Accounts) {
 		if strings.Trim(value, ", \t") == "" { // it would be dropped, and the filter would pass everything
 			return problem.Invalid("filter: a value is empty; give it one, or leave it out")
 		}

@@ -56,7 +56,9 @@ func (h *holds) take(ctx context.Context, marks []store.Mark) (release func(), e
 
 // sortOutRepeats refuses nonces that were used, and points repeated requests at their first. Until
 // release, nobody else can use the marks of the rest.
-func (d *Desk) sortOutRepeats(ctx context.Context, admissions []Admission, repeat Idempotency) (release func(), err error) {
+func (d *Desk) sortOutRepeats(
+	ctx context.Context, admissions []Admission, repeat Idempotency,
+) (release func(), err error) {
 	var nonces, scopes []store.Mark
 	for _, a := range admissions {
 		if a.Err == nil && a.Job.Signature != nil {
@@ -136,7 +138,8 @@ func (d *Desk) answerRepeat(
 		return Admission{ID: first.ID, Job: pending, Replayed: true}
 	}
 	refusal := problem.New(http.StatusUnprocessableEntity, "idempotency_key_reused",
-		"this Idempotency-Key was used for another request, which made transaction %s; see what that did before you send again",
+		"this Idempotency-Key was used for another request, which made transaction %s; "+
+			"see what that did before you send again",
 		first.ID)
 	refusal.ID = first.ID.String()
 	return Admission{Err: refusal}

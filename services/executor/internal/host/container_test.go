@@ -128,7 +128,8 @@ func TestBehindARelayAContractHasNoNetwork(t *testing.T) {
 	}
 	volume := r.inspect("{{(index .Mounts 0).Name}}")
 	r.stop()
-	if left := r.listed(r.containers.termLabels()); len(left) > 0 || exec.Command("docker", "volume", "inspect", volume).Run() == nil {
+	if left := r.listed(r.containers.termLabels()); len(left) > 0 || exec.Command("docker", "volume",
+		"inspect", volume).Run() == nil {
 		t.Errorf("the containers %v or the volume %s are left", left, volume)
 	}
 }

@@ -26,7 +26,9 @@ type debugger struct {
 }
 
 // debug returns the contract's debugger, which it opens unless it is open.
-func (h *Host) debug(ctx context.Context, name, account string, allowed func(context.Context) error) (*debugger, error) {
+func (h *Host) debug(
+	ctx context.Context, name, account string, allowed func(context.Context) error,
+) (*debugger, error) {
 	h.checkDebugger(ctx, name)
 	h.mu.Lock()
 	defer h.mu.Unlock()

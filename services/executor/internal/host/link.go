@@ -61,7 +61,9 @@ func (c *containers) findWay(ctx context.Context) (found way, err error) {
 
 // link opens an endpoint and gives the sandbox its one way there. It returns the socket's folder,
 // if it made one.
-func (c *containers) link(ctx context.Context, sandbox *docker.Sandbox, gate *endpoint, by way) (folder string, err error) {
+func (c *containers) link(
+	ctx context.Context, sandbox *docker.Sandbox, gate *endpoint, by way,
+) (folder string, err error) {
 	switch by.transport {
 	case TransportTCP:
 		return "", c.linkNetwork(ctx, sandbox, gate)

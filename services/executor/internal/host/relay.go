@@ -28,7 +28,8 @@ const (
 // linkRelay gives the sandbox a socket and no network, where the executor cannot share a socket with
 // the engine. A second container makes the socket, and passes its connections to the endpoint alone.
 func (c *containers) linkRelay(ctx context.Context, sandbox *docker.Sandbox, gate *endpoint, image docker.Image) error {
-	network := docker.Network{Name: "indenture-" + c.term, Labels: c.termLabels(), Routed: true, Member: c.config.OwnContainer}
+	network := docker.Network{Name: "indenture-" + c.term, Labels: c.termLabels(), Routed: true,
+		Member: c.config.OwnContainer}
 	own, err := c.openNetwork(ctx, network)
 	if err != nil {
 		return err
@@ -45,7 +46,8 @@ func (c *containers) linkRelay(ctx context.Context, sandbox *docker.Sandbox, gat
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	socket := path.Join(socketMount, socketName)
 	relay := docker.Sandbox{
-		Name: sandbox.Name + relaySuffix, Image: image, Command: []string{"python3", "-c", relayScript, socket, dialled, port},
+		Name: sandbox.Name + relaySuffix, Image: image, Command: []string{"python3", "-c", relayScript, socket,
+			dialled, port},
 		Labels: maps.Clone(sandbox.Labels), Network: network.Name, Resolves: true, Exported: socketMount,
 		MemoryBytes: relayMemoryBytes, CPUs: sandbox.CPUs, Processes: relayProcesses, LogBytes: sandbox.LogBytes,
 	}

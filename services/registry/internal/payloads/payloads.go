@@ -63,7 +63,9 @@ func New(pool *pgxpool.Pool, client *ledgerclient.Client, now func() time.Time) 
 
 // Put stores a payload whose item is about to be submitted. With an empty salt it takes that of the
 // same payload in the group, or else a new one.
-func (s *Store) Put(ctx context.Context, group string, payload []byte, salt system.Salt) (system.Salt, ledger.Hash, error) {
+func (s *Store) Put(
+	ctx context.Context, group string, payload []byte, salt system.Salt,
+) (system.Salt, ledger.Hash, error) {
 	info, err := s.ledger.Info(ctx)
 	if err != nil {
 		return "", ledger.Hash{}, err

@@ -32,7 +32,8 @@ func TestAnImageOnAForbiddenHostIsRefused(t *testing.T) {
 		t.Errorf("dialled %s", address)
 		return nil, errors.New("not dialled")
 	}
-	s := &server{Parts: Parts{Engine: engine, ImageHosts: image.Guarded(guard, http.ProxyURL(nil))}, lookups: make(turns, 1)}
+	s := &server{Parts: Parts{Engine: engine, ImageHosts: image.Guarded(guard, http.ProxyURL(nil))},
+		lookups: make(turns, 1)}
 	for _, reference := range []string{"images.invalid/shop:1", "images.localhost:1/shop:1"} {
 		_, err := s.completeFromImage(t.Context(), &system.Definition{Image: reference})
 		if problem.StatusOf(err) != http.StatusForbidden {

@@ -81,7 +81,8 @@ func (s *server) sendPayload(w http.ResponseWriter, r *http.Request, group, hash
 		return err
 	}
 	if payload == nil {
-		return problem.New(http.StatusNotFound, "payload_missing", "the ledger lists item %s, but its payload was never sent here or is damaged; a member who has it can post it, with its salt", hash)
+		return problem.New(http.StatusNotFound, "payload_missing", "the ledger lists item %s, but its payload was "+
+			"never sent here or is damaged; a member who has it can post it, with its salt", hash)
 	}
 	controller := http.NewResponseController(w)
 	_ = controller.SetWriteDeadline(time.Now().Add(downloadTimeout))

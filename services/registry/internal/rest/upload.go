@@ -54,7 +54,9 @@ func (s *server) AddGroupItem(w http.ResponseWriter, r *http.Request, name strin
 	})
 }
 
-func (s *server) receivePayload(w http.ResponseWriter, r *http.Request, group string, salt system.Salt) (upload, error) {
+func (s *server) receivePayload(
+	w http.ResponseWriter, r *http.Request, group string, salt system.Salt,
+) (upload, error) {
 	ctx := r.Context()
 	// One who is no longer a member may be repeating a request, which only its payload can show.
 	refusal := cmp.Or(s.requireMember(ctx, group), s.requireUploader(r))
