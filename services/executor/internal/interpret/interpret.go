@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -129,9 +130,13 @@ func (p *program) action(action *ledger.Action, rules ledger.Rules, constructing
 		return nil, ledger.Refuse("constructor_only", p.Name)
 	}
 	declared := p.abi.Action(action.Action)
-	if declared == nil || p.builtin != nil && !rules.Knows(ledger.Builtin{Contract: p.Name, Action: action.Action}) {
+	tooNew := func(name string) bool {
+		return p.builtin != nil && !rules.Knows(ledger.Builtin{Contract: p.Name, Action: name})
+	}
+	if declared == nil || tooNew(action.Action) {
+		names := slices.DeleteFunc(slices.Clone(p.abi.ActionNames()), tooNew)
 		return nil, ledger.Refuse("unknown_action", p.Name, action.Action,
-			fmt.Errorf("it has %s", strings.Join(p.abi.ActionNames(), ", ")))
+			fmt.Errorf("it has %s", strings.Join(names, ", ")))
 	}
 	return declared, nil
 }
