@@ -25,6 +25,9 @@ type CLI struct {
 	Serve    ServeCmd    `cmd:"" help:"Run one service."`
 	Ready    ReadyCmd    `cmd:"" help:"Succeed if a ledger or service takes requests."`
 	AdminKey AdminKeyCmd `cmd:"" help:"Print the API key that admin was given at the first start."`
+	TakeKeys TakeKeysCmd `cmd:"" help:"Move the recovery key and admin's signing key away from the executor."`
+	Backup   BackupCmd   `cmd:"" help:"Write all of a ledger to one file: its databases, keys and images."`
+	Restore  RestoreCmd  `cmd:"" help:"Make a ledger of a backup, and verify it."`
 	Bundled  BundledCmd  `cmd:"" help:"The contracts that come with this program."`
 	Compose  ComposeCmd  `cmd:"" hidden:""`
 
@@ -41,6 +44,7 @@ type CLI struct {
 	Query        QueryCmd        `cmd:"" help:"Run a contract's read-only action."`
 	State        StateCmd        `cmd:"" help:"Read a contract's keys, now or in the past."`
 	Transactions TransactionsCmd `cmd:"" aliases:"tx" help:"List transactions, or show one."`
+	Schedule     ScheduleCmd     `cmd:"" aliases:"schedules" help:"List and cancel scheduled actions."`
 
 	// Accounts and keys.
 	Keygen     KeygenCmd     `cmd:"" help:"Make a signing key."`

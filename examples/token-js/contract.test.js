@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { contract } from "./contract.js";
-import { Harness } from "./indenture/index.js";
+import { checkABI, Harness } from "./indenture/index.js";
 
 test("amounts are exact and refusals change nothing", async () => {
   const ledger = new Harness();
@@ -18,6 +18,8 @@ test("amounts are exact and refusals change nothing", async () => {
     ["bob", "transfer", "ann", "0.11", "insufficient_funds"],
     ["ann", "transfer", "bob", "0.001", "invalid_amount"],
     ["ann", "transfer", "nobody", "1", "unknown_account"],
+    ["ann", "transfer", "coin", "1", "not_payable"],
+    ["bank", "issue", "sys", "1", "not_payable"],
   ]) {
     const { error } = await ledger.call(sender, "coin", action, { to, amount, symbol: "EUR" });
     assert.equal(error && error.code, code || null);
@@ -25,3 +27,5 @@ test("amounts are exact and refusals change nothing", async () => {
   assert.equal(ledger.get("coin", "balance:EUR:ann"), "9".repeat(37) + ".9");
   assert.equal(ledger.get("coin", "balance:EUR:bob"), "0.1");
 });
+
+test("the handlers match the ABI", () => checkABI(contract));

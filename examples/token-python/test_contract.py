@@ -1,7 +1,7 @@
 import unittest
 
 from contract import contract
-from indenture import Harness
+from indenture import Harness, check_abi
 
 
 class TokenTest(unittest.TestCase):
@@ -20,8 +20,13 @@ class TokenTest(unittest.TestCase):
             ("bob", "transfer", "ann", "0.11", "insufficient_funds"),
             ("ann", "transfer", "bob", "0.001", "invalid_amount"),
             ("ann", "transfer", "nobody", "1", "unknown_account"),
+            ("ann", "transfer", "coin", "1", "not_payable"),
+            ("bank", "issue", "sys", "1", "not_payable"),
         ]:
             receipt = ledger.call(sender, "coin", action, {"to": to, "amount": amount, "symbol": "EUR"})
             self.assertEqual(receipt.code, code)
         self.assertEqual(ledger.get("coin", "balance:EUR:ann"), "9" * 37 + ".9")
         self.assertEqual(ledger.get("coin", "balance:EUR:bob"), "0.1")
+
+    def test_the_handlers_match_the_abi(self):
+        check_abi(contract)

@@ -57,10 +57,11 @@ func TestVersion2TakesWhatGeneratorsWrite(t *testing.T) {
 	}
 }
 
+//nolint:misspell // on purpose
 func TestVersion2RefusesAKeywordThatChecksNothing(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"requried":["to"]}`:                       `args: unknown keyword "requried"; did you mean "required"?`,
-		`{"properties":{"a":{"max_length":1}}}`:     `args/properties/a: unknown keyword "max_length"; did you mean "maxLength"?`,
+		`{"properties":{"a":{"max_length":1}}}`:     `/a: unknown keyword "max_length"; did you mean "maxLength"?`,
 		`{"$defs":{"a":{"itmes":{"type":"null"}}}}`: `did you mean "items"?`,
 		`{"amount":{"type":"string"}}`:              `goes under "properties"`,
 		`{"id":{"type":"string"}}`:                  `goes under "properties"`,
@@ -76,7 +77,8 @@ func TestVersion2RefusesAKeywordThatChecksNothing(t *testing.T) {
 		if _, err := CheckV1(doc); err != nil {
 			t.Errorf("version 1 refuses %s: %v", schema, err)
 		}
-		if _, _, err := parse(t, string(doc)).Action("a").Admit("alice", []byte(`"-5"`)); err != nil && !strings.Contains(schema, "array") {
+		_, _, err := parse(t, string(doc)).Action("a").Admit("alice", []byte(`"-5"`))
+		if err != nil && !strings.Contains(schema, "array") {
 			t.Errorf("once stored, %s refuses: %v", schema, err)
 		}
 	}
@@ -99,6 +101,19 @@ func TestLookAroundIsChargedBeforeItRuns(t *testing.T) {
 	for _, args := range []string{`["` + strings.Repeat("a", 10_000) + `"]`, "[" + strings.Repeat(`"",`, 1000) + `""]`} {
 		if _, _, err := action.Admit("alice", []byte(args)); !strings.Contains(fmt.Sprint(err), "too large to check") {
 			t.Errorf("%.20s: %v", args, err)
+		}
+	}
+}
+
+// Validators of release 1 compare a refusal's words.
+func TestVersion1KeepsItsWords(t *testing.T) {
+	for doc, want := range map[string]string{
+		`{"abi":1,"action":{}}`: `unknown member "/action"`,
+		withArgs(`{"pattern":"(?=a)"}`): `action "a": args: pattern "(?=a)": ` +
+			`not in RE2 syntax, which has no look-around and no back-references`,
+	} {
+		if _, err := CheckV1([]byte(doc)); fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

@@ -31,12 +31,13 @@ func TestAnErrorInAFileHasALineAndAColumn(t *testing.T) {
 	for text, want := range map[string]string{
 		"{\r\n  \"name\": \"é\",,\r\n}": "line 2, column 15",
 		"\uFEFF{\n\"name\": 5}":         "line 2, column 9",
-		"{\n\n \"nmae\": 5}":            `line 3, column 2: unknown member "/nmae"; the nearest is name`,
+		"{\n\n \"mane\": 5}":            `line 3, column 2: unknown member "/mane"; the nearest is name`,
 	} {
 		var into struct {
 			Name string `json:"name"`
 		}
-		if err := jsonx.UnmarshalFile([]byte(text), &into, jsonx.UnmarshalStrict); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if err := jsonx.UnmarshalFile([]byte(text), &into, jsonx.UnmarshalStrict); err == nil ||
+			!strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}

@@ -36,6 +36,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		return err
 	}
 	t.epoch.Store(ledgerChain.Writer.Epoch())
+	if err := s.takeUpHistory(ctx, ledgerChain.Tip()); err != nil {
+		return err
+	}
+	defer func() { s.witness.Advance(ledgerChain.Tip().Head) }()
 	interpreter, err := builtin.Interpreter(ledgerChain.ID)
 	if err != nil {
 		return err
@@ -50,6 +54,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error {
+		s.witness.Follow(ctx, ledgerChain)
+		return nil
+	})
+	tasks.Go(func() error {
 		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
 			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Votes: votes,
 			Machine: machine.Real{}, Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
@@ -63,7 +71,8 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		}
 		server := &rest.Server{
 			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
-			Desk: &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer}, Votes: votes, Term: ctx,
+			Desk:  &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer, Screen: s.screenValidators},
+			Votes: votes, Term: ctx,
 		}
 		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Desk), log: env.Log}
 		if len(ledgerChain.Tip().Validators) == 0 {
@@ -73,6 +82,12 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 			upgrade.run(ctx)
 			return nil
 		})
+		record := func() error { return s.recordResumptions(ctx, ledgerChain, s.keys.asLedger(server.Desk)) }
+		if !canRecordResumptions(ledgerChain.Tip()) {
+			tasks.Go(record)
+		} else if err := record(); err != nil {
+			return err
+		}
 		router, err := s.equip(ctx, tasks, env, server, containers)
 		if err == nil {
 			s.door.serve(ctx, router)
@@ -86,7 +101,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 // equip returns a term's routes, and starts the tasks that only the active executor may do.
 func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
 	router := readRoutes(server)
-	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain.Contract)
+	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain)
 	twoPhaseRoutes(router, env, server, s.coordinator)
 	tasks.Go(func() error {
 		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))

@@ -9,6 +9,10 @@ import { Decimal, Fatal, Recoverable, Refusal } from "./indenture/index.js";
 /** @type {Steps} */
 const acts = {
   put: (call, key, value) => call.put(key, value),
+  put_empty(call, prefix) {
+    const values = { list: [], map: {}, nested: { items: [] } };
+    for (const [key, value] of Object.entries(values)) call.put(prefix + key, value);
+  },
   delete: (call, key) => call.delete(key),
   emit: (call, event, args) => call.emit(event, args),
   say_who: (call) => call.emit("said", { what: [call.receiver, call.code, call.sender] }),
@@ -20,6 +24,7 @@ const acts = {
   tamper: async (call, key) => Object.assign(await call.get(key), { tampered: true }),
   swallow: (call, [name, ...args]) => Promise.resolve().then(() => acts[name](call, ...args)).catch(() => {}),
   refuse: (_, code, message) => Promise.reject(new Refusal(code, message)),
+  require: async (call, key) => (await call.get(key)) ?? Promise.reject(new Refusal("absent")),
   recoverable: (_, code) => Promise.reject(new Recoverable(code, "try again")),
   fatal: (_, code) => Promise.reject(new Fatal(code, "give up")),
 };
@@ -45,6 +50,7 @@ const reads = {
     call.put(key, total);
     return total;
   },
+  integer: (_, value) => String(typeof value === "object" ? "inexact" : BigInt(value)),
   multiply: (_, a, b) => Decimal.from(a).mul(b),
   divide: (_, a, b, places) => Decimal.from(a).div(b, places),
   async transaction(call, id) {
@@ -83,4 +89,7 @@ async function run(call, args) {
 }
 
 /** @type {import("./indenture/index.js").Contract} */
-export const contract = { actions: { init: run, run, ask: run }, notifications: { "probe/run": run } };
+export const contract = {
+  actions: { init: run, run, ask: run },
+  notifications: { "probe/run": run, "token/issue": run },
+};

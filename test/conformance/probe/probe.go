@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math/big"
 	"time"
 
 	indenture "github.com/indenture/indenture/sdk/go"
@@ -41,7 +42,7 @@ var run = indenture.Typed(func(c *indenture.Call, args script) error {
 // Contract is the probe's code.
 var Contract = indenture.Contract{
 	Actions:       indenture.Handlers{"init": run, "run": run, "ask": run},
-	Notifications: indenture.Handlers{"probe/run": run},
+	Notifications: indenture.Handlers{"probe/run": run, "token/issue": run},
 }
 
 func argument[T any](s step, i int) (value T) {
@@ -59,6 +60,10 @@ func (s step) act(c *indenture.Call) error {
 	switch s.text(0) {
 	case "put":
 		c.Put(s.text(1), argument[any](s, 2))
+	case "put_empty":
+		c.Put(s.text(1)+"list", []string(nil))
+		c.Put(s.text(1)+"map", object(nil))
+		c.Put(s.text(1)+"nested", map[string][]int{"items": nil})
 	case "delete":
 		c.Delete(s.text(1))
 	case "emit":
@@ -84,6 +89,10 @@ func (s step) act(c *indenture.Call) error {
 		return argument[step](s, 1).act(c)
 	case "refuse":
 		return indenture.Refuse(s.text(1), "%s", s.text(2))
+	case "require":
+		if !c.Get(s.text(1), nil) {
+			return indenture.Refuse("absent", "")
+		}
 	case "recoverable":
 		return indenture.Recoverable(s.text(1), "try again")
 	case "fatal":
@@ -129,6 +138,7 @@ var reads = map[string]func(*indenture.Call, step) any{
 		c.Put(s.text(1), sum)
 		return sum
 	},
+	"integer": func(_ *indenture.Call, s step) any { return argument[*big.Int](s, 1).String() },
 	"multiply": func(_ *indenture.Call, s step) any {
 		return argument[indenture.Decimal](s, 1).Mul(argument[indenture.Decimal](s, 2))
 	},

@@ -15,6 +15,7 @@ contract = Contract()
 @contract.action("run")
 @contract.action("ask")
 @contract.notification("probe", "run")
+@contract.notification("token", "issue")
 def run(call: Call, args: dict[str, Any]) -> list[object]:
     results = []
     for name, *arguments in args.get("steps" if call.code == call.receiver else "notified", []):
@@ -32,6 +33,11 @@ def fail(error: ContractError) -> NoReturn:
 def swallow(call: Call, step: list[Any]) -> None:
     with suppress(Exception):
         ACTS[step[0]](call, *step[1:])
+
+
+def put_empty(call: Call, prefix: str) -> None:
+    for key, value in (("list", []), ("map", {}), ("nested", {"items": []})):
+        call.put(prefix + key, value)
 
 
 def page(call: Call, keys: dict[str, Any]) -> object:
@@ -75,6 +81,7 @@ def milliseconds(time: datetime) -> int:
 
 ACTS: dict[str, Callable[..., object]] = {
     "put": Call.put,
+    "put_empty": put_empty,
     "delete": Call.delete,
     "emit": Call.emit,
     "say_who": lambda call: call.emit("said", {"what": [call.receiver, call.code, call.sender]}),
@@ -87,6 +94,7 @@ ACTS: dict[str, Callable[..., object]] = {
     "tamper": lambda call, key: call.get(key).update(tampered=True),
     "swallow": swallow,
     "refuse": lambda call, code, message="": fail(Refusal(code, message)),
+    "require": lambda call, key: call.get(key) or fail(Refusal("absent")),
     "recoverable": lambda call, code: fail(Recoverable(code, "try again")),
     "fatal": lambda call, code: fail(Fatal(code, "give up")),
 }
@@ -97,6 +105,7 @@ READS: dict[str, Callable[..., object]] = {
     "page": page,
     "scan": scan,
     "add": add,
+    "integer": lambda call, value: f"{value:d}",
     "multiply": lambda call, a, b: parse_decimal(a) * parse_decimal(b),
     "divide": lambda call, a, b, places: (parse_decimal(a) / parse_decimal(b)).quantize(
         Decimal(1).scaleb(-places), ROUND_DOWN),

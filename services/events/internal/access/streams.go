@@ -1,10 +1,13 @@
 // Package access decides who may go on reading: it issues tickets, and ends the streams of a key
-// that is revoked.
+// that is revoked and the deliveries of an account that has none left.
 package access
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/hex"
+	"iter"
 	"net/http"
 	"strings"
 	"sync"
@@ -22,6 +25,8 @@ import (
 type Reader struct {
 	// Account is empty for another service.
 	Account, KeyID string
+	// KeyDigest tells the key from a later one with its id. Where it is empty, Admit finds it.
+	KeyDigest string
 	// Ticket is nil unless the reader came with one.
 	Ticket *Ticket
 }
@@ -74,16 +79,34 @@ func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context
 		return ctx, nil
 	}
 	// Looking after the stream is listed leaves no moment at which a revocation goes unseen.
-	var account ledger.Account
-	_, err := s.ledger.State(ctx, ledger.AccountKey(reader.Account), &account)
-	if err == nil && account.Key(reader.KeyID) == nil {
+	digest, err := s.KeyDigest(ctx, reader.Account, reader.KeyID)
+	if err == nil && digest != cmp.Or(reader.KeyDigest, digest) {
 		err = ErrRevoked
 	}
 	if err != nil {
 		end(err)
 		return nil, err
 	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	admitted.KeyDigest = digest
 	return ctx, nil
+}
+
+// KeyDigest identifies the key that has an id now. It fails with ErrRevoked if none has.
+func (s *Streams) KeyDigest(ctx context.Context, name, keyID string) (string, error) {
+	var account ledger.Account
+	if _, err := s.ledger.State(ctx, ledger.AccountKey(name), &account); err != nil {
+		return "", err
+	}
+	if account.Key(keyID) == nil {
+		return "", ErrRevoked
+	}
+	return digestOf(account.Key(keyID)), nil
+}
+
+func digestOf(key *ledger.Credential) string {
+	return key.APIKeyHash.String() + hex.EncodeToString(key.PublicKey)
 }
 
 func (s *Streams) add(added *stream) error {
@@ -122,19 +145,32 @@ func (s *Streams) Inspect(block *ledger.Block) {
 	if s.Count() == 0 {
 		return
 	}
-	for _, entry := range block.Entries {
-		if !bytes.Contains(entry.Receipt, accountWrite) {
-			continue
-		}
-		receipt, err := ledger.DecodeReceipt(entry.Receipt)
-		if err != nil {
-			continue // no reader gets past this block either
-		}
-		for _, write := range receipt.Writes {
-			if name, found := strings.CutPrefix(write.Key.Key, accountPrefix); found && write.Contract == ledger.AccountsContract {
+	for name, account := range writtenAccounts(block) {
+		s.revoke(name, account, block.Num)
+	}
+}
+
+// writtenAccounts yields each account that a block writes, as often as it does.
+func writtenAccounts(block *ledger.Block) iter.Seq2[string, *ledger.Account] {
+	return func(yield func(string, *ledger.Account) bool) {
+		for _, entry := range block.Entries {
+			if !bytes.Contains(entry.Receipt, accountWrite) {
+				continue
+			}
+			receipt, err := ledger.DecodeReceipt(entry.Receipt)
+			if err != nil {
+				continue // no reader gets past this block either
+			}
+			for _, write := range receipt.Writes {
+				name, found := strings.CutPrefix(write.Key.Key, accountPrefix)
+				if !found || write.Contract != ledger.AccountsContract {
+					continue
+				}
 				var account ledger.Account
 				_ = jsonx.Unmarshal(write.Value, &account) // a record that cannot be read lists no keys
-				s.revoke(name, &account, block.Num)
+				if !yield(name, &account) {
+					return
+				}
 			}
 		}
 	}
@@ -144,8 +180,10 @@ func (s *Streams) revoke(name string, account *ledger.Account, block int64) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for open := range s.byAccount[name] {
+		key := account.Key(open.KeyID)
+		gone := key == nil || open.KeyDigest != "" && open.KeyDigest != digestOf(key)
 		// An older block, seen while catching up, may be from before the key was added.
-		if block > open.since && account.Key(open.KeyID) == nil {
+		if block > open.since && gone {
 			open.end(ErrRevoked)
 		}
 	}
