@@ -71,7 +71,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		}
 		server := &rest.Server{
 			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
-			Desk:  &admit.Desk{Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer, Screen: s.screenValidators},
+			Desk: &admit.Desk{
+				Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer,
+				NewNonce: ledger.NewNonce, Screen: s.screenValidators,
+			},
 			Votes: votes, Term: ctx,
 		}
 		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Desk), log: env.Log}

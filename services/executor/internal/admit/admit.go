@@ -26,6 +26,8 @@ type Desk struct {
 	Chain       *chain.Chain
 	Interpreter *interpret.Interpreter
 	Engine      *engine.Engine
+	// NewNonce makes the nonce of a transaction that the executor vouches for.
+	NewNonce func() ledger.Nonce
 	// Screen, if set, refuses actions that the rules allow but this executor cannot take.
 	Screen func([]ledger.Action) error
 
@@ -92,7 +94,7 @@ func (d *Desk) vouched(caller auth.Identity, actions []ledger.Action) (interpret
 		return interpret.Request{}, problem.Invalid("%v", err)
 	}
 	tx := ledger.Vouch(ledger.Claims{
-		Ledger: d.Chain.ID, Sender: caller.Account, Nonce: ledger.NewNonce(), Actions: actions,
+		Ledger: d.Chain.ID, Sender: caller.Account, Nonce: d.NewNonce(), Actions: actions,
 		Exp: float64(d.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
 	})
 	if len(tx.Body) > ledger.MaxTransactionBytes {
