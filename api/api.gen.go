@@ -1230,9 +1230,13 @@ type FeedTicket struct {
 // Follow defines model for Follow.
 type Follow struct {
 	Alerts []struct {
-		// Code `drift`, `order_unknown`, `daily_loss_stop`, `rate_limited`, `venue_failing`, `fills_missing` or `not_served`
-		Code   string `json:"code"`
-		Detail string `json:"detail"`
+		// Code A stable code such as `drift` or `key_invalid`.
+		Code   string  `json:"code"`
+		Detail string  `json:"detail"`
+		Market *string `json:"market,omitempty"`
+
+		// Time Set for something that happened, and not for something that lasts.
+		Time *time.Time `json:"time,omitempty"`
 	} `json:"alerts"`
 	CreatedAt time.Time `json:"created_at"`
 
@@ -1240,13 +1244,22 @@ type Follow struct {
 	DailyLoss       string    `json:"daily_loss"`
 	ExcludedMarkets *[]string `json:"excluded_markets,omitempty"`
 
+	// ExitAfter How long an exit waits for the leader's price before it takes the market's, as in 5m.
+	ExitAfter *string `json:"exit_after,omitempty"`
+
 	// ExitToleranceBps A wider tolerance for exits.
 	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
-	Flattening       bool    `json:"flattening"`
+
+	// FixedAmount What each order of the leader's is copied for, in place of a proportion.
+	FixedAmount *string `json:"fixed_amount,omitempty"`
+	Flattening  bool    `json:"flattening"`
 
 	// Follower Empty for a paper follow with no address.
 	Follower string `json:"follower"`
 	ID       string `json:"id"`
+
+	// JoinOpen Join the positions that the leader has already, within the tolerance of its entry price.
+	JoinOpen *bool  `json:"join_open,omitempty"`
 	Leader   string `json:"leader"`
 
 	// Markets Enter only these. Empty means all.
@@ -1256,7 +1269,10 @@ type Follow struct {
 	MaxDailyLoss *string `json:"max_daily_loss,omitempty"`
 
 	// MaxEntryAge Older entries are refused. 30s by default.
-	MaxEntryAge      *string `json:"max_entry_age,omitempty"`
+	MaxEntryAge *string `json:"max_entry_age,omitempty"`
+
+	// MaxLeaderRatio How many times the leader's own a position may be. 10 by default.
+	MaxLeaderRatio   *string `json:"max_leader_ratio,omitempty"`
 	MaxOrderValue    *string `json:"max_order_value,omitempty"`
 	MaxPositionValue *string `json:"max_position_value,omitempty"`
 
@@ -1282,10 +1298,19 @@ type Follow struct {
 	// State `active`, `paused` or `stopped`.
 	State string `json:"state"`
 
+	// StopLossBps Closes a position that has lost so much of its entry price, in basis points.
+	StopLossBps *string `json:"stop_loss_bps,omitempty"`
+
 	// ToleranceBps How much worse than the leader's a price may be, in basis points. 50 by default.
 	ToleranceBps *string      `json:"tolerance_bps,omitempty"`
 	Totals       FollowTotals `json:"totals"`
 	Venue        string       `json:"venue"`
+	Webhook      *struct {
+		// Failures Attempts in a row that have failed.
+		Failures  int    `json:"failures"`
+		Host      string `json:"host"`
+		LastError string `json:"last_error"`
+	} `json:"webhook"`
 }
 
 // FollowPosition defines model for FollowPosition.
@@ -1303,7 +1328,10 @@ type FollowPosition struct {
 	Market    string `json:"market"`
 
 	// Size Negative when short.
-	Size             string `json:"size"`
+	Size string `json:"size"`
+
+	// Target The size that the follow should hold.
+	Target           string `json:"target"`
 	UnrealizedProfit string `json:"unrealized_profit"`
 }
 
@@ -1311,8 +1339,17 @@ type FollowPosition struct {
 type FollowSettings struct {
 	ExcludedMarkets *[]string `json:"excluded_markets,omitempty"`
 
+	// ExitAfter How long an exit waits for the leader's price before it takes the market's, as in 5m.
+	ExitAfter *string `json:"exit_after,omitempty"`
+
 	// ExitToleranceBps A wider tolerance for exits.
 	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
+
+	// FixedAmount What each order of the leader's is copied for, in place of a proportion.
+	FixedAmount *string `json:"fixed_amount,omitempty"`
+
+	// JoinOpen Join the positions that the leader has already, within the tolerance of its entry price.
+	JoinOpen *bool `json:"join_open,omitempty"`
 
 	// Markets Enter only these. Empty means all.
 	Markets *[]string `json:"markets,omitempty"`
@@ -1321,7 +1358,10 @@ type FollowSettings struct {
 	MaxDailyLoss *string `json:"max_daily_loss,omitempty"`
 
 	// MaxEntryAge Older entries are refused. 30s by default.
-	MaxEntryAge      *string `json:"max_entry_age,omitempty"`
+	MaxEntryAge *string `json:"max_entry_age,omitempty"`
+
+	// MaxLeaderRatio How many times the leader's own a position may be. 10 by default.
+	MaxLeaderRatio   *string `json:"max_leader_ratio,omitempty"`
 	MaxOrderValue    *string `json:"max_order_value,omitempty"`
 	MaxPositionValue *string `json:"max_position_value,omitempty"`
 
@@ -1334,14 +1374,20 @@ type FollowSettings struct {
 	// ReduceOnly Copy exits and no entries.
 	ReduceOnly *bool `json:"reduce_only,omitempty"`
 
+	// StopLossBps Closes a position that has lost so much of its entry price, in basis points.
+	StopLossBps *string `json:"stop_loss_bps,omitempty"`
+
 	// ToleranceBps How much worse than the leader's a price may be, in basis points. 50 by default.
 	ToleranceBps *string `json:"tolerance_bps,omitempty"`
 }
 
 // FollowTotals defines model for FollowTotals.
 type FollowTotals struct {
-	Copied     int64  `json:"copied"`
-	Fees       string `json:"fees"`
+	Copied int64  `json:"copied"`
+	Fees   string `json:"fees"`
+
+	// Funding Paid, less received.
+	Funding    string `json:"funding"`
 	LeaderFees string `json:"leader_fees"`
 
 	// LeaderProfit Realised, before fees.
@@ -1349,7 +1395,7 @@ type FollowTotals struct {
 	LeaderVolume string `json:"leader_volume"`
 	MeanLagMs    int64  `json:"mean_lag_ms"`
 
-	// NetProfit Realised and unrealised, less fees.
+	// NetProfit Realised and unrealised, less fees and funding.
 	NetProfit string `json:"net_profit"`
 	Partial   int64  `json:"partial"`
 
@@ -1396,7 +1442,7 @@ type Health struct {
 
 // JournalRecord defines model for JournalRecord.
 type JournalRecord struct {
-	// Decision `copied`, `partial`, `skipped` or `rejected`.
+	// Decision `copied`, `partial`, `skipped`, `rejected` or `booked`.
 	Decision string `json:"decision"`
 	Detail   string `json:"detail"`
 	Drift    string `json:"drift"`
@@ -1405,7 +1451,7 @@ type JournalRecord struct {
 	// Hash The leader's transaction.
 	Hash string `json:"hash"`
 
-	// Kind `entry`, `exit`, `flip` or `flatten`.
+	// Kind For a fill of the leader's `entry`, `exit` or `flip`. Otherwise `net`, `reconcile`, `join`, `stop_loss`, `flatten` or `external`.
 	Kind         string    `json:"kind"`
 	LagMs        int64     `json:"lag_ms"`
 	LeaderFee    string    `json:"leader_fee"`
@@ -1416,7 +1462,7 @@ type JournalRecord struct {
 	Market       string    `json:"market"`
 	Mode         string    `json:"mode"`
 
-	// Num Counts from 1, without gaps.
+	// Num Counts from 1, without gaps. The oldest may have been pruned.
 	Num int64 `json:"num"`
 
 	// Orders The client ids of the orders that reached the venue.
@@ -1576,11 +1622,20 @@ type NewContract struct {
 type NewFollow struct {
 	ExcludedMarkets *[]string `json:"excluded_markets,omitempty"`
 
+	// ExitAfter How long an exit waits for the leader's price before it takes the market's, as in 5m.
+	ExitAfter *string `json:"exit_after,omitempty"`
+
 	// ExitToleranceBps A wider tolerance for exits.
 	ExitToleranceBps *string `json:"exit_tolerance_bps,omitempty"`
 
+	// FixedAmount What each order of the leader's is copied for, in place of a proportion.
+	FixedAmount *string `json:"fixed_amount,omitempty"`
+
 	// Follower On the ledger always yourself. Elsewhere your address.
 	Follower *string `json:"follower,omitempty"`
+
+	// JoinOpen Join the positions that the leader has already, within the tolerance of its entry price.
+	JoinOpen *bool `json:"join_open,omitempty"`
 
 	// Leader An account, or on `hyperliquid` and `evm` an address.
 	Leader string `json:"leader"`
@@ -1592,7 +1647,10 @@ type NewFollow struct {
 	MaxDailyLoss *string `json:"max_daily_loss,omitempty"`
 
 	// MaxEntryAge Older entries are refused. 30s by default.
-	MaxEntryAge      *string `json:"max_entry_age,omitempty"`
+	MaxEntryAge *string `json:"max_entry_age,omitempty"`
+
+	// MaxLeaderRatio How many times the leader's own a position may be. 10 by default.
+	MaxLeaderRatio   *string `json:"max_leader_ratio,omitempty"`
 	MaxOrderValue    *string `json:"max_order_value,omitempty"`
 	MaxPositionValue *string `json:"max_position_value,omitempty"`
 
@@ -1611,11 +1669,22 @@ type NewFollow struct {
 	// ReduceOnly Copy exits and no entries.
 	ReduceOnly *bool `json:"reduce_only,omitempty"`
 
+	// StopLossBps Closes a position that has lost so much of its entry price, in basis points.
+	StopLossBps *string `json:"stop_loss_bps,omitempty"`
+
 	// ToleranceBps How much worse than the leader's a price may be, in basis points. 50 by default.
 	ToleranceBps *string `json:"tolerance_bps,omitempty"`
 
 	// Venue `ledger` by default.
 	Venue *string `json:"venue,omitempty"`
+}
+
+// NewFollowWebhook defines model for NewFollowWebhook.
+type NewFollowWebhook struct {
+	Host string `json:"host"`
+
+	// Secret Missing from a repeated answer.
+	Secret *string `json:"secret,omitempty"`
 }
 
 // NewGroup defines model for NewGroup.
@@ -2660,6 +2729,23 @@ type ResumeFollowParams struct {
 	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
 }
 
+// RemoveFollowWebhookParams defines parameters for RemoveFollowWebhook.
+type RemoveFollowWebhookParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// SetFollowWebhookJSONBody defines body for SetFollowWebhook for application/json ContentType.
+type SetFollowWebhookJSONBody struct {
+	URL string `json:"url"`
+}
+
+// SetFollowWebhookParams defines parameters for SetFollowWebhook.
+type SetFollowWebhookParams struct {
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
 // ListGroupsParams defines parameters for ListGroups.
 type ListGroupsParams struct {
 	// Q Only names that hold this text, in any letter case.
@@ -3169,6 +3255,9 @@ type ChangeFollowJSONRequestBody = FollowSettings
 
 // ArmFollowJSONRequestBody defines body for ArmFollow for application/json ContentType.
 type ArmFollowJSONRequestBody ArmFollowJSONBody
+
+// SetFollowWebhookJSONRequestBody defines body for SetFollowWebhook for application/json ContentType.
+type SetFollowWebhookJSONRequestBody SetFollowWebhookJSONBody
 
 // CreateGroupJSONRequestBody defines body for CreateGroup for application/json ContentType.
 type CreateGroupJSONRequestBody = NewGroup
@@ -4260,7 +4349,7 @@ type ClientInterface interface {
 	// Corresponds with GET /v1/follows/{id}/journal (the `ListJournal` operationId).
 	ListJournal(ctx context.Context, id FollowInPath, params *ListJournalParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ExportJournal Download the whole journal as CSV
+	// ExportJournal Download the journal as CSV
 	//
 	// Corresponds with GET /v1/follows/{id}/journal.csv (the `ExportJournal` operationId).
 	ExportJournal(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*http.Response, error)
@@ -4277,10 +4366,35 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/follows/{id}/pause (the `PauseFollow` operationId).
 	PauseFollow(ctx context.Context, id FollowInPath, params *PauseFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// ResumeFollow Go on after a pause, without catching up
+	// ResumeFollow Go on after a pause, making up for the exits but not the entries
 	//
 	// Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
 	ResumeFollow(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// RemoveFollowWebhook Post no more alerts
+	//
+	// Corresponds with DELETE /v1/follows/{id}/webhook (the `RemoveFollowWebhook` operationId).
+	RemoveFollowWebhook(ctx context.Context, id FollowInPath, params *RemoveFollowWebhookParams, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetFollowWebhookWithBody Post the follow's alerts to a URL
+	//
+	// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+	// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+	//
+	// Takes any type of body and a specified content type.
+	//
+	// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+	SetFollowWebhookWithBody(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error)
+
+	// SetFollowWebhook Post the follow's alerts to a URL
+	//
+	// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+	// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+	//
+	// Takes a body of the `application/json` content type.
+	//
+	// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+	SetFollowWebhook(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, body SetFollowWebhookJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
 	// ListGroups List groups by name
 	//
@@ -6014,7 +6128,7 @@ func (c *Client) ListJournal(ctx context.Context, id FollowInPath, params *ListJ
 	return c.Client.Do(req)
 }
 
-// ExportJournal Download the whole journal as CSV
+// ExportJournal Download the journal as CSV
 //
 // Corresponds with GET /v1/follows/{id}/journal.csv (the `ExportJournal` operationId).
 func (c *Client) ExportJournal(ctx context.Context, id FollowInPath, reqEditors ...RequestEditorFn) (*http.Response, error) {
@@ -6061,11 +6175,66 @@ func (c *Client) PauseFollow(ctx context.Context, id FollowInPath, params *Pause
 	return c.Client.Do(req)
 }
 
-// ResumeFollow Go on after a pause, without catching up
+// ResumeFollow Go on after a pause, making up for the exits but not the entries
 //
 // Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
 func (c *Client) ResumeFollow(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
 	req, err := NewResumeFollowRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// RemoveFollowWebhook Post no more alerts
+//
+// Corresponds with DELETE /v1/follows/{id}/webhook (the `RemoveFollowWebhook` operationId).
+func (c *Client) RemoveFollowWebhook(ctx context.Context, id FollowInPath, params *RemoveFollowWebhookParams, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewRemoveFollowWebhookRequest(c.Server, id, params)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetFollowWebhookWithBody Post the follow's alerts to a URL
+//
+// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+//
+// Takes any type of body and a specified content type.
+//
+// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+func (c *Client) SetFollowWebhookWithBody(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetFollowWebhookRequestWithBody(c.Server, id, params, contentType, body)
+	if err != nil {
+		return nil, err
+	}
+	req = req.WithContext(ctx)
+	if err := c.applyEditors(ctx, req, reqEditors); err != nil {
+		return nil, err
+	}
+	return c.Client.Do(req)
+}
+
+// SetFollowWebhook Post the follow's alerts to a URL
+//
+// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+//
+// Takes a body of the `application/json` content type.
+//
+// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+func (c *Client) SetFollowWebhook(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, body SetFollowWebhookJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error) {
+	req, err := NewSetFollowWebhookRequest(c.Server, id, params, body)
 	if err != nil {
 		return nil, err
 	}
@@ -11313,6 +11482,117 @@ func NewResumeFollowRequest(server string, id FollowInPath, params *ResumeFollow
 	return req, nil
 }
 
+// NewRemoveFollowWebhookRequest constructs an http.Request for the RemoveFollowWebhook method
+func NewRemoveFollowWebhookRequest(server string, id FollowInPath, params *RemoveFollowWebhookParams) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/webhook"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodDelete, queryURL.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
+// NewSetFollowWebhookRequest calls the generic SetFollowWebhook builder with application/json body
+func NewSetFollowWebhookRequest(server string, id FollowInPath, params *SetFollowWebhookParams, body SetFollowWebhookJSONRequestBody) (*http.Request, error) {
+	var bodyReader io.Reader
+	buf, err := runtime.JSONMarshal(body)
+	if err != nil {
+		return nil, err
+	}
+	bodyReader = bytes.NewReader(buf)
+	return NewSetFollowWebhookRequestWithBody(server, id, params, "application/json", bodyReader)
+}
+
+// NewSetFollowWebhookRequestWithBody constructs an http.Request for the SetFollowWebhook method, with any body, and a specified content type
+func NewSetFollowWebhookRequestWithBody(server string, id FollowInPath, params *SetFollowWebhookParams, contentType string, body io.Reader) (*http.Request, error) {
+	var err error
+
+	var pathParam0 string
+
+	pathParam0, err = runtime.StyleParamWithOptions("simple", false, "id", id, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationPath, Type: "string", Format: ""})
+	if err != nil {
+		return nil, err
+	}
+
+	serverURL, err := url.Parse(server)
+	if err != nil {
+		return nil, err
+	}
+
+	operationPath := "/v1/follows/" + pathParam0 + "/webhook"
+	if operationPath[0] == '/' {
+		operationPath = "." + operationPath
+	}
+
+	queryURL, err := serverURL.Parse(operationPath)
+	if err != nil {
+		return nil, err
+	}
+
+	req, err := http.NewRequest(http.MethodPut, queryURL.String(), body)
+	if err != nil {
+		return nil, err
+	}
+
+	req.Header.Add("Content-Type", contentType)
+
+	if params != nil {
+
+		if params.IdempotencyKey != nil {
+			var headerParam0 string
+
+			headerParam0, err = runtime.StyleParamWithOptions("simple", false, "Idempotency-Key", *params.IdempotencyKey, runtime.StyleParamOptions{ParamLocation: runtime.ParamLocationHeader, Type: "string", Format: ""})
+			if err != nil {
+				return nil, err
+			}
+
+			req.Header.Set("Idempotency-Key", headerParam0)
+		}
+
+	}
+
+	return req, nil
+}
+
 // NewListGroupsRequest constructs an http.Request for the ListGroups method
 func NewListGroupsRequest(server string, params *ListGroupsParams) (*http.Request, error) {
 	var err error
@@ -15464,7 +15744,7 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with GET /v1/follows/{id}/journal (the `ListJournal` operationId).
 	ListJournalWithResponse(ctx context.Context, id FollowInPath, params *ListJournalParams, reqEditors ...RequestEditorFn) (*ListJournalReply, error)
 
-	// ExportJournalWithResponse Download the whole journal as CSV
+	// ExportJournalWithResponse Download the journal as CSV
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
@@ -15487,12 +15767,39 @@ type ClientWithResponsesInterface interface {
 	// Corresponds with POST /v1/follows/{id}/pause (the `PauseFollow` operationId).
 	PauseFollowWithResponse(ctx context.Context, id FollowInPath, params *PauseFollowParams, reqEditors ...RequestEditorFn) (*PauseFollowReply, error)
 
-	// ResumeFollowWithResponse Go on after a pause, without catching up
+	// ResumeFollowWithResponse Go on after a pause, making up for the exits but not the entries
 	//
 	// Returns a wrapper object for the known response body format(s).
 	//
 	// Corresponds with POST /v1/follows/{id}/resume (the `ResumeFollow` operationId).
 	ResumeFollowWithResponse(ctx context.Context, id FollowInPath, params *ResumeFollowParams, reqEditors ...RequestEditorFn) (*ResumeFollowReply, error)
+
+	// RemoveFollowWebhookWithResponse Post no more alerts
+	//
+	// Returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with DELETE /v1/follows/{id}/webhook (the `RemoveFollowWebhook` operationId).
+	RemoveFollowWebhookWithResponse(ctx context.Context, id FollowInPath, params *RemoveFollowWebhookParams, reqEditors ...RequestEditorFn) (*RemoveFollowWebhookReply, error)
+
+	// SetFollowWebhookWithBodyWithResponse Post the follow's alerts to a URL
+	//
+	// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+	// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+	//
+	// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+	SetFollowWebhookWithBodyWithResponse(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetFollowWebhookReply, error)
+
+	// SetFollowWebhookWithResponse Post the follow's alerts to a URL
+	//
+	// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+	// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+	//
+	// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+	//
+	// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+	SetFollowWebhookWithResponse(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, body SetFollowWebhookJSONRequestBody, reqEditors ...RequestEditorFn) (*SetFollowWebhookReply, error)
 
 	// ListGroupsWithResponse List groups by name
 	//
@@ -19158,6 +19465,95 @@ func (r ResumeFollowReply) StatusCode() int {
 
 // ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
 func (r ResumeFollowReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type RemoveFollowWebhookReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r RemoveFollowWebhookReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r RemoveFollowWebhookReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r RemoveFollowWebhookReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r RemoveFollowWebhookReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r RemoveFollowWebhookReply) ContentType() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Header.Get("Content-Type")
+	}
+	return ""
+}
+
+type SetFollowWebhookReply struct {
+	Body         []byte
+	HTTPResponse *http.Response
+	// JSON200 the response for an HTTP 200 `application/json` response
+	JSON200 *NewFollowWebhook
+	// ApplicationProblemJSONDefault the response for an HTTP default `application/problem+json` response
+	ApplicationProblemJSONDefault *Refused
+}
+
+// GetJSON200 returns the response for an HTTP 200 `application/json` response
+func (r SetFollowWebhookReply) GetJSON200() *NewFollowWebhook {
+	return r.JSON200
+}
+
+// GetApplicationProblemJSONDefault returns the response for an HTTP default `application/problem+json` response
+func (r SetFollowWebhookReply) GetApplicationProblemJSONDefault() *Refused {
+	return r.ApplicationProblemJSONDefault
+}
+
+// GetBody returns the raw response body bytes
+func (r SetFollowWebhookReply) GetBody() []byte {
+	return r.Body
+}
+
+// Status returns HTTPResponse.Status
+func (r SetFollowWebhookReply) Status() string {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.Status
+	}
+	return http.StatusText(0)
+}
+
+// StatusCode returns HTTPResponse.StatusCode
+func (r SetFollowWebhookReply) StatusCode() int {
+	if r.HTTPResponse != nil {
+		return r.HTTPResponse.StatusCode
+	}
+	return 0
+}
+
+// ContentType is a convenience method to retrieve the Content-Type value from the HTTP response headers
+func (r SetFollowWebhookReply) ContentType() string {
 	if r.HTTPResponse != nil {
 		return r.HTTPResponse.Header.Get("Content-Type")
 	}
@@ -22899,7 +23295,7 @@ func (c *ClientWithResponses) ListJournalWithResponse(ctx context.Context, id Fo
 	return ParseListJournalReply(rsp)
 }
 
-// ExportJournalWithResponse Download the whole journal as CSV
+// ExportJournalWithResponse Download the journal as CSV
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -22940,7 +23336,7 @@ func (c *ClientWithResponses) PauseFollowWithResponse(ctx context.Context, id Fo
 	return ParsePauseFollowReply(rsp)
 }
 
-// ResumeFollowWithResponse Go on after a pause, without catching up
+// ResumeFollowWithResponse Go on after a pause, making up for the exits but not the entries
 //
 // Returns a wrapper object for the known response body format(s).
 //
@@ -22951,6 +23347,51 @@ func (c *ClientWithResponses) ResumeFollowWithResponse(ctx context.Context, id F
 		return nil, err
 	}
 	return ParseResumeFollowReply(rsp)
+}
+
+// RemoveFollowWebhookWithResponse Post no more alerts
+//
+// Returns a wrapper object for the known response body format(s).
+//
+// Corresponds with DELETE /v1/follows/{id}/webhook (the `RemoveFollowWebhook` operationId).
+func (c *ClientWithResponses) RemoveFollowWebhookWithResponse(ctx context.Context, id FollowInPath, params *RemoveFollowWebhookParams, reqEditors ...RequestEditorFn) (*RemoveFollowWebhookReply, error) {
+	rsp, err := c.RemoveFollowWebhook(ctx, id, params, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseRemoveFollowWebhookReply(rsp)
+}
+
+// SetFollowWebhookWithBodyWithResponse Post the follow's alerts to a URL
+//
+// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+//
+// Takes any type of body and a specified content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+func (c *ClientWithResponses) SetFollowWebhookWithBodyWithResponse(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, contentType string, body io.Reader, reqEditors ...RequestEditorFn) (*SetFollowWebhookReply, error) {
+	rsp, err := c.SetFollowWebhookWithBody(ctx, id, params, contentType, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetFollowWebhookReply(rsp)
+}
+
+// SetFollowWebhookWithResponse Post the follow's alerts to a URL
+//
+// It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+// Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+//
+// Takes a body of the `application/json` content type, and returns a wrapper object for the known response body format(s).
+//
+// Corresponds with PUT /v1/follows/{id}/webhook (the `SetFollowWebhook` operationId).
+func (c *ClientWithResponses) SetFollowWebhookWithResponse(ctx context.Context, id FollowInPath, params *SetFollowWebhookParams, body SetFollowWebhookJSONRequestBody, reqEditors ...RequestEditorFn) (*SetFollowWebhookReply, error) {
+	rsp, err := c.SetFollowWebhook(ctx, id, params, body, reqEditors...)
+	if err != nil {
+		return nil, err
+	}
+	return ParseSetFollowWebhookReply(rsp)
 }
 
 // ListGroupsWithResponse List groups by name
@@ -26029,6 +26470,68 @@ func ParseResumeFollowReply(rsp *http.Response) (*ResumeFollowReply, error) {
 	switch {
 	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
 		var dest FollowShown
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.JSON200 = &dest
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseRemoveFollowWebhookReply parses an HTTP response from a RemoveFollowWebhookWithResponse call
+func ParseRemoveFollowWebhookReply(rsp *http.Response) (*RemoveFollowWebhookReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &RemoveFollowWebhookReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case rsp.StatusCode == 204:
+		break // No content-type
+
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && true:
+		var dest Refused
+		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
+			return nil, err
+		}
+		response.ApplicationProblemJSONDefault = &dest
+
+	}
+
+	return response, nil
+}
+
+// ParseSetFollowWebhookReply parses an HTTP response from a SetFollowWebhookWithResponse call
+func ParseSetFollowWebhookReply(rsp *http.Response) (*SetFollowWebhookReply, error) {
+	bodyBytes, err := io.ReadAll(rsp.Body)
+	defer func() { _ = rsp.Body.Close() }()
+	if err != nil {
+		return nil, err
+	}
+
+	response := &SetFollowWebhookReply{
+		Body:         bodyBytes,
+		HTTPResponse: rsp,
+	}
+
+	switch {
+	case strings.Contains(rsp.Header.Get("Content-Type"), "json") && rsp.StatusCode == 200:
+		var dest NewFollowWebhook
 		if err := runtime.JSONUnmarshal(bodyBytes, &dest); err != nil {
 			return nil, err
 		}

@@ -112,7 +112,7 @@ paths:
     post:
       tags: [Follows]
       operationId: resumeFollow
-      summary: Go on after a pause, without catching up
+      summary: Go on after a pause, making up for the exits but not the entries
       parameters:
         - $ref: "#/components/parameters/FollowInPath"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -163,6 +163,45 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/FollowShown"}
         default: {$ref: "#/components/responses/Refused"}
+  /v1/follows/{id}/webhook:
+    put:
+      tags: [Follows]
+      operationId: setFollowWebhook
+      summary: Post the follow's alerts to a URL
+      description: |
+        It replaces any earlier webhook, and begins with the alerts that the follow has now. Posts are signed as
+        Standard Webhooks. An address that is not public is 403 `target_not_allowed`, unless the operator allows it.
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [url]
+              properties:
+                url: {type: string}
+            example: {url: "https://example.com/alerts"}
+      responses:
+        "200":
+          description: The webhook, and this once its secret.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/NewFollowWebhook"}
+              example: {host: example.com, secret: whsec_MfKQ…}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Follows]
+      operationId: removeFollowWebhook
+      summary: Post no more alerts
+      parameters:
+        - $ref: "#/components/parameters/FollowInPath"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "204": {description: The follow has no webhook.}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/follows/{id}/journal:
     get:
       tags: [Follows]
@@ -193,7 +232,7 @@ paths:
     get:
       tags: [Follows]
       operationId: exportJournal
-      summary: Download the whole journal as CSV
+      summary: Download the journal as CSV
       parameters:
         - $ref: "#/components/parameters/FollowInPath"
       responses:
@@ -269,10 +308,11 @@ components:
             tolerance_bps: "50"
             flattening: false
             daily_loss: "0"
-            positions: [{market: GOLD/USD, size: "1", entry_price: "100.1", mark_price: "101", unrealized_profit: "0.9", carry: "0", drift: "0", held: false}]
-            totals: {copied: 1, partial: 0, skipped: 0, rejected: 0, volume: "100.1", fees: "0", profit: "0", net_profit: "0.9", slippage: "0.1", mean_lag_ms: 100, leader_volume: "1000", leader_fees: "0", leader_profit: "0"}
+            positions: [{market: GOLD/USD, size: "1", target: "1", entry_price: "100.1", mark_price: "101", unrealized_profit: "0.9", carry: "0", drift: "0", held: false}]
+            totals: {copied: 1, partial: 0, skipped: 0, rejected: 0, volume: "100.1", fees: "0", funding: "0", profit: "0", net_profit: "0.9", slippage: "0.1", mean_lag_ms: 100, leader_volume: "1000", leader_fees: "0", leader_profit: "0"}
             poll_interval: 2s
             outside_window: 0
+            webhook: null
             alerts: []
   schemas:
     Venue:
@@ -300,6 +340,11 @@ components:
         markets: {type: array, items: {type: string}, description: "Enter only these. Empty means all."}
         excluded_markets: {type: array, items: {type: string}}
         reduce_only: {type: boolean, description: Copy exits and no entries.}
+        max_leader_ratio: {type: string, description: "How many times the leader's own a position may be. 10 by default."}
+        exit_after: {type: string, description: "How long an exit waits for the leader's price before it takes the market's, as in 5m."}
+        stop_loss_bps: {type: string, description: "Closes a position that has lost so much of its entry price, in basis points."}
+        fixed_amount: {type: string, description: "What each order of the leader's is copied for, in place of a proportion."}
+        join_open: {type: boolean, description: "Join the positions that the leader has already, within the tolerance of its entry price."}
         paper_equity: {type: string, description: "What a paper follow starts with, in place of its follower's balance."}
     NewFollow:
       allOf:
@@ -332,21 +377,38 @@ components:
             totals: {$ref: "#/components/schemas/FollowTotals"}
             poll_interval: {type: string}
             outside_window: {type: integer, format: int64, description: The leader's fills that came too late to be told from repeats.}
+            webhook:
+              type: object
+              nullable: true
+              required: [host, failures, last_error]
+              properties:
+                host: {type: string}
+                failures: {type: integer, description: Attempts in a row that have failed.}
+                last_error: {type: string}
             alerts:
               type: array
               items:
                 type: object
                 required: [code, detail]
                 properties:
-                  code: {type: string, description: "`drift`, `order_unknown`, `daily_loss_stop`, `rate_limited`, `venue_failing`, `fills_missing` or `not_served`"}
+                  code: {type: string, description: "A stable code such as `drift` or `key_invalid`."}
+                  market: {type: string}
+                  time: {type: string, format: date-time, description: "Set for something that happened, and not for something that lasts."}
                   detail: {type: string}
         - $ref: "#/components/schemas/FollowSettings"
+    NewFollowWebhook:
+      type: object
+      required: [host]
+      properties:
+        host: {type: string}
+        secret: {type: string, description: Missing from a repeated answer.}
     FollowPosition:
       type: object
-      required: [market, size, entry_price, mark_price, unrealized_profit, carry, drift, held]
+      required: [market, size, target, entry_price, mark_price, unrealized_profit, carry, drift, held]
       properties:
         market: {type: string}
         size: {type: string, description: Negative when short.}
+        target: {type: string, description: The size that the follow should hold.}
         entry_price: {type: string}
         mark_price: {type: string}
         unrealized_profit: {type: string}
@@ -355,7 +417,7 @@ components:
         held: {type: boolean, description: "An order's outcome is unknown, and nothing else is sent here until it is known."}
     FollowTotals:
       type: object
-      required: [copied, partial, skipped, rejected, volume, fees, profit, net_profit, slippage, mean_lag_ms, leader_volume, leader_fees, leader_profit]
+      required: [copied, partial, skipped, rejected, volume, fees, funding, profit, net_profit, slippage, mean_lag_ms, leader_volume, leader_fees, leader_profit]
       properties:
         copied: {type: integer, format: int64}
         partial: {type: integer, format: int64}
@@ -363,8 +425,9 @@ components:
         rejected: {type: integer, format: int64}
         volume: {type: string}
         fees: {type: string}
+        funding: {type: string, description: "Paid, less received."}
         profit: {type: string, description: "Realised, before fees."}
-        net_profit: {type: string, description: "Realised and unrealised, less fees."}
+        net_profit: {type: string, description: "Realised and unrealised, less fees and funding."}
         slippage: {type: string, description: What was paid beyond the leader's prices.}
         total_lag_ms: {type: integer, format: int64}
         mean_lag_ms: {type: integer, format: int64}
@@ -375,13 +438,13 @@ components:
       type: object
       required: [num, time, mode, market, side, kind, decision, reason, detail, hash, tid, leader_time, leader_size, leader_price, leader_fee, leader_profit, size, price, fee, profit, slippage_bps, lag_ms, position, drift, orders]
       properties:
-        num: {type: integer, format: int64, description: "Counts from 1, without gaps."}
+        num: {type: integer, format: int64, description: "Counts from 1, without gaps. The oldest may have been pruned."}
         time: {type: string, format: date-time}
         mode: {type: string}
         market: {type: string}
         side: {type: string, description: "`buy` or `sell`."}
-        kind: {type: string, description: "`entry`, `exit`, `flip` or `flatten`."}
-        decision: {type: string, description: "`copied`, `partial`, `skipped` or `rejected`."}
+        kind: {type: string, description: "For a fill of the leader's `entry`, `exit` or `flip`. Otherwise `net`, `reconcile`, `join`, `stop_loss`, `flatten` or `external`."}
+        decision: {type: string, description: "`copied`, `partial`, `skipped`, `rejected` or `booked`."}
         reason: {type: string, description: "The kind if it was copied, and otherwise a stable code such as `slippage_exceeded`."}
         detail: {type: string}
         hash: {type: string, description: The leader's transaction.}

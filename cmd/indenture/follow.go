@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -25,11 +26,12 @@ type FollowCmd struct {
 	Show    FollowShowCmd    `cmd:"" help:"Show settings, positions, totals and alerts."`
 	Change  FollowChangeCmd  `cmd:"" help:"Change settings."`
 	Pause   FollowVerbCmd    `cmd:"" help:"Skip the leader's fills, exits too."`
-	Resume  FollowVerbCmd    `cmd:"" help:"Go on after a pause."`
+	Resume  FollowVerbCmd    `cmd:"" help:"Go on after a pause, and make up for the exits."`
 	Flatten FollowVerbCmd    `cmd:"" help:"Close every position that the follow holds."`
 	Stop    FollowVerbCmd    `cmd:"" help:"Stop for good. Positions stay until flattened."`
 	Arm     FollowArmCmd     `cmd:"" help:"Go from paper to live orders."`
 	Disarm  FollowVerbCmd    `cmd:"" help:"Go back to paper, and forget the agent key."`
+	Webhook FollowWebhookCmd `cmd:"" help:"Post the follow's alerts to a URL."`
 	Journal FollowJournalCmd `cmd:"" help:"Show what became of each of the leader's fills, and why."`
 	Equity  FollowEquityCmd  `cmd:"" help:"Show your equity beside the leader's over time."`
 	Venues  FollowVenuesCmd  `cmd:"" help:"List the venues that are switched on."`
@@ -47,6 +49,11 @@ type FollowSettings struct {
 	Markets          []string `json:"markets,omitzero" placeholder:"MARKET" help:"Enter only these. Empty means all."`
 	ExcludedMarkets  []string `json:"excluded_markets,omitzero" placeholder:"MARKET" help:"Never enter these."`
 	ReduceOnly       *bool    `json:"reduce_only,omitzero" negatable:"" help:"Copy exits and no entries."`
+	MaxLeaderRatio   *string  `json:"max_leader_ratio,omitzero" placeholder:"N" help:"How many times the leader's own a position may be. 0 means no cap. Default: 10."`
+	ExitAfter        *string  `json:"exit_after,omitzero" placeholder:"5m" help:"Take the market's price for an exit that has waited so long. 0s means never."`
+	StopLossBps      *string  `json:"stop_loss_bps,omitzero" placeholder:"N" help:"Close a position that has lost so many basis points. 0 means never."`
+	FixedAmount      *string  `json:"fixed_amount,omitzero" placeholder:"N" help:"Copy each order for this value. 0 means in proportion."`
+	JoinOpen         *bool    `json:"join_open,omitzero" negatable:"" help:"Join the leader's open positions, within the tolerance of its entry."`
 	PaperEquity      *string  `json:"paper_equity,omitzero" placeholder:"N" help:"What a paper follow starts with, in place of your balance."`
 }
 
@@ -186,23 +193,29 @@ func printFollow(w io.Writer, f api.Follow) {
 		{"max_order_value", httpx.Value(f.MaxOrderValue)}, {"max_position_value", httpx.Value(f.MaxPositionValue)},
 		{"max_daily_loss", httpx.Value(f.MaxDailyLoss)}, {"paper_equity", httpx.Value(f.PaperEquity)},
 		{"markets", strings.Join(httpx.Value(f.Markets), ", ")}, {"excluded_markets", strings.Join(httpx.Value(f.ExcludedMarkets), ", ")},
+		{"max_leader_ratio", httpx.Value(f.MaxLeaderRatio)}, {"exit_after", httpx.Value(f.ExitAfter)},
+		{"stop_loss_bps", httpx.Value(f.StopLossBps)}, {"fixed_amount", httpx.Value(f.FixedAmount)},
+		{"join_open", fmt.Sprint(httpx.Value(f.JoinOpen))},
 		{"reduce_only", fmt.Sprint(httpx.Value(f.ReduceOnly))}, {"flattening", fmt.Sprint(f.Flattening)},
 	} {
-		if value := setting[1]; value != "" && value != "false" && (value != "0" || setting[0] == "tolerance_bps") {
+		if value := setting[1]; !slices.Contains([]string{"", "false", "0", "0s"}, value) || setting[0] == "tolerance_bps" {
 			printRow(w, setting[0], value)
 		}
+	}
+	if hook := f.Webhook; hook != nil {
+		printRow(w, "webhook", strings.TrimSpace(hook.Host+" "+hook.LastError))
 	}
 	t := f.Totals
 	fmt.Fprintf(w, "\n%d copied, %d partial, %d skipped, %d rejected; mean lag %d ms, slippage %s, net profit %s\n",
 		t.Copied, t.Partial, t.Skipped, t.Rejected, t.MeanLagMs, printable(t.Slippage), printable(t.NetProfit))
-	printRow(w, "", "VOLUME", "FEES", "REALISED PROFIT")
-	printRow(w, "follower", t.Volume, t.Fees, t.Profit)
-	printRow(w, "leader", t.LeaderVolume, t.LeaderFees, t.LeaderProfit)
+	printRow(w, "", "VOLUME", "FEES", "REALISED PROFIT", "FUNDING")
+	printRow(w, "follower", t.Volume, t.Fees, t.Profit, t.Funding)
+	printRow(w, "leader", t.LeaderVolume, t.LeaderFees, t.LeaderProfit, "-")
 	if len(f.Positions) > 0 {
-		fmt.Fprintln(w, "\nMARKET\tSIZE\tENTRY\tMARK\tUNREALISED\tCARRY\tDRIFT")
+		fmt.Fprintln(w, "\nMARKET\tSIZE\tTARGET\tENTRY\tMARK\tUNREALISED\tCARRY\tDRIFT")
 	}
 	for _, p := range f.Positions {
-		printRow(w, p.Market, p.Size, p.EntryPrice, p.MarkPrice, p.UnrealizedProfit, p.Carry, p.Drift)
+		printRow(w, p.Market, p.Size, p.Target, p.EntryPrice, p.MarkPrice, p.UnrealizedProfit, p.Carry, p.Drift)
 	}
 	for _, alert := range f.Alerts {
 		printRow(w, "alert: "+alert.Code+": "+alert.Detail)
@@ -234,7 +247,14 @@ type FollowVenuesCmd struct {
 
 // Run implements the command.
 func (c *FollowVenuesCmd) Run(ctx context.Context) error {
-	return table[api.Venue]{route("venues"), nil, "NAME\tDEFAULT MODE\tPOLL\tDESCRIPTION", func(v api.Venue) []any {
+	venues := table[api.Venue]{header: "NAME\tDEFAULT MODE\tPOLL\tDESCRIPTION", row: func(v api.Venue) []any {
 		return []any{v.Name, v.DefaultMode, v.PollInterval, v.Description}
-	}}.print(ctx, &c.Connection, Listing{})
+	}}
+	return c.withSession(func(s *Session) error {
+		var page httpx.Page[jsonx.Raw] // the list has no pages, and takes no limit
+		if err := s.Ledger.Do(ctx, http.MethodGet, route("venues"), nil, &page); err != nil {
+			return err
+		}
+		return venues.printPage(c.Output, page.Items, true)
+	})
 }

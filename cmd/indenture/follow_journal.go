@@ -24,7 +24,12 @@ func journalRow(r api.JournalRecord) []any {
 	if r.Size != "0" {
 		traded = r.Size + " at " + r.Price
 	}
-	return []any{r.Num, r.LeaderTime.Format(time.RFC3339), r.Market, r.Side, r.LeaderSize + " at " + r.LeaderPrice, traded, r.Decision, r.Reason, r.Detail}
+	leaders := "-"
+	if r.LeaderSize != "0" {
+		leaders = r.LeaderSize + " at " + r.LeaderPrice
+	}
+	return []any{r.Num, r.LeaderTime.Format(time.RFC3339), r.Market, r.Side, leaders, traded, r.Decision, r.Reason,
+		r.Detail}
 }
 
 // FollowJournalCmd prints a journal.

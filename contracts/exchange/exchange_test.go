@@ -251,3 +251,19 @@ func TestABIDescribesEveryActionAndEvent(t *testing.T) {
 		}
 	}
 }
+
+func TestAgentsOrderKeepsTheAccountsOwnAndIsNamedToItsMaker(t *testing.T) {
+	f := open(t)
+	f.do("bob", "place", order("sell", "1", "100"))
+	f.do("alice", "place", order("sell", "2", "101"))
+	f.do("alice", "place", order("sell", "1", "102"))
+	f.do("alice", "grant", object{"agent": "bot"})
+	buy := order("buy", "3", "105", "account", "alice")
+	buy["keep_resting"] = true
+	f.expect(f.do("bot", "place", buy), `"status":"cancelled"`, `"filled":"1"`)
+	f.expect(f.do("bob", "fills", nil), `"taker_agent":"bot"`)
+	asked := object{"accounts": []string{"alice", "nobody"}, "quote": "USD", "symbols": []string{"GOLD", "OIL"},
+		"market": market}
+	f.expect(f.do("bob", "holdings", asked),
+		`[{"equity":"20000","funds":"9900","tokens":{"GOLD":["101","3"]},"ask":"101"},{"equity":"0","funds":"0"}]`)
+}

@@ -61,6 +61,7 @@ func (s *stack) startServices(ctx context.Context, guardMetrics bool) (daemon.Ba
 		}), &services.Events},
 		{"copier", daemon.Configured(copier.Open, copier.Config{
 			DatabaseURL: s.Database, ExecutorURL: s.executorURL, ServiceToken: s.serviceToken, KeysDir: s.dev.Dir, Options: s.Copier,
+			WebhookAllow: s.Events.WebhookAllow,
 		}), &services.Copier},
 	} {
 		instance, err := daemon.Start(ctx, follower.name, follower.open, s.log, s.fail)

@@ -11,10 +11,11 @@ import (
 
 // Config holds the service's settings. settings.Load fills in the defaults.
 type Config struct {
-	DatabaseURL  string `env:"INDENTURE_DATABASE_URL" required:"" help:"The Postgres database. The service keeps to the schema copier."`
-	ExecutorURL  string `env:"INDENTURE_EXECUTOR_URL" required:"" help:"The executor."`
-	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" required:"" help:"The secret that the services share."`
-	KeysDir      string `env:"INDENTURE_KEYS_DIR" required:"" placeholder:"DIR" help:"The folder for copier.pem and copier.secret, which are made if missing. Replicas need the same two."`
+	DatabaseURL  string   `env:"INDENTURE_DATABASE_URL" required:"" help:"The Postgres database. The service keeps to the schema copier."`
+	ExecutorURL  string   `env:"INDENTURE_EXECUTOR_URL" required:"" help:"The executor."`
+	ServiceToken string   `env:"INDENTURE_SERVICE_TOKEN" required:"" help:"The secret that the services share."`
+	KeysDir      string   `env:"INDENTURE_KEYS_DIR" required:"" placeholder:"DIR" help:"The folder for copier.pem and copier.secret, which are made if missing. Replicas need the same two."`
+	WebhookAllow []string `env:"INDENTURE_WEBHOOK_ALLOW" placeholder:"RANGE" help:"Private addresses that webhooks may reach, such as localhost or 10.0.0.0/8."`
 	Options      `embed:""`
 }
 
@@ -24,7 +25,8 @@ type Options struct {
 	Overlap        time.Duration `name:"copier-overlap" env:"INDENTURE_COPIER_OVERLAP" default:"30s" help:"How far a poll reaches back before the leader's newest fill."`
 	Window         time.Duration `name:"copier-window" env:"INDENTURE_COPIER_WINDOW" default:"1h" help:"How long fills are remembered. An older one is never copied."`
 	Lease          time.Duration `name:"copier-lease" env:"INDENTURE_COPIER_LEASE" default:"6s" help:"How long a silent replica keeps its leaders."`
-	SampleInterval time.Duration `name:"copier-sample-interval" env:"INDENTURE_COPIER_SAMPLE_INTERVAL" default:"1m" help:"How often equity is noted and positions are marked."`
+	SampleInterval time.Duration `name:"copier-sample-interval" env:"INDENTURE_COPIER_SAMPLE_INTERVAL" default:"1m" help:"How often equity is noted and positions are marked and audited."`
+	JournalDays    uint          `name:"copier-journal-days" env:"INDENTURE_COPIER_JOURNAL_DAYS" default:"90" help:"How many days a journal's records are kept, besides its newest 1,000. 0 keeps all."`
 
 	Hyperliquid       string `env:"INDENTURE_HYPERLIQUID" default:"off" enum:"off,mainnet,testnet" help:"Offer Hyperliquid's perpetuals: off, mainnet or testnet."`
 	HyperliquidURL    string `name:"hyperliquid-url" env:"INDENTURE_HYPERLIQUID_URL" placeholder:"URL" help:"Hyperliquid's API. Default: the network's own."`
@@ -50,6 +52,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("--copier-lease must be at least %s, not %s", minLease, o.Lease)
 	case o.SampleInterval < minInterval:
 		return fmt.Errorf("--copier-sample-interval must be at least %s, not %s", minInterval, o.SampleInterval)
+	case o.JournalDays > maxRetentionDays:
+		return fmt.Errorf("--copier-journal-days must be at most %d, not %d", maxRetentionDays, o.JournalDays)
 	case o.HyperliquidWeight < hyperliquid.MinWeightPerMinute:
 		return fmt.Errorf("--hyperliquid-weight must be at least %d, not %d", hyperliquid.MinWeightPerMinute, o.HyperliquidWeight)
 	case o.HyperliquidURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"path/filepath"
+	"sync"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -13,8 +14,10 @@ import (
 	"github.com/indenture/indenture/internal/idempotency"
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/services/copier/internal/alert"
 	"github.com/indenture/indenture/services/copier/internal/engine"
 	"github.com/indenture/indenture/services/copier/internal/owners"
 	"github.com/indenture/indenture/services/copier/internal/rest"
@@ -31,6 +34,7 @@ type Service struct {
 	pool       *pgxpool.Pool
 	ledger     *ledgerclient.Client
 	server     *rest.Server
+	loops      []func(context.Context)
 	endStreams context.CancelFunc
 }
 
@@ -47,6 +51,10 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 			return nil, err
 		}
 		venues[evm.Name] = chain
+	}
+	guard, err := netguard.New("--webhook-allow", config.WebhookAllow)
+	if err != nil {
+		return nil, err
 	}
 	key, err := signingKey(config.KeysDir)
 	if err != nil {
@@ -80,9 +88,15 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		PollInterval: config.PollInterval, Overlap: config.Overlap, Window: config.Window, Lease: config.Lease, SampleInterval: config.SampleInterval,
 		Revoked: keys.Revoked,
 	}, db, venues, box, env)
+	notifier := &alert.Notifier{
+		Store: db, Box: box, Guard: guard, Revoked: keys.Revoked, Interval: config.PollInterval, Now: env.Now,
+		Log: env.Log,
+	}
+	prune := func(ctx context.Context) { pruneJournals(ctx, db, config.JournalDays, env.Log) }
+	loops := []func(context.Context){replica.Run, notifier.Run, prune}
 	running, endStreams := context.WithCancel(context.Background())
-	return &Service{pool: pool, ledger: ledger, endStreams: endStreams, server: &rest.Server{
-		Accounts: ledger, Store: db, Engine: replica, Venues: venues, Box: box,
+	return &Service{pool: pool, ledger: ledger, loops: loops, endStreams: endStreams, server: &rest.Server{
+		Accounts: ledger, Store: db, Engine: replica, Venues: venues, Box: box, Guard: guard,
 		Writes: idempotency.New(pool, env.Now), Now: env.Now, Running: running,
 	}}, nil
 }
@@ -95,7 +109,11 @@ func (s *Service) Run(ctx context.Context) error {
 	defer s.pool.Close()
 	defer s.ledger.Close()
 	context.AfterFunc(ctx, s.endStreams)
-	s.server.Engine.Run(ctx)
+	var running sync.WaitGroup
+	for _, loop := range s.loops {
+		running.Go(func() { loop(ctx) })
+	}
+	running.Wait()
 	return nil
 }
 

@@ -19,6 +19,7 @@ func TestOnTheLedger(t *testing.T) {
 	for prefix, test := range map[string]func(*testing.T, *market){
 		"proportion": copiesInProportion, "thin": rejectsOnAThinBook, "pause": pausesFlattensAndStops, "revoke": losesItsRight,
 		"private": isVisibleOnlyToItsOwner, "input": refusesBadInput, "journal": streamsAndExports, "cli": worksFromTheCommandLine,
+		"hook": refusesAPrivateWebhook,
 	} {
 		t.Run(prefix, func(t *testing.T) { test(t, openMarket(t, stack, prefix)) })
 	}

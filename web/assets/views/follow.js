@@ -101,11 +101,12 @@ function fine(decimal) {
 const positionColumns = [
   ["Market", (position) => [position.market, position.held && [" ", badge("held")]]],
   ["Size", (position) => amount(position.size), "number"],
+  ["Target", (position) => fine(position.target), "number"],
   ["Entry", (position) => fine(position.entry_price), "number"],
   ["Mark", (position) => amount(position.mark_price), "number"],
   ["Unrealised", (position) => gain(position.unrealized_profit), "number"],
   ["Carry", (position) => fine(position.carry), "number"],
-  ["Drift", (position) => amount(position.drift), "number"],
+  ["Drift", (position) => fine(position.drift), "number"],
 ];
 
 /** @param {Api.Follow} shown */
@@ -117,6 +118,7 @@ function holdings(shown) {
     ["Volume", amount(totals.volume), amount(totals.leader_volume)],
     ["Realised profit", gain(totals.profit), gain(totals.leader_profit)],
     ["Fees", amount(totals.fees), amount(totals.leader_fees)],
+    ["Funding", amount(totals.funding), muted("–")],
   ];
   return [
     card("Positions", table(shown.positions, positionColumns, "It holds nothing.")),
@@ -124,10 +126,16 @@ function holdings(shown) {
       card("Beside the leader", table(compared, [[`In ${shown.quote}`, (row) => row[0]], ["Follower", (row) => row[1], "number"], ["Leader", (row) => row[2], "number"]], "")),
       card("Settings", facts({
         Multiplier: shown.multiplier,
+        "Fixed amount": limit(shown.fixed_amount),
         Tolerance: [`${shown.tolerance_bps} bps`, Number(shown.exit_tolerance_bps) > 0 && `, ${shown.exit_tolerance_bps} for exits`],
         "Oldest entry": shown.max_entry_age,
         "Order cap": limit(shown.max_order_value),
         "Position cap": limit(shown.max_position_value),
+        "Cap by the leader's size": Number(shown.max_leader_ratio) > 0 && `${shown.max_leader_ratio} times`,
+        "Exit at market after": shown.exit_after !== "0s" && shown.exit_after,
+        "Stop-loss": Number(shown.stop_loss_bps) > 0 && `${shown.stop_loss_bps} bps`,
+        "Open positions": shown.join_open && "joined",
+        "Alerts go to": shown.webhook && [shown.webhook.host, shown.webhook.last_error && muted(` (${shown.webhook.last_error})`)],
         "Daily loss stop": limit(shown.max_daily_loss),
         Markets: [shown.markets?.join(", ") || "all", !!shown.excluded_markets?.length && ` but ${shown.excluded_markets.join(", ")}`, shown.reduce_only && ", exits only"],
       }))),
@@ -147,7 +155,7 @@ function journal(view, url, venue) {
     ["Reason", (record) => [words(record.reason), record.detail && h("div", { class: "muted" }, h("small", {}, record.detail))], "wide"],
     ["Leader", (record) => trade(record.leader_size, record.leader_price), "number"],
     ["Follower", (record) => trade(record.size, record.price), "number"],
-    ["Slippage", (record) => /[1-9]/.test(record.size) && `${record.slippage_bps} bps`, "number"],
+    ["Slippage", (record) => /[1-9]/.test(record.size) && record.decision !== "booked" && `${record.slippage_bps} bps`, "number"],
     ["Source", (record) => record.hash && (venue === "ledger" ? transactionLink(record.hash) : h("code", { title: record.hash }, record.hash.slice(0, 12)))],
   ];
   return card("Journal", list(view, `${url}/journal`, { order: "desc" }, journalColumns, "The leader has not traded since the follow began."));

@@ -43,9 +43,6 @@ func Of(f *store.Follow, now time.Time) []Alert {
 		alerts.add("daily_loss_stop", "",
 			"today's loss reached %s, so there are no entries until 00:00 UTC", f.Day.LossAt(now).Truncate(2))
 	}
-	if f.Revoked {
-		alerts.add("keys_revoked", "", "%s has no key that can write, so nothing is traded until it has one", f.Owner)
-	}
 	if f.KeyInvalid != "" && (f.Working() || !f.Flat()) {
 		alerts.add("key_invalid", "", "the copier can no longer trade for %s: %s", f.Follower, f.KeyInvalid)
 	}

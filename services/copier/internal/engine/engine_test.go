@@ -68,7 +68,8 @@ func TestEveryRecordedFillIsAccountedForOnceHoweverPollsAreCut(t *testing.T) {
 				var got, want []string
 				for _, record := range records {
 					if record.Kind.OfFill() {
-						got = append(got, fmt.Sprint(record.Market, strings.ToLower(record.Hash), record.LeaderTime, record.Side, record.LeaderSize))
+						got = append(got, fmt.Sprint(record.Market, strings.ToLower(record.Hash), record.LeaderTime,
+							record.Side, record.LeaderSize))
 					}
 					for _, id := range record.Orders {
 						if _, traded := v.traded.LoadAndDelete(id); !traded {
@@ -112,6 +113,22 @@ func TestFillOlderThanTheWindowIsCountedAndNeverCopied(t *testing.T) {
 	stacktest.Eventually(t, "two are copied", func() bool { return r.find("bob").Totals.Copied == 2 })
 	if f := r.find("bob"); f.OutsideWindow != 1 || f.Records != 2 {
 		t.Errorf("%d outside the window, and %d records", f.OutsideWindow, f.Records)
+	}
+}
+
+func TestRoundThatIsCutShortIsContinued(t *testing.T) {
+	r, names := newRig(t), strings.Fields("a b c d e f g")
+	for _, name := range names {
+		r.follow(name, "leader", rules.Live)
+	}
+	fills := []rules.Fill{buyAt(time.Now().Truncate(time.Second), "one")}
+	v := &tape{roundOrders: 2, poll: func(string, time.Time) venue.Reply { return venue.Reply{Fills: fills} }}
+	r.start(v)
+	for _, name := range names {
+		stacktest.Eventually(t, name+" has copied", func() bool { return r.find(name).Totals.Copied == 1 })
+	}
+	if most := v.mostSent.Load(); most != 2 {
+		t.Errorf("%d orders were sent at once", most)
 	}
 }
 

@@ -49,7 +49,14 @@ func (w *worker) newFacts(ctx context.Context, reviewing venue.Priority) *facts 
 }
 
 func (f *facts) priority(need rules.Need) venue.Priority {
-	return [...]venue.Priority{rules.Reviewing: f.reviewing, rules.Entering: venue.Entry, rules.Exiting: venue.Exit}[need]
+	switch need {
+	case rules.Entering:
+		return venue.Entry
+	case rules.Exiting:
+		return venue.Exit
+	default:
+		return f.reviewing
+	}
 }
 
 // recall asks again only where a higher priority may get what a lower one was refused.
@@ -87,7 +94,8 @@ func (f *facts) Leader(quote, market string) (rules.Account, error) {
 	return recall(f.ctx, f.leaders, [2]string{quote, market}, venue.Entry,
 		func(ctx context.Context, _ [2]string, priority venue.Priority) (rules.Account, error) {
 			accounts, err := w.venue.Accounts(ctx, venue.AccountQuery{
-				Names: []string{w.leader.Account}, Quote: quote, Markets: heldMarkets(w.follows, market), Priority: priority,
+				Names: []string{w.leader.Account}, Quote: quote, Markets: heldMarkets(w.follows, market),
+				Priority: priority,
 			})
 			if err != nil {
 				return rules.Account{}, err
@@ -104,7 +112,8 @@ func (f *facts) Account(follow *rules.Follow, market string, need rules.Need) (r
 		batch = slices.DeleteFunc(batch, func(next *store.Follow) bool {
 			return next.Quote != follow.Quote || next.Mode != follow.Mode || next.Follower == ""
 		})
-		query := venue.AccountQuery{Quote: follow.Quote, Markets: heldMarkets(batch, market), Priority: f.priority(need)}
+		query := venue.AccountQuery{Quote: follow.Quote, Markets: heldMarkets(batch, market),
+			Priority: f.priority(need)}
 		if follow.Mode == rules.Live {
 			query.Trading = market
 		}

@@ -70,10 +70,12 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 	if reply.Checkpoint != "" && !errors.Is(err, errFuture) {
 		w.status.Checkpoint = reply.Checkpoint // the turn's report stores it, after the fills
 	}
+	memory := w.engine.Window
 	if err == nil && !reply.More {
 		w.noteHoldings(query.Markets, reply.Holdings)
-		w.copies = slices.DeleteFunc(w.copies, func(order rules.Order) bool { return asked.Sub(order.Deadline) > copyMemory })
+		memory = copyMemory
 	}
+	w.copies = slices.DeleteFunc(w.copies, func(order rules.Order) bool { return asked.Sub(order.Deadline) > memory })
 	if len(fresh) == 0 && outside == 0 {
 		return nil
 	}

@@ -28,6 +28,9 @@ type tape struct {
 	venue.Venue
 	poll   func(leader string, from time.Time) venue.Reply
 	micros atomic.Int64
+	// roundOrders is the trait, and mostSent the most orders that one call has been given.
+	roundOrders int
+	mostSent    atomic.Int64
 	// prices holds a decimal.Decimal by market, held one by account and market, and traded the client
 	// ids of the orders.
 	prices, held, traded sync.Map
@@ -47,8 +50,10 @@ func (f feed) Poll(_ context.Context, query venue.PollQuery) (venue.Reply, error
 	return reply, nil
 }
 
-func (v *tape) now() time.Time                                      { return time.UnixMicro(v.micros.Load()) }
-func (v *tape) Traits() venue.Traits                                { return venue.Traits{Name: "tape", Batch: 100} }
+func (v *tape) now() time.Time { return time.UnixMicro(v.micros.Load()) }
+func (v *tape) Traits() venue.Traits {
+	return venue.Traits{Name: "tape", Batch: 100, RoundOrders: v.roundOrders}
+}
 func (v *tape) PollInterval(int) time.Duration                      { return 0 }
 func (v *tape) Watch(leader string) venue.Feed                      { return feed{v, leader} }
 func (v *tape) Prepare(context.Context, *rules.Order, string) error { return nil }
@@ -85,9 +90,11 @@ func (v *tape) position(account, market string) decimal.Decimal {
 
 func (v *tape) Send(_ context.Context, orders []rules.Order) (venue.Outcomes, error) {
 	outcomes := venue.Outcomes{}
+	v.mostSent.Store(max(v.mostSent.Load(), int64(len(orders))))
 	for _, order := range orders {
 		if _, again := v.traded.Swap(order.ClientID, true); !again {
-			v.held.Store([2]string{order.Account, order.Market}, v.position(order.Account, order.Market).Add(order.Side.Signed(order.Size)))
+			v.held.Store([2]string{order.Account, order.Market},
+				v.position(order.Account, order.Market).Add(order.Side.Signed(order.Size)))
 		}
 		outcomes[order.ClientID] = rules.Outcome{Size: order.Size, Value: order.Size.Mul(order.Limit)}
 	}

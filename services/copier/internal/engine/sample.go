@@ -52,7 +52,8 @@ func (w *worker) sample(ctx context.Context) error {
 		f.Samples++
 		w.sampled[f.Num] = now
 		steps[i] = store.Step{Follow: f, Records: audit.Records, Sample: &store.Sample{
-			Time: now.UTC(), Mode: f.Mode, Equity: equity, LeaderEquity: accounts[w.leader.Account].Equity, NetProfit: f.NetProfit(),
+			Time: now.UTC(), Mode: f.Mode, Equity: equity, LeaderEquity: accounts[w.leader.Account].Equity,
+			NetProfit: f.NetProfit(),
 		}}
 	}
 	_, err = w.save(ctx, steps)
@@ -75,7 +76,8 @@ func (w *worker) readValues(ctx context.Context, follows []*store.Follow, quote 
 	}
 	accounts = map[string]rules.Account{}
 	for batch := range slices.Chunk(names, w.venue.Traits().Batch) {
-		read, err := w.venue.Accounts(ctx, venue.AccountQuery{Names: batch, Quote: quote, Markets: markets, Priority: venue.Background})
+		read, err := w.venue.Accounts(ctx, venue.AccountQuery{Names: batch, Quote: quote, Markets: markets,
+			Priority: venue.Background})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -19,13 +19,22 @@ import (
 )
 
 const (
-	// maxRoundRecords bounds one write. The follows beyond it have their turn in the next round.
+	// maxRoundRecords bounds one write, and maxRoundTime how long an order waits for those after it.
 	maxRoundRecords        = 20_000
+	maxRoundTime           = 10 * time.Second
 	concurrentPreparations = 16
 	urgentReviewInterval   = 10 * time.Second
 )
 
 var errSealed = errors.New("the follow's key cannot be used")
+
+// cut is where a round was cut short.
+type cut struct {
+	// next is the number of the first follow that had no turn, or zero.
+	next int64
+	// review is set if it was owed one.
+	review bool
+}
 
 // step is what one follow did in a round.
 type step struct {
@@ -54,11 +63,11 @@ func (w *worker) tradeAndReview(ctx context.Context) error {
 	return w.round(ctx, true, venue.Background)
 }
 
-// round has every follow decide, stores all decisions, and then sends the orders.
+// round has the follows decide, stores all decisions, and then sends the orders. One that reaches a
+// limit is cut short, and the next goes on from there.
 func (w *worker) round(ctx context.Context, review bool, reviewing venue.Priority) error {
-	var steps []step
-	facts, records := w.newFacts(ctx, reviewing), 0
-	input := rules.Input{Review: review, Floor: w.window.Floor, Timing: w.venue.Traits().Timing, Facts: facts}
+	traits, facts, began := w.venue.Traits(), w.newFacts(ctx, reviewing), time.Now()
+	input := rules.Input{Review: review || w.cut.review, Floor: w.window.Floor, Timing: traits.Timing, Facts: facts}
 	revoked := w.revokedOwners(ctx)
 	w.readErr = nil
 	// All outcomes are entered first, since an account is read for many follows at once.
@@ -68,20 +77,28 @@ func (w *worker) round(ctx context.Context, review bool, reviewing venue.Priorit
 			settled[f.Num] = s
 		}
 	}
-	// Who goes first changes with each fill, since the first gets the best price.
-	turn := int(w.claim.Seq % int64(max(1, len(w.follows))))
-	facts.waiting = slices.Concat(w.follows[turn:], w.follows[:turn])
+	var steps []step
+	records, orders := 0, 0
+	facts.waiting, w.cut = w.inTurn(), cut{}
 	for ; len(facts.waiting) > 0; facts.waiting = facts.waiting[1:] {
 		f := facts.waiting[0]
 		s, changed := settled[f.Num]
 		s.Follow = f
-		if now, known := revoked[f.Owner]; known && now != f.Revoked {
-			f.Revoked, changed = now, true
+		if keyless, known := revoked[f.Owner]; known && keyless != f.Revoked {
+			f.SetRevoked(keyless, w.engine.now())
+			changed = true
 		}
-		if records < maxRoundRecords {
-			changed = w.advance(&s, input) || changed
-		} else {
+		full := records >= maxRoundRecords || traits.RoundOrders > 0 && orders >= traits.RoundOrders
+		switch {
+		case w.cut.next != 0:
+		case full || time.Since(began) > maxRoundTime:
+			w.cut = cut{f.Num, input.Review}
 			w.unfinished.raise()
+		default:
+			changed = w.advance(&s, input) || changed
+		}
+		if s.order != nil {
+			orders++
 		}
 		if changed {
 			steps, records = append(steps, s), records+len(s.Records)
@@ -92,6 +109,16 @@ func (w *worker) round(ctx context.Context, review bool, reviewing venue.Priorit
 	}
 	w.prepareAll(ctx, steps)
 	return w.storeThenSend(ctx, steps)
+}
+
+// inTurn returns the follows in the order in which they decide. Who goes first changes with each fill,
+// since the first gets the best price.
+func (w *worker) inTurn() []*store.Follow {
+	first := int(w.claim.Seq % int64(max(1, len(w.follows))))
+	if w.cut.next != 0 {
+		first, _ = w.search(w.cut.next)
+	}
+	return slices.Concat(w.follows[first:], w.follows[:first])
 }
 
 // revokedOwners keeps a failure from stopping exits: each follow then goes by what it last knew.

@@ -45,6 +45,7 @@ type worker struct {
 	holdings map[string]rules.Holding
 	// copies are the recent orders, oldest first.
 	copies []rules.Order
+	cut    cut
 	// reviewed is when a review last had the priority of an exit.
 	reviewed time.Time
 	// cutShort is set while a reply is being continued.
@@ -137,7 +138,7 @@ func (w *worker) load(ctx context.Context) (err error) {
 func (w *worker) reread(ctx context.Context) error {
 	changed, err := w.claim.Changed(ctx)
 	for _, f := range changed {
-		at, known := slices.BinarySearchFunc(w.follows, f.Num, func(f *store.Follow, num int64) int { return cmp.Compare(f.Num, num) })
+		at, known := w.search(f.Num)
 		if known {
 			w.follows[at] = f
 		} else {
@@ -145,6 +146,13 @@ func (w *worker) reread(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// search finds a follow's place by its number.
+func (w *worker) search(num int64) (at int, found bool) {
+	return slices.BinarySearchFunc(w.follows, num, func(f *store.Follow, num int64) int {
+		return cmp.Compare(f.Num, num)
+	})
 }
 
 // refresh is reread, and then forgets the follows and the fills that are done with.

@@ -129,7 +129,9 @@ func (k *Keys) readUnknown(ctx context.Context, accounts []string) error {
 			}
 			mutex.Lock()
 			defer mutex.Unlock()
-			k.revoked[ledger.AccountKey(name)] = !slices.ContainsFunc(account.Keys, func(c ledger.Credential) bool { return !c.ReadOnly })
+			k.revoked[ledger.AccountKey(name)] = !slices.ContainsFunc(account.Keys, func(c ledger.Credential) bool {
+				return !c.ReadOnly
+			})
 			return nil
 		})
 	}

@@ -49,12 +49,16 @@ func (s *Server) ExportJournal(w http.ResponseWriter, r *http.Request, id string
 	w.Header().Set("Content-Disposition", `attachment; filename="journal-`+f.ID+`.csv"`)
 	out := csv.NewWriter(w)
 	_ = out.Write(csvHeader) // errors are sticky
-	for after := int64(0); after < f.Records && out.Error() == nil; after += httpx.MaxPageSize {
+	for after := int64(0); after < f.Records && out.Error() == nil; {
 		records, err := s.Store.Journal(r.Context(), f.Num, after, false, httpx.MaxPageSize)
 		if err != nil {
 			httpx.Log(r.Context()).Warn("a journal's export was cut short", "error", err)
 			panic(http.ErrAbortHandler) // so that the reader cannot take a part for the whole
 		}
+		if len(records) == 0 {
+			break
+		}
+		after = records[len(records)-1].Num // the first may have been pruned
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(stallTimeout))
 		for i := range records {
 			_ = out.Write(csvRow(&records[i]))

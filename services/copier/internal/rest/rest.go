@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/netguard"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/copier/internal/engine"
 	"github.com/indenture/indenture/services/copier/internal/rules"
@@ -33,6 +34,7 @@ type Server struct {
 	Engine   *engine.Engine
 	Venues   map[string]venue.Venue
 	Box      *seal.Box
+	Guard    *netguard.Guard
 	Writes   *idempotency.Store
 	Now      func() time.Time
 	// Running ends when the service stops, and every stream with it.

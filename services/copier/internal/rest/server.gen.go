@@ -45,7 +45,7 @@ type ServerInterface interface {
 	// ListJournal List what became of each of the leader's fills, and why
 	// (GET /v1/follows/{id}/journal)
 	ListJournal(w http.ResponseWriter, r *http.Request, id FollowInPath, params ListJournalParams)
-	// ExportJournal Download the whole journal as CSV
+	// ExportJournal Download the journal as CSV
 	// (GET /v1/follows/{id}/journal.csv)
 	ExportJournal(w http.ResponseWriter, r *http.Request, id FollowInPath)
 	// StreamJournal Follow the journal as server-sent events
@@ -54,9 +54,15 @@ type ServerInterface interface {
 	// PauseFollow Skip the leader's fills, exits too, until resumed
 	// (POST /v1/follows/{id}/pause)
 	PauseFollow(w http.ResponseWriter, r *http.Request, id FollowInPath, params PauseFollowParams)
-	// ResumeFollow Go on after a pause, without catching up
+	// ResumeFollow Go on after a pause, making up for the exits but not the entries
 	// (POST /v1/follows/{id}/resume)
 	ResumeFollow(w http.ResponseWriter, r *http.Request, id FollowInPath, params ResumeFollowParams)
+	// RemoveFollowWebhook Post no more alerts
+	// (DELETE /v1/follows/{id}/webhook)
+	RemoveFollowWebhook(w http.ResponseWriter, r *http.Request, id FollowInPath, params RemoveFollowWebhookParams)
+	// SetFollowWebhook Post the follow's alerts to a URL
+	// (PUT /v1/follows/{id}/webhook)
+	SetFollowWebhook(w http.ResponseWriter, r *http.Request, id FollowInPath, params SetFollowWebhookParams)
 	// ListVenues List the venues that the operator has switched on
 	// (GET /v1/venues)
 	ListVenues(w http.ResponseWriter, r *http.Request)
@@ -125,7 +131,7 @@ func (_ Unimplemented) ListJournal(w http.ResponseWriter, r *http.Request, id Fo
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ExportJournal Download the whole journal as CSV
+// ExportJournal Download the journal as CSV
 // (GET /v1/follows/{id}/journal.csv)
 func (_ Unimplemented) ExportJournal(w http.ResponseWriter, r *http.Request, id FollowInPath) {
 	w.WriteHeader(http.StatusNotImplemented)
@@ -143,9 +149,21 @@ func (_ Unimplemented) PauseFollow(w http.ResponseWriter, r *http.Request, id Fo
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
-// ResumeFollow Go on after a pause, without catching up
+// ResumeFollow Go on after a pause, making up for the exits but not the entries
 // (POST /v1/follows/{id}/resume)
 func (_ Unimplemented) ResumeFollow(w http.ResponseWriter, r *http.Request, id FollowInPath, params ResumeFollowParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RemoveFollowWebhook Post no more alerts
+// (DELETE /v1/follows/{id}/webhook)
+func (_ Unimplemented) RemoveFollowWebhook(w http.ResponseWriter, r *http.Request, id FollowInPath, params RemoveFollowWebhookParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// SetFollowWebhook Post the follow's alerts to a URL
+// (PUT /v1/follows/{id}/webhook)
+func (_ Unimplemented) SetFollowWebhook(w http.ResponseWriter, r *http.Request, id FollowInPath, params SetFollowWebhookParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -865,6 +883,106 @@ func (siw *ServerInterfaceWrapper) ResumeFollow(w http.ResponseWriter, r *http.R
 	handler.ServeHTTP(w, r)
 }
 
+// RemoveFollowWebhook operation middleware
+func (siw *ServerInterfaceWrapper) RemoveFollowWebhook(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id FollowInPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params RemoveFollowWebhookParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RemoveFollowWebhook(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// SetFollowWebhook operation middleware
+func (siw *ServerInterfaceWrapper) SetFollowWebhook(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "id" -------------
+	var id FollowInPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "id", chi.URLParam(r, "id"), &id, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "id", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params SetFollowWebhookParams
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.SetFollowWebhook(w, r, id, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListVenues operation middleware
 func (siw *ServerInterfaceWrapper) ListVenues(w http.ResponseWriter, r *http.Request) {
 
@@ -1025,6 +1143,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/follows/{id}/disarm", wrapper.DisarmFollow)
+	})
+	r.Group(func(r chi.Router) {
+		r.Delete(options.BaseURL+"/v1/follows/{id}/webhook", wrapper.RemoveFollowWebhook)
+	})
+	r.Group(func(r chi.Router) {
+		r.Put(options.BaseURL+"/v1/follows/{id}/webhook", wrapper.SetFollowWebhook)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/follows/{id}/journal", wrapper.ListJournal)

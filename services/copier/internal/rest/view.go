@@ -23,13 +23,14 @@ type followView struct {
 	State     rules.State `json:"state"`
 	CreatedAt time.Time   `json:"created_at"`
 	rules.Settings
-	Flattening    bool            `json:"flattening"`
-	DailyLoss     decimal.Decimal `json:"daily_loss"`
-	Positions     []positionView  `json:"positions"`
-	Totals        totalsView      `json:"totals"`
-	PollInterval  rules.Duration  `json:"poll_interval"`
-	OutsideWindow int64           `json:"outside_window"`
-	Alerts        []alert.Alert   `json:"alerts"`
+	Flattening    bool                 `json:"flattening"`
+	DailyLoss     decimal.Decimal      `json:"daily_loss"`
+	Positions     []positionView       `json:"positions"`
+	Totals        totalsView           `json:"totals"`
+	PollInterval  rules.Duration       `json:"poll_interval"`
+	OutsideWindow int64                `json:"outside_window"`
+	Webhook       *store.WebhookStatus `json:"webhook"`
+	Alerts        []alert.Alert        `json:"alerts"`
 }
 
 type positionView struct {
@@ -57,6 +58,7 @@ func (s *Server) view(f *store.Follow) followView {
 		CreatedAt: f.CreatedAt.UTC(), Settings: f.Settings, DailyLoss: f.Day.LossAt(now), OutsideWindow: f.OutsideWindow,
 		Totals:       totalsView{f.Totals, f.NetProfit(), f.Totals.MeanLagMillis()},
 		PollInterval: cmp.Or(f.Status.Interval, rules.Duration(s.Engine.PollInterval)), Alerts: alert.Of(f, now),
+		Webhook: f.Webhook,
 	}
 	for _, market := range slices.Sorted(maps.Keys(f.Positions)) {
 		v.addPosition(market, f.Positions[market])

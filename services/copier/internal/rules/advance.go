@@ -112,7 +112,7 @@ func (s *stepper) fillWaits(market string, position *Position) bool {
 
 func (s *stepper) takeUpFills() {
 	fills, unbroken := s.after(s.Seq), true
-	for i := 0; i < len(fills) && s.Order == nil && len(s.Step.Records) < MaxStepRecords; i++ {
+	for i := 0; i < len(fills) && s.Order == nil && len(s.Records) < MaxStepRecords; i++ {
 		if !s.takeUp(&fills[i]) {
 			unbroken = false
 		} else if unbroken {

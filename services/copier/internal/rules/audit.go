@@ -131,7 +131,8 @@ func (s *stepper) bookLoss(name string, position *Position, gone loss) {
 	s.Revalue(map[string]decimal.Decimal{name: price}, s.Now)
 	detail := lossDetails[gone.reason]
 	if gone.reason == ReasonLiquidated || gone.reason == ReasonDelisted {
-		s.notify(gone.reason, name, fmt.Sprintf("%s of %s is gone, for a profit of %s: %s", gone.size, name, profit.Truncate(2), detail), s.Now)
+		s.notify(gone.reason, name, fmt.Sprintf("%s of %s is gone, for a profit of %s: %s", gone.size, name,
+			profit.Truncate(2), detail), s.Now)
 		position.Left = cmp.Or(position.Joined, position.Left)
 		position.Joined, position.Carry, position.Entry = "", decimal.Decimal{}, nil
 	}

@@ -10,6 +10,8 @@ import (
 var (
 	// fundsShare is the least part of an entry that the funds must cover for it to be fitted to them.
 	fundsShare = decimal.Must("0.97")
+	// carryMinimums is how many of the venue's least orders a carry may be worth after the price has risen.
+	carryMinimums = decimal.Int(2)
 	// roundingShare is the part of an entry above which a cut for leverage is not worth a mention. Fees
 	// alone make the follower's equity fall a little behind.
 	roundingShare = decimal.Must("0.99")
@@ -112,7 +114,8 @@ func (s *stepper) enter(position *Position) error {
 		position.fallShort(capped)
 	case small && !covered.IsZero():
 		position.Carry = due
-		position.fallShort(skip(ReasonNetted, "it is netted with %s that the follow had yet to close", covered.Truncate(10)))
+		position.fallShort(skip(ReasonNetted, "it is netted with %s that the follow had yet to close",
+			covered.Truncate(10)))
 	case small:
 		position.Carry = due
 		position.fallShort(skip(ReasonBelowMinimum, "%s is carried forward", due.Truncate(10)))
@@ -156,7 +159,8 @@ func (s *stepper) readForEntry(position *Position) (facts entryFacts, why *Short
 			return facts, nil, err
 		}
 		facts.holding = account.Holdings[name]
-		if why := cmp.Or(s.forbidsEntry(position, name, entry.Side, entry.Time), account.forbidsEntry(name, entry.Side)); why != nil {
+		if why := cmp.Or(s.forbidsEntry(position, name, entry.Side, entry.Time),
+			account.forbidsEntry(name, entry.Side)); why != nil {
 			return facts, why, nil
 		}
 	}
@@ -194,20 +198,28 @@ func (s *stepper) entrySize(position *Position, facts *entryFacts) (size decimal
 		// A fixed amount may be out of proportion, as long as nothing is borrowed for it.
 		levered = decimal.Max(levered, position.Size.Abs().Add(facts.equity.Sub(s.exposure()).Div(entry.Price)))
 	}
-	size = positive(size.Add(position.Carry).Sub(entry.Covered))
+	// Each entry is bounded too, and a carry by its value. Otherwise a leader could make room with a
+	// cheap position, and then have it filled at a dear price.
+	ratio := settings.MaxLeaderRatio
+	byRatio := skip(ReasonLeaderRatioCap, "a position may be %s times the leader's", ratio)
+	if most := ratio.Mul(entry.Size); !ratio.IsZero() && most.Less(size) {
+		size, capped = most, byRatio
+	}
+	maxCarry := facts.market.Lot.Add(facts.market.MinValue.Mul(carryMinimums).Div(entry.Price))
+	size = positive(size.Add(decimal.Min(position.Carry, maxCarry)).Sub(entry.Covered))
 	limit := func(most decimal.Decimal, why *Shortfall) {
 		if room := positive(most.Sub(position.target())); room.Less(size) {
 			size, capped = room, why
 		}
 	}
 
-	wanted := size
+	wanted, before := size, capped
 	limit(levered, skip(ReasonLeverageCap, "more would pass the leader's leverage times the multiplier"))
 	if wanted.Mul(roundingShare).Less(size) {
-		capped = nil
+		capped = before
 	}
-	if ratio := settings.MaxLeaderRatio; !ratio.IsZero() {
-		limit(ratio.Mul(position.Leader), skip(ReasonLeaderRatioCap, "a position may be %s times the leader's", ratio))
+	if !ratio.IsZero() {
+		limit(ratio.Mul(position.Leader), byRatio)
 	}
 	if most := settings.MaxPositionValue; !most.IsZero() {
 		limit(most.Div(entry.Price), skip(ReasonPositionCap, "a position may be worth %s", most))

@@ -81,7 +81,7 @@ type Notice struct {
 	Time   time.Time `json:"time"`
 }
 
-// The codes of notices, besides ReasonLiquidated and ReasonDelisted.
+// The codes of notices, besides ReasonLiquidated, ReasonDelisted and ReasonKeysRevoked.
 const (
 	NoticeStopLoss      = "stop_loss"
 	NoticeLeaderReduced = "leader_reduced"
@@ -109,6 +109,17 @@ func (p *Progress) position(market string) *Position {
 		p.Positions[market] = &Position{}
 	}
 	return p.Positions[market]
+}
+
+// SetRevoked notes whether the owner has lost its keys. The follow stays paused when the owner has one
+// again, since a thief may have made or changed it.
+func (f *Follow) SetRevoked(revoked bool, now time.Time) {
+	f.Revoked = revoked
+	if revoked && f.State != Stopped {
+		f.State = Paused
+		f.notify(ReasonKeysRevoked, "", "the owner's keys were revoked, so the follow was paused "+
+			"and its webhook removed; check its leader and settings, and resume it", now)
+	}
 }
 
 // RetryNow ends the waits of exits that fell short, since the owner may have mended the cause.

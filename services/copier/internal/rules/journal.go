@@ -156,7 +156,7 @@ func (s *stepper) append(position *Position, record Record) {
 	s.Progress.Records++
 	record.Num, record.Time, record.Mode = s.Progress.Records, s.Now.UTC(), s.Mode
 	record.Position, record.Drift = position.Size, position.Drift
-	s.Step.Records, s.Changed = append(s.Step.Records, record), true
+	s.Records, s.Changed = append(s.Records, record), true
 }
 
 // record adds a task that has ended to the journal and the totals.

@@ -183,7 +183,8 @@ func (p *Position) add(fill *Fill, added decimal.Decimal) {
 	entry := p.Entry
 	value := entry.Size.Mul(entry.Price).Add(added.Mul(fill.Price))
 	entry.Size = entry.Size.Add(added)
-	entry.Price, entry.Equity, entry.Time = priceOf(value, entry.Size), decimal.Max(entry.Equity, fill.Equity), fill.Time
+	entry.Price, entry.Time = priceOf(value, entry.Size), fill.Time
+	entry.Equity = decimal.Max(entry.Equity, fill.Equity)
 	if order := fill.orderID(); order != p.LeaderOrder {
 		p.LeaderOrder, entry.Orders = order, entry.Orders.Add(one)
 	}

@@ -36,7 +36,8 @@ func (s *stepper) compare(market string, position *Position, leader *Holding) {
 	if position.target().Less(target) {
 		s.Changed = true
 		s.notify(NoticeLeaderReduced, market,
-			fmt.Sprintf("the leader's position in %s fell to %s without a fill, and the target with it", market, leader.Size), s.Now)
+			fmt.Sprintf("the leader's position in %s fell to %s without a fill, and the target with it", market,
+				leader.Size), s.Now)
 	}
 	if s.Mode == Paper {
 		s.bookFunding(position, leader)
@@ -99,7 +100,8 @@ func (s *stepper) checkStopLoss(market string, position *Position) {
 	s.Changed = true
 	s.Revalue(map[string]decimal.Decimal{market: price}, s.Now)
 	s.notify(NoticeStopLoss, market,
-		fmt.Sprintf("%s reached %s, from an entry at %s, and is being closed", market, price, position.EntryPrice()), s.Now)
+		fmt.Sprintf("%s reached %s, from an entry at %s, and is being closed", market, price, position.EntryPrice()),
+		s.Now)
 	position.leave(KindStopLoss, s.Now)
 }
 

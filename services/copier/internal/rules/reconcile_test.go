@@ -106,6 +106,17 @@ func TestPositionIsAtMostTenTimesTheLeaders(t *testing.T) {
 	}
 }
 
+func TestCheapPositionMakesNoRoomForADearEntry(t *testing.T) {
+	s := newScene(t, `{}`)
+	s.equity, s.leaderEquity = d("10000"), d("10")
+	s.on("buy 9 JUNK 0.01", "skipped leader_ratio_cap 0 -> 0")
+	s.on("buy 0.1 JUNK 100", "partial leader_ratio_cap 1 -> 1")
+
+	s = newScene(t, `{}`)
+	s.on("buy 900 JUNK 0.1", "skipped below_minimum 0 -> 0")
+	s.on("buy 1 JUNK 100", "copied entry 0.4 -> 0.4") // of the 90 carried, a lot and two least orders
+}
+
 func TestEntryIsSizedOnFreshEquityAndWithinTheLeadersLeverage(t *testing.T) {
 	s := newScene(t, `{"multiplier":"2"}`)
 	s.trade("buy 100 A 100")
@@ -154,7 +165,8 @@ func TestLiquidationIsBookedAndEndsEntries(t *testing.T) {
 		{Side: rules.Sell, Size: d("100"), Price: d("101"), Copy: true}, // another follow's
 	}
 	s.on("buy 10 B 100.7", "booked liquidated 100 -> 0", "skipped daily_loss_stop 0 -> 0")
-	s.equal("profit, loss and notices", []any{s.follow.NetProfit(), s.follow.Day.Loss, s.notices()}, "[-2000 2000 [liquidated]]")
+	s.equal("profit, loss and notices", []any{s.follow.NetProfit(), s.follow.Day.Loss, s.notices()},
+		"[-2000 2000 [liquidated]]")
 	s.now = s.now.Add(24 * time.Hour)
 	s.on("buy 10 A 100", "skipped not_joined 0 -> 0")
 }
@@ -311,11 +323,13 @@ func TestOpenPositionIsJoinedOnceWithinTheToleranceOfItsEntry(t *testing.T) {
 
 func TestNothingIsTradedWhileTheOwnerHasNoKey(t *testing.T) {
 	s := holding(t, `{"stop_loss_bps":"1"}`)
-	s.follow.Revoked = true
+	s.follow.SetRevoked(true, s.now)
 	s.on("buy 20 A 90", "skipped keys_revoked 0 -> 2")
 	s.on("sell 20 A 101", "skipped keys_revoked 0 -> 2 drift 1")
 	s.expectOrders()
-	s.follow.Revoked = false
+	s.follow.SetRevoked(false, s.now)
+	s.expect()
+	s.follow.State = rules.Active
 	s.expect("copied reconcile 1 -> 1")
 }
 
@@ -349,7 +363,8 @@ func TestPoolPricesBySizeAndKeepsTheFiguresOfATinyPrice(t *testing.T) {
 	if got := found.Truncate(2).String() + " " + value.Div(found).Add(d("1e-9")).Truncate(4).String(); got != "6.86 99" {
 		t.Errorf("a purchase up to its limit, from what the sale left: %s", got)
 	}
-	if got := rules.NewPool(d("3e18"), d("1"), d("0")).Best(rules.Buy).Mul(d("1e19")).Truncate(6).String(); got != "3.333333" {
+	if got := rules.NewPool(d("3e18"), d("1"),
+		d("0")).Best(rules.Buy).Mul(d("1e19")).Truncate(6).String(); got != "3.333333" {
 		t.Errorf("a tiny price: %s", got)
 	}
 }

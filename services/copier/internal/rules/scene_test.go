@@ -129,7 +129,8 @@ func (s *scene) run() (records []rules.Record) {
 		if err := jsonx.Unmarshal(stored, &s.follow.Progress); err != nil {
 			s.t.Fatal(err)
 		}
-		step := s.follow.Advance(rules.Input{Fills: s.fills, Leader: s.told, Review: true, Floor: s.floor, Now: s.now, Facts: s})
+		step := s.follow.Advance(rules.Input{Fills: s.fills, Leader: s.told, Review: true, Floor: s.floor, Now: s.now,
+			Facts: s})
 		if records = append(records, step.Records...); !step.Changed {
 			return records
 		}

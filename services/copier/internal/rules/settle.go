@@ -55,7 +55,8 @@ func shortfallOf(order *Order, outcome *Outcome) *Shortfall {
 	case outcome.Size.IsZero():
 		return reject(ReasonSlippageExceeded, "the book moved past the limit price %s", order.Limit)
 	case outcome.Size.Less(order.Size) && !outcome.Whole:
-		return reject(ReasonPartialFill, "%s of %s was filled within the limit price %s", outcome.Size, order.Size, order.Limit)
+		return reject(ReasonPartialFill, "%s of %s was filled within the limit price %s", outcome.Size, order.Size,
+			order.Limit)
 	}
 	return nil
 }

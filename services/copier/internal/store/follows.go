@@ -87,17 +87,23 @@ func Change(ctx context.Context, tx pgx.Tx, owner, id string, edit func(*Follow)
 	if err := edit(f); err != nil {
 		return nil, err
 	}
+	f.Revoked = false // the owner has just used a key
 	f.RetryNow()
 	if f.Mode != mode {
 		if err := refuseCircle(ctx, tx, f); err != nil {
 			return nil, err
 		}
 	}
-	if f.Revision = revision; f.finished() {
+	f.Revision = revision
+	if f.Finished() {
 		f.SealedKey = nil
 	}
 	_, err = tx.Exec(ctx, updateFollow, f.Num, f.Mode, f.State, f.Working(), f.Revision, encode(f.Settings), encode(f.Progress), f.SealedKey)
-	return f, explainDuplicate(f, err)
+	if err != nil {
+		return nil, explainDuplicate(f, err)
+	}
+	_, err = tx.Exec(ctx, wakeWebhook, f.Num)
+	return f, err
 }
 
 // refuseCircle keeps a copy from coming round to be copied again, without end.

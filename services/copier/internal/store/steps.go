@@ -20,10 +20,13 @@ const (
 		WITH fence AS (
 			SELECT FROM leaders WHERE id = $1 AND epoch = $2 FOR NO KEY UPDATE
 		), saved AS (
-			UPDATE follows f SET format = DEFAULT, progress = s.progress, working = s.working,
+			UPDATE follows f SET format = DEFAULT, progress = s.progress, working = s.working, state = s.state,
 				sealed_key = CASE WHEN NOT s.finished THEN f.sealed_key END
-			FROM unnest($3::bigint[], $4::bigint[], $5::json[], $6::boolean[], $7::boolean[]) s (num, revision, progress, working, finished)
+			FROM unnest($3::bigint[], $4::bigint[], $5::json[], $6::boolean[], $7::boolean[], $17::text[])
+				s (num, revision, progress, working, finished, state)
 			WHERE f.num = s.num AND f.revision = s.revision AND EXISTS (SELECT FROM fence) RETURNING f.num
+		), unhooked AS (
+			DELETE FROM webhooks WHERE follow_num = ANY ($18::bigint[]) AND follow_num IN (SELECT num FROM saved)
 		), recorded AS (
 			INSERT INTO journal (follow_num, num, record)
 			SELECT * FROM unnest($8::bigint[], $9::bigint[], $10::json[]) r (follow_num)
@@ -61,16 +64,22 @@ type Step struct {
 }
 
 // Save stores steps, each whole or not at all, and returns the numbers of the follows that were
-// stored. The others have been changed by their owners.
+// stored. The others have been changed by their owners. A follow that is Revoked loses its webhook.
 func (c *Claim) Save(ctx context.Context, steps []Step) (map[int64]bool, error) {
 	var nums, revisions, recordFollows, recordNums, sampleFollows, sampleNums []int64
 	var progress, records, samples [][]byte
 	var working, finished []bool
+	var states []string
+	var revoked []int64
 	var sampleTimes []time.Time
 	for _, step := range steps {
 		f := step.Follow
 		nums, revisions, progress = append(nums, f.Num), append(revisions, f.Revision), append(progress, encode(&f.Progress))
-		working, finished = append(working, f.Working()), append(finished, f.finished())
+		working, finished = append(working, f.Working()), append(finished, f.Finished())
+		states = append(states, string(f.State))
+		if f.Revoked {
+			revoked = append(revoked, f.Num)
+		}
 		for i := range step.Records {
 			record := &step.Records[i]
 			recordFollows, recordNums, records = append(recordFollows, f.Num), append(recordNums, record.Num), append(records, encode(record))
@@ -82,7 +91,8 @@ func (c *Claim) Save(ctx context.Context, steps []Step) (map[int64]bool, error) 
 	}
 	var stored []int64
 	err := c.store.pool.QueryRow(ctx, saveSteps, c.leader, c.epoch, nums, revisions, progress, working, finished,
-		recordFollows, recordNums, records, sampleFollows, sampleNums, sampleTimes, samples, keptSamples, thinnedSamples).Scan(&stored)
+		recordFollows, recordNums, records, sampleFollows, sampleNums, sampleTimes, samples, keptSamples,
+		thinnedSamples, states, revoked).Scan(&stored)
 	saved := make(map[int64]bool, len(stored))
 	for _, num := range stored {
 		saved[num] = true

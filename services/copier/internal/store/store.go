@@ -30,6 +30,9 @@ type Follow struct {
 	CreatedAt               time.Time
 	SealedKey               []byte
 
+	// Webhook is nil if the follow has none. It is only read.
+	Webhook *WebhookStatus
+
 	// These are the leader's, and are only read.
 	Status        LeaderStatus
 	OutsideWindow int64
@@ -39,8 +42,8 @@ type Follow struct {
 // Working reports whether the follow still needs a replica.
 func (f *Follow) Working() bool { return f.State != rules.Stopped || f.Busy() }
 
-// finished reports whether the follow can never trade again, and so has no use for its key.
-func (f *Follow) finished() bool { return f.State == rules.Stopped && f.Flat() }
+// Finished reports whether the follow can never trade again, and so has no use for its key.
+func (f *Follow) Finished() bool { return f.State == rules.Stopped && f.Flat() }
 
 // LeaderStatus is how the watching of a leader goes.
 type LeaderStatus struct {
@@ -58,7 +61,9 @@ type LeaderStatus struct {
 const selectFollows = `
 	SELECT f.num, f.id, f.owner, f.leader_id, l.venue, l.account, f.follower, f.quote, f.mode, f.state, f.revision,
 	       f.created_at, f.since, f.sealed_key, f.format, f.settings, f.progress, l.status, l.outside_window,
-	       EXISTS (SELECT FROM replicas r WHERE r.id = l.holder AND r.lease_until > now())
+	       EXISTS (SELECT FROM replicas r WHERE r.id = l.holder AND r.lease_until > now()),
+	       (SELECT json_build_object('host', host, 'failures', failures, 'last_error', last_error)
+	        FROM webhooks WHERE follow_num = f.num)
 	FROM follows f JOIN leaders l ON l.id = f.leader_id `
 
 type querier interface {
@@ -77,12 +82,13 @@ func scanFollow(row pgx.CollectableRow) (*Follow, error) {
 	var settings, progress, status []byte
 	err := row.Scan(&f.Num, &f.ID, &f.Owner, &f.LeaderID, &f.Venue, &f.Leader, &f.Follower, &f.Quote, &f.Mode, &f.State, &f.Revision,
 		&f.CreatedAt, &f.Since, &f.SealedKey,
-		&format, &settings, &progress, &status, &f.OutsideWindow, &f.Served)
+		&format, &settings, &progress, &status, &f.OutsideWindow, &f.Served, &f.Webhook)
 	if err != nil {
 		return nil, err
 	}
 	f.Settings = rules.DefaultSettings() // for those that are newer than the follow
-	err = errors.Join(jsonx.Unmarshal(settings, &f.Settings), jsonx.Unmarshal(progress, &f.Progress), jsonx.Unmarshal(status, &f.Status))
+	err = errors.Join(jsonx.Unmarshal(settings, &f.Settings), jsonx.Unmarshal(progress, &f.Progress),
+		jsonx.Unmarshal(status, &f.Status))
 	if err == nil && format == 1 {
 		f.UpgradeFormat1(time.Now())
 	}

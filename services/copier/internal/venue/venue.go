@@ -34,6 +34,8 @@ type Traits struct {
 	AgentKey ed25519.PublicKey
 	// Batch is how many accounts one call of Accounts should ask about.
 	Batch int
+	// RoundOrders, if set, is how many orders are decided and signed before any is stored and sent.
+	RoundOrders int
 	// NoEntryPrices means that holdings have no Entry, so that open positions cannot be joined.
 	NoEntryPrices bool
 	rules.Timing

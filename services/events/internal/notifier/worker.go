@@ -10,6 +10,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/webhook"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -98,7 +99,7 @@ func backoff(failures int, chance float64) time.Duration {
 
 // askedPause is how long the receiver behind a failure asked to be left alone.
 func askedPause(err error) time.Duration {
-	if refusal, ok := errors.AsType[*sink.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*webhook.Refusal](err); ok {
 		return refusal.RetryAfter
 	}
 	return 0

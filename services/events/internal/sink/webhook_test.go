@@ -16,6 +16,7 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/webhook"
 	"github.com/indenture/indenture/services/events/internal/sink"
 )
 
@@ -110,7 +111,7 @@ func TestARefusalCarriesItsRetryAfter(t *testing.T) {
 		"Tue, 01 Jan 2030 12:00:30 GMT": 30 * time.Second, "Tue, 01 Jan 2030 11:00:00 GMT": 0,
 	} {
 		_, err := open(t, sinks, newDelivery(sink.Target{Type: sink.TypeWebhook, URL: receiver.URL + "/" + header})).Send(t.Context(), items(t)[:1])
-		if refusal, ok := errors.AsType[*sink.Refusal](err); !ok || refusal.RetryAfter != want {
+		if refusal, ok := errors.AsType[*webhook.Refusal](err); !ok || refusal.RetryAfter != want {
 			t.Errorf("%q: got %#v, want %s", header, err, want)
 		}
 	}

@@ -3,12 +3,12 @@ package subscription
 
 import (
 	"crypto/rand"
-	"encoding/base64"
 	"net/http"
 	"regexp"
 	"time"
 
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/webhook"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/sink"
@@ -65,11 +65,7 @@ func (s *Subscription) Rewind(to message.Cursor) {
 }
 
 // NewSecret replaces the key that signs a webhook's requests.
-func (s *Subscription) NewSecret() {
-	key := make([]byte, 32)
-	_, _ = rand.Read(key) // documented never to fail
-	s.Secret = "whsec_" + base64.StdEncoding.EncodeToString(key)
-}
+func (s *Subscription) NewSecret() { s.Secret = webhook.NewSecret() }
 
 // State says how the delivery is going.
 func (s *Subscription) State(view *feed.View) State {

@@ -71,7 +71,9 @@ func (w *wireHoldings) account(query *venue.AccountQuery) rules.Account {
 }
 
 // Fills implements venue.Historian.
-func (v *Venue) Fills(ctx context.Context, account, market string, from time.Time, _ venue.Priority) ([]rules.Fill, error) {
+func (v *Venue) Fills(ctx context.Context, account, market string, from time.Time, _ venue.Priority) (
+	[]rules.Fill, error,
+) {
 	var fills []rules.Fill
 	cursor := new(exchange.FillsFrom(account, from))
 	for pages := 0; cursor != nil && pages < maxHistoryPages; pages++ {

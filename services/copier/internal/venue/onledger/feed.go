@@ -64,8 +64,9 @@ func decodeFill(item *ledgerclient.Item) (*storedFill, error) {
 func (s *storedFill) fill(agent string) rules.Fill {
 	return rules.Fill{
 		Hash: s.Transaction, Part: strconv.FormatInt(s.Num, 10), TID: &s.Trade, Time: s.Time.Truncate(time.Microsecond),
-		Market: s.Market, Side: s.Side, Price: s.Price, Size: s.Size, Profit: s.Profit, Start: s.Position, Equity: s.Equity,
-		Order: strconv.FormatInt(s.OrderID, 10), Caused: s.TakerAgent == agent, Copy: rules.IsCopy(s.ClientID),
+		Market: s.Market, Side: s.Side, Price: s.Price, Size: s.Size, Profit: s.Profit, Start: s.Position,
+		Equity: s.Equity, Order: strconv.FormatInt(s.OrderID, 10),
+		Caused: s.TakerAgent == agent, Copy: rules.IsCopy(s.ClientID),
 	}
 }
 
@@ -85,7 +86,8 @@ func (a *storedAccount) holdings(markets []string) map[string]rules.Holding {
 	}
 	for base, balance := range a.Balances {
 		if balance.CostSymbol != "" && !balance.Position.IsZero() {
-			holdings[base+"/"+balance.CostSymbol] = rules.Holding{Size: balance.Position, Entry: balance.Cost.Div(balance.Position)}
+			holdings[base+"/"+balance.CostSymbol] = rules.Holding{Size: balance.Position,
+				Entry: balance.Cost.Div(balance.Position)}
 		}
 	}
 	return holdings

@@ -72,7 +72,8 @@ func (v *Venue) Send(ctx context.Context, orders []rules.Order) (venue.Outcomes,
 			case answer.Code == exchange.CodeExpired:
 				outcomes[id] = rules.Outcome{Lapsed: true}
 			case answer.Status == exchange.StatusRefused:
-				outcomes[id] = rules.Outcome{Refusal: answer.Code + ": " + answer.Message, KeyInvalid: answer.Code == "not_agent"}
+				outcomes[id] = rules.Outcome{Refusal: answer.Code + ": " + answer.Message,
+					KeyInvalid: answer.Code == "not_agent"}
 			default:
 				outcomes[id] = rules.Outcome{Size: answer.Filled, Value: answer.Value}
 			}

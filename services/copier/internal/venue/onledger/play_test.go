@@ -44,7 +44,8 @@ func (e *exchange) move(market string, price decimal.Decimal, thin bool) {
 		size = "0.02"
 	}
 	for side, price := range map[string]decimal.Decimal{"buy": price.Sub(decimal.Must("0.1")), "sell": price} {
-		placed := e.maker.Call("exchange", "place", object{"market": market, "side": side, "price": price, "size": size})
+		placed := e.maker.Call("exchange", "place",
+			object{"market": market, "side": side, "price": price, "size": size})
 		e.resting[market] = append(e.resting[market], placed.Want(http.StatusOK).Field("result.order_id"))
 	}
 }
@@ -68,7 +69,8 @@ func TestFollowersEndAtTheirTargets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stack.Admin.Post("/v1/accounts", object{"name": "agent", "public_key": keyfile.Public(key)}).Want(http.StatusCreated)
+	stack.Admin.Post("/v1/accounts", object{"name": "agent",
+		"public_key": keyfile.Public(key)}).Want(http.StatusCreated)
 	games := 0
 	venuetest.Play(t, func(t *testing.T) venuetest.Arena {
 		games++
@@ -83,7 +85,8 @@ func TestFollowersEndAtTheirTargets(t *testing.T) {
 			Leader: leader, Move: e.move, Position: e.position,
 			Trade: func(market string, side rules.Side, size decimal.Decimal) {
 				limit := decimal.Int(100).Add(side.Signed(decimal.Int(5)))
-				e.traders[leader].Call("exchange", "place", object{"market": market, "side": side, "price": limit, "size": size}).Want(http.StatusOK)
+				e.traders[leader].Call("exchange", "place",
+					object{"market": market, "side": side, "price": limit, "size": size}).Want(http.StatusOK)
 			},
 			Refuse: func(follower string, refuse bool) {
 				action := map[bool]string{true: "revoke", false: "grant"}[refuse]
@@ -93,7 +96,8 @@ func TestFollowersEndAtTheirTargets(t *testing.T) {
 		for _, name := range []string{"GOLD", "OIL"} {
 			base := fmt.Sprint(name, games)
 			e.maker.CreateToken(base, "1000000", "exchange")
-			e.maker.Call("exchange", "create_market", object{"base": base, "quote": e.quote, "lot": "0.01", "tick": "0.01"}).Want(http.StatusOK)
+			e.maker.Call("exchange", "create_market",
+				object{"base": base, "quote": e.quote, "lot": "0.01", "tick": "0.01"}).Want(http.StatusOK)
 			arena.Markets = append(arena.Markets, base+"/"+e.quote)
 		}
 		for i := range 3 {
@@ -106,9 +110,12 @@ func TestFollowersEndAtTheirTargets(t *testing.T) {
 			base, _, _ := strings.Cut(market, "/")
 			if half := e.position(leader, market).Div(decimal.Int(2)).Truncate(0); !half.IsZero() {
 				value := half.Mul(decimal.Int(100))
-				e.maker.Call("token", "issue", object{"to": leader, "symbol": e.quote, "amount": value}).Want(http.StatusOK)
-				e.traders[leader].Call("token", "transfer", object{"to": "exchange", "symbol": e.quote, "amount": value}).Want(http.StatusOK)
-				e.traders[leader].Call("exchange", "withdraw", object{"symbol": base, "amount": half}).Want(http.StatusOK)
+				e.maker.Call("token", "issue",
+					object{"to": leader, "symbol": e.quote, "amount": value}).Want(http.StatusOK)
+				e.traders[leader].Call("token", "transfer",
+					object{"to": "exchange", "symbol": e.quote, "amount": value}).Want(http.StatusOK)
+				e.traders[leader].Call("exchange", "withdraw",
+					object{"symbol": base, "amount": half}).Want(http.StatusOK)
 			}
 		})
 		return arena
