@@ -1,6 +1,8 @@
 package rules_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -366,5 +368,40 @@ func TestPoolPricesBySizeAndKeepsTheFiguresOfATinyPrice(t *testing.T) {
 	if got := rules.NewPool(d("3e18"), d("1"),
 		d("0")).Best(rules.Buy).Mul(d("1e19")).Truncate(6).String(); got != "3.333333" {
 		t.Errorf("a tiny price: %s", got)
+	}
+}
+
+// No entry is refused here, so the right position is known without the follow's own books. A flip's
+// entry waits on its exit, so exits fail only where the leader never goes short.
+func TestHoweverFillsAreNettedTheFollowerEndsAtItsShareOfTheLeader(t *testing.T) {
+	for seed := range uint64(40) {
+		s, random, flips := newScene(t, `{"max_entry_age":"1h"}`), rand.New(rand.NewPCG(seed, 0)), seed%2 == 0
+		s.answer = func(order *rules.Order) *rules.Outcome {
+			if flips || !order.Exit {
+				return s.fillWhole(order)
+			}
+			part := &rules.Outcome{Size: d("0.1"), Value: d("10")}
+			return []*rules.Outcome{s.fillWhole(order), part, {}, {Lapsed: true}, {Refusal: "no"}}[random.IntN(5)]
+		}
+		for range 100 {
+			market, side, size := fmt.Sprint(random.IntN(2)), rules.Buy, decimal.Int(1+random.Int64N(30))
+			if held := s.leader[market]; random.IntN(2) == 0 && (flips || !held.IsZero()) {
+				side = rules.Sell
+				if !flips {
+					size = decimal.Min(size, held)
+				}
+			}
+			s.trade(fmt.Sprint(side, " ", size, " ", market, " 100"))
+			if random.IntN(3) == 0 {
+				s.run()
+			}
+		}
+		s.answer, s.now = s.fillWhole, s.now.Add(time.Minute)
+		s.run()
+		for market, leaders := range s.leader {
+			if off := s.held[market].Sub(leaders.Mul(d("0.1"))); d("0.1").Less(off.Abs()) {
+				t.Errorf("seed %d: the follower holds %s of %s, and the leader %s", seed, s.held[market], market, leaders)
+			}
+		}
 	}
 }
