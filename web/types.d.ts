@@ -73,11 +73,16 @@ declare namespace Api {
     id: string; owner: string; venue: string; leader: string; follower: string; quote: string; mode: string; state: string;
     created_at: string; flattening: boolean; poll_interval: string; positions: Position[]; alerts: Cause[];
     totals: Record<"copied" | "partial" | "skipped" | "rejected" | "mean_lag_ms", number> &
-      Record<"volume" | "fees" | "profit" | "net_profit" | "slippage" | "leader_volume" | "leader_fees" | "leader_profit", string>;
+      Record<"volume" | "fees" | "funding" | "profit" | "net_profit" | "slippage" | "leader_volume" | "leader_fees" | "leader_profit", string>;
     multiplier: string; tolerance_bps: string; exit_tolerance_bps: string; max_entry_age: string; max_order_value: string;
     max_position_value: string; max_daily_loss: string; markets?: string[]; excluded_markets?: string[]; reduce_only: boolean;
+    max_leader_ratio: string; exit_after: string; stop_loss_bps: string; fixed_amount: string; join_open: boolean;
+    webhook: { host: string; failures: number; last_error: string } | null;
   }
-  interface Position { market: string; size: string; entry_price: string; mark_price: string; unrealized_profit: string; carry: string; drift: string; held: boolean }
+  interface Position {
+    market: string; size: string; target: string; entry_price: string; mark_price: string; unrealized_profit: string;
+    carry: string; drift: string; held: boolean;
+  }
   interface JournalRecord {
     time: string; market: string; side: string; decision: string; reason: string; detail: string; hash: string;
     leader_size: string; leader_price: string; size: string; price: string; slippage_bps: string;

@@ -178,6 +178,8 @@ var table = []rule{
 	{"flattenFollow", owner, "$ID", "", follow},
 	{"armFollow", owner, "$ID", `{}`, follow},
 	{"disarmFollow", owner, "$ID", "", follow},
+	{"setFollowWebhook", owner, "$ID", `{"url":"$RECEIVER"}`, follow},
+	{"removeFollowWebhook", owner, "$ID", "", follow},
 	{"listJournal", ownersKeys, "$ID", "", follow},
 	{"exportJournal", ownersKeys, "$ID", "", follow},
 	{"streamJournal", ownersKeys, "$ID", "", follow},
