@@ -61,6 +61,6 @@ func TestBreakingUpdates(t *testing.T) {
 }
 
 func TestANewABIHasNoIdleKeywords(t *testing.T) {
-	builtintest.Play(t, shop, map[string]string{"requried": `
-		dev contracts.create {"name":"new",$image,"abi":{"abi":1,"actions":{"do":{"args":{"requried":["a"]}}}}} => 400 invalid_abi ~ requried`})
+	builtintest.Play(t, shop, map[string]string{"a misspelt one": `
+		dev contracts.create {"name":"new",$image,"abi":{"abi":1,"actions":{"do":{"args":{"rquired":["a"]}}}}} => 400 invalid_abi ~ rquired`})
 }
