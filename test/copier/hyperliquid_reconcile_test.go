@@ -80,7 +80,7 @@ func TestReconcileOnHyperliquid(t *testing.T) {
 		p.lead("buy", "1000")
 		p.expect("copied entry 10 -> 10")
 	})
-	run("a liquidation is booked, and stops entries", "ETH", object{"max_daily_loss": "500"}, func(t *testing.T, p *pair) {
+	run("a liquidation stops entries", "ETH", object{"max_daily_loss": "500"}, func(t *testing.T, p *pair) {
 		p.lead("buy", "1000")
 		p.expect("copied entry 100 -> 100")
 		fake.Liquidate(p.follower, p.coin, "80")

@@ -99,6 +99,7 @@ func TestReplayNamesWhatIsWrong(t *testing.T) {
 		`[{"coin":"ETH","time":1767322800}]`:                "fill 1: time 1767322800 is in seconds",
 		`[{"coin":"ETH","time":"1767322800.25"}]`:           "fill 1: time 1767322800 is in seconds",
 		`[{"coin":"ETH","time":1,"tid":1.5}]`:               "fill 1: tid must be a whole number",
+		"[\n{,}]":                                           "line 2",
 		"when,what\n1,2":                                    "the web app's CSV",
 		export + "11/14/2025 - 10:00:00,BTC,Hold,1,1,1,0,0": "line 6: dir must be",
 	} {

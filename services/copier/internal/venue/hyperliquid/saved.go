@@ -55,6 +55,7 @@ func readSaved(content []byte) (rows []savedFill, err error) {
 		more := make([]savedFill, 1)
 		switch {
 		case err != nil:
+			return nil, jsonx.Locate(content, err)
 		case value.Kind() == '{':
 			err = jsonx.Unmarshal(value, &more[0])
 		default:

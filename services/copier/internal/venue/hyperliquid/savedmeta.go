@@ -3,6 +3,7 @@ package hyperliquid
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -18,15 +19,18 @@ func SavedAssets(reply []byte, fills []rules.Fill) (map[string]Asset, error) {
 	if len(reply) == 0 {
 		return assets, nil
 	}
+	const form = `the markets must be a reply to meta, {"universe": [...]}, or to allPerpMetas`
 	metas := make([]Meta, 1)
 	var into any = &metas[0]
 	if bytes.HasPrefix(bytes.TrimSpace(reply), []byte("[")) {
 		into = &metas
 	}
-	err := jsonx.Unmarshal(reply, into)
+	if err := jsonx.UnmarshalFile(reply, into, jsonx.Unmarshal); err != nil {
+		return nil, fmt.Errorf("%s: %w", form, err)
+	}
 	metas = slices.DeleteFunc(metas, func(meta Meta) bool { return len(meta.Universe) == 0 })
-	if err != nil || len(metas) == 0 {
-		return nil, errors.New(`the markets must be a reply to meta, {"universe": [...]}, or to allPerpMetas`)
+	if len(metas) == 0 {
+		return nil, errors.New(form)
 	}
 	for _, meta := range metas {
 		maps.DeleteFunc(assets, func(coin string, _ Asset) bool { return dexOf(coin) == dexOf(meta.Universe[0].Name) })
