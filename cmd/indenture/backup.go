@@ -68,7 +68,7 @@ func (*BackupCmd) Help() string {
 // Run implements the command.
 func (c *BackupCmd) Run(ctx context.Context) error {
 	if c.File == standardStream && term.IsTerminal(int(os.Stdout.Fd())) {
-		return errors.New("a backup holds private keys, and is not written to a terminal; name a file, or redirect the output")
+		return errors.New("a backup holds private keys, so it is not written to a terminal; name a file")
 	}
 	if c.DatabaseURL == "" {
 		stored := Stored{Data: c.Data}
@@ -77,7 +77,8 @@ func (c *BackupCmd) Run(ctx context.Context) error {
 		}
 		c.Data = stored.Data
 	}
-	backup := audit.BackingUp{Move: c.Move, Save: func(write func(io.Writer) error) error { return saveFile(c.File, write) }}
+	backup := audit.BackingUp{Move: c.Move,
+		Save: func(write func(io.Writer) error) error { return saveFile(c.File, write) }}
 	if keys := c.keys(); !c.NoKeys {
 		if keys.Executor == "" {
 			return errors.New("name the executor's keys with --keys-dir, or give --no-keys")
@@ -133,7 +134,8 @@ func (c *RestoreCmd) Run(ctx context.Context) error {
 	}
 	defer release()
 	bar := progress.New(os.Stderr, "blocks")
-	restoring := audit.Restoring{Databases: databases, Keys: c.keys(), CheckpointDir: c.CheckpointDir, Engine: engine, Progress: bar.Set}
+	restoring := audit.Restoring{Databases: databases, Keys: c.keys(), CheckpointDir: c.CheckpointDir,
+		Engine: engine, Progress: bar.Set}
 	report, err := audit.Restore(ctx, restoring, bufio.NewReader(c.File))
 	bar.Close()
 	if err != nil {

@@ -51,7 +51,8 @@ func (c *ExportCmd) Run(ctx context.Context) error {
 	defer release()
 	return c.withSession(func(s *Session) error {
 		bar := progress.New(os.Stderr, "blocks")
-		exporting := audit.Exporting{Ledger: s.Ledger, ImageSource: imageSource(ctx, engine, c.SkipMissing), Progress: bar.Set}
+		exporting := audit.Exporting{Ledger: s.Ledger, ImageSource: imageSource(ctx, engine, c.SkipMissing),
+			Progress: bar.Set}
 		var report *audit.Report
 		err := saveFile(c.File, func(w io.Writer) (err error) {
 			report, err = audit.Export(ctx, exporting, w)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ownerkeys"
 )
@@ -21,9 +22,15 @@ func (*TakeKeysCmd) Help() string {
 
 // Run implements the command.
 func (c *TakeKeysCmd) Run() error {
+	held := ownerkeys.Held(c.KeysDir)
 	taken, err := ownerkeys.Take(c.KeysDir, c.Folder)
 	for _, name := range taken {
-		fmt.Printf("%s is now the only copy of that key. Keep it safe, and away from the executor.\n", filepath.Join(c.Folder, name))
+		path := filepath.Join(c.Folder, name)
+		if slices.Contains(held, name) {
+			fmt.Printf("Moved %s to %s. Keep it safe, and away from the executor.\n", name, path)
+		} else {
+			fmt.Printf("%s holds no ledger's keys yet, so %s is for a new ledger. Keep it safe.\n", c.KeysDir, path)
+		}
 	}
 	if err == nil && len(taken) == 0 {
 		fmt.Printf("%s holds neither key.\n", c.KeysDir)

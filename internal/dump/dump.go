@@ -67,7 +67,8 @@ func RequireIdle(ctx context.Context, conn *pgx.Conn) error {
 
 const (
 	selectTables = `
-SELECT relname::text, array_agg(attname::text ORDER BY attnum) FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
+SELECT relname::text, array_agg(attname::text ORDER BY attnum)
+FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid
 WHERE relnamespace = to_regnamespace($1) AND relkind = 'r' AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
 GROUP BY relname ORDER BY relname`
 	selectSequences = `

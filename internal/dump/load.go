@@ -96,7 +96,8 @@ func migrationsUpTo(schema *Schema) (steps []string, err error) {
 func requireUnused(ctx context.Context, conn *pgx.Conn, schema string) error {
 	table := pgx.Identifier{schema, precious[schema]}.Sanitize()
 	var present, ours, used bool
-	const lookUp = `SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = to_regnamespace($1)), to_regclass($2) IS NOT NULL`
+	const lookUp = `
+SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = to_regnamespace($1)), to_regclass($2) IS NOT NULL`
 	if err := conn.QueryRow(ctx, lookUp, schema, table).Scan(&present, &ours); err != nil || !present {
 		return err
 	}

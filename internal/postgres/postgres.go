@@ -51,7 +51,7 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 }
 
 // NoFsync says why a server with fsync=off is refused.
-const NoFsync = "Postgres runs with fsync=off, so a power cut could lose or damage what it has confirmed; " +
+const NoFsync = "the database runs with fsync=off, so a power cut could lose or damage what it has confirmed; " +
 	"set fsync=on"
 
 // CheckServer refuses a database that could mangle text, or lose a commit that it has confirmed. A session

@@ -45,7 +45,8 @@ func (s *Service) screenValidators(actions []ledger.Action) error {
 		return nil
 	}
 	if held := s.heldOwnerKeys(); held != "" {
-		return problem.New(http.StatusConflict, "executor_holds_owner_keys", "the executor holds %s, %s", held, takeKeysAdvice)
+		return problem.New(http.StatusConflict, "executor_holds_owner_keys", "the executor holds %s, %s", held,
+			takeKeysAdvice)
 	}
 	return nil
 }

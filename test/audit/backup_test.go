@@ -64,7 +64,8 @@ func (b *books) goesOn(t *testing.T, copied *stacktest.Process) {
 	copied.AwaitReady()
 	original, alice := b.alice(t), b.alice(t).At(copied.URL)
 	head := original.Get("/v1/ledger").Field("head.block_num")
-	for _, path := range []string{"/v1/blocks/" + head, "/v1/state/token", "/v1/locks/door", "/v1/accounts", "/v1/contracts/token"} {
+	for _, path := range []string{"/v1/blocks/" + head, "/v1/state/token", "/v1/locks/door", "/v1/accounts",
+		"/v1/contracts/token"} {
 		if got, want := alice.Get(path).Want(200).Body, original.Get(path).Body; !bytes.Equal(got, want) {
 			t.Errorf("%s is\n%s\nand was\n%s", path, got, want)
 		}
@@ -123,7 +124,8 @@ func testExport(t *testing.T, b *books) {
 	ends(t, b.Command("export", export, "--no-images", "--api-key", b.aliceKey), 0, "Exported", "without the image of token version 1")
 	forged := bytes.Replace(read(t, export), []byte(`"value":"100"`), []byte(`"value":"900"`), 1)
 	ends(t, b.Command("import", write(t, scratch(t, "forged.tar"), forged), "--no-images", "--database-url", pgtest.URL(t)), wrong, "a receipt was changed")
-	ends(t, b.Command("restore", export, "--no-images", "--database-url", pgtest.URL(t), "--data", data), unchecked, "indenture import")
+	ends(t, b.Command("restore", export, "--no-images", "--database-url", pgtest.URL(t), "--data", data),
+		unchecked, "indenture import")
 
 	piped := b.Command("import", "-", "--no-images", "--data", data)
 	piped.Stdin = strings.NewReader(b.MustRun("export", "-", "--no-images"))

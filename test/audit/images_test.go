@@ -45,7 +45,8 @@ func TestAnExportAndABackupCarryEveryVersionsImage(t *testing.T) {
 
 	restored := t.TempDir()
 	ends(t, stack.Command("restore", backup, "--data", restored, "--json"), 0, all)
-	ends(t, stack.Command("verify", "--data", restored, "--execute", "--bundled", "containers", "--execution-timeout", "1m"), 0, "Verified")
+	ends(t, stack.Command("verify", "--data", restored, "--execute", "--bundled", "containers",
+		"--execution-timeout", "1m"), 0, "Verified")
 	forget()
 
 	ends(t, stack.Command("import", export, "--database-url", url, "--json"), 0, all)

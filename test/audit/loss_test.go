@@ -33,7 +33,8 @@ func wantEnded(t *testing.T, process *stacktest.Process, text string) (block str
 
 func wantRefused(t *testing.T, reader *stacktest.Client, cursor string) {
 	t.Helper()
-	subscription := fmt.Sprintf(`{"name":"lost","cursor":%q,"sink":{"type":"webhook","url":"https://hooks.example/x"},"paused":true}`, cursor)
+	subscription := fmt.Sprintf(
+		`{"name":"lost","cursor":%q,"sink":{"type":"webhook","url":"https://hooks.example/x"},"paused":true}`, cursor)
 	for _, answer := range []*stacktest.Response{
 		reader.Get("/v1/events/messages?cursor=" + cursor).Want(400),
 		reader.Do("GET", "/v1/events", nil, "Last-Event-ID", cursor).Want(400),
@@ -61,12 +62,14 @@ func TestAnOlderDatabaseIsRefusedUntilItsLossIsAccepted(t *testing.T) {
 	wantEnded(t, b.startOn(t, b.Dir, "--database-url", pgtest.URL(t)), "the database is empty")
 	wantEnded(t, b.startOn(t, b.copyKeys(t, t.TempDir()), "--database-url", pgtest.URL(t)), "the database is empty")
 	block := wantEnded(t, b.startOn(t, b.Dir, "--database-url", older), "would sign a second history")
-	wantEnded(t, b.startOn(t, b.Dir, "--database-url", older, "--accept-loss", "1-00000000"), "would sign a second history")
+	wantEnded(t, b.startOn(t, b.Dir, "--database-url", older, "--accept-loss", "1-00000000"),
+		"would sign a second history")
 
 	resumed := b.startOn(t, b.Dir, "--database-url", older, "--accept-loss", block)
 	resumed.AwaitReady()
 	alice = alice.At(resumed.URL)
-	if record := alice.Get("/v1/state/sys.ledger?prefix=resumed:").Want(200); record.Field("items.0.value.lost_id") != lost {
+	record := alice.Get("/v1/state/sys.ledger?prefix=resumed:").Want(200)
+	if record.Field("items.0.value.lost_id") != lost {
 		t.Errorf("the ledger shows %s", record.Body)
 	}
 	asRelease1 := func(cursor string) string { return cursor[:11] + cursor[19:] }
@@ -76,7 +79,8 @@ func TestAnOlderDatabaseIsRefusedUntilItsLossIsAccepted(t *testing.T) {
 		pay(alice)
 	}
 	for _, cursor := range []string{before, asRelease1(before)} {
-		if page := alice.Get("/v1/events/messages?type=ApplyTrx&action=transfer&cursor=" + cursor); page.Field("items.3.id") == "" {
+		page := alice.Get("/v1/events/messages?type=ApplyTrx&action=transfer&cursor=" + cursor)
+		if page.Field("items.3.id") == "" {
 			t.Errorf("from %s: got %s", cursor, page.Body)
 		}
 	}
@@ -86,10 +90,12 @@ func TestAnOlderDatabaseIsRefusedUntilItsLossIsAccepted(t *testing.T) {
 	resumed.Restart()
 	wantResumed(t, alice, "loss_accepted", kept)
 	resumed.Stop()
-	ends(t, b.Command("verify", "--database-url", older, "--checkpoint", filepath.Join(b.Dir, "executor.checkpoint")), 0, "Verified")
+	ends(t, b.Command("verify", "--database-url", older, "--checkpoint",
+		filepath.Join(b.Dir, "executor.checkpoint")), 0, "Verified")
 
 	// A flag that was left in place accepts no further loss, and the first history is now the other one.
-	wantEnded(t, b.startOn(t, b.Dir, "--database-url", restore(t, dump), "--accept-loss", block), "would sign a second history")
+	wantEnded(t, b.startOn(t, b.Dir, "--database-url", restore(t, dump), "--accept-loss", block),
+		"would sign a second history")
 	wantEnded(t, b.Dev.Start(t), "would sign a second history")
 	ends(t, b.Command("verify", "--data", b.Dir), wrong, "the saved checkpoint")
 }
@@ -100,7 +106,8 @@ func consumeFrom(t *testing.T, reader *stacktest.Client, cursor string) error {
 		t.Fatal(err)
 	}
 	defer pool.Close()
-	if _, err := pool.Exec(t.Context(), consumer.Schema+"; INSERT INTO indenture_checkpoints VALUES ('shop', '"+cursor+"')"); err != nil {
+	if _, err := pool.Exec(t.Context(),
+		consumer.Schema+"; INSERT INTO indenture_checkpoints VALUES ('shop', '"+cursor+"')"); err != nil {
 		t.Fatal(err)
 	}
 	return consumer.Consumer{URL: reader.URL, Key: reader.Key, Name: "shop"}.Run(t.Context(), pool,
@@ -125,7 +132,8 @@ func TestAFailoverToALaggingPostgresEndsBothExecutors(t *testing.T) {
 	// The same server comes back with its files as they were a block earlier.
 	data := filepath.Join(filepath.Dir(s.Postgres.LogPath()), "data")
 	lagging := scratch(t, "data")
-	ends(t, postgresProgram(t, "pg_basebackup", "--dbname", s.Postgres.URL(), "--pgdata", lagging, "--checkpoint=fast", "--no-sync"), 0)
+	ends(t, postgresProgram(t, "pg_basebackup", "--dbname", s.Postgres.URL(), "--pgdata", lagging,
+		"--checkpoint=fast", "--no-sync"), 0)
 	s.Admin.CreateAccount("alice")
 	awaitCheckpoint(t, own, s.Admin.Get("/v1/ledger").Field("head.id"))
 	s.Postgres.Crash()
@@ -141,7 +149,8 @@ func TestAValidatorThatLostItsDatabaseSignsNoOtherHistory(t *testing.T) {
 	b := newBooks(t)
 	v1 := b.AddValidators("v1")[0]
 	payFinally := func(alice *stacktest.Client, wait string) *stacktest.Response {
-		return alice.Post("/v1/calls/token/transfer?until=irreversible&wait="+wait, `{"to":"admin","amount":"1","symbol":"EUR"}`)
+		return alice.Post("/v1/calls/token/transfer?until=irreversible&wait="+wait,
+			`{"to":"admin","amount":"1","symbol":"EUR"}`)
 	}
 	backup := scratch(t, "backup.tar")
 	ends(t, b.Command("backup", backup, "--no-images", "--no-keys"), 0)

@@ -17,7 +17,8 @@ func TestAMoveLosesNothing(t *testing.T) {
 	alice := b.alice(t)
 	alice.Post("/v1/groups", `{"name":"deal"}`).Want(201)
 	payload := alice.Post("/v1/groups/deal/items", "price:\t4200\\\r\n").Want(201).Header.Get("Location")
-	alice.Post("/v1/subscriptions", `{"name":"sales","paused":true,"sink":{"type":"webhook","url":"https://hooks.example/x"}}`).Want(201)
+	alice.Post("/v1/subscriptions",
+		`{"name":"sales","paused":true,"sink":{"type":"webhook","url":"https://hooks.example/x"}}`).Want(201)
 	b.Admin.CreateToken("GOLD", "1", "admin")
 	b.Admin.Call("exchange", "create_market", `{"base":"GOLD","quote":"EUR","tick":"1","lot":"1"}`).Want(200)
 	follow := func(as *stacktest.Client) *stacktest.Response {
@@ -25,7 +26,8 @@ func TestAMoveLosesNothing(t *testing.T) {
 	}
 	followed := follow(alice).Header.Get("Location")
 	payOnce := func(as *stacktest.Client) string {
-		return as.Call("token", "transfer", `{"to":"admin","amount":"1","symbol":"EUR"}`, "Idempotency-Key", "once").Want(200).Field("id")
+		return as.Call("token", "transfer", `{"to":"admin","amount":"1","symbol":"EUR"}`, "Idempotency-Key",
+			"once").Want(200).Field("id")
 	}
 	paid, content := payOnce(alice), alice.Get(payload).Want(200).Body
 	cursor, head := alice.Get("/v1/events/status").Field("cursor"), alice.Get("/v1/ledger").Field("head.block_num")
@@ -86,7 +88,8 @@ func testRestore(t *testing.T, b *books) {
 	}
 	restore(whole, 0, "it was not retired")
 	restore(whole, unchecked, "already holds blocks")
-	ends(t, b.Command("import", write(t, scratch(t, "backup.tar"), whole), "--no-images", "--database-url", url), unchecked, "indenture restore")
+	ends(t, b.Command("import", write(t, scratch(t, "backup.tar"), whole), "--no-images", "--database-url", url),
+		unchecked, "indenture restore")
 	b.goesOn(t, b.startOn(t, data, "--database-url", url))
 
 	if keyless := b.MustRun("backup", "-", "--no-images", "--no-keys"); strings.Contains(keyless, "PRIVATE KEY") {

@@ -157,7 +157,8 @@ func TestCompose(t *testing.T) {
 	if got := p.services("{{json .Mounts}}", "owner-keys"); got != nil {
 		t.Errorf("the keys that replace validators are in %v", got)
 	}
-	if listed := p.run("docker cp $(docker compose ps -q executor):/keys - | tar -t"); strings.Contains(listed, "recovery.pem") {
+	if listed := p.run("docker cp $(docker compose ps -q executor):/keys - | tar -t"); strings.Contains(listed,
+		"recovery.pem") {
 		t.Errorf("the executor holds\n%s", listed)
 	}
 	t.Run("a backup outlives the volumes", func(t *testing.T) {

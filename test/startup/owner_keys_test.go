@@ -20,14 +20,16 @@ func TestAnExecutorWithValidatorsHoldsNoKeyThatReplacesThem(t *testing.T) {
 	key, safe := filepath.Join(t.TempDir(), "v1.pem"), t.TempDir()
 	s.MustRun("keygen", key)
 	add := []string{"validators", "add", "v1", key, "--url", executor.URL}
-	if output, err := s.Command(add...).CombinedOutput(); err == nil || !strings.Contains(string(output), "indenture take-keys") {
+	if output, err := s.Command(add...).CombinedOutput(); err == nil || !strings.Contains(string(output),
+		"indenture take-keys") {
 		t.Fatalf("got %v: %s", err, output)
 	}
 
 	s.MustRun("take-keys", safe, "--keys-dir", s.Dir)
 	s.MustRun(append(add, "--signing-key", filepath.Join(safe, "admin.pem"))...)
 	executor.Restart()
-	s.MustRun("validators", "recover", "v2="+key, "--url", executor.URL, "--keys-dir", s.Dir, "--recovery-key", filepath.Join(safe, "recovery.pem"))
+	s.MustRun("validators", "recover", "v2="+key, "--url", executor.URL, "--keys-dir", s.Dir, "--recovery-key",
+		filepath.Join(safe, "recovery.pem"))
 
 	// The keys come back while it runs, and are then there at its start, as under release 1.
 	s.MustRun("take-keys", s.Dir, "--keys-dir", safe)

@@ -50,7 +50,8 @@ type backupManifest struct {
 }
 
 func (m *backupManifest) report() *Report {
-	return &Report{Ledger: m.Ledger, Blocks: m.Blocks, Transactions: m.Transactions, Head: m.Head, MissingImages: m.MissingImages}
+	return &Report{Ledger: m.Ledger, Blocks: m.Blocks, Transactions: m.Transactions, Head: m.Head,
+		MissingImages: m.MissingImages}
 }
 
 // Databases gives the URL of each service's database. A service without one is left out.

@@ -18,7 +18,8 @@ import (
 )
 
 // keyPatterns match the secrets of an executor's or a dev's folder.
-var keyPatterns = []string{"*.pem", "*.pub", "*.key", "*.secret", "demo.json", "nats/token", "validators/*/validator.pem"}
+var keyPatterns = []string{"*.pem", "*.pub", "*.key", "*.secret", "demo.json", "nats/token",
+	"validators/*/validator.pem"}
 
 const copierKeysPrefix = "copier."
 
@@ -90,7 +91,7 @@ func (f *KeyFolders) checkRoom(name string, content []byte) error {
 		return nil
 	}
 	if err == nil && !bytes.Equal(held, content) {
-		err = fmt.Errorf("%s is not the key that the backup holds; restore into an empty folder, or move that file away", file)
+		err = fmt.Errorf("%s is not the key that the backup holds; restore into an empty folder, or move it away", file)
 	}
 	return err
 }

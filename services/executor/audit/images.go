@@ -52,7 +52,8 @@ func fetchVersions(ctx context.Context, client *ledgerclient.Client, head int64)
 			Value ledger.Contract `json:"value"`
 		}]
 		query := url.Values{"prefix": {versionsPrefix}, "at_block": {fmt.Sprint(head)}, "cursor": {*cursor}, "limit": {fmt.Sprint(httpx.MaxPageSize)}}
-		if err := client.Do(ctx, http.MethodGet, "/v1/state/"+ledger.ContractsContract+"?"+query.Encode(), nil, &page); err != nil {
+		if err := client.Do(ctx, http.MethodGet, "/v1/state/"+ledger.ContractsContract+"?"+query.Encode(), nil,
+			&page); err != nil {
 			return nil, err
 		}
 		for _, item := range page.Items {

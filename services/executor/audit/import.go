@@ -58,7 +58,8 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 	}
 	held := i.chain.Tip().Head.Num
 	err = i.storeBlocks(ctx)
-	if err := errors.Join(err, db.PostponeResumption(context.WithoutCancel(ctx), held, i.chain.Tip().Head.Num)); err != nil {
+	if err := errors.Join(err,
+		db.PostponeResumption(context.WithoutCancel(ctx), held, i.chain.Tip().Head.Num)); err != nil {
 		return nil, err
 	}
 	report := reportOn(i.chain.Tip().Head.Header)

@@ -69,7 +69,8 @@ func Restore(ctx context.Context, restoring Restoring, source io.Reader) (*Repor
 		return nil, err
 	}
 	expected := Expected{Ledger: r.Ledger, Checkpoints: []string{r.Checkpoint}}
-	report, err := Verify(ctx, Verification{DatabaseURL: r.Databases[executorSchema], Expected: expected, Progress: r.Progress})
+	report, err := Verify(ctx,
+		Verification{DatabaseURL: r.Databases[executorSchema], Expected: expected, Progress: r.Progress})
 	if err != nil {
 		return nil, fmt.Errorf("the backup is stored, but not verified: %w", err)
 	}
@@ -93,7 +94,7 @@ func (r *restorer) readManifest() error {
 	if err == nil {
 		err = jsonx.Unmarshal(encoded, &r.backupManifest)
 	}
-	if err != nil || slices.Contains(r.Schemas, nil) || slices.Contains(r.backupManifest.Images, nil) {
+	if err != nil || slices.Contains(r.Schemas, nil) || slices.Contains(r.Images, nil) {
 		return damagedBackup(cmp.Or(err, errors.New(backupManifestName+" has a null in a list")))
 	}
 	if r.Version != backupFormat {
@@ -179,7 +180,7 @@ func (r *restorer) readFile(ctx context.Context, name string) error {
 		}
 		return nil
 	}
-	versions := r.backupManifest.Images
+	versions := r.Images
 	i := slices.IndexFunc(versions, func(version *ledger.Contract) bool { return imageName(version.ImageHash) == name })
 	switch {
 	case i < 0:

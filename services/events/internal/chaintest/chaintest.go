@@ -122,7 +122,8 @@ func (c *Chain) Lose(after int64) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.blocks, c.encoded, c.irreversible = c.blocks[:after:after], c.encoded[:after:after], min(c.irreversible, after)
-	c.resumptions = append(c.resumptions, ledgerclient.Item{Value: jsonx.MustMarshal(system.Resumption{AfterBlock: after})})
+	c.resumptions = append(c.resumptions,
+		ledgerclient.Item{Value: jsonx.MustMarshal(system.Resumption{AfterBlock: after})})
 	c.announce()
 }
 

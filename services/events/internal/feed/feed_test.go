@@ -143,7 +143,8 @@ func TestCommitBlockFollowsOnceTheBlockIsIrreversible(t *testing.T) {
 	r.want(at, all, "1-commit")
 	r.want(first, all, "1-0 1-1 1-2 1-commit 2-0 2-1 2-2")
 	r.want(first, final, "1-0 1-1 1-2 1-commit")
-	if quiet := r.want(first, message.Criteria{Contracts: []string{"other"}}, ""); !strings.HasSuffix(quiet.String(), "-3-0-1") {
+	if quiet := r.want(first, message.Criteria{Contracts: []string{"other"}},
+		""); !strings.HasSuffix(quiet.String(), "-3-0-1") {
 		t.Errorf("a quiet filter's cursor is at %s", quiet)
 	}
 }

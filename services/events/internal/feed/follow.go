@@ -71,7 +71,8 @@ func (f *Feed) checkLedger(ctx context.Context, view *View) (*ledgerclient.Info,
 		return nil, err
 	}
 	if stored := view.Ledger; stored != "" && stored != info.ID {
-		return nil, fmt.Errorf("the feed holds ledger %s, but the executor serves %s; correct the URL, or rebuild the feed", stored, info.ID)
+		return nil, fmt.Errorf("the feed holds ledger %s, but the executor serves %s; "+
+			"correct the URL, or rebuild the feed", stored, info.ID)
 	}
 	ahead := view.Head > info.Head.Num && !info.Replica
 	if view.headID != nil && (ahead || view.Head == info.Head.Num && !bytes.Equal(view.headID, info.Head.ID[:])) {

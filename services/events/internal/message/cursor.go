@@ -17,7 +17,8 @@ const MaxBlock = 1<<53 - 1
 
 const ledgerTagLength = 8
 
-var cursorForm = regexp.MustCompile(`^v1-([0-9a-f]{8})([0-9a-f]{8})?-([1-9]\d{0,15})-(0|[1-9]\d{0,8})-(0|[1-9]\d{0,15})$`)
+var cursorForm = regexp.MustCompile(
+	`^v1-([0-9a-f]{8})([0-9a-f]{8})?-([1-9]\d{0,15})-(0|[1-9]\d{0,8})-(0|[1-9]\d{0,15})$`)
 
 // Cursor is a place in the feed. It depends on the ledger alone, so it means the same on every
 // replica, under every filter and after a rebuild.
