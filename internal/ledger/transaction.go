@@ -94,6 +94,8 @@ type Transaction struct {
 	ID        Hash
 	Body      string
 	Signature []byte
+	// Extended is set if the payload has members that Claims lacks. They have no effect.
+	Extended bool
 }
 
 // SignedBytes returns what the signature covers.
@@ -146,18 +148,23 @@ func ParseTransaction(body string) (*Transaction, error) {
 			return nil, errors.New("the signature is not 64 bytes in base64url without padding")
 		}
 	}
-	if err := decodeSegment(payload, &tx.Claims); err != nil {
+	err := decodeSegment(payload, &tx.Claims, jsonx.UnmarshalStrict)
+	if err != nil {
+		tx.Claims, tx.Extended = Claims{}, true
+		err = decodeSegment(payload, &tx.Claims, jsonx.Unmarshal)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("JWS payload: %w", err)
 	}
 	return tx, tx.check()
 }
 
-func decodeSegment(segment string, into any) error {
+func decodeSegment(segment string, into any, unmarshal func([]byte, any) error) error {
 	decoded, err := base64URL.DecodeString(segment)
 	if err != nil {
 		return fmt.Errorf("not base64url without padding: %w", err)
 	}
-	return jsonx.Unmarshal(decoded, into)
+	return unmarshal(decoded, into)
 }
 
 func checkHeader(segment string) error {
@@ -168,7 +175,7 @@ func checkHeader(segment string) error {
 		Algorithm string   `json:"alg"`
 		Critical  []string `json:"crit"`
 	}
-	if err := decodeSegment(segment, &header); err != nil {
+	if err := decodeSegment(segment, &header, jsonx.Unmarshal); err != nil {
 		return fmt.Errorf("JWS header: %w", err)
 	}
 	if header.Algorithm != "EdDSA" && header.Algorithm != "Ed25519" {

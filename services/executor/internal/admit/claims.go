@@ -32,6 +32,9 @@ func checkClaims(tx *ledger.Transaction, now time.Time) error {
 	if err := auth.CheckSeconds("exp", tx.Exp); err != nil {
 		return problem.New(http.StatusBadRequest, "malformed_transaction", "%v", err)
 	}
+	if !tx.Extended {
+		return nil
+	}
 	_, rest, _ := strings.Cut(tx.Body, ".")
 	segment, _, _ := strings.Cut(rest, ".")
 	payload, _ := base64.RawURLEncoding.DecodeString(segment) // ParseTransaction has checked it
