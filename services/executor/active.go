@@ -35,7 +35,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 	if err != nil {
 		return err
 	}
-	t.epoch.Store(ledgerChain.Writer.Epoch())
+	t.epoch.Store(ledgerChain.Epoch())
 	if err := s.takeUpHistory(ctx, ledgerChain.Tip()); err != nil {
 		return err
 	}
@@ -70,7 +70,8 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 			return err
 		}
 		server := &rest.Server{
-			Chain: ledgerChain, Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
+			Chain: ledgerChain, Store: s.store,
+			Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
 			Desk: &admit.Desk{
 				Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer,
 				NewNonce: ledger.NewNonce, Screen: s.screenValidators,

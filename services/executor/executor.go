@@ -13,8 +13,8 @@ import (
 
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/coordinator"
-	"github.com/indenture/indenture/services/executor/internal/store"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
@@ -32,7 +32,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err := errors.Join(checkServiceToken(config.ServiceToken), config.Node.check(), config.Engine.Check(), config.Host.Complete()); err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, config.DatabaseURL)
+	db, err := pgstore.Open(ctx, config.DatabaseURL)
 	if err != nil {
 		return nil, err
 	}
@@ -57,8 +57,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 
 // openFolder reads the keys and the newest checkpoint, or makes them for a new ledger.
 func (s *Service) openFolder(storedLedgerID string) (err error) {
-	if strings.HasSuffix(storedLedgerID, store.Moved) {
-		return store.ErrMoved
+	if strings.HasSuffix(storedLedgerID, pgstore.Moved) {
+		return pgstore.ErrMoved
 	}
 	dir := s.config.KeysDir
 	checkpoint := filepath.Join(cmp.Or(s.config.Node.CheckpointDir, dir), witness.ExecutorFile)

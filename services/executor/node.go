@@ -8,7 +8,7 @@ import (
 
 	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/internal/service"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // A standby takes over within leaseDuration and one leaseInterval of the holder's last renewal.
@@ -21,7 +21,7 @@ const (
 // lease may write.
 type node struct {
 	env          service.Env
-	store        *store.Store
+	store        *pgstore.Store
 	advertiseURL string
 	door         door
 	// serve does one term's work, and opens the door when it can take requests.
@@ -51,7 +51,7 @@ func (n *node) Run(ctx context.Context) error {
 		asked := time.Now()
 		lease, err := n.holdLease(ctx)
 		if sabotage.Skips(sabotage.Fence) && !current.isOver(0) {
-			lease = store.Lease{Held: true}
+			lease = pgstore.Lease{Held: true}
 		}
 		switch {
 		case err != nil:
@@ -80,7 +80,7 @@ func (n *node) Run(ctx context.Context) error {
 	}
 }
 
-func (n *node) holdLease(ctx context.Context) (store.Lease, error) {
+func (n *node) holdLease(ctx context.Context) (pgstore.Lease, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*leaseDuration)
 	defer cancel()
 	return n.store.HoldLease(ctx, n.advertiseURL, leaseDuration)

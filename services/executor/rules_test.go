@@ -15,9 +15,9 @@ import (
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/check/checktest"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 func must(t *testing.T, err error) {
@@ -30,7 +30,7 @@ func must(t *testing.T, err error) {
 // stored returns the URL of a database that holds a chain's blocks.
 func stored(t *testing.T, source *checktest.Chain) string {
 	ctx, url := t.Context(), pgtest.URL(t)
-	db, err := store.Open(ctx, url)
+	db, err := pgstore.Open(ctx, url)
 	must(t, err)
 	defer db.Close()
 	_, err = db.HoldLease(ctx, "", time.Hour)

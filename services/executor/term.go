@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // term is one stretch as the lease's holder. All that it holds in memory is read afresh at its
@@ -29,7 +29,7 @@ func (n *node) beginTerm(ctx context.Context, fatal chan<- error) *term {
 		defer unregister()
 		err := n.serve(ctx, env, t)
 		_, wrong := errors.AsType[*check.Fault](err)
-		if wrong || isRefusal(err) || errors.Is(err, ledger.ErrUnknownRules) || errors.Is(err, store.ErrOtherLedger) {
+		if wrong || isRefusal(err) || errors.Is(err, ledger.ErrUnknownRules) || errors.Is(err, chain.ErrOtherLedger) {
 			select {
 			case fatal <- err:
 			default:

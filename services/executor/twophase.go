@@ -20,9 +20,9 @@ import (
 // twoPhaseRoutes adds the routes of locks and coordinations. A replica has no coordinator.
 func twoPhaseRoutes(router chi.Router, env service.Env, server *rest.Server, coordinations *coordinator.Coordinator) {
 	if coordinations != nil {
-		env.Metrics.MustRegister(lockview.Metrics{Store: server.Chain.Store, Now: env.Now}) // so that a lock alerts once
+		env.Metrics.MustRegister(lockview.Metrics{Store: server.Store, Now: env.Now}) // so that a lock alerts once
 	}
-	parts := twophase.Parts{Store: server.Chain.Store, Coordinator: coordinations, Send: server.Send, Now: env.Now}
+	parts := twophase.Parts{Store: server.Store, Coordinator: coordinations, Send: server.Send, Now: env.Now}
 	twophase.Routes(router.With(auth.Require(server.Keys)), parts)
 }
 

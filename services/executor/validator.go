@@ -17,9 +17,9 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/rest"
-	"github.com/indenture/indenture/services/executor/internal/store"
 	"github.com/indenture/indenture/services/executor/internal/validator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
@@ -72,7 +72,7 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 			return nil, err
 		}
 	}
-	if v.store, err = store.Open(ctx, config.DatabaseURL); err != nil {
+	if v.store, err = pgstore.Open(ctx, config.DatabaseURL); err != nil {
 		return nil, err
 	}
 	stored, err := v.store.LedgerID(ctx)
@@ -119,7 +119,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	if err != nil {
 		return err
 	}
-	t.epoch.Store(followed.Writer.Epoch())
+	t.epoch.Store(followed.Epoch())
 	interpreter, err := builtin.Interpreter(followed.ID)
 	if err != nil {
 		return err
@@ -153,7 +153,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 		}
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
-	server := &rest.Server{Chain: followed, Keys: keys, Term: ctx}
+	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Term: ctx}
 	router := readRoutes(server)
 	twoPhaseRoutes(router, env, server, nil)
 	v.door.serve(ctx, router)

@@ -14,8 +14,8 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check/checktest"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 func must[T any](value T, err error) T {
@@ -173,7 +173,7 @@ func TestAnImportGoesOnWhereOneFailedAndNoExecutorStartsBetween(t *testing.T) {
 	ctx, url, source := t.Context(), pgtest.URL(t), checktest.Busy(t)
 	whole := exportOf(t, source.Blocks)
 	begin := func() error {
-		db := must(store.Open(ctx, url))
+		db := must(pgstore.Open(ctx, url))
 		defer db.Close()
 		defer func() { _ = db.ReleaseLease(ctx) }()
 		must(db.HoldLease(ctx, "", time.Hour))

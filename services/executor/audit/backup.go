@@ -17,7 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/dump"
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // A backup is a tar archive: its manifest, the keys, the tables' rows in parts, the images, and last
@@ -40,7 +40,7 @@ var Services = []string{"registry", "events", "copier", executorSchema}
 type backupManifest struct {
 	Version int       `json:"v"`
 	Time    time.Time `json:"time"`
-	store.Summary
+	pgstore.Summary
 	// Moved is set if the ledger was retired where it was, so that no block follows these.
 	Moved   bool           `json:"moved"`
 	Schemas []*dump.Schema `json:"schemas"`
@@ -125,7 +125,7 @@ func Backup(ctx context.Context, b BackingUp) (report *Report, err error) {
 		if err := conns.each(ctx, dump.RequireIdle); err != nil {
 			return nil, err
 		}
-		retired, retireErr := store.Retire(ctx, conns.of[executorSchema], true)
+		retired, retireErr := pgstore.Retire(ctx, conns.of[executorSchema], true)
 		if retireErr != nil {
 			return nil, retireErr
 		}
@@ -151,13 +151,13 @@ func (b *BackingUp) reinstate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = store.Retire(ctx, conn, false)
+	_, err = pgstore.Retire(ctx, conn, false)
 	return errors.Join(err, conn.Close(ctx))
 }
 
 func (b *BackingUp) describe(ctx context.Context, conns *connections) (m *backupManifest, err error) {
 	m = &backupManifest{Version: backupFormat, Time: time.Now().UTC().Truncate(time.Second)}
-	if m.Summary, m.Moved, err = store.Summarize(ctx, conns.of[executorSchema]); err != nil {
+	if m.Summary, m.Moved, err = pgstore.Summarize(ctx, conns.of[executorSchema]); err != nil {
 		return nil, err
 	}
 	for _, service := range Services {
@@ -186,7 +186,7 @@ func (b *BackingUp) write(ctx context.Context, conns *connections, destination i
 	if err != nil {
 		return nil, err
 	}
-	all, err := store.ContractVersions(ctx, conns.of[executorSchema], versionsPrefix)
+	all, err := pgstore.ContractVersions(ctx, conns.of[executorSchema], versionsPrefix)
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/indenture/indenture/internal/proof"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 var notInExports = []string{
@@ -40,7 +40,7 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 	if err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, importing.DatabaseURL)
+	db, err := pgstore.Open(ctx, importing.DatabaseURL)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +139,7 @@ func (e *export) each(handle func(*ledger.Block) error) (err error) {
 type importer struct {
 	Importing
 	export *export
-	db     *store.Store
+	db     *pgstore.Store
 	chain  *chain.Chain
 }
 
@@ -149,7 +149,7 @@ func (i *importer) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if stored != "" && strings.TrimSuffix(stored, store.UnfinishedImport) != id {
+	if stored != "" && strings.TrimSuffix(stored, pgstore.UnfinishedImport) != id {
 		return fmt.Errorf("the database holds ledger %s; import ledger %s into an empty one", stored, id)
 	}
 	if err := i.db.SetLedgerID(ctx, id); err != nil {
@@ -157,7 +157,7 @@ func (i *importer) begin(ctx context.Context) error {
 	}
 	i.chain, err = chain.Open(ctx, i.db, id, cacheBytes)
 	if stored != id {
-		err = errors.Join(err, i.db.SetLedgerID(context.WithoutCancel(ctx), id+store.UnfinishedImport))
+		err = errors.Join(err, i.db.SetLedgerID(context.WithoutCancel(ctx), id+pgstore.UnfinishedImport))
 	}
 	return err
 }
@@ -188,7 +188,7 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 		}
 		// A database that was whole stays usable until the first block is added to it.
 		if block.Num == held.Num+1 {
-			if err := i.db.SetLedgerID(ctx, i.export.Ledger+store.UnfinishedImport); err != nil {
+			if err := i.db.SetLedgerID(ctx, i.export.Ledger+pgstore.UnfinishedImport); err != nil {
 				return err
 			}
 		}
@@ -224,7 +224,7 @@ func (i *importer) storeCosigned(ctx context.Context) (int64, error) {
 	if err := checkCosigned(text, &block.Header, i.export.executor, before, after); err != nil {
 		return 0, err
 	}
-	return block.Num, i.db.SaveCosigned(ctx, store.Cosigned{BlockNum: block.Num, Checkpoint: text})
+	return block.Num, i.db.SaveCosigned(ctx, chain.Cosigned{BlockNum: block.Num, Checkpoint: text})
 }
 
 func (i *importer) loadImages(ctx context.Context, report *Report) error {

@@ -21,7 +21,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/system"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
@@ -60,7 +60,7 @@ func Restore(ctx context.Context, restoring Restoring, source io.Reader) (*Repor
 	if err := r.store(ctx); err != nil {
 		return nil, err
 	}
-	db, err := store.Open(ctx, r.Databases[executorSchema]) // which migrates what an older release wrote
+	db, err := pgstore.Open(ctx, r.Databases[executorSchema]) // which migrates what an older release wrote
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (r *restorer) store(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := store.Adopt(ctx, conns.of[executorSchema], r.Ledger); err != nil {
+	if err := pgstore.Adopt(ctx, conns.of[executorSchema], r.Ledger); err != nil {
 		return err
 	}
 	if err := r.Keys.write(r.keys); err != nil {

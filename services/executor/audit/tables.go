@@ -10,12 +10,13 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // compareTables checks that the rows of a block which has passed are those that committing it writes.
-func (v *verifier) compareTables(block *store.Block, row *store.BlockRow, stored []*store.TransactionRow) error {
+func (v *verifier) compareTables(block *chain.Block, row *pgstore.BlockRow, stored []*pgstore.TransactionRow) error {
 	var sizeBytes int64
 	for i := range block.Entries {
 		entry := &block.Entries[i]
@@ -40,7 +41,7 @@ func (v *verifier) compareTables(block *store.Block, row *store.BlockRow, stored
 	return v.compareActivity(block)
 }
 
-func compareTransaction(blockNum int64, entry *store.Entry, row *store.TransactionRow) string {
+func compareTransaction(blockNum int64, entry *chain.Entry, row *pgstore.TransactionRow) string {
 	var nonce []byte
 	if entry.Transaction.Signature != nil {
 		key := entry.Transaction.NonceKey()
@@ -64,7 +65,7 @@ func (v *verifier) compareHistory(blockNum, position int64, writes []ledger.Writ
 		return check.Values("key "+key.String(), inTable, inBlock).Between("in the table history", "in the block"), nil
 	}
 	for ; ; writes = writes[1:] {
-		row, err := v.history.takeIf(func(row *store.KeyRow) bool { return row.Position <= position })
+		row, err := v.history.takeIf(func(row *pgstore.KeyRow) bool { return row.Position <= position })
 		if err != nil || row == nil && len(writes) == 0 {
 			return "", err
 		}
@@ -91,7 +92,7 @@ func revision(value []byte, blockNum int64) string {
 	return fmt.Sprintf("%s (block %d)", value, blockNum)
 }
 
-func (v *verifier) compareActivity(block *store.Block) error {
+func (v *verifier) compareActivity(block *chain.Block) error {
 	var inTable, inBlock []string
 	activity := block.Activity()
 	for _, name := range slices.Sorted(maps.Keys(activity)) {
@@ -99,7 +100,7 @@ func (v *verifier) compareActivity(block *store.Block) error {
 		inBlock = append(inBlock, fmt.Sprintf("(%s %d {%s})", name, block.First, positions))
 	}
 	for len(inTable) <= len(inBlock) {
-		row, err := v.activity.takeIf(func(row *store.ActivityRow) bool { return row.First < block.Size })
+		row, err := v.activity.takeIf(func(row *pgstore.ActivityRow) bool { return row.First < block.Size })
 		if err != nil {
 			return err
 		}

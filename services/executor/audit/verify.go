@@ -13,10 +13,10 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Verification says what to verify.
@@ -34,31 +34,31 @@ type Verification struct {
 // the blocks before it, which has been checked by then.
 type verifier struct {
 	Verification
-	db         *store.Inspection
+	db         *pgstore.Inspection
 	executor   ed25519.PublicKey
 	anchors    anchors
-	past       *store.Rewound
+	past       *pgstore.Rewound
 	state      *state.State
 	checker    *check.Checker
 	validators []ledger.Validator
 	cosignedTo int64
 
-	blocks       *rows[store.BlockRow]
-	transactions *rows[store.TransactionRow]
-	history      *rows[store.KeyRow]
-	activity     *rows[store.ActivityRow]
-	cosigned     *rows[store.Cosigned]
+	blocks       *rows[pgstore.BlockRow]
+	transactions *rows[pgstore.TransactionRow]
+	history      *rows[pgstore.KeyRow]
+	activity     *rows[pgstore.ActivityRow]
+	cosigned     *rows[chain.Cosigned]
 }
 
 // Verify checks every block of an executor's or a validator's database, and every table that is
 // made from them, as they stand when it begins. It gives a *Fault for the first that is wrong.
 func Verify(ctx context.Context, verification Verification) (*Report, error) {
-	db, err := store.Inspect(ctx, verification.DatabaseURL)
+	db, err := pgstore.Inspect(ctx, verification.DatabaseURL)
 	if err != nil {
 		return nil, err
 	}
 	defer db.Close()
-	if strings.HasSuffix(db.Ledger, store.UnfinishedImport) {
+	if strings.HasSuffix(db.Ledger, pgstore.UnfinishedImport) {
 		return nil, fmt.Errorf("the database holds ledger %s; run the import again", db.Ledger)
 	}
 	if verification.Execute != nil {
@@ -70,7 +70,7 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 		verification.containers = runner
 	}
 	v := &verifier{
-		Verification: verification, db: db, past: &store.Rewound{Store: db.Store},
+		Verification: verification, db: db, past: &pgstore.Rewound{Store: db.Store},
 		blocks: openRows(db.BlockRows(ctx)), transactions: openRows(db.TransactionRows(ctx)),
 		history: openRows(db.HistoryRows(ctx)), activity: openRows(db.ActivityRows(ctx)), cosigned: openRows(db.CosignedRows(ctx)),
 	}
@@ -119,7 +119,7 @@ func (v *verifier) begin() error {
 	return err
 }
 
-func (v *verifier) verifyBlock(ctx context.Context, row *store.BlockRow) error {
+func (v *verifier) verifyBlock(ctx context.Context, row *pgstore.BlockRow) error {
 	block := row.Block
 	if row.Err != nil {
 		return fault(block.Num, "%v", row.Err)
@@ -130,9 +130,9 @@ func (v *verifier) verifyBlock(ctx context.Context, row *store.BlockRow) error {
 	if err := v.anchors.check(block); err != nil {
 		return err
 	}
-	var stored []*store.TransactionRow
+	var stored []*pgstore.TransactionRow
 	for position := block.First; position < block.Size; position++ {
-		next, err := v.transactions.takeIf(func(row *store.TransactionRow) bool { return row.Position == position })
+		next, err := v.transactions.takeIf(func(row *pgstore.TransactionRow) bool { return row.Position == position })
 		if err != nil {
 			return err
 		}
@@ -154,7 +154,7 @@ func (v *verifier) verifyBlock(ctx context.Context, row *store.BlockRow) error {
 }
 
 // pinpoint names the receipt that spoilt a block's root, if the stored leaf hashes still show it.
-func pinpoint(err error, row *store.BlockRow, stored []*store.TransactionRow) error {
+func pinpoint(err error, row *pgstore.BlockRow, stored []*pgstore.TransactionRow) error {
 	found, isFault := errors.AsType[*Fault](err)
 	if !isFault || !strings.HasPrefix(found.Reason, check.ChangedReceipt) {
 		return err
@@ -170,12 +170,12 @@ func pinpoint(err error, row *store.BlockRow, stored []*store.TransactionRow) er
 	return found
 }
 
-func (v *verifier) verifyCosigned(block *store.Block) error {
+func (v *verifier) verifyCosigned(block *chain.Block) error {
 	before := v.validators
 	if after, changed := chain.ValidatorsAfter(block.Entries[len(block.Entries)-1].Receipt); changed {
 		v.validators = after
 	}
-	row, err := v.cosigned.takeIf(func(row *store.Cosigned) bool { return row.BlockNum <= block.Num })
+	row, err := v.cosigned.takeIf(func(row *chain.Cosigned) bool { return row.BlockNum <= block.Num })
 	if row == nil {
 		return err
 	}

@@ -18,7 +18,6 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Desk admits transactions to an engine. It is safe for concurrent use.
@@ -142,7 +141,7 @@ func (d *Desk) check(ctx context.Context, view *state.Snapshot, request *interpr
 	return asProblem(d.Interpreter.Admit(ctx, view, d.Chain.Tip().Rules, request))
 }
 
-func (i Idempotency) of(tx *ledger.Transaction) *store.Idempotency {
+func (i Idempotency) of(tx *ledger.Transaction) *chain.Idempotency {
 	if i.Key == "" {
 		return nil
 	}
@@ -151,7 +150,8 @@ func (i Idempotency) of(tx *ledger.Transaction) *store.Idempotency {
 		request = jsonx.MustMarshal(tx.Actions)
 	}
 	scope := sha256.Sum256([]byte("indenture/idempotency-scope/v1\n" + tx.Sender + "\n" + i.Key))
-	return &store.Idempotency{Scope: store.Mark(scope[:]), Request: sha256.Sum256(append([]byte("indenture/idempotency-request/v1\n"), request...))}
+	request = append([]byte("indenture/idempotency-request/v1\n"), request...)
+	return &chain.Idempotency{Scope: chain.DedupKey(scope[:]), Request: sha256.Sum256(request)}
 }
 
 func asProblem(err error) error {

@@ -10,21 +10,21 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/engine"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // holds lets one request at a time look up a mark and submit the job that bears it.
 type holds struct {
 	mu   sync.Mutex
-	held map[store.Mark]chan struct{}
+	held map[chain.DedupKey]chan struct{}
 }
 
 // take waits until it can hold all the marks at once, so that two batches cannot deadlock.
-func (h *holds) take(ctx context.Context, marks []store.Mark) (release func(), err error) {
+func (h *holds) take(ctx context.Context, marks []chain.DedupKey) (release func(), err error) {
 	for {
 		h.mu.Lock()
-		busy := slices.IndexFunc(marks, func(mark store.Mark) bool { return h.held[mark] != nil })
+		busy := slices.IndexFunc(marks, func(mark chain.DedupKey) bool { return h.held[mark] != nil })
 		if busy < 0 {
 			break
 		}
@@ -38,7 +38,7 @@ func (h *holds) take(ctx context.Context, marks []store.Mark) (release func(), e
 	}
 	defer h.mu.Unlock()
 	if h.held == nil {
-		h.held = map[store.Mark]chan struct{}{}
+		h.held = map[chain.DedupKey]chan struct{}{}
 	}
 	released := make(chan struct{})
 	for _, mark := range marks {
@@ -59,7 +59,7 @@ func (h *holds) take(ctx context.Context, marks []store.Mark) (release func(), e
 func (d *Desk) sortOutRepeats(
 	ctx context.Context, admissions []Admission, repeat Idempotency,
 ) (release func(), err error) {
-	var nonces, scopes []store.Mark
+	var nonces, scopes []chain.DedupKey
 	for _, a := range admissions {
 		if a.Err == nil && a.Job.Signature != nil {
 			nonces = append(nonces, a.Job.NonceKey())
@@ -77,13 +77,13 @@ func (d *Desk) sortOutRepeats(
 	}
 	// In this order: a job leaves the engine only once Postgres has it.
 	pending := d.Engine.FindByDedupKeys(marks)
-	durable, err := d.Chain.Store.Bearers(ctx, nonces, scopes)
+	durable, err := d.Chain.Store.FindByDedupKeys(ctx, nonces, scopes)
 	if err != nil {
 		return release, err
 	}
-	bearer := func(mark store.Mark) (store.Bearer, *engine.Job, bool) {
+	bearer := func(mark chain.DedupKey) (chain.Original, *engine.Job, bool) {
 		if job := pending[mark]; job != nil {
-			found := store.Bearer{ID: job.ID}
+			found := chain.Original{ID: job.ID}
 			if job.Idempotency != nil {
 				found.Request = job.Idempotency.Request
 			}
@@ -97,7 +97,7 @@ func (d *Desk) sortOutRepeats(
 		if a.Err != nil {
 			continue
 		}
-		var nonce store.Mark
+		var nonce chain.DedupKey
 		if a.Job.Signature != nil {
 			nonce, nonces = nonces[0], nonces[1:]
 		}
@@ -123,7 +123,7 @@ func (d *Desk) sortOutRepeats(
 // answerRepeat points a request at the first transaction under its key, or refuses it if it means
 // something else. pending is the first one's job, unless that is durable.
 func (d *Desk) answerRepeat(
-	ctx context.Context, again *engine.Job, first store.Bearer, pending *engine.Job, repeat Idempotency,
+	ctx context.Context, again *engine.Job, first chain.Original, pending *engine.Job, repeat Idempotency,
 ) Admission {
 	same := first.Request == again.Idempotency.Request
 	// Only a repeat in other words pays for comparing meanings.

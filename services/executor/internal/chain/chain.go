@@ -11,18 +11,23 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Chain is safe for concurrent use, but one goroutine extends it.
 type Chain struct {
-	ID     string
-	Store  *store.Store
-	State  *state.State
-	Writer *store.Writer
+	ID    string
+	Store Store
+	State *state.State
 	// Log is the Merkle log up to the last block that was sealed or checked.
 	Log ledger.Log
+	// Machine does the waiting. Open sets machine.Real, which may be replaced before any other use.
+	Machine machine.Machine
+	// OnOutage, if set, hears of each failed write that will be tried again.
+	OnOutage func(error)
+
+	writer Writer
 
 	mu     sync.Mutex
 	tip    Tip
@@ -36,7 +41,7 @@ type Tip struct {
 	Head         *ledger.Block
 	Irreversible int64
 	// Cosigned is the newest checkpoint that validators made irreversible, or nil.
-	Cosigned *store.Cosigned
+	Cosigned *Cosigned
 	// Rules are those of the next block.
 	Rules      ledger.Rules
 	Validators []ledger.Validator
@@ -46,11 +51,11 @@ type Tip struct {
 	Moved <-chan struct{}
 }
 
-// Open begins a term on a store whose lease is held.
-func Open(ctx context.Context, db *store.Store, ledgerID string, cacheBytes int) (*Chain, error) {
-	c := &Chain{ID: ledgerID, Store: db, moved: make(chan struct{})}
+// Open begins a term, which fences off every earlier one.
+func Open(ctx context.Context, db Store, ledgerID string, cacheBytes int) (*Chain, error) {
+	c := &Chain{ID: ledgerID, Store: db, Machine: machine.Real{}, moved: make(chan struct{})}
 	var err error
-	if c.Writer, err = db.Begin(ctx, ledgerID); err != nil {
+	if c.writer, err = db.Begin(ctx, ledgerID); err != nil {
 		return nil, err
 	}
 	if c.tip.Head, err = db.Head(ctx); err != nil {
@@ -79,6 +84,9 @@ func Open(ctx context.Context, db *store.Store, ledgerID string, cacheBytes int)
 	}
 	return c, err
 }
+
+// Epoch numbers the term.
+func (c *Chain) Epoch() int64 { return c.writer.Epoch() }
 
 // Read decodes one key of a view, and reports whether it exists.
 func Read(ctx context.Context, view contract.Reader, key ledger.Key, out any) (bool, error) {
@@ -118,18 +126,17 @@ func (c *Chain) Await(ctx context.Context, reached func(Tip) bool) (Tip, bool) {
 		if reached(tip) {
 			return tip, true
 		}
-		select {
-		case <-tip.Moved:
-		case <-ctx.Done():
+		const moved = 0
+		if c.Machine.Wait(machine.Forever, tip.Moved, ctx.Done()) != moved {
 			return tip, false
 		}
 	}
 }
 
 // Seal makes the next block of entries that have been applied to the state.
-func (c *Chain) Seal(entries []store.Entry, votes []ledger.Vote, executor ed25519.PrivateKey) *store.Block {
+func (c *Chain) Seal(entries []Entry, votes []ledger.Vote, executor ed25519.PrivateKey) *Block {
 	parent := c.Tip().Head
-	block := &store.Block{Entries: entries, Votes: votes, LogHashes: make([]byte, 0, (2*len(entries)+8)*len(ledger.Hash{}))}
+	block := &Block{Entries: entries, Votes: votes, LogHashes: make([]byte, 0, (2*len(entries)+8)*len(ledger.Hash{}))}
 	block.Header = ledger.Header{
 		Version: ledger.FormatVersion, Ledger: c.ID, Num: parent.Num + 1, Previous: parent.ID, Time: parent.Time, First: parent.Size,
 	}
@@ -144,9 +151,10 @@ func (c *Chain) Seal(entries []store.Entry, votes []ledger.Vote, executor ed2551
 	return block
 }
 
-// Commit stores the next block, and only then shows it.
-func (c *Chain) Commit(ctx context.Context, block *store.Block) error {
-	if err := c.Writer.Commit(ctx, block); err != nil {
+// Commit stores the next block, and only then shows it. It rides out outages of the store. After an
+// error the term is over: nothing that ran on top of the block may be kept.
+func (c *Chain) Commit(ctx context.Context, block *Block) error {
+	if err := c.store(ctx, block); err != nil {
 		return err
 	}
 	published := block.Published()
@@ -179,7 +187,7 @@ func ValidatorsAfter(receipt *ledger.Receipt) (set []ledger.Validator, changed b
 }
 
 // Finalize stores a checkpoint that enough validators have cosigned, and only then shows it.
-func (c *Chain) Finalize(ctx context.Context, cosigned store.Cosigned) error {
+func (c *Chain) Finalize(ctx context.Context, cosigned Cosigned) error {
 	if err := c.Store.SaveCosigned(ctx, cosigned); err != nil {
 		return err
 	}

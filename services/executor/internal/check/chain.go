@@ -3,13 +3,8 @@ package check
 import (
 	"context"
 	"errors"
-	"strings"
-
-	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Following returns a checker for the blocks after the tip of a chain that was just opened. From
@@ -21,12 +16,10 @@ func Following(followed *chain.Chain, config Config) *Checker {
 
 // Commit stores a block that has passed Check, and gives a *Fault if it repeats an earlier
 // transaction or nonce. After any error, the chain and its checker must be opened anew.
-func Commit(ctx context.Context, followed *chain.Chain, block *store.Block) error {
+func Commit(ctx context.Context, followed *chain.Chain, block *chain.Block) error {
 	err := followed.Commit(ctx, block)
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok && refused.Code == pgerrcode.UniqueViolation {
-		if column := strings.TrimPrefix(refused.ConstraintName, "transactions_"); column == "id" || column == "nonce" {
-			return &Fault{Block: block.Num, Reason: "it replays the " + column + " of an earlier transaction: " + refused.Detail}
-		}
+	if duplicate, ok := errors.AsType[*chain.DuplicateError](err); ok {
+		return &Fault{Block: block.Num, Reason: duplicate.Error()}
 	}
 	return err
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/pgtest"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check"
 	"github.com/indenture/indenture/services/executor/internal/check/checktest"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 func TestBlocksCommitAcrossRestartsAndReplaysDoNot(t *testing.T) {
@@ -18,7 +18,7 @@ func TestBlocksCommitAcrossRestartsAndReplaysDoNot(t *testing.T) {
 	slow, first := source.Signed("alice", checktest.Set("open", "a", "3")), source.Signed("alice", checktest.Set("open", "z", "1"))
 	source.Commit(first)
 	source.Commit(slow)
-	db, err := store.Open(ctx, pgtest.URL(t))
+	db, err := pgstore.Open(ctx, pgtest.URL(t))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Config says what to check blocks with.
@@ -35,7 +35,7 @@ type Past interface {
 	// TimeAt returns the time in the receipt at a position.
 	TimeAt(ctx context.Context, position int64) (time.Time, error)
 	// History returns a page of a key's revisions below a position, newest first, and whether more follow.
-	History(ctx context.Context, key ledger.Key, before int64, limit int) ([]store.Revision, bool, error)
+	History(ctx context.Context, key ledger.Key, before int64, limit int) ([]chain.Revision, bool, error)
 }
 
 // Checker follows one chain. One goroutine uses it at a time.
@@ -67,7 +67,7 @@ func (c *Checker) Head() ledger.Header { return c.head }
 type pass struct {
 	*Checker
 	block      *ledger.Block
-	entries    []store.Entry
+	entries    []chain.Entry
 	voted      map[ledger.Hash]*VotedCall
 	log        ledger.Log
 	logHashes  []byte
@@ -87,7 +87,7 @@ type pass struct {
 //
 // That no id, and no signer's nonce, repeats one of an earlier block is left to the unique indexes
 // of the commit. So a block is known to be right only once Commit has returned.
-func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*store.Block, error) {
+func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block, error) {
 	if err := c.CheckHeader(block); err != nil {
 		return nil, err
 	}
@@ -97,7 +97,8 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*store.Block,
 		Checker: c, block: block, log: c.log, latest: c.head.Time,
 		view: view{
 			parent: parent, size: block.First,
-			written: map[string]map[string]state.Version{}, entries: make(map[ledger.Hash]*store.Entry, len(block.Entries)),
+			written: map[string]map[string]state.Version{},
+			entries: make(map[ledger.Hash]*chain.Entry, len(block.Entries)),
 		},
 		agreeing: map[ledger.Hash][]string{}, oldTimes: map[int64]time.Time{}, voted: map[ledger.Hash]*VotedCall{},
 	}
@@ -120,7 +121,10 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*store.Block,
 	}
 	c.head, c.headID, c.log = block.Header, block.ID, p.log
 	c.timeline.add(p.entries)
-	return &store.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint, LogHashes: p.logHashes, Entries: p.entries, Votes: block.Votes}, nil
+	return &chain.Block{
+		Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint,
+		LogHashes: p.logHashes, Entries: p.entries, Votes: block.Votes,
+	}, nil
 }
 
 // load reads, with one query, the keys that the block is known to need.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 // ChangedReceipt begins the reason of a block whose receipts do not give its root.
@@ -33,6 +33,6 @@ func blockFault(block *ledger.Block, format string, args ...any) error {
 	return &Fault{Block: block.Num, Reason: fmt.Sprintf(format, args...)}
 }
 
-func (p *pass) fault(entry *store.Entry, format string, args ...any) error {
+func (p *pass) fault(entry *chain.Entry, format string, args ...any) error {
 	return &Fault{Block: p.block.Num, Transaction: entry.Receipt.ID, Reason: fmt.Sprintf(format, args...)}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 // ExecutorKey returns the key that a ledger's first block names, if the ledger is named after it.
@@ -84,7 +84,7 @@ func (p *pass) decode() error {
 	if root := p.log.Root(); root != p.block.Root {
 		return blockFault(p.block, ChangedReceipt+": the receipts give the root %s, but the executor signed %s", root, p.block.Root)
 	}
-	p.entries = make([]store.Entry, len(p.block.Entries))
+	p.entries = make([]chain.Entry, len(p.block.Entries))
 	nonces := map[[16]byte]bool{}
 	var canonical []byte
 	for i, stored := range p.block.Entries {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // signatures are those of a block's senders, gathered to be checked as one batch.
 type signatures struct {
-	entries      []*store.Entry
+	entries      []*chain.Entry
 	transactions []*ledger.Transaction
 	keys         []ed25519.PublicKey
 }
@@ -22,7 +22,7 @@ type signatures struct {
 // queueSignature takes the check of the sender's signature over from the interpreter. A receipt
 // which says that the key was not good is left to the interpreter, which must find the same,
 // and its signature is checked against the keys that the sender has had.
-func (p *pass) queueSignature(ctx context.Context, entry *store.Entry, request *interpret.Request) error {
+func (p *pass) queueSignature(ctx context.Context, entry *chain.Entry, request *interpret.Request) error {
 	receipt := entry.Receipt
 	if receipt.Auth != ledger.AuthSignature {
 		return nil
@@ -52,7 +52,7 @@ func (p *pass) checkSignatures() error {
 // checkOnceSigned is for a transaction that did not get to run, and whose key may be gone by now. Its
 // sender must have signed it all the same, or the executor could use up anybody's nonces and put
 // words in their mouth.
-func (p *pass) checkOnceSigned(ctx context.Context, entry *store.Entry) error {
+func (p *pass) checkOnceSigned(ctx context.Context, entry *chain.Entry) error {
 	if entry.Receipt.Auth != ledger.AuthSignature {
 		return nil
 	}
@@ -93,7 +93,7 @@ func (p *pass) revisions(ctx context.Context, key ledger.Key) iter.Seq2[jsonx.Ra
 		}
 		for before, more := p.block.First, true; more; {
 			const pageSize = 100
-			var page []store.Revision
+			var page []chain.Revision
 			if page, more, err = p.config.Past.History(ctx, key, before, pageSize); err != nil {
 				yield(nil, err)
 				return

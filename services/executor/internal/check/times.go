@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // recentTimes is how many transactions' times are remembered, at least. It spares the database all
@@ -21,7 +21,7 @@ type timeline struct {
 	horizon time.Time
 }
 
-func (t *timeline) add(entries []store.Entry) {
+func (t *timeline) add(entries []chain.Entry) {
 	for i := range entries {
 		t.times = append(t.times, entries[i].Receipt.Time)
 	}
@@ -37,7 +37,7 @@ func (t *timeline) add(entries []store.Entry) {
 
 // checkTime refuses a transaction that is dated before a value which it read or overwrote. Absent
 // keys are left out: whether their deletion is still known differs between checkers.
-func (p *pass) checkTime(ctx context.Context, entry *store.Entry, reads *contract.Reads) error {
+func (p *pass) checkTime(ctx context.Context, entry *chain.Entry, reads *contract.Reads) error {
 	at := entry.Receipt.Time
 	if !at.Before(p.latest) {
 		p.latest = at

@@ -8,13 +8,13 @@ import (
 	"sync"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // checkTransaction checks one entry on the view, apart from a signature, which it only queues.
-func (p *pass) checkTransaction(ctx context.Context, entry *store.Entry) error {
+func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry) error {
 	digest := sync.OnceValue(entry.Receipt.ResultDigest)
 	reads, needed, err := p.establish(ctx, entry, digest)
 	if err != nil {
@@ -30,7 +30,9 @@ func (p *pass) checkTransaction(ctx context.Context, entry *store.Entry) error {
 }
 
 // establish shows that the receipt is what its transaction gives, and returns what that rests on.
-func (p *pass) establish(ctx context.Context, entry *store.Entry, digest func() ledger.Hash) (*contract.Reads, *ledger.Requirement, error) {
+func (p *pass) establish(
+	ctx context.Context, entry *chain.Entry, digest func() ledger.Hash,
+) (*contract.Reads, *ledger.Requirement, error) {
 	if voted := p.voted[entry.Receipt.ID]; voted != nil && voted.Rules == p.rules && voted.Digest == digest() {
 		if holds, err := p.view.holds(ctx, voted.Reads); err != nil || holds {
 			return voted.Reads, &voted.Requirement, err
@@ -50,7 +52,7 @@ func (p *pass) establish(ctx context.Context, entry *store.Entry, digest func() 
 	return &attempt.Reads, &attempt.Requirement, err
 }
 
-func (p *pass) rerun(ctx context.Context, entry *store.Entry, request *interpret.Request) (*interpret.Attempt, error) {
+func (p *pass) rerun(ctx context.Context, entry *chain.Entry, request *interpret.Request) (*interpret.Attempt, error) {
 	attempt, replayed, err := p.replay(ctx, entry, request, p.runs)
 	if _, wrong := errors.AsType[*Fault](err); wrong && replayed.Ran && replayed.PlayedBack {
 		// A guarded contract may have read what an unguarded one wrote and then overwrote, which no
@@ -69,7 +71,9 @@ func (p *pass) runs(target *ledger.Contract) bool {
 	return p.config.Containers != nil && (p.config.RunAll || target.Policy != ledger.PolicyAny)
 }
 
-func (p *pass) replay(ctx context.Context, entry *store.Entry, request *interpret.Request, runs func(*ledger.Contract) bool) (*interpret.Attempt, interpret.Replayed, error) {
+func (p *pass) replay(
+	ctx context.Context, entry *chain.Entry, request *interpret.Request, runs func(*ledger.Contract) bool,
+) (*interpret.Attempt, interpret.Replayed, error) {
 	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
 	replayed, err := attempt.Replay(ctx, entry.Receipt, p.config.Containers, runs)
 	if replayed.PlayedBack {
@@ -80,12 +84,12 @@ func (p *pass) replay(ctx context.Context, entry *store.Entry, request *interpre
 }
 
 // checkEffectless checks a receipt whose cause cannot be repeated.
-func (p *pass) checkEffectless(ctx context.Context, entry *store.Entry, request *interpret.Request) error {
+func (p *pass) checkEffectless(ctx context.Context, entry *chain.Entry, request *interpret.Request) error {
 	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
 	return p.compare(entry, attempt, attempt.Effectless(ctx, entry.Receipt), "in a receipt without effects")
 }
 
-func (p *pass) compare(entry *store.Entry, attempt *interpret.Attempt, err error, where string) error {
+func (p *pass) compare(entry *chain.Entry, attempt *interpret.Attempt, err error, where string) error {
 	if errors.Is(err, interpret.ErrNotScheduled) {
 		return p.fault(entry, "%v", err)
 	}
@@ -111,7 +115,7 @@ func (p *pass) compare(entry *store.Entry, attempt *interpret.Attempt, err error
 }
 
 // addPolicies adds what is asked by the contracts that a failed transaction says it ran.
-func (p *pass) addPolicies(ctx context.Context, entry *store.Entry, needed *ledger.Requirement) error {
+func (p *pass) addPolicies(ctx context.Context, entry *chain.Entry, needed *ledger.Requirement) error {
 	redefined := false
 	for _, action := range entry.Receipt.Actions {
 		redefined = redefined || action.Receiver == ledger.ContractsContract

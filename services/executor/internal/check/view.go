@@ -5,9 +5,9 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // view is the parent's state under the writes of the block's transactions that have passed. They
@@ -17,10 +17,10 @@ type view struct {
 	size    int64
 	written map[string]map[string]state.Version // by contract, so that a range scans only its own
 	// entries holds each id of the block, with nil until its transaction has passed.
-	entries map[ledger.Hash]*store.Entry
+	entries map[ledger.Hash]*chain.Entry
 }
 
-func (v *view) add(entry *store.Entry) {
+func (v *view) add(entry *chain.Entry) {
 	for _, write := range entry.Receipt.Writes {
 		if v.written[write.Contract] == nil {
 			v.written[write.Contract] = map[string]state.Version{}

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 const digestBytes = len(ledger.Hash{})
@@ -45,7 +45,7 @@ func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
-func (p *pass) checkQuorum(entry *store.Entry, digest func() ledger.Hash, needed *ledger.Requirement) error {
+func (p *pass) checkQuorum(entry *chain.Entry, digest func() ledger.Hash, needed *ledger.Requirement) error {
 	if len(p.validators) == 0 || !needed.Majority {
 		return nil
 	}

@@ -81,7 +81,7 @@ var ErrStopped = errors.New("the executor has stopped")
 
 // New returns an engine that has taken up the stored pending transactions. Run must be called.
 func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Engine, error) {
-	pending, err := parts.Chain.Store.Parked(ctx)
+	pending, err := parts.Chain.Store.Pending(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +97,7 @@ func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Eng
 	e.clock.start(env.Now, tip.Head.Time)
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.metrics = newMetrics(env.Metrics, e)
-	parts.Chain.Writer.OnOutage = func(err error) {
+	parts.Chain.OnOutage = func(err error) {
 		e.log.Warn("Postgres is unavailable; the commit will be tried again", "error", err)
 	}
 	e.restore(ctx, pending)

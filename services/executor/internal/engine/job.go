@@ -2,16 +2,16 @@ package engine
 
 import (
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Job is one transaction on its way into a block. Its exported fields are set before Submit.
 type Job struct {
 	interpret.Request
-	Idempotency *store.Idempotency
+	Idempotency *chain.Idempotency
 
 	planned sched.Job
 	done    chan struct{} // closed once the scheduler has finished with it
@@ -52,7 +52,7 @@ func (j *Job) isDone() bool {
 }
 
 // dedupKeys yields the keys that no other transaction may have: its nonce and its idempotency key.
-func (j *Job) dedupKeys(yield func(store.Mark) bool) {
+func (j *Job) dedupKeys(yield func(chain.DedupKey) bool) {
 	if j.Signature != nil && !yield(j.NonceKey()) {
 		return
 	}
@@ -64,11 +64,11 @@ func (j *Job) dedupKeys(yield func(store.Mark) bool) {
 // jobIndex finds the jobs that are not yet durable.
 type jobIndex struct {
 	byID       map[ledger.Hash]*Job
-	byDedupKey map[store.Mark]*Job
+	byDedupKey map[chain.DedupKey]*Job
 }
 
 func newJobIndex() jobIndex {
-	return jobIndex{byID: map[ledger.Hash]*Job{}, byDedupKey: map[store.Mark]*Job{}}
+	return jobIndex{byID: map[ledger.Hash]*Job{}, byDedupKey: map[chain.DedupKey]*Job{}}
 }
 
 func (x jobIndex) add(job *Job) {
@@ -93,10 +93,10 @@ func (e *Engine) Find(id ledger.Hash) *Job {
 }
 
 // FindByDedupKeys returns the jobs that have any of the keys.
-func (e *Engine) FindByDedupKeys(keys []store.Mark) map[store.Mark]*Job {
+func (e *Engine) FindByDedupKeys(keys []chain.DedupKey) map[chain.DedupKey]*Job {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	found := map[store.Mark]*Job{}
+	found := map[chain.DedupKey]*Job{}
 	for _, key := range keys {
 		if job := e.jobs.byDedupKey[key]; job != nil {
 			found[key] = job

@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 const metricPrefix = "indenture_executor_"
@@ -68,7 +68,7 @@ func newMetrics(registerer prometheus.Registerer, e *Engine) *metrics {
 	return m
 }
 
-func (m *metrics) committed(block *store.Block, took time.Duration) {
+func (m *metrics) committed(block *chain.Block, took time.Duration) {
 	m.commits.Observe(took.Seconds())
 	for i := range block.Entries {
 		m.transactions[block.Entries[i].Receipt.Status].Inc()

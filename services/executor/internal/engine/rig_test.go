@@ -20,13 +20,13 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/breaker"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/check/checktest"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 const patience = time.Minute
@@ -69,7 +69,7 @@ func newRig(t *testing.T, change ...func(*engine.Config)) *rig {
 // start begins a term, as an executor does once the one before has lost its lease.
 func (r *rig) start() {
 	ctx, cancel := context.WithCancel(context.Background())
-	db, err := store.Open(ctx, r.url)
+	db, err := pgstore.Open(ctx, r.url)
 	r.must(err)
 	_, err = db.Pool.Exec(ctx, "UPDATE lease SET expires_at = '-infinity'")
 	r.must(err)

@@ -2,10 +2,11 @@ package engine
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
@@ -75,7 +76,7 @@ func (e *Engine) resultOf(view *state.Snapshot, x *execution) sched.Result {
 	if x.attempt != nil {
 		result.ReadsHold = view.Holds(&x.attempt.Reads, &x.attempt.Receipt)
 	}
-	if x.err != nil && (postgres.IsUnavailable(x.err) || e.ctx.Err() != nil) {
+	if x.err != nil && (errors.Is(x.err, chain.ErrUnavailable) || e.ctx.Err() != nil) {
 		result.Err = fmt.Errorf("%w: %w", sched.ErrStoreDown, x.err)
 	}
 	return result

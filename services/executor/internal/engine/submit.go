@@ -9,10 +9,10 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/sched"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // MaxPendingPerContract bounds one contract's transactions that are accepted and not yet durable.
@@ -77,7 +77,7 @@ func (e *Engine) offer(jobs []*Job) (refusals []error) {
 }
 
 // restore queues the transactions that an earlier term stored.
-func (e *Engine) restore(ctx context.Context, pending []store.Pending) {
+func (e *Engine) restore(ctx context.Context, pending []chain.Pending) {
 	view, rules := e.latest()
 	defer view.Close()
 	for _, stored := range pending {

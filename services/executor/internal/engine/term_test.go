@@ -9,6 +9,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 )
@@ -29,8 +30,8 @@ func TestAPendingTransactionSurvivesTheTermAndRunsOnce(t *testing.T) {
 		r.want(restored, ledger.StatusExecuted)
 	}
 	r.wantStored("x", "1")
-	if parked, err := r.chain.Store.Parked(t.Context()); err != nil || len(parked) != 0 {
-		t.Errorf("%d are still stored as pending (%v)", len(parked), err)
+	if pending, err := r.chain.Store.Pending(t.Context()); err != nil || len(pending) != 0 {
+		t.Errorf("%d are still stored as pending (%v)", len(pending), err)
 	}
 }
 
@@ -52,7 +53,8 @@ func TestPostgresRefusesToOverwriteARowThatWasNotRead(t *testing.T) {
 	r, h := newRig(t), newHalt()
 	r.set(map[string]int{"x": 1})
 	job := r.during(h, func() {
-		_, err := r.chain.Store.Pool.Exec(t.Context(), "UPDATE state SET position = position + 100 WHERE key = 'x'")
+		pool := r.chain.Store.(*pgstore.Store).Pool
+		_, err := pool.Exec(t.Context(), "UPDATE state SET position = position + 100 WHERE key = 'x'")
 		r.must(err)
 	}, r.do("a", func(c *contract.Context) error {
 		c.Put(key("x"), get(c, "x")+1)

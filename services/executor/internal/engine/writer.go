@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/sched"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // writeAlways is the only goroutine that writes to the store. An error ends the term.
@@ -46,14 +46,14 @@ func (e *Engine) commitBlock() error {
 }
 
 // contentsOf returns the entries of a block, and the votes of each batch that they came from, once.
-func contentsOf(jobs []*sched.Job) (entries []store.Entry, votes []ledger.Vote) {
-	entries = make([]store.Entry, len(jobs))
+func contentsOf(jobs []*sched.Job) (entries []chain.Entry, votes []ledger.Vote) {
+	entries = make([]chain.Entry, len(jobs))
 	var included []*[]ledger.Vote
 	for i, planned := range jobs {
 		job := jobOf(planned)
-		entries[i] = store.Entry{
+		entries[i] = chain.Entry{
 			Transaction: job.Transaction, Receipt: job.outcome.Receipt, Leaf: job.outcome.Leaf,
-			Replaced: job.replaced, Idempotency: job.Idempotency, Parked: planned.Stored(),
+			Replaced: job.replaced, Idempotency: job.Idempotency, WasPending: planned.Stored(),
 		}
 		if job.votes != nil && !slices.Contains(included, job.votes) {
 			included = append(included, job.votes)
@@ -66,15 +66,15 @@ func contentsOf(jobs []*sched.Job) (entries []store.Entry, votes []ledger.Vote) 
 func (e *Engine) writePending() error {
 	jobs, stored := e.takePending()
 	if len(jobs) > 0 {
-		rows := make([]store.Pending, len(jobs))
+		rows := make([]chain.Pending, len(jobs))
 		for i, planned := range jobs {
 			job := jobOf(planned)
-			rows[i] = store.Pending{
+			rows[i] = chain.Pending{
 				Transaction: job.Transaction, Auth: job.Auth, KeyID: job.KeyID,
 				Idempotency: job.Idempotency, AcceptedAt: planned.AcceptedAt,
 			}
 		}
-		if err := e.parts.Chain.Writer.Park(e.ctx, rows); err != nil {
+		if err := e.parts.Chain.SavePending(e.ctx, rows); err != nil {
 			return err
 		}
 	}

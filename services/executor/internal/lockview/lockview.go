@@ -12,7 +12,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // A page of held locks is read a few records at a time, and ends early once it is large.
@@ -25,7 +25,7 @@ const (
 type Page = httpx.Page[jsonx.Raw]
 
 // Get returns one key's record.
-func Get(ctx context.Context, db *store.Store, key string) (jsonx.Raw, error) {
+func Get(ctx context.Context, db *pgstore.Store, key string) (jsonx.Raw, error) {
 	if refusal, refused := locks.CheckKey(key).(*ledger.Error); refused { //nolint:errorlint // never wrapped
 		return nil, problem.New(refusal.HTTPStatus, refusal.Code, "%s", refusal.Message)
 	}
@@ -40,7 +40,7 @@ func Get(ctx context.Context, db *store.Store, key string) (jsonx.Raw, error) {
 }
 
 // List returns the keys with a prefix, in byte order.
-func List(ctx context.Context, db *store.Store, prefix, cursor string, limit int) (Page, error) {
+func List(ctx context.Context, db *pgstore.Store, prefix, cursor string, limit int) (Page, error) {
 	items, more, err := db.Items(ctx, locks.KeyRange(prefix).After(cursor), limit)
 	var page Page
 	for _, item := range items {
@@ -53,7 +53,7 @@ func List(ctx context.Context, db *store.Store, prefix, cursor string, limit int
 }
 
 // HeldBefore returns the locks that were set before a time and are still held, oldest first.
-func HeldBefore(ctx context.Context, db *store.Store, before time.Time, cursor string, limit int) (Page, error) {
+func HeldBefore(ctx context.Context, db *pgstore.Store, before time.Time, cursor string, limit int) (Page, error) {
 	index, more, err := db.Items(ctx, locks.HeldBefore(before).After(cursor), limit)
 	if err != nil {
 		return Page{}, err
@@ -80,7 +80,7 @@ func HeldBefore(ctx context.Context, db *store.Store, before time.Time, cursor s
 }
 
 // stillHeld leaves out the locks that have ended since the index was read.
-func stillHeld(ctx context.Context, db *store.Store, entries []store.Item) ([]jsonx.Raw, error) {
+func stillHeld(ctx context.Context, db *pgstore.Store, entries []pgstore.Item) ([]jsonx.Raw, error) {
 	held, keys := make([]locks.Held, len(entries)), make([]ledger.Key, len(entries))
 	for i, entry := range entries {
 		if err := jsonx.Unmarshal(entry.Value, &held[i]); err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // OldAge is how long a lock is held before the metric counts it as old.
@@ -25,7 +25,7 @@ var (
 // Metrics reads the age index at each scrape. While Postgres is away it reports nothing, rather
 // than a zero that would clear an alert or an error that would fail the whole scrape.
 type Metrics struct {
-	Store *store.Store
+	Store *pgstore.Store
 	Now   func() time.Time
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/machine"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 const (
@@ -39,7 +38,7 @@ type VoteCollector struct {
 func NewVoteCollector(followed *chain.Chain, m machine.Machine) *VoteCollector {
 	return &VoteCollector{
 		chain: followed, machine: m,
-		attendance: attendance{}, polls: newPolls(followed.ID, followed.Writer.Epoch()), cosignatures: newCosignatures(),
+		attendance: attendance{}, polls: newPolls(followed.ID, followed.Epoch()), cosignatures: newCosignatures(),
 		posted: make(chan struct{}), replied: map[int64]chan struct{}{},
 	}
 }
@@ -131,7 +130,7 @@ func (c *VoteCollector) Cosign(ctx context.Context, validator string, lines []Co
 		sent := c.cosignatures.linesFor(candidate)
 		c.mu.Unlock()
 		if note, enough := assemble(header, tip.Validators, sent); enough {
-			return c.chain.Finalize(ctx, store.Cosigned{BlockNum: candidate, Checkpoint: note})
+			return c.chain.Finalize(ctx, chain.Cosigned{BlockNum: candidate, Checkpoint: note})
 		}
 	}
 	return nil

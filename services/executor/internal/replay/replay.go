@@ -11,9 +11,10 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 
 // Config is what replays run on.
 type Config struct {
-	Store       *store.Store
+	Store       *pgstore.Store
 	Interpreter *interpret.Interpreter
 	Containers  contract.Runner
 }
@@ -34,7 +35,7 @@ type Config struct {
 type replay struct {
 	Config
 	// only is set for a replay of one transaction.
-	only      *store.Committed
+	only      *chain.Committed
 	contract  string
 	from, to  int64
 	candidate *candidate // nil without one
@@ -82,7 +83,8 @@ func (r *replay) block(ctx context.Context, block *ledger.Block) error {
 			r.report.count(func(tally *replaying.Tally) { tally.Skipped++ })
 			err = r.fork.follow(ctx, r.Store.At(block.First+int64(i)), recorded.Writes, recorded.Writes)
 		default:
-			err = r.again(ctx, store.Committed{Position: block.First + int64(i), BlockNum: block.Num, Body: entry.Body}, recorded)
+			committed := chain.Committed{Position: block.First + int64(i), BlockNum: block.Num, Body: entry.Body}
+			err = r.again(ctx, committed, recorded)
 		}
 		if err != nil {
 			return err
@@ -99,7 +101,7 @@ func (r *replay) concerns(recorded *ledger.Receipt) bool {
 	})
 }
 
-func (r *replay) again(ctx context.Context, committed store.Committed, recorded *ledger.Receipt) error {
+func (r *replay) again(ctx context.Context, committed chain.Committed, recorded *ledger.Receipt) error {
 	tx, err := ledger.ParseTransaction(committed.Body)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (s *Server) ListBlocks(w http.ResponseWriter, r *http.Request, params api.L
 	var blocks []*ledger.Block
 	var more bool
 	if err == nil {
-		blocks, more, err = s.Chain.Store.Headers(r.Context(), before, limit)
+		blocks, more, err = s.Store.Headers(r.Context(), before, limit)
 	}
 	items := make([]ledgerclient.Head, len(blocks))
 	for i, block := range blocks {

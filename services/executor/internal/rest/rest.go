@@ -17,12 +17,15 @@ import (
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
 )
 
 // Server serves one chain, for one term.
 type Server struct {
 	Chain *chain.Chain
+	// Store is the chain's store, for the lists that only Postgres serves.
+	Store *pgstore.Store
 	Keys  *admit.Keys
 	// Desk and Votes are nil on a validator or replica, which serves only what is in blocks.
 	Desk  *admit.Desk

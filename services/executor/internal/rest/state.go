@@ -9,13 +9,14 @@ import (
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // GetState implements ServerInterface.
 func (s *Server) GetState(w http.ResponseWriter, r *http.Request, contract, key string, params api.GetStateParams) {
 	err := checkKey(key)
-	var items []store.Item
+	var items []pgstore.Item
 	if err == nil {
 		items, _, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"}, params.AtBlock, 1)
 	}
@@ -32,7 +33,7 @@ func (s *Server) GetState(w http.ResponseWriter, r *http.Request, contract, key 
 // ListState implements ServerInterface.
 func (s *Server) ListState(w http.ResponseWriter, r *http.Request, contract string, params api.ListStateParams) {
 	limit, err := httpx.PageSize(params.Limit)
-	var items []store.Item
+	var items []pgstore.Item
 	var more bool
 	if err == nil {
 		keys := ledger.PrefixRange(contract, httpx.Value(params.Prefix)).After(httpx.Value(params.Cursor))
@@ -47,7 +48,7 @@ func (s *Server) ListHistory(w http.ResponseWriter, r *http.Request, contract, k
 	if err == nil {
 		err = checkKey(key)
 	}
-	var items []store.Revision
+	var items []chain.Revision
 	var more bool
 	if err == nil {
 		items, more, err = s.Chain.Store.History(r.Context(), ledger.Key{Contract: contract, Key: key}, before, limit)
@@ -59,19 +60,23 @@ func (s *Server) ListHistory(w http.ResponseWriter, r *http.Request, contract, k
 }
 
 // items reads a page of the newest state, or of that after a block.
-func (s *Server) items(ctx context.Context, keys ledger.Range, atBlock *int64, limit int) (items []store.Item, more bool, err error) {
-	read := s.Chain.Store.Items
-	if atBlock != nil {
-		block, err := s.Chain.Store.Header(ctx, *atBlock)
+func (s *Server) items(
+	ctx context.Context, keys ledger.Range, atBlock *int64, limit int,
+) (items []pgstore.Item, more bool, err error) {
+	if atBlock == nil {
+		items, more, err = s.Store.Items(ctx, keys, limit)
+	} else {
+		var block *ledger.Block
+		block, err = s.Store.Header(ctx, *atBlock)
 		if err != nil {
 			return nil, false, err
 		}
 		if block == nil {
 			return nil, false, s.unknownBlock(*atBlock)
 		}
-		read = s.Chain.Store.At(block.Size).Items
+		items, more, err = s.Store.ItemsAt(ctx, block.Size, keys, limit)
 	}
-	if items, more, err = read(ctx, keys, limit); err == nil && len(items) == 0 {
+	if err == nil && len(items) == 0 {
 		err = s.requireContract(ctx, keys.Contract)
 	}
 	return items, more, err

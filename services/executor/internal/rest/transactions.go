@@ -10,8 +10,9 @@ import (
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/engine"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // GetTransaction implements ServerInterface.
@@ -79,11 +80,11 @@ func (s *Server) stillPending(ctx, patience context.Context, id ledger.Hash) (*e
 // ListTransactions implements ServerInterface.
 func (s *Server) ListTransactions(w http.ResponseWriter, r *http.Request, params api.ListTransactionsParams) {
 	before, limit, err := numberPage(params.Cursor, params.Limit, math.MaxInt64)
-	var found []store.Committed
+	var found []chain.Committed
 	var more bool
 	if err == nil {
-		only := store.Selection{Sender: httpx.Value(params.Account), Contract: httpx.Value(params.Contract)}
-		found, more, err = s.Chain.Store.Transactions(r.Context(), only, before, limit)
+		only := pgstore.Selection{Sender: httpx.Value(params.Account), Contract: httpx.Value(params.Contract)}
+		found, more, err = s.Store.Transactions(r.Context(), only, before, limit)
 	}
 	items := make([]jsonx.Raw, len(found))
 	for i, tx := range found {

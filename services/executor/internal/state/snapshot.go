@@ -131,11 +131,7 @@ func (v *Snapshot) Bases(ctx context.Context, receipt *ledger.Receipt) ([]Versio
 // Get implements contract.Reader.
 func (v *Snapshot) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
 	versions, err := v.Versions(ctx, keys...)
-	values := make([]jsonx.Raw, len(versions))
-	for i, version := range versions {
-		values[i] = version.Value
-	}
-	return values, err
+	return Values(versions), err
 }
 
 // Range implements contract.Reader.

@@ -18,8 +18,21 @@ type Version struct {
 	Position int64
 }
 
+// Values returns the value of each version.
+func Values(versions []Version) []jsonx.Raw {
+	values := make([]jsonx.Raw, len(versions))
+	for i, version := range versions {
+		values[i] = version.Value
+	}
+	return values
+}
+
+// MaxLoadBytes bounds the values of one read from a Database. Past it comes contract.ErrReadTooLarge.
+const MaxLoadBytes = 2 * ledger.MaxReadBytes
+
 // Database reads the newest committed state.
 type Database interface {
+	// Versions gives an absent key the position -1.
 	Versions(ctx context.Context, keys []ledger.Key) ([]Version, error)
 	Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error)
 	// ReceiptBefore returns nil unless the transaction's position is below size.

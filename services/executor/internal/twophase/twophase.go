@@ -15,13 +15,13 @@ import (
 	"github.com/indenture/indenture/internal/idempotency"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/coordinator"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // Parts are what the routes are served from.
 type Parts struct {
-	Store *store.Store
+	Store *pgstore.Store
 	// Coordinator is nil on a replica.
 	Coordinator *coordinator.Coordinator
 	// Send submits actions as the request's bearer, and answers as a call does.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 const (
@@ -91,7 +91,7 @@ func (b *ballots) find(id ledger.Hash) *check.VotedCall {
 	return b.older[id]
 }
 
-func (b *ballots) forget(block *store.Block) {
+func (b *ballots) forget(block *chain.Block) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for i := range block.Entries {

@@ -8,8 +8,8 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/proof"
 	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 const (
@@ -100,5 +100,5 @@ func (v *Validator) finalize(ctx context.Context, note string) error {
 	if err != nil || block == nil || block.Header.Checkpoint() != signed.Checkpoint {
 		return err
 	}
-	return v.Chain.Finalize(ctx, store.Cosigned{BlockNum: signed.BlockNum, Checkpoint: note})
+	return v.Chain.Finalize(ctx, chain.Cosigned{BlockNum: signed.BlockNum, Checkpoint: note})
 }

@@ -16,10 +16,10 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/state"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // AdminAPIKey is the API key of the account admin.
@@ -282,15 +282,15 @@ func (c *Chain) TimeAt(_ context.Context, position int64) (time.Time, error) {
 }
 
 // History implements check.Past.
-func (c *Chain) History(_ context.Context, key ledger.Key, before int64, limit int) ([]store.Revision, bool, error) {
-	var found []store.Revision
+func (c *Chain) History(_ context.Context, key ledger.Key, before int64, limit int) ([]chain.Revision, bool, error) {
+	var found []chain.Revision
 	for _, block := range c.Blocks {
 		for i, entry := range block.Entries {
 			receipt, err := ledger.DecodeReceipt(entry.Receipt)
 			c.must(err)
 			for _, write := range receipt.Writes {
 				if position := block.First + int64(i); write.Key == key && position < before {
-					found = append(found, store.Revision{Value: write.Value, Position: position})
+					found = append(found, chain.Revision{Value: write.Value, Position: position})
 				}
 			}
 		}

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -7,20 +7,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
-
-// Mark is a hash that only one transaction may bear: of a sender with a nonce, or with an
-// idempotency key.
-type Mark = [16]byte
-
-// Idempotency ties a transaction to the request that made it.
-type Idempotency struct {
-	Scope   Mark
-	Request ledger.Hash
-}
-
-// Bearer is the transaction that has a mark. Request is zero where the mark is a nonce.
-type Bearer struct{ ID, Request ledger.Hash }
 
 func nonceOf(tx *ledger.Transaction) pgtype.UUID {
 	if tx.Signature == nil {
@@ -33,12 +21,14 @@ const insertIdempotencyKeys = `
 INSERT INTO idempotency_keys (scope, request, id, created_at)
 SELECT *, now() FROM unnest($1::bytea[], $2::bytea[], $3::bytea[])`
 
-const selectBearers = `
+const selectOriginals = `
 SELECT uuid_send(nonce), id, NULL FROM transactions WHERE nonce = ANY($1)
 UNION ALL SELECT scope, id, request FROM idempotency_keys WHERE scope = ANY($2)`
 
-// Bearers finds the committed transactions that have any of the marks.
-func (s *Store) Bearers(ctx context.Context, nonces, scopes []Mark) (map[Mark]Bearer, error) {
+// FindByDedupKeys implements chain.Store.
+func (s *Store) FindByDedupKeys(
+	ctx context.Context, nonces, scopes []chain.DedupKey,
+) (map[chain.DedupKey]chain.Original, error) {
 	if len(nonces)+len(scopes) == 0 {
 		return nil, nil
 	}
@@ -49,16 +39,16 @@ func (s *Store) Bearers(ctx context.Context, nonces, scopes []Mark) (map[Mark]Be
 	for i := range scopes {
 		scopeBytes[i] = scopes[i][:]
 	}
-	bearers := map[Mark]Bearer{}
-	var mark, id, request []byte
-	rows, _ := s.Pool.Query(ctx, selectBearers, uuids, scopeBytes)
-	_, err := pgx.ForEachRow(rows, []any{&mark, &id, &request}, func() error {
-		bearer := Bearer{ID: ledger.Hash(id)}
-		copy(bearer.Request[:], request)
-		bearers[Mark(mark)] = bearer
+	originals := map[chain.DedupKey]chain.Original{}
+	var key, id, request []byte
+	rows, _ := s.Pool.Query(ctx, selectOriginals, uuids, scopeBytes)
+	_, err := pgx.ForEachRow(rows, []any{&key, &id, &request}, func() error {
+		original := chain.Original{ID: ledger.Hash(id)}
+		copy(original.Request[:], request)
+		originals[chain.DedupKey(key)] = original
 		return nil
 	})
-	return bearers, err
+	return originals, translate(err)
 }
 
 const forgetIdempotencyKeys = `

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -8,7 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/indenture/indenture/internal/postgres"
 	"github.com/indenture/indenture/internal/sabotage"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 // Lease says who the active executor is.
@@ -21,22 +23,24 @@ type Lease struct {
 }
 
 const (
-	holderIsGone = `NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = lease.holder)`
-
 	// A holder that has lost its connections may live, and answer from memory until its time is up.
 	// So that time is waited out, unless its address is now the taker's, or it answers nobody.
 	takeLease = `
 UPDATE lease SET holder = $1, url = $2, expires_at = clock_timestamp() + $3
-WHERE holder = $1 OR expires_at < clock_timestamp() OR (url = nullif($2, '') OR expires_at = 'infinity') AND ` + holderIsGone
+WHERE holder = $1 OR expires_at < clock_timestamp()
+   OR (url = nullif($2, '') OR expires_at = 'infinity')
+      AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = lease.holder)`
 
-	occupyLease = `UPDATE lease SET holder = $1, url = '', expires_at = 'infinity' WHERE expires_at < clock_timestamp() OR ` + holderIsGone
+	occupyLease = `
+UPDATE lease SET holder = $1, url = '', expires_at = 'infinity'
+WHERE expires_at < clock_timestamp() OR NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = lease.holder)`
 )
 
 // HoldLease takes or renews the lease if it can. Only Postgres's clock is consulted.
 func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duration) (Lease, error) {
 	var lease Lease
 	batch := &pgx.Batch{}
-	batch.Queue(requireFsync)
+	batch.Queue(requireFsync, postgres.NoFsync)
 	batch.Queue(takeLease, s.name, url, duration)
 	batch.Queue(`SELECT holder, url, coalesce((SELECT epoch FROM head), 0) FROM lease`).QueryRow(func(row pgx.Row) error {
 		return row.Scan(&lease.Holder, &lease.URL, &lease.Epoch)
@@ -70,32 +74,32 @@ INSERT INTO head (ledger, epoch, block_num, block_id) SELECT $1, 1, 0, $2 FROM l
 ON CONFLICT (one) DO UPDATE SET epoch = head.epoch + 1 WHERE head.ledger = $1
 RETURNING epoch`
 
-// ErrOtherLedger means that the database and the keys do not belong together.
-var ErrOtherLedger = errors.New("the database holds another ledger")
-
-// Begin starts a term for the lease's holder. From then on no earlier Writer can commit.
-func (s *Store) Begin(ctx context.Context, ledgerID string) (*Writer, error) {
+// Begin implements chain.Store. It fails with chain.ErrFenced unless this store holds the lease.
+func (s *Store) Begin(ctx context.Context, ledgerID string) (chain.Writer, error) {
 	if stored, err := s.LedgerID(ctx); err != nil {
 		return nil, err
 	} else if stored != "" && stored != ledgerID {
-		return nil, fmt.Errorf("%w: %s, not %s", ErrOtherLedger, stored, ledgerID)
+		return nil, fmt.Errorf("%w: %s, not %s", chain.ErrOtherLedger, stored, ledgerID)
 	}
 	if !sabotage.Skips(sabotage.Fence) {
 		if _, err := s.reserved.Exec(ctx, endOtherWriters, s.name); err != nil {
-			return nil, err
+			return nil, translate(err)
 		}
 	}
-	writer := &Writer{pool: s.reserved}
-	err := s.reserved.QueryRow(ctx, raiseEpoch, ledgerID, make([]byte, 32), s.name).Scan(&writer.epoch)
+	w := &writer{pool: s.reserved}
+	err := s.reserved.QueryRow(ctx, raiseEpoch, ledgerID, make([]byte, 32), s.name).Scan(&w.epoch)
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = ErrFenced
+		return nil, chain.ErrFenced
 	}
-	return writer, err
+	if err != nil {
+		return nil, translate(err)
+	}
+	return w, nil
 }
 
 // LedgerID returns "" for a database that holds no ledger yet.
 func (s *Store) LedgerID(ctx context.Context) (string, error) {
 	var id string
 	err := s.Pool.QueryRow(ctx, `SELECT coalesce((SELECT ledger FROM head), '')`).Scan(&id)
-	return id, err
+	return id, translate(err)
 }

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -14,7 +14,7 @@ const selectLogHash = `
 SELECT substring(log_hashes FROM (($2 - (2 * first - length(replace(first::bit(64)::text, '0', '')))) * 32 + 1)::int FOR 32)
 FROM blocks WHERE first <= $1 ORDER BY first DESC LIMIT 1`
 
-// Hashes reads the Merkle log, for ledger.OpenLog and for tlog's proofs.
+// Hashes implements chain.Store.
 func (s *Store) Hashes(ctx context.Context) tlog.HashReader {
 	return tlog.HashReaderFunc(func(indexes []int64) ([]tlog.Hash, error) {
 		hashes := make([]tlog.Hash, len(indexes))
@@ -24,7 +24,7 @@ func (s *Store) Hashes(ctx context.Context) tlog.HashReader {
 			batch.Queue(selectLogHash, (n+1)<<level-1, index).QueryRow(func(row pgx.Row) error { return row.Scan((*hashColumn)(&hashes[i])) })
 		}
 		if err := s.Pool.SendBatch(ctx, batch).Close(); err != nil {
-			return nil, fmt.Errorf("read the Merkle log: %w", err)
+			return nil, fmt.Errorf("read the Merkle log: %w", translate(err))
 		}
 		return hashes, nil
 	})

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"strings"
@@ -28,7 +28,7 @@ func TestNothingIsCommittedOnceFsyncIsTurnedOff(t *testing.T) {
 	must(err)
 	writer, err := db.Begin(ctx, "ledger")
 	must(err)
-	must(writer.Park(ctx, nil))
+	must(writer.SavePending(ctx, nil))
 
 	for _, statement := range []string{"ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"} {
 		_, err = db.Pool.Exec(ctx, statement)
@@ -38,7 +38,7 @@ func TestNothingIsCommittedOnceFsyncIsTurnedOff(t *testing.T) {
 		_, err = db.HoldLease(ctx, "", time.Hour)
 		return err != nil
 	})
-	for _, err := range []error{err, writer.Park(ctx, nil)} {
+	for _, err := range []error{err, writer.SavePending(ctx, nil)} {
 		if err == nil || !strings.Contains(err.Error(), "fsync") {
 			t.Errorf("got %v", err)
 		}

@@ -1,4 +1,4 @@
-package store
+package chain
 
 import (
 	"slices"
@@ -28,8 +28,8 @@ type Entry struct {
 	Replaced []state.Version
 	// Idempotency is nil unless the request had a key.
 	Idempotency *Idempotency
-	// Parked is set if the transaction may have a row among the pending.
-	Parked bool
+	// WasPending is set if the transaction may have a row among the pending.
+	WasPending bool
 }
 
 // SizeBytes is what the entry adds to its block.
@@ -44,44 +44,46 @@ func (b *Block) Published() *ledger.Block {
 	return &ledger.Block{Header: b.Header, ID: b.ID, Checkpoint: b.Checkpoint, Entries: entries, Votes: b.Votes}
 }
 
-// change is one write, or all of a block's writes to one key.
-type change struct {
+// Change is one write, or all of a block's writes to one key.
+type Change struct {
 	ledger.Key
-	value    jsonx.Raw // nil deletes
-	position int64
-	replaced state.Version
+	Value    jsonx.Raw // nil deletes
+	Position int64
+	Replaced state.Version
 }
 
-// changes returns every write in order, and what they come to for each key, sorted by key.
-func (b *Block) changes() (all, net []change) {
-	all = make([]change, 0, 2*len(b.Entries))
+// Changes returns every write in order, and what they come to for each key, sorted by key.
+func (b *Block) Changes() (all, net []Change) {
+	all = make([]Change, 0, 2*len(b.Entries))
 	for i, entry := range b.Entries {
 		for j, write := range entry.Receipt.Writes {
 			if jsonx.IsNull(write.Value) {
 				write.Value = nil
 			}
-			all = append(all, change{write.Key, write.Value, b.First + int64(i), entry.Replaced[j]})
+			all = append(all, Change{write.Key, write.Value, b.First + int64(i), entry.Replaced[j]})
 		}
 	}
 	places := make(map[ledger.Key]int, len(all))
-	net = make([]change, 0, len(all))
+	net = make([]Change, 0, len(all))
 	for _, write := range all {
 		if place, again := places[write.Key]; again {
-			net[place].value, net[place].position = write.value, write.position
+			net[place].Value, net[place].Position = write.Value, write.Position
 		} else {
 			places[write.Key], net = len(net), append(net, write)
 		}
 	}
-	slices.SortFunc(net, func(a, b change) int { return a.Compare(b.Key) })
+	slices.SortFunc(net, func(a, b Change) int { return a.Compare(b.Key) })
 	return all, net
 }
 
-// activity returns, for each contract, the positions of the transactions that ran it.
-func (b *Block) activity() map[string][]int64 {
+// Activity returns, for each contract, the positions of the transactions that ran it.
+func (b *Block) Activity() map[string][]int64 {
 	activity := map[string][]int64{}
 	for i, entry := range b.Entries {
+		position := b.First + int64(i)
 		for _, action := range entry.Receipt.Actions {
-			if positions, position := activity[action.Receiver], b.First+int64(i); len(positions) == 0 || positions[len(positions)-1] != position {
+			positions := activity[action.Receiver]
+			if len(positions) == 0 || positions[len(positions)-1] != position {
 				activity[action.Receiver] = append(positions, position)
 			}
 		}

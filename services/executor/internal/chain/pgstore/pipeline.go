@@ -1,9 +1,7 @@
-package store
+package pgstore
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -20,30 +18,11 @@ type pipeline struct {
 
 func (p *pipeline) flush(ctx context.Context) error {
 	batch := p.Batch
-	if p.Batch = (pgx.Batch{}); batch.Len() == 0 {
+	p.Batch = pgx.Batch{}
+	if batch.Len() == 0 {
 		return nil
 	}
 	return p.conn.SendBatch(ctx, &batch).Close()
-}
-
-type table struct {
-	name    string
-	columns []string
-	// insert takes a value for each column, and insertMany an array.
-	insert, insertMany string
-}
-
-// newTable takes each column as its name, a space and its type.
-func newTable(name string, columns ...string) table {
-	t := table{name: name}
-	var values, arrays []string
-	for i, column := range columns {
-		column, kind, _ := strings.Cut(column, " ")
-		t.columns, values, arrays = append(t.columns, column), append(values, fmt.Sprintf("$%d", i+1)), append(arrays, fmt.Sprintf("unnest($%d::%s[])", i+1, kind))
-	}
-	into := fmt.Sprintf("INSERT INTO %s (%s) ", name, strings.Join(t.columns, ", "))
-	t.insert, t.insertMany = into+"VALUES ("+strings.Join(values, ", ")+")", into+"SELECT "+strings.Join(arrays, ", ")
-	return t
 }
 
 // insert adds count rows. appendRow appends the values of the row at an index.

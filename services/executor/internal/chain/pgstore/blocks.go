@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -22,7 +22,9 @@ func (h *hashColumn) ScanBytes(stored []byte) error {
 	return nil
 }
 
-const headerColumns = `format, (SELECT ledger FROM head), block_num, previous, block_time, first, size, root, id, checkpoint`
+const selectHeaders = `
+SELECT format, (SELECT ledger FROM head), block_num, previous, block_time, first, size, root, id, checkpoint
+FROM blocks WHERE block_num < $1 ORDER BY block_num DESC LIMIT $2`
 
 func scanHeader(rows pgx.Rows, more ...any) (*ledger.Block, error) {
 	b := &ledger.Block{}
@@ -35,11 +37,11 @@ func scanHeader(rows pgx.Rows, more ...any) (*ledger.Block, error) {
 
 // Headers returns a page of the blocks below a number, newest first, without entries and votes.
 func (s *Store) Headers(ctx context.Context, before int64, limit int) ([]*ledger.Block, bool, error) {
-	rows, _ := s.Pool.Query(ctx, `SELECT `+headerColumns+` FROM blocks WHERE block_num < $1 ORDER BY block_num DESC LIMIT $2`, before, limit+1)
+	rows, _ := s.Pool.Query(ctx, selectHeaders, before, limit+1)
 	return page(rows, limit, func(rows pgx.Rows) (*ledger.Block, error) { return scanHeader(rows) })
 }
 
-// Header returns a block without entries and votes, or nil.
+// Header implements chain.Store.
 func (s *Store) Header(ctx context.Context, num int64) (*ledger.Block, error) {
 	found, _, err := s.Headers(ctx, min(num, math.MaxInt64-1)+1, 1)
 	if err != nil || len(found) == 0 || found[0].Num != num {
@@ -48,7 +50,7 @@ func (s *Store) Header(ctx context.Context, num int64) (*ledger.Block, error) {
 	return found[0], nil
 }
 
-// Head is Header for the newest block. Before block 1 it returns a block that is all zero.
+// Head implements chain.Store.
 func (s *Store) Head(ctx context.Context) (*ledger.Block, error) {
 	found, _, err := s.Headers(ctx, math.MaxInt64, 1)
 	if err != nil || len(found) == 0 {
@@ -58,12 +60,13 @@ func (s *Store) Head(ctx context.Context) (*ledger.Block, error) {
 }
 
 const selectBlocks = `
-SELECT ` + headerColumns + `, votes FROM (
+SELECT format, (SELECT ledger FROM head), block_num, previous, block_time, first, size, root, id, checkpoint, votes
+FROM (
     SELECT *, sum(size_bytes) OVER (ORDER BY block_num) - size_bytes AS bytes_before
     FROM blocks WHERE block_num >= $1 ORDER BY block_num LIMIT $2) blocks
 WHERE bytes_before < $3`
 
-// Blocks returns up to limit whole blocks from a number on, and fewer where they are large.
+// Blocks implements chain.Store.
 func (s *Store) Blocks(ctx context.Context, from int64, limit int) ([]*ledger.Block, error) {
 	rows, _ := s.Pool.Query(ctx, selectBlocks, from, limit, maxPageBytes/4)
 	blocks, _, err := page(rows, limit, func(rows pgx.Rows) (*ledger.Block, error) {
@@ -89,5 +92,5 @@ func (s *Store) Blocks(ctx context.Context, from int64, limit int) ([]*ledger.Bl
 		blocks[at].Entries = append(blocks[at].Entries, entry)
 		return nil
 	})
-	return blocks, err
+	return blocks, translate(err)
 }

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
@@ -193,13 +194,12 @@ func (in *Inspection) ActivityRows(ctx context.Context) iter.Seq2[ActivityRow, e
 	return scan(ctx, in, query, func(rows pgx.Rows) (ActivityRow, error) { return pgx.RowToStructByPos[ActivityRow](rows) })
 }
 
-// Activity returns, for each contract, the positions that a block adds to contract_activity.
-func (b *Block) Activity() map[string][]int64 { return b.activity() }
-
 // CosignedRows scans the cosigned checkpoints in order.
-func (in *Inspection) CosignedRows(ctx context.Context) iter.Seq2[Cosigned, error] {
+func (in *Inspection) CosignedRows(ctx context.Context) iter.Seq2[chain.Cosigned, error] {
 	const query = `SELECT block_num, checkpoint FROM cosigned ORDER BY block_num`
-	return scan(ctx, in, query, func(rows pgx.Rows) (Cosigned, error) { return pgx.RowToStructByPos[Cosigned](rows) })
+	return scan(ctx, in, query, func(rows pgx.Rows) (chain.Cosigned, error) {
+		return pgx.RowToStructByPos[chain.Cosigned](rows)
+	})
 }
 
 const selectStrayState = `

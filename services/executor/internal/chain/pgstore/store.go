@@ -1,5 +1,6 @@
-// Package store is the executor's schema in Postgres: it commits blocks and reads them back.
-package store
+// Package pgstore is the chain.Store in Postgres. It also has what only a real database needs: the
+// lease, the API's lists, inspection and backup.
+package pgstore
 
 import (
 	"context"
@@ -19,7 +20,7 @@ const maxPageBytes = 8 << 20
 // reservedConnections serve the commit, the lease and finality, so that readers cannot starve them.
 const reservedConnections = 3
 
-// Store is safe for concurrent use.
+// Store implements chain.Store.
 type Store struct {
 	// Pool is for reading, and for the executor's other tables.
 	Pool     *pgxpool.Pool
@@ -72,9 +73,9 @@ func orNil[T any](found *T, err error) (*T, error) {
 		return found, nil
 	}
 	if errors.Is(err, pgx.ErrNoRows) {
-		err = nil
+		return nil, nil
 	}
-	return nil, err
+	return nil, translate(err)
 }
 
 // page collects up to limit rows, or fewer if they are large, and says whether more follow. Its
@@ -95,5 +96,5 @@ func page[T any](rows pgx.Rows, limit int, scan func(pgx.Rows) (T, error)) (item
 			size += len(column)
 		}
 	}
-	return items, false, rows.Err()
+	return items, false, translate(rows.Err())
 }

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 // These functions work on the connection of a backup or a restore, which has no search path. The
 // database may be one that release 1 wrote.

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -6,18 +6,12 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
-// Committed is a transaction in a block. Lists leave its Body empty.
-type Committed struct {
-	Position, BlockNum int64
-	Leaf               []byte
-	Body               string
-}
-
-// Transaction returns nil if no block holds the id.
-func (s *Store) Transaction(ctx context.Context, id ledger.Hash) (*Committed, error) {
-	var c Committed
+// Transaction implements chain.Store.
+func (s *Store) Transaction(ctx context.Context, id ledger.Hash) (*chain.Committed, error) {
+	var c chain.Committed
 	row := s.Pool.QueryRow(ctx, `SELECT position, block_num, receipt, body FROM transactions WHERE id = $1`, id[:])
 	return orNil(&c, row.Scan(&c.Position, &c.BlockNum, &c.Leaf, &c.Body))
 }
@@ -35,8 +29,8 @@ func (s *Store) ReceiptBefore(ctx context.Context, id ledger.Hash, size int64) (
 type Selection struct{ Sender, Contract string }
 
 const (
-	listed      = `SELECT position, block_num, receipt FROM transactions WHERE position < $1 `
-	newestFirst = ` ORDER BY position DESC LIMIT $2`
+	listAll = `
+SELECT position, block_num, receipt FROM transactions WHERE position < $1 ORDER BY position DESC LIMIT $2`
 
 	// Only the index by sender fits these row comparisons. The planner might otherwise walk all positions.
 	listBySender = `
@@ -46,11 +40,15 @@ ORDER BY sender DESC, position DESC LIMIT $2`
 	// The order of the outer scan is kept, so no more than a page is read.
 	listByContract = `
 SELECT found.* FROM (SELECT positions FROM contract_activity WHERE contract = $3 AND first < $1 ORDER BY first DESC) activity,
-LATERAL (` + listed + `AND position = ANY(positions) AND $4 IN ('', sender) ORDER BY position DESC) found LIMIT $2`
+LATERAL (SELECT position, block_num, receipt FROM transactions
+         WHERE position < $1 AND position = ANY(positions) AND $4 IN ('', sender)
+         ORDER BY position DESC) found LIMIT $2`
 )
 
 // Transactions returns a page of those below a position, newest first.
-func (s *Store) Transactions(ctx context.Context, only Selection, before int64, limit int) ([]Committed, bool, error) {
+func (s *Store) Transactions(
+	ctx context.Context, only Selection, before int64, limit int,
+) ([]chain.Committed, bool, error) {
 	var rows pgx.Rows
 	switch {
 	case only.Contract != "":
@@ -58,10 +56,10 @@ func (s *Store) Transactions(ctx context.Context, only Selection, before int64, 
 	case only.Sender != "":
 		rows, _ = s.Pool.Query(ctx, listBySender, before, limit+1, only.Sender)
 	default:
-		rows, _ = s.Pool.Query(ctx, listed+newestFirst, before, limit+1)
+		rows, _ = s.Pool.Query(ctx, listAll, before, limit+1)
 	}
-	return page(rows, limit, func(rows pgx.Rows) (Committed, error) {
-		var c Committed
+	return page(rows, limit, func(rows pgx.Rows) (chain.Committed, error) {
+		var c chain.Committed
 		err := rows.Scan(&c.Position, &c.BlockNum, &c.Leaf)
 		return c, err
 	})

@@ -1,4 +1,4 @@
-package store
+package pgstore
 
 import (
 	"context"
@@ -12,8 +12,6 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
-
-const maxLoadBytes = 2 * ledger.MaxReadBytes
 
 // Item is a key of the state with the block that wrote it.
 type Item struct {
@@ -42,12 +40,13 @@ func (s *Store) versions(ctx context.Context, query string, keys []ledger.Key, m
 	rows, _ := s.Pool.Query(ctx, query, append([]any{contracts, names}, more...)...)
 	_, err := pgx.ForEachRow(rows, []any{&place, &value, &position}, func() error {
 		versions[place-1] = state.Version{Value: value, Position: position}
-		if size += len(value); size > maxLoadBytes {
+		size += len(value)
+		if size > state.MaxLoadBytes {
 			return contract.ErrReadTooLarge
 		}
 		return nil
 	})
-	return versions, err
+	return versions, translate(err)
 }
 
 const selectRange = `SELECT key, value, block_num FROM state WHERE contract = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT $4`
@@ -79,12 +78,13 @@ func collectRange(rows pgx.Rows) ([]contract.Item, error) {
 		if err != nil {
 			return nil, err
 		}
-		if size += len(item.Value); size > maxLoadBytes {
+		size += len(item.Value)
+		if size > state.MaxLoadBytes {
 			return nil, contract.ErrReadTooLarge
 		}
 		items = append(items, contract.Item{Key: item.Key, Value: item.Value})
 	}
-	return items, rows.Err()
+	return items, translate(rows.Err())
 }
 
 // afterEveryKey is longer than a key can be, and made of the last character.

@@ -1,0 +1,46 @@
+package pgstore
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+)
+
+// translate turns what Postgres reports into the errors of package chain, and leaves others as they are.
+func translate(err error) error {
+	if err == nil {
+		return nil
+	}
+	if postgres.IsUnavailable(err) {
+		return fmt.Errorf("%w: %w", chain.ErrUnavailable, err)
+	}
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if !refused {
+		return err
+	}
+	switch refusal.Code {
+	case pgerrcode.RaiseException: // from require, which the statements give these errors' texts
+		for _, known := range []error{chain.ErrFenced, chain.ErrWrongParent, chain.ErrStaleVersion} {
+			if refusal.Message == known.Error() {
+				return known
+			}
+		}
+	case pgerrcode.UniqueViolation:
+		switch refusal.ConstraintName {
+		case "transactions_id":
+			return &chain.DuplicateError{What: chain.UniqueID, Detail: refusal.Detail}
+		case "transactions_nonce":
+			return &chain.DuplicateError{What: chain.UniqueNonce, Detail: refusal.Detail}
+		case "idempotency_keys_pkey":
+			return &chain.DuplicateError{What: chain.UniqueIdempotencyKey, Detail: refusal.Detail}
+		case "state_pkey":
+			return fmt.Errorf("%w: %s", chain.ErrStaleVersion, refusal.Detail)
+		}
+	}
+	return err
+}
