@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: run test test-full torture lint generate check-generated dist build
+.PHONY: run test test-full torture simulate lint generate check-generated dist build
 
 run: build ## Start a local ledger with the demo. ARGS go to `indenture dev`.
 	@scripts/install-packages run
@@ -24,6 +24,10 @@ FAULTS ?= 500
 torture: ## Inject FAULTS faults from SEED under load, and check the ledger. See docs/faults.md.
 	@scripts/install-packages test
 	@TORTURE_SEED=$(SEED) TORTURE_FAULTS=$(FAULTS) scripts/go-test -v -timeout 0 -run TestPromisesHoldUnderFaults ./test/torture
+
+simulate: FAULTS = 2000000
+simulate: ## Inject FAULTS faults from SEED into simulated executors, or show one WORLD. See docs/simulation.md.
+	@go run ./services/executor/internal/sim/simulate -seed $(SEED) -faults $(FAULTS) $(if $(WORLD),-world $(WORLD))
 
 lint: bin/tools/golangci-lint check-generated ## Run the linters and type checkers.
 	@scripts/install-packages lint

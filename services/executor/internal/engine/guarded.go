@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/machine"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
@@ -73,11 +73,5 @@ func (b *batch) completeForBallot(view *state.Snapshot, executions []execution) 
 func (e *Engine) awaitCommit() {
 	view := e.parts.Chain.State.Latest()
 	view.Close()
-	for e.ctx.Err() == nil {
-		tip := e.parts.Chain.Tip()
-		if tip.Head.Size >= view.Size() {
-			return
-		}
-		e.parts.Machine.Wait(machine.Forever, tip.Moved, e.ctx.Done())
-	}
+	e.parts.Chain.Await(e.ctx, func(tip chain.Tip) bool { return tip.Head.Size >= view.Size() })
 }
