@@ -1,4 +1,4 @@
-// Package api holds Indenture's OpenAPI specification, and the Go types and client generated from it.
+// Package api holds Indenture's OpenAPI specification, and the Go types generated from it.
 package api
 
 import _ "embed"

@@ -1,5 +1,5 @@
 package: api
 output: api.gen.go
-generate: {models: true, client: true}
+generate: {models: true}
 compatibility: {always-prefix-enum-values: true}
-output-options: {name-normalizer: ToCamelCaseWithInitialisms, response-type-suffix: Reply}
+output-options: {name-normalizer: ToCamelCaseWithInitialisms}

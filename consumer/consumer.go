@@ -25,9 +25,7 @@ import (
 )
 
 const (
-	pollWait   = 30 * time.Second
-	firstDelay = 100 * time.Millisecond
-	maxDelay   = 5 * time.Second
+	pollWait = 30 * time.Second
 )
 
 // ErrExpired is wrapped in the error of a consumer whose next message the feed no longer keeps.
@@ -87,7 +85,7 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 	if err != nil || address.Host == "" || c.Key == "" || c.Name == "" {
 		return errors.New("a consumer needs a Name, a Key, and a URL such as http://127.0.0.1:8420")
 	}
-	r := &run{Consumer: c, ledger: ledgerclient.New(c.URL, strings.TrimSpace(c.Key)), db: db, handle: handle, delay: firstDelay}
+	r := &run{Consumer: c, ledger: ledgerclient.New(c.URL, strings.TrimSpace(c.Key)), db: db, handle: handle}
 	defer r.ledger.Close()
 	for {
 		// After any failure the checkpoint is read anew: a commit that was not answered may have happened.
@@ -105,10 +103,10 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 			return err
 		}
 		cmp.Or(c.Log, slog.Default()).Warn("the consumer is waiting to try again", "name", c.Name, "error", err)
-		if !sleep.For(ctx, r.delay) {
+		r.failures++
+		if !sleep.For(ctx, backoff.After(r.failures)) {
 			return ctx.Err()
 		}
-		r.delay = min(2*r.delay, maxDelay)
 	}
 }
 
@@ -117,12 +115,15 @@ func isInvalidCursor(err error) bool {
 	return refused && refusal.Code == "invalid_cursor"
 }
 
+var backoff = sleep.Backoff{First: 100 * time.Millisecond, Longest: 5 * time.Second}
+
 type run struct {
 	Consumer
 	ledger *ledgerclient.Client
 	db     Database
 	handle Handler
-	delay  time.Duration
+	// failures counts those since the last page.
+	failures int
 }
 
 type page struct {
@@ -146,7 +147,7 @@ func (r *run) follow(ctx context.Context) error {
 				return err
 			}
 		}
-		cursor, r.delay = next.Cursor, firstDelay
+		cursor, r.failures = next.Cursor, 0
 	}
 }
 

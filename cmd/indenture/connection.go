@@ -2,17 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/devdir"
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledgerclient"
@@ -37,12 +34,10 @@ type Session struct {
 	Key string
 	// SigningKeyPath is empty when the user has none.
 	SigningKeyPath string
-	API            *api.ClientWithResponses
 	Ledger         *ledgerclient.Client
 
 	// account and ledgerID are empty unless the user gave them, or must sign to read.
 	account, ledgerID string
-	bearer            func(method string) string
 }
 
 // Connect finds the ledger and the user's keys.
@@ -66,12 +61,12 @@ func (c *Connection) Connect() (*Session, error) {
 		return nil, fmt.Errorf("no API key for %s: set INDENTURE_KEY, or start a local ledger with `indenture dev`", session.URL)
 	}
 	session.Ledger = ledgerclient.New(session.URL, session.Key)
-	if session.bearer, err = c.bearerFor(session, dev.Dir); err != nil {
+	bearer, err := c.bearerFor(session, dev.Dir)
+	if err != nil {
 		return nil, err
 	}
-	session.Ledger = session.Ledger.UsingByMethod(session.bearer)
-	session.API, err = api.NewClientWithResponses(session.URL, api.WithRequestEditorFn(session.authorize))
-	return session, err
+	session.Ledger = session.Ledger.UsingByMethod(bearer)
+	return session, nil
 }
 
 // mayBeAdmin keeps admin's keys from a user who has named another account, or brought another signing key.
@@ -90,11 +85,6 @@ func (s *Session) Signer() (ed25519.PrivateKey, error) {
 		return nil, errors.New("this needs a private key: give --signing-key FILE or set INDENTURE_SIGNING_KEY")
 	}
 	return keyfile.ReadKey[ed25519.PrivateKey](s.SigningKeyPath)
-}
-
-func (s *Session) authorize(_ context.Context, request *http.Request) error {
-	request.Header.Set("Authorization", "Bearer "+s.bearer(request.Method))
-	return nil
 }
 
 // locate returns the ledger's URL, with a data folder if a dev of this user's is what answers there.

@@ -29,7 +29,7 @@ func (u upgrader) run(ctx context.Context) {
 	if tip := u.chain.Tip(); tip.Rules < ledger.NewestRules && len(tip.Validators) > 0 {
 		u.log.Warn("the rules stay as they are until enough validators have been upgraded", "rules", tip.Rules)
 	}
-	for pause := upgradePause; u.chain.Tip().Rules < ledger.NewestRules; {
+	for pause, failures := upgradePause, 0; u.chain.Tip().Rules < ledger.NewestRules; {
 		if u.votes.KnowRules(ledger.NewestRules) {
 			receipt, err := u.send(ctx, system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules}))
 			if err == nil && receipt.Error == nil {
@@ -40,7 +40,8 @@ func (u upgrader) run(ctx context.Context) {
 				err = receipt.Error
 			}
 			u.log.Warn("the rules could not be raised yet", "error", err)
-			pause = min(4*pause, time.Hour) // each try may leave a receipt
+			failures++
+			pause = sleep.Backoff{First: time.Second, Longest: time.Hour}.After(failures) // each try may leave a receipt
 		}
 		if !sleep.For(ctx, pause) {
 			return

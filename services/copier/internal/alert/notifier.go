@@ -197,9 +197,8 @@ func (n *Notifier) deliver(ctx context.Context, w *store.Webhook, told []Alert, 
 	if err == nil {
 		w.Failures = 0
 	} else if ctx.Err() == nil {
-		const maxDoublings = 20
 		lastError = strings.ToValidUTF8(fmt.Sprintf("%.400s", err), "")
-		wait = min(time.Second<<min(w.Failures, maxDoublings), maxBackOff)
+		wait = sleep.Backoff{First: time.Second, Longest: maxBackOff}.After(int(w.Failures) + 1)
 		if refusal, ok := errors.AsType[*webhook.Refusal](err); ok {
 			wait = max(wait, refusal.RetryAfter)
 		}

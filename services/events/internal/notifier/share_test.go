@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/indenture/indenture/services/events/internal/subscription"
 )
@@ -30,14 +29,6 @@ func TestReplicasTakeEvenShares(t *testing.T) {
 		}
 		if got := fmt.Sprint(share(all, "me", test.replicas, map[string]string{"mine": "feed.jsonl"})); got != test.want {
 			t.Errorf("%v: got %s", test, got)
-		}
-	}
-}
-
-func TestBackoffDoublesUpToAMinute(t *testing.T) {
-	for failures, want := range map[int]time.Duration{1: 250 * time.Millisecond, 4: 2 * time.Second, 9: time.Minute, 1 << 30: time.Minute} {
-		if most, least := backoff(failures, 0), backoff(failures, 1); most != want || least != want*3/4 {
-			t.Errorf("after %d failures: from %s to %s, want up to %s", failures, least, most, want)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math/rand/v2"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -24,9 +23,9 @@ const (
 	saveTimeout     = 30 * time.Second
 	lastSaveTimeout = 2 * time.Second
 	verifyInterval  = 2 * time.Second
-	firstBackoff    = 250 * time.Millisecond
-	maxBackoff      = time.Minute
 )
+
+var backoff = sleep.Backoff{First: 250 * time.Millisecond, Longest: time.Minute}
 
 // worker delivers one revision of one subscription.
 type worker struct {
@@ -83,18 +82,10 @@ func (w *worker) run(ctx context.Context, name string) {
 			w.metrics.failures.WithLabelValues(s.Target.Type).Inc()
 			_ = w.save(ctx) // the next attempt begins by saving too
 		}
-		if !sleep.For(ctx, max(backoff(failures, rand.Float64()), askedPause(err))) {
+		if !sleep.For(ctx, max(backoff.After(failures), askedPause(err))) {
 			return
 		}
 	}
-}
-
-// backoff doubles with each failure in a row. chance, from 0 to 1, takes off up to a quarter, so
-// that subscriptions which failed together do not return together.
-func backoff(failures int, chance float64) time.Duration {
-	const maxDoublings = 16
-	delay := min(firstBackoff<<min(failures-1, maxDoublings), maxBackoff)
-	return delay - time.Duration(chance*float64(delay)/4)
 }
 
 // askedPause is how long the receiver behind a failure asked to be left alone.
@@ -137,7 +128,7 @@ func (w *worker) watchOwner(ctx context.Context) (context.Context, error) {
 	}
 	for {
 		watched, err := w.owners.Watch(ctx, w.current.Owner)
-		if !problem.IsTemporary(err) || !sleep.For(ctx, firstBackoff) {
+		if !problem.IsTemporary(err) || !sleep.For(ctx, backoff.First) {
 			return watched, err
 		}
 	}
