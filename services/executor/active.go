@@ -19,6 +19,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/proofs"
@@ -45,7 +46,9 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		return err
 	}
 	// All of a ledger's executors use one label, so that each clears away what its forerunner left.
-	containers, err := host.New(s.config.Host, env, host.Owner{Ledger: ledgerChain.ID, Executor: "executor", TokenKey: s.keys.token})
+	containers, err := standard.NewHost(s.config.Host, env, standard.Owner{
+		Ledger: ledgerChain.ID, Executor: "executor", TokenKey: s.keys.token,
+	})
 	if err != nil {
 		return err
 	}
@@ -111,7 +114,7 @@ func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.
 		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))
 		return nil
 	})
-	replay.Routes(router.With(auth.Require(server.Keys)), replay.Config{Store: s.store, Interpreter: server.Desk.Interpreter, Containers: containers.Aside()})
+	replay.Routes(router.With(auth.Require(server.Keys)), replay.Config{Store: s.store, Interpreter: server.Desk.Interpreter, Containers: containers.ForReplays()})
 	tasks.Go(func() error {
 		for {
 			if err := s.store.ForgetIdempotencyKeys(ctx); err != nil && ctx.Err() == nil {

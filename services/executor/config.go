@@ -6,7 +6,7 @@ import (
 	"regexp"
 
 	"github.com/indenture/indenture/services/executor/internal/engine"
-	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/host/standard"
 )
 
 // minServiceTokenBytes keeps a token from being guessed.
@@ -25,9 +25,9 @@ type Config struct {
 	// KeepsOwnerKeys is for dev, whose user runs the validators too.
 	KeepsOwnerKeys bool `kong:"-"`
 
-	Node   NodeConfig    `embed:""`
-	Engine engine.Config `embed:""`
-	Host   host.Config   `embed:""`
+	Node   NodeConfig      `embed:""`
+	Engine engine.Config   `embed:""`
+	Host   standard.Config `embed:""`
 }
 
 // NodeConfig holds the settings that executors and validators share.

@@ -18,7 +18,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
-	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/validator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
@@ -33,8 +33,8 @@ type ValidatorConfig struct {
 	LedgerID     string `env:"INDENTURE_LEDGER_ID" help:"The ledger to follow, as /v1/ledger shows it. It pins the executor's key. Needed on the first start, except with --service-token." placeholder:"ID"`
 	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" help:"The secret with which services, such as events, read from this replica." placeholder:"SECRET"`
 
-	Node NodeConfig  `embed:""`
-	Host host.Config `embed:""`
+	Node NodeConfig      `embed:""`
+	Host standard.Config `embed:""`
 
 	// Progress, if set, hears how far the first catching up has come.
 	Progress func(block, head int64) `kong:"-"`
@@ -128,7 +128,9 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	if err != nil {
 		return err
 	}
-	containers, err := host.New(v.config.Host, env, host.Owner{Ledger: followed.ID, Executor: "validator-" + v.config.Account, TokenKey: tokenKey})
+	containers, err := standard.NewHost(v.config.Host, env, standard.Owner{
+		Ledger: followed.ID, Executor: "validator-" + v.config.Account, TokenKey: tokenKey,
+	})
 	if err != nil {
 		return err
 	}

@@ -12,12 +12,13 @@ import (
 
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/host/standard"
 )
 
 const tokenKeyBits = 2048
 
 // Contracts holds the settings for running contracts again.
-type Contracts = host.Config
+type Contracts = standard.Config
 
 // startHost makes a host under a name of its own, so that it leaves every executor's containers alone.
 func startHost(ctx context.Context, config Contracts, ledgerID string) (runner *host.Host, stop func(), err error) {
@@ -26,7 +27,9 @@ func startHost(ctx context.Context, config Contracts, ledgerID string) (runner *
 		return nil, nil, err
 	}
 	env := service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: time.Now}
-	if runner, err = host.New(config, env, host.Owner{Ledger: ledgerID, Executor: "verify-" + rand.Text(), TokenKey: key}); err != nil {
+	owner := standard.Owner{Ledger: ledgerID, Executor: "verify-" + rand.Text(), TokenKey: key}
+	runner, err = standard.NewHost(config, env, owner)
+	if err != nil {
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)

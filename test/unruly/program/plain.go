@@ -46,6 +46,7 @@ func servePlainly(features string) {
 			count, _ := line.Values[call.Args.Key].(float64)
 			writes[call.Args.Key] = count + 1
 		case "hang":
+			log.Print("token ", call.Token)
 			_ = hang(nil)
 		case "hang_up":
 			_ = stream.Body.Close()

@@ -1,19 +1,11 @@
 package host
 
 import (
-	"cmp"
-	"crypto/rsa"
 	"errors"
 	"fmt"
 	"time"
-)
 
-// The ways in which a container reaches the executor.
-const (
-	TransportAuto   = "auto"
-	TransportSocket = "socket"
-	TransportTCP    = "tcp"
-	TransportRelay  = "relay"
+	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
 // Config holds the settings for contracts' containers. A zero value stands for the default.
@@ -29,36 +21,12 @@ type Config struct {
 	ContractContainers int     `default:"4" env:"INDENTURE_CONTRACT_CONTAINERS" help:"Containers that one version of a contract may have."`
 	MaxContainers      int     `default:"256" env:"INDENTURE_MAX_CONTAINERS" help:"Containers of all contracts together."`
 
-	ContractTransport string `default:"auto" enum:"auto,socket,tcp,relay" env:"INDENTURE_CONTRACT_TRANSPORT" help:"How containers reach the executor: socket, tcp on a private network, relay through a second container, or auto, which is socket except beside Docker Desktop."`
-	RelayImage        string `default:"python:3.13-slim" env:"INDENTURE_RELAY_IMAGE" help:"The image of that second container: any with python3."`
-	SocketDir         string `env:"INDENTURE_SOCKET_DIR" help:"Where to make the sockets that are mounted in containers (default: the temporary folder)." placeholder:"DIR"`
-	OwnContainer      string `env:"INDENTURE_OWN_CONTAINER" help:"The name or id of the container in which the executor runs, if it does. It then joins the private network, or needs --socket-dir to be on a volume." placeholder:"NAME"`
-
-	// Processes maps image hashes to commands that run in the image's place, as child processes
-	// with no sandbox. It is for dev's bundled contracts alone.
-	Processes map[string][]string `kong:"-"`
-	// Debug lets a contract's owner take its calls in a program of their own. It is for dev alone.
+	// Debug lets a contract's owner take its calls in a process of their own. It is for dev alone.
 	Debug bool `kong:"-"`
-}
-
-// Owner says whose containers these are.
-type Owner struct {
-	// Ledger and Executor label the containers. Executor must stay the same across restarts.
-	Ledger, Executor string
-	// TokenKey signs connection tokens.
-	TokenKey *rsa.PrivateKey
 }
 
 // Complete fills in the defaults, and says which setting is out of range.
 func (c *Config) Complete() error {
-	switch c.ContractTransport {
-	case "":
-		c.ContractTransport = TransportAuto
-	case TransportAuto, TransportSocket, TransportTCP, TransportRelay:
-	default:
-		return fmt.Errorf("contract-transport is auto, socket, tcp or relay, not %q", c.ContractTransport)
-	}
-	c.RelayImage = cmp.Or(c.RelayImage, "python:3.13-slim")
 	return errors.Join(
 		positive("execution-timeout", &c.ExecutionTimeout, 5*time.Second),
 		positive("startup-timeout", &c.StartupTimeout, 20*time.Second),
@@ -70,6 +38,13 @@ func (c *Config) Complete() error {
 		positive("contract-containers", &c.ContractContainers, 4),
 		positive("max-containers", &c.MaxContainers, 256),
 	)
+}
+
+func (c *Config) limits() runtime.Limits {
+	return runtime.Limits{
+		MemoryBytes: c.ContractMemoryMB << 20, CPUs: c.ContractCPUs,
+		Processes: c.ContractProcesses, LogBytes: c.ContractLogKB << 10,
+	}
 }
 
 func positive[N ~int | ~int64 | ~float64](name string, setting *N, byDefault N) error {

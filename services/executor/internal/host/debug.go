@@ -6,29 +6,45 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/sleep"
 )
 
-const maxDebuggers = 64
+const (
+	maxDebuggers = 64
+	// recheckInterval is how often to check that the accounts with a debugger's token may still use it.
+	recheckInterval = time.Second
+)
 
-// debugger lets a program that the contract's author runs stand in for its container. The program
-// can be restarted with the same environment; while none is connected, the container has the calls.
+// debugger lets a process that the contract's author runs stand in for the container. The process can be
+// restarted with the same environment. While none is connected, the container gets the calls.
 type debugger struct {
 	endpoint *endpoint
-	address  string
-	// pool is set while a program is connected. The host's mutex guards it.
+	settings *DebugSettings
+	// pool is set while a process is connected. The host's mutex guards it.
 	pool *pool
 	// holders has, for each account that was given the token, a check that it may still debug. The
 	// host's mutex guards it.
 	holders map[string]func(context.Context) error
 }
 
-// debug returns the contract's debugger, which it opens unless it is open.
-func (h *Host) debug(
+// DebugSettings are what a process needs to connect as a contract's debugger.
+type DebugSettings struct {
+	Address  string `json:"address"`
+	Contract string `json:"contract"`
+	Token    string `json:"token"`
+}
+
+// CanDebug reports whether the host's settings allow debuggers.
+func (h *Host) CanDebug() bool { return h.config.Debug }
+
+// StartDebugging opens the contract's debugger, unless it is open. The debugger is stopped as soon as allowed
+// returns a problem, because the account has its token. The caller checks CanDebug first.
+func (h *Host) StartDebugging(
 	ctx context.Context, name, account string, allowed func(context.Context) error,
-) (*debugger, error) {
+) (*DebugSettings, error) {
 	h.checkDebugger(ctx, name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -37,11 +53,12 @@ func (h *Host) debug(
 		return nil, problem.Unavailable("%v", ErrClosed)
 	case h.debuggers[name] != nil:
 		h.debuggers[name].holders[account] = allowed
-		return h.debuggers[name], nil
+		return h.debuggers[name].settings, nil
 	case len(h.debuggers) == maxDebuggers:
-		return nil, problem.New(http.StatusTooManyRequests, "too_many_debuggers", "at most %d contracts can be debugged at a time", maxDebuggers)
+		return nil, problem.New(http.StatusTooManyRequests, "too_many_debuggers",
+			"at most %d contracts can be debugged at a time", maxDebuggers)
 	}
-	gate, err := h.newEndpoint(name)
+	server, err := h.openEndpoint(name, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -49,26 +66,29 @@ func (h *Host) debug(
 	if err != nil {
 		return nil, err
 	}
-	d := &debugger{endpoint: gate, address: "http://" + listener.Addr().String()}
+	settings := &DebugSettings{Contract: name, Address: "http://" + listener.Addr().String(), Token: server.token}
+	d := &debugger{endpoint: server, settings: settings}
 	d.holders = map[string]func(context.Context) error{account: allowed}
-	gate.renew = func() *instance {
+	server.newInstance = func() *instance {
 		in := (&pool{host: h, poolKey: poolKey{name: name}, debugged: true}).newInstance()
-		if earlier := gate.instance.Swap(in); earlier != nil {
+		earlier := server.current.Swap(in)
+		if earlier != nil {
 			earlier.stop()
 		}
-		go h.attend(d, in)
+		go h.serveDebugger(d, in)
 		return in
 	}
-	gate.serve(listener, d.address)
+	server.Serve(listener, settings.Address)
 	h.debuggers[name] = d
 	go func() {
 		for sleep.For(h.ctx, recheckInterval) {
-			if h.checkDebugger(h.ctx, name) != d {
+			remaining := h.checkDebugger(h.ctx, name)
+			if remaining != d {
 				return
 			}
 		}
 	}()
-	return d, nil
+	return settings, nil
 }
 
 // checkDebugger stops a contract's debugger if anyone who has its token may no longer use it. It
@@ -84,32 +104,33 @@ func (h *Host) checkDebugger(ctx context.Context, name string) *debugger {
 	for _, allowed := range checks {
 		if err := allowed(ctx); problem.StatusOf(err) != 0 {
 			h.log.Info("a debugger's token is void", "contract", name, "reason", err)
-			h.stopDebugging(name)
+			h.StopDebugging(name)
 			return nil
 		}
 	}
 	return d
 }
 
-// attend sends the contract's calls to a connected program for as long as it stays.
-func (h *Host) attend(d *debugger, in *instance) {
+// serveDebugger sends the contract's calls to a process for as long as it stays connected.
+func (h *Host) serveDebugger(d *debugger, in *instance) {
 	select {
 	case <-in.connected:
 	case <-in.ctx.Done():
 		return
 	}
 	p := in.pool
-	if !p.admit(in) {
+	admitted := p.admit(in)
+	if !admitted {
 		return
 	}
 	h.mu.Lock()
-	if d.endpoint.instance.Load() == in {
+	if d.endpoint.current.Load() == in {
 		d.pool = p
 	}
 	h.mu.Unlock()
 	h.log.Info("a debugger has the contract's calls", "contract", p.name)
 
-	<-in.stream.broken
+	<-in.conn.Broken()
 	h.mu.Lock()
 	if d.pool == p {
 		d.pool = nil
@@ -117,21 +138,21 @@ func (h *Host) attend(d *debugger, in *instance) {
 	h.mu.Unlock()
 	p.mu.Lock()
 	p.closed = true
-	p.turnAway(errPoolClosed)
+	p.failWaiting(errPoolClosed)
 	p.mu.Unlock()
 	lost := failure(codeConnectionLost, "the program that stood in for %s has stopped", p.name)
 	lost.Incident = in.incident
 	in.lose(lost)
 }
 
-// stopDebugging voids the debugger's token, and hangs up on its program.
-func (h *Host) stopDebugging(name string) {
+// StopDebugging invalidates the debugger's token, and disconnects its process.
+func (h *Host) StopDebugging(name string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if d := h.debuggers[name]; d != nil {
 		delete(h.debuggers, name)
-		d.endpoint.close()
-		if in := d.endpoint.instance.Load(); in != nil {
+		d.endpoint.Close()
+		if in := d.endpoint.current.Load(); in != nil {
 			in.stop()
 		}
 	}

@@ -1,19 +1,19 @@
-// Package host is the executor's side of the contract protocol, and looks after the containers.
+// Package host keeps pools of running contracts, gives them calls, and supervises them.
 //
-// A pool holds the instances of one image under one contract's name. An instance is a running
-// program with an endpoint of its own. An exchange is one line of calls that an instance has yet
-// to end. The host says what went wrong; retries and the circuit breaker are its caller's.
+// A pool holds the instances of one image under one contract's name. An instance is one running copy of
+// the contract: a container, which a runtime starts, and its connection, which a protocol serves. A delivery
+// is the calls that go to an instance in one message. The host reports what went wrong. Retries and the
+// circuit breaker are its caller's job.
 package host
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/rsa"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -21,26 +21,35 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/host/protocol"
+	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
 // ErrClosed is Run's error once Supervise's context has ended. It is no call's failure.
 var ErrClosed = fmt.Errorf("the executor is stopping its contracts: %w", context.Canceled)
 
+// Parts are what a host is made of.
+type Parts struct {
+	Protocol protocol.Protocol
+	// Runtimes are in order of preference: an image runs on the first that can run it.
+	Runtimes []runtime.Runtime
+	// Ledger is the issuer of connection tokens, and TokenKey signs them.
+	Ledger   string
+	TokenKey *rsa.PrivateKey
+}
+
 // Host runs contracts for one term of an executor.
 type Host struct {
 	config  Config
-	owner   Owner
+	parts   Parts
 	log     *slog.Logger
 	now     func() time.Time
 	metrics *metrics
-
-	sockets    *sockets
-	containers *containers
-	logs       *logs
+	logs    *logs
 
 	ctx       context.Context
 	stop      context.CancelFunc
-	lives     sync.WaitGroup // of instances; added to under mu
+	running   sync.WaitGroup // counts the goroutines of instances; add to it only under mu
 	instances atomic.Int64
 	incidents atomic.Uint64
 
@@ -49,23 +58,21 @@ type Host struct {
 	debuggers map[string]*debugger
 }
 
-// New touches neither Docker nor the disk. Supervise must be called, since it also cleans up.
-func New(config Config, env service.Env, owner Owner) (*Host, error) {
+// New starts nothing. The caller must run Supervise, which also cleans up.
+func New(config Config, env service.Env, parts Parts) (*Host, error) {
 	if err := config.Complete(); err != nil {
 		return nil, err
 	}
-	if owner.TokenKey == nil {
+	if parts.TokenKey == nil {
 		return nil, errors.New("the host needs a key for connection tokens")
 	}
 	h := &Host{
-		config: config, owner: owner, log: env.Log, now: env.Now, metrics: newMetrics(env.Metrics),
-		sockets: newSockets(config.SocketDir, owner), logs: newLogs(int(config.ContractLogKB << 10)),
+		config: config, parts: parts, log: env.Log, now: env.Now, metrics: newMetrics(env.Metrics),
+		logs:  newLogs(int(config.ContractLogKB << 10)),
 		pools: map[poolKey]*pool{}, debuggers: map[string]*debugger{},
 	}
 	h.ctx, h.stop = context.WithCancel(context.Background())
-	var err error
-	h.containers, err = newContainers(&h.config, owner, h.sockets, h.log)
-	return h, err
+	return h, nil
 }
 
 // Run implements contract.Runner.
@@ -73,47 +80,48 @@ func (h *Host) Run(ctx context.Context, target *ledger.Contract, run contract.Ru
 	return h.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash}, target, run)
 }
 
-// Aside returns a runner for replays. Its containers take no live call, so it cannot cost one its
-// attempt, and they go soon after their last use.
-func (h *Host) Aside() contract.Runner { return aside{h} }
+// ForReplays returns a runner with containers of its own, so that a replay cannot crash a live call.
+// Those containers are removed soon after their last use.
+func (h *Host) ForReplays() contract.Runner { return replayRunner{h} }
 
-type aside struct{ host *Host }
+type replayRunner struct{ host *Host }
 
-func (a aside) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	return a.host.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash, aside: true}, target, run)
+func (r replayRunner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	return r.host.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash, replay: true}, target, run)
 }
 
 func (h *Host) run(ctx context.Context, key poolKey, target *ledger.Contract, run contract.Run) error {
 	for len(run.Calls) > 0 {
-		x := newExchange(ctx, run)
-		if err := h.place(key, target, x); err != nil {
+		d := newDelivery(ctx, run)
+		if err := h.place(key, target, d); err != nil {
 			return err
 		}
-		if err := x.execute(); err != nil {
+		if err := d.execute(); err != nil {
 			return err
 		}
-		// The values are out of date for the calls that remain, which read through the executor.
-		run.Calls, run.Values = run.Calls[len(x.calls):], nil
+		// The prefetched values are now out of date, so the remaining calls read through the executor.
+		run.Calls, run.Values = run.Calls[len(d.Calls):], nil
 	}
 	return nil
 }
 
-// place finds an instance for an exchange, and waits if it must.
-func (h *Host) place(key poolKey, target *ledger.Contract, x *exchange) error {
+// place finds an instance for a delivery, and waits if it must.
+func (h *Host) place(key poolKey, target *ledger.Contract, d *delivery) error {
 	for {
-		if err := x.ctx.Err(); err != nil {
+		if err := d.ctx.Err(); err != nil {
 			return err
 		}
 		if h.ctx.Err() != nil {
 			return ErrClosed
 		}
-		if isClosed(x.recall) {
+		if isClosed(d.recall) {
 			return contract.ErrRecalled
 		}
 		if h.config.Debug {
-			h.checkDebugger(x.ctx, target.Name)
+			h.checkDebugger(d.ctx, target.Name)
 		}
-		if err := h.pool(key, target).place(target, x); !errors.Is(err, errPoolClosed) {
+		err := h.pool(key, target).place(target, d)
+		if !errors.Is(err, errPoolClosed) {
 			return err
 		}
 	}
@@ -123,8 +131,8 @@ func (h *Host) pool(key poolKey, target *ledger.Contract) *pool {
 	h.mu.RLock()
 	p := h.pools[key]
 	// A replay's candidate has no version number, and is not for the debugger.
-	if d := h.debuggers[target.Name]; d != nil && d.pool != nil && target.Version != 0 {
-		p = d.pool
+	if debug := h.debuggers[target.Name]; debug != nil && debug.pool != nil && target.Version != 0 {
+		p = debug.pool
 	}
 	h.mu.RUnlock()
 	if p != nil {
@@ -144,16 +152,31 @@ func (h *Host) allPools() []*pool {
 	return slices.Collect(maps.Values(h.pools))
 }
 
-// enter counts one more life to wait for at the end, unless that has come.
-func (h *Host) enter() bool {
+// trackInstance makes shutDown wait for one more instance. It fails once the host is closed.
+func (h *Host) trackInstance() error {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if h.ctx.Err() != nil {
-		return false
+		return ErrClosed
 	}
-	h.lives.Add(1)
-	return true
+	h.running.Add(1)
+	return nil
 }
 
-// shortID is unique enough for the names of containers and folders.
-func shortID() string { return strings.ToLower(rand.Text()[:10]) }
+func (h *Host) startContainer(ctx context.Context, spec runtime.Spec) (*runtime.Container, error) {
+	for _, candidate := range h.parts.Runtimes {
+		if candidate.CanRun(spec.ImageHash) {
+			return candidate.Start(ctx, spec)
+		}
+	}
+	return nil, fmt.Errorf("no runtime can run the image %s", spec.ImageHash)
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

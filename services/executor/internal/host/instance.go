@@ -8,39 +8,37 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/host/protocol"
+	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
-const (
-	// exitGrace is how long a program that has hung up may take to show its exit code.
-	exitGrace = 5 * time.Second
-	// maxVoidMessages is how many messages for no call an instance may send. Each costs the executor time.
-	maxVoidMessages = 10_000
-)
+// exitGrace is how long to wait for a container's exit code after its connection has ended.
+const exitGrace = 5 * time.Second
 
-// instance is one running program of a contract.
+// instance is one running copy of a contract.
 type instance struct {
 	pool *pool
 	// incident is in every failure that the instance causes.
-	incident uint64
-	demoted  bool
+	incident    uint64
+	lowPriority bool
 	// ctx ends when the instance is no longer wanted.
 	ctx  context.Context
 	stop context.CancelFunc
 
-	// These are set before connected is closed.
+	accepted atomic.Bool
+	// conn and features are set before connected is closed.
 	connected chan struct{}
-	claimed   atomic.Bool
-	stream    *stream
-	features
+	conn      protocol.Conn
+	features  protocol.Features
 
-	voidMessages atomic.Int64
+	strayMessages atomic.Int64
 
 	// The pool's mutex guards these.
-	exchanges map[string]*exchange
-	reserved  bool // for a call that runs alone
-	retired   bool
-	shared    bool
-	idleSince time.Time
+	deliveries map[string]*delivery
+	reserved   bool // for a call that runs alone
+	retired    bool
+	shared     bool // it had several deliveries when it was retired
+	idleSince  time.Time
 
 	// lost is closed when the calls under way can no longer end, and cause says why.
 	lost     chan struct{}
@@ -48,61 +46,66 @@ type instance struct {
 	cause    error
 }
 
-// features are what a contract asked for when it connected.
-type features struct {
-	prefetch, runs bool
-	concurrency    int
-}
-
 func (p *pool) newInstance() *instance {
 	in := &instance{
-		pool: p, incident: p.host.incidents.Add(1), exchanges: map[string]*exchange{},
+		pool: p, incident: p.host.incidents.Add(1), deliveries: map[string]*delivery{},
 		connected: make(chan struct{}), lost: make(chan struct{}),
 	}
 	in.ctx, in.stop = context.WithCancel(p.host.ctx)
 	return in
 }
 
-// grow starts an instance and stays with it until it has been removed.
-func (p *pool) grow(image string, demoted bool) {
+// grow starts an instance, and returns once that instance has been removed.
+func (p *pool) grow(image string, lowPriority bool) {
 	h := p.host
-	if !h.enter() {
-		p.failStart(ErrClosed)
+	if err := h.trackInstance(); err != nil {
+		p.failStart(err)
 		return
 	}
-	defer h.lives.Done()
+	defer h.running.Done()
+	count := h.instances.Add(1)
 	defer h.instances.Add(-1)
 	in := p.newInstance()
-	in.demoted = demoted
+	in.lowPriority = lowPriority
 	defer in.stop()
-	if h.instances.Add(1) > int64(h.config.MaxContainers) && !h.evict() {
-		p.failStart(in.report(failure(codeTooManyContainers, "all %d containers that the executor may have are busy", h.config.MaxContainers)))
-		return
+	if limit := h.config.MaxContainers; count > int64(limit) {
+		idle := h.longestIdle()
+		if idle == nil {
+			busy := failure(codeTooManyContainers, "all %d containers that the executor may have are busy", limit)
+			p.failStart(in.report(busy))
+			return
+		}
+		idle.pool.retire(idle)
 	}
-	gate, err := h.newEndpoint(p.name)
+	// A write may take longer than a call, so that the call's time-out comes first and names the cause.
+	server, err := h.openEndpoint(p.name, 2*h.config.ExecutionTimeout)
 	if err != nil {
 		p.failStart(in.report(startFailure(err)))
 		return
 	}
-	defer gate.close()
-	gate.instance.Store(in)
-	output := h.logs.open(p.name, gate.token, h.now)
+	defer server.Close()
+	server.current.Store(in)
+	output := h.logs.open(p.name, server.token, h.now)
 	began := time.Now()
-	running, err := h.runtime(p.imageHash).start(in.ctx, launch{poolKey: p.poolKey, image: image, endpoint: gate, output: output, demoted: demoted})
+	running, err := h.startContainer(in.ctx, runtime.Spec{
+		Contract: p.name, Image: image, ImageHash: p.imageHash, Limits: h.config.limits(), LowPriority: lowPriority,
+		StartupTimeout: h.config.StartupTimeout, Serve: server.Serve, Output: output,
+	})
 	if err != nil {
 		p.failStart(in.report(startFailure(err)))
 		return
 	}
 	h.metrics.containers.Inc()
 	defer h.metrics.containers.Dec()
-	defer running.remove()
+	defer running.Remove()
 	if err := in.awaitConnection(running); err != nil {
 		p.failStart(err)
 		return
 	}
 	h.metrics.starts.Observe(time.Since(began).Seconds())
 	h.log.Debug("contract started", "contract", p.name, "took", time.Since(began))
-	if !p.admit(in) {
+	admitted := p.admit(in)
+	if !admitted {
 		<-in.lost
 		p.failStart(in.cause)
 		return
@@ -110,42 +113,44 @@ func (p *pool) grow(image string, demoted bool) {
 	in.watch(running, output)
 }
 
-func (in *instance) awaitConnection(running *program) error {
-	timer := time.NewTimer(time.Until(running.connectBy))
+func (in *instance) awaitConnection(running *runtime.Container) error {
+	timer := time.NewTimer(time.Until(running.ConnectBy))
 	defer timer.Stop()
 	select {
 	case <-in.connected:
 		return nil
-	case <-running.exited:
+	case <-running.Exited:
 		return in.report(in.crash(running, "at its start"))
 	case <-in.lost:
 		return in.cause
 	case <-timer.C:
-		return in.report(failure(codeStartupTimeout, "%s did not connect within %s", in.pool.name, in.pool.host.config.StartupTimeout))
+		return in.report(failure(runtime.CodeStartupTimeout,
+			"%s did not connect within %s", in.pool.name, in.pool.host.config.StartupTimeout))
 	case <-in.ctx.Done():
 		return ErrClosed
 	}
 }
 
-// watch returns when the instance has ended or should.
-func (in *instance) watch(running *program, output *output) {
+// watch returns when the instance has ended, or is no longer wanted.
+func (in *instance) watch(running *runtime.Container, output *output) {
 	defer in.lose(ErrClosed)
 	select {
 	case <-in.ctx.Done():
 		return
-	case <-running.exited:
-	case <-in.stream.broken:
+	case <-running.Exited:
+	case <-in.conn.Broken():
 	}
 	if in.ctx.Err() != nil {
 		return
 	}
 	in.pool.retire(in)
-	output.hurry()
+	output.Unthrottle()
 	select {
-	case <-running.exited:
+	case <-running.Exited:
 		in.lose(in.report(in.crash(running, "during the call")))
 	case <-time.After(exitGrace):
-		in.lose(in.report(failure(codeConnectionLost, "%s closed or stopped reading its stream of calls", in.pool.name)))
+		lost := failure(codeConnectionLost, "%s closed or stopped reading its stream of calls", in.pool.name)
+		in.lose(in.report(lost))
 	case <-in.ctx.Done():
 		if in.pool.host.ctx.Err() == nil {
 			in.pool.host.log.Info("contract ended with no call under way", "contract", in.pool.name)
@@ -153,13 +158,14 @@ func (in *instance) watch(running *program, output *output) {
 	}
 }
 
-func (in *instance) crash(running *program, when string) *contract.Failure {
+func (in *instance) crash(running *runtime.Container, when string) *contract.Failure {
 	code, cause := codeCrashed, ""
-	if running.exit.OutOfMemory {
-		code, cause = codeOutOfMemory, fmt.Sprintf(", out of memory at its limit of %d MB", in.pool.host.config.ContractMemoryMB)
+	if running.Exit.OutOfMemory {
+		code = codeOutOfMemory
+		cause = fmt.Sprintf(", out of memory at its limit of %d MB", in.pool.host.config.ContractMemoryMB)
 	}
 	return failure(code, "%s ended %s with exit code %d%s; `indenture logs %[1]s` shows its owner what it printed",
-		in.pool.name, when, running.exit.Code, cause)
+		in.pool.name, when, running.Exit.Code, cause)
 }
 
 // report records one of the instance's failures, and returns it as an error.
@@ -169,7 +175,7 @@ func (in *instance) report(failed *contract.Failure) error {
 		return ErrClosed
 	}
 	failed.Incident = in.incident
-	if !in.pool.aside {
+	if !in.pool.replay {
 		h.metrics.failures.WithLabelValues(failed.Code).Inc()
 		h.log.Warn("contract failed", "contract", in.pool.name, "code", failed.Code, "message", failed.Message)
 	}
@@ -185,19 +191,4 @@ func (in *instance) lose(cause error) {
 		close(in.lost)
 		in.stop()
 	})
-}
-
-func (in *instance) isLost() bool { return isClosed(in.lost) }
-
-// violate ends the instance for a breach of the protocol that belongs to no single call.
-func (in *instance) violate(format string, args ...any) {
-	if in.ctx.Err() == nil {
-		in.lose(in.report(failure(codeViolation, format, args...)))
-	}
-}
-
-func (in *instance) countVoid() {
-	if in.voidMessages.Add(1) == maxVoidMessages {
-		in.violate("%s sent %d messages that belong to no call", in.pool.name, maxVoidMessages)
-	}
 }

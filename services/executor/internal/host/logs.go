@@ -15,8 +15,8 @@ const (
 	lineOverhead = 64
 )
 
-// logLine is a line of a contract's output, or the executor's word on one of its failures.
-type logLine struct {
+// LogLine is a line of a contract's output, or the executor's note of one of its failures.
+type LogLine struct {
 	Time   time.Time `json:"time"`
 	Stream string    `json:"stream"`
 	Text   string    `json:"text"`
@@ -30,8 +30,9 @@ type logs struct {
 	journals map[string]*journal
 }
 
+// journal is one contract's lines.
 type journal struct {
-	lines []logLine
+	lines []LogLine
 	// dropped counts the lines before the first, so a line keeps its position.
 	dropped int
 	bytes   int
@@ -65,14 +66,14 @@ func (l *logs) dropQuietest() {
 	delete(l.journals, quietest)
 }
 
-func (l *logs) add(name string, line logLine) {
+func (l *logs) add(name string, line LogLine) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	j := l.journal(name)
 	j.lines, j.bytes = append(j.lines, line), j.bytes+len(line.Text)+lineOverhead
 	for j.bytes > l.maxBytes && len(j.lines) > 1 {
 		j.bytes -= len(j.lines[0].Text) + lineOverhead
-		j.lines[0] = logLine{}
+		j.lines[0] = LogLine{}
 		j.lines, j.dropped = j.lines[1:], j.dropped+1
 	}
 	if j.grown != nil {
@@ -83,19 +84,21 @@ func (l *logs) add(name string, line logLine) {
 
 // note adds a failure.
 func (l *logs) note(name string, now time.Time, failed *contract.Failure) {
-	l.add(name, logLine{now.UTC(), "executor", failed.Error()})
+	l.add(name, LogLine{now.UTC(), "executor", failed.Error()})
 }
 
-// since returns the last lines, at most limit, from a position on; the position after them; and a
-// channel that is closed when there are more.
-func (l *logs) since(name string, position, limit int) (lines []logLine, next int, grown <-chan struct{}) {
+// Logs returns a contract's lines from a position on, or the newest limit of them if there are more.
+// It also returns the position after them, and a channel that is closed when another line comes.
+func (h *Host) Logs(name string, position, limit int) (lines []LogLine, next int, grown <-chan struct{}) {
+	l := h.logs
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	j := l.journal(name)
 	if j.grown == nil {
 		j.grown = make(chan struct{})
 	}
-	if next = j.dropped + len(j.lines); position > next {
+	next = j.dropped + len(j.lines)
+	if position > next {
 		position = 0 // the journal was dropped and begun again
 	}
 	return slices.Clone(j.lines[max(position-j.dropped, len(j.lines)-limit, 0):]), next, j.grown

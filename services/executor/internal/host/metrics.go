@@ -18,16 +18,18 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Name: "indenture_executor_containers", Help: "Contracts' containers that are running.",
 		})),
 		starts: register(registerer, prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "indenture_executor_container_start_duration_seconds", Help: "Time from wanting a container until it has connected.",
+			Name:    "indenture_executor_container_start_duration_seconds",
+			Help:    "Time from wanting a container until it has connected.",
 			Buckets: prometheus.ExponentialBuckets(0.05, 2, 10),
 		})),
 		failures: register(registerer, prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "indenture_executor_container_failures_total", Help: "Failed starts, crashes, time-outs and breaches of the protocol.",
+			Name: "indenture_executor_container_failures_total",
+			Help: "Failed starts, crashes, time-outs and breaches of the protocol.",
 		}, []string{"code"})),
 	}
 }
 
-// register goes on with the collector of an earlier term's host, if there was one.
+// register reuses the collector of an earlier term's host, if there was one.
 func register[C prometheus.Collector](registerer prometheus.Registerer, collector C) C {
 	if registerer == nil {
 		return collector

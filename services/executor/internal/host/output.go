@@ -3,12 +3,15 @@ package host
 import (
 	"bytes"
 	"context"
+	"io"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 )
 
 const (
@@ -19,8 +22,8 @@ const (
 	maxLineBytes = 16 << 10
 )
 
-// output takes in what one instance prints. It goes to the contract's log alone, and never into a
-// failure's message: every account can read that, and the lines may be about other callers.
+// output implements runtime.Output. What an instance prints goes only to the contract's log. It must never
+// go into a failure's message: every account can read that, and the lines may be about other callers.
 type output struct {
 	stdout, stderr *lineWriter
 
@@ -29,9 +32,9 @@ type output struct {
 	secret   string
 	now      func() time.Time
 	limiter  *rate.Limiter
-	// hurry lifts the rate for a program that has ended, whose last lines are wanted now.
-	hurry context.CancelFunc
-	paced context.Context
+	// The limiter applies until throttled ends.
+	throttled  context.Context
+	unthrottle context.CancelFunc
 
 	mu sync.Mutex
 }
@@ -44,16 +47,17 @@ type lineWriter struct {
 }
 
 func (l *logs) open(contract, secret string, now func() time.Time) *output {
-	o := &output{logs: l, contract: contract, secret: secret, now: now, limiter: rate.NewLimiter(outputBytesPerSecond, outputBurstBytes)}
+	o := &output{logs: l, contract: contract, secret: secret, now: now}
+	o.limiter = rate.NewLimiter(outputBytesPerSecond, outputBurstBytes)
 	o.stdout, o.stderr = &lineWriter{output: o, stream: "stdout"}, &lineWriter{output: o, stream: "stderr"}
-	o.paced, o.hurry = context.WithCancel(context.Background())
+	o.throttled, o.unthrottle = context.WithCancel(context.Background())
 	return o
 }
 
 func (w *lineWriter) Write(data []byte) (int, error) {
 	o := w.output
 	cost := len(data) + lineOverhead*bytes.Count(data, []byte("\n"))
-	_ = o.limiter.WaitN(o.paced, min(cost, outputBurstBytes)) // it fails only after hurry
+	_ = o.limiter.WaitN(o.throttled, min(cost, outputBurstBytes)) // it fails only after Unthrottle
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for piece := range bytes.Lines(data) {
@@ -70,12 +74,15 @@ func (w *lineWriter) Write(data []byte) (int, error) {
 func (w *lineWriter) endLine() {
 	o := w.output
 	text := strings.ReplaceAll(string(bytes.TrimRight(w.partial, "\r\n")), o.secret, "[INDENTURE_TOKEN]")
-	text, w.partial = storable(text, 2*maxLineBytes), w.partial[:0]
-	o.logs.add(o.contract, logLine{o.now().UTC(), w.stream, text})
+	text, w.partial = protocol.Storable(text, 2*maxLineBytes), w.partial[:0]
+	o.logs.add(o.contract, LogLine{o.now().UTC(), w.stream, text})
 }
 
-// close ends the lines that were left without a line break.
-func (o *output) close() {
+func (o *output) Stdout() io.Writer { return o.stdout }
+func (o *output) Stderr() io.Writer { return o.stderr }
+func (o *output) Unthrottle()       { o.unthrottle() }
+
+func (o *output) Flush() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, w := range []*lineWriter{o.stdout, o.stderr} {

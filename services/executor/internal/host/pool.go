@@ -12,91 +12,97 @@ import (
 )
 
 const (
-	// maxLines is how many lines one instance works on at a time. Its contract may ask for fewer.
-	maxLines = 256
-	// growthPause is how long a pool makes do with its instances after a further one failed to start.
+	// growthPause is how long a pool waits to grow again after an extra instance failed to start.
 	growthPause = 5 * time.Second
-	// demotion is how long after a time-out a contract's new containers give way to others, so that
-	// one which loops in every call cannot take their processor time.
-	demotion = time.Minute
+	// lowPriorityPeriod is how long after a time-out a contract's new containers have low priority. A contract
+	// that loops in every call then cannot take the processor from the others.
+	lowPriorityPeriod = time.Minute
 )
 
-// errPoolClosed sends a caller back to look for the pool that took this one's place.
+// errPoolClosed tells a caller to look the pool up again.
 var errPoolClosed = errors.New("the pool is closed")
 
 type poolKey struct {
 	name, imageHash string
-	aside           bool
+	replay          bool
 }
 
-// pool shares the instances of one image among the runs that want it. Each waiting exchange is a
-// caller of Run, so the queue is as bounded as they are.
+// pool shares the instances of one image among the runs that want it. Each waiting delivery has a
+// caller blocked in Run, so the number of callers bounds the queue.
 type pool struct {
 	host *Host
 	poolKey
-	// debugged pools have the one instance that connected, and no time-out.
+	// debugged is set if the pool's only instance is a debugger. Its calls have no time-out.
 	debugged bool
 
-	mu           sync.Mutex
-	image        string
-	version      int
-	used         time.Time
-	ready        []*instance // oldest first, so that the newest go idle when the load falls
-	starting     bool
-	growAfter    time.Time
-	demotedUntil time.Time
-	waiting      []*exchange
-	closed       bool
+	mu               sync.Mutex
+	image            string
+	version          int
+	used             time.Time
+	ready            []*instance // oldest first, so that the newest go idle when the load falls
+	starting         bool
+	growAfter        time.Time
+	lowPriorityUntil time.Time
+	waiting          []*delivery
+	closed           bool
 }
 
-func (p *pool) place(target *ledger.Contract, x *exchange) error {
+func (p *pool) place(target *ledger.Contract, d *delivery) error {
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
 		return errPoolClosed
 	}
 	p.image, p.version, p.used = target.Image, max(p.version, target.Version), time.Now()
-	if len(p.waiting) == 0 && p.seat(x) {
+	if in := p.instanceFor(d); in != nil && len(p.waiting) == 0 {
+		p.assign(d, in)
 		p.mu.Unlock()
 		return nil
 	}
 	placed := make(chan error, 1)
-	x.placed, p.waiting = placed, append(p.waiting, x)
+	d.placed, p.waiting = placed, append(p.waiting, d)
 	p.dispatch()
 	p.mu.Unlock()
 
 	select {
 	case err := <-placed:
 		return err
-	case <-x.ctx.Done():
-	case <-x.recall:
+	case <-d.ctx.Done():
+	case <-d.recall:
 	}
 	p.mu.Lock()
-	p.waiting = slices.DeleteFunc(p.waiting, func(other *exchange) bool { return other == x })
-	seated := x.instance != nil
+	p.waiting = slices.DeleteFunc(p.waiting, func(other *delivery) bool { return other == d })
+	assigned := d.instance != nil
 	p.mu.Unlock()
-	if seated {
-		p.release(x)
+	if assigned {
+		p.release(d)
 	}
-	return cmp.Or(x.ctx.Err(), contract.ErrRecalled)
+	return cmp.Or(d.ctx.Err(), contract.ErrRecalled)
 }
 
-// seat gives an exchange to the first instance with room for it.
-func (p *pool) seat(x *exchange) bool {
-	alone := x.alone && !p.debugged
-	if alone && p.countReserved() >= max(1, p.host.config.ContractContainers-1) {
-		return false // one is left for the calls that are under no suspicion
+// instanceFor returns the first instance with room for the delivery, or nil.
+func (p *pool) instanceFor(d *delivery) *instance {
+	alone := p.runsAlone(d)
+	if alone && p.countReserved() >= p.maxReserved() {
+		return nil
 	}
 	for _, in := range p.ready {
-		if load := len(in.exchanges); in.reserved || load >= in.concurrency || alone && load > 0 {
-			continue
+		if load := len(in.deliveries); !in.reserved && load < in.features.Concurrency && (!alone || load == 0) {
+			return in
 		}
-		x.fit(in)
-		in.exchanges[x.id], in.reserved = x, alone
-		return true
 	}
-	return false
+	return nil
 }
+
+func (p *pool) assign(d *delivery, in *instance) {
+	d.fit(in)
+	in.deliveries[d.ID], in.reserved = d, p.runsAlone(d)
+}
+
+func (p *pool) runsAlone(d *delivery) bool { return d.alone && !p.debugged }
+
+// maxReserved leaves one instance for the calls that need not run alone, if the pool may have several.
+func (p *pool) maxReserved() int { return max(1, p.host.config.ContractContainers-1) }
 
 func (p *pool) countReserved() (count int) {
 	for _, in := range p.ready {
@@ -107,7 +113,7 @@ func (p *pool) countReserved() (count int) {
 	return count
 }
 
-// dispatch seats those who wait, oldest first, and starts an instance if some are left.
+// dispatch assigns waiting deliveries, oldest first, and starts an instance if some still wait.
 func (p *pool) dispatch() {
 	if len(p.waiting) == 0 {
 		return
@@ -115,36 +121,39 @@ func (p *pool) dispatch() {
 	mayGrow := !p.debugged && (len(p.ready) == 0 ||
 		len(p.ready) < p.host.config.ContractContainers && time.Now().After(p.growAfter))
 	full, wanted := false, false
-	p.waiting = slices.DeleteFunc(p.waiting, func(x *exchange) bool {
-		if !full && p.seat(x) {
-			x.placed <- nil
-			return true
+	p.waiting = slices.DeleteFunc(p.waiting, func(d *delivery) bool {
+		if !full {
+			if in := p.instanceFor(d); in != nil {
+				p.assign(d, in)
+				d.placed <- nil
+				return true
+			}
 		}
 		reserved := p.countReserved()
-		wanted = wanted || !x.alone || reserved < max(1, p.host.config.ContractContainers-1)
-		// Where no empty instance is on its way, others hold back until one has emptied.
-		full = full || !x.alone || !mayGrow && reserved == 0
+		wanted = wanted || !d.alone || reserved < p.maxReserved()
+		// A call that runs alone needs an empty instance. If none is coming, later calls wait so that one drains.
+		full = full || !d.alone || !mayGrow && reserved == 0
 		return false
 	})
 	if wanted && mayGrow && !p.starting {
 		p.starting = true
-		go p.grow(p.image, time.Now().Before(p.demotedUntil))
+		go p.grow(p.image, time.Now().Before(p.lowPriorityUntil))
 	}
 }
 
-func (p *pool) demote() {
+func (p *pool) lowerPriority() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.demotedUntil = time.Now().Add(demotion)
+	p.lowPriorityUntil = time.Now().Add(lowPriorityPeriod)
 }
 
-// release gives an exchange's seat back.
-func (p *pool) release(x *exchange) {
-	in := x.instance
+// release frees the room that a delivery took in its instance.
+func (p *pool) release(d *delivery) {
+	in := d.instance
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(in.exchanges, x.id)
-	if len(in.exchanges) == 0 {
+	delete(in.deliveries, d.ID)
+	if len(in.deliveries) == 0 {
 		in.reserved, in.idleSince = false, time.Now()
 		if in.retired {
 			in.stop()
@@ -153,7 +162,7 @@ func (p *pool) release(x *exchange) {
 	p.dispatch()
 }
 
-// admit takes in an instance that has connected, unless it has been lost since.
+// admit adds a connected instance to the pool, unless the instance has been lost since.
 func (p *pool) admit(in *instance) (admitted bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -165,31 +174,31 @@ func (p *pool) admit(in *instance) (admitted bool) {
 	return true
 }
 
-// failStart passes a failed start on to those who wait, unless other instances can serve them.
+// failStart passes a failed start on to the waiting deliveries, unless other instances can serve them.
 func (p *pool) failStart(cause error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.starting, p.growAfter = false, time.Now().Add(growthPause)
 	if len(p.ready) == 0 {
-		p.turnAway(cause)
+		p.failWaiting(cause)
 	}
 	p.dispatch()
 }
 
-func (p *pool) turnAway(cause error) {
+func (p *pool) failWaiting(cause error) {
 	failed, isFailure := errors.AsType[*contract.Failure](cause)
-	for _, x := range p.waiting {
+	for _, d := range p.waiting {
 		if isFailure {
 			own := *failed
 			own.Unstarted, cause = true, &own
 		}
-		x.placed <- cause
+		d.placed <- cause
 	}
 	p.waiting = nil
 }
 
 // retire gives an instance no more calls, and stops it once it has none. It reports whether the
-// instance has, or since its retirement had, more than one line to blame.
+// instance had several deliveries when it was first retired, so that any of them may be to blame.
 func (p *pool) retire(in *instance) (shared bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -201,17 +210,17 @@ func (p *pool) retireLocked(in *instance) {
 	if in.retired {
 		return
 	}
-	in.retired, in.shared = true, len(in.exchanges) > 1
+	in.retired, in.shared = true, len(in.deliveries) > 1
 	p.ready = slices.DeleteFunc(p.ready, func(other *instance) bool { return other == in })
-	if len(in.exchanges) == 0 {
+	if len(in.deliveries) == 0 {
 		in.stop()
 	}
 	p.dispatch()
 }
 
-// find returns the exchange that an instance knows by id, or nil.
-func (p *pool) find(in *instance, id string) *exchange {
+// find returns the delivery that an instance knows by id, or nil.
+func (p *pool) find(in *instance, id string) *delivery {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return in.exchanges[id]
+	return in.deliveries[id]
 }

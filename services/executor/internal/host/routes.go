@@ -23,9 +23,8 @@ const (
 	defaultTail  = 1000
 	maxFollowers = 64
 	// followPause gathers a busy contract's lines into fewer writes.
-	followPause = 50 * time.Millisecond
-	// recheckInterval is how often an idle follower or debugger is checked for keys that were revoked.
-	recheckInterval = time.Second
+	followPause       = 50 * time.Millisecond
+	heartbeatInterval = 15 * time.Second
 	// followPatience is how long a follower may leave its lines unread.
 	followPatience = 30 * time.Second
 )
@@ -117,7 +116,7 @@ func (s *routes) logs(w http.ResponseWriter, r *http.Request, name string) (err 
 			return problem.New(http.StatusTooManyRequests, "too_many_followers", "at most %d clients can follow logs at a time", maxFollowers)
 		}
 	}
-	w.Header()["Content-Type"] = linesType
+	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no")
 	s.writeLogs(r.Context(), w, name, tail, follow)
 	return nil
@@ -126,14 +125,14 @@ func (s *routes) logs(w http.ResponseWriter, r *http.Request, name string) (err 
 func (s *routes) writeLogs(ctx context.Context, w http.ResponseWriter, name string, tail int, follow bool) {
 	controller := http.NewResponseController(w)
 	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
-	lines, next, grown := s.host.logs.since(name, 0, tail)
+	lines, next, grown := s.host.Logs(name, 0, tail)
 	heartbeat, recheck := time.NewTicker(heartbeatInterval), time.NewTicker(recheckInterval)
 	defer heartbeat.Stop()
 	defer recheck.Stop()
 	for {
 		// Asking after the lines are taken keeps back any that came after a revocation.
 		if err := s.stillAllowed(ctx, auth.From(ctx).Account, name, false); err != nil {
-			lines, follow = []logLine{{s.host.now().UTC(), "executor", "the log is closed: " + reasonOf(err)}}, false
+			lines, follow = []LogLine{{s.host.now().UTC(), "executor", "the log is closed: " + reasonOf(err)}}, false
 		}
 		_ = controller.SetWriteDeadline(time.Now().Add(followPatience)) // Flush reports a failed write
 		for _, line := range lines {
@@ -153,7 +152,7 @@ func (s *routes) writeLogs(ctx context.Context, w http.ResponseWriter, name stri
 		case <-grown:
 			time.Sleep(followPause)
 		}
-		lines, next, grown = s.host.logs.since(name, next, math.MaxInt)
+		lines, next, grown = s.host.Logs(name, next, math.MaxInt)
 	}
 }
 
@@ -177,11 +176,11 @@ func (s *routes) startDebugging(w http.ResponseWriter, r *http.Request, name str
 		return err
 	}
 	caller := auth.From(r.Context()).Account
-	d, err := s.host.debug(r.Context(), name, caller, func(ctx context.Context) error {
+	d, err := s.host.StartDebugging(r.Context(), name, caller, func(ctx context.Context) error {
 		return s.stillAllowed(ctx, caller, name, true)
 	})
 	if err == nil {
-		httpx.JSON(w, http.StatusOK, map[string]string{"contract": name, "address": d.address, "token": d.endpoint.token})
+		httpx.JSON(w, http.StatusOK, d)
 	}
 	return err
 }
@@ -190,7 +189,7 @@ func (s *routes) stopDebugging(w http.ResponseWriter, r *http.Request, name stri
 	if err := s.mayDebug(r); err != nil {
 		return err
 	}
-	s.host.stopDebugging(name)
+	s.host.StopDebugging(name)
 	w.WriteHeader(http.StatusNoContent)
 	return nil
 }

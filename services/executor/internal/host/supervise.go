@@ -2,64 +2,42 @@ package host
 
 import (
 	"context"
-	"os"
 	"slices"
+	"sync"
 	"time"
-
-	"github.com/indenture/indenture/internal/sleep"
 )
 
 const (
-	tendInterval = time.Second
-	// tidyInterval is how often removal is tried again while the engine is away.
-	tidyInterval = 5 * time.Second
-	// drainedAfter is how long an instance stays idle once a later version has taken over.
-	drainedAfter = 3 * time.Second
-	// asideIdle keeps a replay's instances for the next one that its author is likely to ask for.
-	asideIdle = time.Minute
+	idleCheckInterval = time.Second
+	// outdatedIdleTimeout is how long an instance may stay idle once a later version has taken over.
+	outdatedIdleTimeout = 3 * time.Second
+	// replayIdleTimeout keeps a replay's instances for a while, since its author is likely to ask for another.
+	replayIdleTimeout = time.Minute
 )
 
 // Supervise removes what the executor's earlier terms left behind, and containers that are idle or
 // outdated. When ctx ends it removes all of the host's own, and returns nil.
 func (h *Host) Supervise(ctx context.Context) error {
-	tidied := make(chan struct{})
-	go func() {
-		defer close(tidied)
-		h.tidy(ctx)
-	}()
-	ticker := time.NewTicker(min(tendInterval, h.config.IdleTimeout))
+	var reconciling sync.WaitGroup
+	for _, r := range h.parts.Runtimes {
+		reconciling.Go(func() { r.Reconcile(ctx) })
+	}
+	ticker := time.NewTicker(min(idleCheckInterval, h.config.IdleTimeout))
 	defer ticker.Stop()
 	for {
 		select {
 		case now := <-ticker.C:
-			h.tend(now)
+			h.retireIdle(now)
 		case <-ctx.Done():
-			<-tidied
+			reconciling.Wait()
 			h.shutDown(context.WithoutCancel(ctx))
 			return nil
 		}
 	}
 }
 
-func (h *Host) tidy(ctx context.Context) {
-	h.sockets.removeStale()
-	c := h.containers
-	for reconciled := false; ; {
-		// Other terms' containers are removed once only: later ones would be a successor's.
-		if !reconciled {
-			reconciled = c.sweep(ctx, c.ownerLabels(), false) == nil
-		}
-		if !sleep.For(ctx, tidyInterval) {
-			return
-		}
-		if c.untidy.Swap(false) && c.sweep(ctx, c.termLabels(), false) != nil {
-			c.untidy.Store(true)
-		}
-	}
-}
-
-// tend retires instances that are idle or no longer deserve their demotion, and forgets pools that have none.
-func (h *Host) tend(now time.Time) {
+// retireIdle retires idle instances, and those whose period of low priority is over. It forgets empty pools.
+func (h *Host) retireIdle(now time.Time) {
 	type use struct {
 		version int
 		at      time.Time
@@ -67,7 +45,7 @@ func (h *Host) tend(now time.Time) {
 	pools, latest := h.allPools(), map[string]use{}
 	for _, p := range pools {
 		p.mu.Lock()
-		if !p.aside && p.used.After(latest[p.name].at) {
+		if !p.replay && p.used.After(latest[p.name].at) {
 			latest[p.name] = use{p.version, p.used}
 		}
 		p.mu.Unlock()
@@ -75,19 +53,20 @@ func (h *Host) tend(now time.Time) {
 	for _, p := range pools {
 		h.mu.Lock()
 		p.mu.Lock()
-		patience := h.config.IdleTimeout
-		if p.aside {
-			patience = min(patience, asideIdle)
+		idleTimeout := h.config.IdleTimeout
+		if p.replay {
+			idleTimeout = min(idleTimeout, replayIdleTimeout)
 		} else if p.version < latest[p.name].version {
-			patience = min(patience, drainedAfter)
+			idleTimeout = min(idleTimeout, outdatedIdleTimeout)
 		}
-		pardoned := now.After(p.demotedUntil)
+		priorityRestored := now.After(p.lowPriorityUntil)
 		for _, in := range slices.Clone(p.ready) {
-			if len(in.exchanges) == 0 && now.Sub(in.idleSince) >= patience || in.demoted && pardoned {
+			if len(in.deliveries) == 0 && now.Sub(in.idleSince) >= idleTimeout || in.lowPriority && priorityRestored {
 				p.retireLocked(in)
 			}
 		}
-		if p.closed = len(p.ready)+len(p.waiting) == 0 && !p.starting && pardoned; p.closed {
+		p.closed = len(p.ready)+len(p.waiting) == 0 && !p.starting && priorityRestored
+		if p.closed {
 			delete(h.pools, p.poolKey)
 		}
 		p.mu.Unlock()
@@ -95,39 +74,33 @@ func (h *Host) tend(now time.Time) {
 	}
 }
 
-// evict retires the instance that has been idle longest, and reports whether there was one.
-func (h *Host) evict() bool {
+// longestIdle returns the instance that has been idle longest, or nil.
+func (h *Host) longestIdle() *instance {
 	var oldest *instance
 	var since time.Time
 	for _, p := range h.allPools() {
 		p.mu.Lock()
 		for _, in := range p.ready {
-			if len(in.exchanges) == 0 && (oldest == nil || in.idleSince.Before(since)) {
+			if len(in.deliveries) == 0 && (oldest == nil || in.idleSince.Before(since)) {
 				oldest, since = in, in.idleSince
 			}
 		}
 		p.mu.Unlock()
 	}
-	if oldest != nil {
-		oldest.pool.retire(oldest)
-	}
-	return oldest != nil
+	return oldest
 }
 
 func (h *Host) shutDown(ctx context.Context) {
 	h.mu.Lock()
 	h.stop()
 	for _, d := range h.debuggers {
-		d.endpoint.close()
+		d.endpoint.Close()
 	}
 	h.mu.Unlock()
-	h.lives.Wait()
-	c := h.containers
-	if c.used.Load() {
-		if err := c.sweep(ctx, c.termLabels(), true); err != nil {
+	h.running.Wait()
+	for _, r := range h.parts.Runtimes {
+		if err := r.Close(ctx); err != nil {
 			h.log.Warn("containers may be left; the next start removes them", "error", err)
 		}
 	}
-	_ = c.docker.Close()
-	_ = os.RemoveAll(h.sockets.root) // the next start tries again
 }

@@ -1,4 +1,4 @@
-package host
+package native
 
 import (
 	"cmp"
@@ -7,16 +7,18 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 )
 
 const maxCodeBytes = ledger.MaxNameBytes
 
-// tokenInLine finds out whose message it was that cannot be decoded.
+// tokenInLine finds the token in a message that cannot be decoded.
 var tokenInLine = regexp.MustCompile(`"token"\s*:\s*"([\w-]{21,30})"`)
 
 // message is one line of /v1/send.
@@ -54,7 +56,8 @@ func (m *message) decode(line []byte) error {
 		return err
 	}
 	kinds := 0
-	for _, present := range [...]bool{m.Get != nil, m.Range != nil, m.Transaction != nil, m.Success != nil, m.Error != nil} {
+	members := [...]bool{m.Get != nil, m.Range != nil, m.Transaction != nil, m.Success != nil, m.Error != nil}
+	for _, present := range members {
 		if present {
 			kinds++
 		}
@@ -68,28 +71,29 @@ func (m *message) decode(line []byte) error {
 	return nil
 }
 
-// outcome is nil for a read.
+func (m *message) isRead() bool { return m.Success == nil && m.Error == nil }
+
+// outcome is for a message that is not a read.
 func (m *message) outcome() *contract.Outcome {
 	if m.Success != nil {
 		return &contract.Outcome{Effects: *m.Success, Used: m.Used}
 	}
-	if m.Error == nil {
-		return nil
-	}
-	code, text := storable(m.Error.Code, maxCodeBytes), storable(m.Error.Message, ledger.MaxMessageBytes)
+	code := protocol.Storable(m.Error.Code, maxCodeBytes)
+	text := protocol.Storable(m.Error.Message, ledger.MaxMessageBytes)
 	if m.Error.Kind == "refusal" {
 		return &contract.Outcome{Used: m.Used, Refusal: &ledger.Error{Code: cmp.Or(code, "refused"), Message: text}}
 	}
-	return &contract.Outcome{Used: m.Used, Failure: &contract.Failure{Code: cmp.Or(code, "contract_error"), Message: text, Fatal: m.Error.Kind == "fatal"}}
+	failure := &contract.Failure{Code: cmp.Or(code, "contract_error"), Message: text, Fatal: m.Error.Kind == "fatal"}
+	return &contract.Outcome{Used: m.Used, Failure: failure}
 }
 
-// appendLine spells an exchange out for the stream. Args and values hold no line break, since the
-// ledger keeps them without white space.
-func appendLine(b []byte, x *exchange) []byte {
+// appendLine encodes a delivery. It is written by hand because every call passes here: see BenchmarkEncoding.
+// Args and values hold no line break, since the ledger keeps them without white space.
+func appendLine(b []byte, d *protocol.Delivery) []byte {
 	b = append(b, `{"calls":[`...)
-	for i := range x.calls {
-		call := &x.calls[i]
-		b = strconv.AppendInt(append(append(comma(b, i), `{"token":"`...), x.id...), int64(i), 10)
+	for i := range d.Calls {
+		call := &d.Calls[i]
+		b = d.AppendToken(append(comma(b, i), `{"token":"`...), i)
 		b = hex.AppendEncode(append(b, `","id":"`...), call.TransactionID[:])
 		b = jsonx.AppendString(append(b, `","code":`...), call.Code)
 		b = jsonx.AppendString(append(b, `,"action":`...), call.Action)
@@ -99,9 +103,9 @@ func appendLine(b []byte, x *exchange) []byte {
 		b = append(hex.AppendEncode(append(b, `,"seed":"`...), call.Seed[:]), `"}`...)
 	}
 	b = append(b, ']')
-	if len(x.values) > 0 {
+	if len(d.Values) > 0 {
 		b = append(b, `,"values":{`...)
-		for i, item := range x.values {
+		for i, item := range d.Values {
 			b = appendValue(append(jsonx.AppendString(comma(b, i), item.Key), ':'), item.Value)
 		}
 		b = append(b, '}')
@@ -109,16 +113,25 @@ func appendLine(b []byte, x *exchange) []byte {
 	return append(b, '}', '\n')
 }
 
-func appendError(b []byte, code, text string) []byte {
-	b = jsonx.AppendString(append(b, `{"error":{"code":`...), code)
-	return append(jsonx.AppendString(append(b, `,"message":`...), text), "}}\n"...)
+func appendRejection(b []byte, rejected *protocol.Rejection) []byte {
+	// The message may quote a contract's bytes, and the encoder refuses invalid UTF-8.
+	valid := protocol.Rejection{Code: rejected.Code, Message: strings.ToValidUTF8(rejected.Message, "\uFFFD")}
+	return appendJSONLine(b, map[string]protocol.Rejection{"error": valid})
 }
 
-func appendValue(b []byte, value jsonx.Raw) []byte {
+func appendJSONLine(b []byte, value any) []byte {
+	return append(append(b, jsonx.MustMarshal(value)...), '\n')
+}
+
+func appendValue(b []byte, value jsonx.Raw) []byte { return append(b, orNull(value)...) }
+
+var null = jsonx.Raw("null")
+
+func orNull(value jsonx.Raw) jsonx.Raw {
 	if len(value) == 0 {
-		return append(b, "null"...)
+		return null
 	}
-	return append(b, value...)
+	return value
 }
 
 // appendTime always writes six decimals, which spares contracts a lenient parser.

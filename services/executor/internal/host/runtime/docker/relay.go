@@ -1,4 +1,4 @@
-package host
+package docker
 
 import (
 	"context"
@@ -12,9 +12,10 @@ import (
 	"sync"
 
 	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
-// relayScript runs in a stock image, since a Mac has no Linux build of this program to run there.
+// relayScript runs in a stock image, since a Mac has no Linux build of the executor to run there.
 //
 //go:embed relay.py
 var relayScript string
@@ -26,16 +27,16 @@ const (
 )
 
 // linkRelay gives the sandbox a socket and no network, where the executor cannot share a socket with
-// the engine. A second container makes the socket, and passes its connections to the endpoint alone.
-func (c *containers) linkRelay(ctx context.Context, sandbox *docker.Sandbox, gate *endpoint, image docker.Image) error {
-	network := docker.Network{Name: "indenture-" + c.term, Labels: c.termLabels(), Routed: true,
-		Member: c.config.OwnContainer}
-	own, err := c.openNetwork(ctx, network)
+// the engine. A second container makes the socket, and passes its connections only to the executor.
+func (r *Runtime) linkRelay(ctx context.Context, sandbox *docker.Sandbox, spec runtime.Spec, image docker.Image) error {
+	network := docker.Network{Name: "indenture-" + r.term, Labels: r.termLabels(), Routed: true,
+		Member: r.config.OwnContainer}
+	own, err := r.openNetwork(ctx, network)
 	if err != nil {
 		return err
 	}
 	dialled := own
-	if c.config.OwnContainer == "" && c.engine.Load().Desktop {
+	if r.config.OwnContainer == "" && r.engine.Load().Desktop {
 		// Docker Desktop's containers reach the machine only by this name, at its loopback.
 		own, dialled = "127.0.0.1", "host.docker.internal"
 	}
@@ -44,7 +45,7 @@ func (c *containers) linkRelay(ctx context.Context, sandbox *docker.Sandbox, gat
 		return fmt.Errorf("listen for the relay: %w", err)
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
-	socket := path.Join(socketMount, socketName)
+	socket := path.Join(socketMount, runtime.SocketName)
 	relay := docker.Sandbox{
 		Name: sandbox.Name + relaySuffix, Image: image, Command: []string{"python3", "-c", relayScript, socket,
 			dialled, port},
@@ -52,28 +53,28 @@ func (c *containers) linkRelay(ctx context.Context, sandbox *docker.Sandbox, gat
 		MemoryBytes: relayMemoryBytes, CPUs: sandbox.CPUs, Processes: relayProcesses, LogBytes: sandbox.LogBytes,
 	}
 	delete(relay.Labels, labelContract)
-	sandbox.Env = gate.serve(listener, "unix://"+socket)
+	sandbox.Env = spec.Serve(listener, "unix://"+socket)
 	sandbox.Imported = map[string]string{socketMount: relay.Name}
-	if err := c.startRelay(ctx, relay); err != nil {
-		return fmt.Errorf("start the relay from %s: %w", c.config.RelayImage, err)
+	if err := r.startRelay(ctx, relay); err != nil {
+		return fmt.Errorf("start the relay from %s: %w", r.config.RelayImage, err)
 	}
 	return nil
 }
 
 // startRelay returns once the relay has printed that its socket is there.
-func (c *containers) startRelay(ctx context.Context, relay docker.Sandbox) error {
-	id, _, err := c.docker.Create(ctx, relay)
+func (r *Runtime) startRelay(ctx context.Context, relay docker.Sandbox) error {
+	id, _, err := r.docker.Create(ctx, relay)
 	if err != nil {
 		return err
 	}
 	ctx, detach := context.WithCancel(ctx)
 	defer detach()
 	ready := make(chan struct{})
-	ended, err := c.docker.Attach(ctx, id, onWrite(sync.OnceFunc(func() { close(ready) })), io.Discard)
+	ended, err := r.docker.Attach(ctx, id, onWrite(sync.OnceFunc(func() { close(ready) })), io.Discard)
 	if err != nil {
 		return err
 	}
-	if err := c.docker.Start(ctx, id); err != nil {
+	if err := r.docker.Start(ctx, id); err != nil {
 		return err
 	}
 	select {
@@ -84,7 +85,7 @@ func (c *containers) startRelay(ctx context.Context, relay docker.Sandbox) error
 	}
 }
 
-// onWrite is a writer that only tells of each write.
+// onWrite is a writer that discards the bytes, and calls a function for each write.
 type onWrite func()
 
 func (tell onWrite) Write(p []byte) (int, error) {
