@@ -94,7 +94,7 @@ func checkSignatures(ctx context.Context, view *state.Snapshot, admissions []Adm
 			switch s := trying[i]; {
 			case !valid:
 				signers = append(signers, signer{s.Admission, s.keys[1:]})
-			case s.keys[0].ReadOnly:
+			case !s.keys[0].Authorizes(ledger.AuthSignature):
 				s.Err = problem.New(http.StatusForbidden, "read_only_key", "this key is read-only")
 			default:
 				s.Job.KeyID = s.keys[0].ID

@@ -32,10 +32,11 @@ func (p *pass) queueSignature(ctx context.Context, entry *chain.Entry, request *
 	}
 	var account ledger.Account
 	stored, err := p.view.decode(ctx, ledger.AccountKey(request.Sender), &account)
-	if key := account.Key(receipt.KeyID); err == nil && key != nil && key.PublicKey != nil && !key.ReadOnly {
+	if key := account.SigningKey(receipt.KeyID); err == nil && key != nil {
 		request.Account = stored
 		queue := &p.signatures
-		queue.entries, queue.transactions, queue.keys = append(queue.entries, entry), append(queue.transactions, entry.Transaction), append(queue.keys, key.PublicKey)
+		queue.entries = append(queue.entries, entry)
+		queue.transactions, queue.keys = append(queue.transactions, entry.Transaction), append(queue.keys, key)
 	}
 	return err
 }
@@ -64,9 +65,7 @@ func (p *pass) checkOnceSigned(ctx context.Context, entry *chain.Entry) error {
 		if err != nil {
 			return err
 		}
-		key := account.Key(entry.Receipt.KeyID)
-		if key != nil && key.PublicKey != nil && !key.ReadOnly &&
-			ledger.VerifySignatures([]*ledger.Transaction{entry.Transaction}, []ed25519.PublicKey{key.PublicKey})[0] {
+		if key := account.SigningKey(entry.Receipt.KeyID); key != nil && entry.Transaction.IsSignedWith(key) {
 			return nil
 		}
 	}

@@ -35,8 +35,7 @@ func (t *timeline) add(entries []chain.Entry) {
 	}
 }
 
-// checkTime refuses a transaction that is dated before a value which it read or overwrote. Absent
-// keys are left out: whether their deletion is still known differs between checkers.
+// checkTime refuses a transaction that is dated before a value which it read or overwrote.
 func (p *pass) checkTime(ctx context.Context, entry *chain.Entry, reads *contract.Reads) error {
 	at := entry.Receipt.Time
 	if !at.Before(p.latest) {
@@ -46,34 +45,50 @@ func (p *pass) checkTime(ctx context.Context, entry *chain.Entry, reads *contrac
 	if entry.Receipt.Status == ledger.StatusAborted {
 		return nil
 	}
-	keys := appendWritten(make([]ledger.Key, 0, len(reads.Values)+len(entry.Receipt.Writes)), entry.Receipt)
+	times, err := p.writeTimes(ctx, entry.Receipt, reads)
+	if err != nil {
+		return err
+	}
+	key, tooEarly := reads.Predates(entry.Receipt, func(key ledger.Key) time.Time { return times[key] })
+	if tooEarly {
+		return p.fault(entry, "its time %s is before %s, when key %s got the value that it used",
+			stamp(at), stamp(times[key]), key)
+	}
+	return nil
+}
+
+// writeTimes returns when the keys that a transaction touched got their values. It leaves out keys on
+// which checkers could differ: absent ones, whose deletion may be forgotten, and ones that the call was
+// only offered. It may also leave out those known to be no later than the receipt.
+func (p *pass) writeTimes(
+	ctx context.Context, receipt *ledger.Receipt, reads *contract.Reads,
+) (map[ledger.Key]time.Time, error) {
+	keys := appendWritten(make([]ledger.Key, 0, len(reads.Values)+len(receipt.Writes)), receipt)
 	for key := range reads.Values {
-		if !reads.Offered[key] { // the executor may have sent the call other keys
+		if !reads.Offered[key] {
 			keys = append(keys, key)
 		}
 	}
 	versions, err := p.view.versions(ctx, keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	times := make(map[ledger.Key]time.Time, len(keys))
 	for i, version := range versions {
-		var written time.Time
 		switch position := version.Position; {
 		case version.Value == nil:
 		case position >= p.block.First:
-			written = p.entries[position-p.block.First].Receipt.Time
+			times[keys[i]] = p.entries[position-p.block.First].Receipt.Time
 		case position >= p.timeline.first:
-			written = p.timeline.times[position-p.timeline.first]
-		case at.Before(p.timeline.horizon):
-			if written, err = p.timeAt(ctx, position); err != nil {
-				return err
+			times[keys[i]] = p.timeline.times[position-p.timeline.first]
+		case receipt.Time.Before(p.timeline.horizon):
+			times[keys[i]], err = p.timeAt(ctx, position)
+			if err != nil {
+				return nil, err
 			}
 		}
-		if at.Before(written) {
-			return p.fault(entry, "its time %s is before %s, when key %s got the value that it used", stamp(at), stamp(written), keys[i])
-		}
 	}
-	return nil
+	return times, nil
 }
 
 func (p *pass) timeAt(ctx context.Context, position int64) (time.Time, error) {

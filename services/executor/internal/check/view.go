@@ -60,11 +60,7 @@ func (v *view) decode(ctx context.Context, key ledger.Key, out any) (jsonx.Raw, 
 // Get implements contract.Reader.
 func (v *view) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
 	versions, err := v.versions(ctx, keys)
-	values := make([]jsonx.Raw, len(versions))
-	for i, version := range versions {
-		values[i] = version.Value
-	}
-	return values, err
+	return state.Values(versions), err
 }
 
 // Range implements contract.Reader.
@@ -75,8 +71,7 @@ func (v *view) Range(ctx context.Context, keys ledger.Range, limit int) ([]contr
 			changes[key] = version.Value
 		}
 	}
-	below, err := v.parent.Range(ctx, keys, limit+changes.Deletions())
-	return changes.Over(below, limit), err
+	return changes.Over(func(limit int) ([]contract.Item, error) { return v.parent.Range(ctx, keys, limit) }, limit)
 }
 
 // Transaction implements contract.Reader.

@@ -1,9 +1,12 @@
 package check
 
 import (
-	"bytes"
 	"context"
+	"iter"
+	"maps"
+	"slices"
 
+	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -21,37 +24,61 @@ type VotedCall struct {
 
 // holds reports whether a run on the view would read what the vote's run read, and so do the same.
 func (v *view) holds(ctx context.Context, reads *contract.Reads) (bool, error) {
-	if reads.Torn {
-		return false, nil
-	}
-	keys := make([]ledger.Key, 0, len(reads.Values))
-	for key := range reads.Values {
-		keys = append(keys, key)
+	keys := slices.AppendSeq(make([]ledger.Key, 0, len(reads.Values)), maps.Keys(reads.Values))
+	for key := range reads.Borrowed {
+		if _, read := reads.Values[key]; !read {
+			keys = append(keys, key)
+		}
 	}
 	versions, err := v.versions(ctx, keys)
 	if err != nil {
 		return false, err
 	}
+	now := &reread{ctx: ctx, view: v, reads: reads, values: make(map[ledger.Key]jsonx.Raw, len(keys))}
 	for i, key := range keys {
-		if !bytes.Equal(versions[i].Value, reads.Values[key]) {
-			return false, nil
-		}
+		now.values[key] = versions[i].Value
 	}
-	for _, keys := range reads.Ranges {
-		items, err := v.Range(ctx, keys, len(reads.Values)+1)
-		if err != nil {
-			return false, err
-		}
-		for _, item := range items {
-			if reads.Values[ledger.Key{Contract: keys.Contract, Key: item.Key}] == nil {
-				return false, nil
+	holds := reads.HoldIn(now)
+	return holds && now.err == nil, now.err
+}
+
+// reread is the contract.Present of a view. It reads ranges and transactions only when it is asked,
+// and leaves everything out after an error.
+type reread struct {
+	ctx    context.Context
+	view   *view
+	reads  *contract.Reads
+	values map[ledger.Key]jsonx.Raw
+	err    error
+}
+
+func (r *reread) Value(key ledger.Key) (jsonx.Raw, bool) {
+	value, known := r.values[key]
+	return value, known
+}
+
+func (r *reread) Values(name string) iter.Seq2[string, jsonx.Raw] {
+	return func(yield func(string, jsonx.Raw) bool) {
+		for _, keys := range r.reads.Ranges {
+			if keys.Contract != name || r.err != nil {
+				continue
+			}
+			var items []contract.Item
+			// One key more than all that were read is enough to show a phantom.
+			items, r.err = r.view.Range(r.ctx, keys, len(r.reads.Values)+1)
+			for _, item := range items {
+				if !yield(item.Key, item.Value) {
+					return
+				}
 			}
 		}
 	}
-	for id, found := range reads.Transactions {
-		if receipt, err := v.Transaction(ctx, id); err != nil || found != (receipt != nil) {
-			return false, err
-		}
+}
+
+func (r *reread) HasTransaction(id ledger.Hash) (has, known bool) {
+	var receipt *ledger.Receipt
+	if r.err == nil {
+		receipt, r.err = r.view.Transaction(r.ctx, id)
 	}
-	return true, nil
+	return receipt != nil, r.err == nil
 }

@@ -3,7 +3,6 @@ package interpret
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"errors"
 
 	"github.com/indenture/indenture/internal/jsonx"
@@ -50,15 +49,11 @@ func (a *Attempt) begin(ctx context.Context) error {
 		}
 	}
 	key := account.Key(request.KeyID)
-	if key == nil || key.ReadOnly || (key.PublicKey != nil) != (request.Auth == ledger.AuthSignature) || !request.signedWith(key) {
+	// The signature is checked again, since another public key may have taken its key's id.
+	if !key.Authorizes(request.Auth) || request.Signature != nil && !request.IsSignedWith(key.PublicKey) {
 		return ledger.Refuse("key_revoked", request.Sender, request.KeyID)
 	}
 	return nil
-}
-
-// signedWith checks a signature again, since another public key may have taken its key's id.
-func (r *Request) signedWith(key *ledger.Credential) bool {
-	return r.Signature == nil || ledger.VerifySignatures([]*ledger.Transaction{r.Transaction}, []ed25519.PublicKey{key.PublicKey})[0]
 }
 
 func (a *Attempt) claimSchedule(ctx context.Context) error {

@@ -50,20 +50,16 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 	if limit < 1 || limit > ledger.MaxRangeItems {
 		return nil, r.refuse(ledger.Refuse("limit_exceeded/page", limit, ledger.MaxRangeItems))
 	}
-	own := contract.Changes{}
-	for key, value := range r.writes {
-		if key.Contract == keys.Contract && keys.Contains(key.Key) {
-			own[key.Key] = value
-		}
-	}
-	earlier := r.batch.changes(keys, r.index)
-	needed := limit + own.Deletions()
-	below, err := r.view.Range(ctx, keys, needed+earlier.Deletions())
+	own, earlier := contract.ChangesIn(keys, r.writes), r.batch.changes(keys, r.index)
+	inView := func(limit int) ([]contract.Item, error) { return r.view.Range(ctx, keys, limit) }
+	var below []contract.Item // the range without the attempt's own writes, which is what counts as read
+	items, err := own.Over(func(limit int) (_ []contract.Item, err error) {
+		below, err = earlier.Over(inView, limit)
+		return below, err
+	}, limit)
 	if err != nil {
 		return nil, err
 	}
-	below = earlier.Over(below, needed)
-	items := own.Over(below, limit)
 	if len(items) == limit {
 		keys.End = items[limit-1].Key + "\x00"
 	}

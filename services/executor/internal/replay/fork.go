@@ -96,12 +96,6 @@ func (v forked) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error
 }
 
 func (v forked) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
-	changes := contract.Changes{}
-	for key, value := range v.values {
-		if key.Contract == keys.Contract && keys.Contains(key.Key) {
-			changes[key.Key] = value
-		}
-	}
-	below, err := v.Reader.Range(ctx, keys, limit+changes.Deletions())
-	return changes.Over(below, limit), err
+	below := func(limit int) ([]contract.Item, error) { return v.Reader.Range(ctx, keys, limit) }
+	return contract.ChangesIn(keys, v.values).Over(below, limit)
 }

@@ -58,7 +58,8 @@ func (v *Snapshot) Close() {
 	s := v.state
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pins[v.pin]--; s.pins[v.pin] == 0 {
+	s.pins[v.pin]--
+	if s.pins[v.pin] == 0 {
 		delete(s.pins, v.pin)
 	}
 }
@@ -136,18 +137,10 @@ func (v *Snapshot) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, er
 
 // Range implements contract.Reader.
 func (v *Snapshot) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
-	for fetch := limit + v.changes(keys).Deletions(); ; {
-		stored, err := v.state.database.Range(ctx, keys, fetch)
-		if err != nil {
-			return nil, err
-		}
-		// Taken after the query, the changes cover every commit that the query may have seen.
-		items := v.changes(keys).Over(stored, limit)
-		if len(stored) < fetch || len(items) == limit && items[limit-1].Key <= stored[fetch-1].Key {
-			return items, nil
-		}
-		fetch *= 2
-	}
+	// Taken again after the query, the changes cover every commit that the query may have seen.
+	changes := func() contract.Changes { return v.changes(keys) }
+	stored := func(limit int) ([]contract.Item, error) { return v.state.database.Range(ctx, keys, limit) }
+	return contract.Overlay(changes, stored, limit)
 }
 
 func (v *Snapshot) changes(keys ledger.Range) contract.Changes {

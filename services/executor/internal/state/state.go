@@ -62,13 +62,14 @@ type settled struct {
 	links    []*link
 }
 
-// State is safe for concurrent use. Callers order their own Validate and Apply.
+// State is safe for concurrent use. Callers order their own Holds and Apply.
 type State struct {
 	database Database
 
 	mu        sync.Mutex
 	size      int64 // transactions settled
 	committed int64
+	latest    time.Time                   // no version in the chains is dated later
 	pruned    int64                       // versions below this position have left the chains
 	pins      map[int64]int               // how many snapshots need the chains from each position on
 	chains    map[string]map[string]*link // by contract, so that a range scans only its own
@@ -95,6 +96,9 @@ func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entry.position = s.size
+	if receipt.Time.After(s.latest) {
+		s.latest = receipt.Time
+	}
 	for i, write := range receipt.Writes {
 		chains := s.chains[write.Contract]
 		if chains == nil {
@@ -134,7 +138,8 @@ func (s *State) Committed(size int64) {
 			entry.links[i].older = nil
 			if chains := s.chains[key.Contract]; chains[key.Key] == entry.links[i] {
 				s.cache.put(key, entry.links[i].Version)
-				if delete(chains, key.Key); len(chains) == 0 {
+				delete(chains, key.Key)
+				if len(chains) == 0 {
 					delete(s.chains, key.Contract) // a map never shrinks, and ranges scan all of it
 				}
 			}

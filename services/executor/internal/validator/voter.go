@@ -135,8 +135,9 @@ func checkSignatures(ctx context.Context, view contract.Reader, requests []*inte
 		if request.Signature == nil || jsonx.Unmarshal(records[i], &account) != nil {
 			continue
 		}
-		if key := account.Key(request.KeyID); key != nil && key.PublicKey != nil && !key.ReadOnly {
-			places, transactions, keys = append(places, i), append(transactions, request.Transaction), append(keys, key.PublicKey)
+		if key := account.SigningKey(request.KeyID); key != nil {
+			places = append(places, i)
+			transactions, keys = append(transactions, request.Transaction), append(keys, key)
 		}
 	}
 	for i, valid := range ledger.VerifySignatures(transactions, keys) {

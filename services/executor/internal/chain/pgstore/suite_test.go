@@ -10,16 +10,16 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain/storetest"
 )
 
-func TestTheStoreSuite(t *testing.T) {
-	storetest.Run(t, func(t *testing.T) chain.Store {
-		db, err := pgstore.Open(t.Context(), pgtest.URL(t))
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(db.Close)
-		if _, err := db.HoldLease(t.Context(), "", time.Hour); err != nil {
-			t.Fatal(err)
-		}
-		return db
-	})
+func TestTheStoreSuite(t *testing.T) { storetest.Run(t, open) }
+
+func open(t *testing.T) chain.Store {
+	db, err := pgstore.Open(t.Context(), pgtest.URL(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(db.Close)
+	if _, err := db.HoldLease(t.Context(), "", time.Hour); err != nil {
+		t.Fatal(err)
+	}
+	return db
 }

@@ -23,7 +23,6 @@ func Run(t *testing.T, open func(t *testing.T) chain.Store) {
 		"blocks are read back as they were committed":       blocksAreReadBack,
 		"blocks of any size are stored whole":               blocksOfAnySize,
 		"the state is read at every size":                   stateAtEverySize,
-		"a read that is too large is refused":               largeReadIsRefused,
 		"a new term fences off the old":                     newTermFences,
 		"a wrong block is refused and leaves nothing":       wrongBlockIsRefused,
 		"pending transactions stay until their block":       pendingUntilCommitted,
@@ -150,7 +149,8 @@ func stateAtEverySize(t *testing.T, store chain.Store) {
 	same(t, "the older revisions", []any{got(page, err)[0].Value, page[1].Value, more}, []any{2, 1, false})
 }
 
-func largeReadIsRefused(t *testing.T, store chain.Store) {
+// RunLarge checks the bound on one read. It is slow, because it must store that much.
+func RunLarge(t *testing.T, store chain.Store) {
 	ctx, l := t.Context(), Open(t, store)
 	value := `"` + strings.Repeat("v", ledger.MaxValueBytes-2) + `"`
 	var keys []ledger.Key

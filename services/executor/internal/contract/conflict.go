@@ -1,0 +1,93 @@
+package contract
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// The executor settles an attempt by the two rules in this file, and the checker judges a block by them.
+
+// Present is the ledger at the place that an attempt is to take. It may leave out whatever has not
+// been written since the attempt's view.
+type Present interface {
+	// Value returns a key's value, or false if the key is left out.
+	Value(key ledger.Key) (jsonx.Raw, bool)
+	// Values yields a contract's keys, at least those in the attempt's ranges.
+	Values(contract string) iter.Seq2[string, jsonx.Raw]
+	// HasTransaction reports whether a transaction is in the ledger. known is false if it is left out.
+	HasTransaction(id ledger.Hash) (has, known bool)
+}
+
+// HoldIn reports whether the attempt would read the same in the present, and so do the same. Values
+// are compared, not versions: a call is a function of the values that it reads.
+func (r *Reads) HoldIn(present Present) bool {
+	if r.Torn {
+		return false
+	}
+	// A borrowed value was not in the view, so it holds only if it has been written since.
+	for key, borrowed := range r.Borrowed {
+		if value, known := present.Value(key); !known || !bytes.Equal(value, borrowed) {
+			return false
+		}
+	}
+	for key, read := range r.Values {
+		if value, known := present.Value(key); known && !bytes.Equal(value, read) {
+			return false
+		}
+	}
+	for id, found := range r.Transactions {
+		if has, known := present.HasTransaction(id); known && has != found {
+			return false
+		}
+	}
+	return len(r.Ranges) == 0 || !r.hasPhantom(present)
+}
+
+// hasPhantom reports whether a range now holds a key that it did not show. Each contract is scanned
+// once, however many ranges there are, because all settling waits for this.
+func (r *Reads) hasPhantom(present Present) bool {
+	scanned := map[string][]string{}
+	for _, keys := range r.Ranges {
+		unseen, known := scanned[keys.Contract]
+		if !known {
+			unseen = r.unseen(keys.Contract, present)
+			scanned[keys.Contract] = unseen
+		}
+		if at, _ := slices.BinarySearch(unseen, keys.Start); at < len(unseen) && keys.Contains(unseen[at]) {
+			return true
+		}
+	}
+	return false
+}
+
+// unseen returns, in order, a contract's keys that have a value which the attempt did not read.
+func (r *Reads) unseen(contract string, present Present) (keys []string) {
+	for key, value := range present.Values(contract) {
+		if !bytes.Equal(value, r.Values[ledger.Key{Contract: contract, Key: key}]) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
+// Predates finds a key that makes a receipt's time wrong: a transaction must not be dated before a
+// value that it read or overwrote. writtenAt returns the zero time for a key that does not count.
+func (r *Reads) Predates(receipt *ledger.Receipt, writtenAt func(ledger.Key) time.Time) (ledger.Key, bool) {
+	for i := range receipt.Writes {
+		if key := receipt.Writes[i].Key; writtenAt(key).After(receipt.Time) {
+			return key, true
+		}
+	}
+	for key := range r.Values {
+		if writtenAt(key).After(receipt.Time) {
+			return key, true
+		}
+	}
+	return ledger.Key{}, false
+}
