@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/reqcheck"
-	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/internal/service"
 )
 
@@ -44,7 +44,7 @@ func Start(ctx context.Context, name string, open Opener, log *slog.Logger, fail
 	env := service.Env{
 		Log:     log.With("service", name),
 		Metrics: prometheus.WrapRegistererWith(prometheus.Labels{"service": name}, metrics),
-		Now:     sabotage.Clock(),
+		Now:     time.Now,
 	}
 	opened, err := open(ctx, env)
 	if err != nil {

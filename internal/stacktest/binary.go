@@ -15,45 +15,45 @@ import (
 
 	"github.com/indenture/indenture/internal/filelock"
 	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/testkit/overlay"
 )
 
 const buildPatience = 20 * time.Minute
 
-// variant is the command as built with some tags.
-type variant struct {
+// shared is the command as the checkout has it.
+var shared struct {
 	sync.Once
-	folder, tags string
-	path         string
-	err          error
+	path string
+	err  error
 }
-
-var (
-	ordinary  = variant{folder: "test"}
-	sabotaged = variant{folder: "sabotage", tags: "sabotage"}
-)
 
 // Binary returns the path of the indenture command, built from this checkout. All test packages
 // share one file, which go build leaves alone while it is current.
 func Binary(t testing.TB) string {
 	t.Helper()
-	return ordinary.binary(t)
-}
-
-func (v *variant) binary(t testing.TB) string {
-	t.Helper()
 	root := needs.Root(t)
-	v.Do(func() {
-		v.path = filepath.Join(root, "bin", v.folder, "indenture")
-		v.err = build(root, v.path, v.tags)
+	shared.Do(func() {
+		shared.path = filepath.Join(root, "bin", "test", "indenture")
+		shared.err = build(root, shared.path)
 	})
-	if v.err != nil {
-		t.Fatal(v.err)
+	if shared.err != nil {
+		t.Fatal(shared.err)
 	}
-	return v.path
+	return shared.path
 }
 
-func build(root, path, tags string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+// PatchedBinary builds the command with patches, for WithBinary.
+func PatchedBinary(t testing.TB, patches ...overlay.Patch) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "indenture")
+	if err := build(needs.Root(t), path, overlay.Flag(t, patches...)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func build(root, path string, flags ...string) error {
+	if err := os.MkdirAll(filepath.Join(root, "bin", "test"), 0o755); err != nil {
 		return err
 	}
 	lock, err := filelock.Acquire(context.Background(), filepath.Join(root, "bin", "test.lock"), buildPatience)
@@ -62,7 +62,8 @@ func build(root, path, tags string) error {
 	}
 	defer func() { _ = lock.Close() }()
 	// Without debug tables it links, hashes and loads into the engine faster.
-	command := exec.Command("go", "build", "-tags="+tags, "-ldflags=-s -w", "-o", path, "./cmd/indenture")
+	args := slices.Concat([]string{"build", "-ldflags=-s -w", "-o", path}, flags, []string{"./cmd/indenture"})
+	command := exec.Command("go", args...)
 	command.Dir, command.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)

@@ -73,8 +73,8 @@ func WithEnv(settings ...string) Option { return func(s *Stack) { s.Env = append
 // WithArgs adds flags to `dev`, or to `serve executor`.
 func WithArgs(args ...string) Option { return func(s *Stack) { s.args = append(s.args, args...) } }
 
-// WithSabotage runs the build whose clock can be stepped and whose guards can be switched off.
-func WithSabotage() Option { return func(s *Stack) { s.binary = sabotaged.binary(s.t) } }
+// WithBinary runs another build of the command, such as one from PatchedBinary.
+func WithBinary(path string) Option { return func(s *Stack) { s.binary = path } }
 
 // WithPostgres has Services use this server, and start none.
 func WithPostgres(server *pgserver.Server) Option { return func(s *Stack) { s.Postgres = server } }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/sabotage"
 )
 
 const (
@@ -99,7 +98,7 @@ func (d *door) look() (way, <-chan struct{}, error) {
 	if d.changed == nil {
 		d.changed = make(chan struct{})
 	}
-	if d.way.ctx == nil || d.way.ctx.Err() != nil || time.Now().After(d.until) && !sabotage.Skips(sabotage.Fence) {
+	if d.way.ctx == nil || d.way.ctx.Err() != nil || time.Now().After(d.until) {
 		return way{}, d.changed, cmp.Or(d.reason, errStarting)
 	}
 	return d.way, d.changed, nil

@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
@@ -50,9 +49,6 @@ func (n *node) Run(ctx context.Context) error {
 	for {
 		asked := time.Now()
 		lease, err := n.holdLease(ctx)
-		if sabotage.Skips(sabotage.Fence) && !current.isOver(0) {
-			lease = pgstore.Lease{Held: true}
-		}
 		switch {
 		case err != nil:
 			n.door.explain(err)

@@ -18,6 +18,7 @@ import (
 	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/test/line"
+	"github.com/indenture/indenture/test/torture/clock"
 )
 
 // ambushPatience is how long a fault waits for its moment. If that does not come, it is tried again later.
@@ -250,7 +251,7 @@ func (w *world) stepClock(random *rand.Rand) bool {
 	if slices.Contains(w.executors, victim) || victim == w.east.Dev {
 		furthest = 5 * time.Second // the ledger's time never goes back, so it stands still for as long afterwards
 	}
-	file, step := filepath.Join(victim.Dir, clockFile), between(random, 0, furthest)
+	file, step := filepath.Join(victim.Dir, clock.File), between(random, 0, furthest)
 	if random.IntN(2) == 0 {
 		step = -between(random, 0, 2*time.Minute)
 	}

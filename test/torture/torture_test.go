@@ -30,7 +30,7 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 	if count > shortRun {
 		validators, slack = 3, tightSlack // a quorum of three outlasts the loss of one, and finality does not
 	}
-	w := newWorld(t, validators, "")
+	w := newWorld(t, validators)
 	baseline := w.measure()
 
 	load, began := w.startLoad(seed), time.Now()

@@ -21,9 +21,9 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/needs"
 	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/testkit/overlay"
 	"github.com/indenture/indenture/test/feedtest"
 	"github.com/indenture/indenture/test/line"
 	"github.com/indenture/indenture/test/torture/probe"
@@ -34,9 +34,6 @@ type object = map[string]any
 const (
 	pollInterval = 100 * time.Millisecond
 	market       = "GOLD/USD"
-	// clockFile lies in the folder that each process has to itself.
-	clockFile    = "clock"
-	clockSetting = sabotage.ClockVariable + "=" + clockFile
 )
 
 var payers = []string{"alice", "bob", "carol", "dave"}
@@ -78,10 +75,11 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func newWorld(t *testing.T, validators int, without sabotage.Guard) *world {
+// newWorld plants the bugs in west only.
+func newWorld(t *testing.T, validators int, bugs ...overlay.Patch) *world {
 	w := &world{t: t, engineLine: line.ToEngine(t), accounts: map[string]*stacktest.Client{}}
 	w.buildProbe()
-	w.startLedgers(without)
+	w.startLedgers(bugs)
 	w.openAccounts()
 	w.startValidators(validators)
 	for _, process := range w.processes() {
@@ -138,17 +136,21 @@ func (w *world) containers() []docker.Labelled {
 	return found
 }
 
-func (w *world) startLedgers(without sabotage.Guard) {
+func (w *world) startLedgers(bugs []overlay.Patch) {
 	t := w.t
+	east := stacktest.WithBinary(stacktest.PatchedBinary(t, steppedClock...))
+	west := east
+	if len(bugs) > 0 {
+		west = stacktest.WithBinary(stacktest.PatchedBinary(t, slices.Concat(steppedClock, bugs)...))
+	}
 	w.eastURL = pgtest.URL(t)
-	w.east = stacktest.Dev(t, stacktest.WithSabotage(), stacktest.WithEnv(clockSetting), stacktest.WithArgs("--database-url", w.eastURL, "--idle-timeout", "30s"))
+	w.east = stacktest.Dev(t, east, stacktest.WithArgs("--database-url", w.eastURL, "--idle-timeout", "30s"))
 	participants := filepath.Join(t.TempDir(), "participants.json")
 	check(t, os.WriteFile(participants, fmt.Appendf(nil, `{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q}]}`,
 		w.east.URL, w.east.Admin.CreateAccount("west").Key), 0o600))
 
 	w.database = newDatabase(t)
-	w.west = stacktest.Services(t, stacktest.WithSabotage(), stacktest.WithPostgres(w.database.primary.Server), stacktest.WithEnv(
-		sabotage.GuardVariable+"="+string(without), clockSetting,
+	w.west = stacktest.Services(t, west, stacktest.WithPostgres(w.database.primary.Server), stacktest.WithEnv(
 		"INDENTURE_DATABASE_URL="+w.database.url, "DOCKER_HOST=unix://"+w.engineLine.Address, "INDENTURE_PARTICIPANTS="+participants,
 		"INDENTURE_WEBHOOK_ALLOW=127.0.0.1", "INDENTURE_DELIVERY_LEASE=2s", "INDENTURE_COPIER_LEASE=2s",
 		"INDENTURE_IDLE_TIMEOUT=30s", "INDENTURE_RESET_TIMEOUT=1s", "INDENTURE_MAX_RESET_TIMEOUT=4s"))

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"
@@ -201,12 +200,9 @@ func (w *worker) prepare(ctx context.Context, f *store.Follow, order *rules.Orde
 // storeThenSend is the step on which "exactly once" rests: no order leaves before its intent is
 // durable. A follow that its owner has changed meanwhile is not stored, and decides again.
 func (w *worker) storeThenSend(ctx context.Context, steps []step) error {
-	storeIntents := !sabotage.Skips(sabotage.StoredIntent)
 	var writes []store.Step
 	for _, s := range steps {
-		if storeIntents || s.order == nil {
-			writes = append(writes, s.Step)
-		}
+		writes = append(writes, s.Step)
 	}
 	saved, err := w.save(ctx, writes)
 	if err != nil {
@@ -214,7 +210,7 @@ func (w *worker) storeThenSend(ctx context.Context, steps []step) error {
 	}
 	var orders []rules.Order
 	for _, s := range steps {
-		if !saved[s.Follow.Num] && (storeIntents || s.order == nil) {
+		if !saved[s.Follow.Num] {
 			continue
 		}
 		for _, id := range s.settled {

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/postgres"
-	"github.com/indenture/indenture/internal/sabotage"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
@@ -81,10 +80,8 @@ func (s *Store) Begin(ctx context.Context, ledgerID string) (chain.Writer, error
 	} else if stored != "" && stored != ledgerID {
 		return nil, fmt.Errorf("%w: %s, not %s", chain.ErrOtherLedger, stored, ledgerID)
 	}
-	if !sabotage.Skips(sabotage.Fence) {
-		if _, err := s.reserved.Exec(ctx, endOtherWriters, s.name); err != nil {
-			return nil, translate(err)
-		}
+	if _, err := s.reserved.Exec(ctx, endOtherWriters, s.name); err != nil {
+		return nil, translate(err)
 	}
 	w := &writer{pool: s.reserved}
 	err := s.reserved.QueryRow(ctx, raiseEpoch, ledgerID, make([]byte, 32), s.name).Scan(&w.epoch)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/postgres"
-	"github.com/indenture/indenture/internal/sabotage"
 )
 
 const writeTimeout = time.Minute
@@ -51,9 +50,7 @@ func (w *writer) transact(ctx context.Context, write func(context.Context, *pipe
 	defer conn.Release() // which closes a connection that is left in a transaction
 	tx := &pipeline{conn: conn.Conn()}
 	tx.Queue(`BEGIN ISOLATION LEVEL SERIALIZABLE`)
-	if !sabotage.Skips(sabotage.Fence) {
-		tx.Queue(requireEpoch, w.epoch)
-	}
+	tx.Queue(requireEpoch, w.epoch)
 	tx.Queue(requireFsync, postgres.NoFsync)
 	if err := write(ctx, tx); err != nil {
 		return translate(err)

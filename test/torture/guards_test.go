@@ -6,22 +6,23 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/indenture/indenture/internal/sabotage"
+	"github.com/indenture/indenture/internal/testkit/overlay"
 )
 
 func TestChecksCatchAMissingGuard(t *testing.T) {
 	const strikes = 3
-	for guard, want := range map[sabotage.Guard]struct {
+	for guard, want := range map[string]struct {
+		without []overlay.Patch
 		check   string
 		strike  func(*world, *rand.Rand) bool
 		examine func(*world, *load) findings
 	}{
-		sabotage.ReadValidation: {serial, (*world).last, (*world).checkOrder},
-		sabotage.Fence:          {realTime, (*world).depose, (*world).checkOrder},
-		sabotage.StoredIntent:   {copies, (*world).killCopierWhileSending, (*world).checkOnlyCopies},
+		"read-validation": {noReadValidation, serial, (*world).last, (*world).checkOrder},
+		"fence":           {noFence, realTime, (*world).depose, (*world).checkOrder},
+		"stored-intent":   {noStoredIntent, copies, (*world).killCopierWhileSending, (*world).checkOnlyCopies},
 	} {
-		t.Run(string(guard), func(t *testing.T) {
-			w := newWorld(t, 0, guard) // validators might notice first, and halt
+		t.Run(guard, func(t *testing.T) {
+			w := newWorld(t, 0, want.without...) // validators might notice first, and halt
 			load, random := w.startLoad(1), rand.New(rand.NewPCG(1, 0))
 			load.awaitEveryKind()
 			for range strikes {
