@@ -69,13 +69,13 @@ type State struct {
 	mu        sync.Mutex
 	size      int64 // transactions settled
 	committed int64
-	latest    time.Time                   // no version in the chains is dated later
 	pruned    int64                       // versions below this position have left the chains
 	pins      map[int64]int               // how many snapshots need the chains from each position on
 	chains    map[string]map[string]*link // by contract, so that a range scans only its own
 	recent    []*settled
 	recentIDs map[ledger.Hash]*settled
 	cache     cache
+	since     since // kept here, so that Holds allocates nothing
 }
 
 // New opens the state of a ledger that holds size transactions.
@@ -96,9 +96,6 @@ func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entry.position = s.size
-	if receipt.Time.After(s.latest) {
-		s.latest = receipt.Time
-	}
 	for i, write := range receipt.Writes {
 		chains := s.chains[write.Contract]
 		if chains == nil {

@@ -18,27 +18,36 @@ func (v *Snapshot) Holds(reads *contract.Reads, receipt *ledger.Receipt) bool {
 	if s.size == v.size && !reads.Torn && len(reads.Borrowed) == 0 {
 		return true // nothing has settled since, and it read only the snapshot
 	}
-	if !reads.HoldIn(since{v}) {
+	s.since = since{view: v}
+	if !reads.HoldIn(&s.since) {
 		return false
 	}
-	if !s.latest.After(receipt.Time) {
-		return true
+	if !s.since.latest.After(receipt.Time) {
+		reads = &contract.Reads{} // none of them is later, so spare looking them up again
 	}
-	_, tooEarly := reads.Predates(receipt, since{v}.writtenAt)
+	_, tooEarly := reads.Predates(receipt, s.since.writtenAt)
 	return !tooEarly
 }
 
 // since is the contract.Present of what has settled after a snapshot. Its user holds the state's lock.
-type since struct{ view *Snapshot }
-
-func (s since) Value(key ledger.Key) (jsonx.Raw, bool) {
-	if newest := s.view.newer(key); newest != nil {
-		return newest.Value, true
-	}
-	return nil, false
+type since struct {
+	view *Snapshot
+	// latest is the latest time of the versions that Value has returned.
+	latest time.Time
 }
 
-func (s since) Values(name string) iter.Seq2[string, jsonx.Raw] {
+func (s *since) Value(key ledger.Key) (jsonx.Raw, bool) {
+	newest := s.view.newer(key)
+	if newest == nil {
+		return nil, false
+	}
+	if newest.time.After(s.latest) {
+		s.latest = newest.time
+	}
+	return newest.Value, true
+}
+
+func (s *since) Values(name string) iter.Seq2[string, jsonx.Raw] {
 	return func(yield func(string, jsonx.Raw) bool) {
 		for key, newest := range s.view.state.chains[name] {
 			if newest.Position >= s.view.size && !yield(key, newest.Value) {
@@ -48,12 +57,12 @@ func (s since) Values(name string) iter.Seq2[string, jsonx.Raw] {
 	}
 }
 
-func (s since) HasTransaction(id ledger.Hash) (has, known bool) {
+func (s *since) HasTransaction(id ledger.Hash) (has, known bool) {
 	recent := s.view.state.recentIDs[id] != nil
 	return recent, recent
 }
 
-func (s since) writtenAt(key ledger.Key) time.Time {
+func (s *since) writtenAt(key ledger.Key) time.Time {
 	if newest := s.view.newer(key); newest != nil {
 		return newest.time
 	}
