@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/internal/sleep"
@@ -18,14 +15,12 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/engine"
-	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
-	"github.com/indenture/indenture/services/executor/internal/proofs"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
-	"github.com/indenture/indenture/services/executor/internal/replay"
 	"github.com/indenture/indenture/services/executor/internal/rest"
+	"github.com/indenture/indenture/services/executor/internal/twophase/lockview"
 )
 
 const forgetKeysInterval = 10 * time.Minute
@@ -79,7 +74,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 				Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer,
 				NewNonce: ledger.NewNonce, Screen: s.screenValidators,
 			},
-			Votes: votes, Term: ctx,
+			Votes: votes, Host: containers, Coordinator: s.coordinator, Now: env.Now, Term: ctx,
 		}
 		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Desk), log: env.Log}
 		if len(ledgerChain.Tip().Validators) == 0 {
@@ -95,26 +90,22 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		} else if err := record(); err != nil {
 			return err
 		}
-		router, err := s.equip(ctx, tasks, env, server, containers)
-		if err == nil {
-			s.door.serve(ctx, router)
-			env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", t.epoch.Load())
-		}
-		return err
+		s.startActiveTasks(ctx, tasks, env, server.Desk)
+		s.door.serve(ctx, server.Handler())
+		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", t.epoch.Load())
+		return nil
 	})
 	return tasks.Wait()
 }
 
-// equip returns a term's routes, and starts the tasks that only the active executor may do.
-func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.Env, server *rest.Server, containers *host.Host) (chi.Router, error) {
-	router := readRoutes(server)
-	containers.Routes(router.With(auth.Require(server.Keys)), server.Chain)
-	twoPhaseRoutes(router, env, server, s.coordinator)
+// startActiveTasks starts the work that only the active executor may do.
+func (s *Service) startActiveTasks(ctx context.Context, tasks *errgroup.Group, env service.Env, desk *admit.Desk) {
+	// Replicas do not report on locks, so that a stuck lock raises one alert.
+	env.Metrics.MustRegister(lockview.Metrics{Store: s.store, Now: env.Now})
 	tasks.Go(func() error {
-		s.coordinator.Run(ctx, s.keys.asLedger(server.Desk))
+		s.coordinator.Run(ctx, s.keys.asLedger(desk))
 		return nil
 	})
-	replay.Routes(router.With(auth.Require(server.Keys)), replay.Config{Store: s.store, Interpreter: server.Desk.Interpreter, Containers: containers.ForReplays()})
 	tasks.Go(func() error {
 		for {
 			if err := s.store.ForgetIdempotencyKeys(ctx); err != nil && ctx.Err() == nil {
@@ -125,15 +116,6 @@ func (s *Service) equip(ctx context.Context, tasks *errgroup.Group, env service.
 			}
 		}
 	})
-	return router, nil
-}
-
-// readRoutes returns the routes that executors and validators have in common.
-func readRoutes(server *rest.Server) chi.Router {
-	router := httpx.NewSubrouter()
-	server.Routes(router)
-	proofs.Routes(router.With(auth.Require(server.Keys)), server.Chain)
-	return router
 }
 
 func (s *Service) ensureGenesis(ctx context.Context, ledgerChain *chain.Chain, sequencer *engine.Engine) error {

@@ -14,7 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
-	"github.com/indenture/indenture/services/executor/internal/coordinator"
+	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/coordinator"
+	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/indenture/indenture/internal/sleep"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 )
 
 const upgradePause = 250 * time.Millisecond

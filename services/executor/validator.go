@@ -155,9 +155,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 		}
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
-	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Term: ctx}
-	router := readRoutes(server)
-	twoPhaseRoutes(router, env, server, nil)
-	v.door.serve(ctx, router)
+	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Now: env.Now, Term: ctx}
+	v.door.serve(ctx, server.Handler())
 	return tasks.Wait()
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
@@ -31,8 +32,8 @@ type Config struct {
 	Containers  contract.Runner
 }
 
-// replay is one request under way.
-type replay struct {
+// Replay is one request, from its plan to its end.
+type Replay struct {
 	Config
 	// only is set for a replay of one transaction.
 	only      *chain.Committed
@@ -45,7 +46,20 @@ type replay struct {
 	crashes int // in a row
 }
 
-func (r *replay) run(ctx context.Context) error {
+// Run replays the transactions, and returns the summary. It passes each finding and, every second, its progress
+// to send, from one goroutine at a time. send must not keep the line.
+func (r *Replay) Run(ctx context.Context, send func(replaying.Line) error) (*replaying.Tally, error) {
+	r.report = &report{send: send, tally: replaying.Tally{BlockNum: r.from, ToBlock: r.to}}
+	ctx, stop := context.WithCancel(ctx)
+	var progress sync.WaitGroup
+	progress.Go(func() { r.report.sendProgress(ctx) })
+	err := r.run(ctx)
+	stop()
+	progress.Wait()
+	return &r.report.tally, err
+}
+
+func (r *Replay) run(ctx context.Context) error {
 	if r.only != nil {
 		recorded, err := ledger.DecodeReceipt(r.only.Leaf)
 		if err != nil {
@@ -71,7 +85,7 @@ func (r *replay) run(ctx context.Context) error {
 	return nil
 }
 
-func (r *replay) block(ctx context.Context, block *ledger.Block) error {
+func (r *Replay) block(ctx context.Context, block *ledger.Block) error {
 	r.report.count(func(tally *replaying.Tally) { tally.BlockNum = block.Num })
 	for i, entry := range block.Entries {
 		recorded, err := ledger.DecodeReceipt(entry.Receipt)
@@ -94,14 +108,14 @@ func (r *replay) block(ctx context.Context, block *ledger.Block) error {
 }
 
 // concerns reports whether a transaction could come out differently.
-func (r *replay) concerns(recorded *ledger.Receipt) bool {
+func (r *Replay) concerns(recorded *ledger.Receipt) bool {
 	// A receipt does not list its reads, so any may have read a key in which the fork differs.
 	return r.fork.differs() || slices.ContainsFunc(recorded.Actions, func(trace ledger.Trace) bool {
 		return trace.Receiver == r.contract || r.candidate.listensTo(trace)
 	})
 }
 
-func (r *replay) again(ctx context.Context, committed chain.Committed, recorded *ledger.Receipt) error {
+func (r *Replay) again(ctx context.Context, committed chain.Committed, recorded *ledger.Receipt) error {
 	tx, err := ledger.ParseTransaction(committed.Body)
 	if err != nil {
 		return err
@@ -111,7 +125,8 @@ func (r *replay) again(ctx context.Context, committed chain.Committed, recorded 
 	if err != nil {
 		return err
 	}
-	found := &replaying.Transaction{ID: recorded.ID, BlockNum: committed.BlockNum, Differences: differences(recorded, replayed)}
+	found := &replaying.Transaction{ID: recorded.ID, BlockNum: committed.BlockNum,
+		Differences: differences(recorded, replayed)}
 	for _, action := range tx.Actions {
 		found.Actions = append(found.Actions, action.Contract+"."+action.Action)
 	}
@@ -122,13 +137,16 @@ func (r *replay) again(ctx context.Context, committed chain.Committed, recorded 
 		return err
 	}
 	if r.crashes == maxCrashes {
-		return problem.New(http.StatusFailedDependency, "keeps_failing", "%d transactions in a row lost their container, the last with %v", maxCrashes, replayed.Error)
+		return problem.New(http.StatusFailedDependency, "keeps_failing",
+			"%d transactions in a row lost their container, the last with %v", maxCrashes, replayed.Error)
 	}
 	return r.fork.follow(ctx, past, recorded.Writes, replayed.Writes)
 }
 
 // execute gives the receipt that the transaction gets in one attempt.
-func (r *replay) execute(ctx context.Context, view contract.Reader, tx *ledger.Transaction, recorded *ledger.Receipt) (*ledger.Receipt, error) {
+func (r *Replay) execute(
+	ctx context.Context, view contract.Reader, tx *ledger.Transaction, recorded *ledger.Receipt,
+) (*ledger.Receipt, error) {
 	containers := r.Containers
 	if r.candidate != nil {
 		view, containers = r.candidate.over(view, recorded), r.candidate
@@ -144,7 +162,8 @@ func (r *replay) execute(ctx context.Context, view contract.Reader, tx *ledger.T
 	failed, isFailure := errors.AsType[*contract.Failure](err)
 	switch {
 	case errors.Is(err, interpret.ErrNotScheduled):
-		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &ledger.Error{Code: "not_scheduled", Message: err.Error()}
+		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &ledger.Error{Code: "not_scheduled",
+			Message: err.Error()}
 		return &attempt.Receipt, nil
 	case isHeld:
 		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &held.Cause

@@ -2,25 +2,19 @@ package replay
 
 import (
 	"context"
-	"net/http"
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/replaying"
 	"github.com/indenture/indenture/internal/sleep"
 )
 
-const (
-	progressInterval = time.Second
-	// readerPatience is how long a caller may leave a line unread.
-	readerPatience = time.Minute
-)
+const progressInterval = time.Second
 
-// report writes the answer's lines.
+// report counts a replay's transactions, and sends its lines.
 type report struct {
 	mu    sync.Mutex
-	w     http.ResponseWriter
+	send  func(replaying.Line) error
 	tally replaying.Tally
 }
 
@@ -42,9 +36,12 @@ func (r *report) add(found *replaying.Transaction) error {
 	return r.write(replaying.Line{Transaction: found})
 }
 
-// keepTelling also keeps proxies from taking a long pull or a quiet range for a dead stream.
-func (r *report) keepTelling(ctx context.Context) {
-	for r.write(replaying.Line{Progress: &r.tally}) == nil {
+// sendProgress runs until ctx ends. Its lines also keep proxies from closing a stream that is quiet.
+func (r *report) sendProgress(ctx context.Context) {
+	for {
+		if err := r.write(replaying.Line{Progress: &r.tally}); err != nil {
+			return
+		}
 		if !sleep.For(ctx, progressInterval) {
 			return
 		}
@@ -54,9 +51,5 @@ func (r *report) keepTelling(ctx context.Context) {
 func (r *report) write(line replaying.Line) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	controller := http.NewResponseController(r.w)
-	_ = controller.SetWriteDeadline(time.Now().Add(readerPatience)) // Flush reports a failed write
-	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
-	_, _ = r.w.Write(append(jsonx.MustMarshal(line), '\n'))
-	return controller.Flush()
+	return r.send(line)
 }

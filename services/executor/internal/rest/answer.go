@@ -31,11 +31,14 @@ func (s *Server) answerOne(w http.ResponseWriter, r *http.Request, admission adm
 	case o.durable.Receipt.Error != nil:
 		httpx.Error(w, r, problemOf(o.durable))
 	default:
-		httpx.Raw(w, http.StatusOK, appendResult(make([]byte, 0, len(o.durable.Leaf)+64), o.durable.Leaf, o.durable.BlockNum, o.durable.Position))
+		b := make([]byte, 0, len(o.durable.Leaf)+64)
+		httpx.Raw(w, http.StatusOK, appendResult(b, o.durable.Leaf, o.durable.BlockNum, o.durable.Position))
 	}
 }
 
-func (s *Server) answerMany(w http.ResponseWriter, r *http.Request, admissions []admit.Admission, options options, brief bool) {
+func (s *Server) answerMany(
+	w http.ResponseWriter, r *http.Request, admissions []admit.Admission, options options, brief bool,
+) {
 	b := append(make([]byte, 0, 160*len(admissions)), `{"items":[`...)
 	for i, o := range s.await(r.Context(), admissions, options) {
 		if i > 0 {
@@ -53,14 +56,20 @@ func (s *Server) answerMany(w http.ResponseWriter, r *http.Request, admissions [
 		case o.durable.Receipt.Error != nil:
 			b = append(b, jsonx.MustMarshal(problemOf(o.durable))...)
 		case brief:
-			b = hex.AppendEncode(append(b, `{"id":"`...), o.durable.Receipt.ID[:])
-			b = strconv.AppendInt(append(b, `","status":"executed","block_num":`...), o.durable.BlockNum, 10)
-			b = append(append(append(b, `,"result":`...), cmp.Or(string(o.durable.Receipt.Result), "null")...), '}')
+			b = appendBrief(b, o.durable)
 		default:
 			b = appendResult(b, o.durable.Leaf, o.durable.BlockNum, o.durable.Position)
 		}
 	}
 	httpx.Raw(w, http.StatusOK, append(b, "]}"...))
+}
+
+// appendBrief adds the short form of a result. Like appendResult it is written by hand, because it runs once for
+// each transaction: see BenchmarkEncoding.
+func appendBrief(b []byte, executed *engine.Outcome) []byte {
+	b = hex.AppendEncode(append(b, `{"id":"`...), executed.Receipt.ID[:])
+	b = strconv.AppendInt(append(b, `","status":"executed","block_num":`...), executed.BlockNum, 10)
+	return append(append(append(b, `,"result":`...), cmp.Or(string(executed.Receipt.Result), "null")...), '}')
 }
 
 // appendResult adds a receipt's own bytes, with its place in the ledger as further members.
@@ -73,7 +82,8 @@ func appendResult(b, leaf []byte, blockNum, position int64) []byte {
 // problemOf shows a transaction that is in a block without effects.
 func problemOf(durable *engine.Outcome) *problem.Problem {
 	refusal := refusalOf(durable.Receipt)
-	refusal.ID, refusal.Receipt = durable.Receipt.ID.String(), appendResult(nil, durable.Leaf, durable.BlockNum, durable.Position)
+	refusal.ID = durable.Receipt.ID.String()
+	refusal.Receipt = appendResult(nil, durable.Leaf, durable.BlockNum, durable.Position)
 	return refusal
 }
 

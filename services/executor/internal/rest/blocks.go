@@ -32,8 +32,9 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 	httpx.JSON(w, http.StatusOK, ledgerclient.Info{
 		Replica: s.Desk == nil,
 
-		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID}, Irreversible: tip.Irreversible,
-		ExecutorKey: executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
+		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID},
+		Irreversible: tip.Irreversible,
+		ExecutorKey:  executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
 		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators, Rules: tip.Rules,
 	})
 }
@@ -71,5 +72,6 @@ func (s *Server) GetBlock(w http.ResponseWriter, r *http.Request, num int64) {
 }
 
 func (s *Server) unknownBlock(num int64) error {
-	return problem.New(http.StatusNotFound, "unknown_block", "there is no block %d; they run from 1 to %d", num, s.Chain.Tip().Head.Num)
+	return problem.New(http.StatusNotFound, "unknown_block",
+		"there is no block %d; they run from 1 to %d", num, s.Chain.Tip().Head.Num)
 }

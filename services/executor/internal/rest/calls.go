@@ -15,18 +15,18 @@ import (
 // Call implements ServerInterface.
 func (s *Server) Call(w http.ResponseWriter, r *http.Request, contract, action string, params api.CallParams) {
 	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok {
-		s.Send(w, r, actions...)
+		s.send(w, r, actions...)
 	}
 }
 
-// Send submits actions as the caller that auth.Require established, and answers as a call is
+// send submits actions as the caller that auth.Require established, and answers as a call is
 // answered. It heeds the request's wait, until and idempotency key.
-func (s *Server) Send(w http.ResponseWriter, r *http.Request, actions ...ledger.Action) {
+func (s *Server) send(w http.ResponseWriter, r *http.Request, actions ...ledger.Action) {
 	s.sendAs(w, r, auth.From(r.Context()), actions)
 }
 
 func (s *Server) sendAs(w http.ResponseWriter, r *http.Request, caller auth.Identity, actions []ledger.Action) {
-	if !s.executing(w, r) {
+	if !s.requireExecutor(w, r) {
 		return
 	}
 	options, err := readOptions(r, httpx.DefaultWait)
@@ -38,7 +38,9 @@ func (s *Server) sendAs(w http.ResponseWriter, r *http.Request, caller auth.Iden
 }
 
 // DryRunCall implements ServerInterface.
-func (s *Server) DryRunCall(w http.ResponseWriter, r *http.Request, contract, action string, params api.DryRunCallParams) {
+func (s *Server) DryRunCall(
+	w http.ResponseWriter, r *http.Request, contract, action string, params api.DryRunCallParams,
+) {
 	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok {
 		s.dryRun(w, r, actions)
 	}
@@ -51,7 +53,7 @@ func (s *Server) DryRunActions(w http.ResponseWriter, r *http.Request) {
 	}
 	if _, err := httpx.Decode(w, r, &body); err != nil {
 		httpx.Error(w, r, err)
-	} else if s.executing(w, r) {
+	} else if s.requireExecutor(w, r) {
 		s.dryRun(w, r, body.Actions)
 	}
 }
@@ -77,7 +79,8 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 	}
 	request, err := s.Desk.Unstored(r.Context(), auth.From(r.Context()), actions)
 	if err == nil && !request.IsQuery() {
-		err = problem.New(http.StatusBadRequest, "not_a_query", "%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
+		err = problem.New(http.StatusBadRequest, "not_a_query",
+			"%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)
@@ -91,16 +94,20 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 		httpx.Error(w, r, err)
 		return
 	}
-	httpx.JSON(w, http.StatusOK, map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
+	httpx.JSON(w, http.StatusOK,
+		map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
 }
 
 // readAction reads a body that is one action's args. Unless it is ok, it has answered.
-func (s *Server) readAction(w http.ResponseWriter, r *http.Request, contract, action string, version *int) (actions []ledger.Action, ok bool) {
+func (s *Server) readAction(
+	w http.ResponseWriter, r *http.Request, contract, action string, version *int,
+) (actions []ledger.Action, ok bool) {
 	args, err := httpx.Decode(w, r, nil)
 	switch {
 	case err != nil:
 	case ledger.CheckName(contract) != nil:
-		err = problem.New(http.StatusNotFound, "unknown_contract", "no contract is named %.80q: %v", contract, ledger.CheckName(contract))
+		err = problem.New(http.StatusNotFound, "unknown_contract",
+			"no contract is named %.80q: %v", contract, ledger.CheckName(contract))
 	case version != nil && *version < 1:
 		err = problem.Invalid("version must be at least 1")
 	}
@@ -108,5 +115,6 @@ func (s *Server) readAction(w http.ResponseWriter, r *http.Request, contract, ac
 		httpx.Error(w, r, err)
 		return nil, false
 	}
-	return []ledger.Action{{Contract: contract, Action: action, Args: args, Version: httpx.Value(version)}}, s.executing(w, r)
+	return []ledger.Action{{Contract: contract, Action: action, Args: args,
+		Version: httpx.Value(version)}}, s.requireExecutor(w, r)
 }

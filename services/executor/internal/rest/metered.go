@@ -22,7 +22,8 @@ func (b *meteredBody) Read(p []byte) (int, error) {
 	b.read += int64(n)
 	if due := b.read - smallBodyBytes - b.charged; due > 0 {
 		if !b.budget.TryAcquire(due) {
-			return 0, problem.New(http.StatusTooManyRequests, "overloaded", "too many batches are being read and checked; try again")
+			return 0, problem.New(http.StatusTooManyRequests, "overloaded",
+				"too many batches are being read and checked; try again")
 		}
 		b.charged += due
 	}

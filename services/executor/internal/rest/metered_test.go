@@ -25,7 +25,9 @@ func TestLargeBodiesShareABudgetAndSmallOnesNeedNone(t *testing.T) {
 	_, over := read(smallBodyBytes + 1)
 	_, small := read(smallBodyBytes)
 	first.refund()
-	if _, later := read(smallBodyBytes + 100); fitting != 0 || over != http.StatusTooManyRequests || small != 0 || later != 0 {
-		t.Errorf("refusals: %d within the budget, %d past it, %d when small, %d after a refund", fitting, over, small, later)
+	_, later := read(smallBodyBytes + 100)
+	if fitting != 0 || over != http.StatusTooManyRequests || small != 0 || later != 0 {
+		t.Errorf("refusals: %d within the budget, %d past it, %d when small, %d after a refund", fitting, over, small,
+			later)
 	}
 }

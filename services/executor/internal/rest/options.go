@@ -22,17 +22,20 @@ type options struct {
 }
 
 func readOptions(r *http.Request, wait time.Duration) (o options, err error) {
-	o.repeat = admit.Idempotency{Key: r.Header.Get(ledgerclient.IdempotencyKeyHeader), Fingerprint: r.Header.Get(ledgerclient.FingerprintHeader)}
+	o.repeat = admit.Idempotency{Key: r.Header.Get(ledgerclient.IdempotencyKeyHeader),
+		Fingerprint: r.Header.Get(ledgerclient.FingerprintHeader)}
 	if len(o.repeat.Key) > maxIdempotencyKeyBytes {
 		return o, problem.Invalid("an Idempotency-Key has at most %d bytes", maxIdempotencyKeyBytes)
 	}
 	if r.URL.RawQuery != "" {
 		query := r.URL.Query()
-		if wait, err = httpx.Wait(new(query.Get("wait")), wait); err != nil {
+		wait, err = httpx.Wait(new(query.Get("wait")), wait)
+		if err != nil {
 			return o, err
 		}
 		until := query.Get("until")
-		if o.irreversible = until == "irreversible"; !o.irreversible && until != "" && until != "durable" {
+		o.irreversible = until == "irreversible"
+		if !o.irreversible && until != "" && until != "durable" {
 			return o, problem.Invalid("until is durable or irreversible, not %.80q", until)
 		}
 	}

@@ -30,14 +30,15 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 			jobs = append(jobs, a.Job)
 		}
 	}
-	patience, cancel := context.WithDeadline(ctx, options.deadline)
+	waiting, cancel := context.WithDeadline(ctx, options.deadline)
 	defer cancel()
-	s.Desk.Engine.Await(patience, jobs...)
+	s.Desk.Engine.Await(waiting, jobs...)
 	unstored := s.Desk.Engine.StorePending(ctx, storeTimeout, jobs...)
 
 	outcomes := make([]outcome, len(admissions))
 	for i, a := range admissions {
-		switch o := &outcomes[i]; {
+		o := &outcomes[i]
+		switch {
 		case a.Err != nil:
 			o.err = a.Err
 		case a.Job == nil:
@@ -45,12 +46,13 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 		case a.Job.Outcome() != nil:
 			o.durable = a.Job.Outcome()
 		case unstored != nil:
-			unknown := problem.Unavailable("the transaction could not be stored yet, and may or may not run: ask for its id, or repeat it under the same Idempotency-Key")
+			unknown := problem.Unavailable("the transaction could not be stored yet, and may or may not run: " +
+				"ask for its id, or repeat it under the same Idempotency-Key")
 			unknown.ID, o.err = a.ID.String(), unknown
 		default:
 			o.pending = new(s.Desk.Engine.Describe(a.Job))
 		}
-		if o := &outcomes[i]; o.durable != nil && options.irreversible && !s.awaitFinality(patience, o.durable.BlockNum) {
+		if o.durable != nil && options.irreversible && !s.awaitFinality(waiting, o.durable.BlockNum) {
 			*o = outcome{pending: awaitingFinality(o.durable.Receipt)}
 		}
 	}
@@ -78,8 +80,9 @@ func (s *Server) awaitFinality(ctx context.Context, blockNum int64) bool {
 
 func awaitingFinality(receipt *ledger.Receipt) *engine.Pending {
 	return &engine.Pending{
-		ID: receipt.ID, Status: ledger.StatusPending, Reason: "awaiting_finality", Sender: receipt.Sender, Contract: receipt.Actions[0].Code,
-		Detail: "it is in a block that too few validators have cosigned", AcceptedAt: receipt.Time,
+		ID: receipt.ID, Status: ledger.StatusPending, Reason: "awaiting_finality", Sender: receipt.Sender,
+		Contract: receipt.Actions[0].Code,
+		Detail:   "it is in a block that too few validators have cosigned", AcceptedAt: receipt.Time,
 	}
 }
 

@@ -1,24 +1,30 @@
-// Package rest serves the executor's calls and reads over HTTP.
+// Package rest holds all HTTP routes of an executor, a validator and a replica.
 package rest
 
 //go:generate oapi-codegen -config oapi.yaml ../../../../api/openapi.yaml
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
+	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/idempotency"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
+	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 )
 
 // Server serves one chain, for one term.
@@ -27,24 +33,50 @@ type Server struct {
 	// Store is the chain's store, for the lists that only Postgres serves.
 	Store *pgstore.Store
 	Keys  *admit.Keys
-	// Desk and Votes are nil on a validator or replica, which serves only what is in blocks.
-	Desk  *admit.Desk
-	Votes *quorum.VoteCollector
+	Now   func() time.Time
 	// Term ends the requests that would otherwise go on waiting.
 	Term context.Context
 
-	bodies  *semaphore.Weighted
-	streams atomic.Int64
+	// These are nil on a validator or replica, which serves only what is in blocks.
+	Desk        *admit.Desk
+	Votes       *quorum.VoteCollector
+	Host        *host.Host
+	Coordinator *coordinator.Coordinator
+
+	bodyBudget               *semaphore.Weighted
+	coordinationWrites       *idempotency.Store
+	replaySlots              chan struct{}
+	blockStreams, logStreams atomic.Int64
 }
 
-// Routes adds the routes to a router.
-func (s *Server) Routes(router chi.Router) {
-	s.bodies = semaphore.NewWeighted(maxBytesInAdmission)
-	HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(s.guard), ErrorHandlerFunc: httpx.ParameterError})
+// Handler returns the routes. Call it once.
+func (s *Server) Handler() http.Handler {
+	s.bodyBudget = semaphore.NewWeighted(maxBytesInAdmission)
+	s.coordinationWrites = idempotency.New(s.Store.Pool, s.Now)
+	s.replaySlots = make(chan struct{}, maxReplays)
+
+	router := httpx.NewSubrouter()
+	routes := router.With(s.authenticate)
+	if s.Desk == nil {
+		routes = router.With(hideRuntimeRoutes, s.authenticate, refuseCoordinations)
+	}
+	HandlerWithOptions(s, ChiServerOptions{BaseRouter: routes, ErrorHandlerFunc: s.parameterError})
+	routes.Get("/v1/locks/", s.refuseEmptyLockKey)
+	return router
 }
 
-// guard turns strangers away, except where a transaction's own signature may speak for them.
-func (s *Server) guard(next http.Handler) http.Handler {
+func (s *Server) parameterError(w http.ResponseWriter, r *http.Request, err error) {
+	bad, isFormat := errors.AsType[*InvalidParamFormatError](err)
+	if isFormat && bad.ParamName == "key" && chi.URLParam(r, "key") == "" && strings.HasPrefix(r.URL.Path,
+		"/v1/locks/") {
+		s.refuseEmptyLockKey(w, r)
+		return
+	}
+	httpx.ParameterError(w, r, err)
+}
+
+// authenticate requires a key on every route but POST /v1/transactions, where a signature may stand in for it.
+func (s *Server) authenticate(next http.Handler) http.Handler {
 	guarded := auth.Require(s.Keys)(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && r.URL.Path == "/v1/transactions" {
@@ -55,18 +87,18 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	})
 }
 
-// executing answers for a replica, and reports whether this is the executor instead.
-func (s *Server) executing(w http.ResponseWriter, r *http.Request) bool {
-	if s.Desk == nil {
-		httpx.Error(w, r, problem.New(http.StatusForbidden, "replica", "this is a replica, which serves only what is in blocks; ask the executor"))
-	}
-	return s.Desk != nil
+// beginLines sets the headers of an answer that streams lines of JSON.
+func beginLines(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	w.Header().Set("X-Accel-Buffering", "no")
 }
 
 // numberPage reads the cursor and limit of a list that is ordered by a number.
 func numberPage(cursor *string, limit *int, first int64) (from int64, size int, err error) {
-	if from = first; httpx.Value(cursor) != "" {
-		if from, err = strconv.ParseInt(*cursor, 10, 64); err != nil || from < 0 {
+	from = first
+	if httpx.Value(cursor) != "" {
+		from, err = strconv.ParseInt(*cursor, 10, 64)
+		if err != nil || from < 0 {
 			return 0, 0, problem.Invalid("cursor must be the next of the page before")
 		}
 	}

@@ -34,7 +34,7 @@ type scheduledAction struct {
 
 // ListSchedules implements ServerInterface.
 func (s *Server) ListSchedules(w http.ResponseWriter, r *http.Request, params api.ListSchedulesParams) {
-	if !s.executing(w, r) {
+	if !s.requireExecutor(w, r) {
 		return
 	}
 	limit, err := httpx.PageSize(params.Limit)

@@ -18,7 +18,8 @@ func (s *Server) GetState(w http.ResponseWriter, r *http.Request, contract, key 
 	err := checkKey(key)
 	var items []pgstore.Item
 	if err == nil {
-		items, _, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"}, params.AtBlock, 1)
+		items, _, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"},
+			params.AtBlock, 1)
 	}
 	if err == nil && len(items) == 0 {
 		err = problem.New(http.StatusNotFound, "unknown_key", "%s has no key %q", contract, key)
@@ -43,7 +44,9 @@ func (s *Server) ListState(w http.ResponseWriter, r *http.Request, contract stri
 }
 
 // ListHistory implements ServerInterface.
-func (s *Server) ListHistory(w http.ResponseWriter, r *http.Request, contract, key string, params api.ListHistoryParams) {
+func (s *Server) ListHistory(
+	w http.ResponseWriter, r *http.Request, contract, key string, params api.ListHistoryParams,
+) {
 	before, limit, err := numberPage(params.Cursor, params.Limit, math.MaxInt64)
 	if err == nil {
 		err = checkKey(key)
@@ -56,7 +59,8 @@ func (s *Server) ListHistory(w http.ResponseWriter, r *http.Request, contract, k
 	if err == nil && len(items) == 0 {
 		err = s.requireContract(r.Context(), contract)
 	}
-	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(items[last].Position) }), err)
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(items[last].Position) }),
+		err)
 }
 
 // items reads a page of the newest state, or of that after a block.

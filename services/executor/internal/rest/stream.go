@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// maxStreams bounds those of accounts. Services are always let in.
+	// maxStreams bounds the block streams of ordinary accounts. Services and validators have no limit.
 	maxStreams = 64
-	// readerPatience is how long a follower may leave a block unread.
-	readerPatience = time.Minute
+	// lineWriteTimeout is how long a client may leave a block, or a line of a replay, unread.
+	lineWriteTimeout = time.Minute
 	// streamPace gathers a busy ledger's small blocks into fewer writes. Validators get each at once,
 	// since votes wait for them.
 	streamPace = 5 * time.Millisecond
@@ -48,13 +48,18 @@ type follower struct {
 // StreamBlocks implements ServerInterface.
 func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api.StreamBlocksParams) {
 	if caller := auth.From(r.Context()); !caller.Service && !caller.HasRole(ledger.RoleValidator) {
-		defer s.streams.Add(-1)
-		if s.streams.Add(1) > maxStreams {
-			httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_streams", "at most %d clients can follow the blocks; /v1/events serves many more", maxStreams))
+		open := s.blockStreams.Add(1)
+		defer s.blockStreams.Add(-1)
+		if open > maxStreams {
+			httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_streams",
+				"at most %d clients can follow the blocks; /v1/events serves many more", maxStreams))
 			return
 		}
 	}
-	f := &follower{Server: s, out: bufio.NewWriterSize(w, writeBytes), controller: http.NewResponseController(w), bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1)}
+	f := &follower{
+		Server: s, out: bufio.NewWriterSize(w, writeBytes), controller: http.NewResponseController(w),
+		bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1),
+	}
 	if prefix := httpx.Value(params.Prefix); prefix != "" {
 		f.keep = ranContract(prefix)
 	}
@@ -66,8 +71,7 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 		httpx.Error(w, r, err)
 		return
 	}
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	w.Header().Set("X-Accel-Buffering", "no")
+	beginLines(w)
 	ctx, cancel := s.withinTerm(r.Context())
 	defer cancel()
 	defer func() { _ = f.controller.SetWriteDeadline(time.Time{}) }()
@@ -85,7 +89,8 @@ func (f *follower) follow(ctx context.Context, bearer string) error {
 			return err
 		}
 		moved := tip.Moved
-		if due = false; f.next <= tip.Head.Num {
+		due = false
+		if f.next <= tip.Head.Num {
 			moved = alreadyClosed
 		} else if !f.bodies {
 			time.Sleep(streamPace)
@@ -109,7 +114,8 @@ func (f *follower) requireRules(tip chain.Tip) error {
 		return nil
 	}
 	return problem.New(http.StatusConflict, ledgerclient.CodeUpgradeNeeded,
-		"the ledger runs under version %d of the rules, and this validator knows only %d: upgrade it", tip.Rules, f.knows)
+		"the ledger runs under version %d of the rules, and this validator knows only %d: upgrade it",
+		tip.Rules, f.knows)
 }
 
 var alreadyClosed = func() <-chan struct{} {
@@ -134,7 +140,7 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 	if err := f.requireRules(tip); err != nil {
 		return err
 	}
-	_ = f.controller.SetWriteDeadline(time.Now().Add(readerPatience)) // the write reports what matters
+	_ = f.controller.SetWriteDeadline(time.Now().Add(lineWriteTimeout)) // the write reports what matters
 	for _, block := range blocks {
 		f.writeUpdate(block, tip)
 	}
@@ -153,7 +159,8 @@ func (f *follower) writeUpdate(block *ledger.Block, tip chain.Tip) {
 		put(f.out, ",")
 		f.next = block.Num + 1
 	}
-	if cosigned := tip.Cosigned; f.bodies && cosigned != nil && cosigned.BlockNum > f.cosigned && cosigned.BlockNum < f.next {
+	cosigned := tip.Cosigned
+	if f.bodies && cosigned != nil && cosigned.BlockNum > f.cosigned && cosigned.BlockNum < f.next {
 		fmt.Fprintf(f.out, `"cosigned":%s,`, jsonx.AppendString(nil, cosigned.Checkpoint))
 		f.cosigned = cosigned.BlockNum
 	}
@@ -161,7 +168,8 @@ func (f *follower) writeUpdate(block *ledger.Block, tip chain.Tip) {
 	fmt.Fprintf(f.out, `"irreversible":%d,"head":%d}`+"\n", f.irreversible, tip.Head.Num)
 }
 
-// writeBlock writes a ledger.Block. It copies the receipts' bytes, which an encoder would parse again.
+// writeBlock writes a ledger.Block. It copies the receipts' bytes, which an encoder would parse again:
+// see BenchmarkEncoding.
 func writeBlock(out *bufio.Writer, block *ledger.Block, bodies bool, keep func(leaf []byte) bool) {
 	head := ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
 	if bodies {
@@ -175,7 +183,8 @@ func writeBlock(out *bufio.Writer, block *ledger.Block, bodies bool, keep func(l
 		if keep != nil && !keep(entry.Receipt) {
 			continue
 		}
-		if put(out, opening); bodies {
+		put(out, opening)
+		if bodies {
 			put(out, `"transaction":"`, entry.Body, `",`) // a JWS needs no escapes
 		}
 		put(out, `"receipt":`)
@@ -195,14 +204,17 @@ func put(out *bufio.Writer, texts ...string) {
 
 // ranContract picks the receipts that ran a contract whose name has a prefix. Few need decoding.
 func ranContract(prefix string) func(leaf []byte) bool {
-	telltale := []byte(`"receiver":"` + prefix)
+	marker := []byte(`"receiver":"` + prefix)
 	return func(leaf []byte) bool {
 		var receipt struct {
 			Actions []struct {
 				Receiver string `json:"receiver"`
 			} `json:"actions"`
 		}
-		if !bytes.Contains(leaf, telltale) || jsonx.Unmarshal(leaf, &receipt) != nil {
+		if !bytes.Contains(leaf, marker) {
+			return false
+		}
+		if err := jsonx.Unmarshal(leaf, &receipt); err != nil {
 			return false
 		}
 		for _, action := range receipt.Actions {

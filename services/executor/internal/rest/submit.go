@@ -19,7 +19,7 @@ const (
 	maxBatchBytes = 8 << 20
 	// maxBytesInAdmission bounds the bodies that are being read, parsed and checked.
 	maxBytesInAdmission = 4 * maxBatchBytes
-	// An overloaded executor refuses a body above smallBodyBytes unread, which keeps it at its work.
+	// An overloaded executor refuses a body above smallBodyBytes unread, which saves it the parsing.
 	smallBodyBytes          = 64 << 10
 	typicalTransactionBytes = 400
 )
@@ -33,7 +33,7 @@ type submission struct {
 
 // Submit implements ServerInterface.
 func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.SubmitParams) {
-	if !s.executing(w, r) {
+	if !s.requireExecutor(w, r) {
 		return
 	}
 	options, err := readOptions(r, httpx.DefaultWait)
@@ -59,18 +59,24 @@ func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.Submi
 }
 
 // admitSigned reads a submission, and admits it if it is signed.
-func (s *Server) admitSigned(w http.ResponseWriter, r *http.Request, options options) (sent submission, admissions []admit.Admission, err error) {
-	if r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes && s.Desk.Swamped(min(int(r.ContentLength/typicalTransactionBytes), maxBatch)) {
-		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded", "too many transactions are waiting; try again")
+func (s *Server) admitSigned(
+	w http.ResponseWriter, r *http.Request, options options,
+) (sent submission, admissions []admit.Admission, err error) {
+	estimated := min(int(r.ContentLength/typicalTransactionBytes), maxBatch)
+	if r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes && s.Desk.Swamped(estimated) {
+		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded",
+			"too many transactions are waiting; try again")
 	}
-	metered, sending := &meteredBody{ReadCloser: r.Body, budget: s.bodies}, *r // the server looks at r's own body afterwards
+	metered := &meteredBody{ReadCloser: r.Body, budget: s.bodyBudget}
+	sending := *r // a copy, because net/http looks at r's own body afterwards
 	defer metered.refund()
 	sending.Body = metered
 	body, err := httpx.Body(w, &sending, maxBatchBytes)
 	if err != nil {
 		return sent, nil, err
 	}
-	if sent, err = parseSubmission(body); err != nil || sent.Actions != nil {
+	sent, err = parseSubmission(body)
+	if err != nil || sent.Actions != nil {
 		return sent, nil, err
 	}
 	bodies := sent.Transactions
@@ -82,7 +88,8 @@ func (s *Server) admitSigned(w http.ResponseWriter, r *http.Request, options opt
 }
 
 func parseSubmission(body []byte) (sent submission, err error) {
-	switch body = bytes.TrimSpace(textfile.Decode(body)); {
+	body = bytes.TrimSpace(textfile.Decode(body))
+	switch {
 	case len(body) == 0:
 	case body[0] == '{':
 		_, err = httpx.DecodeBytes(body, &sent)
@@ -92,7 +99,8 @@ func parseSubmission(body []byte) (sent submission, err error) {
 		_, err = httpx.DecodeBytes(body, &sent.Transaction)
 	default:
 		for line := range bytes.Lines(body) {
-			if line = bytes.TrimSpace(line); len(line) > 0 && len(sent.Transactions) <= maxBatch {
+			line = bytes.TrimSpace(line)
+			if len(line) > 0 && len(sent.Transactions) <= maxBatch {
 				sent.Transactions = append(sent.Transactions, string(line))
 			}
 		}
@@ -110,9 +118,11 @@ func parseSubmission(body []byte) (sent submission, err error) {
 	switch {
 	case err != nil:
 	case given != 1:
-		err = problem.Invalid("send signed transactions, or an object with exactly one of actions, transaction and transactions")
+		err = problem.Invalid(
+			"send signed transactions, or an object with exactly one of actions, transaction and transactions")
 	case len(sent.Transactions) > maxBatch:
-		err = problem.New(http.StatusRequestEntityTooLarge, "batch_too_large", "send at most %d transactions at a time", maxBatch)
+		err = problem.New(http.StatusRequestEntityTooLarge, "batch_too_large",
+			"send at most %d transactions at a time", maxBatch)
 	}
 	return sent, err
 }

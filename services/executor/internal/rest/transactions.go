@@ -30,9 +30,9 @@ func (s *Server) transaction(r *http.Request, text string) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	patience, cancel := context.WithDeadline(r.Context(), options.deadline)
+	waiting, cancel := context.WithDeadline(r.Context(), options.deadline)
 	defer cancel()
-	if pending, err := s.stillPending(r.Context(), patience, id); pending != nil || err != nil {
+	if pending, err := s.stillPending(r.Context(), waiting, id); pending != nil || err != nil {
 		return pending, err
 	}
 	found, err := s.Chain.Store.Transaction(r.Context(), id)
@@ -42,7 +42,7 @@ func (s *Server) transaction(r *http.Request, text string) (any, error) {
 	if found == nil {
 		return nil, problem.New(http.StatusNotFound, "unknown_transaction", "no transaction has the id %s", id)
 	}
-	if options.irreversible && !s.awaitFinality(patience, found.BlockNum) {
+	if options.irreversible && !s.awaitFinality(waiting, found.BlockNum) {
 		receipt, err := ledger.DecodeReceipt(found.Leaf)
 		if err != nil {
 			return nil, err
@@ -53,8 +53,8 @@ func (s *Server) transaction(r *http.Request, text string) (any, error) {
 	return jsonx.Raw(append(jsonx.AppendString(append(b[:len(b)-1], `,"transaction":`...), found.Body), '}')), nil
 }
 
-// stillPending returns nil unless the transaction is pending when patience ends.
-func (s *Server) stillPending(ctx, patience context.Context, id ledger.Hash) (*engine.Pending, error) {
+// stillPending returns nil unless the transaction is pending when waiting ends.
+func (s *Server) stillPending(ctx, waiting context.Context, id ledger.Hash) (*engine.Pending, error) {
 	if s.Desk == nil {
 		return nil, nil
 	}
@@ -64,7 +64,7 @@ func (s *Server) stillPending(ctx, patience context.Context, id ledger.Hash) (*e
 	}
 	select {
 	case <-job.Done():
-	case <-patience.Done():
+	case <-waiting.Done():
 	case <-s.Term.Done():
 	}
 	// What is shown as pending must survive a crash.
@@ -90,7 +90,8 @@ func (s *Server) ListTransactions(w http.ResponseWriter, r *http.Request, params
 	for i, tx := range found {
 		items[i] = appendResult(nil, tx.Leaf, tx.BlockNum, tx.Position)
 	}
-	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(found[last].Position) }), err)
+	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(found[last].Position) }),
+		err)
 }
 
 // ListPending implements ServerInterface.
@@ -98,15 +99,16 @@ func (s *Server) ListPending(w http.ResponseWriter, r *http.Request, params api.
 	after, limit, err := numberPage(params.Cursor, params.Limit, 0)
 	if err != nil {
 		httpx.Error(w, r, err)
-	} else if s.executing(w, r) {
+	} else if s.requireExecutor(w, r) {
 		items := s.Desk.Engine.ListPending(httpx.Value(params.Contract), uint64(after), limit+1)
-		httpx.JSON(w, http.StatusOK, httpx.NewPage(items, limit, func(p engine.Pending) string { return itoa(int64(p.Seq)) }))
+		httpx.JSON(w, http.StatusOK,
+			httpx.NewPage(items, limit, func(p engine.Pending) string { return itoa(int64(p.Seq)) }))
 	}
 }
 
 // ListBreakers implements ServerInterface.
 func (s *Server) ListBreakers(w http.ResponseWriter, r *http.Request) {
-	if s.executing(w, r) {
+	if s.requireExecutor(w, r) {
 		httpx.JSON(w, http.StatusOK, httpx.Page[engine.Breaker]{Items: s.Desk.Engine.Breakers()})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
@@ -16,33 +17,23 @@ const maxReplyBytes = 4 * ledger.MaxEffectBytes
 
 // ListValidators implements ServerInterface.
 func (s *Server) ListValidators(w http.ResponseWriter, r *http.Request) {
-	if s.executing(w, r) {
+	if s.requireExecutor(w, r) {
 		items := s.Votes.Statuses()
 		httpx.JSON(w, http.StatusOK, map[string]any{
-			"items": items, "next": nil, "quorum": ledger.Quorum(len(items)), "finality": ledger.Finality(len(items)), "warnings": system.SetWarnings(len(items)),
+			"items": items, "next": nil, "quorum": ledger.Quorum(len(items)), "finality": ledger.Finality(len(items)),
+			"warnings": system.SetWarnings(len(items)),
 		})
 	}
 }
 
 // ListBallots implements ServerInterface.
 func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.ListBallotsParams) {
-	if !s.executing(w, r) {
+	if !s.requireExecutor(w, r) {
 		return
 	}
 	knows := max(ledger.Rules(httpx.Value(params.Rules)), ledger.FirstRules)
 	ballots, err := s.Votes.Ballots(r.Context(), auth.From(r.Context()).Account, knows, httpx.Value(params.After))
-	if err != nil {
-		httpx.Error(w, r, err)
-		return
-	}
-	b := []byte(`{"next":null,"items":[`)
-	for i, ballot := range ballots {
-		if i > 0 {
-			b = append(b, ',')
-		}
-		b = append(b, ballot...)
-	}
-	httpx.Raw(w, http.StatusOK, append(b, "]}"...))
+	httpx.Respond(w, r, http.StatusOK, httpx.Page[jsonx.Raw]{Items: ballots}, err)
 }
 
 // CastVote implements ServerInterface.
@@ -59,7 +50,7 @@ func (s *Server) Cosign(w http.ResponseWriter, r *http.Request) {
 
 // fromValidator decodes a body, and hands it on. A read-only key will do: what it sends is signed.
 func (s *Server) fromValidator(w http.ResponseWriter, r *http.Request, into any, take func(name string) error) {
-	if !s.executing(w, r) {
+	if !s.requireExecutor(w, r) {
 		return
 	}
 	caller := auth.From(r.Context())

@@ -1,5 +1,0 @@
-package: proofs
-output: server.gen.go
-generate: {chi-server: true}
-additional-imports: [{package: github.com/indenture/indenture/api, alias: .}]
-output-options: {name-normalizer: ToCamelCaseWithInitialisms, include-tags: [Audit]}

@@ -1,0 +1,130 @@
+package rest
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
+)
+
+const coordinationsPath = "/v1/coordinations/"
+
+// CreateCoordination implements ServerInterface.
+func (s *Server) CreateCoordination(w http.ResponseWriter, r *http.Request, params api.CreateCoordinationParams) {
+	var request coordinator.Request
+	body, err := httpx.Decode(w, r, &request)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	wanted := coordinator.Committed
+	if request.Propose {
+		wanted = coordinator.Proposed
+	}
+	s.changeCoordination(w, r, body, params.Wait, wanted, func(tx pgx.Tx, caller auth.Identity) (string, error) {
+		return s.Coordinator.Create(r.Context(), tx, caller.Account, request)
+	})
+}
+
+// StartCoordination implements ServerInterface.
+func (s *Server) StartCoordination(
+	w http.ResponseWriter, r *http.Request, id api.CoordinationInPath, params api.StartCoordinationParams,
+) {
+	s.changeCoordination(w, r, nil, params.Wait, coordinator.Committed,
+		func(tx pgx.Tx, caller auth.Identity) (string, error) {
+			return id, s.Coordinator.Start(r.Context(), tx, caller, id)
+		})
+}
+
+// RollBackCoordination implements ServerInterface.
+func (s *Server) RollBackCoordination(
+	w http.ResponseWriter, r *http.Request, id api.CoordinationInPath, params api.RollBackCoordinationParams,
+) {
+	s.changeCoordination(w, r, nil, params.Wait, coordinator.RolledBack,
+		func(tx pgx.Tx, caller auth.Identity) (string, error) {
+			return id, s.Coordinator.RollBack(r.Context(), tx, caller, id)
+		})
+}
+
+// changeCoordination makes a write, once for each idempotency key, and answers with the coordination's state.
+func (s *Server) changeCoordination(
+	w http.ResponseWriter, r *http.Request, body []byte, waitText *string, wanted coordinator.Status,
+	write func(pgx.Tx, auth.Identity) (id string, err error),
+) {
+	caller := auth.From(r.Context())
+	wait, err := httpx.Wait(waitText, httpx.DefaultWait)
+	if err == nil {
+		err = caller.RequireWriter()
+	}
+	var outcome idempotency.Outcome
+	if err == nil {
+		outcome, err = s.coordinationWrites.Do(r, body, func(tx pgx.Tx) (idempotency.Outcome, error) {
+			id, err := write(tx, caller)
+			return idempotency.Outcome{Status: http.StatusAccepted, Location: coordinationsPath + id}, err
+		})
+	}
+	var found *coordinator.Coordination
+	if err == nil {
+		found, err = s.Coordinator.Await(r.Context(), strings.TrimPrefix(outcome.Location, coordinationsPath), wait)
+	}
+	if err == nil {
+		outcome.Body = jsonx.MustMarshal(found)
+		outcome.Status, err = coordinationStatus(found, wanted)
+	}
+	idempotency.Respond(w, r, outcome, err)
+}
+
+func coordinationStatus(found *coordinator.Coordination, wanted coordinator.Status) (int, error) {
+	switch {
+	case wanted == coordinator.Proposed:
+		return http.StatusCreated, nil
+	case found.Status == wanted:
+		return http.StatusOK, nil
+	}
+	return http.StatusAccepted, found.Failure()
+}
+
+// GetCoordination implements ServerInterface.
+func (s *Server) GetCoordination(
+	w http.ResponseWriter, r *http.Request, id api.CoordinationInPath, params api.GetCoordinationParams,
+) {
+	var found *coordinator.Coordination
+	wait, err := httpx.Wait(params.Wait, 0)
+	if err == nil {
+		found, err = s.Coordinator.Await(r.Context(), id, wait)
+	}
+	if err == nil {
+		found.ConcealFrom(auth.From(r.Context()))
+	}
+	httpx.Respond(w, r, http.StatusOK, found, err)
+}
+
+// ListCoordinations implements ServerInterface.
+func (s *Server) ListCoordinations(w http.ResponseWriter, r *http.Request, params api.ListCoordinationsParams) {
+	limit, err := httpx.PageSize(params.Limit)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	page, err := s.Coordinator.List(r.Context(), coordinator.Filter{
+		Status: coordinator.Status(httpx.Value(params.Status)), Requester: httpx.Value(params.Requester),
+		Cursor: httpx.Value(params.Cursor), Limit: limit,
+	})
+	for _, found := range page.Items {
+		found.ConcealFrom(auth.From(r.Context()))
+	}
+	httpx.Respond(w, r, http.StatusOK, page, err)
+}
+
+// ListParticipants implements ServerInterface.
+func (s *Server) ListParticipants(w http.ResponseWriter, r *http.Request) {
+	httpx.JSON(w, http.StatusOK,
+		httpx.Page[coordinator.Participant]{Items: s.Coordinator.Participants(auth.From(r.Context()).Account)})
+}

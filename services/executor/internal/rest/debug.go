@@ -1,0 +1,45 @@
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/problem"
+)
+
+// StartDebugging implements ServerInterface.
+func (s *Server) StartDebugging(w http.ResponseWriter, r *http.Request, contract string) {
+	if err := s.requireDebugging(r.Context(), contract); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	caller := auth.From(r.Context()).Account
+	settings, err := s.Host.StartDebugging(r.Context(), contract, caller, func(ctx context.Context) error {
+		return s.recheckOwner(ctx, caller, contract, true)
+	})
+	httpx.Respond(w, r, http.StatusOK, settings, err)
+}
+
+// StopDebugging implements ServerInterface.
+func (s *Server) StopDebugging(w http.ResponseWriter, r *http.Request, contract string) {
+	if err := s.requireDebugging(r.Context(), contract); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	s.Host.StopDebugging(contract)
+	w.WriteHeader(http.StatusNoContent)
+}
+
+// requireDebugging fails unless the caller may debug the contract.
+func (s *Server) requireDebugging(ctx context.Context, contract string) error {
+	if err := s.requireOwner(ctx, contract); err != nil {
+		return err
+	}
+	if !s.Host.CanDebug() {
+		return problem.New(http.StatusForbidden, "debugging_disabled",
+			"only `indenture dev` runs code that is not a contract's registered image")
+	}
+	return auth.From(ctx).RequireWriter()
+}

@@ -1,0 +1,102 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"math"
+	"net/http"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/auth"
+	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/services/executor/internal/host"
+)
+
+const (
+	defaultTail   = 1000
+	maxLogStreams = 64
+	// followPause gathers a busy contract's lines into fewer writes.
+	followPause  = 50 * time.Millisecond
+	logHeartbeat = 15 * time.Second
+	// recheckInterval is how often an idle follower's keys are checked for revocation.
+	recheckInterval = time.Second
+	// logWriteTimeout is how long a follower may leave its lines unread.
+	logWriteTimeout = 30 * time.Second
+)
+
+// GetLogs implements ServerInterface.
+func (s *Server) GetLogs(w http.ResponseWriter, r *http.Request, contract string, params api.GetLogsParams) {
+	tail, follow := defaultTail, httpx.Value(params.Follow)
+	if params.Tail != nil {
+		tail = *params.Tail
+	}
+	err := s.requireOwner(r.Context(), contract)
+	if err == nil && tail < 0 {
+		err = problem.Invalid(`tail is a number of lines, not "%d"`, tail)
+	}
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	if follow {
+		open := s.logStreams.Add(1)
+		defer s.logStreams.Add(-1)
+		if open > maxLogStreams {
+			httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_followers",
+				"at most %d clients can follow logs at a time", maxLogStreams))
+			return
+		}
+	}
+	beginLines(w)
+	s.writeLogs(r.Context(), w, contract, tail, follow)
+}
+
+func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, name string, tail int, follow bool) {
+	controller := http.NewResponseController(w)
+	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
+	lines, next, grown := s.Host.Logs(name, 0, tail)
+	heartbeat, recheck := time.NewTicker(logHeartbeat), time.NewTicker(recheckInterval)
+	defer heartbeat.Stop()
+	defer recheck.Stop()
+	for {
+		// Check after taking the lines, so that none printed after a revocation is sent.
+		if err := s.recheckOwner(ctx, auth.From(ctx).Account, name, false); err != nil {
+			closing := host.LogLine{Time: s.Now().UTC(), Stream: "executor",
+				Text: "the log is closed: " + reasonOf(err)}
+			lines, follow = []host.LogLine{closing}, false
+		}
+		_ = controller.SetWriteDeadline(time.Now().Add(logWriteTimeout)) // Flush reports a failed write
+		for _, line := range lines {
+			_, _ = w.Write(append(jsonx.MustMarshal(line), '\n'))
+		}
+		if !follow {
+			return
+		}
+		if err := controller.Flush(); err != nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.Term.Done():
+			return
+		case <-recheck.C:
+		case <-heartbeat.C:
+			_, _ = w.Write([]byte("\n"))
+		case <-grown:
+			time.Sleep(followPause)
+		}
+		lines, next, grown = s.Host.Logs(name, next, math.MaxInt)
+	}
+}
+
+// reasonOf hides the text of an internal error, as httpx.Error does.
+func reasonOf(err error) string {
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		return refusal.Detail
+	}
+	return "the ledger cannot be read"
+}
