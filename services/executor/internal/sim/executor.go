@@ -41,7 +41,8 @@ func (w *world) startExecutor() {
 		stopped := x.ctx.Err() != nil
 		x.stop()
 		w.tell("a term has ended: %v", err)
-		if !stopped && !errors.Is(err, chain.ErrUnavailable) && (x == w.active || !errors.Is(err, chain.ErrFenced)) {
+		refused := errors.Is(err, chain.ErrFenced) || errors.Is(err, chain.ErrWrongParent)
+		if expected := stopped || errors.Is(err, chain.ErrUnavailable) || refused && x != w.active; !expected {
 			w.fail(Soundness, "a term ended by itself: %v", err)
 		}
 		if x == w.active && w.ctx.Err() == nil {

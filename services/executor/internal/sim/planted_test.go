@@ -99,7 +99,7 @@ func TestEachPlantedBugIsCaught(t *testing.T) {
 		t.Run(bug.name, func(t *testing.T) {
 			patch := overlay.Patch{File: packages + bug.file, Old: bug.old, New: bug.new}
 			simulate := overlay.Build(t, "./"+packages+"sim/simulate", patch)
-			output, err := exec.CommandContext(t.Context(), simulate, "-seed", "1", "-faults", "200000").Output()
+			output, err := exec.CommandContext(t.Context(), simulate, "-seed", "1", "-faults", "1000000").Output()
 			verdict, _, _ := strings.Cut(string(output), "\n")
 			caught := slices.ContainsFunc(bug.caughtBy, func(check Check) bool {
 				return strings.Contains(verdict, ": "+string(check)+": ")
