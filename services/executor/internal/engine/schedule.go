@@ -60,7 +60,8 @@ func (e *Engine) submitAction(view *state.Snapshot, rules ledger.Rules, action s
 	if err != nil || !found {
 		return err
 	}
-	job := &Job{Request: interpret.Request{Transaction: record.Transaction(e.parts.Chain.ID), Auth: ledger.AuthSchedule}}
+	tx := record.Transaction(e.parts.Chain.ID)
+	job := &Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSchedule}}
 	_ = e.parts.Interpreter.Admit(e.ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
 	e.prepare(job, e.clock.now())
 	job.planned.DueKey = action.Key

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -80,6 +81,26 @@ func TestAScheduledActionWaitsForADisabledContract(t *testing.T) {
 			r.wantStored("b/paid", "1")
 		})
 	}
+}
+
+func TestMoreDueActionsThanOnePageEachRunOnce(t *testing.T) {
+	r := newRig(t)
+	at, action := r.Now().Add(time.Hour), r.do("b", pay)
+	for round := range 6 {
+		r.want(r.send(r.do("a", func(c *contract.Context) error {
+			for i := range 50 {
+				name := fmt.Sprint(round, "-", i)
+				c.Schedule = append(c.Schedule, contract.Scheduled{Name: name, At: at, Action: action})
+			}
+			return nil
+		})), ledger.StatusExecuted)
+	}
+	r.ahead.Add(int64(2 * time.Hour))
+	stacktest.Eventually(t, "none is left", func() bool {
+		due, err := r.chain.Store.Range(t.Context(), ledger.DueRange, 1)
+		return err == nil && len(due) == 0
+	})
+	r.wantStored("b/paid", "300")
 }
 
 func TestAContractsRefusalUsesUpAScheduledAction(t *testing.T) {

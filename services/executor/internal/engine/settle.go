@@ -31,7 +31,8 @@ func (e *Engine) report(view *state.Snapshot, executions []execution) {
 func (e *Engine) abort(job *Job, cause ledger.Error) {
 	view, rules := e.latest()
 	defer view.Close()
-	executions := []execution{{job: job, attempt: e.parts.Interpreter.Attempt(view, rules, &job.Request, e.clock.now())}}
+	attempt := e.parts.Interpreter.Attempt(view, rules, &job.Request, e.clock.now())
+	executions := []execution{{job: job, attempt: attempt}}
 	x := &executions[0]
 	x.err = x.attempt.Abort(e.ctx, cause)
 	e.encode(view, executions)

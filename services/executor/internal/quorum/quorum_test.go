@@ -116,7 +116,8 @@ func TestThreeOfFourVotesAreAQuorum(t *testing.T) {
 	v.agree("v1", "v2")
 	v.wantOpen(everyone)
 	v.agree("v4")
-	if verdict := v.decided(everyone, start)[0]; verdict != nil || len(v.votes) != 1 || len(v.votes[0].Signatures) != 3 {
+	verdict := v.decided(everyone, start)[0]
+	if verdict != nil || len(v.votes) != 1 || len(v.votes[0].Signatures) != 3 {
 		t.Errorf("the verdict is %v, with votes %v", verdict, v.votes)
 	}
 }
@@ -180,7 +181,8 @@ func TestOnlyAValidatorsOwnSignatureOnTheBallotsResultsCounts(t *testing.T) {
 		"not in the set": {"v5", v.reply("v5", 0), http.StatusForbidden},
 		"out of order":   {"v1", v.reply("v1", 1, 0), http.StatusBadRequest},
 	} {
-		if err := v.polls.cast(c.voter, v.ballot.Num, c.reply); problem.StatusOf(err) != c.status || len(v.replied) > 0 {
+		err := v.polls.cast(c.voter, v.ballot.Num, c.reply)
+		if problem.StatusOf(err) != c.status || len(v.replied) > 0 {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -192,7 +194,8 @@ func TestAClosedBallotIsNeitherShownNorCounted(t *testing.T) {
 		t.Error("an open ballot is not shown exactly to those who have not seen it")
 	}
 	v.polls.close(v.poll)
-	if v.agree("v1"); len(v.polls.after(0)) != 0 || len(v.replied) != 0 {
+	v.agree("v1")
+	if len(v.polls.after(0)) != 0 || len(v.replied) != 0 {
 		t.Error("it is still open")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -288,7 +289,8 @@ func TestAScheduledActionThatCannotRunIsHeldForLongerEachTime(t *testing.T) {
 		}
 		r.pass(1)
 	}
-	if r.scan(); r.Hold("due") != nil || r.HeldActions() != 0 {
+	r.scan()
+	if r.Hold("due") != nil || r.HeldActions() != 0 {
 		t.Error("an action that is gone is still held")
 	}
 }
@@ -304,6 +306,44 @@ func TestOneContractsDueActionsLeaveRoomForOthers(t *testing.T) {
 	if len(jobs) != maxDuePerContract+1 || jobs[maxDuePerContract].DueKey != "late" {
 		t.Errorf("it made %d jobs", len(jobs))
 	}
+}
+
+func TestADueActionThatFindsNoRoomIsOfferedAgain(t *testing.T) {
+	r, action := newRig(t), DueAction{Key: "due", Sender: "b"}
+	large := newJob("a", r.clock)
+	large.Request.Body = strings.Repeat(" ", MaxPendingBytes/2+1)
+	r.step(Submitted{Jobs: []*Job{large}})
+	r.pass(0)
+	r.want(r.scan(action)[0], Offered)
+	r.succeed(large)
+	r.commit()
+	r.pass(0)
+	r.want(r.scan(action)[0], Running)
+}
+
+func TestAFullExecutorRefusesEveryContract(t *testing.T) {
+	r := newRig(t)
+	for _, name := range []string{"a", "b"} {
+		large := newJob(name, r.clock)
+		large.Request.Body = strings.Repeat(" ", MaxPendingBytes/2+1)
+		r.step(Submitted{Jobs: []*Job{large}})
+	}
+	if overload, ok := errors.AsType[*Overload](r.Room("c", 1)); !ok || *overload != (Overload{Jobs: 2}) {
+		t.Errorf("got %v", overload)
+	}
+}
+
+func TestAnAbortedJobsReceiptIsMadeAgainUnderNewRules(t *testing.T) {
+	r := newRig(t)
+	job, old := r.submit("a"), attemptThat(nil)
+	r.failWith(job, ErrExpired)
+	old.Rules = ledger.FirstRules
+	r.step(AbortEnded{Result{Job: job, Attempt: old, ReadsHold: true}})
+	r.want(job, Waiting)
+	r.pass(outagePause)
+	r.wantAborted(job, "expired")
+	r.step(AbortEnded{Result{Job: job, Attempt: attemptThat(nil), ReadsHold: true}})
+	r.want(job, Settled)
 }
 
 func TestEachErrorHasItsKind(t *testing.T) {

@@ -86,7 +86,8 @@ func (s *Scheduler) Breakers(now time.Time) []BreakerStatus {
 	for _, name := range slices.Sorted(maps.Keys(s.breakers)) {
 		b := s.breakers[name]
 		statuses = append(statuses, BreakerStatus{
-			Contract: name, State: b.State(now).String(), Code: b.State(now), Failures: b.Failures, Openings: b.Openings,
+			Contract: name, State: b.State(now).String(), Code: b.State(now),
+			Failures: b.Failures, Openings: b.Openings,
 			Waiting: s.load.byContract[name].jobs, RetryAt: b.RetryAt.UTC(), LastFailure: b.lastFailure,
 		})
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/machine"
@@ -51,7 +50,7 @@ func (w *world) newRequest(calls ...call) *request {
 // useContracts is one client, for as long as there are faults.
 func (w *world) useContracts() {
 	sending := machine.NewGroup(w.outside)
-	for w.outside.sleep(0, time.Second); w.faulty; w.outside.sleep(0, time.Second) {
+	w.repeatWhileFaulty(time.Second, func() {
 		for range 1 + w.IntN(w.burst) {
 			if w.chance(0.05) {
 				sending.Go(w.dryRun)
@@ -59,8 +58,16 @@ func (w *world) useContracts() {
 				sending.Go(func() { w.send(w.anyRequest()) })
 			}
 		}
-	}
+	})
 	sending.Wait()
+}
+
+func (w *world) repeatWhileFaulty(longestPause time.Duration, act func()) {
+	w.outside.sleep(0, longestPause)
+	for w.faulty {
+		act()
+		w.outside.sleep(0, longestPause)
+	}
 }
 
 func (w *world) anyRequest() *request {
@@ -83,7 +90,8 @@ func (w *world) anyRequest() *request {
 // send tries a request until it has an answer.
 func (w *world) send(r *request) {
 	for range maxTries {
-		if x := w.anyExecutor(); x.isServing() && w.ask(x, r) {
+		answered := w.ask(w.anyExecutor(), r)
+		if answered {
 			return
 		}
 		w.outside.sleep(0, 500*time.Millisecond)
@@ -92,6 +100,9 @@ func (w *world) send(r *request) {
 
 // ask does what the routes do with one try, and reports whether the client got an answer.
 func (w *world) ask(x *executor, r *request) (answered bool) {
+	if !x.isServing() {
+		return false
+	}
 	x.sleep(0, time.Millisecond)
 	admission := r.admitTo(x)
 	if admission.Err != nil {
@@ -160,8 +171,9 @@ func (w *world) hearDurable(r *request, id ledger.Hash, outcome *engine.Outcome)
 		return
 	}
 	r.receipt = outcome.Receipt
-	if placed.block != outcome.BlockNum || placed.position != outcome.Position || !bytes.Equal(placed.leaf, outcome.Leaf) {
-		w.fail(ExactlyOnce, "request %d got another receipt or place than transaction %s has in the ledger", r.number, id)
+	samePlace := placed.block == outcome.BlockNum && placed.position == outcome.Position
+	if !samePlace || !bytes.Equal(placed.leaf, outcome.Leaf) {
+		w.fail(ExactlyOnce, "request %d got another receipt or place than transaction %s has", r.number, id)
 	}
 }
 
@@ -197,36 +209,5 @@ func (w *world) dryRun() {
 	// Nobody votes on a dry run. A deposed executor's store has moved on, and its lease keeps callers away.
 	if err == nil && receipt.Status != ledger.StatusAborted && w.injected[wrongResult] == wrongBefore && x == w.active {
 		w.model.check(w.model.after[block], request.Transaction, receipt)
-	}
-}
-
-// administer changes contracts and validators, for as long as there are faults.
-func (w *world) administer() {
-	for w.outside.sleep(0, 3*time.Second); w.faulty; w.outside.sleep(0, 3*time.Second) {
-		name, last := pick(w.loop, contractNames...), validatorNames[len(validatorNames)-1]
-		switch {
-		case w.model.disabled[name] || w.chance(0.5):
-			w.execute(system.Contracts("update", system.UpdateContract{Name: name, Enable: true, Definition: w.anyPolicy()}))
-		case w.hasValidators && w.chance(0.6):
-			action := pick(w.loop, "revoke_role", "grant_role")
-			w.execute(system.Accounts(action, system.Role{Account: last, Role: ledger.RoleValidator}))
-		default:
-			w.execute(system.Contracts("disable", system.DisableContract{Name: name}))
-			w.outside.sleep(0, time.Second)
-			w.execute(system.Contracts("update", system.UpdateContract{Name: name, Enable: true}))
-		}
-	}
-}
-
-// execute sends actions of the built-in contracts, and returns the receipt if it gets one.
-func (w *world) execute(actions ...ledger.Action) *ledger.Receipt {
-	r := &request{signed: ledger.Sign(w.claims(admin, time.Hour, actions...), adminKey), patience: time.Minute}
-	w.send(r)
-	return r.receipt
-}
-
-func (w *world) mustExecute(actions ...ledger.Action) {
-	if receipt := w.execute(actions...); receipt == nil || receipt.Error != nil {
-		w.fail(Soundness, "setting up with %s ended with %+v", actions[0].Action, receipt)
 	}
 }

@@ -226,7 +226,9 @@ func effectsOf(s *script, answered answer, now time.Time) contract.Effects {
 		effects.Cancel = []string{s.Cancel}
 	}
 	if s.Later != nil {
-		effects.Schedule = []contract.Scheduled{{Name: s.Later.Name, At: s.Later.due(now), Action: s.Later.Call.action()}}
+		effects.Schedule = []contract.Scheduled{
+			{Name: s.Later.Name, At: s.Later.due(now), Action: s.Later.Call.action()},
+		}
 	}
 	return effects
 }

@@ -139,7 +139,8 @@ func (w *world) strikeProcess(kind faultKind) {
 	case validatorCrash:
 		pick(w.loop, w.validators...).crash()
 	case partition:
-		w.anyProcess().cutUntil = w.elapsed + w.between(0, pick(w.loop, 200*time.Millisecond, time.Second, 5*time.Second))
+		longest := pick(w.loop, 200*time.Millisecond, time.Second, 5*time.Second)
+		w.anyProcess().cutUntil = w.elapsed + w.between(0, longest)
 	case clockStep:
 		// The ledger's time never goes back, so after a step forward it stands still for as long.
 		w.anyProcess().skew = pick(w.loop, 0, w.between(-2*time.Minute, 0), w.between(-time.Second, 5*time.Second))

@@ -101,8 +101,9 @@ func (m *model) useUpSchedule(tx *ledger.Transaction, receipt *ledger.Receipt) {
 		m.world.fail(ExactlyOnce, "transaction %s runs an action that is not scheduled", tx.ID)
 	case receipt.Time.Before(scheduled.due):
 		m.world.fail(SerialModel, "transaction %s ran at %s, and was due at %s", tx.ID, receipt.Time, scheduled.due)
+	case !receipt.Rules.Has(ledger.HeldSchedules):
 	case m.disabled[tx.Sender] || receipt.Error != nil && receipt.Error.Code != refusalCode:
-		m.world.fail(ExactlyOnce, "transaction %s used up an action that should have been held: %v", tx.ID, receipt.Error)
+		m.world.fail(ExactlyOnce, "transaction %s should have been held: %v", tx.ID, receipt.Error)
 	}
 	delete(m.scheduled, key)
 }
@@ -120,7 +121,8 @@ func (m *model) checkAborted(receipt *ledger.Receipt) {
 		caused = struck[hungCall]+struck[crashedCall]+struck[failedStart]+struck[reportedFailure] > 0
 	}
 	if !caused || len(receipt.Writes) > 0 {
-		m.world.fail(SerialModel, "transaction %s was aborted without cause, or has writes: %v", receipt.ID, receipt.Error)
+		m.world.fail(SerialModel, "transaction %s was aborted without cause, or has writes: %v",
+			receipt.ID, receipt.Error)
 	}
 }
 
@@ -148,8 +150,9 @@ func (m *model) check(before modelState, tx *ledger.Transaction, receipt *ledger
 			got.written[write.Key] = decodeNumber(write.Value)
 		}
 	}
-	if got.refusal != want.refusal || !slices.Equal(got.results, want.results) || !maps.Equal(got.written, want.written) {
-		m.world.fail(SerialModel, "transaction %s, after %d others, has %v; run alone it has %v", tx.ID, before.size, got, want)
+	if !got.equals(want) {
+		m.world.fail(SerialModel, "transaction %s, after %d others, has %v; run alone it has %v",
+			tx.ID, before.size, got, want)
 	}
 	if run.refusal != "" {
 		return before
@@ -162,6 +165,10 @@ type outline struct {
 	refusal string
 	results []int64
 	written map[ledger.Key]int64
+}
+
+func (o outline) equals(other outline) bool {
+	return o.refusal == other.refusal && slices.Equal(o.results, other.results) && maps.Equal(o.written, other.written)
 }
 
 func (o outline) String() string {

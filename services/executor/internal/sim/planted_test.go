@@ -39,7 +39,8 @@ var plantedBugs = []plantedBug{
 	},
 	{
 		"a receipt depends on its neighbours",
-		"interpret/receipt.go", "a.Reads.Digest(without...)", "a.Reads.Digest(without[:len(without)*(1-min(a.index, 1))]...)",
+		"interpret/receipt.go", "a.Reads.Digest(without...)",
+		"a.Reads.Digest(without[:len(without)*(1-min(a.index, 1))]...)",
 		[]Check{BlockCheck, SerialModel},
 	},
 	{

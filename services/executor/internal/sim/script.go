@@ -137,7 +137,8 @@ func (w *world) anyCall(depth int) call {
 	anyContract := func() string { return pick(w.loop, "a", "a", "a", "b", "b", "c") }
 	c := call{Contract: anyContract(), Hinted: w.chance(0.6)}
 	s := &c.Script
-	s.Op, s.Key, s.Amount = pick(w.loop, opMix, opMix, opMix, opMove, opMove, opCopy, opSum, opLookUp), anyKey(), 1+w.Int64N(4)
+	s.Op = pick(w.loop, opMix, opMix, opMix, opMove, opMove, opCopy, opSum, opLookUp)
+	s.Key, s.Amount = anyKey(), 1+w.Int64N(4)
 	switch s.Op {
 	case opMove, opCopy:
 		s.From, s.Other = anyContract(), anyKey()

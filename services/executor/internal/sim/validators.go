@@ -84,15 +84,19 @@ func (v *validatorNode) reach(ctx context.Context) *executor {
 
 func (v *validatorNode) followAlways(ctx context.Context, own *replica) {
 	for ctx.Err() == nil {
-		x := v.reach(ctx)
-		if x == nil || !v.follow(ctx, own, x) {
+		connected := v.follow(ctx, own)
+		if !connected {
 			machine.Sleep(ctx, v, retryPause)
 		}
 	}
 }
 
 // follow takes the executor's next blocks, and reports whether the connection held.
-func (v *validatorNode) follow(ctx context.Context, own *replica, x *executor) bool {
+func (v *validatorNode) follow(ctx context.Context, own *replica) bool {
+	x := v.reach(ctx)
+	if x == nil {
+		return false
+	}
 	if tip := x.chain.Tip(); tip.Head.Num <= own.head() {
 		// To save time, only a block after which the ledger is quiet for a while is cosigned.
 		if v.Wait(time.Second, tip.Moved, ctx.Done(), x.ctx.Done()) == machine.TimedOut {

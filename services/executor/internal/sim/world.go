@@ -93,6 +93,7 @@ type shape struct {
 	clients          int
 	burst            int // the most requests that a client makes at once
 	hasValidators    bool
+	firstRules       ledger.Rules // the ledger is raised to the newest while faults strike
 	sdks             map[string]sdk
 }
 
@@ -109,10 +110,15 @@ func newWorld(seed uint64, number int, trace io.Writer) *world {
 		executionTimeout: pick(l, 400*time.Millisecond, 2*time.Second),
 		cacheBytes:       pick(l, 0, 8<<10, 256<<10),
 		keys:             2 + w.IntN(6), clients: 1 + w.IntN(4), burst: pick(l, 1, 4, 12),
-		hasValidators: w.chance(0.25), sdks: map[string]sdk{},
+		hasValidators: w.chance(0.25), firstRules: ledger.NewestRules, sdks: map[string]sdk{},
+	}
+	sdks := []sdk{plainSDK, exactSDK, exactSDK, generousSDK, vagueSDK}
+	if w.chance(0.15) {
+		// The first rules hash the keys that a contract says it used, so it must say so exactly.
+		w.firstRules, sdks = ledger.FirstRules, []sdk{plainSDK, exactSDK}
 	}
 	for _, name := range contractNames {
-		w.sdks[name] = pick(l, plainSDK, exactSDK, exactSDK, generousSDK, vagueSDK)
+		w.sdks[name] = pick(l, sdks...)
 	}
 	w.chooseRates()
 	w.database, w.model = &database{Store: memstore.New()}, newModel(w)
@@ -131,6 +137,7 @@ func (w *world) live() {
 		clients.Go(w.useContracts)
 	}
 	clients.Go(w.administer)
+	clients.Go(w.raiseRules)
 	w.disturb(w.between(2*time.Second, 10*time.Second))
 
 	w.tell("the faults have stopped")
@@ -166,18 +173,22 @@ func (w *world) setUp() {
 	for !w.active.isServing() {
 		w.outside.Wait(time.Millisecond)
 	}
-	genesis := ledger.Vouch(w.claims(ledger.SystemAccount, time.Minute, system.Accounts("genesis", ledger.Genesis{
+	actions := []ledger.Action{system.Accounts("genesis", ledger.Genesis{
 		ExecutorKey: keyfile.Public(executorKey), RecoveryKey: keyfile.Public(keyOf("recovery")),
 		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(adminAPIKey), credentialOf(admin)},
-	}), system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules})))
+	})}
+	if w.firstRules > ledger.FirstRules {
+		actions = append(actions, system.Ledger("upgrade", system.Upgrade{Rules: w.firstRules}))
+	}
+	genesis := ledger.Vouch(w.claims(ledger.SystemAccount, time.Minute, actions...))
 	job := &engine.Job{Request: interpret.Request{Transaction: genesis, Auth: ledger.AuthGenesis}}
 	w.active.engine.Submit(job)
 	w.active.engine.Await(w.ctx, job)
 
-	var deploy []ledger.Action
 	if w.hasValidators {
 		w.appointValidators()
 	}
+	var deploy []ledger.Action
 	for _, name := range contractNames {
 		definition := w.anyPolicy()
 		definition.Image, definition.ImageHash, definition.ABI = "sim", "sha256:"+strings.Repeat("0", 64), contractABI
@@ -191,7 +202,8 @@ func (w *world) appointValidators() {
 	for _, name := range validatorNames {
 		w.validators = append(w.validators, startValidator(w, name))
 		actions = append(actions, system.Accounts("create", system.CreateAccount{
-			Name: name, Keys: []ledger.Credential{credentialOf(name)}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
+			Name: name, Keys: []ledger.Credential{credentialOf(name)},
+			Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
 		}))
 	}
 	w.mustExecute(actions...)
@@ -231,7 +243,8 @@ func (w *world) contractsWork() bool {
 			w.execute(system.Contracts("update", system.UpdateContract{Name: name, Enable: true}))
 		}
 		probe := w.newRequest(call{Contract: name, Script: script{Op: opMix, Key: "k0"}})
-		if w.send(probe); probe.receipt == nil || probe.receipt.Status != ledger.StatusExecuted {
+		w.send(probe)
+		if probe.receipt == nil || probe.receipt.Status != ledger.StatusExecuted {
 			return false
 		}
 	}
