@@ -23,11 +23,13 @@ func (v *Snapshot) Holds(reads *contract.Reads, receipt *ledger.Receipt) bool {
 		return false
 	}
 	if !s.since.latest.After(receipt.Time) {
-		reads = &contract.Reads{} // none of them is later, so spare looking them up again
+		reads = noReads // none of them is later, so spare looking them up again
 	}
 	_, tooEarly := reads.Predates(receipt, s.since.writtenAt)
 	return !tooEarly
 }
+
+var noReads = &contract.Reads{}
 
 // since is the contract.Present of what has settled after a snapshot. Its user holds the state's lock.
 type since struct {
