@@ -70,13 +70,13 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 		server := &rest.Server{
 			Chain: ledgerChain, Store: s.store,
 			Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
-			Desk: &admit.Desk{
+			Admitter: &admit.Admitter{
 				Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer,
 				NewNonce: ledger.NewNonce, Screen: s.screenValidators,
 			},
 			Votes: votes, Host: containers, Coordinator: s.coordinator, Now: env.Now, Term: ctx,
 		}
-		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Desk), log: env.Log}
+		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Admitter), log: env.Log}
 		if len(ledgerChain.Tip().Validators) == 0 {
 			upgrade.run(ctx) // before the first caller, who then meets no old rule
 		}
@@ -84,14 +84,14 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 			upgrade.run(ctx)
 			return nil
 		})
-		record := func() error { return s.recordResumptions(ctx, ledgerChain, s.keys.asLedger(server.Desk)) }
+		record := func() error { return s.recordResumptions(ctx, ledgerChain, s.keys.asLedger(server.Admitter)) }
 		if !canRecordResumptions(ledgerChain.Tip()) {
 			tasks.Go(record)
 		} else if err := record(); err != nil {
 			return err
 		}
-		s.startActiveTasks(ctx, tasks, env, server.Desk)
-		s.door.serve(ctx, server.Handler())
+		s.startActiveTasks(ctx, tasks, env, server.Admitter)
+		s.router.serve(ctx, server.Handler())
 		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", t.epoch.Load())
 		return nil
 	})
@@ -99,11 +99,13 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 }
 
 // startActiveTasks starts the work that only the active executor may do.
-func (s *Service) startActiveTasks(ctx context.Context, tasks *errgroup.Group, env service.Env, desk *admit.Desk) {
+func (s *Service) startActiveTasks(
+	ctx context.Context, tasks *errgroup.Group, env service.Env, admitter *admit.Admitter,
+) {
 	// Replicas do not report on locks, so that a stuck lock raises one alert.
 	env.Metrics.MustRegister(lockview.Metrics{Store: s.store, Now: env.Now})
 	tasks.Go(func() error {
-		s.coordinator.Run(ctx, s.keys.asLedger(desk))
+		s.coordinator.Run(ctx, s.keys.asLedger(admitter))
 		return nil
 	})
 	tasks.Go(func() error {

@@ -35,8 +35,12 @@ func openKeys(dir, storedLedgerID string) (k keys, err error) {
 	path := filepath.Join(dir, executorKeyFile)
 	if storedLedgerID == "" {
 		k.executor, err = keyfile.EnsureKey(path, keyfile.NewEd25519)
-	} else if k.executor, err = keyfile.ReadKey[ed25519.PrivateKey](path); errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("the database holds ledger %s, but its key %s is missing; restore the keys folder, or name it with --keys-dir", storedLedgerID, path)
+	} else {
+		k.executor, err = keyfile.ReadKey[ed25519.PrivateKey](path)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("the database holds ledger %s, but its key %s is missing; "+
+				"restore the keys folder, or name it with --keys-dir", storedLedgerID, path)
+		}
 	}
 	if err != nil {
 		return k, err

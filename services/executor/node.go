@@ -22,16 +22,16 @@ type node struct {
 	env          service.Env
 	store        *pgstore.Store
 	advertiseURL string
-	door         door
-	// serve does one term's work, and opens the door when it can take requests.
+	router       router
+	// serve does one term's work, and gives the router its routes once it can take requests.
 	serve func(ctx context.Context, env service.Env, t *term) error
 }
 
 // Routes implements service.Service.
-func (n *node) Routes(router chi.Router) { router.Handle("/*", &n.door) }
+func (n *node) Routes(routes chi.Router) { routes.Handle("/*", &n.router) }
 
 // Ready implements service.Service.
-func (n *node) Ready(context.Context) error { return n.door.ready() }
+func (n *node) Ready(context.Context) error { return n.router.ready() }
 
 // Run implements service.Service. It keeps asking for the lease, and serves a term while it has it.
 func (n *node) Run(ctx context.Context) error {
@@ -51,20 +51,20 @@ func (n *node) Run(ctx context.Context) error {
 		lease, err := n.holdLease(ctx)
 		switch {
 		case err != nil:
-			n.door.explain(err)
+			n.router.setReason(err)
 		case !lease.Held:
 			if current != nil {
 				n.env.Log.Warn("another executor has taken over; standing by", "url", lease.URL)
 			}
 			current.stop()
-			n.door.forwardTo(lease.URL, asked.Add(leaseDuration))
+			n.router.forwardTo(lease.URL, asked.Add(leaseDuration))
 			current = current.end()
 		default:
 			if current.isOver(lease.Epoch) {
 				current.end()
 				current = n.beginTerm(ctx, fatal)
 			}
-			n.door.extend(asked.Add(leaseDuration))
+			n.router.extend(asked.Add(leaseDuration))
 		}
 		select {
 		case <-ctx.Done():

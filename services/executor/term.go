@@ -22,7 +22,7 @@ type term struct {
 func (n *node) beginTerm(ctx context.Context, fatal chan<- error) *term {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &term{cancel: cancel, ended: make(chan struct{})}
-	n.door.shut()
+	n.router.stopRouting()
 	go func() {
 		defer close(t.ended)
 		env, unregister := forTerm(n.env)
@@ -36,7 +36,7 @@ func (n *node) beginTerm(ctx context.Context, fatal chan<- error) *term {
 			}
 		} else if ctx.Err() == nil {
 			n.env.Log.Error("a term ended, and another will begin", "error", err)
-			n.door.explain(err)
+			n.router.setReason(err)
 		}
 	}()
 	return t
@@ -64,7 +64,8 @@ func (t *term) stop() {
 
 // end stops a term, waits for it, and returns no term.
 func (t *term) end() *term {
-	if t.stop(); t != nil {
+	if t != nil {
+		t.stop()
 		<-t.ended
 	}
 	return nil

@@ -12,21 +12,21 @@ import (
 
 // asLedger lets the coordinator send as the system account. The executor's key signs, so that
 // validators can check the sender as they do any other.
-func (k keys) asLedger(desk *admit.Desk) coordinator.Local {
+func (k keys) asLedger(admitter *admit.Admitter) coordinator.Local {
 	return func(ctx context.Context, action ledger.Action) (*ledger.Receipt, error) {
 		signed := ledger.Sign(ledger.Claims{
-			Ledger: desk.Chain.ID, Sender: ledger.SystemAccount, Nonce: ledger.NewNonce(),
+			Ledger: admitter.Chain.ID, Sender: ledger.SystemAccount, Nonce: ledger.NewNonce(),
 			Actions: []ledger.Action{action},
-			Exp:     float64(desk.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
+			Exp:     float64(admitter.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
 		}, k.executor)
-		admissions, err := desk.Signed(ctx, []string{signed.Body}, false, admit.Idempotency{})
+		admissions, err := admitter.Signed(ctx, []string{signed.Body}, false, admit.Idempotency{})
 		if err != nil {
 			return nil, err
 		}
 		if admissions[0].Err != nil {
 			return nil, admissions[0].Err
 		}
-		desk.Engine.Await(ctx, admissions[0].Job)
+		admitter.Engine.Await(ctx, admissions[0].Job)
 		if outcome := admissions[0].Job.Outcome(); outcome != nil {
 			return outcome.Receipt, nil
 		}

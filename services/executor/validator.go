@@ -76,7 +76,8 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 		return nil, err
 	}
 	stored, err := v.store.LedgerID(ctx)
-	if v.config.LedgerID = cmp.Or(strings.ToLower(strings.TrimSpace(config.LedgerID)), stored); err == nil && v.config.LedgerID == "" && config.ServiceToken == "" {
+	v.config.LedgerID = cmp.Or(strings.ToLower(strings.TrimSpace(config.LedgerID)), stored)
+	if err == nil && v.config.LedgerID == "" && config.ServiceToken == "" {
 		err = errors.New("name the ledger with --ledger-id: GET /v1/ledger shows it")
 	}
 	if err == nil {
@@ -148,7 +149,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 		tasks.Go(func() error { return v.keepHistory(ctx, followed, maySign) })
 	}
 	if isNew {
-		v.door.explain(errors.New("it is catching up from block 1"))
+		v.router.setReason(errors.New("it is catching up from block 1"))
 		select {
 		case <-follower.CaughtUp():
 		case <-ctx.Done():
@@ -156,6 +157,6 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
 	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Now: env.Now, Term: ctx}
-	v.door.serve(ctx, server.Handler())
+	v.router.serve(ctx, server.Handler())
 	return tasks.Wait()
 }

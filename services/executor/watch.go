@@ -53,8 +53,8 @@ func (s *Service) checkFit(ctx context.Context) error {
 // witnessActive keeps a standby's checkpoint up with the active executor's. One failure may take both
 // that executor and its Postgres, and then only the standby knows what the promoted Postgres lacks.
 func (s *Service) witnessActive(ctx context.Context) error {
-	way, _, _ := s.door.look()
-	if way.holder == nil {
+	route, _, _ := s.router.current()
+	if route.holder == nil {
 		return nil
 	}
 	if lost, err := s.checkHistory(ctx); err != nil || lost != nil {
@@ -62,8 +62,8 @@ func (s *Service) witnessActive(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(way.ctx, cancel)()
-	active := ledgerclient.New(way.holder.String(), s.config.ServiceToken)
+	defer context.AfterFunc(route.ctx, cancel)()
+	active := ledgerclient.New(route.holder.String(), s.config.ServiceToken)
 	defer active.Close()
 	info, err := active.Info(ctx)
 	if err != nil {

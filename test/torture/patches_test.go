@@ -33,8 +33,8 @@ var noFence = []overlay.Patch{{
 	Old:  "lease, err := n.holdLease(ctx)",
 	New:  "lease, err := n.holdLease(ctx); if !current.isOver(0) { lease = pgstore.Lease{Held: true} }",
 }, {
-	File: "services/executor/door.go",
-	Old:  "time.Now().After(d.until)",
+	File: "services/executor/router.go",
+	Old:  "time.Now().After(rt.until)",
 	New:  "false",
 }, {
 	File: "services/executor/internal/chain/pgstore/lease.go",

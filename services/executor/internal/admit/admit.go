@@ -20,8 +20,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
 
-// Desk admits transactions to an engine. It is safe for concurrent use.
-type Desk struct {
+// Admitter admits transactions to an engine. It is safe for concurrent use.
+type Admitter struct {
 	Chain       *chain.Chain
 	Interpreter *interpret.Interpreter
 	Engine      *engine.Engine
@@ -30,7 +30,7 @@ type Desk struct {
 	// Screen, if set, refuses actions that the rules allow but this executor cannot take.
 	Screen func([]ledger.Action) error
 
-	holds holds
+	locks dedupLocks
 	// checking counts the signed transactions that are on their way to the engine.
 	checking atomic.Int64
 }
@@ -54,7 +54,9 @@ type Admission struct {
 }
 
 // Vouch submits actions for a caller whose API key is good.
-func (d *Desk) Vouch(ctx context.Context, caller auth.Identity, actions []ledger.Action, repeat Idempotency) Admission {
+func (ad *Admitter) Vouch(
+	ctx context.Context, caller auth.Identity, actions []ledger.Action, repeat Idempotency,
+) Admission {
 	if err := caller.RequireWriter(); err != nil {
 		return Admission{Err: err}
 	}
@@ -62,39 +64,41 @@ func (d *Desk) Vouch(ctx context.Context, caller auth.Identity, actions []ledger
 		return Admission{Err: problem.New(http.StatusForbidden, "signature_required",
 			"an access token sends no transaction; sign the transaction itself")}
 	}
-	request, err := d.vouched(caller, actions)
+	request, err := ad.vouched(caller, actions)
 	if err != nil {
 		return Admission{Err: err}
 	}
 	admissions := []Admission{{ID: request.ID, Job: &engine.Job{Request: request, Idempotency: repeat.of(request.Transaction)}}}
-	view := d.Chain.State.Durable()
+	view := ad.Chain.State.Durable()
 	defer view.Close()
-	d.enter(ctx, view, admissions, repeat)
+	ad.enter(ctx, view, admissions, repeat)
 	return admissions[0]
 }
 
 // Unstored returns the request for a dry run or a query, which any key may make.
-func (d *Desk) Unstored(ctx context.Context, caller auth.Identity, actions []ledger.Action) (*interpret.Request, error) {
+func (ad *Admitter) Unstored(
+	ctx context.Context, caller auth.Identity, actions []ledger.Action,
+) (*interpret.Request, error) {
 	if caller.Service {
 		caller.Account = ledger.SystemAccount
 	}
-	request, err := d.vouched(caller, actions)
+	request, err := ad.vouched(caller, actions)
 	if err != nil {
 		return nil, err
 	}
 	request.Unchecked = true
-	view := d.Chain.State.Durable()
+	view := ad.Chain.State.Durable()
 	defer view.Close()
-	return &request, asProblem(d.Interpreter.Admit(ctx, view, d.Chain.Tip().Rules, &request))
+	return &request, asProblem(ad.Interpreter.Admit(ctx, view, ad.Chain.Tip().Rules, &request))
 }
 
-func (d *Desk) vouched(caller auth.Identity, actions []ledger.Action) (interpret.Request, error) {
+func (ad *Admitter) vouched(caller auth.Identity, actions []ledger.Action) (interpret.Request, error) {
 	if err := ledger.NormalizeActions(actions); err != nil {
 		return interpret.Request{}, problem.Invalid("%v", err)
 	}
 	tx := ledger.Vouch(ledger.Claims{
-		Ledger: d.Chain.ID, Sender: caller.Account, Nonce: d.NewNonce(), Actions: actions,
-		Exp: float64(d.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
+		Ledger: ad.Chain.ID, Sender: caller.Account, Nonce: ad.NewNonce(), Actions: actions,
+		Exp: float64(ad.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
 	})
 	if len(tx.Body) > ledger.MaxTransactionBytes {
 		return interpret.Request{}, problem.New(http.StatusRequestEntityTooLarge, "body_too_large",
@@ -104,12 +108,12 @@ func (d *Desk) vouched(caller auth.Identity, actions []ledger.Action) (interpret
 }
 
 // enter takes the admissions whose senders are established the rest of the way.
-func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Admission, repeat Idempotency) {
-	release, err := d.sortOutRepeats(ctx, admissions, repeat)
+func (ad *Admitter) enter(ctx context.Context, view *state.Snapshot, admissions []Admission, repeat Idempotency) {
+	release, err := ad.deduplicate(ctx, admissions, repeat)
 	defer release()
 	var jobs []*engine.Job
 	var places []int
-	now := d.Engine.Now()
+	now := ad.Engine.Now()
 	for i := range admissions {
 		switch a := &admissions[i]; {
 		case a.Err != nil || a.Replayed:
@@ -118,27 +122,27 @@ func (d *Desk) enter(ctx context.Context, view *state.Snapshot, admissions []Adm
 		case a.Job.Expired(now):
 			a.Err = problem.New(http.StatusBadRequest, "expired", "the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
 		default:
-			a.Err = d.check(ctx, view, &a.Job.Request, now)
-			if a.Err == nil && d.Screen != nil {
-				a.Err = d.Screen(a.Job.Actions)
+			a.Err = ad.check(ctx, view, &a.Job.Request, now)
+			if a.Err == nil && ad.Screen != nil {
+				a.Err = ad.Screen(a.Job.Actions)
 			}
 			if a.Err == nil {
 				jobs, places = append(jobs, a.Job), append(places, i)
 			}
 		}
 	}
-	for i, refusal := range d.Engine.Submit(jobs...) {
+	for i, refusal := range ad.Engine.Submit(jobs...) {
 		admissions[places[i]].Err = asProblem(refusal)
 	}
 }
 
-func (d *Desk) check(ctx context.Context, view *state.Snapshot, request *interpret.Request, now time.Time) error {
+func (ad *Admitter) check(ctx context.Context, view *state.Snapshot, request *interpret.Request, now time.Time) error {
 	if request.Signature != nil {
 		if err := checkClaims(request.Transaction, now); err != nil {
 			return err
 		}
 	}
-	return asProblem(d.Interpreter.Admit(ctx, view, d.Chain.Tip().Rules, request))
+	return asProblem(ad.Interpreter.Admit(ctx, view, ad.Chain.Tip().Rules, request))
 }
 
 func (i Idempotency) of(tx *ledger.Transaction) *chain.Idempotency {

@@ -14,49 +14,49 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/engine"
 )
 
-// holds lets one request at a time look up a mark and submit the job that bears it.
-type holds struct {
+// dedupLocks lets one request at a time look up a dedup key and submit the job that has it.
+type dedupLocks struct {
 	mu   sync.Mutex
 	held map[chain.DedupKey]chan struct{}
 }
 
-// take waits until it can hold all the marks at once, so that two batches cannot deadlock.
-func (h *holds) take(ctx context.Context, marks []chain.DedupKey) (release func(), err error) {
+// lock waits until it can hold all the keys at once, so that two batches cannot deadlock.
+func (l *dedupLocks) lock(ctx context.Context, keys []chain.DedupKey) (release func(), err error) {
 	for {
-		h.mu.Lock()
-		busy := slices.IndexFunc(marks, func(mark chain.DedupKey) bool { return h.held[mark] != nil })
+		l.mu.Lock()
+		busy := slices.IndexFunc(keys, func(key chain.DedupKey) bool { return l.held[key] != nil })
 		if busy < 0 {
 			break
 		}
-		released := h.held[marks[busy]]
-		h.mu.Unlock()
+		released := l.held[keys[busy]]
+		l.mu.Unlock()
 		select {
 		case <-released:
 		case <-ctx.Done():
 			return func() {}, ctx.Err()
 		}
 	}
-	defer h.mu.Unlock()
-	if h.held == nil {
-		h.held = map[chain.DedupKey]chan struct{}{}
+	defer l.mu.Unlock()
+	if l.held == nil {
+		l.held = map[chain.DedupKey]chan struct{}{}
 	}
 	released := make(chan struct{})
-	for _, mark := range marks {
-		h.held[mark] = released
+	for _, key := range keys {
+		l.held[key] = released
 	}
 	return func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		for _, mark := range marks {
-			delete(h.held, mark)
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		for _, key := range keys {
+			delete(l.held, key)
 		}
 		close(released)
 	}, nil
 }
 
-// sortOutRepeats refuses nonces that were used, and points repeated requests at their first. Until
-// release, nobody else can use the marks of the rest.
-func (d *Desk) sortOutRepeats(
+// deduplicate refuses nonces that were used, and points repeated requests at their first. Until
+// release, nobody else can use the keys of the rest.
+func (ad *Admitter) deduplicate(
 	ctx context.Context, admissions []Admission, repeat Idempotency,
 ) (release func(), err error) {
 	var nonces, scopes []chain.DedupKey
@@ -68,28 +68,28 @@ func (d *Desk) sortOutRepeats(
 			scopes = append(scopes, a.Job.Idempotency.Scope)
 		}
 	}
-	marks := slices.Concat(nonces, scopes)
-	if len(marks) == 0 {
+	keys := slices.Concat(nonces, scopes)
+	if len(keys) == 0 {
 		return func() {}, nil
 	}
-	if release, err = d.holds.take(ctx, marks); err != nil {
+	if release, err = ad.locks.lock(ctx, keys); err != nil {
 		return release, err
 	}
 	// In this order: a job leaves the engine only once Postgres has it.
-	pending := d.Engine.FindByDedupKeys(marks)
-	durable, err := d.Chain.Store.FindByDedupKeys(ctx, nonces, scopes)
+	pending := ad.Engine.FindByDedupKeys(keys)
+	durable, err := ad.Chain.Store.FindByDedupKeys(ctx, nonces, scopes)
 	if err != nil {
 		return release, err
 	}
-	bearer := func(mark chain.DedupKey) (chain.Original, *engine.Job, bool) {
-		if job := pending[mark]; job != nil {
+	findOriginal := func(key chain.DedupKey) (chain.Original, *engine.Job, bool) {
+		if job := pending[key]; job != nil {
 			found := chain.Original{ID: job.ID}
 			if job.Idempotency != nil {
 				found.Request = job.Idempotency.Request
 			}
 			return found, job, true
 		}
-		found, exists := durable[mark]
+		found, exists := durable[key]
 		return found, nil, exists
 	}
 	for i := range admissions {
@@ -102,15 +102,15 @@ func (d *Desk) sortOutRepeats(
 			nonce, nonces = nonces[0], nonces[1:]
 		}
 		if key := a.Job.Idempotency; key != nil {
-			if first, job, repeated := bearer(key.Scope); repeated {
-				*a = d.answerRepeat(ctx, a.Job, first, job, repeat)
+			if first, job, repeated := findOriginal(key.Scope); repeated {
+				*a = ad.answerRepeat(ctx, a.Job, first, job, repeat)
 				continue
 			}
 		}
 		if a.Job.Signature == nil {
 			continue
 		}
-		if first, _, used := bearer(nonce); used {
+		if first, _, used := findOriginal(nonce); used {
 			refusal := problem.New(http.StatusConflict, "nonce_used", "this is a replay: %s has used the nonce %.80q before", a.Job.Sender, a.Job.Nonce)
 			refusal.ID, a.Err = first.ID.String(), refusal
 		} else {
@@ -122,13 +122,13 @@ func (d *Desk) sortOutRepeats(
 
 // answerRepeat points a request at the first transaction under its key, or refuses it if it means
 // something else. pending is the first one's job, unless that is durable.
-func (d *Desk) answerRepeat(
+func (ad *Admitter) answerRepeat(
 	ctx context.Context, again *engine.Job, first chain.Original, pending *engine.Job, repeat Idempotency,
 ) Admission {
 	same := first.Request == again.Idempotency.Request
 	// Only a repeat in other words pays for comparing meanings.
 	if !same && repeat.Fingerprint == "" {
-		actions, err := d.actionsOf(ctx, first.ID, pending)
+		actions, err := ad.actionsOf(ctx, first.ID, pending)
 		if err != nil {
 			return Admission{Err: err}
 		}
@@ -145,11 +145,11 @@ func (d *Desk) answerRepeat(
 	return Admission{Err: refusal}
 }
 
-func (d *Desk) actionsOf(ctx context.Context, id ledger.Hash, pending *engine.Job) ([]ledger.Action, error) {
+func (ad *Admitter) actionsOf(ctx context.Context, id ledger.Hash, pending *engine.Job) ([]ledger.Action, error) {
 	if pending != nil {
 		return pending.Actions, nil
 	}
-	found, err := d.Chain.Store.Transaction(ctx, id)
+	found, err := ad.Chain.Store.Transaction(ctx, id)
 	if err != nil || found == nil {
 		return nil, err
 	}

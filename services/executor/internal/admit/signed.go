@@ -16,19 +16,20 @@ import (
 
 // Signed submits transactions that their senders have signed. It fails only where all are refused
 // for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
-func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
-	checking := d.checking.Add(int64(len(bodies)))
-	defer d.checking.Add(-int64(len(bodies)))
+func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
+	checking := ad.checking.Add(int64(len(bodies)))
+	defer ad.checking.Add(-int64(len(bodies)))
 	admissions, asked := make([]Admission, len(bodies)), false
 	for i, body := range bodies {
-		tx, err := d.parse(body)
+		tx, err := ad.parse(body)
 		if err != nil {
 			admissions[i].Err = err
 			continue
 		}
 		if !asked {
-			// Signatures are the dearest part, and would be checked in vain.
-			if asked, err = true, d.Engine.Room(tx.Actions[0].Contract, int(checking)); err != nil {
+			// Ask for room first, because checking signatures costs the most.
+			asked = true
+			if err := ad.Engine.Room(tx.Actions[0].Contract, int(checking)); err != nil {
 				return nil, err
 			}
 		}
@@ -38,28 +39,28 @@ func (d *Desk) Signed(ctx context.Context, bodies []string, batch bool, repeat I
 		}
 		admissions[i] = Admission{ID: tx.ID, Job: &engine.Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}, Idempotency: own.of(tx)}}
 	}
-	view := d.Chain.State.Durable()
+	view := ad.Chain.State.Durable()
 	defer view.Close()
 	if err := checkSignatures(ctx, view, admissions); err != nil {
 		return nil, err
 	}
-	d.enter(ctx, view, admissions, repeat)
+	ad.enter(ctx, view, admissions, repeat)
 	return admissions, nil
 }
 
-// Swamped reports whether a batch of about count transactions is not worth reading.
-func (d *Desk) Swamped(count int) bool {
-	return d.Engine.Backlog()+int(d.checking.Load())+count > engine.MaxPendingPerContract
+// IsOverloaded reports whether a batch of about count transactions is not worth reading.
+func (ad *Admitter) IsOverloaded(count int) bool {
+	return ad.Engine.Backlog()+int(ad.checking.Load())+count > engine.MaxPendingPerContract
 }
 
-func (d *Desk) parse(body string) (*ledger.Transaction, error) {
+func (ad *Admitter) parse(body string) (*ledger.Transaction, error) {
 	tx, err := ledger.ParseTransaction(body)
 	switch {
 	case err != nil:
 		return nil, problem.New(http.StatusBadRequest, "malformed_transaction", "%v", jsonx.Explain(err))
 	case tx.Signature == nil:
 		return nil, problem.New(http.StatusUnauthorized, "invalid_signature", "the transaction has no signature; its alg must be EdDSA")
-	case tx.Ledger != d.Chain.ID:
+	case tx.Ledger != ad.Chain.ID:
 		return nil, problem.New(http.StatusBadRequest, "wrong_ledger", "the transaction is signed for ledger %.80q; GET /v1/ledger shows this one's id", tx.Ledger)
 	}
 	return tx, nil

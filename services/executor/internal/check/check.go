@@ -113,7 +113,7 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 	}
 	// A bad signature that was queued comes before whatever ended the pass.
 	err := p.checkTransactions(ctx)
-	if err = cmp.Or(p.checkSignatures(), err); err != nil {
+	if err := cmp.Or(p.checkSignatures(), err); err != nil {
 		return nil, err
 	}
 	for _, entry := range p.entries {

@@ -101,7 +101,8 @@ func (p *pass) decode() error {
 		if !bytes.Equal(canonical, entry.Leaf) {
 			return p.fault(entry, "%s", Values("the receipt", string(entry.Leaf), string(canonical)).Between("in the block", "in canonical form"))
 		}
-		if entry.Transaction, err = ledger.ParseTransaction(stored.Body); err == nil {
+		entry.Transaction, err = ledger.ParseTransaction(stored.Body)
+		if err == nil {
 			err = checkForm(entry.Transaction, entry.Receipt, &p.block.Header, p.block.First+int64(i))
 		}
 		if err != nil {

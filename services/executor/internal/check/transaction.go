@@ -60,7 +60,8 @@ func (p *pass) rerun(ctx context.Context, entry *chain.Entry, request *interpret
 		attempt, _, err = p.replay(ctx, entry, request, func(*ledger.Contract) bool { return true })
 	}
 	if errors.Is(err, interpret.ErrNoRecord) {
-		if err = p.checkEffectless(ctx, entry, request); err == nil {
+		err = p.checkEffectless(ctx, entry, request)
+		if err == nil {
 			err = p.addPolicies(ctx, entry, &attempt.Requirement)
 		}
 	}
@@ -103,7 +104,8 @@ func (p *pass) compare(entry *chain.Entry, attempt *interpret.Attempt, err error
 		return fmt.Errorf("block %d, transaction %s could not be run again: %w", p.block.Num, entry.Receipt.ID, err)
 	}
 	attempt.Receipt.CPUMicros = entry.Receipt.CPUMicros
-	if p.scratch = attempt.Receipt.Append(p.scratch[:0]); bytes.Equal(p.scratch, entry.Leaf) {
+	p.scratch = attempt.Receipt.Append(p.scratch[:0])
+	if bytes.Equal(p.scratch, entry.Leaf) {
 		return nil
 	}
 	// Playing back may have tidied the decoded receipt's values in place.

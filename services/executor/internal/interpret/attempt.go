@@ -75,8 +75,8 @@ type step struct {
 // invocation is a step that is ready for its contract.
 type invocation struct {
 	admitted
-	program *program
-	call    contract.Call
+	callee *loaded
+	call   contract.Call
 }
 
 // Attempt prepares to run request on view, under that view's rules and at a time.
@@ -185,7 +185,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	a.Receipt.Actions = append(a.Receipt.Actions, ledger.Trace{
 		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth, Args: next.Args,
 	})
-	callee, err := a.in.program(ctx, receiver, a.request, a.Rules, a.get, a.peek)
+	callee, err := a.in.load(ctx, receiver, a.request, a.Rules, a.get, a.peek)
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	if err != nil {
 		return err
 	}
-	a.current = &invocation{admitted: passed, program: callee, call: contract.Call{
+	a.current = &invocation{admitted: passed, callee: callee, call: contract.Call{
 		TransactionID: a.request.ID, Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Args: next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
 		Seed: callSeed(a.request.Seed, len(a.Receipt.Actions)-1), Rules: a.Rules,
@@ -203,7 +203,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	return nil
 }
 
-func (a *Attempt) check(callee *program, next step) (admitted, error) {
+func (a *Attempt) check(callee *loaded, next step) (admitted, error) {
 	if err := a.request.checkSigned(callee); err != nil && !next.constructor {
 		return admitted{}, err
 	}

@@ -30,7 +30,7 @@ func (a *Attempt) begin(ctx context.Context) error {
 		if err := a.claimSchedule(ctx); err != nil || !a.Rules.Has(ledger.HeldSchedules) {
 			return err
 		}
-		sender, err := a.in.program(ctx, request.Sender, request, a.Rules, a.get, a.peek)
+		sender, err := a.in.load(ctx, request.Sender, request, a.Rules, a.get, a.peek)
 		if err != nil {
 			return err
 		}

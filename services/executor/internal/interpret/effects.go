@@ -23,7 +23,7 @@ func (a *Attempt) complete(outcome *contract.Outcome) {
 		if refusal.Facts == nil {
 			refusal.HTTPStatus = 0
 		}
-		a.ended, a.answered = &refusal, current.program.builtin != nil || refusal.Facts == nil
+		a.ended, a.answered = &refusal, current.callee.builtin != nil || refusal.Facts == nil
 	default:
 		a.ended = a.apply(current, &outcome.Effects)
 	}
@@ -41,7 +41,8 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	if err := a.write(call.Receiver, effects); err != nil {
 		return err
 	}
-	if a.budget.events += len(effects.Events); a.budget.events > ledger.MaxEvents {
+	a.budget.events += len(effects.Events)
+	if a.budget.events > ledger.MaxEvents {
 		return ledger.Refuse("limit_exceeded/events", ledger.MaxEvents)
 	}
 	var err error
@@ -53,7 +54,7 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 		if event.Args, err = a.spend(event.Args, "event", event.Event); err != nil {
 			return err
 		}
-		if err := current.program.abi.CheckEvent(event.Event, event.Args); err != nil {
+		if err := current.callee.abi.CheckEvent(event.Event, event.Args); err != nil {
 			return ledger.Refuse("invalid_event", event.Event, call.Receiver, err)
 		}
 	}
@@ -158,7 +159,8 @@ func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
 		if a.schedules == nil {
 			a.schedules = map[ledger.Key]*ledger.Scheduled{}
 		}
-		if a.schedules[ledger.ScheduleKey(sender, name)] = record; len(a.schedules) > ledger.MaxActions {
+		a.schedules[ledger.ScheduleKey(sender, name)] = record
+		if len(a.schedules) > ledger.MaxActions {
 			return ledger.Refuse("limit_exceeded/schedules", ledger.MaxActions)
 		}
 		return nil

@@ -27,14 +27,14 @@ type Interpreter struct {
 	Stopwatch func() time.Time
 
 	ledgerID string
-	builtins map[string]*program
+	builtins map[string]*loaded
 
 	mu     sync.RWMutex
-	parsed map[string]*program
+	parsed map[string]*loaded
 }
 
-// program is a contract at one version.
-type program struct {
+// loaded is a contract at one version, with its ABI parsed.
+type loaded struct {
 	*ledger.Contract
 	stored  jsonx.Raw
 	abi     *abi.ABI
@@ -44,7 +44,7 @@ type program struct {
 // New returns the interpreter of a ledger.
 func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 	in := &Interpreter{
-		Stopwatch: time.Now, ledgerID: ledgerID, builtins: map[string]*program{}, parsed: map[string]*program{},
+		Stopwatch: time.Now, ledgerID: ledgerID, builtins: map[string]*loaded{}, parsed: map[string]*loaded{},
 	}
 	for _, builtin := range builtins {
 		parsed, err := abi.Load(builtin.ABI)
@@ -52,7 +52,7 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 			return nil, fmt.Errorf("ABI of %s: %w", builtin.Name, err)
 		}
 		record := &ledger.Contract{Name: builtin.Name, Owner: ledger.SystemAccount, Version: 1, Policy: ledger.PolicyAny}
-		in.builtins[builtin.Name] = &program{Contract: record, abi: parsed, builtin: builtin}
+		in.builtins[builtin.Name] = &loaded{Contract: record, abi: parsed, builtin: builtin}
 	}
 	return in, nil
 }
@@ -61,7 +61,7 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 // does not push the current ones out.
 func (in *Interpreter) Apart() *Interpreter {
 	return &Interpreter{
-		Stopwatch: in.Stopwatch, ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*program{},
+		Stopwatch: in.Stopwatch, ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*loaded{},
 	}
 }
 
@@ -77,9 +77,11 @@ func RulesOf(ctx context.Context, view contract.Reader) (ledger.Rules, error) {
 // getter reads one key.
 type getter func(ctx context.Context, key ledger.Key) (jsonx.Raw, error)
 
-// program finds a contract. Its record is read with get. Its ABI, which the record names by hash,
+// load finds a contract. Its record is read with get. Its ABI, which the record names by hash,
 // is read with peek and only when it is not parsed yet, so it must not count as a read.
-func (in *Interpreter) program(ctx context.Context, name string, request *Request, rules ledger.Rules, get, peek getter) (*program, error) {
+func (in *Interpreter) load(
+	ctx context.Context, name string, request *Request, rules ledger.Rules, get, peek getter,
+) (*loaded, error) {
 	// The ledger itself must reach sys.ledger under any rules, in order to raise them.
 	own := name == ledger.LedgerContract && request.Sender == ledger.SystemAccount
 	if builtin := in.builtins[name]; builtin != nil && (own || rules.Knows(ledger.Builtin{Contract: name})) {
@@ -99,7 +101,7 @@ func (in *Interpreter) program(ctx context.Context, name string, request *Reques
 		return known, nil
 	}
 
-	found := &program{stored: stored}
+	found := &loaded{stored: stored}
 	if err := jsonx.Unmarshal(stored, &found.Contract); err != nil {
 		return nil, fmt.Errorf("record of contract %s: %w", name, err)
 	}
@@ -119,31 +121,31 @@ func (in *Interpreter) program(ctx context.Context, name string, request *Reques
 	return found, nil
 }
 
-func (p *program) checkEnabled() error {
-	if p.Disabled {
-		return ledger.Refuse("contract_disabled", p.Name)
+func (c *loaded) checkEnabled() error {
+	if c.Disabled {
+		return ledger.Refuse("contract_disabled", c.Name)
 	}
 	return nil
 }
 
 // action says what the ABI knows of an action, or why it cannot be called.
-func (p *program) action(action *ledger.Action, rules ledger.Rules, constructing bool) (*abi.Action, error) {
-	if err := p.checkEnabled(); err != nil {
+func (c *loaded) action(action *ledger.Action, rules ledger.Rules, constructing bool) (*abi.Action, error) {
+	if err := c.checkEnabled(); err != nil {
 		return nil, err
 	}
-	if action.Version != 0 && action.Version != p.Version {
-		return nil, ledger.Refuse("version_mismatch", p.Name, p.Version, action.Version)
+	if action.Version != 0 && action.Version != c.Version {
+		return nil, ledger.Refuse("version_mismatch", c.Name, c.Version, action.Version)
 	}
 	if action.Action == ledger.ConstructorAction && !constructing {
-		return nil, ledger.Refuse("constructor_only", p.Name)
+		return nil, ledger.Refuse("constructor_only", c.Name)
 	}
-	declared := p.abi.Action(action.Action)
+	declared := c.abi.Action(action.Action)
 	tooNew := func(name string) bool {
-		return p.builtin != nil && !rules.Knows(ledger.Builtin{Contract: p.Name, Action: name})
+		return c.builtin != nil && !rules.Knows(ledger.Builtin{Contract: c.Name, Action: name})
 	}
 	if declared == nil || tooNew(action.Action) {
-		names := slices.DeleteFunc(slices.Clone(p.abi.ActionNames()), tooNew)
-		return nil, ledger.Refuse("unknown_action", p.Name, action.Action,
+		names := slices.DeleteFunc(slices.Clone(c.abi.ActionNames()), tooNew)
+		return nil, ledger.Refuse("unknown_action", c.Name, action.Action,
 			fmt.Errorf("it has %s", strings.Join(names, ", ")))
 	}
 	return declared, nil

@@ -19,7 +19,7 @@ const (
 
 // invoke sends the current call of each attempt, all for one contract, as one run.
 func invoke(ctx context.Context, containers contract.Runner, attempts []*Attempt, expected []ledger.Key, finished func()) error {
-	callee := attempts[0].current.program
+	callee := attempts[0].current.callee
 	s := &session{waiting: attempts, receiver: callee.Name, finished: finished}
 	run := contract.Run{Calls: make([]contract.Call, len(attempts)), Session: s}
 	for i, attempt := range attempts {
@@ -87,7 +87,8 @@ func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contra
 	}
 	items, size := make([]contract.Item, 0, len(keys)), 0
 	for i, key := range keys {
-		if size += len(values[i]); size > maxPrefetchBytes {
+		size += len(values[i])
+		if size > maxPrefetchBytes {
 			delete(s.held, key.Key)
 			continue
 		}

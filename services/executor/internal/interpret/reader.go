@@ -95,7 +95,7 @@ func (r reader) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receip
 // refuse makes a refusal the attempt's end, whatever the contract goes on to answer.
 func (r reader) refuse(err error) error {
 	_ = r.absorb(err) // err is returned either way
-	if err != nil && r.current != nil && r.current.program.builtin == nil {
+	if err != nil && r.current != nil && r.current.callee.builtin == nil {
 		r.vague = true // the contract drops the call
 	}
 	return err

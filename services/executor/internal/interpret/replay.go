@@ -35,7 +35,7 @@ func (a *Attempt) Replay(ctx context.Context, recorded *ledger.Receipt, containe
 		if a.current == nil {
 			return replayed, a.conclude(ctx)
 		}
-		callee := a.current.program
+		callee := a.current.callee
 		if callee.builtin != nil || runs(callee.Contract) {
 			replayed.Ran = replayed.Ran || callee.builtin == nil
 			if err := invoke(ctx, containers, []*Attempt{a}, nil, nil); err != nil {

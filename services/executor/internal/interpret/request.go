@@ -39,7 +39,7 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 	get := func(ctx context.Context, key ledger.Key) (jsonx.Raw, error) { return first(view.Get(ctx, key)) }
 	for i := range request.Actions {
 		action := &request.Actions[i]
-		found, err := in.program(ctx, action.Contract, request, rules, get, get)
+		found, err := in.load(ctx, action.Contract, request, rules, get, get)
 		if err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (r *Request) Hints() (reads, writes []ledger.Key) {
 // IsQuery reports whether an admitted request begins with a read-only action.
 func (r *Request) IsQuery() bool { return r.admitted[0].declared.Query }
 
-func (r *Request) checkSigned(callee *program) error {
+func (r *Request) checkSigned(callee *loaded) error {
 	if callee.SignedOnly && r.Auth == ledger.AuthAPIKey && !r.Unchecked {
 		return ledger.Refuse("signature_required", callee.Name)
 	}

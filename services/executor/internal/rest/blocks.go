@@ -30,7 +30,7 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 	}
 	executor := system.Key(ledger.ExecutorKeyID).PublicKey
 	httpx.JSON(w, http.StatusOK, ledgerclient.Info{
-		Replica: s.Desk == nil,
+		Replica: s.Admitter == nil,
 
 		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID},
 		Irreversible: tip.Irreversible,

@@ -34,7 +34,7 @@ func (s *Server) sendAs(w http.ResponseWriter, r *http.Request, caller auth.Iden
 		httpx.Error(w, r, err)
 		return
 	}
-	s.answerOne(w, r, s.Desk.Vouch(r.Context(), caller, actions, options.repeat), options)
+	s.answerOne(w, r, s.Admitter.Vouch(r.Context(), caller, actions, options.repeat), options)
 }
 
 // DryRunCall implements ServerInterface.
@@ -59,10 +59,10 @@ func (s *Server) DryRunActions(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger.Action) {
-	request, err := s.Desk.Unstored(r.Context(), auth.From(r.Context()), actions)
+	request, err := s.Admitter.Unstored(r.Context(), auth.From(r.Context()), actions)
 	var receipt *ledger.Receipt
 	if err == nil {
-		receipt, _, err = s.Desk.Engine.DryRun(r.Context(), request)
+		receipt, _, err = s.Admitter.Engine.DryRun(r.Context(), request)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)
@@ -77,7 +77,7 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 	if !ok {
 		return
 	}
-	request, err := s.Desk.Unstored(r.Context(), auth.From(r.Context()), actions)
+	request, err := s.Admitter.Unstored(r.Context(), auth.From(r.Context()), actions)
 	if err == nil && !request.IsQuery() {
 		err = problem.New(http.StatusBadRequest, "not_a_query",
 			"%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
@@ -86,7 +86,7 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 		httpx.Error(w, r, err)
 		return
 	}
-	receipt, blockNum, err := s.Desk.Engine.DryRun(r.Context(), request)
+	receipt, blockNum, err := s.Admitter.Engine.DryRun(r.Context(), request)
 	if err == nil && receipt.Error != nil {
 		err = refusalOf(receipt)
 	}

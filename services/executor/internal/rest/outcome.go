@@ -32,8 +32,8 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 	}
 	waiting, cancel := context.WithDeadline(ctx, options.deadline)
 	defer cancel()
-	s.Desk.Engine.Await(waiting, jobs...)
-	unstored := s.Desk.Engine.StorePending(ctx, storeTimeout, jobs...)
+	s.Admitter.Engine.Await(waiting, jobs...)
+	unstored := s.Admitter.Engine.StorePending(ctx, storeTimeout, jobs...)
 
 	outcomes := make([]outcome, len(admissions))
 	for i, a := range admissions {
@@ -50,7 +50,7 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 				"ask for its id, or repeat it under the same Idempotency-Key")
 			unknown.ID, o.err = a.ID.String(), unknown
 		default:
-			o.pending = new(s.Desk.Engine.Describe(a.Job))
+			o.pending = new(s.Admitter.Engine.Describe(a.Job))
 		}
 		if o.durable != nil && options.irreversible && !s.awaitFinality(waiting, o.durable.BlockNum) {
 			*o = outcome{pending: awaitingFinality(o.durable.Receipt)}

@@ -22,7 +22,7 @@ func (s *Server) Replay(w http.ResponseWriter, r *http.Request) {
 		httpx.Error(w, r, err)
 		return
 	}
-	config := replay.Config{Store: s.Store, Interpreter: s.Desk.Interpreter, Containers: s.Host.ForReplays()}
+	config := replay.Config{Store: s.Store, Interpreter: s.Admitter.Interpreter, Containers: s.Host.ForReplays()}
 	planned, err := replay.Plan(r.Context(), config, auth.From(r.Context()), request)
 	if err != nil {
 		httpx.Error(w, r, err)

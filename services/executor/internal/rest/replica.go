@@ -11,11 +11,11 @@ import (
 
 // requireExecutor reports whether this is the executor. On a replica it answers with a refusal.
 func (s *Server) requireExecutor(w http.ResponseWriter, r *http.Request) bool {
-	if s.Desk == nil {
+	if s.Admitter == nil {
 		httpx.Error(w, r, problem.New(http.StatusForbidden, "replica",
 			"this is a replica, which serves only what is in blocks; ask the executor"))
 	}
-	return s.Desk != nil
+	return s.Admitter != nil
 }
 
 // hideRuntimeRoutes is a replica's middleware. It answers as if logs, debugging and replays had no routes.

@@ -38,7 +38,7 @@ type Server struct {
 	Term context.Context
 
 	// These are nil on a validator or replica, which serves only what is in blocks.
-	Desk        *admit.Desk
+	Admitter    *admit.Admitter
 	Votes       *quorum.VoteCollector
 	Host        *host.Host
 	Coordinator *coordinator.Coordinator
@@ -57,7 +57,7 @@ func (s *Server) Handler() http.Handler {
 
 	router := httpx.NewSubrouter()
 	routes := router.With(s.authenticate)
-	if s.Desk == nil {
+	if s.Admitter == nil {
 		routes = router.With(hideRuntimeRoutes, s.authenticate, refuseCoordinations)
 	}
 	HandlerWithOptions(s, ChiServerOptions{BaseRouter: routes, ErrorHandlerFunc: s.parameterError})

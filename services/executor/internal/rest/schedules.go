@@ -88,12 +88,12 @@ func scheduleRecord(ctx context.Context, view *state.Snapshot, key string, value
 func (s *Server) describeSchedule(record *ledger.Scheduled, cursor string) scheduledAction {
 	shown := scheduledAction{
 		Contract: record.Sender, Name: record.Name, At: record.At, Origin: record.Origin, Action: record.Action,
-		Status: "waiting", Hold: s.Desk.Engine.Hold(record.DueKey().Key), cursor: cursor,
+		Status: "waiting", Hold: s.Admitter.Engine.Hold(record.DueKey().Key), cursor: cursor,
 	}
 	switch {
 	case shown.Hold != nil:
 		shown.Status = "held"
-	case !record.At.After(s.Desk.Engine.Now()):
+	case !record.At.After(s.Admitter.Engine.Now()):
 		shown.Status = "due"
 	}
 	return shown

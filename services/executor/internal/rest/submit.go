@@ -63,7 +63,7 @@ func (s *Server) admitSigned(
 	w http.ResponseWriter, r *http.Request, options options,
 ) (sent submission, admissions []admit.Admission, err error) {
 	estimated := min(int(r.ContentLength/typicalTransactionBytes), maxBatch)
-	if r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes && s.Desk.Swamped(estimated) {
+	if r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes && s.Admitter.IsOverloaded(estimated) {
 		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded",
 			"too many transactions are waiting; try again")
 	}
@@ -83,7 +83,7 @@ func (s *Server) admitSigned(
 	if bodies == nil {
 		bodies = []string{sent.Transaction}
 	}
-	admissions, err = s.Desk.Signed(r.Context(), bodies, sent.Transactions != nil, options.repeat)
+	admissions, err = s.Admitter.Signed(r.Context(), bodies, sent.Transactions != nil, options.repeat)
 	return sent, admissions, err
 }
 

@@ -55,10 +55,10 @@ func (s *Server) transaction(r *http.Request, text string) (any, error) {
 
 // stillPending returns nil unless the transaction is pending when waiting ends.
 func (s *Server) stillPending(ctx, waiting context.Context, id ledger.Hash) (*engine.Pending, error) {
-	if s.Desk == nil {
+	if s.Admitter == nil {
 		return nil, nil
 	}
-	job := s.Desk.Engine.Find(id)
+	job := s.Admitter.Engine.Find(id)
 	if job == nil {
 		return nil, nil
 	}
@@ -68,13 +68,13 @@ func (s *Server) stillPending(ctx, waiting context.Context, id ledger.Hash) (*en
 	case <-s.Term.Done():
 	}
 	// What is shown as pending must survive a crash.
-	if err := s.Desk.Engine.StorePending(ctx, storeTimeout, job); err != nil {
+	if err := s.Admitter.Engine.StorePending(ctx, storeTimeout, job); err != nil {
 		return nil, problem.Unavailable("the transaction's outcome is not known yet; try again")
 	}
 	if job.Outcome() != nil {
 		return nil, nil
 	}
-	return new(s.Desk.Engine.Describe(job)), nil
+	return new(s.Admitter.Engine.Describe(job)), nil
 }
 
 // ListTransactions implements ServerInterface.
@@ -100,7 +100,7 @@ func (s *Server) ListPending(w http.ResponseWriter, r *http.Request, params api.
 	if err != nil {
 		httpx.Error(w, r, err)
 	} else if s.requireExecutor(w, r) {
-		items := s.Desk.Engine.ListPending(httpx.Value(params.Contract), uint64(after), limit+1)
+		items := s.Admitter.Engine.ListPending(httpx.Value(params.Contract), uint64(after), limit+1)
 		httpx.JSON(w, http.StatusOK,
 			httpx.NewPage(items, limit, func(p engine.Pending) string { return itoa(int64(p.Seq)) }))
 	}
@@ -109,6 +109,6 @@ func (s *Server) ListPending(w http.ResponseWriter, r *http.Request, params api.
 // ListBreakers implements ServerInterface.
 func (s *Server) ListBreakers(w http.ResponseWriter, r *http.Request) {
 	if s.requireExecutor(w, r) {
-		httpx.JSON(w, http.StatusOK, httpx.Page[engine.Breaker]{Items: s.Desk.Engine.Breakers()})
+		httpx.JSON(w, http.StatusOK, httpx.Page[engine.Breaker]{Items: s.Admitter.Engine.Breakers()})
 	}
 }

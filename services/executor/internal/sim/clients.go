@@ -142,9 +142,9 @@ func (w *world) ask(x *executor, r *request) (answered bool) {
 
 func (r *request) admitTo(x *executor) admit.Admission {
 	if r.signed == nil {
-		return x.desk.Vouch(x.ctx, adminIdentity, r.actions, r.repeat)
+		return x.admitter.Vouch(x.ctx, adminIdentity, r.actions, r.repeat)
 	}
-	admissions, err := x.desk.Signed(x.ctx, []string{r.signed.Body}, false, r.repeat)
+	admissions, err := x.admitter.Signed(x.ctx, []string{r.signed.Body}, false, r.repeat)
 	if err != nil {
 		return admit.Admission{Err: err}
 	}
@@ -200,7 +200,7 @@ func (w *world) dryRun() {
 	if !x.isServing() {
 		return
 	}
-	request, err := x.desk.Unstored(x.ctx, adminIdentity, []ledger.Action{w.anyCall(1).action()})
+	request, err := x.admitter.Unstored(x.ctx, adminIdentity, []ledger.Action{w.anyCall(1).action()})
 	if err != nil {
 		return
 	}

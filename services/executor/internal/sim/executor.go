@@ -25,10 +25,10 @@ type executor struct {
 	// crashed cuts it off from the store and from its callers, while its goroutines wind down.
 	crashed bool
 
-	chain  *chain.Chain
-	votes  *quorum.VoteCollector
-	engine *engine.Engine
-	desk   *admit.Desk // nil until it serves
+	chain    *chain.Chain
+	votes    *quorum.VoteCollector
+	engine   *engine.Engine
+	admitter *admit.Admitter // nil until it serves
 }
 
 func (w *world) startExecutor() {
@@ -66,12 +66,12 @@ func (x *executor) serve() (err error) {
 	if err != nil {
 		return err
 	}
-	x.desk = &admit.Desk{Chain: x.chain, Interpreter: w.interpreter, Engine: x.engine, NewNonce: w.newNonce}
+	x.admitter = &admit.Admitter{Chain: x.chain, Interpreter: w.interpreter, Engine: x.engine, NewNonce: w.newNonce}
 	w.tell("an executor serves from block %d", x.chain.Tip().Head.Num)
 	return x.engine.Run(x.ctx)
 }
 
-func (x *executor) isServing() bool { return x.desk != nil && x.ctx.Err() == nil }
+func (x *executor) isServing() bool { return x.admitter != nil && x.ctx.Err() == nil }
 
 func (x *executor) crash() {
 	x.crashed, x.frozenUntil = true, 0

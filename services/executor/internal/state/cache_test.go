@@ -20,10 +20,13 @@ func TestTheCacheGivesTheLastVersionOrNoneAndKeepsToItsLimit(t *testing.T) {
 		key := ledger.Key{Contract: "ab"[:1+random.IntN(2)], Key: fmt.Sprint("b"[:random.IntN(2)], random.IntN(300))}
 		if got, found := c.get(key); !found {
 			misses++
-		} else if hits++; !reflect.DeepEqual(got, last[key]) {
+		} else if !reflect.DeepEqual(got, last[key]) {
 			t.Fatalf("%v is %+v, not %+v", key, got, last[key])
-		} else if held == nil {
-			held, heldCopy = got.Value, bytes.Clone(got.Value)
+		} else {
+			hits++
+			if held == nil {
+				held, heldCopy = got.Value, bytes.Clone(got.Value)
+			}
 		}
 		version := Version{Position: position - 1}
 		if size := []int{0, 1, 10, 100, 2000}[random.IntN(5)]; size > 0 {

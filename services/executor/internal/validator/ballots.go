@@ -17,8 +17,8 @@ const (
 	maxRunningBallots = 256
 	// maxKeptResults bounds one of two generations of results that are in no block yet.
 	maxKeptResults = 8192
-	// ballotPatience is how long a block waits for a ballot that would spare running its calls again.
-	ballotPatience = 2 * time.Second
+	// maxBallotWait is how long a block waits for a ballot that would spare running its calls again.
+	maxBallotWait = 2 * time.Second
 )
 
 // ballots holds the ballots that are being run, and the results of those that were.
@@ -48,8 +48,8 @@ func (b *ballots) begin(block int64) (end func()) {
 	}
 }
 
-// awaitThoseOf waits for the ballots on which others' votes were enough for a block.
-func (b *ballots) awaitThoseOf(ctx context.Context, block *ledger.Block) {
+// awaitForBlock waits for the ballots on which others' votes were enough for a block.
+func (b *ballots) awaitForBlock(ctx context.Context, block *ledger.Block) {
 	if len(block.Votes) == 0 {
 		return
 	}
@@ -61,7 +61,7 @@ func (b *ballots) awaitThoseOf(ctx context.Context, block *ledger.Block) {
 		}
 	}
 	b.mu.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, ballotPatience)
+	ctx, cancel := context.WithTimeout(ctx, maxBallotWait)
 	defer cancel()
 	for _, ended := range awaited {
 		select {

@@ -27,8 +27,8 @@ func (v *Validator) cosignAlways(ctx context.Context) error {
 		return err
 	}
 	for sent := int64(0); ; {
-		tip, seated := v.awaitSeat(ctx)
-		if !seated {
+		tip, isMember := v.awaitMembership(ctx)
+		if !isMember {
 			return ctx.Err()
 		}
 		head := tip.Head.Num
@@ -77,7 +77,11 @@ func (v *Validator) finalizeAlways(ctx context.Context) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case note := <-v.cosigned:
-			for v.finalize(ctx, note) != nil && len(v.cosigned) == 0 && ctx.Err() == nil {
+			for {
+				err := v.finalize(ctx, note)
+				if superseded := len(v.cosigned) > 0; err == nil || superseded || ctx.Err() != nil {
+					break
+				}
 				sleep.For(ctx, repeatAfter)
 			}
 			sleep.For(ctx, finalityPause)

@@ -53,7 +53,7 @@ func (v *Validator) follow(ctx context.Context) error {
 			return f.broken
 		}
 		if ctx.Err() == nil {
-			v.complain("cannot follow the executor; trying again", err)
+			v.warn("cannot follow the executor; trying again", err)
 			sleep.For(ctx, retryPause)
 		}
 	}
@@ -61,7 +61,8 @@ func (v *Validator) follow(ctx context.Context) error {
 }
 
 func (f *follower) take(ctx context.Context, update ledger.Update) error {
-	if own := f.Chain.Tip().Head.Num; f.executorHead.Swap(update.Head) != update.Head && update.Head < own {
+	lastHead := f.executorHead.Swap(update.Head)
+	if own := f.Chain.Tip().Head.Num; lastHead != update.Head && update.Head < own {
 		f.env.Log.Warn("the executor has fewer blocks than this validator; if it was restored, stop it and import the rest", "executor_head", update.Head, "head", own)
 	}
 	if f.target == 0 {
@@ -102,7 +103,7 @@ func (f *follower) extend(ctx context.Context, block *ledger.Block) (err error) 
 			return err
 		}
 	}
-	f.ballots.awaitThoseOf(ctx, block)
+	f.ballots.awaitForBlock(ctx, block)
 	checked, err := f.checker.Check(ctx, block)
 	if err != nil {
 		return err
@@ -110,7 +111,8 @@ func (f *follower) extend(ctx context.Context, block *ledger.Block) (err error) 
 	if len(f.Chain.Tip().Validators) > 0 {
 		f.pins = append(f.pins, pin{f.Chain.State.Durable(), time.Now()})
 	}
-	if f.broken = check.Commit(ctx, f.Chain, checked); f.broken != nil {
+	f.broken = check.Commit(ctx, f.Chain, checked)
+	if f.broken != nil {
 		return f.broken
 	}
 	f.ballots.forget(checked)
@@ -128,7 +130,8 @@ func (f *follower) unpin(size int64) {
 func (f *follower) newChecker(ctx context.Context, next *ledger.Block) (*check.Checker, error) {
 	config := check.Config{Interpreter: f.Interpreter, Containers: f.Containers, Voted: f.ballots.find}
 	var err error
-	if config.Executor, err = f.executorKey(ctx); err == nil && config.Executor == nil {
+	config.Executor, err = f.executorKey(ctx)
+	if err == nil && config.Executor == nil {
 		config.Executor, err = check.ExecutorKey(next)
 	}
 	if err != nil {

@@ -27,8 +27,8 @@ import (
 
 const (
 	// retryPause follows a request that the executor did not answer.
-	retryPause        = 250 * time.Millisecond
-	complaintInterval = 30 * time.Second
+	retryPause      = 250 * time.Millisecond
+	warningInterval = 30 * time.Second
 )
 
 // Parts are what a validator works with.
@@ -58,7 +58,7 @@ type Validator struct {
 	executorIrreversible atomic.Int64
 	cosigned             chan string // the newest that is yet to be checked
 	ballots              ballots
-	complaints           sync.Map // a *rate.Sometimes for each trouble
+	warnings             sync.Map // a *rate.Sometimes for each trouble
 }
 
 // New returns a validator whose chain was just opened.
@@ -88,27 +88,27 @@ func (v *Validator) Run(ctx context.Context) error {
 	return tasks.Wait()
 }
 
-// awaitSeat returns a tip at which the validator has caught up and is in the set.
-func (v *Validator) awaitSeat(ctx context.Context) (chain.Tip, bool) {
+// awaitMembership returns a tip at which the validator has caught up and is in the set.
+func (v *Validator) awaitMembership(ctx context.Context) (chain.Tip, bool) {
 	for _, condition := range []<-chan struct{}{v.caughtUp, v.MaySign} {
 		select {
 		case <-condition:
 		case <-ctx.Done():
 		}
 	}
-	tip, seated := v.Chain.Await(ctx, func(tip chain.Tip) bool {
+	tip, isMember := v.Chain.Await(ctx, func(tip chain.Tip) bool {
 		i := slices.IndexFunc(tip.Validators, func(member ledger.Validator) bool { return member.Name == v.Account })
 		if i >= 0 && !tip.Validators[i].PublicKey.Equal(keyfile.Public(v.Key)) {
-			v.complain("the account votes with another key than this validator's", nil)
+			v.warn("the account votes with another key than this validator's", nil)
 			return false
 		}
 		return i >= 0
 	})
-	return tip, seated && ctx.Err() == nil
+	return tip, isMember && ctx.Err() == nil
 }
 
-// complain logs a trouble now and then, however often it repeats.
-func (v *Validator) complain(trouble string, err error) {
-	sometimes, _ := v.complaints.LoadOrStore(trouble, &rate.Sometimes{Interval: complaintInterval})
+// warn logs a trouble now and then, however often it repeats.
+func (v *Validator) warn(trouble string, err error) {
+	sometimes, _ := v.warnings.LoadOrStore(trouble, &rate.Sometimes{Interval: warningInterval})
 	sometimes.(*rate.Sometimes).Do(func() { v.env.Log.Warn(trouble, "error", err) })
 }

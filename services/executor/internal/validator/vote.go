@@ -24,7 +24,7 @@ func (v *Validator) voteAlways(ctx context.Context) error {
 	var voting sync.WaitGroup
 	defer voting.Wait()
 	for after := int64(0); ; {
-		if _, seated := v.awaitSeat(ctx); !seated {
+		if _, isMember := v.awaitMembership(ctx); !isMember {
 			return ctx.Err()
 		}
 		var page httpx.Page[*quorum.Ballot]
@@ -50,7 +50,7 @@ func (v *Validator) ask(ctx context.Context, method, path string, body, out any)
 	defer cancel()
 	err := v.Executor.Do(limited, method, path, body, out)
 	if err != nil && ctx.Err() == nil {
-		v.complain("the executor did not take a validator's request", err)
+		v.warn("the executor did not take a validator's request", err)
 	}
 	return err
 }
@@ -61,7 +61,7 @@ func (v *Validator) vote(ctx context.Context, ballot *quorum.Ballot, end func())
 	voter := Voter{Chain: v.Chain, Interpreter: v.Interpreter, Containers: v.Containers, Key: v.Key, Now: v.env.Now}
 	reply, results, err := voter.Answer(ctx, ballot)
 	if err != nil && ctx.Err() == nil {
-		v.complain("could not vote on every call of a ballot", err)
+		v.warn("could not vote on every call of a ballot", err)
 	}
 	v.ballots.keep(results)
 	end()

@@ -67,7 +67,8 @@ func ContractVersions(ctx context.Context, conn *pgx.Conn, prefix string) ([]*le
 	rows, _ := conn.Query(ctx, query, ledger.ContractsContract, prefix)
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (version *ledger.Contract, err error) {
 		var value []byte
-		if err = row.Scan(&value); err == nil {
+		err = row.Scan(&value)
+		if err == nil {
 			err = jsonx.Unmarshal(value, &version)
 		}
 		return version, err

@@ -15,7 +15,8 @@ func Busy(t testing.TB) *Chain {
 	with := func(effects contract.Effects) Script { return Script{Effects: effects} }
 	expect := func(status ledger.Status, call *Call) {
 		t.Helper()
-		if c.Add(call); call.Receipt.Status != status {
+		c.Add(call)
+		if call.Receipt.Status != status {
 			t.Fatalf("%s, not %s: %v", call.Receipt.Status, status, call.Receipt.Error)
 		}
 	}

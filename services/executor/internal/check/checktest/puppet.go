@@ -39,7 +39,8 @@ func perform(c *contract.Context, script Script) error {
 	if script.Refuse != "" {
 		return &ledger.Error{Code: script.Refuse, Message: "as asked"}
 	}
-	if c.Effects = script.Effects; c.Writes == nil {
+	c.Effects = script.Effects
+	if c.Writes == nil {
 		c.Writes = map[string]jsonx.Raw{}
 	}
 	if script.Copy != nil {

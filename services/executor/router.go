@@ -17,24 +17,24 @@ import (
 )
 
 const (
-	// doorPatience outlasts a change of executor, so that most callers never notice one.
-	doorPatience = 5 * time.Second
+	// maxRouteWait outlasts a change of executor, so that most callers never notice one.
+	maxRouteWait = 5 * time.Second
 	// forwardedHeader keeps two standbys from passing a request back and forth.
 	forwardedHeader = "Indenture-Forwarded"
 )
 
-// door leads each request to the current term or, on a standby, to the active executor. It does
+// router sends each request to the current term or, on a standby, to the active executor. It does
 // neither once its knowledge of the lease is too old: a frozen executor that wakes may be deposed.
-type door struct {
+type router struct {
 	mu      sync.Mutex
-	way     way
+	route   route
 	until   time.Time
 	reason  error
 	changed chan struct{}
 }
 
-// way is where requests go for as long as its context lasts.
-type way struct {
+// route is where requests go for as long as its context lasts.
+type route struct {
 	ctx     context.Context
 	handler http.Handler
 	// holder and leave are set on a standby.
@@ -48,87 +48,91 @@ var forwarding = func() *http.Transport {
 	return transport
 }()
 
-func (d *door) update(change func()) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if change(); d.changed != nil {
-		close(d.changed)
-		d.changed = nil
+func (rt *router) update(change func()) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	change()
+	if rt.changed != nil {
+		close(rt.changed)
+		rt.changed = nil
 	}
 }
 
-func (d *door) take(next way) {
-	if d.way.leave != nil {
-		d.way.leave()
+func (rt *router) setRoute(next route) {
+	if rt.route.leave != nil {
+		rt.route.leave()
 	}
-	d.way = next
+	rt.route = next
 }
 
-func (d *door) shut()                  { d.update(func() { d.take(way{}) }) }
-func (d *door) explain(reason error)   { d.update(func() { d.reason = reason }) }
-func (d *door) extend(until time.Time) { d.update(func() { d.until = until }) }
+func (rt *router) stopRouting()           { rt.update(func() { rt.setRoute(route{}) }) }
+func (rt *router) setReason(reason error) { rt.update(func() { rt.reason = reason }) }
+func (rt *router) extend(until time.Time) { rt.update(func() { rt.until = until }) }
 
-func (d *door) serve(term context.Context, handler http.Handler) {
-	d.update(func() {
+func (rt *router) serve(term context.Context, handler http.Handler) {
+	rt.update(func() {
 		if term.Err() == nil {
-			d.take(way{ctx: term, handler: handler})
-			d.reason = nil
+			rt.setRoute(route{ctx: term, handler: handler})
+			rt.reason = nil
 		}
 	})
 }
 
-func (d *door) forwardTo(holder string, until time.Time) {
-	d.update(func() {
-		d.until = until
+func (rt *router) forwardTo(holder string, until time.Time) {
+	rt.update(func() {
+		rt.until = until
 		target, err := url.Parse(holder)
 		if err != nil || target.Host == "" {
-			d.reason = errors.New("the active executor gave no usable --advertise-url, so this standby cannot forward")
-			d.take(way{})
-		} else if d.way.holder == nil || d.way.holder.String() != target.String() {
+			rt.reason = errors.New("the active executor gave no usable --advertise-url, so this standby cannot forward")
+			rt.setRoute(route{})
+		} else if rt.route.holder == nil || rt.route.holder.String() != target.String() {
 			ctx, leave := context.WithCancel(context.Background())
-			d.take(way{ctx: ctx, holder: target, leave: leave})
+			rt.setRoute(route{ctx: ctx, holder: target, leave: leave})
 		}
 	})
 }
 
-// look returns the way, or why there is none, and a channel that is closed when that may change.
-func (d *door) look() (way, <-chan struct{}, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.changed == nil {
-		d.changed = make(chan struct{})
+// current returns the route, or why there is none, and a channel that is closed when that may change.
+func (rt *router) current() (route, <-chan struct{}, error) {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	if rt.changed == nil {
+		rt.changed = make(chan struct{})
 	}
-	if d.way.ctx == nil || d.way.ctx.Err() != nil || time.Now().After(d.until) {
-		return way{}, d.changed, cmp.Or(d.reason, errStarting)
+	if rt.route.ctx == nil || rt.route.ctx.Err() != nil || time.Now().After(rt.until) {
+		return route{}, rt.changed, cmp.Or(rt.reason, errStarting)
 	}
-	return d.way, d.changed, nil
+	return rt.route, rt.changed, nil
 }
 
 var errStarting = errors.New("it is taking up the ledger")
 
-func (d *door) ready() error {
-	_, _, err := d.look()
+func (rt *router) ready() error {
+	_, _, err := rt.current()
 	return err
 }
 
-func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	var patience <-chan time.Time
+func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	var timeout <-chan time.Time
 	for {
-		way, changed, _ := d.look()
-		if way.handler != nil {
-			way.handler.ServeHTTP(w, r)
+		via, changed, _ := rt.current()
+		if via.handler != nil {
+			via.handler.ServeHTTP(w, r)
 			return
 		}
-		if way.holder != nil && r.Header.Get(forwardedHeader) == "" && way.forward(w, r) {
-			return
+		if via.holder != nil && r.Header.Get(forwardedHeader) == "" {
+			answered := via.forward(w, r)
+			if answered {
+				return
+			}
 		}
-		if patience == nil {
-			patience = time.After(doorPatience)
+		if timeout == nil {
+			timeout = time.After(maxRouteWait)
 		}
 		select {
 		case <-changed:
 			continue
-		case <-patience:
+		case <-timeout:
 		case <-r.Context().Done():
 		}
 		httpx.Error(w, r, problem.Unavailable("no executor is active right now; try again"))
@@ -137,7 +141,7 @@ func (d *door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // forward reports false if the active executor could not be reached, so that nothing was sent.
-func (via way) forward(w http.ResponseWriter, r *http.Request) (answered bool) {
+func (via route) forward(w http.ResponseWriter, r *http.Request) (answered bool) {
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(via.ctx, cancel)()
