@@ -193,6 +193,9 @@ func (h *history) trading() {
 	h.do(h.bob, "POST /v1/calls/exchange/place", `{"market":"GOLD/USD","side":"buy","size":"20","price":"100"}`)
 	h.await(h.olga, follow+"/journal", "items.0.decision", "copied")
 	h.await(h.olga, follow+"/equity", "items.0.mode", "live")
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	h.t.Cleanup(receiver.Close)
+	h.do(h.olga, "PUT "+follow+"/webhook", object{"url": receiver.URL})
 	h.show(follow, follow+"/journal", follow+"/journal.csv", "/v1/state/exchange")
 }
 

@@ -177,24 +177,34 @@ func (w *world) holding(account string) int {
 	return held
 }
 
-// checkCopies relies on each trade of the leader's being of 10, and so each copy of 1.
+// checkCopies relies on each trade of the leader's being of 10, and so each copy of 1. One order
+// copies the trades that were netted before it too.
 func (w *world) checkCopies(found *findings) {
 	made, bought := w.holding("leader")/10, w.holding("follower")
 	if bought > made {
 		found.add(copies, "the leader traded %d times, and the follower %d times", made, bought)
 	}
 	decisions, trades := map[string]int{}, map[string]bool{}
+	copied, netted := 0, 0
 	for _, record := range w.journal() {
 		if trades[record.Hash] {
 			found.add(copies, "the trade %s has two records", record.Hash)
 		}
 		trades[record.Hash] = true
 		decisions[record.Decision+" "+record.Reason]++
+		switch record.Reason {
+		case "netted":
+			netted++
+		case "entry":
+			copied, netted = copied+netted+1, 0
+		default:
+			netted = 0
+		}
 	}
 	if len(trades) != made {
 		found.add(copies, "the leader traded %d times, and the journal knows of %d", made, len(trades))
 	}
-	if bought != decisions["copied entry"] || bought == 0 {
+	if bought != copied || bought == 0 {
 		found.add(copies, "the follower bought %d times, and the journal has %v", bought, decisions)
 	}
 	w.t.Logf("copies: %v", decisions)
