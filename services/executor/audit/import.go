@@ -171,6 +171,10 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	pending, err := i.pendingKeys(ctx)
+	if err != nil {
+		return err
+	}
 	checker := check.Following(i.chain, check.Config{Executor: i.export.executor, Interpreter: interpreter})
 	return i.export.each(func(block *ledger.Block) error {
 		if i.Progress != nil {
@@ -192,8 +196,23 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 				return err
 			}
 		}
+		for n := range checked.Entries {
+			entry := &checked.Entries[n]
+			entry.Idempotency, entry.Parked = pending[entry.Receipt.ID]
+		}
 		return check.Commit(ctx, i.chain, checked)
 	})
+}
+
+// pendingKeys lists the calls that a restored database holds as pending, each with its idempotency key or nil.
+// The block that ran one must finish it, or the executor would run it again.
+func (i *importer) pendingKeys(ctx context.Context) (map[ledger.Hash]*store.Idempotency, error) {
+	parked, err := i.db.Parked(ctx)
+	keys := map[ledger.Hash]*store.Idempotency{}
+	for _, call := range parked {
+		keys[call.Transaction.ID] = call.Idempotency
+	}
+	return keys, err
 }
 
 // storeCosigned returns the number of the block that the manifest shows to be irreversible.
