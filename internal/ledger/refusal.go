@@ -29,7 +29,7 @@ func (e *Error) Error() string { return e.Code + ": " + e.Message }
 
 // refusal describes one of the ledger's own refusals. Its key in the catalogue is its code, and then
 // "/" and a case where the code has several. Key and facts are hashed, so they change only with the
-// rules. The rest can change in any release.
+// rules. The rest can change in any release, once no validator of release 1 is left to compare it.
 type refusal struct {
 	status int
 	// facts names the values that Refuse is given, with spaces between.

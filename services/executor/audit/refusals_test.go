@@ -13,6 +13,9 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/services/executor/internal/builtin"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // refusalsFixture is described in test/release/testdata/README.md.
@@ -53,5 +56,38 @@ func TestEveryRefusalOfRelease1StillVerifies(t *testing.T) {
 	}
 	if got := slices.Sorted(maps.Keys(codes)); !slices.Equal(got, strings.Fields(release1Codes)) {
 		t.Errorf("the ledger holds the codes %v", got)
+	}
+	wantWordsOfRelease1(t, url)
+}
+
+// wantWordsOfRelease1 runs each refused transaction again. Until the rules are raised, validators of release 1
+// check what this release signs, and take other words for a forgery.
+func wantWordsOfRelease1(t *testing.T, url string) {
+	ctx := t.Context()
+	db := must(store.Open(ctx, url))
+	defer db.Close()
+	interpreter := must(builtin.Interpreter(must(db.LedgerID(ctx))))
+	rows := must(db.Pool.Query(ctx, `SELECT position, block_num, receipt, body FROM transactions`))
+	compared := 0
+	for _, stored := range must(pgx.CollectRows(rows, func(row pgx.CollectableRow) (c store.Committed, err error) {
+		err = row.Scan(&c.Position, &c.BlockNum, &c.Leaf, &c.Body)
+		return c, err
+	})) {
+		then := must(ledger.DecodeReceipt(stored.Leaf))
+		if then.Status != ledger.StatusFailed {
+			continue
+		}
+		request := interpret.RequestOf(must(ledger.ParseTransaction(stored.Body)), then)
+		attempt := interpreter.Attempt(db.At(stored.Position), ledger.FirstRules, request, then.Time)
+		if err := attempt.Finish(ctx, mimic{}); err != nil {
+			t.Fatal(err)
+		}
+		if now := attempt.Receipt.Error; now.Message != then.Error.Message || now.HTTPStatus != then.Error.HTTPStatus {
+			t.Errorf("release 1 said %+v, and this one says %+v", *then.Error, *now)
+		}
+		compared++
+	}
+	if compared == 0 {
+		t.Error("no refusal was compared")
 	}
 }

@@ -77,7 +77,8 @@ func (c *Context) requireKnownArgs() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(args)) {
 		if !c.Rules.Knows(ledger.Builtin{Contract: c.Receiver, Action: c.Action, Arg: name}) {
-			return ledger.Refuse("invalid_args/form", fmt.Errorf("%q needs newer rules than version %d", name, c.Rules))
+			// Validators of release 1 compare these words.
+			return ledger.Refuse("invalid_args/form", fmt.Errorf("unknown member %q", "/"+name))
 		}
 	}
 	return nil

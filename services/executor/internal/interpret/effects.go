@@ -108,10 +108,10 @@ func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
 	}
 	value, err := jsonx.Tidy(value)
 	if err != nil {
-		return nil, ledger.Refuse("invalid_effect/json", kind, name, err)
+		return nil, ledger.Refuse("invalid_effect/json_"+kind, name, err)
 	}
 	if len(value) > ledger.MaxValueBytes {
-		return nil, ledger.Refuse("limit_exceeded/value", kind, name, len(value), ledger.MaxValueBytes)
+		return nil, ledger.Refuse("limit_exceeded/"+kind+"_bytes", name, len(value), ledger.MaxValueBytes)
 	}
 	a.budget.effectBytes += len(value)
 	return value, nil
