@@ -102,7 +102,10 @@ func (c *Client) Follow(ctx context.Context, stream Stream, handle func(ledger.U
 	watchdog := time.AfterFunc(silenceLimit, func() { cancel(errors.New("the block stream fell silent")) })
 	defer watchdog.Stop()
 
-	path := fmt.Sprintf("/v1/stream?from_block=%d&bodies=%t&prefix=%s", stream.From, stream.Bodies, url.QueryEscape(stream.Prefix))
+	path := fmt.Sprintf("/v1/stream?from_block=%d&bodies=%t", stream.From, stream.Bodies)
+	if stream.Prefix != "" {
+		path += "&prefix=" + url.QueryEscape(stream.Prefix)
+	}
 	if stream.Rules != 0 {
 		path += fmt.Sprintf("&rules=%d", stream.Rules)
 	}

@@ -1,6 +1,7 @@
 package executor_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -9,8 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/pgtest"
 	"github.com/indenture/indenture/internal/stacktest"
 	"github.com/indenture/indenture/internal/system"
@@ -61,7 +64,8 @@ func TestTheRulesAreRaisedOnceEnoughValidatorsKnowThem(t *testing.T) {
 	}
 	must(t, os.WriteFile(filepath.Join(keys, "admin.key"), []byte(checktest.AdminAPIKey), 0o600))
 
-	stack := stacktest.Empty(t, stacktest.WithEnv("INDENTURE_SERVICE_TOKEN="+strings.Repeat("t", 64)))
+	serviceToken := strings.Repeat("t", 64)
+	stack := stacktest.Empty(t, stacktest.WithEnv("INDENTURE_SERVICE_TOKEN="+serviceToken))
 	executor := stack.Serve("executor", "--database-url", stored(t, source), "--keys-dir", keys)
 	executor.AwaitReady()
 	admin, outdated := stacktest.NewClient(t, executor.URL, checktest.AdminAPIKey), stacktest.NewClient(t, executor.URL, outdatedKey)
@@ -93,5 +97,18 @@ func TestTheRulesAreRaisedOnceEnoughValidatorsKnowThem(t *testing.T) {
 	}
 	if told := outdated.Get("/v1/stream?bodies=true").Want(http.StatusConflict); !strings.Contains(told.Field("detail"), "upgrade") {
 		t.Errorf("a validator that lacks them is told: %s", told.Body)
+	}
+	// A replica has no role to be known by. This is the very request of release 1's.
+	tokens := auth.AccessTokens(source.ID, "admin", checktest.Key("admin"), time.Now)
+	for _, credential := range []string{tokens(), serviceToken} {
+		replica := stacktest.NewClient(t, executor.URL, credential)
+		replica.Get("/v1/stream?from_block=1&bodies=true&prefix=").Want(http.StatusConflict)
+		current, errHeard := ledgerclient.New(executor.URL, credential), errors.New("a block came")
+		err := current.Follow(t.Context(), ledgerclient.Stream{Bodies: true, From: 1},
+			func(ledger.Update) error { return errHeard })
+		current.Close()
+		if !errors.Is(err, errHeard) {
+			t.Errorf("an export of this release gets %v", err)
+		}
 	}
 }

@@ -59,7 +59,7 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 		f.keep = ranContract(prefix)
 	}
 	f.knows = ledger.Rules(httpx.Value(params.Rules))
-	if f.bodies && auth.From(r.Context()).HasRole(ledger.RoleValidator) {
+	if f.bodies && checksBlocks(auth.From(r.Context()), params) {
 		f.knows = max(f.knows, ledger.FirstRules)
 	}
 	if err := f.requireRules(s.Chain.Tip()); err != nil {
@@ -74,6 +74,13 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 	if err := f.follow(ctx, auth.Bearer(r)); ctx.Err() == nil {
 		httpx.Log(ctx).Debug("a block stream ended", "error", err)
 	}
+}
+
+// checksBlocks finds the validators and replicas of release 1, which name no rules. A replica has no role, but
+// unlike other readers it has no API key and sends an empty prefix.
+func checksBlocks(caller auth.Identity, params api.StreamBlocksParams) bool {
+	emptyPrefix := params.Prefix != nil && *params.Prefix == ""
+	return caller.HasRole(ledger.RoleValidator) || emptyPrefix && (caller.Service || caller.AccessToken)
 }
 
 func (f *follower) follow(ctx context.Context, bearer string) error {
