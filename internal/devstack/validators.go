@@ -25,6 +25,7 @@ import (
 	"github.com/indenture/indenture/internal/provision"
 	"github.com/indenture/indenture/internal/settings"
 	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/services/executor/audit"
 )
 
 const (
@@ -72,7 +73,15 @@ func (s *stack) startValidators(ctx context.Context, admin ledgerclient.Signer) 
 			return nil, fmt.Errorf("validators: %w", err)
 		}
 		for _, folder := range folders {
-			v, err := s.startValidator(running, folder, info.ID, show)
+			database, err := provision.Database(ctx, s.Database, folder.Account())
+			// Guarded calls may have run an earlier build's bundled contracts, which this one cannot run again.
+			if err == nil && len(info.Validators) > 0 {
+				err = audit.Seed(ctx, admin.Client, database, progress.CatchUp(s.log))
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", folder.Account(), err)
+			}
+			v, err := s.startValidator(running, folder, database, info.ID, show)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", folder.Account(), err)
 			}
@@ -100,11 +109,9 @@ func (s *stack) validatorFolders() (earlier, fresh []provision.Validator) {
 }
 
 // startValidator runs the process until ctx ends.
-func (s *stack) startValidator(ctx context.Context, folder provision.Validator, ledgerID string, show func(*validator, int64, int64)) (*validator, error) {
-	database, err := provision.Database(ctx, s.Database, folder.Account())
-	if err != nil {
-		return nil, err
-	}
+func (s *stack) startValidator(
+	ctx context.Context, folder provision.Validator, database, ledgerID string, show func(*validator, int64, int64),
+) (*validator, error) {
 	program, err := os.Executable()
 	if err != nil {
 		return nil, err
