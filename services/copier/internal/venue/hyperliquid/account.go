@@ -28,9 +28,8 @@ func (v *Venue) account(
 	if !exit {
 		dexes = v.dexesInUse(user, asked.Markets)
 	}
-	optional := v.maySkipOrders(user, asked)
 	// Followers that each began their reads and could not finish them would use up all that the budget gains.
-	if !v.budget.affords(leastWeight(asked, len(dexes), optional), asked.Priority) {
+	if !v.budget.affords(leastWeight(asked, len(dexes)), asked.Priority) {
 		return account, errBudgetSpent
 	}
 	s, err := v.snapshot(ctx, user, dexes, asked.Priority)
@@ -51,25 +50,25 @@ func (v *Venue) account(
 		}
 	}
 	holding := account.Holdings[asked.Trading]
-	orders, err := v.restingOrders(ctx, user, asked.Trading, asked.Priority, optional)
+	orders, err := v.restingOrders(ctx, user, asked.Trading, asked.Priority)
 	if err != nil {
 		return account, err
 	}
 	holding.Bid, holding.Ask = bestPrices(orders, asked.Trading)
 	account.Holdings[asked.Trading] = holding
 	v.profiles.update(user, func(p *profile) {
-		p.lastLook = look{market: asked.Trading, size: holding.Size, noOrders: len(orders) == 0}
+		p.lastLook = look{market: asked.Trading, size: holding.Size}
 	})
 	return account, nil
 }
 
 // leastWeight is that of the reads which are made every time.
-func leastWeight(asked *venue.AccountQuery, dexes int, ordersOptional bool) int {
+func leastWeight(asked *venue.AccountQuery, dexes int) int {
 	weight := dexes * lightWeight
 	if asked.Priority != venue.Exit {
 		weight += lightWeight
 	}
-	if asked.Trading != "" && !ordersOptional {
+	if asked.Trading != "" {
 		weight += heavyWeight
 	}
 	return weight

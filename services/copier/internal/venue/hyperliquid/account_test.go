@@ -136,12 +136,25 @@ func TestHistoryTellsCopiesFromTheOwnersTradesAndTheVenues(t *testing.T) {
 		"[[100 true false] [101 false false] [80 false true] [81 false false] [70 false true]]")
 }
 
-func TestALoneExitReadsItsOwnOrdersEvenWhenTheBudgetIsLow(t *testing.T) {
+func TestEachOfManyExitsWaitsForItsOwnOrders(t *testing.T) {
 	r := newRig(t, 1200)
-	r.account(r.follower, "SOL", venue.Entry)
-	for err := error(nil); err == nil; {
-		_, err = r.venue.Book(t.Context(), "SOL", venue.Entry)
+	var followers []string
+	for range 20 {
+		follower := r.Open("10000")
+		r.account(follower, "SOL", venue.Entry)
+		r.Rest(follower, "SOL", "buy", "1", "99.5")
+		r.pass(time.Minute)
+		followers = append(followers, follower)
 	}
-	r.Rest(r.follower, "SOL", "buy", "1", "99.5")
-	r.equal("the follower's own bid", r.account(r.follower, "SOL", venue.Exit).Holdings["SOL"].Bid, "99.5")
+	waits := 0
+	for _, follower := range followers {
+		account, err := r.read(follower, "SOL", venue.Exit)
+		if err != nil {
+			waits++
+			r.pass(2 * time.Second)
+			account = r.account(follower, "SOL", venue.Exit)
+		}
+		r.equal("the follower's own bid", account.Holdings["SOL"].Bid, "99.5")
+	}
+	r.equal("the budget ran out", waits > 0, "true")
 }

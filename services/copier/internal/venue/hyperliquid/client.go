@@ -48,7 +48,6 @@ type Venue struct {
 	pace     pace
 	catalog  catalog
 	profiles profiles
-	exits    exits
 
 	nonceMutex sync.Mutex
 	lastNonce  int64

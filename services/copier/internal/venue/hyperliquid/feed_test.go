@@ -130,8 +130,8 @@ func TestWaitingEntriesHoldUpNeitherEachOtherNorAnExit(t *testing.T) {
 	r.Trade(r.leader, "SOL", "sell", "3", "100")
 	r.equal("fills that are seen meanwhile", len(r.poll(feed).Fills), "2")
 	waiting = followers
-	for range 5 {
+	for range 30 {
 		waiting = round(waiting, venue.Exit)
 	}
-	r.equal("followers that cannot leave within 10 s", len(waiting), "0")
+	r.equal("followers that cannot leave within a minute", len(waiting), "0")
 }

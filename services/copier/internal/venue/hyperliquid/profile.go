@@ -31,8 +31,6 @@ type profile struct {
 type look struct {
 	market string
 	size   decimal.Decimal
-	// noOrders is set if the account had no resting order on the market's dex.
-	noOrders bool
 	// filledAt is when an order was last heard to have changed the size.
 	filledAt time.Time
 }
