@@ -61,6 +61,18 @@ func TestOnAnEVMChain(t *testing.T) {
 	expect("paper rejected slippage_exceeded 0 -> 0")
 	equal(t, chain.Balance(gold, follower.Address).String(), "0")
 
+	t.Log("an open position is joined, in proportion to all that the leader owns")
+	holder, tin := chain.NewWallet("99990"), chain.NewMarket()
+	chain.Buy(holder, tin, "400")
+	chain.Buy(holder, gold, "400")
+	chain.Settle()
+	joiner := newFollow(t, stack.Admin, object{
+		"venue": "evm", "leader": holder.String(), "paper_equity": "10000", "join_open": true,
+		"markets": []string{tin.String()},
+	})
+	joined := joiner.next()
+	equal(t, joined.Decision+" "+joined.Reason+" "+round(joined.Size), "copied join 40.2")
+
 	t.Log("arming takes the follower's own key")
 	arm := func(key string, status int) string {
 		return string(f.owner.Post(f.path+"/arm", object{"agent_key": key}).Want(status).Body)

@@ -93,9 +93,10 @@ func (f *facts) Leader(quote, market string) (rules.Account, error) {
 	w := f.worker
 	return recall(f.ctx, f.leaders, [2]string{quote, market}, venue.Entry,
 		func(ctx context.Context, _ [2]string, priority venue.Priority) (rules.Account, error) {
+			// A venue that cannot list an account's holdings counts only those that it is asked about.
+			markets := heldMarkets(w.follows, append(slices.Collect(maps.Keys(w.holdings)), market)...)
 			accounts, err := w.venue.Accounts(ctx, venue.AccountQuery{
-				Names: []string{w.leader.Account}, Quote: quote, Markets: heldMarkets(w.follows, market),
-				Priority: priority,
+				Names: []string{w.leader.Account}, Quote: quote, Markets: markets, Priority: priority,
 			})
 			if err != nil {
 				return rules.Account{}, err

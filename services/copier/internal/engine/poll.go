@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/services/copier/internal/rules"
+	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 
@@ -39,6 +40,9 @@ func (w *worker) poll(ctx context.Context, overlap time.Duration) error {
 		return nil
 	}
 	query := venue.PollQuery{From: from, Checkpoint: w.status.Checkpoint, Markets: w.watchedMarkets(), Copies: w.copies}
+	query.Entries = slices.ContainsFunc(w.follows, func(f *store.Follow) bool {
+		return f.Settings.JoinOpen && f.State == rules.Active
+	})
 	asked := w.engine.now()
 	reply, err := w.feed.Poll(ctx, query)
 	w.checkReach(from, &reply)

@@ -17,7 +17,6 @@ import (
 
 var (
 	errStopped     = problem.New(http.StatusConflict, "follow_stopped", "the follow is stopped for good; make a new one")
-	errJoinOpen    = problem.Invalid("join_open needs the leader's entry price, which this venue does not give")
 	errPaperEquity = problem.Invalid("paper_equity is for a follow whose mode is paper; a live one is sized on its follower's balance")
 )
 
@@ -47,13 +46,11 @@ func (s *Server) ChangeFollow(w http.ResponseWriter, r *http.Request, id string,
 	// A stopped follow can be changed too, since it may take a wider tolerance to flatten it.
 	s.change(w, r, id, body, func(f *store.Follow) (err error) {
 		f.Settings, err = f.Settings.With(changes)
-		switch v := s.Venues[f.Venue]; {
+		switch {
 		case err != nil:
 			return problem.Invalid("%v", err)
 		case f.Mode == rules.Live && !f.Settings.PaperEquity.IsZero():
 			return errPaperEquity
-		case f.Settings.JoinOpen && v != nil && v.Traits().NoEntryPrices:
-			return errJoinOpen
 		case f.Follower == "" && f.Settings.PaperEquity.IsZero():
 			return problem.Invalid("a follow without a follower's address needs paper_equity")
 		}

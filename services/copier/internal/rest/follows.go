@@ -78,8 +78,6 @@ func (s *Server) admit(ctx context.Context, owner string, request *newFollow) (*
 		return nil, problem.New(http.StatusUnprocessableEntity, "not_armed", "a follow here starts on paper; make it so, then POST /v1/follows/{id}/arm")
 	case live && parties.OwnEquity:
 		return nil, errPaperEquity
-	case settings.JoinOpen && v.Traits().NoEntryPrices:
-		return nil, errJoinOpen
 	}
 	since, err := v.Admit(ctx, &parties, "")
 	if err != nil {

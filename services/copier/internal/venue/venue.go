@@ -36,8 +36,6 @@ type Traits struct {
 	Batch int
 	// RoundOrders, if set, is how many orders are decided and signed before any is stored and sent.
 	RoundOrders int
-	// NoEntryPrices means that holdings have no Entry, so that open positions cannot be joined.
-	NoEntryPrices bool
 	rules.Timing
 }
 
@@ -114,6 +112,8 @@ type PollQuery struct {
 	Checkpoint string
 	// Markets are those in which some follow has a position.
 	Markets []string
+	// Entries is set if some follow joins open positions, and so wants all holdings with their entry prices.
+	Entries bool
 	// Copies are the recent orders of the leader's follows, for a venue whose fills do not say who met
 	// a resting order. They have no Signed.
 	Copies []rules.Order

@@ -55,6 +55,12 @@ func transfer(log *eth.Log, wallet eth.Address) bool {
 	return len(log.Topics) == 3 && log.Topics[0] == transferTopic && slices.Contains(log.Topics[1:], wallet.Topic())
 }
 
+// transfersOf returns the filters for the logs from a wallet and to it.
+func transfersOf(wallet eth.Address) [][]*eth.Hash {
+	topic := wallet.Topic()
+	return [][]*eth.Hash{{&transferTopic, &topic}, {&transferTopic, nil, &topic}}
+}
+
 // tokenChange nets a wallet's transfers in one transaction, whatever route they took.
 func tokenChange(wallet eth.Address, logs []eth.Log) change {
 	net := change{}

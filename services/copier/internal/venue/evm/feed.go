@@ -23,7 +23,7 @@ const (
 	maxReads = 24
 	// keptStates is how many blocks' states even a pruning node has.
 	keptStates = 100
-	// maxHeld bounds the tokens, of those that a leader traded last, that count in its equity.
+	// maxHeld bounds each of the two lists of tokens that count in a leader's equity.
 	maxHeld = 20
 )
 
@@ -35,6 +35,9 @@ type checkpoint struct {
 	Hash eth.Hash      `json:"hash,omitzero"`
 	Time time.Time     `json:"time,omitzero"`
 	Held []eth.Address `json:"held"`
+	// Owned are the leader's most valuable tokens, however it came by them.
+	Owned  []eth.Address `json:"owned"`
+	Search search        `json:"search"`
 }
 
 func (c *checkpoint) pass(block eth.Header) {
@@ -42,6 +45,9 @@ func (c *checkpoint) pass(block eth.Header) {
 		c.Next, c.Hash, c.Time = block.Number+1, block.Hash, block.Time()
 	}
 }
+
+// tokens returns those that count in the leader's equity, besides the trusted ones.
+func (c *checkpoint) tokens() []eth.Address { return slices.Concat(c.Held, c.Owned) }
 
 // note keeps track of the tokens that the leader has bought and not sold.
 func (c *checkpoint) note(token eth.Address, fill *rules.Fill) {
@@ -60,13 +66,23 @@ type feed struct {
 	venue   *Venue
 	leader  string
 	scanner *eth.Scanner
+	// past reads old blocks, whose refusals must not narrow the ranges of new ones.
+	past *eth.Scanner
+	// searched holds the tokens that the search has met.
+	searched map[eth.Address]bool
+	// costs are what the leader paid for its tokens, as far as that has been worked out.
+	costs map[eth.Address]*cost
 	// read holds the blocks in the overlap whose fills were returned, with their number of logs.
 	read map[eth.Number]int
 }
 
 // Watch implements venue.Venue.
 func (v *Venue) Watch(leader string) venue.Feed {
-	return &feed{venue: v, leader: leader, scanner: eth.NewScanner(v.config.blockRange), read: map[eth.Number]int{}}
+	return &feed{
+		venue: v, leader: leader, read: map[eth.Number]int{},
+		scanner: eth.NewScanner(v.config.blockRange), past: eth.NewScanner(v.config.blockRange),
+		searched: map[eth.Address]bool{}, costs: map[eth.Address]*cost{},
+	}
 }
 
 // poll is one call of Poll.
@@ -88,9 +104,13 @@ func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Rep
 		return reply, err // or another replica's node was ahead of this one
 	}
 	err = p.advance(ctx)
-	p.reply.Checkpoint, p.reply.More = string(jsonx.MustMarshal(p.reached)), p.reached.Next <= p.final.Number
+	p.reply.Checkpoint = string(jsonx.MustMarshal(p.reached))
+	p.reply.More = p.reached.Next <= p.final.Number || !p.reached.Search.done()
 	if err == nil && !p.reply.More {
 		p.reply.Holdings, err = p.at(p.final.Hash).holdings(ctx, p.wallet, query.Markets)
+	}
+	if err == nil && !p.reply.More && query.Entries {
+		err = p.addEntries(ctx)
 	}
 	return p.reply, err
 }
@@ -117,15 +137,21 @@ func (p *poll) begin(ctx context.Context) (err error) {
 }
 
 func (p *poll) advance(ctx context.Context) error {
-	if err := p.checkBranch(ctx); err != nil || p.reached.Next > p.final.Number {
+	if err := p.checkBranch(ctx); err != nil {
 		return err
 	}
-	first := p.reached.Next - min(p.reached.Next, overlapBlocks)
-	if p.reached.Time.Before(p.query.From) {
-		if err := p.skipToFrom(ctx); err != nil {
+	next := p.reached.Next
+	first := next - min(next, overlapBlocks)
+	if p.reached.Search.done() && p.reached.Time.Before(p.query.From) {
+		err := p.skipToFrom(ctx)
+		first, p.reached.Search = p.reached.Next, search{First: next, End: p.reached.Next}
+		clear(p.searched)
+		if err != nil {
 			return err
 		}
-		first = p.reached.Next
+	}
+	if err := p.searchTokens(ctx); err != nil || !p.reached.Search.done() || p.reached.Next > p.final.Number {
+		return err
 	}
 	maps.DeleteFunc(p.read, func(number eth.Number, _ int) bool { return number < first || number >= p.reached.Next })
 	for first <= p.final.Number && p.reads < maxReads {
@@ -158,6 +184,7 @@ func (p *poll) checkBranch(ctx context.Context) error {
 		"trades that were copied may have been undone", last.Number)
 	p.reached.Next -= min(p.reached.Next, rewindBlocks)
 	p.reached.Hash, p.reached.Time = eth.Hash{}, time.Time{}
+	clear(p.costs)
 	return nil
 }
 
@@ -183,9 +210,7 @@ func (p *poll) skipToFrom(ctx context.Context) error {
 // readRange reads from a block on as far as one range and the poll's limit allow, and says how far.
 func (p *poll) readRange(ctx context.Context, first eth.Number) (eth.Number, error) {
 	p.reads++
-	wallet := p.wallet.Topic()
-	logs, end, err := p.scanner.Scan(ctx, p.Client, first, p.final.Number,
-		[]*eth.Hash{&transferTopic, &wallet}, []*eth.Hash{&transferTopic, nil, &wallet})
+	logs, end, err := p.scanner.Scan(ctx, p.Client, first, p.final.Number, transfersOf(p.wallet)...)
 	if err != nil {
 		return 0, err
 	}
@@ -217,6 +242,12 @@ func (p *poll) readBlock(ctx context.Context, logs []eth.Log) error {
 	p.reads++
 	block, err := p.FullBlock(ctx, logs[0].BlockNumber)
 	if err != nil {
+		return err
+	}
+	for _, log := range logs {
+		delete(p.costs, log.Address)
+	}
+	if err := p.noteOwned(ctx, p.received(logs, nil)); err != nil {
 		return err
 	}
 	if block.Time().Before(p.query.From) {
@@ -260,7 +291,7 @@ func (p *poll) fills(ctx context.Context, trades *blockTrades, block eth.Header,
 			fill.Unusable = "the transaction moved more than two tokens, so it has no one price"
 			continue
 		}
-		trades.held = p.reached.Held
+		trades.held = p.reached.tokens()
 		err := trades.describe(ctx, m, token, fill)
 		if eth.Refused(err) && block.Number+keptStates < p.head.Number {
 			fill.Unusable = "the node no longer has the balances of that block"

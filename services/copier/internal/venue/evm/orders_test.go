@@ -96,6 +96,22 @@ func TestASwapStuckPastItsDeadlineIsCancelledAndBlocksNoOther(t *testing.T) {
 	r.expectGold("2")
 }
 
+func TestTheGasOfACancellationAfterTheDeadlinesBlockIsBooked(t *testing.T) {
+	r := newRig(t)
+	price, err := r.Client.GasPrice(t.Context())
+	r.check(err)
+	order := r.order(rules.Buy, "2", "101")
+	r.DemandTip(6 * (price.Int64() - r.Head().BaseFee.Int().Int64()))
+	r.expect(order, "open")
+	r.Pass(3 * time.Minute)
+	r.Settle() // the copier was away, and cancels only now
+	for range 1 + evmtest.Depth {
+		r.expect(order, "open")
+		r.Mine()
+	}
+	r.equal("gas is booked", r.expect(order, "lapsed").Fee.Sign(), "1")
+}
+
 func TestASwapThatLapsedCannotTradeWhenItIsMinedAfterAll(t *testing.T) {
 	r := newRig(t)
 	order := r.order(rules.Buy, "2", "101")

@@ -85,7 +85,27 @@ func (t *tracker) resolve(ctx context.Context) (outcome *rules.Outcome, err erro
 		return nil, err
 	}
 	// No final block has the swap, and every later one is past its deadline.
+	if paying, err := t.stillPaying(ctx, settled); paying || err != nil {
+		return nil, err
+	}
 	return t.conclude(ctx, settled)
+}
+
+// stillPaying reports whether a step or its cancellation is about to cost gas that no final block shows yet.
+func (t *tracker) stillPaying(ctx context.Context, settled eth.Number) (bool, error) {
+	mined, err := t.at(t.head.Hash).nonce(ctx, t.wallet)
+	if err != nil {
+		return false, err
+	}
+	for _, step := range t.plan.Steps {
+		switch {
+		case step.Nonce >= settled && step.Nonce < mined:
+			return true, nil
+		case step.Nonce == mined:
+			return t.Knows(ctx, eth.Keccak(step.Cancel))
+		}
+	}
+	return false, nil
 }
 
 // broadcast offers the steps that are not mined, once a block. That also brings back those that the

@@ -62,7 +62,7 @@ func New(settings Settings, now func() time.Time) (*Venue, error) {
 // Traits implements venue.Venue.
 func (v *Venue) Traits() venue.Traits {
 	return venue.Traits{
-		Name: Name, NeedsAgentKey: true, NoEntryPrices: true, Batch: accountBatch, RoundOrders: v.config.rate,
+		Name: Name, NeedsAgentKey: true, Batch: accountBatch, RoundOrders: v.config.rate,
 		Timing: rules.Timing{Finality: v.finality.delay(), OrderLifetime: swapLifetime},
 		Description: "Uniswap v2 pools of the router " + v.config.router.String() +
 			". Live swaps have not been run on a public network.",

@@ -29,24 +29,42 @@ func NewScanner(widest Number) *Scanner { return &Scanner{widest: widest, width:
 func (s *Scanner) Scan(
 	ctx context.Context, c *Client, first, last Number, filters ...[]*Hash,
 ) (logs []Log, end Number, err error) {
+	logs, blocks, err := s.fit(last-first+1, func(blocks Number) ([]Log, error) {
+		return readLogs(ctx, c, first, first+blocks-1, filters)
+	})
+	return logs, first + blocks - 1, err
+}
+
+// ScanBack is Scan from the other end: it reads from start, which is first or later, up to the last block.
+func (s *Scanner) ScanBack(
+	ctx context.Context, c *Client, first, last Number, filters ...[]*Hash,
+) (logs []Log, start Number, err error) {
+	logs, blocks, err := s.fit(last-first+1, func(blocks Number) ([]Log, error) {
+		return readLogs(ctx, c, last+1-blocks, last, filters)
+	})
+	return logs, last + 1 - blocks, err
+}
+
+// fit reads as many blocks as the provider allows, and says how many.
+func (s *Scanner) fit(most Number, read func(blocks Number) ([]Log, error)) (logs []Log, blocks Number, err error) {
 	for {
-		end = min(last, first+s.width-1)
-		logs, err = readLogs(ctx, c, first, end, filters)
-		if !Refused(err) || end == first {
+		blocks = min(most, s.width)
+		logs, err = read(blocks)
+		if !Refused(err) || blocks == 1 {
 			break
 		}
-		s.width, s.successes = (end-first+1)/2, 0
+		s.width, s.successes = blocks/2, 0
 	}
 	if err != nil {
 		return nil, 0, err
 	}
-	if end-first+1 == s.width {
+	if blocks == s.width {
 		s.successes++
 	}
 	if s.successes == growAfter {
 		s.width, s.successes = min(s.widest, 2*s.width), 0
 	}
-	return logs, end, nil
+	return logs, blocks, nil
 }
 
 func readLogs(ctx context.Context, c *Client, first, last Number, filters [][]*Hash) ([]Log, error) {
