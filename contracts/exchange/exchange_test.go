@@ -171,6 +171,28 @@ func TestClientIDKeepsItsFirstOutcomeEvenARefusal(t *testing.T) {
 	f.expect(f.do("bob", "book", object{"market": market}), `"asks":[{"price":"100","size":"9"}]`)
 }
 
+func TestClientIDOfAnotherOrderIsRefused(t *testing.T) {
+	f := open(t)
+	first := f.do("bob", "place", order("buy", "1", "100", "client_id", "a"))
+	again := order("buy", "1.00", "100.0", "client_id", "a", "time_in_force", "gtc", "deadline", "2040-01-01T00:00:00Z")
+	f.expect(f.do("bob", "place", again), first)
+	for _, other := range []object{
+		order("sell", "1", "100", "client_id", "a"),
+		order("buy", "2", "100", "client_id", "a"),
+		order("buy", "1", "101", "client_id", "a"),
+		order("buy", "1", "100", "client_id", "a", "market", "OIL/USD"),
+		order("buy", "1", "100", "client_id", "a", "time_in_force", "ioc"),
+	} {
+		f.expect(f.do("bob", "place_many", object{"orders": []object{other, again}}),
+			`"code":"client_id_reused"`, "buy 1 GOLD/USD at 100", first)
+	}
+	batch := []object{order("buy", "1", "90", "client_id", "b"), order("buy", "1", "80", "client_id", "b")}
+	f.expect(f.do("bob", "place_many", object{"orders": batch}), `"status":"resting"`, `"code":"client_id_reused"`)
+
+	f.Put("exchange", "client:bob:bob:release1", object{"status": "filled", "order_id": 7, "filled": "1", "value": "100"})
+	f.expect(f.do("bob", "place", order("buy", "1", "100", "client_id", "release1")), `"status":"filled","order_id":7`)
+}
+
 func TestSweepStaysWithinTheLedgersLimitsAndNeverRestsCrossed(t *testing.T) {
 	f := open(t)
 	asks := make([]object, 200)

@@ -3,6 +3,7 @@ package exchange
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	indenture "github.com/indenture/indenture/sdk/go"
@@ -26,6 +27,11 @@ type Order struct {
 	Deadline *time.Time `json:"deadline,omitempty"`
 }
 
+// terms are what a repeat must have in common with its first. A later deadline makes no other order.
+func (o *Order) terms() string {
+	return fmt.Sprintf("%s %s %s at %s, %s", o.Side, o.Size, o.Market, o.Price, cmp.Or(o.TimeInForce, "gtc"))
+}
+
 // The statuses of an outcome.
 const (
 	StatusFilled    = "filled"
@@ -46,6 +52,21 @@ type Outcome struct {
 	Value   decimal `json:"value"`
 	Code    string  `json:"code,omitempty"`
 	Message string  `json:"message,omitempty"`
+}
+
+// placed is what is kept under a client id. Records of release 1 have no terms.
+type placed struct {
+	Outcome
+	Terms string `json:"terms,omitempty"`
+}
+
+// answer gives a repeat the first outcome, which would tell another order that it had traded.
+func (p placed) answer(again *Order) Outcome {
+	if p.Terms == "" || p.Terms == again.terms() {
+		return p.Outcome
+	}
+	return Outcome{Status: StatusRefused, Code: "client_id_reused", Message: fmt.Sprintf(
+		"the client id %q was used for another order (%s), whose status was %s", again.ClientID, p.Terms, p.Status)}
 }
 
 func place(d *desk, order Order) error {
@@ -78,25 +99,25 @@ func (d *desk) placeAll(orders []Order) []Outcome {
 		}
 	}
 	d.loadAccounts(names...)
-	earlier := map[string]Outcome{}
+	earlier := map[string]placed{}
 	for _, item := range d.GetMany(keys...) {
-		if outcome := (Outcome{}); item.Decode(&outcome) {
-			earlier[item.Key] = outcome
+		if first := (placed{}); item.Decode(&first) {
+			earlier[item.Key] = first
 		}
 	}
 	outcomes := make([]Outcome, len(orders))
 	for i := range orders {
 		key := clientKey(d.Sender, &orders[i])
-		outcome, repeated := earlier[key]
-		if !repeated {
-			outcome = d.placeOne(&orders[i])
-			// A refusal is kept too, so that a copy of the order still under way cannot trade later.
-			if orders[i].ClientID != "" && outcome.Status != StatusDeferred {
-				earlier[key] = outcome
-				d.Put(key, outcome)
-			}
+		if first, repeated := earlier[key]; repeated {
+			outcomes[i] = first.answer(&orders[i])
+			continue
 		}
-		outcomes[i] = outcome
+		outcomes[i] = d.placeOne(&orders[i])
+		// A refusal is kept too, so that a copy of the order still under way cannot trade later.
+		if orders[i].ClientID != "" && outcomes[i].Status != StatusDeferred {
+			earlier[key] = placed{outcomes[i], orders[i].terms()}
+			d.Put(key, earlier[key])
+		}
 	}
 	return outcomes
 }
