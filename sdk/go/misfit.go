@@ -79,8 +79,10 @@ func wanted(t reflect.Type) string {
 		return "a string"
 	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		return "a string in base64"
-	case t.Kind() == reflect.Slice || t.Kind() == reflect.Array:
+	case t.Kind() == reflect.Slice:
 		return "an array"
+	case t.Kind() == reflect.Array:
+		return fmt.Sprintf("an array of length %d", t.Len())
 	}
 	return "an object with the expected members"
 }

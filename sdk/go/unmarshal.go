@@ -15,6 +15,7 @@ import (
 //     the contract another.
 //   - A number decoded into an interface is a json.Number, so that it keeps every digit.
 //   - A whole number fits an integer however it is written: 2, 2.0 or 2e0.
+//   - An array of fixed size takes exactly that many elements, so that none is dropped or made up.
 //   - An error is fit for a receipt. It has the words of a type's own decoding method only if they are an [*Error].
 func Unmarshal(data []byte, out any) error { return unmarshalAt("value", data, out) }
 
@@ -43,6 +44,9 @@ func unmarshal(data []byte, out any) error {
 		}
 	}
 	target := targetOf(reflect.TypeOf(out))
+	if target.hasArray && !target.shape.fitsArrays(data) {
+		return errors.New("an array has another length")
+	}
 	if !target.hasInterface && target.shape.knowsAll(data) {
 		return json.Unmarshal(data, out)
 	}
@@ -58,11 +62,13 @@ func unmarshal(data []byte, out any) error {
 type shape struct {
 	fields  map[string]*shape // of a struct
 	element *shape            // of a map, a slice or an array
+	length  *int              // of an array
 }
 
 type target struct {
 	shape        *shape
 	hasInterface bool
+	hasArray     bool
 }
 
 var (
@@ -92,6 +98,10 @@ func (root *target) shapeOf(t reflect.Type, seen map[reflect.Type]*shape) *shape
 		return root.shapeOf(t.Elem(), seen)
 	case reflect.Map, reflect.Slice, reflect.Array:
 		seen[t] = s
+		if t.Kind() == reflect.Array {
+			length := t.Len()
+			s.length, root.hasArray = &length, true
+		}
 		s.element = root.shapeOf(t.Elem(), seen)
 	case reflect.Struct:
 		seen[t], s.fields = s, map[string]*shape{}
@@ -155,6 +165,26 @@ func (s *shape) knowsAll(value []byte) bool {
 		}
 	}
 	return true
+}
+
+// fitsArrays reports whether every list that meets an array has that array's length.
+func (s *shape) fitsArrays(value []byte) bool {
+	if s == nil {
+		return true
+	}
+	for name, member := range members(value) {
+		if child, _ := s.member(name); !child.fitsArrays(member) {
+			return false
+		}
+	}
+	count := 0
+	for element := range elements(value) {
+		if !s.element.fitsArrays(element) {
+			return false
+		}
+		count++
+	}
+	return s.length == nil || count == *s.length || !bytes.HasPrefix(bytes.TrimSpace(value), []byte("["))
 }
 
 // appendKnown appends value without the members that a struct does not know.

@@ -90,6 +90,25 @@ func TestAStoredWholeNumberFitsAnInteger(t *testing.T) {
 	}
 }
 
+func TestAnArrayOfFixedSizeTakesNoOtherLength(t *testing.T) {
+	type args struct {
+		Points []*[2]int `json:"points"`
+	}
+	for given, want := range map[string]string{
+		`{"points":[[1,2],null],"other":[1]}`: "",
+		`{"points":[[1,2],[1,2,3]]}`:          "invalid_args: args/points/1: must be an array of length 2, unlike [1,2,3]",
+		`{"points":[[1]]}`:                    "invalid_args: args/points/0: must be an array of length 2, unlike [1]",
+	} {
+		got := ""
+		if _, receipt := callOnce(Typed(func(*Call, args) error { return nil }), given); receipt.Err != nil {
+			got = receipt.Err.Error()
+		}
+		if got != want {
+			t.Errorf("%s: %q", given, got)
+		}
+	}
+}
+
 func FuzzANumberKeepsItsValue(f *testing.F) {
 	for _, seed := range []string{"2.0", "-0.0e9", "120E-1", "0.00012", "1e77", "1e78", "-12.5e+0001", "1e-9999999999"} {
 		f.Add(seed)
