@@ -31,7 +31,8 @@ func newPair(t *testing.T) *pair {
 	service := httptest.NewServer(&p.warehouse)
 	t.Cleanup(service.Close)
 	participants := fmt.Sprintf(`{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q},
-		{"name": "warehouse", "kind": "http", "url": "%s/2pc"}]}`, p.wire.URL, p.keys["west@east"], service.URL)
+		{"name": "warehouse", "kind": "http", "url": "%s/2pc", "accounts": ["alice"]}]}`,
+		p.wire.URL, p.keys["west@east"], service.URL)
 	if err := os.WriteFile(file, []byte(participants), 0o600); err != nil {
 		t.Fatal(err)
 	}

@@ -278,14 +278,16 @@ func TestAnAccountHasOnlySoManyUnfinishedCoordinations(t *testing.T) {
 func TestTheParticipantsFile(t *testing.T) {
 	t.Parallel()
 	for entries, want := range map[string]string{
-		`{"name":"East","kind":"http","url":"http://a"}`:                                          "lower-case",
-		`{"name":"a","url":"http://a"}`:                                                           "kind must be",
-		`{"name":"a","kind":"http","url":"a:80"}`:                                                 "url must",
-		`{"name":"a","kind":"http","url":"http://u:secret@a"}`:                                    "no password",
-		`{"name":"a","kind":"ledger","url":"http://a","key":"secret"}`:                            "API key",
-		`{"name":"local","kind":"http","url":"http://a"}`:                                         "this ledger",
-		`{"name":"a","kind":"http","token":"secret"}`:                                             "unknown member",
-		`{"name":"a","kind":"http","url":"http://a"},{"name":"a","kind":"http","url":"http://b"}`: "twice",
+		`{"name":"East","kind":"http","url":"http://a"}`:                  "lower-case",
+		`{"name":"a","url":"http://a"}`:                                   "kind must be",
+		`{"name":"a","kind":"http","url":"a:80"}`:                         "url must",
+		`{"name":"a","kind":"http","url":"http://u:secret@a"}`:            "no password",
+		`{"name":"a","kind":"ledger","url":"http://a","key":"secret"}`:    "API key",
+		`{"name":"local","kind":"http","url":"http://a"}`:                 "this ledger",
+		`{"name":"a","kind":"http","token":"secret"}`:                     "unknown member",
+		`{"name":"local","kind":"local"},{"name":"local","kind":"local"}`: "twice",
+		`{"name":"a","kind":"http","url":"http://a","key":"secret"}`:      "needs accounts",
+		`{"name":"a","kind":"http","url":"http://a","accounts":["Bob"]}`:  "lower-case",
 	} {
 		_, err := parseDirectory([]byte(`{"participants":[` + entries + `]}`))
 		if text := fmt.Sprint(err); !strings.Contains(text, want) || strings.Contains(text, "secret") {

@@ -93,7 +93,8 @@ func newRig(t *testing.T, url string, west func(Step, http.ResponseWriter, *http
 	eastServer, westServer := httptest.NewServer(r.east), httptest.NewServer(r.west)
 	t.Cleanup(eastServer.Close)
 	t.Cleanup(westServer.Close)
-	r.configure(fmt.Sprintf(`{"participants":[{"name":"east","kind":"http","url":"%s/2pc/","key":"secret"},
+	r.configure(fmt.Sprintf(`{"participants":[
+		{"name":"east","kind":"http","url":"%s/2pc/","key":"secret","accounts":["*"]},
 		{"name":"west","kind":"http","url":"%s/2pc","key":"secret","accounts":["alice"]}]}`, eastServer.URL, westServer.URL))
 	return r
 }

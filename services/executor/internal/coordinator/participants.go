@@ -26,6 +26,9 @@ const (
 	KindHTTP   Kind = "http"
 )
 
+// everyAccount, among an entry's accounts, opens it to all.
+const everyAccount = "*"
+
 // Participant is what users may know of one.
 type Participant struct {
 	Name        string   `json:"name"`
@@ -41,7 +44,8 @@ type entry struct {
 	URL       string   `json:"url"`
 	Key       string   `json:"key"`
 	Contracts []string `json:"contracts"`
-	// Accounts, if given, are the only ones that may name it.
+	// Accounts, if given, are the only ones that may name it. A ledger may leave them out, since it checks
+	// each user's rights. A service would do for anybody what the operator's key allows.
 	Accounts []string `json:"accounts"`
 }
 
@@ -93,6 +97,13 @@ func (e *entry) complete() error {
 		return errors.New("key must be the API key of an account on that ledger")
 	case e.Kind == KindHTTP && e.Contracts != nil:
 		return errors.New("only a ledger has contracts")
+	case e.Kind == KindHTTP && e.Accounts == nil:
+		return errors.New(`a service needs accounts: those who may have it make changes, or ["*"] for every account`)
+	}
+	for _, account := range e.Accounts {
+		if err := ledger.CheckName(account); err != nil && account != everyAccount {
+			return fmt.Errorf("accounts: %w", err)
+		}
 	}
 	return nil
 }
@@ -119,7 +130,7 @@ func (d directory) lookUp(name string) *entry {
 func (d directory) openTo(account string) []Participant {
 	var open []Participant
 	for _, e := range d {
-		if e.Accounts == nil || slices.Contains(e.Accounts, account) {
+		if e.Accounts == nil || slices.Contains(e.Accounts, account) || slices.Contains(e.Accounts, everyAccount) {
 			open = append(open, e.public())
 		}
 	}
