@@ -29,9 +29,10 @@ func (v Validator) Account() string { return filepath.Base(string(v)) }
 func (v Validator) KeyFile() string { return filepath.Join(string(v), "validator.pem") }
 
 // Enrol creates the keys and accounts that are missing. It sends one transaction, so that new
-// validators need no votes from each other.
+// validators need no votes from each other. Several cannot join a set that exists at once, and one by one
+// they would stall it before they run. So those get no role, and begin as replicas.
 func Enrol(ctx context.Context, admin ledgerclient.Signer, validators []Validator) error {
-	var actions []ledger.Action
+	var missing []system.CreateAccount
 	for _, validator := range validators {
 		key, err := keyfile.EnsureKey(validator.KeyFile(), keyfile.NewEd25519)
 		if err != nil {
@@ -45,15 +46,24 @@ func Enrol(ctx context.Context, admin ledgerclient.Signer, validators []Validato
 		case exists && !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool { return held.ID == credential.ID }):
 			return fmt.Errorf("the account %s exists, and %s is not one of its keys", validator.Account(), validator.KeyFile())
 		case !exists:
-			actions = append(actions, system.Accounts("create", system.CreateAccount{
-				Name: validator.Account(), Keys: []ledger.Credential{credential}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
-			}))
+			missing = append(missing, system.CreateAccount{Name: validator.Account(), Keys: []ledger.Credential{credential}})
 		}
 	}
-	if len(actions) == 0 {
+	if len(missing) == 0 {
 		return nil
 	}
-	_, err := admin.ExecuteAll(ctx, actions...)
+	info, err := admin.Client.Info(ctx)
+	if err != nil {
+		return err
+	}
+	actions := make([]ledger.Action, len(missing))
+	for i, account := range missing {
+		if len(info.Validators) == 0 || len(missing) == 1 {
+			account.Roles = []ledger.Grant{{Role: ledger.RoleValidator}}
+		}
+		actions[i] = system.Accounts("create", account)
+	}
+	_, err = admin.ExecuteAll(ctx, actions...)
 	return err
 }
 
