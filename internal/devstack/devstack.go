@@ -161,13 +161,16 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 	if err := await(ctx, front); err != nil {
 		return Running{}, err
 	}
-	door.Open(front)
+	link := NewSignInLink(adminKey)
+	door.Open(linkedFront{link.Handler(front), front})
 	if s.Demo {
 		if err := s.startDemo(ctx, front, adminKey); err != nil {
 			return Running{}, err
 		}
 	}
-	return Running{Dev: s.dev, AdminKey: adminKey, contracts: s.contracts, outcomes: outcomes, validators: validators, certificate: s.TLSCert}, nil
+	return Running{
+		Dev: s.dev, link: link, contracts: s.contracts, outcomes: outcomes, validators: validators, certificate: s.TLSCert,
+	}, nil
 }
 
 func (s *stack) signIn() (ledgerclient.Signer, string, error) {

@@ -15,22 +15,22 @@ import (
 // Running describes a dev that takes requests.
 type Running struct {
 	devdir.Dev
-	AdminKey string
 
+	link        *SignInLink
 	contracts   *bundled.Set
 	outcomes    []bundled.Outcome
 	validators  []*validator
 	certificate string
 }
 
-// Greet tells the user what runs, and what to try first. Only a terminal is shown admin's key, since
-// a file or a pipe is usually a log.
+// Greet tells the user what runs, and what to try first. Only a terminal is shown the link that signs in,
+// since a file or a pipe is usually a log.
 func (r Running) Greet(w io.Writer, terminal bool) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "\nIndenture is ready at %s. Ctrl-C stops it.\n\n", r.URL)
 	signIn := " (`indenture admin-key` prints the key to sign in with)"
 	if terminal {
-		signIn = "#key=" + r.AdminKey // a browser keeps what follows # to itself
+		signIn = r.link.Fragment()
 	}
 	fmt.Fprintf(&text, "  Dashboard  %s/%s\n  API docs   %[1]s/docs\n  Data       %[3]s\n", r.URL, signIn, r.Dir)
 	switch {

@@ -48,7 +48,7 @@ func newTab(t *testing.T, browser context.Context, url string) *tab {
 	return openTab(t, browser, url, chromedp.WithNewBrowserContext())
 }
 
-// signedIn follows the link that dev prints.
+// signedIn follows a link that holds a key.
 func signedIn(t *testing.T, browser context.Context, as *stacktest.Client) *tab {
 	p := newTab(t, browser, as.URL)
 	p.do(chromedp.Navigate(as.URL + "/#key=" + as.Key))
@@ -66,7 +66,11 @@ func openTab(t *testing.T, parent context.Context, url string, options ...chrome
 		defer close(drained)
 		for message, err := range messages {
 			// The browser also logs each refusal by the API.
-			if err == nil && (message.Type == chromedp.ConsoleException || message.Type == chromedp.ConsoleError && !strings.Contains(message.URL, "/v1/")) {
+			if err != nil {
+				continue
+			}
+			refusal := strings.Contains(message.URL, "/v1/") || strings.HasSuffix(message.URL, "/dev/sign-in")
+			if message.Type == chromedp.ConsoleException || message.Type == chromedp.ConsoleError && !refusal {
 				t.Errorf("the console says: %s (%s:%d)", message.Text, message.URL, message.Line+1)
 			}
 		}

@@ -25,6 +25,7 @@ func TestDashboard(t *testing.T) {
 func (s scene) inChromium(t *testing.T) {
 	for name, test := range map[string]func(*testing.T){
 		"the link signs in and leaves no key behind": s.signIn,
+		"dev's link trades its code for the key":     s.signInOnce,
 		"a revoked key ends the session":             s.revokedKey,
 		"every view fits and reads well":             s.everyView,
 		"views say what is empty or wrong":           s.emptyAndWrong,

@@ -1,7 +1,7 @@
 // Signs in, and shows the view that the address names.
 import { currentAddress } from "./lib/address.js";
-import { get } from "./lib/api.js";
-import { exactNumbers } from "./lib/json.js";
+import { get, readText } from "./lib/api.js";
+import { exactNumbers, parse } from "./lib/json.js";
 import { apiKey, borrowKey, cleanKey, session, setKey } from "./lib/session.js";
 import { render } from "./routes.js";
 import { h, show } from "./ui/dom.js";
@@ -21,13 +21,23 @@ function leaveView() {
   return lifetime.signal;
 }
 
-/** Moves a sign-in link's key out of the address bar and the tab's history. */
+/** Signs in with a link's key or code, and takes that out of the address bar and the tab's history. */
 function takeKeyFromLink() {
-  if (!location.hash.startsWith("#key=")) return false;
-  const key = new URLSearchParams(location.hash.slice(1)).get("key") ?? "";
+  if (!/^#(key|code)=/.test(location.hash)) return false;
+  const link = new URLSearchParams(location.hash.slice(1));
   history.replaceState(null, "", "#/");
-  setKey(cleanKey(key));
+  if (link.has("key")) setKey(cleanKey(link.get("key") ?? ""));
+  else redeem(link.get("code") ?? "");
   return true;
+}
+
+/** Trades the code in dev's link for admin's key. A used one signs nobody out. @param {string} code */
+async function redeem(code) {
+  try {
+    setKey(parse(await readText("/dev/sign-in", { method: "POST", headers: { Authorization: `Bearer ${code}` } })).api_key);
+  } catch (error) {
+    start(/** @type {Error} */ (error).message);
+  }
 }
 
 function showView() {
