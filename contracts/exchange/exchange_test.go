@@ -189,7 +189,8 @@ func TestClientIDOfAnotherOrderIsRefused(t *testing.T) {
 	batch := []object{order("buy", "1", "90", "client_id", "b"), order("buy", "1", "80", "client_id", "b")}
 	f.expect(f.do("bob", "place_many", object{"orders": batch}), `"status":"resting"`, `"code":"client_id_reused"`)
 
-	f.Put("exchange", "client:bob:bob:release1", object{"status": "filled", "order_id": 7, "filled": "1", "value": "100"})
+	kept := object{"status": "filled", "order_id": 7, "filled": "1", "value": "100"}
+	f.Put("exchange", "client:bob:bob:release1", kept)
 	f.expect(f.do("bob", "place", order("buy", "1", "100", "client_id", "release1")), `"status":"filled","order_id":7`)
 }
 

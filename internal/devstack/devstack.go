@@ -169,7 +169,8 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 		}
 	}
 	return Running{
-		Dev: s.dev, link: link, contracts: s.contracts, outcomes: outcomes, validators: validators, certificate: s.TLSCert,
+		Dev: s.dev, link: link, contracts: s.contracts, outcomes: outcomes, validators: validators,
+		certificate: s.TLSCert,
 	}, nil
 }
 

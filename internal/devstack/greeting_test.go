@@ -14,7 +14,8 @@ func TestOnlyATerminalIsShownTheLinkAndNobodyTheKey(t *testing.T) {
 	for _, terminal := range []bool{true, false} {
 		var text strings.Builder
 		running.Greet(&text, terminal)
-		if strings.Contains(text.String(), running.link.code) != terminal || strings.Contains(text.String(), "the-secret") {
+		hasLink := strings.Contains(text.String(), running.link.code)
+		if hasLink != terminal || strings.Contains(text.String(), "the-secret") {
 			t.Errorf("with terminal=%t:\n%s", terminal, &text)
 		}
 	}
@@ -29,7 +30,8 @@ func TestTheLinksCodeGivesTheKeyOnce(t *testing.T) {
 		request, answer := httptest.NewRequest(http.MethodPost, "/dev/sign-in", nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+try.code)
 		link.Handler(http.NotFoundHandler()).ServeHTTP(answer, request)
-		if strings.Contains(answer.Body.String(), "the-secret") != try.works || (answer.Code == http.StatusGone) == try.works {
+		hasKey := strings.Contains(answer.Body.String(), "the-secret")
+		if hasKey != try.works || (answer.Code == http.StatusGone) == try.works {
 			t.Errorf("try %d: %d %s", i, answer.Code, answer.Body)
 		}
 	}

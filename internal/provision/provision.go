@@ -46,7 +46,9 @@ func Enrol(ctx context.Context, admin ledgerclient.Signer, validators []Validato
 		case exists && !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool { return held.ID == credential.ID }):
 			return fmt.Errorf("the account %s exists, and %s is not one of its keys", validator.Account(), validator.KeyFile())
 		case !exists:
-			missing = append(missing, system.CreateAccount{Name: validator.Account(), Keys: []ledger.Credential{credential}})
+			missing = append(missing, system.CreateAccount{
+				Name: validator.Account(), Keys: []ledger.Credential{credential},
+			})
 		}
 	}
 	if len(missing) == 0 {

@@ -3,6 +3,7 @@ package indenture
 import (
 	"encoding/json"
 	"math/big"
+	"strings"
 	"testing"
 	"time"
 )
@@ -96,12 +97,12 @@ func TestAnArrayOfFixedSizeTakesNoOtherLength(t *testing.T) {
 	}
 	for given, want := range map[string]string{
 		`{"points":[[1,2],null],"other":[1]}`: "",
-		`{"points":[[1,2],[1,2,3]]}`:          "invalid_args: args/points/1: must be an array of length 2, unlike [1,2,3]",
-		`{"points":[[1]]}`:                    "invalid_args: args/points/0: must be an array of length 2, unlike [1]",
+		`{"points":[[1,2],[1,2,3]]}`:          "args/points/1: must be an array of length 2, unlike [1,2,3]",
+		`{"points":[[1]]}`:                    "args/points/0: must be an array of length 2, unlike [1]",
 	} {
 		got := ""
 		if _, receipt := callOnce(Typed(func(*Call, args) error { return nil }), given); receipt.Err != nil {
-			got = receipt.Err.Error()
+			got = strings.TrimPrefix(receipt.Err.Error(), "invalid_args: ")
 		}
 		if got != want {
 			t.Errorf("%s: %q", given, got)

@@ -34,7 +34,8 @@ function takeKeyFromLink() {
 /** Trades the code in dev's link for admin's key. A used one signs nobody out. @param {string} code */
 async function redeem(code) {
   try {
-    setKey(parse(await readText("/dev/sign-in", { method: "POST", headers: { Authorization: `Bearer ${code}` } })).api_key);
+    const answer = await readText("/dev/sign-in", { method: "POST", headers: { Authorization: `Bearer ${code}` } });
+    setKey(parse(answer).api_key);
   } catch (error) {
     start(/** @type {Error} */ (error).message);
   }
