@@ -25,7 +25,7 @@ func logOf(size int) (leaves [][]byte, checkpoints []ledger.Checkpoint, hashes t
 	var log ledger.Log
 	var stored []byte
 	for i := range size {
-		leaves = append(leaves, (&ledger.Receipt{SizeBytes: i}).Append(nil))
+		leaves = append(leaves, (&ledger.Receipt{Rules: ledger.NewestRules, SizeBytes: i}).Append(nil))
 		stored = log.Append(stored, leaves[i])
 		checkpoints = append(checkpoints, ledger.Checkpoint{Ledger: ledger.ID(executor.Executor), Size: log.Size(), Root: log.Root(), BlockNum: log.Size()})
 	}
