@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// unfilled tables hold only what is under way at the moment of the dump.
+// unfilled tables hold only what is under way at the moment of the dump, or what a restore leaves.
 var unfilled = []string{"events.leases", "executor.resumptions"}
 
 // TestRecord makes a fixture and opens it. Without -record it keeps nothing.

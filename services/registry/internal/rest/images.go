@@ -73,11 +73,11 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 		return nil, problem.New(http.StatusUnprocessableEntity, "image_hash_mismatch", "%v", err)
 	case errors.Is(err, image.ErrInvalid):
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
+	case problem.StatusOf(err) == http.StatusForbidden:
+		return nil, err // the guard's refusal holds for a described image too, which the engine would go and pull
 	case err != nil && described:
 		// The executor may see an image that the registry cannot, and it checks the hash itself.
 		return []string{fmt.Sprintf("the image could not be checked, and calls fail unless the executor can get it: %v", err)}, nil
-	case problem.StatusOf(err) == http.StatusForbidden: // the guard's refusal
-		return nil, err
 	case errors.Is(err, docker.ErrImageNotFound):
 		return nil, problem.New(http.StatusUnprocessableEntity, "image_not_found", "%v", err)
 	case err != nil:
