@@ -3,6 +3,7 @@ package indenture
 import (
 	"encoding/json"
 	"math/big"
+	"strings"
 	"testing"
 	"time"
 )
@@ -87,6 +88,25 @@ func TestAStoredWholeNumberFitsAnInteger(t *testing.T) {
 	var got []uint8
 	if err := Unmarshal([]byte(`[2.0, 1e2, -0]`), &got); err != nil || string(got) != "\x02\x64\x00" {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestAnArrayOfFixedSizeTakesNoOtherLength(t *testing.T) {
+	type args struct {
+		Points []*[2]int `json:"points"`
+	}
+	for given, want := range map[string]string{
+		`{"points":[[1,2],null],"other":[1]}`: "",
+		`{"points":[[1,2],[1,2,3]]}`:          "args/points/1: must be an array of length 2, unlike [1,2,3]",
+		`{"points":[[1]]}`:                    "args/points/0: must be an array of length 2, unlike [1]",
+	} {
+		got := ""
+		if _, receipt := callOnce(Typed(func(*Call, args) error { return nil }), given); receipt.Err != nil {
+			got = strings.TrimPrefix(receipt.Err.Error(), "invalid_args: ")
+		}
+		if got != want {
+			t.Errorf("%s: %q", given, got)
+		}
 	}
 }
 

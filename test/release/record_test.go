@@ -29,8 +29,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// unfilled tables hold only what is under way at the moment of the dump.
-var unfilled = []string{"events.leases"}
+// unfilled tables hold only what is under way at the moment of the dump, or what a restore leaves.
+var unfilled = []string{"events.leases", "executor.resumptions"}
 
 // TestRecord makes a fixture and opens it. Without -record it keeps nothing.
 func TestRecord(t *testing.T) {
