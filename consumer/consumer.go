@@ -19,7 +19,7 @@ import (
 
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/pgerror"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/sleep"
 )
@@ -99,7 +99,7 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 			return fmt.Errorf("%w: %w", ErrExpired, err)
 		case isInvalidCursor(err):
 			return fmt.Errorf("%w: %w", ErrInvalidCursor, err)
-		case !problem.IsTemporary(err) && !postgres.IsUnavailable(err):
+		case !problem.IsTemporary(err) && !pgerror.IsUnavailable(err):
 			return err
 		}
 		cmp.Or(c.Log, slog.Default()).Warn("the consumer is waiting to try again", "name", c.Name, "error", err)

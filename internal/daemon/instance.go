@@ -11,9 +11,9 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/internal/reqcheck"
+	"github.com/indenture/indenture/internal/routing"
 	"github.com/indenture/indenture/internal/service"
 )
 
@@ -50,7 +50,7 @@ func Start(ctx context.Context, name string, open Opener, log *slog.Logger, fail
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	router := httpx.NewRouter(env.Log, env.Metrics)
+	router := routing.NewRouter(env.Log, env.Metrics)
 	router.Use(reqcheck.New())
 	opened.Routes(router)
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/pgerror"
 	"github.com/indenture/indenture/internal/sleep"
 )
 
@@ -42,7 +42,7 @@ func (c Config) Run(ctx context.Context, name string, open Opener) error {
 			if err == nil {
 				return &Program{Backend: instance, Metrics: instance.Metrics, Stop: instance.Stop}, nil
 			}
-			if !postgres.IsUnavailable(err) || ctx.Err() != nil {
+			if !pgerror.IsUnavailable(err) || ctx.Err() != nil {
 				return nil, err
 			}
 			log.Warn("waiting for Postgres", "service", name, "error", err)

@@ -11,7 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/indenture/indenture/internal/daemon"
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/routing"
 )
 
 // Services are what the gateway routes to.
@@ -31,7 +31,7 @@ type route struct {
 
 // New returns a gateway that adds its own metrics to a registry.
 func New(services Services, log *slog.Logger, metrics prometheus.Registerer) *Gateway {
-	site := httpx.NewRouter(log.With("service", "gateway"), prometheus.WrapRegistererWith(prometheus.Labels{"service": "gateway"}, metrics))
+	site := routing.NewRouter(log.With("service", "gateway"), prometheus.WrapRegistererWith(prometheus.Labels{"service": "gateway"}, metrics))
 	siteRoutes(site)
 	return &Gateway{services: services, site: site, routes: []route{
 		{"/v1/accounts", services.Registry},

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/pgerror"
 	"github.com/indenture/indenture/internal/problem"
 )
 
@@ -78,7 +78,7 @@ func AsProblem(r *http.Request, err error) *problem.Problem {
 		return problem.Unavailable("the request was cancelled")
 	}
 	Log(r.Context()).Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
-	if postgres.IsUnavailable(err) {
+	if pgerror.IsUnavailable(err) {
 		return problem.Unavailable("the database cannot be used right now; try again")
 	}
 	return problem.New(http.StatusInternalServerError, "internal", "see the service's log for request %s", RequestID(r.Context()))

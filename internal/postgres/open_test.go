@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/indenture/indenture/internal/pgerror"
 	"github.com/indenture/indenture/internal/pgtest"
 	"github.com/indenture/indenture/internal/postgres"
 )
@@ -69,7 +70,7 @@ func TestAServerWithoutFsyncIsRefused(t *testing.T) {
 		if err == nil {
 			pool.Close()
 		}
-		if err == nil || !strings.Contains(err.Error(), "fsync") || postgres.IsUnavailable(err) {
+		if err == nil || !strings.Contains(err.Error(), "fsync") || pgerror.IsUnavailable(err) {
 			t.Errorf("%s: got %v, want a final refusal that names fsync", schema, err)
 		}
 	}

@@ -38,7 +38,7 @@ var (
 
 const dryRunRemedy = "To try a call without effects, post it to /v1/dry-runs/{contract}/{action}"
 
-// New returns middleware for a router from httpx.NewRouter.
+// New returns middleware for a router from routing.NewRouter.
 func New() func(http.Handler) http.Handler {
 	all := specified()
 	return func(next http.Handler) http.Handler {

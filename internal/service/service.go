@@ -22,7 +22,7 @@ type Env struct {
 // Service is returned by each service's Open, which connects and migrates but needs no other
 // service to be up.
 type Service interface {
-	// Routes adds the service's API, authentication included, to a router from httpx.NewRouter.
+	// Routes adds the service's API, authentication included, to a router from routing.NewRouter.
 	Routes(router chi.Router)
 	// Run does the background work until ctx ends, then releases all that Open took. It rides out
 	// outages of Postgres and other services, and returns an error only where going on is wrong.

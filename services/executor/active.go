@@ -18,6 +18,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
+	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/twophase/lockview"
@@ -26,12 +27,12 @@ import (
 const forgetKeysInterval = 10 * time.Minute
 
 // serveTerm is the work of the active executor.
-func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error {
+func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) error {
 	ledgerChain, err := chain.Open(ctx, s.store, s.keys.ledgerID(), s.config.Node.StateCacheMB<<20)
 	if err != nil {
 		return err
 	}
-	t.epoch.Store(ledgerChain.Epoch())
+	t.SetEpoch(ledgerChain.Epoch())
 	if err := s.takeUpHistory(ctx, ledgerChain.Tip()); err != nil {
 		return err
 	}
@@ -91,8 +92,8 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *term) error
 			return err
 		}
 		s.startActiveTasks(ctx, tasks, env, server.Admitter)
-		s.router.serve(ctx, server.Handler())
-		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", t.epoch.Load())
+		t.Open(ctx, server.Handler())
+		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", ledgerChain.Epoch())
 		return nil
 	})
 	return tasks.Wait()

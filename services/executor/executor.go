@@ -14,13 +14,16 @@ import (
 	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/service"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
+	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
 // Service is an executor: the active one while it holds the lease, and otherwise a standby.
 type Service struct {
-	node
+	*node.Node
+	env         service.Env
+	store       *pgstore.Store
 	config      Config
 	keys        keys
 	witness     *witness.File
@@ -36,8 +39,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, node: node{env: env, store: db, advertiseURL: config.AdvertiseURL}}
-	s.serve = s.serveTerm
+	s := &Service{config: config, env: env, store: db}
+	s.Node = node.New(env, db, config.AdvertiseURL, s.serveTerm)
 	stored, err := db.LedgerID(ctx)
 	if err == nil {
 		err = s.openFolder(stored)
@@ -67,7 +70,7 @@ func (s *Service) openFolder(storedLedgerID string) (err error) {
 	_, tokenErr := os.Stat(filepath.Join(dir, tokenKeyFile))
 	_, checkpointErr := os.Stat(checkpoint)
 	if storedLedgerID == "" && tokenErr == nil && errors.Is(checkpointErr, fs.ErrNotExist) {
-		return refuse("the database is empty, but the keys in %s have run a ledger, so starting would sign a "+
+		return node.Fatalf("the database is empty, but the keys in %s have run a ledger, so starting would sign a "+
 			"second history; %s", dir, emptyDatabaseAdvice)
 	}
 	if s.keys, err = openKeys(dir, storedLedgerID); err != nil {

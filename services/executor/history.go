@@ -2,28 +2,16 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/system"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
-
-// refusal ends the process: only its operator can make it safe to go on.
-type refusal string
-
-func (r refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
-
-func isRefusal(err error) bool {
-	_, refused := errors.AsType[refusal](err)
-	return refused
-}
 
 const emptyDatabaseAdvice = "check --database-url, or bring the ledger back with `indenture restore` or " +
 	"`indenture import`; a new ledger needs a new, empty folder for its keys"
@@ -44,7 +32,7 @@ func (s *Service) checkHistory(ctx context.Context) (lost *witness.Block, err er
 	case err != nil || standing.Holds:
 		return nil, err
 	case standing.Head == 0:
-		return nil, refuse("the database is empty, but %s shows that this ledger has come to block %d, so starting "+
+		return nil, node.Fatalf("the database is empty, but %s shows that this ledger has come to block %d, so starting "+
 			"would sign a second history; %s", s.witness.Path, newest.Num, emptyDatabaseAdvice)
 	case standing.LossAccepted:
 		head, err := s.store.Head(ctx)
@@ -55,7 +43,7 @@ func (s *Service) checkHistory(ctx context.Context) (lost *witness.Block, err er
 	case s.config.Node.acceptsLossOf(newest):
 		return &newest, nil
 	}
-	return nil, refuse("the database ends at block %d and lacks block %d, which %s shows that this ledger has "+
+	return nil, node.Fatalf("the database ends at block %d and lacks block %d, which %s shows that this ledger has "+
 		"signed, so going on would sign a second history; use the newer database, or add the missing blocks with "+
 		"`indenture import` from a validator's or a replica's export. If they are lost for good, start once with "+
 		"--accept-loss %s, which the ledger will show", standing.Head, newest.Num, s.witness.Path, newest.Tag())
@@ -96,7 +84,7 @@ func (s *Service) takeUpHistory(ctx context.Context, tip chain.Tip) error {
 func (s *Service) resumeUnwitnessed(ctx context.Context, tip chain.Tip) error {
 	head := witness.Block{Num: tip.Head.Num, ID: tip.Head.ID}
 	if len(tip.Validators) > 0 && !s.config.Node.acceptsLossOf(head) {
-		return refuse("%s holds no checkpoint, so nothing shows that block %d is the newest, and the validators may "+
+		return node.Fatalf("%s holds no checkpoint, so nothing shows that block %d is the newest, and the validators may "+
 			"have later ones; copy that file from the last executor, or save a validator's with `indenture checkpoint "+
 			"%[1]s --url VALIDATOR`. If none can be had, start once with --accept-loss %[3]s, which the ledger will show",
 			s.witness.Path, head.Num, head.Tag())

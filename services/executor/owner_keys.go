@@ -12,6 +12,7 @@ import (
 	"github.com/indenture/indenture/internal/ownerkeys"
 	"github.com/indenture/indenture/internal/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/node"
 )
 
 const takeKeysAdvice = "with which whoever runs it could replace the validators; move them away with " +
@@ -35,7 +36,7 @@ func (s *Service) checkOwnerKeys(ctx context.Context) error {
 	if err != nil || !guarded {
 		return err
 	}
-	return refuse("the ledger has validators, but the executor's folder %s holds %s, %s",
+	return node.Fatalf("the ledger has validators, but the executor's folder %s holds %s, %s",
 		s.config.KeysDir, held, takeKeysAdvice)
 }
 

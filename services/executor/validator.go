@@ -19,6 +19,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
+	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/validator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
@@ -53,7 +54,9 @@ func (c *ValidatorConfig) check() error {
 
 // Validator is the service that follows an executor.
 type Validator struct {
-	node
+	*node.Node
+	env    service.Env
+	store  *pgstore.Store
 	config ValidatorConfig
 	key    ed25519.PrivateKey
 	// witness is nil on a replica that has no key, and so signs nothing.
@@ -65,8 +68,7 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	v := &Validator{config: config, node: node{env: env}}
-	v.serve = v.serveTerm
+	v := &Validator{config: config, env: env}
 	if config.KeyFile != "" {
 		if v.key, err = keyfile.ReadKey[ed25519.PrivateKey](config.KeyFile); err != nil {
 			return nil, err
@@ -75,6 +77,7 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 	if v.store, err = pgstore.Open(ctx, config.DatabaseURL); err != nil {
 		return nil, err
 	}
+	v.Node = node.New(env, v.store, "", v.serveTerm)
 	stored, err := v.store.LedgerID(ctx)
 	v.config.LedgerID = cmp.Or(strings.ToLower(strings.TrimSpace(config.LedgerID)), stored)
 	if err == nil && v.config.LedgerID == "" && config.ServiceToken == "" {
@@ -93,14 +96,14 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 // checkOwnDatabase keeps a validator from standing by for an executor, whose lease it would take and
 // never use. Only an executor leaves its address there.
 func (v *Validator) checkOwnDatabase(ctx context.Context) error {
-	lease, err := v.holdLease(ctx)
+	lease, err := v.HoldLease(ctx)
 	if err == nil && !lease.Held && lease.URL != "" {
 		return fmt.Errorf("the executor at %s is using this database; a validator needs a database of its own", lease.URL)
 	}
 	return err
 }
 
-func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) error {
+func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term) error {
 	executor := ledgerclient.New(v.config.ExecutorURL, v.config.ServiceToken)
 	defer executor.Close()
 	if v.config.LedgerID == "" {
@@ -113,14 +116,14 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	if v.key != nil {
 		executor = executor.Using(auth.AccessTokens(v.config.LedgerID, v.config.Account, v.key, env.Now))
 		if err := v.openWitness(); err != nil {
-			return refuse("%v", err)
+			return node.Fatalf("%v", err)
 		}
 	}
 	followed, err := chain.Open(ctx, v.store, v.config.LedgerID, v.config.Node.StateCacheMB<<20)
 	if err != nil {
 		return err
 	}
-	t.epoch.Store(followed.Epoch())
+	t.SetEpoch(followed.Epoch())
 	interpreter, err := builtin.Interpreter(followed.ID)
 	if err != nil {
 		return err
@@ -149,7 +152,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 		tasks.Go(func() error { return v.keepHistory(ctx, followed, maySign) })
 	}
 	if isNew {
-		v.router.setReason(errors.New("it is catching up from block 1"))
+		t.Explain(errors.New("it is catching up from block 1"))
 		select {
 		case <-follower.CaughtUp():
 		case <-ctx.Done():
@@ -157,6 +160,6 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *term) err
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
 	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Now: env.Now, Term: ctx}
-	v.router.serve(ctx, server.Handler())
+	t.Open(ctx, server.Handler())
 	return tasks.Wait()
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
@@ -44,7 +45,7 @@ func (v *Validator) keepHistory(ctx context.Context, followed *chain.Chain, mayS
 	}
 	if newest.Num > 0 && (block == nil || block.ID != newest.ID) {
 		if !accepted {
-			return refuse("the executor has signed two histories: its block %d is not the one that %s shows this "+
+			return node.Fatalf("the executor has signed two histories: its block %d is not the one that %s shows this "+
 				"validator to have checked. Keep that file. If you agree that the ledger goes on without its lost "+
 				"blocks, start once with --accept-loss %s", newest.Num, v.witness.Path, newest.Tag())
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/indenture/indenture/internal/ledgerclient"
 	"github.com/indenture/indenture/internal/proof"
 	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/services/executor/internal/node"
 )
 
 const watchInterval = time.Second
@@ -19,10 +20,10 @@ const watchInterval = time.Second
 func (s *Service) Run(ctx context.Context) error {
 	defer s.witness.Sync()
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return s.node.Run(ctx) })
+	tasks.Go(func() error { return s.Node.Run(ctx) })
 	tasks.Go(func() error { return s.watch(ctx) })
 	tasks.Go(func() error {
-		for sleep.For(ctx, leaseInterval/2) {
+		for sleep.For(ctx, node.LeaseInterval/2) {
 			if err := s.witnessActive(ctx); err != nil {
 				s.env.Log.Debug("cannot follow the active executor's checkpoints", "error", err)
 			}
@@ -35,7 +36,7 @@ func (s *Service) Run(ctx context.Context) error {
 // watch repeats the checks of the start, since Postgres may fail over while no block is committed.
 func (s *Service) watch(ctx context.Context) error {
 	for sleep.For(ctx, watchInterval) {
-		if err := s.checkFit(ctx); isRefusal(err) { // the lease reports an outage
+		if err := s.checkFit(ctx); node.IsFatal(err) { // the lease reports an outage
 			return err
 		}
 	}
@@ -53,8 +54,8 @@ func (s *Service) checkFit(ctx context.Context) error {
 // witnessActive keeps a standby's checkpoint up with the active executor's. One failure may take both
 // that executor and its Postgres, and then only the standby knows what the promoted Postgres lacks.
 func (s *Service) witnessActive(ctx context.Context) error {
-	route, _, _ := s.router.current()
-	if route.holder == nil {
+	holding, holder := s.Holder()
+	if holder == nil {
 		return nil
 	}
 	if lost, err := s.checkHistory(ctx); err != nil || lost != nil {
@@ -62,8 +63,8 @@ func (s *Service) witnessActive(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(route.ctx, cancel)()
-	active := ledgerclient.New(route.holder.String(), s.config.ServiceToken)
+	defer context.AfterFunc(holding, cancel)()
+	active := ledgerclient.New(holder.String(), s.config.ServiceToken)
 	defer active.Close()
 	info, err := active.Info(ctx)
 	if err != nil {

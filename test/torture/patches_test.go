@@ -29,11 +29,11 @@ var noReadValidation = []overlay.Patch{{
 
 // noFence lets a deposed executor go on answering and committing.
 var noFence = []overlay.Patch{{
-	File: "services/executor/node.go",
-	Old:  "lease, err := n.holdLease(ctx)",
-	New:  "lease, err := n.holdLease(ctx); if !current.isOver(0) { lease = pgstore.Lease{Held: true} }",
+	File: "services/executor/internal/node/node.go",
+	Old:  "lease, err := n.HoldLease(ctx)",
+	New:  "lease, err := n.HoldLease(ctx); if !current.isOver(0) { lease = pgstore.Lease{Held: true} }",
 }, {
-	File: "services/executor/router.go",
+	File: "services/executor/internal/node/router.go",
 	Old:  "time.Now().After(rt.until)",
 	New:  "false",
 }, {

@@ -70,7 +70,7 @@ func (r *relay) pass() {
 	if len(r.parked) == 0 {
 		return
 	}
-	shared := borrowPress(r.server.feed.View())
+	shared := borrowFrameCache(r.server.feed.View())
 	defer shared.release()
 	now, sent := time.Now(), 0
 	r.parked = slices.DeleteFunc(r.parked, func(s *stream) bool {
@@ -88,7 +88,7 @@ func (r *relay) pass() {
 }
 
 // serve gives a parked stream what is due to it, unless that could mean waiting.
-func serve(s *stream, shared *press, now time.Time) (messages int, stays bool) {
+func serve(s *stream, shared *frameCache, now time.Time) (messages int, stays bool) {
 	next := shared.after(s)
 	if !next.ready {
 		return 0, false

@@ -220,10 +220,10 @@ func TestARelayLeavesCostlyFilteringToTheStreams(t *testing.T) {
 	w := newWorld(t, time.Minute)
 	w.add(sized(1 << 20))
 	w.add(sized(1))
-	shared := borrowPress(w.server.feed.View())
+	shared := borrowFrameCache(w.server.feed.View())
 	defer shared.release()
 	ready := func(block int64, criteria message.Criteria) bool {
-		return shared.print(message.Before(chaintest.LedgerID, block), must(criteria.Compile())).ready
+		return shared.render(message.Before(chaintest.LedgerID, block), must(criteria.Compile())).ready
 	}
 	nobody, served := message.Criteria{Accounts: []string{"nobody"}}, 0
 	for served < relaySize && ready(2, nobody) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/routing"
 )
 
 // requireExecutor reports whether this is the executor. On a replica it answers with a refusal.
@@ -20,7 +21,7 @@ func (s *Server) requireExecutor(w http.ResponseWriter, r *http.Request) bool {
 
 // hideRuntimeRoutes is a replica's middleware. It answers as if logs, debugging and replays had no routes.
 func hideRuntimeRoutes(next http.Handler) http.Handler {
-	return divert(next, httpx.NewSubrouter().ServeHTTP, "/v1/logs/", "/v1/debug/", "/v1/replays")
+	return divert(next, routing.NewSubrouter().ServeHTTP, "/v1/logs/", "/v1/debug/", "/v1/replays")
 }
 
 // refuseCoordinations is a replica's middleware.

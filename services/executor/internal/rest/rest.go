@@ -19,6 +19,7 @@ import (
 	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/idempotency"
 	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/routing"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
@@ -55,7 +56,7 @@ func (s *Server) Handler() http.Handler {
 	s.coordinationWrites = idempotency.New(s.Store.Pool, s.Now)
 	s.replaySlots = make(chan struct{}, maxReplays)
 
-	router := httpx.NewSubrouter()
+	router := routing.NewSubrouter()
 	routes := router.With(s.authenticate)
 	if s.Admitter == nil {
 		routes = router.With(hideRuntimeRoutes, s.authenticate, refuseCoordinations)

@@ -70,7 +70,7 @@ var plantedBugs = []plantedBug{
 	},
 	{
 		"two votes of four are a quorum",
-		"quorum/tally.go", "if needs.Met(t.agreeing[i], size) {", "if needs.Met(t.agreeing[i], size-1) {",
+		"validation/quorum/tally.go", "if needs.Met(t.agreeing[i], size) {", "if needs.Met(t.agreeing[i], size-1) {",
 		[]Check{BlockCheck},
 	},
 	{

@@ -92,7 +92,7 @@ func (a *account) isLastingAdmin() bool {
 }
 
 func (a *account) canSign() bool {
-	return slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return key.PublicKey != nil && !key.ReadOnly })
+	return slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return key.Authorizes(ledger.AuthSignature) })
 }
 
 // updateAdmins refuses a change after which nobody could run the ledger.

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/pgerror"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
@@ -16,7 +16,7 @@ func translate(err error) error {
 	if err == nil {
 		return nil
 	}
-	if postgres.IsUnavailable(err) {
+	if pgerror.IsUnavailable(err) {
 		return fmt.Errorf("%w: %w", chain.ErrUnavailable, err)
 	}
 	refusal, refused := errors.AsType[*pgconn.PgError](err)

@@ -1,4 +1,4 @@
-package postgres_test
+package pgerror_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/pgerror"
 )
 
 func TestAnOutageIsToldFromAWrongStatement(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAnOutageIsToldFromAWrongStatement(t *testing.T) {
 		&pgconn.PgError{Code: "25P03"}: true, &pgconn.PgError{Code: "55P03"}: true, &pgconn.PgError{Code: "25P02"}: false,
 		pgx.ErrNoRows: false, &pgconn.PgError{Code: "42601"}: false,
 	} {
-		if got := postgres.IsUnavailable(fmt.Errorf("query: %w", err)); got != want {
+		if got := pgerror.IsUnavailable(fmt.Errorf("query: %w", err)); got != want {
 			t.Errorf("%v: got %t", err, got)
 		}
 	}

@@ -1,13 +1,11 @@
-package httpx
+// Package routing makes a service's router, with its metrics and its log of requests.
+package routing
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
 	"log/slog"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -18,44 +16,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/problem"
 )
-
-// RequestIDHeader carries one id through every service that a request touches.
-const RequestIDHeader = "X-Request-Id"
-
-// madePrefix begins the ids that services make, so that the next service does not take one for a caller's.
-const madePrefix = "auto-"
-
-var usableRequestID = regexp.MustCompile(`^[\w.:-]{1,64}$`)
-
-// IsTraced reports whether a request is a write that its first caller named with RequestIDHeader.
-// Each service logs those at info level.
-func IsTraced(r *http.Request) bool {
-	id := r.Header.Get(RequestIDHeader)
-	return r.Method != http.MethodGet && usableRequestID.MatchString(id) && !strings.HasPrefix(id, madePrefix)
-}
-
-type scopeKey struct{}
-
-type scope struct {
-	requestID string
-	log       *slog.Logger
-}
-
-// RequestID returns the id of the request that ctx serves, or "".
-func RequestID(ctx context.Context) string {
-	s, _ := ctx.Value(scopeKey{}).(scope)
-	return s.requestID
-}
-
-// Log returns the service's logger with the request's id.
-func Log(ctx context.Context) *slog.Logger {
-	if s, ok := ctx.Value(scopeKey{}).(scope); ok {
-		return s.log.With("request_id", s.requestID)
-	}
-	return slog.Default()
-}
 
 // NewRouter returns a service's router. Requests are logged at debug level, unless they are traced.
 func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
@@ -69,15 +32,11 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 	router.Use(func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			start, level := time.Now(), slog.LevelDebug
-			id := r.Header.Get(RequestIDHeader)
-			if !usableRequestID.MatchString(id) {
-				id = madePrefix + rand.Text()
-			} else if IsTraced(r) {
+			if httpx.IsTraced(r) {
 				level = slog.LevelInfo
 			}
-			w.Header().Set(RequestIDHeader, id)
+			r = httpx.Identify(w, r, log)
 			w.Header().Set("X-Content-Type-Options", "nosniff")
-			r = r.WithContext(context.WithValue(r.Context(), scopeKey{}, scope{id, log}))
 			recorder := middleware.NewWrapResponseWriter(w, r.ProtoMajor)
 			next.ServeHTTP(recorder, r)
 
@@ -87,7 +46,7 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 			}
 			durations.WithLabelValues(route, strconv.Itoa(status)).Observe(time.Since(start).Seconds())
 			// The query is left out because it may hold a ticket.
-			log.LogAttrs(r.Context(), level, "request", slog.String("request_id", id), slog.String("method", r.Method),
+			log.LogAttrs(r.Context(), level, "request", slog.String("request_id", httpx.RequestID(r.Context())), slog.String("method", r.Method),
 				slog.String("path", r.URL.Path), slog.Int("status", status), slog.Duration("took", time.Since(start)))
 		})
 	}, checkURL)
@@ -98,7 +57,7 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 func NewSubrouter() chi.Router {
 	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		Error(w, r, problem.New(http.StatusNotFound, "unknown_route", "no route %s; /openapi.yaml lists them", r.URL.Path))
+		httpx.Error(w, r, problem.New(http.StatusNotFound, "unknown_route", "no route %s; /openapi.yaml lists them", r.URL.Path))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
 		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
@@ -106,7 +65,7 @@ func NewSubrouter() chi.Router {
 				w.Header().Add("Allow", method)
 			}
 		}
-		Error(w, r, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s does not take %s", r.URL.Path, r.Method))
+		httpx.Error(w, r, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s does not take %s", r.URL.Path, r.Method))
 	})
 	return router
 }
@@ -117,11 +76,11 @@ func checkURL(next http.Handler) http.Handler {
 		query, err := url.QueryUnescape(r.URL.RawQuery)
 		switch text := r.URL.Path + "?" + query; {
 		case err != nil || strings.Contains(r.URL.RawQuery, ";"):
-			Error(w, r, problem.Invalid("the query is not percent-encoded: write %% as %%25 and ; as %%3B"))
+			httpx.Error(w, r, problem.Invalid("the query is not percent-encoded: write %% as %%25 and ; as %%3B"))
 		case strings.IndexByte(text, 0) >= 0:
-			Error(w, r, problem.Invalid("the URL holds a NUL character, which no key or name can hold"))
+			httpx.Error(w, r, problem.Invalid("the URL holds a NUL character, which no key or name can hold"))
 		case !utf8.ValidString(text):
-			Error(w, r, problem.Invalid("the URL holds invalid UTF-8, which no key or name can hold"))
+			httpx.Error(w, r, problem.Invalid("the URL holds invalid UTF-8, which no key or name can hold"))
 		default:
 			// Routing on the escaped path keeps %2F inside its segment, and decodes it exactly once.
 			r.URL.RawPath = cmp.Or(r.URL.RawPath, r.URL.EscapedPath())
