@@ -17,11 +17,11 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/pgerror"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/pgerror"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/sleep"
 )
 
 const (
@@ -85,7 +85,7 @@ func (c Consumer) Run(ctx context.Context, db Database, handle Handler) error {
 	if err != nil || address.Host == "" || c.Key == "" || c.Name == "" {
 		return errors.New("a consumer needs a Name, a Key, and a URL such as http://127.0.0.1:8420")
 	}
-	r := &run{Consumer: c, ledger: ledgerclient.New(c.URL, strings.TrimSpace(c.Key)), db: db, handle: handle}
+	r := &run{Consumer: c, ledger: client.New(c.URL, strings.TrimSpace(c.Key)), db: db, handle: handle}
 	defer r.ledger.Close()
 	for {
 		// After any failure the checkpoint is read anew: a commit that was not answered may have happened.
@@ -119,7 +119,7 @@ var backoff = sleep.Backoff{First: 100 * time.Millisecond, Longest: 5 * time.Sec
 
 type run struct {
 	Consumer
-	ledger *ledgerclient.Client
+	ledger *client.Client
 	db     Database
 	handle Handler
 	// failures counts those since the last page.

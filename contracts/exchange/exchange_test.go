@@ -10,8 +10,8 @@ import (
 
 	"github.com/indenture/indenture/contracts/exchange"
 	"github.com/indenture/indenture/contracts/token"
-	"github.com/indenture/indenture/internal/abi"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
 	indenture "github.com/indenture/indenture/sdk/go"
 )
 

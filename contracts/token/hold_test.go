@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/contracts/token"
-	"github.com/indenture/indenture/internal/abi"
+	"github.com/indenture/indenture/internal/ledger/abi"
 	indenture "github.com/indenture/indenture/sdk/go"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/daemon"
-	"github.com/indenture/indenture/internal/routing"
+	"github.com/indenture/indenture/internal/platform/daemon"
+	"github.com/indenture/indenture/internal/platform/routing"
 )
 
 // Services are what the gateway routes to.

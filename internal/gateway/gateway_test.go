@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/indenture/indenture/internal/daemon"
 	"github.com/indenture/indenture/internal/gateway"
+	"github.com/indenture/indenture/internal/platform/daemon"
 )
 
 func upstream(t *testing.T, name string) *httptest.Server {

@@ -13,9 +13,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/indenture/indenture/internal/daemon"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/daemon"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // These tests spell each format out as docs/formats.md does. Ledgers hold these bytes, so a change

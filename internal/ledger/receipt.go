@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Status says how far a transaction has come.

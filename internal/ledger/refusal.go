@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Rules is a version of all that decides what a transaction does. It is ledger state, so that each

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // The types of transactions, and of their receipts.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 const usualHeader = `{"alg":"EdDSA"}`

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/settings"
+	"github.com/indenture/indenture/internal/platform/settings"
 )
 
 func TestSettingOutOfRangeIsNamed(t *testing.T) {

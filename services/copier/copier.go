@@ -11,12 +11,12 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/indenture/indenture/internal/idempotency"
-	"github.com/indenture/indenture/internal/keyfile"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/netguard"
-	"github.com/indenture/indenture/internal/postgres"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/netguard"
+	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/copier/internal/alert"
 	"github.com/indenture/indenture/services/copier/internal/engine"
 	"github.com/indenture/indenture/services/copier/internal/owners"
@@ -32,7 +32,7 @@ import (
 // Service implements service.Service.
 type Service struct {
 	pool       *pgxpool.Pool
-	ledger     *ledgerclient.Client
+	ledger     *client.Client
 	server     *rest.Server
 	loops      []func(context.Context)
 	endStreams context.CancelFunc
@@ -76,7 +76,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 
-	ledger := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
+	ledger := client.New(config.ExecutorURL, config.ServiceToken)
 	venues[onledger.Name] = onledger.New(ledger, Account, key, env.Now)
 	if network := config.Hyperliquid; network == "mainnet" || network == "testnet" {
 		venues[hyperliquid.Name] = hyperliquid.New(hyperliquid.Options{

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/services/copier/internal/venue/onledger"
 )
 
@@ -31,7 +31,7 @@ func PublicKey(keysDir string) (ed25519.PublicKey, error) {
 
 // Enrol has an admin create the copier's account, unless it is there. It never changes an account
 // that exists, which may be a person's, or may have had the key taken away on purpose.
-func Enrol(ctx context.Context, admin ledgerclient.Signer, key ed25519.PublicKey) error {
+func Enrol(ctx context.Context, admin client.Signer, key ed25519.PublicKey) error {
 	var account ledger.Account
 	switch found, err := admin.Client.State(ctx, ledger.AccountKey(Account), &account); {
 	case err != nil || onledger.SignsWith(&account, key):

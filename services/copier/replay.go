@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid/webcsv"

@@ -3,8 +3,8 @@ package copier
 import (
 	"testing"
 
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // FuzzReplay takes a venue's fills and a user's settings through all the arithmetic of copying.

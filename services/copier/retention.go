@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/copier/internal/store"
 )
 

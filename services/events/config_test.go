@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/service"
-	"github.com/indenture/indenture/internal/settings"
+	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/settings"
 )
 
 func load(flags ...string) (Config, error) {

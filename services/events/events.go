@@ -12,13 +12,13 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
-	"github.com/indenture/indenture/internal/idempotency"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/netguard"
-	"github.com/indenture/indenture/internal/postgres"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/netguard"
+	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -53,7 +53,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	source := ledgerclient.New(config.ExecutorURL, config.ServiceToken)
+	source := client.New(config.ExecutorURL, config.ServiceToken)
 	streams := access.NewStreams(source, config.MaxStreams, env.Metrics)
 	owners := access.NewOwners(source)
 	inspect := func(block *ledger.Block) {

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/indenture/indenture/internal/keyfile"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"

@@ -9,10 +9,10 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ownerkeys"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/ownerkeys"
 )
 
 // The files of the keys folder. Only the first two are read again after the first start.

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/services/executor/internal/check/checktest"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
 // TestExecutorAndReplicaServeEachGroupOfRoutes checks how the two are wired to their routes. The tests of the

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
 const upgradePause = 250 * time.Millisecond

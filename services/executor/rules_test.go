@@ -10,17 +10,17 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
-	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/check/checktest"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
 func must(t *testing.T, err error) {
@@ -103,8 +103,8 @@ func TestTheRulesAreRaisedOnceEnoughValidatorsKnowThem(t *testing.T) {
 	for _, credential := range []string{tokens(), serviceToken} {
 		replica := stacktest.NewClient(t, executor.URL, credential)
 		replica.Get("/v1/stream?from_block=1&bodies=true&prefix=").Want(http.StatusConflict)
-		current, errHeard := ledgerclient.New(executor.URL, credential), errors.New("a block came")
-		err := current.Follow(t.Context(), ledgerclient.Stream{Bodies: true, From: 1},
+		current, errHeard := client.New(executor.URL, credential), errors.New("a block came")
+		err := current.Follow(t.Context(), client.Stream{Bodies: true, From: 1},
 			func(ledger.Update) error { return errHeard })
 		current.Close()
 		if !errors.Is(err, errHeard) {

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/keyfile"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -21,7 +21,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/rest"
-	"github.com/indenture/indenture/services/executor/internal/validator"
+	"github.com/indenture/indenture/services/executor/internal/validation/validator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
 )
 
@@ -104,7 +104,7 @@ func (v *Validator) checkOwnDatabase(ctx context.Context) error {
 }
 
 func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term) error {
-	executor := ledgerclient.New(v.config.ExecutorURL, v.config.ServiceToken)
+	executor := client.New(v.config.ExecutorURL, v.config.ServiceToken)
 	defer executor.Close()
 	if v.config.LedgerID == "" {
 		info, err := executor.Info(ctx)

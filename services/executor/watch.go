@@ -6,11 +6,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/proof"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/ledger/proof"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/node"
 )
 
@@ -64,14 +64,14 @@ func (s *Service) witnessActive(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(holding, cancel)()
-	active := ledgerclient.New(holder.String(), s.config.ServiceToken)
+	active := client.New(holder.String(), s.config.ServiceToken)
 	defer active.Close()
 	info, err := active.Info(ctx)
 	if err != nil {
 		return err
 	}
 	keys := proof.Keys{Executor: keyfile.Public(s.keys.executor)}
-	headersOnly := ledgerclient.Stream{From: info.Head.Num, Prefix: "-"} // no contract's name begins so
+	headersOnly := client.Stream{From: info.Head.Num, Prefix: "-"} // no contract's name begins so
 	return active.Follow(ctx, headersOnly, func(update ledger.Update) error {
 		if update.Block == nil {
 			return nil

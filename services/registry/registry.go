@@ -12,13 +12,13 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/netguard"
-	"github.com/indenture/indenture/internal/postgres"
-	"github.com/indenture/indenture/internal/service"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
+	"github.com/indenture/indenture/internal/platform/netguard"
+	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 	"github.com/indenture/indenture/services/registry/internal/payloads"
 	"github.com/indenture/indenture/services/registry/internal/rest"
@@ -46,7 +46,7 @@ type Options struct {
 type Service struct {
 	env      service.Env
 	pool     *pgxpool.Pool
-	ledger   *ledgerclient.Client
+	ledger   *client.Client
 	engine   *docker.Client
 	guard    *netguard.Guard
 	catalog  *catalog.Catalog
@@ -69,7 +69,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 	s := &Service{env: env, pool: pool, engine: engine, guard: guard,
-		ledger: ledgerclient.New(config.ExecutorURL, config.ServiceToken)}
+		ledger: client.New(config.ExecutorURL, config.ServiceToken)}
 	s.payloads = payloads.New(pool, s.ledger, env.Now)
 	s.catalog = catalog.New(pool, s.ledger, s.payloads.Erase, env.Metrics)
 	return s, nil

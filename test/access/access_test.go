@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestTableCoversTheSpecification(t *testing.T) {

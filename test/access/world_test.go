@@ -18,11 +18,11 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/standin"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/standin"
 )
 
 var names = map[callers]string{

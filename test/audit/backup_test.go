@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/pgserver"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/platform/pgserver"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 func postgresProgram(t *testing.T, name string, args ...string) *exec.Cmd {

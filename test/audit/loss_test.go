@@ -14,8 +14,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/consumer"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // wantEnded checks that a process refuses to go on, and returns the value that it names for --accept-loss.

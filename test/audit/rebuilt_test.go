@@ -5,9 +5,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 // A child process leaves no image, so no later build can run the guarded calls of this one again.

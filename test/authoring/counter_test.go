@@ -1,6 +1,6 @@
 package authoring
 
-import "github.com/indenture/indenture/internal/scaffold"
+import "github.com/indenture/indenture/internal/app/scaffold"
 
 // counter tests and deploys a new project as it stands, and then upgrades it.
 func counter(language string) func(author) {

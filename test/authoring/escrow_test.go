@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func escrow(a author) {

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestBenchReportsEachRatioAndLeavesNothing(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 func callsAndState(term *terminal) {

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 func TestMain(m *testing.M) {

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestCommandsSignWhereValidatorsDemandIt(t *testing.T) {

@@ -20,10 +20,10 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/indenture/indenture/internal/manualtest"
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/testkit/manualtest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 // Debian 12 has Compose only as a program of its own.

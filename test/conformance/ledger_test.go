@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testimage"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testimage"
 )
 
 func TestGoConformsInContainers(t *testing.T) { conformInContainers(t, "go") }

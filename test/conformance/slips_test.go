@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/testkit/needs"
 )
 
 func TestSlipsThatOneLanguageAllowsAreLoud(t *testing.T) {

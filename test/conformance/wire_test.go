@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/testkit/needs"
 	indenture "github.com/indenture/indenture/sdk/go"
 	"github.com/indenture/indenture/test/conformance/probe"
 )

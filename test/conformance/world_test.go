@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/scaffold"
+	"github.com/indenture/indenture/internal/app/scaffold"
 )
 
 // world is a ledger or a harness, on which the probe is deployed as "probe" and as "peer".

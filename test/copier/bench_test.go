@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // BenchmarkFollowers has a leader on the ledger's exchange trade b.N times, with the default settings.

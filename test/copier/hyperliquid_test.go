@@ -9,8 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/copier/hyperliquidtest"
 )
 

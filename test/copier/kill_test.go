@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/copier/hyperliquidtest"
 )
 

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 type object = map[string]any

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestReconcilingOnTheLedger(t *testing.T) {

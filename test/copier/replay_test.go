@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/copier/hyperliquidtest"
 )
 

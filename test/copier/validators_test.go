@@ -5,7 +5,7 @@ package copier_test
 import (
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestCopiesOnALedgerWithValidators(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // scene is what the subtests share.

@@ -14,9 +14,9 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/internal/ledger/proof"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // meddle puts a proxy before a ledger, which shows each answer to change.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // holder makes an account that holds 100 of a token of its own, named as it is in capitals.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
-	"github.com/indenture/indenture/internal/devstack"
+	"github.com/indenture/indenture/internal/app/dev"
 )
 
 // signInOnce makes a link of its own, since dev prints one only on a terminal.
@@ -17,7 +17,7 @@ func (s scene) signInOnce(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	link := devstack.NewSignInLink(s.Admin.Key)
+	link := dev.NewSignInLink(s.Admin.Key)
 	front := httptest.NewServer(link.Handler(httputil.NewSingleHostReverseProxy(target)))
 	t.Cleanup(front.Close)
 	p := newTab(t, s.browser, front.URL)

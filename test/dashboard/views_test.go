@@ -13,7 +13,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/testkit/needs"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder in which to save every view, in each look")

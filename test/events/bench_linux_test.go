@@ -16,9 +16,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // Each benchmark is one whole run:

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func commands(t *testing.T, d dev) {

@@ -15,12 +15,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/consumer"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func connect(t testing.TB, url string) *pgxpool.Pool {
@@ -90,7 +90,7 @@ func wantBalances(t *testing.T, stack *stacktest.Stack, all feedtest.Sequence) {
 			total++
 		}
 	}
-	var state httpx.Page[ledgerclient.Item]
+	var state httpx.Page[client.Item]
 	stack.Admin.Get("/v1/state/token?prefix=balance:").Want(http.StatusOK).Decode(&state)
 	want, got := map[string]string{}, map[string]string{}
 	for _, item := range state.Items {

@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 const allowedOrigin = "https://app.example.com"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/indenture/indenture/consumer"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func page(c *stacktest.Client, query string) []consumer.Message {

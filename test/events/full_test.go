@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/consumer"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func init() { killRounds = 5 }

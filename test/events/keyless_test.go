@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func keylessOwner(t *testing.T, d dev) {

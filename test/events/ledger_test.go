@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func must[T any](value T, err error) T {

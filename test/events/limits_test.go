@@ -10,8 +10,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestSubscriptionsDeliverUpToTheirLimitsAndAreRefusedPastThem(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func editElsewhere(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/keyfile"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func webhookLife(t *testing.T, d dev) {

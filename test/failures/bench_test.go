@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 // The breaker is kept closed, since an open one would end the hanging.
 func BenchmarkTokenBesideAHungContract(b *testing.B) {
 	w := newWorld(b, stacktest.WithEnv("INDENTURE_MAX_FAILURES=1000000"))
-	clients := make([]*ledgerclient.Client, payers)
+	clients := make([]*client.Client, payers)
 	for i := range clients {
 		payer := w.admin.CreateAccount(fmt.Sprint("payer", i))
 		w.admin.Call("token", "issue", map[string]string{"to": payer.Name, "amount": "1000000", "symbol": "EUR"}).Want(http.StatusOK)
@@ -46,7 +46,7 @@ func BenchmarkTokenBesideAHungContract(b *testing.B) {
 	b.Run("looping", func(b *testing.B) { w.seenBy(b).keptBeside(b, clients, "spin") })
 }
 
-func (w *world) keptBeside(b *testing.B, clients []*ledgerclient.Client, action string) float64 {
+func (w *world) keptBeside(b *testing.B, clients []*client.Client, action string) float64 {
 	var ratios []float64
 	for before := w.transfers(clients, spell); b.Loop(); {
 		name := "hung-" + strings.ToLower(rand.Text())
@@ -67,7 +67,7 @@ func (w *world) keptBeside(b *testing.B, clients []*ledgerclient.Client, action 
 }
 
 // transfers returns how many a second are executed.
-func (w *world) transfers(clients []*ledgerclient.Client, length time.Duration) float64 {
+func (w *world) transfers(clients []*client.Client, length time.Duration) float64 {
 	var executed atomic.Int64
 	var paying sync.WaitGroup
 	began := time.Now()

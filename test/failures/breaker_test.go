@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 const breakerMetric = "indenture_executor_breaker_state"

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/line"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
+	"github.com/indenture/indenture/internal/testkit/line"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 func engineAway(w *world, engine *line.Line) {

@@ -4,9 +4,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/line"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/testkit/line"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 func TestMain(m *testing.M) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 // start runs a program in the background, with alice's settings and more.

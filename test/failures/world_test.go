@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 // world is a ledger as one test sees it. Its client is alice's, who owns the contracts.

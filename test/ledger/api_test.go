@@ -11,12 +11,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // world is a ledger on which alice, who has two public keys, holds 1000 EUR.

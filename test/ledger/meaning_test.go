@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func (w *world) testRepeatInOtherWords(t *testing.T) {

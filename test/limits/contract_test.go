@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/standin"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/standin"
 )
 
 const puppetABI = `{"abi":1,"events":{"said":{}},"actions":{"echo":{},"obey":{},"descend":{},

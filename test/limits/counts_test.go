@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // quota wants limit creations to succeed and the next to be refused. It returns the last one's location.

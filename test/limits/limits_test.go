@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // TestSlowClients waits out the real time-outs, of up to 45 seconds.

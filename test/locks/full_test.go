@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 // These kills fall also where no wire can be tapped: among the local legs and the coordinator's own writes.

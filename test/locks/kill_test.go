@@ -3,7 +3,7 @@ package locks
 import (
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // testKill stops one swap at each step of the protocol, and then kills a ledger under all of them.

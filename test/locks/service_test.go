@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // warehouse is an HTTP participant that has two of everything.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func testTable(t *testing.T, p *pair) {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // wire carries the coordinator's messages to east.

@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/devdir"
-	"github.com/indenture/indenture/internal/manualtest"
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testimage"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/app/devdir"
+	"github.com/indenture/indenture/internal/testkit/manualtest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testimage"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 // Tagging the stand-ins with the official names would replace images that the engine's owner has.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/manualtest"
-	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/testkit/manualtest"
+	"github.com/indenture/indenture/internal/testkit/needs"
 )
 
 var (

@@ -4,10 +4,10 @@ package manual
 import (
 	"testing"
 
-	"github.com/indenture/indenture/internal/manualtest"
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/testkit/manualtest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 func TestTheQuickStartRunsAsWritten(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/manualtest"
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testport"
+	"github.com/indenture/indenture/internal/testkit/manualtest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testport"
 )
 
 // The page leaves each service on its default ports, which a test may not take.

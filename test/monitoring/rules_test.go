@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/testkit/needs"
 )
 
 func TestTheAlertsFireWhenTheyShould(t *testing.T) {

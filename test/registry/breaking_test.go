@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/standin"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/standin"
 )
 
 func TestBreakingUpdates(t *testing.T) {

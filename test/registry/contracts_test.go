@@ -10,9 +10,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 // absent defines a contract whose image no engine or registry is asked for beyond this machine's.

@@ -10,8 +10,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func groups(w *world) {

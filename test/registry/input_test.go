@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // besideGoodCalls fails the test if a caller who shares blocks with the bad input suffers from it.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // lateRepeats sends requests again once the registry would refuse them as new ones.

@@ -13,12 +13,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
-	"github.com/indenture/indenture/test/standin"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/standin"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 type object = map[string]any

@@ -17,9 +17,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/pgserver"
-	"github.com/indenture/indenture/test/unruly"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/pgserver"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 )
 
 var record = flag.String("record", "", "keep the fixture as that of this release, such as 1")

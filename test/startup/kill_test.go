@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestKillUnderLoadLosesAndRepeatsNothing(t *testing.T) {

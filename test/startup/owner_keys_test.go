@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestAnExecutorWithValidatorsHoldsNoKeyThatReplacesThem(t *testing.T) {

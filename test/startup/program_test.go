@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestTheShellCompletesCommandsAndFlags(t *testing.T) {

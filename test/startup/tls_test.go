@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/keyfile"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestDevServesTLS(t *testing.T) {

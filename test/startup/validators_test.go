@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestDevKeepsAndGrowsItsValidators(t *testing.T) {

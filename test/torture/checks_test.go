@@ -10,10 +10,10 @@ import (
 	"strconv"
 
 	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/feedtest"
+	"github.com/indenture/indenture/internal/testkit/feedtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // chain is a whole ledger.
@@ -42,7 +42,7 @@ func (w *world) read(admin *stacktest.Client) (l *chain) {
 
 func (w *world) tryReading(admin *stacktest.Client) (*chain, error) {
 	l, errWhole := new(chain), errors.New("that is all")
-	err := admin.Ledger().Follow(w.t.Context(), ledgerclient.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
+	err := admin.Ledger().Follow(w.t.Context(), client.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
 		if update.Block == nil {
 			return nil
 		}

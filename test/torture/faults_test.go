@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/test/line"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/testkit/line"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/test/torture/clock"
 )
 

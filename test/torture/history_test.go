@@ -18,12 +18,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 const (
@@ -171,7 +171,7 @@ func (h *history) read(ctx context.Context, as *stacktest.Client, v view) bool {
 	if !v.isPrefix {
 		answer = fmt.Appendf(nil, `{"items":[%s]}`, answer)
 	}
-	var page httpx.Page[ledgerclient.Item]
+	var page httpx.Page[client.Item]
 	if err := jsonx.Unmarshal(answer, &page); err != nil || status != http.StatusOK {
 		h.t.Errorf("%s got %d %s", path, status, answer)
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // maxConnections is what the pools of two executors and three other services may hold.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/indenture/indenture/contracts/exchange"
 	"github.com/indenture/indenture/contracts/token"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	indenture "github.com/indenture/indenture/sdk/go"
 	"github.com/indenture/indenture/test/torture/probe"
 )

@@ -11,11 +11,11 @@ import (
 
 // steppedClock gives every service the clock of package clock.
 var steppedClock = []overlay.Patch{{
-	File: "internal/daemon/instance.go",
+	File: "internal/platform/daemon/instance.go",
 	Old:  "import (",
 	New:  `import ("github.com/indenture/indenture/test/torture/clock";`,
 }, {
-	File: "internal/daemon/instance.go",
+	File: "internal/platform/daemon/instance.go",
 	Old:  "time.Now,",
 	New:  "clock.Stepped(time.Now),",
 }}

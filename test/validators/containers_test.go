@@ -12,10 +12,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/needs"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/testimage"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/testimage"
 )
 
 func docker(t *testing.T, args ...string) string {

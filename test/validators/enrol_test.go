@@ -3,7 +3,7 @@ package validators_test
 import (
 	"testing"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 // Compose enrols its four before it starts any, also on a ledger that has validators of its own.

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func action(contract, name, args string) string {

@@ -14,10 +14,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 var names = []string{"v1", "v2", "v3", "v4"}

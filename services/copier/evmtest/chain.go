@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/venue/evm/eth"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/venue/evm/eth"
 )
 

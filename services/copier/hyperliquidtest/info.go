@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 const fullPage = 2000

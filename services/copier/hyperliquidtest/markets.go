@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/venue/hyperliquid"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // An export is a tar archive: the manifest, then files of blocks, a JSON object a line, then the

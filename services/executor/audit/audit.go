@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/proof"
-	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/internal/ledger/proof"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
 // cacheBytes bounds the state that is held in memory, whatever the ledger's size.

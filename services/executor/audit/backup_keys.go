@@ -13,8 +13,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/keyfile"
 )
 
 // keyPatterns match the secrets of an executor's or a dev's folder.

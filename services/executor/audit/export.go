@@ -9,14 +9,14 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/internal/ledger/proof"
 )
 
 // Exporting says what to export.
 type Exporting struct {
-	Ledger *ledgerclient.Client
+	Ledger *client.Client
 	ImageSource
 	Progress Progress
 }
@@ -73,7 +73,7 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 
 func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, head int64) error {
 	errDone := errors.New("the last block is written")
-	err := e.Ledger.Follow(ctx, ledgerclient.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
+	err := e.Ledger.Follow(ctx, client.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
 		if update.Block == nil {
 			return nil
 		}
@@ -95,7 +95,7 @@ func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, hea
 }
 
 // fetchCheckpoint fetches the newest checkpoint, or that of the newest irreversible block.
-func fetchCheckpoint(ctx context.Context, client *ledgerclient.Client, irreversible bool) (string, error) {
+func fetchCheckpoint(ctx context.Context, client *client.Client, irreversible bool) (string, error) {
 	response, err := client.Open(ctx, http.MethodGet, fmt.Sprintf("/v1/checkpoint?irreversible=%t", irreversible), nil, nil)
 	if err != nil {
 		return "", err

@@ -5,11 +5,11 @@ import (
 	"io"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/check/checktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
 // FuzzImport does what Import does, short of storing. Whatever it accepts must be blocks that the

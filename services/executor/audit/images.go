@@ -13,13 +13,13 @@ import (
 	"path"
 	"strings"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
@@ -45,7 +45,7 @@ type ImageSource struct {
 }
 
 // fetchVersions lists every version of every contract up to a block.
-func fetchVersions(ctx context.Context, client *ledgerclient.Client, head int64) ([]*ledger.Contract, error) {
+func fetchVersions(ctx context.Context, client *client.Client, head int64) ([]*ledger.Contract, error) {
 	var all []*ledger.Contract
 	for cursor := new(""); cursor != nil; {
 		var page httpx.Page[struct {

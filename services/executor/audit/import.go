@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/proof"
+	"github.com/indenture/indenture/internal/ledger/proof"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
-	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
 var notInExports = []string{

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

@@ -6,20 +6,20 @@ import (
 	"io"
 	"strings"
 
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/services/executor/internal/store"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // Seed imports a running ledger into a validator's database, unless that holds a ledger already. An import
 // runs no contract, so the validator then needs no image of an old version.
-func Seed(ctx context.Context, source *ledgerclient.Client, databaseURL string, progress Progress) error {
-	db, err := store.Open(ctx, databaseURL)
+func Seed(ctx context.Context, source *client.Client, databaseURL string, progress Progress) error {
+	db, err := pgstore.Open(ctx, databaseURL)
 	if err != nil {
 		return err
 	}
 	stored, err := db.LedgerID(ctx)
 	db.Close()
-	if err != nil || stored != "" && !strings.HasSuffix(stored, store.UnfinishedImport) {
+	if err != nil || stored != "" && !strings.HasSuffix(stored, pgstore.UnfinishedImport) {
 		return err
 	}
 	reader, writer := io.Pipe()

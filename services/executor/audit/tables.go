@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
-	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
 // compareTables checks that the rows of a block which has passed are those that committing it writes.

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/netguard"
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/webhook"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/netguard"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/platform/webhook"
 	"github.com/indenture/indenture/services/copier/internal/seal"
 	"github.com/indenture/indenture/services/copier/internal/store"
 )

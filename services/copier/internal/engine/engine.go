@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/service"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/copier/internal/seal"
 	"github.com/indenture/indenture/services/copier/internal/store"
 	"github.com/indenture/indenture/services/copier/internal/venue"

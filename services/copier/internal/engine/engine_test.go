@@ -12,8 +12,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/copier/hyperliquidtest"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/store"

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 const (
@@ -29,7 +29,7 @@ var errCaughtUp = errors.New("caught up")
 
 // Keys remembers what it has read of each account, until a block writes to that account.
 type Keys struct {
-	client *ledgerclient.Client
+	client *client.Client
 
 	mutex   sync.Mutex
 	revoked map[ledger.Key]bool
@@ -40,7 +40,7 @@ type Keys struct {
 }
 
 // New returns one that knows nothing yet.
-func New(client *ledgerclient.Client) *Keys {
+func New(client *client.Client) *Keys {
 	return &Keys{client: client, revoked: map[ledger.Key]bool{}}
 }
 
@@ -82,7 +82,7 @@ func (k *Keys) catchUp(ctx context.Context) error {
 	if k.block == head {
 		return nil
 	}
-	stream := ledgerclient.Stream{From: k.block + 1, Prefix: ledger.AccountsContract}
+	stream := client.Stream{From: k.block + 1, Prefix: ledger.AccountsContract}
 	err = k.client.Follow(ctx, stream, func(update ledger.Update) error {
 		if update.Block == nil {
 			return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 

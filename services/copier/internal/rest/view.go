@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/alert"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/store"

@@ -8,10 +8,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/idempotency"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/webhook"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/webhook"
 	"github.com/indenture/indenture/services/copier/internal/alert"
 	"github.com/indenture/indenture/services/copier/internal/store"
 )

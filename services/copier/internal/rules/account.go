@@ -1,6 +1,6 @@
 package rules
 
-import "github.com/indenture/indenture/internal/decimal"
+import "github.com/indenture/indenture/internal/platform/decimal"
 
 // Account is the venue's word on one account.
 type Account struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 const (

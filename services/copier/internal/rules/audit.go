@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // clockSlack covers the difference between the copier's clock and the venue's.

@@ -1,6 +1,6 @@
 package rules
 
-import "github.com/indenture/indenture/internal/decimal"
+import "github.com/indenture/indenture/internal/platform/decimal"
 
 // Level is all that is offered at one price.
 type Level struct {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // Side is the direction of a trade.

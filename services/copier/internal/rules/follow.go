@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // State says whether a follow trades. A state other than Active is also the reason for its skips.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // Decision is what became of a fill.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // clientIDPrefix marks the copier's orders among an account's others.

@@ -3,7 +3,7 @@ package rules
 import (
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // Position is a follow's standing in one market. Its target is its size, less Drift and ExitCarry.

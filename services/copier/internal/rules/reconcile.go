@@ -3,7 +3,7 @@ package rules
 import (
 	"fmt"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // reconcile compares a market that has no work left with the leader's position and with its target,

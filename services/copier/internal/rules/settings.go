@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Limits of the settings.

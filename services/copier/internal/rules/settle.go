@@ -3,7 +3,7 @@ package rules
 import (
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // maxLapses bounds the orders made for one task that expire without reaching the book.

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"sync"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // ErrNoKeys ends the deliveries of an account that can no longer read the ledger.
@@ -17,7 +17,7 @@ var ErrNoKeys = problem.New(http.StatusConflict, "owner_has_no_keys",
 // Owners knows the accounts whose subscriptions one replica delivers. A subscription is its account's
 // and not one key's, so rotating a key ends nothing.
 type Owners struct {
-	ledger *ledgerclient.Client
+	ledger *client.Client
 
 	mutex   sync.Mutex
 	watches map[*watch]struct{}
@@ -30,7 +30,7 @@ type watch struct {
 }
 
 // NewOwners returns one that watches nobody yet.
-func NewOwners(source *ledgerclient.Client) *Owners {
+func NewOwners(source *client.Client) *Owners {
 	return &Owners{ledger: source, watches: map[*watch]struct{}{}}
 }
 

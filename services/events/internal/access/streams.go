@@ -15,10 +15,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // Reader is whoever holds a stream.
@@ -42,7 +42,7 @@ var (
 
 // Streams knows the open streams of one replica.
 type Streams struct {
-	ledger *ledgerclient.Client
+	ledger *client.Client
 	limit  int
 
 	mutex     sync.Mutex
@@ -57,7 +57,7 @@ type stream struct {
 }
 
 // NewStreams admits up to limit streams at a time.
-func NewStreams(source *ledgerclient.Client, limit int, registerer prometheus.Registerer) *Streams {
+func NewStreams(source *client.Client, limit int, registerer prometheus.Registerer) *Streams {
 	s := &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{}}
 	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_events_streams", Help: "Open SSE streams."},
 		func() float64 { return float64(s.Count()) })

@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // LedgerID is the id of every chain, unless a test changes it.
@@ -64,13 +64,13 @@ func Block(parent *ledger.Block, receipts ...ledger.Receipt) *ledger.Block {
 
 // Chain serves /v1/ledger, /v1/stream and the resumptions.
 type Chain struct {
-	Client *ledgerclient.Client
+	Client *client.Client
 
 	id           string
 	mutex        sync.Mutex
 	replica      bool
 	blocks       []*ledger.Block
-	resumptions  []ledgerclient.Item
+	resumptions  []client.Item
 	encoded      []jsonx.Raw
 	irreversible int64
 	changed      chan struct{}
@@ -82,21 +82,21 @@ func Serve(t testing.TB, ledgerID string) *Chain {
 	routes.HandleFunc("/v1/ledger", func(w http.ResponseWriter, _ *http.Request) {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		info := ledgerclient.Info{ID: c.id, Irreversible: c.irreversible, Replica: c.replica}
+		info := client.Info{ID: c.id, Irreversible: c.irreversible, Replica: c.replica}
 		if head := c.head(); head != nil {
-			info.Head = ledgerclient.Head{Header: head.Header, ID: head.ID}
+			info.Head = client.Head{Header: head.Header, ID: head.ID}
 		}
 		httpx.JSON(w, http.StatusOK, info)
 	})
 	routes.HandleFunc("/v1/state/"+system.Resumptions.Contract, func(w http.ResponseWriter, _ *http.Request) {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
-		httpx.JSON(w, http.StatusOK, httpx.Page[ledgerclient.Item]{Items: c.resumptions})
+		httpx.JSON(w, http.StatusOK, httpx.Page[client.Item]{Items: c.resumptions})
 	})
 	routes.HandleFunc("/v1/stream", c.stream)
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
-	c.Client = ledgerclient.New(server.URL, "")
+	c.Client = client.New(server.URL, "")
 	return c
 }
 
@@ -123,7 +123,7 @@ func (c *Chain) Lose(after int64) {
 	defer c.mutex.Unlock()
 	c.blocks, c.encoded, c.irreversible = c.blocks[:after:after], c.encoded[:after:after], min(c.irreversible, after)
 	c.resumptions = append(c.resumptions,
-		ledgerclient.Item{Value: jsonx.MustMarshal(system.Resumption{AfterBlock: after})})
+		client.Item{Value: jsonx.MustMarshal(system.Resumption{AfterBlock: after})})
 	c.announce()
 }
 

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/store"
 )
@@ -50,7 +50,7 @@ type View struct {
 // Feed is one replica's feed.
 type Feed struct {
 	options Options
-	ledger  *ledgerclient.Client
+	ledger  *client.Client
 	store   *store.Store
 	history *history
 	log     *slog.Logger
@@ -69,7 +69,7 @@ type Feed struct {
 }
 
 // Open returns a feed that goes on from what the store holds.
-func Open(ctx context.Context, source *ledgerclient.Client, blocks *store.Store, options Options, env service.Env) (*Feed, error) {
+func Open(ctx context.Context, source *client.Client, blocks *store.Store, options Options, env service.Env) (*Feed, error) {
 	extent, err := blocks.Extent(ctx)
 	if err != nil {
 		return nil, err

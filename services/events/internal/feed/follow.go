@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/store"
 )
@@ -33,7 +33,7 @@ func (f *Feed) follow(ctx context.Context) {
 		next := view.Head + 1
 		info, err := f.checkLedger(ctx, view)
 		if err == nil {
-			err = f.ledger.Follow(ctx, ledgerclient.Stream{From: next}, func(update ledger.Update) error {
+			err = f.ledger.Follow(ctx, client.Stream{From: next}, func(update ledger.Update) error {
 				if err := f.accept(ctx, info.ID, next, update); err != nil {
 					return err
 				}
@@ -62,7 +62,7 @@ func (f *Feed) follow(ctx context.Context) {
 }
 
 // checkLedger finds a store that belongs to another ledger or history even while no block arrives.
-func (f *Feed) checkLedger(ctx context.Context, view *View) (*ledgerclient.Info, error) {
+func (f *Feed) checkLedger(ctx context.Context, view *View) (*client.Info, error) {
 	// A frozen executor must not hold up the turn to the one that takes its place.
 	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 	defer cancel()

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/events/internal/message"
 )
 

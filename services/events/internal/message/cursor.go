@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // MaxBlock keeps arithmetic on block numbers far from overflow.

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/events/internal/message"
 )
 

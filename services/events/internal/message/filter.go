@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // The limits of a filter.

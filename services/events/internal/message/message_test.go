@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/events/internal/chaintest"
 	"github.com/indenture/indenture/services/events/internal/message"
 )

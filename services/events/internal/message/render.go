@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // The messages are spelled out, and not left to reflection, because this is most of a replay's

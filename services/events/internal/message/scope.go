@@ -3,8 +3,8 @@ package message
 import (
 	"slices"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Scope is the operator's limit on what the feed keeps. What it leaves out still has its place,

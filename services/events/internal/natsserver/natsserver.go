@@ -15,7 +15,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/indenture/indenture/internal/keyfile"
+	"github.com/indenture/indenture/internal/platform/keyfile"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/service"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/webhook"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/platform/webhook"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"

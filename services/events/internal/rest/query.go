@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 )
@@ -45,7 +45,7 @@ func (s start) resolve(ledgerID string, otherwise message.Cursor) (message.Curso
 func (s start) given() bool { return s.Cursor != "" || s.FromBlock != nil }
 
 // now returns the cursor after all that a filter could have shown of the ledger so far.
-func now(info *ledgerclient.Info, irreversibleOnly bool) message.Cursor {
+func now(info *client.Info, irreversibleOnly bool) message.Cursor {
 	cursor := message.Before(info.ID, info.Irreversible+1)
 	if !irreversibleOnly {
 		cursor.Block = info.Head.Num + 1
@@ -77,7 +77,7 @@ func parseQuery(r *http.Request) (start, *message.Filter, error) {
 
 // catchUp lets a caller who has had a transaction's answer find it in the feed. It reports
 // whether the feed came that far in time.
-func (s *Server) catchUp(ctx context.Context, info *ledgerclient.Info) (*feed.View, bool) {
+func (s *Server) catchUp(ctx context.Context, info *client.Info) (*feed.View, bool) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
 	view, err := s.Feed.Await(ctx, func(v *feed.View) bool { return v.Head >= info.Head.Num && v.Irreversible >= info.Irreversible })

@@ -9,10 +9,10 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/idempotency"
-	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/idempotency"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/notifier"
@@ -26,7 +26,7 @@ const streamPath = "/v1/events"
 
 // Server implements ServerInterface.
 type Server struct {
-	Ledger   *ledgerclient.Client
+	Ledger   *client.Client
 	Feed     *feed.Feed
 	Streams  *access.Streams
 	Owners   *access.Owners

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/netguard"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/netguard"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 )

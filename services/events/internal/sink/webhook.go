@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/indenture/indenture/internal/webhook"
+	"github.com/indenture/indenture/internal/platform/webhook"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 )

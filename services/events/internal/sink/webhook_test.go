@@ -15,8 +15,8 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
-	"github.com/indenture/indenture/internal/stacktest"
-	"github.com/indenture/indenture/internal/webhook"
+	"github.com/indenture/indenture/internal/platform/webhook"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/events/internal/sink"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 	"unique"
 
-	"github.com/indenture/indenture/internal/socket"
+	"github.com/indenture/indenture/internal/platform/socket"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 )

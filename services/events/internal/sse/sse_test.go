@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/events/internal/chaintest"
 	"github.com/indenture/indenture/services/events/internal/message"
 )

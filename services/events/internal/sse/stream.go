@@ -8,8 +8,8 @@ import (
 	"time"
 	"unique"
 
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
 )

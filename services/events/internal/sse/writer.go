@@ -7,7 +7,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/socket"
+	"github.com/indenture/indenture/internal/platform/socket"
 )
 
 // writer writes to one reader, and gives up on one that stalls.

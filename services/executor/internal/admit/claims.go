@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // knownClaims are all that a new transaction may hold. The lower ones are those that JWT libraries add.

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // BenchmarkClaims shows what checkClaims adds to parsing a signed transfer and checking its signature.

@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // maxRates bounds the keys that are counted. Past it all start afresh, which gives each one more burst.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/state"

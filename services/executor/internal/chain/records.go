@@ -3,8 +3,8 @@ package chain
 import (
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // DedupKey is a hash that only one transaction may have: of a sender with a nonce, or with an

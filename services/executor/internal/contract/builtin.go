@@ -8,9 +8,9 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/indenture/indenture/internal/abi"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Builtin is a contract that runs in the executor's process.

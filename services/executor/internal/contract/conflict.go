@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // The executor settles an attempt by the two rules in this file, and the checker judges a block by them.

@@ -3,8 +3,8 @@ package contract
 import (
 	"context"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Originals is what the Reader of a built-in contract can do besides.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Changes are newer values for keys within one range. A nil value deletes.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

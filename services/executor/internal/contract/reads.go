@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // Reads is all that an attempt learned of the ledger.

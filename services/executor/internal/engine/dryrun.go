@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/sched"

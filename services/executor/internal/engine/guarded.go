@@ -6,9 +6,9 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
 // minPollTimeout leaves validators time to start a container, and to catch up.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/sleep"
 )
 
 const (

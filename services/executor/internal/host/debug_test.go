@@ -5,9 +5,9 @@ import (
 	"os/exec"
 	"testing"
 
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 func TestDebuggerTakesTheCallsUntilItIsStopped(t *testing.T) {

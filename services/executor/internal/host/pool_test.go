@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/native"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 func TestMain(m *testing.M) { hosttest.Main(m) }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // ErrNotScheduled ends a scheduled transaction whose record was cancelled or replaced, or is not

@@ -12,9 +12,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/abi"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

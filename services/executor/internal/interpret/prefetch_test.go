@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/check"
-	"github.com/indenture/indenture/services/executor/internal/check/checktest"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
 // errand is the args of the contract below: it reads Fill keys and then those in Sum, writes their sum

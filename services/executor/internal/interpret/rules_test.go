@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/system"
-	"github.com/indenture/indenture/services/executor/internal/check/checktest"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
 func with(effects contract.Effects) ledger.Action {

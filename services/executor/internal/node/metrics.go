@@ -5,7 +5,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/service"
 )
 
 // termMetrics remembers what a term registers, so that the next can register the same.

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
 // Term is one stretch as the lease's holder. All that it holds in memory is read afresh at its

@@ -5,9 +5,9 @@ import (
 	"iter"
 	"maps"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/internal/ledger/replaying"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // differences compares what two receipts of one transaction did. What they read, and which

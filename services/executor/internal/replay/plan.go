@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/internal/ledger/replaying"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // Plan checks a request and the caller's right to it, and returns a replay that is ready to run.

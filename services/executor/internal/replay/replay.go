@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/internal/ledger/replaying"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/contract"

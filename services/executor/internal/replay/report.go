@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/replaying"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/ledger/replaying"
+	"github.com/indenture/indenture/internal/platform/sleep"
 )
 
 const progressInterval = time.Second

@@ -6,18 +6,18 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 )
 
 func (s *Server) answerOne(w http.ResponseWriter, r *http.Request, admission admit.Admission, options options) {
 	if admission.Replayed {
-		w.Header().Set(ledgerclient.ReplayedHeader, "true")
+		w.Header().Set(client.ReplayedHeader, "true")
 	}
 	if admission.Err == nil && httpx.IsTraced(r) {
 		httpx.Log(r.Context()).Info("transaction accepted", "id", admission.ID)

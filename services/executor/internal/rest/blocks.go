@@ -6,11 +6,11 @@ import (
 	"net/http"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
@@ -29,10 +29,10 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	executor := system.Key(ledger.ExecutorKeyID).PublicKey
-	httpx.JSON(w, http.StatusOK, ledgerclient.Info{
+	httpx.JSON(w, http.StatusOK, client.Info{
 		Replica: s.Admitter == nil,
 
-		ID: s.Chain.ID, Head: ledgerclient.Head{Header: tip.Head.Header, ID: tip.Head.ID},
+		ID: s.Chain.ID, Head: client.Head{Header: tip.Head.Header, ID: tip.Head.ID},
 		Irreversible: tip.Irreversible,
 		ExecutorKey:  executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
 		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators, Rules: tip.Rules,
@@ -47,9 +47,9 @@ func (s *Server) ListBlocks(w http.ResponseWriter, r *http.Request, params api.L
 	if err == nil {
 		blocks, more, err = s.Store.Headers(r.Context(), before, limit)
 	}
-	items := make([]ledgerclient.Head, len(blocks))
+	items := make([]client.Head, len(blocks))
 	for i, block := range blocks {
-		items[i] = ledgerclient.Head{Header: block.Header, ID: block.ID}
+		items[i] = client.Head{Header: block.Header, ID: block.ID}
 	}
 	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(items[last].Num) }), err)
 }

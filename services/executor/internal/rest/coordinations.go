@@ -7,10 +7,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/idempotency"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 )
 

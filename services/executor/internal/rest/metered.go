@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // meteredBody charges a shared budget for a body's bytes as they arrive, since anyone may send one.

@@ -4,9 +4,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 )
 
@@ -22,8 +22,8 @@ type options struct {
 }
 
 func readOptions(r *http.Request, wait time.Duration) (o options, err error) {
-	o.repeat = admit.Idempotency{Key: r.Header.Get(ledgerclient.IdempotencyKeyHeader),
-		Fingerprint: r.Header.Get(ledgerclient.FingerprintHeader)}
+	o.repeat = admit.Idempotency{Key: r.Header.Get(client.IdempotencyKeyHeader),
+		Fingerprint: r.Header.Get(client.FingerprintHeader)}
 	if len(o.repeat.Key) > maxIdempotencyKeyBytes {
 		return o, problem.Invalid("an Idempotency-Key has at most %d bytes", maxIdempotencyKeyBytes)
 	}

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // requireOwner fails unless the contract exists, and the caller is its owner or an admin.

@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/replaying"
+	"github.com/indenture/indenture/internal/ledger/replaying"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/replay"
 )
 

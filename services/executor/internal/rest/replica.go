@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/routing"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/routing"
 )
 
 // requireExecutor reports whether this is the executor. On a replica it answers with a refusal.

@@ -15,17 +15,17 @@ import (
 	"github.com/go-chi/chi/v5"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/idempotency"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/routing"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/routing"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/host"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
 // Server serves one chain, for one term.

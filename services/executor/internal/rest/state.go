@@ -6,9 +6,9 @@ import (
 	"net/http"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
@@ -88,7 +88,7 @@ func checksBlocks(caller auth.Identity, params api.StreamBlocksParams) bool {
 }
 
 func (f *follower) follow(ctx context.Context, bearer string) error {
-	heartbeat := time.NewTicker(ledgerclient.Heartbeat)
+	heartbeat := time.NewTicker(client.Heartbeat)
 	defer heartbeat.Stop()
 	for due := true; ; {
 		tip := f.Chain.Tip()
@@ -120,7 +120,7 @@ func (f *follower) requireRules(tip chain.Tip) error {
 	if f.knows == 0 || tip.Rules <= f.knows {
 		return nil
 	}
-	return problem.New(http.StatusConflict, ledgerclient.CodeUpgradeNeeded,
+	return problem.New(http.StatusConflict, client.CodeUpgradeNeeded,
 		"the ledger runs under version %d of the rules, and this validator knows only %d: upgrade it",
 		tip.Rules, f.knows)
 }

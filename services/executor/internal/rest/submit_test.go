@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 func FuzzParseSubmission(f *testing.F) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
 // Event is something that has happened outside the scheduler.

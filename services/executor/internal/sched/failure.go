@@ -10,7 +10,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
 const (

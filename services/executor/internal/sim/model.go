@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // model runs the committed transactions one at a time on a plain map. It shares the contracts'

@@ -1,11 +1,11 @@
 package sim
 
 import (
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/memstore"
-	"github.com/indenture/indenture/services/executor/internal/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
 // replica checks blocks with the real checker, and keeps them. No fault strikes its store or containers.

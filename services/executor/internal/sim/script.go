@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // All the contracts have one ABI and one program. The two actions differ only in their hints.

@@ -6,13 +6,13 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain/memstore"
 	"github.com/indenture/indenture/services/executor/internal/machine"
-	"github.com/indenture/indenture/services/executor/internal/quorum"
-	"github.com/indenture/indenture/services/executor/internal/validator"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
+	"github.com/indenture/indenture/services/executor/internal/validation/validator"
 )
 
 // retryPause follows a request that the executor did not answer.

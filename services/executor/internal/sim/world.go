@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/services/executor/internal/breaker"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain/memstore"

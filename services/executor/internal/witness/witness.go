@@ -17,10 +17,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/filelock"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/sleep"
-	"github.com/indenture/indenture/internal/textfile"
+	"github.com/indenture/indenture/internal/platform/filelock"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/internal/platform/textfile"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 

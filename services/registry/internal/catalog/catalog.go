@@ -15,10 +15,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // catchUpPatience is how long a search waits for the copy to reach the ledger's head.
@@ -40,7 +40,7 @@ type Erase func(ctx context.Context, group string, hash ledger.Hash) error
 // Catalog is one replica's hold on the copy.
 type Catalog struct {
 	pool   *pgxpool.Pool
-	ledger *ledgerclient.Client
+	ledger *client.Client
 	erase  Erase
 
 	mu sync.Mutex
@@ -51,7 +51,7 @@ type Catalog struct {
 }
 
 // New returns a catalog, which is kept up by Follow.
-func New(pool *pgxpool.Pool, client *ledgerclient.Client, erase Erase, metrics prometheus.Registerer) *Catalog {
+func New(pool *pgxpool.Pool, client *client.Client, erase Erase, metrics prometheus.Registerer) *Catalog {
 	c := &Catalog{pool: pool, ledger: client, erase: erase, moved: make(chan struct{})}
 	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "indenture_registry_block", Help: "The newest block that the registry's lists reflect.",

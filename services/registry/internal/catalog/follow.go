@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // saveInterval spares Postgres a write for each block that changes no record.
@@ -73,7 +73,7 @@ func (c *Catalog) Follow(ctx context.Context) error {
 	}
 	f := &follower{Catalog: c, start: start, savedNum: start.blockNum}
 	// The last block is asked for again, to see that it is still the ledger's.
-	stream := ledgerclient.Stream{From: max(start.blockNum, 1), Prefix: system.Prefix}
+	stream := client.Stream{From: max(start.blockNum, 1), Prefix: system.Prefix}
 	return c.ledger.Follow(ctx, stream, func(update ledger.Update) error { return f.handle(ctx, update.Block) })
 }
 

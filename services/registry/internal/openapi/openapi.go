@@ -4,8 +4,8 @@ package openapi
 import (
 	"strconv"
 
-	"github.com/indenture/indenture/internal/abi"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
 )
 
 const schemasPlace = "#/components/schemas/"

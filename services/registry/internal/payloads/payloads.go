@@ -14,10 +14,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/indenture/indenture/internal/httpx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/httpx"
 )
 
 const (
@@ -52,12 +52,12 @@ const (
 // Store is safe for concurrent use, and replicas share its table.
 type Store struct {
 	pool   *pgxpool.Pool
-	ledger *ledgerclient.Client
+	ledger *client.Client
 	now    func() time.Time
 }
 
 // New returns the store of the ledger that client reads.
-func New(pool *pgxpool.Pool, client *ledgerclient.Client, now func() time.Time) *Store {
+func New(pool *pgxpool.Pool, client *client.Client, now func() time.Time) *Store {
 	return &Store{pool: pool, ledger: client, now: now}
 }
 

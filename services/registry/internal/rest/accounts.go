@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/api"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 )
 

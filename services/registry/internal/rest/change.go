@@ -8,13 +8,13 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // change is a request as one action of a built-in contract.
@@ -52,7 +52,7 @@ func (s *server) apply(w http.ResponseWriter, r *http.Request, plan func() (chan
 }
 
 func mayRepeat(r *http.Request) bool {
-	return r.Header.Get(ledgerclient.IdempotencyKeyHeader) != "" && !isPrepare(r)
+	return r.Header.Get(client.IdempotencyKeyHeader) != "" && !isPrepare(r)
 }
 
 // replay answers with the outcome of an earlier request under the same key, or else with refusal.
@@ -84,9 +84,9 @@ func (s *server) prepare(w http.ResponseWriter, r *http.Request, planned change)
 	}, planned.apiKey, planned.warnings}, err)
 }
 
-func (s *server) submit(r *http.Request, planned change) (*ledgerclient.Answer, error) {
-	caller, key := s.Ledger.As(auth.Bearer(r)), r.Header.Get(ledgerclient.IdempotencyKeyHeader)
-	submission := ledgerclient.Submission{
+func (s *server) submit(r *http.Request, planned change) (*client.Answer, error) {
+	caller, key := s.Ledger.As(auth.Bearer(r)), r.Header.Get(client.IdempotencyKeyHeader)
+	submission := client.Submission{
 		Actions: []ledger.Action{planned.action}, IdempotencyKey: key, Wait: r.URL.Query().Get("wait"),
 		// The key is not stored, and salts the fingerprint: a body may be a payload's bare hash.
 		Fingerprint: fingerprint(fmt.Sprintf("v2 %q", key), r, jsonx.Canonical(planned.body)),
@@ -104,9 +104,9 @@ func fingerprint(form string, r *http.Request, body []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func respond(w http.ResponseWriter, r *http.Request, planned change, answer *ledgerclient.Answer, err error) {
+func respond(w http.ResponseWriter, r *http.Request, planned change, answer *client.Answer, err error) {
 	if failure, ok := errors.AsType[*problem.Problem](err); ok && failure.Replayed {
-		w.Header().Set(ledgerclient.ReplayedHeader, "true")
+		w.Header().Set(client.ReplayedHeader, "true")
 	}
 	if err != nil {
 		httpx.Error(w, r, withRemedy(err))
@@ -114,7 +114,7 @@ func respond(w http.ResponseWriter, r *http.Request, planned change, answer *led
 	}
 	if answer.Replayed {
 		planned.apiKey = ""
-		w.Header().Set(ledgerclient.ReplayedHeader, "true")
+		w.Header().Set(client.ReplayedHeader, "true")
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	if answer.Status == ledger.StatusPending {

@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // complete fills in what a definition leaves to its image, and returns warnings. current is nil

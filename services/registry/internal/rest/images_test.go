@@ -10,11 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/image"
-	"github.com/indenture/indenture/internal/netguard"
-	"github.com/indenture/indenture/internal/problem"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/netguard"
+	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // Both the resolver and the dialer are injected, so nothing leaves the process.

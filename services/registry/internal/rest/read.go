@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 )
 
@@ -39,7 +39,7 @@ func decodeStored[Record any](name string, value jsonx.Raw, blockNum int64) (sto
 
 // read fetches a key from the ledger, and fails with missing if it does not exist.
 func read[Record any](ctx context.Context, s *server, name string, key ledger.Key, missing *problem.Problem) (stored[Record], error) {
-	var item ledgerclient.Item
+	var item client.Item
 	err := s.Ledger.Do(ctx, http.MethodGet, "/v1/state/"+key.Contract+"/"+url.PathEscape(key.Key), nil, &item)
 	if problem.StatusOf(err) == http.StatusNotFound {
 		err = missing

@@ -12,11 +12,11 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/httpx"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 	"github.com/indenture/indenture/services/registry/internal/payloads"
 )
@@ -31,7 +31,7 @@ const (
 // Parts are what the API is served from.
 type Parts struct {
 	// Ledger reads as the service.
-	Ledger *ledgerclient.Client
+	Ledger *client.Client
 	Engine *docker.Client
 	// ImageHosts says where an image may be looked up.
 	ImageHosts remote.Option

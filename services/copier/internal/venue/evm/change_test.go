@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/needs"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/needs"
 	"github.com/indenture/indenture/services/copier/internal/venue/evm/eth"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math/big"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 	"github.com/indenture/indenture/services/copier/internal/venue/evm/eth"

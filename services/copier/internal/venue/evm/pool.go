@@ -3,7 +3,7 @@ package evm
 import (
 	"math/big"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/venue/evm/eth"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/evmtest"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )

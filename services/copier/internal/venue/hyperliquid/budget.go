@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )

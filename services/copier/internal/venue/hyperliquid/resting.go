@@ -3,7 +3,7 @@ package hyperliquid
 import (
 	"context"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/contracts/exchange"
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
@@ -26,7 +26,7 @@ const maxAnnounced = 100_000
 
 // feed reads the contract's keys and not its query, so that an idle leader keeps no container awake.
 type feed struct {
-	client        *ledgerclient.Client
+	client        *client.Client
 	leader, agent string
 	irreversible  int64
 }
@@ -53,7 +53,7 @@ type storedFill struct {
 	TakerAgent  string          `json:"taker_agent"`
 }
 
-func decodeFill(item *ledgerclient.Item) (*storedFill, error) {
+func decodeFill(item *client.Item) (*storedFill, error) {
 	var stored storedFill
 	if err := jsonx.Unmarshal(item.Value, &stored); err != nil {
 		return nil, fmt.Errorf("%s: %w", item.Key, err)
@@ -160,7 +160,7 @@ func (v *Venue) Announce(ctx context.Context, traded func(account string)) error
 		return err
 	}
 	waiting := map[string]int64{}
-	return v.client.Follow(ctx, ledgerclient.Stream{From: info.Head.Num + 1, Prefix: contract}, func(update ledger.Update) error {
+	return v.client.Follow(ctx, client.Stream{From: info.Head.Num + 1, Prefix: contract}, func(update ledger.Update) error {
 		if block := update.Block; block != nil {
 			for _, entry := range block.Entries {
 				var receipt struct {

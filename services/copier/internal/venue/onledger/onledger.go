@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/contracts/exchange"
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/keyfile"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
@@ -33,14 +33,14 @@ const (
 
 // Venue trades as an agent of its followers.
 type Venue struct {
-	client *ledgerclient.Client
+	client *client.Client
 	agent  string
 	key    ed25519.PrivateKey
 	now    func() time.Time
 }
 
 // New returns a venue that reads through client and signs as the account agent.
-func New(client *ledgerclient.Client, agent string, key ed25519.PrivateKey, now func() time.Time) *Venue {
+func New(client *client.Client, agent string, key ed25519.PrivateKey, now func() time.Time) *Venue {
 	return &Venue{client, agent, key, now}
 }
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/keyfile"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 	"github.com/indenture/indenture/services/copier/internal/venue/onledger"
 	"github.com/indenture/indenture/services/copier/internal/venue/venuetest"

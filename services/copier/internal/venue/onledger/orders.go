@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/contracts/exchange"
-	"github.com/indenture/indenture/internal/decimal"
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/ledgerclient"
+	"github.com/indenture/indenture/internal/platform/decimal"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/venue"
 )
@@ -98,7 +98,7 @@ func (v *Venue) place(ctx context.Context, ledgerID string, orders []rules.Order
 		Ledger: ledgerID, Sender: v.agent, Nonce: ledger.NewNonce(), Exp: float64(v.now().Add(transactionLifetime).Unix()),
 		Actions: []ledger.Action{{Contract: contract, Action: "place_many", Args: jsonx.MustMarshal(map[string]any{"orders": wire})}},
 	}, v.key)
-	answer, err := v.client.As("").Submit(ctx, ledgerclient.Submission{Signed: transaction.Body, Wait: answerWait})
+	answer, err := v.client.As("").Submit(ctx, client.Submission{Signed: transaction.Body, Wait: answerWait})
 	if err != nil {
 		return nil, err
 	}

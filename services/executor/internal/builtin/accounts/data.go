@@ -1,9 +1,9 @@
 package accounts
 
 import (
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/oasisprotocol/curve25519-voi/curve"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

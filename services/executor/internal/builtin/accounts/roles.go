@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

@@ -2,7 +2,7 @@ package upkeep
 
 import (
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/system"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/indenture/indenture/internal/pgerror"
+	"github.com/indenture/indenture/internal/platform/pgerror"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/pgserver"
-	"github.com/indenture/indenture/internal/stacktest"
+	"github.com/indenture/indenture/internal/platform/pgserver"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 func TestNothingIsCommittedOnceFsyncIsTurnedOff(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
 )
 
 func TestALeaseIsTakenEarlyOnlyFromAHolderThatCannotAnswer(t *testing.T) {

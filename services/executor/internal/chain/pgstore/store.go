@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/platform/postgres"
 )
 
 // maxPageBytes ends a page of large rows early.

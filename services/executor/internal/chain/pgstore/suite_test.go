@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/chain/storetest"

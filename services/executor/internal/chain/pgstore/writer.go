@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/postgres"
+	"github.com/indenture/indenture/internal/platform/postgres"
 )
 
 const writeTimeout = time.Minute

@@ -19,15 +19,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime/process"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 // Patience is how long a test waits for what should happen at once.

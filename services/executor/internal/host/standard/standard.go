@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"crypto/rsa"
 
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/native"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"

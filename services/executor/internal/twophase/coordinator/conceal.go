@@ -1,8 +1,8 @@
 package coordinator
 
 import (
-	"github.com/indenture/indenture/internal/auth"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/auth"
 )
 
 // ConcealFrom removes what an uninvolved reader must not see: the changes at other systems, and those systems'

@@ -13,9 +13,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/auth"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
 )
 
 type interference = func(Step, http.ResponseWriter, *http.Request) bool

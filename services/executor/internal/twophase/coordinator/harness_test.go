@@ -18,10 +18,10 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/indenture/indenture/internal/jsonx"
-	"github.com/indenture/indenture/internal/pgtest"
-	"github.com/indenture/indenture/internal/postgres"
-	"github.com/indenture/indenture/internal/service"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
 )
 
 const patience = time.Minute

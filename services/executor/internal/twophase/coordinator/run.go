@@ -10,7 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/platform/sleep"
 )
 
 const (

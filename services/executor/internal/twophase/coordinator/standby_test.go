@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/pgtest"
+	"github.com/indenture/indenture/internal/testkit/pgtest"
 )
 
 // A commit whose wait for the standby is cut off can be read on the primary, and is gone after a promotion.

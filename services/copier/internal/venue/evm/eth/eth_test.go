@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 func TestSigningGivesTheExampleOfEIP155(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/indenture/indenture/internal/decimal"
+	"github.com/indenture/indenture/internal/platform/decimal"
 )
 
 // numberFormat is a file's way to write 1,234.5. It is the same in every cell.

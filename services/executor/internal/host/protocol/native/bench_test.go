@@ -11,12 +11,12 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 func BenchmarkRun(b *testing.B) {

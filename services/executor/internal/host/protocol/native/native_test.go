@@ -9,13 +9,13 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/indenture/indenture/internal/jsonx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/protocoltest"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 func TestMain(m *testing.M) { hosttest.Main(m) }

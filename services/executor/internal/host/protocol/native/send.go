@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/indenture/indenture/internal/httpx"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/problem"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 )

@@ -9,14 +9,14 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/indenture/indenture/internal/jsonx"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 // Subject is a protocol, with two contracts that speak it. Their actions behave as in package unruly.

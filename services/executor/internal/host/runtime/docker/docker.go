@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/indenture/indenture/internal/docker"
-	"github.com/indenture/indenture/internal/sleep"
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 

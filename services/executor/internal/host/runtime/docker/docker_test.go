@@ -8,15 +8,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/testimage"
+	"github.com/indenture/indenture/internal/testkit/testimage"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/native"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime/runtimetest"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 func TestMain(m *testing.M) { hosttest.Main(m) }

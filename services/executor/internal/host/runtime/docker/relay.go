@@ -11,7 +11,7 @@ import (
 	"path"
 	"sync"
 
-	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/indenture/indenture/internal/docker"
+	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 

@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/hosttest"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/native"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
-	"github.com/indenture/indenture/test/unruly"
 )
 
 // Subject is a runtime under test.

@@ -1,0 +1,48 @@
+package client
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
+
+// Signer sends transactions that an account has signed itself, as a ledger with validators demands
+// of changes to roles and guarded contracts.
+type Signer struct {
+	Client  *Client
+	Account string
+	Key     ed25519.PrivateKey
+}
+
+// Execute sends one action, and waits for as long as it is pending. It fails unless it was executed.
+func (s Signer) Execute(ctx context.Context, contract, action string, args any) (*ledger.Result, error) {
+	return s.ExecuteAll(ctx, ledger.Action{Contract: contract, Action: action, Args: jsonx.MustMarshal(args)})
+}
+
+// ExecuteAll is Execute for several actions in one transaction.
+func (s Signer) ExecuteAll(ctx context.Context, actions ...ledger.Action) (*ledger.Result, error) {
+	info, err := s.Client.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	signed := ledger.Sign(ledger.Claims{
+		Ledger: info.ID, Sender: s.Account, Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
+		Actions: actions,
+	}, s.Key)
+	answer, err := s.Client.Submit(ctx, Submission{Signed: signed.Body})
+	if err != nil {
+		return nil, err
+	}
+	result := &answer.Result
+	for err == nil && result.Status == ledger.StatusPending {
+		result, err = s.Client.Transaction(ctx, signed.ID, "30s")
+	}
+	if err == nil && result.Error != nil {
+		err = fmt.Errorf("transaction %s %s: %w", result.ID, result.Status, result.Error)
+	}
+	return result, err
+}

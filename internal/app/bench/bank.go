@@ -1,0 +1,173 @@
+package bench
+
+import (
+	"context"
+	"crypto/ed25519"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+)
+
+const (
+	symbol = "BENCH"
+	// openingBalance is more than any account can lose, so that no transfer is refused.
+	openingBalance = 1_000_000_000
+	accountPrefix  = "bench-"
+)
+
+// bank is one token's accounts, with the balances that they must have.
+type bank struct {
+	*stack
+	contract string
+	keys     []ed25519.PrivateKey
+	apiKeys  []string // of the first accounts
+	balances []int64
+	random   *rand.Rand
+}
+
+func accountName(index int) string { return accountPrefix + strconv.Itoa(index) }
+
+// open adds accounts until there are count, each with its opening balance.
+func (b *bank) open(ctx context.Context, count int) error {
+	if b.random == nil {
+		b.random = rand.New(rand.NewPCG(1, 1))
+		create := b.sign("admin", b.adminKey, b.action("create", `{"symbol":%q,"decimals":0}`, symbol))
+		if _, err := b.sendBatches(ctx, []string{create}, 1, 1); err != nil {
+			return err
+		}
+	}
+	for len(b.balances) < count {
+		from, to := len(b.balances), min(count, len(b.balances)+maxRoundTransfers)
+		if err := b.createAccounts(ctx, to); err != nil {
+			return err
+		}
+		issues := inParallel(to-from, func(i int) string {
+			return b.sign("admin", b.adminKey, b.action("issue", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(from+i), openingBalance, symbol))
+		})
+		if _, err := b.sendBatches(ctx, issues, batchSize, batchClients); err != nil {
+			return err
+		}
+		for range issues {
+			b.balances = append(b.balances, openingBalance)
+		}
+	}
+	return nil
+}
+
+func (b *bank) createAccounts(ctx context.Context, count int) error {
+	from := len(b.keys)
+	if count <= from {
+		return nil
+	}
+	b.keys = append(b.keys, inParallel(count-from, func(int) ed25519.PrivateKey {
+		key, _ := keyfile.NewEd25519() // documented never to fail
+		return key
+	})...)
+	var transactions []string
+	for ; from < count; from += ledger.MaxActions {
+		var actions []ledger.Action
+		for i := from; i < min(count, from+ledger.MaxActions); i++ {
+			account := system.CreateAccount{Name: accountName(i), Keys: []ledger.Credential{ledger.PublicKeyCredential(keyfile.Public(b.keys[i]))}}
+			if i < singleClients {
+				b.apiKeys = append(b.apiKeys, ledger.NewAPIKey(account.Name))
+				account.Keys = append(account.Keys, ledger.APIKeyCredential(b.apiKeys[i]))
+			}
+			actions = append(actions, system.Accounts("create", account))
+		}
+		transactions = append(transactions, b.sign("admin", b.adminKey, actions...))
+	}
+	_, err := b.sendBatches(ctx, transactions, 1, batchClients)
+	return err
+}
+
+func (b *bank) action(name, format string, args ...any) ledger.Action {
+	return ledger.Action{Contract: b.contract, Action: name, Args: fmt.Appendf(nil, format, args...)}
+}
+
+func (b *bank) sign(sender string, key ed25519.PrivateKey, actions ...ledger.Action) string {
+	expiry := float64(time.Now().Add(time.Hour).Unix())
+	return ledger.Sign(ledger.Claims{Ledger: b.ledgerID, Sender: sender, Nonce: ledger.NewNonce(), Exp: expiry, Actions: actions}, key).Body
+}
+
+// transfer books a payment to a random other account among the first few, and returns its action.
+func (b *bank) transfer(from, among int) ledger.Action {
+	to, amount := (from+1+b.random.IntN(among-1))%among, 1+b.random.Int64N(100)
+	b.balances[from] -= amount
+	b.balances[to] += amount
+	return b.action("transfer", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(to), amount, symbol)
+}
+
+// signed sends batches of transfers among the first accounts, each signed by its sender.
+func (b *bank) signed(name string, among, clients int) *workload {
+	return &workload{name: name, warmUp: min(20*batchSize, len(b.balances)), prepare: func(count int) func(context.Context) (tally, error) {
+		senders, actions := make([]int, count), make([]ledger.Action, count)
+		for i := range count {
+			senders[i] = b.random.IntN(among)
+			actions[i] = b.transfer(senders[i], among)
+		}
+		transactions := inParallel(count, func(i int) string { return b.sign(accountName(senders[i]), b.keys[senders[i]], actions[i]) })
+		return func(ctx context.Context) (tally, error) { return b.sendBatches(ctx, transactions, batchSize, clients) }
+	}}
+}
+
+// vouched has each client send its own account's transfers, one a request, with an API key.
+func (b *bank) vouched(name string, clients int) *workload {
+	return &workload{name: name, warmUp: warmUpPerClient * clients, prepare: func(count int) func(context.Context) (tally, error) {
+		requests := make([][][]byte, clients)
+		for i := range count {
+			client := i % clients
+			request := b.appendRequest(nil, "/v1/calls/"+b.contract+"/transfer?wait=60s", b.apiKeys[client], b.transfer(client, len(b.balances)).Args)
+			requests[client] = append(requests[client], request)
+		}
+		return func(ctx context.Context) (tally, error) { return b.sendCalls(ctx, requests) }
+	}}
+}
+
+// audit compares every balance on the ledger with the books.
+func (b *bank) audit(ctx context.Context) error {
+	prefix, seen := "balance:"+symbol+":"+accountPrefix, 0
+	for cursor := new(""); cursor != nil; {
+		page, err := b.admin.List(ctx, b.contract, prefix, *cursor, httpx.MaxPageSize)
+		if err != nil {
+			return err
+		}
+		for _, item := range page.Items {
+			index, err := strconv.Atoi(strings.TrimPrefix(item.Key, prefix))
+			if err != nil || index >= len(b.balances) {
+				return fmt.Errorf("the ledger has a balance %s that nobody opened", item.Key)
+			}
+			if want := jsonx.MustMarshal(strconv.FormatInt(b.balances[index], 10)); string(item.Value) != string(want) {
+				return fmt.Errorf("%s is %s on the ledger, and %s by the transfers sent", item.Key, item.Value, want)
+			}
+		}
+		seen, cursor = seen+len(page.Items), page.Next
+	}
+	if seen != len(b.balances) {
+		return fmt.Errorf("the ledger has %d balances of %d", seen, len(b.balances))
+	}
+	return nil
+}
+
+func inParallel[T any](count int, build func(index int) T) []T {
+	built, workers := make([]T, count), runtime.GOMAXPROCS(0)
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker; i < count; i += workers {
+				built[i] = build(i)
+			}
+		})
+	}
+	group.Wait()
+	return built
+}

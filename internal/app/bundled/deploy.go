@@ -1,0 +1,104 @@
+package bundled
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/container/image"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/problem"
+)
+
+// Outcome says what became of one contract.
+type Outcome struct {
+	Contract string `json:"contract"`
+	Result   string `json:"result"`
+	// Transaction made the change, if there was one.
+	Transaction ledger.Hash `json:"transaction_id,omitzero"`
+}
+
+func (o Outcome) String() string {
+	if o.Transaction == (ledger.Hash{}) {
+		return o.Contract + ": " + o.Result
+	}
+	return fmt.Sprintf("%s: %s by transaction %s", o.Contract, o.Result, o.Transaction)
+}
+
+// Deploy creates the contracts that a ledger lacks and upgrades those that another build deployed,
+// each by an ordinary transaction. Where there are validators, they get the policy majority.
+func (s *Set) Deploy(ctx context.Context, signer client.Signer) ([]Outcome, error) {
+	info, err := signer.Client.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var outcomes []Outcome
+	for _, contract := range Contracts {
+		var current ledger.Contract
+		if _, err := signer.Client.State(ctx, ledger.ContractKey(contract.Name), &current); err != nil {
+			return outcomes, err
+		}
+		change := plan(contract.Name, s.images[contract.Name], current, signer.Account, len(info.Validators) > 0)
+		outcome := Outcome{Contract: contract.Name, Result: change.result}
+		if change.action != "" {
+			result, err := change.send(ctx, signer)
+			if err != nil {
+				return outcomes, fmt.Errorf("%s %s: %w", change.action, contract.Name, err)
+			}
+			outcome.Transaction = result.ID
+		}
+		outcomes = append(outcomes, outcome)
+	}
+	return outcomes, nil
+}
+
+type change struct {
+	result, action string
+	args           any
+}
+
+// send allows a breaking upgrade, since an older build's contract cannot run as a process of this one.
+// It asks only after a refusal: a ledger under the first rules does not know the arg.
+func (c change) send(ctx context.Context, signer client.Signer) (*ledger.Result, error) {
+	result, err := signer.Execute(ctx, ledger.ContractsContract, c.action, c.args)
+	update, isUpdate := c.args.(system.UpdateContract)
+	if !isUpdate || codeOf(err) != "breaking_change" {
+		return result, err
+	}
+	update.AllowBreaking = true
+	return signer.Execute(ctx, ledger.ContractsContract, c.action, update)
+}
+
+// codeOf reads a refusal that came as the answer, or in the receipt of a transaction that had to wait.
+func codeOf(err error) string {
+	if refusal, refused := errors.AsType[*problem.Problem](err); refused {
+		return refusal.Code
+	}
+	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
+		return refusal.Code
+	}
+	return ""
+}
+
+// plan never undoes what a user has done to a contract.
+func plan(name string, wanted image.Image, current ledger.Contract, account string, validated bool) change {
+	definition := wanted.Definition()
+	if validated && (current.Version == 0 || current.Policy == ledger.PolicyAny) {
+		definition.Policy = ledger.PolicyMajority
+	}
+	switch {
+	case current.Version == 0:
+		return change{"deployed", "create", system.CreateContract{Name: name, Definition: definition}}
+	case current.Disabled:
+		return change{result: "left disabled"}
+	case current.Owner != account || !system.HasBundledImage(&current):
+		return change{result: "left as " + current.Owner + " deployed it"}
+	case current.ImageHash == wanted.Hash && definition.Policy == "":
+		return change{result: "up to date"}
+	default:
+		result := fmt.Sprintf("upgraded to version %d", current.Version+1)
+		return change{result, "update", system.UpdateContract{Name: name, Definition: definition, IfVersion: current.Version}}
+	}
+}

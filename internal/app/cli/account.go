@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"io"
+	"net/url"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
+
+// AccountCmd groups the commands about accounts.
+type AccountCmd struct {
+	Create     AccountCreateCmd     `cmd:"" help:"Create an account, and print its API key once."`
+	List       AccountListCmd       `cmd:"" help:"List accounts."`
+	Show       AccountShowCmd       `cmd:"" help:"Show an account's keys and roles."`
+	AddKey     AccountAddKeyCmd     `cmd:"" help:"Add an API key or a public key."`
+	RotateKey  AccountRotateKeyCmd  `cmd:"" help:"Replace a key in one step."`
+	RevokeKey  AccountRevokeKeyCmd  `cmd:"" help:"Revoke a key."`
+	Grant      AccountGrantCmd      `cmd:"" help:"Grant a role, for good or until a time."`
+	Revoke     AccountRevokeCmd     `cmd:"" help:"Revoke a role."`
+	Data       AccountDataCmd       `cmd:"" help:"Read an account's data entries."`
+	SetData    AccountSetDataCmd    `cmd:"" help:"Set one of your data entries."`
+	DeleteData AccountDeleteDataCmd `cmd:"" help:"Delete one of your data entries."`
+	ResetAdmin AccountResetAdminCmd `cmd:"" help:"Replace an admin's lost key, using the ledger's own keys."`
+}
+
+// accountChange is what a command that changes an account prints.
+type accountChange struct {
+	Name          string        `json:"name,omitzero"`
+	APIKey        string        `json:"api_key,omitzero"`
+	KeyID         string        `json:"key_id,omitzero"`
+	Status        ledger.Status `json:"status"`
+	TransactionID ledger.Hash   `json:"transaction_id"`
+	BlockNum      int64         `json:"block_num,omitzero"`
+	Warnings      []string      `json:"warnings,omitempty"`
+}
+
+func (a accountChange) send(ctx context.Context, c *Connection, governed bool, actions ...ledger.Action) error {
+	return c.withSession(func(s *Session) error { return a.sendWith(ctx, s, c.Output, governed, actions...) })
+}
+
+func (a accountChange) sendWith(ctx context.Context, s *Session, output Output, governed bool, actions ...ledger.Action) error {
+	result, err := s.send(ctx, sending{governed: governed}, actions...)
+	if err != nil {
+		return err
+	}
+	return a.print(output, result)
+}
+
+func (a accountChange) print(output Output, result *ledger.Result) error {
+	var returned system.Warnings
+	if !jsonx.IsNull(result.Result) {
+		if err := jsonx.Unmarshal(result.Result, &returned); err != nil {
+			return err
+		}
+	}
+	a.Status, a.TransactionID, a.BlockNum, a.Warnings = result.Status, result.ID, result.BlockNum, returned.Warnings
+	noteWarnings(a.Warnings)
+	return output.Print(a, func(w io.Writer) {
+		for _, row := range [][2]string{{"account", a.Name}, {"key id", a.KeyID}, {"API key", a.APIKey}, {string(a.Status), a.TransactionID.String()}} {
+			if row[1] != "" {
+				printRow(w, row[0], row[1])
+			}
+		}
+	})
+}
+
+// AccountCreateCmd creates an account.
+type AccountCreateCmd struct {
+	Name       string   `arg:"" help:"Lower-case letters, digits and . _ -"`
+	Role       []string `help:"admin, contract_developer or contract_validator. May be repeated."`
+	PublicKey  string   `placeholder:"KEY|FILE" help:"Also give it this Ed25519 public key."`
+	NoAPIKey   bool     `name:"no-api-key" help:"Give it only the public key."`
+	ReadOnly   bool     `help:"Its keys can only read."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *AccountCreateCmd) Run(ctx context.Context) error {
+	args, change := system.CreateAccount{Name: c.Name}, accountChange{Name: c.Name}
+	if !c.NoAPIKey {
+		change.APIKey = ledger.NewAPIKey(c.Name)
+		args.Keys = append(args.Keys, ledger.APIKeyCredential(change.APIKey))
+	}
+	if c.PublicKey != "" {
+		key, err := readPublicKey(c.PublicKey)
+		if err != nil {
+			return err
+		}
+		args.Keys = append(args.Keys, ledger.PublicKeyCredential(key))
+	}
+	if len(args.Keys) == 0 {
+		return errors.New("--no-api-key needs --public-key")
+	}
+	for i := range args.Keys {
+		args.Keys[i].ReadOnly = c.ReadOnly
+	}
+	for _, role := range c.Role {
+		args.Roles = append(args.Roles, ledger.Grant{Role: role})
+	}
+	return change.send(ctx, &c.Connection, c.PublicKey != "" || len(c.Role) > 0, system.Accounts("create", args))
+}
+
+// AccountListCmd lists accounts.
+type AccountListCmd struct {
+	Search     string `arg:"" optional:"" help:"Only names that hold this text."`
+	Role       string `help:"Only those that hold this role."`
+	Listing    `embed:""`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *AccountListCmd) Run(ctx context.Context) error {
+	return table[api.Account]{route("accounts"), url.Values{"q": {c.Search}, "role": {c.Role}}, "NAME\tKEYS\tROLES", func(a api.Account) []any {
+		return []any{a.Name, len(a.Keys), a.Roles}
+	}}.print(ctx, &c.Connection, c.Listing)
+}
+
+// AccountShowCmd shows an account.
+type AccountShowCmd struct {
+	Name       string `arg:"" optional:"" help:"Default: yours."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *AccountShowCmd) Run(ctx context.Context) error {
+	if c.Name == "" {
+		if err := c.withSession(func(s *Session) (err error) {
+			c.Name, err = s.whoami(ctx)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return printOne(ctx, &c.Connection, route("accounts", c.Name), printAccount)
+}
+
+func printAccount(w io.Writer, account api.Account) {
+	printRow(w, "account", account.Name)
+	for _, grant := range account.Grants {
+		if grant.Until != nil {
+			grant.Role += " until " + grant.Until.Format(time.RFC3339)
+		}
+		printRow(w, "role", grant.Role)
+	}
+	for _, key := range account.Keys {
+		kind := "API key"
+		if key.PublicKey != nil {
+			kind = base64.StdEncoding.EncodeToString(httpx.Value(key.PublicKey))
+		}
+		if key.ReadOnly {
+			kind += ", read-only"
+		}
+		printRow(w, "key", key.ID+" ("+kind+")")
+	}
+}
+
+// AccountGrantCmd grants a role.
+type AccountGrantCmd struct {
+	Name       string  `arg:"" help:"The account."`
+	Role       string  `arg:"" help:"admin, contract_developer or contract_validator."`
+	Until      *string `placeholder:"TIME" help:"A time such as 2040-01-31T17:00:00Z, or a date, which means its start in UTC."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *AccountGrantCmd) Run(ctx context.Context) (err error) {
+	args := system.Role{Account: c.Name, Role: c.Role}
+	if c.Until != nil {
+		if args.Until, err = system.ParseUntil(*c.Until); err != nil {
+			return err
+		}
+	}
+	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true, system.Accounts("grant_role", args))
+}
+
+// AccountRevokeCmd revokes a role.
+type AccountRevokeCmd struct {
+	Name       string `arg:"" help:"The account."`
+	Role       string `arg:"" help:"The role."`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *AccountRevokeCmd) Run(ctx context.Context) error {
+	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true, system.Accounts("revoke_role", system.Role{Account: c.Name, Role: c.Role}))
+}

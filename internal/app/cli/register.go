@@ -1,0 +1,155 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/image"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
+
+// Terms holds the flags of every command that makes a version of a contract.
+type Terms struct {
+	Policy        string   `enum:",any,majority,majority_with_one_of" default:"" placeholder:"POLICY" help:"any, majority or majority_with_one_of. Default: as it is; when new, majority with validators and any without."`
+	Validator     []string `placeholder:"NAME" help:"One of those of whom majority_with_one_of needs one. May be repeated."`
+	SignedOnly    *bool    `negatable:"" help:"Refuse calls made with an API key."`
+	Enable        bool     `help:"Bring a disabled contract back."`
+	AllowBreaking bool     `help:"Update even if that can break callers, subscribers or scheduled actions."`
+	DryRun        bool     `help:"Print what would be registered and what it would break, and change nothing."`
+}
+
+// registration is a version that is about to be made.
+type registration struct {
+	Terms
+	name string
+	// current is nil for a new contract.
+	current    *ledger.Contract
+	definition system.Definition
+	init       jsonx.Raw
+	// validated is set if the ledger has validators.
+	validated bool
+}
+
+// registered is what a command that changes a contract prints.
+type registered struct {
+	ledger.Contract
+	// Change is created, updated, disabled, enabled, left_disabled, unchanged or dry_run.
+	Change        string      `json:"change"`
+	TransactionID ledger.Hash `json:"transaction_id,omitzero"`
+	BlockNum      int64       `json:"block_num,omitzero"`
+	Warnings      []string    `json:"warnings,omitempty"`
+}
+
+func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
+	plan := &registration{Terms: t, name: name, definition: system.Definition{Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly}}
+	info, err := s.Ledger.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	plan.validated = len(info.Validators) > 0
+	_, err = s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
+	if err == nil && init != "" {
+		plan.init, err = readJSON(init)
+	}
+	if plan.current != nil && plan.current.Disabled && plan.current.DisabledBy == "" && !t.Enable {
+		return nil, fmt.Errorf("contract %s is disabled; --enable brings it back", name)
+	}
+	return plan, err
+}
+
+func (r *registration) useImage(found image.Image) {
+	r.definition.Image, r.definition.ImageHash, r.definition.ABI, r.definition.Protocol = found.Reference, found.Hash, found.ABI, found.Protocol
+}
+
+// outcome is the record that the ledger should make of the registration.
+func (r *registration) outcome() ledger.Contract {
+	next := ledger.Contract{
+		FormatVersion: ledger.FormatVersion, Name: r.name,
+		Protocol: ledger.ProtocolVersion, Policy: system.DefaultPolicy(r.validated),
+	}
+	if r.current != nil {
+		next = *r.current
+	}
+	given := r.definition
+	next.Image, next.ImageHash = cmp.Or(given.Image, next.Image), cmp.Or(given.ImageHash, next.ImageHash)
+	if r.Enable {
+		next.Disabled, next.DisabledReason = false, ""
+	}
+	// An image that has been pushed stays within reach of other machines.
+	if r.current != nil && next.ImageHash == r.current.ImageHash && strings.HasPrefix(next.Image, docker.LocalDomain+"/") {
+		next.Image = r.current.Image
+	}
+	if policy := cmp.Or(given.Policy, next.Policy); policy != next.Policy || len(given.Validators) > 0 {
+		next.Policy, next.Validators = policy, slices.Compact(slices.Sorted(slices.Values(given.Validators)))
+	}
+	if given.ABI != nil {
+		next.ABIHash = sha256.Sum256(given.ABI)
+	}
+	if given.SignedOnly != nil {
+		next.SignedOnly = *given.SignedOnly
+	}
+	return next
+}
+
+// register has the registry check the version and name what it breaks, and then sends it.
+func (r *registration) register(ctx context.Context, s *Session, output Output) error {
+	next := r.outcome()
+	if r.current != nil && string(jsonx.MustMarshal(next)) == string(jsonx.MustMarshal(r.current)) {
+		return registered{Contract: next, Change: "unchanged"}.print(output)
+	}
+	if r.definition.Image != "" {
+		r.definition.Image = next.Image
+	}
+	action, method, path := "create", http.MethodPost, route("contracts")
+	var args any = system.CreateContract{Name: r.name, Definition: r.definition, Init: r.init}
+	governed := next.Policy != ledger.PolicyAny
+	if r.current != nil {
+		action, method, path = "update", http.MethodPut, route("contracts", r.name)
+		args = system.UpdateContract{
+			Name: r.name, Definition: r.definition,
+			IfVersion: r.current.Version, Enable: r.Enable, AllowBreaking: r.AllowBreaking,
+		}
+		governed = governed || r.current.Policy != ledger.PolicyAny
+	}
+	var checked system.Warnings
+	if err := s.Ledger.Do(ctx, method, path+"?prepare=true", args, &checked); err != nil {
+		return err
+	}
+	noteWarnings(checked.Warnings)
+	if r.DryRun {
+		next.Version++
+		return registered{Contract: next, Change: "dry_run", Warnings: checked.Warnings}.print(output)
+	}
+	return registered{Change: action + "d", Warnings: checked.Warnings}.send(ctx, s, output, governed, system.Contracts(action, args))
+}
+
+func (r registered) send(ctx context.Context, s *Session, output Output, governed bool, action ledger.Action) error {
+	result, err := s.send(ctx, sending{governed: governed}, action)
+	if err != nil {
+		return err
+	}
+	if err := jsonx.Unmarshal(result.Actions[0].Result, &r.Contract); err != nil {
+		return err
+	}
+	if r.Change == "enabled" && r.Disabled { // its owner has disabled it too
+		r.Change = "left_disabled"
+	}
+	r.TransactionID, r.BlockNum = result.ID, result.BlockNum
+	return r.print(output)
+}
+
+func (r registered) print(output Output) error {
+	return output.Print(r, func(w io.Writer) {
+		printRow(w, strings.ReplaceAll(r.Change, "_", " "), r.Name)
+		printTerms(w, r.Contract)
+	})
+}

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/url"
+	"time"
+
+	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
+
+// TransactionsCmd lists transactions, or shows one.
+type TransactionsCmd struct {
+	ID         string `arg:"" optional:"" help:"Show this one's receipt."`
+	Account    string `xor:"pending" help:"Only those that this account sent."`
+	Contract   string `help:"Only those that ran this contract."`
+	Pending    bool   `xor:"pending" help:"List those that wait, with the reason."`
+	Listing    `embed:""`
+	Connection `embed:""`
+}
+
+// Run implements the command.
+func (c *TransactionsCmd) Run(ctx context.Context) error {
+	query := url.Values{"account": {c.Account}, "contract": {c.Contract}}
+	switch {
+	case c.ID != "" && (c.Account != "" || c.Contract != "" || c.Pending):
+		return errors.New("give an id or a filter, not both")
+	case c.ID != "":
+		return printOne(ctx, &c.Connection, route("transactions", c.ID), printReceipt)
+	case c.Pending:
+		return table[api.Pending]{route("pending"), query, "ID\tSENDER\tCONTRACT\tREASON\tDETAIL", func(p api.Pending) []any {
+			return []any{p.ID, httpx.Value(p.Sender), httpx.Value(p.Contract), p.Reason, httpx.Value(p.Detail)}
+		}}.print(ctx, &c.Connection, c.Listing)
+	}
+	return table[ledger.Result]{route("transactions"), query, "BLOCK\tTIME\tSENDER\tACTIONS\tSTATUS\tID", func(r ledger.Result) []any {
+		var actions []string
+		for _, action := range r.Actions {
+			if action.Depth == 0 {
+				actions = append(actions, action.Code+" "+action.Action)
+			}
+		}
+		return []any{r.BlockNum, r.Time.Format(time.RFC3339), r.Sender, actions, r.Status, r.ID}
+	}}.print(ctx, &c.Connection, c.Listing)
+}
+
+func printReceipt(w io.Writer, result ledger.Result) {
+	printRow(w, "id", result.ID)
+	printRow(w, "status", result.Status)
+	if result.Status == ledger.StatusPending {
+		printRow(w, "reason", result.Reason)
+		return
+	}
+	printRow(w, "block", result.BlockNum)
+	printRow(w, "sender", result.Sender+" ("+string(result.Auth)+")")
+	printEffects(w, result)
+}
+
+func printEffects(w io.Writer, result ledger.Result) {
+	for _, action := range result.Actions {
+		if action.Receiver == action.Code {
+			printRow(w, "action", action.Code+" "+action.Action+" "+string(action.Args))
+		} else {
+			printRow(w, "notified", action.Receiver)
+		}
+		for _, event := range action.Events {
+			printRow(w, "event", action.Receiver+" "+event.Event+" "+string(event.Args))
+		}
+	}
+	for _, write := range result.Writes {
+		if jsonx.IsNull(write.Value) {
+			printRow(w, "delete", write.Key)
+		} else {
+			printRow(w, "write", write.String()+" = "+string(write.Value))
+		}
+	}
+	if !jsonx.IsNull(result.Result) {
+		printRow(w, "result", result.Result)
+	}
+	if result.Error != nil {
+		printRow(w, "error", result.Error)
+	}
+}

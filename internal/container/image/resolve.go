@@ -1,0 +1,114 @@
+package image
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/indenture/indenture/internal/container/docker"
+)
+
+const (
+	registryTimeout = 20 * time.Second
+	maxConfigBytes  = 4 << 20
+)
+
+// Resolve reads the image that reference names now: from the engine, or else from the image's
+// registry, with the credentials of Docker's usual config and without fetching a layer. Its errors
+// are ErrInvalid and those of package docker.
+func Resolve(ctx context.Context, engine *docker.Client, reference string, options ...remote.Option) (Image, error) {
+	found, err := engine.Inspect(ctx, reference)
+	switch {
+	case err == nil:
+		return describe(reference, found.Hash, found.Labels)
+	case isLocal(reference):
+		return Image{}, err
+	default:
+		return fetch(ctx, reference, options)
+	}
+}
+
+// Confirm reads the image with a known hash. It fails with docker.ErrHashMismatch if reference
+// names other content. Only a registry that reference spells out is asked.
+func Confirm(
+	ctx context.Context, engine *docker.Client, reference, hash string, options ...remote.Option,
+) (Image, error) {
+	var image Image
+	found, err := engine.Inspect(ctx, reference)
+	// A tag that came from a registry may have moved there since.
+	if settled := err == nil && (found.Hash == hash || len(found.Digests) == 0); !settled && namesRegistry(reference) {
+		image, err = fetch(ctx, reference, options)
+	} else if err == nil {
+		image, err = describe(reference, found.Hash, found.Labels)
+	}
+	if err != nil {
+		if held, heldErr := engine.ByHash(ctx, hash); heldErr == nil {
+			return describe(reference, held.Hash, held.Labels)
+		}
+	} else if image.Hash != hash {
+		return Image{}, fmt.Errorf("%w: %s is %s, not %s", docker.ErrHashMismatch, reference, image.Hash, hash)
+	}
+	return image, err
+}
+
+func isLocal(reference string) bool {
+	return strings.HasPrefix(reference, docker.LocalDomain+"/") || strings.HasPrefix(reference, "sha256:")
+}
+
+func namesRegistry(reference string) bool {
+	parsed, err := name.ParseReference(reference, name.WithDefaultRegistry(""))
+	return err == nil && parsed.Context().RegistryStr() != "" && !isLocal(reference)
+}
+
+func fetch(ctx context.Context, reference string, options []remote.Option) (Image, error) {
+	parsed, err := name.ParseReference(reference)
+	if err != nil {
+		return Image{}, fmt.Errorf("%w: %.200q is not a reference such as registry.example/team/name:tag", ErrInvalid, reference)
+	}
+	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
+	defer cancel()
+	found, err := remote.Image(parsed, append([]remote.Option{
+		remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain),
+		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}),
+	}, options...)...)
+	if err != nil {
+		return Image{}, registryError(reference, err)
+	}
+	manifest, err := found.Manifest()
+	if err != nil {
+		return Image{}, registryError(reference, err)
+	}
+	if size := manifest.Config.Size; size < 0 || size > maxConfigBytes {
+		return Image{}, fmt.Errorf("%w: the config of %s has %d bytes, and the limit is %d", ErrInvalid, reference, size, maxConfigBytes)
+	}
+	config, err := found.ConfigFile()
+	if err != nil {
+		return Image{}, registryError(reference, err)
+	}
+	return describe(reference, manifest.Config.Digest.String(), config.Config.Labels)
+}
+
+// registryError leaves out the body of the answer, which is not the caller's to read.
+func registryError(reference string, err error) error {
+	answer, answered := errors.AsType[*transport.Error](err)
+	switch {
+	case !answered:
+		return fmt.Errorf("%w: %s: %w", docker.ErrRegistry, reference, err)
+	case answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden:
+		return fmt.Errorf("%w: the registry of %s refuses to show it; a private one needs `docker login` where the ledger runs", docker.ErrImageNotFound, reference)
+	case answer.StatusCode == http.StatusNotFound:
+		return fmt.Errorf("%w: neither the engine nor its registry has %s", docker.ErrImageNotFound, reference)
+	default:
+		return fmt.Errorf("%w: %s: it answered with status %d", docker.ErrRegistry, reference, answer.StatusCode)
+	}
+}

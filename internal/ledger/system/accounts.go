@@ -1,0 +1,82 @@
+package system
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
+
+// CreateAccount holds the args of "create". A key's id may be left empty, here and in AddKey.
+type CreateAccount struct {
+	Name  string              `json:"name"`
+	Keys  []ledger.Credential `json:"keys,omitempty"`
+	Roles []ledger.Grant      `json:"roles,omitempty"`
+}
+
+// AddKey holds the args of "add_key". With Replaces, a key's id, it rotates that key.
+type AddKey struct {
+	Account  string            `json:"account"`
+	Key      ledger.Credential `json:"key"`
+	Replaces string            `json:"replaces,omitzero"`
+}
+
+// RevokeKey holds the args of "revoke_key".
+type RevokeKey struct {
+	Account string `json:"account"`
+	KeyID   string `json:"key_id"`
+}
+
+// CheckRole says why role is none.
+func CheckRole(role string) error {
+	if roles := []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator}; !slices.Contains(roles, role) {
+		return fmt.Errorf("no role %.80q; the roles are %s", role, strings.Join(roles, ", "))
+	}
+	return nil
+}
+
+// Role holds the args of "grant_role" and, without Until, of "revoke_role".
+type Role struct {
+	Account string    `json:"account"`
+	Role    string    `json:"role"`
+	Until   time.Time `json:"until,omitzero"`
+}
+
+// ParseUntil reads the end of a grant: a time in RFC 3339, or a date, which means its start in UTC.
+func ParseUntil(text string) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, time.DateOnly} {
+		// The zero time would read as no end at all.
+		if until, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(text))); err == nil && !until.IsZero() && until.UTC().Year() <= 9999 && until.Year() > 0 {
+			return until.UTC(), nil
+		}
+	}
+	return time.Time{}, fmt.Errorf("until must be a time such as 2040-01-31T17:00:00Z or a date such as 2040-01-31, not %.80q", text)
+}
+
+// Data holds the args of "set_data" and, without Value, of "delete_data".
+type Data struct {
+	Key   string    `json:"key"`
+	Value jsonx.Raw `json:"value,omitzero"`
+}
+
+// ResetAdmin holds the args of "reset_admin". Keys replace all the account's keys of their kinds.
+type ResetAdmin struct {
+	Account string              `json:"account"`
+	Keys    []ledger.Credential `json:"keys"`
+}
+
+// SetWarnings says what is unwise about a validator set of a size.
+func SetWarnings(size int) []string {
+	if size == 0 || ledger.Finality(size) < size {
+		return nil
+	}
+	return []string{fmt.Sprintf("a set of %d can lose no validator; 4 is the smallest that can", size)}
+}
+
+// Recover holds the args of "recover": the whole new set.
+type Recover struct {
+	Validators []ledger.Validator `json:"validators"`
+}

@@ -1,0 +1,87 @@
+// Package auth establishes who sent a request.
+package auth
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
+)
+
+// Identity is an account using one of its keys, or another service, which may only read.
+type Identity struct {
+	Account  string   `json:"account"`
+	KeyID    string   `json:"key_id"`
+	Roles    []string `json:"roles"`
+	ReadOnly bool     `json:"read_only"`
+	Service  bool     `json:"service,omitzero"`
+	// AccessToken is set where a private key signed the bearer token.
+	AccessToken bool `json:"access_token,omitzero"`
+}
+
+// HasRole reports whether the account held role when the request arrived.
+func (i Identity) HasRole(role string) bool { return slices.Contains(i.Roles, role) }
+
+// RequireRole returns the 403 problem unless the account holds role.
+func (i Identity) RequireRole(role string) error {
+	if i.HasRole(role) {
+		return nil
+	}
+	return problem.New(http.StatusForbidden, "missing_role", "account %q needs the role %s", i.Account, role)
+}
+
+// RequireWriter returns the 403 problem for a read-only key.
+func (i Identity) RequireWriter() error {
+	if i.ReadOnly {
+		return problem.New(http.StatusForbidden, "read_only_key", "this key is read-only")
+	}
+	return nil
+}
+
+// Authenticator checks a bearer token. It fails with a 401 problem if the token is not good.
+type Authenticator interface {
+	Authenticate(ctx context.Context, bearer string) (Identity, error)
+}
+
+// Bearer returns the request's bearer token, or "".
+func Bearer(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+// Identify authenticates a request.
+func Identify(r *http.Request, authenticator Authenticator) (Identity, error) {
+	bearer := Bearer(r)
+	if bearer == "" {
+		return Identity{}, problem.New(http.StatusUnauthorized, "unauthenticated", "send the header Authorization: Bearer KEY")
+	}
+	return authenticator.Authenticate(r.Context(), bearer)
+}
+
+type identityKey struct{}
+
+// Require is middleware that turns strangers away.
+func Require(authenticator Authenticator) func(http.Handler) http.Handler {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			identity, err := Identify(r, authenticator)
+			if err != nil {
+				httpx.Error(w, r, err)
+				return
+			}
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), identityKey{}, identity)))
+		})
+	}
+}
+
+// From returns the identity that Require established.
+func From(ctx context.Context) Identity {
+	identity, _ := ctx.Value(identityKey{}).(Identity)
+	return identity
+}

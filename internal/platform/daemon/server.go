@@ -1,0 +1,98 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/indenture/indenture/internal/platform/socket"
+)
+
+// Limits of a connection. There is no limit on a whole answer, since streams have no end.
+const (
+	HeaderTimeout  = 10 * time.Second
+	IdleTimeout    = 2 * time.Minute
+	MaxHeaderBytes = 64 << 10
+)
+
+// At shutdown a read can be repeated elsewhere, and may be a stream, so it is soon cut off. A write
+// has the default wait of a call, and a little more, to get its answer.
+const (
+	readGrace  = 250 * time.Millisecond
+	WriteGrace = 12 * time.Second
+)
+
+// Server answers HTTP until it is stopped.
+type Server struct {
+	http     *http.Server
+	log      *slog.Logger
+	endReads context.CancelFunc
+	unused   sync.Map // connections that have sent no request yet
+}
+
+// Serve starts answering in the background. It calls fail if it cannot go on.
+func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error)) *Server {
+	reads, endReads := context.WithCancel(context.Background())
+	s := &Server{log: log, endReads: endReads}
+	s.http = &http.Server{
+		Handler:           endingReads(reads, draining(handler)),
+		TLSConfig:         l.tls,
+		ReadHeaderTimeout: HeaderTimeout,
+		IdleTimeout:       IdleTimeout,
+		MaxHeaderBytes:    MaxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ConnContext:       socket.WithConn,
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				s.unused.Store(conn, nil)
+			} else {
+				s.unused.Delete(conn)
+			}
+		},
+	}
+	serve := s.http.Serve
+	if l.tls != nil {
+		serve = func(l net.Listener) error { return s.http.ServeTLS(l, "", "") }
+	}
+	go func() {
+		if err := serve(l.Listener); !errors.Is(err, http.ErrServerClosed) {
+			fail(err)
+		}
+	}()
+	return s
+}
+
+// Stop refuses new requests, ends streams, and returns when the writes under way are answered.
+func (s *Server) Stop() {
+	defer s.endReads()
+	defer time.AfterFunc(readGrace, func() {
+		s.endReads()
+		// Clients and browsers open spare connections, for which Shutdown would wait five seconds.
+		s.unused.Range(func(conn, _ any) bool {
+			_ = conn.(net.Conn).Close()
+			return true
+		})
+	}).Stop()
+	ctx, cancel := context.WithTimeout(context.Background(), WriteGrace)
+	defer cancel()
+	if s.http.Shutdown(ctx) != nil {
+		s.log.Warn("cutting off requests that outlasted the shutdown", "waited", WriteGrace)
+		_ = s.http.Close()
+	}
+}
+
+func endingReads(reads context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			ctx, cancel := context.WithCancel(r.Context())
+			defer cancel()
+			defer context.AfterFunc(reads, cancel)()
+			r = r.WithContext(ctx)
+		}
+		next.ServeHTTP(w, r)
+	})
+}

@@ -1,0 +1,87 @@
+package check
+
+import (
+	"context"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/state"
+)
+
+// view is the parent's state under the writes of the block's transactions that have passed. They
+// stay out of the State until all have, so a block that fails leaves nothing behind.
+type view struct {
+	parent  *state.Snapshot
+	size    int64
+	written map[string]map[string]state.Version // by contract, so that a range scans only its own
+	// entries holds each id of the block, with nil until its transaction has passed.
+	entries map[ledger.Hash]*chain.Entry
+}
+
+func (v *view) add(entry *chain.Entry) {
+	for _, write := range entry.Receipt.Writes {
+		if v.written[write.Contract] == nil {
+			v.written[write.Contract] = map[string]state.Version{}
+		}
+		version := state.Version{Position: v.size}
+		if !jsonx.IsNull(write.Value) {
+			version.Value = write.Value
+		}
+		v.written[write.Contract][write.Key.Key] = version
+	}
+	v.entries[entry.Receipt.ID] = entry
+	v.size++
+}
+
+func (v *view) versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
+	versions, err := v.parent.ManyVersions(ctx, keys...)
+	if err != nil {
+		return nil, err
+	}
+	for i, key := range keys {
+		if version, written := v.written[key.Contract][key.Key]; written {
+			versions[i] = version
+		}
+	}
+	return versions, nil
+}
+
+// decode reads one record into out, which stays as it is if there is none, and returns its bytes.
+func (v *view) decode(ctx context.Context, key ledger.Key, out any) (jsonx.Raw, error) {
+	values, err := v.Get(ctx, key)
+	if err != nil || values[0] == nil {
+		return nil, err
+	}
+	return values[0], jsonx.Unmarshal(values[0], out)
+}
+
+// Get implements contract.Reader.
+func (v *view) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
+	versions, err := v.versions(ctx, keys)
+	return state.Values(versions), err
+}
+
+// Range implements contract.Reader.
+func (v *view) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
+	changes := contract.Changes{}
+	for key, version := range v.written[keys.Contract] {
+		if keys.Contains(key) {
+			changes[key] = version.Value
+		}
+	}
+	return changes.Over(func(limit int) ([]contract.Item, error) { return v.parent.Range(ctx, keys, limit) }, limit)
+}
+
+// Transaction implements contract.Reader.
+func (v *view) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error) {
+	entry, inBlock := v.entries[id]
+	switch {
+	case !inBlock:
+		return v.parent.Transaction(ctx, id)
+	case entry == nil:
+		return nil, nil
+	}
+	return ledger.DecodeReceipt(entry.Leaf)
+}

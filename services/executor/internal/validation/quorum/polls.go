@@ -1,0 +1,123 @@
+package quorum
+
+import (
+	"crypto/ed25519"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/problem"
+)
+
+// ballotsPerTerm keeps each term's numbers above those of the terms before it.
+const ballotsPerTerm = 1 << 36
+
+// polls holds the ballots that are waiting for votes.
+type polls struct {
+	ledgerID string
+	lastNum  int64
+	open     []*poll // by rising number
+}
+
+func newPolls(ledgerID string, epoch int64) polls {
+	return polls{ledgerID: ledgerID, lastNum: epoch * ballotsPerTerm}
+}
+
+// poll is one ballot with its replies.
+type poll struct {
+	*tally
+	// set holds the validators as of the ballot's block. Only they may vote.
+	set      []ledger.Validator
+	deadline time.Time
+	encoded  jsonx.Raw // nil until it is posted
+}
+
+func newPoll(block int64, set []ledger.Validator, ledgerTime time.Time, calls []Call, deadline time.Time) *poll {
+	ballot := &Ballot{Version: ledger.FormatVersion, Block: block, Time: ledgerTime, Items: make([]Item, len(calls))}
+	for i, call := range calls {
+		request := call.Request
+		ballot.Items[i] = Item{
+			Body: request.Body, Auth: request.Auth, KeyID: request.KeyID, Seed: request.Seed,
+			Result: call.Attempt.Receipt.ResultDigest(),
+		}
+	}
+	return &poll{tally: newTally(ballot, calls, names(set)), set: set, deadline: deadline}
+}
+
+func (p *poll) isPosted() bool { return p.encoded != nil }
+
+// decide returns the verdicts so far. They are decided once no validator that is there could change
+// one, or the time is up.
+func (p *poll) decide(present Presence, now time.Time) (verdicts []error, decided bool) {
+	verdicts, open := p.verdicts(present.names)
+	return verdicts, !open || !now.Before(p.deadline)
+}
+
+// post numbers a ballot and shows it to the validators.
+func (ps *polls) post(p *poll) {
+	ps.lastNum++
+	p.ballot.Num = ps.lastNum
+	p.encoded = jsonx.MustMarshal(p.ballot)
+	ps.open = append(ps.open, p)
+}
+
+func (ps *polls) close(p *poll) {
+	ps.open = slices.DeleteFunc(ps.open, func(other *poll) bool { return other == p })
+}
+
+// after returns the open ballots with a higher number, encoded.
+func (ps *polls) after(num int64) (ballots []jsonx.Raw) {
+	for _, p := range ps.open {
+		if p.ballot.Num > num {
+			ballots = append(ballots, p.encoded)
+		}
+	}
+	return ballots
+}
+
+// cast checks and counts a reply. It ignores one to a ballot that is not open.
+func (ps *polls) cast(validator string, ballot int64, reply *Reply) error {
+	i := slices.IndexFunc(ps.open, func(p *poll) bool { return p.ballot.Num == ballot })
+	if i < 0 {
+		return nil
+	}
+	p := ps.open[i]
+	voter, err := find(p.set, validator)
+	if err != nil {
+		return err
+	}
+	vote := ledger.Vote{Version: ledger.FormatVersion, Block: p.ballot.Block, Results: reply.Results}
+	if !ed25519.Verify(voter.PublicKey, vote.Statement(ps.ledgerID), reply.Signature) {
+		return problem.New(http.StatusForbidden, "invalid_signature",
+			"the vote is not signed with the key that %s votes with", validator)
+	}
+	var own *ledger.Receipt
+	if !jsonx.IsNull(reply.Differs) {
+		own, err = ledger.DecodeReceipt(reply.Differs)
+		if err != nil {
+			return problem.Invalid("differs: %v", err)
+		}
+	}
+	if err := p.add(validator, reply, own); err != nil {
+		return problem.Invalid("%v", err)
+	}
+	return nil
+}
+
+func find(set []ledger.Validator, name string) (ledger.Validator, error) {
+	if i := slices.IndexFunc(set, func(v ledger.Validator) bool { return v.Name == name }); i >= 0 {
+		return set[i], nil
+	}
+	return ledger.Validator{}, problem.New(http.StatusForbidden, "missing_role",
+		"account %q needs the role %s", name, ledger.RoleValidator)
+}
+
+func names(set []ledger.Validator) []string {
+	names := make([]string, len(set))
+	for i, validator := range set {
+		names[i] = validator.Name
+	}
+	return names
+}

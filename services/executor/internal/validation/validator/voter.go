@@ -1,0 +1,149 @@
+package validator
+
+import (
+	"context"
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
+)
+
+// MaxClockSkew is how far a ballot's time may be from the validator's own.
+const MaxClockSkew = time.Minute
+
+// Voter works out a validator's replies to ballots. It does not talk to the executor.
+type Voter struct {
+	Chain       *chain.Chain
+	Interpreter *interpret.Interpreter
+	Containers  contract.Runner
+	Key         ed25519.PrivateKey
+	Now         func() time.Time
+}
+
+// Answer returns a signed reply, and what the checker can reuse of the calls that it agrees with.
+// The reply is good even with an error: on a call that could not be run, it neither agrees nor differs.
+func (v Voter) Answer(ctx context.Context, ballot *quorum.Ballot) (quorum.Reply, []*check.VotedCall, error) {
+	attempts, requests, err := v.repeat(ctx, ballot)
+	var reply quorum.Reply
+	results := make([]*check.VotedCall, 0, len(attempts))
+	for i, attempt := range attempts {
+		if digest := attempt.Receipt.ResultDigest(); digest == ballot.Items[i].Result {
+			reply.Results = append(reply.Results, digest[:]...)
+			results = append(results, &check.VotedCall{
+				Transaction: requests[i].Transaction, Digest: digest,
+				Rules: attempt.Rules, Reads: new(attempt.Reads), Requirement: attempt.Requirement,
+			})
+		} else if reply.Differs == nil {
+			reply.Differs = attempt.Receipt.Append(nil)
+		}
+	}
+	statement := ledger.Vote{Version: ledger.FormatVersion, Block: ballot.Block, Results: reply.Results}
+	reply.Signature = ed25519.Sign(v.Key, statement.Statement(v.Chain.ID))
+	return reply, results, err
+}
+
+// repeat runs a ballot's calls, and returns the attempts up to the first that has no receipt.
+func (v Voter) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*interpret.Attempt, []*interpret.Request, error) {
+	if skew := v.Now().Sub(ballot.Time).Abs(); skew > MaxClockSkew {
+		return nil, nil, fmt.Errorf("the executor's clock and this one differ by %s", skew.Round(time.Second))
+	}
+	requests, err := v.parse(ballot)
+	if err != nil {
+		return nil, nil, err
+	}
+	view, closeView, err := v.stateAfter(ctx, ballot.Block)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer closeView()
+	if err := checkSignatures(ctx, view, requests); err != nil {
+		return nil, nil, err
+	}
+	rules, err := interpret.RulesOf(ctx, view)
+	if err != nil {
+		return nil, nil, err
+	}
+	attempts, ready := make([]*interpret.Attempt, len(requests)), 0
+	for i, request := range requests {
+		attempts[i] = v.Interpreter.Attempt(view, rules, request, ballot.Time.UTC())
+	}
+	err = interpret.NewBatch(attempts).Start(ctx, v.Containers, nil, func(index int) { ready = index + 1 })
+	for i, attempt := range attempts[:ready] {
+		if err := attempt.Finish(ctx, v.Containers); err != nil {
+			return attempts[:i], requests, err
+		}
+	}
+	return attempts[:ready], requests, err
+}
+
+func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {
+	if ballot.Version != ledger.FormatVersion {
+		return nil, fmt.Errorf("ballot format %d is not supported", ballot.Version)
+	}
+	requests := make([]*interpret.Request, len(ballot.Items))
+	for i, item := range ballot.Items {
+		tx, err := ledger.ParseTransaction(item.Body)
+		if err != nil {
+			return nil, err
+		}
+		vouched := item.Auth == ledger.AuthAPIKey || item.Auth == ledger.AuthSchedule
+		if tx.Ledger != v.Chain.ID || tx.Expired(ballot.Time) || vouched != (tx.Signature == nil) || !vouched && item.Auth != ledger.AuthSignature {
+			return nil, fmt.Errorf("transaction %s is for another ledger, has expired or lacks the authority claimed", tx.ID)
+		}
+		requests[i] = &interpret.Request{Transaction: tx, Auth: item.Auth, KeyID: item.KeyID, Seed: item.Seed}
+	}
+	return requests, nil
+}
+
+// stateAfter waits until the validator has checked a block, and returns the state after it.
+func (v Voter) stateAfter(ctx context.Context, num int64) (view contract.Reader, closeView func(), err error) {
+	v.Chain.Await(ctx, func(tip chain.Tip) bool { return tip.Head.Num >= num })
+	block, err := v.Chain.Header(ctx, num)
+	if err != nil || block == nil {
+		return nil, nil, errors.Join(fmt.Errorf("block %d is not here", num), err)
+	}
+	if snapshot := v.Chain.State.At(block.Size); snapshot != nil {
+		return snapshot, snapshot.Close, nil
+	}
+	return v.Chain.Store.At(block.Size), func() {}, nil
+}
+
+// checkSignatures checks those of a ballot together. An attempt checks by itself each one that is
+// not marked good here, and refuses it.
+func checkSignatures(ctx context.Context, view contract.Reader, requests []*interpret.Request) error {
+	accounts := make([]ledger.Key, len(requests))
+	for i, request := range requests {
+		accounts[i] = ledger.AccountKey(request.Sender)
+	}
+	records, err := view.Get(ctx, accounts...)
+	if err != nil {
+		return err
+	}
+	var places []int
+	var transactions []*ledger.Transaction
+	var keys []ed25519.PublicKey
+	for i, request := range requests {
+		var account ledger.Account
+		if request.Signature == nil || jsonx.Unmarshal(records[i], &account) != nil {
+			continue
+		}
+		if key := account.SigningKey(request.KeyID); key != nil {
+			places = append(places, i)
+			transactions, keys = append(transactions, request.Transaction), append(keys, key)
+		}
+	}
+	for i, valid := range ledger.VerifySignatures(transactions, keys) {
+		if valid {
+			requests[places[i]].Account = records[places[i]]
+		}
+	}
+	return nil
+}
