@@ -39,7 +39,8 @@ func TestEveryRouteHasAnExampleThatFitsItsSchema(t *testing.T) {
 
 func hasExample(content openapi3.Content) bool {
 	for _, media := range content {
-		if media.Example != nil || len(media.Examples) > 0 || media.Schema != nil && (media.Schema.Value.Example != nil || media.Schema.Value.Format == "binary") {
+		if media.Example != nil || len(media.Examples) > 0 ||
+			media.Schema != nil && (media.Schema.Value.Example != nil || media.Schema.Value.Format == "binary") {
 			return true
 		}
 	}

@@ -69,7 +69,8 @@ func (c *Client) Do(ctx context.Context, method, path string, body, out any) err
 	var encoded []byte
 	if body != nil {
 		var err error
-		if encoded, err = jsonx.Marshal(body); err != nil {
+		encoded, err = jsonx.Marshal(body)
+		if err != nil {
 			return err
 		}
 	}
@@ -82,7 +83,9 @@ func (c *Client) Do(ctx context.Context, method, path string, body, out any) err
 
 // Open sends a request and returns its successful response, which the caller closes. It leaves out
 // the headers that are empty.
-func (c *Client) Open(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
+func (c *Client) Open(
+	ctx context.Context, method, path string, header http.Header, body []byte,
+) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

@@ -30,7 +30,8 @@ func (s Signer) ExecuteAll(ctx context.Context, actions ...ledger.Action) (*ledg
 		return nil, err
 	}
 	signed := ledger.Sign(ledger.Claims{
-		Ledger: info.ID, Sender: s.Account, Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
+		Ledger: info.ID, Sender: s.Account, Nonce: ledger.NewNonce(),
+		Exp:     float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
 		Actions: actions,
 	}, s.Key)
 	answer, err := s.Client.Submit(ctx, Submission{Signed: signed.Body})

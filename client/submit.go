@@ -40,7 +40,8 @@ func (c *Client) Submit(ctx context.Context, submission Submission) (*Answer, er
 	body := []byte(submission.Signed)
 	if submission.Signed == "" {
 		var err error
-		if body, err = jsonx.Marshal(map[string]any{"actions": submission.Actions}); err != nil {
+		body, err = jsonx.Marshal(map[string]any{"actions": submission.Actions})
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -23,7 +23,8 @@ func loadCheckpoint(ctx context.Context, db Database, name string) (cursor strin
 		}
 		if missing {
 			// IF NOT EXISTS alone races.
-			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('indenture_checkpoints'));`+Schema); err != nil {
+			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtext('indenture_checkpoints'));`+
+				Schema); err != nil {
 				return err
 			}
 		}
@@ -36,7 +37,8 @@ func loadCheckpoint(ctx context.Context, db Database, name string) (cursor strin
 
 // moveCheckpoint also locks the row, so that of two processes with one page only one goes on.
 func moveCheckpoint(ctx context.Context, tx pgx.Tx, name, from, to string) error {
-	tag, err := tx.Exec(ctx, `UPDATE indenture_checkpoints SET cursor = $3 WHERE name = $1 AND cursor = $2`, name, from, to)
+	tag, err := tx.Exec(ctx, `UPDATE indenture_checkpoints SET cursor = $3 WHERE name = $1 AND cursor = $2`, name, from,
+		to)
 	if err == nil && tag.RowsAffected() == 0 {
 		return errOvertaken
 	}

@@ -60,7 +60,9 @@ type Filter struct {
 
 // Query returns the filter as the parameters of /v1/events and /v1/events/messages.
 func (f Filter) Query() url.Values {
-	query := url.Values{"type": f.Types, "contract": f.Contracts, "action": f.Actions, "event": f.Events, "account": f.Accounts}
+	query := url.Values{
+		"type": f.Types, "contract": f.Contracts, "action": f.Actions, "event": f.Events, "account": f.Accounts,
+	}
 	for name, value := range f.Args {
 		query.Add("arg", name+":"+value)
 	}

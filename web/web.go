@@ -15,7 +15,8 @@ var files embed.FS
 // policy lets the page load and reach only its own origin. Trusted Types, with no policy allowed,
 // make the browser refuse any string as markup.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 // The files are hashed on first use, and not in every process that starts.
 var server = sync.OnceValue(func() http.Handler { return statigz.FileServer(files) })

@@ -35,7 +35,8 @@ func (b *Balance) total() decimal { return b.Free.Add(b.Locked) }
 
 // reduce takes up to size off the position, and returns how much that was and what it had cost.
 func (b *Balance) reduce(size decimal) (taken, cost decimal) {
-	if taken = least(size, b.Position); taken.Cmp(b.Position) < 0 {
+	taken = least(size, b.Position)
+	if taken.Cmp(b.Position) < 0 {
 		cost = b.Cost.Mul(taken).Div(b.Position, priceDigits)
 	} else {
 		cost = b.Cost
@@ -68,7 +69,8 @@ func (a *Account) checkRoom(symbol string) error {
 
 func (a *Account) checkFunds(name, symbol string, amount decimal) error {
 	if free := cmp.Or(a.Balances[symbol], &Balance{}).Free; free.Cmp(amount) < 0 {
-		return indenture.Refuse("insufficient_funds", "%s has %s %s free at the exchange, less than %s", name, free, symbol, amount)
+		return indenture.Refuse("insufficient_funds", "%s has %s %s free at the exchange, less than %s", name, free,
+			symbol, amount)
 	}
 	return nil
 }

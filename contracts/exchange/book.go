@@ -53,7 +53,8 @@ func (d *desk) best(market, side string) *Resting {
 
 func (d *desk) readOn(front *bookSide) {
 	page := d.Page(front.unread)
-	front.unread.After, front.unread.Limit, front.ended = page.Next, min(4*front.unread.Limit, minOrderMatches), page.Next == ""
+	front.unread.After, front.unread.Limit, front.ended = page.Next, min(4*front.unread.Limit, minOrderMatches),
+		page.Next == ""
 	var makers []string
 	for _, item := range page.Items {
 		order := new(Resting)
@@ -87,7 +88,8 @@ func (d *desk) shrink(order *Resting) {
 func (d *desk) release(market *Market, order *Resting, size decimal) {
 	symbol, amount := market.escrow(order.Side, size, order.Price)
 	balance := d.edit(order.Account).balance(symbol)
-	balance.Free, balance.Locked, order.Size = balance.Free.Add(amount), balance.Locked.Sub(amount), order.Size.Sub(size)
+	balance.Free, balance.Locked, order.Size = balance.Free.Add(amount), balance.Locked.Sub(amount),
+		order.Size.Sub(size)
 }
 
 func (d *desk) withdrawOrder(market *Market, order *Resting) {
@@ -110,7 +112,8 @@ func cancel(d *desk, args cancelArgs) error {
 	}
 	var key string
 	if !d.Get(orderKey(name, args.Market, args.ID), &key) {
-		return indenture.Refuse("unknown_order", "%s has no open order %d in %s; it may be filled or cancelled", name, args.ID, args.Market)
+		return indenture.Refuse("unknown_order", "%s has no open order %d in %s; it may be filled or cancelled", name,
+			args.ID, args.Market)
 	}
 	var order Resting
 	d.Get(key, &order)

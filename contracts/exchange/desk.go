@@ -15,7 +15,8 @@ type desk struct {
 
 func handler[Args any](handle func(d *desk, args Args) error) indenture.Handler {
 	return indenture.Typed(func(c *indenture.Call, args Args) error {
-		d := &desk{Call: c, accounts: map[string]*Account{}, markets: map[string]*Market{}, sides: map[string]*bookSide{}, changed: map[string]any{}}
+		d := &desk{Call: c, accounts: map[string]*Account{}, markets: map[string]*Market{},
+			sides: map[string]*bookSide{}, changed: map[string]any{}}
 		if err := handle(d, args); err != nil {
 			return err
 		}
@@ -74,8 +75,10 @@ func (d *desk) loadMarkets(names ...string) {
 }
 
 func (d *desk) market(name string) (*Market, error) {
-	if d.loadMarkets(name); d.markets[name] == nil {
-		return nil, indenture.Refuse("unknown_market", "there is no market %s; a name is BASE/QUOTE, and letter case counts", name)
+	d.loadMarkets(name)
+	if d.markets[name] == nil {
+		return nil, indenture.Refuse("unknown_market",
+			"there is no market %s; a name is BASE/QUOTE, and letter case counts", name)
 	}
 	return d.markets[name], nil
 }

@@ -91,7 +91,8 @@ func bookKey(order *Resting) string {
 		rank = priceBound.Sub(rank)
 	}
 	whole, fraction, _ := strings.Cut(rank.String(), ".")
-	digits := strings.Repeat("0", priceDigits-len(whole)) + whole + fraction + strings.Repeat("0", priceDigits-len(fraction))
+	digits := strings.Repeat("0", priceDigits-len(whole)) + whole + fraction +
+		strings.Repeat("0", priceDigits-len(fraction))
 	return fmt.Sprintf("%s%s:%018d", bookPrefix(order.Market, order.Side), digits, order.ID)
 }
 

@@ -41,7 +41,9 @@ func open(t *testing.T) floor {
 			f.must(f.Call(name, "token", "transfer", object{"to": "exchange", "symbol": symbol, "amount": amount}))
 		}
 	}
-	f.do("bank", "create_market", object{"base": "GOLD", "quote": "USD", "lot": "0.01", "tick": "0.5", "min_value": "1"})
+	f.do("bank", "create_market", object{
+		"base": "GOLD", "quote": "USD", "lot": "0.01", "tick": "0.5", "min_value": "1",
+	})
 	return f
 }
 
@@ -86,7 +88,8 @@ func TestBestPriceThenOldestOrderTradesFirst(t *testing.T) {
 	f.do("bob", "place", order("buy", "1", "9.5"))
 	f.expect(f.do("bob", "book", object{"market": market}),
 		`{"bids":[{"price":"100","size":"0.5"},{"price":"9.5","size":"1"}],"asks":[],"last":"100"}`)
-	f.expect(f.do("alice", "place", order("sell", "2", "50", "time_in_force", "ioc")), `"status":"cancelled"`, `"filled":"0.5"`)
+	f.expect(f.do("alice", "place", order("sell", "2", "50", "time_in_force", "ioc")), `"status":"cancelled"`,
+		`"filled":"0.5"`)
 	f.expect(f.do("alice", "account", nil), `"GOLD":{"free":"97.5","locked":"0"`, `"open_orders":0`)
 }
 
@@ -98,8 +101,10 @@ func TestFillsRecordEquityAndPositionBeforeAndProfit(t *testing.T) {
 	f.do("carol", "place", order("buy", "5", "110"))
 	f.expect(f.do("carol", "account", object{"quote": "USD"}), `"equity":"20000"`, `"locked":"550"`)
 	f.do("bob", "place", order("sell", "1", "110"))
-	f.expect(f.do("bob", "fills", object{"limit": 1}), `"position":"0","equity":"20000","profit":"0"}],"next":"fill:bob:`)
-	f.expect(f.do("alice", "fills", object{"account": "bob", "since": f.Now()}), `[{"account":"bob","num":2,`, `"position":"2","equity":"20000","profit":"10"`)
+	f.expect(f.do("bob", "fills", object{"limit": 1}),
+		`"position":"0","equity":"20000","profit":"0"}],"next":"fill:bob:`)
+	f.expect(f.do("alice", "fills", object{"account": "bob", "since": f.Now()}), `[{"account":"bob","num":2,`,
+		`"position":"2","equity":"20000","profit":"10"`)
 	f.expect(f.do("bob", "accounts", object{"accounts": []string{"bob", "nobody"}, "quote": "USD", "base": "GOLD"}),
 		`[{"equity":"21020","free":"101"},{"equity":"0","free":"0"}]`)
 }
@@ -203,7 +208,8 @@ func TestSweepStaysWithinTheLedgersLimitsAndNeverRestsCrossed(t *testing.T) {
 	for range 4 {
 		f.do("alice", "place_many", object{"orders": asks})
 	}
-	receipt := f.Call("bob", "exchange", "place_many", object{"orders": []object{order("buy", "9", "100"), order("buy", "1", "100")}})
+	receipt := f.Call("bob", "exchange", "place_many",
+		object{"orders": []object{order("buy", "9", "100"), order("buy", "1", "100")}})
 	f.expect(f.must(receipt), `{"status":"cancelled","order_id":801,"filled":"7.5"`, `{"status":"deferred"`)
 	if len(receipt.Events) > ledger.MaxEvents {
 		t.Errorf("%d events", len(receipt.Events))
@@ -215,7 +221,8 @@ func TestRandomTradingConservesTokensAndNeverCrossesTheBook(t *testing.T) {
 	for range 400 {
 		name := traders[random.IntN(3)]
 		draw := func() object {
-			return order([]string{"buy", "sell"}[random.IntN(2)], fmt.Sprintf("%d.%02d", random.IntN(6), random.IntN(100)),
+			return order([]string{"buy", "sell"}[random.IntN(2)],
+				fmt.Sprintf("%d.%02d", random.IntN(6), random.IntN(100)),
 				fmt.Sprint(95+random.IntN(10)), "time_in_force", []string{"gtc", "gtc", "ioc"}[random.IntN(3)])
 		}
 		f.do(name, "place_many", object{"orders": []object{draw(), draw(), draw()}})

@@ -37,15 +37,18 @@ func createMarket(d *desk, market Market) error {
 	case !d.GetFrom(tokenContract, "token:"+market.Quote, &quote):
 		return indenture.Refuse("unknown_symbol", "there is no token %s; letter case counts", market.Quote)
 	case d.Sender != exchange.Owner && d.Sender != base.Creator:
-		return indenture.Refuse("not_creator", "only %s, who created %s, or the exchange's owner can open a market in it", base.Creator, market.Base)
+		return indenture.Refuse("not_creator",
+			"only %s, who created %s, or the exchange's owner can open a market in it", base.Creator, market.Base)
 	case d.Get(MarketKey(market.Name), nil):
 		return indenture.Refuse("market_exists", "the market %s already exists", market.Name)
 	case market.Base == market.Quote:
 		return indenture.Refuse("invalid_market", "base and quote must differ")
 	case market.Lot.Sign() <= 0 || market.Lot.Places() > base.Decimals:
-		return indenture.Refuse("invalid_market", "the lot must be above zero and, like %s, have at most %d decimals", market.Base, base.Decimals)
+		return indenture.Refuse("invalid_market", "the lot must be above zero and, like %s, have at most %d decimals",
+			market.Base, base.Decimals)
 	case market.Tick.Sign() <= 0 || market.Tick.Places() > priceDigits || market.Tick.Cmp(priceBound) >= 0:
-		return indenture.Refuse("invalid_market", "the tick must be above zero, with at most %d digits on each side of the point", priceDigits)
+		return indenture.Refuse("invalid_market",
+			"the tick must be above zero, with at most %d digits on each side of the point", priceDigits)
 	}
 	d.Put(MarketKey(market.Name), market)
 	d.Return(market)

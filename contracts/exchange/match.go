@@ -45,7 +45,8 @@ func (d *desk) match(market *Market, taker *Resting, keepResting bool) (value de
 			continue
 		}
 		size := least(taker.Size, maker.Size)
-		if market.Trades++; market.Trades == 1 {
+		market.Trades++
+		if market.Trades == 1 {
 			market.Last = maker.Price // or the equity before a first trade would leave out the base
 		}
 		d.fill(market, maker, maker, taker, size)
@@ -70,8 +71,9 @@ func (d *desk) fill(market *Market, order, maker, taker *Resting, size decimal) 
 	account.Fills++
 	fill := Fill{
 		Account: order.Account, Num: account.Fills, Trade: market.Trades, Transaction: d.ID, Time: d.Time,
-		Market: market.Name, Side: order.Side, Price: maker.Price, Size: size, OrderID: order.ID, ClientID: order.ClientID,
-		Maker: order == maker, Position: base.Position, Equity: d.equity(account, market.Quote),
+		Market: market.Name, Side: order.Side, Price: maker.Price, Size: size, OrderID: order.ID,
+		ClientID: order.ClientID,
+		Maker:    order == maker, Position: base.Position, Equity: d.equity(account, market.Quote),
 	}
 	if order == maker && d.Sender != taker.Account {
 		fill.TakerAgent = d.Sender

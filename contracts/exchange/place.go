@@ -94,7 +94,8 @@ func (d *desk) placeAll(orders []Order) []Outcome {
 	for i := range orders {
 		order := &orders[i]
 		order.Account = cmp.Or(order.Account, d.Sender)
-		if names = append(names, order.Account); order.ClientID != "" {
+		names = append(names, order.Account)
+		if order.ClientID != "" {
 			keys = append(keys, indenture.Key{Key: clientKey(d.Sender, order)})
 		}
 	}
@@ -143,7 +144,9 @@ func (d *desk) placeOne(order *Order) Outcome {
 	funds := account.balance(symbol)
 	funds.Free, funds.Locked = funds.Free.Sub(amount), funds.Locked.Add(amount)
 
-	taker := &Resting{market.Orders, order.Account, market.Name, order.Side, order.Price, order.Size, order.ClientID, d.Time}
+	taker := &Resting{
+		market.Orders, order.Account, market.Name, order.Side, order.Price, order.Size, order.ClientID, d.Time,
+	}
 	value, crossed := d.match(market, taker, order.KeepResting)
 	outcome := Outcome{Status: StatusFilled, OrderID: taker.ID, Filled: order.Size.Sub(taker.Size), Value: value}
 	switch {
@@ -164,14 +167,18 @@ func (d *desk) checkOrder(market *Market, order *Order) error {
 	case order.Deadline != nil && d.Time.After(*order.Deadline):
 		return indenture.Refuse(CodeExpired, "the order's deadline has passed")
 	case order.Price.Sign() <= 0 || order.Price.Cmp(priceBound) >= 0 || !isMultiple(order.Price, market.Tick):
-		return indenture.Refuse("invalid_price", "the price must be a multiple of %s, above zero and below 10^%d, unlike %s", market.Tick, priceDigits, order.Price)
+		return indenture.Refuse("invalid_price", "the price must be a multiple of %s, above zero and below 10^%d, "+
+			"unlike %s", market.Tick, priceDigits, order.Price)
 	case order.Size.Sign() <= 0 || !isMultiple(order.Size, market.Lot):
-		return indenture.Refuse("invalid_size", "the size must be a multiple of %s and above zero, unlike %s", market.Lot, order.Size)
+		return indenture.Refuse("invalid_size", "the size must be a multiple of %s and above zero, unlike %s",
+			market.Lot, order.Size)
 	case value.Cmp(market.MinValue) < 0 && (mayRest || order.Side == Buy): // a small holding can always be sold
-		return indenture.Refuse("below_minimum", "the order is worth %s %s, and the least is %s", value, market.Quote, market.MinValue)
+		return indenture.Refuse("below_minimum", "the order is worth %s %s, and the least is %s", value, market.Quote,
+			market.MinValue)
 	case mayRest && account.OpenOrders >= MaxOpenOrders:
 		return indenture.Refuse("too_many_orders", "an account has at most %d open orders", MaxOpenOrders)
 	}
 	symbol, amount := market.escrow(order.Side, order.Size, order.Price)
-	return cmp.Or(account.checkFunds(order.Account, symbol, amount), account.checkRoom(market.Base), account.checkRoom(market.Quote))
+	return cmp.Or(account.checkFunds(order.Account, symbol, amount), account.checkRoom(market.Base),
+		account.checkRoom(market.Quote))
 }

@@ -55,7 +55,8 @@ func (d *desk) levels(market *Market, side string, depth int) []Level {
 		default:
 			levels = append(levels, order)
 		}
-		if read++; read == maxBookOrders {
+		read++
+		if read == maxBookOrders {
 			break
 		}
 	}
@@ -79,7 +80,8 @@ type standingArgs struct {
 
 func (d *desk) standing(name, quote string) Standing {
 	account := d.account(name)
-	standing := Standing{Account: name, Balances: account.Balances, Agents: append([]string{}, account.Agents...), OpenOrders: account.OpenOrders}
+	standing := Standing{Account: name, Balances: account.Balances, Agents: append([]string{}, account.Agents...),
+		OpenOrders: account.OpenOrders}
 	if quote != "" {
 		standing.Equity = new(d.equity(account, quote))
 	}
@@ -128,11 +130,15 @@ func queryMarkets(d *desk, args listArgs) error {
 
 func queryFills(d *desk, args listArgs) error {
 	name := cmp.Or(args.Account, d.Sender)
-	return d.returnPage(d.Page(indenture.Range{Prefix: FillPrefix(name), Start: FillsFrom(name, args.Since), After: args.Cursor, Limit: args.Limit}))
+	return d.returnPage(d.Page(indenture.Range{
+		Prefix: FillPrefix(name), Start: FillsFrom(name, args.Since), After: args.Cursor, Limit: args.Limit,
+	}))
 }
 
 func queryOrders(d *desk, args listArgs) error {
-	page := d.Page(indenture.Range{Prefix: orderPrefix(cmp.Or(args.Account, d.Sender)), After: args.Cursor, Limit: args.Limit})
+	page := d.Page(indenture.Range{
+		Prefix: orderPrefix(cmp.Or(args.Account, d.Sender)), After: args.Cursor, Limit: args.Limit,
+	})
 	keys := make([]indenture.Key, len(page.Items))
 	for i, item := range page.Items {
 		item.Decode(&keys[i].Key)

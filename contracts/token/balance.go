@@ -17,7 +17,8 @@ func balanceAfter(c *indenture.Call, symbol, account string, amount indenture.De
 	c.Get(balanceKey(symbol, account), &held)
 	left := held.Sub(amount)
 	if left.Sign() < 0 {
-		return left, indenture.Refuse("insufficient_funds", "%s holds %s %s, less than %s", account, held, symbol, amount)
+		return left, indenture.Refuse("insufficient_funds", "%s holds %s %s, less than %s", account, held, symbol,
+			amount)
 	}
 	return left, nil
 }

@@ -20,7 +20,8 @@ import (
 // The executor's place is taken by a server that replays one line and counts the endings.
 func BenchmarkTransferCPU(b *testing.B) {
 	program := filepath.Join(b.TempDir(), "token")
-	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", program, "./cmd").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(b.Context(), "go", "build", "-o", program, "./cmd").
+		CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
 	for _, shape := range []struct{ callsPerLine, linesAtOnce int }{{1, 256}, {64, 4}} {
@@ -36,7 +37,8 @@ func transferLine(calls int) []byte {
 	hash := strings.Repeat("9f", 32)
 	call := `{"token":"` + hash + `","id":"` + hash + `","code":"token","action":"transfer","sender":"alice",` +
 		`"args":{"to":"bob","amount":"1.25","symbol":"USD"},"time":"2026-01-02T03:04:05.678901Z","seed":"` + hash + `"}`
-	return []byte(`{"calls":[` + call + strings.Repeat(","+call, calls-1) + `],"values":{"token:USD":{"v":1,"creator":"bank","decimals":2},` +
+	return []byte(`{"calls":[` + call + strings.Repeat(","+call, calls-1) +
+		`],"values":{"token:USD":{"v":1,"creator":"bank","decimals":2},` +
 		`"balance:USD:alice":"1000000.5","balance:USD:bob":"20"}}` + "\n")
 }
 
@@ -76,7 +78,8 @@ func replay(b *testing.B, program string, line []byte, lines, callsPerLine, line
 	defer func() { _ = server.Close() }()
 
 	contract := exec.CommandContext(b.Context(), program)
-	contract.Env = append(os.Environ(), "INDENTURE_ADDRESS=unix://"+socket, "INDENTURE_TOKEN=none", "INDENTURE_CONTRACT=token")
+	contract.Env = append(os.Environ(), "INDENTURE_ADDRESS=unix://"+socket, "INDENTURE_TOKEN=none",
+		"INDENTURE_CONTRACT=token")
 	if output, err := contract.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}

@@ -56,7 +56,8 @@ func hold(c *indenture.Call, args holdArgs) error {
 	wanted := args.by(c.Sender)
 	if earlier := (Hold{}); c.Get(wanted.key(), &earlier) {
 		if earlier.Amount.Cmp(args.Amount) != 0 {
-			return indenture.Refuse("hold_exists", "%s %s is held for this leg already; release that first", earlier.Amount, args.Symbol)
+			return indenture.Refuse("hold_exists", "%s %s is held for this leg already; release that first",
+				earlier.Amount, args.Symbol)
 		}
 		return nil
 	}
@@ -82,7 +83,8 @@ func checkParties(c *indenture.Call, args holdArgs) error {
 		return refuseSystemAccount()
 	}
 	if !c.GetFrom("sys.accounts", "account:"+args.To, nil) {
-		return indenture.Refuse("recipient_is_contract", "%s is a contract, and would not learn of this payment; use transfer", args.To)
+		return indenture.Refuse("recipient_is_contract",
+			"%s is a contract, and would not learn of this payment; use transfer", args.To)
 	}
 	return nil
 }

@@ -31,8 +31,10 @@ type move struct {
 func TestHolds(t *testing.T) {
 	pay := leg("alice", "bob", "30")
 	var (
-		hold     = move{"alice", "hold", holdFor("g", "bob", "30.00"), ""}
-		release  = move{"alice", "release", object{"global_id": "g", "coordinator": "bank", "to": "bob", "symbol": "USD"}, ""}
+		hold    = move{"alice", "hold", holdFor("g", "bob", "30.00"), ""}
+		release = move{
+			"alice", "release", object{"global_id": "g", "coordinator": "bank", "to": "bob", "symbol": "USD"}, "",
+		}
 		prepare  = move{"bank", "prepare", changes("g", pay), ""}
 		commit   = move{"bank", "commit_prepared", changes("g"), ""}
 		rollback = move{"bank", "rollback_prepared", changes("g", pay), ""}
@@ -46,13 +48,16 @@ func TestHolds(t *testing.T) {
 		alice, bob string
 		holds      int
 	}{
-		"a commit pays once, however often each step is sent": {[]move{hold, hold, prepare, prepare, hold, commit, commit, prepare,
+		"a commit pays once, however often each step is sent": {[]move{hold, hold, prepare, prepare, hold, commit,
+			commit, prepare,
 			refused(rollback, "already_committed"), refused(hold, "already_committed")}, "70", "30", 0},
 		"a rollback pays back once": {[]move{hold, prepare, with(rollback, changes("g")), rollback,
 			refused(commit, "already_rolled_back"), refused(prepare, "already_rolled_back")}, "100", "", 0},
 		"a held amount cannot be spent": {[]move{hold, {"alice", "transfer", usd("bob", "71"), "insufficient_funds"},
 			{"alice", "hold", holdFor("h", "bob", "71"), "insufficient_funds"}}, "70", "", 1},
-		"a leg that nobody authorised": {[]move{refused(prepare, "leg_not_authorised"), refused(commit, "not_prepared")}, "100", "", 0},
+		"a leg that nobody authorised": {
+			[]move{refused(prepare, "leg_not_authorised"), refused(commit, "not_prepared")}, "100", "", 0,
+		},
 		"a leg that differs from its hold": {[]move{hold,
 			{"bank", "prepare", changes("g", leg("alice", "bob", "31")), "leg_not_authorised"},
 			{"bank", "prepare", changes("g", leg("alice", "bob", "29")), "leg_not_authorised"},
@@ -60,16 +65,29 @@ func TestHolds(t *testing.T) {
 			{"bank", "prepare", changes("h", pay), "leg_not_authorised"},
 			refused(by("bob", prepare), "leg_not_authorised")}, "70", "", 1},
 		"one unauthorised leg refuses all": {[]move{hold,
-			{"bank", "prepare", changes("g", pay, leg("bob", "alice", "1")), "leg_not_authorised"}, release}, "100", "", 0},
-		"one hold pays one leg":      {[]move{hold, {"bank", "prepare", changes("g", pay, pay), "invalid_args"}}, "70", "", 1},
-		"an owner backs out in time": {[]move{hold, release, refused(release, "unknown_hold"), refused(prepare, "leg_not_authorised")}, "100", "", 0},
-		"an owner backs out too late": {[]move{hold, prepare, refused(release, "hold_is_prepared"), by("alice", rollback),
+			{"bank", "prepare", changes("g", pay, leg("bob", "alice", "1")), "leg_not_authorised"}, release}, "100", "",
+			0},
+		"one hold pays one leg": {
+			[]move{hold, {"bank", "prepare", changes("g", pay, pay), "invalid_args"}}, "70", "", 1,
+		},
+		"an owner backs out in time": {[]move{
+			hold, release, refused(release, "unknown_hold"), refused(prepare, "leg_not_authorised"),
+		}, "100", "", 0},
+		"an owner backs out too late": {[]move{hold, prepare, refused(release, "hold_is_prepared"),
+			by("alice", rollback),
 			refused(with(hold, holdFor("g", "bob", "1")), "hold_exists"), commit}, "70", "30", 0},
-		"a recipient cannot collect":     {[]move{hold, prepare, refused(by("bob", commit), "not_prepared")}, "70", "", 1},
-		"a rollback overtakes a prepare": {[]move{hold, rollback, refused(prepare, "already_rolled_back"), refused(hold, "already_rolled_back")}, "100", "", 0},
-		"bad changes do not stop a rollback": {[]move{hold, with(rollback, changes("g", leg(strings.Repeat("a", 600), "bob", "1"))),
-			with(rollback, object{"global_id": "h", "changes": 7}), refused(prepare, "already_rolled_back"), release}, "100", "", 0},
-		"an id is prepared once": {[]move{hold, prepare, {"bank", "prepare", changes("g", leg("alice", "bob", "1")), "global_id_reused"},
+		"a recipient cannot collect": {
+			[]move{hold, prepare, refused(by("bob", commit), "not_prepared")}, "70", "", 1,
+		},
+		"a rollback overtakes a prepare": {[]move{
+			hold, rollback, refused(prepare, "already_rolled_back"), refused(hold, "already_rolled_back"),
+		}, "100", "", 0},
+		"bad changes do not stop a rollback": {[]move{hold,
+			with(rollback, changes("g", leg(strings.Repeat("a", 600), "bob", "1"))),
+			with(rollback, object{"global_id": "h", "changes": 7}), refused(prepare, "already_rolled_back"), release},
+			"100", "", 0},
+		"an id is prepared once": {[]move{hold, prepare,
+			{"bank", "prepare", changes("g", leg("alice", "bob", "1")), "global_id_reused"},
 			{"alice", "hold", holdFor("g", "bank", "1"), "already_prepared"}}, "70", "", 1},
 		"a hold that could not be paid out": {[]move{
 			{"alice", "hold", holdFor("g", "nobody", "1"), "unknown_account"},

@@ -42,7 +42,9 @@ func prepare(c *indenture.Call, args message) error {
 	case global.State == rolledBack:
 		return tooLate(args.GlobalID, global.State)
 	case global.State == "":
-	case slices.EqualFunc(legs, global.Legs, func(a, b Leg) bool { return compareLegs(a, b) == 0 && a.Amount.Cmp(b.Amount) == 0 }):
+	case slices.EqualFunc(legs, global.Legs, func(a, b Leg) bool {
+		return compareLegs(a, b) == 0 && a.Amount.Cmp(b.Amount) == 0
+	}):
 		c.Return(answer{global.State})
 		return nil
 	default:
@@ -65,7 +67,8 @@ func prepare(c *indenture.Call, args message) error {
 func commitPrepared(c *indenture.Call, args message) error {
 	switch global := loadGlobal(c, c.Sender, args.GlobalID); global.State {
 	case "":
-		return indenture.Refuse("not_prepared", "%s has prepared nothing under the global id %q", c.Sender, args.GlobalID)
+		return indenture.Refuse("not_prepared", "%s has prepared nothing under the global id %q", c.Sender,
+			args.GlobalID)
 	case rolledBack:
 		return tooLate(args.GlobalID, global.State)
 	default:
@@ -126,7 +129,8 @@ func saveGlobal(c *indenture.Call, globalID, state string, legs []Leg) {
 func parseLegs(changes json.RawMessage) ([]Leg, error) {
 	var legs []Leg
 	if err := indenture.Unmarshal(changes, &legs); err != nil || len(legs) == 0 || len(legs) > MaxLegs {
-		return nil, indenture.Refuse("invalid_args", "changes must be a list of 1 to %d {from, to, amount, symbol}", MaxLegs)
+		return nil, indenture.Refuse("invalid_args", "changes must be a list of 1 to %d {from, to, amount, symbol}",
+			MaxLegs)
 	}
 	slices.SortFunc(legs, compareLegs)
 	for i, leg := range legs {
@@ -134,14 +138,16 @@ func parseLegs(changes json.RawMessage) ([]Leg, error) {
 			return nil, indenture.Refuse("invalid_args", "each change needs the accounts from and to, and a symbol")
 		}
 		if i > 0 && compareLegs(leg, legs[i-1]) == 0 {
-			return nil, indenture.Refuse("invalid_args", "%s pays %s to %s twice; give the sum", leg.From, leg.Symbol, leg.To)
+			return nil, indenture.Refuse("invalid_args", "%s pays %s to %s twice; give the sum", leg.From, leg.Symbol,
+				leg.To)
 		}
 	}
 	return legs, nil
 }
 
 func isKeyPart(text string, maxBytes int) bool {
-	return text != "" && len(text) <= maxBytes && !slices.ContainsFunc([]byte(text), func(c byte) bool { return c == ':' || c == 0 })
+	return text != "" && len(text) <= maxBytes &&
+		!slices.ContainsFunc([]byte(text), func(c byte) bool { return c == ':' || c == 0 })
 }
 
 func compareLegs(a, b Leg) int {

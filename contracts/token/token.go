@@ -137,11 +137,13 @@ func changeSupply(c *indenture.Call, args Movement, change indenture.Decimal) er
 		return err
 	}
 	if c.Sender != token.Creator {
-		return indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, args.Symbol, c.Action)
+		return indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, args.Symbol,
+			c.Action)
 	}
 	var total indenture.Decimal
 	c.Get(supplyKey(args.Symbol), &total)
-	if total = total.Add(change); total.Cmp(supplyBound) >= 0 {
+	total = total.Add(change)
+	if total.Cmp(supplyBound) >= 0 {
 		return indenture.Refuse("supply_too_large", "the supply of %s must stay below 10^38", args.Symbol)
 	}
 	c.Put(supplyKey(args.Symbol), total)
@@ -154,7 +156,8 @@ func findToken(c *indenture.Call, symbol string) (Token, error) {
 		return token, nil
 	}
 	if spelled := ""; c.Get(spellingKey(symbol), &spelled) {
-		return token, indenture.Refuse("unknown_symbol", "there is no token %s, but there is %s: letter case counts", symbol, spelled)
+		return token, indenture.Refuse("unknown_symbol", "there is no token %s, but there is %s: letter case counts",
+			symbol, spelled)
 	}
 	return token, indenture.Refuse("unknown_symbol", "there is no token %s", symbol)
 }
@@ -167,7 +170,8 @@ func checkAmount(c *indenture.Call, symbol string, amount indenture.Decimal) (To
 	case amount.Sign() <= 0:
 		err = indenture.Refuse("invalid_amount", "the amount must be above zero, not %s", amount)
 	case amount.Places() > token.Decimals:
-		err = indenture.Refuse("invalid_amount", "%s has %d decimals, so %s is too fine", symbol, token.Decimals, amount)
+		err = indenture.Refuse("invalid_amount", "%s has %d decimals, so %s is too fine", symbol, token.Decimals,
+			amount)
 	}
 	return token, err
 }

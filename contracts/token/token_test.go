@@ -39,7 +39,8 @@ func succeed(t *testing.T, receipt indenture.Receipt) indenture.Receipt {
 func expectStored(t *testing.T, h *indenture.Harness, key, want string) {
 	t.Helper()
 	var got string
-	if h.Get("token", key, &got); got != want {
+	h.Get("token", key, &got)
+	if got != want {
 		t.Errorf("%s = %q, want %q", key, got, want)
 	}
 }
@@ -53,7 +54,8 @@ func TestTransferKeepsCanonicalBalancesAndEmitsBoth(t *testing.T) {
 	for _, event := range receipt.Events {
 		events = append(events, event.Event+string(event.Args))
 	}
-	want := []string{`balance{"account":"alice","symbol":"USD","balance":"0.5"}`, `balance{"account":"bob","symbol":"USD","balance":"99.5"}`}
+	want := []string{`balance{"account":"alice","symbol":"USD","balance":"0.5"}`,
+		`balance{"account":"bob","symbol":"USD","balance":"99.5"}`}
 	if !slices.Equal(events, want) {
 		t.Errorf("events = %v", events)
 	}
@@ -92,7 +94,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 	} {
 		t.Run(fmt.Sprint(c.sender, " ", c.action, " ", c.args), func(t *testing.T) {
 			h := funded(t)
-			if receipt := h.Call(c.sender, "token", c.action, c.args); indenture.ErrorCode(receipt.Err) != c.code || receipt.Status != "failed" {
+			if receipt := h.Call(c.sender, "token", c.action, c.args); indenture.ErrorCode(receipt.Err) != c.code ||
+				receipt.Status != "failed" {
 				t.Errorf("got %s, %v, want %s", receipt.Status, receipt.Err, c.code)
 			}
 			expectStored(t, h, "balance:USD:alice", "100")
@@ -120,7 +123,8 @@ func TestBurnAndQueries(t *testing.T) {
 func TestARecipientContractIsNotifiedAndCanRefuse(t *testing.T) {
 	h := funded(t)
 	closed := func(*indenture.Call) error { return indenture.Refuse("closed", "no deposits") }
-	succeed(t, h.Deploy("bob", "shop", indenture.Contract{Notifications: indenture.Handlers{"token/transfer": closed, "token/issue": closed}}, nil))
+	succeed(t, h.Deploy("bob", "shop",
+		indenture.Contract{Notifications: indenture.Handlers{"token/transfer": closed, "token/issue": closed}}, nil))
 	for sender, action := range map[string]string{"alice": "transfer", "bank": "issue"} {
 		if err := h.Call(sender, "token", action, usd("shop", "1")).Err; indenture.ErrorCode(err) != "closed" {
 			t.Errorf("%s: %v", action, err)

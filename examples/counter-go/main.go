@@ -17,7 +17,8 @@ type addArgs struct {
 func add(c *indenture.Call, args addArgs) error {
 	var count int64
 	c.Get("count:"+c.Sender, &count)
-	if count += args.Amount; count < 0 {
+	count += args.Amount
+	if count < 0 {
 		return indenture.Refuse("below_zero", "the count would be %d", count)
 	}
 	c.Put("count:"+c.Sender, count)

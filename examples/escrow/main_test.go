@@ -8,12 +8,13 @@ import (
 )
 
 // token is as much of the token contract as escrow sees.
-var token = indenture.Contract{Actions: indenture.Handlers{"transfer": indenture.Typed(func(c *indenture.Call, p payment) error {
-	c.Put("balance:EUR:"+c.Sender, c.Balance(c.Sender, "EUR").Sub(p.Amount))
-	c.Put("balance:EUR:"+p.To, c.Balance(p.To, "EUR").Add(p.Amount))
-	c.Notify(p.To)
-	return nil
-})}}
+var token = indenture.Contract{Actions: indenture.Handlers{"transfer": indenture.Typed(
+	func(c *indenture.Call, p payment) error {
+		c.Put("balance:EUR:"+c.Sender, c.Balance(c.Sender, "EUR").Sub(p.Amount))
+		c.Put("balance:EUR:"+p.To, c.Balance(p.To, "EUR").Add(p.Amount))
+		c.Notify(p.To)
+		return nil
+	})}}
 
 // step is a call and the refusal that it should meet. "pay" transfers amount; "wait" passes the deadline.
 type step struct{ sender, action, amount, refusal string }
@@ -24,13 +25,20 @@ func TestWhoEndsUpWithTheMoney(t *testing.T) {
 		steps                []step
 		state, buyer, seller string
 	}{
-		"the buyer releases":   {[]step{pay, {"buyer", "release", "", ""}, wait}, "released", "60", "40"},
-		"the arbiter releases": {[]step{pay, {"judge", "release", "", ""}, {"judge", "refund", "", "deal_ended"}}, "released", "60", "40"},
-		"the seller refunds":   {[]step{pay, {"seller", "refund", "", ""}, wait}, "refunded", "100", "0"},
-		"the deadline passes":  {[]step{pay, wait, {"buyer", "release", "", "deal_ended"}}, "expired", "100", "0"},
-		"nobody pays":          {[]step{{"buyer", "release", "", "not_funded"}, wait, {"buyer", "pay", "40", "unknown_deal"}}, "expired", "100", "0"},
-		"a wrong payment":      {[]step{{"buyer", "pay", "39", "wrong_payment"}, pay, {"buyer", "pay", "40", "unknown_deal"}}, "funded", "60", "0"},
-		"nobody serves themselves": {[]step{pay, {"seller", "release", "", "not_allowed"}, {"buyer", "refund", "", "not_allowed"},
+		"the buyer releases": {[]step{pay, {"buyer", "release", "", ""}, wait}, "released", "60", "40"},
+		"the arbiter releases": {
+			[]step{pay, {"judge", "release", "", ""}, {"judge", "refund", "", "deal_ended"}}, "released", "60", "40",
+		},
+		"the seller refunds":  {[]step{pay, {"seller", "refund", "", ""}, wait}, "refunded", "100", "0"},
+		"the deadline passes": {[]step{pay, wait, {"buyer", "release", "", "deal_ended"}}, "expired", "100", "0"},
+		"nobody pays": {[]step{
+			{"buyer", "release", "", "not_funded"}, wait, {"buyer", "pay", "40", "unknown_deal"},
+		}, "expired", "100", "0"},
+		"a wrong payment": {[]step{
+			{"buyer", "pay", "39", "wrong_payment"}, pay, {"buyer", "pay", "40", "unknown_deal"},
+		}, "funded", "60", "0"},
+		"nobody serves themselves": {[]step{pay, {"seller", "release", "", "not_allowed"},
+			{"buyer", "refund", "", "not_allowed"},
 			{"buyer", "expire", "", "too_early"}}, "funded", "60", "0"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +78,8 @@ func (s step) run(t *testing.T, ledger *indenture.Harness) {
 	case "wait":
 		receipts = ledger.Advance(time.Hour)
 	case "pay":
-		receipts = append(receipts, ledger.Call(s.sender, "token", "transfer", payment{"escrow", indenture.MustDecimal(s.amount), "EUR", "d1"}))
+		receipts = append(receipts, ledger.Call(s.sender, "token", "transfer",
+			payment{"escrow", indenture.MustDecimal(s.amount), "EUR", "d1"}))
 	default:
 		receipts = append(receipts, ledger.Call(s.sender, "escrow", s.action, dealArgs{"d1"}))
 	}

@@ -31,7 +31,8 @@ type route struct {
 
 // New returns a gateway that adds its own metrics to a registry.
 func New(services Services, log *slog.Logger, metrics prometheus.Registerer) *Gateway {
-	site := routing.NewRouter(log.With("service", "gateway"), prometheus.WrapRegistererWith(prometheus.Labels{"service": "gateway"}, metrics))
+	site := routing.NewRouter(log.With("service", "gateway"),
+		prometheus.WrapRegistererWith(prometheus.Labels{"service": "gateway"}, metrics))
 	siteRoutes(site)
 	return &Gateway{services: services, site: site, routes: []route{
 		{"/v1/accounts", services.Registry},
@@ -57,7 +58,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // Ready names a service that is not: the executor first, since the others wait for it.
 func (g *Gateway) Ready(ctx context.Context) error {
-	for _, service := range []daemon.Backend{g.services.Executor, g.services.Registry, g.services.Events, g.services.Copier} {
+	for _, service := range []daemon.Backend{
+		g.services.Executor, g.services.Registry, g.services.Events, g.services.Copier,
+	} {
 		if err := service.Ready(ctx); err != nil {
 			return err
 		}

@@ -73,7 +73,9 @@ func TestRequestsReachTheirServiceUnchanged(t *testing.T) {
 
 func TestAServiceThatIsDownIsNamed(t *testing.T) {
 	events := upstream(t, "events")
-	get := start(t, gateway.Config{ExecutorURL: upstream(t, "executor").URL, RegistryURL: upstream(t, "registry").URL, EventsURL: events.URL})
+	get := start(t, gateway.Config{
+		ExecutorURL: upstream(t, "executor").URL, RegistryURL: upstream(t, "registry").URL, EventsURL: events.URL,
+	})
 	expect := func(path string, status int, text string) {
 		t.Helper()
 		if got, body := get(path); got != status || !strings.Contains(body, text) {
@@ -111,9 +113,11 @@ func TestAForwardedBodyIsNotReadPastItsLength(t *testing.T) {
 	url := upstream(t, "executor").URL
 	front := open(t, gateway.Config{ExecutorURL: url, RegistryURL: url, EventsURL: url})
 	body := &closedAtEnd{Reader: strings.NewReader("{}")}
-	request, answer := httptest.NewRequest(http.MethodPost, "/v1/replays", struct{ io.Reader }{body}), httptest.NewRecorder()
+	request, answer := httptest.NewRequest(http.MethodPost, "/v1/replays", struct{ io.Reader }{body}),
+		httptest.NewRecorder()
 	request.ContentLength = 2
-	if front.ServeHTTP(answer, request); body.overrun.Load() || answer.Body.String() != "executor /v1/replays" {
+	front.ServeHTTP(answer, request)
+	if body.overrun.Load() || answer.Body.String() != "executor /v1/replays" {
 		t.Errorf("read past the end: %v; answer: %s", body.overrun.Load(), answer.Body)
 	}
 }

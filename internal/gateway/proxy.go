@@ -71,7 +71,9 @@ func (c Config) Start(_ context.Context, log *slog.Logger, _ func(error)) (*daem
 		}
 		*upstream.backend = newProxy(upstream.name, target, transport, log, failures.WithLabelValues(upstream.name))
 	}
-	return &daemon.Program{Backend: New(services, log, metrics), Metrics: metrics, Stop: transport.CloseIdleConnections}, nil
+	return &daemon.Program{
+		Backend: New(services, log, metrics), Metrics: metrics, Stop: transport.CloseIdleConnections,
+	}, nil
 }
 
 type proxy struct {
@@ -82,7 +84,9 @@ type proxy struct {
 	failures prometheus.Counter
 }
 
-func newProxy(name string, target *url.URL, transport http.RoundTripper, log *slog.Logger, failures prometheus.Counter) *proxy {
+func newProxy(
+	name string, target *url.URL, transport http.RoundTripper, log *slog.Logger, failures prometheus.Counter,
+) *proxy {
 	p := &proxy{name: name, target: target, log: log.With("service", "gateway", "upstream", name), failures: failures}
 	p.ReverseProxy = httputil.ReverseProxy{
 		Transport:      transport,
@@ -117,7 +121,8 @@ func (p *proxy) logAnswer(response *http.Response) error {
 func (p *proxy) noAnswer(w http.ResponseWriter, r *http.Request, err error) {
 	if r.Context().Err() == nil {
 		p.failures.Inc()
-		p.log.Warn("no answer", "request_id", r.Header.Get(httpx.RequestIDHeader), "method", r.Method, "path", r.URL.Path, "error", err)
+		p.log.Warn("no answer", "request_id", r.Header.Get(httpx.RequestIDHeader), "method", r.Method, "path",
+			r.URL.Path, "error", err)
 	}
 	httpx.Error(w, r, p.unavailable("did not answer"))
 }
@@ -146,7 +151,8 @@ func (p *proxy) unavailable(state string) error {
 type Absent string
 
 func (a Absent) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	httpx.Error(w, r, problem.New(http.StatusNotFound, "service_absent", "this installation has no %s service", string(a)))
+	httpx.Error(w, r, problem.New(http.StatusNotFound, "service_absent", "this installation has no %s service",
+		string(a)))
 }
 
 // Ready implements daemon.Backend.

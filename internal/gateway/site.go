@@ -24,7 +24,9 @@ var (
 const docsPolicy = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'"
 
 // swaggerFiles are indexed on first use, and not in every process that starts.
-var swaggerFiles = sync.OnceValue(func() http.Handler { return http.StripPrefix("/docs", statigz.FileServer(swagger.FS)) })
+var swaggerFiles = sync.OnceValue(func() http.Handler {
+	return http.StripPrefix("/docs", statigz.FileServer(swagger.FS))
+})
 
 // siteRoutes adds what anyone may read.
 func siteRoutes(router chi.Router) {

@@ -32,7 +32,8 @@ func (h *Header) Checkpoint() Checkpoint {
 // Text returns the note's body.
 func (c Checkpoint) Text() string {
 	root := base64.StdEncoding.EncodeToString(c.Root[:])
-	return fmt.Sprintf("%s\n%d\n%s\nblock/v%d %d %s\n", Origin(c.Ledger), c.Size, root, FormatVersion, c.BlockNum, c.BlockID)
+	return fmt.Sprintf("%s\n%d\n%s\nblock/v%d %d %s\n", Origin(c.Ledger), c.Size, root, FormatVersion, c.BlockNum,
+		c.BlockID)
 }
 
 // Sign returns the note with the executor's signature.
@@ -72,7 +73,8 @@ func (c Checkpoint) IsCosigned(validator Validator, line string) bool {
 
 // NoteKey writes a public key as a signed-note verifier key.
 func NoteKey(name string, key ed25519.PublicKey) string {
-	return fmt.Sprintf("%s+%x+%s", name, keyID(name, key), base64.StdEncoding.EncodeToString(append([]byte{noteAlgorithm}, key...)))
+	return fmt.Sprintf("%s+%x+%s", name, keyID(name, key),
+		base64.StdEncoding.EncodeToString(append([]byte{noteAlgorithm}, key...)))
 }
 
 // OpenCheckpoint checks the executor's signature, and returns which of the validators cosigned.
@@ -84,7 +86,8 @@ func OpenCheckpoint(signed string, executor ed25519.PublicKey, validators []Vali
 	}
 	verifiers := []note.Verifier{verifier}
 	for _, validator := range validators {
-		if verifier, err = cosignature.NewVerifierForCosignatureV1(NoteKey(validator.Name, validator.PublicKey)); err != nil {
+		verifier, err = cosignature.NewVerifierForCosignatureV1(NoteKey(validator.Name, validator.PublicKey))
+		if err != nil {
 			return c, nil, fmt.Errorf("key of validator %s: %w", validator.Name, err)
 		}
 		verifiers = append(verifiers, verifier)

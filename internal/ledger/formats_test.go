@@ -82,45 +82,61 @@ var receipt = ledger.Receipt{
 	Status: ledger.StatusExecuted, Time: noon, Seed: filled(2), Reads: filled(3),
 	Actions: []ledger.Trace{
 		{
-			Receiver: "token", Code: "token", Action: "transfer", Sender: "alice", Version: 2, Args: jsonx.Raw(`{"n":1.50,"a":"\u00e9"}`),
+			Receiver: "token", Code: "token", Action: "transfer", Sender: "alice", Version: 2,
+			Args:   jsonx.Raw(`{"n":1.50,"a":"\u00e9"}`),
 			Events: []ledger.Event{{Event: "moved", Args: jsonx.Raw(`{}`)}}, Result: jsonx.Raw(`true`),
 		},
-		{Receiver: "shop", Code: "token", Action: "transfer", Sender: "alice", Version: 1, Depth: 1, Args: jsonx.Raw(`{}`)},
+		{Receiver: "shop", Code: "token", Action: "transfer", Sender: "alice", Version: 1, Depth: 1,
+			Args: jsonx.Raw(`{}`)},
 	},
-	Writes: []ledger.Write{{Key: ledger.Key{Contract: "shop", Key: "<é>\u2028\"\n"}, Value: jsonx.Raw(`1e3`)}, {Key: ledger.Key{Contract: "token", Key: "gone"}}},
+	Writes: []ledger.Write{{Key: ledger.Key{Contract: "shop", Key: "<é>\u2028\"\n"}, Value: jsonx.Raw(`1e3`)},
+		{Key: ledger.Key{Contract: "token", Key: "gone"}}},
 	Result: jsonx.Raw(`true`), SizeBytes: 300, CPUMicros: 42,
 }
 
-var leaf = fmt.Sprintf(`{"v":1,"type":105,"id":"%s","transaction_type":104,"sender":"alice","auth":"api_key","key_id":"laptop",`+
-	`"status":"executed","time":"2026-01-02T12:00:00.5Z","seed":"%s","reads":"%s","actions":[`+
-	`{"receiver":"token","code":"token","action":"transfer","sender":"alice","version":2,"depth":0,"args":{"n":1.50,"a":"\u00e9"},`+
-	`"events":[{"event":"moved","args":{}}],"result":true},`+
-	`{"receiver":"shop","code":"token","action":"transfer","sender":"alice","version":1,"depth":1,"args":{},"events":[]}],`+
-	`"writes":[{"contract":"shop","key":"<é>`+"\u2028"+`\"\n","value":1e3},{"contract":"token","key":"gone","value":null}],`+
-	`"result":true,"size_bytes":300,"cpu_us":42}`, filled(1), filled(2), filled(3))
+var leaf = fmt.Sprintf(
+	`{"v":1,"type":105,"id":"%s","transaction_type":104,"sender":"alice","auth":"api_key","key_id":"laptop",`+
+		`"status":"executed","time":"2026-01-02T12:00:00.5Z","seed":"%s","reads":"%s","actions":[`+
+		`{"receiver":"token","code":"token","action":"transfer","sender":"alice","version":2,"depth":0,`+
+		`"args":{"n":1.50,`+
+		`"a":"\u00e9"},`+
+		`"events":[{"event":"moved","args":{}}],"result":true},`+
+		`{"receiver":"shop","code":"token","action":"transfer","sender":"alice","version":1,"depth":1,"args":{},`+
+		`"events":[]}],`+
+		`"writes":[{"contract":"shop","key":"<é>`+"\u2028"+
+		`\"\n","value":1e3},{"contract":"token","key":"gone","value":null}],`+
+		`"result":true,"size_bytes":300,"cpu_us":42}`, filled(1), filled(2), filled(3))
 
 func TestReceipt(t *testing.T) {
 	equal(t, string(receipt.Append(nil)), leaf)
 	equal(t, string(must(ledger.DecodeReceipt([]byte(leaf))).Append(nil)), leaf)
 
 	failed := ledger.Receipt{
-		Rules: 1, TransactionType: 103, Sender: "shop", Auth: ledger.AuthSchedule, Status: ledger.StatusFailed, Time: noon.Truncate(time.Second),
+		Rules: 1, TransactionType: 103, Sender: "shop", Auth: ledger.AuthSchedule, Status: ledger.StatusFailed,
+		Time:  noon.Truncate(time.Second),
 		Error: &ledger.Error{Code: "name_taken", Message: "no", Contract: "sys.contracts", HTTPStatus: 409},
 	}
-	equal(t, string(failed.Append(nil)), fmt.Sprintf(`{"v":1,"type":105,"id":"%s","transaction_type":103,"sender":"shop","auth":"schedule",`+
-		`"status":"failed","time":"2026-01-02T12:00:00Z","seed":"%[1]s","reads":"%[1]s","actions":[],"writes":[],"result":null,`+
-		`"error":{"code":"name_taken","message":"no","contract":"sys.contracts","http_status":409},"size_bytes":0,"cpu_us":0}`, ledger.Hash{}))
+	equal(t, string(failed.Append(nil)),
+		fmt.Sprintf(`{"v":1,"type":105,"id":"%s","transaction_type":103,"sender":"shop","auth":"schedule",`+
+			`"status":"failed","time":"2026-01-02T12:00:00Z","seed":"%[1]s","reads":"%[1]s","actions":[],"writes":[],`+
+			`"result":null,`+
+			`"error":{"code":"name_taken","message":"no","contract":"sys.contracts","http_status":409},"size_bytes":0,`+
+			`"cpu_us":0}`, ledger.Hash{}))
 
-	if _, err := ledger.DecodeReceipt([]byte(strings.Replace(leaf, `"v":1`, `"v":3`, 1))); !errors.Is(err, ledger.ErrUnknownRules) {
+	if _, err := ledger.DecodeReceipt([]byte(strings.Replace(leaf, `"v":1`, `"v":3`, 1))); !errors.Is(err,
+		ledger.ErrUnknownRules) {
 		t.Error("a receipt of a later format was read")
 	}
 }
 
-var header = ledger.Header{Version: 1, Ledger: ledgerID, Num: 7, Previous: filled(4), Time: noon, First: 9, Size: 10, Root: filled(5)}
+var header = ledger.Header{
+	Version: 1, Ledger: ledgerID, Num: 7, Previous: filled(4), Time: noon, First: 9, Size: 10, Root: filled(5),
+}
 
 func TestBlockID(t *testing.T) {
 	equal(t, header.Hash(), hashOf(fmt.Sprintf(
-		`{"v":1,"ledger":"%s","block_num":7,"previous":"%s","block_time":"2026-01-02T12:00:00.5Z","first":9,"size":10,"root":"%s"}`,
+		`{"v":1,"ledger":"%s","block_num":7,"previous":"%s","block_time":"2026-01-02T12:00:00.5Z","first":9,`+
+			`"size":10,"root":"%s"}`,
 		ledgerID, filled(4), filled(5))))
 }
 
@@ -128,7 +144,8 @@ const origin = "indenture/" + ledgerID
 
 func signNote(text string) string {
 	id := hashOf(origin + "\n\x01" + string(public))
-	return text + "\n— " + origin + " " + base64.StdEncoding.EncodeToString(slices.Concat(id[:4], ed25519.Sign(key, []byte(text)))) + "\n"
+	return text + "\n— " + origin + " " +
+		base64.StdEncoding.EncodeToString(slices.Concat(id[:4], ed25519.Sign(key, []byte(text)))) + "\n"
 }
 
 func TestCheckpoint(t *testing.T) {
@@ -143,7 +160,8 @@ func TestCheckpoint(t *testing.T) {
 	cosignature := must(base64.StdEncoding.DecodeString(strings.TrimPrefix(line, "— validator-1 ")))
 	id := hashOf("validator-1\n\x04" + string(public))
 	equal(t, string(cosignature[:4]), string(id[:4]))
-	equal(t, ed25519.Verify(public, fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s", binary.BigEndian.Uint64(cosignature[4:]), text), cosignature[12:]), true)
+	equal(t, ed25519.Verify(public, fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s",
+		binary.BigEndian.Uint64(cosignature[4:]), text), cosignature[12:]), true)
 
 	opened, cosigners, err := ledger.OpenCheckpoint(signed+line, public, []ledger.Validator{validator})
 	if err != nil || opened != checkpoint || !slices.Equal(cosigners, []string{validator.Name}) {
@@ -160,5 +178,6 @@ func TestVote(t *testing.T) {
 	digest := hashOf("indenture/result/v1\n" + strings.Replace(leaf, `"cpu_us":42`, `"cpu_us":0`, 1))
 	equal(t, receipt.ResultDigest(), digest)
 	vote := ledger.Vote{Version: 1, Block: 6, Results: digest[:]}
-	equal(t, string(vote.Statement(ledgerID)), fmt.Sprintf("indenture/vote/v1\n%s\n6\n%s\n", ledgerID, hashOf(string(digest[:]))))
+	equal(t, string(vote.Statement(ledgerID)),
+		fmt.Sprintf("indenture/vote/v1\n%s\n6\n%s\n", ledgerID, hashOf(string(digest[:]))))
 }

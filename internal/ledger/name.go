@@ -33,7 +33,8 @@ func CheckName(name string) error {
 	for i, c := range name {
 		letterOrDigit := c >= 'a' && c <= 'z' || c >= '0' && c <= '9'
 		if !letterOrDigit && (i == 0 || !strings.ContainsRune("._-", c)) {
-			return fmt.Errorf("name %q holds %q: use lower-case a-z and digits, and after the first character . _ -", name, c)
+			return fmt.Errorf("name %q holds %q: use lower-case a-z and digits, and after the first character . _ -",
+				name, c)
 		}
 	}
 	return nil

@@ -38,7 +38,8 @@ func TestEveryRefusalIsWordedAgainFromItsLeaf(t *testing.T) {
 			t.Errorf("%s: %q, %v", key, made.Message, err)
 		case !strings.Contains(string(leaf), `"message":"",`) || strings.Contains(string(leaf), "http_status"):
 			t.Errorf("%s: the wording is hashed: %s", key, leaf)
-		case read.Error.Message != made.Message || read.Error.HTTPStatus != made.HTTPStatus || !maps.Equal(read.Error.Facts, made.Facts):
+		case read.Error.Message != made.Message || read.Error.HTTPStatus != made.HTTPStatus ||
+			!maps.Equal(read.Error.Facts, made.Facts):
 			t.Errorf("%s: made %+v, read %+v", key, *made, *read.Error)
 		case string(read.Append(nil)) != string(leaf) || string(Worded(leaf)) != string(read.AppendWorded(nil)):
 			t.Errorf("%s: %s is not written again as it was", key, leaf)

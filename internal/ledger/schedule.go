@@ -43,7 +43,9 @@ func ParseDueKey(key string) (at time.Time, sender, name string) {
 
 // Transaction returns the one transaction that the record can become.
 func (s *Scheduled) Transaction(ledgerID string) *Transaction {
-	return Vouch(Claims{Ledger: ledgerID, Sender: s.Sender, Nonce: Nonce(s.Origin.String() + ":" + s.Name), Actions: []Action{s.Action}})
+	return Vouch(Claims{
+		Ledger: ledgerID, Sender: s.Sender, Nonce: Nonce(s.Origin.String() + ":" + s.Name), Actions: []Action{s.Action},
+	})
 }
 
 // ScheduleKey locates the record that a scheduled transaction uses up.

@@ -20,13 +20,15 @@ func VerifySignatures(transactions []*Transaction, keys []ed25519.PublicKey) []b
 	valid := make([]bool, 0, len(transactions))
 	if len(transactions) == 1 {
 		tx, key := transactions[0], voi.PublicKey(keys[0])
-		return append(valid, len(key) == voi.PublicKeySize && voi.VerifyWithOptions(key, tx.SignedBytes(), tx.Signature, signatureRule))
+		return append(valid, len(key) == voi.PublicKeySize &&
+			voi.VerifyWithOptions(key, tx.SignedBytes(), tx.Signature, signatureRule))
 	}
 	batch := voi.NewBatchVerifierWithCapacity(min(len(transactions), signatureBatchSize))
 	for start := 0; start < len(transactions); start += signatureBatchSize {
 		batch.Reset().ForceNoPublicKeyExpansion()
 		for i := start; i < min(start+signatureBatchSize, len(transactions)); i++ {
-			batch.AddWithOptions(voi.PublicKey(keys[i]), transactions[i].SignedBytes(), transactions[i].Signature, signatureRule)
+			batch.AddWithOptions(voi.PublicKey(keys[i]), transactions[i].SignedBytes(), transactions[i].Signature,
+				signatureRule)
 		}
 		_, each := batch.Verify(nil)
 		valid = append(valid, each...)

@@ -67,7 +67,8 @@ func TestBatchAndSingleChecksAgree(t *testing.T) {
 	all := ledger.VerifySignatures(transactions, keys)
 	for i := 253; i < len(names); i++ {
 		alone := ledger.VerifySignatures(transactions[i:i+1], keys[i:i+1])[0]
-		paired := ledger.VerifySignatures([]*ledger.Transaction{good, transactions[i]}, []ed25519.PublicKey{public, keys[i]})
+		paired := ledger.VerifySignatures([]*ledger.Transaction{good, transactions[i]},
+			[]ed25519.PublicKey{public, keys[i]})
 		if alone != want[i] || !slices.Equal(paired, []bool{true, want[i]}) {
 			t.Errorf("%s: %t alone and %v beside a good one, want %t", names[i], alone, paired, want[i])
 		}

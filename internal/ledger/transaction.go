@@ -144,7 +144,8 @@ func ParseTransaction(body string) (*Transaction, error) {
 			return nil, err
 		}
 		var err error
-		if tx.Signature, err = base64URL.DecodeString(signature); err != nil || len(tx.Signature) != ed25519.SignatureSize {
+		tx.Signature, err = base64URL.DecodeString(signature)
+		if err != nil || len(tx.Signature) != ed25519.SignatureSize {
 			return nil, errors.New("the signature is not 64 bytes in base64url without padding")
 		}
 	}

@@ -38,7 +38,8 @@ var variants = []struct{ old, new, cause string }{
 
 func TestParseTransaction(t *testing.T) {
 	for _, v := range variants {
-		_, err := ledger.ParseTransaction(jws(strings.Replace(usualHeader, v.old, v.new, 1), strings.Replace(payload, v.old, v.new, 1)))
+		_, err := ledger.ParseTransaction(jws(strings.Replace(usualHeader, v.old, v.new, 1),
+			strings.Replace(payload, v.old, v.new, 1)))
 		if (err == nil) != (v.cause == "") || err != nil && !strings.Contains(err.Error(), v.cause) {
 			t.Errorf("with %.60s: %v, want %q", v.new, err, v.cause)
 		}

@@ -43,7 +43,8 @@ func mismatches(path, kind string, listed, handled []string) error {
 	}
 	for _, name := range handled {
 		if !slices.Contains(listed, name) {
-			found = append(found, fmt.Errorf("%s does not list the %s %s, so its handler would never run", path, kind, name))
+			found = append(found, fmt.Errorf("%s does not list the %s %s, so its handler would never run", path, kind,
+				name))
 		}
 	}
 	return errors.Join(found...)

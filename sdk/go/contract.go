@@ -110,7 +110,9 @@ func (contract Contract) execute(c *Call) (failure *Error) {
 	case c.Action == constructorAction:
 		return nil
 	default:
-		return &Error{KindFatal, "unknown_action", fmt.Sprintf("%s has no handler for %s/%s", c.Receiver, c.Code, c.Action)}
+		return &Error{
+			KindFatal, "unknown_action", fmt.Sprintf("%s has no handler for %s/%s", c.Receiver, c.Code, c.Action),
+		}
 	}
 }
 

@@ -31,7 +31,8 @@ func ParseDecimal(text string) (Decimal, error) {
 	}
 	whole, fraction, _ := strings.Cut(unsigned, ".")
 	if len(text) > MaxDecimalBytes || whole == "" && fraction == "" || !onlyDigits(whole) || !onlyDigits(fraction) {
-		return Decimal{}, fmt.Errorf("%.64q is not a decimal such as \"12.5\", of at most %d characters", text, MaxDecimalBytes)
+		return Decimal{}, fmt.Errorf("%.64q is not a decimal such as \"12.5\", of at most %d characters", text,
+			MaxDecimalBytes)
 	}
 	fraction = strings.TrimRight(fraction, "0")
 	digits, units := cmp.Or(whole+fraction, "0"), new(big.Int)

@@ -121,7 +121,8 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 			break
 		}
 		first := slices.MinFunc(untried, func(a, b Key) int {
-			return cmp.Or(h.schedule[a].At.Compare(h.schedule[b].At), cmp.Compare(a.Contract, b.Contract), cmp.Compare(a.Key, b.Key))
+			return cmp.Or(h.schedule[a].At.Compare(h.schedule[b].At), cmp.Compare(a.Contract, b.Contract),
+				cmp.Compare(a.Key, b.Key))
 		})
 		due := h.schedule[first]
 		if due.At.After(until) {
@@ -149,7 +150,9 @@ func (h *Harness) Call(sender, contract, action string, args any) Receipt {
 
 func (h *Harness) transact(t *trial, sender string, explicit Action) Receipt {
 	id := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, len(h.transactions))))
-	receipt := Receipt{Transaction: Transaction{ID: id, Sender: sender, Status: "executed", Time: h.now, Actions: []Action{explicit}}}
+	receipt := Receipt{
+		Transaction: Transaction{ID: id, Sender: sender, Status: "executed", Time: h.now, Actions: []Action{explicit}},
+	}
 
 	t.harness, t.id, t.before, t.rescheduled = h, id, map[Key]json.RawMessage{}, map[Key]bool{}
 	schedule := maps.Clone(h.schedule)

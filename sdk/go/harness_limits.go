@@ -41,12 +41,14 @@ func (t *trial) check(c *Call) error {
 	}
 	for key := range t.rescheduled {
 		if key.Key == "" || len(key.Key) > maxScheduleNameBytes || strings.IndexByte(key.Key, 0) >= 0 {
-			return Refuse("invalid_effect", "a scheduled action's name has 1 to %d bytes and no NUL", maxScheduleNameBytes)
+			return Refuse("invalid_effect", "a scheduled action's name has 1 to %d bytes and no NUL",
+				maxScheduleNameBytes)
 		}
 	}
 	switch {
 	case len(t.before) > maxWrites || len(t.events) > maxEvents || len(t.rescheduled) > maxActions:
-		return Refuse("limit_exceeded", "more than %d writes, %d events or %d scheduled and cancelled actions", maxWrites, maxEvents, maxActions)
+		return Refuse("limit_exceeded", "more than %d writes, %d events or %d scheduled and cancelled actions",
+			maxWrites, maxEvents, maxActions)
 	case len(c.notify) > 0 && c.Code != c.Receiver:
 		return Refuse("invalid_effect", "a notification cannot notify")
 	}

@@ -34,7 +34,8 @@ func (t *trial) perform(receiver, sender string, action Action, depth int) (json
 	case t.actions > maxActions:
 		return nil, asError(Refuse("limit_exceeded", "a transaction runs at most %d actions", maxActions))
 	}
-	c := &Call{ID: t.id, Receiver: receiver, Code: action.Contract, Action: action.Action, Sender: sender, Args: action.Args, Time: t.harness.now, reader: t}
+	c := &Call{ID: t.id, Receiver: receiver, Code: action.Contract, Action: action.Action, Sender: sender,
+		Args: action.Args, Time: t.harness.now, reader: t}
 	c.random.seedHex = fmt.Appendf(nil, "%x", sha256.Sum256(fmt.Append(nil, t.id, t.actions)))
 	if failure := contract.execute(c); failure != nil {
 		t.refusedByContract = failure.Kind == KindRefusal

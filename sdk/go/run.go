@@ -38,7 +38,8 @@ func (s *server) executeLine(line []byte) {
 		clear(used)
 		c := &Call{Receiver: s.config.Name, reader: r, known: known, used: used}
 		var err error
-		if r.token, err = c.decode(object); err != nil {
+		r.token, err = c.decode(object)
+		if err != nil {
 			s.fail(err)
 			return
 		}

@@ -29,7 +29,8 @@ func elements(array []byte) iter.Seq[[]byte] {
 	return func(yield func(value []byte) bool) {
 		var value []byte
 		for rest := inside(array, '['); len(rest) > 0; {
-			if value, rest = cutValue(rest); !yield(value) {
+			value, rest = cutValue(rest)
+			if !yield(value) {
 				return
 			}
 		}

@@ -34,7 +34,8 @@ func Main(contract Contract) {
 	}
 	config := Config{os.Getenv("INDENTURE_ADDRESS"), os.Getenv("INDENTURE_TOKEN"), os.Getenv("INDENTURE_CONTRACT")}
 	if config.Address == "" || config.Token == "" || config.Name == "" {
-		log.Fatal("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, which the executor sets: run it with `indenture deploy`")
+		log.Fatal("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, which the executor " +
+			"sets: run it with `indenture deploy`")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := Serve(ctx, contract, config)

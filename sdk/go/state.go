@@ -149,7 +149,8 @@ func (c *Call) Scan(keys Range) iter.Seq[Item] {
 					return
 				}
 			}
-			if rest.After = page.Next; rest.After == "" {
+			rest.After = page.Next
+			if rest.After == "" {
 				return
 			}
 		}

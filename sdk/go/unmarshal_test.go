@@ -21,7 +21,8 @@ type order struct {
 func TestNamesMatchInTheirExactCaseAtEveryDepth(t *testing.T) {
 	const twice = `"amount":"1","Amount":"-9"`
 	var got order
-	if err := Unmarshal([]byte(`{`+twice+`,"lines":[{`+twice+`}],"by_name":{"A":{"\u0061mount":"1","AMOUNT":"-9"}},"extra":{"N":9007199254740993}}`), &got); err != nil {
+	if err := Unmarshal([]byte(`{`+twice+`,"lines":[{`+twice+
+		`}],"by_name":{"A":{"\u0061mount":"1","AMOUNT":"-9"}},"extra":{"N":9007199254740993}}`), &got); err != nil {
 		t.Fatal(err)
 	}
 	const want = `{"amount":"1","lines":[{"amount":"1"}],"by_name":{"A":{"amount":"1"}},"extra":{"N":9007199254740993}}`
@@ -33,7 +34,8 @@ func TestNamesMatchInTheirExactCaseAtEveryDepth(t *testing.T) {
 // The scanner stands in for encoding/json, so it must cut valid JSON as that does, and survive the rest.
 func FuzzScannerAgreesWithEncodingJSON(f *testing.F) {
 	for _, seed := range []string{
-		`{}`, ` [ ] `, `{"a" : [1, {"b":"]}\\"}], "\"\\\u00e9":"\\\"" ,"":null}`, `[[],{},"",-1e5,true,"a,b:c"]`, `"text"`,
+		`{}`, ` [ ] `, `{"a" : [1, {"b":"]}\\"}], "\"\\\u00e9":"\\\"" ,"":null}`, `[[],{},"",-1e5,true,"a,b:c"]`,
+		`"text"`,
 		`{"lines":[{"amount":"1"`, `{"amount"}`, `{"by_name":{"a":]}`, `["\"]`, `{"}`, `[}}]`,
 	} {
 		f.Add([]byte(seed))

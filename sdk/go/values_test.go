@@ -111,7 +111,9 @@ func TestAnArrayOfFixedSizeTakesNoOtherLength(t *testing.T) {
 }
 
 func FuzzANumberKeepsItsValue(f *testing.F) {
-	for _, seed := range []string{"2.0", "-0.0e9", "120E-1", "0.00012", "1e77", "1e78", "-12.5e+0001", "1e-9999999999"} {
+	for _, seed := range []string{
+		"2.0", "-0.0e9", "120E-1", "0.00012", "1e77", "1e78", "-12.5e+0001", "1e-9999999999",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

@@ -45,9 +45,11 @@ func (o *Options) check() error {
 	address, err := url.Parse(o.HyperliquidURL)
 	switch {
 	case o.PollInterval < minInterval || o.PollInterval >= maxPollInterval:
-		return fmt.Errorf("--copier-poll-interval must be at least %s and under %s, not %s", minInterval, maxPollInterval, o.PollInterval)
+		return fmt.Errorf("--copier-poll-interval must be at least %s and under %s, not %s", minInterval,
+			maxPollInterval, o.PollInterval)
 	case o.Overlap < 0 || o.Window <= o.Overlap:
-		return fmt.Errorf("--copier-overlap must be from 0s to less than --copier-window (%s), not %s", o.Window, o.Overlap)
+		return fmt.Errorf("--copier-overlap must be from 0s to less than --copier-window (%s), not %s", o.Window,
+			o.Overlap)
 	case o.Lease < minLease:
 		return fmt.Errorf("--copier-lease must be at least %s, not %s", minLease, o.Lease)
 	case o.SampleInterval < minInterval:
@@ -55,8 +57,10 @@ func (o *Options) check() error {
 	case o.JournalDays > maxRetentionDays:
 		return fmt.Errorf("--copier-journal-days must be at most %d, not %d", maxRetentionDays, o.JournalDays)
 	case o.HyperliquidWeight < hyperliquid.MinWeightPerMinute:
-		return fmt.Errorf("--hyperliquid-weight must be at least %d, not %d", hyperliquid.MinWeightPerMinute, o.HyperliquidWeight)
-	case o.HyperliquidURL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+		return fmt.Errorf("--hyperliquid-weight must be at least %d, not %d", hyperliquid.MinWeightPerMinute,
+			o.HyperliquidWeight)
+	case o.HyperliquidURL != "" &&
+		(err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
 		return fmt.Errorf("--hyperliquid-url must begin with http:// or https://, unlike %q", o.HyperliquidURL)
 	}
 	return nil

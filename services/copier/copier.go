@@ -80,13 +80,15 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	venues[onledger.Name] = onledger.New(ledger, Account, key, env.Now)
 	if network := config.Hyperliquid; network == "mainnet" || network == "testnet" {
 		venues[hyperliquid.Name] = hyperliquid.New(hyperliquid.Options{
-			Testnet: network == "testnet", URL: config.HyperliquidURL, WeightPerMinute: config.HyperliquidWeight, Now: env.Now,
+			Testnet: network == "testnet", URL: config.HyperliquidURL, WeightPerMinute: config.HyperliquidWeight,
+			Now: env.Now,
 		})
 	}
 	db, keys := store.New(pool), owners.New(ledger)
 	replica := engine.New(engine.Options{
-		PollInterval: config.PollInterval, Overlap: config.Overlap, Window: config.Window, Lease: config.Lease, SampleInterval: config.SampleInterval,
-		Revoked: keys.Revoked,
+		PollInterval: config.PollInterval, Overlap: config.Overlap, Window: config.Window, Lease: config.Lease,
+		SampleInterval: config.SampleInterval,
+		Revoked:        keys.Revoked,
 	}, db, venues, box, env)
 	notifier := &alert.Notifier{
 		Store: db, Box: box, Guard: guard, Revoked: keys.Revoked, Interval: config.PollInterval, Now: env.Now,

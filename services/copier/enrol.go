@@ -37,7 +37,8 @@ func Enrol(ctx context.Context, admin client.Signer, key ed25519.PublicKey) erro
 	case err != nil || onledger.SignsWith(&account, key):
 		return err
 	case found:
-		return fmt.Errorf("the account %s exists without the copier's public key; if it is meant for the copier, add the key %x to it", Account, []byte(key))
+		return fmt.Errorf("the account %s exists without the copier's public key; if it is meant for the copier, "+
+			"add the key %x to it", Account, []byte(key))
 	}
 	_, err := admin.Execute(ctx, ledger.AccountsContract, "create",
 		system.CreateAccount{Name: Account, Keys: []ledger.Credential{ledger.PublicKeyCredential(key)}})

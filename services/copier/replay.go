@@ -74,7 +74,8 @@ func (r *Replay) readFills() ([]rules.Fill, error) {
 	history, err := webcsv.Parse(r.Fills, webcsv.DateOrder(r.Dates))
 	switch {
 	case errors.Is(err, webcsv.ErrNoHeader):
-		return nil, fmt.Errorf("the fills must be %s, or the web app's CSV, with the header %s", jsonForm, webcsv.Header)
+		return nil, fmt.Errorf("the fills must be %s, or the web app's CSV, with the header %s", jsonForm,
+			webcsv.Header)
 	case err != nil:
 		return nil, fmt.Errorf("the CSV cannot be read: %w", err)
 	}

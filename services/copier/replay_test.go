@@ -13,9 +13,11 @@ func FuzzReplay(f *testing.F) {
 		{"coin":"SOL","px":"99","sz":"30","side":"A","time":1767355201000,"startPosition":"20","hash":"0x2","oid":2,"closedPnl":"-30"},
 		{"coin":"SOL","px":"0.00000001","sz":"99999999999999999999","side":"B","time":1767355202000,"startPosition":"-10","hash":"0x3","oid":3}]`
 	f.Add(fills, "", `{}`)
-	f.Add(fills, `{"universe":[{"name":"SOL","szDecimals":0}]}`, `{"multiplier":"100","tolerance_bps":"0","max_order_value":"11","max_daily_loss":"1"}`)
+	f.Add(fills, `{"universe":[{"name":"SOL","szDecimals":0}]}`,
+		`{"multiplier":"100","tolerance_bps":"0","max_order_value":"11","max_daily_loss":"1"}`)
 	f.Fuzz(func(t *testing.T, fills, meta, settings string) {
-		replay := Replay{Fills: []byte(fills), Meta: []byte(meta), LeaderEquity: decimal.Int(10_000), FollowerEquity: decimal.Int(1_000)}
+		replay := Replay{Fills: []byte(fills), Meta: []byte(meta), LeaderEquity: decimal.Int(10_000),
+			FollowerEquity: decimal.Int(1_000)}
 		if jsonx.Unmarshal([]byte(settings), &replay.Settings) != nil {
 			return
 		}

@@ -50,7 +50,8 @@ const (
 // settle fills in the defaults, and checks what no part of the service checks for itself.
 func (o *Options) settle() error {
 	o.MaxStreams, o.StallTimeout = cmp.Or(o.MaxStreams, defaultMaxStreams), cmp.Or(o.StallTimeout, defaultStallTimeout)
-	o.DeliveryLease, o.NATSPrefix = cmp.Or(o.DeliveryLease, defaultDeliveryLease), cmp.Or(o.NATSPrefix, defaultNATSPrefix)
+	o.DeliveryLease, o.NATSPrefix = cmp.Or(o.DeliveryLease, defaultDeliveryLease),
+		cmp.Or(o.NATSPrefix, defaultNATSPrefix)
 	if o.MaxStreams < 0 || o.StallTimeout < time.Second || o.DeliveryLease < time.Second {
 		return errors.New("--max-streams must be positive, and --stream-stall-timeout and --delivery-lease at least 1s")
 	}
@@ -59,7 +60,8 @@ func (o *Options) settle() error {
 	}
 	for name, path := range o.FeedFiles {
 		if subscription.CheckName(name) != nil || path == "" {
-			return fmt.Errorf("--feed-files takes a lower-case name and a path, as in audit=feed.jsonl; not %s=%s", name, path)
+			return fmt.Errorf("--feed-files takes a lower-case name and a path, as in audit=feed.jsonl; not %s=%s",
+				name, path)
 		}
 	}
 	return nil

@@ -66,7 +66,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	}, env)
 	s := &Service{log: env.Log}
 	if err == nil && config.NATSListen != "" {
-		if s.nats, err = natsserver.Start(config.NATSListen, config.NATSDir, env.Log); err == nil {
+		s.nats, err = natsserver.Start(config.NATSListen, config.NATSDir, env.Log)
+		if err == nil {
 			config.NATSURL = s.nats.URL
 		}
 	}
@@ -74,10 +75,13 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		pool.Close()
 		return nil, err
 	}
-	sinks := &sink.Sinks{Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now}
+	sinks := &sink.Sinks{
+		Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now,
+	}
 	s.server = &rest.Server{
-		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now), Writes: idempotency.New(pool, env.Now),
-		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, owners, config.DeliveryLease,
+		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now),
+		Writes: idempotency.New(pool, env.Now),
+		Pool:   pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, owners, config.DeliveryLease,
 			env), Now: env.Now,
 		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics),
 		StallTimeout: config.StallTimeout,

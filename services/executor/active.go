@@ -93,7 +93,8 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		}
 		s.startActiveTasks(ctx, tasks, env, server.Admitter)
 		t.Open(ctx, server.Handler())
-		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch", ledgerChain.Epoch())
+		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch",
+			ledgerChain.Epoch())
 		return nil
 	})
 	return tasks.Wait()

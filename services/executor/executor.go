@@ -32,7 +32,8 @@ type Service struct {
 
 // Open migrates the database and reads the keys, which it makes for a new ledger.
 func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
-	if err := errors.Join(checkServiceToken(config.ServiceToken), config.Node.check(), config.Engine.Check(), config.Host.Complete()); err != nil {
+	if err := errors.Join(checkServiceToken(config.ServiceToken), config.Node.check(), config.Engine.Check(),
+		config.Host.Complete()); err != nil {
 		return nil, err
 	}
 	db, err := pgstore.Open(ctx, config.DatabaseURL)
@@ -73,10 +74,12 @@ func (s *Service) openFolder(storedLedgerID string) (err error) {
 		return node.Fatalf("the database is empty, but the keys in %s have run a ledger, so starting would sign a "+
 			"second history; %s", dir, emptyDatabaseAdvice)
 	}
-	if s.keys, err = openKeys(dir, storedLedgerID); err != nil {
+	s.keys, err = openKeys(dir, storedLedgerID)
+	if err != nil {
 		return err
 	}
-	if s.witness, err = witness.Open(checkpoint, s.keys.ledgerID(), s.env.Log); err != nil {
+	s.witness, err = witness.Open(checkpoint, s.keys.ledgerID(), s.env.Log)
+	if err != nil {
 		return err
 	}
 	s.keys.token, err = keyfile.EnsureKey(filepath.Join(dir, tokenKeyFile), newTokenKey)

@@ -32,8 +32,9 @@ func (s *Service) checkHistory(ctx context.Context) (lost *witness.Block, err er
 	case err != nil || standing.Holds:
 		return nil, err
 	case standing.Head == 0:
-		return nil, node.Fatalf("the database is empty, but %s shows that this ledger has come to block %d, so starting "+
-			"would sign a second history; %s", s.witness.Path, newest.Num, emptyDatabaseAdvice)
+		return nil,
+			node.Fatalf("the database is empty, but %s shows that this ledger has come to block %d, so starting "+
+				"would sign a second history; %s", s.witness.Path, newest.Num, emptyDatabaseAdvice)
 	case standing.LossAccepted:
 		head, err := s.store.Head(ctx)
 		if err != nil {
@@ -84,9 +85,12 @@ func (s *Service) takeUpHistory(ctx context.Context, tip chain.Tip) error {
 func (s *Service) resumeUnwitnessed(ctx context.Context, tip chain.Tip) error {
 	head := witness.Block{Num: tip.Head.Num, ID: tip.Head.ID}
 	if len(tip.Validators) > 0 && !s.config.Node.acceptsLossOf(head) {
-		return node.Fatalf("%s holds no checkpoint, so nothing shows that block %d is the newest, and the validators may "+
-			"have later ones; copy that file from the last executor, or save a validator's with `indenture checkpoint "+
-			"%[1]s --url VALIDATOR`. If none can be had, start once with --accept-loss %[3]s, which the ledger will show",
+		return node.Fatalf(
+			"%s holds no checkpoint, so nothing shows that block %d is the newest, and the validators may "+
+				"have later ones; copy that file from the last executor, or save a validator's with `indenture "+
+				"checkpoint "+
+				"%[1]s --url VALIDATOR`. If none can be had, start once with --accept-loss %[3]s, which the ledger "+
+				"will show",
 			s.witness.Path, head.Num, head.Tag())
 	}
 	s.env.Log.Warn("no checkpoint was kept, so the ledger records that it goes on from a copy", "after_block", head.Num)

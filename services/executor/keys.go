@@ -46,7 +46,8 @@ func openKeys(dir, storedLedgerID string) (k keys, err error) {
 		return k, err
 	}
 	if storedLedgerID != "" && storedLedgerID != k.ledgerID() {
-		return k, fmt.Errorf("the database holds ledger %s, but %s is the key of ledger %s", storedLedgerID, path, k.ledgerID())
+		return k, fmt.Errorf("the database holds ledger %s, but %s is the key of ledger %s", storedLedgerID, path,
+			k.ledgerID())
 	}
 	return k, nil
 }
@@ -68,5 +69,7 @@ func (k keys) genesis() (*ledger.Transaction, error) {
 		AdminKeys: []ledger.Credential{ledger.APIKeyCredential(apiKey), ledger.PublicKeyCredential(admin)},
 	})
 	actions := []ledger.Action{first, system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules})}
-	return ledger.Vouch(ledger.Claims{Ledger: k.ledgerID(), Sender: ledger.SystemAccount, Nonce: "genesis", Actions: actions}), nil
+	return ledger.Vouch(ledger.Claims{
+		Ledger: k.ledgerID(), Sender: ledger.SystemAccount, Nonce: "genesis", Actions: actions,
+	}), nil
 }

@@ -41,7 +41,8 @@ func (u upgrader) run(ctx context.Context) {
 			}
 			u.log.Warn("the rules could not be raised yet", "error", err)
 			failures++
-			pause = sleep.Backoff{First: time.Second, Longest: time.Hour}.After(failures) // each try may leave a receipt
+			// each try may leave a receipt
+			pause = sleep.Backoff{First: time.Second, Longest: time.Hour}.After(failures)
 		}
 		if !sleep.For(ctx, pause) {
 			return

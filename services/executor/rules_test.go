@@ -40,7 +40,8 @@ func stored(t *testing.T, source *checktest.Chain) string {
 	must(t, err)
 	copied, err := chain.Open(ctx, db, source.ID, 1<<20)
 	must(t, err)
-	checker := check.Following(copied, check.Config{Executor: keyfile.Public(checktest.Key("executor")), Interpreter: source.Interpreter})
+	checker := check.Following(copied,
+		check.Config{Executor: keyfile.Public(checktest.Key("executor")), Interpreter: source.Interpreter})
 	for _, block := range source.Blocks {
 		checked, err := checker.Check(ctx, block)
 		must(t, err)
@@ -57,7 +58,8 @@ func TestTheRulesAreRaisedOnceEnoughValidatorsKnowThem(t *testing.T) {
 		Name: "v4", Keys: []ledger.Credential{checktest.Credential("v4"), ledger.APIKeyCredential(outdatedKey)},
 		Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
 	})))
-	source.Commit(source.Signed("admin", checktest.Validator("v1"), checktest.Validator("v2"), checktest.Validator("v3")), "v4")
+	source.Commit(source.Signed("admin", checktest.Validator("v1"), checktest.Validator("v2"),
+		checktest.Validator("v3")), "v4")
 	keys := t.TempDir()
 	for _, name := range []string{"executor", "v1", "v2", "v3"} {
 		must(t, keyfile.WriteKey(filepath.Join(keys, name+".pem"), checktest.Key(name)))
@@ -68,13 +70,15 @@ func TestTheRulesAreRaisedOnceEnoughValidatorsKnowThem(t *testing.T) {
 	stack := stacktest.Empty(t, stacktest.WithEnv("INDENTURE_SERVICE_TOKEN="+serviceToken))
 	executor := stack.Serve("executor", "--database-url", stored(t, source), "--keys-dir", keys)
 	executor.AwaitReady()
-	admin, outdated := stacktest.NewClient(t, executor.URL, checktest.AdminAPIKey), stacktest.NewClient(t, executor.URL, outdatedKey)
+	admin, outdated := stacktest.NewClient(t, executor.URL, checktest.AdminAPIKey), stacktest.NewClient(t, executor.URL,
+		outdatedKey)
 	rules := func() string { return admin.Get("/v1/ledger").Want(http.StatusOK).Field("rules") }
 	refusal := func() *stacktest.Response {
 		return admin.Call("sys.accounts", "delete_data", `{"key":"none"}`).Want(http.StatusNotFound)
 	}
 	serve := func(name string) {
-		stack.Serve("validator", "--account", name, "--key-file", filepath.Join(keys, name+".pem"), "--ledger-id", source.ID,
+		stack.Serve("validator", "--account", name, "--key-file", filepath.Join(keys, name+".pem"), "--ledger-id",
+			source.ID,
 			"--database-url", pgtest.URL(t), "--executor-url", executor.URL).AwaitReady()
 	}
 
@@ -85,17 +89,20 @@ func TestTheRulesAreRaisedOnceEnoughValidatorsKnowThem(t *testing.T) {
 		list := admin.Get("/v1/validators").Want(http.StatusOK)
 		return list.Field("items.0.rules")+list.Field("items.1.rules")+list.Field("items.3.rules") == "221"
 	})
-	if before := refusal(); rules() != "1" || before.Field("receipt.v") != "1" || admin.Get("/v1/pending").Field("items") != "[]" {
+	if before := refusal(); rules() != "1" || before.Field("receipt.v") != "1" ||
+		admin.Get("/v1/pending").Field("items") != "[]" {
 		t.Fatalf("the rules were raised too early: %s", before.Body)
 	}
 
 	serve("v3")
 	stacktest.Eventually(t, "the rules are raised", func() bool { return rules() == fmt.Sprint(ledger.NewestRules) })
 	after := admin.Get("/v1/transactions/" + refusal().Field("id") + "?until=irreversible&wait=60s").Want(http.StatusOK)
-	if after.Field("v") != rules() || after.Field("error.http_status") != "404" || !strings.Contains(after.Field("error.message"), "no data entry") {
+	if after.Field("v") != rules() || after.Field("error.http_status") != "404" ||
+		!strings.Contains(after.Field("error.message"), "no data entry") {
 		t.Errorf("a refusal under the new rules: %s", after.Body)
 	}
-	if told := outdated.Get("/v1/stream?bodies=true").Want(http.StatusConflict); !strings.Contains(told.Field("detail"), "upgrade") {
+	if told := outdated.Get("/v1/stream?bodies=true").Want(http.StatusConflict); !strings.Contains(told.Field("detail"),
+		"upgrade") {
 		t.Errorf("a validator that lacks them is told: %s", told.Body)
 	}
 	// A replica has no role to be known by. This is the very request of release 1's.

@@ -70,11 +70,13 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 	}
 	v := &Validator{config: config, env: env}
 	if config.KeyFile != "" {
-		if v.key, err = keyfile.ReadKey[ed25519.PrivateKey](config.KeyFile); err != nil {
+		v.key, err = keyfile.ReadKey[ed25519.PrivateKey](config.KeyFile)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if v.store, err = pgstore.Open(ctx, config.DatabaseURL); err != nil {
+	v.store, err = pgstore.Open(ctx, config.DatabaseURL)
+	if err != nil {
 		return nil, err
 	}
 	v.Node = node.New(env, v.store, "", v.serveTerm)
@@ -98,7 +100,8 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 func (v *Validator) checkOwnDatabase(ctx context.Context) error {
 	lease, err := v.HoldLease(ctx)
 	if err == nil && !lease.Held && lease.URL != "" {
-		return fmt.Errorf("the executor at %s is using this database; a validator needs a database of its own", lease.URL)
+		return fmt.Errorf("the executor at %s is using this database; a validator needs a database of its own",
+			lease.URL)
 	}
 	return err
 }

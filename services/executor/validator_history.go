@@ -31,7 +31,8 @@ func (v *Validator) keepHistory(ctx context.Context, followed *chain.Chain, mayS
 	accepted := newest.Num <= v.config.Node.acceptedLossUpTo()
 	if head := followed.Tip().Head.Num; head < newest.Num && !accepted {
 		v.env.Log.Warn("the database has lost blocks, so this validator signs nothing until it has them again; "+
-			"if the ledger has lost them too, start it with --accept-loss "+newest.Tag(), "head", head, "had", newest.Num)
+			"if the ledger has lost them too, start it with --accept-loss "+newest.Tag(), "head", head, "had",
+			newest.Num)
 	}
 	tip, reached := followed.Await(ctx, func(tip chain.Tip) bool {
 		return tip.Head.Num >= newest.Num || accepted && tip.Head.Num > 0

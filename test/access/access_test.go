@@ -37,7 +37,8 @@ func TestTableCoversTheSpecification(t *testing.T) {
 func TestRoutes(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, stacktest.Dev(t, settings(t)))
-	w.bearers[contractToken] = stacktest.NewClient(t, w.stack.URL, w.bearers[owner]).Post("/v1/debug/shop", nil).Want(http.StatusOK).Field("token")
+	w.bearers[contractToken] = stacktest.NewClient(t, w.stack.URL, w.bearers[owner]).Post("/v1/debug/shop", nil).
+		Want(http.StatusOK).Field("token")
 	t.Run("who may do what", w.testAccess)
 	t.Run("lists hold only one's own", w.testLists)
 	t.Run("a ticket opens the stream alone", w.testTicket)
@@ -70,7 +71,8 @@ func TestValidatorAndServiceToken(t *testing.T) {
 			tries = append(tries, func() { w.try(t, rule, who, request) })
 		}
 	}
-	if _, err := w.stack.AdminSigner().Execute(t.Context(), ledger.AccountsContract, "grant_role", system.Role{Account: "vera", Role: ledger.RoleValidator}); err != nil {
+	if _, err := w.stack.AdminSigner().Execute(t.Context(), ledger.AccountsContract, "grant_role",
+		system.Role{Account: "vera", Role: ledger.RoleValidator}); err != nil {
 		t.Fatal(err)
 	}
 	for _, try := range tries {

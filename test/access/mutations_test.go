@@ -21,14 +21,19 @@ var (
 	perRoute = flag.Int("mutations", 25, "how many damaged requests each rule gets, at most")
 	longText = strings.Repeat("x", 3000)
 	oddTexts = []string{
-		" ", "0", "-1", "true", "2147483648", "9223372036854775807", "-9223372036854775808", "99999999999999999999", "1e400", "NaN", "é", "\x00", "\xff",
-		"%", `\`, `'"`, "..", "a/b", "a:", "a,,b", "sys", "sys.locks", "1ns", "-1s", "0000-01-01T00:00:00Z", "9999-12-31T23:59:59-23:59",
+		" ", "0", "-1", "true", "2147483648", "9223372036854775807", "-9223372036854775808", "99999999999999999999",
+		"1e400", "NaN", "é", "\x00", "\xff",
+		"%", `\`, `'"`, "..", "a/b", "a:", "a,,b", "sys", "sys.locks", "1ns", "-1s", "0000-01-01T00:00:00Z",
+		"9999-12-31T23:59:59-23:59",
 		"v1-00000000-9223372036854775807-0-0", strings.Repeat("0", 64), longText,
 	}
 	oddValues = []string{
-		`null`, `true`, `0`, `-1`, `0.5`, `2147483648`, `9223372036854775807`, `-9223372036854775808`, `1e300`, `""`, `" "`, `"\u0000"`, `"é"`, `"-1"`, `"0"`,
-		`"1e29"`, `"1e-29"`, `"1ns"`, `"2562047h"`, `"0000-01-01T00:00:00+23:59"`, `"9999-12-31T23:59:59-23:59"`, `"` + longText + `"`,
-		`[]`, `[null]`, `[""]`, `["\u0000"]`, `[{}]`, `[[]]`, `{}`, `{"":null}`, `{"\u0000":"\u0000"}`, strings.Repeat("[", 63) + strings.Repeat("]", 63),
+		`null`, `true`, `0`, `-1`, `0.5`, `2147483648`, `9223372036854775807`, `-9223372036854775808`, `1e300`, `""`,
+		`" "`, `"\u0000"`, `"é"`, `"-1"`, `"0"`,
+		`"1e29"`, `"1e-29"`, `"1ns"`, `"2562047h"`, `"0000-01-01T00:00:00+23:59"`, `"9999-12-31T23:59:59-23:59"`,
+		`"` + longText + `"`,
+		`[]`, `[null]`, `[""]`, `["\u0000"]`, `[{}]`, `[[]]`, `{}`, `{"":null}`, `{"\u0000":"\u0000"}`,
+		strings.Repeat("[", 63) + strings.Repeat("]", 63),
 	}
 )
 
@@ -55,7 +60,8 @@ func (w *world) testMutations(t *testing.T) {
 	// What was accepted can be shown.
 	for _, route := range w.routes {
 		if strings.HasPrefix(route.OperationID, "list") && !strings.Contains(route.path, "{") {
-			if status, body := w.send(t, admin, request{method: route.method, path: route.path}); status >= http.StatusInternalServerError {
+			if status, body := w.send(t, admin,
+				request{method: route.method, path: route.path}); status >= http.StatusInternalServerError {
 				t.Errorf("%s: %d %.300s", route.path, status, body)
 			}
 		}
@@ -92,7 +98,8 @@ func (w *world) testUnknown(t *testing.T) {
 		}
 		request := w.request(t, rule)
 		request.query.Set("dry_run", "true")
-		if status, body := w.send(t, who, request); status != http.StatusBadRequest || !strings.Contains(body, "dry_run") {
+		if status, body := w.send(t, who, request); status != http.StatusBadRequest ||
+			!strings.Contains(body, "dry_run") {
 			t.Errorf("%s: got %d %.300s", request, status, body)
 		}
 		request.query.Del("dry_run")
@@ -141,7 +148,8 @@ func mutations(route route, good request) (all []request) {
 	if body := route.RequestBody; body != nil && body.Value.Content["application/json"] != nil {
 		schema = body.Value.Content["application/json"].Schema.Value
 	}
-	for _, body := range append(variants(jsonx.Raw(good.body), schema), good.body[:len(good.body)/2], good.body+good.body, "\xff\xfe{") {
+	for _, body := range append(variants(jsonx.Raw(good.body), schema), good.body[:len(good.body)/2],
+		good.body+good.body, "\xff\xfe{") {
 		with(func(r *request) { r.body = body })
 	}
 	return all

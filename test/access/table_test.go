@@ -40,7 +40,8 @@ type rule struct {
 const (
 	payment = `{"to":"admin","amount":"1","symbol":"USD"}`
 	actions = `{"actions":[{"contract":"token","action":"transfer","args":` + payment + `}]}`
-	image   = `"image":"indenture.local/absent:1","image_hash":"sha256:abababababababababababababababababababababababababababababababab"`
+	image   = `"image":"indenture.local/absent:1",` +
+		`"image_hash":"sha256:abababababababababababababababababababababababababababababababab"`
 	plan    = `"participants":[{"name":"local","changes":[{"key":"c$N","value":1}]}]`
 	webhook = `{"name":"s$N","sink":{"type":"webhook","url":"$RECEIVER"},"paused":true}`
 	taken   = `{"value":"taken"}`
@@ -72,7 +73,8 @@ var table = []rule{
 	{"revokeAccountKey", owner | admin, "olga k$N", "", []string{`POST /v1/accounts/olga/keys {"id":"k$N"}`}},
 	{"addAccountKey", owner | admin, "olga", `{"read_only":true}`, nil},
 	{"grantRole", admin, "a$N contract_developer", `{}`, account},
-	{"revokeRole", admin, "a$N contract_developer", "", []string{`admin POST /v1/accounts {"name":"a$N","roles":["contract_developer"]}`}},
+	{"revokeRole", admin, "a$N contract_developer", "",
+		[]string{`admin POST /v1/accounts {"name":"a$N","roles":["contract_developer"]}`}},
 	{"listAccountData", readers, "olga", "", nil},
 	{"getAccountData", readers, "olga d$N", "", entry},
 	{"setAccountData", owner, "olga d$N", `{"level":2}`, nil},
@@ -128,7 +130,8 @@ var table = []rule{
 	{"addGroupMember", owner, "g$N pat", "", group},
 	{"removeGroupMember", owner, "g$N mia", "", group},
 	{"addGroupOwner", owner, "g$N mia", "", group},
-	{"removeGroupOwner", owner, "g$N a$N", "", []string{account[0], `POST /v1/groups {"name":"g$N","owners":["a$N"],"members":["mia"]}`}},
+	{"removeGroupOwner", owner, "g$N a$N", "",
+		[]string{account[0], `POST /v1/groups {"name":"g$N","owners":["a$N"],"members":["mia"]}`}},
 	{"addGroupItem", owner | member, "deal", "payload $N", nil},
 	{"listGroupItems", readers, "deal", "", nil},
 	{"getGroupPayload", ownersKeys | member, "deal $ID", "", item},

@@ -26,8 +26,10 @@ import (
 )
 
 var names = map[callers]string{
-	stranger: "a stranger", revoked: "a revoked key", contractToken: "a contract's token", ticket: "a ticket", plain: "a plain account",
-	rival: "another owner", member: "a member", readOnly: "a read-only key", accessToken: "an access token", owner: "the owner", admin: "admin",
+	stranger: "a stranger", revoked: "a revoked key", contractToken: "a contract's token", ticket: "a ticket",
+	plain: "a plain account",
+	rival: "another owner", member: "a member", readOnly: "a read-only key", accessToken: "an access token",
+	owner: "the owner", admin: "admin",
 	validator: "a validator", service: "a service",
 }
 
@@ -62,7 +64,8 @@ type world struct {
 
 // settings name no engine, so that no request can have an image pulled.
 func settings(t *testing.T) stacktest.Option {
-	return stacktest.WithEnv("DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "none"), "INDENTURE_WEBHOOK_ALLOW=localhost")
+	return stacktest.WithEnv("DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "none"),
+		"INDENTURE_WEBHOOK_ALLOW=localhost")
 }
 
 func newWorld(t *testing.T, stack *stacktest.Stack) *world {
@@ -70,12 +73,15 @@ func newWorld(t *testing.T, stack *stacktest.Stack) *world {
 	t.Cleanup(receiver.Close)
 	root := stack.Admin
 	public, private, _ := ed25519.GenerateKey(nil)
-	w := &world{stack: stack, ledgerID: root.Get("/v1/ledger").Field("id"), receiver: receiver.URL, routes: specifiedRoutes(t), ownersKey: private}
+	w := &world{stack: stack, ledgerID: root.Get("/v1/ledger").Field("id"), receiver: receiver.URL,
+		routes: specifiedRoutes(t), ownersKey: private}
 
-	olga, rita, pat, mia := root.CreateAccount("olga"), root.CreateAccount("rita"), root.CreateAccount("pat"), root.CreateAccount("mia")
+	olga, rita, pat, mia := root.CreateAccount("olga"), root.CreateAccount("rita"), root.CreateAccount("pat"),
+		root.CreateAccount("mia")
 	root.CreateToken("USD", "100000", "olga", "rita", "pat", "mia", "admin")
 	root.CreateToken("GOLD", "1")
-	root.Call("exchange", "create_market", `{"base":"GOLD","quote":"USD","lot":"0.01","tick":"0.01"}`).Want(http.StatusOK)
+	root.Call("exchange", "create_market", `{"base":"GOLD","quote":"USD","lot":"0.01","tick":"0.01"}`).
+		Want(http.StatusOK)
 	olga.Call("exchange", "grant", `{"agent":"copier"}`).Want(http.StatusOK)
 	for developer, contract := range map[*stacktest.Client]string{olga: "shop", rita: "stall"} {
 		root.Do(http.MethodPut, "/v1/accounts/"+developer.Name+"/roles/contract_developer", nil).Want(http.StatusOK)
@@ -89,7 +95,8 @@ func newWorld(t *testing.T, stack *stacktest.Stack) *world {
 	}
 	addKey(`{"public_key":"` + hex.EncodeToString(public) + `"}`)
 	w.bearers = map[callers]string{
-		stranger: "", revoked: addKey(`{"id":"lost"}`), plain: pat.Key, rival: rita.Key, member: mia.Key, owner: olga.Key, admin: root.Key,
+		stranger: "", revoked: addKey(`{"id":"lost"}`), plain: pat.Key, rival: rita.Key, member: mia.Key,
+		owner: olga.Key, admin: root.Key,
 		readOnly:    addKey(`{"read_only":true}`),
 		accessToken: auth.AccessTokens(w.ledgerID, "olga", private, time.Now)(),
 		ticket:      olga.Post("/v1/events/tickets", nil).Want(http.StatusCreated).Field("ticket"),
@@ -119,12 +126,14 @@ func (w *world) request(t *testing.T, rule rule) request {
 	t.Helper()
 	w.uses++
 	signed := ledger.Sign(ledger.Claims{
-		Ledger: w.ledgerID, Sender: "olga", Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
+		Ledger: w.ledgerID, Sender: "olga", Nonce: ledger.NewNonce(),
+		Exp:     float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
 		Actions: []ledger.Action{{Contract: "token", Action: "transfer", Args: jsonx.Raw(payment)}},
 	}, w.ownersKey)
 	id := ""
 	fill := func(text string) string {
-		return strings.NewReplacer("$N", strconv.Itoa(w.uses), "$ID", id, "$RECEIVER", w.receiver, "$SIGNED", signed.Body).Replace(text)
+		return strings.NewReplacer("$N", strconv.Itoa(w.uses), "$ID", id, "$RECEIVER", w.receiver, "$SIGNED",
+			signed.Body).Replace(text)
 	}
 	for _, step := range rule.after {
 		who := owner
@@ -163,7 +172,8 @@ var transport = &http.Transport{ResponseHeaderTimeout: stacktest.Patience}
 // send checks the answer against the specification. Of a stream it reads the headers alone.
 func (w *world) send(t *testing.T, who callers, r request) (status int, body string) {
 	t.Helper()
-	sent, err := http.NewRequestWithContext(t.Context(), r.method, w.stack.URL+r.path+"?"+r.query.Encode(), strings.NewReader(r.body))
+	sent, err := http.NewRequestWithContext(t.Context(), r.method, w.stack.URL+r.path+"?"+r.query.Encode(),
+		strings.NewReader(r.body))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -179,8 +189,10 @@ func (w *world) send(t *testing.T, who callers, r request) (status int, body str
 	}
 	defer func() { _ = response.Body.Close() }()
 	var answer []byte
-	if endless := response.Header.Get("Content-Type") == "text/event-stream" || r.path == "/v1/stream" || r.query.Has("follow"); !endless || response.StatusCode != http.StatusOK {
-		if answer, err = io.ReadAll(response.Body); err != nil {
+	if endless := response.Header.Get("Content-Type") == "text/event-stream" || r.path == "/v1/stream" ||
+		r.query.Has("follow"); !endless || response.StatusCode != http.StatusOK {
+		answer, err = io.ReadAll(response.Body)
+		if err != nil {
 			t.Fatalf("%s: %v", r, err)
 		}
 	}

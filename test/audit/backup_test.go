@@ -54,7 +54,8 @@ func (b *books) copyKeys(t *testing.T, folder string) string {
 // startOn starts another dev, and does not wait for it.
 func (b *books) startOn(t *testing.T, data string, args ...string) *stacktest.Process {
 	address := testport.Address(t)
-	args = append([]string{stacktest.Binary(t), "dev", "--data", data, "--listen", address, "--bundled", "processes"}, args...)
+	args = append([]string{stacktest.Binary(t), "dev", "--data", data, "--listen", address, "--bundled", "processes"},
+		args...)
 	return (&stacktest.Process{Name: "the second dev", URL: "http://" + address, Args: args, Env: b.Env}).Start(t)
 }
 
@@ -115,15 +116,18 @@ func testDump(t *testing.T, b *books) {
 	fork.Stop()
 
 	caughtUp := restore(t, dump)
-	ends(t, b.Command("import", export, "--no-images", "--database-url", caughtUp, "--checkpoint", checkpoint), 0, "imported")
+	ends(t, b.Command("import", export, "--no-images", "--database-url", caughtUp, "--checkpoint", checkpoint), 0,
+		"imported")
 	b.goesOn(t, b.startOn(t, b.copyKeys(t, t.TempDir()), "--database-url", caughtUp))
 }
 
 func testExport(t *testing.T, b *books) {
 	export, data := scratch(t, "ledger.tar"), t.TempDir()
-	ends(t, b.Command("export", export, "--no-images", "--api-key", b.aliceKey), 0, "Exported", "without the image of token version 1")
+	ends(t, b.Command("export", export, "--no-images", "--api-key", b.aliceKey), 0, "Exported",
+		"without the image of token version 1")
 	forged := bytes.Replace(read(t, export), []byte(`"value":"100"`), []byte(`"value":"900"`), 1)
-	ends(t, b.Command("import", write(t, scratch(t, "forged.tar"), forged), "--no-images", "--database-url", pgtest.URL(t)), wrong, "a receipt was changed")
+	ends(t, b.Command("import", write(t, scratch(t, "forged.tar"), forged), "--no-images", "--database-url",
+		pgtest.URL(t)), wrong, "a receipt was changed")
 	ends(t, b.Command("restore", export, "--no-images", "--database-url", pgtest.URL(t), "--data", data),
 		unchecked, "indenture import")
 
@@ -162,15 +166,22 @@ func testTampering(t *testing.T, b *books) {
 	inLast := "block " + last.Field("block_num") + ", transaction " + last.Field("id") + ": "
 	for _, test := range []struct{ change, want string }{
 		{`UPDATE state SET value = '"900"' WHERE key = 'balance:EUR:alice'`, `key token/balance:EUR:alice is "900"`},
-		{`UPDATE history SET value = '"900"' WHERE key = 'balance:EUR:alice' AND block_num = LAST`, inLast + "key token/balance:EUR:alice"},
-		{`UPDATE transactions SET receipt = replace(receipt, '"amount":"1"', '"amount":"2"') WHERE block_num = LAST`, inLast + "a receipt was changed"},
-		{`UPDATE transactions SET receipt = replace(receipt, '"event":"balance"', '"event":"silence"') WHERE block_num = LAST`, inLast + "a receipt was changed"},
-		{`UPDATE state SET value = replace(value, '"LOCKED"', '"UNLOCKED"') WHERE key = 'lock:door'`, "key sys.locks/lock:door"},
+		{`UPDATE history SET value = '"900"' WHERE key = 'balance:EUR:alice' AND block_num = LAST`,
+			inLast + "key token/balance:EUR:alice"},
+		{`UPDATE transactions SET receipt = replace(receipt, '"amount":"1"', '"amount":"2"') WHERE block_num = LAST`,
+			inLast + "a receipt was changed"},
+		{
+			`UPDATE transactions SET receipt = replace(receipt, '"event":"balance"', '"event":"silence"') WHERE ` +
+				`block_num = LAST`, inLast + "a receipt was changed",
+		},
+		{`UPDATE state SET value = replace(value, '"LOCKED"', '"UNLOCKED"') WHERE key = 'lock:door'`,
+			"key sys.locks/lock:door"},
 		{`UPDATE blocks SET block_time = block_time - interval '1 hour' WHERE block_num = 2`, "block 2: "},
 		{`DELETE FROM blocks WHERE block_num = LAST; DELETE FROM transactions WHERE block_num = LAST; DELETE FROM history WHERE block_num = LAST;
 		  DELETE FROM contract_activity WHERE first >= (SELECT max(size) FROM blocks); DELETE FROM state;
 		  INSERT INTO state SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract, key, position DESC) newest WHERE value IS NOT NULL;
-		  UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = LAST - 1)`, "block " + last.Field("block_num") + ": it is missing"},
+		  UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = LAST - 1)`,
+			"block " + last.Field("block_num") + ": it is missing"},
 	} {
 		run(undo + test.change)
 		ends(t, b.Command("verify", "--database-url", url, "--checkpoint", checkpoint), wrong, test.want)

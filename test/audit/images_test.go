@@ -26,7 +26,8 @@ func TestAnExportAndABackupCarryEveryVersionsImage(t *testing.T) {
 	t.Cleanup(forget)
 	for range 2 {
 		// No other test has these images, so this one may remove them.
-		write(t, abi, bytes.Replace(read(t, abi), []byte(`"description": "`), []byte(`"description": "`+rand.Text()), 1))
+		write(t, abi, bytes.Replace(read(t, abi), []byte(`"description": "`), []byte(`"description": "`+rand.Text()),
+			1))
 		stack.Deploy(folder)
 		stack.Admin.Call("counter", "add", `{"amount":1}`).Want(200)
 		images = append(images, stack.Admin.Get("/v1/contracts/counter").Field("image"))
@@ -41,7 +42,8 @@ func TestAnExportAndABackupCarryEveryVersionsImage(t *testing.T) {
 	forget()
 	ends(t, stack.Command("verify", "--execute"), unchecked, "could not be run again")
 	ends(t, stack.Command("export", export), unchecked, "counter version 1", "--skip-missing")
-	ends(t, stack.Command("export", scratch(t, "partial.tar"), "--skip-missing"), 0, "without the image of counter version 2")
+	ends(t, stack.Command("export", scratch(t, "partial.tar"), "--skip-missing"), 0,
+		"without the image of counter version 2")
 
 	restored := t.TempDir()
 	ends(t, stack.Command("restore", backup, "--data", restored, "--json"), 0, all)
@@ -50,7 +52,8 @@ func TestAnExportAndABackupCarryEveryVersionsImage(t *testing.T) {
 	forget()
 
 	ends(t, stack.Command("import", export, "--database-url", url, "--json"), 0, all)
-	ends(t, stack.Command("verify", "--database-url", url, "--execute", "--bundled", "containers", "--execution-timeout", "1m"), 0, "Verified")
+	ends(t, stack.Command("verify", "--database-url", url, "--execute", "--bundled", "containers",
+		"--execution-timeout", "1m"), 0, "Verified")
 	if count := stack.Admin.Call("counter", "add", `{"amount":1}`).Want(200).Field("result"); count != "3" {
 		t.Errorf("the count is %s", count)
 	}

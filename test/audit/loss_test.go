@@ -25,7 +25,8 @@ func wantEnded(t *testing.T, process *stacktest.Process, text string) (block str
 	if status := process.Wait(); status != 1 {
 		t.Fatalf("%s ended with status %d", process.Name, status)
 	}
-	for _, found := range regexp.MustCompile(`--accept-loss (\d+-[0-9a-f]{8})`).FindAllStringSubmatch(process.Log(), -1) {
+	for _, found := range regexp.MustCompile(`--accept-loss (\d+-[0-9a-f]{8})`).FindAllStringSubmatch(process.Log(),
+		-1) {
 		block = found[1]
 	}
 	return block

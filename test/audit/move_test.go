@@ -104,7 +104,9 @@ func TestServicesWithDatabasesOfTheirOwnAreBackedUp(t *testing.T) {
 	payload := b.alice(t).Post("/v1/groups/deal/items", "price: 4200").Want(201).Header.Get("Location")
 	backup, keys, executor, registry := scratch(t, "backup.tar"), t.TempDir(), pgtest.URL(t), pgtest.URL(t)
 	ends(t, b.Command("backup", backup, "--no-images"), 0)
-	apart := []string{"--no-images", "--keys-dir", keys, "--database-url", executor, "--registry-database-url", registry}
+	apart := []string{
+		"--no-images", "--keys-dir", keys, "--database-url", executor, "--registry-database-url", registry,
+	}
 	ends(t, b.Command(append([]string{"restore", backup}, apart...)...), 0)
 
 	ends(t, b.Command(append([]string{"backup", backup}, apart[:5]...)...), unchecked, "--registry-database-url")

@@ -49,7 +49,8 @@ func testIndependentProofs(t *testing.T, b *books) {
 		var got answer
 		alice.Get("/v1/transactions/" + strings.ToUpper(id) + "/proof").Want(200).Decode(&got)
 		signed := open(got.Checkpoint)
-		if err := merkle.VerifyInclusion(hasher, got.Index, signed.Size, hasher.HashLeaf(got.Leaf), got.Path, signed.Hash); err != nil || stacktest.Field(got.Leaf, "id") != id {
+		if err := merkle.VerifyInclusion(hasher, got.Index, signed.Size, hasher.HashLeaf(got.Leaf), got.Path,
+			signed.Hash); err != nil || stacktest.Field(got.Leaf, "id") != id {
 			t.Errorf("transaction %s: %v\n%s", id, err, got.Leaf)
 		}
 	}
@@ -58,7 +59,8 @@ func testIndependentProofs(t *testing.T, b *books) {
 	alice.Get(fmt.Sprint("/v1/consistency?from=", older.Size)).Want(200).Decode(&newest)
 	alice.Get(fmt.Sprint("/v1/consistency?from=", older.Size, "&to=", middle.Size)).Want(200).Decode(&between)
 	for to, path := range map[*log.Checkpoint][][]byte{open(newest.Checkpoint): newest.Path, middle: between.Path} {
-		if err := merkle.VerifyConsistency(hasher, older.Size, to.Size, path, older.Hash, to.Hash); err != nil || to.Size <= older.Size {
+		if err := merkle.VerifyConsistency(hasher, older.Size, to.Size, path, older.Hash, to.Hash); err != nil ||
+			to.Size <= older.Size {
 			t.Errorf("from %d to %d: %v", older.Size, to.Size, err)
 		}
 	}
@@ -96,12 +98,14 @@ func testSavedProof(t *testing.T, b *books) {
 	ends(t, offline(file, "--keys", write(t, scratch(t, "ledger.json"), info.Body), "--json"), 0, `"memo":"<é>"`)
 	ends(t, offline(file), unchecked, "--executor-key")
 	ends(t, offline(file, "--executor-key", info.Field("recovery_key")), wrong, "not a checkpoint of ledger")
-	ends(t, offline(file, "--executor-key", key, "--validator", "v1="+info.Field("recovery_key")), wrong, "too few validators")
+	ends(t, offline(file, "--executor-key", key, "--validator", "v1="+info.Field("recovery_key")), wrong,
+		"too few validators")
 
 	var saved answer
 	if err := jsonx.Unmarshal(read(t, file), &saved); err != nil {
 		t.Fatal(err)
 	}
 	saved.Leaf = bytes.Replace(saved.Leaf, []byte(`"account":"admin"`), []byte(`"account":"alice"`), 1)
-	ends(t, offline(write(t, file, jsonx.MustMarshal(saved)), "--executor-key", key), wrong, "the receipt is not at position")
+	ends(t, offline(write(t, file, jsonx.MustMarshal(saved)), "--executor-key", key), wrong,
+		"the receipt is not at position")
 }

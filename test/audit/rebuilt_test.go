@@ -18,7 +18,8 @@ func TestAnotherBuildRestoresADevWithValidators(t *testing.T) {
 	stack.Admin.CreateToken("EUR", "5", "admin")
 	stack.Dev.Stop()
 	backup, data, restored := scratch(t, "backup.tar"), t.TempDir(), pgtest.URL(t)
-	ends(t, stack.Command("backup", backup, "--move", "--no-images", "--data", stack.Dir, "--database-url", original), 0)
+	ends(t, stack.Command("backup", backup, "--move", "--no-images", "--data", stack.Dir, "--database-url", original),
+		0)
 	ends(t, stack.Command("restore", backup, "--no-images", "--data", data, "--database-url", restored), 0)
 
 	rebuilt, program := scratch(t, "indenture"), read(t, stacktest.Binary(t))

@@ -114,7 +114,8 @@ func (a author) call(sender, contract, action string, args any) *stacktest.Respo
 
 func (a author) refused(code, sender, contract, action string, args any) {
 	a.Helper()
-	a.same("the refusal", a.as(sender).Call(contract, action, args).Want(http.StatusUnprocessableEntity).Field("code"), code)
+	a.same("the refusal", a.as(sender).Call(contract, action, args).Want(http.StatusUnprocessableEntity).Field("code"),
+		code)
 }
 
 func (a author) query(contract, action, args string) *stacktest.Response {

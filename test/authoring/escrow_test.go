@@ -13,7 +13,9 @@ func escrow(a author) {
 	a.start("escrow", "--example", "escrow").deploy()
 	a.as("admin").CreateToken("ESC", "100", "alice")
 	terms := func(id string, deadline time.Time) any {
-		return map[string]any{"id": id, "seller": "bob", "arbiter": "carol", "amount": "30", "symbol": "ESC", "deadline": deadline}
+		return map[string]any{
+			"id": id, "seller": "bob", "arbiter": "carol", "amount": "30", "symbol": "ESC", "deadline": deadline,
+		}
 	}
 	pay := func(id, amount string) any { return payment("escrow", amount, "ESC", id) }
 
@@ -26,7 +28,8 @@ func escrow(a author) {
 	a.balances("ESC", "alice=70 escrow=0 bob=30")
 
 	id := a.beatDeadline(func(id string, deadline time.Time) bool {
-		return a.succeeds("alice", "escrow", "open", terms(id, deadline)) && a.succeeds("alice", "token", "transfer", pay(id, "30"))
+		return a.succeeds("alice", "escrow", "open", terms(id, deadline)) &&
+			a.succeeds("alice", "token", "transfer", pay(id, "30"))
 	})
 	a.awaitState("escrow", "deal:"+id, "expired")
 	a.balances("ESC", "alice=70 escrow=0 bob=30")
@@ -41,7 +44,8 @@ func payment(to, amount, symbol, memo string) any {
 func (a author) beatDeadline(steps func(id string, deadline time.Time) bool) (id string) {
 	a.Helper()
 	for allowed := time.Second; allowed < stacktest.Patience; allowed *= 2 {
-		if id = fmt.Sprint("within-", allowed); steps(id, time.Now().Add(allowed)) {
+		id = fmt.Sprint("within-", allowed)
+		if steps(id, time.Now().Add(allowed)) {
 			return id
 		}
 	}

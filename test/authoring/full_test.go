@@ -24,7 +24,9 @@ func auction(a author) {
 	a.start("auction", "--example", "auction").deploy()
 	a.as("admin").CreateToken("AUC", "100", "bob", "carol")
 	offer := func(id string, closes time.Time) any {
-		return map[string]any{"id": id, "description": "Stuhl, grün", "symbol": "AUC", "reserve": "10", "closes": closes}
+		return map[string]any{
+			"id": id, "description": "Stuhl, grün", "symbol": "AUC", "reserve": "10", "closes": closes,
+		}
 	}
 	bid := func(id, amount string) any { return payment("auction", amount, "AUC", id) }
 
@@ -37,7 +39,8 @@ func auction(a author) {
 	a.refused("too_early", "alice", "auction", "close", `{"id":"chair"}`)
 
 	id := a.beatDeadline(func(id string, closes time.Time) bool {
-		return a.succeeds("alice", "auction", "open", offer(id, closes)) && a.succeeds("bob", "token", "transfer", bid(id, "20"))
+		return a.succeeds("alice", "auction", "open", offer(id, closes)) &&
+			a.succeeds("bob", "token", "transfer", bid(id, "20"))
 	})
 	a.awaitState("auction", "lot:"+id, "sold")
 	a.balances("AUC", "alice=20 bob=80 auction=12.5")
@@ -79,7 +82,8 @@ func token(language string) func(author) {
 		a.start(name, "--example", name).deploy()
 		for _, step := range [][3]string{
 			{"alice", "create", `"decimals":2`}, {"bob", "create", `"decimals":0`},
-			{"bob", "issue", `"to":"bob","amount":"1"`}, {"alice", "issue", `"to":"alice","amount":"90071992547409.93"`},
+			{"bob", "issue", `"to":"bob","amount":"1"`},
+			{"alice", "issue", `"to":"alice","amount":"90071992547409.93"`},
 			{"alice", "issue", `"to":"alice","amount":"1` + strings.Repeat("0", 38) + `"`},
 			{"alice", "transfer", `"to":"bob","amount":"0.50"`}, {"alice", "transfer", `"to":"bob","amount":"0.001"`},
 			{"alice", "transfer", `"to":"alice","amount":"1"`}, {"alice", "transfer", `"to":"nobody","amount":"1"`},
@@ -94,7 +98,8 @@ func token(language string) func(author) {
 		}
 		a.call("alice", name, "create", `{"symbol":"HOT","decimals":0}`)
 		a.call("alice", name, "issue", `{"symbol":"HOT","to":"alice","amount":"150"}`)
-		a.same("the statuses", a.race(200, name, "transfer", `{"symbol":"HOT","to":"bob","amount":"1"}`), "map[200:150 422:50]")
+		a.same("the statuses", a.race(200, name, "transfer", `{"symbol":"HOT","to":"bob","amount":"1"}`),
+			"map[200:150 422:50]")
 		a.same("bob's balance", a.as("bob").State(name, "balance:HOT:bob"), "150")
 	}
 }

@@ -18,14 +18,16 @@ func TestBenchReportsEachRatioAndLeavesNothing(t *testing.T) {
 	needs.Docker(t)
 	data := t.TempDir()
 	var stderr bytes.Buffer
-	command := exec.Command(stacktest.Binary(t), "bench", "--json", "--rounds=1", "--duration=1s", "--accounts=200", "--workloads=uniform,hot,single,latency,majority,overload",
+	command := exec.Command(stacktest.Binary(t), "bench", "--json", "--rounds=1", "--duration=1s", "--accounts=200",
+		"--workloads=uniform,hot,single,latency,majority,overload",
 		"--data", data)
 	command.Stderr = &stderr
 	report, err := command.Output()
 	if err != nil {
 		t.Fatalf("%v: %s", err, &stderr)
 	}
-	for _, field := range []string{"uniform", "hot", "single", "majority", "latency", "overload", "rounds.uniform.0.transfers", "rounds.hot.0.pgbench_per_second"} {
+	for _, field := range []string{"uniform", "hot", "single", "majority", "latency", "overload",
+		"rounds.uniform.0.transfers", "rounds.hot.0.pgbench_per_second"} {
 		if value, _ := strconv.ParseFloat(stacktest.Field(report, field), 64); value <= 0 {
 			t.Errorf("%s is missing: %s", field, report)
 		}

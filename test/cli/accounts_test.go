@@ -64,7 +64,8 @@ func lostAdminKey(term *terminal) {
 	term.fails("reset-admin", "account show")
 	reset := term.json("account reset-admin")
 	old.Get("/v1/ledger").Want(http.StatusUnauthorized)
-	if saved := term.read(filepath.Join(term.stack.Dir, "admin.key")); strings.TrimSpace(saved) != reset.field("api_key") {
+	if saved := term.read(filepath.Join(term.stack.Dir, "admin.key")); strings.TrimSpace(saved) != reset.field(
+		"api_key") {
 		term.Error("admin.key does not hold the new key")
 	}
 	term.run("transactions "+reset.field("transaction_id")).says("sender sys (signature)", "admin_reset")
@@ -83,10 +84,12 @@ func lostAdminKey(term *terminal) {
 func validators(term *terminal) {
 	term.run("keygen v1.pem")
 	term.run("validators add v1 v1.pem").says("warning: a set of 1 can lose no validator")
-	term.fails("recovery_key_required", "account reset-admin --keys-dir", filepath.Dir(term.write("keys/executor.pem", term.read(filepath.Join(term.stack.Dir, "executor.pem")))))
+	term.fails("recovery_key_required", "account reset-admin --keys-dir",
+		filepath.Dir(term.write("keys/executor.pem", term.read(filepath.Join(term.stack.Dir, "executor.pem")))))
 	term.account("from-api-key").fails("--signing-key", "account add-key from-api-key --public-key v1.pem")
 
 	public := term.json("keygen v2.pem").field("public_key")
 	term.run("validators recover v2=" + public)
-	term.json("validators").has("validators.0.name", "v2", "validators.0.public_key", public, "validators.1", "", "quorum", "1", "can_lose", "0")
+	term.json("validators").has("validators.0.name", "v2", "validators.0.public_key", public, "validators.1", "",
+		"quorum", "1", "can_lose", "0")
 }

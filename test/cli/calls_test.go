@@ -15,14 +15,16 @@ func callsAndState(term *terminal) {
 	term.run("call token create symbol=EUR decimals:=0").says("status executed", "sender admin (api_key)")
 	issued := term.json("call token issue to=alice amount=100 symbol=EUR").has("status", "executed", "type", "105")
 
-	alice.json(transfer+" amount=40 --dry-run").has("status", "executed", "writes.1.value", "60", "actions.0.events.0.event", "balance")
+	alice.json(transfer+" amount=40 --dry-run").has("status", "executed", "writes.1.value", "60",
+		"actions.0.events.0.event", "balance")
 	alice.run(transfer + " amount=40 --dry-run").says(`write token/balance:EUR:alice = "60"`)
 	alice.fails("insufficient_funds", transfer+" amount=400 --dry-run")
 	alice.json("transactions --account alice").has("id", "")
 
 	sent := alice.json(transfer + " amount=30 --idempotency-key once").field("id")
 	alice.json(transfer+" amount=30 --idempotency-key once").has("id", sent)
-	refused := alice.fails("insufficient_funds", transfer+" amount=71 --json").has("status", "422", "code", "insufficient_funds").field("id")
+	refused := alice.fails("insufficient_funds", transfer+" amount=71 --json").has("status", "422", "code",
+		"insufficient_funds").field("id")
 
 	alice.run(balance).says(`"70"`)
 	alice.json(balance+" --at-block "+issued.field("block_num")).has("value", "100")
@@ -106,7 +108,8 @@ func keyFiles(term *terminal) {
 		term.with("INDENTURE_KEY_FILE="+term.write("api.key", text)).json("account show").has("name", "admin")
 	}
 	term.fails("not a PEM file", "keygen --show api.key")
-	if printed := term.fails("Ed25519", "account add-key admin --public-key api.key"); strings.Contains(printed.stderr, term.stack.Admin.Key) {
+	if printed := term.fails("Ed25519", "account add-key admin --public-key api.key"); strings.Contains(printed.stderr,
+		term.stack.Admin.Key) {
 		term.Error("a secret that was given by mistake is repeated")
 	}
 }

@@ -30,8 +30,10 @@ func TestCommands(t *testing.T) {
 	}{
 		{"calls and state", callsAndState}, {"args", args}, {"signing", signing}, {"key files", keyFiles},
 		{"empty values", emptyValues}, {"numbers", numbers}, {"accounts", accounts}, {"groups", groups},
-		{"deploy a Go package", deployGo}, {"deploy a Dockerfile", deployDockerfile}, {"folders that cannot deploy", badFolders},
-		{"private registry", func(term *terminal) { privateRegistry(term, dockerConfig) }}, {"waiting transactions", waiting},
+		{"deploy a Go package", deployGo}, {"deploy a Dockerfile", deployDockerfile},
+		{"folders that cannot deploy", badFolders},
+		{"private registry", func(term *terminal) { privateRegistry(term, dockerConfig) }},
+		{"waiting transactions", waiting},
 		{"lost admin key", lostAdminKey}, {"validators", validators}, // last, since they change who may do what
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(&terminal{T: t, stack: stack, dir: t.TempDir()}) })
@@ -97,7 +99,8 @@ func (term *terminal) fails(cause, command string, words ...string) output {
 	term.Helper()
 	printed, err := term.try(command, words)
 	if err == nil || !strings.Contains(printed.stderr, cause) {
-		term.Errorf("indenture %s %.200q must fail with %q: %v\n%s%s", command, words, cause, err, printed.stdout, printed.stderr)
+		term.Errorf("indenture %s %.200q must fail with %q: %v\n%s%s", command, words, cause, err, printed.stdout,
+			printed.stderr)
 	}
 	return printed
 }
@@ -141,7 +144,8 @@ func (o output) has(fields ...string) output {
 	o.term.Helper()
 	for i := 0; i < len(fields); i += 2 {
 		if got := o.field(fields[i]); got != fields[i+1] {
-			o.term.Errorf("indenture %s: %s is %.300q, not %q, in %.1000s", o.command, fields[i], got, fields[i+1], o.stdout)
+			o.term.Errorf("indenture %s: %s is %.300q, not %q, in %.1000s", o.command, fields[i], got, fields[i+1],
+				o.stdout)
 		}
 	}
 	return o

@@ -24,11 +24,13 @@ func deployGo(term *terminal) {
 	term.run("deploy", folder).says("unchanged counter-go version 1")
 	term.json("call counter-go add amount:=5 --pin-version 1").has("result", "5")
 
-	smaller := term.write("abi.json", strings.Replace(term.read(filepath.Join(folder, "abi.json")), `"get"`, `"read"`, 1))
+	smaller := term.write("abi.json",
+		strings.Replace(term.read(filepath.Join(folder, "abi.json")), `"get"`, `"read"`, 1))
 	term.run("contract update counter-go --dry-run --abi", smaller).says("warning: action get was removed", "dry run")
 	term.json("query counter-go get account=admin").has("result", "5")
 	term.fails("breaking_change", "contract update counter-go --abi", smaller).says("--allow-breaking")
-	term.json("contract update counter-go --allow-breaking --signed-only --abi", smaller).has("version", "2", "warnings.0", "action get was removed")
+	term.json("contract update counter-go --allow-breaking --signed-only --abi", smaller).has("version", "2",
+		"warnings.0", "action get was removed")
 	term.fails("version_mismatch", "call counter-go add amount:=1 --pin-version 1")
 	term.json("call counter-go add amount:=1").has("result", "6", "auth", "signature")
 	term.run("contract show counter-go 2").says("calls signed only", "warning action get was removed", "query read")
@@ -36,7 +38,8 @@ func deployGo(term *terminal) {
 	term.run("contract disable counter-go").says("state disabled")
 	term.run("contract list counter").says("counter-go 2 admin any true")
 	term.fails("--enable", "deploy", folder)
-	term.json("deploy --enable --allow-breaking --no-signed-only", folder).has("change", "updated", "disabled", "", "signed_only", "")
+	term.json("deploy --enable --allow-breaking --no-signed-only", folder).has("change", "updated", "disabled", "",
+		"signed_only", "")
 	term.json("contract versions counter-go").has("version", "1 2 3")
 	term.json("contract openapi counter-go").has("info.title", "counter-go", "info.version", "3")
 
@@ -66,7 +69,8 @@ func (term *terminal) tally(name string) {
 	needs.Docker(term)
 	term.write(name+"/abi.json", tallyABI)
 	term.write(name+"/program", term.read(unruly.Program(term)))
-	term.write(name+"/Dockerfile", fmt.Sprintf("FROM scratch\nCOPY program /\nLABEL test=%s\nENTRYPOINT [\"/program\", \"sdk\"]\n", mark))
+	term.write(name+"/Dockerfile",
+		fmt.Sprintf("FROM scratch\nCOPY program /\nLABEL test=%s\nENTRYPOINT [\"/program\", \"sdk\"]\n", mark))
 }
 
 // mark labels the images that this run builds from a Dockerfile.
@@ -84,7 +88,8 @@ func deployDockerfile(term *terminal) {
 	term.tally("Tally")
 	term.fails("key", "deploy Tally")
 	term.json("deploy Tally --init", `{"key":"k"}`).has("name", "tally", "change", "created")
-	term.json("contract show tally").has("abi.description", `Zählt "$HOME" \ 100% ${X} 日本`, "abi.actions.add.args.$ref", "#/$defs/a")
+	term.json("contract show tally").has("abi.description", `Zählt "$HOME" \ 100% ${X} 日本`, "abi.actions.add.args.$ref",
+		"#/$defs/a")
 	term.json("call tally add key=n").has("result", "1")
 
 	term.write("Tally/abi.json", saved(tallyABI)[2])
@@ -149,14 +154,19 @@ func privateRegistry(term *terminal, ledgerConfig string) {
 	id, err := exec.Command("docker", "image", "inspect", "--format", "{{.Id}}", reference).Output()
 	term.must(err)
 	term.must(exec.Command("docker", "rmi", "--force", strings.TrimSpace(string(id))).Run())
-	admin, byTag := stacktest.NewClient(term, term.stack.URL, term.stack.Admin.Key), map[string]string{"name": "by-tag", "image": repository + ":" + hash[7:19]}
-	if refusal := admin.Post("/v1/contracts", byTag).Want(http.StatusUnprocessableEntity); !strings.Contains(refusal.Field("detail"), "docker login") {
+	admin, byTag := stacktest.NewClient(term, term.stack.URL, term.stack.Admin.Key), map[string]string{
+		"name": "by-tag", "image": repository + ":" + hash[7:19],
+	}
+	if refusal := admin.Post("/v1/contracts", byTag).
+		Want(http.StatusUnprocessableEntity); !strings.Contains(refusal.Field("detail"), "docker login") {
 		term.Errorf("no word of the login: %s", refusal.Body)
 	}
 	term.fails("image_not_found", "call pushed add key=n").says("docker login")
 
-	term.must(os.WriteFile(filepath.Join(ledgerConfig, "config.json"), []byte(term.read(filepath.Join(registry.DockerConfig, "config.json"))), 0o600))
-	if found := admin.Post("/v1/contracts", byTag).Want(http.StatusCreated); found.Field("image_hash") != hash || found.Field("abi.actions") != `{"add":{}}` {
+	term.must(os.WriteFile(filepath.Join(ledgerConfig, "config.json"),
+		[]byte(term.read(filepath.Join(registry.DockerConfig, "config.json"))), 0o600))
+	if found := admin.Post("/v1/contracts", byTag).Want(http.StatusCreated); found.Field("image_hash") != hash ||
+		found.Field("abi.actions") != `{"add":{}}` {
 		term.Errorf("the image registry shows %s", found.Body)
 	}
 	term.json("call pushed add key=n").has("result", "1")

@@ -30,7 +30,8 @@ func numbers(term *terminal) {
 	}
 	term.json("state sys.accounts data:admin:n --at-block 0"+strconv.Itoa(block)).has("block_num", strconv.Itoa(block))
 	for _, command := range []string{
-		"state token --at-block 0", "call token supply --pin-version 0", "contract show token 0", "replay token --to-block 0",
+		"state token --at-block 0", "call token supply --pin-version 0", "contract show token 0",
+		"replay token --to-block 0",
 	} {
 		term.fails("from 1", command)
 	}

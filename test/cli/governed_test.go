@@ -15,7 +15,8 @@ func TestCommandsSignWhereValidatorsDemandIt(t *testing.T) {
 	term := &terminal{T: t, stack: stacktest.Dev(t, stacktest.WithArgs("--validators", "2")), dir: t.TempDir()}
 	signed := func(change output) {
 		t.Helper()
-		receipt := term.json("transactions "+change.field("transaction_id")).has("status", "executed", "auth", "signature")
+		receipt := term.json("transactions "+change.field("transaction_id")).has("status", "executed", "auth",
+			"signature")
 		if block := term.stack.Admin.Get("/v1/blocks/" + receipt.field("block_num")); block.Field("votes.0") == "" {
 			t.Errorf("indenture %s had no votes: %s", change.command, block.Body)
 		}
@@ -25,7 +26,8 @@ func TestCommandsSignWhereValidatorsDemandIt(t *testing.T) {
 	signed(created)
 	signed(term.json("account grant dana contract_developer"))
 
-	folder, named := filepath.Join(needs.Root(t), "examples", "counter-go"), term.json("validators").field("validators.0.name")
+	folder, named := filepath.Join(needs.Root(t), "examples", "counter-go"),
+		term.json("validators").field("validators.0.name")
 	dana := term.with("INDENTURE_KEY=" + created.field("api_key"))
 	dana.fails("--signing-key", "deploy --policy majority", folder)
 	dana = dana.with("INDENTURE_SIGNING_KEY=dana.pem")

@@ -45,13 +45,15 @@ func newProject(t *testing.T) *project {
 	if exec.Command("docker", "compose", "version").Run() != nil {
 		needs.Program(t, "docker-compose")
 	}
-	p := &project{name: "indenturetest" + strings.ToLower(rand.Text()[:8]), natsAddress: testport.Address(t), prometheus: testport.Address(t), t: t}
+	p := &project{name: "indenturetest" + strings.ToLower(rand.Text()[:8]), natsAddress: testport.Address(t),
+		prometheus: testport.Address(t), t: t}
 	p.Dir, p.Address = stacktest.Checkout(t), testport.Address(t)
 	port := func(address string) string {
 		_, port, _ := net.SplitHostPort(address)
 		return port
 	}
-	p.Env = append(stacktest.Environment(t), manualtest.WithDocker(t, eitherCompose), "COMPOSE_PROJECT_NAME="+p.name, "COMPOSE_HTTP_TIMEOUT=300",
+	p.Env = append(stacktest.Environment(t), manualtest.WithDocker(t, eitherCompose), "COMPOSE_PROJECT_NAME="+p.name,
+		"COMPOSE_HTTP_TIMEOUT=300",
 		"INDENTURE_IMAGE=indenture-test:"+p.name, "GO_IMAGE="+goImage(t, p.name), "POSTGRES_IMAGE="+postgresImage(t),
 		"NATS_IMAGE="+natsImage(t), "PROMETHEUS_IMAGE="+prometheusImage(t), "GRAFANA_IMAGE="+prometheusImage(t),
 		"INDENTURE_PORT="+port(p.Address), "NATS_PORT="+port(p.natsAddress), "PROMETHEUS_PORT="+port(p.prometheus))
@@ -79,8 +81,9 @@ func (p *project) run(script string) string {
 // services names those whose running containers docker inspect describes, in this format, with text.
 func (p *project) services(format, text string) []string {
 	var names []string
-	for line := range strings.Lines(p.run(fmt.Sprintf(`docker inspect --format '{{index .Config.Labels "com.docker.compose.service"}} %s' `+
-		"$(docker ps --quiet --filter label=com.docker.compose.project=%s)", format, p.name))) {
+	for line := range strings.Lines(
+		p.run(fmt.Sprintf(`docker inspect --format '{{index .Config.Labels "com.docker.compose.service"}} %s' `+
+			"$(docker ps --quiet --filter label=com.docker.compose.project=%s)", format, p.name))) {
 		if name, rest, _ := strings.Cut(line, " "); strings.Contains(rest, text) {
 			names = append(names, name)
 		}
@@ -114,8 +117,10 @@ func TestCompose(t *testing.T) {
 
 	// The quick start goes on after `make run`, which would have left these two files.
 	if err := errors.Join(
-		os.Mkdir(filepath.Join(p.Dir, ".indenture"), 0o700), os.WriteFile(filepath.Join(p.Dir, ".indenture", "admin.key"), []byte(admin.Key), 0o600),
-		os.Mkdir(filepath.Join(p.Dir, "bin"), 0o700), os.Symlink(stacktest.Binary(t), filepath.Join(p.Dir, "bin", "indenture")),
+		os.Mkdir(filepath.Join(p.Dir, ".indenture"), 0o700),
+		os.WriteFile(filepath.Join(p.Dir, ".indenture", "admin.key"), []byte(admin.Key), 0o600),
+		os.Mkdir(filepath.Join(p.Dir, "bin"), 0o700),
+		os.Symlink(stacktest.Binary(t), filepath.Join(p.Dir, "bin", "indenture")),
 	); err != nil {
 		t.Fatal(err)
 	}
@@ -149,9 +154,10 @@ func TestCompose(t *testing.T) {
 	})
 	t.Run("nats", func(t *testing.T) { checkNATS(t, p, stacktest.NewClient(t, admin.URL, admin.Key)) })
 	t.Run("prometheus", func(t *testing.T) {
-		awaitOK(t, stacktest.NewClient(t, "http://"+p.prometheus, ""), "/api/v1/query?query="+url.QueryEscape("sum(up)"), func(answer *stacktest.Response) bool {
-			return answer.Field("data.result.0.value.1") == "9" // the gateway, four services and four validators
-		})
+		awaitOK(t, stacktest.NewClient(t, "http://"+p.prometheus, ""),
+			"/api/v1/query?query="+url.QueryEscape("sum(up)"), func(answer *stacktest.Response) bool {
+				return answer.Field("data.result.0.value.1") == "9" // the gateway, four services and four validators
+			})
 	})
 
 	if got := p.services("{{json .Mounts}}", "owner-keys"); got != nil {
@@ -162,7 +168,8 @@ func TestCompose(t *testing.T) {
 		t.Errorf("the executor holds\n%s", listed)
 	}
 	t.Run("a backup outlives the volumes", func(t *testing.T) {
-		admin, backup := stacktest.NewClient(t, admin.URL, admin.Key), manualtest.LeftTo(t, "docs/backup.md", "test/compose")
+		admin, backup := stacktest.NewClient(t, admin.URL, admin.Key), manualtest.LeftTo(t, "docs/backup.md",
+			"test/compose")
 		p.Run(t, backup[0])
 		p.run(everyProfile + " down --volumes")
 		p.Run(t, backup[1])

@@ -43,26 +43,30 @@ func postgresImage(t *testing.T) string {
 			"/entrypoint": postgresEntrypoint, "/etc/group": "postgres:x:999:\n",
 			"/etc/passwd": "root:x:0:0::/:/bin/sh\npostgres:x:999:999::/tmp:/bin/sh\n",
 		},
-		Changes: []string{"ENV PGDATA=/var/lib/postgresql/data PATH=" + installed.Bin + ":/bin:/busybox", `ENTRYPOINT ["/entrypoint"]`},
+		Changes: []string{"ENV PGDATA=/var/lib/postgresql/data PATH=" + installed.Bin + ":/bin:/busybox",
+			`ENTRYPOINT ["/entrypoint"]`},
 	})
 }
 
 func prometheusImage(t *testing.T) string {
 	program := needs.Program(t, "prometheus")
 	return testimage.Make(t, testimage.Recipe{Name: "prometheus", Paths: []string{program}, Changes: []string{
-		`ENTRYPOINT ["` + program + `"]`, `CMD ["--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/prometheus"]`,
+		`ENTRYPOINT ["` + program + `"]`,
+		`CMD ["--config.file=/etc/prometheus/prometheus.yml", "--storage.tsdb.path=/prometheus"]`,
 	}})
 }
 
 func natsImage(t *testing.T) string {
 	program := filepath.Join(t.TempDir(), "nats-server")
-	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", program, "github.com/nats-io/nats-server/v2")
+	build := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", program,
+		"github.com/nats-io/nats-server/v2")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return testimage.Make(t, testimage.Recipe{
-		Name: "nats", Files: map[string]string{"/nats-server": contentOf(t, program)}, Changes: []string{`ENTRYPOINT ["/nats-server"]`},
+		Name: "nats", Files: map[string]string{"/nats-server": contentOf(t, program)},
+		Changes: []string{`ENTRYPOINT ["/nats-server"]`},
 	})
 }
 
@@ -82,7 +86,8 @@ func goImage(t *testing.T, project string) string {
 		_ = exec.Command("docker", "image", "prune", "--all", "--force", "--filter", "label="+label).Run()
 	})
 	return testimage.Make(t, testimage.Recipe{Name: "go", Changes: []string{"LABEL " + label}, Files: map[string]string{
-		"/usr/local/bin/go": prebuiltGo, "/prebuilt": contentOf(t, stacktest.Binary(t)), "/etc/ssl/certs/ca-certificates.crt": "",
+		"/usr/local/bin/go": prebuiltGo, "/prebuilt": contentOf(t, stacktest.Binary(t)),
+		"/etc/ssl/certs/ca-certificates.crt": "",
 	}})
 }
 

@@ -31,8 +31,10 @@ var cases = map[string]func(t tester){
 	},
 
 	"a call sees its own writes and deletes": func(t tester) {
-		t.reads(t.run("probe", `["get","a"],["put","a",1],["put","b",{"x":[2]}],["get","a"],["put","c",3],["delete","c"],["get","c"]`), `null,1,null`)
-		t.reads(t.run("probe", `["delete","a"],["put","c",4],["get_many",[{"key":"a"},{"key":"b"},{"contract":"probe","key":"c"}]]`), `[null,{"x":[2]},4]`)
+		t.reads(t.run("probe", `["get","a"],["put","a",1],["put","b",{"x":[2]}],["get","a"],["put","c",3],["delete",`+
+			`"c"],["get","c"]`), `null,1,null`)
+		t.reads(t.run("probe", `["delete","a"],["put",`+
+			`"c",4],["get_many",[{"key":"a"},{"key":"b"},{"contract":"probe","key":"c"}]]`), `[null,{"x":[2]},4]`)
 		t.reads(t.run("probe", `["get","a"],["put","b",null],["get","b"],["get_many",[]]`), `null,null,[]`)
 	},
 
@@ -48,12 +50,15 @@ var cases = map[string]func(t tester){
 
 	"another contract's keys are readable and its own": func(t tester) {
 		t.run("peer", `["put","p:1","theirs"],["put","p:2",2]`)
-		t.reads(t.run("probe", `["put","p:1","mine"],["put","p:3",3],["get","p:1","peer"],["get_many",[{"contract":"peer","key":"p:2"},{"key":"p:1"},{"contract":"nobody","key":"k"}]],["scan",{"contract":"peer","prefix":"p:"}]`),
+		t.reads(t.run("probe", `["put","p:1","mine"],["put","p:3",3],["get","p:1",`+
+			`"peer"],["get_many",[{"contract":"peer","key":"p:2"},{"key":"p:1"},{"contract":"nobody",`+
+			`"key":"k"}]],["scan",{"contract":"peer","prefix":"p:"}]`),
 			`"theirs",[2,"mine",null],["p:1","p:2"]`)
 	},
 
 	"numbers and text keep every digit and letter": func(t tester) {
-		value := `{"big":9007199254740993,"low":-123456789012345678901234567890,"fine":0.1234567890123456789012345,"plain":[1.5,-7,0],` +
+		value := `{"big":9007199254740993,"low":-123456789012345678901234567890,"fine":0.1234567890123456789012345,` +
+			`"plain":[1.5,-7,0],` +
 			`"text":"é😀\u2028<&>\"\\\n: 12345678901234567890","__proto__":{"a":1},"12345678901234567890":"1e999"}`
 		t.run("probe", `["put","exact",%s],["put","__proto__",1]`, value)
 		t.reads(t.run("probe", `["get","exact"],["get","__proto__"],["get","constructor"]`), `%s,1,null`, value)
@@ -61,7 +66,8 @@ var cases = map[string]func(t tester){
 
 	"a whole number in args is an integer however it is written": func(t tester) {
 		for _, two := range []string{"2.0", "2e0", "20E-1", "0.2e+1"} {
-			t.reads(t.run("probe", `["divide","2","3",%s],["integer",%[1]s],["random_bytes",-0.0]`, two), `"0.66","2",""`)
+			t.reads(t.run("probe", `["divide","2","3",%s],["integer",%[1]s],["random_bytes",-0.0]`, two),
+				`"0.66","2",""`)
 		}
 		t.reads(t.run("probe", `["integer",9007199254740993.0],["integer",-1e30],["integer",-0]`),
 			`"9007199254740993","-1000000000000000000000000000000","0"`)
@@ -69,7 +75,8 @@ var cases = map[string]func(t tester){
 	},
 
 	"a decimal may come as pydantic's schema admits it": func(t tester) {
-		t.reads(t.run("probe", `["multiply",19.99,3],["multiply",1e-7,"+2."],["multiply","-.5",0.1234567890123456789012]`),
+		t.reads(
+			t.run("probe", `["multiply",19.99,3],["multiply",1e-7,"+2."],["multiply","-.5",0.1234567890123456789012]`),
 			`"59.97","0.0000002","-0.0617283945061728394506"`)
 	},
 
@@ -79,22 +86,31 @@ var cases = map[string]func(t tester){
 	},
 
 	"decimals are exact and canonical": func(t tester) {
-		t.reads(t.run("probe", `["add","sum","0.1"],["add","sum","0.20"],["add","sum","-0.3"],["add","sum","100"],["add","sum","99999999999999999999999999999999999900.000000000000000001"],["multiply","-0.00001","0.0010"],["multiply","-1","0"]`),
+		t.reads(t.run("probe", `["add","sum","0.1"],["add","sum","0.20"],["add","sum","-0.3"],["add","sum",`+
+			`"100"],["add","sum","99999999999999999999999999999999999900.000000000000000001"],["multiply",`+
+			`"-0.00001","0.0010"],["multiply","-1","0"]`),
 			`"0.1","0.3","0","100","100000000000000000000000000000000000000.000000000000000001","-0.00000001","0"`)
-		t.reads(t.run("probe", `["divide","2","3",4],["divide","-2","3",4],["divide","1","0.008",2],["divide","-1","3",0]`), `"0.6666","-0.6666","125","0"`)
+		t.reads(t.run("probe", `["divide","2","3",4],["divide","-2","3",4],["divide","1","0.008",2],["divide",`+
+			`"-1","3",0]`), `"0.6666","-0.6666","125","0"`)
 	},
 
 	"ranges go by UTF-8 byte, in pages": func(t tester) {
-		t.run("probe", `["put","r:😀",5],["put","r:\uff5e",4],["put","r:é",3],["put","r:a",2],["put","r:B",1],["put","r;",0]`)
-		t.reads(t.run("probe", `["page",{"prefix":"r:","limit":2}],["page",{"prefix":"r:","after":"r:a","limit":4}],["page",{"start":"r:a","end":"r:\uff5e"}],["page",{"prefix":"none"}],["scan",{"prefix":"r:","limit":1}]`),
-			`[[["r:B",1],["r:a",2]],"r:a"],[[["r:é",3],["r:\uff5e",4],["r:😀",5]],""],[[["r:a",2],["r:é",3]],""],[[],""],["r:B","r:a","r:é","r:\uff5e","r:😀"]`)
+		t.run("probe",
+			`["put","r:😀",5],["put","r:\uff5e",4],["put","r:é",3],["put","r:a",2],["put","r:B",1],["put","r;",0]`)
+		t.reads(t.run("probe", `["page",{"prefix":"r:","limit":2}],["page",{"prefix":"r:","after":"r:a",`+
+			`"limit":4}],["page",{"start":"r:a",`+
+			`"end":"r:\uff5e"}],["page",{"prefix":"none"}],["scan",{"prefix":"r:","limit":1}]`),
+			`[[["r:B",1],["r:a",2]],"r:a"],[[["r:é",3],["r:\uff5e",4],["r:😀",5]],""],[[["r:a",2],["r:é",3]],""],[[],`+
+				`""],["r:B","r:a","r:é","r:\uff5e","r:😀"]`)
 	},
 
 	"ranges show the call's own writes": func(t tester) {
 		t.run("probe", `["put","o:1",1],["put","o:3",3],["put","o:5",5],["put","o:7",7]`)
 		for _, limit := range []int{1, 2, 3, 100} {
-			t.reads(t.run("probe", `["put","o:0",0],["delete","o:1"],["delete","o:3"],["put","o:6",6],["put","o:😀",9],["put","o:\uff5e",8],["scan",{"prefix":"o:","limit":%d},"o:7"],`+
-				`["put","o:1",1],["put","o:3",3],["put","o:7",7],["delete","o:0"],["delete","o:6"],["delete","o:😀"],["delete","o:\uff5e"]`, limit), `["o:0","o:5","o:6","o:\uff5e","o:😀"]`)
+			t.reads(t.run("probe", `["put","o:0",0],["delete","o:1"],["delete","o:3"],["put","o:6",6],["put",`+
+				`"o:😀",9],["put","o:\uff5e",8],["scan",{"prefix":"o:","limit":%d},"o:7"],`+
+				`["put","o:1",1],["put","o:3",3],["put","o:7",7],["delete","o:0"],["delete","o:6"],["delete",`+
+				`"o:😀"],["delete","o:\uff5e"]`, limit), `["o:0","o:5","o:6","o:\uff5e","o:😀"]`)
 		}
 	},
 
@@ -103,12 +119,14 @@ var cases = map[string]func(t tester){
 
 	"a scan goes past the largest page": func(t tester) {
 		t.run("peer", "%s", numbered(`["put","many:%04d",1]`, ledger.MaxRangeItems+1))
-		t.reads(t.run("peer", `["scan",{"prefix":"many:","limit":1000}]`), "[%s]", numbered(`"many:%04d"`, ledger.MaxRangeItems+1))
+		t.reads(t.run("peer", `["scan",{"prefix":"many:","limit":1000}]`), "[%s]",
+			numbered(`"many:%04d"`, ledger.MaxRangeItems+1))
 		t.ends(t.run("peer", `["page",{"limit":1001}]`), "failed", "invalid_range")
 	},
 
 	"a bad key is refused, even if the contract catches that": func(t tester) {
-		for _, step := range []string{`["get",""]`, `["put","a\u0000",1]`, `["get","` + strings.Repeat("é", 257) + `"]`, `["swallow",["delete",""]]`,
+		for _, step := range []string{`["get",""]`, `["put","a\u0000",1]`, `["get","` + strings.Repeat("é", 257) + `"]`,
+			`["swallow",["delete",""]]`,
 			`["get","k","Not a name"]`, `["page",{"contract":"Not a name"}]`} {
 			t.ends(t.run("probe", "%s", step), "failed", "invalid_key")
 		}
@@ -117,26 +135,34 @@ var cases = map[string]func(t tester){
 
 	"past transactions": func(t tester) {
 		good, bad := t.run("peer", `["multiply","6","7"]`), t.run("peer", `["refuse","no"]`)
-		t.reads(t.run("probe", `["transaction",%q],["transaction",%q],["transaction",%q],["transaction","nonsense"]`, good.ID, strings.ToUpper(bad.ID), itemHash),
-			`[%q,"alice","executed",%d,[{"contract":"peer","action":"run","args":{"steps":[["multiply","6","7"]]}}],["42"]],`+
-				`[%q,"alice","failed",%d,[{"contract":"peer","action":"run","args":{"steps":[["refuse","no"]]}}],null],null,null`,
+		t.reads(t.run("probe", `["transaction",%q],["transaction",%q],["transaction",%q],["transaction","nonsense"]`,
+			good.ID, strings.ToUpper(bad.ID), itemHash),
+			`[%q,"alice","executed",%d,[{"contract":"peer","action":"run","args":{"steps":[["multiply","6",`+
+				`"7"]]}}],["42"]],`+
+				`[%q,"alice","failed",%d,[{"contract":"peer","action":"run","args":{"steps":[["refuse",`+
+				`"no"]]}}],null],null,null`,
 			good.ID, good.Time.UnixMilli(), bad.ID, bad.Time.UnixMilli())
 	},
 
 	"accounts, roles, data entries and balances": func(t tester) {
-		t.reads(t.run("probe", `["exists","bob"],["exists","peer"],["exists","nobody"],["roles","alice"],["roles","bob"],["roles","nobody"],["has_role","alice","contract_developer"],["has_role","alice","admin"]`),
+		t.reads(t.run("probe", `["exists","bob"],["exists","peer"],["exists","nobody"],["roles","alice"],["roles",`+
+			`"bob"],["roles","nobody"],["has_role","alice","contract_developer"],["has_role","alice","admin"]`),
 			`true,true,false,["contract_developer"],[],[],true,false`)
-		t.reads(t.run("probe", `["data","alice","größe"],["data","bob","größe"],["balance","alice","EUR"],["balance","bob","EUR"]`), `{"cm":170},null,"12.5","0"`)
+		t.reads(t.run("probe", `["data","alice","größe"],["data","bob","größe"],["balance","alice",`+
+			`"EUR"],["balance","bob","EUR"]`), `{"cm":170},null,"12.5","0"`)
 	},
 
 	"the listeners of an action are listed": func(t tester) {
-		t.reads(t.run("probe", `["get","listeners:probe:run","sys.contracts"],["get","listeners:peer:run","sys.contracts"]`),
+		t.reads(t.run("probe",
+			`["get","listeners:probe:run","sys.contracts"],["get","listeners:peer:run","sys.contracts"]`),
 			`["peer","probe"],null`)
 	},
 
 	"groups and locks": func(t tester) {
-		t.reads(t.run("probe", `["group","board"],["group","none"],["group_items","board"],["group_items","none"],["group_item","board",%q],["group_item","board","00"],["lock","seat"],["lock","none"]`, itemHash),
-			`{"name":"board","owners":["alice"],"members":["alice","bob"]},null,[%q],[],["bob",true],null,[null,"LOCKED","4A","alice"],null`, itemHash)
+		t.reads(t.run("probe", `["group","board"],["group","none"],["group_items","board"],["group_items",`+
+			`"none"],["group_item","board",%q],["group_item","board","00"],["lock","seat"],["lock","none"]`, itemHash),
+			`{"name":"board","owners":["alice"],"members":["alice","bob"]},null,[%q],[],["bob",true],null,[null,`+
+				`"LOCKED","4A","alice"],null`, itemHash)
 	},
 
 	"the id and the time are the receipt's": func(t tester) {
@@ -159,22 +185,26 @@ var cases = map[string]func(t tester){
 	},
 
 	"an inline action sees the transaction's earlier writes": func(t tester) {
-		t.reads(t.run("probe", `["add","chain","1"],["inline","peer",[["inline","probe",[["add","chain","10"]]]]],["inline","probe",[["add","chain","100"]]]`), `"1"`)
+		t.reads(t.run("probe", `["add","chain","1"],["inline","peer",[["inline","probe",[["add","chain",`+
+			`"10"]]]]],["inline","probe",[["add","chain","100"]]]`), `"1"`)
 		t.reads(t.run("probe", `["get","chain"]`), `"111"`)
 	},
 
 	"a refusal anywhere undoes everything": func(t tester) {
 		const effects = `["put","undone",1],["schedule","undone",0,[["put","undone",2]]]`
 		t.ends(t.run("probe", effects+`,["refuse","mine","Nein, größer"]`), "failed", "mine")
-		t.ends(t.run("probe", effects+`,["inline","peer",[["put","undone",1]]],["inline","peer",[["refuse","theirs"]]]`), "failed", "theirs")
+		t.ends(t.run("probe", effects+
+			`,["inline","peer",[["put","undone",1]]],["inline","peer",[["refuse","theirs"]]]`), "failed", "theirs")
 		t.ends(t.run("probe", effects+`,["inline","nobody",[]]`), "failed", "unknown_contract")
-		t.ends(t.call(t.T, "probe", "run", `{"steps":[`+effects+`,["notify",["peer"]]],"notified":[["refuse","unwanted"]]}`), "failed", "unwanted")
+		t.ends(t.call(t.T, "probe", "run",
+			`{"steps":[`+effects+`,["notify",["peer"]]],"notified":[["refuse","unwanted"]]}`), "failed", "unwanted")
 		t.settle(t.T)
 		t.reads(t.run("probe", `["get","undone"],["get","undone","peer"]`), `null,null`)
 	},
 
 	"a notification cannot notify": func(t tester) {
-		t.ends(t.call(t.T, "probe", "run", `{"steps":[["notify",["peer"]]],"notified":[["notify",["probe"]]]}`), "failed", "invalid_effect")
+		t.ends(t.call(t.T, "probe", "run", `{"steps":[["notify",["peer"]]],"notified":[["notify",["probe"]]]}`),
+			"failed", "invalid_effect")
 	},
 
 	"depth and count are bounded": func(t tester) {
@@ -190,7 +220,8 @@ var cases = map[string]func(t tester){
 
 	"effects are bounded": func(t tester) {
 		for step, most := range map[string]int{
-			`["put","bulk:%d",null]`: ledger.MaxWrites, `["emit","said",{"what":%d}]`: ledger.MaxEvents, `["cancel","bulk:%d"]`: ledger.MaxActions,
+			`["put","bulk:%d",null]`: ledger.MaxWrites, `["emit","said",{"what":%d}]`: ledger.MaxEvents,
+			`["cancel","bulk:%d"]`: ledger.MaxActions,
 		} {
 			t.ends(t.run("probe", "%s", numbered(step, most)), "executed", "")
 			t.ends(t.run("probe", "%s", numbered(step, most+1)), "failed", "limit_exceeded")
@@ -211,9 +242,12 @@ var cases = map[string]func(t tester){
 		}
 		const hour = 3_600_000
 		t.run("probe", "%s", schedule("replaced", hour, "10000")+","+schedule("far", hour, "20000"))
-		t.run("probe", "%s", strings.Join([]string{schedule("soon", 50, "1"), schedule("replaced", 0, "10"), schedule("dropped", 0, "40000"), `["cancel","dropped"]`,
-			`["cancel","again"]`, schedule("again", 0, "100"), `["cancel","unknown"]`, `["schedule","fails",0,[["add","later","80000"],["refuse","no"]]]`,
-			schedule("by-inline", 0, "160000"), `["inline","probe",[["cancel","by-inline"]]]`, `["inline","peer",[["cancel","soon"]]]`}, ","))
+		t.run("probe", "%s", strings.Join([]string{schedule("soon", 50, "1"), schedule("replaced", 0, "10"),
+			schedule("dropped", 0, "40000"), `["cancel","dropped"]`,
+			`["cancel","again"]`, schedule("again", 0, "100"), `["cancel","unknown"]`,
+			`["schedule","fails",0,[["add","later","80000"],["refuse","no"]]]`,
+			schedule("by-inline", 0, "160000"), `["inline","probe",[["cancel","by-inline"]]]`,
+			`["inline","peer",[["cancel","soon"]]]`}, ","))
 		t.settle(t.T)
 		t.settle(t.T)
 		t.reads(t.run("probe", `["get","later"],["cancel","far"]`), `"111"`)

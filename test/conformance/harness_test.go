@@ -31,12 +31,14 @@ func TestHarnessesBehaveLikeTheLedger(t *testing.T) {
 			for _, name := range []string{"probe", "peer"} {
 				tester{t, h}.says(h.call(t, name, "init", initArgs), `{"what":["`+name+`","`+name+`","alice"]}`)
 			}
-			h.put(t, "sys.accounts", "account:alice", `{"roles":[{"role":"contract_developer","until":"2031-01-01T00:00:00Z"},{"role":"admin","until":"2030-01-01T00:00:00Z"}]}`)
+			h.put(t, "sys.accounts", "account:alice", `{"roles":[{"role":"contract_developer",`+
+				`"until":"2031-01-01T00:00:00Z"},{"role":"admin","until":"2030-01-01T00:00:00Z"}]}`)
 			h.put(t, "sys.accounts", "account:bob", `{}`)
 			h.put(t, "sys.accounts", "data:alice:größe", `{"cm":170}`)
 			h.put(t, "token", "balance:EUR:alice", `"12.5"`)
 			h.put(t, "sys.groups", "group:board", `{"name":"board","owners":["alice"],"members":["alice","bob"]}`)
-			h.put(t, "sys.groups", "item:board:"+itemHash, `{"hash":"`+itemHash+`","sender":"bob","time":"2029-01-01T00:00:00Z","erased":true}`)
+			h.put(t, "sys.groups", "item:board:"+itemHash,
+				`{"hash":"`+itemHash+`","sender":"bob","time":"2029-01-01T00:00:00Z","erased":true}`)
 			h.put(t, "sys.locks", "lock:seat", `{"key":"seat","state":"LOCKED","lock_value":"4A","owner":"alice"}`)
 			runCases(t, h)
 			tester{t, h}.ends(h.call(t, "peer", "missing", `{}`), "aborted", "unknown_action")
@@ -67,7 +69,8 @@ func (h goHarness) call(_ *testing.T, contract, action, args string) outcome {
 	} else {
 		receipt = h.Call("alice", contract, action, json.RawMessage(args))
 	}
-	got := outcome{ID: receipt.ID, Status: receipt.Status, Code: indenture.ErrorCode(receipt.Err), Time: receipt.Time, Result: receipt.Result}
+	got := outcome{ID: receipt.ID, Status: receipt.Status, Code: indenture.ErrorCode(receipt.Err), Time: receipt.Time,
+		Result: receipt.Result}
 	for _, event := range receipt.Events {
 		got.Events = append(got.Events, event.Args)
 	}

@@ -47,8 +47,10 @@ var ledgerCases = map[string]func(t tester, l realLedger){
 	"the receipt's seed gives the random numbers again": func(t tester, l realLedger) {
 		got := t.run("probe", `["random_bytes",32]`)
 		seed := l.receipt(t.T, got.ID).Seed
-		callSeed := sha256.Sum256(binary.BigEndian.AppendUint32(append([]byte("indenture/call-seed/v1\n"), seed[:]...), 0))
-		t.reads(got, `"%x"`, sha256.Sum256(binary.BigEndian.AppendUint64(append([]byte("indenture-random-1"), callSeed[:]...), 0)))
+		callSeed := sha256.Sum256(binary.BigEndian.AppendUint32(append([]byte("indenture/call-seed/v1\n"), seed[:]...),
+			0))
+		t.reads(got, `"%x"`,
+			sha256.Sum256(binary.BigEndian.AppendUint64(append([]byte("indenture-random-1"), callSeed[:]...), 0)))
 	},
 
 	"events must fit the ABI": func(t tester, _ realLedger) {
@@ -59,7 +61,8 @@ var ledgerCases = map[string]func(t tester, l realLedger){
 	"queries and dry runs store nothing": func(t tester, l realLedger) {
 		const steps = `{"steps":[["add","tried","1"]]}`
 		alice := l.client(t.T)
-		if answer := alice.Post("/v1/queries/probe/ask", `{"steps":[["get","born"]]}`); answer.Field("result") != "[true]" {
+		if answer := alice.Post("/v1/queries/probe/ask",
+			`{"steps":[["get","born"]]}`); answer.Field("result") != "[true]" {
 			t.Errorf("a query: %s", answer.Body)
 		}
 		if answer := alice.Post("/v1/queries/probe/ask", steps); answer.Field("code") != "invalid_effect" {
@@ -80,12 +83,15 @@ var ledgerCases = map[string]func(t tester, l realLedger){
 			paid := t.run("probe", `["call","token","transfer",{"to":%q,"amount":"1","symbol":"GBP"}]`, name)
 			t.ends(paid, "failed", "not_payable")
 		}
-		t.reads(t.run("peer", `["balance","probe","GBP"],["balance","bob","GBP"],["balance","alice","GBP"]`), `"2","3","5"`)
+		t.reads(t.run("peer", `["balance","probe","GBP"],["balance","bob","GBP"],["balance","alice","GBP"]`),
+			`"2","3","5"`)
 	},
 }
 
 // race sends calls all at once. Each must have seen a different number of the others, as in a queue.
-func (l realLedger) race(t tester, count int, call func(i int) (contract, args string), seen func(result []json.RawMessage) int) {
+func (l realLedger) race(
+	t tester, count int, call func(i int) (contract, args string), seen func(result []json.RawMessage) int,
+) {
 	t.Helper()
 	answers, failures := make([]*stacktest.Response, count), make([]error, count)
 	var group sync.WaitGroup
@@ -99,9 +105,11 @@ func (l realLedger) race(t tester, count int, call func(i int) (contract, args s
 	var got, want []int
 	for i, answer := range answers {
 		must(t.T, failures[i])
-		got, want = append(got, seen(decode[[]json.RawMessage](t.T, []byte(answer.Want(http.StatusOK).Field("result"))))), append(want, i)
+		got, want = append(got,
+			seen(decode[[]json.RawMessage](t.T, []byte(answer.Want(http.StatusOK).Field("result"))))), append(want, i)
 	}
-	if slices.Sort(got); !slices.Equal(got, want) {
+	slices.Sort(got)
+	if !slices.Equal(got, want) {
 		t.Errorf("the calls saw %v calls before them", got)
 	}
 }
@@ -123,7 +131,9 @@ func scheduledActionsRunOnceAcrossKills(t tester, l realLedger) {
 			steps += fmt.Sprintf(`,["schedule","tick:%d",%d,[["add","ticks","1"]]]`, i, int64(i)*gap.Milliseconds())
 		}
 		t.ends(t.run("probe", "%s", steps), "executed", "")
-		stacktest.Eventually(t.T, "the first action has run", func() bool { return l.client(t.T).State("probe", "ticks") != "" })
+		stacktest.Eventually(t.T, "the first action has run", func() bool {
+			return l.client(t.T).State("probe", "ticks") != ""
+		})
 		l.Dev.Kill()
 		killed := time.Now()
 		l.Dev.Restart()
@@ -133,7 +143,8 @@ func scheduledActionsRunOnceAcrossKills(t tester, l realLedger) {
 		var newest struct {
 			Items []ledger.Receipt `json:"items"`
 		}
-		l.client(t.T).Get(fmt.Sprintf("/v1/transactions?account=probe&limit=%d", count)).Want(http.StatusOK).Decode(&newest)
+		l.client(t.T).Get(fmt.Sprintf("/v1/transactions?account=probe&limit=%d", count)).Want(http.StatusOK).
+			Decode(&newest)
 		if len(newest.Items) != count || slices.ContainsFunc(newest.Items, func(r ledger.Receipt) bool {
 			return r.Auth != ledger.AuthSchedule || r.Status != ledger.StatusExecuted
 		}) {

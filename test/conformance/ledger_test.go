@@ -24,7 +24,9 @@ func conformInContainers(t *testing.T, language string) {
 		folder = project(t, language)
 	}
 	// No case is about time-outs, and a busy machine must not bring one about.
-	l := realLedger{Stack: stacktest.Dev(t, stacktest.WithEnv("INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m"))}
+	l := realLedger{
+		Stack: stacktest.Dev(t, stacktest.WithEnv("INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m")),
+	}
 	for _, name := range []string{"probe", "peer"} {
 		l.Deploy(folder, append(flags, "--name", name, "--init", initArgs)...)
 	}
@@ -51,11 +53,13 @@ type realLedger struct {
 
 func (l realLedger) furnish(t *testing.T) {
 	bob := l.Admin.CreateAccount("bob")
-	l.Admin.Call(ledger.AccountsContract, "grant_role", `{"account":"alice","role":"contract_developer","until":"2999-01-01T00:00:00Z"}`).Want(http.StatusOK)
+	l.Admin.Call(ledger.AccountsContract, "grant_role",
+		`{"account":"alice","role":"contract_developer","until":"2999-01-01T00:00:00Z"}`).Want(http.StatusOK)
 	var until time.Time
 	stacktest.Eventually(t, "a brief role is granted before it ends", func() bool {
 		until = time.Now().Add(time.Second)
-		return l.Admin.Call(ledger.AccountsContract, "grant_role", map[string]any{"account": "alice", "role": "admin", "until": until}).Status == http.StatusOK
+		return l.Admin.Call(ledger.AccountsContract, "grant_role",
+			map[string]any{"account": "alice", "role": "admin", "until": until}).Status == http.StatusOK
 	})
 	l.Admin.CreateToken("EUR", "12.5", "alice")
 	l.alice.Call(ledger.AccountsContract, "set_data", `{"key":"größe","value":{"cm":170}}`).Want(http.StatusOK)
@@ -78,7 +82,8 @@ func (l realLedger) call(t *testing.T, contract, action, args string) outcome {
 		t.Fatalf("no transaction was made: %s", answer.Body)
 	}
 	receipt := l.receipt(t, answer.Field("id"))
-	got := outcome{ID: receipt.ID.String(), Status: string(receipt.Status), Time: receipt.Time, Result: json.RawMessage(receipt.Result)}
+	got := outcome{ID: receipt.ID.String(), Status: string(receipt.Status), Time: receipt.Time,
+		Result: json.RawMessage(receipt.Result)}
 	if receipt.Error != nil {
 		got.Code = receipt.Error.Code
 	}
@@ -103,7 +108,9 @@ func (l realLedger) settle(t *testing.T) {
 	t.Helper()
 	horizon := time.Now().Add(time.Minute)
 	stacktest.Eventually(t, "the near scheduled actions have run", func() bool {
-		return !slices.ContainsFunc(l.scheduled(t), func(action ledger.Scheduled) bool { return action.At.Before(horizon) })
+		return !slices.ContainsFunc(l.scheduled(t), func(action ledger.Scheduled) bool {
+			return action.At.Before(horizon)
+		})
 	})
 }
 

@@ -32,8 +32,11 @@ func randomStepsAgreeWithAMap(t tester) {
 				}
 			default:
 				start, end, after := min(k, key()), max(k, key()), min(key(), key(), key())
-				steps = append(steps, []any{"scan", map[string]any{"prefix": "m:", "start": start, "end": end, "after": after, "limit": 1 + random.IntN(4)}})
-				want = append(want, slices.DeleteFunc(append([]string{}, slices.Sorted(maps.Keys(model))...), func(k string) bool { return k < start || k >= end || k <= after }))
+				steps = append(steps, []any{"scan", map[string]any{
+					"prefix": "m:", "start": start, "end": end, "after": after, "limit": 1 + random.IntN(4),
+				}})
+				want = append(want, slices.DeleteFunc(append([]string{}, slices.Sorted(maps.Keys(model))...),
+					func(k string) bool { return k < start || k >= end || k <= after }))
 			}
 		}
 		t.reads(t.run("probe", "%s", listed(steps)), "%s", listed(want))
@@ -43,7 +46,8 @@ func randomStepsAgreeWithAMap(t tester) {
 func randomDecimalsAgreeWithFractions(t tester) {
 	random := rand.New(rand.NewPCG(2, 2))
 	draw := func() (string, *big.Rat) {
-		text := fmt.Sprintf("%s%d.%0*d", []string{"", "-"}[random.IntN(2)], random.Uint64()>>random.IntN(65), random.IntN(30), 1+random.Uint64()>>(1+random.IntN(63)))
+		text := fmt.Sprintf("%s%d.%0*d", []string{"", "-"}[random.IntN(2)], random.Uint64()>>random.IntN(65),
+			random.IntN(30), 1+random.Uint64()>>(1+random.IntN(63)))
 		fraction, _ := new(big.Rat).SetString(text)
 		return text, fraction
 	}
@@ -59,7 +63,8 @@ func randomDecimalsAgreeWithFractions(t tester) {
 		quotient := new(big.Rat).Quo(x, y)
 		cut := new(big.Int).Quo(new(big.Int).Mul(quotient.Num(), unit), quotient.Denom())
 		steps = append(steps, []any{"add", "random sum", a}, []any{"multiply", a, b}, []any{"divide", a, b, places})
-		want = append(want, canonical(sum.Add(sum, x)), canonical(new(big.Rat).Mul(x, y)), canonical(quotient.SetFrac(cut, unit)))
+		want = append(want, canonical(sum.Add(sum, x)), canonical(new(big.Rat).Mul(x, y)),
+			canonical(quotient.SetFrac(cut, unit)))
 	}
 	t.reads(t.run("probe", "%s", listed(steps)), "%s", listed(want))
 }

@@ -38,7 +38,9 @@ func TestMain(m *testing.M) {
 
 // The executor decides when it sends runs and values, so only a script can pin down what an SDK does with them.
 func TestSDKsSpeakTheProtocol(t *testing.T) {
-	for language, words := range map[string][]string{"go": {os.Args[0]}, "python": {"python3", "contract.py"}, "js": {"node", "main.js"}} {
+	for language, words := range map[string][]string{
+		"go": {os.Args[0]}, "python": {"python3", "contract.py"}, "js": {"node", "main.js"},
+	} {
 		for _, network := range []string{"unix", "tcp"} {
 			t.Run(language+" over "+network, func(t *testing.T) {
 				t.Parallel()
@@ -47,7 +49,8 @@ func TestSDKsSpeakTheProtocol(t *testing.T) {
 				if language != "go" {
 					command.Dir = project(t, language)
 				}
-				command.Env = append(os.Environ(), beProbeSetting+"=1", "INDENTURE_ADDRESS="+w.address, "INDENTURE_TOKEN=secret", "INDENTURE_CONTRACT=probe")
+				command.Env = append(os.Environ(), beProbeSetting+"=1", "INDENTURE_ADDRESS="+w.address,
+					"INDENTURE_TOKEN=secret", "INDENTURE_CONTRACT=probe")
 				start(t, command)
 
 				w.runSharesValuesAndWrites()
@@ -67,7 +70,8 @@ func TestSDKsSpeakTheProtocol(t *testing.T) {
 }
 
 func (w *wire) runSharesValuesAndWrites() {
-	w.send(`{"n":"1","absent":null,"object":{"a":1},"unused":1}`, `["add","n","1"],["get","absent"]`, `["add","n","50"],["tamper","object"],["refuse","no"]`,
+	w.send(`{"n":"1","absent":null,"object":{"a":1},"unused":1}`, `["add","n","1"],["get","absent"]`,
+		`["add","n","50"],["tamper","object"],["refuse","no"]`,
 		`["add","n","1"],["put","new",1],["get","new"],["get","object"]`, `["get","new"],["delete","n"]`, `["get","n"]`)
 	w.expectEnding(0, `["2",null]`, "absent", "n")
 	w.expectEnding(1, "no", "n", "object")
@@ -102,11 +106,13 @@ func (w *wire) waitingReadHoldsUpNoOtherLine() {
 func (w *wire) randomStreamIsTheSpecifiedOne() {
 	var stream []byte
 	for block := range uint64(2) {
-		sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte("indenture-random-1"+strings.Repeat("\xab", 32)), block))
+		sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte("indenture-random-1"+strings.Repeat("\xab", 32)),
+			block))
 		stream = append(stream, sum[:]...)
 	}
 	w.send(`{}`, `["random_bytes",3],["random_bytes",0],["random_bytes",40],["random_below",1000]`)
-	w.expectEnding(0, fmt.Sprintf(`["%x","","%x",%d]`, stream[:3], stream[3:43], binary.BigEndian.Uint64(stream[43:])%1000))
+	w.expectEnding(0, fmt.Sprintf(`["%x","","%x",%d]`, stream[:3], stream[3:43],
+		binary.BigEndian.Uint64(stream[43:])%1000))
 }
 
 func (w *wire) longLinesSurviveBeingCut() {
@@ -223,7 +229,9 @@ func (w *wire) receive(out http.ResponseWriter, r *http.Request) {
 func (w *wire) send(values string, steps ...string) {
 	calls := make([]string, len(steps))
 	for i := range steps {
-		calls[i] = fmt.Sprintf(`{"token":"%d","id":%q,"code":"probe","action":"run","sender":"alice","args":{"steps":[%s]},"time":"2030-01-02T03:04:05.6789Z","seed":%[2]q,"new_member":[]}`, i, itemHash, steps[i])
+		calls[i] = fmt.Sprintf(`{"token":"%d","id":%q,"code":"probe","action":"run","sender":"alice",`+
+			`"args":{"steps":[%s]},"time":"2030-01-02T03:04:05.6789Z","seed":%[2]q,"new_member":[]}`, i, itemHash,
+			steps[i])
 	}
 	w.lines <- `{"calls":[` + strings.Join(calls, ",") + `],"values":` + values + `,"new_member":{}}`
 }
@@ -253,8 +261,11 @@ func (w *wire) expectGet(call int, key string) chan<- string {
 func (w *wire) expectEnding(call int, want string, used ...string) {
 	w.t.Helper()
 	m := w.next(call)
-	right := m.Success != nil && sameJSON(m.Success.Result, []byte(want)) || m.Error != nil && m.Error.Kind == indenture.KindRefusal && m.Error.Code == want
-	if slices.Sort(m.Used); !right || !slices.Equal(m.Used, used) {
-		w.t.Fatalf("call %d ended with %.200s %v using %v, want %.200s using %v", call, m.Success, m.Error, m.Used, want, used)
+	right := m.Success != nil && sameJSON(m.Success.Result, []byte(want)) ||
+		m.Error != nil && m.Error.Kind == indenture.KindRefusal && m.Error.Code == want
+	slices.Sort(m.Used)
+	if !right || !slices.Equal(m.Used, used) {
+		w.t.Fatalf("call %d ended with %.200s %v using %v, want %.200s using %v", call, m.Success, m.Error, m.Used,
+			want, used)
 	}
 }

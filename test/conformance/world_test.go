@@ -40,7 +40,8 @@ func (t tester) run(contract, steps string, values ...any) outcome {
 
 func (t tester) reads(got outcome, want string, values ...any) {
 	t.Helper()
-	if want = "[" + fmt.Sprintf(want, values...) + "]"; got.Status != "executed" || !sameJSON(got.Result, []byte(want)) {
+	want = "[" + fmt.Sprintf(want, values...) + "]"
+	if got.Status != "executed" || !sameJSON(got.Result, []byte(want)) {
 		t.Errorf("%s %s\n got %.2000s\nwant %.2000s", got.Status, got.Code, got.Result, want)
 	}
 }

@@ -27,7 +27,9 @@ func BenchmarkFollowers(b *testing.B) {
 			for b.Loop() {
 				trades++
 				m.place(m.leader, "buy", "0.1", "100")
-				stacktest.Eventually(b, "all are served", func() bool { return metric(b, stack.Dev, "decisions_total") >= float64(trades*count) })
+				stacktest.Eventually(b, "all are served", func() bool {
+					return metric(b, stack.Dev, "decisions_total") >= float64(trades*count)
+				})
 			}
 			var worst int64
 			for _, f := range follows {

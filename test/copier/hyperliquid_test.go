@@ -16,17 +16,20 @@ import (
 
 // onFake switches Hyperliquid on, with a budget that quick polls cannot spend.
 func onFake(fake *hyperliquidtest.Server) stacktest.Option {
-	return stacktest.WithEnv("INDENTURE_HYPERLIQUID=mainnet", "INDENTURE_HYPERLIQUID_URL="+fake.URL, "INDENTURE_HYPERLIQUID_WEIGHT=1000000",
+	return stacktest.WithEnv("INDENTURE_HYPERLIQUID=mainnet", "INDENTURE_HYPERLIQUID_URL="+fake.URL,
+		"INDENTURE_HYPERLIQUID_WEIGHT=1000000",
 		"INDENTURE_COPIER_POLL_INTERVAL=100ms")
 }
 
 func TestOnHyperliquid(t *testing.T) {
 	t.Parallel()
 	fake, database := hyperliquidtest.New(t), pgtest.URL(t)
-	stack := stacktest.Dev(t, onFake(fake), stacktest.WithEnv("INDENTURE_LOG_LEVEL=debug"), stacktest.WithArgs("--database-url", database))
+	stack := stacktest.Dev(t, onFake(fake), stacktest.WithEnv("INDENTURE_LOG_LEVEL=debug"),
+		stacktest.WithArgs("--database-url", database))
 	leader, follower := fake.Open("100000"), fake.Open("10000")
 	key := fake.Approve(follower)
-	request := object{"venue": "hyperliquid", "leader": strings.ToUpper(leader), "follower": follower, "max_entry_age": "1h", "mode": "live"}
+	request := object{"venue": "hyperliquid", "leader": strings.ToUpper(leader), "follower": follower,
+		"max_entry_age": "1h", "mode": "live"}
 	equal(t, stack.Admin.Post("/v1/follows", request).Want(http.StatusUnprocessableEntity).Field("code"), "not_armed")
 	delete(request, "mode")
 	f := newFollow(t, stack.Admin, request)
@@ -43,15 +46,18 @@ func TestOnHyperliquid(t *testing.T) {
 
 	t.Log("arming takes an approved key, which is then nowhere in the clear")
 	f.owner.Post(f.path+"/arm", nil).Want(http.StatusBadRequest)
-	equal(t, f.owner.Post(f.path+"/arm", object{"agent_key": fake.Approve(leader)}).Want(http.StatusUnprocessableEntity).Field("code"), "not_an_agent_key")
+	equal(t, f.owner.Post(f.path+"/arm", object{"agent_key": fake.Approve(leader)}).
+		Want(http.StatusUnprocessableEntity).Field("code"), "not_an_agent_key")
 	armed := f.owner.Post(f.path+"/arm", object{"agent_key": key}, "Idempotency-Key", "arm").Want(http.StatusOK)
 	equal(t, armed.Field("mode")+armed.Field("positions"), "live[]")
 	fake.SetBook("SOL", "99.9", "100", "1000")
 	fake.SetBook("ETH", "2999", "3000", "1000")
 	fake.Trade(leader, "SOL", "buy", "10", "100")
 	equal(t, f.expect("copied entry 1 -> 1").Fee, "0.045")
-	stored := query(t, database, `SELECT concat((SELECT string_agg(f::text, '') FROM copier.follows f), (SELECT string_agg(w::text, '') FROM copier.idempotent_writes w))`)
-	if seen := stored + stack.Dev.Log() + string(armed.Body); strings.Contains(seen, key[2:]) || strings.Contains(seen, hex.EncodeToString([]byte(key[2:]))) {
+	stored := query(t, database, `SELECT concat((SELECT string_agg(f::text, '') FROM copier.follows f), (SELECT `+
+		`string_agg(w::text, '') FROM copier.idempotent_writes w))`)
+	if seen := stored + stack.Dev.Log() + string(armed.Body); strings.Contains(seen, key[2:]) ||
+		strings.Contains(seen, hex.EncodeToString([]byte(key[2:]))) {
 		t.Error("the agent key is stored, logged or shown")
 	}
 

@@ -46,7 +46,8 @@ func startReplicas(t *testing.T, stack *stacktest.Stack, hyperliquidURL string) 
 	for i := range r.processes {
 		proxy := httptest.NewServer(r.proxy(i, stack.Executor.URL, hyperliquidURL))
 		t.Cleanup(proxy.Close)
-		r.processes[i] = stack.Serve("copier", "--executor-url", proxy.URL, "--hyperliquid-url", proxy.URL, "--copier-lease", "1s", "--copier-poll-interval", "100ms")
+		r.processes[i] = stack.Serve("copier", "--executor-url", proxy.URL, "--hyperliquid-url", proxy.URL,
+			"--copier-lease", "1s", "--copier-poll-interval", "100ms")
 	}
 	for _, process := range r.processes {
 		process.AwaitReady()
@@ -66,7 +67,8 @@ func (r *replicas) proxy(replica int, executorURL, hyperliquidURL string) http.H
 		body, _ := io.ReadAll(request.Body)
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		path, a := request.URL.Path, r.ambush.Load()
-		reads, sends := strings.HasSuffix(path, "/book") || bytes.Contains(body, []byte("l2Book")), path == "/exchange" || path == "/v1/transactions"
+		reads, sends := strings.HasSuffix(path, "/book") ||
+			bytes.Contains(body, []byte("l2Book")), path == "/exchange" || path == "/v1/transactions"
 		if a == nil || !reads && !sends || reads != (a.moment == whileDeciding) || !r.ambush.CompareAndSwap(a, nil) {
 			forward.ServeHTTP(w, request)
 			return
@@ -88,7 +90,9 @@ func (r *replicas) proxy(replica int, executorURL, hyperliquidURL string) http.H
 }
 
 // strike has the leader trade, and deals a blow to the replica that copies it, at a moment of doing so.
-func (r *replicas) strike(moment string, trade func(), blow func(*stacktest.Process)) (victim, survivor *stacktest.Process) {
+func (r *replicas) strike(
+	moment string, trade func(), blow func(*stacktest.Process),
+) (victim, survivor *stacktest.Process) {
 	a := &ambush{moment, make(chan int, 1), make(chan struct{})}
 	defer close(a.struck)
 	r.ambush.Store(a)
@@ -134,7 +138,9 @@ func TestKilledReplicaOnTheLedgerCopiesNothingTwiceAndDropsNothing(t *testing.T)
 	f := m.follow("bob")
 	m.place(m.maker, "sell", "999", "100")
 	asker := &follow{owner: f.owner}
-	startReplicas(t, stack, "").check(f, func() { m.place(m.leader, "buy", "10", "100") }, func() string { return m.holding(asker) })
+	startReplicas(t, stack, "").check(f, func() { m.place(m.leader, "buy", "10", "100") }, func() string {
+		return m.holding(asker)
+	})
 }
 
 func TestKilledReplicaOnHyperliquidCopiesNothingTwiceAndDropsNothing(t *testing.T) {
@@ -143,7 +149,10 @@ func TestKilledReplicaOnHyperliquidCopiesNothingTwiceAndDropsNothing(t *testing.
 	stack := stacktest.Services(t, onFake(fake))
 	leader, follower := fake.Open("10000"), fake.Open("1000")
 	fake.SetBook("SOL", "99", "100", "999")
-	f := newFollow(t, stack.Admin, object{"venue": "hyperliquid", "leader": leader, "follower": follower, "max_entry_age": "1h"})
+	f := newFollow(t, stack.Admin,
+		object{"venue": "hyperliquid", "leader": leader, "follower": follower, "max_entry_age": "1h"})
 	f.owner.Post(f.path+"/arm", object{"agent_key": fake.Approve(follower)}).Want(http.StatusOK)
-	startReplicas(t, stack, fake.URL).check(f, func() { fake.Trade(leader, "SOL", "buy", "10", "100") }, func() string { return fake.Position(follower, "SOL") })
+	startReplicas(t, stack, fake.URL).check(f, func() { fake.Trade(leader, "SOL", "buy", "10", "100") }, func() string {
+		return fake.Position(follower, "SOL")
+	})
 }

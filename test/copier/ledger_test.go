@@ -15,10 +15,13 @@ import (
 
 func TestOnTheLedger(t *testing.T) {
 	t.Parallel()
-	stack := stacktest.Dev(t, stacktest.WithEnv("INDENTURE_COPIER_SAMPLE_INTERVAL=100ms", "INDENTURE_COPIER_POLL_INTERVAL=200ms"))
+	stack := stacktest.Dev(t, stacktest.WithEnv("INDENTURE_COPIER_SAMPLE_INTERVAL=100ms",
+		"INDENTURE_COPIER_POLL_INTERVAL=200ms"))
 	for prefix, test := range map[string]func(*testing.T, *market){
-		"proportion": copiesInProportion, "thin": rejectsOnAThinBook, "pause": pausesFlattensAndStops, "revoke": losesItsRight,
-		"private": isVisibleOnlyToItsOwner, "input": refusesBadInput, "journal": streamsAndExports, "cli": worksFromTheCommandLine,
+		"proportion": copiesInProportion, "thin": rejectsOnAThinBook, "pause": pausesFlattensAndStops,
+		"revoke":  losesItsRight,
+		"private": isVisibleOnlyToItsOwner, "input": refusesBadInput, "journal": streamsAndExports,
+		"cli":  worksFromTheCommandLine,
 		"hook": refusesAPrivateWebhook,
 	} {
 		t.Run(prefix, func(t *testing.T) { test(t, openMarket(t, stack, prefix)) })
@@ -61,7 +64,9 @@ func rejectsOnAThinBook(t *testing.T, m *market) {
 	m.place(m.leader, "sell", "10.5", "99")
 	f.expect("rejected slippage_exceeded 0 -> 0.05")
 	equal(t, f.field("alerts.0.code")+" "+f.field("positions.0.drift"), "drift 0.05")
-	stacktest.Eventually(t, "the drift is a metric", func() bool { return metric(t, m.stack.Dev, "drift_positions") == 1 })
+	stacktest.Eventually(t, "the drift is a metric", func() bool {
+		return metric(t, m.stack.Dev, "drift_positions") == 1
+	})
 	f.owner.Post(f.path+"/flatten", nil).Want(http.StatusOK)
 	f.expect("copied flatten 0.05 -> 0")
 	equal(t, f.field("alerts"), "[]")
@@ -96,14 +101,16 @@ func losesItsRight(t *testing.T, m *market) {
 
 func isVisibleOnlyToItsOwner(t *testing.T, m *market) {
 	f := m.follow("grace")
-	for _, request := range []string{"GET ", "PATCH ", "DELETE ", "GET /journal", "GET /journal.csv", "GET /journal/stream", "GET /equity",
+	for _, request := range []string{"GET ", "PATCH ", "DELETE ", "GET /journal", "GET /journal.csv",
+		"GET /journal/stream", "GET /equity",
 		"POST /pause", "POST /resume", "POST /flatten", "POST /arm", "POST /disarm"} {
 		method, suffix, _ := strings.Cut(request, " ")
 		equal(t, m.maker.Do(method, f.path+suffix, nil).Want(http.StatusNotFound).Field("code"), "unknown_follow")
 		stacktest.NewClient(t, m.stack.URL, "").Do(method, f.path+suffix, nil).Want(http.StatusUnauthorized)
 	}
 	equal(t, m.leader.Get("/v1/follows").Field("items"), "[]")
-	reader := stacktest.NewClient(t, m.stack.URL, f.owner.Post("/v1/accounts/grace/keys", `{"read_only":true}`).Want(http.StatusCreated).Field("api_key"))
+	reader := stacktest.NewClient(t, m.stack.URL,
+		f.owner.Post("/v1/accounts/grace/keys", `{"read_only":true}`).Want(http.StatusCreated).Field("api_key"))
 	equal(t, reader.Get("/v1/follows").Field("items.0.id"), f.id)
 	reader.Post(f.path+"/pause", nil).Want(http.StatusForbidden)
 }
@@ -112,7 +119,8 @@ func refusesBadInput(t *testing.T, m *market) {
 	f := m.follow("heidi")
 	for _, c := range [][2]string{
 		{`"leader":""`, "400 invalid_request"}, {`"leader":"admin","leverage":"2"`, "400 invalid_request"},
-		{`"leader":"admin","mode":"real"`, "400 invalid_request"}, {`"leader":"admin","paper_equity":"5"`, "400 invalid_request"},
+		{`"leader":"admin","mode":"real"`, "400 invalid_request"},
+		{`"leader":"admin","paper_equity":"5"`, "400 invalid_request"},
 		{`"leader":"nobody"`, "422 unknown_leader"}, {`"leader":"admin","venue":"hyperliquid"`, "422 unknown_venue"},
 		{`"leader":"admin","follower":"input-leader"`, "403 not_your_account"},
 		{`"leader":"heidi"`, "409 circular_follow"}, {`"leader":" Input-Leader "`, "409 already_following"},
@@ -127,12 +135,16 @@ func refusesBadInput(t *testing.T, m *market) {
 
 	back["mode"] = "paper"
 	first := m.leader.Post("/v1/follows", back, "Idempotency-Key", "once").Want(http.StatusCreated)
-	equal(t, m.leader.Post("/v1/follows", back, "Idempotency-Key", "once").Want(http.StatusCreated).Field("id"), first.Field("id"))
-	equal(t, m.leader.Post(first.Header.Get("Location")+"/arm", nil).Want(http.StatusConflict).Field("code"), "circular_follow")
+	equal(t, m.leader.Post("/v1/follows", back, "Idempotency-Key", "once").Want(http.StatusCreated).Field("id"),
+		first.Field("id"))
+	equal(t, m.leader.Post(first.Header.Get("Location")+"/arm", nil).Want(http.StatusConflict).Field("code"),
+		"circular_follow")
 
 	f.owner.Do(http.MethodPatch, f.path, `{"multiplier":"2","tolerance_bps":"-1"}`).Want(http.StatusBadRequest)
 	equal(t, f.field("multiplier"), "1")
-	for _, query := range []string{"/journal?cursor=x", "/journal?order=up", "/journal?limit=0", "/equity?from=today", "/journal/stream?cursor=9"} {
+	for _, query := range []string{
+		"/journal?cursor=x", "/journal?order=up", "/journal?limit=0", "/equity?from=today", "/journal/stream?cursor=9",
+	} {
 		f.owner.Get(f.path + query).Want(http.StatusBadRequest)
 	}
 }
@@ -144,7 +156,8 @@ func streamsAndExports(t *testing.T, m *market) {
 		m.place(m.leader, "buy", "10", "100")
 		f.next()
 	}
-	response, err := f.owner.Ledger().Open(t.Context(), http.MethodGet, f.path+"/journal/stream?cursor=0", http.Header{"Last-Event-Id": {"1"}}, nil)
+	response, err := f.owner.Ledger().Open(t.Context(), http.MethodGet, f.path+"/journal/stream?cursor=0",
+		http.Header{"Last-Event-Id": {"1"}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -177,8 +190,10 @@ func worksFromTheCommandLine(t *testing.T, m *market) {
 	run := func(args ...string) string {
 		return m.stack.MustRun(append(append([]string{"follow"}, args...), "--api-key", owner.Key)...)
 	}
-	id := stacktest.Field([]byte(run("create", m.leader.Name, "--quote", m.quote, "--mode", "paper", "--markets", "A,B", "--max-entry-age", "1h", "--json")), "id")
-	contains(t, run("change", id, "--markets=", "--multiplier", "2", "--json"), `"markets":[]`, `"multiplier":"2"`, `"max_entry_age":"1h0m0s"`)
+	id := stacktest.Field([]byte(run("create", m.leader.Name, "--quote", m.quote, "--mode", "paper", "--markets", "A,B",
+		"--max-entry-age", "1h", "--json")), "id")
+	contains(t, run("change", id, "--markets=", "--multiplier", "2", "--json"), `"markets":[]`, `"multiplier":"2"`,
+		`"max_entry_age":"1h0m0s"`)
 	m.place(m.maker, "sell", "99", "100")
 	m.place(m.leader, "buy", "10", "100")
 	(&follow{t: t, owner: owner, path: "/v1/follows/" + id}).expect("copied entry 2 -> 2")
@@ -187,7 +202,8 @@ func worksFromTheCommandLine(t *testing.T, m *market) {
 	contains(t, run("show", id), "1 copied", m.name)
 	contains(t, run("equity", id), "EQUITY")
 	watch := (&stacktest.Process{Name: "watch", Env: m.stack.Env,
-		Args: []string{stacktest.Binary(t), "follow", "journal", id, "--watch", "--cursor", "0", "--url", m.stack.URL, "--api-key", owner.Key}}).Start(t)
+		Args: []string{stacktest.Binary(t), "follow", "journal", id, "--watch", "--cursor", "0", "--url", m.stack.URL,
+			"--api-key", owner.Key}}).Start(t)
 	m.place(m.leader, "buy", "30", "100")
 	watch.AwaitLog("6 at 100")
 	contains(t, watch.Log(), "2 at 100")

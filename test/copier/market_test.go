@@ -27,11 +27,13 @@ type market struct {
 
 func openMarket(t testing.TB, stack *stacktest.Stack, prefix string) *market {
 	t.Helper()
-	m := &market{t: t, stack: stack, maker: stacktest.NewClient(t, stack.URL, stack.Admin.Key), base: prefix + "GOLD", quote: prefix + "USD"}
+	m := &market{t: t, stack: stack, maker: stacktest.NewClient(t, stack.URL, stack.Admin.Key), base: prefix + "GOLD",
+		quote: prefix + "USD"}
 	m.name = m.base + "/" + m.quote
 	m.maker.CreateToken(m.base, "1000000", "exchange")
 	m.maker.CreateToken(m.quote, "1000000", "exchange")
-	m.maker.Call("exchange", "create_market", object{"base": m.base, "quote": m.quote, "lot": "0.01", "tick": "0.01"}).Want(http.StatusOK)
+	m.maker.Call("exchange", "create_market", object{"base": m.base, "quote": m.quote, "lot": "0.01", "tick": "0.01"}).
+		Want(http.StatusOK)
 	m.leader = m.trader(prefix+"-leader", "10000")
 	return m
 }
@@ -46,7 +48,8 @@ func (m *market) trader(name, deposit string) *stacktest.Client {
 
 func (m *market) place(trader *stacktest.Client, side, size, price string) {
 	m.t.Helper()
-	trader.Call("exchange", "place", object{"market": m.name, "side": side, "size": size, "price": price}).Want(http.StatusOK)
+	trader.Call("exchange", "place", object{"market": m.name, "side": side, "size": size, "price": price}).
+		Want(http.StatusOK)
 }
 
 // follow has a new account with a tenth of the leader's equity follow it. A busy machine must not make entries too old.
@@ -58,7 +61,8 @@ func (m *market) follow(name string) *follow {
 }
 
 func (m *market) holding(f *follow) string {
-	return f.owner.Post("/v1/queries/exchange/account", nil).Want(http.StatusOK).Field("result.balances." + m.base + ".free")
+	return f.owner.Post("/v1/queries/exchange/account", nil).Want(http.StatusOK).
+		Field("result.balances." + m.base + ".free")
 }
 
 type follow struct {

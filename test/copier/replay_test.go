@@ -22,7 +22,9 @@ func replay(t *testing.T, content string, flags ...string) (string, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	output, err := exec.Command(stacktest.Binary(t), append([]string{"copier", "replay", path, "--leader-equity", "100000", "--follower-equity", "10000"}, flags...)...).CombinedOutput()
+	output, err := exec.Command(stacktest.Binary(t), append([]string{
+		"copier", "replay", path, "--leader-equity", "100000", "--follower-equity", "10000",
+	}, flags...)...).CombinedOutput()
 	return string(output), err
 }
 
@@ -47,7 +49,8 @@ func TestReplayPrintsALineForEachDistinctFillHoweverTheFileWasSaved(t *testing.T
 			}
 		}
 		equal(t, fmt.Sprint(got, err),
-			"[9007199254740993 copied entry 0.1 2 skipped below_minimum 0 3 copied entry 0.9 null copied exit 0.1] <nil>")
+			"[9007199254740993 copied entry 0.1 2 skipped below_minimum 0 3 copied entry 0.9 null copied exit "+
+				"0.1] <nil>")
 	}
 	output, _ := replay(t, fills, "--multiplier", "2")
 	contains(t, output, "0.2 at 3000", "4 distinct fills")
@@ -119,9 +122,11 @@ func TestReplayAccountsForEveryRecordedFillOnce(t *testing.T) {
 		if strings.Contains(once, "unsupported_market") {
 			t.Errorf("%s: a market is not traded", name)
 		}
-		overlapped, _ := replay(t, string(jsonx.MustMarshal(slices.Concat(rows[:len(rows)*2/3], rows[len(rows)/3:], rows))), "--json")
+		overlapped, _ := replay(t,
+			string(jsonx.MustMarshal(slices.Concat(rows[:len(rows)*2/3], rows[len(rows)/3:], rows))), "--json")
 		if lines := strings.Count(once, "\n"); err != nil || lines != len(rows) || overlapped != once {
-			t.Errorf("%s: %d lines for %d fills, the same when overlapped: %t; %v", name, lines, len(rows), overlapped == once, err)
+			t.Errorf("%s: %d lines for %d fills, the same when overlapped: %t; %v", name, lines, len(rows),
+				overlapped == once, err)
 		}
 	}
 }
@@ -145,7 +150,9 @@ func TestReplayDecidesTheSameHoweverTheFileIsSorted(t *testing.T) {
 		}
 		want := decisions(rows)
 		rows = slices.Repeat(rows, 2)
-		rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		rand.New(rand.NewPCG(uint64(seed), 0)).Shuffle(len(rows), func(i, j int) {
+			rows[i], rows[j] = rows[j], rows[i]
+		})
 		if !slices.Equal(decisions(rows), want) {
 			t.Errorf("%s is decided differently when shuffled", name)
 		}

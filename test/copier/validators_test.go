@@ -9,5 +9,6 @@ import (
 )
 
 func TestCopiesOnALedgerWithValidators(t *testing.T) {
-	copiesInProportion(t, openMarket(t, stacktest.Dev(t, stacktest.WithArgs("--validators", "4", "--copier-sample-interval", "100ms")), "guarded"))
+	copiesInProportion(t, openMarket(t,
+		stacktest.Dev(t, stacktest.WithArgs("--validators", "4", "--copier-sample-interval", "100ms")), "guarded"))
 }

@@ -25,7 +25,8 @@ const (
 )
 
 func startBrowser(t *testing.T) context.Context {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs.Program(t, "chromium")), chromedp.NoSandbox)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs.Program(t, "chromium")),
+		chromedp.NoSandbox)
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(stop)
 	browser, closeBrowser := chromedp.NewContext(allocator)
@@ -135,7 +136,8 @@ func (p *tab) until(condition string, values ...any) {
 	})
 }
 
-const holding = `[...document.querySelectorAll(%s)].find((element) => %s.every((text) => element.innerText.includes(text)))`
+const holding = `[...document.querySelectorAll(%s)].find((element) => %s.every((text) => ` +
+	`element.innerText.includes(text)))`
 
 // see waits for an element that shows all the texts.
 func (p *tab) see(selector string, texts ...string) {
@@ -146,7 +148,8 @@ func (p *tab) see(selector string, texts ...string) {
 // press focuses the control with that text, and presses Enter.
 func (p *tab) press(selector, text string) {
 	p.t.Helper()
-	p.until(`((element) => (element?.focus(), element === document.activeElement))(`+holding+`)`, selector, []string{text})
+	p.until(`((element) => (element?.focus(), element === document.activeElement))(`+holding+`)`, selector,
+		[]string{text})
 	p.keys("\r")
 }
 
@@ -170,7 +173,8 @@ func (p *tab) paste(text string) {
 // search presses the shortcut as a keyboard does: keys would type the / even where the page has taken it.
 func (p *tab) search(text string) {
 	p.t.Helper()
-	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, input.DispatchKeyEventParams{Type: kb.KeyDown, Key: "/", Text: "/"}); err != nil {
+	if _, err := chromedp.Call(p.ctx, input.DispatchKeyEvent,
+		input.DispatchKeyEventParams{Type: kb.KeyDown, Key: "/", Text: "/"}); err != nil {
 		p.t.Fatal(err)
 	}
 	p.paste(text + "\r")
@@ -203,7 +207,8 @@ func (p *tab) loaded() {
 func (p *tab) prefer(scheme string) {
 	p.t.Helper()
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
-	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia,
+		emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 		p.t.Fatal(err)
 	}
 }

@@ -24,7 +24,8 @@ func (s scene) locks(t *testing.T) {
 	p.see(".toast", "rolled back")
 	lars.Get("/v1/locks/stuck").Want(http.StatusNotFound)
 
-	id := lars.Post("/v1/coordinations", `{"propose":true,"participants":[{"name":"local","changes":[{"key":"deal","value":"done"}]}]}`).Want(http.StatusCreated).Field("id")
+	id := lars.Post("/v1/coordinations", `{"propose":true,"participants":[{"name":"local","changes":[{"key":"deal",`+
+		`"value":"done"}]}]}`).Want(http.StatusCreated).Field("id")
 	p.visit("/coordinations?status=proposed&requester=lars")
 	p.press("td a", id[:10])
 	p.press("main button", "Start")
@@ -36,7 +37,9 @@ func (s scene) locks(t *testing.T) {
 }
 
 func (s scene) subscriptions(t *testing.T) {
-	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTeapot) }))
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusTeapot)
+	}))
 	defer hook.Close()
 	sue := s.admin(t).CreateAccount("sue")
 	p := signedIn(t, s.browser, sue)
@@ -57,7 +60,8 @@ func (s scene) subscriptions(t *testing.T) {
 	p.press("td button", "Rewind")
 	p.fill("from_block", "1\r")
 	p.see(".toast", "from block 1")
-	if after := sue.Get("/v1/subscriptions/billing"); after.Field("cursor") == before || after.Field("paused") != "true" {
+	if after := sue.Get("/v1/subscriptions/billing"); after.Field("cursor") == before ||
+		after.Field("paused") != "true" {
 		t.Errorf("after a pause and a rewind: %s", after.Body)
 	}
 	p.press("td button", "Delete")

@@ -17,7 +17,8 @@ type scene struct {
 }
 
 func TestDashboard(t *testing.T) {
-	s := scene{browser: startBrowser(t), Stack: stacktest.Dev(t, stacktest.WithArgs("--demo"), stacktest.WithEnv("INDENTURE_WEBHOOK_ALLOW=localhost"))}
+	s := scene{browser: startBrowser(t),
+		Stack: stacktest.Dev(t, stacktest.WithArgs("--demo"), stacktest.WithEnv("INDENTURE_WEBHOOK_ALLOW=localhost"))}
 	t.Run("in Chromium", s.inChromium)
 	t.Run("the demo goes on after a kill", s.demoRestart)
 }
@@ -53,7 +54,8 @@ func (s scene) inChromium(t *testing.T) {
 func (s scene) demoRestart(t *testing.T) {
 	admin := s.admin(t)
 	standing := func() string {
-		return admin.State("token", "supply:dUSD") + admin.Get("/v1/accounts/demo.maker").Field("keys") + admin.Get("/v1/follows").Want(http.StatusOK).Field("items.1")
+		return admin.State("token", "supply:dUSD") + admin.Get("/v1/accounts/demo.maker").Field("keys") +
+			admin.Get("/v1/follows").Want(http.StatusOK).Field("items.1")
 	}
 	wantNoTrouble := func() {
 		if log := s.Dev.Log(); strings.Contains(log, "a part of the demo failed") {

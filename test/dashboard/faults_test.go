@@ -133,9 +133,13 @@ func (s scene) falseProof(t *testing.T) {
 	})
 	p := signedIn(t, s.browser, pia.At(proxy.URL))
 	for _, f := range []forgery{
-		{"", "The receipt on this page", func(body []byte) []byte { return bytes.Replace(body, []byte(`"12"`), []byte(`"13"`), 1) }},
+		{"", "The receipt on this page", func(body []byte) []byte {
+			return bytes.Replace(body, []byte(`"12"`), []byte(`"13"`), 1)
+		}},
 		{"/proof", "lead from leaf", editProof(func(p *proof.Inclusion) { p.Path[0][0]++ })},
-		{"/proof", "The executor signed", editProof(func(p *proof.Inclusion) { p.Checkpoint = strings.Replace(p.Checkpoint, "block/v1 ", "block/v1 1", 1) })},
+		{"/proof", "The executor signed", editProof(func(p *proof.Inclusion) {
+			p.Checkpoint = strings.Replace(p.Checkpoint, "block/v1 ", "block/v1 1", 1)
+		})},
 	} {
 		forged.Store(&f)
 		p.visit("/transactions/" + id)

@@ -24,13 +24,15 @@ func (s scene) admin(t *testing.T) *stacktest.Client {
 
 func (s scene) explorer(t *testing.T) {
 	dora, symbol := s.holder(t, "dora")
-	deposit := dora.Call("token", "transfer", map[string]any{"to": "exchange", "amount": "30", "symbol": symbol}).Want(http.StatusOK)
+	deposit := dora.Call("token", "transfer", map[string]any{"to": "exchange", "amount": "30", "symbol": symbol}).
+		Want(http.StatusOK)
 	p := signedIn(t, s.browser, dora)
 	p.search(" " + strings.ToUpper(deposit.Field("id")) + " ")
 	p.see(".facts", "executed", "irreversible", deposit.Field("id"))
 	p.see(".tree > li > ul > .leaf", "event balance", `"70`)
 	p.see(".tree > li > ul > li", "exchange hears of token", "notification", "event deposit")
-	p.until(`[...document.querySelectorAll("tr")].some((row) => /balance:DORA:dora\s+"100[.0]*"\s+→\s+"70/.test(row.innerText))`)
+	p.until(`[...document.querySelectorAll("tr")].some((row) => ` +
+		`/balance:DORA:dora\s+"100[.0]*"\s+→\s+"70/.test(row.innerText))`)
 	p.see("tr", "balance:DORA:exchange", "new", `"30`)
 	p.until(`document.querySelectorAll(".checks .good").length === 3`)
 
@@ -39,7 +41,8 @@ func (s scene) explorer(t *testing.T) {
 	p.search(deposit.Field("block_num"))
 	p.see("tr", deposit.Field("id")[:10], "transfer")
 
-	refused := dora.Call("token", "transfer", map[string]any{"to": "admin", "amount": "71", "symbol": symbol}).Want(http.StatusUnprocessableEntity)
+	refused := dora.Call("token", "transfer", map[string]any{"to": "admin", "amount": "71", "symbol": symbol}).
+		Want(http.StatusUnprocessableEntity)
 	p.visit("/transactions/" + refused.Field("id"))
 	p.see("main", "failed", "insufficient_funds", "It changed no state")
 
@@ -56,14 +59,16 @@ func (s scene) exactText(t *testing.T) {
 		inJSON  = `<img src=x onerror=\"document.title='run'\"></td>&amp;`
 	)
 	mallory, symbol := s.holder(t, "mallory")
-	payment := mallory.Call("token", "transfer", map[string]any{"to": "admin", "amount": "1", "symbol": symbol, "memo": markup}).Want(http.StatusOK)
+	payment := mallory.Call("token", "transfer",
+		map[string]any{"to": "admin", "amount": "1", "symbol": symbol, "memo": markup}).Want(http.StatusOK)
 	lock := mallory.Post("/v1/locks/"+url.PathEscape(markup)+"/set", `{"value":`+numbers+`}`).Want(http.StatusOK)
 
 	p := signedIn(t, s.browser, mallory)
 	see := func(texts ...string) {
 		t.Helper()
 		// What is long is folded.
-		p.until(`(document.querySelectorAll("details.value, .tail details").forEach((fold) => fold.open = true), %s.every((text) => document.querySelector("main").innerText.includes(text)))`, texts)
+		p.until(`(document.querySelectorAll("details.value, .tail details").forEach((fold) => fold.open = true), `+
+			`%s.every((text) => document.querySelector("main").innerText.includes(text)))`, texts)
 		if eval[bool](p, `!!document.querySelector("main img")`) {
 			t.Errorf("markup became an element at %s", eval[string](p, "location.hash"))
 		}
@@ -85,7 +90,8 @@ func (s scene) exactText(t *testing.T) {
 	see(markup)
 
 	policy := mallory.Get("/").Want(http.StatusOK).Header.Get("Content-Security-Policy")
-	if !strings.Contains(policy, "default-src 'none'") || !strings.Contains(policy, "require-trusted-types-for") || strings.Contains(policy, "unsafe") {
+	if !strings.Contains(policy, "default-src 'none'") || !strings.Contains(policy, "require-trusted-types-for") ||
+		strings.Contains(policy, "unsafe") {
 		t.Errorf("the page's policy is %q", policy)
 	}
 }
@@ -134,13 +140,15 @@ func (s scene) callForm(t *testing.T) {
 func (s scene) tail(t *testing.T) {
 	tess, symbol := s.holder(t, "tess")
 	pay := func(amount string) {
-		tess.Call("token", "transfer", map[string]any{"to": "admin", "amount": amount, "symbol": symbol}).Want(http.StatusOK)
+		tess.Call("token", "transfer", map[string]any{"to": "admin", "amount": amount, "symbol": symbol}).
+			Want(http.StatusOK)
 	}
 	p := signedIn(t, s.browser, tess)
 	p.visit("/events")
 	p.fill("action", "transfer")
 	p.fill("account", "Tess\r")
-	p.until(`location.hash === "#/events?action=transfer&account=Tess" && document.querySelector("[name=account]").defaultValue`)
+	p.until(`location.hash === "#/events?action=transfer&account=Tess" && ` +
+		`document.querySelector("[name=account]").defaultValue`)
 	p.see("[role=status]", "live")
 	pay("1")
 	p.see(".tail li", "token · transfer", `"99`)
@@ -150,7 +158,8 @@ func (s scene) tail(t *testing.T) {
 	pay("3")
 	p.press("button", "Resume")
 	p.see(".tail li", `"94`)
-	if got := eval[string](p, `[...document.querySelectorAll(".tail li")].map((row) => row.textContent.match(/"balance":"(9\d)/)?.[1]).join()`); got != "94,97,99" {
+	if got := eval[string](p, `[...document.querySelectorAll(".tail li")].map((row) => `+
+		`row.textContent.match(/"balance":"(9\d)/)?.[1]).join()`); got != "94,97,99" {
 		t.Errorf("the tail shows the balances %s, want 94,97,99", got)
 	}
 }

@@ -16,7 +16,8 @@ import (
 func relayFiles(t *testing.T, tab context.Context) {
 	paused := chromedp.Events(tab, fetch.RequestPaused)
 	patterns := []*fetch.RequestPattern{
-		{ResourceType: network.ResourceTypeDocument}, {URLPattern: "*/assets/*"}, {URLPattern: "*/docs/*"}, {URLPattern: "*/openapi.yaml"},
+		{ResourceType: network.ResourceTypeDocument}, {URLPattern: "*/assets/*"}, {URLPattern: "*/docs/*"},
+		{URLPattern: "*/openapi.yaml"},
 	}
 	if _, err := chromedp.Call(tab, fetch.Enable, fetch.EnableParams{Patterns: patterns}); err != nil {
 		t.Fatal(err)
@@ -38,7 +39,8 @@ func relay(tab context.Context, id fetch.RequestID, url string) {
 		answer.ResponseCode = int64(response.StatusCode)
 		answer.Body, _ = io.ReadAll(response.Body)
 		for name := range response.Header {
-			answer.ResponseHeaders = append(answer.ResponseHeaders, &fetch.HeaderEntry{Name: name, Value: response.Header.Get(name)})
+			answer.ResponseHeaders = append(answer.ResponseHeaders,
+				&fetch.HeaderEntry{Name: name, Value: response.Header.Get(name)})
 		}
 	}
 	_, _ = chromedp.Call(tab, fetch.FulfillRequest, answer)

@@ -20,7 +20,8 @@ func (s scene) signIn(t *testing.T) {
 			t.Errorf("the tab's history holds the key: %s", entry.URL)
 		}
 	}
-	if eval[bool](p, `(JSON.stringify(localStorage) + document.cookie + document.body.innerHTML).includes(%s)`, s.Admin.Key) {
+	if eval[bool](p, `(JSON.stringify(localStorage) + document.cookie + document.body.innerHTML).includes(%s)`,
+		s.Admin.Key) {
 		t.Error("the key is in lasting storage or in the page")
 	}
 

@@ -47,9 +47,11 @@ func TestVotesAndAMissingQuorum(t *testing.T) {
 func TestLogsAndAnOpenBreaker(t *testing.T) {
 	needs.Docker(t)
 	t.Cleanup(unruly.Cleanup)
-	browser, stack := startBrowser(t), stacktest.Dev(t, stacktest.WithEnv("INDENTURE_RESET_TIMEOUT=1h", "INDENTURE_MAX_RESET_TIMEOUT=1h"))
+	browser, stack := startBrowser(t),
+		stacktest.Dev(t, stacktest.WithEnv("INDENTURE_RESET_TIMEOUT=1h", "INDENTURE_MAX_RESET_TIMEOUT=1h"))
 	admin := stack.Admin
-	admin.Post("/v1/contracts?wait=60s", map[string]any{"name": "unruly", "image": unruly.Image(t, unruly.SDK).Reference}).Want(http.StatusCreated)
+	admin.Post("/v1/contracts?wait=60s",
+		map[string]any{"name": "unruly", "image": unruly.Image(t, unruly.SDK).Reference}).Want(http.StatusCreated)
 
 	p := signedIn(t, browser, admin)
 	p.visit("/contracts/unruly/logs")

@@ -39,7 +39,8 @@ const unnamed = `[...document.querySelectorAll("a, button, input, select, textar
 
 func (p *tab) wantOnlyOwnOrigin() {
 	p.t.Helper()
-	if foreign := eval[[]string](p, `performance.getEntriesByType("resource").map((entry) => entry.name).filter((url) => !url.startsWith(location.origin + "/"))`); len(foreign) > 0 {
+	if foreign := eval[[]string](p, `performance.getEntriesByType("resource").map((entry) => `+
+		`entry.name).filter((url) => !url.startsWith(location.origin + "/"))`); len(foreign) > 0 {
 		p.t.Errorf("the page loaded %q", foreign)
 	}
 }
@@ -85,7 +86,8 @@ func (s scene) everyView(t *testing.T) {
 		covered = append(covered, view.route)
 		p.visit(view.address)
 		p.see("main", view.text)
-		p.until(`!document.querySelector(".failure, .loading") && !/undefined|NaN|\[object/.test(document.body.innerText)`)
+		p.until(
+			`!document.querySelector(".failure, .loading") && !/undefined|NaN|\[object/.test(document.body.innerText)`)
 		for _, control := range eval[[]string](p, unnamed) {
 			t.Errorf("%s has a control with no name: %s", view.address, control)
 		}
@@ -99,7 +101,8 @@ func (s scene) everyView(t *testing.T) {
 		t.Fatal(err)
 	}
 	routes := regexp.MustCompile(`(?m)^  "(/[^"]*)":`).FindAllStringSubmatch(string(source), -1)
-	if len(routes) != len(covered) || slices.ContainsFunc(routes, func(route []string) bool { return !slices.Contains(covered, route[1]) }) {
+	if len(routes) != len(covered) ||
+		slices.ContainsFunc(routes, func(route []string) bool { return !slices.Contains(covered, route[1]) }) {
 		t.Errorf("the dashboard has the routes %q, and this test visits %q", routes, covered)
 	}
 }
@@ -108,7 +111,9 @@ func (p *tab) checkLook(route, scheme string, width int64) {
 	p.t.Helper()
 	p.prefer(scheme)
 	p.do(chromedp.EmulateViewport(width, height))
-	if dark := eval[bool](p, `parseInt(getComputedStyle(document.body).backgroundColor.slice("rgb(".length)) < 128`); dark != (scheme == "dark") {
+	if dark := eval[bool](p,
+		`parseInt(getComputedStyle(document.body).backgroundColor.slice("rgb(".length)) < 128`); dark !=
+		(scheme == "dark") {
 		p.t.Errorf("%s is not %s", route, scheme)
 	}
 	if wide := eval[int64](p, `document.documentElement.scrollWidth`); wide > width {
@@ -119,7 +124,8 @@ func (p *tab) checkLook(route, scheme string, width int64) {
 	}
 	if *screenshots != "" {
 		name := strings.NewReplacer("/", "-", "*", "one").Replace(scheme + route)
-		if err := os.WriteFile(filepath.Join(*screenshots, name+".png"), run(p, chromedp.FullScreenshot(100)), 0o644); err != nil {
+		if err := os.WriteFile(filepath.Join(*screenshots, name+".png"), run(p, chromedp.FullScreenshot(100)),
+			0o644); err != nil {
 			p.t.Error(err)
 		}
 	}
@@ -145,8 +151,10 @@ func (s scene) emptyAndWrong(t *testing.T) {
 		p.see(".empty", text)
 	}
 	for _, address := range []string{
-		"/blocks/999999999", "/blocks/x", "/transactions/" + strings.Repeat("0", 64), "/transactions/%zz", "/accounts/nobody", "/contracts/nothing",
-		"/contracts/token/logs", "/contracts/token/state?at_block=x", "/contracts/token/history?key=..", "/follows/nothing", "/coordinations/nothing", "/events?arg=nocolon",
+		"/blocks/999999999", "/blocks/x", "/transactions/" + strings.Repeat("0", 64), "/transactions/%zz",
+		"/accounts/nobody", "/contracts/nothing",
+		"/contracts/token/logs", "/contracts/token/state?at_block=x", "/contracts/token/history?key=..",
+		"/follows/nothing", "/coordinations/nothing", "/events?arg=nocolon",
 	} {
 		p.visit(address)
 		p.see(".failure[role=alert] code")
@@ -158,7 +166,9 @@ func (s scene) keyboard(t *testing.T) {
 	tabTo := func(text string) {
 		t.Helper()
 		for range 40 {
-			if p.keys(kb.Tab); eval[bool](p, `document.activeElement.textContent === %s && getComputedStyle(document.activeElement).outlineStyle !== "none"`, text) {
+			p.keys(kb.Tab)
+			if eval[bool](p, `document.activeElement.textContent === %s && `+
+				`getComputedStyle(document.activeElement).outlineStyle !== "none"`, text) {
 				return
 			}
 		}
@@ -176,7 +186,8 @@ func (s scene) keyboard(t *testing.T) {
 	tabTo("State")
 	p.keys("\r")
 	p.fill("prefix", "supply:\r")
-	p.until(`location.hash === "#/contracts/token/state?prefix=supply%%3A" && !document.body.innerText.includes("balance:") && document.activeElement.name === "prefix"`)
+	p.until(`location.hash === "#/contracts/token/state?prefix=supply%%3A" && ` +
+		`!document.body.innerText.includes("balance:") && document.activeElement.name === "prefix"`)
 	eval[bool](p, `(history.back(), true)`)
 	p.until(`location.hash === "#/contracts/token/state" && document.querySelector("[name=prefix]").value === ""`)
 
@@ -192,8 +203,10 @@ func (s scene) overview(t *testing.T) {
 	p.see("[role=status]", "live")
 	p.see("tr", "token", "closed")
 	p.see(".tile", "Feed lag", "block")
-	p.until(`[...document.querySelectorAll(".tile strong")].slice(0, 2).every((figure) => parseFloat(figure.innerText) > 0)`)
-	p.until(`[...document.querySelectorAll(".plot")].filter((plot) => plot.querySelector(".first").getBBox().height > 0).length === 3`)
+	p.until(`[...document.querySelectorAll(".tile strong")].slice(0, 2).every((figure) => ` +
+		`parseFloat(figure.innerText) > 0)`)
+	p.until(`[...document.querySelectorAll(".plot")].filter((plot) => plot.querySelector(".first").getBBox().height ` +
+		`> 0).length === 3`)
 	const head = `document.querySelector(".tile a").innerText`
 	p.until(head+` !== %s`, eval[string](p, head))
 

@@ -58,7 +58,8 @@ func (a *audience) join(url, query, key string) {
 	check(a, must(conn.(*net.TCPConn).SyscallConn()).Control(func(original uintptr) {
 		fd, seats := must(syscall.Dup(int(original))), a.sections[a.size%len(a.sections)]
 		a.Cleanup(func() { _ = syscall.Close(fd) })
-		check(a, syscall.EpollCtl(seats.poll, syscall.EPOLL_CTL_ADD, fd, &syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(fd)}))
+		check(a, syscall.EpollCtl(seats.poll, syscall.EPOLL_CTL_ADD, fd,
+			&syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(fd)}))
 		seats.streams[int32(fd)] = new(listener)
 	}))
 	check(a, conn.Close())
@@ -83,7 +84,8 @@ func (a *audience) listen(caller *stacktest.Client) []time.Duration {
 		}
 	}
 	rate := liveCalls / time.Since(began).Seconds()
-	if a.ReportMetric(rate, "calls/s"); rate < 0.98*callsPerSec {
+	a.ReportMetric(rate, "calls/s")
+	if rate < 0.98*callsPerSec {
 		a.Errorf("only %.1f calls a second were made", rate)
 	}
 	reading.Wait()
@@ -108,7 +110,8 @@ func (s *section) read(t testing.TB) []time.Duration {
 			stream := s.streams[event.Fd]
 			kept := copy(buffer, stream.unread)
 			// The socket is ready, so the runtime need not prepare for the call to block.
-			read, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(event.Fd), uintptr(unsafe.Pointer(&buffer[kept])), uintptr(len(buffer)-kept), 0, 0, 0)
+			read, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(event.Fd),
+				uintptr(unsafe.Pointer(&buffer[kept])), uintptr(len(buffer)-kept), 0, 0, 0)
 			if read == 0 || errno != 0 {
 				t.Errorf("a stream ended: %v", errno)
 				return delays
@@ -125,10 +128,12 @@ func (l *listener) scan(text []byte, delays []time.Duration) []time.Duration {
 	l.unread, text = append(l.unread[:0], text[whole:]...), text[:whole]
 	for ; ; l.blocks++ {
 		var found bool
-		if _, text, found = bytes.Cut(text, []byte(`CommitBlock"`)); !found {
+		_, text, found = bytes.Cut(text, []byte(`CommitBlock"`))
+		if !found {
 			return delays
 		}
 		_, stamp, _ := bytes.Cut(text, []byte(`_time":"`))
-		delays = append(delays, time.Since(must(time.Parse(time.RFC3339Nano, string(stamp[:bytes.IndexByte(stamp, '"')])))))
+		delays = append(delays,
+			time.Since(must(time.Parse(time.RFC3339Nano, string(stamp[:bytes.IndexByte(stamp, '"')])))))
 	}
 }

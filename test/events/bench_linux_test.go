@@ -54,12 +54,14 @@ func fanOut(b *testing.B, stack *stacktest.Stack, server *stacktest.Process, que
 	stack.Admin.CreateAccount("bob")
 	stack.Admin.CreateToken("EUR", "1000", "admin")
 	db := connect(b, stack.Postgres.URL())
-	for _, statement := range []string{"ALTER SYSTEM SET log_statement = 'all'", "ALTER SYSTEM SET log_parameter_max_length = 0", "SELECT pg_reload_conf()"} {
+	for _, statement := range []string{"ALTER SYSTEM SET log_statement = 'all'",
+		"ALTER SYSTEM SET log_parameter_max_length = 0", "SELECT pg_reload_conf()"} {
 		must(db.Exec(b.Context(), statement))
 	}
 	// These are the queries of all services, so none that a subscriber causes can hide in another.
 	queries := func() float64 {
-		return float64(len(regexp.MustCompile(`LOG:  (execute|statement)`).FindAllIndex(must(os.ReadFile(stack.Postgres.LogPath())), -1)))
+		return float64(len(regexp.MustCompile(`LOG:  (execute|statement)`).
+			FindAllIndex(must(os.ReadFile(stack.Postgres.LogPath())), -1)))
 	}
 	resident := func() float64 { return metric(b, stack.Events, "process_resident_memory_bytes") }
 
@@ -75,7 +77,8 @@ func fanOut(b *testing.B, stack *stacktest.Stack, server *stacktest.Process, que
 	}
 	before, spent := queries(), metric(b, stack.Events, "process_cpu_seconds_total")
 	delays := audience.listen(caller)
-	b.ReportMetric((metric(b, stack.Events, "process_cpu_seconds_total")-spent)*1e6/float64(len(delays)), "cpu-µs/delivery")
+	b.ReportMetric((metric(b, stack.Events, "process_cpu_seconds_total")-spent)*1e6/float64(len(delays)),
+		"cpu-µs/delivery")
 	b.ReportMetric((queries()-before)/alone, "queries-vs-one-subscriber")
 	b.ReportMetric((resident()-residentAlone)/1024/(subscribers-1), "KiB/subscriber")
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
@@ -93,7 +96,9 @@ func BenchmarkStalled(b *testing.B) {
 	}
 	residentAfter := func(total int) float64 {
 		for ; written < total; written += valueBytes {
-			stack.Admin.Call(ledger.LocksContract, "set", map[string]string{"key": fmt.Sprint("key-", written), "value": strings.Repeat("x", valueBytes)}).Want(http.StatusOK)
+			stack.Admin.Call(ledger.LocksContract, "set", map[string]string{
+				"key": fmt.Sprint("key-", written), "value": strings.Repeat("x", valueBytes),
+			}).Want(http.StatusOK)
 		}
 		return metric(b, stack.Events, "process_resident_memory_bytes")
 	}
@@ -119,7 +124,8 @@ func BenchmarkReplay(b *testing.B) {
 	for part := range slices.Chunk(runs, len(runs)/4) {
 		writers.Go(func() {
 			for _, run := range part {
-				response, err := client.Open(b.Context(), http.MethodPost, "/v1/transactions?brief=true&wait=60s", nil, run)
+				response, err := client.Open(b.Context(), http.MethodPost, "/v1/transactions?brief=true&wait=60s", nil,
+					run)
 				if err != nil {
 					b.Error(err)
 					return
@@ -132,7 +138,8 @@ func BenchmarkReplay(b *testing.B) {
 	writing, last := time.Since(began), head(stack.Admin)
 	stacktest.Eventually(b, "the feed is stored", func() bool {
 		time.Sleep(time.Second) // asking for metrics costs CPU too
-		return metric(b, stack.Events, "indenture_events_head_block") == float64(last) && metric(b, stack.Events, "indenture_events_unstored_blocks") == 0
+		return metric(b, stack.Events, "indenture_events_head_block") == float64(last) &&
+			metric(b, stack.Events, "indenture_events_unstored_blocks") == 0
 	})
 	spent = eventsCPU(b, stack) - spent
 	stored := metric(b, stack.Events, "indenture_events_stored_bytes")
@@ -140,12 +147,14 @@ func BenchmarkReplay(b *testing.B) {
 	stack.Events.Restart()
 
 	began = time.Now()
-	response := must(stack.Admin.At(stack.Events.URL).Ledger().Open(b.Context(), http.MethodGet, fmt.Sprint("/v1/events?from_block=", from), nil, nil))
+	response := must(stack.Admin.At(stack.Events.URL).Ledger().Open(b.Context(), http.MethodGet,
+		fmt.Sprint("/v1/events?from_block=", from), nil, nil))
 	defer func() { _ = response.Body.Close() }()
 	lines, executed := bufio.NewScanner(response.Body), 0
 	lines.Buffer(make([]byte, 1<<20), 16<<20)
 	for end := fmt.Appendf(nil, "-%d-0-%d", last+1, last); lines.Scan() && !bytes.HasSuffix(lines.Bytes(), end); {
-		if bytes.HasPrefix(lines.Bytes(), []byte(`data: {"msg_type":"ApplyTrx"`)) && bytes.Contains(lines.Bytes(), []byte(`"executed"`)) {
+		if bytes.HasPrefix(lines.Bytes(), []byte(`data: {"msg_type":"ApplyTrx"`)) &&
+			bytes.Contains(lines.Bytes(), []byte(`"executed"`)) {
 			executed++
 		}
 	}
@@ -168,15 +177,20 @@ func signRuns(admin *stacktest.Client) (runs [][]byte) {
 	names := make([]string, 100)
 	for i := range names {
 		names[i] = fmt.Sprint("holder-", i)
-		admin.Post("/v1/accounts", map[string]any{"name": names[i], "public_key": []byte(public)}).Want(http.StatusCreated)
+		admin.Post("/v1/accounts", map[string]any{"name": names[i], "public_key": []byte(public)}).
+			Want(http.StatusCreated)
 	}
 	admin.CreateToken("EUR", "1000", names...)
-	claims := ledger.Claims{Ledger: admin.Get("/v1/ledger").Field("id"), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix())}
+	claims := ledger.Claims{
+		Ledger: admin.Get("/v1/ledger").Field("id"), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
+	}
 	for range replayedRuns {
 		var run []byte
 		for i := range runSize {
 			args := jsonx.MustMarshal(transferArgs(names[(i+len(names)/2)%len(names)]))
-			claims.Sender, claims.Nonce, claims.Actions = names[i%len(names)], ledger.NewNonce(), []ledger.Action{{Contract: "token", Action: "transfer", Args: args}}
+			claims.Sender, claims.Nonce, claims.Actions = names[i%len(names)], ledger.NewNonce(), []ledger.Action{
+				{Contract: "token", Action: "transfer", Args: args},
+			}
 			run = append(append(run, ledger.Sign(claims, private).Body...), '\n')
 		}
 		runs = append(runs, run)
@@ -187,7 +201,8 @@ func signRuns(admin *stacktest.Client) (runs [][]byte) {
 // eventsCPU is the time used so far by the events service and by its connections' side of Postgres.
 func eventsCPU(b *testing.B, stack *stacktest.Stack) time.Duration {
 	spent := time.Duration(metric(b, stack.Events, "process_cpu_seconds_total") * float64(time.Second))
-	rows := must(connect(b, stack.Postgres.URL()).Query(b.Context(), `SELECT pid FROM pg_stat_activity WHERE application_name = 'indenture-events'`))
+	rows := must(connect(b, stack.Postgres.URL()).Query(b.Context(),
+		`SELECT pid FROM pg_stat_activity WHERE application_name = 'indenture-events'`))
 	for _, pid := range must(pgx.CollectRows(rows, pgx.RowTo[int])) {
 		const tick, userField = 10 * time.Millisecond, 13
 		fields := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))))

@@ -41,7 +41,8 @@ func startNginx(t *testing.T, dir, readyURL string, servers ...string) {
 func TestChromiumResumesThroughNginxAcrossARestart(t *testing.T) {
 	chromium, dir := needs.Program(t, "chromium"), t.TempDir()
 	needs.Program(t, "nginx")
-	pages, toGateway, toService, asDocumented := testport.Address(t), testport.Address(t), testport.Address(t), testport.Address(t)
+	pages, toGateway, toService, asDocumented := testport.Address(t), testport.Address(t), testport.Address(t),
+		testport.Address(t)
 	stack := stacktest.Services(t, stacktest.WithEnv("INDENTURE_CORS_ORIGINS=http://"+pages))
 	stack.Admin.CreateAccount("bob")
 	stack.Admin.CreateToken("EUR", "1000", "admin")
@@ -57,7 +58,8 @@ func TestChromiumResumesThroughNginxAcrossARestart(t *testing.T) {
 		fmt.Sprintf("server { listen %s; root %s; }", pages, dir),
 		fmt.Sprintf(plain, toGateway, stack.URL),
 		fmt.Sprintf(plain, toService, stack.Events.URL),
-		fmt.Sprintf("server { listen %s; %s }", asDocumented, strings.ReplaceAll(documented, "http://127.0.0.1:8420", stack.Events.URL)))
+		fmt.Sprintf("server { listen %s; %s }", asDocumented,
+			strings.ReplaceAll(documented, "http://127.0.0.1:8420", stack.Events.URL)))
 
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(chromium), chromedp.NoSandbox)
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), options...)
@@ -69,7 +71,8 @@ func TestChromiumResumesThroughNginxAcrossARestart(t *testing.T) {
 	for address, page := range map[string]string{toGateway: "bare", toService: "example", asDocumented: "bare"} {
 		tab, stop := chromedp.NewContext(browser)
 		defer stop()
-		check(t, chromedp.Do(tab, chromedp.Navigate(fmt.Sprintf("http://%s/%s.html#url=http://%s&ticket=%s", pages, page, address, newTicket(stack.Admin)))))
+		check(t, chromedp.Do(tab, chromedp.Navigate(fmt.Sprintf("http://%s/%s.html#url=http://%s&ticket=%s", pages,
+			page, address, newTicket(stack.Admin)))))
 		tabs[address] = tab
 	}
 	wantAll := func() {
@@ -101,7 +104,8 @@ func TestChromiumResumesThroughNginxAcrossARestart(t *testing.T) {
 				return strings.Count(log, fmt.Sprintln(address[len("127.0.0.1:"):], status))
 			}
 			// The first answer may be the stream that broke.
-			return answers(toGateway, http.StatusOK) > 1 && answers(toService, http.StatusBadGateway) > 0 && answers(asDocumented, http.StatusBadGateway) > 0
+			return answers(toGateway, http.StatusOK) > 1 && answers(toService, http.StatusBadGateway) > 0 &&
+				answers(asDocumented, http.StatusBadGateway) > 0
 		})
 		stack.Events.Restart()
 		wantAll()

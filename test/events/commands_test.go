@@ -21,9 +21,11 @@ func commands(t *testing.T, d dev) {
 		}
 		return string(output)
 	}
-	receipt := d.alice.Call("token", "transfer", `{"to":"exchange","amount":"1","symbol":"EUR","memo":"a\u202eb"}`).Want(http.StatusOK)
+	receipt := d.alice.Call("token", "transfer", `{"to":"exchange","amount":"1","symbol":"EUR","memo":"a\u202eb"}`).
+		Want(http.StatusOK)
 	block := receipt.Field("block_num")
-	want("events --no-follow --from-block "+block, receipt.Field("id")+"  executed", "exchange is notified of token/transfer by alice", "event deposit", `a\u202eb`)
+	want("events --no-follow --from-block "+block, receipt.Field("id")+"  executed",
+		"exchange is notified of token/transfer by alice", "event deposit", `a\u202eb`)
 	printed := new(feedtest.Inbox)
 	for line := range strings.Lines(want("events --no-follow --json")) {
 		printed.Add(feedtest.Decode([]byte(line)))
@@ -42,7 +44,8 @@ func commands(t *testing.T, d dev) {
 	}
 
 	hook := feedtest.NewReceiver(t)
-	created := want("subscription create cli --json --paused --from-block 1 --batch-size 50 --contract token --webhook "+hook.URL, `"contract":["token"]`)
+	created := want("subscription create cli --json --paused --from-block 1 --batch-size 50 --contract token "+
+		"--webhook "+hook.URL, `"contract":["token"]`)
 	hook.Secret.Store(stacktest.Field([]byte(created), "secret"))
 	want("subscription edit cli --no-filter --json", `"filter":{}`)
 	want("subscription edit cli", "give --webhook")

@@ -35,7 +35,8 @@ func consumerFailure(t *testing.T, stack *stacktest.Stack, alice *stacktest.Clie
 	must(db.Exec(t.Context(), `CREATE TABLE seen (position serial, id text)`))
 	first, from := transfer(alice, "bob")
 	second, _ := transfer(alice, "bob")
-	reader := consumer.Consumer{URL: alice.URL, Key: alice.Key, Name: "test", FromBlock: from, Filter: consumer.Filter{Types: []string{consumer.ApplyTrx}}}
+	reader := consumer.Consumer{URL: alice.URL, Key: alice.Key, Name: "test", FromBlock: from,
+		Filter: consumer.Filter{Types: []string{consumer.ApplyTrx}}}
 	// The handler fails on the second message: in a way worth retrying, and then in one that is not.
 	bug := errors.New("a bug")
 	failures := []error{&pgconn.PgError{Code: "40001"}, bug}
@@ -52,7 +53,8 @@ func consumerFailure(t *testing.T, stack *stacktest.Stack, alice *stacktest.Clie
 	feedtest.Repeat(t, func(ctx context.Context) { _ = reader.Run(ctx, db, record) })
 	var seen string
 	stacktest.Eventually(t, "it has gone on", func() bool {
-		check(t, db.QueryRow(t.Context(), `SELECT coalesce(string_agg(id, ' ' ORDER BY position), '') FROM seen`).Scan(&seen))
+		check(t, db.QueryRow(t.Context(), `SELECT coalesce(string_agg(id, ' ' ORDER BY position), '') FROM seen`).
+			Scan(&seen))
 		return strings.Contains(seen, second)
 	})
 	if seen != first+" "+second {
@@ -73,7 +75,9 @@ func startBalances(t *testing.T, stack *stacktest.Stack) (copies []*stacktest.Pr
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	env := []string{"INDENTURE_URL=" + stack.URL, "INDENTURE_KEY=" + stack.Admin.Key, "DATABASE_URL=" + stack.Postgres.URL()}
+	env := []string{
+		"INDENTURE_URL=" + stack.URL, "INDENTURE_KEY=" + stack.Admin.Key, "DATABASE_URL=" + stack.Postgres.URL(),
+	}
 	for range 2 {
 		copies = append(copies, (&stacktest.Process{Name: "balances", Args: []string{binary}, Env: env}).Start(t))
 	}
@@ -102,7 +106,8 @@ func wantBalances(t *testing.T, stack *stacktest.Stack, all feedtest.Sequence) {
 		return db.QueryRow(t.Context(), `SELECT sum(changes) >= $1 FROM balances`, total).Scan(&done) == nil && done
 	})
 	var key, value string
-	rows := must(db.Query(t.Context(), `SELECT format('balance:%s:%s', symbol, account), format('"%s" after %s', balance, changes) FROM balances`))
+	rows := must(db.Query(t.Context(),
+		`SELECT format('balance:%s:%s', symbol, account), format('"%s" after %s', balance, changes) FROM balances`))
 	must(pgx.ForEachRow(rows, []any{&key, &value}, func() error { got[key] = value; return nil }))
 	if !maps.Equal(got, want) {
 		t.Errorf("the example has %v, and the ledger %v", got, want)

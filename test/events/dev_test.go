@@ -20,7 +20,8 @@ type dev struct {
 func TestDev(t *testing.T) {
 	t.Parallel()
 	natsAddress := testport.Address(t)
-	stack := stacktest.Dev(t, stacktest.WithArgs("--nats-listen", natsAddress, "--webhook-allow", "127.0.0.1", "--cors-origins", allowedOrigin))
+	stack := stacktest.Dev(t, stacktest.WithArgs("--nats-listen", natsAddress, "--webhook-allow", "127.0.0.1",
+		"--cors-origins", allowedOrigin))
 	alice, bob := stack.Admin.CreateAccount("alice"), stack.Admin.CreateAccount("bob")
 	stack.Admin.CreateToken("EUR", "1000", "alice", "bob")
 	silent := bufio.NewScanner(openStream(t, stack.URL+"/v1/events?from_block=999999&ticket="+newTicket(alice)).Body)
@@ -42,7 +43,9 @@ func TestDev(t *testing.T) {
 		{"embedded NATS", embeddedNATS},
 		{"commands", commands},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(t, dev{stack, as(t, stack.Admin), as(t, alice), as(t, bob), natsAddress}) })
+		t.Run(test.name, func(t *testing.T) {
+			test.run(t, dev{stack, as(t, stack.Admin), as(t, alice), as(t, bob), natsAddress})
+		})
 	}
 	awaitLine(t, silent, ": heartbeat")
 }

@@ -31,7 +31,9 @@ func TestMain(m *testing.M) {
 	if len(os.Args) != 4 || os.Args[1] != "nats" {
 		os.Exit(m.Run())
 	}
-	broker := must(server.NewServer(&server.Options{Host: "127.0.0.1", Port: int(number(os.Args[2])), JetStream: true, StoreDir: os.Args[3]}))
+	broker := must(server.NewServer(&server.Options{
+		Host: "127.0.0.1", Port: int(number(os.Args[2])), JetStream: true, StoreDir: os.Args[3],
+	}))
 	broker.ConfigureLogger()
 	if err := server.Run(broker); err != nil {
 		log.Fatal(err)
@@ -46,7 +48,8 @@ type broker struct {
 
 func startBroker(t *testing.T) broker {
 	port, dir := strconv.Itoa(testport.Reserve(t)), t.TempDir()
-	b := broker{&stacktest.Process{Name: "NATS", Args: []string{must(os.Executable()), "nats", port, dir}}, "nats://127.0.0.1:" + port, dir}
+	b := broker{&stacktest.Process{Name: "NATS", Args: []string{must(os.Executable()), "nats", port, dir}},
+		"nats://127.0.0.1:" + port, dir}
 	b.start(t)
 	return b
 }
@@ -72,7 +75,8 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 	t.Parallel()
 	broker, file := startBroker(t), filepath.Join(t.TempDir(), "feed.jsonl")
 	stack := stacktest.Services(t, stacktest.WithEnv(
-		"INDENTURE_NATS_URL="+broker.url, "INDENTURE_FEED_FILES=log="+file, "INDENTURE_WEBHOOK_ALLOW=127.0.0.1", "INDENTURE_DELIVERY_LEASE=2s"))
+		"INDENTURE_NATS_URL="+broker.url, "INDENTURE_FEED_FILES=log="+file, "INDENTURE_WEBHOOK_ALLOW=127.0.0.1",
+		"INDENTURE_DELIVERY_LEASE=2s"))
 	admin, hook := stack.Admin, feedtest.NewReceiver(t)
 	names := []string{"alice", "bob", "carol", "dave"}
 	var users []*stacktest.Client
@@ -96,7 +100,9 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 		for _, name := range []string{"hook", "bus", "log"} {
 			awaitDelivered(t, admin, name, target)
 		}
-		stacktest.Eventually(t, "the readers go on", func() bool { return streamed.Reached(target) && paged.Reached(target) })
+		stacktest.Eventually(t, "the readers go on", func() bool {
+			return streamed.Reached(target) && paged.Reached(target)
+		})
 	}
 
 	progress()
@@ -143,7 +149,9 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 
 	t.Run("a replica takes over the subscriptions", func(t *testing.T) { takeOver(t, stack, as(t, users[0]), hook) })
 	t.Run("a consumer's failure leaves no trace", func(t *testing.T) { consumerFailure(t, stack, as(t, users[0])) })
-	t.Run("an edit through another replica holds at once", func(t *testing.T) { editElsewhere(t, stack, as(t, users[0])) })
+	t.Run("an edit through another replica holds at once", func(t *testing.T) {
+		editElsewhere(t, stack, as(t, users[0]))
+	})
 	t.Run("the operator limits what is stored", func(t *testing.T) { limitedScope(t, stack, as(t, users[0])) })
 	t.Run("retention and rebuild", func(t *testing.T) { retention(t, stack) })
 	t.Run("a slow reader is dropped", func(t *testing.T) { slowReader(t, stack) })
@@ -164,7 +172,9 @@ func takeOver(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client, hoo
 }
 
 // serveAlone starts an events service with a store of its own, which also prints the feed.
-func serveAlone(t *testing.T, stack *stacktest.Stack, database string, args ...string) (*stacktest.Process, *stacktest.Client) {
+func serveAlone(
+	t *testing.T, stack *stacktest.Stack, database string, args ...string,
+) (*stacktest.Process, *stacktest.Client) {
 	url := must(stack.Postgres.EnsureDatabase(t.Context(), database))
 	process := stack.Serve("events", append(args, "--database-url", url, "--feed-files", "out=-")...)
 	process.AwaitReady()
@@ -175,8 +185,11 @@ func serveAlone(t *testing.T, stack *stacktest.Stack, database string, args ...s
 func retention(t *testing.T, stack *stacktest.Stack) {
 	process, admin := serveAlone(t, stack, "short", "--feed-max-size", "1")
 	admin.Post("/v1/subscriptions", `{"name":"idle","sink":{"type":"nats"},"paused":true}`).Want(http.StatusCreated)
-	last := number(as(t, stack.Admin).Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken"}`).Want(http.StatusOK).Field("block_num"))
-	stacktest.Eventually(t, "all is dropped", func() bool { return number(admin.Get("/v1/events/status").Field("oldest_block")) == last+1 })
+	last := number(as(t, stack.Admin).Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken"}`).
+		Want(http.StatusOK).Field("block_num"))
+	stacktest.Eventually(t, "all is dropped", func() bool {
+		return number(admin.Get("/v1/events/status").Field("oldest_block")) == last+1
+	})
 	for _, path := range []string{"/v1/events", "/v1/events/messages"} {
 		gone := admin.Get(path + "?from_block=1").Want(http.StatusGone)
 		admin.Get("/v1/events/messages?cursor=" + gone.Field("oldest_cursor")).Want(http.StatusOK)
@@ -199,7 +212,8 @@ func slowReader(t *testing.T, stack *stacktest.Stack) {
 	process, admin := serveAlone(t, stack, "slow", "--stream-stall-timeout", "1s")
 	writer := as(t, stack.Admin)
 	from := head(writer) + 1
-	stalled := openStream(t, fmt.Sprint(process.URL, "/v1/events?type=ApplyTrx&from_block=", from, "&ticket=", newTicket(admin)))
+	stalled := openStream(t, fmt.Sprint(process.URL, "/v1/events?type=ApplyTrx&from_block=", from, "&ticket=",
+		newTicket(admin)))
 	quick := admin.Events("type=AcceptBlock")
 
 	// These are more than the sockets' buffers hold.
@@ -211,7 +225,9 @@ func slowReader(t *testing.T, stack *stacktest.Stack) {
 			t.Fatalf("the other reader got %s", got)
 		}
 	}
-	stacktest.Eventually(t, "the reader is dropped", func() bool { return metric(t, process, "indenture_events_dropped_streams_total") > 0 })
+	stacktest.Eventually(t, "the reader is dropped", func() bool {
+		return metric(t, process, "indenture_events_dropped_streams_total") > 0
+	})
 
 	text, _ := io.ReadAll(stalled.Body)
 	frames := strings.Split(string(text), "\n\n")

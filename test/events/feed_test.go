@@ -27,7 +27,8 @@ func page(c *stacktest.Client, query string) []consumer.Message {
 func outline(m stacktest.Message) string {
 	var lines []string
 	for _, action := range feedtest.Decode(m.Data).Actions {
-		line := fmt.Sprintf("%d %s:%s/%s by %s", action.Depth, action.Receiver, action.Code, action.Action, action.Auth[0])
+		line := fmt.Sprintf("%d %s:%s/%s by %s", action.Depth, action.Receiver, action.Code, action.Action,
+			action.Auth[0])
 		for _, event := range action.Events {
 			line += " " + event.Code + "/" + event.Event
 		}
@@ -39,23 +40,28 @@ func outline(m stacktest.Message) string {
 func implicitActions(t *testing.T, d dev) {
 	applied := d.alice.Events("type=ApplyTrx")
 	transfer(d.alice, "exchange")
-	want := "0 token:token/transfer by alice token/balance token/balance; 1 exchange:token/transfer by alice exchange/deposit"
+	want := "0 token:token/transfer by alice token/balance token/balance; 1 exchange:token/transfer by alice " +
+		"exchange/deposit"
 	if got := outline(applied.Next()); got != want {
 		t.Errorf("a deposit: %s", got)
 	}
 	d.alice.Call("exchange", "withdraw", `{"amount":"0.01","symbol":"EUR"}`).Want(http.StatusOK)
-	want = "0 exchange:exchange/withdraw by alice exchange/withdrawal; 1 token:token/transfer by exchange token/balance token/balance"
+	want = "0 exchange:exchange/withdraw by alice exchange/withdrawal; 1 token:token/transfer by exchange " +
+		"token/balance token/balance"
 	if got := outline(applied.Next()); got != want {
 		t.Errorf("a withdrawal: %s", got)
 	}
-	d.alice.Call("token", "transfer", `{"to":"bob","amount":"99999","symbol":"EUR"}`).Want(http.StatusUnprocessableEntity)
-	if m := applied.Next(); m.Field("except.code") != "insufficient_funds" || outline(m) != "0 token:token/transfer by alice" {
+	d.alice.Call("token", "transfer", `{"to":"bob","amount":"99999","symbol":"EUR"}`).
+		Want(http.StatusUnprocessableEntity)
+	if m := applied.Next(); m.Field("except.code") != "insufficient_funds" ||
+		outline(m) != "0 token:token/transfer by alice" {
 		t.Errorf("a refusal: %s", m.Data)
 	}
 
 	accepted := d.alice.Events("type=AcceptTrx")
 	d.alice.Call(ledger.LocksContract, "set", `{"key":"seat","value":"taken","lease":"1s"}`).Want(http.StatusOK)
-	if set, expiry := feedtest.Decode(accepted.Next().Data), feedtest.Decode(accepted.Next().Data); set.Implicit || set.Scheduled || !expiry.Scheduled {
+	if set, expiry := feedtest.Decode(accepted.Next().Data), feedtest.Decode(accepted.Next().Data); set.Implicit ||
+		set.Scheduled || !expiry.Scheduled {
 		t.Errorf("a lock and the end of its lease: %+v, %+v", set, expiry)
 	}
 	if genesis := page(d.alice, "type=AcceptTrx")[0]; !genesis.Implicit || genesis.Scheduled {
@@ -69,7 +75,8 @@ func implicitActions(t *testing.T, d dev) {
 func resumeAnywhere(t *testing.T, d dev) {
 	all := page(d.alice, fmt.Sprint("from_block=", head(d.alice)-2))
 	for i, m := range all[:len(all)-1] {
-		if got := d.alice.Events("from_block=1", "Last-Event-ID", m.Cursor).Next(); got.Cursor != all[i+1].Cursor || got.Type != all[i+1].Type {
+		if got := d.alice.Events("from_block=1", "Last-Event-ID", m.Cursor).Next(); got.Cursor != all[i+1].Cursor ||
+			got.Type != all[i+1].Type {
 			t.Errorf("after %s came %s %s", m.Cursor, got.Type, got.Cursor)
 		}
 	}
@@ -77,7 +84,9 @@ func resumeAnywhere(t *testing.T, d dev) {
 	future := d.alice.Events(fmt.Sprint("from_block=", head(d.alice)+2))
 	next, _ := transfer(d.alice, "bob")
 	later, _ := transfer(d.alice, "bob")
-	if got := []string{resumed.Next().Field("id"), fresh.Next().Field("id"), future.Next().Field("id")}; !slices.Equal(got, []string{next, next, later}) {
+	if got := []string{
+		resumed.Next().Field("id"), fresh.Next().Field("id"), future.Next().Field("id"),
+	}; !slices.Equal(got, []string{next, next, later}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -85,7 +94,8 @@ func resumeAnywhere(t *testing.T, d dev) {
 func filters(t *testing.T, d dev) {
 	toBob, from := transfer(d.alice, "bob")
 	toExchange, _ := transfer(d.bob, "exchange")
-	lock := d.admin.Call(ledger.LocksContract, "set", `{"key":"café;1","value":9007199254740993}`).Want(http.StatusOK).Field("id")
+	lock := d.admin.Call(ledger.LocksContract, "set", `{"key":"café;1","value":9007199254740993}`).Want(http.StatusOK).
+		Field("id")
 	for query, want := range map[string][]string{
 		"cursor=&irreversible=true":                        {toBob, toExchange, lock},
 		"contract=token":                                   {toBob, toExchange},
@@ -141,7 +151,8 @@ func quietStream(t *testing.T, d dev) {
 	transfer(d.alice, "bob")
 	cursor := d.alice.Get("/v1/events/status").Want(http.StatusOK).Field("cursor")
 	awaitLine(t, lines, "id: "+cursor)
-	resumed := bufio.NewReader(openStream(t, d.URL+"/v1/events?ticket="+newTicket(d.alice), "Last-Event-ID", cursor).Body)
+	resumed := bufio.NewReader(openStream(t, d.URL+"/v1/events?ticket="+newTicket(d.alice), "Last-Event-ID", cursor).
+		Body)
 	if want := "retry: 1000\nid: " + cursor + "\n\n"; string(must(resumed.Peek(len(want)))) != want {
 		t.Errorf("a resumed stream does not begin with %q", want)
 	}
@@ -154,9 +165,13 @@ func quietStream(t *testing.T, d dev) {
 func badRequests(t *testing.T, d dev) {
 	tag := d.alice.Get("/v1/ledger").Field("id")[:8]
 	for query, code := range map[string]string{
-		"cursor=7": "invalid_cursor", "cursor=v1-00000000-1-0-0": "invalid_cursor", "cursor=v1-" + tag + "-1-999-0": "invalid_cursor",
-		"from_block=x": "invalid_request", "from_block=-1": "invalid_request", "from_block=9223372036854775807": "invalid_request",
-		"type=Block": "invalid_request", "contract=Token": "invalid_request", "arg=x": "invalid_request", "account=%00": "invalid_request",
+		"cursor=7": "invalid_cursor", "cursor=v1-00000000-1-0-0": "invalid_cursor",
+		"cursor=v1-" + tag + "-1-999-0": "invalid_cursor",
+		"from_block=x":                  "invalid_request", "from_block=-1": "invalid_request",
+		"from_block=9223372036854775807": "invalid_request",
+		"type=Block":                     "invalid_request", "contract=Token": "invalid_request",
+		"arg=x":              "invalid_request",
+		"account=%00":        "invalid_request",
 		"irreversible=maybe": "invalid_request",
 	} {
 		for _, path := range []string{"/v1/events?", "/v1/events/messages?"} {
@@ -168,7 +183,9 @@ func badRequests(t *testing.T, d dev) {
 	d.alice.Get("/v1/events/messages?wait=soon").Want(http.StatusBadRequest)
 	d.alice.Post("/v1/events/rebuild", nil).Want(http.StatusForbidden)
 	d.admin.Post("/v1/events/rebuild", `{"from_block":99999}`).Want(http.StatusBadRequest)
-	for _, path := range []string{"/v1/events", "/v1/events?ticket=guess", "/v1/events/messages", "/v1/events/status", "/v1/subscriptions"} {
+	for _, path := range []string{
+		"/v1/events", "/v1/events?ticket=guess", "/v1/events/messages", "/v1/events/status", "/v1/subscriptions",
+	} {
 		stacktest.NewClient(t, d.URL, "").Get(path).Want(http.StatusUnauthorized)
 	}
 }
@@ -177,14 +194,16 @@ func ticketsAndOrigins(t *testing.T, d dev) {
 	ticket := newTicket(d.alice)
 	for origin, want := range map[string]string{allowedOrigin: allowedOrigin, "https://other.example.com": ""} {
 		response := openStream(t, d.URL+"/v1/events?ticket="+ticket, "Origin", origin)
-		if got := response.Header.Get("Access-Control-Allow-Origin"); response.StatusCode != http.StatusOK || got != want {
+		if got := response.Header.Get("Access-Control-Allow-Origin"); response.StatusCode != http.StatusOK ||
+			got != want {
 			t.Errorf("from %s: %s, allowing %q", origin, response.Status, got)
 		}
 		request := must(http.NewRequest(http.MethodOptions, d.URL+"/v1/events/tickets", nil))
 		request.Header.Set("Origin", origin)
 		preflight := must(http.DefaultClient.Do(request))
 		check(t, preflight.Body.Close())
-		if got := preflight.Header.Get("Access-Control-Allow-Origin"); preflight.StatusCode != http.StatusNoContent || got != want {
+		if got := preflight.Header.Get("Access-Control-Allow-Origin"); preflight.StatusCode != http.StatusNoContent ||
+			got != want {
 			t.Errorf("a preflight from %s: %s, allowing %q", origin, preflight.Status, got)
 		}
 	}

@@ -29,14 +29,16 @@ func TestTheConsumerLibraryBuildsForWindows(t *testing.T) {
 func TestEventsAreTheirEmittersAndFitItsABI(t *testing.T) {
 	stack := stacktest.Dev(t)
 	stack.Deploy("test/events/testdata/emitter")
-	feed, asToken := stack.Admin.Events("type=ApplyTrx"), stack.Admin.Events("type=ApplyTrx&contract=token&event=balance")
+	feed, asToken := stack.Admin.Events("type=ApplyTrx"),
+		stack.Admin.Events("type=ApplyTrx&contract=token&event=balance")
 	for _, args := range []string{`{"event":"unlisted","args":{}}`, `{"event":"balance","args":{"account":7}}`} {
 		stack.Admin.Call("emitter", "emit", args).Want(http.StatusUnprocessableEntity)
 		if m := feed.Next(); m.Field("except.code") != "invalid_event" || m.Field("actions.0.events") != "[]" {
 			t.Errorf("%s gave %s", args, m.Data)
 		}
 	}
-	stack.Admin.Call("emitter", "emit", `{"event":"balance","args":{"account":"admin","code":"token"}}`).Want(http.StatusOK)
+	stack.Admin.Call("emitter", "emit", `{"event":"balance","args":{"account":"admin","code":"token"}}`).
+		Want(http.StatusOK)
 	if m := feed.Next(); m.Field("actions.0.events.0.code") != "emitter" || m.Field("actions.0.version") != "1" {
 		t.Errorf("got %s", m.Data)
 	}
@@ -59,7 +61,8 @@ func TestEventsAreTheirEmittersAndFitItsABI(t *testing.T) {
 	rebuilt := stack.Admin.Events("type=ApplyTrx&action=emit&from_block=" + from)
 	for _, want := range []string{"executed 1 admin", "failed 2 ", "executed 2 7"} {
 		m := rebuilt.Next()
-		if got := m.Field("status") + " " + m.Field("actions.0.version") + " " + m.Field("actions.0.events.0.args.account"); got != want {
+		if got := m.Field("status") + " " + m.Field("actions.0.version") + " " +
+			m.Field("actions.0.events.0.args.account"); got != want {
 			t.Errorf("got %s, want %s", m.Data, want)
 		}
 	}
@@ -84,13 +87,15 @@ func TestAFeedThatFollowsAReplicaIsTheSameAndWaitsForCosignatures(t *testing.T) 
 		t.Errorf("the cursors differ: %s and %s", got.Cursor, accepted.Cursor)
 	}
 	for _, reader := range []*stacktest.Client{direct, distant} {
-		if early := append(page(reader, from+"&irreversible=true"), page(reader, "cursor="+accepted.Cursor)...); len(early) > 0 {
+		if early := append(page(reader, from+"&irreversible=true"),
+			page(reader, "cursor="+accepted.Cursor)...); len(early) > 0 {
 			t.Errorf("before the cosignature: %+v", early)
 		}
 	}
 	final, resumed := distant.Events(from+"&irreversible=true"), distant.Events("cursor="+accepted.Cursor)
 	validator.Thaw()
-	if first, commit := final.Next(), resumed.Next(); first.Field("id") != receipt.Field("id") || commit.Type != consumer.CommitBlock {
+	if first, commit := final.Next(), resumed.Next(); first.Field("id") != receipt.Field("id") ||
+		commit.Type != consumer.CommitBlock {
 		t.Errorf("after it: %s and %s", first.Data, commit.Data)
 	}
 	streamed.Want(t, "the replica's feed", feedtest.FromBlocks(direct, 1, head(direct)))

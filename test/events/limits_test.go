@@ -31,7 +31,8 @@ func TestSubscriptionsDeliverUpToTheirLimitsAndAreRefusedPastThem(t *testing.T) 
 	stack.Admin.CreateToken("EUR", "1000", "admin")
 	subscribe := func(owner *stacktest.Client, number int) *stacktest.Response {
 		return owner.Post("/v1/subscriptions", fmt.Sprintf(
-			`{"name":"hook-%[1]d","sink":{"type":"webhook","url":"%[2]s/%[1]d"},"filter":{"type":["ApplyTrx"],"contract":["token"]}}`, number, receiver.URL))
+			`{"name":"hook-%[1]d","sink":{"type":"webhook","url":"%[2]s/%[1]d"},"filter":{"type":["ApplyTrx"],`+
+				`"contract":["token"]}}`, number, receiver.URL))
 	}
 	wantRefused := func(owner *stacktest.Client) {
 		if code := subscribe(owner, inAll).Want(http.StatusConflict).Field("code"); code != "too_many_subscriptions" {

@@ -17,20 +17,23 @@ func editElsewhere(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client
 	_, admin := serveAlone(t, stack, "edits", "--delivery-lease", "20s")
 	hook := feedtest.NewReceiver(t)
 	created := admin.Post("/v1/subscriptions", map[string]any{
-		"name": "edited", "sink": map[string]string{"type": "webhook", "url": hook.URL}, "filter": map[string]any{"contract": []string{"nobody"}},
+		"name": "edited", "sink": map[string]string{"type": "webhook", "url": hook.URL},
+		"filter": map[string]any{"contract": []string{"nobody"}},
 	}).Want(http.StatusCreated)
 	hook.Secret.Store(created.Field("secret"))
 	_, passedOver := transfer(alice, "bob")
 	awaitDelivered(t, admin, "edited", passedOver)
 
 	other, _ := serveAlone(t, stack, "edits", "--delivery-lease", "20s")
-	admin.At(other.URL).Do(http.MethodPatch, "/v1/subscriptions/edited", `{"filter":{"contract":["token"]}}`).Want(http.StatusOK)
+	admin.At(other.URL).Do(http.MethodPatch, "/v1/subscriptions/edited", `{"filter":{"contract":["token"]}}`).
+		Want(http.StatusOK)
 	_, wanted := transfer(alice, "bob")
 	hook.Want(t, "the edited webhook", feedtest.FromBlocks(alice, wanted, wanted))
 }
 
 func limitedScope(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client) {
-	process, limited := serveAlone(t, stack, "limited", "--feed-contracts", "token", "--feed-types", "ApplyTrx,CommitBlock")
+	process, limited := serveAlone(t, stack, "limited", "--feed-contracts", "token", "--feed-types",
+		"ApplyTrx,CommitBlock")
 	paid, from := transfer(alice, "bob")
 	alice.Call(ledger.LocksContract, "set", `{"key":"left-out","value":"taken"}`).Want(http.StatusOK)
 	query := fmt.Sprint("from_block=", from)
@@ -54,7 +57,9 @@ func limitedScope(t *testing.T, stack *stacktest.Stack, alice *stacktest.Client)
 	}
 	yields("it has only its scope, under the same cursors", inScope)
 
-	stacktest.Eventually(t, "all is stored", func() bool { return metric(t, process, "indenture_events_unstored_blocks") == 0 })
+	stacktest.Eventually(t, "all is stored", func() bool {
+		return metric(t, process, "indenture_events_unstored_blocks") == 0
+	})
 	at := slices.Index(process.Args, "--feed-contracts")
 	process.Args = slices.Delete(process.Args, at, at+4)
 	process.Restart()

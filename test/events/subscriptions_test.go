@@ -22,14 +22,19 @@ func webhookLife(t *testing.T, d dev) {
 	feedtest.SubscribeWebhook(d.alice, "audit", first, 0, from)
 
 	var shown *stacktest.Response
-	stacktest.Eventually(t, "it has failed twice", func() bool { shown = d.alice.Get(path); return number(shown.Field("failures")) >= 2 })
-	if shown.Field("state") != "failing" || shown.Field("lag_blocks") != "1" || !strings.Contains(shown.Field("last_error"), "418") || shown.Field("secret") != "" {
+	stacktest.Eventually(t, "it has failed twice", func() bool {
+		shown = d.alice.Get(path)
+		return number(shown.Field("failures")) >= 2
+	})
+	if shown.Field("state") != "failing" || shown.Field("lag_blocks") != "1" ||
+		!strings.Contains(shown.Field("last_error"), "418") || shown.Field("secret") != "" {
 		t.Errorf("while it is refused: %s", shown.Body)
 	}
 	first.Refusing.Store(false)
 	first.Want(t, "the webhook", feedtest.FromBlocks(d.alice, from, from))
 	awaitDelivered(t, d.alice, "audit", from)
-	if shown = d.alice.Get(path); shown.Field("state") != "active" || shown.Field("lag_blocks") != "0" {
+	shown = d.alice.Get(path)
+	if shown.Field("state") != "active" || shown.Field("lag_blocks") != "0" {
 		t.Errorf("once it is delivered: %s", shown.Body)
 	}
 
@@ -37,8 +42,10 @@ func webhookLife(t *testing.T, d dev) {
 	_, last := transfer(d.alice, "bob")
 	d.alice.Get("/v1/events/status")
 	second.Secret.Store(d.alice.Post(path+"/secret", nil).Want(http.StatusOK).Field("secret"))
-	edited := d.alice.Do(http.MethodPatch, path, fmt.Sprintf(`{"sink":{"type":"webhook","url":%q},"filter":{"contract":["token"]}}`, second.URL))
-	if edited.Want(http.StatusOK).Field("cursor") != cursor || edited.Field("state") != "paused" || edited.Field("lag_blocks") != "1" {
+	edited := d.alice.Do(http.MethodPatch, path,
+		fmt.Sprintf(`{"sink":{"type":"webhook","url":%q},"filter":{"contract":["token"]}}`, second.URL))
+	if edited.Want(http.StatusOK).Field("cursor") != cursor || edited.Field("state") != "paused" ||
+		edited.Field("lag_blocks") != "1" {
 		t.Errorf("edited while paused at %s: %s", cursor, edited.Body)
 	}
 	d.alice.Post(path+"/rewind", map[string]any{"from_block": from}).Want(http.StatusOK)
@@ -64,8 +71,11 @@ func retryAfter(t *testing.T, d dev) {
 	failures := func(name string) int64 { return number(d.alice.Get("/v1/subscriptions/" + name).Field("failures")) }
 	subscribe := func(name string, until int64) {
 		sink := map[string]any{"type": "webhook", "url": receiver.URL + "/" + name}
-		d.alice.Post("/v1/subscriptions", map[string]any{"name": name, "sink": sink, "from_block": 1}).Want(http.StatusCreated)
-		stacktest.Eventually(t, fmt.Sprint(name, " has failed ", until, " times"), func() bool { return failures(name) >= until })
+		d.alice.Post("/v1/subscriptions", map[string]any{"name": name, "sink": sink, "from_block": 1}).
+			Want(http.StatusCreated)
+		stacktest.Eventually(t, fmt.Sprint(name, " has failed ", until, " times"), func() bool {
+			return failures(name) >= until
+		})
 	}
 	subscribe("patient", 1)
 	subscribe("eager", 3)
@@ -81,7 +91,8 @@ func subscriptionAccess(t *testing.T, d dev) {
 	// All are paused, so nothing is ever sent or looked up.
 	const paused = `{"name":"mine","paused":true,"sink":{"type":"webhook","url":"https://hook.example/"}}`
 	d.alice.Post("/v1/subscriptions", paused, "Idempotency-Key", "once").Want(http.StatusCreated)
-	if again := d.alice.Post("/v1/subscriptions", paused, "Idempotency-Key", "once").Want(http.StatusCreated); again.Field("secret") != "" {
+	if again := d.alice.Post("/v1/subscriptions", paused, "Idempotency-Key", "once").
+		Want(http.StatusCreated); again.Field("secret") != "" {
 		t.Errorf("a repeat shows the secret: %s", again.Body)
 	}
 	for body, code := range map[string]string{
@@ -101,11 +112,13 @@ func subscriptionAccess(t *testing.T, d dev) {
 		method, suffix, _ := strings.Cut(request, " ")
 		d.bob.Do(method, "/v1/subscriptions/mine"+suffix, nil).Want(http.StatusNotFound)
 	}
-	if bobs, admins := d.bob.Get("/v1/subscriptions"), d.admin.Get("/v1/subscriptions"); bobs.Field("items") != "[]" || admins.Field("items.0.owner") != "alice" {
+	if bobs, admins := d.bob.Get("/v1/subscriptions"), d.admin.Get("/v1/subscriptions"); bobs.Field("items") != "[]" ||
+		admins.Field("items.0.owner") != "alice" {
 		t.Errorf("bob sees %s, and admin %s", bobs.Body, admins.Body)
 	}
 	readOnly := d.alice.Post("/v1/accounts/alice/keys", `{"read_only":true}`).Want(http.StatusCreated).Field("api_key")
-	stacktest.NewClient(t, d.URL, readOnly).Do(http.MethodDelete, "/v1/subscriptions/mine", nil).Want(http.StatusForbidden)
+	stacktest.NewClient(t, d.URL, readOnly).Do(http.MethodDelete, "/v1/subscriptions/mine", nil).
+		Want(http.StatusForbidden)
 	d.admin.Do(http.MethodDelete, "/v1/subscriptions/mine", nil).Want(http.StatusNoContent)
 }
 
@@ -115,7 +128,8 @@ func embeddedNATS(t *testing.T, d dev) {
 	deposit, last := transfer(d.alice, "exchange")
 	awaitDelivered(t, d.admin, "bus", last)
 	url := "nats://" + must(keyfile.ReadToken(filepath.Join(d.Dir, "nats", "token"))) + "@" + d.natsAddress
-	fromNATS(t, url, created.Field("stream"), "indenture.bus.all.>").Want(t, "NATS", feedtest.FromBlocks(d.admin, from, last))
+	fromNATS(t, url, created.Field("stream"), "indenture.bus.all.>").Want(t, "NATS",
+		feedtest.FromBlocks(d.admin, from, last))
 	picked := fromNATS(t, url, created.Field("stream"), "indenture.bus.contract.exchange").Got
 	if want := feedtest.FromBlocks(d.admin, last, last).Ordered[1:2]; !slices.Equal(picked.Ordered, want) {
 		t.Errorf("the exchange's subject holds %v, want only %s", picked, deposit)

@@ -31,7 +31,8 @@ func fromNATS(t testing.TB, url, stream, subject string) *feedtest.Inbox {
 	defer conn.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), stacktest.Patience)
 	defer cancel()
-	reader, err := must(jetstream.New(conn)).CreateConsumer(ctx, stream, jetstream.ConsumerConfig{FilterSubject: subject, AckPolicy: jetstream.AckNonePolicy})
+	reader, err := must(jetstream.New(conn)).CreateConsumer(ctx, stream,
+		jetstream.ConsumerConfig{FilterSubject: subject, AckPolicy: jetstream.AckNonePolicy})
 	check(t, err)
 	in := new(feedtest.Inbox)
 	if pending := int(reader.CachedInfo().NumPending); pending > 0 {

@@ -33,7 +33,8 @@ func BenchmarkTokenBesideAHungContract(b *testing.B) {
 	clients := make([]*client.Client, payers)
 	for i := range clients {
 		payer := w.admin.CreateAccount(fmt.Sprint("payer", i))
-		w.admin.Call("token", "issue", map[string]string{"to": payer.Name, "amount": "1000000", "symbol": "EUR"}).Want(http.StatusOK)
+		w.admin.Call("token", "issue", map[string]string{"to": payer.Name, "amount": "1000000", "symbol": "EUR"}).
+			Want(http.StatusOK)
 		clients[i] = payer.Ledger()
 	}
 	w.transfers(clients, spell/4) // warms up
@@ -77,8 +78,11 @@ func (w *world) transfers(clients []*client.Client, length time.Duration) float6
 				var receipt struct {
 					Status string `json:"status"`
 				}
-				args := map[string]string{"to": fmt.Sprint("payer", (i+1+n%(payers-1))%payers), "amount": "0.01", "symbol": "EUR"}
-				if err := client.Do(w.Context(), http.MethodPost, "/v1/calls/token/transfer?wait=60s", args, &receipt); err != nil || receipt.Status != "executed" {
+				args := map[string]string{
+					"to": fmt.Sprint("payer", (i+1+n%(payers-1))%payers), "amount": "0.01", "symbol": "EUR",
+				}
+				if err := client.Do(w.Context(), http.MethodPost, "/v1/calls/token/transfer?wait=60s", args,
+					&receipt); err != nil || receipt.Status != "executed" {
 					w.Errorf("a transfer is %q: %v", receipt.Status, err)
 					return
 				}
@@ -97,7 +101,8 @@ func (w *world) keepHanging(contract, action string) (stop func()) {
 	client := w.Ledger()
 	calling.Go(func() {
 		for ticks := time.Tick(hangEvery); ctx.Err() == nil; <-ticks {
-			if err := client.Do(w.Context(), http.MethodPost, "/v1/calls/"+contract+"/"+action+"?wait=0s", struct{}{}, nil); err != nil {
+			if err := client.Do(w.Context(), http.MethodPost, "/v1/calls/"+contract+"/"+action+"?wait=0s", struct{}{},
+				nil); err != nil {
 				w.Errorf("a call to the hung contract: %v", err)
 			}
 		}
@@ -106,6 +111,8 @@ func (w *world) keepHanging(contract, action string) (stop func()) {
 		cancel()
 		calling.Wait()
 		w.Post("/v1/contracts/"+contract+"/disable?wait=60s", nil).Want(http.StatusOK)
-		stacktest.Eventually(w, "the hung calls have ended", func() bool { return w.Get("/v1/pending?contract="+contract).Field("items") == "[]" })
+		stacktest.Eventually(w, "the hung calls have ended", func() bool {
+			return w.Get("/v1/pending?contract="+contract).Field("items") == "[]"
+		})
 	}
 }

@@ -44,7 +44,8 @@ func openBreaker(w *world) (parked []string) {
 		w.aborts("tripped", "fatal", "{}", "corrupt")
 	}
 	open := w.breaker("tripped")
-	if left := time.Until(open.RetryAt); open.State != "open" || open.Openings != 1 || left < 50*time.Minute || left > time.Hour {
+	if left := time.Until(open.RetryAt); open.State != "open" || open.Openings != 1 || left < 50*time.Minute ||
+		left > time.Hour {
 		w.Errorf("after ten failures: %+v", open)
 	}
 	w.want("the metric while open", w.metric(breakerMetric, `contract="tripped"`), "1")
@@ -61,7 +62,8 @@ func openBreaker(w *world) (parked []string) {
 		w.Errorf("the calls were held for %s", took)
 	}
 	for _, path := range []string{"/v1/dry-runs/tripped/print", "/v1/dry-runs/tripped/add"} {
-		w.want("a dry run", w.Post(path, `{"key":"n","text":"reached"}`).Want(http.StatusServiceUnavailable).Field("code"), "breaker_open")
+		w.want("a dry run", w.Post(path, `{"key":"n","text":"reached"}`).Want(http.StatusServiceUnavailable).
+			Field("code"), "breaker_open")
 	}
 
 	var waiting httpx.Page[api.Pending]
@@ -109,13 +111,16 @@ func breakerCloses(w *world) {
 	for range 3 {
 		w.aborts("mending", "fatal", "{}", "corrupt")
 	}
-	stacktest.Eventually(w, "the breaker is half open", func() bool { return w.breaker("mending").State == "half_open" })
+	stacktest.Eventually(w, "the breaker is half open", func() bool {
+		return w.breaker("mending").State == "half_open"
+	})
 	w.want("the metric while half open", w.metric(breakerMetric, `contract="mending"`), "2")
 
 	// A failed trial opens it for twice as long.
 	began := time.Now()
 	w.aborts("mending", "fatal", "{}", "corrupt")
-	if again := w.breaker("mending"); again.Openings != 2 || again.State == "open" && again.RetryAt.Before(began.Add(800*time.Millisecond)) {
+	if again := w.breaker("mending"); again.Openings != 2 ||
+		again.State == "open" && again.RetryAt.Before(began.Add(800*time.Millisecond)) {
 		w.Errorf("after a trial that failed at %s: %+v", began, again)
 	}
 	w.want("the next trial", w.outcome(w.begin("mending", "add", `{"key":"n"}`)).Field("status"), "executed")
@@ -134,7 +139,9 @@ func breakerGivesUp(w *world) {
 		}
 		var ended httpx.Page[api.Receipt]
 		w.Get("/v1/transactions?contract=hopeless").Want(http.StatusOK).Decode(&ended)
-		return slices.ContainsFunc(ended.Items, func(r api.Receipt) bool { return r.Error != nil && r.Error.Code == givenUp })
+		return slices.ContainsFunc(ended.Items, func(r api.Receipt) bool {
+			return r.Error != nil && r.Error.Code == givenUp
+		})
 	})
 	w.update("hopeless", unruly.Image(w, unruly.SDK))
 
@@ -149,7 +156,8 @@ func breakerGivesUp(w *world) {
 			w.wantAborted(receipt, usedUp, "exit code 7")
 		}
 	}
-	w.want("a call to the mended contract", w.outcome(w.begin("hopeless", "add", `{"key":"n"}`)).Field("result"), fmt.Sprint(executed+1))
+	w.want("a call to the mended contract", w.outcome(w.begin("hopeless", "add", `{"key":"n"}`)).Field("result"),
+		fmt.Sprint(executed+1))
 }
 
 // givenUp is the code of the transactions that waited when the opening limit was passed.

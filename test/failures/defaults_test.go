@@ -32,7 +32,8 @@ func TestWithTheDefaultSettings(t *testing.T) {
 		},
 		"the limits": func(w *world) {
 			w.deploy("limited", unruly.SDK)
-			format := `{{with .HostConfig}}{{.Memory}} {{.MemorySwap}} {{.NanoCpus}} {{.PidsLimit}} {{index .LogConfig.Config "max-size"}}{{end}}`
+			format := `{{with .HostConfig}}{{.Memory}} {{.MemorySwap}} {{.NanoCpus}} {{.PidsLimit}} {{index ` +
+				`.LogConfig.Config "max-size"}}{{end}}`
 			limits, err := exec.Command("docker", "inspect", "--format", format, w.containers("limited")[0]).Output()
 			w.want("docker inspect", err, nil)
 			w.want("the limits", string(limits), "536870912 536870912 1000000000 256 1048576\n")
@@ -41,11 +42,15 @@ func TestWithTheDefaultSettings(t *testing.T) {
 			w.deploy("paused", unruly.SDK)
 			settings := w.Post("/v1/debug/paused", nil).Want(http.StatusOK)
 			program := w.start([]string{unruly.Program(w), unruly.Doubled},
-				"INDENTURE_CONTRACT=paused", "INDENTURE_ADDRESS="+settings.Field("address"), "INDENTURE_TOKEN="+settings.Field("token"))
-			stacktest.Eventually(w, "the program has the calls", func() bool { return w.Post("/v1/dry-runs/paused/add", `{"key":"n"}`).Field("result") == "2" })
+				"INDENTURE_CONTRACT=paused", "INDENTURE_ADDRESS="+settings.Field("address"),
+				"INDENTURE_TOKEN="+settings.Field("token"))
+			stacktest.Eventually(w, "the program has the calls", func() bool {
+				return w.Post("/v1/dry-runs/paused/add", `{"key":"n"}`).Field("result") == "2"
+			})
 			args := map[string]string{"key": "n", "text": w.result("paused", "identify", "{}")}
 			waiting := w.Post("/v1/calls/paused/linger?wait=20s", args).Want(http.StatusAccepted)
-			w.want("the call", waiting.Field("reason")+" after "+waiting.Field("attempts")+" failures", "running after 0 failures")
+			w.want("the call", waiting.Field("reason")+" after "+waiting.Field("attempts")+" failures",
+				"running after 0 failures")
 			program.Kill()
 			w.want("in the container", w.outcome(waiting.Field("id")).Field("result"), "1")
 		},

@@ -57,7 +57,9 @@ func heldSchedule(w *world) {
 
 func missingImage(w *world) {
 	w.deploy("missing", unruly.SDK)
-	w.update("missing", image.Image{Reference: docker.LocalDomain + "/missing:1", Hash: "sha256:" + strings.Repeat("0", 64), ABI: unruly.ABI})
+	w.update("missing", image.Image{
+		Reference: docker.LocalDomain + "/missing:1", Hash: "sha256:" + strings.Repeat("0", 64), ABI: unruly.ABI,
+	})
 	w.aborts("missing", "add", `{"key":"n"}`, "image_not_found", "missing:1")
 	w.want("tries", w.logged("missing", "image_not_found", 1), 1)
 }

@@ -17,7 +17,8 @@ const usedUp = "retries_exhausted"
 func ownErrors(w *world) {
 	w.deploy("erring", unruly.SDK)
 	for range 12 {
-		w.want("a refusal", w.Call("erring", "refuse", "{}").Want(http.StatusUnprocessableEntity).Field("code"), "not_today")
+		w.want("a refusal", w.Call("erring", "refuse", "{}").Want(http.StatusUnprocessableEntity).Field("code"),
+			"not_today")
 	}
 	w.want("failures after refusals", w.breaker("erring").Failures, 0)
 
@@ -93,12 +94,14 @@ func protocol(w *world) {
 	w.wantIn(w.result("rude", "say", say(`{"token":"$TOKEN","get":[]}`, "")), `200 {"values":[]}`)
 	w.wantIn(w.result("rude", "say", say(`{"token":"$TOKEN","get":[]}`, secrets.Field("result.bearer"))), "401 ")
 	w.wantIn(w.result("rude", "say", say(`{"token":"$EARLIER","success":{"writes":{"late":1}}}`, "")), "invalid_token")
-	w.wantIn(w.result("rude", "say", say(`{"token":"`+secrets.Field("result.token")+`","get":[]}`, "")), "invalid_token")
+	w.wantIn(w.result("rude", "say", say(`{"token":"`+secrets.Field("result.token")+`","get":[]}`, "")),
+		"invalid_token")
 	w.want("a write under an ended call's token", w.State("rude", "late"), "")
 
 	w.aborts("rude", "say", say("hello", ""), "protocol_violation", "malformed message")
 	w.want("tries", w.logged("rude", "protocol_violation", 1), 1)
-	w.aborts("rude", "say", say(`{"token":"$TOKEN","success":{},"used":["never sent"]}`, ""), "protocol_violation", "never sent")
+	w.aborts("rude", "say", say(`{"token":"$TOKEN","success":{},"used":["never sent"]}`, ""), "protocol_violation",
+		"never sent")
 }
 
 func poison(w *world) {
@@ -110,7 +113,8 @@ func poison(w *world) {
 	for i := range ids {
 		// They stay in the container until the poisonous call has brought it down.
 		sending.Go(func() {
-			answer, err := w.Try(http.MethodPost, "/v1/calls/poisoned/linger?wait=0s", fmt.Sprintf(`{"key":"n%d","text":%q}`, i%10, container))
+			answer, err := w.Try(http.MethodPost, "/v1/calls/poisoned/linger?wait=0s",
+				fmt.Sprintf(`{"key":"n%d","text":%q}`, i%10, container))
 			if err == nil {
 				ids[i] = answer.Field("id")
 			}
@@ -145,7 +149,8 @@ func hang(w *world) {
 // hangWhenNotified has token's own transactions hang, on the keys that its other calls want.
 func hangWhenNotified(w *world) {
 	w.deployListening("listener")
-	id := w.bob.Post("/v1/calls/token/transfer?wait=0s", `{"to":"listener","amount":"1","symbol":"EUR","memo":"hang"}`).Field("id")
+	id := w.bob.Post("/v1/calls/token/transfer?wait=0s", `{"to":"listener","amount":"1","symbol":"EUR","memo":"hang"}`).
+		Field("id")
 	receipt := w.outcome(id)
 	w.wantAborted(receipt, usedUp, "execution_timeout")
 	w.want("the contract to blame", receipt.Field("error.contract"), "listener")

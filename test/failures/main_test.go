@@ -21,7 +21,8 @@ func TestMain(m *testing.M) {
 func TestContractsThatMisbehave(t *testing.T) {
 	engine := line.ToEngine(t)
 	w := newWorld(t, stacktest.WithEnv("DOCKER_HOST=unix://"+engine.Address, "INDENTURE_EXECUTION_TIMEOUT=2m",
-		"INDENTURE_STARTUP_TIMEOUT=2m", "INDENTURE_RESET_TIMEOUT=1h", "INDENTURE_MAX_RESET_TIMEOUT=1h", "INDENTURE_CONTRACT_MEMORY_MB=128"))
+		"INDENTURE_STARTUP_TIMEOUT=2m", "INDENTURE_RESET_TIMEOUT=1h", "INDENTURE_MAX_RESET_TIMEOUT=1h",
+		"INDENTURE_CONTRACT_MEMORY_MB=128"))
 	var parked []string
 	w.besideToken(cases{
 		"the contract's own errors":       ownErrors,
@@ -45,8 +46,10 @@ func TestContractsThatMisbehave(t *testing.T) {
 
 	left := w.containers("")
 	w.Dev.Kill()
-	w.Dev.Env = append(w.Dev.Env, "INDENTURE_EXECUTION_TIMEOUT=1500ms", "INDENTURE_IDLE_TIMEOUT=1s", "INDENTURE_MAX_ATTEMPTS=2",
-		"INDENTURE_MAX_FAILURES=3", "INDENTURE_RESET_TIMEOUT=400ms", "INDENTURE_MAX_RESET_TIMEOUT=1s", "INDENTURE_CONTRACT_OPENING_LIMIT=2")
+	w.Dev.Env = append(w.Dev.Env, "INDENTURE_EXECUTION_TIMEOUT=1500ms", "INDENTURE_IDLE_TIMEOUT=1s",
+		"INDENTURE_MAX_ATTEMPTS=2",
+		"INDENTURE_MAX_FAILURES=3", "INDENTURE_RESET_TIMEOUT=400ms", "INDENTURE_MAX_RESET_TIMEOUT=1s",
+		"INDENTURE_CONTRACT_OPENING_LIMIT=2")
 	w.Dev.Restart()
 	w.besideToken(cases{
 		"containers are reconciled":        func(w *world) { reconciled(w, left) },

@@ -30,16 +30,21 @@ func replay(w *world) {
 	aborted := w.aborts("counter", "fatal", "{}", "corrupt")
 	second, doubled := added[1].Field("id"), unruly.Image(w, unruly.Doubled).Reference
 
-	w.wantIn(w.replayed(0, strings.ToUpper(second)), "write counter/n = 2", `event counter added {"count":2,"key":"n"}`, "1 replayed, 0 different")
+	w.wantIn(w.replayed(0, strings.ToUpper(second)), "write counter/n = 2", `event counter added {"count":2,"key":"n"}`,
+		"1 replayed, 0 different")
 	w.wantIn(w.replayed(0, aborted), "status aborted", "the books do not add up")
 	w.wantIn(w.replayed(0, "counter"), "6 replayed, 0 different, 1 aborted and not run again")
 	w.wantIn(w.replayed(2, second, "--image", doubled), "- write counter/n = 2\n+ write counter/n = 3\n",
-		`- event counter added {"count":2,"key":"n"}`, `+ event counter added {"count":3,"key":"n"}`, "- result 2\n+ result 3\n")
-	w.wantIn(w.replayed(2, "counter", "--image", doubled), "- write counter/n = 3\n+ write counter/n = 4\n", "6 replayed, 3 different")
+		`- event counter added {"count":2,"key":"n"}`, `+ event counter added {"count":3,"key":"n"}`,
+		"- result 2\n+ result 3\n")
+	w.wantIn(w.replayed(2, "counter", "--image", doubled), "- write counter/n = 3\n+ write counter/n = 4\n",
+		"6 replayed, 3 different")
 	block := added[2].Field("block_num")
-	w.wantIn(w.replayed(2, "counter", "--image", doubled, "--cumulative", "--to-block", block), "- write counter/n = 3\n+ write counter/n = 6\n", " 3 different")
+	w.wantIn(w.replayed(2, "counter", "--image", doubled, "--cumulative", "--to-block", block),
+		"- write counter/n = 3\n+ write counter/n = 6\n", " 3 different")
 	w.wantIn(w.replayed(2, "counter", "--image", doubled, "--from-block", block, "--to-block", block, "--json"),
-		`"recorded":{"contract":"counter","key":"n","value":3},"replayed":{"contract":"counter","key":"n","value":4}`, `"replayed":1,"differing":1`)
+		`"recorded":{"contract":"counter","key":"n","value":3},"replayed":{"contract":"counter","key":"n","value":4}`,
+		`"replayed":1,"differing":1`)
 	w.wantIn(w.replayed(1, "counter", "--image", unruly.Image(w, unruly.Stillborn).Reference), "exit code 7")
 	w.logged("counter", "the settings are missing", 1)
 	w.want("the state", w.State("counter", "n"), "3")
@@ -51,8 +56,10 @@ func replay(w *world) {
 	w.wantIn(w.replayed(0, "counter"), "7 replayed, 0 different")
 
 	code := unruly.Image(w, unruly.SDK)
-	candidate := &replaying.Candidate{Image: code.Reference, ImageHash: code.Hash, ABI: bytes.Replace(code.ABI, []byte(`"add":`), []byte(`"plus":`), 1)}
-	w.wantIn(string(w.Post("/v1/replays", replaying.Request{Transaction: second, Candidate: candidate}).Want(http.StatusOK).Body),
+	candidate := &replaying.Candidate{Image: code.Reference, ImageHash: code.Hash,
+		ABI: bytes.Replace(code.ABI, []byte(`"add":`), []byte(`"plus":`), 1)}
+	w.wantIn(string(w.Post("/v1/replays", replaying.Request{Transaction: second, Candidate: candidate}).
+		Want(http.StatusOK).Body),
 		`{"kind":"outcome","recorded":{"status":"executed"},"replayed":{"status":"failed","code":"unknown_action"`)
 
 	w.bob.Post("/v1/replays", replaying.Request{Transaction: second}).Want(http.StatusOK)
@@ -79,14 +86,19 @@ func replayWithToken(w *world) {
 	w.deploy("deaf", unruly.SDK)
 	w.admin.CreateToken("GBP", "6", "alice")
 	w.Call("token", "transfer", `{"to":"payer","amount":"3.5","symbol":"GBP"}`).Want(http.StatusOK)
-	refused := w.Call("token", "transfer", `{"to":"deaf","amount":"0.5","symbol":"GBP"}`).Want(http.StatusUnprocessableEntity)
+	refused := w.Call("token", "transfer", `{"to":"deaf","amount":"0.5","symbol":"GBP"}`).
+		Want(http.StatusUnprocessableEntity)
 	from := w.outcome(refused.Field("id")).Field("block_num")
 	w.result("payer", "pay", `{"account":"alice","text":"GBP"}`)
 	w.result("payer", "pay", `{"account":"alice","text":"GBP"}`)
-	to := w.Call("token", "transfer", `{"to":"bob","amount":"4.5","symbol":"GBP"}`).Want(http.StatusOK).Field("block_num")
+	to := w.Call("token", "transfer", `{"to":"bob","amount":"4.5","symbol":"GBP"}`).Want(http.StatusOK).
+		Field("block_num")
 
-	args := []string{"payer", "--image", unruly.Image(w, unruly.Doubled).Reference, "--from-block", from, "--to-block", to}
-	w.wantIn(w.replayed(2, args...), `- action token transfer {"amount":"1",`, `+ action token transfer {"amount":"2",`, "2 replayed, 2 different")
+	args := []string{
+		"payer", "--image", unruly.Image(w, unruly.Doubled).Reference, "--from-block", from, "--to-block", to,
+	}
+	w.wantIn(w.replayed(2, args...), `- action token transfer {"amount":"1",`, `+ action token transfer {"amount":"2",`,
+		"2 replayed, 2 different")
 	// The second payment now finds too little, and alice has as much as she had.
 	w.wantIn(w.replayed(2, append(args, "--cumulative")...), "+ outcome failed insufficient_funds", " 2 different")
 
@@ -95,5 +107,6 @@ func replayWithToken(w *world) {
 		"contract": "deaf", "from_block": jsonx.Raw(from), "to_block": jsonx.Raw(from),
 		"candidate": replaying.Candidate{Image: code.Reference, ImageHash: code.Hash, ABI: unruly.ListeningABI()},
 	})
-	w.wantIn(string(answer.Want(http.StatusOK).Body), `"replayed":{"contract":"deaf","key":"last_payer","value":"alice"}`, `"differing":1,"skipped":0}}`)
+	w.wantIn(string(answer.Want(http.StatusOK).Body),
+		`"replayed":{"contract":"deaf","key":"last_payer","value":"alice"}`, `"differing":1,"skipped":0}}`)
 }

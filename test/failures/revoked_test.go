@@ -24,7 +24,8 @@ func revokedKeys(w *world) {
 	program := w.start([]string{unruly.Program(w), unruly.Doubled}, env...)
 	stacktest.Eventually(w, "the program has the calls", func() bool { return step() == "2" })
 
-	w.admin.Post(keys, map[string]string{"id": "second", "replaces": created.Field("keys.0.id")}).Want(http.StatusCreated)
+	w.admin.Post(keys, map[string]string{"id": "second", "replaces": created.Field("keys.0.id")}).
+		Want(http.StatusCreated)
 	w.result("watched", "print", `{"text":"after a rotation"}`)
 	follower.AwaitLog("after a rotation")
 	w.want("the step after a rotation", step(), "2")

@@ -64,7 +64,8 @@ func (w *world) besideToken(all cases) {
 	ctx, stop := context.WithCancel(w.Context())
 	paying.Go(func() {
 		for ticks := time.Tick(200 * time.Millisecond); ctx.Err() == nil; <-ticks {
-			answer, err := w.bob.Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s", `{"to":"admin","amount":"0.01","symbol":"EUR"}`)
+			answer, err := w.bob.Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s",
+				`{"to":"admin","amount":"0.01","symbol":"EUR"}`)
 			if err != nil || answer.Status != http.StatusOK {
 				w.Errorf("token did not answer: %v, %s", err, describe(answer))
 				return
@@ -88,12 +89,15 @@ func describe(answer *stacktest.Response) string {
 
 func (w *world) deploy(name, mode string) {
 	w.Helper()
-	w.Post("/v1/contracts?wait=60s", map[string]string{"name": name, "image": unruly.Image(w, mode).Reference}).Want(http.StatusCreated)
+	w.Post("/v1/contracts?wait=60s", map[string]string{"name": name, "image": unruly.Image(w, mode).Reference}).
+		Want(http.StatusCreated)
 }
 
 func (w *world) deployListening(name string) {
 	w.Helper()
-	body := map[string]any{"name": name, "image": unruly.Image(w, unruly.SDK).Reference, "abi": jsonx.Raw(unruly.ListeningABI())}
+	body := map[string]any{
+		"name": name, "image": unruly.Image(w, unruly.SDK).Reference, "abi": jsonx.Raw(unruly.ListeningABI()),
+	}
 	w.Post("/v1/contracts?wait=60s", body).Want(http.StatusCreated)
 }
 
@@ -129,7 +133,8 @@ func (w *world) aborts(contract, action, args, code string, phrases ...string) (
 	w.Helper()
 	answer := w.Call(contract, action, args)
 	receipt := w.outcome(answer.Field("id"))
-	if answer.Status != http.StatusAccepted && (answer.Status != http.StatusFailedDependency || answer.Field("code") != code) {
+	if answer.Status != http.StatusAccepted &&
+		(answer.Status != http.StatusFailedDependency || answer.Field("code") != code) {
 		w.Errorf("%s was answered with %s, not 424 %s", action, describe(answer), code)
 	}
 	w.wantAborted(receipt, code, phrases...)
@@ -138,7 +143,8 @@ func (w *world) aborts(contract, action, args, code string, phrases ...string) (
 
 func (w *world) wantAborted(receipt *stacktest.Response, code string, phrases ...string) {
 	w.Helper()
-	if receipt.Field("status") != "aborted" || receipt.Field("error.code") != code || receipt.Field("block_num") == "" || receipt.Field("writes") != "[]" {
+	if receipt.Field("status") != "aborted" || receipt.Field("error.code") != code ||
+		receipt.Field("block_num") == "" || receipt.Field("writes") != "[]" {
 		w.Errorf("got %s, want it aborted with %s", describe(receipt), code)
 	}
 	w.wantIn(receipt.Field("error.message"), phrases...)

@@ -37,12 +37,18 @@ func tryOut(t *testing.T, bin string) {
 	address := testport.Address(t)
 	env := append(stacktest.Environment(t), "INDENTURE_LISTEN="+address, "GOPROXY=off")
 	manualtest.Terminal{Dir: t.TempDir(), Env: env, Address: address}.Run(t,
-		manualtest.Block{Place: "version", Commands: "PATH=" + bin + ":$PATH; indenture version", Text: "indenture " + version},
+		manualtest.Block{
+			Place: "version", Commands: "PATH=" + bin + ":$PATH; indenture version", Text: "indenture " + version,
+		},
 		manualtest.Block{Place: "dev", Commands: "indenture dev", Verb: "until", Text: "Indenture is ready"},
 		manualtest.Block{Place: "doctor", Commands: "indenture doctor", Text: "is ready, at block"},
-		manualtest.Block{Place: "deploy", Commands: "indenture init counter && cd counter && go test ./... && indenture deploy"},
+		manualtest.Block{
+			Place: "deploy", Commands: "indenture init counter && cd counter && go test ./... && indenture deploy",
+		},
 		manualtest.Block{Place: "call", Commands: "indenture call counter add amount:=5 --json", Text: `"result":5`},
-		manualtest.Block{Place: "token", Commands: "indenture call token create symbol=EUR decimals:=2", Text: "executed"},
+		manualtest.Block{
+			Place: "token", Commands: "indenture call token create symbol=EUR decimals:=2", Text: "executed",
+		},
 	)
 }
 
@@ -63,7 +69,8 @@ func TestDistBuildsForEveryPlatform(t *testing.T) {
 	}
 	for platform, machine := range map[string]elf.Machine{"linux_amd64": elf.EM_X86_64, "linux_arm64": elf.EM_AARCH64} {
 		file, err := elf.Open(program(platform))
-		if err != nil || file.Machine != machine || slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
+		if err != nil || file.Machine != machine ||
+			slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_INTERP }) {
 			t.Errorf("%s is not a static program for %v: %v", platform, machine, err)
 		}
 	}
@@ -80,9 +87,11 @@ func TestGoInstallWorks(t *testing.T) {
 	needs.Docker(t)
 	const module = "github.com/indenture/indenture"
 	repository, bin := stacktest.Checkout(t), t.TempDir()
-	shell(t, repository, nil, "git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com commit -qm Release && git tag "+version)
+	shell(t, repository, nil, "git init -q && git add -A && git -c user.name=Test -c user.email=test@example.com "+
+		"commit -qm Release && git tag "+version)
 	env := append(stacktest.Environment(t),
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module, "GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf",
+		"GIT_CONFIG_VALUE_0=https://"+module, "GIT_ALLOW_PROTOCOL=file",
 		"GONOPROXY="+module, "GOPROXY=file://"+shell(t, "", nil, "go env GOMODCACHE")+"/cache/download", "GOSUMDB=off",
 		"GOMODCACHE="+t.TempDir(), "GOFLAGS=-modcacherw -trimpath", "GOBIN="+bin)
 	shell(t, t.TempDir(), env, manualtest.LeftTo(t, "README.md", "test/install")[0].Commands)

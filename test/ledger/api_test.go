@@ -32,9 +32,11 @@ func (w *world) admin(t *testing.T) *stacktest.Client {
 func (w *world) stranger(t *testing.T) *stacktest.Client { return stacktest.NewClient(t, w.URL, "") }
 
 func (w *world) claims(amount string) ledger.Claims {
-	return ledger.Claims{Ledger: w.id, Sender: "alice", Nonce: ledger.NewNonce(), Exp: float64(time.Now().Unix() + 600), Actions: []ledger.Action{
-		{Contract: "token", Action: "transfer", Args: jsonx.Raw(`{"to":"admin","amount":"` + amount + `","symbol":"EUR"}`)},
-	}}
+	return ledger.Claims{Ledger: w.id, Sender: "alice", Nonce: ledger.NewNonce(), Exp: float64(time.Now().Unix() + 600),
+		Actions: []ledger.Action{
+			{Contract: "token", Action: "transfer",
+				Args: jsonx.Raw(`{"to":"admin","amount":"` + amount + `","symbol":"EUR"}`)},
+		}}
 }
 
 func (w *world) signed(amount string) string { return ledger.Sign(w.claims(amount), w.keys[0]).Body }
@@ -75,9 +77,12 @@ func (w *world) testSigned(t *testing.T) {
 	for _, form := range []string{"%s", "%s\r\n", `"%s"`, `{"transaction":"%s"}`} {
 		tx := ledger.Sign(w.claims("1"), w.keys[1])
 		body := fmt.Sprintf(form, tx.Body)
-		wantFields(t, w.stranger(t).Post("/v1/transactions?wait=60s", body).Want(http.StatusOK), "id", tx.ID.String(), "auth", "signature", "type", "105", "transaction_type", "104")
-		wantFields(t, w.stranger(t).Post("/v1/transactions", body).Want(http.StatusConflict), "code", "nonce_used", "id", tx.ID.String())
-		wantFields(t, w.admin(t).Get("/v1/transactions/"+strings.ToUpper(tx.ID.String())).Want(http.StatusOK), "status", "executed", "transaction", tx.Body)
+		wantFields(t, w.stranger(t).Post("/v1/transactions?wait=60s", body).Want(http.StatusOK), "id", tx.ID.String(),
+			"auth", "signature", "type", "105", "transaction_type", "104")
+		wantFields(t, w.stranger(t).Post("/v1/transactions", body).Want(http.StatusConflict), "code", "nonce_used",
+			"id", tx.ID.String())
+		wantFields(t, w.admin(t).Get("/v1/transactions/"+strings.ToUpper(tx.ID.String())).Want(http.StatusOK), "status",
+			"executed", "transaction", tx.Body)
 	}
 }
 
@@ -86,9 +91,11 @@ func (w *world) testBatch(t *testing.T) {
 	twice, expired, elsewhere := w.signed("1"), w.claims("1"), w.claims("1")
 	expired.Exp, elsewhere.Ledger = 1, "another"
 	cases := [][2]string{
-		{twice, ""}, {twice, "nonce_used"}, {"rubbish", "malformed_transaction"}, {ledger.Sign(w.claims("1"), other).Body, "invalid_signature"},
+		{twice, ""}, {twice, "nonce_used"}, {"rubbish", "malformed_transaction"},
+		{ledger.Sign(w.claims("1"), other).Body, "invalid_signature"},
 		{ledger.Vouch(w.claims("1")).Body, "invalid_signature"}, {ledger.Sign(expired, w.keys[0]).Body, "expired"},
-		{ledger.Sign(elsewhere, w.keys[0]).Body, "wrong_ledger"}, {w.signed("lots"), "invalid_args"}, {w.signed("99999"), "insufficient_funds"},
+		{ledger.Sign(elsewhere, w.keys[0]).Body, "wrong_ledger"}, {w.signed("lots"), "invalid_args"},
+		{w.signed("99999"), "insufficient_funds"},
 		{ledger.Sign(w.claims("1"), w.keys[1]).Body, ""},
 	}
 	var lines string
@@ -97,7 +104,8 @@ func (w *world) testBatch(t *testing.T) {
 	}
 	response := w.stranger(t).Post("/v1/transactions?wait=60s&brief=true", lines).Want(http.StatusOK)
 	for i, c := range cases {
-		if wantFields(t, response, fmt.Sprintf("items.%d.code", i), c[1]); c[1] == "" {
+		wantFields(t, response, fmt.Sprintf("items.%d.code", i), c[1])
+		if c[1] == "" {
 			wantFields(t, response, fmt.Sprintf("items.%d.status", i), "executed")
 		}
 	}
@@ -110,25 +118,31 @@ func (w *world) testIdempotency(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range ids {
 		group.Go(func() {
-			if response, err := admin.Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s", args, "Idempotency-Key", "pay-1"); err == nil && response.Status == http.StatusOK {
+			if response, err := admin.Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s", args, "Idempotency-Key",
+				"pay-1"); err == nil && response.Status == http.StatusOK {
 				ids[i] = response.Field("id")
 			}
 		})
 	}
 	group.Wait()
-	later := admin.Call("token", "transfer", strings.ReplaceAll(args, ",", ",\r\n  "), "Idempotency-Key", "pay-1").Want(http.StatusOK)
+	later := admin.Call("token", "transfer", strings.ReplaceAll(args, ",", ",\r\n  "), "Idempotency-Key", "pay-1").
+		Want(http.StatusOK)
 	for _, id := range ids {
 		wantFields(t, later, "id", id)
 	}
-	if after := admin.State("token", "balance:EUR:alice"); after != strconv.Itoa(before+7) || later.Header.Get("Idempotent-Replayed") != "true" {
+	if after := admin.State("token", "balance:EUR:alice"); after != strconv.Itoa(before+7) ||
+		later.Header.Get("Idempotent-Replayed") != "true" {
 		t.Errorf("alice went from %d to %s, and the repeat has the headers %v", before, after, later.Header)
 	}
-	reused := admin.Call("token", "transfer", strings.Replace(args, "7", "8", 1), "Idempotency-Key", "pay-1").Want(http.StatusUnprocessableEntity)
+	reused := admin.Call("token", "transfer", strings.Replace(args, "7", "8", 1), "Idempotency-Key", "pay-1").
+		Want(http.StatusUnprocessableEntity)
 	wantFields(t, reused, "code", "idempotency_key_reused")
 
 	// The key is alice's own, and holds even if she signs again.
-	first := w.stranger(t).Post("/v1/transactions?wait=60s", w.signed("2"), "Idempotency-Key", "pay-1").Want(http.StatusOK)
-	wantFields(t, w.stranger(t).Post("/v1/transactions", w.signed("2"), "Idempotency-Key", "pay-1").Want(http.StatusOK), "id", first.Field("id"))
+	first := w.stranger(t).Post("/v1/transactions?wait=60s", w.signed("2"), "Idempotency-Key", "pay-1").
+		Want(http.StatusOK)
+	wantFields(t, w.stranger(t).Post("/v1/transactions", w.signed("2"), "Idempotency-Key", "pay-1").Want(http.StatusOK),
+		"id", first.Field("id"))
 }
 
 func (w *world) testAtomic(t *testing.T) {
@@ -136,7 +150,8 @@ func (w *world) testAtomic(t *testing.T) {
 	before := admin.State("token", "balance:EUR:alice")
 	pay := `{"contract":"token","action":"transfer","args":{"to":"alice","amount":"%d","symbol":"EUR"}}`
 	body := fmt.Sprintf(`{"actions":[`+pay+`,`+pay+`]}`, 1, 99999)
-	wantFields(t, admin.Post("/v1/transactions?wait=60s", body).Want(http.StatusUnprocessableEntity), "code", "insufficient_funds", "receipt.status", "failed", "receipt.writes", "[]")
+	wantFields(t, admin.Post("/v1/transactions?wait=60s", body).Want(http.StatusUnprocessableEntity), "code",
+		"insufficient_funds", "receipt.status", "failed", "receipt.writes", "[]")
 	w.stranger(t).Post("/v1/transactions", body).Want(http.StatusUnauthorized)
 	if after := admin.State("token", "balance:EUR:alice"); after != before {
 		t.Errorf("alice went from %s to %s", before, after)
@@ -146,23 +161,31 @@ func (w *world) testAtomic(t *testing.T) {
 func (w *world) testPast(t *testing.T) {
 	const name, big = "a/b 100% é", "9007199254740993"
 	admin, path := w.admin(t), "sys.accounts/"+url.PathEscape("data:admin:"+name)
-	set := admin.Call(ledger.AccountsContract, "set_data", system.Data{Key: name, Value: jsonx.Raw(big)}).Want(http.StatusOK)
+	set := admin.Call(ledger.AccountsContract, "set_data", system.Data{Key: name, Value: jsonx.Raw(big)}).
+		Want(http.StatusOK)
 	deleted := admin.Call(ledger.AccountsContract, "delete_data", system.Data{Key: name}).Want(http.StatusOK)
 
 	admin.Get("/v1/state/" + path).Want(http.StatusNotFound)
-	wantFields(t, admin.Get("/v1/state/"+path+"?at_block="+set.Field("block_num")).Want(http.StatusOK), "value", big, "block_num", set.Field("block_num"))
-	wantFields(t, admin.Get("/v1/state/sys.accounts?prefix=data:admin:&at_block="+set.Field("block_num")), "items.0.value", big, "next", "null")
+	wantFields(t, admin.Get("/v1/state/"+path+"?at_block="+set.Field("block_num")).Want(http.StatusOK), "value", big,
+		"block_num", set.Field("block_num"))
+	wantFields(t, admin.Get("/v1/state/sys.accounts?prefix=data:admin:&at_block="+set.Field("block_num")),
+		"items.0.value", big, "next", "null")
 	wantFields(t, admin.Get("/v1/state/sys.accounts?prefix=data:admin:"), "items", "[]")
 	newest := admin.Get("/v1/history/" + path + "?limit=1")
 	wantFields(t, newest, "items.0.value", "null", "items.0.id", deleted.Field("id"))
-	wantFields(t, admin.Get("/v1/history/"+path+"?limit=1&cursor="+newest.Field("next")), "items.0.value", big, "next", "null")
-	for _, query := range []string{"", "&account=admin", "&contract=sys.accounts", "&contract=sys.accounts&account=admin"} {
+	wantFields(t, admin.Get("/v1/history/"+path+"?limit=1&cursor="+newest.Field("next")), "items.0.value", big, "next",
+		"null")
+	for _, query := range []string{
+		"", "&account=admin", "&contract=sys.accounts", "&contract=sys.accounts&account=admin",
+	} {
 		page := admin.Get("/v1/transactions?limit=1" + query)
 		wantFields(t, page, "items.0.id", deleted.Field("id"))
-		wantFields(t, admin.Get("/v1/transactions?limit=1&cursor="+page.Field("next")+query), "items.0.id", set.Field("id"))
+		wantFields(t, admin.Get("/v1/transactions?limit=1&cursor="+page.Field("next")+query), "items.0.id",
+			set.Field("id"))
 	}
 	wantFields(t, admin.Get("/v1/transactions?account=alic"), "items", "[]")
-	wantFields(t, admin.Get("/v1/blocks?limit=2"), "items.0.block_num", deleted.Field("block_num"), "items.0.previous", admin.Get("/v1/blocks/"+set.Field("block_num")).Field("id"))
+	wantFields(t, admin.Get("/v1/blocks?limit=2"), "items.0.block_num", deleted.Field("block_num"), "items.0.previous",
+		admin.Get("/v1/blocks/"+set.Field("block_num")).Field("id"))
 	wantFields(t, admin.Get("/v1/blocks/999999").Want(http.StatusNotFound), "code", "unknown_block")
 	wantFields(t, admin.Get("/v1/state/tokn/x").Want(http.StatusNotFound), "code", "unknown_contract")
 }
@@ -170,20 +193,26 @@ func (w *world) testPast(t *testing.T) {
 func (w *world) testDryRun(t *testing.T) {
 	admin := w.admin(t)
 	head := admin.Get("/v1/ledger").Field("head.id")
-	wantFields(t, admin.Post("/v1/dry-runs/token/transfer", `{"to":"alice","amount":"1","symbol":"EUR"}`).Want(http.StatusOK),
+	wantFields(t,
+		admin.Post("/v1/dry-runs/token/transfer", `{"to":"alice","amount":"1","symbol":"EUR"}`).Want(http.StatusOK),
 		"status", "executed", "writes.1.key", "balance:EUR:alice", "actions.0.events.0.event", "balance")
 	wantFields(t, admin.Post("/v1/queries/token/supply", `{"symbol":"EUR"}`).Want(http.StatusOK), "result", "2000")
-	wantFields(t, admin.Post("/v1/queries/token/burn", `{"amount":"1","symbol":"EUR"}`).Want(http.StatusBadRequest), "code", "not_a_query")
+	wantFields(t, admin.Post("/v1/queries/token/burn", `{"amount":"1","symbol":"EUR"}`).Want(http.StatusBadRequest),
+		"code", "not_a_query")
 	wantFields(t, admin.Get("/v1/ledger"), "head.id", head)
 }
 
 func (w *world) testAccessToken(t *testing.T) {
 	as := func(account string, shift time.Duration) *stacktest.Client {
-		return stacktest.NewClient(t, w.URL, auth.AccessTokens(w.id, account, w.keys[1], func() time.Time { return time.Now().Add(shift) })())
+		return stacktest.NewClient(t, w.URL,
+			auth.AccessTokens(w.id, account, w.keys[1], func() time.Time { return time.Now().Add(shift) })())
 	}
 	wantFields(t, as("alice", 0).Get("/v1/whoami").Want(http.StatusOK), "account", "alice")
-	wantFields(t, as("alice", 0).Call("token", "transfer", w.claims("1").Actions[0].Args).Want(http.StatusForbidden), "code", "read_only_key")
-	for _, client := range []*stacktest.Client{as("admin", 0), as("alice", -time.Hour), as("alice", time.Hour), stacktest.NewClient(t, w.URL, w.signed("1"))} {
+	wantFields(t, as("alice", 0).Call("token", "transfer", w.claims("1").Actions[0].Args).Want(http.StatusForbidden),
+		"code", "read_only_key")
+	for _, client := range []*stacktest.Client{
+		as("admin", 0), as("alice", -time.Hour), as("alice", time.Hour), stacktest.NewClient(t, w.URL, w.signed("1")),
+	} {
 		client.Get("/v1/whoami").Want(http.StatusUnauthorized)
 	}
 }

@@ -38,7 +38,8 @@ func (w *world) testClaims(t *testing.T) {
 		claims := fmt.Sprintf(`{"ledger":%q,"sender":"alice","nonce":%q,`, w.id, ledger.NewNonce()) +
 			`"actions":[{"contract":"sys.accounts","action":"set_data","args":{"key":"k","value":1}` + more + "}"
 		body := encode([]byte(`{"alg":"EdDSA"}`)) + "." + encode([]byte(claims))
-		answer := w.stranger(t).Post("/v1/transactions?wait=60s", body+"."+encode(ed25519.Sign(w.keys[0], []byte(body))))
+		answer := w.stranger(t).Post("/v1/transactions?wait=60s",
+			body+"."+encode(ed25519.Sign(w.keys[0], []byte(body))))
 		if (answer.Status == http.StatusOK) != (want == "") || !strings.Contains(answer.Field("detail"), want) {
 			t.Errorf("%s: got %d %.300s", more, answer.Status, answer.Body)
 		}

@@ -75,7 +75,8 @@ func TestConcurrentTransfersEqualASerialRun(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, uint64(client)))
 			for i := client; i < transfers; i += clients {
 				from := random.IntN(len(names))
-				args := fmt.Sprintf(`{"to":%q,"amount":"%d","symbol":"EUR"}`, names[(from+1+random.IntN(len(names)-1))%len(names)], 1+random.IntN(100))
+				args := fmt.Sprintf(`{"to":%q,"amount":"%d","symbol":"EUR"}`,
+					names[(from+1+random.IntN(len(names)-1))%len(names)], 1+random.IntN(100))
 				response, err := accounts[from].Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s", args)
 				if err != nil || response.Status != http.StatusOK && response.Field("code") != "insufficient_funds" {
 					t.Errorf("a transfer got %v, %v", response, err)
@@ -105,10 +106,13 @@ func TestConcurrentTransfersEqualASerialRun(t *testing.T) {
 			if fmt.Sprint(got) != fmt.Sprint(want) {
 				t.Fatalf("block %d: the ledger has %v, and the model %v", num, got, want)
 			}
-			if status, _ := answers.LoadAndDelete(receipt.ID.String()); status != map[bool]int{true: http.StatusOK, false: http.StatusUnprocessableEntity}[want.refusal == ""] {
+			if status, _ := answers.LoadAndDelete(receipt.ID.String()); status != map[bool]int{
+				true: http.StatusOK, false: http.StatusUnprocessableEntity,
+			}[want.refusal == ""] {
 				t.Fatalf("block %d: %v was answered %v", num, got, status)
 			}
-			if seen++; want.refusal != "" {
+			seen++
+			if want.refusal != "" {
 				refused++
 			}
 		}
@@ -119,7 +123,8 @@ func TestConcurrentTransfersEqualASerialRun(t *testing.T) {
 	total := 0
 	for name, want := range balances {
 		got, _ := strconv.Atoi(stack.Admin.State("token", "balance:EUR:"+name))
-		if total += got; got != want {
+		total += got
+		if got != want {
 			t.Errorf("%s holds %d, and %d in the model", name, got, want)
 		}
 	}

@@ -31,7 +31,8 @@ func (w *world) streams(path string, limit int) {
 	var last *http.Response
 	for range limit {
 		var err error
-		if last, err = open(); err != nil {
+		last, err = open()
+		if err != nil {
 			w.Fatalf("%s: %v", path, err)
 		}
 	}
@@ -76,7 +77,8 @@ func TestCallers(t *testing.T) {
 	t.Run("headers", func(t *testing.T) {
 		// Go's server allows 4 KiB above the limit for its buffer.
 		for size, want := range map[int]int{63 * kib: http.StatusOK, 69 * kib: http.StatusRequestHeaderFieldsTooLarge} {
-			if got := statusOn(t, begin(t, stack, "GET /healthz HTTP/1.1\r\nHost: ledger\r\nCookie: "+letters(size)+"\r\n\r\n")); got != want {
+			if got := statusOn(t, begin(t, stack,
+				"GET /healthz HTTP/1.1\r\nHost: ledger\r\nCookie: "+letters(size)+"\r\n\r\n")); got != want {
 				t.Errorf("%d bytes: got %d, want %d", size, got, want)
 			}
 		}
@@ -86,7 +88,9 @@ func TestCallers(t *testing.T) {
 		account := func(name string) *stacktest.Client {
 			key := ledger.NewAPIKey(name)
 			args := system.CreateAccount{Name: name, Keys: []ledger.Credential{ledger.APIKeyCredential(key)}}
-			stacktest.Eventually(t, "admin may ask", func() bool { return stack.Admin.Call(ledger.AccountsContract, "create", args).Status == http.StatusOK })
+			stacktest.Eventually(t, "admin may ask", func() bool {
+				return stack.Admin.Call(ledger.AccountsContract, "create", args).Status == http.StatusOK
+			})
 			return stacktest.NewClient(t, stack.URL, key)
 		}
 		calm := account("calm")
@@ -95,7 +99,9 @@ func TestCallers(t *testing.T) {
 			if refused := burst(eager, path, rate); refused != 0 {
 				t.Errorf("%s: %d of one second's requests were refused", path, refused)
 			}
-			stacktest.Eventually(t, "the key is held back at "+path, func() bool { return burst(eager, path, 4*rate) > 0 })
+			stacktest.Eventually(t, "the key is held back at "+path, func() bool {
+				return burst(eager, path, 4*rate) > 0
+			})
 			calm.Get(path).Want(http.StatusOK)
 		}
 	})
@@ -107,7 +113,8 @@ func burst(client *stacktest.Client, path string, count int) int64 {
 	var refused atomic.Int64
 	for range count {
 		group.Go(func() {
-			if response, err := client.Try(http.MethodGet, path, nil); err == nil && response.Field("code") == "rate_limited" && response.Header.Get("Retry-After") != "" {
+			if response, err := client.Try(http.MethodGet, path, nil); err == nil &&
+				response.Field("code") == "rate_limited" && response.Header.Get("Retry-After") != "" {
 				refused.Add(1)
 			}
 		})

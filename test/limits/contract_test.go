@@ -35,7 +35,9 @@ func newPuppet(t *testing.T, stack *stacktest.Stack) *puppet {
 		case call.Action == "obey":
 			(*p.orders.Load())(call)
 		case call.Action == "descend" && jsonx.Unmarshal(call.Args, &levels) == nil && levels > 0:
-			call.Send("success", object{"inline": []object{{"contract": "puppet", "action": "descend", "args": levels - 1}}})
+			call.Send("success", object{
+				"inline": []object{{"contract": "puppet", "action": "descend", "args": levels - 1}},
+			})
 		default:
 			call.Send("success", object{})
 		}
@@ -76,9 +78,13 @@ func effects(w *world) {
 		{256 * kib, "262144", "result", func(n int) any { return text(n) }},
 		{256 * kib, "262144", "events", func(n int) any { return []object{{"event": "said", "args": text(n)}} }},
 		{4096, "4096 writes", "writes", func(n int) any { return objectOf(n, 1) }},
-		{4096, "4096 writes", "deletes", func(n int) any { return listOf(n, func(key string) string { return "absent" + key }) }},
+		{4096, "4096 writes", "deletes", func(n int) any {
+			return listOf(n, func(key string) string { return "absent" + key })
+		}},
 		{4096, "4096 events", "events", func(n int) any { return slices.Repeat([]object{{"event": "said"}}, n) }},
-		{256, "256 actions", "inline", func(n int) any { return slices.Repeat([]object{{"contract": "puppet", "action": "echo"}}, n-1) }},
+		{256, "256 actions", "inline", func(n int) any {
+			return slices.Repeat([]object{{"contract": "puppet", "action": "echo"}}, n-1)
+		}},
 		{256, "256 actions", "schedule", func(n int) any { return listOf(n, later) }},
 		{160, "160 bytes", "schedule", func(n int) any { return []object{later(letters(n))} }},
 		{4 * mib, "4194304", "writes", func(n int) any {
@@ -87,7 +93,9 @@ func effects(w *world) {
 			return writes
 		}},
 	} {
-		w.edge(limit.at, 422, limit.cause, func(n int) *stacktest.Response { return w.succeed(limit.member, limit.value(n)) })
+		w.edge(limit.at, 422, limit.cause, func(n int) *stacktest.Response {
+			return w.succeed(limit.member, limit.value(n))
+		})
 	}
 	w.edge(8, 422, "deeper than 8", func(n int) *stacktest.Response { return w.admin.Call("puppet", "descend", n) })
 
@@ -143,12 +151,14 @@ func duplicateNames(w *world) {
 		for path, body := range map[string]string{
 			"/v1/calls/puppet/small": args, "/v1/dry-runs/puppet/small": args, "/v1/queries/puppet/small": args,
 			"/v1/dry-runs": `{"actions":` + action + `}`, "/v1/transactions": `{"actions":` + action + `}`,
-			"/v1/coordinations": `{"participants":[{"name":"local","changes":[{"key":"k","value":` + args + `}]}]}`,
-			"/v1/contracts":     `{"name":"twice","init":` + args + `}`, "/v1/locks/twice/set": `{"value":` + args + `}`,
+			"/v1/coordinations":   `{"participants":[{"name":"local","changes":[{"key":"k","value":` + args + `}]}]}`,
+			"/v1/contracts":       `{"name":"twice","init":` + args + `}`,
+			"/v1/locks/twice/set": `{"value":` + args + `}`,
 		} {
 			w.refused(w.admin.Post(path, body), 400, `n"`)
 		}
-		w.refused(w.submit(w.signRaw(fmt.Sprintf(`{"ledger":%q,"sender":"sid","nonce":1,"exp":9e9,"actions":%s}`, w.ledgerID, action))), 400, `n"`)
+		w.refused(w.submit(w.signRaw(fmt.Sprintf(`{"ledger":%q,"sender":"sid","nonce":1,"exp":9e9,"actions":%s}`,
+			w.ledgerID, action))), 400, `n"`)
 	}
 	if calls != w.puppet.calls.Load() {
 		w.Error("the contract was called")

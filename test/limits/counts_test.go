@@ -26,7 +26,8 @@ func subscriptions(w *world) {
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
 	create := func(n int) *stacktest.Response {
-		return w.admin.Post("/v1/subscriptions", object{"name": fmt.Sprint("s", n), "paused": true, "sink": object{"type": "webhook", "url": receiver.URL}})
+		return w.admin.Post("/v1/subscriptions",
+			object{"name": fmt.Sprint("s", n), "paused": true, "sink": object{"type": "webhook", "url": receiver.URL}})
 	}
 	last := w.quota(100, create)
 	w.admin.Do(http.MethodDelete, last, nil).Want(http.StatusNoContent)
@@ -36,7 +37,8 @@ func subscriptions(w *world) {
 func follows(w *world) {
 	w.admin.CreateToken("GOLD", "1")
 	w.admin.CreateToken("USD", "1")
-	w.admin.Call("exchange", "create_market", `{"base":"GOLD","quote":"USD","lot":"0.01","tick":"0.01"}`).Want(http.StatusOK)
+	w.admin.Call("exchange", "create_market", `{"base":"GOLD","quote":"USD","lot":"0.01","tick":"0.01"}`).
+		Want(http.StatusOK)
 	create := func(int) *stacktest.Response {
 		return w.admin.Post("/v1/follows", `{"leader":"sid","mode":"paper","paper_equity":"100"}`)
 	}
@@ -46,15 +48,19 @@ func follows(w *world) {
 		return w.admin.Do(http.MethodPatch, last, object{"markets": listOf(n, strings.ToUpper)})
 	})
 	w.admin.Do(http.MethodDelete, last, nil).Want(http.StatusOK)
-	stacktest.Eventually(w, "a stopped follow makes room", func() bool { return create(0).Status == http.StatusCreated })
+	stacktest.Eventually(w, "a stopped follow makes room", func() bool {
+		return create(0).Status == http.StatusCreated
+	})
 }
 
 func coordinations(w *world) {
 	w.edge(60, 400, "60s", func(n int) *stacktest.Response {
-		return w.admin.Post("/v1/coordinations", fmt.Sprintf(`{"propose":true,"timeout":"%ds","participants":[{"name":"local","changes":[{"key":"k","value":1}]}]}`, n))
+		return w.admin.Post("/v1/coordinations", fmt.Sprintf(
+			`{"propose":true,"timeout":"%ds","participants":[{"name":"local","changes":[{"key":"k","value":1}]}]}`, n))
 	})
 	w.edge(256, 400, "256", func(n int) *stacktest.Response {
-		return w.admin.Call(ledger.LocksContract, "prepare", object{"global_id": letters(n), "changes": []object{{"key": fmt.Sprint("global", n), "value": 1}}})
+		return w.admin.Call(ledger.LocksContract, "prepare",
+			object{"global_id": letters(n), "changes": []object{{"key": fmt.Sprint("global", n), "value": 1}}})
 	})
 }
 
@@ -63,18 +69,23 @@ func members(w *world) {
 	for chunk := range slices.Chunk(names, 250) {
 		var actions []ledger.Action
 		for _, name := range chunk {
-			actions = append(actions, system.Accounts("create", system.CreateAccount{Name: name, Keys: []ledger.Credential{ledger.APIKeyCredential(name)}}))
+			actions = append(actions, system.Accounts("create",
+				system.CreateAccount{Name: name, Keys: []ledger.Credential{ledger.APIKeyCredential(name)}}))
 		}
 		w.submit(object{"actions": actions}).Want(http.StatusOK)
 	}
 	w.edge(1000, 409, "1000 members", func(n int) *stacktest.Response {
-		return w.admin.Post("/v1/groups?wait=60s", object{"name": fmt.Sprint("crowd", n), "members": names[:n-1]}) // and its creator
+		// and its creator
+		return w.admin.Post("/v1/groups?wait=60s", object{"name": fmt.Sprint("crowd", n), "members": names[:n-1]})
 	})
 	w.edge(100, 400, "100 writers", func(n int) *stacktest.Response {
 		key := object{"key": fmt.Sprint("shared", n), "value": 1}
-		actions := []object{{"contract": ledger.LocksContract, "action": "set", "args": key}, {"contract": ledger.LocksContract, "action": "commit", "args": key}}
+		actions := []object{{"contract": ledger.LocksContract, "action": "set", "args": key},
+			{"contract": ledger.LocksContract, "action": "commit", "args": key}}
 		for _, name := range names[:n] {
-			actions = append(actions, object{"contract": ledger.LocksContract, "action": "allow", "args": object{"key": key["key"], "writer": name}})
+			actions = append(actions, object{
+				"contract": ledger.LocksContract, "action": "allow", "args": object{"key": key["key"], "writer": name},
+			})
 		}
 		return w.submit(object{"actions": actions})
 	})

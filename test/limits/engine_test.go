@@ -55,7 +55,9 @@ func blockSize(w *world) {
 	if err := jsonx.Unmarshal([]byte(w.admin.Get("/v1/ledger").Field("head")), &before); err != nil {
 		w.Fatal(err)
 	}
-	batch := listOf(limit+1, func(key string) string { return ledger.Sign(w.claims(setData("queued"+key, text(3))), w.sid).Body })
+	batch := listOf(limit+1, func(key string) string {
+		return ledger.Sign(w.claims(setData("queued"+key, text(3))), w.sid).Body
+	})
 	keys := listOf(limit+1, func(key string) object {
 		return object{"contract": ledger.AccountsContract, "key": ledger.DataKey("sid", "queued"+key).Key}
 	})

@@ -35,21 +35,25 @@ func savedFiles(w *world) {
 			return wide
 		},
 	} {
-		plan := fmt.Sprintf("{\"participants\": [\n{\"name\": \"local\", \"changes\": [{\"key\": \"saved%d\", \"value\": \"日本\"}]}\n]}", i)
+		plan := fmt.Sprintf("{\"participants\": [\n{\"name\": \"local\", \"changes\": [{\"key\": \"saved%d\", "+
+			"\"value\": \"日本\"}]}\n]}", i)
 		w.stack.MustRun("coordination", "create", write("le plan.json", save(plan)))
 		if value := w.admin.Get(fmt.Sprint("/v1/locks/saved", i)).Field("value"); value != "日本" {
 			w.Errorf("way %d: the coordination wrote %q", i, value)
 		}
-		w.stack.MustRun("proof", "verify", write("reçu.json", save(string(proof))), "--keys", write("clés.json", save(string(keys))))
+		w.stack.MustRun("proof", "verify", write("reçu.json", save(string(proof))), "--keys",
+			write("clés.json", save(string(keys))))
 		w.stack.MustRun("checkpoint", write("checkpoint", save(string(checkpoint))))
 
 		line := func() string { return ledger.Sign(w.claims(setData("größe", text(3))), w.sid).Body + "\n" }
-		if batch := w.submit(save(line() + line())); batch.Field("items.0.status")+batch.Field("items.1.status") != "executedexecuted" {
+		if batch := w.submit(save(line() + line())); batch.Field("items.0.status")+
+			batch.Field("items.1.status") != "executedexecuted" {
 			w.Errorf("way %d: %s", i, batch.Body)
 		}
 	}
 
-	output, err := w.stack.Command("coordination", "create", write("latin1.json", "{\"participants\":[{\"name\":\"gr\xf6\xdfe\"}]}")).CombinedOutput()
+	output, err := w.stack.Command("coordination", "create",
+		write("latin1.json", "{\"participants\":[{\"name\":\"gr\xf6\xdfe\"}]}")).CombinedOutput()
 	if err == nil || !strings.Contains(string(output), "UTF-8") {
 		w.Errorf("a file in Latin-1: %v: %s", err, output)
 	}

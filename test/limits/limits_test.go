@@ -46,23 +46,28 @@ type shared struct {
 
 func TestLimits(t *testing.T) {
 	t.Parallel()
-	stack := stacktest.Dev(t, stacktest.WithEnv(fmt.Sprint("INDENTURE_MAX_STREAMS=", maxStreams), "INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_WEBHOOK_ALLOW=localhost"))
+	stack := stacktest.Dev(t, stacktest.WithEnv(fmt.Sprint("INDENTURE_MAX_STREAMS=", maxStreams),
+		"INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_WEBHOOK_ALLOW=localhost"))
 	public, private, _ := ed25519.GenerateKey(nil)
-	stack.Admin.Post("/v1/accounts", object{"name": "sid", "public_key": hex.EncodeToString(public)}).Want(http.StatusCreated)
+	stack.Admin.Post("/v1/accounts", object{"name": "sid", "public_key": hex.EncodeToString(public)}).
+		Want(http.StatusCreated)
 	s := &shared{stack, stack.Admin.Get("/v1/ledger").Field("id"), private, newPuppet(t, stack)}
 	for _, test := range []struct {
 		name string
 		run  func(*world)
 	}{
 		{"open streams", openStreams}, // first, while the blocks that they send are small
-		{"requests", requests}, {"signed transactions", signedTransactions}, {"records", records}, {"ABIs", abis}, {"schema cost", schemaCost},
+		{"requests", requests}, {"signed transactions", signedTransactions}, {"records", records}, {"ABIs", abis},
+		{"schema cost", schemaCost},
 		{"effects", effects}, {"reads", reads}, {"saved files", savedFiles},
 		{"dry runs", dryRuns}, {"block size", blockSize}, {"coordinations", coordinations}, {"members", members},
 		{"subscriptions", subscriptions}, {"follows", follows},
 		{"duplicate names", duplicateNames}, // after those that need the puppet, which it gets hung up on
 		{"memory and time", withinCaps},
 	} {
-		t.Run(test.name, func(t *testing.T) { test.run(&world{t, s, stacktest.NewClient(t, stack.URL, stack.Admin.Key)}) })
+		t.Run(test.name, func(t *testing.T) {
+			test.run(&world{t, s, stacktest.NewClient(t, stack.URL, stack.Admin.Key)})
+		})
 	}
 }
 
@@ -83,7 +88,8 @@ func (w *world) refused(response *stacktest.Response, status int, cause string) 
 }
 
 func (w *world) claims(actions ...ledger.Action) ledger.Claims {
-	return ledger.Claims{Ledger: w.ledgerID, Sender: "sid", Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()), Actions: actions}
+	return ledger.Claims{Ledger: w.ledgerID, Sender: "sid", Nonce: ledger.NewNonce(),
+		Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()), Actions: actions}
 }
 
 // submit asks before it sends, since a refusal may not wait for the body.
@@ -126,8 +132,10 @@ func withinCaps(w *world) {
 		return value
 	}
 	peak := number(`VmHWM:\s*(\d+)`, status) / kib
-	spent := time.Duration(number(`(?m)^process_cpu_seconds_total\S* (\S+)`, w.admin.Get("/metrics").Body) * float64(time.Second))
-	if w.Logf("%.0f MiB at most, and %s of processor time", peak, spent); peak > memoryCapMiB || spent > processorCap {
+	spent := time.Duration(number(`(?m)^process_cpu_seconds_total\S* (\S+)`,
+		w.admin.Get("/metrics").Body) * float64(time.Second))
+	w.Logf("%.0f MiB at most, and %s of processor time", peak, spent)
+	if peak > memoryCapMiB || spent > processorCap {
 		w.Errorf("the caps are %d MiB and %s", memoryCapMiB, processorCap)
 	}
 }

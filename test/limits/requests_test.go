@@ -24,7 +24,8 @@ func requests(w *world) {
 	})
 	for _, path := range []string{"/v1/calls/puppet/echo", "/v1/groups", "/v1/events/tickets", "/v1/coordinations"} {
 		w.edge(255, 400, "255 bytes", func(n int) *stacktest.Response {
-			body := map[string]string{"/v1/groups": `{"name":"once"}`, "/v1/coordinations": `{"participants":[{"name":"local","changes":[{"key":"k","value":1}]}]}`}
+			body := map[string]string{"/v1/groups": `{"name":"once"}`,
+				"/v1/coordinations": `{"participants":[{"name":"local","changes":[{"key":"k","value":1}]}]}`}
 			query := "?wait=60s"
 			if path == "/v1/events/tickets" {
 				query = ""
@@ -32,8 +33,11 @@ func requests(w *world) {
 			return w.admin.Post(path+query, body[path], "Idempotency-Key", path+letters(n-len(path)))
 		})
 	}
-	for _, path := range []string{"/v1/state/puppet", "/v1/blocks", "/v1/accounts", "/v1/locks", "/v1/events/messages", "/v1/subscriptions", "/v1/follows"} {
-		w.edge(1000, 400, "1000", func(n int) *stacktest.Response { return w.admin.Get(fmt.Sprint(path, "?limit=", n)) })
+	for _, path := range []string{"/v1/state/puppet", "/v1/blocks", "/v1/accounts", "/v1/locks", "/v1/events/messages",
+		"/v1/subscriptions", "/v1/follows"} {
+		w.edge(1000, 400, "1000", func(n int) *stacktest.Response {
+			return w.admin.Get(fmt.Sprint(path, "?limit=", n))
+		})
 	}
 	w.edge(256, 400, "256", func(n int) *stacktest.Response {
 		return w.admin.Get("/v1/events/messages?contract=" + strings.Join(listOf(n, strings.Clone), ","))
@@ -60,8 +64,11 @@ func signedTransactions(w *world) {
 	w.refused(w.submit(sized(fits+3)), 400, "2097152")
 
 	w.edge(5000, 413, "5000", func(n int) *stacktest.Response {
-		response := w.submit(listOf(n, func(key string) string { return ledger.Sign(w.claims(setData(key, text(3))), w.sid).Body }))
-		if executed := strings.Count(string(response.Body), `"executed"`); response.Status == http.StatusOK && executed != n {
+		response := w.submit(listOf(n, func(key string) string {
+			return ledger.Sign(w.claims(setData(key, text(3))), w.sid).Body
+		}))
+		if executed := strings.Count(string(response.Body), `"executed"`); response.Status == http.StatusOK &&
+			executed != n {
 			w.Errorf("%d of %d were executed", executed, n)
 		}
 		return response
@@ -83,7 +90,8 @@ func records(w *world) {
 	w.edge(64*kib, 413, "65536", func(n int) *stacktest.Response { return put("/v1/accounts/admin/data/k", text(n)) })
 	w.edge(32, 409, "32", func(n int) *stacktest.Response {
 		keys := listOf(n, func(secret string) ledger.Credential { return ledger.APIKeyCredential(secret) })
-		return w.admin.Call(ledger.AccountsContract, "create", system.CreateAccount{Name: fmt.Sprint("keys", n), Keys: keys})
+		return w.admin.Call(ledger.AccountsContract, "create",
+			system.CreateAccount{Name: fmt.Sprint("keys", n), Keys: keys})
 	})
 
 	w.edge(480, 400, "480", func(n int) *stacktest.Response {
@@ -93,7 +101,8 @@ func records(w *world) {
 		return w.admin.Post(fmt.Sprintf("/v1/locks/large%d/set?wait=60s", n), object{"value": text(n)})
 	})
 	w.edge(365*24, 400, "lease", func(n int) *stacktest.Response {
-		return w.admin.Post(fmt.Sprintf("/v1/locks/long%d/set?wait=60s", n), object{"value": 1, "lease": fmt.Sprint(n, "h")})
+		return w.admin.Post(fmt.Sprintf("/v1/locks/long%d/set?wait=60s", n),
+			object{"value": 1, "lease": fmt.Sprint(n, "h")})
 	})
 	w.edge(1000, 400, "1000", func(n int) *stacktest.Response {
 		changes := listOf(n, func(key string) object { return object{"key": fmt.Sprint(n, key), "value": 1} })
@@ -106,14 +115,18 @@ func abis(w *world) {
 	create := func(member string, value any) *stacktest.Response {
 		made++
 		definition := standin.Definition(string(jsonx.MustMarshal(object{"abi": 1, member: value})))
-		return w.admin.Call(ledger.ContractsContract, "create", system.CreateContract{Name: fmt.Sprint("c", made), Definition: definition})
+		return w.admin.Call(ledger.ContractsContract, "create",
+			system.CreateContract{Name: fmt.Sprint("c", made), Definition: definition})
 	}
-	w.edge(128*kib, 400, "131072", func(n int) *stacktest.Response { return create("description", text(n-len(`{"abi":1,"description":}`))) })
+	w.edge(128*kib, 400, "131072", func(n int) *stacktest.Response {
+		return create("description", text(n-len(`{"abi":1,"description":}`)))
+	})
 	for _, member := range []string{"actions", "events"} {
 		w.edge(256, 400, "256", func(n int) *stacktest.Response { return create(member, objectOf(n, object{})) })
 	}
 	w.edge(64, 400, "64", func(n int) *stacktest.Response {
-		return create("notifications", listOf(n, func(name string) object { return object{"contract": name, "action": "a"} }))
+		return create("notifications",
+			listOf(n, func(name string) object { return object{"contract": name, "action": "a"} }))
 	})
 	w.edge(64, 400, "64", func(n int) *stacktest.Response {
 		return create("actions", object{"a": object{"reads": listOf(n, strings.Clone)}})

@@ -24,14 +24,17 @@ func TestSlowClients(t *testing.T) {
 		actions := listOf(15, func(key string) ledger.Action { return setData(fmt.Sprint(i, key), text(64*kib)) })
 		stack.Admin.Post("/v1/transactions?wait=60s", object{"actions": actions}).Want(http.StatusOK)
 	}
-	deaf := begin(t, stack, "GET /v1/transactions?limit=1000 HTTP/1.1\r\nHost: ledger\r\nAuthorization: Bearer "+stack.Admin.Key+"\r\n\r\n")
+	deaf := begin(t, stack, "GET /v1/transactions?limit=1000 HTTP/1.1\r\nHost: ledger\r\nAuthorization: Bearer "+
+		stack.Admin.Key+"\r\n\r\n")
 	unread, err := http.ReadResponse(bufio.NewReader(deaf), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 
 	var inHeaders, inBody, refused []net.Conn
-	for _, path := range []string{"/v1/transactions", "/v1/calls/token/transfer", "/v1/accounts", "/v1/subscriptions", "/v1/follows"} {
+	for _, path := range []string{
+		"/v1/transactions", "/v1/calls/token/transfer", "/v1/accounts", "/v1/subscriptions", "/v1/follows",
+	} {
 		start, rest := "POST "+path+" HTTP/1.1\r\nHost: ledger\r\nContent-Length: 100000\r\n", "\r\n{"
 		for range 40 {
 			inHeaders = append(inHeaders, begin(t, stack, start))

@@ -123,15 +123,20 @@ func testLinearizable(t *testing.T, p *pair) {
 			if err != nil {
 				return nil, err
 			}
-			history[client*callsEach+i] = porcupine.Operation{ClientId: client, Input: c, Call: began, Output: answer, Return: clock.Add(1)}
+			history[client*callsEach+i] = porcupine.Operation{
+				ClientId: client, Input: c, Call: began, Output: answer, Return: clock.Add(1),
+			}
 		}
 		return nil, nil
 	})
 	equal(t, "Porcupine's verdict", porcupine.CheckOperationsTimeout(model, history, stacktest.Patience), porcupine.Ok)
 
 	// The check can fail: no order has a key vanish after a commit.
-	stale := porcupine.Operation{Input: call{operation: "show"}, Call: clock.Add(1), Output: "absent", Return: clock.Add(1)}
-	equal(t, "its verdict with a stale read", porcupine.CheckOperationsTimeout(model, append(history, stale), stacktest.Patience), porcupine.Illegal)
+	stale := porcupine.Operation{
+		Input: call{operation: "show"}, Call: clock.Add(1), Output: "absent", Return: clock.Add(1),
+	}
+	equal(t, "its verdict with a stale read",
+		porcupine.CheckOperationsTimeout(model, append(history, stale), stacktest.Patience), porcupine.Illegal)
 	operate(p.atWest(t, "admin"), "modelled", "force", nil) // it may have ended unlocked
 }
 
@@ -143,7 +148,8 @@ func testCrossedPrepares(t *testing.T, p *pair) {
 	for i, response := range together(t, 30, func(i int) (*stacktest.Response, error) {
 		id := fmt.Sprint("ring", i)
 		changes := []object{{"key": keys[i%3], "value": id}, {"key": keys[(i+1)%3], "value": id}}
-		return alice.Try(http.MethodPost, "/v1/calls/sys.locks/prepare?wait=60s", object{"global_id": id, "changes": changes})
+		return alice.Try(http.MethodPost, "/v1/calls/sys.locks/prepare?wait=60s",
+			object{"global_id": id, "changes": changes})
 	}) {
 		if response.Status == http.StatusOK {
 			winners = append(winners, fmt.Sprint("ring", i))

@@ -25,7 +25,8 @@ func TestKillsAtRandomMomentsLeaveEverySwapWhole(t *testing.T) {
 		var batch []*swap
 		var delays []time.Duration
 		for range swapsEach {
-			batch, delays = append(batch, p.propose(t).aliceHolds().bobHolds()), append(delays, time.Duration(random.Int64N(int64(spread))))
+			batch, delays = append(batch, p.propose(t).aliceHolds().bobHolds()),
+				append(delays, time.Duration(random.Int64N(int64(spread))))
 		}
 		together(t, swapsEach, func(i int) (*stacktest.Response, error) {
 			time.Sleep(delays[i]) // so that each has come to another step
@@ -45,7 +46,8 @@ func TestKillsAtRandomMomentsLeaveEverySwapWhole(t *testing.T) {
 
 func TestTheSwapExample(t *testing.T) {
 	needs.Program(t, "curl")
-	script := exec.CommandContext(t.Context(), filepath.Join(needs.Root(t), "examples", "swap", "swap.sh"), "--bundled", "processes")
+	script := exec.CommandContext(t.Context(), filepath.Join(needs.Root(t), "examples", "swap", "swap.sh"), "--bundled",
+		"processes")
 	script.Env = append(stacktest.Environment(t), "WEST="+testport.Address(t), "EAST="+testport.Address(t))
 	output, err := script.CombinedOutput()
 	for _, want := range []string{

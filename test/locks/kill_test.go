@@ -26,7 +26,8 @@ func testKill(t *testing.T, p *pair, victim *stacktest.Process) {
 	for i := range steps {
 		step := &steps[i]
 		// Without alice's hold, east is prepared and the decision is to roll back.
-		if step.swap = p.propose(t).bobHolds(); step.action != "rollback_prepared" {
+		step.swap = p.propose(t).bobHolds()
+		if step.action != "rollback_prepared" {
 			step.swap.aliceHolds()
 		}
 		step.tap = p.wire.tap(t, step.swap.id, step.moment)
@@ -51,7 +52,8 @@ func testKill(t *testing.T, p *pair, victim *stacktest.Process) {
 	}
 	// The prepare that was lost may yet arrive.
 	lost := steps[0].swap
-	late := p.atEast(t, "west").Call("sys.locks", "prepare", object{"global_id": lost.id, "changes": []object{{"key": lost.key, "value": "done"}}})
+	late := p.atEast(t, "west").Call("sys.locks", "prepare",
+		object{"global_id": lost.id, "changes": []object{{"key": lost.key, "value": "done"}}})
 	refused(t, late, 409, "already_rolled_back")
 
 	equal(t, "a proposal from before the kill", proposal.start("60s").Field("status"), "committed")

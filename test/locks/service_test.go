@@ -45,5 +45,6 @@ func testService(t *testing.T, p *pair) {
 
 	last, _ := p.warehouse.states.Load(alice.Post("/v1/coordinations?wait=60s", request).Want(200).Field("id"))
 	equal(t, "the warehouse's last message", last, "/2pc/commit")
-	equal(t, "the keys", show(alice, "order-7")+", "+show(east, "order-7"), "UNLOCKED paid null, UNLOCKED invoiced null")
+	equal(t, "the keys", show(alice, "order-7")+", "+show(east, "order-7"),
+		"UNLOCKED paid null, UNLOCKED invoiced null")
 }

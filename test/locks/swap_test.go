@@ -29,24 +29,31 @@ func (p *pair) propose(t *testing.T) *swap {
 	s.id = s.alice.Post("/v1/coordinations", object{"propose": true, "timeout": "60s", "participants": []object{
 		{"name": "local", "changes": noted},
 		{"name": "east", "changes": noted},
-		{"name": "local", "contract": "token", "changes": []object{{"from": "alice", "to": "bob", "amount": "1", "symbol": "USD"}}},
-		{"name": "east", "contract": "token", "changes": []object{{"from": "bob", "to": "alice", "amount": "1", "symbol": "EUR"}}},
+		{"name": "local", "contract": "token",
+			"changes": []object{{"from": "alice", "to": "bob", "amount": "1", "symbol": "USD"}}},
+		{"name": "east", "contract": "token",
+			"changes": []object{{"from": "bob", "to": "alice", "amount": "1", "symbol": "EUR"}}},
 	}}).Want(http.StatusCreated).Field("id")
 	return s
 }
 
 func (s *swap) aliceHolds() *swap {
-	s.alice.Call("token", "hold", object{"global_id": s.id, "coordinator": "sys", "to": "bob", "amount": "1", "symbol": "USD"}).Want(200)
+	s.alice.Call("token", "hold", object{
+		"global_id": s.id, "coordinator": "sys", "to": "bob", "amount": "1", "symbol": "USD",
+	}).Want(200)
 	return s
 }
 
 func (s *swap) bobHolds() *swap {
-	s.bob.Call("token", "hold", object{"global_id": s.id, "coordinator": "west", "to": "alice", "amount": "1", "symbol": "EUR"}).Want(200)
+	s.bob.Call("token", "hold", object{
+		"global_id": s.id, "coordinator": "west", "to": "alice", "amount": "1", "symbol": "EUR",
+	}).Want(200)
 	return s
 }
 
 func (s *swap) bobReleases() *stacktest.Response {
-	return s.bob.Call("token", "release", object{"global_id": s.id, "coordinator": "west", "to": "alice", "symbol": "EUR"})
+	return s.bob.Call("token", "release",
+		object{"global_id": s.id, "coordinator": "west", "to": "alice", "symbol": "EUR"})
 }
 
 func (s *swap) start(wait string) *stacktest.Response {
@@ -97,10 +104,12 @@ func testSwap(t *testing.T, p *pair) {
 	s.start("60s").Want(200)
 	refused(t, s.alice.Post("/v1/coordinations/"+s.id+"/rollback", nil), 409, "already_committed")
 	equal(t, "status", s.end(t), "committed")
-	equal(t, "the newest committed", s.alice.Get("/v1/coordinations?status=committed&requester=alice").Field("items.0.id"), s.id)
+	equal(t, "the newest committed",
+		s.alice.Get("/v1/coordinations?status=committed&requester=alice").Field("items.0.id"), s.id)
 
 	s = p.propose(t).aliceHolds().bobHolds()
-	equal(t, "status", s.alice.Post("/v1/coordinations/"+s.id+"/rollback?wait=60s", nil).Want(200).Field("status"), "rolled_back")
+	equal(t, "status", s.alice.Post("/v1/coordinations/"+s.id+"/rollback?wait=60s", nil).Want(200).Field("status"),
+		"rolled_back")
 	refused(t, s.start("60s"), 409, "rolled_back")
 	p.settled(t, before, 1)
 }
@@ -152,28 +161,33 @@ func testMixedOutcome(t *testing.T, p *pair) {
 
 		answer := alice.Post("/v1/coordinations/"+id+"/start?wait=60s", nil)
 		refused(t, answer, 409, "mixed_outcome")
-		equal(t, "outcomes", answer.Field("coordination.participants.0.outcome")+" "+answer.Field("coordination.participants.1.outcome"), "committed "+outcome)
+		equal(t, "outcomes", answer.Field("coordination.participants.0.outcome")+" "+
+			answer.Field("coordination.participants.1.outcome"), "committed "+outcome)
 		equal(t, "status", alice.Get("/v1/coordinations/"+id).Field("status"), "mixed")
 	}
 }
 
 func testIdempotentCoordination(t *testing.T, p *pair) {
 	alice := p.atWest(t, "alice")
-	request := `{"timeout":"60s","participants":[{"name":"local","changes":[{"key":"once","value":1}]},{"name":"east","changes":[{"key":"once","value":1}]}]}`
+	request := `{"timeout":"60s","participants":[{"name":"local","changes":[{"key":"once",` +
+		`"value":1}]},{"name":"east","changes":[{"key":"once","value":1}]}]}`
 	responses := together(t, 8, func(int) (*stacktest.Response, error) {
 		return alice.Try(http.MethodPost, "/v1/coordinations?wait=60s", request, "Idempotency-Key", "once")
 	})
 	for _, response := range responses {
 		equal(t, "id", response.Want(200).Field("id"), responses[0].Field("id"))
 	}
-	refused(t, alice.Post("/v1/coordinations", strings.Replace(request, "1", "2", 1), "Idempotency-Key", "once"), 422, "idempotency_key_reused")
-	refused(t, alice.Post("/v1/coordinations", strings.Replace(request, "east", "north", 1)), 400, "unknown_participant")
+	refused(t, alice.Post("/v1/coordinations", strings.Replace(request, "1", "2", 1), "Idempotency-Key", "once"), 422,
+		"idempotency_key_reused")
+	refused(t, alice.Post("/v1/coordinations", strings.Replace(request, "east", "north", 1)), 400,
+		"unknown_participant")
 	refused(t, alice.Post("/v1/coordinations?wait=long", request), 400, "invalid_request")
 	refused(t, alice.Get("/v1/coordinations/none"), 404, "unknown_coordination")
 	// The coordinator lends nobody its rights over another's key.
 	refused(t, p.atWest(t, "bob").Post("/v1/coordinations?wait=60s", request), 409, "rolled_back")
 
-	reader := stacktest.NewClient(t, p.west.URL, alice.Post("/v1/accounts/alice/keys", `{"read_only":true}`).Want(201).Field("api_key"))
+	reader := stacktest.NewClient(t, p.west.URL,
+		alice.Post("/v1/accounts/alice/keys", `{"read_only":true}`).Want(201).Field("api_key"))
 	refused(t, reader.Post("/v1/coordinations", request), 403, "read_only_key")
 	refused(t, operate(reader, "once", "set", `{"value":2}`), 403, "read_only_key")
 }
@@ -199,7 +213,8 @@ func testCommands(t *testing.T, p *pair) {
 	prints("east", "coordination", "participants")
 
 	create := p.west.Command("coordination", "create", "-", "--json")
-	create.Stdin = strings.NewReader(`{"timeout":"60s","participants":[{"name":"east","changes":[{"key":"door","value":"open"}]}]}`)
+	create.Stdin = strings.NewReader(
+		`{"timeout":"60s","participants":[{"name":"east","changes":[{"key":"door","value":"open"}]}]}`)
 	created, err := create.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, created)

@@ -71,9 +71,11 @@ func testInput(t *testing.T, p *pair) {
 	}
 	first := alice.Get("/v1/locks?prefix=a&limit=2").Want(200)
 	equal(t, "the first page", first.Field("items.0.key")+" "+first.Field("items.1.key"), "a%2Fb a+b")
-	equal(t, "the next", alice.Get("/v1/locks?prefix=a&cursor="+url.QueryEscape(first.Field("next"))).Field("items.0.key"), "a/b")
+	equal(t, "the next",
+		alice.Get("/v1/locks?prefix=a&cursor="+url.QueryEscape(first.Field("next"))).Field("items.0.key"), "a/b")
 
-	for _, body := range []string{`"v"`, `null`, `{"value":`, `{"key":"other","value":"v"}`, `{"value":"v","valeu":1}`, `{"value":"v","lease":"soon"}`} {
+	for _, body := range []string{`"v"`, `null`, `{"value":`, `{"key":"other","value":"v"}`, `{"value":"v","valeu":1}`,
+		`{"value":"v","lease":"soon"}`} {
 		equal(t, body, operate(alice, "input", "set", body).Status, 400)
 	}
 	for _, query := range []string{"older_than=old", "older_than=1s&prefix=a", "limit=0"} {
@@ -110,9 +112,11 @@ func testEvents(t *testing.T, p *pair) {
 	feed := alice.Events(query)
 	for _, operation := range operations {
 		event := stacktest.Message{Data: []byte(feed.Next().Field("actions.0.events.0"))}
-		equal(t, "event", event.Field("event")+" "+event.Field("args.key")+" "+event.Field("args.value"), operation+"Event watched v")
+		equal(t, "event", event.Field("event")+" "+event.Field("args.key")+" "+event.Field("args.value"),
+			operation+"Event watched v")
 	}
-	equal(t, "the first commitEvent", alice.Events(query+"&event=commitEvent").Next().Field("actions.0.action"), "commit")
+	equal(t, "the first commitEvent", alice.Events(query+"&event=commitEvent").Next().Field("actions.0.action"),
+		"commit")
 }
 
 func testOwnership(t *testing.T, p *pair) {
@@ -127,8 +131,10 @@ func testOwnership(t *testing.T, p *pair) {
 	operate(alice, "owned", "allow", `{"writer":"bob"}`).Want(200)
 	operate(bob, "owned", "set", yours).Want(200)
 	refused(t, operate(alice, "owned", "force", nil), 403, "missing_role")
-	forced := alice.Get("/v1/transactions/" + operate(admin, "owned", "force", `{"reason":"bob is away"}`).Want(200).Field("id"))
-	equal(t, "the ledger's record", forced.Field("sender")+", "+forced.Field("actions.0.events.0.event")+", "+forced.Field("actions.0.args.reason"), "admin, forceEvent, bob is away")
+	forced := alice.Get("/v1/transactions/" +
+		operate(admin, "owned", "force", `{"reason":"bob is away"}`).Want(200).Field("id"))
+	equal(t, "the ledger's record", forced.Field("sender")+", "+forced.Field("actions.0.events.0.event")+", "+
+		forced.Field("actions.0.args.reason"), "admin, forceEvent, bob is away")
 	equal(t, "after force", show(bob, "owned"), "UNLOCKED mine null")
 
 	operate(alice, "owned", "disallow", `{"writer":"bob"}`).Want(200)
@@ -150,7 +156,8 @@ func testOldLocks(t *testing.T, p *pair) {
 	stacktest.Eventually(t, "the lease ends", func() bool { return show(alice, "leased") == "absent" })
 
 	held := alice.Get("/v1/locks?older_than=0s").Want(http.StatusOK)
-	equal(t, "held", held.Field("items.0.key")+" "+held.Field("items.1.key")+" "+held.Field("items.2.key"), "older newer ")
+	equal(t, "held", held.Field("items.0.key")+" "+held.Field("items.1.key")+" "+held.Field("items.2.key"),
+		"older newer ")
 	equal(t, "held for an hour", alice.Get("/v1/locks?older_than=1h").Field("items"), "[]")
 	metrics := alice.Get("/metrics").Body
 	for _, pattern := range []string{`locks_held\S* 2\n`, `locks_old\S* 0\n`, `oldest_lock_age_seconds\S* \d+\.\d+`} {

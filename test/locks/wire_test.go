@@ -82,7 +82,8 @@ func (w *wire) pass(id string, at moment) {
 	found, _ := w.taps.Load(id)
 	if held, tapped := found.(*tap); tapped && held.moment == at && !held.isOpen() {
 		held.caught <- struct{}{}
-		if <-held.opened; held.cut {
+		<-held.opened
+		if held.cut {
 			panic(http.ErrAbortHandler)
 		}
 	}

@@ -31,7 +31,9 @@ exec "$docker" build --build-arg BASE_IMAGE="$base" "$@"
 `
 
 func TestThePagesRunAsWritten(t *testing.T) {
-	tools := testimage.Make(t, testimage.Recipe{Name: "curl-jq", Paths: []string{needs.Program(t, "curl"), needs.Program(t, "jq")}})
+	tools := testimage.Make(t, testimage.Recipe{
+		Name: "curl-jq", Paths: []string{needs.Program(t, "curl"), needs.Program(t, "jq")},
+	})
 	path := manualtest.WithDocker(t, fmt.Sprintf(buildOnStandIns, testimage.Python(t), testimage.Node(t), tools))
 	for _, page := range pages(t) {
 		blocks := manualtest.Blocks(t, page)
@@ -50,7 +52,8 @@ func TestThePagesRunAsWritten(t *testing.T) {
 					t.Fatal(err)
 				}
 				terminal.Address = strings.TrimPrefix(stack.URL, "http://")
-				terminal.Env = slices.Concat(stack.Env, []string{path, "INDENTURE_URL=" + stack.URL, "INDENTURE_KEY=" + stack.Admin.Key})
+				terminal.Env = slices.Concat(stack.Env,
+					[]string{path, "INDENTURE_URL=" + stack.URL, "INDENTURE_KEY=" + stack.Admin.Key})
 			}
 			terminal.Run(t, blocks...)
 		})

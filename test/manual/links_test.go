@@ -18,7 +18,8 @@ var (
 	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
 	notInAnchors = regexp.MustCompile(`[^\w -]`)
 	instruction  = regexp.MustCompile(`(?m)^ *<!-- test:.*\n+(.*)`)
-	understood   = regexp.MustCompile("^ *<!-- test: (no dev -->|(fails -->|(prints|fails|until|skip) .+ -->)\n+ *```(sh|bash|shell|console)$)")
+	understood   = regexp.MustCompile(
+		"^ *<!-- test: (no dev -->|(fails -->|(prints|fails|until|skip) .+ -->)\n+ *```(sh|bash|shell|console)$)")
 )
 
 func pages(t *testing.T) []string {
@@ -51,7 +52,8 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 
 func anchors(text string) (names []string) {
 	for _, found := range heading.FindAllStringSubmatch(text, -1) {
-		names = append(names, strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(found[1]), ""), " ", "-"))
+		names = append(names, strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(found[1]), ""), " ",
+			"-"))
 	}
 	return names
 }

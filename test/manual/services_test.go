@@ -28,7 +28,8 @@ func TestSeparateServicesStartAsWritten(t *testing.T) {
 		).Replace(block.Commands)
 		terminal.Env = append(terminal.Env, "INDENTURE_"+strings.ToUpper(service)+"_URL=http://"+address)
 	}
-	block.Commands = "trap 'kill $(jobs -p); wait' EXIT\n" + block.Commands + "indenture call token create symbol=EUR decimals:=2 --json"
+	block.Commands = "trap 'kill $(jobs -p); wait' EXIT\n" + block.Commands +
+		"indenture call token create symbol=EUR decimals:=2 --json"
 	block.Text = `"status":"executed"`
 	terminal.Run(t, block)
 }

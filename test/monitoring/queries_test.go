@@ -37,7 +37,8 @@ func panelQueries(t *testing.T) (queries []string) {
 			Targets     []struct{ Expr string }
 		}
 	}
-	if err := json.Unmarshal(deployed(t, "grafana/dashboards/indenture.json"), &dashboard); err != nil || len(dashboard.Panels) == 0 {
+	if err := json.Unmarshal(deployed(t, "grafana/dashboards/indenture.json"), &dashboard); err != nil ||
+		len(dashboard.Panels) == 0 {
 		t.Fatalf("the dashboard has no panels: %v", err)
 	}
 	variables := strings.NewReplacer("$job", "indenture", "$__rate_interval", "1m")
@@ -61,9 +62,11 @@ func TestEveryQueryFindsDataFromTheDemo(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "prometheus.yml"), config, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	(&stacktest.Process{Name: "prometheus", Dir: folder, Args: []string{program, "--config.file=prometheus.yml", "--web.listen-address=" + address}}).Start(t)
+	(&stacktest.Process{Name: "prometheus", Dir: folder,
+		Args: []string{program, "--config.file=prometheus.yml", "--web.listen-address=" + address}}).Start(t)
 
-	inAlerts := regexp.MustCompile(`indenture_\w+({service="executor"})?`).FindAllString(string(deployed(t, "prometheus/alerts.yml")), -1)
+	inAlerts := regexp.MustCompile(`indenture_\w+({service="executor"})?`).
+		FindAllString(string(deployed(t, "prometheus/alerts.yml")), -1)
 	empty := append(panelQueries(t), inAlerts...)
 	defer func() {
 		for _, query := range empty {

@@ -23,10 +23,12 @@ import (
 var setData = system.Accounts("set_data", system.Data{Key: "k", Value: jsonx.Raw("1")})
 
 func accounts(w *world) {
-	created := w.has(w.admin.Post("/v1/accounts", `{"name":"alice"}`, "Idempotency-Key", "a").Want(http.StatusCreated), "name", "alice", "roles", "[]")
+	created := w.has(w.admin.Post("/v1/accounts", `{"name":"alice"}`, "Idempotency-Key", "a").Want(http.StatusCreated),
+		"name", "alice", "roles", "[]")
 	key := created.Field("api_key")
 	alice := w.as(key)
-	w.has(alice.Get(created.Header.Get("Location")), "keys.0.type", "api_key", "api_key", "", "block_num", created.Field("block_num"))
+	w.has(alice.Get(created.Header.Get("Location")), "keys.0.type", "api_key", "api_key", "", "block_num",
+		created.Field("block_num"))
 
 	again := w.admin.Post("/v1/accounts", `{ "name": "alice" }`, "Idempotency-Key", "a").Want(http.StatusCreated)
 	w.has(again, "api_key", "", "transaction_id", created.Field("transaction_id"))
@@ -41,7 +43,8 @@ func accounts(w *world) {
 	transaction := alice.Get("/v1/transactions/" + created.Field("transaction_id")).Want(http.StatusOK)
 	sent, err := ledger.ParseTransaction(transaction.Field("transaction"))
 	w.must(err)
-	if kept := string(transaction.Body) + string(sent.Actions[0].Args) + w.stack.Registry.Log() + w.stack.Executor.Log(); strings.Contains(kept, key[len(key)-32:]) {
+	if kept := string(transaction.Body) + string(sent.Actions[0].Args) + w.stack.Registry.Log() +
+		w.stack.Executor.Log(); strings.Contains(kept, key[len(key)-32:]) {
 		w.Error("the API key is on the ledger or in a log")
 	}
 }
@@ -71,11 +74,13 @@ func keys(w *world) {
 		"hex":       func(key ed25519.PublicKey) string { return strings.ToUpper(hex.EncodeToString(key)) },
 		"pem": func(key ed25519.PublicKey) string {
 			der, _ := x509.MarshalPKIXPublicKey(key)
-			return strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})), "\n", "\r\n")
+			return strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der})), "\n",
+				"\r\n")
 		},
 	} {
 		private, _ := w.newKey()
-		w.has(kim.Post(path, object{"id": name, "public_key": spell(keyfile.Public(private))}), "key_id", name, "api_key", "")
+		w.has(kim.Post(path, object{"id": name, "public_key": spell(keyfile.Public(private))}), "key_id", name,
+			"api_key", "")
 		w.has(w.submit(w.claims("kim", setData), private), "auth", "signature", "key_id", name)
 		kim.Do(http.MethodDelete, path+"/"+name, nil).Want(http.StatusOK)
 		w.submit(w.claims("kim", setData), private).Want(http.StatusUnauthorized)
@@ -88,21 +93,26 @@ func roles(w *world) {
 	const path = "/v1/accounts/temp/roles/admin"
 	temp := w.admin.CreateAccount("temp")
 	w.refused(temp.Do(http.MethodPut, path, nil), http.StatusForbidden, "missing_role")
-	w.has(w.admin.Do(http.MethodPut, path, `{"until":"2140-01-31"}`), "roles", `["admin"]`, "grants.0.until", "2140-01-31T00:00:00Z")
+	w.has(w.admin.Do(http.MethodPut, path, `{"until":"2140-01-31"}`), "roles", `["admin"]`, "grants.0.until",
+		"2140-01-31T00:00:00Z")
 	temp.CreateAccount("made-by-temp")
 	w.lists(temp, "/v1/accounts?role=admin", "name", "admin", "temp")
 	w.refused(temp.Do(http.MethodDelete, "/v1/accounts/admin/roles/admin", nil), http.StatusConflict, "last_admin")
 
 	// On a loaded machine, a time that is near may have passed before the grant runs.
 	stacktest.Eventually(w, "a brief grant is taken", func() bool {
-		return w.admin.Do(http.MethodPut, path, object{"until": time.Now().Add(500 * time.Millisecond)}).Status == http.StatusOK
+		return w.admin.Do(http.MethodPut, path, object{"until": time.Now().Add(500 * time.Millisecond)}).
+			Status == http.StatusOK
 	})
-	stacktest.Eventually(w, "the role ends", func() bool { return temp.Get("/v1/accounts/temp").Field("roles") == "[]" })
+	stacktest.Eventually(w, "the role ends", func() bool {
+		return temp.Get("/v1/accounts/temp").Field("roles") == "[]"
+	})
 	w.refused(temp.Post("/v1/accounts", `{"name":"too-late"}`), http.StatusForbidden, "missing_role")
 	w.lists(temp, "/v1/accounts?role=admin", "name", "admin")
 	w.has(w.admin.Do(http.MethodDelete, path, nil), "grants", "[]")
 
-	w.refused(w.admin.Do(http.MethodPut, "/v1/accounts/temp/roles/Admin", nil), http.StatusBadRequest, "unknown_role", "contract_developer")
+	w.refused(w.admin.Do(http.MethodPut, "/v1/accounts/temp/roles/Admin", nil), http.StatusBadRequest, "unknown_role",
+		"contract_developer")
 	for _, until := range []string{"2001-01-01", "0001-01-01T00:00:00Z", "01/02/2140", "2140-01-31 17:00", ""} {
 		w.refused(w.admin.Do(http.MethodPut, path, object{"until": until}), http.StatusBadRequest, "invalid_until")
 	}
@@ -125,7 +135,8 @@ func dataEntries(w *world) {
 	w.has(dana.Do(http.MethodDelete, path, nil), "value", "null")
 	w.refused(dana.Get(path), http.StatusNotFound, "unknown_data_entry")
 	w.refused(dana.Do(http.MethodPut, path, nil), http.StatusBadRequest, "invalid_request", "value")
-	w.refused(dana.Do(http.MethodPut, path, fmt.Sprintf("%q", strings.Repeat("v", 64<<10))), http.StatusRequestEntityTooLarge, "value_too_large")
+	w.refused(dana.Do(http.MethodPut, path, fmt.Sprintf("%q", strings.Repeat("v", 64<<10))),
+		http.StatusRequestEntityTooLarge, "value_too_large")
 }
 
 func (w *world) adminKey() ed25519.PrivateKey {
@@ -152,7 +163,8 @@ func preparedChanges(w *world) {
 
 func governance(w *world) {
 	_, public := w.newKey()
-	first := w.admin.Post("/v1/accounts", object{"name": "v1", "public_key": public, "roles": []string{ledger.RoleValidator}}).Want(http.StatusCreated)
+	first := w.admin.Post("/v1/accounts",
+		object{"name": "v1", "public_key": public, "roles": []string{ledger.RoleValidator}}).Want(http.StatusCreated)
 	w.has(first, "warnings.0", "a set of 1 can lose no validator; 4 is the smallest that can")
 	for _, name := range []string{"token", "exchange"} {
 		w.has(w.admin.Get("/v1/contracts/"+name), "policy", "majority")

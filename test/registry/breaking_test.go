@@ -28,7 +28,8 @@ func droppedNotifications(w *world) {
 	w.admin.Get("/v1/contracts/exchange").Decode(&shown)
 	delete(shown.ABI, "notifications")
 	const cause = "notification token/transfer was removed"
-	w.refused(w.admin.Do(http.MethodPut, "/v1/contracts/exchange", shown), http.StatusConflict, "breaking_change", cause)
+	w.refused(w.admin.Do(http.MethodPut, "/v1/contracts/exchange", shown), http.StatusConflict, "breaking_change",
+		cause)
 	direct := w.admin.Call("sys.contracts", "update", object{"name": "exchange", "abi": shown.ABI})
 	w.refused(direct, http.StatusConflict, "breaking_change", cause)
 }
@@ -41,7 +42,8 @@ func orphanedAction(w *world) {
 	w.admin.Call("landlord", "do", `{"schedule":[`+rent+`]}`).Want(http.StatusOK)
 
 	const terms = `{"signed_only":true}`
-	w.has(w.admin.Do(http.MethodPut, path+"?prepare=true", terms), "warnings.0", `the scheduled action "rent" could no longer run`)
+	w.has(w.admin.Do(http.MethodPut, path+"?prepare=true", terms), "warnings.0",
+		`the scheduled action "rent" could no longer run`)
 	w.refused(w.admin.Do(http.MethodPut, path, terms), http.StatusConflict, "breaking_change", "rent")
 	w.has(w.admin.Do(http.MethodPut, path+"?allow_breaking=true", terms), "version", "2")
 }

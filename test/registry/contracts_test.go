@@ -17,7 +17,8 @@ import (
 
 // absent defines a contract whose image no engine or registry is asked for beyond this machine's.
 func absent(name, abi string) object {
-	return object{"name": name, "image": "indenture.local/absent:1", "image_hash": strings.Repeat("AB", 32), "abi": jsonx.Raw(abi)}
+	return object{"name": name, "image": "indenture.local/absent:1", "image_hash": strings.Repeat("AB", 32),
+		"abi": jsonx.Raw(abi)}
 }
 
 func lifeCycle(w *world) {
@@ -28,23 +29,32 @@ func lifeCycle(w *world) {
 		return w.admin.Post("/v1/calls/tally/add?wait=60s"+query, `{"key":"n"}`)
 	}
 
-	created := owner.Post("/v1/contracts?wait=60s", object{"name": "tally", "image": single.Reference, "init": object{"key": "start"}}).Want(http.StatusCreated)
-	w.has(created, "owner", "olga", "version", "1", "image_hash", single.Hash, "policy", "any", "protocol_version", "1", "abi", string(single.ABI))
-	w.has(owner.Get("/v1/transactions/"+created.Field("transaction_id")), "transaction_type", "103", "actions.1.action", "init", "actions.1.args.key", "start")
+	created := owner.Post("/v1/contracts?wait=60s",
+		object{"name": "tally", "image": single.Reference, "init": object{"key": "start"}}).Want(http.StatusCreated)
+	w.has(created, "owner", "olga", "version", "1", "image_hash", single.Hash, "policy", "any", "protocol_version", "1",
+		"abi", string(single.ABI))
+	w.has(owner.Get("/v1/transactions/"+created.Field("transaction_id")), "transaction_type", "103", "actions.1.action",
+		"init", "actions.1.args.key", "start")
 	w.has(add("&version=1"), "result", "1", "transaction_type", "104", "type", "105")
 
-	w.refused(w.admin.Do(http.MethodPut, path, object{"image": doubled.Reference}), http.StatusForbidden, "not_owner", "olga")
+	w.refused(w.admin.Do(http.MethodPut, path, object{"image": doubled.Reference}), http.StatusForbidden, "not_owner",
+		"olga")
 	w.refused(w.developer("oscar").Post(path+"/disable", nil), http.StatusForbidden, "not_owner")
-	updated := w.has(owner.Do(http.MethodPut, path, object{"image": doubled.Reference}), "version", "2", "image_hash", doubled.Hash, "warnings", "")
+	updated := w.has(owner.Do(http.MethodPut, path, object{"image": doubled.Reference}), "version", "2", "image_hash",
+		doubled.Hash, "warnings", "")
 	w.has(owner.Get("/v1/transactions/"+updated.Field("transaction_id")), "transaction_type", "107")
 	w.refused(add("&version=1"), http.StatusConflict, "version_mismatch", "version 2")
 	w.has(add("&version=2"), "result", "3", "actions.0.version", "2")
 
 	const broke = `["action add: args/text is now required"]`
-	stricter := object{"abi": jsonx.Raw(bytes.Replace(single.ABI, []byte(`["key"]`), []byte(`["key","text"]`), 1)), "if_version": 2}
+	stricter := object{
+		"abi": jsonx.Raw(bytes.Replace(single.ABI, []byte(`["key"]`), []byte(`["key","text"]`), 1)), "if_version": 2,
+	}
 	w.has(owner.Do(http.MethodPut, path+"?prepare=true", stricter), "warnings", broke)
-	w.refused(owner.Do(http.MethodPut, path, stricter), http.StatusConflict, "breaking_change", "args/text is now required")
-	w.has(owner.Do(http.MethodPut, path+"?allow_breaking=true", stricter), "version", "3", "warnings", broke, "image_hash", doubled.Hash)
+	w.refused(owner.Do(http.MethodPut, path, stricter), http.StatusConflict, "breaking_change",
+		"args/text is now required")
+	w.has(owner.Do(http.MethodPut, path+"?allow_breaking=true", stricter), "version", "3", "warnings", broke,
+		"image_hash", doubled.Hash)
 	w.refused(owner.Do(http.MethodPut, path, stricter), http.StatusConflict, "version_mismatch")
 	w.refused(add(""), http.StatusBadRequest, "invalid_args", "text")
 	w.has(owner.Get(path+"/versions/3"), "warnings", broke)
@@ -71,15 +81,19 @@ func lifeCycle(w *world) {
 	owner.Get(path).Decode(&shown)
 	shown["name"], shown["init"] = jsonx.Raw(`"tally-copy"`), jsonx.Raw(`{"key":"start"}`)
 	w.refused(w.admin.Post("/v1/contracts", shown), http.StatusBadRequest, "invalid_request", "owner")
-	w.has(owner.Post("/v1/contracts?wait=60s", shown).Want(http.StatusCreated), "version", "1", "image_hash", single.Hash)
+	w.has(owner.Post("/v1/contracts?wait=60s", shown).Want(http.StatusCreated), "version", "1", "image_hash",
+		single.Hash)
 	shown = nil
 	owner.Get(path).Decode(&shown)
 	shown["image"] = jsonx.MustMarshal(doubled.Reference)
-	w.refused(owner.Do(http.MethodPut, path, shown), http.StatusUnprocessableEntity, "image_hash_mismatch", doubled.Hash)
+	w.refused(owner.Do(http.MethodPut, path, shown), http.StatusUnprocessableEntity, "image_hash_mismatch",
+		doubled.Hash)
 
-	w.refused(owner.Post("/v1/contracts", object{"name": "swapped", "image": single.Reference, "image_hash": strings.Repeat("ab", 32)}),
+	w.refused(owner.Post("/v1/contracts",
+		object{"name": "swapped", "image": single.Reference, "image_hash": strings.Repeat("ab", 32)}),
 		http.StatusUnprocessableEntity, "image_hash_mismatch", single.Hash)
-	w.refused(owner.Post("/v1/contracts", object{"name": "missing", "image": "indenture.local/absent:1"}), http.StatusUnprocessableEntity, "image_not_found")
+	w.refused(owner.Post("/v1/contracts", object{"name": "missing", "image": "indenture.local/absent:1"}),
+		http.StatusUnprocessableEntity, "image_not_found")
 }
 
 func disabledByAnAdmin(w *world) {
@@ -102,12 +116,14 @@ func refusedDefinitions(w *world) {
 		return definition
 	}
 	create := func(definition object) *stacktest.Response { return w.admin.Post("/v1/contracts", definition) }
-	w.refused(w.admin.CreateAccount("no-role").Post("/v1/contracts", with("name", "refused")), http.StatusForbidden, "missing_role", "contract_developer")
+	w.refused(w.admin.CreateAccount("no-role").Post("/v1/contracts", with("name", "refused")), http.StatusForbidden,
+		"missing_role", "contract_developer")
 	w.refused(create(with("protocol_version", 2)), http.StatusBadRequest, "unsupported_protocol", "version 1")
 	w.refused(create(with("image", "")), http.StatusBadRequest, "invalid_request", "image")
 	w.refused(create(with("image", "two words")), http.StatusBadRequest, "invalid_image")
 	w.refused(create(with("image_hash", "ab")), http.StatusBadRequest, "invalid_image", "image_hash")
-	w.refused(create(with("abi", jsonx.Raw(`{"abi":1,"actions":{"a":{"args":{"$ref":"other.json"}}}}`))), http.StatusBadRequest, "invalid_abi", "$ref")
+	w.refused(create(with("abi", jsonx.Raw(`{"abi":1,"actions":{"a":{"args":{"$ref":"other.json"}}}}`))),
+		http.StatusBadRequest, "invalid_abi", "$ref")
 	w.refused(create(with("abi", "{}")), http.StatusBadRequest, "invalid_abi")
 	w.refused(create(with("policy", "all")), http.StatusBadRequest, "invalid_args", "majority")
 	w.refused(create(with("policy", "majority")), http.StatusConflict, "policy_unmeetable", "validators")
@@ -131,7 +147,9 @@ func ownSpecification(w *world) {
 	var routes struct {
 		Paths object `json:"paths"`
 	}
-	if first.Decode(&routes); !slices.Equal(slices.Sorted(maps.Keys(routes.Paths)), []string{"/v1/calls/forest/plant", "/v1/queries/forest/count"}) {
+	first.Decode(&routes)
+	if !slices.Equal(slices.Sorted(maps.Keys(routes.Paths)),
+		[]string{"/v1/calls/forest/plant", "/v1/queries/forest/count"}) {
 		w.Errorf("routes: %s", first.Field("paths"))
 	}
 	args := w.schemaAt(first, "/paths/~1v1~1calls~1forest~1plant/post/requestBody")

@@ -16,8 +16,10 @@ import (
 
 func groups(w *world) {
 	const path = "/v1/groups/deal"
-	owner, member, outsider := w.admin.CreateAccount("gina"), w.admin.CreateAccount("max"), w.admin.CreateAccount("otto")
-	created := w.has(owner.Post("/v1/groups", `{"name":"deal","members":["max"]}`).Want(http.StatusCreated), "owners", `["gina"]`, "members", `["gina","max"]`)
+	owner, member, outsider := w.admin.CreateAccount("gina"), w.admin.CreateAccount("max"),
+		w.admin.CreateAccount("otto")
+	created := w.has(owner.Post("/v1/groups", `{"name":"deal","members":["max"]}`).Want(http.StatusCreated), "owners",
+		`["gina"]`, "members", `["gina","max"]`)
 	feed := outsider.Events("type=ApplyTrx&from_block=" + created.Field("block_num"))
 
 	secret := rand.Text()
@@ -53,7 +55,8 @@ func groups(w *world) {
 
 	largest := bytes.Repeat([]byte{7}, system.MaxPayloadBytes)
 	w.serves(owner, owner.Post(path+"/items", largest).Want(http.StatusCreated).Header.Get("Location"), largest)
-	w.refused(owner.Post(path+"/items", append(largest, 7), "Expect", "100-continue"), http.StatusRequestEntityTooLarge, "body_too_large")
+	w.refused(owner.Post(path+"/items", append(largest, 7), "Expect", "100-continue"), http.StatusRequestEntityTooLarge,
+		"body_too_large")
 	w.refused(owner.Post(path+"/items", nil), http.StatusBadRequest, "invalid_request", "empty")
 }
 
@@ -112,7 +115,8 @@ func erasure(w *world) {
 	owner, database := w.admin.CreateAccount("erin"), w.database()
 	owner.Post("/v1/groups", `{"name":"files"}`).Want(http.StatusCreated)
 	stored := func(payload string) (found bool) {
-		w.must(database.QueryRow(w.Context(), `SELECT EXISTS (SELECT FROM registry.payloads WHERE payload = $1)`, []byte(payload)).Scan(&found))
+		w.must(database.QueryRow(w.Context(), `SELECT EXISTS (SELECT FROM registry.payloads WHERE payload = $1)`,
+			[]byte(payload)).Scan(&found))
 		return found
 	}
 	add := func(payload string) string {
@@ -135,10 +139,13 @@ func erasure(w *world) {
 	}
 
 	owner.Call("sys.groups", "erase_item", object{"group": "files", "hash": add("a photo")}).Want(http.StatusOK)
-	stacktest.Eventually(w, "a payload that was erased past the registry is gone", func() bool { return !stored("a photo") })
+	stacktest.Eventually(w, "a payload that was erased past the registry is gone", func() bool {
+		return !stored("a photo")
+	})
 
 	// A backup from before the erasure brings the payload back, and with it the catalogue's progress.
-	w.execute(`INSERT INTO registry.payloads VALUES ($1, 'files', decode($2, 'hex'), 'a passport')`, owner.Get("/v1/ledger").Field("id"), hash)
+	w.execute(`INSERT INTO registry.payloads VALUES ($1, 'files', decode($2, 'hex'), 'a passport')`,
+		owner.Get("/v1/ledger").Field("id"), hash)
 	w.refused(owner.Get(items+"/"+hash), http.StatusGone, "item_erased")
 	w.execute(`DELETE FROM registry.progress`)
 	stacktest.Eventually(w, "a restored payload is gone again", func() bool { return !stored("a passport") })

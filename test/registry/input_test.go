@@ -26,7 +26,8 @@ func (w *world) besideGoodCalls(symbol string) (stop func()) {
 	done := make(chan struct{})
 	caller.Go(func() {
 		for {
-			response, err := w.admin.Try(http.MethodPost, "/v1/calls/token/issue?wait=60s", object{"to": "admin", "amount": "1", "symbol": symbol})
+			response, err := w.admin.Try(http.MethodPost, "/v1/calls/token/issue?wait=60s",
+				object{"to": "admin", "amount": "1", "symbol": symbol})
 			if err != nil || response.Status != http.StatusOK {
 				w.Errorf("a good call: %v %+v", err, response)
 				return
@@ -71,7 +72,8 @@ func badCalls(w *world) {
 		{"/v1/calls/token/a%00b", `{}`, 400, "invalid_request", "NUL"},
 		{"/v1/calls/caf%E9/a", `{}`, 400, "invalid_request", "UTF-8"},
 	} {
-		w.refused(caller.Post(bad.path+"?wait=60s", bad.body, "Expect", "100-continue"), bad.status, bad.code, bad.cause)
+		w.refused(caller.Post(bad.path+"?wait=60s", bad.body, "Expect", "100-continue"), bad.status, bad.code,
+			bad.cause)
 	}
 	w.refused(caller.Get("/v1/state/token/a%00b"), http.StatusBadRequest, "invalid_request", "NUL")
 	w.refused(caller.Get("/v1/state/token?prefix=caf%E9"), http.StatusBadRequest, "invalid_request", "UTF-8")
@@ -116,15 +118,19 @@ func badSignatures(w *world) {
 	}
 	w.refused(w.submit(w.claims("sid", setData), other), http.StatusUnauthorized, "invalid_signature", "sid")
 	w.refused(w.submit(w.claims("admin", setData), key), http.StatusUnauthorized, "invalid_signature")
-	w.refused(w.submit(with(func(c *ledger.Claims) { c.Exp = float64(time.Now().Add(-time.Minute).Unix()) }), key), http.StatusBadRequest, "expired", "exp")
-	w.refused(w.submit(with(func(c *ledger.Claims) { c.Ledger = "another" }), key), http.StatusBadRequest, "wrong_ledger", "ledger")
-	w.refused(w.as("").Post("/v1/transactions", ledger.Vouch(w.claims("admin", setData)).Body), http.StatusUnauthorized, "invalid_signature")
+	w.refused(w.submit(with(func(c *ledger.Claims) { c.Exp = float64(time.Now().Add(-time.Minute).Unix()) }), key),
+		http.StatusBadRequest, "expired", "exp")
+	w.refused(w.submit(with(func(c *ledger.Claims) { c.Ledger = "another" }), key), http.StatusBadRequest,
+		"wrong_ledger", "ledger")
+	w.refused(w.as("").Post("/v1/transactions", ledger.Vouch(w.claims("admin", setData)).Body), http.StatusUnauthorized,
+		"invalid_signature")
 	w.refused(w.as("").Post("/v1/transactions", "not.a.jws"), http.StatusBadRequest, "malformed_transaction", "JWS")
 
 	claims := w.claims("sid", setData)
 	first := w.has(w.submit(claims, key), "status", "executed")
 	w.refused(w.submit(claims, key), http.StatusConflict, "nonce_used", "replay")
-	w.refused(w.submit(with(func(c *ledger.Claims) { c.Nonce, c.Exp = claims.Nonce, claims.Exp+1 }), key), http.StatusConflict, "nonce_used", "nonce")
+	w.refused(w.submit(with(func(c *ledger.Claims) { c.Nonce, c.Exp = claims.Nonce, claims.Exp+1 }), key),
+		http.StatusConflict, "nonce_used", "nonce")
 	w.lists(w.admin, "/v1/transactions?account=sid", "id", first.Field("id"))
 }
 
@@ -155,19 +161,22 @@ func badRequests(w *world) {
 			}
 			path := parameter.ReplaceAllLiteralString(named, "1")
 			if method == http.MethodGet {
-				for _, query := range []string{"limit=0", "limit=x", "version=-1", "cursor=%C3%A9", "cursor=" + long, "prefix=" + long, "q=%5C&role=%22&owner=%27&member=%7B"} {
+				for _, query := range []string{"limit=0", "limit=x", "version=-1", "cursor=%C3%A9", "cursor=" + long,
+					"prefix=" + long, "q=%5C&role=%22&owner=%27&member=%7B"} {
 					survives(method, path+"?"+query, "")
 				}
 				continue
 			}
-			for _, body := range []string{"{", "[]", "null", `{"name":1}`, `{"name":"\u0000"}`, `{"name":"a","members":[null],"owners":["\u0000"]}`, `{"id":"\u0000"}`, `{"validators":["\u0000"]}`} {
+			for _, body := range []string{"{", "[]", "null", `{"name":1}`, `{"name":"\u0000"}`,
+				`{"name":"a","members":[null],"owners":["\u0000"]}`, `{"id":"\u0000"}`, `{"validators":["\u0000"]}`} {
 				survives(method, path, body)
 			}
 			survives(method, path+"?wait=soon", "{}")
 		}
 	}
 	w.refused(w.admin.Post("/v1/accounts", `{"name":"Alice"}`), http.StatusBadRequest, "invalid_name", "lower-case")
-	w.refused(w.admin.Post("/v1/accounts", `{"name":"a","role":"admin"}`), http.StatusBadRequest, "invalid_request", `unknown member "/role"`)
+	w.refused(w.admin.Post("/v1/accounts", `{"name":"a","role":"admin"}`), http.StatusBadRequest, "invalid_request",
+		`unknown member "/role"`)
 	w.lists(caller, "/v1/accounts?q=fuzz", "name", "fuzz")
 }
 
@@ -179,6 +188,7 @@ func savedBodies(w *world) {
 		// The type is what curl -d sends.
 		receipt := w.admin.Call("sys.accounts", "set_data", body, "Content-Type", "application/x-www-form-urlencoded")
 		w.has(receipt, "actions.0.args", `{"key":"größe","value":["日本",9007199254740993]}`)
-		w.has(w.admin.Do(http.MethodPut, fmt.Sprint("/v1/accounts/admin/data/saved", i), body), "value", receipt.Field("actions.0.args"))
+		w.has(w.admin.Do(http.MethodPut, fmt.Sprint("/v1/accounts/admin/data/saved", i), body), "value",
+			receipt.Field("actions.0.args"))
 	}
 }

@@ -34,17 +34,21 @@ func TestRegistry(t *testing.T) {
 		name string
 		run  func(*world)
 	}{
-		{"accounts", accounts}, {"keys", keys}, {"roles", roles}, {"data entries", dataEntries}, {"prepared changes", preparedChanges},
+		{"accounts", accounts}, {"keys", keys}, {"roles", roles}, {"data entries", dataEntries},
+		{"prepared changes", preparedChanges},
 		{"life cycle", lifeCycle}, {"refused definitions", refusedDefinitions}, {"own specification", ownSpecification},
 		{"groups", groups}, {"salts", salts}, {"erasure", erasure}, {"image hosts", imageHosts},
 		{"late repeats", lateRepeats},
 		{"disabled by an admin", disabledByAnAdmin},
-		{"bad calls", badCalls}, {"early refusals", earlyRefusals}, {"bad signatures", badSignatures}, {"bad requests", badRequests}, {"bodies as people save them", savedBodies},
+		{"bad calls", badCalls}, {"early refusals", earlyRefusals}, {"bad signatures", badSignatures},
+		{"bad requests", badRequests}, {"bodies as people save them", savedBodies},
 		{"own writes on a replica", ownWrites}, {"search", search}, {"rebuild", rebuild},
 		{"governance", governance}, // last, since it leaves a validator that never votes
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			test.run(&world{T: t, stack: stack, replica: replica, admin: stacktest.NewClient(t, stack.URL, stack.Admin.Key)})
+			test.run(&world{
+				T: t, stack: stack, replica: replica, admin: stacktest.NewClient(t, stack.URL, stack.Admin.Key),
+			})
 		})
 	}
 }
@@ -62,7 +66,8 @@ type world struct {
 func (w *world) as(key string) *stacktest.Client { return stacktest.NewClient(w, w.stack.URL, key) }
 
 func (w *world) developer(name string) *stacktest.Client {
-	return w.as(w.admin.Post("/v1/accounts", object{"name": name, "roles": []string{ledger.RoleDeveloper}}).Want(http.StatusCreated).Field("api_key"))
+	return w.as(w.admin.Post("/v1/accounts", object{"name": name, "roles": []string{ledger.RoleDeveloper}}).
+		Want(http.StatusCreated).Field("api_key"))
 }
 
 // signer makes an account that has only a public key.
@@ -80,7 +85,8 @@ func (w *world) newKey() (private ed25519.PrivateKey, public string) {
 
 func (w *world) claims(sender string, actions ...ledger.Action) ledger.Claims {
 	id := w.admin.Get("/v1/ledger").Field("id")
-	return ledger.Claims{Ledger: id, Sender: sender, Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()), Actions: actions}
+	return ledger.Claims{Ledger: id, Sender: sender, Nonce: ledger.NewNonce(),
+		Exp: float64(time.Now().Add(ledger.DefaultLifetime).Unix()), Actions: actions}
 }
 
 func (w *world) submit(claims ledger.Claims, key ed25519.PrivateKey) *stacktest.Response {

@@ -13,14 +13,17 @@ import (
 func lateRepeats(w *world) {
 	owner, member := w.developer("rita"), w.admin.CreateAccount("remy")
 	owner.Post("/v1/groups", `{"name":"again","members":["remy"]}`).Want(http.StatusCreated)
-	repeats := func(client *stacktest.Client, method, path string, body any, key string) (check func(status int, code string)) {
+	repeats := func(
+		client *stacktest.Client, method, path string, body any, key string,
+	) (check func(status int, code string)) {
 		first := client.Do(method, path+"?wait=60s", body, "Idempotency-Key", key)
 		return func(status int, code string) {
 			w.Helper()
 			head := w.admin.Get("/v1/ledger").Field("head.id")
 			again := client.Do(method, path, body, "Idempotency-Key", key)
 			id := first.Field("transaction_id") + first.Field("id")
-			if id == "" || again.Field("transaction_id")+again.Field("id") != id || again.Status != first.Status || again.Header.Get("Idempotent-Replayed") != "true" {
+			if id == "" || again.Field("transaction_id")+again.Field("id") != id || again.Status != first.Status ||
+				again.Header.Get("Idempotent-Replayed") != "true" {
 				w.Errorf("%s was %d %s\nand is now %d %s", key, first.Status, first.Body, again.Status, again.Body)
 			}
 			w.refused(client.Do(method, path, body, "Idempotency-Key", "unused"), status, code)

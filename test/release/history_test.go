@@ -35,8 +35,13 @@ type history struct {
 }
 
 func makeHistory(t *testing.T) *history {
-	h := &history{t: t, Stack: stacktest.Dev(t, stacktest.WithEnv("INDENTURE_WEBHOOK_ALLOW=localhost", "INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m"))}
-	for _, chapter := range []func(){h.accounts, h.contracts, h.groups, h.locks, h.subscriptions, h.trading, h.validators} {
+	h := &history{
+		t: t, Stack: stacktest.Dev(t, stacktest.WithEnv("INDENTURE_WEBHOOK_ALLOW=localhost",
+			"INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m")),
+	}
+	for _, chapter := range []func(){
+		h.accounts, h.contracts, h.groups, h.locks, h.subscriptions, h.trading, h.validators,
+	} {
 		chapter()
 	}
 	return h
@@ -63,12 +68,15 @@ func (h *history) show(paths ...string) { h.paths = append(h.paths, paths...) }
 
 func (h *history) await(who *stacktest.Client, path, field, want string) {
 	h.t.Helper()
-	stacktest.Eventually(h.t, fmt.Sprintf("%s of %s is %s", field, path, want), func() bool { return who.Get(path).Field(field) == want })
+	stacktest.Eventually(h.t, fmt.Sprintf("%s of %s is %s", field, path, want), func() bool {
+		return who.Get(path).Field(field) == want
+	})
 }
 
 func (h *history) sign(lifetime time.Duration, contract, action, args string) string {
 	return ledger.Sign(ledger.Claims{
-		Ledger: h.Admin.Get("/v1/ledger").Field("id"), Sender: "olga", Nonce: ledger.NewNonce(), Exp: float64(time.Now().Add(lifetime).Unix()),
+		Ledger: h.Admin.Get("/v1/ledger").Field("id"), Sender: "olga", Nonce: ledger.NewNonce(),
+		Exp:     float64(time.Now().Add(lifetime).Unix()),
 		Actions: []ledger.Action{{Contract: contract, Action: action, Args: jsonx.Raw(args)}},
 	}, h.olgasKey).Body
 }
@@ -90,17 +98,21 @@ func (h *history) accounts() {
 	h.do(h.olga, "DELETE /v1/accounts/olga/data/gone", nil)
 
 	h.Admin.CreateToken("USD", "100000", "olga", "bob", "exchange")
-	h.used = h.sign(100*365*24*time.Hour, "token", "transfer", `{"to":"bob","amount":"12.50","symbol":"USD","memo":"日本"}`)
+	h.used = h.sign(100*365*24*time.Hour, "token", "transfer",
+		`{"to":"bob","amount":"12.50","symbol":"USD","memo":"日本"}`)
 	signed := h.do(h.bob, "POST /v1/transactions", h.used)
-	h.show("/v1/accounts/olga", "/v1/accounts?role=admin", "/v1/accounts/olga/data", "/v1/history/sys.accounts/data:olga:gone",
-		"/v1/state/sys.accounts/data:olga:gone?at_block="+gone.Field("block_num"), "/v1/blocks/"+signed.Field("block_num"))
+	h.show("/v1/accounts/olga", "/v1/accounts?role=admin", "/v1/accounts/olga/data",
+		"/v1/history/sys.accounts/data:olga:gone",
+		"/v1/state/sys.accounts/data:olga:gone?at_block="+gone.Field("block_num"),
+		"/v1/blocks/"+signed.Field("block_num"))
 }
 
 const shopABI = `{"abi":1,"actions":{"do":{"args":{"type":"object"}},"fail":{},"stall":{}},"events":{"sold":{}},
 	"notifications":[{"contract":"token","action":"transfer"}]}`
 
 func (h *history) contracts() {
-	h.do(h.olga, "POST /v1/contracts", object{"name": "tally", "image": unruly.Image(h.t, unruly.SDK).Reference, "init": object{"key": "start"}})
+	h.do(h.olga, "POST /v1/contracts",
+		object{"name": "tally", "image": unruly.Image(h.t, unruly.SDK).Reference, "init": object{"key": "start"}})
 	h.do(h.olga, "PUT /v1/contracts/tally", `{"signed_only":true}`)
 	h.do(h.olga, "POST /v1/contracts/tally/disable", nil)
 	h.do(h.Admin, "POST /v1/contracts/tally/disable", `{"reason":"it miscounts"}`)
@@ -128,10 +140,12 @@ func (h *history) contracts() {
 				{"name":"late","at":"2999-01-01T00:00:00Z","contract":"shop","action":"do"}]}}]}`)
 	h.await(h.olga, "/v1/state/shop/rang", "value", "true")
 	h.do(h.olga, "POST /v1/calls/shop/do", `{"deletes":["item:b"],"cancel":["never"]}`)
-	h.olga.Call("shop", "fail", `{"kind":"refusal","code":"sold_out","message":"none left"}`).Want(http.StatusUnprocessableEntity)
+	h.olga.Call("shop", "fail", `{"kind":"refusal","code":"sold_out","message":"none left"}`).
+		Want(http.StatusUnprocessableEntity)
 	aborted := h.olga.Call("shop", "fail", `{"kind":"fatal","code":"corrupt"}`).Want(http.StatusFailedDependency)
 	h.olga.Call(ledger.AccountsContract, "create", `{"name":"eve"}`).Want(http.StatusForbidden)
-	h.show("/v1/contracts?owner=olga", "/v1/contracts/tally/versions", "/v1/contracts/shop", "/v1/state/shop", "/v1/state/sys.schedule",
+	h.show("/v1/contracts?owner=olga", "/v1/contracts/tally/versions", "/v1/contracts/shop", "/v1/state/shop",
+		"/v1/state/sys.schedule",
 		"/v1/transactions/"+aborted.Field("id"), "/v1/transactions?account=shop")
 }
 
@@ -139,7 +153,8 @@ func (h *history) groups() {
 	h.do(h.olga, "POST /v1/groups", `{"name":"deal","members":["bob","admin"]}`)
 	h.do(h.olga, "PUT /v1/groups/deal/owners/bob", nil)
 	h.do(h.olga, "DELETE /v1/groups/deal/members/admin", nil)
-	kept, erased := h.do(h.bob, "POST /v1/groups/deal/items", "price: 4200\r\n"), h.do(h.bob, "POST /v1/groups/deal/items", "a passport")
+	kept, erased := h.do(h.bob, "POST /v1/groups/deal/items", "price: 4200\r\n"),
+		h.do(h.bob, "POST /v1/groups/deal/items", "a passport")
 	h.do(h.olga, "DELETE "+erased.Header.Get("Location"), nil)
 	h.show("/v1/groups?member=bob", "/v1/groups/deal/items", kept.Header.Get("Location"))
 }
@@ -159,12 +174,17 @@ func (h *history) locks() {
 	h.do(h.Admin, "POST /v1/locks/seat/reassign", `{"owner":"bob"}`)
 
 	swap := h.do(h.olga, "POST /v1/coordinations", `{"propose":true,"participants":[
-		{"name":"local","contract":"token","changes":[{"from":"olga","to":"bob","amount":"3","symbol":"USD"}]}]}`).Field("id")
-	h.do(h.olga, "POST /v1/calls/token/hold", object{"global_id": swap, "coordinator": "sys", "to": "bob", "amount": "3", "symbol": "USD"})
+		{"name":"local","contract":"token","changes":[{"from":"olga","to":"bob","amount":"3","symbol":"USD"}]}]}`).
+		Field("id")
+	h.do(h.olga, "POST /v1/calls/token/hold",
+		object{"global_id": swap, "coordinator": "sys", "to": "bob", "amount": "3", "symbol": "USD"})
 	h.do(h.olga, "POST /v1/coordinations/"+swap+"/start", nil)
-	h.do(h.olga, "POST /v1/coordinations", `{"participants":[{"name":"local","changes":[{"key":"order","value":"paid"}]}]}`)
-	h.bob.Post("/v1/coordinations?wait=60s", `{"participants":[{"name":"local","changes":[{"key":"door","value":"open"}]}]}`).Want(http.StatusConflict)
-	h.do(h.olga, "POST /v1/coordinations", `{"propose":true,"participants":[{"name":"local","changes":[{"key":"later","value":1}]}]}`)
+	h.do(h.olga, "POST /v1/coordinations",
+		`{"participants":[{"name":"local","changes":[{"key":"order","value":"paid"}]}]}`)
+	h.bob.Post("/v1/coordinations?wait=60s",
+		`{"participants":[{"name":"local","changes":[{"key":"door","value":"open"}]}]}`).Want(http.StatusConflict)
+	h.do(h.olga, "POST /v1/coordinations",
+		`{"propose":true,"participants":[{"name":"local","changes":[{"key":"later","value":1}]}]}`)
 	h.show("/v1/locks", "/v1/coordinations", "/v1/coordinations/"+swap)
 }
 
@@ -173,8 +193,9 @@ func (h *history) subscriptions() {
 	h.t.Cleanup(receiver.Close)
 	// It stays paused, since another program may have the port when the fixture is opened.
 	h.do(h.olga, "POST /v1/subscriptions", object{
-		"name": "audit", "sink": object{"type": "webhook", "url": receiver.URL, "batch_size": 10}, "paused": true, "from_block": 1,
-		"filter": object{"contract": []string{"shop"}, "args": object{"n": "1"}},
+		"name": "audit", "sink": object{"type": "webhook", "url": receiver.URL, "batch_size": 10}, "paused": true,
+		"from_block": 1,
+		"filter":     object{"contract": []string{"shop"}, "args": object{"n": "1"}},
 	})
 	h.do(h.olga, "POST /v1/events/tickets", nil)
 	const sales = "/v1/events/messages?contract=shop&type=ApplyTrx"
@@ -207,10 +228,12 @@ func (h *history) validators() {
 		must(h.t, err)
 	}
 	setPolicy := func(name string, policy ledger.Policy, validators ...string) {
-		govern(ledger.ContractsContract, "update", system.UpdateContract{Name: name, Definition: system.Definition{Policy: policy, Validators: validators}})
+		govern(ledger.ContractsContract, "update",
+			system.UpdateContract{Name: name, Definition: system.Definition{Policy: policy, Validators: validators}})
 	}
 	setPolicy("token", ledger.PolicyMajorityWithOneOf, "validator-2")
-	guarded := h.olga.Post("/v1/calls/token/transfer?wait=60s&until=irreversible", `{"to":"bob","amount":"1","symbol":"USD"}`).Want(http.StatusOK)
+	guarded := h.olga.Post("/v1/calls/token/transfer?wait=60s&until=irreversible",
+		`{"to":"bob","amount":"1","symbol":"USD"}`).Want(http.StatusOK)
 	setPolicy("token", ledger.PolicyAny)
 	setPolicy("exchange", ledger.PolicyAny)
 	for _, validator := range running {
@@ -221,5 +244,6 @@ func (h *history) validators() {
 
 // leavePending returns the id of a stored transaction that waits for its contract, and will soon have expired.
 func (h *history) leavePending() string {
-	return h.olga.Post("/v1/transactions?wait=0s", h.sign(20*time.Second, "shop", "stall", "{}")).Want(http.StatusAccepted).Field("id")
+	return h.olga.Post("/v1/transactions?wait=0s", h.sign(20*time.Second, "shop", "stall", "{}")).
+		Want(http.StatusAccepted).Field("id")
 }

@@ -62,7 +62,8 @@ func makeFixture(t *testing.T, folder string) {
 	must(t, indented.Indent(jsontext.WithIndent(" ")))
 
 	files := map[string][]byte{
-		dumpFile: pack(t, dump), exportFile: pack(t, []byte(h.MustRun("export", "-", "--no-images"))), answersFile: append(indented, '\n'),
+		dumpFile: pack(t, dump), exportFile: pack(t, []byte(h.MustRun("export", "-", "--no-images"))),
+		answersFile:    append(indented, '\n'),
 		checkpointFile: h.Admin.Get("/v1/checkpoint").Want(http.StatusOK).Body, specificationFile: api.Specification,
 	}
 	for _, name := range []string{"executor.pem", "admin.pem", "admin.key", "copier.pem", "copier.secret"} {

@@ -56,7 +56,8 @@ func TestExportIsImported(t *testing.T) { eachRelease(t, importExport) }
 
 func importExport(t *testing.T, folder string) {
 	url, checkpoint := pgtest.URL(t), filepath.Join(folder, checkpointFile)
-	run(t, unpack(t, folder, exportFile), stacktest.Binary(t), "import", "-", "--no-images", "--database-url", url, "--checkpoint", checkpoint)
+	run(t, unpack(t, folder, exportFile), stacktest.Binary(t), "import", "-", "--no-images", "--database-url", url,
+		"--checkpoint", checkpoint)
 	run(t, nil, stacktest.Binary(t), "verify", "--database-url", url, "--checkpoint", checkpoint)
 }
 
@@ -64,7 +65,8 @@ func TestDatabaseIsServed(t *testing.T) { eachRelease(t, serveDatabase) }
 
 func serveDatabase(t *testing.T, folder string) {
 	url := pgtest.URL(t)
-	run(t, unpack(t, folder, dumpFile), postgresProgram(t, "psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", "--single-transaction", "--file=-", url)
+	run(t, unpack(t, folder, dumpFile), postgresProgram(t, "psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1",
+		"--single-transaction", "--file=-", url)
 	stack := stacktest.Dev(t, stacktest.WithArgs("--database-url", url), func(s *stacktest.Stack) {
 		must(t, os.CopyFS(s.Dir, os.DirFS(filepath.Join(folder, keysFolder))))
 	})
@@ -100,11 +102,13 @@ func missing(place string, then, now jsonx.Raw) string {
 	switch {
 	case then.Kind() == '{' && jsonx.Unmarshal(then, &oldMembers) == nil && jsonx.Unmarshal(now, &newMembers) == nil:
 		for name, member := range oldMembers {
-			if lost := missing(place+"/"+name, member, newMembers[name]); lost != "" && !slices.Contains(fleeting, name) {
+			if lost := missing(place+"/"+name, member, newMembers[name]); lost != "" &&
+				!slices.Contains(fleeting, name) {
 				return lost
 			}
 		}
-	case then.Kind() == '[' && jsonx.Unmarshal(then, &oldItems) == nil && jsonx.Unmarshal(now, &newItems) == nil && len(newItems) >= len(oldItems):
+	case then.Kind() == '[' && jsonx.Unmarshal(then, &oldItems) == nil && jsonx.Unmarshal(now, &newItems) == nil &&
+		len(newItems) >= len(oldItems):
 		for i, item := range oldItems {
 			if lost := missing(fmt.Sprint(place, "/", i), item, newItems[i]); lost != "" {
 				return lost

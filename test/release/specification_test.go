@@ -36,7 +36,8 @@ func TestBreaksAreFound(t *testing.T) {
 		{"size_bytes: {type: integer}", "bytes: {type: integer}", "size_bytes: is gone"},
 		{"size_bytes: {type: integer}", "size_bytes: {type: integer}\n        weight: {type: integer}", ""},
 	} {
-		found := strings.Join(breaks(before, load(t, bytes.Replace(released, []byte(edit.old), []byte(edit.new), 1))), "\n")
+		found := strings.Join(breaks(before, load(t, bytes.Replace(released, []byte(edit.old), []byte(edit.new), 1))),
+			"\n")
 		if !strings.Contains(found, edit.want) || edit.want == "" && found != "" {
 			t.Errorf("with %q: %.300q, want %q", edit.new, found, edit.want)
 		}
@@ -54,7 +55,8 @@ func breaks(before, after *openapi3.T) []string {
 	var c comparison
 	for path, item := range before.Paths.Map() {
 		for method, old := range item.Operations() {
-			if now := after.Paths.Value(path); c.keeps(now != nil && now.GetOperation(method) != nil, method+" "+path, "is gone") {
+			if now := after.Paths.Value(path); c.keeps(now != nil && now.GetOperation(method) != nil, method+" "+path,
+				"is gone") {
 				c.operation(method+" "+path, old, now.GetOperation(method))
 			}
 		}
@@ -77,13 +79,15 @@ func (c *comparison) operation(place string, old, now *openapi3.Operation) {
 	c.keeps(old.Security == nil || now.Security != nil, place, "now needs a key")
 	for _, parameter := range old.Parameters {
 		name := parameter.Value.Name
-		if kept := now.Parameters.GetByInAndName(parameter.Value.In, name); c.keeps(kept != nil, place+" "+name, "is gone") {
+		if kept := now.Parameters.GetByInAndName(parameter.Value.In, name); c.keeps(kept != nil, place+" "+name,
+			"is gone") {
 			c.schema(place+" "+name, parameter.Value.Schema, kept.Schema, true)
 		}
 	}
 	for _, parameter := range now.Parameters {
 		known := old.Parameters.GetByInAndName(parameter.Value.In, parameter.Value.Name)
-		c.keeps(!parameter.Value.Required || known != nil && known.Required, place+" "+parameter.Value.Name, "is now required")
+		c.keeps(!parameter.Value.Required || known != nil && known.Required, place+" "+parameter.Value.Name,
+			"is now required")
 	}
 	required := func(body *openapi3.RequestBodyRef) bool { return body != nil && body.Value.Required }
 	c.keeps(required(old.RequestBody) || !required(now.RequestBody), place+" body", "is now required")
@@ -129,7 +133,9 @@ func (c *comparison) schema(place string, before, after *openapi3.SchemaRef, sen
 	}
 	c.schema(place+"/*", old.Items, now.Items, sent)
 	c.schema(place+"/*", old.AdditionalProperties.Schema, now.AdditionalProperties.Schema, sent)
-	for _, parts := range [][2]openapi3.SchemaRefs{{old.AllOf, now.AllOf}, {old.AnyOf, now.AnyOf}, {old.OneOf, now.OneOf}} {
+	for _, parts := range [][2]openapi3.SchemaRefs{
+		{old.AllOf, now.AllOf}, {old.AnyOf, now.AnyOf}, {old.OneOf, now.OneOf},
+	} {
 		for i, part := range parts[0] {
 			if at := fmt.Sprintf("%s(%d)", place, i); c.keeps(i < len(parts[1]), at, "is gone") {
 				c.schema(at, part, parts[1][i], sent)
@@ -139,9 +145,11 @@ func (c *comparison) schema(place string, before, after *openapi3.SchemaRef, sen
 }
 
 func admitsAsMuch(old, now *openapi3.Schema) bool {
-	values := now.Enum == nil || old.Enum != nil && !slices.ContainsFunc(old.Enum, func(value any) bool { return !slices.Contains(now.Enum, value) })
+	values := now.Enum == nil || old.Enum != nil &&
+		!slices.ContainsFunc(old.Enum, func(value any) bool { return !slices.Contains(now.Enum, value) })
 	lower := now.Min == nil || old.Min != nil && *now.Min <= *old.Min
-	return values && lower && now.MinItems <= old.MinItems && now.MinLength <= old.MinLength && (now.Pattern == "" || now.Pattern == old.Pattern) &&
+	return values && lower && now.MinItems <= old.MinItems && now.MinLength <= old.MinLength &&
+		(now.Pattern == "" || now.Pattern == old.Pattern) &&
 		noLower(old.Max, now.Max) && noLower(old.MaxItems, now.MaxItems) && noLower(old.MaxLength, now.MaxLength)
 }
 

@@ -68,7 +68,8 @@ func TestDevWithoutAnEngine(t *testing.T) {
 	address, data := testport.Address(t), filepath.Join(t.TempDir(), `Zoë's "data" $HOME`)
 	env := append(stacktest.Environment(t), "DOCKER_HOST=unix://"+filepath.Join(t.TempDir(), "none"))
 	binary := stacktest.Binary(t)
-	dev := &stacktest.Process{Name: "dev", URL: "http://" + address, Env: env, Args: []string{binary, "dev", "--data", data, "--listen", address}}
+	dev := &stacktest.Process{Name: "dev", URL: "http://" + address, Env: env,
+		Args: []string{binary, "dev", "--data", data, "--listen", address}}
 	dev.Start(t).AwaitReady()
 	dev.AwaitLog("run as child processes, because the Docker engine is unreachable")
 	if answer := pastedCurl(t, dev); !strings.Contains(answer, `"executor_key"`) {
@@ -96,7 +97,8 @@ func TestDevWithoutAnEngine(t *testing.T) {
 			t.Errorf("%q: got %v and %q, want a failure with %q", args, err, output, wanted)
 		}
 	}
-	if output, err := run(t, env, binary, "doctor"); err != nil || !regexp.MustCompile(`(?s)warning +engine.*start Docker.*ok +ledger`).MatchString(output) {
+	if output, err := run(t, env, binary, "doctor"); err != nil ||
+		!regexp.MustCompile(`(?s)warning +engine.*start Docker.*ok +ledger`).MatchString(output) {
 		t.Errorf("doctor: %v\n%s", err, output)
 	}
 
@@ -104,7 +106,8 @@ func TestDevWithoutAnEngine(t *testing.T) {
 	_ = syscall.Kill(descendants(t, dev.Pid())[0], syscall.SIGQUIT)
 	dev.AwaitLog("starting Postgres again")
 	stacktest.Eventually(t, "a call commits", func() bool {
-		return admin.Call("token", "burn", `{"amount":"1","symbol":"EUR"}`, "Idempotency-Key", "burn").Status == http.StatusOK
+		return admin.Call("token", "burn", `{"amount":"1","symbol":"EUR"}`, "Idempotency-Key", "burn").
+			Status == http.StatusOK
 	})
 
 	feed, children := admin.Events(""), descendants(t, dev.Pid())

@@ -19,7 +19,8 @@ func TestKillUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 	admin.CreateAccount("bob")
 	admin.CreateToken("EUR", "1000000", "admin")
 	transfer := func(key string) (*stacktest.Response, error) {
-		return admin.Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s", `{"to":"bob","amount":"1","symbol":"EUR"}`, "Idempotency-Key", key)
+		return admin.Try(http.MethodPost, "/v1/calls/token/transfer?wait=60s",
+			`{"to":"bob","amount":"1","symbol":"EUR"}`, "Idempotency-Key", key)
 	}
 
 	var mutex sync.Mutex
@@ -79,7 +80,8 @@ func TestKillUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 		}
 		answered[response.Want(200).Field("id")] = response.Field("block_num")
 	}
-	if balance, _, _ := strings.Cut(admin.State("token", "balance:EUR:bob"), "."); balance != strconv.Itoa(len(answered)) {
+	if balance, _, _ := strings.Cut(admin.State("token", "balance:EUR:bob"),
+		"."); balance != strconv.Itoa(len(answered)) {
 		t.Errorf("bob holds %s after %d answered transfers", balance, len(answered))
 	}
 
@@ -93,12 +95,14 @@ func TestKillUnderLoadLosesAndRepeatsNothing(t *testing.T) {
 		whole = append(whole, feed.Next())
 	}
 	if sequences(seen) != sequences(whole) {
-		t.Errorf("the subscriber that resumed got %d messages, which differ from the %d of one that did not", len(seen), len(whole))
+		t.Errorf("the subscriber that resumed got %d messages, which differ from the %d of one that did not", len(seen),
+			len(whole))
 	}
 	for _, message := range seen {
 		if id := message.Field("id"); message.Type == "ApplyTrx" && message.Field("actions.0.action") == "transfer" {
 			if answered[id] != message.Field("block_num") {
-				t.Errorf("transfer %s is in block %s, but its answer said %q or it came twice", id, message.Field("block_num"), answered[id])
+				t.Errorf("transfer %s is in block %s, but its answer said %q or it came twice", id,
+					message.Field("block_num"), answered[id])
 			}
 			delete(answered, id)
 		}

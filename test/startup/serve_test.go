@@ -31,8 +31,11 @@ func TestSeparateServices(t *testing.T) {
 		}
 	}
 
-	for process, path := range map[*stacktest.Process]string{stack.Events: "/v1/subscriptions", stack.Copier: "/v1/follows", stack.Executor: "/v1/calls/token/burn"} {
-		if id := stack.Admin.Post(path, `{}`, "X-Request-Id", "trace-"+process.Name).Header.Get("X-Request-Id"); id != "trace-"+process.Name {
+	for process, path := range map[*stacktest.Process]string{
+		stack.Events: "/v1/subscriptions", stack.Copier: "/v1/follows", stack.Executor: "/v1/calls/token/burn",
+	} {
+		if id := stack.Admin.Post(path, `{}`, "X-Request-Id", "trace-"+process.Name).
+			Header.Get("X-Request-Id"); id != "trace-"+process.Name {
 			t.Errorf("%s answered under the id %q", path, id)
 		}
 		process.AwaitLog(`"request_id":"trace-` + process.Name)
@@ -62,7 +65,8 @@ func TestSeparateServices(t *testing.T) {
 	})
 
 	for process, path := range map[*stacktest.Process]string{
-		stack.Executor: "/v1/stream?from_block=1", stack.Registry: "/v1/accounts", stack.Events: "/v1/events", stack.Copier: "/v1/follows",
+		stack.Executor: "/v1/stream?from_block=1", stack.Registry: "/v1/accounts", stack.Events: "/v1/events",
+		stack.Copier: "/v1/follows",
 	} {
 		stacktest.NewClient(t, process.URL, "").Get(path).Want(401)
 		stacktest.NewClient(t, process.URL, "not-the-token").Get(path).Want(401)
@@ -84,7 +88,8 @@ func TestSeparateServices(t *testing.T) {
 	}
 	stack.Gateway.AwaitReady()
 	stacktest.Eventually(t, "a call commits", func() bool {
-		return stack.Admin.Call("token", "burn", `{"amount":"1","symbol":"EUR"}`, "Idempotency-Key", "again").Status == http.StatusOK
+		return stack.Admin.Call("token", "burn", `{"amount":"1","symbol":"EUR"}`, "Idempotency-Key", "again").
+			Status == http.StatusOK
 	})
 
 	t.Run("metrics follow the naming rules", func(t *testing.T) {
@@ -92,7 +97,8 @@ func TestSeparateServices(t *testing.T) {
 			metrics := stacktest.NewClient(t, process.MetricsURL, "").Get("").Want(200).Body
 			check := exec.Command(needs.Program(t, "promtool"), "check", "metrics")
 			check.Stdin = strings.NewReader(string(metrics))
-			if output, err := check.CombinedOutput(); err != nil || !strings.Contains(string(metrics), `service="`+process.Name+`"`) {
+			if output, err := check.CombinedOutput(); err != nil ||
+				!strings.Contains(string(metrics), `service="`+process.Name+`"`) {
 				t.Errorf("%s: %v\n%s", process.Name, err, output)
 			}
 		}
@@ -106,7 +112,8 @@ func TestSeparateServices(t *testing.T) {
 				t.Errorf("%s logged a line that is not structured: %s", process.Name, line)
 			}
 			for _, setting := range stack.Env {
-				if token, found := strings.CutPrefix(setting, "INDENTURE_SERVICE_TOKEN="); found && strings.Contains(line, token) || strings.Contains(line, stack.Admin.Key) {
+				if token, found := strings.CutPrefix(setting, "INDENTURE_SERVICE_TOKEN="); found &&
+					strings.Contains(line, token) || strings.Contains(line, stack.Admin.Key) {
 					t.Errorf("%s logged a secret: %s", process.Name, line)
 				}
 			}

@@ -54,7 +54,8 @@ func (w *world) tryReading(admin *stacktest.Client) (*chain, error) {
 			}
 			l.entries = append(l.entries, entry{transaction.Actions[0], receipt})
 		}
-		if l.blocks = append(l.blocks, update.Block); update.Block.Num == update.Head {
+		l.blocks = append(l.blocks, update.Block)
+		if update.Block.Num == update.Head {
 			return errWhole
 		}
 		return nil
@@ -73,7 +74,8 @@ func list[T any](c *stacktest.Client, path string) (items []T) {
 			Next  *string `json:"next"`
 		}
 		c.Get(path + "&limit=1000" + cursor).Want(http.StatusOK).Decode(&page)
-		if items = append(items, page.Items...); page.Next == nil || len(page.Items) == 0 {
+		items = append(items, page.Items...)
+		if page.Next == nil || len(page.Items) == 0 {
 			return items
 		}
 		cursor = "&cursor=" + url.QueryEscape(*page.Next)
@@ -137,7 +139,8 @@ func (w *world) checkCoordinations(all []coordination, load *load, west, east *m
 		found.add(unsplit, "%s is gone, and its requester was told %s", id, told)
 	}
 	paid := fmt.Sprintf(`"%d"`, statuses["committed"])
-	if bob, alice := west.value("token", "balance:CHF:bob"), east.value("token", "balance:CHF:alice"); bob != paid || alice != paid {
+	if bob, alice := west.value("token", "balance:CHF:bob"), east.value("token", "balance:CHF:alice"); bob != paid ||
+		alice != paid {
 		found.add(unsplit, "after %s swaps bob has got %s, and alice %s", paid, bob, alice)
 	}
 	w.t.Logf("swaps: %v", statuses)
@@ -157,7 +160,8 @@ func checkUpgrades(load *load, west *chain, found *findings) {
 		found.add(once, "%d upgrades made %d versions", load.upgradesAsked, len(hashes)-1)
 	}
 	for _, answer := range load.upgraded {
-		if hash := hashes[stacktest.Field(answer, "version")]; hash == "" || hash != stacktest.Field(answer, "image_hash") {
+		if hash := hashes[stacktest.Field(answer, "version")]; hash == "" ||
+			hash != stacktest.Field(answer, "image_hash") {
 			found.add(once, "an upgrade was answered as %s, and the ledger has the image %q", answer, hash)
 		}
 	}

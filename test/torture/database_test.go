@@ -25,7 +25,8 @@ import (
 const diskBytes = 2 << 30
 
 var postgresSettings = []string{
-	"shared_buffers=32MB", "min_wal_size=32MB", "max_wal_size=96MB", "wal_keep_size=64MB", "wal_retrieve_retry_interval=100ms",
+	"shared_buffers=32MB", "min_wal_size=32MB", "max_wal_size=96MB", "wal_keep_size=64MB",
+	"wal_retrieve_retry_interval=100ms",
 }
 
 // database is a primary with a synchronous standby. Services reach the primary over a line.
@@ -62,8 +63,11 @@ func newDatabase(t *testing.T) *database {
 }
 
 func newNode(t *testing.T) *node {
-	n := &node{config: pgserver.Config{Dir: t.TempDir(), Port: testport.Reserve(t), Disposable: true, Settings: postgresSettings}}
-	if n.ownDisk = n.mount(0, diskBytes) == nil; n.ownDisk {
+	n := &node{config: pgserver.Config{
+		Dir: t.TempDir(), Port: testport.Reserve(t), Disposable: true, Settings: postgresSettings,
+	}}
+	n.ownDisk = n.mount(0, diskBytes) == nil
+	if n.ownDisk {
 		unmountAtEnd(t, n.config.Dir)
 	}
 	t.Cleanup(func() {
@@ -130,7 +134,8 @@ func (d *database) promote() error {
 	lost.Crash()
 	d.primary, d.standby = d.standby, lost
 	d.line.Lead(d.primary.address()) // so services meet it while it is still read-only
-	err := errors.Join(d.primary.exec("SELECT pg_promote(true, 180)"), lost.Stop(), os.RemoveAll(filepath.Join(lost.config.Dir, "data")))
+	err := errors.Join(d.primary.exec("SELECT pg_promote(true, 180)"), lost.Stop(),
+		os.RemoveAll(filepath.Join(lost.config.Dir, "data")))
 	if err == nil {
 		lost.Server, err = d.primary.StartStandby(d.t.Context(), lost.config)
 	}

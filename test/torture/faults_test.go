@@ -111,7 +111,8 @@ func (w *world) wantRunning(process *stacktest.Process) {
 // revive starts a process as a supervisor would: again and again until it has opened its database.
 func (w *world) revive(process *stacktest.Process) bool {
 	client := &http.Client{Timeout: ambushPatience, Transport: &http.Transport{DisableKeepAlives: true}}
-	for deadline := time.Now().Add(stacktest.Patience); time.Now().Before(deadline); sleep.For(w.t.Context(), pollInterval) {
+	for deadline := time.Now().Add(stacktest.Patience); time.Now().Before(deadline); sleep.For(w.t.Context(),
+		pollInterval) {
 		if !process.Running() {
 			process.Start(w.t)
 		}
@@ -166,7 +167,9 @@ func (w *world) depose(*rand.Rand) bool {
 
 func (w *world) deposeHolder() bool {
 	var holder string
-	if !w.alone(w.database, func() bool { return w.database.primary.scan("SELECT url FROM executor.lease", &holder) == nil }) {
+	if !w.alone(w.database, func() bool {
+		return w.database.primary.scan("SELECT url FROM executor.lease", &holder) == nil
+	}) {
 		return false
 	}
 	active, standby := w.executors[0], w.executors[1]

@@ -98,7 +98,8 @@ func (h *history) request(ctx context.Context, as *stacktest.Client, method, pat
 	if err != nil {
 		panic(err)
 	}
-	if request.Header.Set("Authorization", "Bearer "+as.Key); key != "" {
+	request.Header.Set("Authorization", "Bearer "+as.Key)
+	if key != "" {
 		request.Header.Set("Idempotency-Key", key)
 	}
 	response, err := h.http.Do(request)
@@ -121,10 +122,13 @@ func isUnknown(status int) bool {
 }
 
 // write repeats a request under one idempotency key while its outcome is unknown.
-func (h *history) write(ctx context.Context, as *stacktest.Client, method, path string, body any) (status int, answer []byte) {
+func (h *history) write(
+	ctx context.Context, as *stacktest.Client, method, path string, body any,
+) (status int, answer []byte) {
 	key := rand.Text()
 	for range maxTries {
-		if status, answer = h.request(ctx, as, method, path, key, body); !isUnknown(status) {
+		status, answer = h.request(ctx, as, method, path, key, body)
+		if !isUnknown(status) {
 			break
 		}
 		sleep.For(ctx, 2*pollInterval)
@@ -162,7 +166,8 @@ func (h *history) read(ctx context.Context, as *stacktest.Client, v view) bool {
 		path = "/v1/state/token?prefix=" + url.QueryEscape(v.key)
 	}
 	status, answer := h.request(ctx, as, http.MethodGet, path, "", nil)
-	if r.answered = time.Now(); isUnknown(status) {
+	r.answered = time.Now()
+	if isUnknown(status) {
 		return false
 	}
 	if v == head {
@@ -201,7 +206,9 @@ func (h *history) check(l *chain, m *model, found *findings) {
 		}
 	}
 	knownAt := func(moment time.Time) int {
-		count, _ := slices.BinarySearchFunc(answered, moment, func(p placed, at time.Time) int { return p.answered.Compare(at) })
+		count, _ := slices.BinarySearchFunc(answered, moment, func(p placed, at time.Time) int {
+			return p.answered.Compare(at)
+		})
 		if count == 0 {
 			return -1
 		}
@@ -209,7 +216,8 @@ func (h *history) check(l *chain, m *model, found *findings) {
 	}
 	for _, p := range answered {
 		if before := knownAt(p.sent); before > p.position {
-			found.add(realTime, "%s is at %d, though it was sent after the answer for %d", p.identity, p.position, before)
+			found.add(realTime, "%s is at %d, though it was sent after the answer for %d", p.identity, p.position,
+				before)
 		}
 	}
 	slices.SortFunc(h.reads, func(a, b read) int { return a.sent.Compare(b.sent) })
@@ -227,8 +235,10 @@ func (h *history) check(l *chain, m *model, found *findings) {
 				to = min(to, p.position-1)
 			}
 		}
-		if earliest[i] = m.firstShowing(r.view, r.shown, from, to); earliest[i] < 0 {
-			found.add(realTime, "a read gave %s, which is not the state at any position from %d to %d", r.shown, from, to)
+		earliest[i] = m.firstShowing(r.view, r.shown, from, to)
+		if earliest[i] < 0 {
+			found.add(realTime, "a read gave %s, which is not the state at any position from %d to %d", r.shown, from,
+				to)
 		}
 	}
 }
@@ -259,7 +269,8 @@ func (h *history) checkOnce(l *chain, found *findings) (answered []placed) {
 			found.add(once, "%s was answered as %s", c.identity, l.entries[position].identity())
 		case c.receipt == nil:
 		case !bytes.Equal(c.receipt.Append(nil), l.entries[position].receipt.Append(nil)):
-			found.add(once, "the answer was %s, and the ledger holds %s", c.receipt.Append(nil), l.entries[position].receipt.Append(nil))
+			found.add(once, "the answer was %s, and the ledger holds %s", c.receipt.Append(nil),
+				l.entries[position].receipt.Append(nil))
 		default:
 			answered = append(answered, placed{c, position})
 		}

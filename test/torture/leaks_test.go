@@ -62,7 +62,8 @@ func (w *world) measure() map[*stacktest.Process]usage {
 // leaks describes all that is held beyond what a system at rest needs.
 func (w *world) leaks(baseline map[*stacktest.Process]usage, slack int) (leaks []string) {
 	for process, now := range w.measure() {
-		if before := baseline[process]; now.goroutines > before.goroutines+slack || now.descriptors > before.descriptors+slack {
+		if before := baseline[process]; now.goroutines > before.goroutines+slack ||
+			now.descriptors > before.descriptors+slack {
 			leaks = append(leaks, fmt.Sprintf("%s holds %+v, and began with %+v", process.Name, now, before))
 		}
 	}
@@ -72,13 +73,15 @@ func (w *world) leaks(baseline map[*stacktest.Process]usage, slack int) (leaks [
 		       count(*) FILTER (WHERE xact_start < now() - interval '5 seconds')
 		FROM pg_stat_activity WHERE application_name LIKE 'indenture-%'`, &connections, &executors, &stuck))
 	if connections > maxConnections || executors != len(w.executors) || stuck > 0 {
-		leaks = append(leaks, fmt.Sprintf("Postgres has %d connections, of %d executors, and %d in an old transaction", connections, executors, stuck))
+		leaks = append(leaks, fmt.Sprintf("Postgres has %d connections, of %d executors, and %d in an old transaction",
+			connections, executors, stuck))
 	}
 	var terms []string
 	for _, container := range w.containers() {
 		terms = append(terms, container.Labels["io.indenture.term"])
 	}
-	if slices.Sort(terms); len(slices.Compact(terms)) > 1 {
+	slices.Sort(terms)
+	if len(slices.Compact(terms)) > 1 {
 		leaks = append(leaks, fmt.Sprint("there are containers of several terms: ", terms))
 	}
 	return leaks
@@ -99,7 +102,8 @@ func (w *world) checkLeaks(baseline map[*stacktest.Process]usage, slack int) {
 		w.t.Logf("%s: %+v before, %+v after", process.Name, baseline[process], final[process])
 		process.Stop()
 		if log := process.Log(); strings.Contains(log, "panic") || strings.Contains(log, "fatal error") {
-			w.t.Errorf("%s has panicked:\n%.2000s", process.Name, log[max(strings.Index(log, "panic"), strings.Index(log, "fatal error")):])
+			w.t.Errorf("%s has panicked:\n%.2000s", process.Name,
+				log[max(strings.Index(log, "panic"), strings.Index(log, "fatal error")):])
 		}
 	}
 	if left := w.containers(); len(left) > 0 {

@@ -63,7 +63,9 @@ func (w *world) startLoad(seed uint64) *load {
 		check(w.t, err)
 		return &history{t: w.t, http: client, start: size}
 	}
-	l := &load{world: w, west: newHistory(w.west.Admin), east: newHistory(w.east.Admin), done: map[string]*atomic.Int64{}}
+	l := &load{
+		world: w, west: newHistory(w.west.Admin), east: newHistory(w.east.Admin), done: map[string]*atomic.Int64{},
+	}
 	ctx, cancel := context.WithCancel(w.t.Context())
 	var clients sync.WaitGroup
 	for i, a := range activities {
@@ -122,7 +124,8 @@ func (l *load) tally() string {
 	for name := range l.done {
 		done[name] = l.answers(name)
 	}
-	return fmt.Sprintf("calls %v, successes %v, at most %s without a receipt", outcomes, done, longest.Round(100*time.Millisecond))
+	return fmt.Sprintf("calls %v, successes %v, at most %s without a receipt", outcomes, done,
+		longest.Round(100*time.Millisecond))
 }
 
 func (l *load) note() string { return fmt.Sprint("n", l.notes.Add(1)) }
@@ -137,7 +140,8 @@ func executed(receipt *ledger.Receipt) bool {
 }
 
 func (l *load) pay(ctx context.Context, from *stacktest.Client, to, amount string) *ledger.Receipt {
-	return l.west.call(ctx, from, "token", "transfer", object{"to": to, "amount": amount, "symbol": probe.Symbol, "memo": l.note()})
+	return l.west.call(ctx, from, "token", "transfer",
+		object{"to": to, "amount": amount, "symbol": probe.Symbol, "memo": l.note()})
 }
 
 func (l *load) transfer(ctx context.Context, random *rand.Rand) bool {
@@ -150,18 +154,22 @@ func (l *load) transfer(ctx context.Context, random *rand.Rand) bool {
 
 func probing(action string) func(*load, context.Context, *rand.Rand) bool {
 	return func(l *load, ctx context.Context, random *rand.Rand) bool {
-		return executed(l.west.call(ctx, l.as(pick(random, payers), random), "probe", action, probe.Args{Note: l.note(), Account: pick(random, payers)}))
+		return executed(l.west.call(ctx, l.as(pick(random, payers), random), "probe", action,
+			probe.Args{Note: l.note(), Account: pick(random, payers)}))
 	}
 }
 
 var allBalances = view{key: "balance:" + probe.Symbol + ":", isPrefix: true}
 
 func (l *load) readState(ctx context.Context, random *rand.Rand) bool {
-	return l.west.read(ctx, l.as("alice", random), pick(random, []view{head, allBalances, balanceOf(pick(random, payers))}))
+	return l.west.read(ctx, l.as("alice", random),
+		pick(random, []view{head, allBalances, balanceOf(pick(random, payers))}))
 }
 
 func (l *load) lock(ctx context.Context, random *rand.Rand) bool {
-	action, args := pick(random, []string{"set", "set", "commit", "commit", "rollback", "get"}), object{"key": pick(random, []string{"door", "gate"})}
+	action, args := pick(random, []string{"set", "set", "commit", "commit", "rollback", "get"}), object{
+		"key": pick(random, []string{"door", "gate"}),
+	}
 	if action != "get" {
 		args["value"] = pick(random, []string{"open", "shut"})
 	}
@@ -174,9 +182,11 @@ func (l *load) swap(ctx context.Context, random *rand.Rand) bool {
 	leg := func(from, to string) []object {
 		return []object{{"from": from, "to": to, "amount": "1", "symbol": "CHF"}}
 	}
-	status, answer := l.west.write(ctx, alice, http.MethodPost, "/v1/coordinations", object{"propose": true, "timeout": "5s", "participants": []object{
-		{"name": "local", "contract": "token", "changes": leg("alice", "bob")}, {"name": "east", "contract": "token", "changes": leg("bob", "alice")},
-	}})
+	status, answer := l.west.write(ctx, alice, http.MethodPost, "/v1/coordinations",
+		object{"propose": true, "timeout": "5s", "participants": []object{
+			{"name": "local", "contract": "token", "changes": leg("alice", "bob")},
+			{"name": "east", "contract": "token", "changes": leg("bob", "alice")},
+		}})
 	if status != http.StatusCreated && status != http.StatusOK {
 		return false
 	}
@@ -206,8 +216,10 @@ func (l *load) trade(ctx context.Context, random *rand.Rand) bool {
 // upgrade goes through the registry, which asks the engine for the image.
 func (l *load) upgrade(ctx context.Context, _ *rand.Rand) bool {
 	next := l.images[(l.answers("upgrade")+1)%int64(len(l.images))]
-	status, answer := l.west.write(ctx, l.world.west.Admin, http.MethodPut, "/v1/contracts/probe?wait=3s", object{"image": next.Reference})
-	if l.upgradesAsked++; status == http.StatusOK {
+	status, answer := l.west.write(ctx, l.world.west.Admin, http.MethodPut, "/v1/contracts/probe?wait=3s",
+		object{"image": next.Reference})
+	l.upgradesAsked++
+	if status == http.StatusOK {
 		l.upgraded = append(l.upgraded, answer)
 	}
 	return status == http.StatusOK

@@ -36,7 +36,9 @@ type model struct {
 var modelled = []string{"token", "exchange", "probe"}
 
 func replay(l *chain, editions map[string]string, found *findings) *model {
-	m := &model{Harness: indenture.NewHarness(), editions: editions, promised: map[string]time.Time{}, ids: map[string]string{}}
+	m := &model{
+		Harness: indenture.NewHarness(), editions: editions, promised: map[string]time.Time{}, ids: map[string]string{},
+	}
 	m.Deploy("admin", "token", token.Contract, nil)
 	m.Deploy("admin", "exchange", exchange.Contract, nil)
 	m.Deploy("admin", ledger.LocksContract, lockRules, nil)
@@ -45,7 +47,9 @@ func replay(l *chain, editions map[string]string, found *findings) *model {
 		if difference := m.apply(e); difference != "" {
 			found.add(serial, "position %d, %s: %s", position, e.identity(), difference)
 		}
-		if slices.ContainsFunc(e.receipt.Writes, func(w ledger.Write) bool { return strings.HasPrefix(w.Key.Key, allBalances.key) }) {
+		if slices.ContainsFunc(e.receipt.Writes, func(w ledger.Write) bool {
+			return strings.HasPrefix(w.Key.Key, allBalances.key)
+		}) {
 			balances = nil
 			for _, key := range m.Keys("token", allBalances.key) {
 				balances = append(balances, fmt.Sprintf("%s=%s ", key, m.value("token", key)))
@@ -61,13 +65,16 @@ func (m *model) apply(e entry) string {
 	receipt, action := e.receipt, e.action
 	if receipt.Auth == ledger.AuthSchedule {
 		due, promised := m.promised[e.identity()]
-		if delete(m.promised, e.identity()); !promised || receipt.Time.Before(due) {
+		delete(m.promised, e.identity())
+		if !promised || receipt.Time.Before(due) {
 			return "it ran twice, early, or unasked"
 		}
 	}
 	switch {
 	case receipt.Status == ledger.StatusAborted:
-		if slices.ContainsFunc(receipt.Writes, func(w ledger.Write) bool { return w.Contract != ledger.ScheduleContract }) {
+		if slices.ContainsFunc(receipt.Writes, func(w ledger.Write) bool {
+			return w.Contract != ledger.ScheduleContract
+		}) {
 			return "it was aborted, and has writes"
 		}
 		return ""
@@ -79,7 +86,9 @@ func (m *model) apply(e entry) string {
 	ran := m.Call(receipt.Sender, action.Contract, action.Action, json.RawMessage(action.Args))
 	m.ids[ran.ID] = receipt.ID.String()
 
-	got, want := []string{string(receipt.Status), "", canonical(receipt.Result)}, []string{ran.Status, indenture.ErrorCode(ran.Err), canonical(ran.Result)}
+	got, want := []string{string(receipt.Status), "", canonical(receipt.Result)}, []string{
+		ran.Status, indenture.ErrorCode(ran.Err), canonical(ran.Result),
+	}
 	if receipt.Error != nil {
 		got[1] = receipt.Error.Code
 	}
@@ -93,7 +102,8 @@ func (m *model) apply(e entry) string {
 	}
 	for _, write := range receipt.Writes {
 		if slices.Contains(modelled, write.Contract) {
-			got, want = append(got, write.Key.Key+"="+canonical(write.Value)), append(want, write.Key.Key+"="+m.value(write.Contract, write.Key.Key))
+			got, want = append(got, write.Key.Key+"="+canonical(write.Value)),
+				append(want, write.Key.Key+"="+m.value(write.Contract, write.Key.Key))
 		}
 	}
 	if !slices.Equal(got, want) {
@@ -113,7 +123,8 @@ func describe(contract, event string, args []byte) string {
 func (m *model) adopt(receipt *ledger.Receipt) {
 	for _, write := range receipt.Writes {
 		if write.Key == ledger.ContractKey("probe") {
-			m.Deploy("admin", "probe", probe.Contract(m.editions[stacktest.Field(write.Value, "image_hash")], m.promise), nil)
+			m.Deploy("admin", "probe", probe.Contract(m.editions[stacktest.Field(write.Value, "image_hash")],
+				m.promise), nil)
 		}
 		m.Put(write.Contract, write.Key.Key, json.RawMessage(write.Value))
 	}
@@ -144,7 +155,8 @@ func (m *model) firstShowing(v view, shown string, from, to int) int {
 		if v == head && shown == fmt.Sprintf("size=%d ", position+1) {
 			return position
 		}
-		if balances := m.balances[position]; v.isPrefix && strings.Join(balances, "") == shown || !v.isPrefix && slices.Contains(balances, shown) {
+		if balances := m.balances[position]; v.isPrefix && strings.Join(balances, "") == shown ||
+			!v.isPrefix && slices.Contains(balances, shown) {
 			return position
 		}
 	}
@@ -166,8 +178,10 @@ func (m *model) compareState(admin *stacktest.Client, found *findings) {
 			Key   string    `json:"key"`
 			Value jsonx.Raw `json:"value"`
 		}](admin, "/v1/state/"+contract+"?prefix=") {
-			if got = append(got, item.Key); canonical(item.Value) != m.value(contract, item.Key) {
-				found.add(serial, "%s/%s is %s, and in the model %s", contract, item.Key, item.Value, m.value(contract, item.Key))
+			got = append(got, item.Key)
+			if canonical(item.Value) != m.value(contract, item.Key) {
+				found.add(serial, "%s/%s is %s, and in the model %s", contract, item.Key, item.Value,
+					m.value(contract, item.Key))
 			}
 		}
 		if !slices.Equal(got, want) {

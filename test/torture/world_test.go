@@ -89,13 +89,15 @@ func newWorld(t *testing.T, validators int, bugs ...overlay.Patch) *world {
 	hook.DropRepeats = true
 	feedtest.SubscribeWebhook(w.west.Admin, "hook", hook, 100, 1)
 	w.subscribers = map[string]*feedtest.Inbox{
-		"SSE": feedtest.OverSSE(t, w.west.Admin), "pages": feedtest.OverPages(t, w.west.Admin.At(w.west.Events.URL)), "the webhook": &hook.Inbox,
+		"SSE": feedtest.OverSSE(t, w.west.Admin), "pages": feedtest.OverPages(t, w.west.Admin.At(w.west.Events.URL)),
+		"the webhook": &hook.Inbox,
 	}
 	return w
 }
 
 func (w *world) processes() []*stacktest.Process {
-	return slices.Concat(w.executors, w.validators, []*stacktest.Process{w.west.Registry, w.west.Events, w.west.Copier, w.west.Gateway, w.east.Dev})
+	return slices.Concat(w.executors, w.validators,
+		[]*stacktest.Process{w.west.Registry, w.west.Events, w.west.Copier, w.west.Gateway, w.east.Dev})
 }
 
 func (w *world) buildProbe() {
@@ -112,7 +114,8 @@ func (w *world) buildProbe() {
 	w.editions = map[string]string{}
 	for range 2 {
 		edition := rand.Text() // which also keeps the image apart from those of other runs
-		built, err := image.FromBinary(t.Context(), w.engine, image.Binary{Contract: "probe", Path: program, Args: []string{edition}, ABI: probe.ABI})
+		built, err := image.FromBinary(t.Context(), w.engine,
+			image.Binary{Contract: "probe", Path: program, Args: []string{edition}, ABI: probe.ABI})
 		check(t, err)
 		w.images, w.editions[built.Hash] = append(w.images, built), edition
 		t.Cleanup(func() { _ = w.engine.RemoveImage(context.Background(), built.Reference) })
@@ -146,12 +149,14 @@ func (w *world) startLedgers(bugs []overlay.Patch) {
 	w.eastURL = pgtest.URL(t)
 	w.east = stacktest.Dev(t, east, stacktest.WithArgs("--database-url", w.eastURL, "--idle-timeout", "30s"))
 	participants := filepath.Join(t.TempDir(), "participants.json")
-	check(t, os.WriteFile(participants, fmt.Appendf(nil, `{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q}]}`,
-		w.east.URL, w.east.Admin.CreateAccount("west").Key), 0o600))
+	check(t, os.WriteFile(participants,
+		fmt.Appendf(nil, `{"participants": [{"name": "east", "kind": "ledger", "url": %q, "key": %q}]}`,
+			w.east.URL, w.east.Admin.CreateAccount("west").Key), 0o600))
 
 	w.database = newDatabase(t)
 	w.west = stacktest.Services(t, west, stacktest.WithPostgres(w.database.primary.Server), stacktest.WithEnv(
-		"INDENTURE_DATABASE_URL="+w.database.url, "DOCKER_HOST=unix://"+w.engineLine.Address, "INDENTURE_PARTICIPANTS="+participants,
+		"INDENTURE_DATABASE_URL="+w.database.url, "DOCKER_HOST=unix://"+w.engineLine.Address,
+		"INDENTURE_PARTICIPANTS="+participants,
 		"INDENTURE_WEBHOOK_ALLOW=127.0.0.1", "INDENTURE_DELIVERY_LEASE=2s", "INDENTURE_COPIER_LEASE=2s",
 		"INDENTURE_IDLE_TIMEOUT=30s", "INDENTURE_RESET_TIMEOUT=1s", "INDENTURE_MAX_RESET_TIMEOUT=4s"))
 	w.ledgerID = w.west.Admin.Get("/v1/ledger").Want(http.StatusOK).Field("id")
@@ -168,7 +173,8 @@ func (w *world) openAccounts() {
 	for _, name := range append([]string{"leader", "follower"}, payers...) {
 		w.accounts[name] = admin.CreateAccount(name)
 	}
-	admin.Post("/v1/contracts?wait=60s", object{"name": "probe", "image": w.images[0].Reference}).Want(http.StatusCreated)
+	admin.Post("/v1/contracts?wait=60s", object{"name": "probe", "image": w.images[0].Reference}).
+		Want(http.StatusCreated)
 	admin.CreateToken(probe.Symbol, "20", payers...) // so little that refusals are common
 	admin.Call("token", "issue", object{"to": "probe", "symbol": probe.Symbol, "amount": "20"}).Want(http.StatusOK)
 
@@ -180,13 +186,17 @@ func (w *world) openAccounts() {
 	// The price never moves and the follower has a tenth of the leader's equity, so each copy is a tenth.
 	admin.CreateToken("GOLD", "10000000", "exchange")
 	admin.CreateToken("USD", "100000000", "leader", "follower")
-	admin.Call("exchange", "create_market", object{"base": "GOLD", "quote": "USD", "lot": "0.01", "tick": "0.01"}).Want(http.StatusOK)
-	admin.Call("exchange", "place", object{"market": market, "side": "sell", "size": "10000000", "price": "1"}).Want(http.StatusOK)
+	admin.Call("exchange", "create_market", object{"base": "GOLD", "quote": "USD", "lot": "0.01", "tick": "0.01"}).
+		Want(http.StatusOK)
+	admin.Call("exchange", "place", object{"market": market, "side": "sell", "size": "10000000", "price": "1"}).
+		Want(http.StatusOK)
 	for name, deposit := range map[string]string{"leader": "10000000", "follower": "1000000"} {
-		w.accounts[name].Call("token", "transfer", object{"to": "exchange", "symbol": "USD", "amount": deposit}).Want(http.StatusOK)
+		w.accounts[name].Call("token", "transfer", object{"to": "exchange", "symbol": "USD", "amount": deposit}).
+			Want(http.StatusOK)
 	}
 	w.accounts["follower"].Call("exchange", "grant", object{"agent": "copier"}).Want(http.StatusOK)
-	w.follow = w.accounts["follower"].Post("/v1/follows", object{"leader": "leader", "quote": "USD", "max_entry_age": "24h"}).
+	w.follow = w.accounts["follower"].Post("/v1/follows",
+		object{"leader": "leader", "quote": "USD", "max_entry_age": "24h"}).
 		Want(http.StatusCreated).Header.Get("Location")
 }
 

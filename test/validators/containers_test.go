@@ -37,7 +37,8 @@ func TestValidatorsInContainersRideOutAPartition(t *testing.T) {
 	// The executor's only door to that network.
 	door := httptest.NewUnstartedServer(proxyTo(stack.URL))
 	_ = door.Listener.Close()
-	door.Listener = must(net.Listen("tcp", docker(t, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", network)+":0"))
+	door.Listener = must(net.Listen("tcp",
+		docker(t, "network", "inspect", "--format", "{{(index .IPAM.Config 0).Gateway}}", network)+":0"))
 	door.Start()
 	t.Cleanup(func() {
 		door.CloseClientConnections()
@@ -49,8 +50,10 @@ func TestValidatorsInContainersRideOutAPartition(t *testing.T) {
 	for _, name := range names {
 		database := pgtest.URL(t)
 		sockets := must(url.Parse(database)).Query().Get("host")
-		id := docker(t, "create", "--network", network, "--volume", stacktest.Binary(t)+":/indenture:ro", "--volume", sockets+":"+sockets,
-			"--volume", stack.ValidatorKeyFile(name)+":/key.pem:ro", image, "/indenture", "serve", "validator", "--listen", "0.0.0.0:8425",
+		id := docker(t, "create", "--network", network, "--volume", stacktest.Binary(t)+":/indenture:ro", "--volume",
+			sockets+":"+sockets,
+			"--volume", stack.ValidatorKeyFile(name)+":/key.pem:ro", image, "/indenture", "serve", "validator",
+			"--listen", "0.0.0.0:8425",
 			"--account", name, "--key-file", "/key.pem", "--ledger-id", admin.Get("/v1/ledger").Field("id"),
 			"--executor-url", door.URL, "--database-url", database, "--bundled", "processes")
 		t.Cleanup(func() {
@@ -83,7 +86,8 @@ func TestValidatorsInContainersRideOutAPartition(t *testing.T) {
 	}
 	equal(t, "token once healed", outcomeOf(t, admin, guarded).Field("status"), "executed")
 	for _, id := range containers {
-		awaitSameState(t, admin, "http://"+docker(t, "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", id)+":8425")
+		awaitSameState(t, admin, "http://"+
+			docker(t, "inspect", "--format", "{{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", id)+":8425")
 	}
 }
 
@@ -98,11 +102,13 @@ func TestValidatorsDisagreeWithAContractThatReadsItsOwnClock(t *testing.T) {
 	equal(t, "with the call's time", call("clock", "agree").Field("status"), "executed")
 	for action, pattern := range map[string]string{
 		"write": `^key clock/now is (\d+) on the executor but (\d+) on validator v\d$`,
-		"emit":  `^event 0 of action 0 \(clock.emit\) is ticked \{"at":(\d+)\} on the executor but ticked \{"at":(\d+)\} on validator v\d$`,
+		"emit": `^event 0 of action 0 \(clock.emit\) is ticked \{"at":(\d+)\} on the executor but ticked ` +
+			`\{"at":(\d+)\} on validator v\d$`,
 	} {
 		aborted := call("clock", action)
 		values := regexp.MustCompile(pattern).FindStringSubmatch(aborted.Field("error.message"))
-		if aborted.Field("status") != "aborted" || aborted.Field("error.code") != "validators_disagree" || values == nil || values[1] == values[2] {
+		if aborted.Field("status") != "aborted" || aborted.Field("error.code") != "validators_disagree" ||
+			values == nil || values[1] == values[2] {
 			t.Errorf("%s: %s", action, aborted.Body)
 		}
 		equal(t, "writes", aborted.Field("writes"), "[]")
@@ -113,7 +119,9 @@ func TestValidatorsDisagreeWithAContractThatReadsItsOwnClock(t *testing.T) {
 	equal(t, "under any", call("careless", "write").Field("status"), "executed")
 	for _, member := range members {
 		own := admin.At(member.URL)
-		stacktest.Eventually(t, member.Name+" has the value", func() bool { return own.State("careless", "now") == admin.State("careless", "now") })
+		stacktest.Eventually(t, member.Name+" has the value", func() bool {
+			return own.State("careless", "now") == admin.State("careless", "now")
+		})
 	}
 	output, _ := stack.Command("verify", "--data", stack.Dir, "--execute", "--bundled", "processes").CombinedOutput()
 	holds(t, string(output), "key careless/now is", "when it is run again")

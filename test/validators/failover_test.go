@@ -25,7 +25,8 @@ type twins struct {
 
 func newTwins(t testing.TB) *twins {
 	database := pgtest.URL(t)
-	w := &twins{Stack: stacktest.Dev(t, stacktest.WithArgs("--database-url", database)), database: database, pool: must(pgxpool.New(t.Context(), database))}
+	w := &twins{Stack: stacktest.Dev(t, stacktest.WithArgs("--database-url", database)), database: database,
+		pool: must(pgxpool.New(t.Context(), database))}
 	t.Cleanup(w.pool.Close)
 	w.Admin.CreateAccount("alice")
 	w.Admin.CreateToken("EUR", "1000000", "admin")
@@ -97,7 +98,9 @@ func (f *traffic) stop() {
 func (f *traffic) awaitMore(t *testing.T) {
 	t.Helper()
 	goal := f.answered.Load() + 40
-	stacktest.Eventually(t, "more payments are answered", func() bool { return f.answered.Load() >= goal || t.Failed() })
+	stacktest.Eventually(t, "more payments are answered", func() bool {
+		return f.answered.Load() >= goal || t.Failed()
+	})
 }
 
 func TestAStandbyTakesOverAndNoPaymentIsLostOrDoubled(t *testing.T) {
@@ -128,19 +131,23 @@ func TestAStandbyTakesOverAndNoPaymentIsLostOrDoubled(t *testing.T) {
 
 	admin := w.Admin.At(standby.URL)
 	for id, block := range flow.receipts.Range {
-		equal(t, fmt.Sprint("the block of ", id), any(admin.Get(fmt.Sprint("/v1/transactions/", id)).Field("block_num")), block)
+		equal(t, fmt.Sprint("the block of ", id),
+			any(admin.Get(fmt.Sprint("/v1/transactions/", id)).Field("block_num")), block)
 	}
 	equal(t, "alice's balance", admin.State("token", "balance:EUR:alice"), fmt.Sprint(flow.answered.Load()))
 	w.MustRun("verify", "--database-url", w.database)
 
-	misplaced := w.Serve("validator", "--database-url", w.database, "--executor-url", standby.URL, "--service-token", rand.Text())
+	misplaced := w.Serve("validator", "--database-url", w.database, "--executor-url", standby.URL, "--service-token",
+		rand.Text())
 	holds(t, stops(t, misplaced), "a database of its own")
 }
 
 // BenchmarkFailover times the gap that a caller of the standby sees.
 func BenchmarkFailover(b *testing.B) {
 	w := newTwins(b)
-	for name, fail := range map[string]func(*stacktest.Process){"death": (*stacktest.Process).Kill, "freeze": (*stacktest.Process).Freeze} {
+	for name, fail := range map[string]func(*stacktest.Process){
+		"death": (*stacktest.Process).Kill, "freeze": (*stacktest.Process).Freeze,
+	} {
 		b.Run(name, func(b *testing.B) {
 			var worst time.Duration
 			for b.Loop() {

@@ -27,7 +27,8 @@ func must[T any](value T, err error) T {
 // forged returns the honest blocks, of which one is changed.
 func forged(honest []*ledger.Block, num int64, change forgery) []*ledger.Block {
 	block := *honest[num-1]
-	tx, receipt := must(ledger.ParseTransaction(block.Entries[0].Body)), must(ledger.DecodeReceipt(slices.Clone(block.Entries[0].Receipt)))
+	tx, receipt := must(ledger.ParseTransaction(block.Entries[0].Body)),
+		must(ledger.DecodeReceipt(slices.Clone(block.Entries[0].Receipt)))
 	change(&block, &tx, receipt)
 	receipt.ID, receipt.SizeBytes = tx.ID, receipt.SizeBytes+len(tx.Body)-len(block.Entries[0].Body)
 	block.Entries = []ledger.Entry{{Body: tx.Body, Receipt: receipt.Append(nil)}}
@@ -56,7 +57,8 @@ func testForgeries(t *testing.T, s *set) {
 	admin, liar := adminOf(t, s.Stack), newLiar(t, s.Stack)
 	keyID := admin.Get("/v1/whoami").Field("key_id")
 	paid := number(pay(admin, "token").Field("block_num"))
-	granted := must(s.AdminSigner().Execute(t.Context(), ledger.AccountsContract, "grant_role", system.Role{Account: "alice", Role: ledger.RoleDeveloper})).BlockNum
+	granted := must(s.AdminSigner().Execute(t.Context(), ledger.AccountsContract, "grant_role",
+		system.Role{Account: "alice", Role: ledger.RoleDeveloper})).BlockNum
 	open := number(pay(admin, "open").Field("block_num"))
 	honest := make([]*ledger.Block, number(pay(admin, "open").Field("block_num")))
 	for i := range honest {
@@ -83,15 +85,20 @@ func testForgeries(t *testing.T, s *set) {
 		{"a guarded result", paid, enrich, `key token/balance:EUR:admin is "999999999" in the block but`},
 		{"a quorum of two", paid, keepVotes(2), "it has no quorum"},
 		{"a role change without votes", granted, keepVotes(0), "it has no quorum"},
-		{"a role change that the executor vouches for", granted, func(_ *ledger.Block, tx **ledger.Transaction, receipt *ledger.Receipt) {
-			*tx, receipt.Auth, receipt.KeyID = ledger.Vouch((*tx).Claims), ledger.AuthAPIKey, keyID
-		}, "signature_required"},
-		{"a role change that the executor has signed", granted, func(_ *ledger.Block, tx **ledger.Transaction, _ *ledger.Receipt) {
-			*tx = ledger.Sign((*tx).Claims, liar.key)
-		}, "it is not signed with key"},
-		{"a role among an any call's writes", open, func(_ *ledger.Block, _ **ledger.Transaction, receipt *ledger.Receipt) {
-			receipt.Writes = append(receipt.Writes, ledger.Write{Key: ledger.AccountKey("alice"), Value: jsonx.Raw(`{"v":1,"keys":[],"roles":[{"role":"admin"}]}`)})
-		}, "sys.accounts/account:alice"},
+		{"a role change that the executor vouches for", granted,
+			func(_ *ledger.Block, tx **ledger.Transaction, receipt *ledger.Receipt) {
+				*tx, receipt.Auth, receipt.KeyID = ledger.Vouch((*tx).Claims), ledger.AuthAPIKey, keyID
+			}, "signature_required"},
+		{"a role change that the executor has signed", granted,
+			func(_ *ledger.Block, tx **ledger.Transaction, _ *ledger.Receipt) {
+				*tx = ledger.Sign((*tx).Claims, liar.key)
+			}, "it is not signed with key"},
+		{"a role among an any call's writes", open,
+			func(_ *ledger.Block, _ **ledger.Transaction, receipt *ledger.Receipt) {
+				receipt.Writes = append(receipt.Writes, ledger.Write{
+					Key: ledger.AccountKey("alice"), Value: jsonx.Raw(`{"v":1,"keys":[],"roles":[{"role":"admin"}]}`),
+				})
+			}, "sys.accounts/account:alice"},
 	} {
 		t.Log(test.name)
 		liar.show(forged(honest, test.block, test.change)[:test.block])
@@ -133,11 +140,14 @@ func stops(t *testing.T, victim *stacktest.Process) string {
 // testForgedBallots asks for votes on the calls of two later blocks, with results that they do not have.
 func testForgedBallots(t *testing.T, liar *liar, payment, grant *ledger.Block, keyID string) {
 	for _, block := range []*ledger.Block{payment, grant} {
-		tx, claimed := ledger.Vouch(must(ledger.ParseTransaction(block.Entries[0].Body)).Claims), must(ledger.DecodeReceipt(block.Entries[0].Receipt))
-		claimed.ID, claimed.Auth, claimed.KeyID, claimed.Time = tx.ID, ledger.AuthAPIKey, keyID, time.Now().UTC().Truncate(time.Microsecond)
+		tx, claimed := ledger.Vouch(must(ledger.ParseTransaction(block.Entries[0].Body)).Claims),
+			must(ledger.DecodeReceipt(block.Entries[0].Receipt))
+		claimed.ID, claimed.Auth, claimed.KeyID, claimed.Time = tx.ID, ledger.AuthAPIKey, keyID,
+			time.Now().UTC().Truncate(time.Microsecond)
 		claimed.Reads = ledger.Hash{} // so that the validator sends its own receipt
 		own := must(ledger.DecodeReceipt(liar.poll(t, payment.Num-1, tx, claimed).Differs))
-		equal(t, "digests signed for its own result", len(liar.poll(t, payment.Num-1, tx, own).Results), len(ledger.Hash{}))
+		equal(t, "digests signed for its own result", len(liar.poll(t, payment.Num-1, tx, own).Results),
+			len(ledger.Hash{}))
 		if block == grant {
 			equal(t, "its own result for the grant", own.Error.Code, "signature_required")
 			own.Status, own.Error, own.Writes = ledger.StatusExecuted, nil, claimed.Writes

@@ -57,7 +57,9 @@ func newLiar(t *testing.T, stack *stacktest.Stack) *liar {
 		}
 		httpx.JSON(w, http.StatusOK, page)
 	})
-	routes.HandleFunc("POST /v1/ballots/{num}/votes", func(_ http.ResponseWriter, r *http.Request) { l.votes <- decode[vote](r) })
+	routes.HandleFunc("POST /v1/ballots/{num}/votes", func(_ http.ResponseWriter, r *http.Request) {
+		l.votes <- decode[vote](r)
+	})
 	routes.HandleFunc("POST /v1/cosignatures", func(_ http.ResponseWriter, r *http.Request) {
 		sent := decode[httpx.Page[cosignature]](r)
 		l.mu.Lock()
@@ -128,9 +130,11 @@ func (l *liar) newestCosigned() (num int64) {
 // poll asks for a vote on one call that the executor vouches for, and claims a receipt for it.
 func (l *liar) poll(t *testing.T, block int64, tx *ledger.Transaction, claimed *ledger.Receipt) vote {
 	t.Helper()
-	l.ballots <- jsonx.MustMarshal(map[string]any{"v": 1, "ballot": 1, "block_num": block, "time": claimed.Time, "calls": []any{map[string]any{
-		"transaction": tx.Body, "auth": ledger.AuthAPIKey, "key_id": claimed.KeyID, "seed": claimed.Seed, "result": claimed.ResultDigest(),
-	}}})
+	l.ballots <- jsonx.MustMarshal(map[string]any{"v": 1, "ballot": 1, "block_num": block, "time": claimed.Time,
+		"calls": []any{map[string]any{
+			"transaction": tx.Body, "auth": ledger.AuthAPIKey, "key_id": claimed.KeyID, "seed": claimed.Seed,
+			"result": claimed.ResultDigest(),
+		}}})
 	select {
 	case reply := <-l.votes:
 		return reply

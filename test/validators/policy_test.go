@@ -30,7 +30,8 @@ func voters(t *testing.T, admin *stacktest.Client, call *stacktest.Response) map
 	found, digest := map[string]bool{}, receipt.ResultDigest()
 	for _, vote := range block.Votes {
 		for _, v := range info.Validators {
-			if strings.Contains(string(vote.Results), string(digest[:])) && ed25519.Verify(v.PublicKey, vote.Statement(info.ID), vote.Signatures[v.Name]) {
+			if strings.Contains(string(vote.Results), string(digest[:])) &&
+				ed25519.Verify(v.PublicKey, vote.Statement(info.ID), vote.Signatures[v.Name]) {
 				found[v.Name] = true
 			}
 		}
@@ -67,13 +68,19 @@ func testGovernance(t *testing.T, s *set) {
 	for _, action := range []ledger.Action{
 		system.Accounts("grant_role", system.Role{Account: "alice", Role: ledger.RoleAdmin}),
 		system.Accounts("revoke_role", system.Role{Account: "v1", Role: ledger.RoleValidator}),
-		system.Accounts("add_key", system.AddKey{Account: "admin", Key: ledger.PublicKeyCredential(make([]byte, ed25519.PublicKeySize))}),
-		system.Contracts("update", system.UpdateContract{Name: "token", Definition: system.Definition{Policy: ledger.PolicyAny}}),
+		system.Accounts("add_key", system.AddKey{
+			Account: "admin", Key: ledger.PublicKeyCredential(make([]byte, ed25519.PublicKeySize)),
+		}),
+		system.Contracts("update", system.UpdateContract{
+			Name: "token", Definition: system.Definition{Policy: ledger.PolicyAny},
+		}),
 	} {
-		equal(t, action.Action, admin.Call(action.Contract, action.Action, []byte(action.Args)).Want(403).Field("code"), "signature_required")
+		equal(t, action.Action, admin.Call(action.Contract, action.Action, []byte(action.Args)).Want(403).Field("code"),
+			"signature_required")
 	}
 	admin.CreateAccount("bob")
-	id := stacktest.Field([]byte(s.MustRun("account", "grant", "bob", ledger.RoleDeveloper, "--json")), "transaction_id")
+	id := stacktest.Field([]byte(s.MustRun("account", "grant", "bob", ledger.RoleDeveloper, "--json")),
+		"transaction_id")
 	granted := admin.Get("/v1/transactions/" + id).Want(200)
 	if got := voters(t, admin, granted); len(got) < 3 || granted.Field("auth") != "signature" {
 		t.Errorf("the grant has the votes of %v: %s", got, granted.Body)
@@ -81,12 +88,15 @@ func testGovernance(t *testing.T, s *set) {
 }
 
 func testTerms(t *testing.T, s *set) {
-	holds(t, deployToken(t, s.Stack, "unmet", system.Definition{Policy: ledger.PolicyMajorityWithOneOf, Validators: []string{"alice"}}), "policy_unmeetable")
-	if err := deployToken(t, s.Stack, "strict", system.Definition{Policy: ledger.PolicyMajority, SignedOnly: new(true)}); err != nil {
+	holds(t, deployToken(t, s.Stack, "unmet",
+		system.Definition{Policy: ledger.PolicyMajorityWithOneOf, Validators: []string{"alice"}}), "policy_unmeetable")
+	if err := deployToken(t, s.Stack, "strict",
+		system.Definition{Policy: ledger.PolicyMajority, SignedOnly: new(true)}); err != nil {
 		t.Fatal(err)
 	}
 	args := jsonx.Raw(`{"symbol":"EUR","decimals":0}`)
-	equal(t, "with an API key", adminOf(t, s.Stack).Call("strict", "create", []byte(args)).Want(403).Field("code"), "signature_required")
+	equal(t, "with an API key", adminOf(t, s.Stack).Call("strict", "create", []byte(args)).Want(403).Field("code"),
+		"signature_required")
 	if _, err := s.AdminSigner().Execute(t.Context(), "strict", "create", args); err != nil {
 		t.Error(err)
 	}
@@ -120,9 +130,12 @@ func testSlow(t *testing.T, s *set) {
 
 func testCoordination(t *testing.T, s *set) {
 	admin := adminOf(t, s.Stack)
-	id := admin.Post("/v1/coordinations", `{"propose":true,"timeout":"60s","participants":[{"name":"local","changes":[{"key":"paid","value":true}]},
-		{"name":"local","contract":"token","changes":[{"from":"admin","to":"alice","amount":"1","symbol":"EUR"}]}]}`).Want(201).Field("id")
-	admin.Call("token", "hold", `{"global_id":"`+id+`","coordinator":"sys","to":"alice","amount":"1","symbol":"EUR"}`).Want(200)
+	id := admin.Post("/v1/coordinations",
+		`{"propose":true,"timeout":"60s","participants":[{"name":"local","changes":[{"key":"paid","value":true}]},
+		{"name":"local","contract":"token","changes":[{"from":"admin","to":"alice","amount":"1","symbol":"EUR"}]}]}`).
+		Want(201).Field("id")
+	admin.Call("token", "hold", `{"global_id":"`+id+`","coordinator":"sys","to":"alice","amount":"1","symbol":"EUR"}`).
+		Want(200)
 	commit := admin.Post("/v1/coordinations/"+id+"/start?wait=60s", nil).Want(200).Field("participants.1.transaction")
 	if got := voters(t, admin, admin.Get("/v1/transactions/"+commit).Want(200)); len(got) < 3 {
 		t.Errorf("the commit has the votes of %v", got)
@@ -151,7 +164,8 @@ func testOutage(t *testing.T, s *set) {
 	block, path := open.Field("block_num"), "/v1/transactions/"+open.Field("id")
 	commits := admin.Events("type=CommitBlock&from_block=" + block)
 	equal(t, "reason", admin.Get(path+"?until=irreversible&wait=200ms").Field("reason"), "awaiting_finality")
-	equal(t, "its proof", admin.Get(path+"/proof?irreversible=true&wait=0s").Want(409).Field("code"), "not_irreversible")
+	equal(t, "its proof", admin.Get(path+"/proof?irreversible=true&wait=0s").Want(409).Field("code"),
+		"not_irreversible")
 	select {
 	case early := <-commits.Messages:
 		t.Fatalf("two of four made a block irreversible: %s", early.Data)
@@ -176,7 +190,8 @@ func testOutage(t *testing.T, s *set) {
 // sendShortLived sends a guarded call with the shortest life that this machine can still admit.
 func sendShortLived(t *testing.T, s *set) (id string) {
 	admin, signer := adminOf(t, s.Stack), s.AdminSigner()
-	claims := ledger.Claims{Ledger: admin.Get("/v1/ledger").Field("id"), Sender: "admin", Actions: []ledger.Action{{Contract: "token", Action: "transfer", Args: jsonx.Raw(payment)}}}
+	claims := ledger.Claims{Ledger: admin.Get("/v1/ledger").Field("id"), Sender: "admin",
+		Actions: []ledger.Action{{Contract: "token", Action: "transfer", Args: jsonx.Raw(payment)}}}
 	for life := 2 * time.Second; ; life *= 2 {
 		claims.Nonce, claims.Exp = ledger.NewNonce(), float64(time.Now().Add(life).Unix())
 		answer := admin.Post("/v1/transactions?wait=0s", ledger.Sign(claims, signer.Key).Body)
@@ -205,7 +220,8 @@ func testMembership(t *testing.T, s *set) {
 	s.members["v3"].Kill()
 	s.members["v4"].Kill()
 	stuck := payLater(t, admin, "token", "2 of 3")
-	holds(t, s.MustRun("validators", "recover", "v1="+s.ValidatorKeyFile("v1"), "v5="+s.ValidatorKeyFile("v5"), "--keys-dir", s.Dir), "executed")
+	holds(t, s.MustRun("validators", "recover", "v1="+s.ValidatorKeyFile("v1"), "v5="+s.ValidatorKeyFile("v5"),
+		"--keys-dir", s.Dir), "executed")
 	equal(t, "the call that waited", outcomeOf(t, admin, stuck).Field("status"), "executed")
 	admin.Post("/v1/calls/token/transfer?wait=60s&until=irreversible", payment).Want(200)
 	holds(t, string(admin.Get("/v1/transactions?account=sys&limit=1").Body), "validators_recovered")

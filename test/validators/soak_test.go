@@ -27,7 +27,8 @@ func anyActions(random *rand.Rand) string {
 		transfer("open") + "," + transfer("token"),
 		transfer("open") + "," + action("token", "burn", `{"amount":"99999999","symbol":"EUR"}`),
 		action("token", "transfer", `{"to":"exchange","amount":"1","symbol":"EUR"}`),
-		action("exchange", "place", fmt.Sprintf(`{"market":"GOLD/EUR","side":%q,"size":"1","price":"%d"}`, side, 9+random.IntN(3))),
+		action("exchange", "place", fmt.Sprintf(`{"market":"GOLD/EUR","side":%q,"size":"1","price":"%d"}`, side,
+			9+random.IntN(3))),
 		action("sys.locks", "set", fmt.Sprintf(`{"key":"k%d","value":1,"lease":"50ms"}`, random.IntN(3))),
 		action("sys.locks", "commit", fmt.Sprintf(`{"key":"k%d","value":1}`, random.IntN(3))) + "," + transfer("token"),
 		action("sys.accounts", "set_data", fmt.Sprintf(`{"key":"k","value":%d}`, random.IntN(9))),
@@ -82,7 +83,8 @@ func TestAnHonestExecutorIsNeverRefused(t *testing.T) {
 	}
 	stop()
 	stacktest.Eventually(t, "all is settled and irreversible", func() bool {
-		quiet := admin.Get("/v1/pending").Field("items") == "[]" && admin.Get("/v1/locks?older_than=0s").Field("items") == "[]"
+		quiet := admin.Get("/v1/pending").Field("items") == "[]" &&
+			admin.Get("/v1/locks?older_than=0s").Field("items") == "[]"
 		info := admin.Get("/v1/ledger")
 		return quiet && info.Field("irreversible") == info.Field("head.block_num")
 	})

@@ -65,7 +65,8 @@ func deployPolicies(t *testing.T, stack *stacktest.Stack) {
 	stack.MustRun("bundled", "deploy", "--bundled", "processes")
 	stack.Admin.CreateAccount("alice")
 	for _, err := range []error{deployToken(t, stack, "open", system.Definition{Policy: ledger.PolicyAny}),
-		deployToken(t, stack, "named", system.Definition{Policy: ledger.PolicyMajorityWithOneOf, Validators: []string{"v4"}})} {
+		deployToken(t, stack, "named",
+			system.Definition{Policy: ledger.PolicyMajorityWithOneOf, Validators: []string{"v4"}})} {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -79,8 +80,10 @@ func deployPolicies(t *testing.T, stack *stacktest.Stack) {
 // deployToken registers token's image under another name.
 func deployToken(t *testing.T, stack *stacktest.Stack, name string, terms system.Definition) error {
 	token := stack.Admin.Get("/v1/contracts/token").Want(200)
-	terms.Image, terms.ImageHash, terms.ABI = token.Field("image"), token.Field("image_hash"), jsonx.Raw(token.Field("abi"))
-	_, err := stack.AdminSigner().Execute(t.Context(), ledger.ContractsContract, "create", system.CreateContract{Name: name, Definition: terms})
+	terms.Image, terms.ImageHash, terms.ABI = token.Field("image"), token.Field("image_hash"),
+		jsonx.Raw(token.Field("abi"))
+	_, err := stack.AdminSigner().Execute(t.Context(), ledger.ContractsContract, "create",
+		system.CreateContract{Name: name, Definition: terms})
 	return err
 }
 
@@ -168,7 +171,9 @@ func awaitSameState(t *testing.T, admin *stacktest.Client, address string) {
 		shown, err := own.Try(http.MethodGet, "/v1/ledger", nil)
 		return err == nil && number(shown.Field("head.block_num")) >= number(head)
 	})
-	for _, path := range []string{"/v1/blocks/" + head, "/v1/state/token", "/v1/state/open", "/v1/state/named", "/v1/state/sys.accounts"} {
+	for _, path := range []string{
+		"/v1/blocks/" + head, "/v1/state/token", "/v1/state/open", "/v1/state/named", "/v1/state/sys.accounts",
+	} {
 		equal(t, address+path, string(own.Get(path).Want(200).Body), string(admin.Get(path).Body))
 	}
 }

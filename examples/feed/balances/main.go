@@ -22,7 +22,8 @@ const (
 	createTable = `
 		SELECT pg_advisory_xact_lock(hashtext('balances'));
 		CREATE TABLE IF NOT EXISTS balances (
-			symbol text, account text, balance numeric NOT NULL, changes bigint NOT NULL, PRIMARY KEY (symbol, account))`
+			symbol text, account text, balance numeric NOT NULL, changes bigint NOT NULL,
+				PRIMARY KEY (symbol, account))`
 	// The count of changes would be wrong if any event took effect twice.
 	setBalance = `
 		INSERT INTO balances VALUES ($1, $2, $3, 1)
@@ -48,7 +49,9 @@ func run() error {
 	}
 	return consumer.Consumer{
 		URL: os.Getenv("INDENTURE_URL"), Key: os.Getenv("INDENTURE_KEY"), Name: "balances",
-		Filter: consumer.Filter{Types: []string{consumer.ApplyTrx}, Contracts: []string{"token"}, Events: []string{"balance"}},
+		Filter: consumer.Filter{
+			Types: []string{consumer.ApplyTrx}, Contracts: []string{"token"}, Events: []string{"balance"},
+		},
 	}.Run(ctx, db, apply)
 }
 

@@ -52,7 +52,8 @@ func (b *bank) open(ctx context.Context, count int) error {
 			return err
 		}
 		issues := inParallel(to-from, func(i int) string {
-			return b.sign("admin", b.adminKey, b.action("issue", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(from+i), openingBalance, symbol))
+			return b.sign("admin", b.adminKey,
+				b.action("issue", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(from+i), openingBalance, symbol))
 		})
 		if _, err := b.sendBatches(ctx, issues, batchSize, batchClients); err != nil {
 			return err
@@ -77,7 +78,9 @@ func (b *bank) createAccounts(ctx context.Context, count int) error {
 	for ; from < count; from += ledger.MaxActions {
 		var actions []ledger.Action
 		for i := from; i < min(count, from+ledger.MaxActions); i++ {
-			account := system.CreateAccount{Name: accountName(i), Keys: []ledger.Credential{ledger.PublicKeyCredential(keyfile.Public(b.keys[i]))}}
+			account := system.CreateAccount{
+				Name: accountName(i), Keys: []ledger.Credential{ledger.PublicKeyCredential(keyfile.Public(b.keys[i]))},
+			}
 			if i < singleClients {
 				b.apiKeys = append(b.apiKeys, ledger.NewAPIKey(account.Name))
 				account.Keys = append(account.Keys, ledger.APIKeyCredential(b.apiKeys[i]))
@@ -96,7 +99,9 @@ func (b *bank) action(name, format string, args ...any) ledger.Action {
 
 func (b *bank) sign(sender string, key ed25519.PrivateKey, actions ...ledger.Action) string {
 	expiry := float64(time.Now().Add(time.Hour).Unix())
-	return ledger.Sign(ledger.Claims{Ledger: b.ledgerID, Sender: sender, Nonce: ledger.NewNonce(), Exp: expiry, Actions: actions}, key).Body
+	return ledger.Sign(ledger.Claims{
+		Ledger: b.ledgerID, Sender: sender, Nonce: ledger.NewNonce(), Exp: expiry, Actions: actions,
+	}, key).Body
 }
 
 // transfer books a payment to a random other account among the first few, and returns its action.
@@ -109,28 +114,35 @@ func (b *bank) transfer(from, among int) ledger.Action {
 
 // signed sends batches of transfers among the first accounts, each signed by its sender.
 func (b *bank) signed(name string, among, clients int) *workload {
-	return &workload{name: name, warmUp: min(20*batchSize, len(b.balances)), prepare: func(count int) func(context.Context) (tally, error) {
-		senders, actions := make([]int, count), make([]ledger.Action, count)
-		for i := range count {
-			senders[i] = b.random.IntN(among)
-			actions[i] = b.transfer(senders[i], among)
-		}
-		transactions := inParallel(count, func(i int) string { return b.sign(accountName(senders[i]), b.keys[senders[i]], actions[i]) })
-		return func(ctx context.Context) (tally, error) { return b.sendBatches(ctx, transactions, batchSize, clients) }
-	}}
+	return &workload{name: name, warmUp: min(20*batchSize, len(b.balances)),
+		prepare: func(count int) func(context.Context) (tally, error) {
+			senders, actions := make([]int, count), make([]ledger.Action, count)
+			for i := range count {
+				senders[i] = b.random.IntN(among)
+				actions[i] = b.transfer(senders[i], among)
+			}
+			transactions := inParallel(count, func(i int) string {
+				return b.sign(accountName(senders[i]), b.keys[senders[i]], actions[i])
+			})
+			return func(ctx context.Context) (tally, error) {
+				return b.sendBatches(ctx, transactions, batchSize, clients)
+			}
+		}}
 }
 
 // vouched has each client send its own account's transfers, one a request, with an API key.
 func (b *bank) vouched(name string, clients int) *workload {
-	return &workload{name: name, warmUp: warmUpPerClient * clients, prepare: func(count int) func(context.Context) (tally, error) {
-		requests := make([][][]byte, clients)
-		for i := range count {
-			client := i % clients
-			request := b.appendRequest(nil, "/v1/calls/"+b.contract+"/transfer?wait=60s", b.apiKeys[client], b.transfer(client, len(b.balances)).Args)
-			requests[client] = append(requests[client], request)
-		}
-		return func(ctx context.Context) (tally, error) { return b.sendCalls(ctx, requests) }
-	}}
+	return &workload{name: name, warmUp: warmUpPerClient * clients,
+		prepare: func(count int) func(context.Context) (tally, error) {
+			requests := make([][][]byte, clients)
+			for i := range count {
+				client := i % clients
+				request := b.appendRequest(nil, "/v1/calls/"+b.contract+"/transfer?wait=60s", b.apiKeys[client],
+					b.transfer(client, len(b.balances)).Args)
+				requests[client] = append(requests[client], request)
+			}
+			return func(ctx context.Context) (tally, error) { return b.sendCalls(ctx, requests) }
+		}}
 }
 
 // audit compares every balance on the ledger with the books.

@@ -63,17 +63,20 @@ func Run(ctx context.Context, config Config, log io.Writer) (_ *Report, err erro
 		return nil, fmt.Errorf("it takes at least 1 round of 1s and %d accounts", singleClients)
 	}
 	r := &run{Config: config, log: log, report: newReport(config)}
-	if r.dir, err = os.MkdirTemp(config.Data, "indenture-bench-"); err != nil {
+	r.dir, err = os.MkdirTemp(config.Data, "indenture-bench-")
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(r.dir)) }()
 	r.say("preparing pgbench")
-	if r.yardstick, err = startYardstick(ctx, filepath.Join(r.dir, "pgbench")); err != nil {
+	r.yardstick, err = startYardstick(ctx, filepath.Join(r.dir, "pgbench"))
+	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.yardstick.Stop()) }()
 
-	if len(config.Contract) > 0 || slices.ContainsFunc(config.Workloads, func(name string) bool { return name != majority }) {
+	if len(config.Contract) > 0 ||
+		slices.ContainsFunc(config.Workloads, func(name string) bool { return name != majority }) {
 		if err := r.onLedger(ctx, 0, r.withoutValidators); err != nil {
 			return nil, err
 		}
@@ -91,7 +94,9 @@ func (r *run) wants(name string) bool { return slices.Contains(r.Workloads, name
 func (r *run) say(format string, args ...any) { fmt.Fprintf(r.log, format+"\n", args...) }
 
 // onLedger does work on a new ledger whose accounts hold tokens, and then checks every balance.
-func (r *run) onLedger(ctx context.Context, validators int, work func(context.Context, *stack, *bank) error) (err error) {
+func (r *run) onLedger(
+	ctx context.Context, validators int, work func(context.Context, *stack, *bank) error,
+) (err error) {
 	r.say("starting a ledger with %d validators, and opening %d accounts", validators, r.Accounts)
 	s, err := startStack(ctx, filepath.Join(r.dir, fmt.Sprint("ledger-", validators)), validators)
 	if err != nil {
@@ -159,7 +164,8 @@ func (r *run) otherToken(ctx context.Context, first *bank, folder string) error 
 func (r *run) grow(ctx context.Context, s *stack, b *bank) (err error) {
 	growth := &Growth{PostgresCacheMB: r.GrownCacheMB}
 	s.moreArgs = []string{fmt.Sprint("--postgres-cache-mb=", r.GrownCacheMB)} // from the restart on
-	if growth.Before, err = s.footprint(ctx); err != nil {
+	growth.Before, err = s.footprint(ctx)
+	if err != nil {
 		return err
 	}
 	r.say("growing to %d accounts and %d transactions", scaleFactor*r.Accounts, scaleFactor*growth.Before.Transactions)

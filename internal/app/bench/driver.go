@@ -62,7 +62,9 @@ func (c *connection) roundTrip(request []byte) (*http.Response, []byte, error) {
 }
 
 // withClients runs work on that many connections at once.
-func (s *stack) withClients(ctx context.Context, clients int, work func(ctx context.Context, client int, c *connection) error) error {
+func (s *stack) withClients(
+	ctx context.Context, clients int, work func(ctx context.Context, client int, c *connection) error,
+) error {
 	group, ctx := errgroup.WithContext(ctx)
 	dial := func() (net.Conn, error) {
 		conn, err := (&net.Dialer{}).DialContext(ctx, "tcp", s.address)
@@ -113,7 +115,8 @@ func (s *stack) sendBatches(ctx context.Context, transactions []string, size, cl
 			}
 			for batch := transactions[from:min(from+size, len(transactions))]; len(batch) > 0; {
 				var err error
-				if batch, err = s.sendBatch(ctx, c, batch); err != nil {
+				batch, err = s.sendBatch(ctx, c, batch)
+				if err != nil {
 					return err
 				}
 				refused.Add(int64(len(batch)))

@@ -34,7 +34,8 @@ func (s *stack) cpuSeconds() (used CPU) {
 		return used
 	}
 	machine, _ := fs.Stat()
-	used.Machine = machine.CPUTotal.User + machine.CPUTotal.Nice + machine.CPUTotal.System + machine.CPUTotal.IRQ + machine.CPUTotal.SoftIRQ
+	used.Machine = machine.CPUTotal.User + machine.CPUTotal.Nice + machine.CPUTotal.System + machine.CPUTotal.IRQ +
+		machine.CPUTotal.SoftIRQ
 
 	pidFile, _ := os.ReadFile(filepath.Join(s.dir, "postgres", "data", "postmaster.pid"))
 	firstLine, _, _ := strings.Cut(string(pidFile), "\n")
@@ -48,7 +49,8 @@ func (s *stack) cpuSeconds() (used CPU) {
 		case stat.PID == s.process.Process.Pid:
 			used.Services = stat.CPUTime()
 		case stat.PID == postmaster || stat.PPID == postmaster:
-			stat.UTime, stat.STime = stat.UTime+uint(stat.CUTime), stat.STime+uint(stat.CSTime) // with backends that have ended
+			// with backends that have ended
+			stat.UTime, stat.STime = stat.UTime+uint(stat.CUTime), stat.STime+uint(stat.CSTime)
 			used.Postgres += stat.CPUTime()
 		case stat.PPID == s.process.Process.Pid:
 			used.Validators += stat.CPUTime()
@@ -61,7 +63,8 @@ func (s *stack) cpuSeconds() (used CPU) {
 func (c CPU) microsEach(before CPU, transfers int) CPU {
 	each := func(now, then float64) float64 { return float64(int((now - then) * 1e6 / float64(transfers))) }
 	return CPU{
-		Machine: each(c.Machine, before.Machine), Services: each(c.Services, before.Services), Postgres: each(c.Postgres, before.Postgres),
+		Machine: each(c.Machine, before.Machine), Services: each(c.Services, before.Services),
+		Postgres:   each(c.Postgres, before.Postgres),
 		Validators: each(c.Validators, before.Validators), Driver: each(c.Driver, before.Driver),
 	}
 }

@@ -42,7 +42,8 @@ func (r *run) measure(ctx context.Context, s *stack, workloads []*workload) erro
 		for _, w := range workloads {
 			var err error
 			if w.name != latency && many == 0 {
-				if many, err = r.yardstick.perSecond(ctx, pgbenchClients, r.Duration); err != nil {
+				many, err = r.yardstick.perSecond(ctx, pgbenchClients, r.Duration)
+				if err != nil {
 					return err
 				}
 			}
@@ -50,13 +51,15 @@ func (r *run) measure(ctx context.Context, s *stack, workloads []*workload) erro
 			if r.Profile != "" && number == r.Rounds {
 				profile = filepath.Join(r.Profile, w.name+".pprof")
 			}
-			round, err := r.round(ctx, s, w, min(max(int(w.perSecond*r.Duration.Seconds()), w.warmUp), maxRoundTransfers), profile)
+			round, err := r.round(ctx, s, w,
+				min(max(int(w.perSecond*r.Duration.Seconds()), w.warmUp), maxRoundTransfers), profile)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
 			round.Pgbench, round.Ratio = many, round.PerSecond/many
 			if w.name == latency {
-				if round.Pgbench, err = r.yardstick.perSecond(ctx, 1, r.Duration); err != nil {
+				round.Pgbench, err = r.yardstick.perSecond(ctx, 1, r.Duration)
+				if err != nil {
 					return err
 				}
 				round.Ratio = round.MedianMillis / 1000 * round.Pgbench

@@ -61,7 +61,8 @@ type Footprint struct {
 func newReport(config Config) *Report {
 	return &Report{
 		Ratios: map[string]float64{}, Rounds: map[string][]Round{}, Accounts: config.Accounts, Cores: runtime.NumCPU(),
-		Method: fmt.Sprintf("Signed transfers are signed beforehand and sent %d a request. Every transfer was executed and durable, and every balance was checked.", batchSize),
+		Method: fmt.Sprintf("Signed transfers are signed beforehand and sent %d a request. Every transfer was "+
+			"executed and durable, and every balance was checked.", batchSize),
 	}
 }
 
@@ -75,7 +76,9 @@ func (r *Report) add(name string, round Round) {
 
 // median takes the lower of two that share the middle, or for latency the higher.
 func (r *Report) median(name string) Round {
-	rounds := slices.SortedFunc(slices.Values(r.Rounds[name]), func(a, b Round) int { return cmp.Compare(a.Ratio, b.Ratio) })
+	rounds := slices.SortedFunc(slices.Values(r.Rounds[name]), func(a, b Round) int {
+		return cmp.Compare(a.Ratio, b.Ratio)
+	})
 	if name == latency {
 		return rounds[len(rounds)/2]
 	}
@@ -83,11 +86,14 @@ func (r *Report) median(name string) Round {
 }
 
 func (r Round) line(name, separator string) string {
-	cells := []string{name, fmt.Sprintf("%.2fx pgbench", r.Ratio), fmt.Sprintf("%.0f/s against %.0f/s", r.PerSecond, r.Pgbench)}
+	cells := []string{
+		name, fmt.Sprintf("%.2fx pgbench", r.Ratio), fmt.Sprintf("%.0f/s against %.0f/s", r.PerSecond, r.Pgbench),
+	}
 	if name == latency {
 		cells[2] = fmt.Sprintf("%.2f ms against %.2f ms", r.MedianMillis, 1000/r.Pgbench)
 	}
-	cells = append(cells, fmt.Sprintf("each %d bytes, %.0f µs of CPU (services %.0f, Postgres %.0f)", r.StoredBytes, r.CPUMicros.Machine, r.CPUMicros.Services, r.CPUMicros.Postgres))
+	cells = append(cells, fmt.Sprintf("each %d bytes, %.0f µs of CPU (services %.0f, Postgres %.0f)", r.StoredBytes,
+		r.CPUMicros.Machine, r.CPUMicros.Services, r.CPUMicros.Postgres))
 	if r.Refused > 0 {
 		cells = append(cells, fmt.Sprintf("%d got 429 and were sent again", r.Refused))
 	}
@@ -100,13 +106,16 @@ func (r *Report) Print(w io.Writer) {
 		fmt.Fprintln(w, r.median(name).line(name, "\t"))
 	}
 	if r.Memory.PeakMiB > 0 {
-		fmt.Fprintf(w, "\nThe four services took %.0f MiB idle and %.0f MiB at most.\n", r.Memory.IdleMiB, r.Memory.PeakMiB)
+		fmt.Fprintf(w, "\nThe four services took %.0f MiB idle and %.0f MiB at most.\n", r.Memory.IdleMiB,
+			r.Memory.PeakMiB)
 	}
 	if r.Growth != nil {
 		for _, f := range []Footprint{r.Growth.Before, r.Growth.After} {
-			fmt.Fprintf(w, "With %d transactions: %.0f MiB at most, a restart in %.1f s, and then %.0f MiB.\n", f.Transactions, f.PeakMiB, f.RestartSeconds, f.IdleMiB)
+			fmt.Fprintf(w, "With %d transactions: %.0f MiB at most, a restart in %.1f s, and then %.0f MiB.\n",
+				f.Transactions, f.PeakMiB, f.RestartSeconds, f.IdleMiB)
 		}
-		fmt.Fprintf(w, "The grown ledger's Postgres had a cache of %d MB. Compare its rate, and not its ratio, with uniform's.\n", r.Growth.PostgresCacheMB)
+		fmt.Fprintf(w, "The grown ledger's Postgres had a cache of %d MB. Compare its rate, and not its ratio, with "+
+			"uniform's.\n", r.Growth.PostgresCacheMB)
 	}
 	fmt.Fprintln(w, r.Method)
 }

@@ -54,7 +54,8 @@ func startStack(ctx context.Context, dir string, validators int) (s *stack, err 
 		return nil, err
 	}
 	dev := devdir.Dev{Dir: dir}
-	if s.apiKey, err = dev.AdminKey(); err == nil {
+	s.apiKey, err = dev.AdminKey()
+	if err == nil {
 		s.adminKey, err = keyfile.ReadKey[ed25519.PrivateKey](dev.AdminSigningKeyPath())
 	}
 	s.admin = client.New("http://"+s.address, s.apiKey)
@@ -70,7 +71,9 @@ func startStack(ctx context.Context, dir string, validators int) (s *stack, err 
 func command(args ...string) (*exec.Cmd, error) {
 	self, err := os.Executable()
 	cmd := exec.Command(self, args...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "INDENTURE_") })
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
+		return strings.HasPrefix(setting, "INDENTURE_")
+	})
 	cmd.SysProcAttr = childproc.Tied(syscall.SIGTERM)
 	return cmd, err
 }
@@ -81,8 +84,10 @@ func (s *stack) start(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	args := []string{"dev", "--data", s.dir, "--listen", s.address, "--bundled", "containers", "--profiling", "--validators", strconv.Itoa(s.validators)}
-	if s.process, err = command(append(args, s.moreArgs...)...); err != nil {
+	args := []string{"dev", "--data", s.dir, "--listen", s.address, "--bundled", "containers", "--profiling",
+		"--validators", strconv.Itoa(s.validators)}
+	s.process, err = command(append(args, s.moreArgs...)...)
+	if err != nil {
 		return err
 	}
 	s.process.Stderr, s.exited = log, make(chan struct{})
@@ -132,7 +137,8 @@ func (s *stack) awaitFeed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	response, err := s.admin.Open(ctx, http.MethodGet, fmt.Sprintf("/v1/events?type=CommitBlock&from_block=%d", info.Head.Num), nil, nil)
+	response, err := s.admin.Open(ctx, http.MethodGet,
+		fmt.Sprintf("/v1/events?type=CommitBlock&from_block=%d", info.Head.Num), nil, nil)
 	if err != nil {
 		return err
 	}
@@ -184,7 +190,8 @@ func (s *stack) profile(ctx context.Context, path string, duration time.Duration
 		return func() error { return nil }
 	}
 	go func() {
-		response, err := s.admin.Open(ctx, http.MethodGet, fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", duration.Seconds()), nil, nil)
+		response, err := s.admin.Open(ctx, http.MethodGet,
+			fmt.Sprintf("/debug/pprof/profile?seconds=%.0f", duration.Seconds()), nil, nil)
 		if err != nil {
 			saved <- err
 			return

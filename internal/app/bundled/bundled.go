@@ -62,9 +62,11 @@ func Prepare(ctx context.Context, runtime Runtime) (*Set, error) {
 		return prepare(Processes, image.OfBinary)
 	}
 	set, err := prepareContainers(ctx)
-	if runtime == Auto && ctx.Err() == nil && (errors.Is(err, docker.ErrUnreachable) || errors.Is(err, image.ErrNotStatic)) {
+	if runtime == Auto && ctx.Err() == nil &&
+		(errors.Is(err, docker.ErrUnreachable) || errors.Is(err, image.ErrNotStatic)) {
 		reason := err
-		if set, err = prepare(Processes, image.OfBinary); err == nil {
+		set, err = prepare(Processes, image.OfBinary)
+		if err == nil {
 			set.Reason = reason
 		}
 	}
@@ -82,7 +84,9 @@ func prepareContainers(ctx context.Context) (*Set, error) {
 	if err := engine.Ping(pinging); err != nil {
 		return nil, err
 	}
-	return prepare(Containers, func(binary image.Binary) (image.Image, error) { return image.FromBinary(ctx, engine, binary) })
+	return prepare(Containers, func(binary image.Binary) (image.Image, error) {
+		return image.FromBinary(ctx, engine, binary)
+	})
 }
 
 func prepare(runtime Runtime, imageOf func(image.Binary) (image.Image, error)) (*Set, error) {
@@ -93,7 +97,9 @@ func prepare(runtime Runtime, imageOf func(image.Binary) (image.Image, error)) (
 	set := &Set{Runtime: runtime, Commands: map[string][]string{}, images: map[string]image.Image{}}
 	for _, contract := range Contracts {
 		args := []string{"bundled", "run", contract.Name}
-		made, err := imageOf(image.Binary{Contract: imagePrefix + contract.Name, Path: program, Args: args, ABI: contract.ABI})
+		made, err := imageOf(image.Binary{
+			Contract: imagePrefix + contract.Name, Path: program, Args: args, ABI: contract.ABI,
+		})
 		if err != nil {
 			return nil, fmt.Errorf("the image of %s: %w", contract.Name, err)
 		}

@@ -99,6 +99,8 @@ func plan(name string, wanted image.Image, current ledger.Contract, account stri
 		return change{result: "up to date"}
 	default:
 		result := fmt.Sprintf("upgraded to version %d", current.Version+1)
-		return change{result, "update", system.UpdateContract{Name: name, Definition: definition, IfVersion: current.Version}}
+		return change{
+			result, "update", system.UpdateContract{Name: name, Definition: definition, IfVersion: current.Version},
+		}
 	}
 }

@@ -19,17 +19,24 @@ func TestOnlyAnUntouchedBundledContractIsUpgraded(t *testing.T) {
 		action    string
 		majority  bool
 	}{
-		"absent":               {edit: func(c *ledger.Contract) { *c = ledger.Contract{} }, action: "create"},
-		"absent, validated":    {edit: func(c *ledger.Contract) { *c = ledger.Contract{} }, validated: true, action: "create", majority: true},
-		"another build":        {edit: func(*ledger.Contract) {}, action: "update"},
-		"this build":           {edit: func(c *ledger.Contract) { c.ImageHash = wanted.Hash }},
-		"validators have come": {edit: func(c *ledger.Contract) { c.ImageHash = wanted.Hash }, validated: true, action: "update", majority: true},
-		"a stricter policy":    {edit: func(c *ledger.Contract) { c.Policy = ledger.PolicyMajorityWithOneOf }, validated: true, action: "update"},
-		"disabled":             {edit: func(c *ledger.Contract) { c.Disabled = true }},
-		"the user's own code":  {edit: func(c *ledger.Contract) { c.Image = image.LocalTag("token", "sha256:own") }},
-		"another owner's":      {edit: func(c *ledger.Contract) { c.Owner = "alice" }},
+		"absent": {edit: func(c *ledger.Contract) { *c = ledger.Contract{} }, action: "create"},
+		"absent, validated": {edit: func(c *ledger.Contract) {
+			*c = ledger.Contract{}
+		}, validated: true, action: "create", majority: true},
+		"another build": {edit: func(*ledger.Contract) {}, action: "update"},
+		"this build":    {edit: func(c *ledger.Contract) { c.ImageHash = wanted.Hash }},
+		"validators have come": {edit: func(c *ledger.Contract) {
+			c.ImageHash = wanted.Hash
+		}, validated: true, action: "update", majority: true},
+		"a stricter policy": {edit: func(c *ledger.Contract) {
+			c.Policy = ledger.PolicyMajorityWithOneOf
+		}, validated: true, action: "update"},
+		"disabled":            {edit: func(c *ledger.Contract) { c.Disabled = true }},
+		"the user's own code": {edit: func(c *ledger.Contract) { c.Image = image.LocalTag("token", "sha256:own") }},
+		"another owner's":     {edit: func(c *ledger.Contract) { c.Owner = "alice" }},
 	} {
-		current := ledger.Contract{Name: "token", Owner: "admin", Version: 3, Policy: ledger.PolicyAny, Image: image.LocalTag("bundled-token", "sha256:old"), ImageHash: "sha256:old"}
+		current := ledger.Contract{Name: "token", Owner: "admin", Version: 3, Policy: ledger.PolicyAny,
+			Image: image.LocalTag("bundled-token", "sha256:old"), ImageHash: "sha256:old"}
 		test.edit(&current)
 		got := plan("token", wanted, current, "admin", test.validated)
 		args := string(jsonx.MustMarshal(got.args))

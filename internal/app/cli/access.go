@@ -52,7 +52,8 @@ func (c *Connection) ledgerIDIn(keysDir string) (string, error) {
 		return c.LedgerID, nil
 	}
 	if keysDir == "" {
-		return "", errors.New("with no API key, name the ledger: give --ledger-id or set INDENTURE_LEDGER_ID to the id that /v1/ledger shows")
+		return "", errors.New("with no API key, name the ledger: give --ledger-id or set INDENTURE_LEDGER_ID to the " +
+			"id that /v1/ledger shows")
 	}
 	key, err := keyfile.ReadKey[ed25519.PrivateKey](filepath.Join(keysDir, executorKeyFile))
 	if err != nil {

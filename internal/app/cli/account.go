@@ -46,7 +46,9 @@ func (a accountChange) send(ctx context.Context, c *Connection, governed bool, a
 	return c.withSession(func(s *Session) error { return a.sendWith(ctx, s, c.Output, governed, actions...) })
 }
 
-func (a accountChange) sendWith(ctx context.Context, s *Session, output Output, governed bool, actions ...ledger.Action) error {
+func (a accountChange) sendWith(
+	ctx context.Context, s *Session, output Output, governed bool, actions ...ledger.Action,
+) error {
 	result, err := s.send(ctx, sending{governed: governed}, actions...)
 	if err != nil {
 		return err
@@ -64,7 +66,8 @@ func (a accountChange) print(output Output, result *ledger.Result) error {
 	a.Status, a.TransactionID, a.BlockNum, a.Warnings = result.Status, result.ID, result.BlockNum, returned.Warnings
 	noteWarnings(a.Warnings)
 	return output.Print(a, func(w io.Writer) {
-		for _, row := range [][2]string{{"account", a.Name}, {"key id", a.KeyID}, {"API key", a.APIKey}, {string(a.Status), a.TransactionID.String()}} {
+		for _, row := range [][2]string{{"account", a.Name}, {"key id", a.KeyID}, {"API key", a.APIKey},
+			{string(a.Status), a.TransactionID.String()}} {
 			if row[1] != "" {
 				printRow(w, row[0], row[1])
 			}
@@ -118,9 +121,10 @@ type AccountListCmd struct {
 
 // Run implements the command.
 func (c *AccountListCmd) Run(ctx context.Context) error {
-	return table[api.Account]{route("accounts"), url.Values{"q": {c.Search}, "role": {c.Role}}, "NAME\tKEYS\tROLES", func(a api.Account) []any {
-		return []any{a.Name, len(a.Keys), a.Roles}
-	}}.print(ctx, &c.Connection, c.Listing)
+	return table[api.Account]{route("accounts"), url.Values{"q": {c.Search}, "role": {c.Role}}, "NAME\tKEYS\tROLES",
+		func(a api.Account) []any {
+			return []any{a.Name, len(a.Keys), a.Roles}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 // AccountShowCmd shows an account.
@@ -174,7 +178,8 @@ type AccountGrantCmd struct {
 func (c *AccountGrantCmd) Run(ctx context.Context) (err error) {
 	args := system.Role{Account: c.Name, Role: c.Role}
 	if c.Until != nil {
-		if args.Until, err = system.ParseUntil(*c.Until); err != nil {
+		args.Until, err = system.ParseUntil(*c.Until)
+		if err != nil {
 			return err
 		}
 	}
@@ -190,5 +195,6 @@ type AccountRevokeCmd struct {
 
 // Run implements the command.
 func (c *AccountRevokeCmd) Run(ctx context.Context) error {
-	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true, system.Accounts("revoke_role", system.Role{Account: c.Name, Role: c.Role}))
+	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true,
+		system.Accounts("revoke_role", system.Role{Account: c.Name, Role: c.Role}))
 }

@@ -23,7 +23,8 @@ func (c *AccountDataCmd) Run(ctx context.Context) error {
 	if c.Entry != "" {
 		return printOne(ctx, &c.Connection, route("accounts", c.Name, "data", c.Entry), printValue)
 	}
-	return stateTable(route("accounts", c.Name, "data"), url.Values{"prefix": {c.Prefix}}).print(ctx, &c.Connection, c.Listing)
+	return stateTable(route("accounts", c.Name, "data"), url.Values{"prefix": {c.Prefix}}).print(ctx, &c.Connection,
+		c.Listing)
 }
 
 // AccountSetDataCmd sets a data entry.
@@ -39,7 +40,8 @@ func (c *AccountSetDataCmd) Run(ctx context.Context) error {
 	if err := errors.Join(err, ledger.CheckKey(c.Entry)); err != nil {
 		return err
 	}
-	return accountChange{}.send(ctx, &c.Connection, false, system.Accounts("set_data", system.Data{Key: c.Entry, Value: value}))
+	return accountChange{}.send(ctx, &c.Connection, false,
+		system.Accounts("set_data", system.Data{Key: c.Entry, Value: value}))
 }
 
 // AccountDeleteDataCmd deletes a data entry.

@@ -51,7 +51,9 @@ func (s *Session) heldKey(ctx context.Context, name, id string) (*ledger.Credent
 }
 
 // changeKeys signs wherever the ledger's rules would ask for it.
-func (a accountChange) changeKeys(ctx context.Context, s *Session, output Output, public bool, action ledger.Action) error {
+func (a accountChange) changeKeys(
+	ctx context.Context, s *Session, output Output, public bool, action ledger.Action,
+) error {
 	sender, err := s.whoami(ctx)
 	if err != nil {
 		return err
@@ -75,7 +77,8 @@ func (c *AccountAddKeyCmd) Run(ctx context.Context) error {
 			return err
 		}
 		key.ReadOnly = c.ReadOnly
-		return change.changeKeys(ctx, s, c.Output, key.PublicKey != nil, system.Accounts("add_key", system.AddKey{Account: c.Name, Key: key}))
+		return change.changeKeys(ctx, s, c.Output, key.PublicKey != nil,
+			system.Accounts("add_key", system.AddKey{Account: c.Name, Key: key}))
 	})
 }
 
@@ -95,7 +98,8 @@ func (c *AccountRotateKeyCmd) Run(ctx context.Context) error {
 			return err
 		}
 		if old.PublicKey != nil && c.PublicKey == "" {
-			return errors.New("that is a public key: make the new one with `indenture keygen`, and give it with --public-key")
+			return errors.New(
+				"that is a public key: make the new one with `indenture keygen`, and give it with --public-key")
 		}
 		key, change, err := c.credential(c.Name)
 		if err != nil {

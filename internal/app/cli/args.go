@@ -48,7 +48,8 @@ func readJSON(word string) (jsonx.Raw, error) {
 	text := []byte(word)
 	if path, isFile := strings.CutPrefix(word, "@"); isFile || word == "-" {
 		var err error
-		if text, err = readBounded(path, httpx.MaxBodyBytes); err != nil {
+		text, err = readBounded(path, httpx.MaxBodyBytes)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +65,8 @@ func readBounded(path string, limitBytes int64) ([]byte, error) {
 	file := os.Stdin
 	if path != "-" {
 		var err error
-		if file, err = os.Open(path); err != nil {
+		file, err = os.Open(path)
+		if err != nil {
 			return nil, err
 		}
 		defer func() { _ = file.Close() }()

@@ -38,7 +38,8 @@ func (i *Installation) keys() audit.KeyFolders {
 func (i *Installation) open(ctx context.Context) (_ audit.Databases, release func(), err error) {
 	url, release := i.DatabaseURL, func() {}
 	if url == "" {
-		if url, release, err = (&Stored{Data: i.Data}).open(ctx); err != nil {
+		url, release, err = (&Stored{Data: i.Data}).open(ctx)
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -112,7 +113,8 @@ type RestoreCmd struct {
 
 // Help implements kong.HelpProvider.
 func (*RestoreCmd) Help() string {
-	return "By default it restores to " + devdir.DefaultName + ", for `indenture dev`. It replaces no ledger and no key."
+	return "By default it restores to " + devdir.DefaultName +
+		", for `indenture dev`. It replaces no ledger and no key."
 }
 
 // Run implements the command.
@@ -143,7 +145,8 @@ func (c *RestoreCmd) Run(ctx context.Context) error {
 	}
 	if !report.AsOf.IsZero() {
 		note("This is the ledger as of %s, and it was not retired then. Before you start it, stop "+
-			"the original, and import any later blocks that a validator or a replica has.", report.AsOf.Format(time.RFC3339))
+			"the original, and import any later blocks that a validator or a replica has.",
+			report.AsOf.Format(time.RFC3339))
 	}
 	return c.printReport("Restored and verified", report)
 }

@@ -60,12 +60,15 @@ func (c *CallCmd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		result, err := s.send(ctx, sending{sign: c.Sign, idempotencyKey: c.IdempotencyKey, irreversible: c.Irreversible, patience: max(c.Wait, 0)}, action)
+		result, err := s.send(ctx, sending{
+			sign: c.Sign, idempotencyKey: c.IdempotencyKey, irreversible: c.Irreversible, patience: max(c.Wait, 0),
+		}, action)
 		if err != nil {
 			return err
 		}
 		if result.Status == ledger.StatusPending {
-			return c.Print(map[string]any{"id": result.ID, "status": result.Status, "reason": result.Reason}, func(w io.Writer) { printReceipt(w, *result) })
+			return c.Print(map[string]any{"id": result.ID, "status": result.Status, "reason": result.Reason},
+				func(w io.Writer) { printReceipt(w, *result) })
 		}
 		return c.Print(result, func(w io.Writer) { printReceipt(w, *result) })
 	})

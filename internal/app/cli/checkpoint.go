@@ -37,7 +37,8 @@ func (c *CheckpointCmd) Run(ctx context.Context) error {
 		var consistent proof.Consistency
 		path := fmt.Sprintf("/v1/consistency?from=%d&irreversible=%t", max(saved.Size, 1), c.Irreversible)
 		if err := s.Ledger.Do(ctx, http.MethodGet, path, nil, &consistent); hasCode(err, "log_too_short") {
-			return faultf("the ledger has not come to block %d, which %s is of; keep that file: %v", saved.BlockNum, c.File, err)
+			return faultf("the ledger has not come to block %d, which %s is of; keep that file: %v", saved.BlockNum,
+				c.File, err)
 		} else if err != nil {
 			return err
 		}
@@ -80,14 +81,16 @@ func (c *CheckpointCmd) save(text string, saved, newest ledger.Checkpoint) error
 			return err
 		}
 	}
-	return c.Print(map[string]any{"checkpoint": text, "block_num": newest.BlockNum, "size": newest.Size}, func(w io.Writer) {
-		switch {
-		case file == standardStream:
-			fmt.Fprint(w, text)
-		case saved.Size > 0:
-			fmt.Fprintf(w, "Block %d goes on from block %d. Saved its checkpoint.\n", newest.BlockNum, saved.BlockNum)
-		default:
-			fmt.Fprintf(w, "Saved the checkpoint of block %d.\n", newest.BlockNum)
-		}
-	})
+	return c.Print(map[string]any{"checkpoint": text, "block_num": newest.BlockNum, "size": newest.Size},
+		func(w io.Writer) {
+			switch {
+			case file == standardStream:
+				fmt.Fprint(w, text)
+			case saved.Size > 0:
+				fmt.Fprintf(w, "Block %d goes on from block %d. Saved its checkpoint.\n", newest.BlockNum,
+					saved.BlockNum)
+			default:
+				fmt.Fprintf(w, "Saved the checkpoint of block %d.\n", newest.BlockNum)
+			}
+		})
 }

@@ -84,7 +84,8 @@ func newParser(cli *CLI, options ...kong.Option) *kong.Kong {
 	return kong.Must(cli, slices.Concat(settings.Options(), []kong.Option{
 		kong.IgnoreFields(`^DevCmd\.` + dev.Wiring + `$`),
 		kong.Name("indenture"),
-		kong.Description("Smart contracts in any language, run as containers against a tamper-evident ledger in Postgres."),
+		kong.Description(
+			"Smart contracts in any language, run as containers against a tamper-evident ledger in Postgres."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
 	}, options)...)
 }

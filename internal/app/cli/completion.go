@@ -5,7 +5,8 @@ import "fmt"
 // The shell runs the program with COMP_LINE set, which kongplete answers.
 var completionScripts = map[string]string{
 	"bash": "complete -o default -C indenture indenture",
-	"zsh":  "autoload -U +X compinit bashcompinit && compinit && bashcompinit\ncomplete -o default -C indenture indenture",
+	"zsh": "autoload -U +X compinit bashcompinit && compinit && bashcompinit\ncomplete -o default -C indenture " +
+		"indenture",
 	"fish": "complete -c indenture -a '(COMP_LINE=(commandline -cp) indenture)'",
 }
 

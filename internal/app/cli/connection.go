@@ -42,7 +42,9 @@ type Session struct {
 
 // Connect finds the ledger and the user's keys.
 func (c *Connection) Connect() (*Session, error) {
-	session := &Session{Key: strings.TrimSpace(c.Key), SigningKeyPath: c.SigningKey, account: c.As, ledgerID: c.LedgerID}
+	session := &Session{
+		Key: strings.TrimSpace(c.Key), SigningKeyPath: c.SigningKey, account: c.As, ledgerID: c.LedgerID,
+	}
 	dev, err := c.locate()
 	if err != nil {
 		return nil, err
@@ -51,14 +53,17 @@ func (c *Connection) Connect() (*Session, error) {
 	if dev.Dir != "" && c.mayBeAdmin(dev) {
 		adminKey, err := dev.AdminKey()
 		if err != nil && session.Key == "" {
-			return nil, fmt.Errorf("the dev in %s has no admin key; `indenture account reset-admin` replaces a lost one: %w", dev.Dir, err)
+			return nil, fmt.Errorf(
+				"the dev in %s has no admin key; `indenture account reset-admin` replaces a lost one: %w", dev.Dir, err)
 		}
-		if session.Key = cmp.Or(session.Key, adminKey); session.Key == adminKey {
+		session.Key = cmp.Or(session.Key, adminKey)
+		if session.Key == adminKey {
 			session.SigningKeyPath = cmp.Or(session.SigningKeyPath, dev.AdminSigningKeyPath())
 		}
 	}
 	if session.Key == "" && session.SigningKeyPath == "" {
-		return nil, fmt.Errorf("no API key for %s: set INDENTURE_KEY, or start a local ledger with `indenture dev`", session.URL)
+		return nil, fmt.Errorf("no API key for %s: set INDENTURE_KEY, or start a local ledger with `indenture dev`",
+			session.URL)
 	}
 	session.Ledger = client.New(session.URL, session.Key)
 	bearer, err := c.bearerFor(session, dev.Dir)

@@ -40,9 +40,10 @@ type ContractListCmd struct {
 // Run implements the command.
 func (c *ContractListCmd) Run(ctx context.Context) error {
 	query := url.Values{"q": {c.Search}, "owner": {c.Owner}}
-	return table[ledger.Contract]{route("contracts"), query, "NAME\tVERSION\tOWNER\tPOLICY\tDISABLED\tIMAGE", func(c ledger.Contract) []any {
-		return []any{c.Name, c.Version, c.Owner, c.Policy, c.Disabled, c.Image}
-	}}.print(ctx, &c.Connection, c.Listing)
+	return table[ledger.Contract]{route("contracts"), query, "NAME\tVERSION\tOWNER\tPOLICY\tDISABLED\tIMAGE",
+		func(c ledger.Contract) []any {
+			return []any{c.Name, c.Version, c.Owner, c.Policy, c.Disabled, c.Image}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 // ContractShowCmd shows a contract.
@@ -117,9 +118,10 @@ type ContractVersionsCmd struct {
 
 // Run implements the command.
 func (c *ContractVersionsCmd) Run(ctx context.Context) error {
-	return table[system.Version]{route("contracts", c.Name, "versions"), nil, "VERSION\tTIME\tPOLICY\tIMAGE", func(v system.Version) []any {
-		return []any{v.Version, v.Time.Format(time.RFC3339), v.Policy, v.Image}
-	}}.print(ctx, &c.Connection, c.Listing)
+	return table[system.Version]{route("contracts", c.Name, "versions"), nil, "VERSION\tTIME\tPOLICY\tIMAGE",
+		func(v system.Version) []any {
+			return []any{v.Version, v.Time.Format(time.RFC3339), v.Policy, v.Image}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 // ContractOpenAPICmd prints a contract's OpenAPI document.
@@ -130,7 +132,8 @@ type ContractOpenAPICmd struct {
 
 // Run implements the command.
 func (c *ContractOpenAPICmd) Run(ctx context.Context) error {
-	return printOne(ctx, &c.Connection, route("contracts", c.Name, "openapi.json"), func(w io.Writer, document jsonx.Raw) { printRow(w, document) })
+	return printOne(ctx, &c.Connection, route("contracts", c.Name, "openapi.json"),
+		func(w io.Writer, document jsonx.Raw) { printRow(w, document) })
 }
 
 // ContractCreateCmd creates a contract from an image.
@@ -181,7 +184,9 @@ func (c *ContractUpdateCmd) Run(ctx context.Context) error {
 }
 
 // registerBuilt reads the image here, so that the hash that the user signs is the one that they see.
-func (r *registration) registerBuilt(ctx context.Context, s *Session, output Output, reference, abiFile string) (err error) {
+func (r *registration) registerBuilt(
+	ctx context.Context, s *Session, output Output, reference, abiFile string,
+) (err error) {
 	if reference != "" {
 		engine, err := docker.New()
 		if err != nil {
@@ -195,7 +200,8 @@ func (r *registration) registerBuilt(ctx context.Context, s *Session, output Out
 		r.useImage(found)
 	}
 	if abiFile != "" {
-		if r.definition.ABI, err = readJSON("@" + abiFile); err != nil {
+		r.definition.ABI, err = readJSON("@" + abiFile)
+		if err != nil {
 			return err
 		}
 	}

@@ -47,7 +47,8 @@ func (c *CoordinationWrite) post(ctx context.Context, path string, body []byte, 
 		return err
 	}
 	header := http.Header{client.IdempotencyKeyHeader: {c.IdempotencyKey}}
-	answer, err := coordinationIn(session.Ledger.Open(ctx, http.MethodPost, path+"?wait="+url.QueryEscape(c.Wait.String()), header, body))
+	answer, err := coordinationIn(
+		session.Ledger.Open(ctx, http.MethodPost, path+"?wait="+url.QueryEscape(c.Wait.String()), header, body))
 	if err != nil {
 		return err
 	}
@@ -171,7 +172,9 @@ func (c *CoordinationListCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	query := url.Values{"status": {c.Status}, "requester": {c.Requester}, "cursor": {c.Cursor}, "limit": {strconv.Itoa(c.Limit)}}
+	query := url.Values{
+		"status": {c.Status}, "requester": {c.Requester}, "cursor": {c.Cursor}, "limit": {strconv.Itoa(c.Limit)},
+	}
 	maps.DeleteFunc(query, func(_ string, values []string) bool { return values[0] == "" })
 	var page httpx.Page[api.Coordination]
 	if err := session.Ledger.Do(ctx, http.MethodGet, "/v1/coordinations?"+query.Encode(), nil, &page); err != nil {
@@ -184,7 +187,8 @@ func (c *CoordinationListCmd) Run(ctx context.Context) error {
 			for _, leg := range item.Participants {
 				names = append(names, leg.Name)
 			}
-			printCells(w, item.ID, string(item.Status), item.Requester, item.CreatedAt.Format(time.RFC3339), strings.Join(names, ", "))
+			printCells(w, item.ID, string(item.Status), item.Requester, item.CreatedAt.Format(time.RFC3339),
+				strings.Join(names, ", "))
 		}
 		printCursor(w, page.Next)
 	})
@@ -208,7 +212,8 @@ func (c *ParticipantsCmd) Run(ctx context.Context) error {
 	return c.Print(page, func(w io.Writer) {
 		fmt.Fprintln(w, "NAME\tKIND\tCOORDINATOR\tCONTRACTS")
 		for _, item := range page.Items {
-			printCells(w, item.Name, string(item.Kind), httpx.Value(item.Coordinator), strings.Join(httpx.Value(item.Contracts), ", "))
+			printCells(w, item.Name, string(item.Kind), httpx.Value(item.Coordinator),
+				strings.Join(httpx.Value(item.Contracts), ", "))
 		}
 	})
 }

@@ -47,14 +47,17 @@ type CopierReplayCmd struct {
 func (c *CopierReplayCmd) Run(command *kong.Context) (err error) {
 	replay := copier.Replay{LeaderEquity: c.LeaderEquity, FollowerEquity: c.FollowerEquity, Dates: c.Dates,
 		Note: func(note string) { fmt.Fprintln(os.Stderr, "note:", note) }}
-	if replay.Settings, err = c.Settings.members(command); err != nil {
+	replay.Settings, err = c.Settings.members(command)
+	if err != nil {
 		return err
 	}
-	if replay.Fills, err = readText(c.Fills, maxReplayBytes); err != nil {
+	replay.Fills, err = readText(c.Fills, maxReplayBytes)
+	if err != nil {
 		return err
 	}
 	if c.Meta != "" {
-		if replay.Meta, err = readText(c.Meta, maxReplayBytes); err != nil {
+		replay.Meta, err = readText(c.Meta, maxReplayBytes)
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +94,8 @@ func printReplay(out io.Writer, replay *copier.Replay) error {
 	fmt.Fprintln(w, "\n\tVOLUME\tFEES\tREALISED PROFIT")
 	printRow(w, "follower", t.Volume.Truncate(2), t.Fees.Truncate(2), t.Profit.Truncate(2))
 	printRow(w, "leader", t.LeaderVolume.Truncate(2), t.LeaderFees.Truncate(2), t.LeaderProfit.Truncate(2))
-	fmt.Fprintf(w, "\n%d distinct fills; net profit %s at the last prices\n", progress.Records, progress.NetProfit().Truncate(2))
+	fmt.Fprintf(w, "\n%d distinct fills; net profit %s at the last prices\n", progress.Records,
+		progress.NetProfit().Truncate(2))
 	for _, market := range slices.Sorted(maps.Keys(progress.Positions)) {
 		if size := progress.Positions[market].Size; !size.IsZero() {
 			printRow(w, "still holds", market, size)
@@ -128,10 +132,12 @@ func (c *CopierEnrolCmd) Run(ctx context.Context) error {
 			return err
 		}
 		admin := client.Signer{Client: s.Ledger}
-		if admin.Key, err = s.Signer(); err != nil {
+		admin.Key, err = s.Signer()
+		if err != nil {
 			return err
 		}
-		if admin.Account, err = s.whoami(ctx); err != nil {
+		admin.Account, err = s.whoami(ctx)
+		if err != nil {
 			return err
 		}
 		if err := copier.Enrol(ctx, admin, public); err != nil {

@@ -38,18 +38,21 @@ func (c *DebugCmd) Run(ctx context.Context) error {
 		if err := s.Ledger.Do(ctx, http.MethodPost, path, nil, &debugger); err != nil {
 			return err
 		}
-		env := []string{"INDENTURE_CONTRACT=" + debugger.Contract, "INDENTURE_ADDRESS=" + debugger.Address, "INDENTURE_TOKEN=" + debugger.Token}
+		env := []string{"INDENTURE_CONTRACT=" + debugger.Contract, "INDENTURE_ADDRESS=" + debugger.Address,
+			"INDENTURE_TOKEN=" + debugger.Token}
 		if len(c.Command) == 0 {
 			return c.Print(debugger, func(w io.Writer) { fmt.Fprintln(w, strings.Join(env, "\n")) })
 		}
 		note("%s has the calls of %s while it is connected", c.Command[0], c.Name)
-		return errors.Join(c.runProgram(env), s.Ledger.Do(context.WithoutCancel(ctx), http.MethodDelete, path, nil, nil))
+		return errors.Join(c.runProgram(env),
+			s.Ledger.Do(context.WithoutCancel(ctx), http.MethodDelete, path, nil, nil))
 	})
 }
 
 func (c *DebugCmd) runProgram(env []string) error {
 	program := exec.Command(c.Command[0], c.Command[1:]...)
-	program.Env, program.Stdin, program.Stdout, program.Stderr = slices.Concat(os.Environ(), env), os.Stdin, os.Stdout, os.Stderr
+	program.Env, program.Stdin, program.Stdout, program.Stderr = slices.Concat(os.Environ(), env), os.Stdin, os.Stdout,
+		os.Stderr
 	// The terminal sends Ctrl-C to the program too, and to a debugger it means "break", however often.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
 	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)

@@ -43,11 +43,14 @@ const (
 func (c *DoctorCmd) Run(ctx context.Context) error {
 	var findings []finding
 	var failed []string
-	for _, check := range []func(context.Context) finding{checkPostgres, checkEngine, checkDockerCommand, checkGo, c.checkLedger} {
+	for _, check := range []func(context.Context) finding{
+		checkPostgres, checkEngine, checkDockerCommand, checkGo, c.checkLedger,
+	} {
 		checking, cancel := context.WithTimeout(ctx, checkTimeout)
 		found := check(checking)
 		cancel()
-		if findings = append(findings, found); found.Status == statusFailed {
+		findings = append(findings, found)
+		if found.Status == statusFailed {
 			failed = append(failed, found.Check)
 		}
 	}
@@ -87,22 +90,28 @@ func checkEngine(ctx context.Context) finding {
 	engine, err := client.Engine(ctx)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "permission denied"):
-		return finding{"engine", statusWarning, err.Error(), consequence + "Run `sudo usermod -aG docker $USER` and log in again."}
+		return finding{
+			"engine", statusWarning, err.Error(), consequence + "Run `sudo usermod -aG docker $USER` and log in again.",
+		}
 	case err != nil:
-		return finding{"engine", statusWarning, err.Error(), consequence + "Install and start Docker, or set DOCKER_HOST to its socket."}
+		return finding{"engine", statusWarning, err.Error(),
+			consequence + "Install and start Docker, or set DOCKER_HOST to its socket."}
 	case engine.OS != "linux":
-		return finding{"engine", statusWarning, "it runs " + engine.OS + " containers", consequence + "Switch it to Linux containers."}
+		return finding{"engine", statusWarning, "it runs " + engine.OS + " containers",
+			consequence + "Switch it to Linux containers."}
 	default:
 		return finding{"engine", statusOK, "Docker on " + engine.OS + "/" + engine.Architecture, ""}
 	}
 }
 
 func checkDockerCommand(ctx context.Context) finding {
-	return checkProgram(ctx, "docker", "--version", "`indenture deploy` needs it for a Dockerfile: install Docker's command line.")
+	return checkProgram(ctx, "docker", "--version",
+		"`indenture deploy` needs it for a Dockerfile: install Docker's command line.")
 }
 
 func checkGo(ctx context.Context) finding {
-	return checkProgram(ctx, "go", "version", "`indenture deploy` needs it for a Go contract: install "+runtime.Version()+" from https://go.dev/dl/.")
+	return checkProgram(ctx, "go", "version",
+		"`indenture deploy` needs it for a Go contract: install "+runtime.Version()+" from https://go.dev/dl/.")
 }
 
 func checkProgram(ctx context.Context, name, versionArg, remedy string) finding {
@@ -127,7 +136,8 @@ func (c *DoctorCmd) checkLedger(ctx context.Context) finding {
 		info, err = session.Ledger.Info(ctx)
 	}
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Status == http.StatusUnauthorized {
-		return finding{"ledger", statusFailed, session.URL + ": " + refusal.Detail, "Set INDENTURE_KEY to an API key of this ledger."}
+		return finding{"ledger", statusFailed, session.URL + ": " + refusal.Detail,
+			"Set INDENTURE_KEY to an API key of this ledger."}
 	}
 	if err != nil {
 		return finding{"ledger", statusFailed, session.URL + ": " + err.Error(), "Start it, or correct INDENTURE_URL."}

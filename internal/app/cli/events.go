@@ -76,7 +76,8 @@ func (c *EventsTailCmd) Run(ctx context.Context) error {
 
 func (c *EventsTailCmd) query(status api.FeedStatus) url.Values {
 	query := consumer.Filter{
-		Types: c.Type, Contracts: c.Contract, Actions: c.Action, Events: c.Event, Accounts: c.Account, Args: c.Arg, Irreversible: c.Irreversible,
+		Types: c.Type, Contracts: c.Contract, Actions: c.Action, Events: c.Event, Accounts: c.Account, Args: c.Arg,
+		Irreversible: c.Irreversible,
 	}.Query()
 	query.Set("limit", strconv.Itoa(httpx.MaxPageSize))
 	if c.Follow {
@@ -116,7 +117,8 @@ func (c *EventsTailCmd) tail(ctx context.Context, s *Session, query url.Values) 
 			if err := printDecoded(c.Output, item, printMessage); err != nil {
 				return err
 			}
-			if printed++; printed == c.Limit {
+			printed++
+			if printed == c.Limit {
 				return nil
 			}
 		}
@@ -147,7 +149,8 @@ func printMessage(w io.Writer, m consumer.Message) {
 		if action.Receiver != action.Code {
 			notified = action.Receiver + " is notified of "
 		}
-		line("%s%s%s/%s by %s %s", indent, notified, action.Code, action.Action, strings.Join(action.Auth, ", "), action.Args)
+		line("%s%s%s/%s by %s %s", indent, notified, action.Code, action.Action, strings.Join(action.Auth, ", "),
+			action.Args)
 		for _, event := range action.Events {
 			line("%s  event %s %s", indent, event.Event, event.Args)
 		}
@@ -182,9 +185,10 @@ type EventsTicketCmd struct {
 
 // Run implements the command.
 func (c *EventsTicketCmd) Run(ctx context.Context) error {
-	return printAnswer(ctx, &c.Connection, http.MethodPost, route("events", "tickets"), nil, func(w io.Writer, ticket api.FeedTicket) {
-		printRow(w, httpx.Value(ticket.Ticket))
-	})
+	return printAnswer(ctx, &c.Connection, http.MethodPost, route("events", "tickets"), nil,
+		func(w io.Writer, ticket api.FeedTicket) {
+			printRow(w, httpx.Value(ticket.Ticket))
+		})
 }
 
 // EventsRebuildCmd rebuilds the feed's store.
@@ -196,7 +200,9 @@ type EventsRebuildCmd struct {
 // Run implements the command.
 func (c *EventsRebuildCmd) Run(ctx context.Context) error {
 	request := api.FeedRebuild{FromBlock: &c.FromBlock}
-	return printAnswer(ctx, &c.Connection, http.MethodPost, route("events", "rebuild"), request, func(w io.Writer, begun api.FeedRebuild) {
-		fmt.Fprintf(w, "Rebuilding from block %d. `indenture events status` shows how far it has come.\n", httpx.Value(begun.FromBlock))
-	})
+	return printAnswer(ctx, &c.Connection, http.MethodPost, route("events", "rebuild"), request,
+		func(w io.Writer, begun api.FeedRebuild) {
+			fmt.Fprintf(w, "Rebuilding from block %d. `indenture events status` shows how far it has come.\n",
+				httpx.Value(begun.FromBlock))
+		})
 }

@@ -25,7 +25,8 @@ func (i Images) engine(ctx context.Context) (engine *docker.Client, release func
 	if i.NoImages {
 		return nil, func() {}, nil
 	}
-	if engine, err = docker.New(); err != nil {
+	engine, err = docker.New()
+	if err != nil {
 		return nil, nil, err
 	}
 	if err := engine.Ping(ctx); err != nil {
@@ -109,7 +110,10 @@ func (c *ImportCmd) Run(ctx context.Context) error {
 		return err
 	}
 	defer release()
-	return c.examine(ctx, "Verified and imported", func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error) {
-		return audit.Import(ctx, audit.Importing{DatabaseURL: url, Expected: expected, Engine: engine, Progress: progress}, bufio.NewReader(c.File))
-	})
+	return c.examine(ctx, "Verified and imported",
+		func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error) {
+			return audit.Import(ctx, audit.Importing{
+				DatabaseURL: url, Expected: expected, Engine: engine, Progress: progress,
+			}, bufio.NewReader(c.File))
+		})
 }

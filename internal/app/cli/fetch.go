@@ -53,7 +53,9 @@ func printOne[T any](ctx context.Context, c *Connection, path string, text func(
 }
 
 // printAnswer is printOne for any request.
-func printAnswer[T any](ctx context.Context, c *Connection, method, path string, body any, text func(io.Writer, T)) error {
+func printAnswer[T any](
+	ctx context.Context, c *Connection, method, path string, body any, text func(io.Writer, T),
+) error {
 	return c.withSession(func(s *Session) error {
 		var answer jsonx.Raw
 		if err := s.Ledger.Do(ctx, method, path, body, &answer); err != nil {
@@ -104,7 +106,8 @@ func (t table[T]) printWith(ctx context.Context, s *Session, output Output, list
 		if err := t.printPage(output, page.Items, printed == 0); err != nil || page.Next == nil {
 			return err
 		}
-		if printed += uint(len(page.Items)); printed == listing.Limit {
+		printed += uint(len(page.Items))
+		if printed == listing.Limit {
 			note("there may be more; --limit 0 prints all")
 			return nil
 		}

@@ -63,7 +63,9 @@ func (s FollowSettings) members(command *kong.Context) (map[string]jsonx.Raw, er
 		if step.Flag == nil {
 			continue
 		}
-		if list := map[string]*[]string{"markets": &s.Markets, "excluded-markets": &s.ExcludedMarkets}[step.Flag.Name]; list != nil && *list == nil {
+		if list := map[string]*[]string{
+			"markets": &s.Markets, "excluded-markets": &s.ExcludedMarkets,
+		}[step.Flag.Name]; list != nil && *list == nil {
 			*list = []string{}
 		}
 	}
@@ -87,7 +89,8 @@ func (c *FollowWrite) send(ctx context.Context, method, path string, request any
 		return err
 	}
 	return c.withSession(func(s *Session) error {
-		response, err := s.Ledger.Open(ctx, method, path, http.Header{client.IdempotencyKeyHeader: {c.IdempotencyKey}}, body)
+		response, err := s.Ledger.Open(ctx, method, path, http.Header{client.IdempotencyKeyHeader: {c.IdempotencyKey}},
+			body)
 		if err != nil {
 			return err
 		}
@@ -117,7 +120,9 @@ func (c *FollowCreateCmd) Run(ctx context.Context, command *kong.Context) error 
 	if err != nil {
 		return err
 	}
-	for name, text := range map[string]string{"leader": c.Leader, "venue": c.Venue, "follower": c.Follower, "quote": c.Quote, "mode": c.Mode} {
+	for name, text := range map[string]string{
+		"leader": c.Leader, "venue": c.Venue, "follower": c.Follower, "quote": c.Quote, "mode": c.Mode,
+	} {
 		request[name] = jsonx.AppendString(nil, text)
 	}
 	return c.send(ctx, http.MethodPost, route("follows"), request)
@@ -186,19 +191,22 @@ func (c *FollowShowCmd) Run(ctx context.Context) error {
 }
 
 func printFollow(w io.Writer, f api.Follow) {
-	printRow(w, fmt.Sprintf("%s: %s follows %s on %s, %s and %s, in %s", f.ID, f.Owner, f.Leader, f.Venue, f.Mode, f.State, f.Quote))
+	printRow(w, fmt.Sprintf("%s: %s follows %s on %s, %s and %s, in %s", f.ID, f.Owner, f.Leader, f.Venue, f.Mode,
+		f.State, f.Quote))
 	for _, setting := range [][2]string{
 		{"multiplier", httpx.Value(f.Multiplier)}, {"tolerance_bps", httpx.Value(f.ToleranceBps)},
 		{"exit_tolerance_bps", httpx.Value(f.ExitToleranceBps)}, {"max_entry_age", httpx.Value(f.MaxEntryAge)},
 		{"max_order_value", httpx.Value(f.MaxOrderValue)}, {"max_position_value", httpx.Value(f.MaxPositionValue)},
 		{"max_daily_loss", httpx.Value(f.MaxDailyLoss)}, {"paper_equity", httpx.Value(f.PaperEquity)},
-		{"markets", strings.Join(httpx.Value(f.Markets), ", ")}, {"excluded_markets", strings.Join(httpx.Value(f.ExcludedMarkets), ", ")},
+		{"markets", strings.Join(httpx.Value(f.Markets), ", ")},
+		{"excluded_markets", strings.Join(httpx.Value(f.ExcludedMarkets), ", ")},
 		{"max_leader_ratio", httpx.Value(f.MaxLeaderRatio)}, {"exit_after", httpx.Value(f.ExitAfter)},
 		{"stop_loss_bps", httpx.Value(f.StopLossBps)}, {"fixed_amount", httpx.Value(f.FixedAmount)},
 		{"join_open", fmt.Sprint(httpx.Value(f.JoinOpen))},
 		{"reduce_only", fmt.Sprint(httpx.Value(f.ReduceOnly))}, {"flattening", fmt.Sprint(f.Flattening)},
 	} {
-		if value := setting[1]; !slices.Contains([]string{"", "false", "0", "0s"}, value) || setting[0] == "tolerance_bps" {
+		if value := setting[1]; !slices.Contains([]string{"", "false", "0", "0s"}, value) ||
+			setting[0] == "tolerance_bps" {
 			printRow(w, setting[0], value)
 		}
 	}
@@ -231,13 +239,14 @@ type FollowListCmd struct {
 
 // Run implements the command.
 func (c *FollowListCmd) Run(ctx context.Context) error {
-	return table[api.Follow]{route("follows"), url.Values{"state": {c.State}}, "ID\tVENUE\tLEADER\tMODE\tSTATE\tNET PROFIT\tALERTS", func(f api.Follow) []any {
-		var alerts []string
-		for _, alert := range f.Alerts {
-			alerts = append(alerts, alert.Code)
-		}
-		return []any{f.ID, f.Venue, f.Leader, f.Mode, f.State, f.Totals.NetProfit + " " + f.Quote, alerts}
-	}}.print(ctx, &c.Connection, c.Listing)
+	return table[api.Follow]{route("follows"), url.Values{"state": {c.State}},
+		"ID\tVENUE\tLEADER\tMODE\tSTATE\tNET PROFIT\tALERTS", func(f api.Follow) []any {
+			var alerts []string
+			for _, alert := range f.Alerts {
+				alerts = append(alerts, alert.Code)
+			}
+			return []any{f.ID, f.Venue, f.Leader, f.Mode, f.State, f.Totals.NetProfit + " " + f.Quote, alerts}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 // FollowVenuesCmd lists the venues.

@@ -52,7 +52,9 @@ func (c *FollowJournalCmd) Run(ctx context.Context) error {
 		case c.Watch:
 			return c.watch(ctx, s)
 		}
-		return table[api.JournalRecord]{route("follows", c.ID, "journal"), url.Values{"order": {c.Order}, "cursor": {c.Cursor}}, journalHeader, journalRow}.printWith(ctx, s, c.Output, c.Listing)
+		return table[api.JournalRecord]{route("follows", c.ID, "journal"), url.Values{
+			"order": {c.Order}, "cursor": {c.Cursor},
+		}, journalHeader, journalRow}.printWith(ctx, s, c.Output, c.Listing)
 	})
 }
 
@@ -68,7 +70,8 @@ func (c *FollowJournalCmd) export(ctx context.Context, s *Session) error {
 // watch rides out outages once it has begun, and goes on after the last record that it printed.
 func (c *FollowJournalCmd) watch(ctx context.Context, s *Session) error {
 	for cursor := c.Cursor; ctx.Err() == nil; {
-		response, err := s.Ledger.Open(ctx, http.MethodGet, route("follows", c.ID, "journal", "stream")+"?cursor="+url.QueryEscape(cursor), nil, nil)
+		response, err := s.Ledger.Open(ctx, http.MethodGet,
+			route("follows", c.ID, "journal", "stream")+"?cursor="+url.QueryEscape(cursor), nil, nil)
 		if err == nil {
 			err = c.printEvents(response.Body, &cursor)
 		} else if cursor != "" && problem.StatusOf(err) >= http.StatusTooManyRequests {
@@ -88,10 +91,13 @@ func (c *FollowJournalCmd) printEvents(stream io.ReadCloser, cursor *string) err
 		if broken != nil {
 			break
 		}
-		if *cursor = event.LastEventID; event.Data == "" {
+		*cursor = event.LastEventID
+		if event.Data == "" {
 			continue
 		}
-		if err := printDecoded(c.Output, jsonx.Raw(event.Data), func(w io.Writer, r api.JournalRecord) { printRow(w, journalRow(r)...) }); err != nil {
+		if err := printDecoded(c.Output, jsonx.Raw(event.Data), func(w io.Writer, r api.JournalRecord) {
+			printRow(w, journalRow(r)...)
+		}); err != nil {
 			return err
 		}
 	}
@@ -107,7 +113,8 @@ type FollowEquityCmd struct {
 
 // Run implements the command.
 func (c *FollowEquityCmd) Run(ctx context.Context) error {
-	return table[api.EquitySample]{route("follows", c.ID, "equity"), nil, "TIME\tMODE\tEQUITY\tLEADER'S\tNET PROFIT", func(s api.EquitySample) []any {
-		return []any{s.Time.Format(time.RFC3339), s.Mode, s.Equity, s.LeaderEquity, s.NetProfit}
-	}}.print(ctx, &c.Connection, Listing{c.Limit})
+	return table[api.EquitySample]{route("follows", c.ID, "equity"), nil, "TIME\tMODE\tEQUITY\tLEADER'S\tNET PROFIT",
+		func(s api.EquitySample) []any {
+			return []any{s.Time.Format(time.RFC3339), s.Mode, s.Equity, s.LeaderEquity, s.NetProfit}
+		}}.print(ctx, &c.Connection, Listing{c.Limit})
 }

@@ -36,7 +36,8 @@ type GroupCreateCmd struct {
 
 // Run implements the command.
 func (c *GroupCreateCmd) Run(ctx context.Context) error {
-	return sendAndPrint(ctx, &c.Connection, system.Groups("create", system.CreateGroup{Name: c.Name, Owners: c.Owner, Members: c.Member}), printGroup)
+	return sendAndPrint(ctx, &c.Connection,
+		system.Groups("create", system.CreateGroup{Name: c.Name, Owners: c.Owner, Members: c.Member}), printGroup)
 }
 
 // GroupRosterCmd changes a group's owners or members, by the action that its tag names.
@@ -48,7 +49,8 @@ type GroupRosterCmd struct {
 
 // Run implements the command.
 func (c *GroupRosterCmd) Run(ctx context.Context, command *kong.Context) error {
-	action := system.Groups(command.Selected().Tag.Get("action"), system.GroupAccount{Group: c.Name, Account: c.Account})
+	action := system.Groups(command.Selected().Tag.Get("action"),
+		system.GroupAccount{Group: c.Name, Account: c.Account})
 	return sendAndPrint(ctx, &c.Connection, action, printGroup)
 }
 

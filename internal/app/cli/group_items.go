@@ -22,9 +22,10 @@ type GroupItemsCmd struct {
 
 // Run implements the command.
 func (c *GroupItemsCmd) Run(ctx context.Context) error {
-	return table[system.Item]{route("groups", c.Name, "items"), nil, "HASH\tSENDER\tTIME\tERASED", func(item system.Item) []any {
-		return []any{item.Hash, item.Sender, item.Time.Format(time.RFC3339), item.Erased}
-	}}.print(ctx, &c.Connection, c.Listing)
+	return table[system.Item]{route("groups", c.Name, "items"), nil, "HASH\tSENDER\tTIME\tERASED",
+		func(item system.Item) []any {
+			return []any{item.Hash, item.Sender, item.Time.Format(time.RFC3339), item.Erased}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 // GroupPutCmd adds a payload.
@@ -120,5 +121,6 @@ type GroupEraseCmd struct {
 
 // Run implements the command.
 func (c *GroupEraseCmd) Run(ctx context.Context) error {
-	return sendAndPrint(ctx, &c.Connection, system.Groups("erase_item", system.GroupItem{Group: c.Name, Hash: c.Hash}), printItemHash)
+	return sendAndPrint(ctx, &c.Connection, system.Groups("erase_item", system.GroupItem{Group: c.Name, Hash: c.Hash}),
+		printItemHash)
 }

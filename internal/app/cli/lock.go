@@ -99,7 +99,8 @@ func printLocks(w io.Writer, locks ...api.Lock) {
 // printCells writes a row. It quotes text that would break the table or steer the terminal.
 func printCells(w io.Writer, cells ...string) {
 	for i, cell := range cells {
-		if cells[i] = cmp.Or(cell, "-"); strings.ContainsFunc(cell, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		cells[i] = cmp.Or(cell, "-")
+		if strings.ContainsFunc(cell, func(r rune) bool { return !strconv.IsPrint(r) }) {
 			cells[i] = strconv.Quote(cell)
 		}
 	}

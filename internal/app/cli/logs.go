@@ -36,7 +36,8 @@ func (c *LogsCmd) Run(ctx context.Context) error {
 			return printDecoded(c.Output, line, func(w io.Writer, line logLine) {
 				// Stack traces are indented with tabs.
 				text := strings.ReplaceAll(line.Text, "\t", "    ")
-				printRow(w, fmt.Sprintf("%s %-8s %s", line.Time.Format("2006-01-02T15:04:05.000Z07:00"), line.Stream, text))
+				printRow(w, fmt.Sprintf("%s %-8s %s", line.Time.Format("2006-01-02T15:04:05.000Z07:00"), line.Stream,
+					text))
 			})
 		})
 		if err == nil && c.Follow {
@@ -55,7 +56,8 @@ func (s *Session) eachLine(ctx context.Context, method, path string, body []byte
 	defer func() { _ = response.Body.Close() }()
 	for lines := bufio.NewReader(response.Body); ; {
 		line, err := lines.ReadBytes('\n')
-		switch line = bytes.TrimSpace(line); {
+		line = bytes.TrimSpace(line)
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.Is(err, io.EOF):

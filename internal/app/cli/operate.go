@@ -51,7 +51,8 @@ type AdminKeyCmd struct {
 func (c *AdminKeyCmd) Run() (err error) {
 	dev := devdir.Dev{Dir: c.KeysDir}
 	if dev.Dir == "" {
-		if dev, err = (&Connection{URL: os.Getenv("INDENTURE_URL")}).locate(); err != nil {
+		dev, err = (&Connection{URL: os.Getenv("INDENTURE_URL")}).locate()
+		if err != nil {
 			return err
 		}
 	}

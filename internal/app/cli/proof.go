@@ -45,7 +45,8 @@ func (c *ProofSaveCmd) Run(ctx context.Context) error {
 	}
 	return c.withSession(func(s *Session) error {
 		var included proof.Inclusion
-		path := fmt.Sprintf("%s?irreversible=%t&wait=%s", route("transactions", id.String(), "proof"), !c.Reversible, url.QueryEscape(c.Wait.String()))
+		path := fmt.Sprintf("%s?irreversible=%t&wait=%s", route("transactions", id.String(), "proof"), !c.Reversible,
+			url.QueryEscape(c.Wait.String()))
 		if err := s.Ledger.Do(ctx, http.MethodGet, path, nil, &included); err != nil {
 			return err
 		}
@@ -108,7 +109,8 @@ func (c *ProofVerifyCmd) Run() error {
 	if err != nil {
 		return faultf("the proof does not hold: %v", err)
 	}
-	verified := map[string]any{"ledger": signed.Ledger, "checkpoint_block": signed.BlockNum, "cosigners": signed.Cosigners, "receipt": jsonx.Raw(ledger.Worded(included.Leaf))}
+	verified := map[string]any{"ledger": signed.Ledger, "checkpoint_block": signed.BlockNum,
+		"cosigners": signed.Cosigners, "receipt": jsonx.Raw(ledger.Worded(included.Leaf))}
 	return c.Print(verified, func(w io.Writer) {
 		fmt.Fprintf(w, "The proof holds: ledger %s had this receipt by block %d.\n", signed.Ledger, signed.BlockNum)
 		printRow(w, "signed by", append([]string{"the executor"}, signed.Cosigners...))

@@ -29,7 +29,8 @@ func (k *LedgerKeys) sendAsLedger(ctx context.Context, c *Connection, action led
 	if err != nil {
 		return nil, err
 	}
-	if k.KeysDir = cmp.Or(k.KeysDir, dev.Dir); k.KeysDir == "" && (k.RecoveryKey == "" || c.LedgerID == "") {
+	k.KeysDir = cmp.Or(k.KeysDir, dev.Dir)
+	if k.KeysDir == "" && (k.RecoveryKey == "" || c.LedgerID == "") {
 		return nil, errors.New("this needs the ledger's own keys: give --keys-dir, or --recovery-key and --ledger-id")
 	}
 	key, err := keyfile.ReadKey[ed25519.PrivateKey](cmp.Or(k.RecoveryKey, filepath.Join(k.KeysDir, "recovery.pem")))
@@ -65,11 +66,13 @@ func (c *AccountResetAdminCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	result, err := c.sendAsLedger(ctx, &c.Connection, system.Accounts("reset_admin", system.ResetAdmin{Account: c.Name, Keys: []ledger.Credential{key}}))
+	result, err := c.sendAsLedger(ctx, &c.Connection,
+		system.Accounts("reset_admin", system.ResetAdmin{Account: c.Name, Keys: []ledger.Credential{key}}))
 	if err != nil {
 		return err
 	}
-	if err := change.print(c.Output, result); err != nil || c.Name != "admin" || change.APIKey == "" || c.KeysDir == "" {
+	if err := change.print(c.Output, result); err != nil || c.Name != "admin" || change.APIKey == "" ||
+		c.KeysDir == "" {
 		return err
 	}
 	path := filepath.Join(c.KeysDir, "admin.key")

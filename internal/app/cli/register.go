@@ -50,7 +50,9 @@ type registered struct {
 }
 
 func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
-	plan := &registration{Terms: t, name: name, definition: system.Definition{Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly}}
+	plan := &registration{Terms: t, name: name, definition: system.Definition{
+		Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly,
+	}}
 	info, err := s.Ledger.Info(ctx)
 	if err != nil {
 		return nil, err
@@ -67,7 +69,8 @@ func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*regist
 }
 
 func (r *registration) useImage(found image.Image) {
-	r.definition.Image, r.definition.ImageHash, r.definition.ABI, r.definition.Protocol = found.Reference, found.Hash, found.ABI, found.Protocol
+	r.definition.Image, r.definition.ImageHash, r.definition.ABI, r.definition.Protocol = found.Reference, found.Hash,
+		found.ABI, found.Protocol
 }
 
 // outcome is the record that the ledger should make of the registration.
@@ -85,7 +88,8 @@ func (r *registration) outcome() ledger.Contract {
 		next.Disabled, next.DisabledReason = false, ""
 	}
 	// An image that has been pushed stays within reach of other machines.
-	if r.current != nil && next.ImageHash == r.current.ImageHash && strings.HasPrefix(next.Image, docker.LocalDomain+"/") {
+	if r.current != nil && next.ImageHash == r.current.ImageHash &&
+		strings.HasPrefix(next.Image, docker.LocalDomain+"/") {
 		next.Image = r.current.Image
 	}
 	if policy := cmp.Or(given.Policy, next.Policy); policy != next.Policy || len(given.Validators) > 0 {
@@ -129,7 +133,8 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 		next.Version++
 		return registered{Contract: next, Change: "dry_run", Warnings: checked.Warnings}.print(output)
 	}
-	return registered{Change: action + "d", Warnings: checked.Warnings}.send(ctx, s, output, governed, system.Contracts(action, args))
+	return registered{Change: action + "d", Warnings: checked.Warnings}.send(ctx, s, output, governed,
+		system.Contracts(action, args))
 }
 
 func (r registered) send(ctx context.Context, s *Session, output Output, governed bool, action ledger.Action) error {

@@ -47,19 +47,23 @@ func (differsError) ExitCode() int { return 2 }
 
 // Help implements kong.HelpProvider.
 func (*ReplayCmd) Help() string {
-	return "Nothing is stored. The exit status is 0 if all came out as recorded, 2 if not, and 1 if the replay could not be done."
+	return "Nothing is stored. The exit status is 0 if all came out as recorded, 2 if not, and 1 if the replay " +
+		"could not be done."
 }
 
 // Run implements the command.
 func (c *ReplayCmd) Run(ctx context.Context) error {
-	request := replaying.Request{Contract: c.Subject, FromBlock: c.FromBlock, ToBlock: c.ToBlock, Cumulative: c.Cumulative}
+	request := replaying.Request{
+		Contract: c.Subject, FromBlock: c.FromBlock, ToBlock: c.ToBlock, Cumulative: c.Cumulative,
+	}
 	switch _, noID := ledger.ParseHash(strings.ToLower(c.Subject)); {
 	case c.Dir == "" && (c.Push != "" || len(c.BuildArg) > 0):
 		return errors.New("--push and --build-arg need --dir")
 	case noID == nil:
 		request.Transaction, request.Contract = c.Subject, c.Contract
 	case c.Contract != "":
-		return fmt.Errorf("--contract goes with a transaction's id, which has 64 hexadecimal digits, unlike %q", c.Subject)
+		return fmt.Errorf("--contract goes with a transaction's id, which has 64 hexadecimal digits, unlike %q",
+			c.Subject)
 	}
 	return c.withSession(func(s *Session) error {
 		if c.Dir != "" || c.Image != "" {
@@ -75,7 +79,9 @@ func (c *ReplayCmd) Run(ctx context.Context) error {
 
 func (c *ReplayCmd) candidate(ctx context.Context, name string) (image.Image, error) {
 	if c.Dir != "" {
-		return (&DeployCmd{Dir: c.Dir, Name: cmp.Or(name, "candidate"), Push: c.Push, BuildArg: c.BuildArg, Connection: c.Connection}).build(ctx)
+		return (&DeployCmd{
+			Dir: c.Dir, Name: cmp.Or(name, "candidate"), Push: c.Push, BuildArg: c.BuildArg, Connection: c.Connection,
+		}).build(ctx)
 	}
 	engine, err := docker.New()
 	if err != nil {
@@ -157,7 +163,9 @@ func describeSide(kind string, side jsonx.Raw) string {
 			return write.String() + " = " + string(write.Value)
 		})
 	case replaying.KindEvent:
-		return describeAs(side, func(e replaying.Event) string { return e.Contract + " " + e.Event.Event + " " + string(e.Args) })
+		return describeAs(side, func(e replaying.Event) string {
+			return e.Contract + " " + e.Event.Event + " " + string(e.Args)
+		})
 	case replaying.KindAction:
 		return describeAs(side, func(a replaying.Action) string {
 			if a.Receiver != a.Code {

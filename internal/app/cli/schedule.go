@@ -32,7 +32,9 @@ func (c *ScheduleListCmd) Run(ctx context.Context) error {
 		if s.Hold != nil {
 			detail = s.Hold.Reason + ": " + s.Hold.Detail
 		}
-		return []any{s.At.Format(time.RFC3339), s.Contract, s.Name, s.Action.Contract + " " + s.Action.Action, s.Status, detail}
+		return []any{
+			s.At.Format(time.RFC3339), s.Contract, s.Name, s.Action.Contract + " " + s.Action.Action, s.Status, detail,
+		}
 	}
 	header := "AT\tCONTRACT\tNAME\tACTION\tSTATUS\tDETAIL"
 	list := table[api.ScheduledAction]{route("schedules"), url.Values{"contract": {c.Contract}}, header, row}

@@ -58,10 +58,12 @@ func (s *Session) send(ctx context.Context, how sending, actions ...ledger.Actio
 }
 
 func (s *Session) submit(ctx context.Context, how sending, actions []ledger.Action) (*client.Answer, error) {
-	submission := client.Submission{Actions: actions, IdempotencyKey: how.idempotencyKey, Wait: min(cmp.Or(how.patience, firstWait), firstWait).String()}
+	submission := client.Submission{Actions: actions, IdempotencyKey: how.idempotencyKey,
+		Wait: min(cmp.Or(how.patience, firstWait), firstWait).String()}
 	if how.sign {
 		var err error
-		if submission.Signed, err = s.sign(ctx, actions); err != nil {
+		submission.Signed, err = s.sign(ctx, actions)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -85,7 +87,9 @@ func (s *Session) sign(ctx context.Context, actions []ledger.Action) (string, er
 	if _, err := s.Ledger.State(ctx, ledger.AccountKey(sender), &account); err != nil {
 		return "", err
 	}
-	if !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool { return held.PublicKey.Equal(keyfile.Public(key)) }) {
+	if !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool {
+		return held.PublicKey.Equal(keyfile.Public(key))
+	}) {
 		return "", fmt.Errorf("%s is not a key of account %s; name its account with --as", s.SigningKeyPath, sender)
 	}
 	return signed(cmp.Or(s.ledgerID, info.ID), sender, key, actions...), nil
@@ -93,7 +97,9 @@ func (s *Session) sign(ctx context.Context, actions []ledger.Action) (string, er
 
 func signed(ledgerID, sender string, key ed25519.PrivateKey, actions ...ledger.Action) string {
 	expiry := time.Now().Add(ledger.DefaultLifetime).Unix()
-	return ledger.Sign(ledger.Claims{Ledger: ledgerID, Sender: sender, Nonce: ledger.NewNonce(), Exp: float64(expiry), Actions: actions}, key).Body
+	return ledger.Sign(ledger.Claims{
+		Ledger: ledgerID, Sender: sender, Nonce: ledger.NewNonce(), Exp: float64(expiry), Actions: actions,
+	}, key).Body
 }
 
 func (s *Session) whoami(ctx context.Context) (string, error) {
@@ -105,15 +111,19 @@ func (s *Session) whoami(ctx context.Context) (string, error) {
 	return identity.Account, err
 }
 
-func (s *Session) await(ctx context.Context, how sending, start time.Time, result *ledger.Result) (*ledger.Result, error) {
+func (s *Session) await(
+	ctx context.Context, how sending, start time.Time, result *ledger.Result,
+) (*ledger.Result, error) {
 	path := "/v1/transactions/" + result.ID.String() + "?until=durable"
 	if how.irreversible {
 		path = "/v1/transactions/" + result.ID.String() + "?until=irreversible"
 	}
-	for unconfirmed, told := how.irreversible, ""; unconfirmed || result.Status == ledger.StatusPending; unconfirmed = false {
+	for unconfirmed, told := how.irreversible, ""; unconfirmed ||
+		result.Status == ledger.StatusPending; unconfirmed = false {
 		wait := pollWait
 		if how.patience > 0 {
-			if wait = max(0, min(wait, how.patience-time.Since(start))); wait == 0 && !unconfirmed {
+			wait = max(0, min(wait, how.patience-time.Since(start)))
+			if wait == 0 && !unconfirmed {
 				return result, nil
 			}
 		}
@@ -122,7 +132,8 @@ func (s *Session) await(ctx context.Context, how sending, start time.Time, resul
 			note("transaction %s is pending (%s); it stays so if you stop waiting", result.ID, told)
 		}
 		result = &ledger.Result{}
-		if err := s.Ledger.Do(ctx, http.MethodGet, path+"&wait="+wait.Round(time.Millisecond).String(), nil, result); err != nil {
+		if err := s.Ledger.Do(ctx, http.MethodGet, path+"&wait="+wait.Round(time.Millisecond).String(), nil,
+			result); err != nil {
 			return nil, err
 		}
 	}

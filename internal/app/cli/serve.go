@@ -56,7 +56,8 @@ type ServeExecutorCmd struct {
 
 // Run implements the command.
 func (c *ServeExecutorCmd) Run(ctx context.Context) (err error) {
-	if c.Service.Host.Processes, err = bundledCommands(ctx, c.Bundled); err != nil {
+	c.Service.Host.Processes, err = bundledCommands(ctx, c.Bundled)
+	if err != nil {
 		return err
 	}
 	c.Service.AdvertiseURL = cmp.Or(c.Service.AdvertiseURL, c.Daemon.NamedURL())
@@ -72,7 +73,8 @@ type ServeValidatorCmd struct {
 
 // Run implements the command.
 func (c *ServeValidatorCmd) Run(ctx context.Context) (err error) {
-	if c.Service.Host.Processes, err = bundledCommands(ctx, c.Bundled); err != nil {
+	c.Service.Host.Processes, err = bundledCommands(ctx, c.Bundled)
+	if err != nil {
 		return err
 	}
 	c.Service.Progress = progress.CatchUp(c.Daemon.Logger(os.Stderr).With("service", "validator"))

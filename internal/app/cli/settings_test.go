@@ -48,7 +48,8 @@ func settingsTables(root *kong.Node) string {
 	var tables strings.Builder
 	listed := map[string]bool{}
 	for i, program := range programs {
-		fmt.Fprintf(&tables, "\n### %s\n\n| Flag and variable | Default | Meaning | Also in |\n| --- | --- | --- | --- |\n", program.Path())
+		fmt.Fprintf(&tables, "\n### %s\n\n| Flag and variable | Default | Meaning | Also in |\n| --- | --- | --- "+
+			"| --- |\n", program.Path())
 		for _, row := range settingsRows(program) {
 			var others []string
 			for _, other := range programs[i+1:] {
@@ -62,7 +63,8 @@ func settingsTables(root *kong.Node) string {
 			listed[row] = true
 		}
 	}
-	return tables.String() + "\n### Client commands\n\n| Flag and variable | Default | Meaning |\n| --- | --- | --- |\n" +
+	return tables.String() +
+		"\n### Client commands\n\n| Flag and variable | Default | Meaning |\n| --- | --- | --- |\n" +
 		strings.Join(settingsRows(command("doctor")), "\n") + "\n\n"
 }
 
@@ -75,7 +77,8 @@ func settingsRows(command *kong.Node) (rows []string) {
 			byDefault = "`" + setting.Default + "`"
 		}
 		if !setting.Hidden {
-			rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |", strings.Join(names, "`<br>`"), byDefault, strings.ReplaceAll(setting.Help, "|", `\|`)))
+			rows = append(rows, fmt.Sprintf("| `%s` | %s | %s |", strings.Join(names, "`<br>`"), byDefault,
+				strings.ReplaceAll(setting.Help, "|", `\|`)))
 		}
 	}
 	return rows

@@ -37,9 +37,10 @@ func (c *StateCmd) Run(ctx context.Context) error {
 	case c.History && c.StateKey == "":
 		return errors.New("--history needs a key")
 	case c.History:
-		return table[pastValue]{route("history", c.Contract, c.StateKey), nil, "BLOCK\tTIME\tTRANSACTION\tVALUE", func(past pastValue) []any {
-			return []any{past.BlockNum, past.BlockTime.Format(time.RFC3339), past.ID, past.Value}
-		}}.print(ctx, &c.Connection, c.Listing)
+		return table[pastValue]{route("history", c.Contract, c.StateKey), nil, "BLOCK\tTIME\tTRANSACTION\tVALUE",
+			func(past pastValue) []any {
+				return []any{past.BlockNum, past.BlockTime.Format(time.RFC3339), past.ID, past.Value}
+			}}.print(ctx, &c.Connection, c.Listing)
 	case c.StateKey != "":
 		path := route("state", c.Contract, c.StateKey)
 		if c.AtBlock != 0 {
@@ -64,5 +65,7 @@ func (c *StateCmd) Run(ctx context.Context) error {
 func printValue(w io.Writer, item client.Item) { printRow(w, item.Value) }
 
 func stateTable(path string, query url.Values) table[client.Item] {
-	return table[client.Item]{path, query, "KEY\tBLOCK\tVALUE", func(item client.Item) []any { return []any{item.Key, item.BlockNum, item.Value} }}
+	return table[client.Item]{path, query, "KEY\tBLOCK\tVALUE", func(item client.Item) []any {
+		return []any{item.Key, item.BlockNum, item.Value}
+	}}
 }

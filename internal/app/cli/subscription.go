@@ -55,7 +55,8 @@ func (s SubscriptionSink) sink() (map[string]any, error) {
 
 func (f FeedFilter) body() api.SubscriptionFilter {
 	return api.SubscriptionFilter{
-		Type: &f.Type, Contract: &f.Contract, Action: &f.Action, Event: &f.Event, Account: &f.Account, Args: &f.Arg, Irreversible: &f.Irreversible,
+		Type: &f.Type, Contract: &f.Contract, Action: &f.Action, Event: &f.Event, Account: &f.Account, Args: &f.Arg,
+		Irreversible: &f.Irreversible,
 	}
 }
 
@@ -76,7 +77,8 @@ func (c *SubscriptionCreateCmd) Run(ctx context.Context) error {
 	} else if sink == nil {
 		return errors.New("give --webhook URL or --nats")
 	}
-	request := map[string]any{"name": c.Name, "sink": sink, "filter": c.body(), "paused": c.Paused, "from_block": c.FromBlock, "cursor": c.Cursor}
+	request := map[string]any{"name": c.Name, "sink": sink, "filter": c.body(), "paused": c.Paused,
+		"from_block": c.FromBlock, "cursor": c.Cursor}
 	return printAnswer(ctx, &c.Connection, http.MethodPost, route("subscriptions"), request, printSubscription)
 }
 
@@ -98,7 +100,8 @@ func (c *SubscriptionEditCmd) Run(ctx context.Context) error {
 	if sink != nil {
 		change["sink"] = sink
 	}
-	switch filtered := len(c.Type)+len(c.Contract)+len(c.Action)+len(c.Event)+len(c.Account)+len(c.Arg) > 0 || c.Irreversible; {
+	switch filtered := len(c.Type)+len(c.Contract)+len(c.Action)+len(c.Event)+len(c.Account)+len(c.Arg) > 0 ||
+		c.Irreversible; {
 	case filtered && c.NoFilter:
 		return errors.New("--no-filter cannot be used with a filter")
 	case filtered || c.NoFilter:
@@ -117,9 +120,10 @@ type SubscriptionListCmd struct {
 
 // Run implements the command.
 func (c *SubscriptionListCmd) Run(ctx context.Context) error {
-	return table[api.Subscription]{route("subscriptions"), nil, "NAME\tOWNER\tSINK\tSTATE\tLAG\tCURSOR", func(s api.Subscription) []any {
-		return []any{s.Name, s.Owner, s.Sink.Type, s.State, s.LagBlocks, s.Cursor}
-	}}.print(ctx, &c.Connection, c.Listing)
+	return table[api.Subscription]{route("subscriptions"), nil, "NAME\tOWNER\tSINK\tSTATE\tLAG\tCURSOR",
+		func(s api.Subscription) []any {
+			return []any{s.Name, s.Owner, s.Sink.Type, s.State, s.LagBlocks, s.Cursor}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 // SubscriptionShowCmd shows a subscription.
@@ -155,7 +159,8 @@ func (c *SubscriptionRewindCmd) Run(ctx context.Context) error {
 		return errors.New("give --from-block or --cursor")
 	}
 	request := api.SubscriptionStart{FromBlock: c.FromBlock, Cursor: &c.Cursor}
-	return printAnswer(ctx, &c.Connection, http.MethodPost, route("subscriptions", c.Name, "rewind"), request, printSubscription)
+	return printAnswer(ctx, &c.Connection, http.MethodPost, route("subscriptions", c.Name, "rewind"), request,
+		printSubscription)
 }
 
 // SubscriptionDeleteCmd deletes a subscription.

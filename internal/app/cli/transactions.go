@@ -32,19 +32,21 @@ func (c *TransactionsCmd) Run(ctx context.Context) error {
 	case c.ID != "":
 		return printOne(ctx, &c.Connection, route("transactions", c.ID), printReceipt)
 	case c.Pending:
-		return table[api.Pending]{route("pending"), query, "ID\tSENDER\tCONTRACT\tREASON\tDETAIL", func(p api.Pending) []any {
-			return []any{p.ID, httpx.Value(p.Sender), httpx.Value(p.Contract), p.Reason, httpx.Value(p.Detail)}
-		}}.print(ctx, &c.Connection, c.Listing)
+		return table[api.Pending]{route("pending"), query, "ID\tSENDER\tCONTRACT\tREASON\tDETAIL",
+			func(p api.Pending) []any {
+				return []any{p.ID, httpx.Value(p.Sender), httpx.Value(p.Contract), p.Reason, httpx.Value(p.Detail)}
+			}}.print(ctx, &c.Connection, c.Listing)
 	}
-	return table[ledger.Result]{route("transactions"), query, "BLOCK\tTIME\tSENDER\tACTIONS\tSTATUS\tID", func(r ledger.Result) []any {
-		var actions []string
-		for _, action := range r.Actions {
-			if action.Depth == 0 {
-				actions = append(actions, action.Code+" "+action.Action)
+	return table[ledger.Result]{route("transactions"), query, "BLOCK\tTIME\tSENDER\tACTIONS\tSTATUS\tID",
+		func(r ledger.Result) []any {
+			var actions []string
+			for _, action := range r.Actions {
+				if action.Depth == 0 {
+					actions = append(actions, action.Code+" "+action.Action)
+				}
 			}
-		}
-		return []any{r.BlockNum, r.Time.Format(time.RFC3339), r.Sender, actions, r.Status, r.ID}
-	}}.print(ctx, &c.Connection, c.Listing)
+			return []any{r.BlockNum, r.Time.Format(time.RFC3339), r.Sender, actions, r.Status, r.ID}
+		}}.print(ctx, &c.Connection, c.Listing)
 }
 
 func printReceipt(w io.Writer, result ledger.Result) {

@@ -34,11 +34,14 @@ func (c *ValidatorsListCmd) Run(ctx context.Context) error {
 		size := len(info.Validators)
 		quorum, finality := ledger.Quorum(size), ledger.Finality(size)
 		noteWarnings(system.SetWarnings(size))
-		return c.Print(map[string]any{"validators": info.Validators, "quorum": quorum, "finality": finality, "can_lose": size - finality}, func(w io.Writer) {
+		return c.Print(map[string]any{
+			"validators": info.Validators, "quorum": quorum, "finality": finality, "can_lose": size - finality,
+		}, func(w io.Writer) {
 			for _, validator := range info.Validators {
 				printRow(w, validator.Name, base64.StdEncoding.EncodeToString(validator.PublicKey))
 			}
-			fmt.Fprintf(w, "%d validators: %d must agree on a guarded call, and %d must cosign a block\n", size, quorum, finality)
+			fmt.Fprintf(w, "%d validators: %d must agree on a guarded call, and %d must cosign a block\n", size, quorum,
+				finality)
 		})
 	})
 }
@@ -73,16 +76,21 @@ func (c *ValidatorsAddCmd) actions(ctx context.Context, s *Session) ([]ledger.Ac
 	var account ledger.Account
 	exists, err := s.Ledger.State(ctx, ledger.AccountKey(c.Name), &account)
 	key := ledger.PublicKeyCredential(public)
-	switch first := slices.IndexFunc(account.Keys, func(held ledger.Credential) bool { return held.PublicKey != nil }); {
+	switch first := slices.IndexFunc(account.Keys, func(held ledger.Credential) bool {
+		return held.PublicKey != nil
+	}); {
 	case err != nil:
 		return nil, err
 	case !exists:
-		create := system.CreateAccount{Name: c.Name, Keys: []ledger.Credential{key}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}}}
+		create := system.CreateAccount{
+			Name: c.Name, Keys: []ledger.Credential{key}, Roles: []ledger.Grant{{Role: ledger.RoleValidator}},
+		}
 		return []ledger.Action{system.Accounts("create", create)}, nil
 	case first < 0:
 		return []ledger.Action{system.Accounts("add_key", system.AddKey{Account: c.Name, Key: key}), grant}, nil
 	case !account.Keys[first].PublicKey.Equal(public):
-		return nil, fmt.Errorf("%s would vote with its first public key, %s, which is another; `indenture account rotate-key` replaces it", c.Name, account.Keys[first].ID)
+		return nil, fmt.Errorf("%s would vote with its first public key, %s, which is another; `indenture account "+
+			"rotate-key` replaces it", c.Name, account.Keys[first].ID)
 	}
 	return []ledger.Action{grant}, nil
 }
@@ -95,5 +103,6 @@ type ValidatorsRemoveCmd struct {
 
 // Run implements the command.
 func (c *ValidatorsRemoveCmd) Run(ctx context.Context) error {
-	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true, system.Accounts("revoke_role", system.Role{Account: c.Name, Role: ledger.RoleValidator}))
+	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true,
+		system.Accounts("revoke_role", system.Role{Account: c.Name, Role: ledger.RoleValidator}))
 }

@@ -30,7 +30,10 @@ type Stored struct {
 }
 
 // examine opens the database, and prints what work reports or the fault that it finds.
-func (s *Stored) examine(ctx context.Context, verb string, work func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error)) error {
+func (s *Stored) examine(
+	ctx context.Context, verb string,
+	work func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error),
+) error {
 	expected := audit.Expected{Ledger: s.LedgerID}
 	for _, path := range s.Checkpoint {
 		text, err := readBounded(path, maxCheckpointBytes)
@@ -57,7 +60,8 @@ func (s *Stored) examine(ctx context.Context, verb string, work func(url string,
 func (o Output) explain(ctx context.Context, err error) error {
 	if fault, wrong := errors.AsType[*audit.Fault](err); wrong {
 		if o.JSON {
-			_ = o.Print(map[string]any{"fault": err.Error(), "block_num": fault.Block}, nil) // the error below says the same
+			// the error below says the same
+			_ = o.Print(map[string]any{"fault": err.Error(), "block_num": fault.Block}, nil)
 		}
 		return faultf("the ledger is wrong: %v", err)
 	}
@@ -71,7 +75,8 @@ func (s *Stored) open(ctx context.Context) (url string, release func(), err erro
 	}
 	folder := filepath.Join(s.Data, "postgres")
 	if _, running := devdir.At(s.Data); running {
-		if url, err = pgserver.URLIn(folder); err != nil {
+		url, err = pgserver.URLIn(folder)
+		if err != nil {
 			err = fmt.Errorf("the dev in %s runs no Postgres of its own; give --database-url", s.Data)
 		}
 		return url, func() {}, err
@@ -109,7 +114,8 @@ func (o Output) printReport(verb string, report *audit.Report) error {
 			printRow(w, "key files", report.Keys)
 		}
 		if len(report.NotImported) > 0 {
-			fmt.Fprintf(w, "An import does not bring: %s. To move a ledger, use `indenture backup` and `indenture restore`.\n",
+			fmt.Fprintf(w,
+				"An import does not bring: %s. To move a ledger, use `indenture backup` and `indenture restore`.\n",
 				strings.Join(report.NotImported, ", "))
 		}
 	})
@@ -137,7 +143,8 @@ type VerifyCmd struct {
 
 // Help implements kong.HelpProvider.
 func (*VerifyCmd) Help() string {
-	return fmt.Sprintf("By default it checks a local dev. The exit status is %d if the ledger is wrong, and 1 if it could not be checked.", exitFault)
+	return fmt.Sprintf("By default it checks a local dev. The exit status is %d if the ledger is wrong, and 1 if it "+
+		"could not be checked.", exitFault)
 }
 
 // Run implements the command.
@@ -150,17 +157,18 @@ func (c *VerifyCmd) Run(ctx context.Context) error {
 	if info, err := os.Stat(kept); c.Data != "" && err == nil && info.Size() > 0 {
 		c.Checkpoint = append(c.Checkpoint, kept)
 	}
-	return c.examine(ctx, "Verified", func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error) {
-		verification := audit.Verification{DatabaseURL: url, Expected: expected, Progress: progress}
-		if c.Execute {
-			set, err := bundled.Prepare(ctx, c.Bundled)
-			if err != nil {
-				return nil, err
+	return c.examine(ctx, "Verified",
+		func(url string, expected audit.Expected, progress audit.Progress) (*audit.Report, error) {
+			verification := audit.Verification{DatabaseURL: url, Expected: expected, Progress: progress}
+			if c.Execute {
+				set, err := bundled.Prepare(ctx, c.Bundled)
+				if err != nil {
+					return nil, err
+				}
+				c.Contracts.Processes, verification.Execute = set.Commands, &c.Contracts
 			}
-			c.Contracts.Processes, verification.Execute = set.Commands, &c.Contracts
-		}
-		return audit.Verify(ctx, verification)
-	})
+			return audit.Verify(ctx, verification)
+		})
 }
 
 // findData makes sure that reading never creates a database.

@@ -24,7 +24,8 @@ func (c *VersionCmd) Run() error {
 		"version": programVersion(), "go": runtime.Version(), "platform": platform,
 		"protocol_version": ledger.ProtocolVersion, "format_version": ledger.FormatVersion,
 	}, func(w io.Writer) {
-		fmt.Fprintf(w, "indenture %s (%s, %s, contract protocol %d)\n", programVersion(), runtime.Version(), platform, ledger.ProtocolVersion)
+		fmt.Fprintf(w, "indenture %s (%s, %s, contract protocol %d)\n", programVersion(), runtime.Version(), platform,
+			ledger.ProtocolVersion)
 	})
 }
 

@@ -41,7 +41,8 @@ func Run(ctx context.Context, admin *client.Client, keysPath string) {
 	var clients cast
 	for ctx.Err() == nil {
 		var err error
-		if clients, err = setUp(ctx, admin, keysPath); err == nil {
+		clients, err = setUp(ctx, admin, keysPath)
+		if err == nil {
 			break
 		}
 		rest(ctx, "set-up", 0, err)
@@ -57,7 +58,8 @@ func Run(ctx context.Context, admin *client.Client, keysPath string) {
 		group.Go(func() {
 			for ctx.Err() == nil {
 				pause, err := act(ctx)
-				if status := problem.StatusOf(err); status == http.StatusConflict || status == http.StatusUnprocessableEntity {
+				if status := problem.StatusOf(err); status == http.StatusConflict ||
+					status == http.StatusUnprocessableEntity {
 					err = nil // a refusal is part of the show
 				}
 				rest(ctx, name, pause, err)
@@ -83,11 +85,11 @@ func action(contract, name string, arguments args) ledger.Action {
 }
 
 // send submits the actions, if there are any, as one transaction.
-func send(ctx context.Context, client *client.Client, actions ...ledger.Action) error {
+func send(ctx context.Context, sender *client.Client, actions ...ledger.Action) error {
 	if len(actions) == 0 {
 		return nil
 	}
-	_, err := client.Submit(ctx, client.Submission{Actions: actions, Wait: "60s"})
+	_, err := sender.Submit(ctx, client.Submission{Actions: actions, Wait: "60s"})
 	return err
 }
 

@@ -49,7 +49,8 @@ func enrol(ctx context.Context, admin *client.Client, keysPath string) (cast, er
 	clients := cast{}
 	for _, name := range append([]string{maker, leader}, shoppers...) {
 		if _, err := admin.Authenticate(ctx, keys[name]); problem.StatusOf(err) == http.StatusUnauthorized {
-			if keys[name], err = newKey(ctx, admin, name); err != nil {
+			keys[name], err = newKey(ctx, admin, name)
+			if err != nil {
 				return nil, err
 			}
 			if err := os.WriteFile(keysPath, jsonx.MustMarshal(keys), 0o600); err != nil {
@@ -76,7 +77,8 @@ func newKey(ctx context.Context, admin *client.Client, name string) (string, err
 
 // mint makes the tokens, the markets and all balances in one transaction.
 func mint(ctx context.Context, admin *client.Client) error {
-	if done, err := admin.State(ctx, ledger.Key{Contract: "token", Key: "token:" + cash}, new(jsonx.Raw)); done || err != nil {
+	if done, err := admin.State(ctx, ledger.Key{Contract: "token", Key: "token:" + cash}, new(jsonx.Raw)); done ||
+		err != nil {
 		return err
 	}
 	issue := func(to, amount, symbol string) ledger.Action {
@@ -93,7 +95,8 @@ func mint(ctx context.Context, admin *client.Client) error {
 	for _, m := range markets {
 		actions = append(actions,
 			action("token", "create", args{"symbol": m.base, "decimals": 2}), issue(maker, "1000000", m.base),
-			action("exchange", "create_market", args{"base": m.base, "quote": cash, "lot": "0.01", "tick": "0.01", "min_value": "10"}))
+			action("exchange", "create_market",
+				args{"base": m.base, "quote": cash, "lot": "0.01", "tick": "0.01", "min_value": "10"}))
 	}
 	return send(ctx, admin, actions...)
 }
@@ -110,7 +113,8 @@ func depositAll(ctx context.Context, trader *client.Client) error {
 			return err
 		}
 		if number(balance) > 0 {
-			actions = append(actions, action("token", "transfer", args{"to": "exchange", "amount": balance, "symbol": symbol}))
+			actions = append(actions, action("token", "transfer",
+				args{"to": "exchange", "amount": balance, "symbol": symbol}))
 		}
 	}
 	return send(ctx, trader, actions...)
@@ -123,11 +127,13 @@ func follow(ctx context.Context, admin *client.Client) error {
 		Leader string `json:"leader"`
 	}
 	var follows httpx.Page[following]
-	if err := admin.Do(ctx, http.MethodGet, "/v1/follows?limit=1000", nil, &follows); err != nil || slices.Contains(follows.Items, following{leader}) {
+	if err := admin.Do(ctx, http.MethodGet, "/v1/follows?limit=1000", nil, &follows); err != nil ||
+		slices.Contains(follows.Items, following{leader}) {
 		return err
 	}
 	if err := send(ctx, admin, action("exchange", "grant", args{"agent": "copier"})); err != nil {
 		return err
 	}
-	return admin.Do(ctx, http.MethodPost, "/v1/follows", args{"leader": leader, "quote": cash, "tolerance_bps": "25", "exit_tolerance_bps": "200"}, nil)
+	return admin.Do(ctx, http.MethodPost, "/v1/follows",
+		args{"leader": leader, "quote": cash, "tolerance_bps": "25", "exit_tolerance_bps": "200"}, nil)
 }

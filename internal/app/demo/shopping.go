@@ -34,7 +34,8 @@ func (c cast) pay(ctx context.Context) (time.Duration, error) {
 			amount = "5000"
 		}
 		round.Go(func() error {
-			return send(ctx, c[from], action("token", "transfer", args{"to": to, "amount": amount, "symbol": cash, "memo": pick(memos)}))
+			return send(ctx, c[from], action("token", "transfer",
+				args{"to": to, "amount": amount, "symbol": cash, "memo": pick(memos)}))
 		})
 	}
 	phase := 2 * math.Pi * float64(time.Now().UnixNano()%int64(wave)) / float64(wave)
@@ -50,12 +51,15 @@ func (c cast) bookSeat(ctx context.Context) (time.Duration, error) {
 		return seatPause, err
 	}
 	rest(ctx, "locks", seatPause, nil)
-	return time.Second, client.Do(ctx, http.MethodPost, path+pick([]string{"commit", "commit", "rollback"}), args{"value": guest}, nil)
+	return time.Second, client.Do(ctx, http.MethodPost, path+pick([]string{"commit", "commit", "rollback"}),
+		args{"value": guest}, nil)
 }
 
 // coordinate changes two keys by two-phase commit.
 func (c cast) coordinate(ctx context.Context) (time.Duration, error) {
 	order := fmt.Sprintf("demo.order-%d", 1+rand.N(orders))
-	changes := []args{{"key": order + ".payment", "value": hundredths(100 * rand.Float64())}, {"key": order + ".parcel", "value": "shipped"}}
-	return coordinationPause, c[shoppers[1]].Do(ctx, http.MethodPost, "/v1/coordinations", args{"participants": []args{{"name": "local", "changes": changes}}}, nil)
+	changes := []args{{"key": order + ".payment", "value": hundredths(100 * rand.Float64())},
+		{"key": order + ".parcel", "value": "shipped"}}
+	return coordinationPause, c[shoppers[1]].Do(ctx, http.MethodPost, "/v1/coordinations",
+		args{"participants": []args{{"name": "local", "changes": changes}}}, nil)
 }

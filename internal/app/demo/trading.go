@@ -92,7 +92,8 @@ func (q *quoter) requote(ctx context.Context) (time.Duration, error) {
 			args{"market": q.name(), "side": "buy", "price": hundredths(q.price - offset), "size": size},
 			args{"market": q.name(), "side": "sell", "price": hundredths(q.price + offset), "size": size})
 	}
-	return requotePause, send(ctx, q.client, append(actions, action("exchange", "place_many", args{"orders": orders}))...)
+	return requotePause, send(ctx, q.client,
+		append(actions, action("exchange", "place_many", args{"orders": orders}))...)
 }
 
 // lead has the leader buy, or sell some or all of what it holds.
@@ -103,7 +104,8 @@ func (c cast) lead(ctx context.Context) (time.Duration, error) {
 			Price string `json:"price"`
 		} `json:"asks"`
 	}
-	if err := c[leader].Query(ctx, "exchange", "book", args{"market": m.name(), "depth": 1}, &book); err != nil || len(book.Asks) == 0 {
+	if err := c[leader].Query(ctx, "exchange", "book", args{"market": m.name(), "depth": 1}, &book); err != nil ||
+		len(book.Asks) == 0 {
 		return requotePause, err
 	}
 	var account struct {
@@ -116,7 +118,8 @@ func (c cast) lead(ctx context.Context) (time.Duration, error) {
 	}
 	price, held := number(book.Asks[0].Price), account.Balances[m.base].Free
 	stake := number(account.Balances[cash].Free) * maxStake * (1 + rand.Float64()) / 2
-	order := args{"market": m.name(), "time_in_force": "ioc", "side": "buy", "price": hundredths(price * (1 + takerMargin)), "size": hundredths(stake / price)}
+	order := args{"market": m.name(), "time_in_force": "ioc", "side": "buy",
+		"price": hundredths(price * (1 + takerMargin)), "size": hundredths(stake / price)}
 	if number(held) > 0 && rand.N(5) < 2 {
 		order["side"], order["price"] = "sell", hundredths(price*(1-takerMargin))
 		order["size"] = pick([]string{held, hundredths(number(held) / 2)})

@@ -60,7 +60,8 @@ func (s *stack) startServices(ctx context.Context, guardMetrics bool) (daemon.Ba
 			DatabaseURL: s.Database, ExecutorURL: s.executorURL, ServiceToken: s.serviceToken, Options: s.Events,
 		}), &services.Events},
 		{"copier", daemon.Configured(copier.Open, copier.Config{
-			DatabaseURL: s.Database, ExecutorURL: s.executorURL, ServiceToken: s.serviceToken, KeysDir: s.dev.Dir, Options: s.Copier,
+			DatabaseURL: s.Database, ExecutorURL: s.executorURL, ServiceToken: s.serviceToken, KeysDir: s.dev.Dir,
+			Options:      s.Copier,
 			WebhookAllow: s.Events.WebhookAllow,
 		}), &services.Copier},
 	} {
@@ -89,7 +90,8 @@ func (s *stack) startExecutor(ctx context.Context) (*daemon.Instance, error) {
 	defer s.onStop(private.Serve(&door, s.log, s.fail).Stop)
 
 	config := s.Executor
-	config.DatabaseURL, config.ServiceToken, config.KeysDir, config.AdvertiseURL = s.Database, s.serviceToken, s.dev.Dir, s.executorURL
+	config.DatabaseURL, config.ServiceToken, config.KeysDir, config.AdvertiseURL = s.Database, s.serviceToken,
+		s.dev.Dir, s.executorURL
 	config.Host.Processes, config.Host.Debug = s.contracts.Commands, true
 	config.KeepsOwnerKeys = true
 	instance, err := daemon.Start(ctx, "executor", daemon.Configured(executor.Open, config), s.log, s.fail)

@@ -116,11 +116,15 @@ func (s *stack) startValidator(
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(ctx, program, "serve", "validator", "--account", folder.Account(), "--key-file", folder.KeyFile(),
+	command := exec.CommandContext(ctx, program, "serve", "validator", "--account", folder.Account(), "--key-file",
+		folder.KeyFile(),
 		"--ledger-id", ledgerID, "--executor-url", s.executorURL, "--bundled", string(s.contracts.Runtime),
 		"--listen", "0", "--metrics-listen", "0", "--log-level", min(s.LogLevel, slog.LevelInfo).String())
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "INDENTURE_") })
-	command.Env = slices.Concat(inherited, settings.Variables(s.Executor.Node), settings.Variables(s.Executor.Host), []string{"INDENTURE_DATABASE_URL=" + database})
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "INDENTURE_")
+	})
+	command.Env = slices.Concat(inherited, settings.Variables(s.Executor.Node), settings.Variables(s.Executor.Host),
+		[]string{"INDENTURE_DATABASE_URL=" + database})
 	command.SysProcAttr, command.WaitDelay = childproc.Tied(syscall.SIGTERM), validatorGrace
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	output, err := command.StderrPipe()
@@ -180,7 +184,8 @@ func (v *validator) awaitReady(ctx context.Context) error {
 		}
 		client := client.New(v.url, "")
 		err := client.Do(ctx, http.MethodGet, "/readyz", nil, nil)
-		if client.Close(); err == nil {
+		client.Close()
+		if err == nil {
 			return nil
 		}
 		sleep.For(ctx, 10*pollInterval)

@@ -54,7 +54,8 @@ func Take(ctx context.Context, dir string) (*Claim, error) {
 	}
 	if _, err := os.Stat(dir); err != nil {
 		// It will hold keys, and often lies in somebody's repository.
-		if err := cmp.Or(os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)); err != nil {
+		if err := cmp.Or(os.MkdirAll(dir, 0o700),
+			os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)); err != nil {
 			return nil, fmt.Errorf("data folder: %w", err)
 		}
 	}

@@ -43,8 +43,10 @@ func Enrol(ctx context.Context, admin client.Signer, validators []Validator) err
 		switch exists, err := admin.Client.State(ctx, ledger.AccountKey(validator.Account()), &account); {
 		case err != nil:
 			return err
-		case exists && !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool { return held.ID == credential.ID }):
-			return fmt.Errorf("the account %s exists, and %s is not one of its keys", validator.Account(), validator.KeyFile())
+		case exists && !slices.ContainsFunc(account.Keys,
+			func(held ledger.Credential) bool { return held.ID == credential.ID }):
+			return fmt.Errorf("the account %s exists, and %s is not one of its keys", validator.Account(),
+				validator.KeyFile())
 		case !exists:
 			missing = append(missing, system.CreateAccount{
 				Name: validator.Account(), Keys: []ledger.Credential{credential},
@@ -79,12 +81,14 @@ func Database(ctx context.Context, databaseURL, suffix string) (string, error) {
 	defer pool.Close()
 	var name string
 	var exists bool
-	const lookUp = "SELECT name::text, name IN (SELECT datname FROM pg_database) FROM concat(current_database(), '_', $1::text) name"
+	const lookUp = "SELECT name::text, name IN (SELECT datname FROM pg_database) FROM concat(current_database(), " +
+		"'_', $1::text) name"
 	if err := pool.QueryRow(ctx, lookUp, suffix).Scan(&name, &exists); err != nil {
 		return "", err
 	}
 	if !exists {
-		if _, err := pool.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+" TEMPLATE template0 ENCODING 'UTF8'"); err != nil {
+		if _, err := pool.Exec(ctx, "CREATE DATABASE "+pgx.Identifier{name}.Sanitize()+
+			" TEMPLATE template0 ENCODING 'UTF8'"); err != nil {
 			return "", fmt.Errorf("create the database %s: %w", name, err)
 		}
 	}

@@ -22,7 +22,8 @@ func TestADatabaseIsMadeOnceBesideAnother(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", given, err)
 		}
-		if got, err := pgx.ParseConfig(made); err != nil || got.Database != config.Database+"_zoë's" || got.Host != config.Host {
+		if got, err := pgx.ParseConfig(made); err != nil || got.Database != config.Database+"_zoë's" ||
+			got.Host != config.Host {
 			t.Errorf("%s gave %s, %v", given, made, err)
 		}
 	}

@@ -22,7 +22,8 @@ func (f fileSet) add(source fs.FS, from, to string) error {
 			continue
 		}
 		name := strings.Replace(entry.Name(), "go.mod.txt", "go.mod", 1)
-		if f[path.Join(to, name)], err = fs.ReadFile(source, path.Join(from, entry.Name())); err != nil {
+		f[path.Join(to, name)], err = fs.ReadFile(source, path.Join(from, entry.Name()))
+		if err != nil {
 			return err
 		}
 	}

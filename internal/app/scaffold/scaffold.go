@@ -38,10 +38,14 @@ type Language struct {
 
 // The languages. Shell has no SDK.
 var (
-	Go         = Language{"go", "main.go", "go test ./...", "go", "contract.go", []string{"golang"}}
-	Python     = Language{"python", "contract.py", "python3 -m unittest", "python/indenture", "contract.py", []string{"py", "python3"}}
-	JavaScript = Language{"js", "contract.js", "node --test", "js/indenture", "contract.js", []string{"javascript", "node", "nodejs"}}
-	Shell      = Language{Name: "shell", Source: "contract.sh"}
+	Go     = Language{"go", "main.go", "go test ./...", "go", "contract.go", []string{"golang"}}
+	Python = Language{
+		"python", "contract.py", "python3 -m unittest", "python/indenture", "contract.py", []string{"py", "python3"},
+	}
+	JavaScript = Language{
+		"js", "contract.js", "node --test", "js/indenture", "contract.js", []string{"javascript", "node", "nodejs"},
+	}
+	Shell = Language{Name: "shell", Source: "contract.sh"}
 )
 
 var sdkLanguages = []Language{Go, Python, JavaScript}
@@ -54,7 +58,8 @@ func FindLanguage(name string) (Language, error) {
 			return language, nil
 		}
 	}
-	return Language{}, fmt.Errorf("there is no SDK for %q: choose go, python or js, or see `--example notary` for a contract that needs none", name)
+	return Language{}, fmt.Errorf("there is no SDK for %q: choose go, python or js, or see `--example notary` for a "+
+		"contract that needs none", name)
 }
 
 // Examples lists the names that Example takes.
@@ -91,7 +96,8 @@ func Around(source fs.FS) (Project, error) {
 	for _, language := range sdkLanguages {
 		if _, err := fs.Stat(source, language.Source); err == nil {
 			project.Language = language
-			if err := errors.Join(project.files.add(projectFiles, "files/"+language.Name, ""), project.files.addSDK(language)); err != nil {
+			if err := errors.Join(project.files.add(projectFiles, "files/"+language.Name, ""),
+				project.files.addSDK(language)); err != nil {
 				return project, err
 			}
 		}
@@ -111,7 +117,8 @@ func (p Project) Write(dir string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		if top, _, _ := strings.Cut(name, "/"); exists(filepath.Join(dir, top)) {
-			return fmt.Errorf("%s already exists: name a new folder, as in `indenture init my-contract`", filepath.Join(dir, top))
+			return fmt.Errorf("%s already exists: name a new folder, as in `indenture init my-contract`",
+				filepath.Join(dir, top))
 		}
 	}
 	return files.write(dir)
@@ -131,7 +138,8 @@ func UpdateSDK(dir string) (Language, error) {
 			return language, files.write(dir)
 		}
 	}
-	return Language{}, fmt.Errorf("%s is not a project that `indenture init` made: it lacks abi.json or an SDK in %s/", dir, sdkFolder)
+	return Language{}, fmt.Errorf("%s is not a project that `indenture init` made: it lacks abi.json or an SDK in %s/",
+		dir, sdkFolder)
 }
 
 func exists(path string) bool {

@@ -62,7 +62,9 @@ func TestEveryExamplePassesItsTestsOutsideTheCheckout(t *testing.T) {
 				t.Fatal(err)
 			}
 			output, err := test()
-			for _, want := range []string{"reset, which has no handler", "shop/ship, which has no handler", "would never run"} {
+			for _, want := range []string{
+				"reset, which has no handler", "shop/ship, which has no handler", "would never run",
+			} {
 				if err == nil || !strings.Contains(string(output), want) {
 					t.Errorf("with another ABI: %v, want %q in\n%s", err, want, output)
 				}
@@ -78,7 +80,8 @@ func TestNoFileOfTheAuthorsIsReplaced(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, err := write(t, "counter-python", dir); err == nil || !strings.Contains(err.Error(), "contract.py already exists") {
+	if _, err := write(t, "counter-python", dir); err == nil ||
+		!strings.Contains(err.Error(), "contract.py already exists") {
 		t.Errorf("writing over a file: %v", err)
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 2 {
@@ -106,13 +109,16 @@ func TestUpdatingReplacesOnlyTheSDK(t *testing.T) {
 	if language, err := scaffold.UpdateSDK(dir); err != nil || language.Name != "js" {
 		t.Fatal(language, err)
 	}
-	if _, err := os.Stat(filepath.Join(dir, "indenture/gone.js")); err == nil || read(t, dir, "indenture/call.js") != current || read(t, dir, "contract.js") != "old" {
+	if _, err := os.Stat(filepath.Join(dir, "indenture/gone.js")); err == nil ||
+		read(t, dir, "indenture/call.js") != current || read(t, dir, "contract.js") != "old" {
 		t.Error("the update changed the wrong files")
 	}
 }
 
 func TestLanguagesGoByTheirUsualNames(t *testing.T) {
-	for typed, want := range map[string]string{"Go": "go", "py": "python", "JavaScript": "js", "node": "js", "rust": ""} {
+	for typed, want := range map[string]string{
+		"Go": "go", "py": "python", "JavaScript": "js", "node": "js", "rust": "",
+	} {
 		if language, err := scaffold.FindLanguage(typed); language.Name != want || (err == nil) != (want != "") {
 			t.Errorf("%s: %q, %v", typed, language.Name, err)
 		}

@@ -84,7 +84,8 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 	}
 	for target, source := range sandbox.Shared {
 		delete(host.Tmpfs, target)
-		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true})
+		host.Mounts = append(host.Mounts,
+			mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true})
 	}
 	if sandbox.Exported != "" {
 		memory := &mount.Driver{Name: "local", Options: map[string]string{"type": "tmpfs", "device": "tmpfs",

@@ -72,7 +72,8 @@ func (c *Client) Engine(ctx context.Context) (Engine, error) {
 	}
 	engine := Engine{OS: version.Os, Architecture: version.Arch, Desktop: info.OperatingSystem == "Docker Desktop"}
 	for _, status := range info.DriverStatus {
-		engine.containerdStore = engine.containerdStore || status == [2]string{"driver-type", "io.containerd.snapshotter.v1"}
+		engine.containerdStore = engine.containerdStore ||
+			status == [2]string{"driver-type", "io.containerd.snapshotter.v1"}
 	}
 	return engine, nil
 }

@@ -67,7 +67,8 @@ func (c *Client) Find(ctx context.Context, reference, hash string) (Image, error
 	if !errors.Is(err, ErrImageNotFound) {
 		return found, err
 	}
-	switch found, err = c.Inspect(ctx, reference); {
+	found, err = c.Inspect(ctx, reference)
+	switch {
 	case errors.Is(err, ErrImageNotFound):
 		found, err = c.Pull(ctx, reference)
 	case err == nil && found.Hash != hash && len(found.Digests) > 0:
@@ -93,7 +94,8 @@ func (c *Client) ByHash(ctx context.Context, hash string) (Image, error) {
 		return Image{}, err
 	}
 	if engine.containerdStore {
-		listed, err := c.api.ImageList(ctx, image.ListOptions{Filters: filters.NewArgs(filters.Arg("label", contractLabel))})
+		listed, err := c.api.ImageList(ctx,
+			image.ListOptions{Filters: filters.NewArgs(filters.Arg("label", contractLabel))})
 		if err != nil {
 			return Image{}, classify(err)
 		}
@@ -125,7 +127,8 @@ func (c *Client) hashOf(ctx context.Context, id string) (string, error) {
 			return "", err
 		}
 		defer func() { _ = archive.Close() }()
-		if hash, err = ArchiveHash(archive); err != nil {
+		hash, err = ArchiveHash(archive)
+		if err != nil {
 			return "", classify(err)
 		}
 	}
@@ -156,7 +159,8 @@ func ArchiveHash(archive io.Reader) (string, error) {
 			return "", errors.New("the image archive's manifest.json lists no image")
 		}
 		// The config's file is blobs/sha256/HEX, HEX.json or sha256:HEX, by the archive's writer.
-		return "sha256:" + strings.TrimPrefix(strings.TrimSuffix(path.Base(manifest[0].Config), ".json"), "sha256:"), nil
+		return "sha256:" + strings.TrimPrefix(strings.TrimSuffix(path.Base(manifest[0].Config), ".json"), "sha256:"),
+			nil
 	}
 }
 

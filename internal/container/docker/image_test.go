@@ -26,7 +26,9 @@ func open(t *testing.T) *Client {
 func TestPullTellsAMissingImageFromARegistryInTrouble(t *testing.T) {
 	needs.Docker(t)
 	engine := open(t)
-	for status, want := range map[int]error{http.StatusNotFound: ErrImageNotFound, http.StatusServiceUnavailable: ErrRegistry} {
+	for status, want := range map[int]error{
+		http.StatusNotFound: ErrImageNotFound, http.StatusServiceUnavailable: ErrRegistry,
+	} {
 		registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path != "/v2/" {
 				w.WriteHeader(status)
@@ -35,7 +37,8 @@ func TestPullTellsAMissingImageFromARegistryInTrouble(t *testing.T) {
 				fmt.Fprint(w, `{"errors":[{"code":"MANIFEST_UNKNOWN","message":"manifest unknown"}]}`)
 			}
 		}))
-		if _, err := engine.Pull(t.Context(), registry.Listener.Addr().String()+"/team/escrow:1"); !errors.Is(err, want) {
+		if _, err := engine.Pull(t.Context(), registry.Listener.Addr().String()+"/team/escrow:1"); !errors.Is(err,
+			want) {
 			t.Errorf("after status %d: got %v, want %v", status, err, want)
 		}
 		registry.Close()
@@ -89,7 +92,8 @@ func TestCreateReportsALimitThatTheEngineDropped(t *testing.T) {
 	defer standIn.Close()
 	t.Setenv("DOCKER_HOST", "tcp://"+standIn.Listener.Addr().String())
 	t.Setenv("DOCKER_CERT_PATH", "")
-	if id, warnings, err := open(t).Create(t.Context(), Sandbox{Name: "escrow", MemoryBytes: 1 << 30}); id != "c1" || len(warnings) != 1 || err != nil {
+	if id, warnings, err := open(t).Create(t.Context(), Sandbox{Name: "escrow", MemoryBytes: 1 << 30}); id != "c1" ||
+		len(warnings) != 1 || err != nil {
 		t.Errorf("got %q, %q, %v", id, warnings, err)
 	}
 }

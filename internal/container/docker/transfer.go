@@ -19,9 +19,10 @@ import (
 
 var (
 	// The engine passes most of a registry's refusals on as text under status 500.
-	registryRefusal = regexp.MustCompile(`(?i)manifest unknown|not found|no matching manifest|denied|unauthorized|no basic auth credentials`)
-	pushedDigest    = regexp.MustCompile(`digest: (sha256:[0-9a-f]{64})`)
-	loadedImage     = regexp.MustCompile(`Loaded image(?: ID)?: (\S+)`)
+	registryRefusal = regexp.MustCompile(
+		`(?i)manifest unknown|not found|no matching manifest|denied|unauthorized|no basic auth credentials`)
+	pushedDigest = regexp.MustCompile(`digest: (sha256:[0-9a-f]{64})`)
+	loadedImage  = regexp.MustCompile(`Loaded image(?: ID)?: (\S+)`)
 )
 
 // LocalDomain begins the names of images that were built on this machine. No registry is asked for them.
@@ -32,7 +33,8 @@ const LocalDomain = "indenture.local"
 func (c *Client) Pull(ctx context.Context, source string) (Image, error) {
 	named, err := reference.ParseNormalizedNamed(source)
 	if err != nil || named.Name() == "docker.io/library/sha256" || reference.Domain(named) == LocalDomain {
-		return Image{}, fmt.Errorf("%w: the engine has no %s, and that names nothing in a registry", ErrImageNotFound, source)
+		return Image{}, fmt.Errorf("%w: the engine has no %s, and that names nothing in a registry", ErrImageNotFound,
+			source)
 	}
 	login, err := credentials(ctx, named)
 	if err != nil {
@@ -48,7 +50,8 @@ func (c *Client) Pull(ctx context.Context, source string) (Image, error) {
 	case errors.Is(err, ErrUnreachable):
 		return Image{}, err
 	case errdefs.IsNotFound(err) || registryRefusal.MatchString(err.Error()):
-		return Image{}, fmt.Errorf("%w: pull %s (a private one needs `docker login`): %w", ErrImageNotFound, source, err)
+		return Image{}, fmt.Errorf("%w: pull %s (a private one needs `docker login`): %w", ErrImageNotFound, source,
+			err)
 	default:
 		return Image{}, fmt.Errorf("%w: pull %s: %w", ErrRegistry, source, err)
 	}
@@ -92,7 +95,8 @@ func (c *Client) Load(ctx context.Context, archive io.Reader) ([]Image, error) {
 	}
 	images := make([]Image, len(names))
 	for i, loaded := range names {
-		if images[i], err = c.Inspect(ctx, loaded); err != nil {
+		images[i], err = c.Inspect(ctx, loaded)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -122,7 +126,8 @@ func credentials(ctx context.Context, named reference.Named) (string, error) {
 		return "", fmt.Errorf("credentials for %s in Docker's config: %w", host, err)
 	}
 	return registry.EncodeAuthConfig(registry.AuthConfig{
-		Username: login.Username, Password: login.Password, IdentityToken: login.IdentityToken, RegistryToken: login.RegistryToken,
+		Username: login.Username, Password: login.Password, IdentityToken: login.IdentityToken,
+		RegistryToken: login.RegistryToken,
 	})
 }
 

@@ -47,7 +47,8 @@ func FromBinary(ctx context.Context, engine *docker.Client, binary Binary) (Imag
 		return Image{}, err
 	}
 	if !isStatic(binary.Path, machine.Architecture) {
-		return Image{}, fmt.Errorf("%s is %w (%s); build it with CGO_ENABLED=0", binary.Path, ErrNotStatic, machine.Architecture)
+		return Image{}, fmt.Errorf("%s is %w (%s); build it with CGO_ENABLED=0", binary.Path, ErrNotStatic,
+			machine.Architecture)
 	}
 	described, built, err := assemble(binary, machine.Architecture)
 	if err != nil {
@@ -71,7 +72,8 @@ func assemble(binary Binary, architecture string) (Image, v1.Image, error) {
 		return Image{}, nil, err
 	}
 	open := func() (io.ReadCloser, error) { return programArchive(binary.Path) }
-	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression)) // it goes no farther than the engine
+	// it goes no farther than the engine
+	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression))
 	if err != nil {
 		return Image{}, nil, err
 	}
@@ -82,7 +84,8 @@ func assemble(binary Binary, architecture string) (Image, v1.Image, error) {
 	if err != nil {
 		return Image{}, nil, err
 	}
-	if built, err = mutate.AppendLayers(built, layer); err != nil {
+	built, err = mutate.AppendLayers(built, layer)
+	if err != nil {
 		return Image{}, nil, err
 	}
 	hash, err := built.ConfigName()

@@ -47,9 +47,12 @@ func Build(ctx context.Context, engine *docker.Client, source Source) (Image, er
 	return fromGo(ctx, engine, source, document)
 }
 
-func fromDockerfile(ctx context.Context, engine *docker.Client, source Source, labels map[string]string) (Image, error) {
+func fromDockerfile(
+	ctx context.Context, engine *docker.Client, source Source, labels map[string]string,
+) (Image, error) {
 	draft := localRepository(source.Contract) + ":draft-" + rand.Text()
-	built, err := engine.Build(ctx, docker.Build{Dir: source.Dir, Tag: draft, Labels: labels, Args: source.BuildArgs, Output: source.Output})
+	built, err := engine.Build(ctx,
+		docker.Build{Dir: source.Dir, Tag: draft, Labels: labels, Args: source.BuildArgs, Output: source.Output})
 	if err != nil {
 		return Image{}, err
 	}
@@ -76,7 +79,8 @@ func fromGo(ctx context.Context, engine *docker.Client, source Source, document 
 		command.Env = append(command.Environ(), "CGO_ENABLED=0", "GOOS=linux", "GOARCH="+machine.Architecture)
 		output, err := command.Output()
 		if err != nil {
-			return "", fmt.Errorf("go %s in %s: %s", args[0], source.Dir, cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
+			return "", fmt.Errorf("go %s in %s: %s", args[0], source.Dir,
+				cmp.Or(strings.TrimSpace(complaints.String()), err.Error()))
 		}
 		return string(output), nil
 	}
@@ -116,11 +120,13 @@ func mainPackage(dir string, run func(args ...string) (string, error)) (string, 
 	}
 	var programs []string
 	for _, pattern := range []string{".", "./..."} {
-		listed, err := run("list", "-e", "-find", "-buildvcs=false", "-f", `{{if eq .Name "main"}}{{.ImportPath}}{{end}}`, pattern)
+		listed, err := run("list", "-e", "-find", "-buildvcs=false", "-f",
+			`{{if eq .Name "main"}}{{.ImportPath}}{{end}}`, pattern)
 		if err != nil {
 			return "", err
 		}
-		if programs = strings.Fields(listed); len(programs) == 1 {
+		programs = strings.Fields(listed)
+		if len(programs) == 1 {
 			return programs[0], nil
 		}
 	}

@@ -12,7 +12,8 @@ import (
 // Guarded keeps a look-up to the addresses that guard allows: the image's registry, and wherever that
 // redirects or sends for a token. proxy is as in http.Transport.
 func Guarded(guard *netguard.Guard, proxy func(*http.Request) (*url.URL, error)) remote.Option {
-	direct, proxied := remote.DefaultTransport.(*http.Transport).Clone(), remote.DefaultTransport.(*http.Transport).Clone()
+	direct, proxied := remote.DefaultTransport.(*http.Transport).Clone(),
+		remote.DefaultTransport.(*http.Transport).Clone()
 	direct.Proxy, direct.DialContext = nil, guard.DialContext
 	proxied.Proxy, proxied.DialContext = proxy, guard.Dial // the operator chose the proxy, wherever it is
 	return remote.WithTransport(guarded{guard, direct, proxied})

@@ -53,7 +53,8 @@ func TestALookUpGoesOnlyWhereTheGuardAllows(t *testing.T) {
 	for _, proxy := range []*url.URL{nil, {Scheme: "http", Host: "proxy.invalid:1"}} {
 		for host := range resolved {
 			// A name below localhost is asked over plain HTTP too.
-			_, err := image.Resolve(t.Context(), engine, host+".localhost:1/shop:1", image.Guarded(guard, http.ProxyURL(proxy)))
+			_, err := image.Resolve(t.Context(), engine, host+".localhost:1/shop:1",
+				image.Guarded(guard, http.ProxyURL(proxy)))
 			want := "target_not_allowed"
 			if host == "private" {
 				want = "neither the engine nor its registry has"

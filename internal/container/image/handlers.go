@@ -96,7 +96,8 @@ func (h handlers) cover(declared *abi.ABI) error {
 	}
 	// A call to any other unlisted handler is refused, but a constructor would be skipped without a word.
 	if name := ledger.ConstructorAction; slices.Contains(h.Actions, name) && declared.Action(name) == nil {
-		found = append(found, fmt.Errorf("%s does not list the action %s, so its handler would never run", abiFile, name))
+		found = append(found, fmt.Errorf("%s does not list the action %s, so its handler would never run", abiFile,
+			name))
 	}
 	return errors.Join(found...)
 }

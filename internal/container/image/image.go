@@ -43,14 +43,16 @@ func describe(reference, hash string, labels map[string]string) (Image, error) {
 	image := Image{Reference: reference, Hash: hash}
 	if text, labelled := labels[ABILabel]; labelled {
 		var err error
-		if image.ABI, err = jsonx.Normalize([]byte(text)); err != nil {
+		image.ABI, err = jsonx.Normalize([]byte(text))
+		if err != nil {
 			return Image{}, fmt.Errorf("%w: the label %s of %s is not JSON: %w", ErrInvalid, ABILabel, reference, err)
 		}
 	}
 	if text, labelled := labels[ProtocolLabel]; labelled {
 		version, err := strconv.Atoi(strings.TrimSpace(text))
 		if err != nil {
-			return Image{}, fmt.Errorf("%w: the label %s of %s is %.40q, not a number", ErrInvalid, ProtocolLabel, reference, text)
+			return Image{}, fmt.Errorf("%w: the label %s of %s is %.40q, not a number", ErrInvalid, ProtocolLabel,
+				reference, text)
 		}
 		image.Protocol = &version
 	}

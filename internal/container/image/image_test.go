@@ -51,7 +51,8 @@ func TestAProgramsHashDependsOnItsContentAlone(t *testing.T) {
 }
 
 func TestAProgramThatCannotStartAloneIsRefused(t *testing.T) {
-	_, err := image.FromBinary(t.Context(), newEngine(t), image.Binary{Contract: "shell", Path: needs.Program(t, "bash"), ABI: unruly.ABI})
+	_, err := image.FromBinary(t.Context(), newEngine(t),
+		image.Binary{Contract: "shell", Path: needs.Program(t, "bash"), ABI: unruly.ABI})
 	if !errors.Is(err, image.ErrNotStatic) {
 		t.Errorf("got %v", err)
 	}
@@ -60,7 +61,8 @@ func TestAProgramThatCannotStartAloneIsRefused(t *testing.T) {
 func TestATagThatMovesInAPrivateRegistry(t *testing.T) {
 	engine, registry, ctx := newEngine(t), testimage.NewRegistry(t), t.Context()
 	t.Setenv("DOCKER_CONFIG", registry.DockerConfig)
-	tag, old, next := registry.Address+"/team/shop:stable", unruly.OwnImage(t, unruly.SDK), unruly.OwnImage(t, unruly.Doubled)
+	tag, old, next := registry.Address+"/team/shop:stable", unruly.OwnImage(t, unruly.SDK),
+		unruly.OwnImage(t, unruly.Doubled)
 	pinned := must(image.Push(ctx, engine, old, tag)).Reference
 	must(image.Push(ctx, engine, next, tag))
 	remove := func(built image.Image) {
@@ -71,7 +73,8 @@ func TestATagThatMovesInAPrivateRegistry(t *testing.T) {
 	confirms := func(what, reference string, built image.Image, want error) {
 		t.Helper()
 		found, err := image.Confirm(ctx, engine, reference, built.Hash)
-		if !errors.Is(err, want) || err == nil && (found.Hash != built.Hash || string(found.ABI) != string(built.ABI) || *found.Protocol != 1) {
+		if !errors.Is(err, want) || err == nil &&
+			(found.Hash != built.Hash || string(found.ABI) != string(built.ABI) || *found.Protocol != 1) {
 			t.Errorf("%s: got %s, %v; want %v", what, found.Hash, err, want)
 		}
 	}

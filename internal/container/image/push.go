@@ -15,7 +15,8 @@ import (
 func Push(ctx context.Context, engine *docker.Client, image Image, repository string) (Image, error) {
 	named, err := reference.ParseNormalizedNamed(repository)
 	if err != nil {
-		return Image{}, fmt.Errorf("%w: %q is not a repository such as registry.example/team/name: %w", ErrInvalid, repository, err)
+		return Image{}, fmt.Errorf("%w: %q is not a repository such as registry.example/team/name: %w", ErrInvalid,
+			repository, err)
 	}
 	if reference.IsNameOnly(named) {
 		repository += ":" + shortHash(image.Hash)
@@ -23,7 +24,8 @@ func Push(ctx context.Context, engine *docker.Client, image Image, repository st
 	if err := engine.Tag(ctx, image.Reference, repository); err != nil {
 		return Image{}, err
 	}
-	if image.Reference, err = engine.Push(ctx, repository); errors.Is(err, docker.ErrRegistry) {
+	image.Reference, err = engine.Push(ctx, repository)
+	if errors.Is(err, docker.ErrRegistry) {
 		err = fmt.Errorf("%w; a private one needs `docker login %s`", err, reference.Domain(named))
 	}
 	return image, err

@@ -73,7 +73,8 @@ func namesRegistry(reference string) bool {
 func fetch(ctx context.Context, reference string, options []remote.Option) (Image, error) {
 	parsed, err := name.ParseReference(reference)
 	if err != nil {
-		return Image{}, fmt.Errorf("%w: %.200q is not a reference such as registry.example/team/name:tag", ErrInvalid, reference)
+		return Image{}, fmt.Errorf("%w: %.200q is not a reference such as registry.example/team/name:tag", ErrInvalid,
+			reference)
 	}
 	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
 	defer cancel()
@@ -89,7 +90,8 @@ func fetch(ctx context.Context, reference string, options []remote.Option) (Imag
 		return Image{}, registryError(reference, err)
 	}
 	if size := manifest.Config.Size; size < 0 || size > maxConfigBytes {
-		return Image{}, fmt.Errorf("%w: the config of %s has %d bytes, and the limit is %d", ErrInvalid, reference, size, maxConfigBytes)
+		return Image{}, fmt.Errorf("%w: the config of %s has %d bytes, and the limit is %d", ErrInvalid, reference,
+			size, maxConfigBytes)
 	}
 	config, err := found.ConfigFile()
 	if err != nil {
@@ -105,7 +107,8 @@ func registryError(reference string, err error) error {
 	case !answered:
 		return fmt.Errorf("%w: %s: %w", docker.ErrRegistry, reference, err)
 	case answer.StatusCode == http.StatusUnauthorized || answer.StatusCode == http.StatusForbidden:
-		return fmt.Errorf("%w: the registry of %s refuses to show it; a private one needs `docker login` where the ledger runs", docker.ErrImageNotFound, reference)
+		return fmt.Errorf("%w: the registry of %s refuses to show it; a private one needs `docker login` where the "+
+			"ledger runs", docker.ErrImageNotFound, reference)
 	case answer.StatusCode == http.StatusNotFound:
 		return fmt.Errorf("%w: neither the engine nor its registry has %s", docker.ErrImageNotFound, reference)
 	default:

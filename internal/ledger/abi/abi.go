@@ -96,7 +96,8 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 	compiler := newCompiler(rules)
 	var err error
 	for _, name := range sortedKeys(source.Actions) {
-		if parsed.actions[name], err = parseAction(compiler, name, source.Actions[name]); err != nil {
+		parsed.actions[name], err = parseAction(compiler, name, source.Actions[name])
+		if err != nil {
 			return nil, fmt.Errorf("action %s: %w", quote(name), err)
 		}
 	}
@@ -108,7 +109,8 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 			return nil, fmt.Errorf("event %s: %w", quote(name), err)
 		}
 	}
-	if parsed.Notifications, err = parseNotifications(source.Notifications); err != nil {
+	parsed.Notifications, err = parseNotifications(source.Notifications)
+	if err != nil {
 		return nil, fmt.Errorf("notifications: %w", err)
 	}
 	return parsed, nil
@@ -125,8 +127,10 @@ func parseAction(compiler *compiler, name string, source actionDocument) (*Actio
 	if source.Query && name == ledger.ConstructorAction {
 		return nil, errors.New("the constructor cannot be a query")
 	}
-	action := &Action{Description: source.Description, Query: source.Query, reads: parseHints(source.Reads), writes: parseHints(source.Writes)}
-	if action.args, err = compiler.compile("args", source.Args); err != nil {
+	action := &Action{Description: source.Description, Query: source.Query, reads: parseHints(source.Reads),
+		writes: parseHints(source.Writes)}
+	action.args, err = compiler.compile("args", source.Args)
+	if err != nil {
 		return nil, err
 	}
 	action.result, err = compiler.compile("result", source.Result)

@@ -69,14 +69,18 @@ func TestAdmitGivesOneFixedReason(t *testing.T) {
 	for _, c := range []struct{ schema, args, want string }{
 		{`{"required":["to"]}`, `{}`, `args: lacks the member "to"`},
 		{`{"additionalProperties":false}`, `{"z":1,"b":1,"c":1}`, `args: has the unknown member "b"`},
-		{`{"additionalProperties":{"type":"string"}}`, `{"z":1,"b":1,"c":1}`, `args/b: must be of type string, not number`},
-		{`{"additionalProperties":{"propertyNames":{"maxLength":1}}}`, `{"z":{"yy":1},"b":{"xx":1}}`, `args: no member may have the name "xx"`},
+		{`{"additionalProperties":{"type":"string"}}`, `{"z":1,"b":1,"c":1}`,
+			`args/b: must be of type string, not number`},
+		{`{"additionalProperties":{"propertyNames":{"maxLength":1}}}`, `{"z":{"yy":1},"b":{"xx":1}}`,
+			`args: no member may have the name "xx"`},
 		{`{"maximum":9007199254740992}`, `9007199254740993`, `args: must be at most 9007199254740992`},
 		{`{"maximum":9007199254740993}`, `9007199254740993`, ``},
 		{`{"multipleOf":0.01}`, `19.99`, ``},
 		{`{"enum":[1,"a"]}`, `2`, `args: must be one of [1,"a"]`},
-		{`{"anyOf":[{"type":"null"},{"type":"string"}]}`, `1`, `args: fits no alternative; for the first, args: must be of type null, not number`},
-		{`{"properties":{"a b/%":{"$ref":"#/$defs/x%20y"}},"$defs":{"x y":false}}`, `{"a b/%":1}`, `args/a b~1%: is not allowed`},
+		{`{"anyOf":[{"type":"null"},{"type":"string"}]}`, `1`,
+			`args: fits no alternative; for the first, args: must be of type null, not number`},
+		{`{"properties":{"a b/%":{"$ref":"#/$defs/x%20y"}},"$defs":{"x y":false}}`, `{"a b/%":1}`,
+			`args/a b~1%: is not allowed`},
 		{`{"$id":"https://example.com/a","$schema":"` + dialect + `"}`, `1`, ``},
 		{tree, `{"kids":[{"kids":[{"n":1.5}]}]}`, `args/kids/0/kids/0/n: must be of type integer, not number`},
 		{`true`, `{"n":1e999999999}`, `args/n: a number's exponent lies between -400 and 400`},
@@ -84,7 +88,8 @@ func TestAdmitGivesOneFixedReason(t *testing.T) {
 		{`true`, `[1`, `args/0: not valid JSON`},
 		{`true`, `1 2`, `args: more than one JSON value`},
 		{
-			`{"anyOf":[{"items":{"$ref":"#"},"minItems":2},{"items":{"$ref":"#"}}]}`, strings.Repeat("[", 60) + strings.Repeat("]", 60),
+			`{"anyOf":[{"items":{"$ref":"#"},"minItems":2},{"items":{"$ref":"#"}}]}`,
+			strings.Repeat("[", 60) + strings.Repeat("]", 60),
 			`args: too large to check against this schema in 500000 steps`,
 		},
 		{`{"items":{"type":"integer"}}`, "[" + strings.Repeat("1,", 50_000) + "1]", ``},
@@ -104,9 +109,12 @@ func TestAdmitGivesOneFixedReason(t *testing.T) {
 }
 
 func TestHintsThatCannotBeKeysAreDropped(t *testing.T) {
-	action := parse(t, `{"abi":1,"actions":{"a":{"reads":["n:{n}","{absent}","{list}","{nul}","{long}","open{"],"writes":["{$sender}","{to}"]}}}`).Action("a")
-	reads, writes, err := action.Admit("alice", []byte(`{"n":9007199254740993,"list":[],"nul":"\u0000","to":"alice","long":"`+strings.Repeat("x", 513)+`"}`))
-	if err != nil || !slices.Equal(reads, []string{"n:9007199254740993", "open{"}) || !slices.Equal(writes, []string{"alice"}) {
+	action := parse(t, `{"abi":1,"actions":{"a":{"reads":["n:{n}","{absent}","{list}","{nul}","{long}","open{"],`+
+		`"writes":["{$sender}","{to}"]}}}`).Action("a")
+	reads, writes, err := action.Admit("alice",
+		[]byte(`{"n":9007199254740993,"list":[],"nul":"\u0000","to":"alice","long":"`+strings.Repeat("x", 513)+`"}`))
+	if err != nil || !slices.Equal(reads, []string{"n:9007199254740993", "open{"}) ||
+		!slices.Equal(writes, []string{"alice"}) {
 		t.Errorf("got %q, %q, %v", reads, writes, err)
 	}
 }
@@ -119,7 +127,8 @@ func TestEventsMustBeDeclaredAndValid(t *testing.T) {
 	if token.CheckEvent("balance", []byte(`{}`)) == nil || token.CheckEvent("other", []byte(`{}`)) == nil {
 		t.Error("a bad event passed")
 	}
-	if !slices.Equal(token.ActionNames(), []string{"supply", "transfer"}) || !token.Action("supply").Query || token.Action("other") != nil {
+	if !slices.Equal(token.ActionNames(), []string{"supply", "transfer"}) || !token.Action("supply").Query ||
+		token.Action("other") != nil {
 		t.Errorf("actions: %v", token.ActionNames())
 	}
 }
@@ -147,10 +156,12 @@ func FuzzParseAndAdmit(f *testing.F) {
 // BenchmarkTransfer makes the three checks of one transfer.
 func BenchmarkTransfer(b *testing.B) {
 	token := parse(b, tokenABI)
-	args, event := []byte(`{"to":"account12345","amount":"12.50","symbol":"USD"}`), []byte(`{"account":"account12345","symbol":"USD","balance":"100.25"}`)
+	args, event := []byte(`{"to":"account12345","amount":"12.50","symbol":"USD"}`),
+		[]byte(`{"account":"account12345","symbol":"USD","balance":"100.25"}`)
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, _, err := token.Action("transfer").Admit("alice", args); err != nil || token.CheckEvent("balance", event) != nil || token.CheckEvent("balance", event) != nil {
+		if _, _, err := token.Action("transfer").Admit("alice", args); err != nil ||
+			token.CheckEvent("balance", event) != nil || token.CheckEvent("balance", event) != nil {
 			b.Fatal("refused")
 		}
 	}

@@ -29,7 +29,8 @@ func Breaks(before, after *ABI) []string {
 			c.breaks = append(c.breaks, "action "+name+" was removed")
 		default:
 			if old.Query != next.Query {
-				c.breaks = append(c.breaks, fmt.Sprintf("action %s: query changed from %t to %t", name, old.Query, next.Query))
+				c.breaks = append(c.breaks, fmt.Sprintf("action %s: query changed from %t to %t", name, old.Query,
+					next.Query))
 			}
 			c.schemas("action "+name+": args", old.args, next.args, false)
 			c.schemas("action "+name+": result", next.result, old.result, true)

@@ -56,8 +56,10 @@ func TestBreaksTellsNarrowerArgsFromWiderOnes(t *testing.T) {
 		{f(tree, `{"maximum":5}`), f(tree, `{"maximum":6}`), ""},
 		{`{"contains":{"const":1}}`, `{"contains":{"const":1},"minContains":2}`, "minContains changed"},
 		{`{"prefixItems":[{}],"items":false}`, `{"items":false}`, "prefixItems changed"},
-		{`{"patternProperties":{"a":{}},"additionalProperties":false}`, `{"additionalProperties":false}`, "patternProp"},
-		{`{"allOf":[{"properties":{"a":{}}}],"unevaluatedProperties":false}`, `{"unevaluatedProperties":false}`, "allOf"},
+		{`{"patternProperties":{"a":{}},"additionalProperties":false}`, `{"additionalProperties":false}`,
+			"patternProp"},
+		{`{"allOf":[{"properties":{"a":{}}}],"unevaluatedProperties":false}`, `{"unevaluatedProperties":false}`,
+			"allOf"},
 		{
 			`{"additionalProperties":{"type":"string"}}`,
 			`{"additionalProperties":{"type":"string"},"properties":{"a":{"type":"null"}}}`, "args/a admits less",
@@ -100,7 +102,8 @@ func randomSchema(choices *[]int, depth int) string {
 }
 
 func TestArgsThatPassedStillPassUnlessABreakIsNamed(t *testing.T) {
-	values := strings.Fields(`null 0 1 1.5 2 3 "" "a" [] [1] [0,"a"] [1,1] [[1]] ["a",2] {} {"a":1} {"a":"a","b":0} {"b":2}
+	values := strings.Fields(
+		`null 0 1 1.5 2 3 "" "a" [] [1] [0,"a"] [1,1] [[1]] ["a",2] {} {"a":1} {"a":"a","b":0} {"b":2}
 		{"a":{"a":1}} {"a":[]} [{"a":3}]`)
 	build := func(choices []int) *ABI {
 		shared := randomSchema(&[]int{choices[0] % 12}, 0)

@@ -95,7 +95,8 @@ func typeOf(value any) string {
 func (c *comparison) bounds(path string, writer, reader map[string]any) {
 	for _, b := range bounds {
 		limit := reader[b.keyword]
-		if limit != nil && concerns(b.keyword, writer) && c.budget.spend(size(limit)) && !b.kept(writer, asNumber(limit)) {
+		if limit != nil && concerns(b.keyword, writer) && c.budget.spend(size(limit)) &&
+			!b.kept(writer, asNumber(limit)) {
 			c.report(path, fmt.Sprintf("admits less: %s is now %v", b.keyword, limit),
 				fmt.Sprintf("promises less: %s was %v", b.keyword, limit))
 		}

@@ -37,14 +37,16 @@ func flatten(s *schema) *flat {
 	root, _ := s.source.(map[string]any)
 	properties, _ := root["properties"].(map[string]any)
 	_, closed := root["additionalProperties"].(bool)
-	if !isPlain(root, "object", "properties", "required", "additionalProperties") || root["additionalProperties"] != nil && !closed || len(properties) > maxFlatFields {
+	if !isPlain(root, "object", "properties", "required", "additionalProperties") ||
+		root["additionalProperties"] != nil && !closed || len(properties) > maxFlatFields {
 		return nil
 	}
 	f := &flat{fields: map[string]flatField{}}
 	for name, source := range properties {
 		keywords, _ := source.(map[string]any)
 		compiled := s.compiled.Properties[name]
-		if costed, has := compiled.Pattern.(*pattern); !isPlain(keywords, "string", "maxLength", "pattern") || has && costed.instructions > maxFlatInstructions {
+		if costed, has := compiled.Pattern.(*pattern); !isPlain(keywords, "string", "maxLength", "pattern") ||
+			has && costed.instructions > maxFlatInstructions {
 			continue
 		}
 		field := flatField{bit: 1 << len(f.fields), maxLength: math.MaxInt, pattern: compiled.Pattern}
@@ -65,7 +67,8 @@ func flatten(s *schema) *flat {
 
 func isPlain(keywords map[string]any, kind string, understood ...string) bool {
 	for keyword := range keywords {
-		if keyword != "type" && keyword != "title" && keyword != "description" && !slices.Contains(understood, keyword) {
+		if keyword != "type" && keyword != "title" && keyword != "description" &&
+			!slices.Contains(understood, keyword) {
 			return false
 		}
 	}
@@ -76,7 +79,8 @@ func isPlain(keywords map[string]any, kind string, understood ...string) bool {
 // passes reports whether a value is surely valid, and if members is not nil puts them there. It
 // takes only {"name":"text",...} with known names and no escapes or white space.
 func (f *flat) passes(encoded jsonx.Raw, members map[string]any) bool {
-	if f == nil || len(encoded) > maxFlatBytes || bytes.ContainsFunc(encoded, func(c rune) bool { return c < ' ' || c == '\\' || c == utf8.RuneError }) {
+	if f == nil || len(encoded) > maxFlatBytes ||
+		bytes.ContainsFunc(encoded, func(c rune) bool { return c < ' ' || c == '\\' || c == utf8.RuneError }) {
 		return false
 	}
 	var seen uint64
@@ -88,7 +92,8 @@ func (f *flat) passes(encoded jsonx.Raw, members map[string]any) bool {
 			field.pattern != nil && !field.pattern.(*pattern).Match(text) {
 			return false
 		}
-		if seen |= field.bit; members != nil {
+		seen |= field.bit
+		if members != nil {
 			members[string(name)] = string(text)
 		}
 		if string(after) == "}" {

@@ -15,8 +15,10 @@ func FuzzFlatAgreesWithTheLibrary(f *testing.F) {
 		f.Fatalf("the short cut is not taken: %v", err)
 	}
 	for _, seed := range []string{
-		`{"to":"bob","memo":"é"}`, `{"to":"ééé"}`, `{"to":"bobb"}`, `{"to":"B"}`, `{"memo":"x"}`, `{"to":"a","to":"b"}`, `{"to":"a","kind":"b"}`,
-		`{"to":"a","other":"b"}`, `{"to":"a",}`, `{"to":"a"}}`, `{"to":"a}`, `{"to":"a","memo":"\u0041"}`, `{"to":"a","q"":"b"}`, `{}`, `{"to":1}`,
+		`{"to":"bob","memo":"é"}`, `{"to":"ééé"}`, `{"to":"bobb"}`, `{"to":"B"}`, `{"memo":"x"}`, `{"to":"a","to":"b"}`,
+		`{"to":"a","kind":"b"}`,
+		`{"to":"a","other":"b"}`, `{"to":"a",}`, `{"to":"a"}}`, `{"to":"a}`, `{"to":"a","memo":"\u0041"}`,
+		`{"to":"a","q"":"b"}`, `{}`, `{"to":1}`,
 		"{\"to\":\"a\",\"memo\":\"\xff\"}", "{\"to\":\"a\",\"memo\":\"\n\"}",
 	} {
 		f.Add([]byte(seed))

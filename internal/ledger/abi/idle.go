@@ -30,7 +30,8 @@ func checkNoneIdle(part any) error {
 	for _, keyword := range sortedKeys(keywords) {
 		_, asserts := assertions[keyword]
 		switch partner := partners[keyword]; {
-		case slices.Contains(annotations, keyword) && !misplaced(keyword, keywords) || strings.HasPrefix(keyword, ownPrefix):
+		case slices.Contains(annotations, keyword) && !misplaced(keyword, keywords) ||
+			strings.HasPrefix(keyword, ownPrefix):
 		case !asserts:
 			return fmt.Errorf("unknown keyword %s; %s", quote(keyword), advise(keyword))
 		case !concerns(keyword, keywords):
@@ -53,7 +54,8 @@ func advise(keyword string) string {
 	if advice := replacements[keyword]; advice != "" {
 		return advice
 	}
-	if meant, likely := nearest.Name(keyword, append(sortedKeys(assertions), annotations...)); likely && meant != keyword {
+	if meant, likely := nearest.Name(keyword, append(sortedKeys(assertions), annotations...)); likely &&
+		meant != keyword {
 		return fmt.Sprintf("did you mean %q?", meant)
 	}
 	return fmt.Sprintf(`a member's schema goes under "properties", and a keyword of your own begins with %q`, ownPrefix)

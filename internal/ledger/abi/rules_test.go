@@ -98,7 +98,9 @@ func TestAMisspeltMemberIsNamedWithTheRightOne(t *testing.T) {
 
 func TestLookAroundIsChargedBeforeItRuns(t *testing.T) {
 	action := parse(t, withArgs(`{"items":{"pattern":"(?=(?:a|b){5000})"}}`)).Action("a")
-	for _, args := range []string{`["` + strings.Repeat("a", 10_000) + `"]`, "[" + strings.Repeat(`"",`, 1000) + `""]`} {
+	for _, args := range []string{
+		`["` + strings.Repeat("a", 10_000) + `"]`, "[" + strings.Repeat(`"",`, 1000) + `""]`,
+	} {
 		if _, _, err := action.Admit("alice", []byte(args)); !strings.Contains(fmt.Sprint(err), "too large to check") {
 			t.Errorf("%.20s: %v", args, err)
 		}

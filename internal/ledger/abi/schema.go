@@ -70,14 +70,16 @@ func (c *compiler) compile(role string, encoded jsonx.Raw) (*schema, error) {
 		return s, nil
 	}
 	var err error
-	if s.source, err = decode(role, encoded); err != nil {
+	s.source, err = decode(role, encoded)
+	if err != nil {
 		return nil, err
 	}
 	if root, isObject := s.source.(map[string]any); isObject {
 		delete(root, "$id") // it names the document, to which nothing else can refer
 	}
 	walk(s.source, "", func(pointer string, part any) { s.parts[pointer] = part })
-	if c.subschemas += len(s.parts); c.subschemas > maxSubschemas {
+	c.subschemas += len(s.parts)
+	if c.subschemas > maxSubschemas {
 		return nil, fmt.Errorf("an ABI has at most %d schemas and subschemas", maxSubschemas)
 	}
 	// The library meets faults in no fixed order, so all that it could trip over is found first.
@@ -103,7 +105,8 @@ func (c *compiler) compile(role string, encoded jsonx.Raw) (*schema, error) {
 
 func (c *compiler) vet(s *schema, part any) error {
 	keywords, _ := part.(map[string]any)
-	for _, keyword := range []string{"$id", "$anchor", "$dynamicAnchor", "$dynamicRef", "$recursiveAnchor", "$recursiveRef", "$vocabulary", "dependencies"} {
+	for _, keyword := range []string{"$id", "$anchor", "$dynamicAnchor", "$dynamicRef", "$recursiveAnchor",
+		"$recursiveRef", "$vocabulary", "dependencies"} {
 		if _, used := keywords[keyword]; used {
 			return fmt.Errorf("%s is not supported", keyword)
 		}
@@ -157,7 +160,8 @@ func (c *compiler) link(s *schema, pointers []string) error {
 			return fmt.Errorf("%s%s: not a JSON Schema", s.role, pointer)
 		}
 		if budget := budget(maxStepsPerValue); !budget.covers(compiled, nil) {
-			return fmt.Errorf("%s%s: refers to itself without end, or takes over %d steps for one value", s.role, pointer, maxStepsPerValue)
+			return fmt.Errorf("%s%s: refers to itself without end, or takes over %d steps for one value", s.role,
+				pointer, maxStepsPerValue)
 		}
 		if pointer == "" {
 			s.compiled = compiled

@@ -96,7 +96,8 @@ func (r *valueReader) readObject() (any, error) {
 			return object, err
 		}
 		name := token.String()
-		if object[name], err = r.read(); err != nil {
+		object[name], err = r.read()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -120,7 +121,8 @@ func checkNumber(number string) error {
 		return fmt.Errorf("a number has at most %d characters", maxNumberBytes)
 	}
 	if e := strings.IndexAny(number, "eE"); e >= 0 {
-		if exponent, err := strconv.Atoi(number[e+1:]); err != nil || exponent > maxNumberExponent || exponent < -maxNumberExponent {
+		if exponent, err := strconv.Atoi(number[e+1:]); err != nil || exponent > maxNumberExponent ||
+			exponent < -maxNumberExponent {
 			return fmt.Errorf("a number's exponent lies between -%d and %d", maxNumberExponent, maxNumberExponent)
 		}
 	}

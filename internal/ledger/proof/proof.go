@@ -84,7 +84,8 @@ func (p *Inclusion) Verify(keys Keys) (*ledger.Receipt, Signed, error) {
 		return nil, signed, err
 	}
 	if tlog.CheckRecord(path, signed.Size, tlog.Hash(signed.Root), p.Index, tlog.RecordHash(p.Leaf)) != nil {
-		return nil, signed, fmt.Errorf("the receipt is not at position %d of the log that was signed for block %d", p.Index, signed.BlockNum)
+		return nil, signed, fmt.Errorf("the receipt is not at position %d of the log that was signed for block %d",
+			p.Index, signed.BlockNum)
 	}
 	receipt, err := ledger.DecodeReceipt(p.Leaf)
 	return receipt, signed, err
@@ -98,7 +99,8 @@ func (p *Consistency) Verify(older, newer ledger.Checkpoint) error {
 	}
 	if tlog.CheckTree(path, newer.Size, tlog.Hash(newer.Root), older.Size, tlog.Hash(older.Root)) != nil ||
 		older.Size == newer.Size && older != newer {
-		return fmt.Errorf("the log signed for block %d does not go on from the log signed for block %d", newer.BlockNum, older.BlockNum)
+		return fmt.Errorf("the log signed for block %d does not go on from the log signed for block %d", newer.BlockNum,
+			older.BlockNum)
 	}
 	return nil
 }

@@ -27,7 +27,9 @@ func logOf(size int) (leaves [][]byte, checkpoints []ledger.Checkpoint, hashes t
 	for i := range size {
 		leaves = append(leaves, (&ledger.Receipt{Rules: ledger.NewestRules, SizeBytes: i}).Append(nil))
 		stored = log.Append(stored, leaves[i])
-		checkpoints = append(checkpoints, ledger.Checkpoint{Ledger: ledger.ID(executor.Executor), Size: log.Size(), Root: log.Root(), BlockNum: log.Size()})
+		checkpoints = append(checkpoints, ledger.Checkpoint{
+			Ledger: ledger.ID(executor.Executor), Size: log.Size(), Root: log.Root(), BlockNum: log.Size(),
+		})
 	}
 	return leaves, checkpoints, func(indexes []int64) (found []tlog.Hash, err error) {
 		for _, index := range indexes {
@@ -42,15 +44,19 @@ func TestEveryProofOfASmallLogVerifiesHereAndElsewhere(t *testing.T) {
 	for _, newer := range checkpoints {
 		for index, older := range checkpoints[:newer.Size] {
 			path, err := proof.InclusionPath(int64(index), newer.Size, hashes)
-			included := proof.Inclusion{Leaf: leaves[index], Index: int64(index), Path: path, Checkpoint: newer.Sign(key(0))}
+			included := proof.Inclusion{
+				Leaf: leaves[index], Index: int64(index), Path: path, Checkpoint: newer.Sign(key(0)),
+			}
 			_, _, verifyErr := included.Verify(executor)
 			err = errors.Join(err, verifyErr, independent.VerifyInclusion(
-				rfc6962.DefaultHasher, uint64(index), uint64(newer.Size), rfc6962.DefaultHasher.HashLeaf(leaves[index]), path, newer.Root[:]))
+				rfc6962.DefaultHasher, uint64(index), uint64(newer.Size), rfc6962.DefaultHasher.HashLeaf(leaves[index]),
+				path, newer.Root[:]))
 
 			path, pathErr := proof.ConsistencyPath(older.Size, newer.Size, hashes)
 			consistent := proof.Consistency{Path: path}
 			if err = errors.Join(err, pathErr, consistent.Verify(older, newer), independent.VerifyConsistency(
-				rfc6962.DefaultHasher, uint64(older.Size), uint64(newer.Size), path, older.Root[:], newer.Root[:])); err != nil {
+				rfc6962.DefaultHasher, uint64(older.Size), uint64(newer.Size), path, older.Root[:],
+				newer.Root[:])); err != nil {
 				t.Fatalf("leaf %d of %d: %v", index, newer.Size, err)
 			}
 

@@ -49,11 +49,13 @@ type Role struct {
 func ParseUntil(text string) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		// The zero time would read as no end at all.
-		if until, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(text))); err == nil && !until.IsZero() && until.UTC().Year() <= 9999 && until.Year() > 0 {
+		if until, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(text))); err == nil && !until.IsZero() &&
+			until.UTC().Year() <= 9999 && until.Year() > 0 {
 			return until.UTC(), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("until must be a time such as 2040-01-31T17:00:00Z or a date such as 2040-01-31, not %.80q", text)
+	return time.Time{}, fmt.Errorf(
+		"until must be a time such as 2040-01-31T17:00:00Z or a date such as 2040-01-31, not %.80q", text)
 }
 
 // Data holds the args of "set_data" and, without Value, of "delete_data".

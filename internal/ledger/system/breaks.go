@@ -78,7 +78,8 @@ func (u Update) orphans(scheduled *ledger.Scheduled) bool {
 func accepts(version int, parsed *abi.ABI, scheduled *ledger.Scheduled) bool {
 	action := &scheduled.Action
 	declared := parsed.Action(action.Action)
-	if declared == nil || action.Action == ledger.ConstructorAction || action.Version != 0 && action.Version != version {
+	if declared == nil || action.Action == ledger.ConstructorAction ||
+		action.Version != 0 && action.Version != version {
 		return false
 	}
 	_, _, err := declared.Admit(scheduled.Sender, action.Args)

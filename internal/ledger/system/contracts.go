@@ -51,7 +51,8 @@ func CheckImage(reference, hash string) error {
 	case !imageReference.MatchString(reference):
 		return errors.New("image must be a reference such as registry.example/team/name:tag, of at most 512 characters")
 	case !imageHash.MatchString(hash):
-		return errors.New("image_hash must be sha256: and the 64 lower-case hexadecimal digits of the image's config digest")
+		return errors.New(
+			"image_hash must be sha256: and the 64 lower-case hexadecimal digits of the image's config digest")
 	}
 	return nil
 }

@@ -61,8 +61,10 @@ func tokens(
 			claims := AccessClaims{ledgerID, jwt.RegisteredClaims{
 				Subject: account, Audience: []string{audience}, ExpiresAt: jwt.NewNumericDate(at.Add(longest / 2)),
 			}}
-			token, _ = jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key) // it fails only for a key of another kind
-			madeAt = at.Round(0)                                                           // by the wall clock, as the expiry is
+			// it fails only for a key of another kind
+			token, _ = jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key)
+			// by the wall clock, as the expiry is
+			madeAt = at.Round(0)
 		}
 		return token
 	}
@@ -95,5 +97,6 @@ func CheckSeconds(claim string, value float64) error {
 	if value < maxSeconds {
 		return nil
 	}
-	return fmt.Errorf("the claim %s must be in Unix seconds, and %.15g looks like milliseconds or a finer unit", claim, value)
+	return fmt.Errorf("the claim %s must be in Unix seconds, and %.15g looks like milliseconds or a finer unit", claim,
+		value)
 }

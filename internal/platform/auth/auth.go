@@ -59,7 +59,8 @@ func Bearer(r *http.Request) string {
 func Identify(r *http.Request, authenticator Authenticator) (Identity, error) {
 	bearer := Bearer(r)
 	if bearer == "" {
-		return Identity{}, problem.New(http.StatusUnauthorized, "unauthenticated", "send the header Authorization: Bearer KEY")
+		return Identity{}, problem.New(http.StatusUnauthorized, "unauthenticated",
+			"send the header Authorization: Bearer KEY")
 	}
 	return authenticator.Authenticate(r.Context(), bearer)
 }

@@ -32,7 +32,8 @@ func draining(next http.Handler) http.Handler {
 		kept := *r
 		kept.Body = io.NopCloser(r.Body) // a proxy closes what it forwards
 		next.ServeHTTP(w, &kept)
-		if controller := http.NewResponseController(w); controller.Flush() == nil && controller.SetReadDeadline(time.Now().Add(drainTimeout)) == nil {
+		if controller := http.NewResponseController(w); controller.Flush() == nil &&
+			controller.SetReadDeadline(time.Now().Add(drainTimeout)) == nil {
 			_, _ = io.CopyN(io.Discard, r.Body, maxDrainBytes)
 		}
 	})

@@ -56,7 +56,8 @@ func Start(ctx context.Context, name string, open Opener, log *slog.Logger, fail
 
 	// The service must outlive ctx, to answer the requests that are under way when it ends.
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	i := &Instance{Handler: router, Metrics: metrics, name: name, log: env.Log, service: opened, cancel: cancel, stopped: make(chan struct{})}
+	i := &Instance{Handler: router, Metrics: metrics, name: name, log: env.Log, service: opened, cancel: cancel,
+		stopped: make(chan struct{})}
 	go func() {
 		defer close(i.stopped)
 		switch err := opened.Run(running); {

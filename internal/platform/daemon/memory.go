@@ -46,7 +46,8 @@ func PaceCollector(ctx context.Context) {
 			percent = wanted
 			debug.SetGCPercent(percent)
 		}
-		if quiet++; fresh > quietBytes {
+		quiet++
+		if fresh > quietBytes {
 			quiet = 0
 		} else if quiet == quietPaces {
 			debug.FreeOSMemory()

@@ -54,7 +54,9 @@ func (c Config) Run(ctx context.Context, name string, open Opener) error {
 }
 
 // RunProgram listens, starts a program, and when ctx ends or the program fails stops both in order.
-func (c Config) RunProgram(ctx context.Context, name string, start func(context.Context, *slog.Logger, func(error)) (*Program, error)) error {
+func (c Config) RunProgram(
+	ctx context.Context, name string, start func(context.Context, *slog.Logger, func(error)) (*Program, error),
+) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	go PaceCollector(ctx)

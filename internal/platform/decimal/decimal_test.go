@@ -49,7 +49,8 @@ func TestArithmeticAgreesWithFractions(t *testing.T) {
 
 func TestJSONKeepsEveryDigit(t *testing.T) {
 	for in, want := range map[string]string{
-		`"1.500"`: `"1.5"`, `9007199254740993`: `"9007199254740993"`, `"-0.0"`: `"0"`, `1e3`: `"1000"`, `".5"`: `"0.5"`, `"100.0"`: `"100"`,
+		`"1.500"`: `"1.5"`, `9007199254740993`: `"9007199254740993"`, `"-0.0"`: `"0"`, `1e3`: `"1000"`, `".5"`: `"0.5"`,
+		`"100.0"`: `"100"`,
 	} {
 		var x decimal.Decimal
 		if err := jsonx.Unmarshal([]byte(in), &x); err != nil || string(jsonx.MustMarshal(x)) != want {

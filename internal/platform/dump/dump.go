@@ -46,7 +46,8 @@ func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
 		return nil, fmt.Errorf("database URL: %w", err)
 	}
 	maps.Copy(config.ConnConfig.RuntimeParams, map[string]string{
-		"application_name": "indenture-backup", "client_encoding": "UTF8", "DateStyle": "ISO", "IntervalStyle": "postgres",
+		"application_name": "indenture-backup", "client_encoding": "UTF8", "DateStyle": "ISO",
+		"IntervalStyle":     "postgres",
 		"statement_timeout": "0", "idle_in_transaction_session_timeout": "0",
 	})
 	return pgx.ConnectConfig(ctx, config.ConnConfig)
@@ -80,7 +81,8 @@ WHERE schemaname = $1 AND last_value IS NOT NULL`
 func Describe(ctx context.Context, conn *pgx.Conn, name string) (_ *Schema, err error) {
 	schema := &Schema{Name: name}
 	rows, _ := conn.Query(ctx, selectTables, name)
-	if schema.Tables, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Table]); err != nil || len(schema.Tables) == 0 {
+	schema.Tables, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Table])
+	if err != nil || len(schema.Tables) == 0 {
 		return nil, err
 	}
 	version := "SELECT coalesce(max(version), 0) FROM " + pgx.Identifier{name, migrationsTable}.Sanitize()

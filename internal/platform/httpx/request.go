@@ -22,7 +22,8 @@ const (
 // Body reads at most limit bytes, whatever the content type says: curl's default is a form.
 func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 	tooLarge := func() error {
-		return problem.New(http.StatusRequestEntityTooLarge, "body_too_large", "the body may have at most %d bytes", limit)
+		return problem.New(http.StatusRequestEntityTooLarge, "body_too_large", "the body may have at most %d bytes",
+			limit)
 	}
 	if r.ContentLength > limit {
 		return nil, tooLarge()
@@ -36,7 +37,8 @@ func Body(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
 		return nil, tooLarge()
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil, problem.New(http.StatusRequestTimeout, "body_timeout", "the body did not arrive within %s", BodyTimeout)
+		return nil, problem.New(http.StatusRequestTimeout, "body_timeout", "the body did not arrive within %s",
+			BodyTimeout)
 	}
 	if problem.StatusOf(err) != 0 {
 		return nil, err

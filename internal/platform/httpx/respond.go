@@ -81,7 +81,8 @@ func AsProblem(r *http.Request, err error) *problem.Problem {
 	if pgerror.IsUnavailable(err) {
 		return problem.Unavailable("the database cannot be used right now; try again")
 	}
-	return problem.New(http.StatusInternalServerError, "internal", "see the service's log for request %s", RequestID(r.Context()))
+	return problem.New(http.StatusInternalServerError, "internal", "see the service's log for request %s",
+		RequestID(r.Context()))
 }
 
 func write(w http.ResponseWriter, status int, contentType string, body []byte) {

@@ -11,7 +11,8 @@ import (
 
 func TestWait(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"": time.Second, "0": 0, "500ms": 500 * time.Millisecond, "2.5": 2500 * time.Millisecond, "120s": time.Minute, "2h": time.Minute,
+		"": time.Second, "0": 0, "500ms": 500 * time.Millisecond, "2.5": 2500 * time.Millisecond, "120s": time.Minute,
+		"2h": time.Minute,
 	} {
 		if got, err := httpx.Wait(&text, time.Second); err != nil || got != want {
 			t.Errorf("%q: got %s, %v", text, got, err)

@@ -169,7 +169,8 @@ func reused(first Outcome) error {
 }
 
 func isFinal(status int) bool {
-	return status >= http.StatusBadRequest && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
+	return status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
+		status != http.StatusTooManyRequests
 }
 
 func digest(parts ...string) []byte {

@@ -56,13 +56,15 @@ func (s *shop) post(account, key, body string) *httptest.ResponseRecorder {
 	request.Header.Set(client.IdempotencyKeyHeader, key)
 	recorder := httptest.NewRecorder()
 	auth.Require(bearerIsAccount{})(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		idempotency.New(s.pool, func() time.Time { return s.now }).Serve(w, r, []byte(body), func(tx pgx.Tx) (idempotency.Outcome, error) {
-			var id int
-			err := tx.QueryRow(r.Context(), "INSERT INTO orders DEFAULT VALUES RETURNING id").Scan(&id)
-			return idempotency.Outcome{
-				Status: http.StatusCreated, Location: fmt.Sprint("/orders/", id), Body: jsonx.Raw(`"public"`), FirstBody: jsonx.Raw(`"secret"`),
-			}, errors.Join(err, s.fault)
-		})
+		idempotency.New(s.pool, func() time.Time { return s.now }).Serve(w, r, []byte(body),
+			func(tx pgx.Tx) (idempotency.Outcome, error) {
+				var id int
+				err := tx.QueryRow(r.Context(), "INSERT INTO orders DEFAULT VALUES RETURNING id").Scan(&id)
+				return idempotency.Outcome{
+					Status: http.StatusCreated, Location: fmt.Sprint("/orders/", id), Body: jsonx.Raw(`"public"`),
+					FirstBody: jsonx.Raw(`"secret"`),
+				}, errors.Join(err, s.fault)
+			})
 	})).ServeHTTP(recorder, request)
 	return recorder
 }
@@ -145,7 +147,8 @@ func TestARepeatMayBeInOtherWords(t *testing.T) {
 	s := newShop(t)
 	s.want("alice", "k", `{"b":1,"a":2}`, http.StatusCreated)
 	s.want("alice", "k", `{"a":2.0,"b":1}`, http.StatusCreated)
-	if other := s.post("alice", "k", `{"a":1,"b":2}`); !strings.Contains(other.Body.String(), `"location":"/orders/1"`) {
+	if other := s.post("alice", "k", `{"a":1,"b":2}`); !strings.Contains(other.Body.String(),
+		`"location":"/orders/1"`) {
 		t.Errorf("got %d %s", other.Code, other.Body)
 	}
 	s.wantRows("orders", 1)

@@ -19,7 +19,8 @@ func TestCanonicalIsEqualForOneMeaningOnly(t *testing.T) {
 	for i, spellings := range meanings {
 		for j, others := range meanings {
 			for _, a := range spellings {
-				if same := bytes.Equal(jsonx.Canonical([]byte(a)), jsonx.Canonical([]byte(others[0]))); same != (i == j) {
+				if same := bytes.Equal(jsonx.Canonical([]byte(a)),
+					jsonx.Canonical([]byte(others[0]))); same != (i == j) {
 					t.Errorf("%s and %s: the same is %t", a, others[0], same)
 				}
 			}

@@ -44,7 +44,8 @@ func EnsureKey[K any](path string, generate func() (K, error)) (K, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return key, err
 	}
-	if key, err = generate(); err != nil {
+	key, err = generate()
+	if err != nil {
 		return key, err
 	}
 	if err := WriteKey(path, key); err != nil && !errors.Is(err, fs.ErrExist) {

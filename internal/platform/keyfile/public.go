@@ -21,7 +21,9 @@ func ParsePublic(text string) (ed25519.PublicKey, error) {
 		}
 		return nil, errors.New("the PEM block is not an Ed25519 PUBLIC KEY")
 	}
-	for _, decode := range []func(string) ([]byte, error){hex.DecodeString, base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString} {
+	for _, decode := range []func(string) ([]byte, error){
+		hex.DecodeString, base64.RawStdEncoding.DecodeString, base64.RawURLEncoding.DecodeString,
+	} {
 		if key, err := decode(strings.TrimRight(text, "=")); err == nil && len(key) == ed25519.PublicKeySize {
 			return key, nil
 		}

@@ -37,7 +37,8 @@ var (
 	sharedIPv4 = netip.MustParsePrefix("100.64.0.0/10")
 	// metadata lists the clouds' metadata services that are not link-local: those of Alibaba, AWS and Google.
 	metadata = []netip.Addr{
-		netip.MustParseAddr("100.100.100.200"), netip.MustParseAddr("fd00:ec2::254"), netip.MustParseAddr("fd20:ce::254"),
+		netip.MustParseAddr("100.100.100.200"), netip.MustParseAddr("fd00:ec2::254"),
+		netip.MustParseAddr("fd20:ce::254"),
 	}
 	publicIPv6 = netip.MustParsePrefix("2000::/3")
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
@@ -59,7 +60,9 @@ type Guard struct {
 // New allows public addresses, and the given addresses and CIDR ranges. Its messages say that those
 // come from flag, such as "--webhook-allow".
 func New(flag string, allowed []string) (*Guard, error) {
-	g := &Guard{Lookup: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{Timeout: dialTimeout}).DialContext, flag: flag}
+	g := &Guard{
+		Lookup: net.DefaultResolver.LookupNetIP, Dial: (&net.Dialer{Timeout: dialTimeout}).DialContext, flag: flag,
+	}
 	for _, text := range allowed {
 		text = strings.TrimSpace(text)
 		if address, err := netip.ParseAddr(text); err == nil {
@@ -81,7 +84,8 @@ func (g *Guard) check(address netip.Addr) error {
 		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
 	}
 	holds := func(prefix netip.Prefix) bool { return prefix.Contains(address) }
-	public := address.IsGlobalUnicast() && !address.IsPrivate() && (address.Is4() || holds(publicIPv6)) && !slices.ContainsFunc(notPublic, holds)
+	public := address.IsGlobalUnicast() && !address.IsPrivate() && (address.Is4() || holds(publicIPv6)) &&
+		!slices.ContainsFunc(notPublic, holds)
 	private := (address.IsPrivate() || holds(sharedIPv4)) && !slices.Contains(metadata, address)
 	if public || (private && g.AllowPrivate) || slices.ContainsFunc(g.allowed, holds) {
 		return nil
@@ -94,13 +98,15 @@ func (g *Guard) check(address netip.Addr) error {
 // what it resolves to can change.
 func (g *Guard) CheckURL(text string) error {
 	target, err := url.Parse(text)
-	if err != nil || len(text) > maxURLBytes || target.Hostname() == "" || (target.Scheme != "http" && target.Scheme != "https") {
+	if err != nil || len(text) > maxURLBytes || target.Hostname() == "" ||
+		(target.Scheme != "http" && target.Scheme != "https") {
 		return problem.Invalid("a url must look like https://example.com/path, and have at most %d bytes", maxURLBytes)
 	}
 	if address, err := netip.ParseAddr(target.Hostname()); err == nil {
 		return g.check(address)
 	}
-	if strings.EqualFold(strings.TrimSuffix(target.Hostname(), "."), "localhost") && g.check(netip.IPv6Loopback()) != nil {
+	if strings.EqualFold(strings.TrimSuffix(target.Hostname(), "."), "localhost") &&
+		g.check(netip.IPv6Loopback()) != nil {
 		return g.check(netip.AddrFrom4([4]byte{127, 0, 0, 1}))
 	}
 	return nil
@@ -131,7 +137,8 @@ func (g *Guard) DialContext(ctx context.Context, network, hostPort string) (net.
 	for _, address := range addresses {
 		if err = g.check(address); err == nil {
 			var conn net.Conn
-			if conn, err = g.Dial(ctx, network, net.JoinHostPort(address.Unmap().String(), port)); err == nil {
+			conn, err = g.Dial(ctx, network, net.JoinHostPort(address.Unmap().String(), port))
+			if err == nil {
 				return conn, nil
 			}
 		}

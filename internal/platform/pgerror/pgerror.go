@@ -23,7 +23,9 @@ var passingStates = []string{
 // that the statement was wrong.
 func IsUnavailable(err error) bool {
 	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return slices.ContainsFunc(passingStates, func(prefix string) bool { return strings.HasPrefix(pgErr.Code, prefix) })
+		return slices.ContainsFunc(passingStates, func(prefix string) bool {
+			return strings.HasPrefix(pgErr.Code, prefix)
+		})
 	}
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	_, network := errors.AsType[net.Error](err)

@@ -64,7 +64,8 @@ func (s *Server) ensureCluster(ctx context.Context, running *os.File) error {
 	if err := errors.Join(os.RemoveAll(draft), os.Mkdir(draft, 0o700), s.handOver(draft)); err != nil {
 		return err
 	}
-	args := []string{"--username=" + role, "--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=scram-sha-256", "--no-instructions"}
+	args := []string{"--username=" + role, "--encoding=UTF8", "--locale=C", "--auth-local=trust",
+		"--auth-host=scram-sha-256", "--no-instructions"}
 	if s.config.Disposable {
 		args = append(args, "--no-sync")
 	}
@@ -73,7 +74,8 @@ func (s *Server) ensureCluster(ctx context.Context, running *os.File) error {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() { _ = initdb.Signal(syscall.SIGINT) })()
-	if <-initdb.exited; initdb.err != nil {
+	<-initdb.exited
+	if initdb.err != nil {
 		return errors.Join(ctx.Err(), s.failure("initdb", initdb.err))
 	}
 	if err := os.Rename(draft, s.data()); err != nil {
@@ -93,7 +95,8 @@ func (s *Server) makeSocketFolder() (err error) {
 	if old, _ := os.Readlink(link); strings.HasPrefix(filepath.Clean(old), socketPrefix) {
 		_ = os.RemoveAll(old) // it may be another user's by now
 	}
-	if s.sockets, err = os.MkdirTemp(filepath.Split(socketPrefix)); err != nil {
+	s.sockets, err = os.MkdirTemp(filepath.Split(socketPrefix))
+	if err != nil {
 		return err
 	}
 	return errors.Join(os.RemoveAll(link), os.Symlink(s.sockets, link), s.handOver(s.sockets))
@@ -102,7 +105,8 @@ func (s *Server) makeSocketFolder() (err error) {
 // configure sets what depends on this start or on how Postgres was built.
 func (s *Server) configure(ctx context.Context, conn *pgx.Conn) error {
 	var switchToLZ4, standby bool
-	const query = `SELECT 'lz4' = ANY(enumvals) AND setting <> 'lz4', pg_is_in_recovery() FROM pg_settings WHERE name = 'default_toast_compression'`
+	const query = `SELECT 'lz4' = ANY(enumvals) AND setting <> 'lz4', pg_is_in_recovery() FROM pg_settings WHERE ` +
+		`name = 'default_toast_compression'`
 	if err := conn.QueryRow(ctx, query).Scan(&switchToLZ4, &standby); err != nil || standby {
 		return err
 	}
@@ -123,5 +127,6 @@ func (s *Server) failure(program string, cause error) error {
 	const tailLines = 6
 	log, _ := os.ReadFile(s.LogPath())
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return fmt.Errorf("%s ended (%w); %s says:\n%s", program, cause, s.LogPath(), strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"))
+	return fmt.Errorf("%s ended (%w); %s says:\n%s", program, cause, s.LogPath(),
+		strings.Join(lines[max(len(lines)-tailLines, 0):], "\n"))
 }

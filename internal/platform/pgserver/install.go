@@ -61,14 +61,16 @@ func findVersion(version int) (Installation, error) {
 			return installation, nil
 		}
 	}
-	return Installation{}, fmt.Errorf("%w in version %d, which wrote this data; install that version, or set %s to its programs",
+	return Installation{}, fmt.Errorf(
+		"%w in version %d, which wrote this data; install that version, or set %s to its programs",
 		ErrNotInstalled, version, BinVariable)
 }
 
 func installations() []Installation {
 	var found []Installation
 	for _, bin := range candidates() {
-		output, _ := exec.Command(filepath.Join(bin, "postgres"), "--version").Output() // a client-only package has no server
+		// a client-only package has no server
+		output, _ := exec.Command(filepath.Join(bin, "postgres"), "--version").Output()
 		if match := majorVersion.FindSubmatch(output); match != nil {
 			if version, _ := strconv.Atoi(string(match[1])); version >= MinVersion {
 				found = append(found, Installation{bin, version})
@@ -86,7 +88,8 @@ func candidates() []string {
 	var bins []string
 	if initdb, err := exec.LookPath("initdb"); err == nil {
 		// Its real folder also has the programs to which nobody made a link.
-		if initdb, err = filepath.EvalSymlinks(initdb); err == nil {
+		initdb, err = filepath.EvalSymlinks(initdb)
+		if err == nil {
 			bins = append(bins, filepath.Dir(initdb))
 		}
 	}

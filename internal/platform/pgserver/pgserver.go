@@ -69,16 +69,19 @@ func start(ctx context.Context, config Config, password string) (*Server, error)
 		return nil, err
 	}
 	s := &Server{config: config, dir: dir, port: cmp.Or(config.Port, defaultPort), password: password}
-	if s.Installation, err = installationFor(s.data()); err != nil {
+	s.Installation, err = installationFor(s.data())
+	if err != nil {
 		return nil, err
 	}
-	if s.user, err = chooseUser(s.data()); err != nil {
+	s.user, err = chooseUser(s.data())
+	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if s.owner, err = filelock.Acquire(ctx, filepath.Join(dir, "owner.lock"), ownerPatience); err != nil {
+	s.owner, err = filelock.Acquire(ctx, filepath.Join(dir, "owner.lock"), ownerPatience)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	_ = os.Rename(s.LogPath(), s.LogPath()+".old") // the logs of two starts are kept
@@ -157,11 +160,13 @@ func (s *Server) DatabaseURL(name string) string {
 	if s.config.Port == 0 {
 		return s.socketURL(name)
 	}
-	return fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/%s?sslmode=disable", role, s.password, s.port, url.PathEscape(name))
+	return fmt.Sprintf("postgres://%s:%s@127.0.0.1:%d/%s?sslmode=disable", role, s.password, s.port,
+		url.PathEscape(name))
 }
 
 func (s *Server) socketURL(name string) string {
-	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%d&sslmode=disable", role, url.PathEscape(name), s.sockets, s.port)
+	return fmt.Sprintf("postgres://%s@/%s?host=%s&port=%d&sslmode=disable", role, url.PathEscape(name), s.sockets,
+		s.port)
 }
 
 func (s *Server) socketName() string { return ".s.PGSQL." + strconv.Itoa(s.port) }

@@ -43,7 +43,8 @@ func (s *Server) spawn(program, data string, running *os.File, args ...string) (
 
 	command := exec.Command(s.Program(program), append([]string{"-D", reachable(data)}, args...)...)
 	command.Dir, command.Stdout, command.Stderr = "/", log, log
-	command.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=/usr/bin:/bin"} // the user's PG* variables are meant for another server
+	// the user's PG* variables are meant for another server
+	command.Env = []string{"LC_ALL=C", "TZ=UTC", "PATH=/usr/bin:/bin"}
 	command.ExtraFiles = []*os.File{folder, running}
 	// SIGINT is a fast shutdown. Where it is not sent, the next start ends the orphan.
 	command.SysProcAttr = childproc.Tied(syscall.SIGINT)
@@ -111,7 +112,8 @@ func chooseUser(data string) (*syscall.Credential, error) {
 			return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, nil
 		}
 	}
-	return nil, errors.New("as root, Postgres needs a user named postgres or nobody to run as; add one, or run as an ordinary user")
+	return nil, errors.New(
+		"as root, Postgres needs a user named postgres or nobody to run as; add one, or run as an ordinary user")
 }
 
 // handOver makes a folder private to Postgres's user. A restored copy often is not.

@@ -25,7 +25,8 @@ func execute(t *testing.T, url, statements string) {
 
 func TestAMigrationThatWasBrokenOffIsTakenUpAgain(t *testing.T) {
 	url := pgtest.URL(t)
-	execute(t, url, "CREATE SCHEMA executor; CREATE TABLE executor.idempotent_writes ()") // which the second one creates last
+	// which the second one creates last
+	execute(t, url, "CREATE SCHEMA executor; CREATE TABLE executor.idempotent_writes ()")
 	if pool, err := postgres.Open(t.Context(), url, "executor"); err == nil {
 		pool.Close()
 		t.Fatal("the migration went through")
@@ -55,7 +56,8 @@ func TestADatabasesDefaultsDoNotWeakenCommits(t *testing.T) {
 			t.Fatal(err)
 		}
 		var commit, isolation string
-		err = pool.QueryRow(t.Context(), "SELECT current_setting('synchronous_commit'), current_setting('transaction_isolation')").Scan(&commit, &isolation)
+		err = pool.QueryRow(t.Context(), "SELECT current_setting('synchronous_commit'), "+
+			"current_setting('transaction_isolation')").Scan(&commit, &isolation)
 		pool.Close()
 		if err != nil || commit != want || isolation != "read committed" {
 			t.Errorf("under synchronous_commit=%s a session has %q and %q (%v)", set, commit, isolation, err)

@@ -64,7 +64,8 @@ func CheckServer(ctx context.Context, conn *pgx.Conn) error {
 	if !fsync {
 		return errors.New(NoFsync)
 	}
-	_, err := conn.Exec(ctx, `SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
+	_, err := conn.Exec(ctx,
+		`SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`)
 	return err
 }
 
@@ -82,7 +83,8 @@ func (a *atomicSteps) SetVersion(version int, _ bool) error {
 
 // Run sends all as one query, which Postgres runs as one transaction.
 func (a *atomicSteps) Run(migration io.Reader) error {
-	record := fmt.Sprintf("\n; DELETE FROM %[1]s; INSERT INTO %[1]s (version, dirty) VALUES (%d, false)", migratepgx.DefaultMigrationsTable, a.version)
+	record := fmt.Sprintf("\n; DELETE FROM %[1]s; INSERT INTO %[1]s (version, dirty) VALUES (%d, false)",
+		migratepgx.DefaultMigrationsTable, a.version)
 	return a.Driver.Run(io.MultiReader(migration, strings.NewReader(record)))
 }
 
@@ -91,7 +93,8 @@ func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error
 	defer func() { _ = db.Close() }()
 
 	// The lock lets replicas start together: IF NOT EXISTS alone races.
-	create := "SELECT pg_advisory_xact_lock(hashtext('indenture schemas')); CREATE SCHEMA IF NOT EXISTS " + pgx.Identifier{schema}.Sanitize()
+	create := "SELECT pg_advisory_xact_lock(hashtext('indenture schemas')); CREATE SCHEMA IF NOT EXISTS " +
+		pgx.Identifier{schema}.Sanitize()
 	if _, err := db.ExecContext(ctx, create); err != nil {
 		return err
 	}

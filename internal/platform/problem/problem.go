@@ -77,7 +77,8 @@ func Read(response *http.Response) *Problem {
 	var p Problem
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocumentBytes))
 	if err != nil || jsonx.Unmarshal(body, &p) != nil || p.Code == "" {
-		return New(response.StatusCode, "unexpected_response", "%s answered %s", response.Request.URL.Host, response.Status)
+		return New(response.StatusCode, "unexpected_response", "%s answered %s", response.Request.URL.Host,
+			response.Status)
 	}
 	return &p
 }

@@ -45,7 +45,8 @@ func (b *Bar) Set(done, total int64) {
 		return
 	}
 	if b.bar == nil {
-		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(b.out), progressbar.OptionSetDescription(b.unit), progressbar.OptionShowCount())
+		b.bar = progressbar.NewOptions64(total, progressbar.OptionSetWriter(b.out),
+			progressbar.OptionSetDescription(b.unit), progressbar.OptionShowCount())
 	}
 	b.bar.ChangeMax64(total)
 	_ = b.bar.Set64(done) // the job does not depend on its bar

@@ -59,7 +59,8 @@ func (rt *route) check(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if keys := r.Header[client.IdempotencyKeyHeader]; slices.Contains(keys, "") {
-		return problem.Invalid("the header Idempotency-Key is empty, so a repeat would take effect again; give it a value")
+		return problem.Invalid(
+			"the header Idempotency-Key is empty, so a repeat would take effect again; give it a value")
 	}
 	if rt.takesBody || r.ContentLength == 0 {
 		return nil
@@ -68,7 +69,8 @@ func (rt *route) check(w http.ResponseWriter, r *http.Request) error {
 	if err != nil && problem.StatusOf(err) != http.StatusRequestEntityTooLarge {
 		return err
 	}
-	if text := string(bytes.Join(bytes.Fields(body), nil)); err != nil || (text != "" && text != "{}" && text != "null") {
+	if text := string(bytes.Join(bytes.Fields(body), nil)); err != nil ||
+		(text != "" && text != "{}" && text != "null") {
 		return problem.Invalid("this route takes no body, and %s", rt.describeNames())
 	}
 	r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(nil)), 0
@@ -114,7 +116,8 @@ func (rt *route) unknown(name string) error {
 			break
 		}
 	}
-	return problem.New(http.StatusBadRequest, "unknown_parameter", "this route has no parameter %.80q; %s", name, detail)
+	return problem.New(http.StatusBadRequest, "unknown_parameter", "this route has no parameter %.80q; %s", name,
+		detail)
 }
 
 func (rt *route) describeNames() string {

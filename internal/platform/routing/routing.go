@@ -46,7 +46,8 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 			}
 			durations.WithLabelValues(route, strconv.Itoa(status)).Observe(time.Since(start).Seconds())
 			// The query is left out because it may hold a ticket.
-			log.LogAttrs(r.Context(), level, "request", slog.String("request_id", httpx.RequestID(r.Context())), slog.String("method", r.Method),
+			log.LogAttrs(r.Context(), level, "request", slog.String("request_id", httpx.RequestID(r.Context())),
+				slog.String("method", r.Method),
 				slog.String("path", r.URL.Path), slog.Int("status", status), slog.Duration("took", time.Since(start)))
 		})
 	}, checkURL)
@@ -57,15 +58,19 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 func NewSubrouter() chi.Router {
 	router := chi.NewRouter()
 	router.NotFound(func(w http.ResponseWriter, r *http.Request) {
-		httpx.Error(w, r, problem.New(http.StatusNotFound, "unknown_route", "no route %s; /openapi.yaml lists them", r.URL.Path))
+		httpx.Error(w, r, problem.New(http.StatusNotFound, "unknown_route", "no route %s; /openapi.yaml lists them",
+			r.URL.Path))
 	})
 	router.MethodNotAllowed(func(w http.ResponseWriter, r *http.Request) {
-		for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		for _, method := range []string{
+			http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+		} {
 			if router.Match(chi.NewRouteContext(), method, r.URL.RawPath) {
 				w.Header().Add("Allow", method)
 			}
 		}
-		httpx.Error(w, r, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s does not take %s", r.URL.Path, r.Method))
+		httpx.Error(w, r, problem.New(http.StatusMethodNotAllowed, "method_not_allowed", "%s does not take %s",
+			r.URL.Path, r.Method))
 	})
 	return router
 }

@@ -19,7 +19,8 @@ var (
 		"excluded-markets"}
 	// identifying matches the variables that say who acts, and on what. Any other may be empty, as
 	// Compose leaves those that it passes on unset.
-	identifying = regexp.MustCompile(`_(KEY|TOKEN|SECRET|CERT|ACCOUNT|LEDGER_ID|KEYS_DIR|DATABASE_URL)$|^INDENTURE_URL$`)
+	identifying = regexp.MustCompile(
+		`_(KEY|TOKEN|SECRET|CERT|ACCOUNT|LEDGER_ID|KEYS_DIR|DATABASE_URL)$|^INDENTURE_URL$`)
 )
 
 // refuseEmptyWord is a hook for each word of the command line.
@@ -28,7 +29,8 @@ func refuseEmptyWord(ctx *kong.Context, path *kong.Path) error {
 	if path.Flag != nil {
 		value = path.Flag.Value
 	}
-	if value == nil || path.Resolved || slices.Contains(mayBeEmpty, value.Name) || (path.Flag == nil && value.Required) {
+	if value == nil || path.Resolved || slices.Contains(mayBeEmpty, value.Name) ||
+		(path.Flag == nil && value.Required) {
 		return nil
 	}
 	given := reflect.Indirect(ctx.Value(path))

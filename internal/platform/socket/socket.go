@@ -67,7 +67,8 @@ func (s *Socket) Unfinished() bool { return len(s.unsent) > 0 }
 // Finish writes the rest of the last offer, within the answer's write deadline.
 func (s *Socket) Finish() error {
 	_, err := s.conn.Write(s.unsent)
-	if s.unsent = nil; err != nil {
+	s.unsent = nil
+	if err != nil {
 		// The reader would take the end of the answer, which net/http writes, for the rest of the chunk.
 		_ = s.conn.Close()
 	}

@@ -37,7 +37,8 @@ func (s *Sequence) AddBlock(block *ledger.Block) {
 		taken.Type, taken.ID = consumer.AcceptTrx, receipt.ID.String()
 		taken.Scheduled = receipt.Auth == ledger.AuthSchedule
 		taken.Implicit = taken.Scheduled || receipt.Sender == ledger.SystemAccount
-		applied.Type, applied.ID, applied.Sender, applied.Status = consumer.ApplyTrx, taken.ID, receipt.Sender, string(receipt.Status)
+		applied.Type, applied.ID, applied.Sender, applied.Status = consumer.ApplyTrx, taken.ID, receipt.Sender,
+			string(receipt.Status)
 		for _, trace := range receipt.Actions {
 			applied.Actions = append(applied.Actions, fromTrace(trace))
 		}
@@ -47,7 +48,8 @@ func (s *Sequence) AddBlock(block *ledger.Block) {
 		s.add(taken)
 		s.add(applied)
 		accepted.Transactions = append(accepted.Transactions, consumer.Transaction{
-			ID: taken.ID, Status: applied.Status, CPUMicros: receipt.CPUMicros, SizeWords: int64(receipt.SizeBytes+7) / 8,
+			ID: taken.ID, Status: applied.Status, CPUMicros: receipt.CPUMicros,
+			SizeWords: int64(receipt.SizeBytes+7) / 8,
 		})
 	}
 	accepted.Type, accepted.ID, accepted.Previous = consumer.AcceptBlock, block.ID.String(), block.Previous.String()
@@ -62,7 +64,8 @@ func fromTrace(trace ledger.Trace) consumer.Action {
 		Version: trace.Version, Depth: trace.Depth, Args: []byte(trace.Args),
 	}
 	for _, event := range trace.Events {
-		action.Events = append(action.Events, consumer.Event{Code: trace.Receiver, Event: event.Event, Args: []byte(event.Args)})
+		action.Events = append(action.Events,
+			consumer.Event{Code: trace.Receiver, Event: event.Event, Args: []byte(event.Args)})
 	}
 	return action
 }

@@ -41,7 +41,8 @@ func Repeat(t testing.TB, step func(context.Context)) (stop func()) {
 func OverSSE(t testing.TB, c *stacktest.Client) *Inbox {
 	in, client, last := new(Inbox), c.Ledger(), ""
 	Repeat(t, func(ctx context.Context) {
-		response, err := client.Open(ctx, http.MethodGet, "/v1/events?from_block=1", http.Header{"Last-Event-Id": {last}}, nil)
+		response, err := client.Open(ctx, http.MethodGet, "/v1/events?from_block=1",
+			http.Header{"Last-Event-Id": {last}}, nil)
 		if err != nil {
 			wantTemporary(ctx, t, err)
 			return
@@ -77,7 +78,8 @@ func readPages(ctx context.Context, t testing.TB, client *client.Client, cursor 
 			Items  []consumer.Message `json:"items"`
 			Cursor string             `json:"cursor"`
 		}
-		if err := client.Do(ctx, http.MethodGet, "/v1/events/messages?limit=97&wait=5s&cursor="+cursor, nil, &page); err != nil {
+		if err := client.Do(ctx, http.MethodGet, "/v1/events/messages?limit=97&wait=5s&cursor="+cursor, nil,
+			&page); err != nil {
 			wantTemporary(ctx, t, err)
 			return cursor
 		}
@@ -137,7 +139,8 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // SubscribeWebhook has the feed delivered to a Receiver, from a block on.
 func SubscribeWebhook(c *stacktest.Client, name string, to *Receiver, batchSize int, from int64) {
 	sink := map[string]any{"type": "webhook", "url": to.URL, "batch_size": batchSize}
-	created := c.Post("/v1/subscriptions", map[string]any{"name": name, "sink": sink, "from_block": from, "paused": true}).Want(http.StatusCreated)
+	created := c.Post("/v1/subscriptions",
+		map[string]any{"name": name, "sink": sink, "from_block": from, "paused": true}).Want(http.StatusCreated)
 	to.Secret.Store(created.Field("secret"))
 	c.Post("/v1/subscriptions/"+name+"/resume", nil).Want(http.StatusOK)
 }

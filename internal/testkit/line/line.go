@@ -89,7 +89,8 @@ func (l *Line) Stall() {
 func (l *Line) Mend() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.isCut = false; l.stalled != nil {
+	l.isCut = false
+	if l.stalled != nil {
 		close(l.stalled)
 		l.stalled = nil
 	}

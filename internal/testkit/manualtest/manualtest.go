@@ -17,7 +17,8 @@ import (
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?ms)(?:^ *<!-- test: (prints|fails|until|skip) ?([^\n]*?) -->\n+)?^ *```(?:sh|bash|shell|console)\n(.*?)^ *```")
+	shellBlock = regexp.MustCompile("(?ms)(?:^ *<!-- test: (prints|fails|until|skip) ?([^\n]*?) -->\n+)?^ " +
+		"*```(?:sh|bash|shell|console)\n(.*?)^ *```")
 	defaultURL = regexp.MustCompile(`(127\.0\.0\.1|localhost):8420`)
 )
 
@@ -57,7 +58,9 @@ func Blocks(t testing.TB, page string) []Block {
 // LeftTo returns the blocks that a page skips by naming the test that runs them.
 func LeftTo(t testing.TB, page, test string) []Block {
 	t.Helper()
-	blocks := slices.DeleteFunc(allBlocks(t, page), func(block Block) bool { return block.Verb != "skip" || !strings.Contains(block.Text, test) })
+	blocks := slices.DeleteFunc(allBlocks(t, page), func(block Block) bool {
+		return block.Verb != "skip" || !strings.Contains(block.Text, test)
+	})
 	if len(blocks) == 0 {
 		t.Fatalf("%s leaves no block to %s", page, test)
 	}
@@ -71,7 +74,9 @@ func allBlocks(t testing.TB, page string) (blocks []Block) {
 	content := Text(t, page)
 	for _, at := range shellBlock.FindAllStringSubmatchIndex(content, -1) {
 		part := func(n int) string { return content[max(at[2*n], 0):max(at[2*n+1], 0)] }
-		blocks = append(blocks, Block{fmt.Sprintf("%s:%d", page, strings.Count(content[:at[6]], "\n")), part(1), part(2), part(3)})
+		blocks = append(blocks, Block{
+			fmt.Sprintf("%s:%d", page, strings.Count(content[:at[6]], "\n")), part(1), part(2), part(3),
+		})
 	}
 	return blocks
 }
@@ -94,12 +99,15 @@ func (term Terminal) Run(t testing.TB, blocks ...Block) {
 			keep = os.DevNull
 		}
 		script := fmt.Sprintf(prelude, state, keep) + defaultURL.ReplaceAllString(block.Commands, term.Address)
-		shell := (&stacktest.Process{Name: block.Place, Dir: term.Dir, Env: term.Env, Slow: block.Verb != "until", Args: []string{"bash", "-c", script}}).Start(t)
+		shell := (&stacktest.Process{Name: block.Place, Dir: term.Dir, Env: term.Env, Slow: block.Verb != "until",
+			Args: []string{"bash", "-c", script}}).Start(t)
 		t.Cleanup(func() { interrupt(shell) })
 		if block.Verb == "until" {
 			shell.AwaitLog(block.Text)
-		} else if status := shell.Wait(); (status != 0) != (block.Verb == "fails") || !strings.Contains(shell.Log(), block.Text) {
-			t.Fatalf("%s ended with status %d, against %q %q:\n%s", block.Place, status, block.Verb, block.Text, block.Commands)
+		} else if status := shell.Wait(); (status != 0) != (block.Verb == "fails") ||
+			!strings.Contains(shell.Log(), block.Text) {
+			t.Fatalf("%s ended with status %d, against %q %q:\n%s", block.Place, status, block.Verb, block.Text,
+				block.Commands)
 		}
 	}
 }
@@ -122,5 +130,6 @@ func WithDocker(t testing.TB, script string) string {
 	if err := os.WriteFile(filepath.Join(folder, "docker"), []byte(script), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	return "PATH=" + strings.Join([]string{folder, filepath.Dir(stacktest.Binary(t)), os.Getenv("PATH")}, string(filepath.ListSeparator))
+	return "PATH=" + strings.Join([]string{folder, filepath.Dir(stacktest.Binary(t)), os.Getenv("PATH")},
+		string(filepath.ListSeparator))
 }

@@ -25,7 +25,8 @@ const (
 var engineError = sync.OnceValue(func() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	if output, err := exec.CommandContext(ctx, "docker", "version", "--format", "{{.Server.Os}}").CombinedOutput(); err != nil {
+	if output, err := exec.CommandContext(ctx, "docker", "version", "--format", "{{.Server.Os}}").
+		CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, strings.TrimSpace(string(output)))
 	}
 	return nil

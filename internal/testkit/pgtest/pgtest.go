@@ -40,7 +40,8 @@ var shared = sync.OnceValues(func() (*pgserver.Server, error) {
 	}
 	janitor := exec.Command("sh", "-c", janitorScript, "janitor", strconv.Itoa(server.Pid()), dir)
 	janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if janitor.Stdin, lifeline, err = os.Pipe(); err != nil {
+	janitor.Stdin, lifeline, err = os.Pipe()
+	if err != nil {
 		return nil, err
 	}
 	return server, janitor.Start()
@@ -76,7 +77,8 @@ func URL(t testing.TB) string {
 // so a proxy can stand before it.
 func Server(t testing.TB, settings ...string) *pgserver.Server {
 	t.Helper()
-	server, err := pgserver.Start(t.Context(), pgserver.Config{Dir: t.TempDir(), Port: testport.Reserve(t), Disposable: true, Settings: settings})
+	server, err := pgserver.Start(t.Context(),
+		pgserver.Config{Dir: t.TempDir(), Port: testport.Reserve(t), Disposable: true, Settings: settings})
 	if err != nil {
 		t.Fatal(err)
 	}

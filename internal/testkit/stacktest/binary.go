@@ -95,7 +95,8 @@ func environment(t testing.TB, binary string) []string {
 func Checkout(t testing.TB) string {
 	t.Helper()
 	root, folder := needs.Root(t), t.TempDir()
-	listed, err := exec.Command(needs.Program(t, "git"), "-C", root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").Output()
+	listed, err := exec.Command(needs.Program(t, "git"), "-C", root, "ls-files", "-z", "--cached", "--others",
+		"--exclude-standard").Output()
 	if err != nil {
 		t.Fatalf("git ls-files: %v", err)
 	}
@@ -106,7 +107,8 @@ func Checkout(t testing.TB) string {
 		}
 		content, err := os.ReadFile(filepath.Join(root, name))
 		target := filepath.Join(folder, name)
-		if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, content, info.Mode())); err != nil {
+		if err := errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o755),
+			os.WriteFile(target, content, info.Mode())); err != nil {
 			t.Fatal(err)
 		}
 	}

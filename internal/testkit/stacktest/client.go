@@ -51,7 +51,9 @@ func (c *Client) Try(method, path string, body any, headers ...string) (*Respons
 	if err := Conforms(response, answer); err != nil {
 		c.t.Errorf("%s %s departs from api/openapi.yaml: %.600v\n%.2000s", method, path, err, answer)
 	}
-	return &Response{Status: response.StatusCode, Header: response.Header, Body: answer, request: method + " " + path, t: c.t}, nil
+	return &Response{
+		Status: response.StatusCode, Header: response.Header, Body: answer, request: method + " " + path, t: c.t,
+	}, nil
 }
 
 func (c *Client) open(method, path string, body any, headers []string) (*http.Response, error) {

@@ -15,7 +15,9 @@ import (
 )
 
 // Specification is api/openapi.yaml.
-var Specification = sync.OnceValues(func() (*openapi3.T, error) { return openapi3.NewLoader().LoadFromData(api.Specification) })
+var Specification = sync.OnceValues(func() (*openapi3.T, error) {
+	return openapi3.NewLoader().LoadFromData(api.Specification)
+})
 
 var specifiedRoutes = sync.OnceValue(func() *chi.Mux {
 	specification, _ := Specification()
@@ -42,7 +44,8 @@ func Conforms(response *http.Response, body []byte) error {
 	described := specification.Components.Responses["Refused"]
 	if path != "" {
 		responses := specification.Paths.Value(path).GetOperation(request.Method).Responses
-		if described = responses.Status(response.StatusCode); described == nil && refused {
+		described = responses.Status(response.StatusCode)
+		if described == nil && refused {
 			described = responses.Default()
 		}
 	}

@@ -124,7 +124,8 @@ func Services(t testing.TB, options ...Option) *Stack {
 	s.Executor = s.Serve("executor", s.args...)
 	s.Env = append(s.Env, "INDENTURE_EXECUTOR_URL="+s.Executor.URL)
 	s.Registry, s.Events, s.Copier = s.Serve("registry"), s.Serve("events"), s.Serve("copier")
-	s.Gateway = s.Serve("gateway", "--registry-url", s.Registry.URL, "--events-url", s.Events.URL, "--copier-url", s.Copier.URL)
+	s.Gateway = s.Serve("gateway", "--registry-url", s.Registry.URL, "--events-url", s.Events.URL, "--copier-url",
+		s.Copier.URL)
 	s.URL = s.Gateway.URL
 	for _, process := range []*Process{s.Executor, s.Registry, s.Events, s.Copier, s.Gateway} {
 		process.AwaitReady()
@@ -148,7 +149,8 @@ func (s *Stack) Serve(service string, args ...string) *Process {
 		args = append([]string{"--keys-dir", s.ExecutorDir}, args...)
 	}
 	process := &Process{
-		Name: service, URL: "http://" + address, MetricsURL: "http://" + metrics + "/metrics", Env: slices.Clone(s.Env), Dir: s.t.TempDir(),
+		Name: service, URL: "http://" + address, MetricsURL: "http://" + metrics + "/metrics", Env: slices.Clone(s.Env),
+		Dir:  s.t.TempDir(),
 		Args: append([]string{s.binary, "serve", service, "--listen", address, "--metrics-listen", metrics}, args...),
 	}
 	return process.Start(s.t)

@@ -23,12 +23,15 @@ import (
 
 // Definition describes a contract whose image does not exist, and is never pulled.
 func Definition(abi string) system.Definition {
-	return system.Definition{Image: docker.LocalDomain + "/absent:1", ImageHash: "sha256:" + strings.Repeat("ab", 32), ABI: jsonx.Raw(abi)}
+	return system.Definition{
+		Image: docker.LocalDomain + "/absent:1", ImageHash: "sha256:" + strings.Repeat("ab", 32), ABI: jsonx.Raw(abi),
+	}
 }
 
 // Create registers such a contract for a developer.
 func Create(owner *stacktest.Client, name, abi string) {
-	owner.Call(ledger.ContractsContract, "create", system.CreateContract{Name: name, Definition: Definition(abi)}).Want(http.StatusOK)
+	owner.Call(ledger.ContractsContract, "create", system.CreateContract{Name: name, Definition: Definition(abi)}).
+		Want(http.StatusOK)
 }
 
 // Call is one call of the contract.
@@ -49,7 +52,8 @@ func (c Call) Send(member string, value any) jsonx.Raw {
 // SendRaw is Send for members that are spelled out, rightly or not. It returns nil if no answer came,
 // which the test sees in the transaction's outcome.
 func (c Call) SendRaw(members string) jsonx.Raw {
-	response, err := c.executor.Open(context.Background(), http.MethodPost, "/v1/send", nil, fmt.Appendf(nil, `{"token":%q,%s}`, c.Token, members))
+	response, err := c.executor.Open(context.Background(), http.MethodPost, "/v1/send", nil,
+		fmt.Appendf(nil, `{"token":%q,%s}`, c.Token, members))
 	if err != nil {
 		return nil
 	}
@@ -84,5 +88,7 @@ func Serve(t testing.TB, stack *stacktest.Stack, name string, handle func(Call))
 			handle(line.Calls[0])
 		}
 	}()
-	stacktest.Eventually(t, fmt.Sprint("the test has the calls of ", name), func() bool { return strings.Count(stack.Dev.Log(), attached) > before })
+	stacktest.Eventually(t, fmt.Sprint("the test has the calls of ", name), func() bool {
+		return strings.Count(stack.Dev.Log(), attached) > before
+	})
 }

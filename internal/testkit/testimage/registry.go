@@ -44,9 +44,11 @@ func NewRegistry(t testing.TB) Registry {
 		t.Fatal(err)
 	}
 	for name, content := range map[string]string{
-		"htpasswd":     fmt.Sprintf("team:%s\n", hash),
-		"registry.yml": fmt.Sprintf(registrySettings, filepath.Join(folder, "images"), filepath.Join(folder, "htpasswd"), r.Address),
-		"config.json":  fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, r.Address, base64.StdEncoding.EncodeToString([]byte("team:"+r.Password))),
+		"htpasswd": fmt.Sprintf("team:%s\n", hash),
+		"registry.yml": fmt.Sprintf(registrySettings, filepath.Join(folder, "images"),
+			filepath.Join(folder, "htpasswd"), r.Address),
+		"config.json": fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, r.Address,
+			base64.StdEncoding.EncodeToString([]byte("team:"+r.Password))),
 	} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
 			t.Fatal(err)

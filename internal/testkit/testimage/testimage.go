@@ -43,7 +43,8 @@ func Python(t testing.TB) string {
 		t.Fatal(err)
 	}
 	library := "/usr/lib/" + filepath.Base(program)
-	return Make(t, Recipe{Name: "python", Paths: []string{"/usr/bin/python3", library}, Without: []string{"test", "config-*", "distutils", "lib2to3"}})
+	return Make(t, Recipe{Name: "python", Paths: []string{"/usr/bin/python3", library},
+		Without: []string{"test", "config-*", "distutils", "lib2to3"}})
 }
 
 // Node returns a stand-in for the official node image.
@@ -72,7 +73,9 @@ func BuildFlags(t testing.TB, language string) []string {
 
 func shell(t testing.TB) string {
 	t.Helper()
-	return Make(t, Recipe{Name: "shell", Paths: []string{needs.Program(t, "/usr/bin/curl"), needs.Program(t, "/usr/bin/jq")}})
+	return Make(t, Recipe{
+		Name: "shell", Paths: []string{needs.Program(t, "/usr/bin/curl"), needs.Program(t, "/usr/bin/jq")},
+	})
 }
 
 // Make returns the tag of the recipe's image. It skips the test where Docker or busybox is missing.
@@ -94,7 +97,8 @@ func (r Recipe) make(t testing.TB, busybox string) (string, error) {
 	digest := sha256.Sum256(fmt.Append(nil, r, files.fingerprint()))
 	tag := fmt.Sprintf("indenture-test:%s-%x", r.Name, digest[:6])
 	// Test packages run side by side, and a second import would leave the first without a tag.
-	lock, err := filelock.Acquire(t.Context(), filepath.Join(os.TempDir(), fmt.Sprintf("indenture-test-%d-%s.lock", os.Getuid(), r.Name)), 20*time.Minute)
+	lock, err := filelock.Acquire(t.Context(),
+		filepath.Join(os.TempDir(), fmt.Sprintf("indenture-test-%d-%s.lock", os.Getuid(), r.Name)), 20*time.Minute)
 	if err != nil {
 		return "", err
 	}
@@ -124,16 +128,21 @@ func (r Recipe) writeArchive(w io.Writer, files tree, busybox string) error {
 		return err
 	}
 	archive := tar.NewWriter(w)
-	errs := []error{files.write(archive), archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp", Mode: 0o1777})}
+	errs := []error{
+		files.write(archive), archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: "tmp", Mode: 0o1777}),
+	}
 	link := func(name string) {
-		errs = append(errs, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: busybox, Mode: 0o777}))
+		errs = append(errs,
+			archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: busybox, Mode: 0o777}))
 	}
 	link("bin/sh")
 	for _, applet := range strings.Fields(string(applets)) {
 		link("busybox/" + applet)
 	}
 	for name, content := range r.Files {
-		errs = append(errs, archive.WriteHeader(&tar.Header{Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: int64(len(content))}))
+		errs = append(errs, archive.WriteHeader(&tar.Header{
+			Name: strings.TrimPrefix(name, "/"), Mode: 0o755, Size: int64(len(content)),
+		}))
 		_, err := io.WriteString(archive, content)
 		errs = append(errs, err)
 	}

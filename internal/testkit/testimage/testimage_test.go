@@ -15,7 +15,8 @@ func TestImagesRunTheirProgramsAsAnyUser(t *testing.T) {
 		`node -p 'require("http") && 6 * 7' | cat`:                        testimage.Node,
 	} {
 		tag := image(t)
-		output, err := exec.CommandContext(t.Context(), "docker", "run", "--rm", "--network=none", "--user=65534", tag, "/bin/sh", "-c", script).CombinedOutput()
+		output, err := exec.CommandContext(t.Context(), "docker", "run", "--rm", "--network=none", "--user=65534", tag,
+			"/bin/sh", "-c", script).CombinedOutput()
 		if string(output) != "42\n" {
 			t.Errorf("%s in %s: %v: %s", script, tag, err, output)
 		}

@@ -37,7 +37,8 @@ func gather(paths, without []string) (tree, error) {
 			programs = append(programs, path)
 		}
 	}
-	listing, _ := exec.Command("ldd", programs...).Output() // it fails for scripts and static programs, and lists the rest
+	// it fails for scripts and static programs, and lists the rest
+	listing, _ := exec.Command("ldd", programs...).Output()
 	for _, match := range libraryInListing.FindAllSubmatch(listing, -1) {
 		if _, err := files.add(string(match[1])); err != nil {
 			return nil, err
@@ -60,7 +61,8 @@ func (files tree) add(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if files[path] = info; info.Mode()&fs.ModeSymlink == 0 {
+	files[path] = info
+	if info.Mode()&fs.ModeSymlink == 0 {
 		return path, nil
 	}
 	target, err := os.Readlink(path)

@@ -40,7 +40,8 @@ var ABI []byte
 
 // ListeningABI is ABI with a notification of token's transfers, which hangs on the memo "hang".
 func ListeningABI() []byte {
-	return bytes.Replace(ABI, []byte(`"events":`), []byte(`"notifications":[{"contract":"token","action":"transfer"}],"events":`), 1)
+	return bytes.Replace(ABI, []byte(`"events":`),
+		[]byte(`"notifications":[{"contract":"token","action":"transfer"}],"events":`), 1)
 }
 
 var made struct {
@@ -59,7 +60,8 @@ func Program(t testing.TB) string {
 		if err != nil {
 			t.Fatal(err)
 		}
-		build := exec.Command("go", "build", "-ldflags=-s -w", "-buildvcs=false", "-o", filepath.Join(folder, "unruly"), "./internal/testkit/unruly/program")
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-buildvcs=false", "-o", filepath.Join(folder, "unruly"),
+			"./internal/testkit/unruly/program")
 		build.Dir, build.Env = needs.Root(t), append(os.Environ(), "CGO_ENABLED=0")
 		if output, err := build.CombinedOutput(); err != nil {
 			_ = os.RemoveAll(folder)
@@ -102,7 +104,8 @@ func build(t testing.TB, path, mode string) image.Image {
 	}
 	defer func() { _ = engine.Close() }()
 	// The random argument keeps the image apart from those of other test processes.
-	built, err := image.FromBinary(t.Context(), engine, image.Binary{Contract: "unruly", Path: path, Args: []string{mode, rand.Text()}, ABI: ABI})
+	built, err := image.FromBinary(t.Context(), engine,
+		image.Binary{Contract: "unruly", Path: path, Args: []string{mode, rand.Text()}, ABI: ABI})
 	if err != nil {
 		t.Fatal(err)
 	}

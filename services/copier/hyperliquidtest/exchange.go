@@ -77,7 +77,8 @@ func (s *Server) place(a *account, order hyperliquid.WireOrder) object {
 	}
 	at, oid := s.nextEvent()
 	end := func(status string, left decimal.Decimal) {
-		a.orders[order.ClientID] = object{"status": status, "order": object{"coin": asset.Name, "oid": oid, "sz": left, "origSz": size, "timestamp": at}}
+		a.orders[order.ClientID] = object{"status": status,
+			"order": object{"coin": asset.Name, "oid": oid, "sz": left, "origSz": size, "timestamp": at}}
 	}
 	if status, message := a.refuse(&order, asset, signed(side, a.positions[asset.Name].size).Neg()); status != "" {
 		end(status, size)
@@ -105,13 +106,16 @@ func (s *Server) place(a *account, order hyperliquid.WireOrder) object {
 				OID: best.oid, TID: taken.TID, Hash: taken.Hash}))
 		}
 		filled, value = filled.Add(part), value.Add(part.Mul(best.Price))
-		if best.Size = best.Size.Sub(part); best.Size.IsZero() {
+		best.Size = best.Size.Sub(part)
+		if best.Size.IsZero() {
 			b.Levels[facing] = b.Levels[facing][1:]
 		}
 	}
 	if filled.IsZero() {
 		end("iocCancelRejected", size)
-		return object{"error": fmt.Sprintf("Order could not immediately match against any resting orders. asset=%d", order.Asset)}
+		return object{
+			"error": fmt.Sprintf("Order could not immediately match against any resting orders. asset=%d", order.Asset),
+		}
 	}
 	end("filled", size.Sub(filled))
 	return object{"filled": object{"totalSz": filled, "avgPx": value.Div(filled), "oid": oid}}

@@ -62,8 +62,10 @@ func Recording(t testing.TB, name string) []byte {
 
 // LeaderRecordings name the recorded fills of real leaders, oldest first in each.
 var LeaderRecordings = []string{
-	"userFillsByTime_2026_leader_acc2.json", "userFillsByTime_2026_leader_acc3.json", "userFillsByTime_2026_leader_acc4.json",
-	"userFillsByTime_2026_leader_acc5.json", "userFillsByTime_2026_leader_acc7.json", "userFillsByTime_2026_leader_acc9.json",
+	"userFillsByTime_2026_leader_acc2.json", "userFillsByTime_2026_leader_acc3.json",
+	"userFillsByTime_2026_leader_acc4.json",
+	"userFillsByTime_2026_leader_acc5.json", "userFillsByTime_2026_leader_acc7.json",
+	"userFillsByTime_2026_leader_acc9.json",
 	"userFillsByTime_2026_follower_acc5.json", "userFillsByTime_2026_follower_acc9.json",
 }
 

@@ -71,7 +71,8 @@ func (w *archiveWriter) addBlock(block *ledger.Block) error {
 		w.first = block.Num
 	}
 	encoded, err := jsonx.Marshal(block)
-	if w.blocks.Write(append(encoded, '\n')); err != nil || w.blocks.Len() < blocksFileBytes {
+	w.blocks.Write(append(encoded, '\n'))
+	if err != nil || w.blocks.Len() < blocksFileBytes {
 		return err
 	}
 	return w.endBlocks()
@@ -97,7 +98,8 @@ func openArchive(source io.Reader) (*archiveReader, error) {
 	if err := r.nextFile(); r.name == backupManifestName {
 		return nil, errors.New("this is a backup, which `indenture restore` reads")
 	} else if err != nil || r.name != manifestName {
-		return nil, errors.New("this is not what `indenture export` writes: a tar archive, not compressed, that begins with " + manifestName)
+		return nil, errors.New("this is not what `indenture export` writes: a tar archive, not compressed, that " +
+			"begins with " + manifestName)
 	}
 	encoded, err := io.ReadAll(io.LimitReader(r.files, maxManifestBytes))
 	if err == nil {
@@ -107,14 +109,16 @@ func openArchive(source io.Reader) (*archiveReader, error) {
 		return nil, r.damaged(err)
 	}
 	if r.Version != ledger.FormatVersion {
-		return nil, fmt.Errorf("the export has format %d, and this release knows only %d", r.Version, ledger.FormatVersion)
+		return nil, fmt.Errorf("the export has format %d, and this release knows only %d", r.Version,
+			ledger.FormatVersion)
 	}
 	return r, r.nextFile()
 }
 
 func (r *archiveReader) nextFile() error {
 	header, err := r.files.Next()
-	switch r.lines = nil; {
+	r.lines = nil
+	switch {
 	case errors.Is(err, io.EOF):
 		r.name = ""
 	case err != nil:

@@ -78,7 +78,8 @@ func (e Expected) open(executor ed25519.PublicKey) (anchors, error) {
 func (a anchors) check(block *ledger.Block) error {
 	for _, saved := range a {
 		if saved.BlockNum == block.Num && saved != block.Header.Checkpoint() {
-			return fault(block.Num, "its id is %s, but %s in the saved checkpoint: the executor has signed two histories", block.ID, saved.BlockID)
+			return fault(block.Num, "its id is %s, but %s in the saved checkpoint: the executor has signed two "+
+				"histories", block.ID, saved.BlockID)
 		}
 	}
 	return nil
@@ -86,7 +87,8 @@ func (a anchors) check(block *ledger.Block) error {
 
 func (a anchors) checkEnd(head int64) error {
 	if i := slices.IndexFunc(a, func(saved ledger.Checkpoint) bool { return saved.BlockNum > head }); i >= 0 {
-		return fault(head+1, "it is missing: the ledger ends at block %d, but the saved checkpoint is of block %d", head, a[i].BlockNum)
+		return fault(head+1, "it is missing: the ledger ends at block %d, but the saved checkpoint is of block %d",
+			head, a[i].BlockNum)
 	}
 	return nil
 }
@@ -100,7 +102,8 @@ func checkCosigned(text string, header *ledger.Header, executor ed25519.PublicKe
 			continue
 		}
 		var signed proof.Signed
-		if signed, err = (proof.Keys{Executor: executor, Validators: set}).Open(text); err == nil && signed.Checkpoint == header.Checkpoint() {
+		signed, err = (proof.Keys{Executor: executor, Validators: set}).Open(text)
+		if err == nil && signed.Checkpoint == header.Checkpoint() {
 			return nil
 		} else if err == nil {
 			err = errors.New("it is of another block")

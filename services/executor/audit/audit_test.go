@@ -70,11 +70,16 @@ var tables = []string{"head", "blocks", "transactions", "history", "state", "con
 func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 	ctx, url, source := t.Context(), pgtest.URL(t), checktest.Busy(t)
 	head := source.Blocks[len(source.Blocks)-1]
-	imported := must(importInto(t, url, exportOf(t, source.Blocks, func(m *manifest) { m.Cosigned = cosigned(source.Blocks[6], "v1", "v2", "v4") })))
-	for _, verification := range []Verification{{}, {containers: &checktest.Puppets{}, Expected: Expected{source.ID, []string{head.Checkpoint}}}} {
+	imported := must(importInto(t, url, exportOf(t, source.Blocks, func(m *manifest) {
+		m.Cosigned = cosigned(source.Blocks[6], "v1", "v2", "v4")
+	})))
+	for _, verification := range []Verification{
+		{}, {containers: &checktest.Puppets{}, Expected: Expected{source.ID, []string{head.Checkpoint}}},
+	} {
 		verification.DatabaseURL = url
 		report := must(Verify(ctx, verification))
-		if report.Head != head.ID || report.Transactions != head.Size || report.Cosigned != 7 || imported.Head != head.ID || imported.Cosigned != 7 {
+		if report.Head != head.ID || report.Transactions != head.Size || report.Cosigned != 7 ||
+			imported.Head != head.ID || imported.Cosigned != 7 {
 			t.Fatalf("verified %+v, imported %+v", report, imported)
 		}
 	}
@@ -95,34 +100,47 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = 8)`
 
 	for _, test := range []struct{ change, want string }{
-		{`UPDATE state SET value = '3' WHERE key = 'a'`, "key open/a is 3 (block 5, position 5) in the table state but 2 (block 5, position 5) in the blocks"},
+		{`UPDATE state SET value = '3' WHERE key = 'a'`,
+			"key open/a is 3 (block 5, position 5) in the table state but 2 (block 5, position 5) in the blocks"},
 		{`UPDATE state SET block_num = 2 WHERE key = 'a'`, "key open/a"},
 		{`DELETE FROM state WHERE key = 'é/b'`, "key open/é/b is absent in the table state but 9007199254740993"},
-		{`INSERT INTO state VALUES (1, 1, 'open', 'c', '1')`, "key open/c is 1 (block 1, position 1) in the table state but absent"},
-		{`UPDATE state SET value = replace(value, 'shut', 'open') WHERE contract = 'sys.locks'`, "key sys.locks/lock:door"},
-		{`UPDATE history SET value = '3' WHERE key = 'a' AND value = '1'`, "block 5, transaction " + firstOfFive + ": key open/a is 3 (block 5) in the table history but 1"},
-		{`UPDATE history SET value = '3' WHERE key = 'h'; UPDATE state SET value = '3' WHERE key = 'h'`, "key open/h is 3 (block 9) in the table history"},
+		{`INSERT INTO state VALUES (1, 1, 'open', 'c', '1')`,
+			"key open/c is 1 (block 1, position 1) in the table state but absent"},
+		{`UPDATE state SET value = replace(value, 'shut', 'open') WHERE contract = 'sys.locks'`,
+			"key sys.locks/lock:door"},
+		{`UPDATE history SET value = '3' WHERE key = 'a' AND value = '1'`,
+			"block 5, transaction " + firstOfFive + ": key open/a is 3 (block 5) in the table history but 1"},
+		{`UPDATE history SET value = '3' WHERE key = 'h'; UPDATE state SET value = '3' WHERE key = 'h'`,
+			"key open/h is 3 (block 9) in the table history"},
 		{`UPDATE history SET value = '' WHERE key = 'c' AND value IS NULL`, "but deleted by block 6 in the block"},
 		{`DELETE FROM history WHERE key = 'a' AND value = '1'`, "key open/a is not written in the table history"},
-		{`INSERT INTO history VALUES (4, 5, 'open', 'z', '1')`, "key open/z is 1 (block 5) in the table history but not written"},
+		{`INSERT INTO history VALUES (4, 5, 'open', 'z', '1')`,
+			"key open/z is 1 (block 5) in the table history but not written"},
 		{`INSERT INTO history VALUES (-1, 5, 'open', 'z', '1')`, "key open/z"},
 		{`INSERT INTO history VALUES (1000, 10, 'open', 'z', '1')`, "the table history has rows of no block"},
-		{`UPDATE transactions SET receipt = replace(receipt, '"executed"', '"failed"') WHERE position = 4`, "block 5, transaction " + firstOfFive + ": a receipt was changed"},
-		{`UPDATE transactions SET receipt = replace(receipt, '"event":"did"', '"event":"dud"') WHERE position = 4`, "block 5, transaction " + firstOfFive + ": a receipt was changed"},
-		{`UPDATE transactions SET body = (SELECT body FROM transactions WHERE position = 5) WHERE position = 4`, "the transaction stored with this receipt hashes to"},
-		{`UPDATE transactions SET body = left(body, -86) || repeat('A', 86) WHERE position = 5`, "is not signed with key"},
+		{`UPDATE transactions SET receipt = replace(receipt, '"executed"', '"failed"') WHERE position = 4`,
+			"block 5, transaction " + firstOfFive + ": a receipt was changed"},
+		{`UPDATE transactions SET receipt = replace(receipt, '"event":"did"', '"event":"dud"') WHERE position = 4`,
+			"block 5, transaction " + firstOfFive + ": a receipt was changed"},
+		{`UPDATE transactions SET body = (SELECT body FROM transactions WHERE position = 5) WHERE position = 4`,
+			"the transaction stored with this receipt hashes to"},
+		{`UPDATE transactions SET body = left(body, -86) || repeat('A', 86) WHERE position = 5`,
+			"is not signed with key"},
 		{`UPDATE transactions SET sender = 'eve' WHERE position = 4`, "sender is eve in the table transactions"},
 		{`UPDATE transactions SET id = 'x' WHERE position = 4`, "id is 78 in the table transactions"},
 		{`UPDATE transactions SET nonce = NULL WHERE position = 5`, "nonce is '' in the table transactions"},
 		{`UPDATE transactions SET block_num = 4 WHERE position = 5`, "block_num is 4"},
 		{`DELETE FROM transactions WHERE position = 5`, "block 5: the table transactions lacks its row for position 5"},
-		{`INSERT INTO transactions VALUES (1000, 9, 'x', NULL, 'eve', '', '')`, "the table transactions has rows of no block"},
+		{`INSERT INTO transactions VALUES (1000, 9, 'x', NULL, 'eve', '', '')`,
+			"the table transactions has rows of no block"},
 		{`UPDATE blocks SET block_time = block_time + '1 microsecond' WHERE block_num = 3`, "block 3: its id is"},
 		{`UPDATE blocks SET block_time = 'infinity' WHERE block_num = 3`, "block 3: its id is"},
 		{`UPDATE blocks SET size = 1000000000000 WHERE block_num = 3`, "block 3: its id is"},
 		{`UPDATE blocks SET root = 'short' WHERE block_num = 3`, "block 3: a stored hash has 5 bytes"},
-		{`UPDATE blocks SET checkpoint = (SELECT checkpoint FROM blocks WHERE block_num = 2) WHERE block_num = 3`, "block 3: the executor signed block 2"},
-		{`UPDATE blocks SET log_hashes = set_bit(log_hashes, 0, 1 - get_bit(log_hashes, 0)) WHERE block_num = 3`, "block 3: log_hashes"},
+		{`UPDATE blocks SET checkpoint = (SELECT checkpoint FROM blocks WHERE block_num = 2) WHERE block_num = 3`,
+			"block 3: the executor signed block 2"},
+		{`UPDATE blocks SET log_hashes = set_bit(log_hashes, 0, 1 - get_bit(log_hashes, 0)) WHERE block_num = 3`,
+			"block 3: log_hashes"},
 		{`UPDATE blocks SET size_bytes = 1 WHERE block_num = 3`, "block 3: size_bytes"},
 		{`UPDATE blocks SET votes = NULL WHERE block_num = 8`, "it has no quorum"},
 		{`UPDATE blocks SET votes = '{' WHERE block_num = 8`, "block 8: its votes are malformed"},
@@ -132,7 +150,8 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		{`UPDATE head SET block_id = 'x'`, "the table head names"},
 		{`UPDATE head SET ledger = 'x'`, "block 1: it names the executor of"},
 		{`DELETE FROM contract_activity WHERE contract = 'sys.locks'`, "block 5: the contracts' activity"},
-		{`UPDATE contract_activity SET positions = positions || 4::bigint WHERE contract = 'sys.locks'`, "block 5: the contracts' activity"},
+		{`UPDATE contract_activity SET positions = positions || 4::bigint WHERE contract = 'sys.locks'`,
+			"block 5: the contracts' activity"},
 		{`UPDATE cosigned SET block_num = 8`, "block 8: its cosigned checkpoint: it is of another block"},
 		{`UPDATE cosigned SET checkpoint = (SELECT checkpoint FROM blocks WHERE block_num = 7)`, "too few validators"},
 		{cutTail, "block 9: it is missing: the ledger ends at block 8, but the saved checkpoint is of block 9"},
@@ -149,7 +168,9 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		t.Errorf("without a checkpoint, a ledger that was cut cleanly has %d blocks", report.Blocks)
 	}
 	fork := checktest.Governed(t)
-	_, err := Verify(ctx, Verification{DatabaseURL: url, Expected: Expected{Checkpoints: []string{fork.Commit(fork.Vouched(checktest.Set("open", "a", "5"))).Checkpoint}}})
+	_, err := Verify(ctx, Verification{DatabaseURL: url, Expected: Expected{
+		Checkpoints: []string{fork.Commit(fork.Vouched(checktest.Set("open", "a", "5"))).Checkpoint},
+	}})
 	wantError(t, err, "the executor has signed two histories")
 	_, err = Verify(ctx, Verification{DatabaseURL: url, Expected: Expected{Ledger: "other"}})
 	wantError(t, err, "not other")
@@ -201,9 +222,13 @@ func TestAnImportGoesOnWhereOneFailedAndNoExecutorStartsBetween(t *testing.T) {
 	wantError(t, begin(), "import is unfinished")
 	_, err = importInto(t, url, bytes.Replace(whole, []byte(`"key":"deep"`), []byte(`"key":"peed"`), 1))
 	wantError(t, err, "block 9: a receipt was changed")
-	_, err = importInto(t, url, exportOf(t, source.Blocks[:8], func(m *manifest) { m.Checkpoint = source.Blocks[8].Checkpoint }))
+	_, err = importInto(t, url, exportOf(t, source.Blocks[:8], func(m *manifest) {
+		m.Checkpoint = source.Blocks[8].Checkpoint
+	}))
 	wantError(t, err, "block 9: it is missing from the export")
-	_, err = importInto(t, url, exportOf(t, source.Blocks, func(m *manifest) { m.Cosigned = cosigned(source.Blocks[8], "v1", "v2", "alice") }))
+	_, err = importInto(t, url, exportOf(t, source.Blocks, func(m *manifest) {
+		m.Cosigned = cosigned(source.Blocks[8], "v1", "v2", "alice")
+	}))
 	wantError(t, err, "too few validators")
 
 	must(importInto(t, url, whole))

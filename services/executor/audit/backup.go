@@ -157,7 +157,8 @@ func (b *BackingUp) reinstate(ctx context.Context) error {
 
 func (b *BackingUp) describe(ctx context.Context, conns *connections) (m *backupManifest, err error) {
 	m = &backupManifest{Version: backupFormat, Time: time.Now().UTC().Truncate(time.Second)}
-	if m.Summary, m.Moved, err = pgstore.Summarize(ctx, conns.of[executorSchema]); err != nil {
+	m.Summary, m.Moved, err = pgstore.Summarize(ctx, conns.of[executorSchema])
+	if err != nil {
 		return nil, err
 	}
 	for _, service := range Services {

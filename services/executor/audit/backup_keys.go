@@ -57,7 +57,8 @@ func (f *KeyFolders) read(ledgerID string, withCopier bool) (keyFiles, error) {
 		return nil, fmt.Errorf("%w; name the executor's folder with --keys-dir", err)
 	}
 	if id := ledger.ID(keyfile.Public(executor)); id != ledgerID {
-		return nil, fmt.Errorf("the database holds ledger %s, but %s has the keys of ledger %s", ledgerID, f.Executor, id)
+		return nil, fmt.Errorf("the database holds ledger %s, but %s has the keys of ledger %s", ledgerID, f.Executor,
+			id)
 	}
 	keys := keyFiles{}
 	err = errors.Join(keys.add(f.Executor, keyPatterns...), keys.add(f.Copier, "copier.pem", "copier.secret"))

@@ -30,10 +30,12 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 	}
 	m := &manifest{Version: ledger.FormatVersion, Ledger: info.ID}
 	// In this order, the head is never behind the cosigned checkpoint.
-	if m.Cosigned, err = fetchCheckpoint(ctx, client, true); err != nil {
+	m.Cosigned, err = fetchCheckpoint(ctx, client, true)
+	if err != nil {
 		return nil, err
 	}
-	if m.Checkpoint, err = fetchCheckpoint(ctx, client, false); err != nil {
+	m.Checkpoint, err = fetchCheckpoint(ctx, client, false)
+	if err != nil {
 		return nil, err
 	}
 	if !isCosigned(m.Cosigned) {
@@ -96,7 +98,8 @@ func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, hea
 
 // fetchCheckpoint fetches the newest checkpoint, or that of the newest irreversible block.
 func fetchCheckpoint(ctx context.Context, client *client.Client, irreversible bool) (string, error) {
-	response, err := client.Open(ctx, http.MethodGet, fmt.Sprintf("/v1/checkpoint?irreversible=%t", irreversible), nil, nil)
+	response, err := client.Open(ctx, http.MethodGet, fmt.Sprintf("/v1/checkpoint?irreversible=%t", irreversible), nil,
+		nil)
 	if err != nil {
 		return "", err
 	}

@@ -35,7 +35,8 @@ func FuzzImport(f *testing.F) {
 			if _, err := checker.Check(t.Context(), block); err != nil {
 				return err
 			}
-			if honest := source.Blocks[block.Num-1]; block.ID != honest.ID || !bytes.Equal(jsonx.MustMarshal(block.Entries[0]), jsonx.MustMarshal(honest.Entries[0])) {
+			if honest := source.Blocks[block.Num-1]; block.ID != honest.ID ||
+				!bytes.Equal(jsonx.MustMarshal(block.Entries[0]), jsonx.MustMarshal(honest.Entries[0])) {
 				t.Errorf("another block %d was accepted", block.Num)
 			}
 			return nil

@@ -51,7 +51,8 @@ func fetchVersions(ctx context.Context, client *client.Client, head int64) ([]*l
 		var page httpx.Page[struct {
 			Value ledger.Contract `json:"value"`
 		}]
-		query := url.Values{"prefix": {versionsPrefix}, "at_block": {fmt.Sprint(head)}, "cursor": {*cursor}, "limit": {fmt.Sprint(httpx.MaxPageSize)}}
+		query := url.Values{"prefix": {versionsPrefix}, "at_block": {fmt.Sprint(head)}, "cursor": {*cursor},
+			"limit": {fmt.Sprint(httpx.MaxPageSize)}}
 		if err := client.Do(ctx, http.MethodGet, "/v1/state/"+ledger.ContractsContract+"?"+query.Encode(), nil,
 			&page); err != nil {
 			return nil, err
@@ -197,7 +198,8 @@ func withoutTags(destination io.Writer, saved io.Reader) error {
 		case "/repositories", "/index.json", "/oci-layout":
 		case "/manifest.json":
 			var encoded []byte
-			if encoded, err = io.ReadAll(io.LimitReader(from, maxManifestBytes)); err == nil {
+			encoded, err = io.ReadAll(io.LimitReader(from, maxManifestBytes))
+			if err == nil {
 				err = jsonx.Unmarshal(encoded, &images)
 			}
 		default:
@@ -213,7 +215,8 @@ func withoutTags(destination io.Writer, saved io.Reader) error {
 		return fmt.Errorf("its archive lists %d images", len(images))
 	}
 	encoded := jsonx.MustMarshal(images)
-	if err := (&archiveWriter{files: to}).add("manifest.json", int64(len(encoded)), bytes.NewReader(encoded)); err != nil {
+	if err := (&archiveWriter{files: to}).add("manifest.json", int64(len(encoded)),
+		bytes.NewReader(encoded)); err != nil {
 		return err
 	}
 	return to.Close()

@@ -64,7 +64,8 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 	}
 	report := reportOn(i.chain.Tip().Head.Header)
 	report.NotImported = notInExports
-	if report.Cosigned, err = i.storeCosigned(ctx); err != nil {
+	report.Cosigned, err = i.storeCosigned(ctx)
+	if err != nil {
 		return nil, err
 	}
 	if err := db.SetLedgerID(ctx, export.Ledger); err != nil {
@@ -91,16 +92,19 @@ func openExport(source io.Reader, expected Expected) (*export, error) {
 		return nil, err
 	}
 	e := &export{archiveReader: archive}
-	if e.genesis, err = e.nextBlock(); err != nil {
+	e.genesis, err = e.nextBlock()
+	if err != nil {
 		return nil, err
 	}
 	if e.genesis == nil || e.genesis.Ledger != e.Ledger {
 		return nil, fault(1, "the export of ledger %.64q lacks it", e.Ledger)
 	}
-	if e.executor, err = check.ExecutorKey(e.genesis); err != nil {
+	e.executor, err = check.ExecutorKey(e.genesis)
+	if err != nil {
 		return nil, err
 	}
-	if e.anchors, err = expected.open(e.executor); err != nil {
+	e.anchors, err = expected.open(e.executor)
+	if err != nil {
 		return nil, err
 	}
 	head, err := proof.Keys{Executor: e.executor}.Open(e.Checkpoint)
@@ -126,7 +130,8 @@ func (e *export) each(handle func(*ledger.Block) error) (err error) {
 		if err := handle(block); err != nil {
 			return err
 		}
-		if block, err = e.nextBlock(); err != nil {
+		block, err = e.nextBlock()
+		if err != nil {
 			return fmt.Errorf("after block %d: %w", num, err)
 		}
 	}
@@ -165,7 +170,8 @@ func (i *importer) begin(ctx context.Context) error {
 func (i *importer) storeBlocks(ctx context.Context) error {
 	held := i.chain.Tip().Head
 	if held.Num > i.export.head.BlockNum {
-		return fmt.Errorf("the database already holds %d blocks of this ledger, and the export only %d", held.Num, i.export.head.BlockNum)
+		return fmt.Errorf("the database already holds %d blocks of this ledger, and the export only %d", held.Num,
+			i.export.head.BlockNum)
 	}
 	interpreter, err := builtin.Interpreter(i.export.Ledger)
 	if err != nil {
@@ -198,7 +204,7 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 		}
 		for n := range checked.Entries {
 			entry := &checked.Entries[n]
-			entry.Idempotency, entry.Parked = pending[entry.Receipt.ID]
+			entry.Idempotency, entry.WasPending = pending[entry.Receipt.ID]
 		}
 		return check.Commit(ctx, i.chain, checked)
 	})
@@ -206,10 +212,10 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 
 // pendingKeys lists the calls that a restored database holds as pending, each with its idempotency key or nil.
 // The block that ran one must finish it, or the executor would run it again.
-func (i *importer) pendingKeys(ctx context.Context) (map[ledger.Hash]*store.Idempotency, error) {
-	parked, err := i.db.Parked(ctx)
-	keys := map[ledger.Hash]*store.Idempotency{}
-	for _, call := range parked {
+func (i *importer) pendingKeys(ctx context.Context) (map[ledger.Hash]*chain.Idempotency, error) {
+	pending, err := i.db.Pending(ctx)
+	keys := map[ledger.Hash]*chain.Idempotency{}
+	for _, call := range pending {
 		keys[call.Transaction.ID] = call.Idempotency
 	}
 	return keys, err

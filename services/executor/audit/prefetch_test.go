@@ -43,7 +43,8 @@ func TestABlockWhoseReadsHoldItsRunsPrefetchVerifies(t *testing.T) {
 		t.Fatal(err)
 	}
 	saved, runner := Expected{Checkpoints: []string{string(must(os.ReadFile(fixture + ".checkpoint")))}}, &counted{}
-	if _, err := Verify(ctx, Verification{DatabaseURL: url, Expected: saved, containers: runner}); err != nil || runner.calls < 4 {
+	if _, err := Verify(ctx, Verification{DatabaseURL: url, Expected: saved, containers: runner}); err != nil ||
+		runner.calls < 4 {
 		t.Fatalf("after %d calls: %v", runner.calls, err)
 	}
 }

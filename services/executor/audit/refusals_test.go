@@ -14,8 +14,9 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
-	"github.com/indenture/indenture/services/executor/internal/store"
 )
 
 // refusalsFixture is described in test/release/testdata/README.md.
@@ -64,12 +65,12 @@ func TestEveryRefusalOfRelease1StillVerifies(t *testing.T) {
 // check what this release signs, and take other words for a forgery.
 func wantWordsOfRelease1(t *testing.T, url string) {
 	ctx := t.Context()
-	db := must(store.Open(ctx, url))
+	db := must(pgstore.Open(ctx, url))
 	defer db.Close()
 	interpreter := must(builtin.Interpreter(must(db.LedgerID(ctx))))
 	rows := must(db.Pool.Query(ctx, `SELECT position, block_num, receipt, body FROM transactions`))
 	compared := 0
-	for _, stored := range must(pgx.CollectRows(rows, func(row pgx.CollectableRow) (c store.Committed, err error) {
+	for _, stored := range must(pgx.CollectRows(rows, func(row pgx.CollectableRow) (c chain.Committed, err error) {
 		err = row.Scan(&c.Position, &c.BlockNum, &c.Leaf, &c.Body)
 		return c, err
 	})) {

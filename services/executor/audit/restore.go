@@ -87,8 +87,9 @@ func (r *restorer) readManifest() error {
 		return errors.New("this is an export, which `indenture import` reads")
 	}
 	if err != nil || header.Name != backupManifestName {
-		return errors.New("this is not what `indenture backup` writes: a tar archive, not compressed, that begins with " +
-			backupManifestName)
+		return errors.New(
+			"this is not what `indenture backup` writes: a tar archive, not compressed, that begins with " +
+				backupManifestName)
 	}
 	encoded, err := io.ReadAll(io.LimitReader(r.files, maxBackupManifestBytes))
 	if err == nil {
@@ -122,7 +123,8 @@ func (r *restorer) store(ctx context.Context) error {
 		if conn == nil {
 			return fmt.Errorf("a newer release wrote the schema %.40q; run that release or a later one", schema.Name)
 		}
-		if r.loaders[schema.Name], err = dump.Create(ctx, conn, schema); err != nil {
+		r.loaders[schema.Name], err = dump.Create(ctx, conn, schema)
+		if err != nil {
 			return err
 		}
 	}
@@ -174,7 +176,8 @@ func (r *restorer) readFile(ctx context.Context, name string) error {
 		r.keys[key] = content
 		return r.Keys.checkRoom(key, content)
 	}
-	if parts := strings.Split(name, "/"); len(parts) == 4 && parts[0]+"/" == tablesFolder && r.loaders[parts[1]] != nil {
+	if parts := strings.Split(name, "/"); len(parts) == 4 && parts[0]+"/" == tablesFolder &&
+		r.loaders[parts[1]] != nil {
 		if err := r.loaders[parts[1]].Load(ctx, parts[2], r.files); err != nil {
 			return fmt.Errorf("cannot store %.100q, which may be damaged or cut short: %w", name, err)
 		}

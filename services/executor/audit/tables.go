@@ -24,7 +24,8 @@ func (v *verifier) compareTables(block *chain.Block, row *pgstore.BlockRow, stor
 		wrong := compareTransaction(block.Num, entry, stored[i])
 		if wrong == "" {
 			var err error
-			if wrong, err = v.compareHistory(block.Num, stored[i].Position, entry.Receipt.Writes); err != nil {
+			wrong, err = v.compareHistory(block.Num, stored[i].Position, entry.Receipt.Writes)
+			if err != nil {
 				return err
 			}
 		}
@@ -47,7 +48,8 @@ func compareTransaction(blockNum int64, entry *chain.Entry, row *pgstore.Transac
 		key := entry.Transaction.NonceKey()
 		nonce = key[:]
 	}
-	if row.BlockNum == blockNum && row.Sender == entry.Receipt.Sender && bytes.Equal(row.ID, entry.Receipt.ID[:]) && bytes.Equal(row.Nonce, nonce) {
+	if row.BlockNum == blockNum && row.Sender == entry.Receipt.Sender && bytes.Equal(row.ID, entry.Receipt.ID[:]) &&
+		bytes.Equal(row.Nonce, nonce) {
 		return ""
 	}
 	return cmp.Or(
@@ -79,7 +81,8 @@ func (v *verifier) compareHistory(blockNum, position int64, writes []ledger.Writ
 		if row == nil || row.Key != write.Key {
 			return differs(write.Key, notWritten, revision(write.Value, blockNum))
 		}
-		if row.BlockNum != blockNum || !bytes.Equal(row.Value, write.Value) || (row.Value == nil) != (write.Value == nil) {
+		if row.BlockNum != blockNum || !bytes.Equal(row.Value, write.Value) ||
+			(row.Value == nil) != (write.Value == nil) {
 			return differs(write.Key, revision(row.Value, row.BlockNum), revision(write.Value, blockNum))
 		}
 	}

@@ -72,9 +72,12 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 	v := &verifier{
 		Verification: verification, db: db, past: &pgstore.Rewound{Store: db.Store},
 		blocks: openRows(db.BlockRows(ctx)), transactions: openRows(db.TransactionRows(ctx)),
-		history: openRows(db.HistoryRows(ctx)), activity: openRows(db.ActivityRows(ctx)), cosigned: openRows(db.CosignedRows(ctx)),
+		history: openRows(db.HistoryRows(ctx)), activity: openRows(db.ActivityRows(ctx)),
+		cosigned: openRows(db.CosignedRows(ctx)),
 	}
-	for _, stop := range []func(){v.blocks.stop, v.transactions.stop, v.history.stop, v.activity.stop, v.cosigned.stop} {
+	for _, stop := range []func(){
+		v.blocks.stop, v.transactions.stop, v.history.stop, v.activity.stop, v.cosigned.stop,
+	} {
 		defer stop()
 	}
 	if err := v.begin(); err != nil {
@@ -106,15 +109,19 @@ func (v *verifier) begin() error {
 		return fault(1, "it is missing: the database holds no transaction")
 	}
 	genesis := &ledger.Block{Header: ledger.Header{Ledger: v.db.Ledger, Num: 1}, Entries: []ledger.Entry{first.Entry}}
-	if v.executor, err = check.ExecutorKey(genesis); err != nil {
+	v.executor, err = check.ExecutorKey(genesis)
+	if err != nil {
 		return err
 	}
-	if v.anchors, err = v.open(v.executor); err != nil {
+	v.anchors, err = v.open(v.executor)
+	if err != nil {
 		return err
 	}
 	interpreter, err := builtin.Interpreter(v.db.Ledger)
 	v.state = state.New(v.past, 0, cacheBytes)
-	config := check.Config{Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true}
+	config := check.Config{
+		Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true,
+	}
 	v.checker = check.New(config, ledger.Header{}, ledger.Log{}, v.state)
 	return err
 }
@@ -192,22 +199,27 @@ func (v *verifier) end(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 	if v.db.HeadNum > head.Num {
-		return nil, fault(head.Num+1, "it is missing: the table head says that the ledger ends at block %d", v.db.HeadNum)
+		return nil, fault(head.Num+1, "it is missing: the table head says that the ledger ends at block %d",
+			v.db.HeadNum)
 	}
 	if v.db.HeadNum != head.Num || !bytes.Equal(v.db.HeadID, report.Head[:]) {
-		return nil, fault(head.Num, "it is the last, but the table head names block %d with id %x", v.db.HeadNum, v.db.HeadID)
+		return nil, fault(head.Num, "it is the last, but the table head names block %d with id %x", v.db.HeadNum,
+			v.db.HeadID)
 	}
-	if err := errors.Join(ended(v.transactions, "transactions"), ended(v.history, "history"), ended(v.activity, "contract_activity"), ended(v.cosigned, "cosigned")); err != nil {
+	if err := errors.Join(ended(v.transactions, "transactions"), ended(v.history, "history"),
+		ended(v.activity, "contract_activity"), ended(v.cosigned, "cosigned")); err != nil {
 		return nil, fmt.Errorf("after block %d, the last: %w", head.Num, err)
 	}
 	if replay, err := v.db.Replay(ctx); err != nil {
 		return nil, err
 	} else if replay != nil {
-		return nil, &Fault{Block: replay.BlockNum, Transaction: ledger.Hash(replay.ID), Reason: "it replays the id or the nonce of an earlier transaction"}
+		return nil, &Fault{Block: replay.BlockNum, Transaction: ledger.Hash(replay.ID),
+			Reason: "it replays the id or the nonce of an earlier transaction"}
 	}
 	stray, err := v.db.StrayState(ctx)
 	if stray != nil {
-		return nil, fault(0, "%s", check.Values("key "+stray.String(), stray.InState, stray.InHistory).Between("in the table state", "in the blocks"))
+		return nil, fault(0, "%s", check.Values("key "+stray.String(), stray.InState, stray.InHistory).
+			Between("in the table state", "in the blocks"))
 	}
 	return report, err
 }

@@ -77,7 +77,8 @@ func (s step) act(c *indenture.Call) error {
 	case "call":
 		c.Inline(s.text(1), s.text(2), s[3])
 	case "schedule":
-		c.Schedule(s.text(1), c.Time.Add(time.Duration(argument[int](s, 2))*time.Millisecond), c.Receiver, "run", object{"steps": s[3]})
+		c.Schedule(s.text(1), c.Time.Add(time.Duration(argument[int](s, 2))*time.Millisecond), c.Receiver, "run",
+			object{"steps": s[3]})
 	case "cancel":
 		c.Cancel(s.text(1))
 	case "tamper":
@@ -125,7 +126,8 @@ var reads = map[string]func(*indenture.Call, step) any{
 	"scan": func(c *indenture.Call, s step) any {
 		keys := []string{}
 		for item := range c.Scan(argument[indenture.Range](s, 1)) {
-			if keys = append(keys, item.Key); s.text(2) != "" {
+			keys = append(keys, item.Key)
+			if s.text(2) != "" {
 				c.Delete(s.text(2))
 			}
 		}
@@ -179,8 +181,10 @@ var reads = map[string]func(*indenture.Call, step) any{
 		}
 		return nil
 	},
-	"id":           func(c *indenture.Call, _ step) any { return c.ID },
-	"time":         func(c *indenture.Call, _ step) any { return c.Time.UnixMilli() },
-	"random_bytes": func(c *indenture.Call, s step) any { return hex.EncodeToString(c.RandomBytes(argument[int](s, 1))) },
+	"id":   func(c *indenture.Call, _ step) any { return c.ID },
+	"time": func(c *indenture.Call, _ step) any { return c.Time.UnixMilli() },
+	"random_bytes": func(c *indenture.Call, s step) any {
+		return hex.EncodeToString(c.RandomBytes(argument[int](s, 1)))
+	},
 	"random_below": func(c *indenture.Call, s step) any { return c.RandomBelow(argument[int](s, 1)) },
 }

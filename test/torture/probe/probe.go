@@ -59,7 +59,9 @@ func Contract(edition string, schedule Schedule) indenture.Contract {
 			return nil
 		}),
 		"pay": indenture.Typed(func(c *indenture.Call, args Args) error {
-			c.Inline("token", "transfer", map[string]string{"to": args.Account, "amount": "3", "symbol": Symbol, "memo": args.Note})
+			c.Inline("token", "transfer", map[string]string{
+				"to": args.Account, "amount": "3", "symbol": Symbol, "memo": args.Note,
+			})
 			return nil
 		}),
 		"promise": indenture.Typed(func(c *indenture.Call, args Args) error {

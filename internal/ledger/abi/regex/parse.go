@@ -162,7 +162,8 @@ func (p *parser) group() (*node, error) {
 	}
 	p.rest, p.flags = p.rest[1:], outerFlags
 	if mark := start[1]; mark != "" {
-		return &node{kind: look, parts: []*node{inner}, behind: mark[0] == '<', negated: strings.HasSuffix(mark, "!")}, nil
+		return &node{kind: look, parts: []*node{inner}, behind: mark[0] == '<', negated: strings.HasSuffix(mark, "!")},
+			nil
 	}
 	return inner, nil
 }

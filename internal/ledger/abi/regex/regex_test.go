@@ -26,7 +26,8 @@ func randomPattern(random *rand.Rand, depth int) string {
 		case form == 0:
 			pattern += pick(`^ $ \b \B |`)
 		case form < 5 || depth == 0:
-			pattern += pick(`a b . [ab] [^a] \d \W \u00e9 [\u0061-b] [^] \. é`) + pick("   * + ? {2} {0,2} {2,3} {2,} {0} +?")
+			pattern += pick(`a b . [ab] [^a] \d \W \u00e9 [\u0061-b] [^] \. é`) +
+				pick("   * + ? {2} {0,2} {2,3} {2,} {0} +?")
 		case form == 5:
 			pattern += pick("( (?:") + randomPattern(random, depth-1) + ")" + pick(" * + ? {2} {1,3} {2,}")
 		default:

@@ -67,7 +67,9 @@ func contract(step int) indenture.Contract {
 	})}
 	return indenture.Contract{Notifications: notifications, Actions: indenture.Handlers{
 		"pay": indenture.Typed(func(c *indenture.Call, a args) error {
-			c.Inline("token", "transfer", map[string]string{"to": a.Account, "amount": fmt.Sprint(step), "symbol": a.Text})
+			c.Inline("token", "transfer", map[string]string{
+				"to": a.Account, "amount": fmt.Sprint(step), "symbol": a.Text,
+			})
 			return nil
 		}),
 		"add": add,

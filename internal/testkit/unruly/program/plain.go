@@ -57,7 +57,9 @@ func servePlainly(features string) {
 			text := strings.NewReplacer("$TOKEN", call.Token, "$EARLIER", earlier).Replace(call.Args.Text)
 			result = send(strings.Repeat(text, max(call.Args.Repeat, 1)), call.Args.Bearer)
 		}
-		ending, _ := json.Marshal(map[string]any{"token": call.Token, "success": map[string]any{"result": result, "writes": writes}})
+		ending, _ := json.Marshal(map[string]any{
+			"token": call.Token, "success": map[string]any{"result": result, "writes": writes},
+		})
 		send(string(ending), "")
 		earlier = call.Token
 	}
@@ -70,7 +72,9 @@ func send(body, bearer string) string {
 	return fmt.Sprintf("%d %s", response.StatusCode, strings.TrimSpace(string(answer)))
 }
 
-var client = http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+var client = http.Client{Transport: &http.Transport{DialContext: func(
+	context.Context, string, string,
+) (net.Conn, error) {
 	scheme, address, _ := strings.Cut(os.Getenv("INDENTURE_ADDRESS"), "://")
 	return net.Dial(strings.Replace(scheme, "http", "tcp", 1), address)
 }}}

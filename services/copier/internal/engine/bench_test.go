@@ -34,7 +34,8 @@ func BenchmarkMemory(b *testing.B) {
 		next = min(limit, next+replyFills)
 		for i := int(max(0, from.Sub(epoch)/pace)); i < next; i++ {
 			fill := buyAt(epoch.Add(time.Duration(i)*pace), strconv.Itoa(i))
-			if fill.Market = strconv.Itoa(i / 2 % 20); i%2 == 1 {
+			fill.Market = strconv.Itoa(i / 2 % 20)
+			if i%2 == 1 {
 				fill.Side, fill.Start = rules.Sell, decimal.Int(10)
 			}
 			reply.Fills = append(reply.Fills, fill)

@@ -66,7 +66,8 @@ func (s signal) raise() {
 // New returns a replica that has not started.
 func New(options Options, db *store.Store, venues map[string]venue.Venue, box *seal.Box, env service.Env) *Engine {
 	e := &Engine{
-		Options: options, store: db, venues: venues, box: box, log: env.Log, now: env.Now, replica: rand.Text(), survey: newSignal(),
+		Options: options, store: db, venues: venues, box: box, log: env.Log, now: env.Now, replica: rand.Text(),
+		survey:  newSignal(),
 		workers: map[leaderName]*worker{}, recorded: make(chan struct{}), announcers: map[string]context.CancelFunc{},
 	}
 	e.metrics = newMetrics(env.Metrics, slices.Collect(maps.Keys(venues)), e.standing)

@@ -29,11 +29,14 @@ func scramble(fills []rules.Fill, seed uint64) func(string, time.Time) venue.Rep
 	return func(_ string, from time.Time) venue.Reply {
 		mutex.Lock()
 		defer mutex.Unlock()
-		first, _ := slices.BinarySearchFunc(fills, from, func(f rules.Fill, at time.Time) int { return f.Time.Compare(at) })
+		first, _ := slices.BinarySearchFunc(fills, from, func(f rules.Fill, at time.Time) int {
+			return f.Time.Compare(at)
+		})
 		end := min(len(fills), first+random.IntN(80))
 		stretch := slices.Repeat(fills[max(0, first-random.IntN(30)):end], 1+random.IntN(2))
 		for i := range stretch {
-			if stretch[i].Equity = decimal.Int(10_000); random.IntN(2) == 0 {
+			stretch[i].Equity = decimal.Int(10_000)
+			if random.IntN(2) == 0 {
 				stretch[i].Hash = strings.ToUpper(stretch[i].Hash)
 			}
 		}
@@ -96,7 +99,8 @@ func TestEveryRecordedFillIsAccountedForOnceHoweverPollsAreCut(t *testing.T) {
 }
 
 func buyAt(at time.Time, hash string) rules.Fill {
-	return rules.Fill{Time: at, Hash: hash, Market: "A", Side: rules.Buy, Size: decimal.Int(10), Price: decimal.Int(100), Equity: decimal.Int(10_000)}
+	return rules.Fill{Time: at, Hash: hash, Market: "A", Side: rules.Buy, Size: decimal.Int(10),
+		Price: decimal.Int(100), Equity: decimal.Int(10_000)}
 }
 
 func TestFillOlderThanTheWindowIsCountedAndNeverCopied(t *testing.T) {
@@ -105,7 +109,9 @@ func TestFillOlderThanTheWindowIsCountedAndNeverCopied(t *testing.T) {
 	var once sync.Once
 	r.start(&tape{poll: func(string, time.Time) (reply venue.Reply) {
 		once.Do(func() {
-			reply.Fills = []rules.Fill{buyAt(now, "new"), buyAt(now.Add(-2*time.Hour), "old"), buyAt(now.Add(-10*time.Second), "late")}
+			reply.Fills = []rules.Fill{
+				buyAt(now, "new"), buyAt(now.Add(-2*time.Hour), "old"), buyAt(now.Add(-10*time.Second), "late"),
+			}
 			reply.Fills[2].Market = "B"
 		})
 		return reply
@@ -192,10 +198,12 @@ func TestStepIsNotStoredAfterItsOwnersChangeOrAnotherClaim(t *testing.T) {
 	}
 	_, err = r.store.Claim(ctx, "two", f.LeaderID)
 	r.must(err)
-	if _, err := claim.Save(ctx, []store.Step{{Follow: r.find("bob"), Records: records}}); !errors.Is(err, store.ErrFenced) {
+	if _, err := claim.Save(ctx, []store.Step{{Follow: r.find("bob"), Records: records}}); !errors.Is(err,
+		store.ErrFenced) {
 		t.Errorf("a step of the old claim: %v", err)
 	}
-	if err := claim.Ingest(ctx, []rules.Fill{buyAt(time.Now(), "")}, rules.NewWindow(time.Hour, claim.Cursor, claim.Floor), 0, 0); !errors.Is(err, store.ErrFenced) {
+	if err := claim.Ingest(ctx, []rules.Fill{buyAt(time.Now(), "")},
+		rules.NewWindow(time.Hour, claim.Cursor, claim.Floor), 0, 0); !errors.Is(err, store.ErrFenced) {
 		t.Errorf("fills of the old claim: %v", err)
 	}
 	if journal, err := r.store.Journal(ctx, f.Num, 0, false, 10); err != nil || len(journal) > 0 {

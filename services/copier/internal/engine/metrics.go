@@ -33,12 +33,14 @@ var gauges = [gaugeCount][2]string{
 	gaugeLeaders:        {"leaders", "Leaders that this replica watches."},
 	gaugeFailingLeaders: {"failing_leaders", "Leaders for which the venue's last answer was an error."},
 	gaugeFollows:        {"follows", "Follows that this replica serves."},
-	gaugeDriftPositions: {"drift_positions", "Positions that hold more than they should, because an exit did not go through."},
-	gaugeDriftValue:     {"drift_value", "The value of that excess, each part in its follow's quote currency."},
-	gaugeUnknownOrders:  {"unknown_orders", "Orders whose outcome is unknown. Each holds a market of one follow."},
-	gaugeSeenKeys:       {"seen_keys", "Keys of fills in the windows."},
-	gaugeBacklog:        {"backlog_fills", "Fills that some follow has yet to take up."},
-	gaugeInterval:       {"poll_interval_seconds", "The interval of polls, which a venue's rate limit can lengthen."},
+	gaugeDriftPositions: {
+		"drift_positions", "Positions that hold more than they should, because an exit did not go through.",
+	},
+	gaugeDriftValue:    {"drift_value", "The value of that excess, each part in its follow's quote currency."},
+	gaugeUnknownOrders: {"unknown_orders", "Orders whose outcome is unknown. Each holds a market of one follow."},
+	gaugeSeenKeys:      {"seen_keys", "Keys of fills in the windows."},
+	gaugeBacklog:       {"backlog_fills", "Fills that some follow has yet to take up."},
+	gaugeInterval:      {"poll_interval_seconds", "The interval of polls, which a venue's rate limit can lengthen."},
 }
 
 type metrics struct {
@@ -49,19 +51,25 @@ type metrics struct {
 func newMetrics(registerer prometheus.Registerer, venues []string, measure func(venueName string) standing) *metrics {
 	factory := promauto.With(registerer)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return factory.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + name, Help: help}, append([]string{"venue"}, labels...))
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: metricPrefix + name, Help: help},
+			append([]string{"venue"}, labels...))
 	}
 	histogram := func(name, help string, buckets ...float64) *prometheus.HistogramVec {
-		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: metricPrefix + name, Help: help, Buckets: buckets}, []string{"venue"})
+		return factory.NewHistogramVec(prometheus.HistogramOpts{
+			Name: metricPrefix + name, Help: help, Buckets: buckets,
+		}, []string{"venue"})
 	}
 	m := &metrics{
-		decisions:     counter("decisions_total", "Journal records.", "decision", "reason"),
-		refusedExits:  counter("refused_exits_total", "Exits that were due and did not go through in full."),
-		polls:         counter("polls_total", "Polls of leaders.", "result"),
-		outsideWindow: counter("outside_window_total", "Fills that were too old to be told from repeats, and were not copied."),
-		gaps:          counter("gaps_total", "Times that a venue's fills were found to be incomplete."),
-		lag:           histogram("lag_seconds", "Time from a leader's fill to the record of its copy.", 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30, 120),
-		slippage:      histogram("slippage_bps", "How much worse than the leader's a copy's price was, in basis points.", 0, 1, 2, 5, 10, 25, 50, 100, 500),
+		decisions:    counter("decisions_total", "Journal records.", "decision", "reason"),
+		refusedExits: counter("refused_exits_total", "Exits that were due and did not go through in full."),
+		polls:        counter("polls_total", "Polls of leaders.", "result"),
+		outsideWindow: counter("outside_window_total",
+			"Fills that were too old to be told from repeats, and were not copied."),
+		gaps: counter("gaps_total", "Times that a venue's fills were found to be incomplete."),
+		lag: histogram("lag_seconds", "Time from a leader's fill to the record of its copy.", 0.1, 0.25, 0.5,
+			1, 2, 3, 5, 10, 30, 120),
+		slippage: histogram("slippage_bps",
+			"How much worse than the leader's a copy's price was, in basis points.", 0, 1, 2, 5, 10, 25, 50, 100, 500),
 	}
 	for _, name := range venues {
 		// An alert on an increase needs to have seen the zero.
@@ -69,7 +77,9 @@ func newMetrics(registerer prometheus.Registerer, venues []string, measure func(
 			vector.WithLabelValues(name)
 		}
 		for i, gauge := range gauges {
-			factory.NewGaugeFunc(prometheus.GaugeOpts{Name: metricPrefix + gauge[0], Help: gauge[1], ConstLabels: prometheus.Labels{"venue": name}},
+			factory.NewGaugeFunc(prometheus.GaugeOpts{
+				Name: metricPrefix + gauge[0], Help: gauge[1], ConstLabels: prometheus.Labels{"venue": name},
+			},
 				func() float64 { return measure(name)[i] })
 		}
 	}
@@ -98,12 +108,15 @@ func (w *worker) observe(f *store.Follow, record *rules.Record) {
 	}
 	if record.RefusedExit() {
 		m.refusedExits.WithLabelValues(name).Inc()
-		w.log.Warn("an exit did not go through", "follow", f.ID, "market", record.Market, "reason", record.Reason, "drift", record.Drift.String())
+		w.log.Warn("an exit did not go through", "follow", f.ID, "market", record.Market, "reason", record.Reason,
+			"drift", record.Drift.String())
 	}
 }
 
 func (w *worker) measure() *standing {
-	s := &standing{gaugeLeaders: 1, gaugeSeenKeys: float64(w.window.Len()), gaugeBacklog: float64(w.claim.Seq - w.handled())}
+	s := &standing{
+		gaugeLeaders: 1, gaugeSeenKeys: float64(w.window.Len()), gaugeBacklog: float64(w.claim.Seq - w.handled()),
+	}
 	if w.status.Error != "" {
 		s[gaugeFailingLeaders] = 1
 	}

@@ -130,7 +130,8 @@ func (r rig) must(err error) {
 
 // start runs a replica until the function that it returns is called.
 func (r rig) start(v *tape) (stop func()) {
-	options := engine.Options{PollInterval: 10 * time.Millisecond, Overlap: 30 * time.Second, Window: time.Hour, Lease: time.Second, SampleInterval: time.Hour}
+	options := engine.Options{PollInterval: 10 * time.Millisecond, Overlap: 30 * time.Second, Window: time.Hour,
+		Lease: time.Second, SampleInterval: time.Hour}
 	options.Revoked = func(context.Context, []string) (map[string]bool, error) { return nil, nil }
 	replica := engine.New(options, r.store, map[string]venue.Venue{"tape": v}, nil,
 		service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: v.now})
@@ -148,7 +149,8 @@ func (r rig) start(v *tape) (stop func()) {
 // follow makes one whose id, owner and follower are all the name.
 func (r rig) follow(name, leader string, mode rules.Mode) *store.Follow {
 	f := &store.Follow{Owner: name, Venue: "tape", Leader: leader, CreatedAt: time.Now(),
-		Follow: rules.Follow{ID: name, Follower: name, Quote: "USD", Mode: mode, State: rules.Active, Since: time.UnixMilli(1), Settings: rules.DefaultSettings()}}
+		Follow: rules.Follow{ID: name, Follower: name, Quote: "USD", Mode: mode, State: rules.Active,
+			Since: time.UnixMilli(1), Settings: rules.DefaultSettings()}}
 	r.must(pgx.BeginFunc(r.Context(), r.pool, func(tx pgx.Tx) error { return store.Create(r.Context(), tx, f) }))
 	return f
 }

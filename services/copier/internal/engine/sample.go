@@ -70,7 +70,8 @@ func (w *worker) readValues(ctx context.Context, follows []*store.Follow, quote 
 		}
 	}
 	if len(markets) > 0 {
-		if prices, err = w.venue.Prices(ctx, markets, venue.Background); err != nil {
+		prices, err = w.venue.Prices(ctx, markets, venue.Background)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

@@ -66,7 +66,8 @@ func newWorker(ctx context.Context, e *Engine, leader store.Leader) *worker {
 	ctx, stop := context.WithCancel(ctx)
 	v := e.venues[leader.Venue]
 	return &worker{
-		engine: e, leader: leader, venue: v, feed: v.Watch(leader.Account), log: e.log.With("venue", leader.Venue, "leader", leader.Account),
+		engine: e, leader: leader, venue: v, feed: v.Watch(leader.Account),
+		log:      e.log.With("venue", leader.Venue, "leader", leader.Account),
 		lifetime: ctx, stop: stop,
 		traded: newSignal(), changed: newSignal(), unfinished: newSignal(), answers: make(chan answer),
 		inFlight: map[string]bool{}, outcomes: venue.Outcomes{},
@@ -119,14 +120,17 @@ func (w *worker) take(ctx context.Context, turn []task) error {
 }
 
 func (w *worker) load(ctx context.Context) (err error) {
-	if w.claim, err = w.engine.store.Claim(ctx, w.engine.replica, w.leader.ID); err != nil {
+	w.claim, err = w.engine.store.Claim(ctx, w.engine.replica, w.leader.ID)
+	if err != nil {
 		return err
 	}
 	w.status = w.claim.Status
-	if w.window, err = w.claim.Window(ctx, w.engine.Window); err != nil {
+	w.window, err = w.claim.Window(ctx, w.engine.Window)
+	if err != nil {
 		return err
 	}
-	if w.follows, err = w.claim.Follows(ctx); err != nil {
+	w.follows, err = w.claim.Follows(ctx)
+	if err != nil {
 		return err
 	}
 	w.recallCopies()

@@ -16,15 +16,20 @@ import (
 )
 
 var (
-	errStopped     = problem.New(http.StatusConflict, "follow_stopped", "the follow is stopped for good; make a new one")
-	errPaperEquity = problem.Invalid("paper_equity is for a follow whose mode is paper; a live one is sized on its follower's balance")
+	errStopped = problem.New(http.StatusConflict, "follow_stopped",
+		"the follow is stopped for good; make a new one")
+	errPaperEquity = problem.Invalid(
+		"paper_equity is for a follow whose mode is paper; a live one is sized on its follower's balance")
 )
 
 // change applies an edit to the caller's follow, under its idempotency key, and answers with the follow.
-func (s *Server) change(w http.ResponseWriter, r *http.Request, id string, body []byte, edit func(*store.Follow) error) {
+func (s *Server) change(
+	w http.ResponseWriter, r *http.Request, id string, body []byte, edit func(*store.Follow) error,
+) {
 	var f *store.Follow
 	outcome, err := s.Writes.Do(r, body, func(tx pgx.Tx) (outcome idempotency.Outcome, err error) {
-		if f, err = store.Change(r.Context(), tx, owner(r), word(id), edit); err != nil {
+		f, err = store.Change(r.Context(), tx, owner(r), word(id), edit)
+		if err != nil {
 			return outcome, err
 		}
 		return idempotency.Outcome{Status: http.StatusOK, Body: jsonx.MustMarshal(s.view(f))}, nil
@@ -132,7 +137,9 @@ func (s *Server) admitLive(r *http.Request, id, agentKey string) error {
 	if agentKey != "" && !v.Traits().NeedsAgentKey {
 		return problem.Invalid("the venue %s takes no agent key", f.Venue)
 	}
-	_, err = v.Admit(r.Context(), &venue.Parties{Owner: f.Owner, Leader: f.Leader, Follower: f.Follower, Quote: f.Quote, Mode: rules.Live}, agentKey)
+	_, err = v.Admit(r.Context(), &venue.Parties{
+		Owner: f.Owner, Leader: f.Leader, Follower: f.Follower, Quote: f.Quote, Mode: rules.Live,
+	}, agentKey)
 	return err
 }
 
@@ -140,7 +147,8 @@ func (s *Server) admitLive(r *http.Request, id, agentKey string) error {
 func (s *Server) DisarmFollow(w http.ResponseWriter, r *http.Request, id string, _ api.DisarmFollowParams) {
 	s.change(w, r, id, nil, func(f *store.Follow) error {
 		if f.Mode == rules.Live && !f.Flat() {
-			return problem.New(http.StatusConflict, "not_flat", "the follow holds a position or awaits an order; flatten it first, or pause it")
+			return problem.New(http.StatusConflict, "not_flat",
+				"the follow holds a position or awaits an order; flatten it first, or pause it")
 		}
 		f.SealedKey = nil
 		f.SetMode(rules.Paper)

@@ -11,7 +11,8 @@ import (
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 
-var csvHeader = strings.Fields(`num time mode market side kind decision reason detail hash tid leader_time leader_size leader_price
+var csvHeader = strings.Fields(
+	`num time mode market side kind decision reason detail hash tid leader_time leader_size leader_price
 	leader_fee leader_profit size price fee profit slippage_bps lag_ms position drift orders`)
 
 func csvRow(r *rules.Record) []string {
@@ -21,8 +22,10 @@ func csvRow(r *rules.Record) []string {
 	}
 	row := make([]string, 0, len(csvHeader))
 	for _, cell := range []any{
-		r.Num, r.Time.Format(time.RFC3339Nano), r.Mode, asText(r.Market), r.Side, r.Kind, r.Decision, r.Reason, asText(r.Detail),
-		asText(r.Hash), tid, r.LeaderTime.Format(time.RFC3339Nano), r.LeaderSize, r.LeaderPrice, r.LeaderFee, r.LeaderProfit,
+		r.Num, r.Time.Format(time.RFC3339Nano), r.Mode, asText(r.Market), r.Side, r.Kind, r.Decision, r.Reason,
+		asText(r.Detail),
+		asText(r.Hash), tid, r.LeaderTime.Format(time.RFC3339Nano), r.LeaderSize, r.LeaderPrice, r.LeaderFee,
+		r.LeaderProfit,
 		r.Size, r.Price, r.Fee, r.Profit, r.SlippageBps, r.LagMillis, r.Position, r.Drift, strings.Join(r.Orders, " "),
 	} {
 		row = append(row, fmt.Sprint(cell))

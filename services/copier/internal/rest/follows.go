@@ -48,7 +48,9 @@ func (s *Server) CreateFollow(w http.ResponseWriter, r *http.Request, _ api.Crea
 			return idempotency.Outcome{}, refusal
 		}
 		err := store.Create(r.Context(), tx, f)
-		return idempotency.Outcome{Status: http.StatusCreated, Location: "/v1/follows/" + f.ID, Body: jsonx.MustMarshal(s.view(f))}, err
+		return idempotency.Outcome{
+			Status: http.StatusCreated, Location: "/v1/follows/" + f.ID, Body: jsonx.MustMarshal(s.view(f)),
+		}, err
 	})
 	if err == nil && !outcome.Replayed {
 		s.Engine.Changed(f.Venue, f.Leader)
@@ -66,8 +68,10 @@ func (s *Server) admit(ctx context.Context, owner string, request *newFollow) (*
 		return nil, err
 	}
 	parties := venue.Parties{
-		Owner: owner, Leader: strings.TrimSpace(request.Leader), Follower: strings.TrimSpace(request.Follower), Quote: strings.TrimSpace(request.Quote),
-		Mode: cmp.Or(rules.Mode(word(request.Mode)), defaultMode(v.Traits())), OwnEquity: !settings.PaperEquity.IsZero(),
+		Owner: owner, Leader: strings.TrimSpace(request.Leader), Follower: strings.TrimSpace(request.Follower),
+		Quote:     strings.TrimSpace(request.Quote),
+		Mode:      cmp.Or(rules.Mode(word(request.Mode)), defaultMode(v.Traits())),
+		OwnEquity: !settings.PaperEquity.IsZero(),
 	}
 	switch live := parties.Mode == rules.Live; {
 	case parties.Leader == "":
@@ -75,7 +79,8 @@ func (s *Server) admit(ctx context.Context, owner string, request *newFollow) (*
 	case !live && parties.Mode != rules.Paper:
 		return nil, problem.Invalid("mode must be paper or live, not %.40q", request.Mode)
 	case live && v.Traits().NeedsAgentKey:
-		return nil, problem.New(http.StatusUnprocessableEntity, "not_armed", "a follow here starts on paper; make it so, then POST /v1/follows/{id}/arm")
+		return nil, problem.New(http.StatusUnprocessableEntity, "not_armed",
+			"a follow here starts on paper; make it so, then POST /v1/follows/{id}/arm")
 	case live && parties.OwnEquity:
 		return nil, errPaperEquity
 	}

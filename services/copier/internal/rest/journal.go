@@ -36,7 +36,9 @@ func (s *Server) ListJournal(w http.ResponseWriter, r *http.Request, id string, 
 		return
 	}
 	records, err := s.Store.Journal(r.Context(), f.Num, from, order == "desc", size+1)
-	httpx.Respond(w, r, http.StatusOK, httpx.NewPage(records, size, func(r rules.Record) string { return strconv.FormatInt(r.Num, 10) }), err)
+	httpx.Respond(w, r, http.StatusOK, httpx.NewPage(records, size, func(r rules.Record) string {
+		return strconv.FormatInt(r.Num, 10)
+	}), err)
 }
 
 // ListEquity implements ServerInterface.

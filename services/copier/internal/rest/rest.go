@@ -45,7 +45,9 @@ type Server struct {
 
 // Routes adds the API to router.
 func (s *Server) Routes(router chi.Router) {
-	HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(auth.Require(s.Accounts), requireWriter), ErrorHandlerFunc: httpx.ParameterError})
+	HandlerWithOptions(s, ChiServerOptions{
+		BaseRouter: router.With(auth.Require(s.Accounts), requireWriter), ErrorHandlerFunc: httpx.ParameterError,
+	})
 }
 
 func requireWriter(next http.Handler) http.Handler {
@@ -95,7 +97,8 @@ func (s *Server) ListVenues(w http.ResponseWriter, _ *http.Request) {
 	for _, name := range slices.Sorted(maps.Keys(s.Venues)) {
 		traits := s.Venues[name].Traits()
 		interval, slowed := s.Engine.Interval(name)
-		page.Items = append(page.Items, venueView{name, traits.Description, defaultMode(traits), rules.Duration(interval), slowed, traits.Agent, traits.AgentKey})
+		page.Items = append(page.Items, venueView{name, traits.Description, defaultMode(traits),
+			rules.Duration(interval), slowed, traits.Agent, traits.AgentKey})
 	}
 	httpx.JSON(w, http.StatusOK, page)
 }
@@ -111,6 +114,7 @@ func (s *Server) venue(name string) (venue.Venue, error) {
 	if found := s.Venues[name]; found != nil {
 		return found, nil
 	}
-	return nil, problem.New(http.StatusUnprocessableEntity, "unknown_venue", "the operator has not switched on a venue %.40q; on are: %s",
+	return nil, problem.New(http.StatusUnprocessableEntity, "unknown_venue",
+		"the operator has not switched on a venue %.40q; on are: %s",
 		name, strings.Join(slices.Sorted(maps.Keys(s.Venues)), ", "))
 }

@@ -35,7 +35,8 @@ func (c *streamCount) enter(account string) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.total >= maxStreams || c.byAccount[account] >= maxAccountStreams {
-		return problem.New(http.StatusTooManyRequests, "too_many_streams", "a replica holds %d journal streams, and %d of one account", maxStreams, maxAccountStreams)
+		return problem.New(http.StatusTooManyRequests, "too_many_streams",
+			"a replica holds %d journal streams, and %d of one account", maxStreams, maxAccountStreams)
 	}
 	if c.byAccount == nil {
 		c.byAccount = map[string]int{}
@@ -49,7 +50,8 @@ func (c *streamCount) leave(account string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.total--
-	if c.byAccount[account]--; c.byAccount[account] == 0 {
+	c.byAccount[account]--
+	if c.byAccount[account] == 0 {
 		delete(c.byAccount, account)
 	}
 }
@@ -103,7 +105,8 @@ func (s *Server) stream(ctx context.Context, w http.ResponseWriter, bearer strin
 				return
 			}
 		}
-		if frames = nil; len(records) == httpx.DefaultPageSize {
+		frames = nil
+		if len(records) == httpx.DefaultPageSize {
 			continue
 		}
 		select {

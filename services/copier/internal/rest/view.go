@@ -54,10 +54,12 @@ type totalsView struct {
 func (s *Server) view(f *store.Follow) followView {
 	now := s.Now()
 	v := followView{
-		ID: f.ID, Owner: f.Owner, Venue: f.Venue, Leader: f.Leader, Follower: f.Follower, Quote: f.Quote, Mode: f.Mode, State: f.State,
-		CreatedAt: f.CreatedAt.UTC(), Settings: f.Settings, DailyLoss: f.Day.LossAt(now), OutsideWindow: f.OutsideWindow,
-		Totals:       totalsView{f.Totals, f.NetProfit(), f.Totals.MeanLagMillis()},
-		PollInterval: cmp.Or(f.Status.Interval, rules.Duration(s.Engine.PollInterval)), Alerts: alert.Of(f, now),
+		ID: f.ID, Owner: f.Owner, Venue: f.Venue, Leader: f.Leader, Follower: f.Follower, Quote: f.Quote, Mode: f.Mode,
+		State:     f.State,
+		CreatedAt: f.CreatedAt.UTC(), Settings: f.Settings, DailyLoss: f.Day.LossAt(now),
+		OutsideWindow: f.OutsideWindow,
+		Totals:        totalsView{f.Totals, f.NetProfit(), f.Totals.MeanLagMillis()},
+		PollInterval:  cmp.Or(f.Status.Interval, rules.Duration(s.Engine.PollInterval)), Alerts: alert.Of(f, now),
 		Webhook: f.Webhook,
 	}
 	for _, market := range slices.Sorted(maps.Keys(f.Positions)) {

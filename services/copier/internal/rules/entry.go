@@ -98,7 +98,8 @@ func (s *stepper) enter(position *Position) error {
 	small := tooSmall(order, market)
 	var book *Book
 	if !small {
-		if book, err = s.book(name, Entering); err != nil {
+		book, err = s.book(name, Entering)
+		if err != nil {
 			return err
 		}
 	}
@@ -140,7 +141,8 @@ func (s *stepper) readForEntry(position *Position) (facts entryFacts, why *Short
 	if !s.Settings.FixedAmount.IsZero() && entry.Orders.IsZero() {
 		return facts, skip(ReasonOrderCopied, "the fixed amount was for an earlier fill of this order"), nil
 	}
-	if facts.market, err = s.Facts.Market(name, Entering); err != nil {
+	facts.market, err = s.Facts.Market(name, Entering)
+	if err != nil {
 		return facts, nil, err
 	}
 	if why := s.unfit(position, &facts.market, entry.Side); why != nil {
@@ -149,7 +151,8 @@ func (s *stepper) readForEntry(position *Position) (facts entryFacts, why *Short
 	equity, own := s.PaperEquity()
 	account := Account{Equity: equity}
 	if !own {
-		if account, err = s.Facts.Account(s.Follow, name, Entering); err != nil {
+		account, err = s.Facts.Account(s.Follow, name, Entering)
+		if err != nil {
 			return facts, nil, err
 		}
 	}

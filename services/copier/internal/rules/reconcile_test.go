@@ -339,9 +339,15 @@ func TestProgressWithoutTargetsGoesOn(t *testing.T) {
 	const fill = `{"seq":0,"time":"2030-01-01T12:00:00Z","market":"A","price":"100","equity":"10000",`
 	for stored, want := range map[string][]string{
 		`"drift":"1"`: {"copied reconcile 1 -> 1"},
-		`"task":{"kind":"exit","exit":true,"fill":` + fill + `"side":"sell","size":"5","start":"20"}}`:   {"copied exit 0.5 -> 1.5"},
-		`"task":{"kind":"entry","entry":true,"fill":` + fill + `"side":"buy","size":"10","start":"20"}}`: {"copied entry 1 -> 3"},
-		`"task":{"kind":"flatten","exit":true,"fill":{"market":"A","side":"sell"}}`:                      {"copied flatten 2 -> 0"},
+		`"task":{"kind":"exit","exit":true,"fill":` + fill + `"side":"sell","size":"5","start":"20"}}`: {
+			"copied exit 0.5 -> 1.5",
+		},
+		`"task":{"kind":"entry","entry":true,"fill":` + fill + `"side":"buy","size":"10","start":"20"}}`: {
+			"copied entry 1 -> 3",
+		},
+		`"task":{"kind":"flatten","exit":true,"fill":{"market":"A","side":"sell"}}`: {
+			"copied flatten 2 -> 0",
+		},
 		`"exit_carry":"0.05"`: nil,
 	} {
 		s := newScene(t, `{}`)
@@ -362,7 +368,8 @@ func TestPoolPricesBySizeAndKeepsTheFiguresOfATinyPrice(t *testing.T) {
 		t.Errorf("a sale: %s", got)
 	}
 	found, value = pool.Take(rules.Buy, d("500"), d("99"))
-	if got := found.Truncate(2).String() + " " + value.Div(found).Add(d("1e-9")).Truncate(4).String(); got != "6.86 99" {
+	if got := found.Truncate(2).String() + " " +
+		value.Div(found).Add(d("1e-9")).Truncate(4).String(); got != "6.86 99" {
 		t.Errorf("a purchase up to its limit, from what the sale left: %s", got)
 	}
 	if got := rules.NewPool(d("3e18"), d("1"),
@@ -400,7 +407,8 @@ func TestHoweverFillsAreNettedTheFollowerEndsAtItsShareOfTheLeader(t *testing.T)
 		s.run()
 		for market, leaders := range s.leader {
 			if off := s.held[market].Sub(leaders.Mul(d("0.1"))); d("0.1").Less(off.Abs()) {
-				t.Errorf("seed %d: the follower holds %s of %s, and the leader %s", seed, s.held[market], market, leaders)
+				t.Errorf("seed %d: the follower holds %s of %s, and the leader %s", seed, s.held[market], market,
+					leaders)
 			}
 		}
 	}

@@ -21,7 +21,9 @@ type Rehearsal struct {
 }
 
 // NewRehearsal returns one whose follower's equity never changes.
-func NewRehearsal(settings Settings, quote string, equity decimal.Decimal, markets func(name string) Market) *Rehearsal {
+func NewRehearsal(
+	settings Settings, quote string, equity decimal.Decimal, markets func(name string) Market,
+) *Rehearsal {
 	return &Rehearsal{
 		Follow: Follow{Quote: quote, Mode: Paper, State: Active, Settings: settings},
 		window: NewWindow(time.Hour, time.Time{}, time.Time{}), equity: equity, markets: markets,

@@ -53,7 +53,8 @@ func TestSlippageIsRejectedWithNoResizingRetryOrCarry(t *testing.T) {
 
 func TestLimitPriceIsValidAndNeverPastTheTolerance(t *testing.T) {
 	market := rules.Market{Tick: d("0.0001"), Figures: 5}
-	for _, c := range [][3]string{{"66411", "66743", "66079"}, {"123456", "124073", "122839"}, {"1.2345", "1.2406", "1.2284"}, {"0.0123", "0.0123", "0.0123"}} {
+	for _, c := range [][3]string{{"66411", "66743", "66079"}, {"123456", "124073", "122839"},
+		{"1.2345", "1.2406", "1.2284"}, {"0.0123", "0.0123", "0.0123"}} {
 		buy, sell := market.Limit(rules.Buy, d(c[0]), d("50")), market.Limit(rules.Sell, d(c[0]), d("50"))
 		if buy.String() != c[1] || sell.String() != c[2] {
 			t.Errorf("at %s: got %s and %s, want %v", c[0], buy, sell, c[1:])
@@ -129,7 +130,8 @@ func TestFlattenWorksWhilePausedAndLeavesTheLeadersPosition(t *testing.T) {
 }
 
 func TestLimitsHoldBackEntriesAndNeverExits(t *testing.T) {
-	s := newScene(t, `{"max_order_value":"150","max_position_value":"200","markets":[" a ","b","odd"],"excluded_markets":["B"]}`)
+	s := newScene(t,
+		`{"max_order_value":"150","max_position_value":"200","markets":[" a ","b","odd"],"excluded_markets":["B"]}`)
 	s.on("buy 30 A 100", "partial order_cap 1.5 -> 1.5")
 	s.on("buy 10 A 100", "partial position_cap 0.5 -> 2")
 	s.on("buy 10 A 100", "skipped position_cap 0 -> 2")
@@ -214,15 +216,19 @@ func TestEveryFillGetsOneRecordAndTheBooksMatchTheVenue(t *testing.T) {
 	for seed := range uint64(20) {
 		s, random := newScene(t, `{"max_position_value":"900"}`), rand.New(rand.NewPCG(seed, 0))
 		s.answer = func(order *rules.Order) *rules.Outcome {
-			if held := s.held[order.Market]; order.Exit && held.Abs().Less(order.Size) || !order.Exit && order.Side.Signed(held).Sign() < 0 {
+			if held := s.held[order.Market]; order.Exit && held.Abs().Less(order.Size) ||
+				!order.Exit && order.Side.Signed(held).Sign() < 0 {
 				t.Fatalf("seed %d: %+v passes through zero from %s", seed, order, held)
 			}
-			return []*rules.Outcome{s.fillWhole(order), s.fillWhole(order), {Size: d("0.1"), Value: d("10")}, {}, {Lapsed: true}, nil}[random.IntN(6)]
+			return []*rules.Outcome{
+				s.fillWhole(order), s.fillWhole(order), {Size: d("0.1"), Value: d("10")}, {}, {Lapsed: true}, nil,
+			}[random.IntN(6)]
 		}
 		seen := map[time.Time]int{}
 		for round := 0; round < 150 || s.follow.Busy(); round++ {
 			if round < 150 {
-				s.trade(fmt.Sprint([]string{"buy ", "sell "}[random.IntN(2)], 1+random.IntN(30), []string{" A", " B"}[random.IntN(2)], " 100"))
+				s.trade(fmt.Sprint([]string{"buy ", "sell "}[random.IntN(2)], 1+random.IntN(30),
+					[]string{" A", " B"}[random.IntN(2)], " 100"))
 			}
 			for _, order := range s.follow.Orders() {
 				if random.IntN(3) == 0 {
@@ -242,7 +248,8 @@ func TestEveryFillGetsOneRecordAndTheBooksMatchTheVenue(t *testing.T) {
 		}
 		for market, position := range s.follow.Positions {
 			if !position.Size.Equal(s.held[market]) {
-				t.Fatalf("seed %d: the follow counts %s of %s, and the venue %s", seed, position.Size, market, s.held[market])
+				t.Fatalf("seed %d: the follow counts %s of %s, and the venue %s", seed, position.Size, market,
+					s.held[market])
 			}
 		}
 	}
@@ -250,17 +257,21 @@ func TestEveryFillGetsOneRecordAndTheBooksMatchTheVenue(t *testing.T) {
 
 func TestSettingsNameWhatIsWrong(t *testing.T) {
 	for change, want := range map[string]string{
-		`multiplier "0"`: "above 0", `multiplier "1,5"`: "multiplier must be written like", `multiplier 101`: "from 0 to 100",
+		`multiplier "0"`: "above 0", `multiplier "1,5"`: "multiplier must be written like",
+		`multiplier 101`:     "from 0 to 100",
 		`tolerance_bps "-1"`: "from 0 to 5000", `tolerance "1"`: "not a setting", `max_entry_age 30`: `like "30s"`,
-		`max_entry_age "0s"`: "from 1s", `markets "BTC"`: `like ["BTC"]`, `markets [""]`: "a market's name", `max_order_value "1e-20"`: "decimal places",
+		`max_entry_age "0s"`: "from 1s", `markets "BTC"`: `like ["BTC"]`, `markets [""]`: "a market's name",
+		`max_order_value "1e-20"`: "decimal places",
 	} {
 		name, value, _ := strings.Cut(change, " ")
-		if _, err := rules.DefaultSettings().With(map[string]jsonx.Raw{name: jsonx.Raw(value)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := rules.DefaultSettings().With(map[string]jsonx.Raw{name: jsonx.Raw(value)}); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", change, err, want)
 		}
 	}
 	before := newScene(t, `{"tolerance_bps":7,"multiplier":"2"}`).follow.Settings
-	if after, err := before.With(map[string]jsonx.Raw{"tolerance_bps": jsonx.Raw("null")}); err != nil || after.ToleranceBps.String()+after.Multiplier.String() != "502" {
+	if after, err := before.With(map[string]jsonx.Raw{"tolerance_bps": jsonx.Raw("null")}); err != nil ||
+		after.ToleranceBps.String()+after.Multiplier.String() != "502" {
 		t.Errorf("null must restore that one default: %+v, %v", after, err)
 	}
 }

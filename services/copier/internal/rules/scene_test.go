@@ -52,7 +52,9 @@ func newScene(t *testing.T, settings string) *scene {
 	}
 	s := &scene{t: t, now: start, equity: d("1000"), leaderEquity: d("10000"), last: d("100"),
 		leader: map[string]decimal.Decimal{}, held: map[string]decimal.Decimal{},
-		follow: &rules.Follow{Follower: "bob", Quote: "USD", Mode: rules.Live, State: rules.Active, Since: start, Settings: chosen}}
+		follow: &rules.Follow{
+			Follower: "bob", Quote: "USD", Mode: rules.Live, State: rules.Active, Since: start, Settings: chosen,
+		}}
 	s.answer = s.fillWhole
 	return s
 }
@@ -110,7 +112,8 @@ func (s *scene) offer(levels ...string) {
 func (s *scene) trade(text string) {
 	words := strings.Fields(text)
 	s.now = s.now.Add(time.Second)
-	fill := rules.Fill{Seq: int64(len(s.fills) + 1), Time: s.now, Side: rules.Side(words[0]), Size: d(words[1]), Market: words[2], Price: d(words[3]),
+	fill := rules.Fill{Seq: int64(len(s.fills) + 1), Time: s.now, Side: rules.Side(words[0]), Size: d(words[1]),
+		Market: words[2], Price: d(words[3]),
 		Start: s.leader[words[2]], Equity: s.leaderEquity, Hash: fmt.Sprint(len(s.fills))}
 	s.last, s.told = fill.Price, nil
 	s.leader[fill.Market], s.fills = fill.End(), append(s.fills, fill)
@@ -131,7 +134,8 @@ func (s *scene) run() (records []rules.Record) {
 		}
 		step := s.follow.Advance(rules.Input{Fills: s.fills, Leader: s.told, Review: true, Floor: s.floor, Now: s.now,
 			Facts: s})
-		if records = append(records, step.Records...); !step.Changed {
+		records = append(records, step.Records...)
+		if !step.Changed {
 			return records
 		}
 		if order := step.Order; order != nil {

@@ -62,13 +62,15 @@ func DefaultSettings() Settings {
 // With returns the settings after changes, as a person wrote them. Null restores a default.
 func (s Settings) With(changes map[string]jsonx.Raw) (Settings, error) {
 	var members, defaults map[string]jsonx.Raw
-	if err := errors.Join(jsonx.Unmarshal(jsonx.MustMarshal(s), &members), jsonx.Unmarshal(jsonx.MustMarshal(DefaultSettings()), &defaults)); err != nil {
+	if err := errors.Join(jsonx.Unmarshal(jsonx.MustMarshal(s), &members),
+		jsonx.Unmarshal(jsonx.MustMarshal(DefaultSettings()), &defaults)); err != nil {
 		return s, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		switch value := changes[name]; {
 		case defaults[name] == nil:
-			return s, fmt.Errorf("%.40q is not a setting; they are %s", name, strings.Join(slices.Sorted(maps.Keys(defaults)), ", "))
+			return s, fmt.Errorf("%.40q is not a setting; they are %s", name,
+				strings.Join(slices.Sorted(maps.Keys(defaults)), ", "))
 		case jsonx.IsNull(value):
 			members[name] = defaults[name]
 		case jsonx.Unmarshal(jsonx.MustMarshal(map[string]jsonx.Raw{name: value}), new(Settings)) != nil:
@@ -137,14 +139,16 @@ func (s *Settings) check() error {
 // CheckMarketName says why no venue's market can have a name.
 func CheckMarketName(name string) error {
 	if name == "" || len(name) > maxMarketNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("a market's name has 1 to %d bytes and no control characters, unlike %.40q", maxMarketNameBytes, name)
+		return fmt.Errorf("a market's name has 1 to %d bytes and no control characters, unlike %.40q",
+			maxMarketNameBytes, name)
 	}
 	return nil
 }
 
 func (s *Settings) allows(market string) bool {
 	same := func(listed string) bool { return strings.EqualFold(strings.TrimSpace(listed), market) }
-	return !slices.ContainsFunc(s.ExcludedMarkets, same) && (len(s.Markets) == 0 || slices.ContainsFunc(s.Markets, same))
+	return !slices.ContainsFunc(s.ExcludedMarkets, same) &&
+		(len(s.Markets) == 0 || slices.ContainsFunc(s.Markets, same))
 }
 
 // Duration is written as in "30s".

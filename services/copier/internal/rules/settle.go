@@ -95,7 +95,8 @@ func (f *Follow) book(position *Position, order *Order, outcome Outcome) {
 	if order.Exit {
 		profit = order.Side.Signed(position.reduce(outcome.Size).Sub(outcome.Value))
 	} else {
-		position.Size, position.Cost = position.Size.Add(order.Side.Signed(outcome.Size)), position.Cost.Add(outcome.Value)
+		position.Size, position.Cost = position.Size.Add(order.Side.Signed(outcome.Size)),
+			position.Cost.Add(outcome.Value)
 	}
 	slippage := order.Side.Signed(outcome.Value.Sub(outcome.Size.Mul(order.Reference))).Truncate(decimal.Places)
 	task.Size, task.Value = task.Size.Add(outcome.Size), task.Value.Add(outcome.Value)

@@ -42,7 +42,8 @@ func TestWindowEvictsGraduallyByItsCursor(t *testing.T) {
 	}
 	for i := range 300 {
 		before := window.Len()
-		if window.Admit(fillAt(2*time.Hour, "new", strconv.Itoa(i))); before-window.Len() > 3 {
+		window.Admit(fillAt(2*time.Hour, "new", strconv.Itoa(i)))
+		if before-window.Len() > 3 {
 			t.Fatalf("one fill took the window from %d keys to %d", before, window.Len())
 		}
 	}

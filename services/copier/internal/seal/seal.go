@@ -47,7 +47,8 @@ func (b *Box) Open(followID string, sealed []byte) (string, error) {
 	}
 	key, err := b.aead.Open(nil, nil, sealed[1:], []byte(followID))
 	if err != nil || sealed[0] != formatVersion {
-		return "", errors.New("the agent key was sealed with another secret than this replica has; restore the secret, or arm the follow again")
+		return "", errors.New("the agent key was sealed with another secret than this replica has; restore the " +
+			"secret, or arm the follow again")
 	}
 	return string(key), nil
 }

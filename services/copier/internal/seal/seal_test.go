@@ -10,7 +10,8 @@ func TestKeyOpensOnlyForItsFollowUnderItsSecret(t *testing.T) {
 	box, _ := New(strings.Repeat("a", minSecretBytes))
 	other, _ := New(strings.Repeat("b", minSecretBytes))
 	sealed := box.Seal("one", "the agent key")
-	if key, err := box.Open("one", sealed); key != "the agent key" || err != nil || bytes.Contains(sealed, []byte("agent")) {
+	if key, err := box.Open("one", sealed); key != "the agent key" || err != nil ||
+		bytes.Contains(sealed, []byte("agent")) {
 		t.Errorf("%q opens to %q, %v", sealed, key, err)
 	}
 	if _, err := box.Open("two", sealed); err == nil {

@@ -15,7 +15,8 @@ import (
 const (
 	claimLeader = `
 		UPDATE leaders l SET holder = $2, epoch = epoch + 1
-		WHERE id = $1 AND NOT EXISTS (SELECT FROM replicas r WHERE r.id = l.holder AND r.id <> $2 AND r.lease_until > now())
+		WHERE id = $1 AND NOT EXISTS (SELECT FROM replicas r WHERE r.id = l.holder AND r.id <> $2
+			AND r.lease_until > now())
 		RETURNING epoch, revision, seq, cursor_time, floor_time, status`
 	// Eviction looks at the oldest rows only: a few more than are added.
 	ingestFills = `
@@ -23,9 +24,11 @@ const (
 			UPDATE leaders SET seq = $3, cursor_time = $4, floor_time = $5, outside_window = outside_window + $6
 			WHERE id = $1 AND epoch = $2 RETURNING id
 		), added AS (
-			INSERT INTO fills SELECT fence.id, f.* FROM fence, unnest($7::bigint[], $8::bytea[], $9::timestamptz[], $10::json[]) f
+			INSERT INTO fills SELECT fence.id, f.*
+				FROM fence, unnest($7::bigint[], $8::bytea[], $9::timestamptz[], $10::json[]) f
 		), evicted AS (
-			DELETE FROM fills WHERE leader_id = (SELECT id FROM fence) AND time < $5 AND seq <= $11 AND seq = ANY (ARRAY(
+			DELETE FROM fills WHERE leader_id = (SELECT id FROM fence) AND time < $5 AND seq <= $11
+				AND seq = ANY (ARRAY(
 				SELECT seq FROM fills WHERE leader_id = $1 ORDER BY seq LIMIT 4 * cardinality($7::bigint[]))))
 		SELECT FROM fence`
 )
@@ -45,7 +48,8 @@ type Claim struct {
 func (s *Store) Claim(ctx context.Context, replica string, leader int64) (*Claim, error) {
 	c := &Claim{store: s, leader: leader}
 	var status []byte
-	if err := s.pool.QueryRow(ctx, claimLeader, leader, replica).Scan(&c.epoch, &c.revision, &c.Seq, &c.Cursor, &c.Floor, &status); err != nil {
+	if err := s.pool.QueryRow(ctx, claimLeader, leader, replica).Scan(&c.epoch, &c.revision, &c.Seq, &c.Cursor,
+		&c.Floor, &status); err != nil {
 		return nil, fenced(err)
 	}
 	return c, jsonx.Unmarshal(status, &c.Status)
@@ -60,12 +64,14 @@ func fenced(err error) error {
 
 // Follows returns the leader's working follows.
 func (c *Claim) Follows(ctx context.Context) ([]*Follow, error) {
-	return collect(ctx, c.store.pool, scanFollow, selectFollows+`WHERE f.leader_id = $1 AND f.working ORDER BY f.num`, c.leader)
+	return collect(ctx, c.store.pool, scanFollow, selectFollows+`WHERE f.leader_id = $1 AND f.working ORDER BY f.num`,
+		c.leader)
 }
 
 // Changed returns the follows that owners have made or changed since the claim or the last call.
 func (c *Claim) Changed(ctx context.Context) ([]*Follow, error) {
-	follows, err := collect(ctx, c.store.pool, scanFollow, selectFollows+`WHERE f.leader_id = $1 AND f.revision > $2`, c.leader, c.revision)
+	follows, err := collect(ctx, c.store.pool, scanFollow, selectFollows+`WHERE f.leader_id = $1 AND f.revision > $2`,
+		c.leader, c.revision)
 	for _, f := range follows {
 		c.revision = max(c.revision, f.Revision)
 	}
@@ -77,7 +83,8 @@ func (c *Claim) Window(ctx context.Context, length time.Duration) (*rules.Window
 	window := rules.NewWindow(length, c.Cursor, c.Floor)
 	var key []byte
 	var at time.Time
-	rows, _ := c.store.pool.Query(ctx, `SELECT key, time FROM fills WHERE leader_id = $1 AND time >= $2`, c.leader, c.Floor)
+	rows, _ := c.store.pool.Query(ctx, `SELECT key, time FROM fills WHERE leader_id = $1 AND time >= $2`, c.leader,
+		c.Floor)
 	_, err := pgx.ForEachRow(rows, []any{&key, &at}, func() error {
 		window.Remember(rules.Key(key), at)
 		return nil
@@ -87,12 +94,15 @@ func (c *Claim) Window(ctx context.Context, length time.Duration) (*rules.Window
 
 // Fills returns the stored fills after one.
 func (c *Claim) Fills(ctx context.Context, after int64) ([]rules.Fill, error) {
-	return collect(ctx, c.store.pool, scanJSON[rules.Fill], `SELECT fill FROM fills WHERE leader_id = $1 AND seq > $2 ORDER BY seq`, c.leader, after)
+	return collect(ctx, c.store.pool, scanJSON[rules.Fill],
+		`SELECT fill FROM fills WHERE leader_id = $1 AND seq > $2 ORDER BY seq`, c.leader, after)
 }
 
 // Ingest numbers fresh fills and stores them with the window's new bounds. It evicts some that have
 // left the window and that every follow has handled.
-func (c *Claim) Ingest(ctx context.Context, fills []rules.Fill, window *rules.Window, outsideWindow int, handled int64) error {
+func (c *Claim) Ingest(
+	ctx context.Context, fills []rules.Fill, window *rules.Window, outsideWindow int, handled int64,
+) error {
 	seqs, times := make([]int64, len(fills)), make([]time.Time, len(fills))
 	keys, bodies := make([][]byte, len(fills)), make([][]byte, len(fills))
 	for i := range fills {
@@ -101,7 +111,8 @@ func (c *Claim) Ingest(ctx context.Context, fills []rules.Fill, window *rules.Wi
 		fill.Seq = c.Seq
 		seqs[i], keys[i], times[i], bodies[i] = c.Seq, key[:], fill.Time, encode(fill)
 	}
-	return fenced(c.store.pool.QueryRow(ctx, ingestFills, c.leader, c.epoch, c.Seq, window.Cursor, window.Floor, outsideWindow,
+	return fenced(c.store.pool.QueryRow(ctx, ingestFills, c.leader, c.epoch, c.Seq, window.Cursor, window.Floor,
+		outsideWindow,
 		seqs, keys, times, bodies, handled).Scan())
 }
 

@@ -25,7 +25,8 @@ const (
 		UPDATE leaders SET revision = revision + 1
 		WHERE id = (SELECT leader_id FROM follows WHERE id = $1 AND owner = $2) RETURNING revision`
 	insertFollow = `
-		INSERT INTO follows (id, owner, leader_id, follower, quote, mode, state, working, revision, created_at, since, settings, progress, sealed_key)
+		INSERT INTO follows (id, owner, leader_id, follower, quote, mode, state, working, revision, created_at, since,
+			settings, progress, sealed_key)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, true, $8, $9, $10, $11, $12, $13) RETURNING num`
 	updateFollow = `
 		UPDATE follows SET format = DEFAULT,
@@ -51,11 +52,13 @@ func Create(ctx context.Context, tx pgx.Tx, f *Follow) error {
 		return err
 	}
 	var count int
-	if err := tx.QueryRow(ctx, `SELECT count(*) FROM follows WHERE owner = $1 AND working`, f.Owner).Scan(&count); err != nil {
+	if err := tx.QueryRow(ctx, `SELECT count(*) FROM follows WHERE owner = $1 AND working`, f.Owner).
+		Scan(&count); err != nil {
 		return err
 	}
 	if count >= MaxFollows {
-		return problem.New(http.StatusConflict, "too_many_follows", "an account has at most %d follows that are not stopped", MaxFollows)
+		return problem.New(http.StatusConflict, "too_many_follows",
+			"an account has at most %d follows that are not stopped", MaxFollows)
 	}
 	if err := refuseCircle(ctx, tx, f); err != nil {
 		return err
@@ -63,7 +66,8 @@ func Create(ctx context.Context, tx pgx.Tx, f *Follow) error {
 	if err := tx.QueryRow(ctx, enterLeader, f.Venue, f.Leader).Scan(&f.LeaderID, &f.Revision, &f.Seq); err != nil {
 		return err
 	}
-	return explainDuplicate(f, tx.QueryRow(ctx, insertFollow, f.ID, f.Owner, f.LeaderID, f.Follower, f.Quote, f.Mode, f.State,
+	return explainDuplicate(f, tx.QueryRow(ctx, insertFollow, f.ID, f.Owner, f.LeaderID, f.Follower, f.Quote, f.Mode,
+		f.State,
 		f.Revision, f.CreatedAt, f.Since, encode(f.Settings), encode(f.Progress), f.SealedKey).Scan(&f.Num))
 }
 
@@ -98,7 +102,8 @@ func Change(ctx context.Context, tx pgx.Tx, owner, id string, edit func(*Follow)
 	if f.Finished() {
 		f.SealedKey = nil
 	}
-	_, err = tx.Exec(ctx, updateFollow, f.Num, f.Mode, f.State, f.Working(), f.Revision, encode(f.Settings), encode(f.Progress), f.SealedKey)
+	_, err = tx.Exec(ctx, updateFollow, f.Num, f.Mode, f.State, f.Working(), f.Revision, encode(f.Settings),
+		encode(f.Progress), f.SealedKey)
 	if err != nil {
 		return nil, explainDuplicate(f, err)
 	}
@@ -115,12 +120,14 @@ func refuseCircle(ctx context.Context, tx pgx.Tx, f *Follow) error {
 	if err := tx.QueryRow(ctx, copiesFrom, f.Venue, f.Leader, f.Follower).Scan(&circular); err != nil || !circular {
 		return err
 	}
-	return problem.New(http.StatusConflict, "circular_follow", "%s would copy its own trades by following %s", f.Follower, f.Leader)
+	return problem.New(http.StatusConflict, "circular_follow", "%s would copy its own trades by following %s",
+		f.Follower, f.Leader)
 }
 
 func explainDuplicate(f *Follow, err error) error {
 	if violation, ok := errors.AsType[*pgconn.PgError](err); ok && violation.ConstraintName == "follows_live_once" {
-		return problem.New(http.StatusConflict, "already_following", "%s already follows %s live; change or stop that follow", f.Follower, f.Leader)
+		return problem.New(http.StatusConflict, "already_following",
+			"%s already follows %s live; change or stop that follow", f.Follower, f.Leader)
 	}
 	return err
 }
@@ -143,6 +150,7 @@ func (s *Store) Find(ctx context.Context, owner, id string) (*Follow, error) {
 
 // List returns an owner's follows after a number, oldest first. An empty state means any.
 func (s *Store) List(ctx context.Context, owner, state string, after int64, limit int) ([]*Follow, error) {
-	return collect(ctx, s.pool, scanFollow, selectFollows+`WHERE f.owner = $1 AND $2 IN ('', f.state) AND f.num > $3 ORDER BY f.num LIMIT $4`,
+	return collect(ctx, s.pool, scanFollow,
+		selectFollows+`WHERE f.owner = $1 AND $2 IN ('', f.state) AND f.num > $3 ORDER BY f.num LIMIT $4`,
 		owner, state, after, limit)
 }

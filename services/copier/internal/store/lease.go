@@ -15,7 +15,8 @@ const (
 		WHERE l.id IN (SELECT leader_id FROM follows WHERE working) AND l.venue = ANY ($1) ORDER BY l.id`
 	renewLease = `
 		WITH renewed AS (
-			INSERT INTO replicas VALUES ($1, now() + $2::interval) ON CONFLICT (id) DO UPDATE SET lease_until = excluded.lease_until
+			INSERT INTO replicas VALUES ($1, now() + $2::interval)
+				ON CONFLICT (id) DO UPDATE SET lease_until = excluded.lease_until
 		), forgotten AS (
 			DELETE FROM replicas WHERE id <> $1 AND lease_until < now() - interval '1 hour')
 		SELECT 1 + count(*) FROM replicas WHERE id <> $1 AND lease_until > now()`

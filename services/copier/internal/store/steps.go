@@ -32,7 +32,8 @@ const (
 			SELECT * FROM unnest($8::bigint[], $9::bigint[], $10::json[]) r (follow_num)
 			WHERE follow_num IN (SELECT num FROM saved)
 		), sampled AS (
-			INSERT INTO samples SELECT * FROM unnest($11::bigint[], $12::bigint[], $13::timestamptz[], $14::json[]) s (follow_num)
+			INSERT INTO samples SELECT * FROM unnest($11::bigint[], $12::bigint[], $13::timestamptz[],
+				$14::json[]) s (follow_num)
 			WHERE follow_num IN (SELECT num FROM saved) RETURNING follow_num, num
 		), thinned AS (
 			DELETE FROM samples old USING sampled new
@@ -74,7 +75,8 @@ func (c *Claim) Save(ctx context.Context, steps []Step) (map[int64]bool, error) 
 	var sampleTimes []time.Time
 	for _, step := range steps {
 		f := step.Follow
-		nums, revisions, progress = append(nums, f.Num), append(revisions, f.Revision), append(progress, encode(&f.Progress))
+		nums, revisions, progress = append(nums, f.Num), append(revisions, f.Revision),
+			append(progress, encode(&f.Progress))
 		working, finished = append(working, f.Working()), append(finished, f.Finished())
 		states = append(states, string(f.State))
 		if f.Revoked {
@@ -82,7 +84,8 @@ func (c *Claim) Save(ctx context.Context, steps []Step) (map[int64]bool, error) 
 		}
 		for i := range step.Records {
 			record := &step.Records[i]
-			recordFollows, recordNums, records = append(recordFollows, f.Num), append(recordNums, record.Num), append(records, encode(record))
+			recordFollows, recordNums, records = append(recordFollows, f.Num), append(recordNums, record.Num),
+				append(records, encode(record))
 		}
 		if step.Sample != nil {
 			sampleFollows, sampleNums = append(sampleFollows, f.Num), append(sampleNums, f.Samples)
@@ -106,7 +109,8 @@ func (s *Store) Journal(ctx context.Context, follow, from int64, newestFirst boo
 	if newestFirst {
 		where = `num < $2 ORDER BY num DESC`
 	}
-	return collect(ctx, s.pool, scanJSON[rules.Record], `SELECT record FROM journal WHERE follow_num = $1 AND `+where+` LIMIT $3`, follow, from, limit)
+	return collect(ctx, s.pool, scanJSON[rules.Record],
+		`SELECT record FROM journal WHERE follow_num = $1 AND `+where+` LIMIT $3`, follow, from, limit)
 }
 
 // Samples returns at most so many of a follow's samples between two times, evenly picked.

@@ -80,7 +80,8 @@ func scanFollow(row pgx.CollectableRow) (*Follow, error) {
 	var f Follow
 	var format int
 	var settings, progress, status []byte
-	err := row.Scan(&f.Num, &f.ID, &f.Owner, &f.LeaderID, &f.Venue, &f.Leader, &f.Follower, &f.Quote, &f.Mode, &f.State, &f.Revision,
+	err := row.Scan(&f.Num, &f.ID, &f.Owner, &f.LeaderID, &f.Venue, &f.Leader, &f.Follower, &f.Quote, &f.Mode, &f.State,
+		&f.Revision,
 		&f.CreatedAt, &f.Since, &f.SealedKey,
 		&format, &settings, &progress, &status, &f.OutsideWindow, &f.Served, &f.Webhook)
 	if err != nil {

@@ -59,7 +59,9 @@ type stream struct {
 // NewStreams admits up to limit streams at a time.
 func NewStreams(source *client.Client, limit int, registerer prometheus.Registerer) *Streams {
 	s := &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{}}
-	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_events_streams", Help: "Open SSE streams."},
+	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "indenture_events_streams", Help: "Open SSE streams.",
+	},
 		func() float64 { return float64(s.Count()) })
 	return s
 }
@@ -113,7 +115,8 @@ func (s *Streams) add(added *stream) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.count >= s.limit {
-		return problem.New(http.StatusTooManyRequests, "too_many_streams", "this server holds its limit of %d streams; try again, or poll /v1/events/messages", s.limit)
+		return problem.New(http.StatusTooManyRequests, "too_many_streams",
+			"this server holds its limit of %d streams; try again, or poll /v1/events/messages", s.limit)
 	}
 	if s.byAccount[added.Account] == nil {
 		s.byAccount[added.Account] = map[*stream]struct{}{}

@@ -34,12 +34,14 @@ const (
 		UPDATE tickets SET expires_at = least($3, ends_at) WHERE hash = $1 AND expires_at > $2
 		RETURNING account, key_id, key_digest, ends_at`
 	renewTickets = `
-		UPDATE tickets SET expires_at = least($2, ends_at) WHERE hash IN (SELECT hash FROM tickets WHERE hash = ANY($1) FOR UPDATE SKIP LOCKED)`
+		UPDATE tickets SET expires_at = least($2, ends_at) WHERE hash IN (SELECT hash FROM tickets
+			WHERE hash = ANY($1) FOR UPDATE SKIP LOCKED)`
 	dropTickets = `
 		DELETE FROM tickets WHERE hash IN (SELECT hash FROM tickets WHERE expires_at <= $1 FOR UPDATE SKIP LOCKED)`
 )
 
-var errTicket = problem.New(http.StatusUnauthorized, "invalid_ticket", "the ticket is unknown or has expired; get one from POST /v1/events/tickets")
+var errTicket = problem.New(http.StatusUnauthorized, "invalid_ticket",
+	"the ticket is unknown or has expired; get one from POST /v1/events/tickets")
 
 // Ticket lets its holder open the event stream, and do nothing else, for the key that asked for it.
 type Ticket struct {
@@ -66,7 +68,8 @@ func (t *Tickets) Issue(ctx context.Context, tx pgx.Tx, holder Reader) (string, 
 	tag, err := tx.Exec(ctx, insertTicket, hash[:], holder.Account, holder.KeyID, expires, now.Add(TicketMaxLife),
 		MaxTicketsPerAccount, holder.KeyDigest)
 	if err == nil && tag.RowsAffected() == 0 {
-		err = problem.New(http.StatusTooManyRequests, "too_many_tickets", "an account has at most %d tickets at a time; streams can share one", MaxTicketsPerAccount)
+		err = problem.New(http.StatusTooManyRequests, "too_many_tickets",
+			"an account has at most %d tickets at a time; streams can share one", MaxTicketsPerAccount)
 	}
 	return secret, expires, err
 }

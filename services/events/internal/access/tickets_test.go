@@ -84,7 +84,8 @@ func TestAnAccountGetsTicketsUpToItsLimit(t *testing.T) {
 			return err
 		})
 	}
-	if last, past, other := issue("alice"), issue("alice"), issue("bob"); last != nil || problem.StatusOf(past) != http.StatusTooManyRequests || other != nil {
+	if last, past, other := issue("alice"), issue("alice"), issue("bob"); last != nil ||
+		problem.StatusOf(past) != http.StatusTooManyRequests || other != nil {
 		t.Errorf("the last ticket: %v; one more: %v; another account's: %v", last, past, other)
 	}
 	now = now.Add(TicketIdleLife)

@@ -32,11 +32,13 @@ var Start = time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 func Transfer(from, to string) ledger.Receipt {
 	trace := ledger.Trace{Receiver: "token", Code: "token", Action: "transfer", Sender: from, Version: 1}
 	trace.Args = jsonx.MustMarshal(map[string]string{"to": to, "amount": "5", "symbol": "USD"})
-	receipt := ledger.Receipt{TransactionType: ledger.TypeCall, Sender: from, Auth: ledger.AuthSignature, Status: ledger.StatusExecuted, SizeBytes: 401, CPUMicros: 12}
+	receipt := ledger.Receipt{TransactionType: ledger.TypeCall, Sender: from, Auth: ledger.AuthSignature,
+		Status: ledger.StatusExecuted, SizeBytes: 401, CPUMicros: 12}
 	for _, account := range []string{from, to} {
 		args := jsonx.MustMarshal(map[string]string{"account": account, "symbol": "USD", "balance": "95"})
 		trace.Events = append(trace.Events, ledger.Event{Event: "balance", Args: args})
-		receipt.Writes = append(receipt.Writes, ledger.Write{Key: ledger.Key{Contract: "token", Key: "balance:USD:" + account}, Value: jsonx.Raw(`"95"`)})
+		receipt.Writes = append(receipt.Writes,
+			ledger.Write{Key: ledger.Key{Contract: "token", Key: "balance:USD:" + account}, Value: jsonx.Raw(`"95"`)})
 	}
 	receipt.Actions = []ledger.Trace{trace}
 	return receipt
@@ -48,7 +50,8 @@ func Block(parent *ledger.Block, receipts ...ledger.Receipt) *ledger.Block {
 		parent = &ledger.Block{Header: ledger.Header{Time: Start}}
 	}
 	block := &ledger.Block{Header: ledger.Header{
-		Version: ledger.FormatVersion, Ledger: LedgerID, Num: parent.Num + 1, Previous: parent.ID, Time: parent.Time.Add(time.Minute),
+		Version: ledger.FormatVersion, Ledger: LedgerID, Num: parent.Num + 1, Previous: parent.ID,
+		Time: parent.Time.Add(time.Minute),
 	}}
 	for i, receipt := range receipts {
 		receipt.Rules = ledger.NewestRules
@@ -160,7 +163,8 @@ func (c *Chain) stream(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		for ; next <= int64(len(blocks)); next++ {
-			fmt.Fprintf(w, `{"block":%s,"irreversible":%d,"head":%d}`+"\n", blocks[next-1], min(irreversible, next), len(blocks))
+			fmt.Fprintf(w, `{"block":%s,"irreversible":%d,"head":%d}`+"\n", blocks[next-1], min(irreversible, next),
+				len(blocks))
 		}
 		fmt.Fprintf(w, `{"irreversible":%d,"head":%d}`+"\n", irreversible, len(blocks))
 		_ = http.NewResponseController(w).Flush()

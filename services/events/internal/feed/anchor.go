@@ -97,5 +97,6 @@ func (r *reader) checkLegacy(ctx context.Context, at message.Cursor) error {
 func otherHistory(at message.Cursor) error {
 	return message.InvalidCursor("the cursor %s is from another history: the ledger was restored, and no longer has "+
 		"the block %d that it had read; undo what came from the lost blocks, then go on with from_block "+
-		"(`indenture state %s` shows after which block the ledger resumed)", at, at.LastBlock(), system.Resumptions.Contract)
+		"(`indenture state %s` shows after which block the ledger resumed)", at, at.LastBlock(),
+		system.Resumptions.Contract)
 }

@@ -69,7 +69,9 @@ type Feed struct {
 }
 
 // Open returns a feed that goes on from what the store holds.
-func Open(ctx context.Context, source *client.Client, blocks *store.Store, options Options, env service.Env) (*Feed, error) {
+func Open(
+	ctx context.Context, source *client.Client, blocks *store.Store, options Options, env service.Env,
+) (*Feed, error) {
 	extent, err := blocks.Extent(ctx)
 	if err != nil {
 		return nil, err

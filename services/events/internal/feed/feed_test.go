@@ -55,7 +55,9 @@ func newWorld(t testing.TB) world {
 func (w world) start(retention store.Retention) replica {
 	scope, _ := message.NewScope(nil, nil)
 	env := service.Env{
-		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: func() time.Time { return chaintest.Start.Add(10 * time.Minute) },
+		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: func() time.Time {
+			return chaintest.Start.Add(10 * time.Minute)
+		},
 	}
 	options := feed.Options{Scope: scope, Retention: retention, Inspect: func(*ledger.Block) {}}
 	opened, err := feed.Open(w.Context(), w.chain.Client, store.New(w.pool), options, env)
@@ -87,7 +89,9 @@ func (r replica) await(what string, holds func(*feed.View) bool) {
 
 func (r replica) reach(head, irreversible int64) {
 	r.Helper()
-	r.await("the feed has caught up", func(v *feed.View) bool { return v.Head == head && v.Irreversible == irreversible })
+	r.await("the feed has caught up", func(v *feed.View) bool {
+		return v.Head == head && v.Irreversible == irreversible
+	})
 }
 
 func (r replica) awaitStored(head int64) {
@@ -213,7 +217,8 @@ func wantExpired(r replica, oldest int64) {
 	_, _, err := r.read(first, message.Criteria{}, 1)
 	refusal, _ := errors.AsType[*problem.Problem](err)
 	kept := message.Before(chaintest.LedgerID, oldest)
-	if refusal == nil || refusal.Status != http.StatusGone || string(refusal.Extra["oldest_cursor"]) != `"`+kept.String()+`"` {
+	if refusal == nil || refusal.Status != http.StatusGone ||
+		string(refusal.Extra["oldest_cursor"]) != `"`+kept.String()+`"` {
 		r.Fatalf("got %v, want 410 and %s", err, kept)
 	}
 	if _, _, err := r.read(kept, message.Criteria{}, 1000); err != nil {
@@ -259,7 +264,8 @@ func TestBlocksThatPostgresLostAreFetchedAgain(t *testing.T) {
 	t.Parallel()
 	r := newWorld(t).start(store.Retention{})
 	r.addChunks(3)
-	_, err := r.pool.Exec(t.Context(), `DELETE FROM chunks WHERE last_block > 1; UPDATE feed SET head = 1, head_id = NULL`)
+	_, err := r.pool.Exec(t.Context(),
+		`DELETE FROM chunks WHERE last_block > 1; UPDATE feed SET head = 1, head_id = NULL`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -273,7 +279,9 @@ func TestAStoreIsNeverMixedWithAnotherLedger(t *testing.T) {
 	w := newWorld(t)
 	r := w.start(store.Retention{})
 	r.addChunks(1)
-	for _, cursor := range []message.Cursor{message.Before("0123456789", 1), {Ledger: first.Ledger, Block: 1, Index: 3}} {
+	for _, cursor := range []message.Cursor{
+		message.Before("0123456789", 1), {Ledger: first.Ledger, Block: 1, Index: 3},
+	} {
 		if err := r.Try(t.Context(), cursor); problem.StatusOf(err) != http.StatusBadRequest {
 			t.Errorf("%s: got %v", cursor, err)
 		}
@@ -281,7 +289,9 @@ func TestAStoreIsNeverMixedWithAnotherLedger(t *testing.T) {
 	r.stop()
 	w.chain = chaintest.Serve(t, "0123456789")
 	r = w.start(store.Retention{})
-	r.await("it refuses the ledger", func(*feed.View) bool { return strings.Contains(fmt.Sprint(r.Ready()), "rebuild the feed") })
+	r.await("it refuses the ledger", func(*feed.View) bool {
+		return strings.Contains(fmt.Sprint(r.Ready()), "rebuild the feed")
+	})
 }
 
 func TestHistoryJoinsTheLiveTailWithoutASeam(t *testing.T) {

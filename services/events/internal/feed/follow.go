@@ -104,7 +104,8 @@ func (f *Feed) accept(ctx context.Context, ledgerID string, next int64, update l
 		if _, err := f.Await(ctx, func(v *View) bool { return v.unstoredBytes < maxUnstoredBytes }); err != nil {
 			return err
 		}
-		if block, err = f.options.Scope.Keep(update.Block); err != nil {
+		block, err = f.options.Scope.Keep(update.Block)
+		if err != nil {
 			return err
 		}
 		f.options.Inspect(update.Block)
@@ -134,7 +135,8 @@ func (f *Feed) accept(ctx context.Context, ledgerID string, next int64, update l
 
 func (v *View) extend(block *message.Block) error {
 	if block.Num != v.Head+1 || (v.headID != nil && !bytes.Equal(v.headID, block.Previous[:])) {
-		return fmt.Errorf("%w: the ledger's block %d does not follow the feed's block %d", errDiverged, block.Num, v.Head)
+		return fmt.Errorf("%w: the ledger's block %d does not follow the feed's block %d", errDiverged, block.Num,
+			v.Head)
 	}
 	size := block.Size()
 	// Older views share the array, but none reaches past its own length.

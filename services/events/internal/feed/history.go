@@ -87,7 +87,8 @@ func (h *history) add(blocks []*message.Block) {
 	first := len(h.segments)
 	for size := added.size; first > 0 && len(h.segments)-first < historySegments; first-- {
 		// One older segment always stays, so that a reader of huge blocks does not evict another's.
-		if size += h.segments[first-1].size; size > historyBytes && first < len(h.segments) {
+		size += h.segments[first-1].size
+		if size > historyBytes && first < len(h.segments) {
 			break
 		}
 	}

@@ -17,13 +17,21 @@ type metrics struct {
 func newMetrics(registerer prometheus.Registerer, f *Feed) metrics {
 	factory := promauto.With(registerer)
 	gauge := func(name, help string, read func(*View) int64) {
-		factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read(f.View())) })
+		factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 {
+			return float64(read(f.View()))
+		})
 	}
 	gauge("indenture_events_head_block", "The newest block in the feed.", func(v *View) int64 { return v.Head })
 	gauge("indenture_events_oldest_block", "The oldest block that is kept.", func(v *View) int64 { return v.Oldest })
-	gauge("indenture_events_lag_blocks", "Blocks that the ledger has told of and the feed lacks.", func(v *View) int64 { return v.LedgerHead - v.Head })
-	gauge("indenture_events_unstored_blocks", "Blocks that are served but not stored yet.", func(v *View) int64 { return v.Head - v.stored })
-	gauge("indenture_events_stored_bytes", "The size of the stored blocks, compressed.", func(v *View) int64 { return v.StoredBytes })
+	gauge("indenture_events_lag_blocks", "Blocks that the ledger has told of and the feed lacks.", func(v *View) int64 {
+		return v.LedgerHead - v.Head
+	})
+	gauge("indenture_events_unstored_blocks", "Blocks that are served but not stored yet.", func(v *View) int64 {
+		return v.Head - v.stored
+	})
+	gauge("indenture_events_stored_bytes", "The size of the stored blocks, compressed.", func(v *View) int64 {
+		return v.StoredBytes
+	})
 	gauge("indenture_events_following", "1 while the ledger's block stream is open.", func(*View) int64 {
 		if f.Ready() != nil {
 			return 0

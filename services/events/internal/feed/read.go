@@ -117,7 +117,8 @@ func (v *View) Check(cursor message.Cursor) error {
 }
 
 func expired(ledgerID string, wanted, oldest int64) error {
-	return problem.New(http.StatusGone, "cursor_expired", "block %d is no longer kept; the oldest is %d, and an admin can rebuild the feed from an earlier one", wanted, oldest).
+	return problem.New(http.StatusGone, "cursor_expired", "block %d is no longer kept; the oldest is %d, and an "+
+		"admin can rebuild the feed from an earlier one", wanted, oldest).
 		With("oldest_cursor", message.Before(ledgerID, oldest)).With("oldest_block", oldest)
 }
 
@@ -170,7 +171,8 @@ func (r *reader) readBlock(ctx context.Context) error {
 	for at.Block == block.Num && !r.full() {
 		at.Anchor = message.AnchorOf(block.ID[:])
 		next := &messages[at.Index]
-		if at.Index++; at.Index == len(messages) {
+		at.Index++
+		if at.Index == len(messages) {
 			at.Block, at.Index = at.Block+1, 0
 		}
 		r.offer(block, next)
@@ -198,7 +200,8 @@ func (r *reader) block(ctx context.Context, num int64) (_ *message.Block, err er
 	if block := pick(r.loaded, num); block != nil {
 		return block, nil
 	}
-	if r.loaded, err = r.feed.history.around(ctx, num); err != nil {
+	r.loaded, err = r.feed.history.around(ctx, num)
+	if err != nil {
 		return nil, err
 	}
 	if block := pick(r.loaded, num); block != nil {

@@ -65,7 +65,8 @@ func (f *Feed) writeOnce(ctx context.Context, periodic bool) error {
 	view := f.View()
 	for pruning := periodic && f.options.Retention != (store.Retention{}); pruning; {
 		var err error
-		if pruning, err = f.store.Prune(ctx, f.options.Retention, f.now(), view.Irreversible); err != nil {
+		pruning, err = f.store.Prune(ctx, f.options.Retention, f.now(), view.Irreversible)
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +92,8 @@ func (f *Feed) writeOnce(ctx context.Context, periodic bool) error {
 func (v *View) nextChunk() []*message.Block {
 	unstored, size := v.tail[len(v.tail)-int(v.Head-v.stored):], 0
 	for i, block := range unstored {
-		if size += block.Size(); size >= store.ChunkBytes {
+		size += block.Size()
+		if size >= store.ChunkBytes {
 			return unstored[:i+1]
 		}
 	}
@@ -105,8 +107,10 @@ func (f *Feed) adopt(extent store.Extent) {
 			// The store was rebuilt, or lost its newest blocks in a failover. Readers wait at their
 			// cursors until the feed has come that far again.
 			*v = View{
-				Ledger: extent.Ledger, Oldest: extent.Oldest, Head: extent.Head, Irreversible: extent.Irreversible, StoredBytes: extent.Bytes,
-				LedgerHead: max(v.LedgerHead, extent.Head), Generation: extent.Generation, headID: extent.HeadID, stored: extent.Head,
+				Ledger: extent.Ledger, Oldest: extent.Oldest, Head: extent.Head, Irreversible: extent.Irreversible,
+				StoredBytes: extent.Bytes,
+				LedgerHead:  max(v.LedgerHead, extent.Head), Generation: extent.Generation, headID: extent.HeadID,
+				stored: extent.Head,
 			}
 			f.history.clear()
 			return true

@@ -70,7 +70,8 @@ func (b *Block) render() error {
 	if err := errors.Join(b.renderTransactions(0, place), parts.Wait()); err != nil {
 		return err
 	}
-	b.set(2*count, AcceptBlock, nil, appendAcceptBlock(make([]byte, 0, (count+4)*listedBytes), b, b.transactions, place))
+	b.set(2*count, AcceptBlock, nil,
+		appendAcceptBlock(make([]byte, 0, (count+4)*listedBytes), b, b.transactions, place))
 	b.set(2*count+1, CommitBlock, nil, appendCommitBlock(nil, b, place))
 	return nil
 }

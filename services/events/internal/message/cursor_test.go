@@ -22,7 +22,8 @@ func TestACursorReadsAsItWasCopied(t *testing.T) {
 
 func TestACursorThatTheFeedCannotHaveGivenIsRefused(t *testing.T) {
 	for _, text := range []string{
-		"", "7", "v2-5d41402a-7-2-6", "v1-5d41402a-0-0-0", "v1-5d41402a-7-2-7", "v1-5d41402a-07-2-6", "v1-5d41402a-7--2-6",
+		"", "7", "v2-5d41402a-7-2-6", "v1-5d41402a-0-0-0", "v1-5d41402a-7-2-7", "v1-5d41402a-07-2-6",
+		"v1-5d41402a-7--2-6",
 		"v1-5d41402a-9999999999999999-0-0", "v1-5d41402a-7-99999999999-6", "v1-5d41402a-7-2-6-1", "v1-5d41402a9f-7-2-6",
 	} {
 		if _, err := message.ParseCursor(text); problem.StatusOf(err) != http.StatusBadRequest {

@@ -86,7 +86,8 @@ func (c Criteria) Compile() (*Filter, error) {
 	if err := f.check(); err != nil {
 		return nil, problem.Invalid("filter: %v", err)
 	}
-	f.contracts, f.actions, f.events, f.accounts = setOf(f.Contracts), setOf(f.Actions), setOf(f.Events), setOf(f.Accounts)
+	f.contracts, f.actions, f.events, f.accounts = setOf(f.Contracts), setOf(f.Actions), setOf(f.Events),
+		setOf(f.Accounts)
 	return f, nil
 }
 
@@ -114,7 +115,8 @@ func split(list []string) []string {
 	var values []string
 	for _, joined := range list {
 		for value := range strings.SplitSeq(joined, ",") {
-			if value = strings.TrimSpace(value); value != "" {
+			value = strings.TrimSpace(value)
+			if value != "" {
 				values = append(values, value)
 			}
 		}

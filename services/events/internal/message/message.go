@@ -21,7 +21,9 @@ const (
 	AllTypes = AcceptTrx | ApplyTrx | AcceptBlock | CommitBlock
 )
 
-var typeNames = [...]string{AcceptTrx: "AcceptTrx", ApplyTrx: "ApplyTrx", AcceptBlock: "AcceptBlock", CommitBlock: "CommitBlock"}
+var typeNames = [...]string{
+	AcceptTrx: "AcceptTrx", ApplyTrx: "ApplyTrx", AcceptBlock: "AcceptBlock", CommitBlock: "CommitBlock",
+}
 
 func (t Type) String() string { return typeNames[t] }
 

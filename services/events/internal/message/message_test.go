@@ -19,8 +19,11 @@ import (
 func purchase() ledger.Receipt {
 	receipt := chaintest.Transfer("carol", "shop")
 	receipt.Actions = append(receipt.Actions, ledger.Trace{
-		Receiver: "shop", Code: "token", Action: "transfer", Sender: "carol", Version: 3, Depth: 1, Args: receipt.Actions[0].Args,
-		Events: []ledger.Event{{Event: "balance", Args: jsonx.Raw(`{"account":"zo\u00eb","points":9007199254740993,"gift":true}`)}},
+		Receiver: "shop", Code: "token", Action: "transfer", Sender: "carol", Version: 3, Depth: 1,
+		Args: receipt.Actions[0].Args,
+		Events: []ledger.Event{
+			{Event: "balance", Args: jsonx.Raw(`{"account":"zo\u00eb","points":9007199254740993,"gift":true}`)},
+		},
 	})
 	return receipt
 }
@@ -52,7 +55,8 @@ func render(t testing.TB, contracts, types []string, from *ledger.Block) (*messa
 
 func TestMessagesHaveThePromisedBytes(t *testing.T) {
 	from := chaintest.Block(nil, purchase(), refusedReminder())
-	names := []string{"BLOCK", from.ID.String(), "NONE", ledger.Hash{}.String(), "PLACE", `"block_num":1,"block_time":"2026-01-02T03:01:00Z"`}
+	names := []string{"BLOCK", from.ID.String(), "NONE", ledger.Hash{}.String(), "PLACE",
+		`"block_num":1,"block_time":"2026-01-02T03:01:00Z"`}
 	for i, entry := range from.Entries {
 		receipt, _ := ledger.DecodeReceipt(entry.Receipt)
 		names = append(names, fmt.Sprint("TRX", i), receipt.ID.String())
@@ -61,17 +65,23 @@ func TestMessagesHaveThePromisedBytes(t *testing.T) {
 	want := []string{
 		`{"msg_type":"AcceptTrx","id":"TRX0",PLACE,"accepted":true,"implicit":false,"scheduled":false}`,
 		`{"msg_type":"ApplyTrx","id":"TRX0",PLACE,"sender":"carol","status":"executed","actions":[` +
-			`{"receiver":"token","code":"token","action":"transfer","auth":["carol"],"version":1,"depth":0,` + args + `,"events":[` +
+			`{"receiver":"token","code":"token","action":"transfer","auth":["carol"],"version":1,"depth":0,` + args +
+			`,"events":[` +
 			`{"code":"token","event":"balance","data":"","args":{"account":"carol","balance":"95","symbol":"USD"}},` +
 			`{"code":"token","event":"balance","data":"","args":{"account":"shop","balance":"95","symbol":"USD"}}]},` +
-			`{"receiver":"shop","code":"token","action":"transfer","auth":["carol"],"version":3,"depth":1,` + args + `,"events":[` +
-			`{"code":"shop","event":"balance","data":"","args":{"account":"zo\u00eb","points":9007199254740993,"gift":true}}]}]}`,
+			`{"receiver":"shop","code":"token","action":"transfer","auth":["carol"],"version":3,"depth":1,` + args +
+			`,"events":[` +
+			`{"code":"shop","event":"balance","data":"","args":{"account":"zo\u00eb","points":9007199254740993,` +
+			`"gift":true}}]}]}`,
 		`{"msg_type":"AcceptTrx","id":"TRX1",PLACE,"accepted":true,"implicit":true,"scheduled":true}`,
 		`{"msg_type":"ApplyTrx","id":"TRX1",PLACE,"sender":"shop","status":"failed","actions":[` +
-			`{"receiver":"shop","code":"shop","action":"remind","auth":["shop"],"version":3,"depth":0,"data":"","args":null,"events":[]}],` +
+			`{"receiver":"shop","code":"shop","action":"remind","auth":["shop"],"version":3,"depth":0,"data":"",` +
+			`"args":null,"events":[]}],` +
 			`"except":{"code":"closed","message":"line one\nline \"two\"","contract":"shop"}}`,
-		`{"msg_type":"AcceptBlock","id":"BLOCK","previous":"NONE",PLACE,"validated":true,"in_current_chain":true,"trxs":[` +
-			`{"id":"TRX0","status":"executed","cpu_usage_us":12,"net_usage_words":51},{"id":"TRX1","status":"failed","cpu_usage_us":3,"net_usage_words":1}]}`,
+		`{"msg_type":"AcceptBlock","id":"BLOCK","previous":"NONE",PLACE,"validated":true,"in_current_chain":true,` +
+			`"trxs":[` +
+			`{"id":"TRX0","status":"executed","cpu_usage_us":12,"net_usage_words":51},{"id":"TRX1",` +
+			`"status":"failed","cpu_usage_us":3,"net_usage_words":1}]}`,
 		`{"msg_type":"CommitBlock","id":"BLOCK",PLACE,"validated":true,"in_current_chain":true}`,
 	}
 	_, messages := render(t, nil, nil, from)
@@ -122,7 +132,8 @@ func passing(t *testing.T, criteria message.Criteria, block *message.Block, mess
 }
 
 func TestAFilterPassesWholeTransactionsAndTheirBlocks(t *testing.T) {
-	block, messages := render(t, nil, nil, chaintest.Block(nil, chaintest.Transfer("alice", "bob"), purchase(), refusedReminder()))
+	block, messages := render(t, nil, nil,
+		chaintest.Block(nil, chaintest.Transfer("alice", "bob"), purchase(), refusedReminder()))
 	for criteria, want := range map[string]string{
 		`{}`:                                     "0 1 2 3 4 5 6 commit",
 		`{"type":["applytrx, COMMITBLOCK"]}`:     "1 3 5 commit",
@@ -159,7 +170,8 @@ func TestAFilterThatCannotMatchOrIsTooLargeIsRefused(t *testing.T) {
 		"at most 256 values": {Accounts: slices.Repeat([]string{"a"}, message.MaxFilterValues+1)},
 		"at most 1024 bytes": {Args: map[string]string{"memo": strings.Repeat("x", message.MaxArgBytes)}},
 	} {
-		if _, err := criteria.Compile(); problem.StatusOf(err) != http.StatusBadRequest || !strings.Contains(err.Error(), cause) {
+		if _, err := criteria.Compile(); problem.StatusOf(err) != http.StatusBadRequest ||
+			!strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
 	}

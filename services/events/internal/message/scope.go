@@ -30,7 +30,8 @@ func (s Scope) Keep(from *ledger.Block) (*Block, error) {
 	block.Receipts = make([][]byte, len(from.Entries))
 	for i, entry := range from.Entries {
 		var err error
-		if block.Receipts[i], err = s.trim(entry.Receipt); err != nil {
+		block.Receipts[i], err = s.trim(entry.Receipt)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -35,7 +35,8 @@ type Server struct {
 
 // Start serves the streams kept in dir. A port alone means loopback.
 func Start(listen, dir string, log *slog.Logger) (*Server, error) {
-	if listen = strings.TrimSpace(listen); !strings.Contains(listen, ":") {
+	listen = strings.TrimSpace(listen)
+	if !strings.Contains(listen, ":") {
 		listen = "127.0.0.1:" + listen
 	}
 	host, portText, _ := net.SplitHostPort(listen)
@@ -51,7 +52,8 @@ func Start(listen, dir string, log *slog.Logger) (*Server, error) {
 		return nil, err
 	}
 	embedded, err := server.NewServer(&server.Options{
-		Host: host, Port: int(port), Authorization: token, MaxPayload: maxPayloadBytes, JetStream: true, StoreDir: dir, NoSigs: true,
+		Host: host, Port: int(port), Authorization: token, MaxPayload: maxPayloadBytes, JetStream: true, StoreDir: dir,
+		NoSigs: true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("NATS: %w", err)
@@ -67,7 +69,8 @@ func Start(listen, dir string, log *slog.Logger) (*Server, error) {
 		return nil, fmt.Errorf("NATS: %w", messages.fatal)
 	}
 	log.Info("NATS is listening", "address", listen, "token_file", filepath.Join(dir, TokenFile))
-	return &Server{URL: (&url.URL{Scheme: "nats", User: url.User(token), Host: embedded.Addr().String()}).String(), server: embedded}, nil
+	return &Server{URL: (&url.URL{Scheme: "nats", User: url.User(token), Host: embedded.Addr().String()}).String(),
+		server: embedded}, nil
 }
 
 // Stop ends the server and waits for it.

@@ -20,7 +20,8 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	factory, bySink := promauto.With(registerer), []string{"sink"}
 	m := &metrics{
 		delivered: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "indenture_events_delivered_messages_total", Help: "Messages that a sink has taken from this replica.",
+			Name: "indenture_events_delivered_messages_total",
+			Help: "Messages that a sink has taken from this replica.",
 		}, bySink),
 		failures: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "indenture_events_delivery_failures_total", Help: "Attempts to deliver that failed on this replica.",
@@ -29,7 +30,8 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Name: "indenture_events_subscriptions", Help: "Durable subscriptions. Every replica counts them all.",
 		}, []string{"state"}),
 		lag: factory.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "indenture_events_subscription_lag_blocks", Help: "How far the slowest subscription that is not paused is behind.",
+			Name: "indenture_events_subscription_lag_blocks",
+			Help: "How far the slowest subscription that is not paused is behind.",
 		}, bySink),
 	}
 	for _, kind := range sinkTypes {
@@ -43,7 +45,8 @@ func (m *metrics) measure(all []subscription.Listed, view *feed.View) {
 	counts, lags := map[subscription.State]int{}, map[string]int64{}
 	for i := range all {
 		s := &all[i]
-		if counts[s.State(view)]++; !s.Paused {
+		counts[s.State(view)]++
+		if !s.Paused {
 			lags[s.Target.Type] = max(lags[s.Target.Type], s.LagBlocks(view))
 		}
 	}

@@ -50,7 +50,8 @@ func New(
 	env service.Env,
 ) *Notifier {
 	return &Notifier{
-		pool: pool, lease: subscription.NewLease(pool, leaseTime), feed: messages, sinks: sinks, log: env.Log, now: env.Now,
+		pool: pool, lease: subscription.NewLease(pool, leaseTime), feed: messages, sinks: sinks, log: env.Log,
+		now:    env.Now,
 		owners: owners, metrics: newMetrics(env.Metrics), edited: make(chan struct{}, 1), workers: map[string]*worker{},
 	}
 }

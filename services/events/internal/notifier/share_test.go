@@ -27,7 +27,8 @@ func TestReplicasTakeEvenShares(t *testing.T) {
 			s.Name, s.Target.Type, s.Holder, s.Paused = parts[0], parts[1], parts[2], len(parts) > 3
 			all = append(all, s)
 		}
-		if got := fmt.Sprint(share(all, "me", test.replicas, map[string]string{"mine": "feed.jsonl"})); got != test.want {
+		if got := fmt.Sprint(share(all, "me", test.replicas,
+			map[string]string{"mine": "feed.jsonl"})); got != test.want {
 			t.Errorf("%v: got %s", test, got)
 		}
 	}

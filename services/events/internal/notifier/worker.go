@@ -113,7 +113,8 @@ func (w *worker) attempt(ctx context.Context, name string) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if ctx, err = w.watchOwner(ctx); err != nil {
+	ctx, err = w.watchOwner(ctx)
+	if err != nil {
 		return err
 	}
 	err = w.open(ctx, filter)
@@ -170,12 +171,14 @@ func (w *worker) deliver(ctx context.Context, filter *message.Filter, out sink.S
 		progress := sink.Progress{Cursor: batch.Next, Mark: s.Mark}
 		if len(batch.Items) > 0 {
 			var err error
-			if progress.Mark, err = out.Send(ctx, batch.Items); err != nil {
+			progress.Mark, err = out.Send(ctx, batch.Items)
+			if err != nil {
 				return err
 			}
 			delivered.Add(float64(len(batch.Items)))
 		}
-		if w.advance(progress); s.Failures > 0 {
+		w.advance(progress)
+		if s.Failures > 0 {
 			s.Failures, s.LastError, w.unsaved = 0, "", true
 		}
 		var saveDue <-chan time.Time

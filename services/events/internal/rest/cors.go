@@ -17,7 +17,8 @@ type Origins []string
 func ParseOrigins(texts []string) (Origins, error) {
 	origins := make(Origins, len(texts))
 	for i, text := range texts {
-		if origins[i] = strings.ToLower(strings.TrimRight(strings.TrimSpace(text), "/")); origins[i] == anyOrigin {
+		origins[i] = strings.ToLower(strings.TrimRight(strings.TrimSpace(text), "/"))
+		if origins[i] == anyOrigin {
 			continue
 		}
 		address, err := url.Parse(origins[i])
@@ -33,7 +34,8 @@ func (o Origins) allow(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if len(o) > 0 && strings.HasPrefix(r.URL.Path, streamPath) {
 			w.Header().Add("Vary", "Origin")
-			if origin := r.Header.Get("Origin"); origin != "" && (slices.Contains(o, origin) || slices.Contains(o, anyOrigin)) {
+			if origin := r.Header.Get("Origin"); origin != "" &&
+				(slices.Contains(o, origin) || slices.Contains(o, anyOrigin)) {
 				w.Header().Set("Access-Control-Allow-Origin", origin)
 			}
 		}
@@ -44,7 +46,8 @@ func (o Origins) allow(next http.Handler) http.Handler {
 // preflight grants nothing by itself: a browser also needs the header that allow sets.
 func preflight(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Access-Control-Allow-Methods", "GET, POST")
-	w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Cache-Control, Idempotency-Key, Last-Event-ID")
+	w.Header().Set("Access-Control-Allow-Headers",
+		"Authorization, Content-Type, Cache-Control, Idempotency-Key, Last-Event-ID")
 	w.Header().Set("Access-Control-Max-Age", "3600")
 	w.WriteHeader(http.StatusNoContent)
 }

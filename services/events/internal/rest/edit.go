@@ -20,7 +20,9 @@ import (
 
 // write decodes the body into request, and then changes the subscriptions at most once for the
 // request's idempotency key.
-func (s *Server) write(w http.ResponseWriter, r *http.Request, request any, change idempotency.Write) (idempotency.Outcome, error) {
+func (s *Server) write(
+	w http.ResponseWriter, r *http.Request, request any, change idempotency.Write,
+) (idempotency.Outcome, error) {
 	if err := auth.From(r.Context()).RequireWriter(); err != nil {
 		return idempotency.Outcome{}, err
 	}
@@ -33,7 +35,9 @@ func (s *Server) write(w http.ResponseWriter, r *http.Request, request any, chan
 }
 
 // edit is write for a change to one subscription. It answers once the change is in force.
-func (s *Server) edit(w http.ResponseWriter, r *http.Request, name string, request any, change func(*subscription.Subscription) error) {
+func (s *Server) edit(
+	w http.ResponseWriter, r *http.Request, name string, request any, change func(*subscription.Subscription) error,
+) {
 	var freshSecret string
 	outcome, err := s.write(w, r, request, func(tx pgx.Tx) (idempotency.Outcome, error) {
 		sub, err := subscription.Lock(r.Context(), tx, name, visibleOwner(r))
@@ -53,7 +57,8 @@ func (s *Server) edit(w http.ResponseWriter, r *http.Request, name string, reque
 	if err == nil {
 		s.Notifier.AwaitEdit(r.Context(), name)
 		// A delivery saves its last progress as it stops, and a pause shows where that is.
-		if sub, err := subscription.Get(r.Context(), s.Pool, name, visibleOwner(r)); err == nil && sub.Paused && !outcome.Replayed {
+		if sub, err := subscription.Get(r.Context(), s.Pool, name, visibleOwner(r)); err == nil && sub.Paused &&
+			!outcome.Replayed {
 			outcome = s.outcome(http.StatusOK, sub, freshSecret)
 		}
 	}
@@ -85,7 +90,8 @@ func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, target
 	if target.Type != sub.Target.Type {
 		// The cursor stays where it is, but the new sink has been sent nothing before it.
 		sub.Rewind(sub.Cursor)
-		if sub.Secret = ""; target.Type == sink.TypeWebhook {
+		sub.Secret = ""
+		if target.Type == sink.TypeWebhook {
 			sub.NewSecret()
 		}
 	}

@@ -41,7 +41,8 @@ func (s *Server) CreateTicket(w http.ResponseWriter, r *http.Request, _ api.Crea
 	holder := access.Reader{Account: caller.Account, KeyID: caller.KeyID}
 	if !caller.Service {
 		var err error
-		if holder.KeyDigest, err = s.Streams.KeyDigest(r.Context(), caller.Account, caller.KeyID); err != nil {
+		holder.KeyDigest, err = s.Streams.KeyDigest(r.Context(), caller.Account, caller.KeyID)
+		if err != nil {
 			httpx.Error(w, r, err)
 			return
 		}
@@ -75,10 +76,12 @@ func (s *Server) RebuildFeed(w http.ResponseWriter, r *http.Request, _ api.Rebui
 	from, before := max(httpx.Value(request.FromBlock), 1), s.Feed.View().Generation
 	outcome, err := s.Writes.Do(r, body, func(tx pgx.Tx) (idempotency.Outcome, error) {
 		if from > info.Irreversible+1 {
-			return idempotency.Outcome{}, problem.Invalid("from_block may be at most %d, the first block that is not irreversible", info.Irreversible+1)
+			return idempotency.Outcome{}, problem.Invalid(
+				"from_block may be at most %d, the first block that is not irreversible", info.Irreversible+1)
 		}
 		answer := jsonx.MustMarshal(api.FeedRebuild{FromBlock: &from})
-		return idempotency.Outcome{Status: http.StatusAccepted, Location: streamPath + "/status", Body: answer}, store.Empty(r.Context(), tx, from)
+		return idempotency.Outcome{Status: http.StatusAccepted, Location: streamPath + "/status", Body: answer},
+			store.Empty(r.Context(), tx, from)
 	})
 	if err == nil && !outcome.Replayed {
 		// The caller's next read must not be refused by what this replica remembers of the old store.

@@ -56,13 +56,15 @@ func (s *Server) readPage(r *http.Request, params api.ListMessagesParams) (*feed
 		return nil, err
 	}
 	if caller := auth.From(ctx); wait > 0 && !caller.Service {
-		if ctx, err = s.Streams.Admit(ctx, access.Reader{Account: caller.Account, KeyID: caller.KeyID}, info.Head.Num); err != nil {
+		ctx, err = s.Streams.Admit(ctx, access.Reader{Account: caller.Account, KeyID: caller.KeyID}, info.Head.Num)
+		if err != nil {
 			return nil, err
 		}
 	}
 	view, caughtUp := s.catchUp(ctx, info)
 	batch := &feed.Batch{}
-	if batch.Next, err = from.resolve(info.ID, message.Before(info.ID, view.Oldest)); err != nil {
+	batch.Next, err = from.resolve(info.ID, message.Before(info.ID, view.Oldest))
+	if err != nil {
 		return nil, err
 	}
 	if err := s.fillPage(ctx, batch, filter, size, wait); err != nil {
@@ -74,7 +76,9 @@ func (s *Server) readPage(r *http.Request, params api.ListMessagesParams) (*feed
 	return batch, nil
 }
 
-func (s *Server) fillPage(ctx context.Context, batch *feed.Batch, filter *message.Filter, size int, wait time.Duration) error {
+func (s *Server) fillPage(
+	ctx context.Context, batch *feed.Batch, filter *message.Filter, size int, wait time.Duration,
+) error {
 	began, waited := time.Now(), time.After(wait)
 	for {
 		err := s.Feed.Read(ctx, batch.Next, filter, feed.Limit{Messages: size, Bytes: pageBytes}, batch)

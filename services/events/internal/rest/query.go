@@ -60,7 +60,8 @@ func now(info *client.Info, irreversibleOnly bool) message.Cursor {
 func parseQuery(r *http.Request) (start, *message.Filter, error) {
 	query := r.URL.Query()
 	from := start{Cursor: strings.TrimSpace(cmp.Or(r.Header.Get("Last-Event-ID"), query.Get("cursor")))}
-	if block, err := strconv.ParseInt(query.Get("from_block"), 10, 64); err == nil { // the router has refused any other text
+	// the router has refused any other text
+	if block, err := strconv.ParseInt(query.Get("from_block"), 10, 64); err == nil {
 		from.FromBlock = &block
 	}
 	args, err := message.ParseArgs(query["arg"])
@@ -80,6 +81,8 @@ func parseQuery(r *http.Request) (start, *message.Filter, error) {
 func (s *Server) catchUp(ctx context.Context, info *client.Info) (*feed.View, bool) {
 	ctx, cancel := context.WithTimeout(ctx, catchUpTimeout)
 	defer cancel()
-	view, err := s.Feed.Await(ctx, func(v *feed.View) bool { return v.Head >= info.Head.Num && v.Irreversible >= info.Irreversible })
+	view, err := s.Feed.Await(ctx, func(v *feed.View) bool {
+		return v.Head >= info.Head.Num && v.Irreversible >= info.Irreversible
+	})
 	return view, err == nil
 }

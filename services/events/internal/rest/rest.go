@@ -51,7 +51,9 @@ func (s *Server) Routes(router chi.Router) {
 		for _, path := range []string{streamPath, streamPath + "/*"} {
 			router.Options(path, preflight)
 		}
-		HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(s.authenticate), ErrorHandlerFunc: httpx.ParameterError})
+		HandlerWithOptions(s, ChiServerOptions{
+			BaseRouter: router.With(s.authenticate), ErrorHandlerFunc: httpx.ParameterError,
+		})
 	})
 }
 

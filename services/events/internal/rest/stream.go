@@ -26,7 +26,9 @@ func (s *Server) StreamEvents(w http.ResponseWriter, r *http.Request, params api
 }
 
 // admit returns what a request asks for, and a context that ends when its key is revoked.
-func (s *Server) admit(ctx context.Context, r *http.Request, ticket string) (_ context.Context, selection sse.Selection, err error) {
+func (s *Server) admit(
+	ctx context.Context, r *http.Request, ticket string,
+) (_ context.Context, selection sse.Selection, err error) {
 	reader, err := s.identify(r, ticket)
 	if err != nil {
 		return nil, selection, err
@@ -42,10 +44,12 @@ func (s *Server) admit(ctx context.Context, r *http.Request, ticket string) (_ c
 	// A reader who starts from now learns at once where that is, in case the stream breaks early. And
 	// by the standard, a new connection's first frame clears the last event id unless it has one.
 	selection = sse.Selection{Filter: filter, Announce: !from.given() || r.Header.Get("Last-Event-ID") != ""}
-	if selection.From, err = from.resolve(info.ID, now(info, filter.Irreversible)); err != nil {
+	selection.From, err = from.resolve(info.ID, now(info, filter.Irreversible))
+	if err != nil {
 		return nil, selection, err
 	}
-	if ctx, err = s.Streams.Admit(ctx, reader, info.Head.Num); err != nil {
+	ctx, err = s.Streams.Admit(ctx, reader, info.Head.Num)
+	if err != nil {
 		return nil, selection, err
 	}
 	return ctx, selection, s.Feed.Try(ctx, selection.From)

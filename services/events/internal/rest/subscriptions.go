@@ -39,8 +39,10 @@ type shownSubscription struct {
 func (s *Server) show(sub *subscription.Subscription) shownSubscription {
 	view := s.Feed.View()
 	shown := shownSubscription{
-		Name: sub.Name, Owner: sub.Owner, Sink: sub.Target, Filter: sub.Filter, Paused: sub.Paused, State: sub.State(view), Cursor: sub.Cursor,
-		LagBlocks: sub.LagBlocks(view), Failures: sub.Failures, LastError: sub.LastError, CreatedAt: sub.CreatedAt.UTC(),
+		Name: sub.Name, Owner: sub.Owner, Sink: sub.Target, Filter: sub.Filter, Paused: sub.Paused,
+		State: sub.State(view), Cursor: sub.Cursor,
+		LagBlocks: sub.LagBlocks(view), Failures: sub.Failures, LastError: sub.LastError,
+		CreatedAt: sub.CreatedAt.UTC(),
 	}
 	if sub.Target.Type == sink.TypeNATS {
 		shown.Stream = s.Sinks.StreamName(sub.Name)
@@ -72,7 +74,9 @@ func (s *Server) ListSubscriptions(w http.ResponseWriter, r *http.Request, param
 	for i, sub := range found {
 		shown[i] = s.show(sub)
 	}
-	httpx.Respond(w, r, http.StatusOK, httpx.NewPage(shown, size, func(last shownSubscription) string { return last.Name }), err)
+	httpx.Respond(w, r, http.StatusOK, httpx.NewPage(shown, size, func(last shownSubscription) string {
+		return last.Name
+	}), err)
 }
 
 // GetSubscription implements ServerInterface.
@@ -95,7 +99,8 @@ func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ ap
 		start
 	}
 	outcome, err := s.write(w, r, &request, func(tx pgx.Tx) (idempotency.Outcome, error) {
-		sub := &subscription.Subscription{Owner: auth.From(r.Context()).Account, Paused: request.Paused, CreatedAt: s.Now().Truncate(time.Microsecond)}
+		sub := &subscription.Subscription{Owner: auth.From(r.Context()).Account, Paused: request.Paused,
+			CreatedAt: s.Now().Truncate(time.Microsecond)}
 		sub.Name = request.Name
 		err := subscription.CheckName(sub.Name)
 		if err == nil && s.Sinks.Files[sub.Name] != "" {
@@ -121,7 +126,9 @@ func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ ap
 }
 
 // UpdateSubscription implements ServerInterface.
-func (s *Server) UpdateSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.UpdateSubscriptionParams) {
+func (s *Server) UpdateSubscription(
+	w http.ResponseWriter, r *http.Request, name string, _ api.UpdateSubscriptionParams,
+) {
 	var request struct {
 		Sink   *sink.Target      `json:"sink"`
 		Filter *message.Criteria `json:"filter"`
@@ -146,7 +153,9 @@ func (s *Server) PauseSubscription(w http.ResponseWriter, r *http.Request, name 
 }
 
 // ResumeSubscription implements ServerInterface.
-func (s *Server) ResumeSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.ResumeSubscriptionParams) {
+func (s *Server) ResumeSubscription(
+	w http.ResponseWriter, r *http.Request, name string, _ api.ResumeSubscriptionParams,
+) {
 	s.edit(w, r, name, &struct{}{}, func(sub *subscription.Subscription) error {
 		sub.Paused = false
 		return s.Owners.Check(r.Context(), sub.Owner)
@@ -154,7 +163,9 @@ func (s *Server) ResumeSubscription(w http.ResponseWriter, r *http.Request, name
 }
 
 // RewindSubscription implements ServerInterface.
-func (s *Server) RewindSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.RewindSubscriptionParams) {
+func (s *Server) RewindSubscription(
+	w http.ResponseWriter, r *http.Request, name string, _ api.RewindSubscriptionParams,
+) {
 	var to start
 	s.edit(w, r, name, &to, func(sub *subscription.Subscription) error {
 		if !to.given() {
@@ -165,7 +176,9 @@ func (s *Server) RewindSubscription(w http.ResponseWriter, r *http.Request, name
 }
 
 // RotateSubscriptionSecret implements ServerInterface.
-func (s *Server) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, name string, _ api.RotateSubscriptionSecretParams) {
+func (s *Server) RotateSubscriptionSecret(
+	w http.ResponseWriter, r *http.Request, name string, _ api.RotateSubscriptionSecretParams,
+) {
 	s.edit(w, r, name, &struct{}{}, func(sub *subscription.Subscription) error {
 		if sub.Target.Type != sink.TypeWebhook {
 			return problem.Invalid("only a webhook has a secret")
@@ -176,11 +189,14 @@ func (s *Server) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request
 }
 
 // DeleteSubscription implements ServerInterface.
-func (s *Server) DeleteSubscription(w http.ResponseWriter, r *http.Request, name string, _ api.DeleteSubscriptionParams) {
+func (s *Server) DeleteSubscription(
+	w http.ResponseWriter, r *http.Request, name string, _ api.DeleteSubscriptionParams,
+) {
 	outcome, err := s.write(w, r, &struct{}{}, func(tx pgx.Tx) (idempotency.Outcome, error) {
 		_, err := subscription.Lock(r.Context(), tx, name, visibleOwner(r))
 		if err == nil && s.Sinks.Files[name] != "" {
-			err = problem.New(http.StatusForbidden, "operator_only", "the operator must first take %q out of --feed-files; until then it can be paused", name)
+			err = problem.New(http.StatusForbidden, "operator_only",
+				"the operator must first take %q out of --feed-files; until then it can be paused", name)
 		}
 		if err == nil {
 			err = subscription.Delete(r.Context(), tx, name)

@@ -33,7 +33,8 @@ func openFile(path string) (Sink, error) {
 }
 
 func (f *file) open() (err error) {
-	if f.regular = nil; f.path == StandardOutput {
+	f.regular = nil
+	if f.path == StandardOutput {
 		// With a descriptor of its own, a closed pipe is an error and not the end of the process.
 		syscall.ForkLock.RLock()
 		defer syscall.ForkLock.RUnlock()

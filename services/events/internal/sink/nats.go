@@ -29,7 +29,8 @@ const (
 	maxUnconfirmed = 1000
 )
 
-var errNoNATS = problem.New(http.StatusUnprocessableEntity, "nats_not_configured", "the service has no NATS server; start it with --nats-url or --nats-listen")
+var errNoNATS = problem.New(http.StatusUnprocessableEntity, "nats_not_configured",
+	"the service has no NATS server; start it with --nats-url or --nats-listen")
 
 type natsSink struct {
 	delivery *Delivery
@@ -52,7 +53,8 @@ func (s *Sinks) openNATS(ctx context.Context, delivery *Delivery) (Sink, error) 
 	}
 	// A broken connection is never resumed: what the stream holds must be looked at again.
 	closed := make(chan struct{})
-	conn, err := nats.Connect(s.NATSURL, nats.Name("indenture "+delivery.Name), nats.NoReconnect(), nats.Timeout(natsTimeout),
+	conn, err := nats.Connect(s.NATSURL, nats.Name("indenture "+delivery.Name), nats.NoReconnect(),
+		nats.Timeout(natsTimeout),
 		nats.ClosedHandler(func(*nats.Conn) { close(closed) }))
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err // the URL may hold a password
@@ -75,11 +77,14 @@ func (s *Sinks) openNATS(ctx context.Context, delivery *Delivery) (Sink, error) 
 
 // findStream leaves alone the limits and replicas that an operator has given an existing stream.
 func (n *natsSink) findStream(ctx context.Context, name string) (err error) {
-	if n.js, err = jetstream.New(n.conn, jetstream.WithPublishAsyncTimeout(natsTimeout)); err != nil {
+	n.js, err = jetstream.New(n.conn, jetstream.WithPublishAsyncTimeout(natsTimeout))
+	if err != nil {
 		return err
 	}
-	if n.stream, err = n.js.Stream(ctx, name); errors.Is(err, jetstream.ErrStreamNotFound) {
-		n.stream, err = n.js.CreateStream(ctx, jetstream.StreamConfig{Name: name, Subjects: []string{n.subjects + ">"}, Storage: jetstream.FileStorage})
+	n.stream, err = n.js.Stream(ctx, name)
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		n.stream, err = n.js.CreateStream(ctx,
+			jetstream.StreamConfig{Name: name, Subjects: []string{n.subjects + ">"}, Storage: jetstream.FileStorage})
 	}
 	return err
 }
@@ -111,7 +116,8 @@ func (n *natsSink) resume(ctx context.Context) error {
 		}
 		return nil
 	}
-	if d.Cursor = held; d.Mark == saved.Mark && saved.Cursor.Covers(held) {
+	d.Cursor = held
+	if d.Mark == saved.Mark && saved.Cursor.Covers(held) {
 		d.Cursor = saved.Cursor // it differs only by what the filter left out
 	}
 	copies := n.copies(newest.Header, newest.Data)
@@ -129,9 +135,11 @@ func (n *natsSink) Send(ctx context.Context, items []message.Item) (int64, error
 	messages := make([]*nats.Msg, 0, 2*len(items))
 	for i := range items {
 		item := &items[i]
-		whole := &nats.Msg{Subject: n.subjects + "all." + item.Type.String(), Data: item.Append(nil), Header: nats.Header{
-			jetstream.MsgIDHeader: {n.delivery.id(item)}, cursorHeader: {item.Cursor.String()}, epochHeader: {n.delivery.Epoch},
-		}}
+		whole := &nats.Msg{Subject: n.subjects + "all." + item.Type.String(), Data: item.Append(nil),
+			Header: nats.Header{
+				jetstream.MsgIDHeader: {n.delivery.id(item)}, cursorHeader: {item.Cursor.String()},
+				epochHeader: {n.delivery.Epoch},
+			}}
 		if item.Type == message.ApplyTrx {
 			whole.Header.Set(contractsHeader, strings.Join(item.Contracts(), " "))
 		}
@@ -147,7 +155,8 @@ func (n *natsSink) copies(of nats.Header, data []byte) []*nats.Msg {
 		// A dot would split the name into tokens, and no name has a slash.
 		subject := n.subjects + "contract." + strings.ReplaceAll(contract, ".", "/")
 		copies = append(copies, &nats.Msg{Subject: subject, Data: data, Header: nats.Header{
-			jetstream.MsgIDHeader: {of.Get(jetstream.MsgIDHeader) + "_" + contract}, cursorHeader: {of.Get(cursorHeader)},
+			jetstream.MsgIDHeader: {of.Get(jetstream.MsgIDHeader) + "_" + contract},
+			cursorHeader:          {of.Get(cursorHeader)},
 		}})
 	}
 	return copies
@@ -158,9 +167,11 @@ func (n *natsSink) publish(ctx context.Context, messages []*nats.Msg) error {
 		confirmations := make([]jetstream.PubAckFuture, min(len(messages), maxUnconfirmed))
 		for i := range confirmations {
 			var err error
-			confirmations[i], err = n.js.PublishMsgAsync(messages[i], jetstream.WithExpectLastSequence(n.last+uint64(i)))
+			confirmations[i], err = n.js.PublishMsgAsync(messages[i],
+				jetstream.WithExpectLastSequence(n.last+uint64(i)))
 			if errors.Is(err, nats.ErrMaxPayload) {
-				return fmt.Errorf("a message has %d bytes; raise the NATS server's max_payload, which is %d", len(messages[i].Data), n.conn.MaxPayload())
+				return fmt.Errorf("a message has %d bytes; raise the NATS server's max_payload, which is %d",
+					len(messages[i].Data), n.conn.MaxPayload())
 			} else if err != nil {
 				return fmt.Errorf("publish to NATS: %w", err)
 			}
@@ -168,7 +179,8 @@ func (n *natsSink) publish(ctx context.Context, messages []*nats.Msg) error {
 		for _, confirmation := range confirmations {
 			select {
 			case ack := <-confirmation.Ok():
-				if n.last++; ack.Sequence != n.last {
+				n.last++
+				if ack.Sequence != n.last {
 					return fmt.Errorf("NATS stored a message as %d, not as %d", ack.Sequence, n.last)
 				}
 			case err := <-confirmation.Err():

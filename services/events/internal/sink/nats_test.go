@@ -62,7 +62,9 @@ func (b broker) held() (messages []*jetstream.RawStreamMsg) {
 
 // restore makes a stream with these messages alone.
 func (b broker) restore(messages []*jetstream.RawStreamMsg) {
-	must(b.js.CreateStream(b.Context(), jetstream.StreamConfig{Name: b.sinks.StreamName("audit"), Subjects: []string{b.sinks.NATSPrefix + ".audit.>"}}))
+	must(b.js.CreateStream(b.Context(), jetstream.StreamConfig{
+		Name: b.sinks.StreamName("audit"), Subjects: []string{b.sinks.NATSPrefix + ".audit.>"},
+	}))
 	for _, m := range messages {
 		subject := b.sinks.NATSPrefix + strings.TrimPrefix(m.Subject, "indenture")
 		must(b.js.PublishMsg(b.Context(), &nats.Msg{Subject: subject, Header: m.Header, Data: m.Data}))
@@ -94,7 +96,9 @@ func TestNATSResumesFromWhatTheStreamReallyHolds(t *testing.T) {
 			delivery := newDelivery(sink.Target{Type: sink.TypeNATS})
 			delivery.Progress = saved
 			out := open(t, b.sinks, delivery)
-			if rest := slices.DeleteFunc(slices.Clone(all), func(item message.Item) bool { return delivery.Cursor.Covers(item.Cursor) }); len(rest) > 0 {
+			if rest := slices.DeleteFunc(slices.Clone(all), func(item message.Item) bool {
+				return delivery.Cursor.Covers(item.Cursor)
+			}); len(rest) > 0 {
 				send(t, out, rest)
 			}
 			b.want(published)
@@ -104,7 +108,8 @@ func TestNATSResumesFromWhatTheStreamReallyHolds(t *testing.T) {
 
 func TestNATSTakesNothingAfterAGapOrFromASecondDeliverer(t *testing.T) {
 	b, all := startBroker(t), items(t)
-	out, stale := open(t, b.sinks, newDelivery(sink.Target{Type: sink.TypeNATS})), open(t, b.sinks, newDelivery(sink.Target{Type: sink.TypeNATS}))
+	out, stale := open(t, b.sinks, newDelivery(sink.Target{Type: sink.TypeNATS})),
+		open(t, b.sinks, newDelivery(sink.Target{Type: sink.TypeNATS}))
 	send(t, out, all[:3])
 	if _, err := stale.Send(t.Context(), all[4:]); err == nil {
 		t.Error("a second deliverer added a message")

@@ -82,7 +82,8 @@ func (s *Sinks) Check(target *Target) error {
 	case target.Type == TypeWebhook:
 		return s.Guard.CheckURL(target.URL)
 	case target.Type == TypeFile:
-		return problem.New(http.StatusForbidden, "operator_only", "only the operator sets up a file sink, with --feed-files")
+		return problem.New(http.StatusForbidden, "operator_only",
+			"only the operator sets up a file sink, with --feed-files")
 	case target.Type != TypeNATS:
 		return problem.Invalid("the sink's type must be webhook or nats, not %.80q", target.Type)
 	case target.URL != "" || target.BatchSize != 0:

@@ -43,7 +43,8 @@ func newSinks(t *testing.T, allowed ...string) *sink.Sinks {
 
 func newDelivery(target sink.Target) *sink.Delivery {
 	return &sink.Delivery{
-		Name: "audit", Target: target, Secret: "whsec_c2VjcmV0IG9mIHRoZSB0ZXN0", Epoch: "FIRST", Origin: origin, Progress: sink.Progress{Cursor: origin},
+		Name: "audit", Target: target, Secret: "whsec_c2VjcmV0IG9mIHRoZSB0ZXN0", Epoch: "FIRST", Origin: origin,
+		Progress: sink.Progress{Cursor: origin},
 	}
 }
 

@@ -43,8 +43,10 @@ func dialled(t *testing.T, allowed []string, resolved ...string) (addresses []st
 
 func TestTheGuardDialsNoPrivateOrLinkLocalAddress(t *testing.T) {
 	for _, address := range []string{
-		"127.0.0.1", "127.9.9.9", "0.0.0.0", "10.0.0.1", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1", "224.0.0.1", "255.255.255.255",
-		"::", "::1", "fe80::1%eth0", "fd00::1", "ff02::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::10.0.0.1", "2002:a00:1::",
+		"127.0.0.1", "127.9.9.9", "0.0.0.0", "10.0.0.1", "172.16.0.1", "192.168.1.1", "169.254.1.1", "100.64.0.1",
+		"224.0.0.1", "255.255.255.255",
+		"::", "::1", "fe80::1%eth0", "fd00::1", "ff02::1", "::ffff:10.0.0.1", "::10.0.0.1", "64:ff9b::10.0.0.1",
+		"2002:a00:1::",
 	} {
 		if got := dialled(t, nil, address); got != nil {
 			t.Errorf("%s: dialled %v", address, got)
@@ -53,8 +55,10 @@ func TestTheGuardDialsNoPrivateOrLinkLocalAddress(t *testing.T) {
 }
 
 func TestTheGuardDialsTheVeryAddressesThatItAllows(t *testing.T) {
-	got := dialled(t, []string{"10.1.0.0/16", " 192.168.1.1"}, "10.2.0.1", "203.0.113.7", "10.1.2.3", "::ffff:192.168.1.1", "192.168.1.2", "2001:db8::1")
-	if want := []string{"203.0.113.7:80", "10.1.2.3:80", "192.168.1.1:80", "[2001:db8::1]:80"}; !slices.Equal(got, want) {
+	got := dialled(t, []string{"10.1.0.0/16", " 192.168.1.1"}, "10.2.0.1", "203.0.113.7", "10.1.2.3",
+		"::ffff:192.168.1.1", "192.168.1.2", "2001:db8::1")
+	if want := []string{"203.0.113.7:80", "10.1.2.3:80", "192.168.1.1:80", "[2001:db8::1]:80"}; !slices.Equal(got,
+		want) {
 		t.Errorf("dialled %v, want %v", got, want)
 	}
 }
@@ -84,14 +88,16 @@ func TestAWebhookIsSignedAndCountsOnlyA2xx(t *testing.T) {
 	} {
 		delivery := newDelivery(sink.Target{Type: sink.TypeWebhook, URL: receiver.URL, BatchSize: test.batch})
 		statuses <- test.status
-		if _, err := open(t, newSinks(t, "localhost"), delivery).Send(t.Context(), items(t)[:test.batch]); (err == nil) != (test.status < 300) {
+		if _, err := open(t, newSinks(t, "localhost"), delivery).Send(t.Context(),
+			items(t)[:test.batch]); (err == nil) != (test.status < 300) {
 			t.Errorf("%v: got %v", test, err)
 		}
 		got := <-requests
 		verifier, _ := webhooks.NewWebhook(delivery.Secret)
 		// The ids hold the start of the block's, which differs between two histories.
 		test.id = strings.ReplaceAll(test.id, "BLOCK", stacktest.Field(items(t)[4].Data, "id")[:8])
-		if err := verifier.Verify(got.body, got.header); err != nil || got.header.Get("Webhook-Id") != test.id || stacktest.Field(got.body, test.field) != "1-0" {
+		if err := verifier.Verify(got.body, got.header); err != nil || got.header.Get("Webhook-Id") != test.id ||
+			stacktest.Field(got.body, test.field) != "1-0" {
 			t.Errorf("%v: got %v, %v, %s", test, err, got.header, got.body)
 		}
 	}
@@ -110,7 +116,8 @@ func TestARefusalCarriesItsRetryAfter(t *testing.T) {
 		"": 0, "soon": 0, "-5": 0, "120": 2 * time.Minute, "3601": time.Hour, "99999999999999999999": time.Hour,
 		"Tue, 01 Jan 2030 12:00:30 GMT": 30 * time.Second, "Tue, 01 Jan 2030 11:00:00 GMT": 0,
 	} {
-		_, err := open(t, sinks, newDelivery(sink.Target{Type: sink.TypeWebhook, URL: receiver.URL + "/" + header})).Send(t.Context(), items(t)[:1])
+		_, err := open(t, sinks, newDelivery(sink.Target{Type: sink.TypeWebhook, URL: receiver.URL + "/" + header})).
+			Send(t.Context(), items(t)[:1])
 		if refusal, ok := errors.AsType[*webhook.Refusal](err); !ok || refusal.RetryAfter != want {
 			t.Errorf("%q: got %#v, want %s", header, err, want)
 		}

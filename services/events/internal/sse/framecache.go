@@ -88,10 +88,13 @@ func (c *frameCache) render(from message.Cursor, filter *message.Filter) rendere
 		return renderedBatch{}
 	}
 	recent := c.view.ReadRecent(from, filter, batchLimit, &c.batch)
-	if c.work += c.batch.Work; !recent || slices.ContainsFunc(c.batch.Items, isLarge) {
+	c.work += c.batch.Work
+	if !recent || slices.ContainsFunc(c.batch.Items, isLarge) {
 		return renderedBatch{}
 	}
-	rendered, start := renderedBatch{ready: true, messages: len(c.batch.Items), at: c.batch.Next, caughtUp: c.batch.Wait != nil}, len(c.texts)
+	rendered, start := renderedBatch{
+		ready: true, messages: len(c.batch.Items), at: c.batch.Next, caughtUp: c.batch.Wait != nil,
+	}, len(c.texts)
 	for i := range c.batch.Items {
 		item := &c.batch.Items[i]
 		c.texts, rendered.told = append(append(appendFields(c.texts, item), item.Data...), frameEnd...), item.Cursor

@@ -79,7 +79,8 @@ func (r *relay) pass() {
 			return true
 		}
 		messages, stays := serve(s, shared, now)
-		if sent += messages; !stays {
+		sent += messages
+		if !stays {
 			s.handedBack <- struct{}{}
 		}
 		return !stays
@@ -95,7 +96,8 @@ func serve(s *stream, shared *frameCache, now time.Time) (messages int, stays bo
 	}
 	text, told := next.text, next.told
 	if next.messages == 0 {
-		if text, told = shared.filler(next.at, s.told, now.Sub(s.wroteAt)), next.at; len(text.plain) == 0 {
+		text, told = shared.filler(next.at, s.told, now.Sub(s.wroteAt)), next.at
+		if len(text.plain) == 0 {
 			s.at = next.at
 			return 0, next.caughtUp
 		}

@@ -35,8 +35,12 @@ func NewServer(source *feed.Feed, stallTimeout time.Duration, registerer prometh
 	factory := promauto.With(registerer)
 	return &Server{
 		feed: source, stallTimeout: stallTimeout,
-		sent:    factory.NewCounter(prometheus.CounterOpts{Name: "indenture_events_streamed_messages_total", Help: "Messages written to SSE streams."}),
-		dropped: factory.NewCounter(prometheus.CounterOpts{Name: "indenture_events_dropped_streams_total", Help: "SSE streams closed because their reader stalled."}),
+		sent: factory.NewCounter(prometheus.CounterOpts{
+			Name: "indenture_events_streamed_messages_total", Help: "Messages written to SSE streams.",
+		}),
+		dropped: factory.NewCounter(prometheus.CounterOpts{
+			Name: "indenture_events_dropped_streams_total", Help: "SSE streams closed because their reader stalled.",
+		}),
 	}
 }
 
@@ -84,7 +88,8 @@ func (s *Server) join(joining *stream) {
 func (s *Server) leave(leaving *stream) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if leaving.relay.members--; leaving.relay.members == 0 {
+	leaving.relay.members--
+	if leaving.relay.members == 0 {
 		s.relays = slices.DeleteFunc(s.relays, func(r *relay) bool { return r == leaving.relay })
 		close(leaving.relay.stop)
 	}

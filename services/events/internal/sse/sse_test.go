@@ -25,7 +25,8 @@ func TestEveryReaderGetsItsMessagesAtAnyPace(t *testing.T) {
 			// A relay that waited for a paused reader would hold up the others for this hour.
 			w, random := newWorld(t, time.Hour), rand.New(rand.NewPCG(seed, 0))
 			filters := []message.Criteria{
-				everything, {Accounts: []string{"alice"}}, {Accounts: []string{"carol"}}, {Types: []string{"ApplyTrx"}}, {Irreversible: true},
+				everything, {Accounts: []string{"alice"}}, {Accounts: []string{"carol"}}, {Types: []string{"ApplyTrx"}},
+				{Irreversible: true},
 			}
 			var readers []*reader
 			for _, protocol := range protocols {
@@ -41,7 +42,8 @@ func TestEveryReaderGetsItsMessagesAtAnyPace(t *testing.T) {
 				case 1:
 					head = w.add(slices.Repeat([]ledger.Receipt{chaintest.Transfer("alice", "bob")}, 300)...)
 				default:
-					head = w.add(sized(random.IntN(writeBytes/2)), chaintest.Transfer([]string{"alice", "carol"}[random.IntN(2)], "dave"))
+					head = w.add(sized(random.IntN(writeBytes/2)),
+						chaintest.Transfer([]string{"alice", "carol"}[random.IntN(2)], "dave"))
 				}
 				if random.IntN(3) == 0 {
 					w.finalize(head)
@@ -53,7 +55,8 @@ func TestEveryReaderGetsItsMessagesAtAnyPace(t *testing.T) {
 				}
 				if random.IntN(4) == 0 {
 					from := message.Before(chaintest.LedgerID, max(1, head-2)+random.Int64N(4))
-					readers = append(readers, w.open(protocols[random.IntN(len(protocols))], from, filters[random.IntN(len(filters))]))
+					readers = append(readers, w.open(protocols[random.IntN(len(protocols))], from,
+						filters[random.IntN(len(filters))]))
 				}
 			}
 			w.finalize(head)
@@ -68,7 +71,8 @@ func TestRelaysServeThoseWhoHaveCaughtUpAndEndWithThem(t *testing.T) {
 	w := newWorld(t, time.Minute)
 	readers := make([]*reader, relaySize+2)
 	for i := range readers {
-		readers[i] = w.open(protocols[i%2], message.Before(chaintest.LedgerID, 2), message.Criteria{Types: []string{"ApplyTrx"}})
+		readers[i] = w.open(protocols[i%2], message.Before(chaintest.LedgerID, 2),
+			message.Criteria{Types: []string{"ApplyTrx"}})
 	}
 	w.awaitParked(len(readers))
 	for _, r := range readers {
@@ -79,7 +83,8 @@ func TestRelaysServeThoseWhoHaveCaughtUpAndEndWithThem(t *testing.T) {
 		w.add(chaintest.Transfer("alice", "bob"))
 	}
 	for _, r := range readers {
-		if r.catchUp(); r.ownWrites.Load() != 0 {
+		r.catchUp()
+		if r.ownWrites.Load() != 0 {
 			t.Fatalf("a stream over %s wrote for itself", r.protocol)
 		}
 	}
@@ -146,7 +151,8 @@ func TestAQuietStreamGetsItsCursorAndHeartbeats(t *testing.T) {
 	w := newWorld(t, time.Second)
 	var readers []*reader
 	for _, protocol := range protocols {
-		readers = append(readers, w.open(protocol, message.Before(chaintest.LedgerID, 2), message.Criteria{Contracts: []string{"other"}}))
+		readers = append(readers, w.open(protocol, message.Before(chaintest.LedgerID, 2),
+			message.Criteria{Contracts: []string{"other"}}))
 	}
 	w.awaitParked(len(readers))
 	w.add(sized(1))
@@ -195,7 +201,8 @@ func TestAStreamBeatsWhileTheStoreIsUnreadableAndThenGoesOn(t *testing.T) {
 		t.Fatalf("got %q", frame)
 	}
 	must(w.pool.Exec(t.Context(), "ALTER TABLE hidden RENAME TO chunks"))
-	if r.catchUp(); r.selection.From.Block != 2 {
+	r.catchUp()
+	if r.selection.From.Block != 2 {
 		t.Errorf("the stream came to %s", r.selection.From)
 	}
 }
@@ -206,7 +213,8 @@ func TestAStreamWaitsThroughARebuildButEndsRatherThanSkip(t *testing.T) {
 	r.catchUp()
 	w.rebuild(1)
 	w.add(sized(1))
-	if r.catchUp(); r.selection.From.Block != 3 {
+	r.catchUp()
+	if r.selection.From.Block != 3 {
 		t.Errorf("the stream came to %s", r.selection.From)
 	}
 	// Block 1 goes before its CommitBlock was sent.

@@ -64,7 +64,8 @@ func (s *stream) run() {
 			}
 		}
 		takeTurn()
-		if wait, err = s.pump(); err != nil {
+		wait, err = s.pump()
+		if err != nil {
 			return // reconnecting gets the reason as a status
 		}
 	}
@@ -89,7 +90,8 @@ func (s *stream) pump() (<-chan struct{}, error) {
 	frames := borrowed.frames[:0]
 	for i := range batch.Items {
 		item := &batch.Items[i]
-		if frames = appendFields(frames, item); !isLarge(*item) {
+		frames = appendFields(frames, item)
+		if !isLarge(*item) {
 			frames = append(frames, item.Data...)
 		} else {
 			if err := s.write(s.ctx, frames, item.Data); err != nil {
@@ -99,8 +101,10 @@ func (s *stream) pump() (<-chan struct{}, error) {
 		}
 		frames, s.told = append(frames, frameEnd...), item.Cursor
 	}
-	if s.at = batch.Next; len(frames) == 0 {
-		if frames = appendFiller(frames, s.at, s.told, time.Since(s.wroteAt)); len(frames) == 0 {
+	s.at = batch.Next
+	if len(frames) == 0 {
+		frames = appendFiller(frames, s.at, s.told, time.Since(s.wroteAt))
+		if len(frames) == 0 {
 			return batch.Wait, nil
 		}
 		s.told = s.at

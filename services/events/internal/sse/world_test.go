@@ -66,7 +66,8 @@ func newWorld(t *testing.T, stallTimeout time.Duration) *world {
 	t.Parallel()
 	pool := must(postgres.Open(t.Context(), pgtest.URL(t), "events"))
 	t.Cleanup(pool.Close)
-	w := &world{T: t, chain: chaintest.Serve(t, chaintest.LedgerID), pool: pool, store: store.New(pool), arriving: make(chan *reader, 1)}
+	w := &world{T: t, chain: chaintest.Serve(t, chaintest.LedgerID), pool: pool, store: store.New(pool),
+		arriving: make(chan *reader, 1)}
 	w.startFeed(stallTimeout)
 	w.add(chaintest.Transfer("carol", "dave"))
 
@@ -110,7 +111,9 @@ func (w *world) restartFeed() {
 
 func (w *world) rebuild(from int64) {
 	before := w.server.feed.View().Generation
-	if err := pgx.BeginFunc(w.Context(), w.pool, func(tx pgx.Tx) error { return store.Empty(w.Context(), tx, from) }); err != nil {
+	if err := pgx.BeginFunc(w.Context(), w.pool, func(tx pgx.Tx) error {
+		return store.Empty(w.Context(), tx, from)
+	}); err != nil {
 		w.Fatal(err)
 	}
 	w.server.feed.Sync()
@@ -208,7 +211,8 @@ func (w *world) ServeHTTP(response http.ResponseWriter, request *http.Request) {
 }
 
 func (w *world) open(protocol string, from message.Cursor, criteria message.Criteria) *reader {
-	r := &reader{world: w, protocol: protocol, selection: Selection{From: from, Filter: must(criteria.Compile())}, ended: make(chan struct{})}
+	r := &reader{world: w, protocol: protocol, selection: Selection{From: from, Filter: must(criteria.Compile())},
+		ended: make(chan struct{})}
 	w.arriving <- r
 	r.body = bufio.NewReader(w.get(protocol))
 	if opening := r.frame(); opening != "retry: 1000\n" {
@@ -228,7 +232,8 @@ func (w *world) get(protocol string) io.Reader {
 	var conn net.Conn
 	if protocol == "TLS" {
 		roots := w.secure.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
-		conn, protocol = must(tls.Dial("tcp", w.secure.Listener.Addr().String(), &tls.Config{RootCAs: roots})), "HTTP/1.1"
+		conn, protocol = must(tls.Dial("tcp", w.secure.Listener.Addr().String(), &tls.Config{RootCAs: roots})),
+			"HTTP/1.1"
 	} else {
 		conn = must(net.Dial("tcp", w.plain.Listener.Addr().String()))
 		_ = conn.(*net.TCPConn).SetReadBuffer(socketBytes)
@@ -294,7 +299,8 @@ func (r *reader) catchUp() {
 			}
 			want := orders[commit][0]
 			if fields != fmt.Sprintf("event: %s\ndata: %s\n", want.Type, want.Data) || !passes(cursor, want) {
-				r.Fatalf("%s, %+v: got %.200q, want message %s", r.protocol, r.selection.Filter.Criteria, frame, want.ID())
+				r.Fatalf("%s, %+v: got %.200q, want message %s", r.protocol, r.selection.Filter.Criteria, frame,
+					want.ID())
 			}
 			orders[commit] = orders[commit][1:]
 		}

@@ -22,7 +22,8 @@ type writer struct {
 }
 
 func newWriter(s *Server, w http.ResponseWriter, r *http.Request) writer {
-	return writer{w: w, controller: http.NewResponseController(w), socket: socket.Of(r), stallTimeout: s.stallTimeout, dropped: s.dropped}
+	return writer{w: w, controller: http.NewResponseController(w), socket: socket.Of(r), stallTimeout: s.stallTimeout,
+		dropped: s.dropped}
 }
 
 func (w *writer) write(ctx context.Context, parts ...[]byte) error {
@@ -52,7 +53,8 @@ func (w *writer) finishOffer(ctx context.Context) error {
 
 func (w *writer) beginWrite(ctx context.Context) {
 	// Moving a deadline costs as much as a small write, so it is moved only now and then.
-	if w.wroteAt = time.Now(); w.deadline.Sub(w.wroteAt) < w.stallTimeout*9/10 && ctx.Err() == nil {
+	w.wroteAt = time.Now()
+	if w.deadline.Sub(w.wroteAt) < w.stallTimeout*9/10 && ctx.Err() == nil {
 		w.deadline = w.wroteAt.Add(w.stallTimeout)
 		_ = w.controller.SetWriteDeadline(w.deadline) // it fails only where the write does
 	}

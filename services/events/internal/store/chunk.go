@@ -39,9 +39,12 @@ var spareBuffers = sync.Pool{New: func() any { return new(chunkBuffers) }}
 func (b *chunkBuffers) encode(blocks []*message.Block, sizeBytes int) ([]byte, error) {
 	plain := slices.Grow(b.plain[:0], sizeBytes+sizeBytes/64)
 	for _, block := range blocks {
-		header := blockHeader{block.Num, block.ID, block.Previous, block.Time.UnixNano(), block.Types, uint32(len(block.Receipts))}
+		header := blockHeader{
+			block.Num, block.ID, block.Previous, block.Time.UnixNano(), block.Types, uint32(len(block.Receipts)),
+		}
 		var err error
-		if plain, err = binary.Append(plain, binary.BigEndian, &header); err != nil {
+		plain, err = binary.Append(plain, binary.BigEndian, &header)
+		if err != nil {
 			return nil, err
 		}
 		for _, receipt := range block.Receipts {
@@ -69,7 +72,8 @@ func appendChunkBlocks(blocks []*message.Block, chunk []byte) ([]*message.Block,
 			return nil, fmt.Errorf("%w: %w", errDamaged, err)
 		}
 		plain = plain[read:]
-		block := &message.Block{Num: header.Num, ID: header.ID, Previous: header.Previous, Time: time.Unix(0, header.UnixNanos), Types: header.Types}
+		block := &message.Block{Num: header.Num, ID: header.ID, Previous: header.Previous,
+			Time: time.Unix(0, header.UnixNanos), Types: header.Types}
 		for range header.Receipts {
 			if len(plain) < lengthBytes || int(binary.BigEndian.Uint32(plain)) > len(plain)-lengthBytes {
 				return nil, errDamaged

@@ -27,7 +27,8 @@ const (
 
 	appendChunk = `
 		WITH moved AS (
-			UPDATE feed SET ledger = $3, head = $4, head_id = $5, irreversible = greatest(irreversible, $6), bytes = bytes + length($9::bytea)
+			UPDATE feed SET ledger = $3, head = $4, head_id = $5, irreversible = greatest(irreversible, $6),
+				bytes = bytes + length($9::bytea)
 			WHERE generation = $1 AND head = $2 AND ledger IN ('', $3) RETURNING ` + extentColumns + `
 		), added AS (
 			INSERT INTO chunks (last_block, last_time, loaded_bytes, data) SELECT $4, $7, $8, $9 FROM moved
@@ -54,7 +55,8 @@ const (
 		FROM (SELECT max(last_block) AS last, sum(size) AS size FROM dropped) AS total WHERE last IS NOT NULL`
 
 	emptyStore = `
-		UPDATE feed SET generation = generation + 1, ledger = '', oldest = $1, head = $1::bigint - 1, head_id = NULL, irreversible = 0, bytes = 0`
+		UPDATE feed SET generation = generation + 1, ledger = '', oldest = $1, head = $1::bigint - 1, head_id = NULL,
+			irreversible = 0, bytes = 0`
 )
 
 // Extent says what the store holds: the blocks from Oldest to Head.
@@ -92,7 +94,9 @@ func scanExtent(row pgx.Row) (Extent, error) {
 
 // Append adds consecutive blocks as one chunk, if they go on where the given generation of the
 // store ends. Either way it returns what the store then holds.
-func (s *Store) Append(ctx context.Context, generation int64, ledgerID string, blocks []*message.Block, irreversible int64) (Extent, error) {
+func (s *Store) Append(
+	ctx context.Context, generation int64, ledgerID string, blocks []*message.Block, irreversible int64,
+) (Extent, error) {
 	size := 0
 	for _, block := range blocks {
 		size += block.Size()
@@ -105,7 +109,8 @@ func (s *Store) Append(ctx context.Context, generation int64, ledgerID string, b
 	}
 	last := blocks[len(blocks)-1]
 	extent, err := scanExtent(s.pool.QueryRow(ctx, appendChunk,
-		generation, blocks[0].Num-1, ledgerID, last.Num, last.ID[:], min(irreversible, last.Num), last.Time, size, chunk))
+		generation, blocks[0].Num-1, ledgerID, last.Num, last.ID[:], min(irreversible, last.Num), last.Time, size,
+		chunk))
 	if errors.Is(err, pgx.ErrNoRows) {
 		return s.Extent(ctx)
 	}
@@ -125,7 +130,8 @@ func (s *Store) Load(ctx context.Context, num int64) ([]*message.Block, error) {
 		if err := rows.Scan(&chunk); err != nil {
 			return nil, err
 		}
-		if blocks, err = appendChunkBlocks(blocks, chunk); err != nil {
+		blocks, err = appendChunkBlocks(blocks, chunk)
+		if err != nil {
 			return nil, err
 		}
 	}

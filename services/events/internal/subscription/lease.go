@@ -19,22 +19,27 @@ var ErrNotHeld = errors.New("this replica no longer delivers the subscription")
 // Leases run on the database's clock, so that the replicas' clocks need not agree.
 const (
 	renewLease = `
-		INSERT INTO leases VALUES ($1, now() + $2::interval) ON CONFLICT (holder) DO UPDATE SET expires_at = excluded.expires_at`
+		INSERT INTO leases VALUES ($1, now() + $2::interval)
+			ON CONFLICT (holder) DO UPDATE SET expires_at = excluded.expires_at`
 	dropLeases = `
 		DELETE FROM leases WHERE holder IN (SELECT holder FROM leases WHERE expires_at < now() FOR UPDATE SKIP LOCKED)`
 	// A filter can be long, and only one part of it bears on the lag.
 	surveyRows = `
-		SELECT name, sink, filter LIKE '%"irreversible":true}', paused, revision, cursor, failures, coalesce(holder, '') FROM subscriptions ORDER BY name`
+		SELECT name, sink, filter LIKE '%"irreversible":true}', paused, revision, cursor, failures, coalesce(holder, '')
+			FROM subscriptions ORDER BY name`
 	claimRows = `
 		UPDATE subscriptions SET holder = $1 WHERE name IN (
 			SELECT name FROM subscriptions WHERE name = ANY($2) AND holder IS NULL FOR UPDATE SKIP LOCKED)
 		RETURNING name`
 	releaseRows = `UPDATE subscriptions SET holder = NULL WHERE holder = $1 AND name = ANY($2)`
-	loadRow     = `UPDATE subscriptions SET loaded_revision = revision WHERE name = $1 AND holder = $2 AND NOT paused RETURNING ` + columns
-	staleRow    = `SELECT EXISTS (SELECT FROM subscriptions WHERE name = $1 AND holder IS NOT NULL AND loaded_revision < revision)`
-	pauseRow    = `UPDATE subscriptions SET paused = true WHERE holder = $1 AND name = $2 AND revision = $3`
-	saveRow     = `
-		UPDATE subscriptions SET cursor = $4, mark = $5, failures = $6, last_error = $7 WHERE holder = $1 AND name = $2 AND epoch = $3`
+	loadRow     = `UPDATE subscriptions SET loaded_revision = revision WHERE name = $1 AND holder = $2 AND NOT ` +
+		`paused RETURNING ` + columns
+	staleRow = `SELECT EXISTS (SELECT FROM subscriptions WHERE name = $1 AND holder IS NOT NULL AND ` +
+		`loaded_revision < revision)`
+	pauseRow = `UPDATE subscriptions SET paused = true WHERE holder = $1 AND name = $2 AND revision = $3`
+	saveRow  = `
+		UPDATE subscriptions SET cursor = $4, mark = $5, failures = $6, last_error = $7 WHERE holder = $1 AND name = $2
+			AND epoch = $3`
 )
 
 // Lease is one replica's right to deliver the subscriptions that it has claimed.
@@ -79,7 +84,8 @@ func (l *Lease) Survey(ctx context.Context) ([]Listed, error) {
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s Listed, err error) {
 		var target []byte
-		if err := row.Scan(&s.Name, &target, &s.Filter.Irreversible, &s.Paused, &s.Revision, &s.Cursor, &s.Failures, &s.Holder); err != nil {
+		if err := row.Scan(&s.Name, &target, &s.Filter.Irreversible, &s.Paused, &s.Revision, &s.Cursor, &s.Failures,
+			&s.Holder); err != nil {
 			return s, err
 		}
 		err = jsonx.Unmarshal(target, &s.Target)

@@ -52,7 +52,8 @@ type Subscription struct {
 // CheckName fails with a 400 problem unless name can name a subscription.
 func CheckName(name string) error {
 	if !nameForm.MatchString(name) {
-		return problem.Invalid("a subscription's name has 1 to 64 lower-case letters a-z, digits, and after the first _ or -; not %.80q", name)
+		return problem.Invalid("a subscription's name has 1 to 64 lower-case letters a-z, digits, and after the "+
+			"first _ or -; not %.80q", name)
 	}
 	return nil
 }

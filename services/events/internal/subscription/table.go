@@ -17,7 +17,8 @@ type Querier interface {
 }
 
 const (
-	columns     = `name, owner, sink, filter, secret, paused, revision, epoch, origin, cursor, mark, failures, last_error, created_at`
+	columns = `name, owner, sink, filter, secret, paused, revision, epoch, origin, cursor, mark, failures, ` +
+		`last_error, created_at`
 	selectRows  = `SELECT ` + columns + ` FROM subscriptions `
 	ownedByName = selectRows + `WHERE name = $1 AND $2 IN ('', owner)`
 
@@ -25,7 +26,8 @@ const (
 		INSERT INTO subscriptions (name, owner, sink, filter, secret, paused, epoch, origin, cursor, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9) ON CONFLICT DO NOTHING`
 	updateRow = `
-		UPDATE subscriptions SET sink = $2, filter = $3, secret = $4, paused = $5, epoch = $6, origin = $7, cursor = $8, mark = $9,
+		UPDATE subscriptions SET sink = $2, filter = $3, secret = $4, paused = $5, epoch = $6, origin = $7,
+			cursor = $8, mark = $9,
 			revision = revision + 1, failures = 0, last_error = ''
 		WHERE name = $1`
 )
@@ -40,7 +42,8 @@ func query(ctx context.Context, db Querier, sql string, args ...any) ([]*Subscri
 			s              Subscription
 			target, filter []byte
 		)
-		err := row.Scan(&s.Name, &s.Owner, &target, &filter, &s.Secret, &s.Paused, &s.Revision, &s.Epoch, &s.Origin, &s.Cursor,
+		err := row.Scan(&s.Name, &s.Owner, &target, &filter, &s.Secret, &s.Paused, &s.Revision, &s.Epoch, &s.Origin,
+			&s.Cursor,
 			&s.Mark, &s.Failures, &s.LastError, &s.CreatedAt)
 		if err != nil {
 			return nil, err
@@ -73,7 +76,8 @@ func Lock(ctx context.Context, tx pgx.Tx, name, owner string) (*Subscription, er
 
 // List returns an owner's subscriptions, or with no owner everyone's, by name.
 func List(ctx context.Context, db Querier, owner, after string, limit int) ([]*Subscription, error) {
-	return query(ctx, db, selectRows+`WHERE $1 IN ('', owner) AND name > $2 ORDER BY name LIMIT $3`, owner, after, limit)
+	return query(ctx, db, selectRows+`WHERE $1 IN ('', owner) AND name > $2 ORDER BY name LIMIT $3`, owner, after,
+		limit)
 }
 
 // Insert adds a subscription at its origin.
@@ -83,13 +87,16 @@ func Insert(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 		return err
 	}
 	var owned, all int
-	if err := tx.QueryRow(ctx, `SELECT count(*) FILTER (WHERE owner = $1), count(*) FROM subscriptions`, s.Owner).Scan(&owned, &all); err != nil {
+	if err := tx.QueryRow(ctx, `SELECT count(*) FILTER (WHERE owner = $1), count(*) FROM subscriptions`, s.Owner).
+		Scan(&owned, &all); err != nil {
 		return err
 	}
 	if owned >= MaxPerAccount || all >= MaxInAll {
-		return problem.New(http.StatusConflict, "too_many_subscriptions", "an account has at most %d subscriptions, and the ledger %d", MaxPerAccount, MaxInAll)
+		return problem.New(http.StatusConflict, "too_many_subscriptions",
+			"an account has at most %d subscriptions, and the ledger %d", MaxPerAccount, MaxInAll)
 	}
-	tag, err := tx.Exec(ctx, insertRow, s.Name, s.Owner, asText(s.Target), asText(s.Filter), s.Secret, s.Paused, s.Epoch, s.Origin.String(), s.CreatedAt)
+	tag, err := tx.Exec(ctx, insertRow, s.Name, s.Owner, asText(s.Target), asText(s.Filter), s.Secret, s.Paused,
+		s.Epoch, s.Origin.String(), s.CreatedAt)
 	if err == nil && tag.RowsAffected() == 0 {
 		err = problem.New(http.StatusConflict, "subscription_exists", "the name %q is taken", s.Name)
 	}
@@ -99,7 +106,8 @@ func Insert(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 // Update saves a subscription that Lock returned, and has its delivery start afresh.
 func Update(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 	s.Failures, s.LastError = 0, ""
-	_, err := tx.Exec(ctx, updateRow, s.Name, asText(s.Target), asText(s.Filter), s.Secret, s.Paused, s.Epoch, s.Origin.String(), s.Cursor.String(), s.Mark)
+	_, err := tx.Exec(ctx, updateRow, s.Name, asText(s.Target), asText(s.Filter), s.Secret, s.Paused, s.Epoch,
+		s.Origin.String(), s.Cursor.String(), s.Mark)
 	return err
 }
 

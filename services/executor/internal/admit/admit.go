@@ -68,7 +68,9 @@ func (ad *Admitter) Vouch(
 	if err != nil {
 		return Admission{Err: err}
 	}
-	admissions := []Admission{{ID: request.ID, Job: &engine.Job{Request: request, Idempotency: repeat.of(request.Transaction)}}}
+	admissions := []Admission{
+		{ID: request.ID, Job: &engine.Job{Request: request, Idempotency: repeat.of(request.Transaction)}},
+	}
 	view := ad.Chain.State.Durable()
 	defer view.Close()
 	ad.enter(ctx, view, admissions, repeat)
@@ -102,7 +104,8 @@ func (ad *Admitter) vouched(caller auth.Identity, actions []ledger.Action) (inte
 	})
 	if len(tx.Body) > ledger.MaxTransactionBytes {
 		return interpret.Request{}, problem.New(http.StatusRequestEntityTooLarge, "body_too_large",
-			"a transaction has at most %d bytes once encoded, and this one has %d", ledger.MaxTransactionBytes, len(tx.Body))
+			"a transaction has at most %d bytes once encoded, and this one has %d", ledger.MaxTransactionBytes,
+			len(tx.Body))
 	}
 	return interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: caller.KeyID}, nil
 }
@@ -120,7 +123,8 @@ func (ad *Admitter) enter(ctx context.Context, view *state.Snapshot, admissions 
 		case err != nil:
 			a.Err = err
 		case a.Job.Expired(now):
-			a.Err = problem.New(http.StatusBadRequest, "expired", "the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
+			a.Err = problem.New(http.StatusBadRequest, "expired",
+				"the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
 		default:
 			a.Err = ad.check(ctx, view, &a.Job.Request, now)
 			if a.Err == nil && ad.Screen != nil {

@@ -47,7 +47,8 @@ func checkClaims(tx *ledger.Transaction, now time.Time) error {
 	}
 	if claims.NotBefore > float64(now.Add(clockTolerance).Unix()) {
 		return problem.New(http.StatusBadRequest, "not_yet_valid",
-			"the transaction's nbf is %.0f, and it is now %d (Unix seconds); send it then", claims.NotBefore, now.Unix())
+			"the transaction's nbf is %.0f, and it is now %d (Unix seconds); send it then", claims.NotBefore,
+			now.Unix())
 	}
 	return nil
 }

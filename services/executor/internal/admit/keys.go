@@ -26,7 +26,8 @@ type Keys struct {
 
 // NewKeys returns the authenticator of a chain. With an empty serviceToken no service is let in.
 func NewKeys(followed *chain.Chain, serviceToken string, requestsPerSecond int, now func() time.Time) *Keys {
-	return &Keys{chain: followed, serviceToken: sha256.Sum256([]byte(serviceToken)), now: now, rates: rates{perSecond: requestsPerSecond}}
+	return &Keys{chain: followed, serviceToken: sha256.Sum256([]byte(serviceToken)), now: now,
+		rates: rates{perSecond: requestsPerSecond}}
 }
 
 // Authenticate takes the services' token, an API key or an access token, and counts one request.
@@ -55,7 +56,9 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 		}
 		for _, key := range account.Keys {
 			if key.APIKeyHash == hash { // the hashes are on the ledger, so timing has nothing to give away
-				return auth.Identity{Account: name, KeyID: key.ID, Roles: account.RolesAt(k.now()), ReadOnly: key.ReadOnly}, nil
+				return auth.Identity{
+					Account: name, KeyID: key.ID, Roles: account.RolesAt(k.now()), ReadOnly: key.ReadOnly,
+				}, nil
 			}
 		}
 	}
@@ -65,7 +68,8 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 // accessToken identifies an account by its public key.
 func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, error) {
 	var claims auth.AccessClaims
-	if _, _, err := jwt.NewParser().ParseUnverified(bearer, &claims); err != nil || claims.Ledger != k.chain.ID || ledger.CheckName(claims.Subject) != nil {
+	if _, _, err := jwt.NewParser().ParseUnverified(bearer, &claims); err != nil || claims.Ledger != k.chain.ID ||
+		ledger.CheckName(claims.Subject) != nil {
 		return auth.Identity{}, unauthenticated("the access token does not name this ledger and an account")
 	}
 	account, err := k.chain.Account(ctx, claims.Subject)

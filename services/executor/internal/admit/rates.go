@@ -32,7 +32,8 @@ func (r *rates) count(caller auth.Identity) error {
 		r.byKey[key] = rate.NewLimiter(rate.Limit(r.perSecond), r.perSecond)
 	}
 	if !r.byKey[key].Allow() {
-		return problem.New(http.StatusTooManyRequests, "rate_limited", "one key may make %d requests a second", r.perSecond)
+		return problem.New(http.StatusTooManyRequests, "rate_limited", "one key may make %d requests a second",
+			r.perSecond)
 	}
 	return nil
 }

@@ -72,7 +72,8 @@ func (ad *Admitter) deduplicate(
 	if len(keys) == 0 {
 		return func() {}, nil
 	}
-	if release, err = ad.locks.lock(ctx, keys); err != nil {
+	release, err = ad.locks.lock(ctx, keys)
+	if err != nil {
 		return release, err
 	}
 	// In this order: a job leaves the engine only once Postgres has it.
@@ -111,7 +112,8 @@ func (ad *Admitter) deduplicate(
 			continue
 		}
 		if first, _, used := findOriginal(nonce); used {
-			refusal := problem.New(http.StatusConflict, "nonce_used", "this is a replay: %s has used the nonce %.80q before", a.Job.Sender, a.Job.Nonce)
+			refusal := problem.New(http.StatusConflict, "nonce_used",
+				"this is a replay: %s has used the nonce %.80q before", a.Job.Sender, a.Job.Nonce)
 			refusal.ID, a.Err = first.ID.String(), refusal
 		} else {
 			pending[nonce] = a.Job // against a second use within the batch
@@ -132,7 +134,8 @@ func (ad *Admitter) answerRepeat(
 		if err != nil {
 			return Admission{Err: err}
 		}
-		same = bytes.Equal(jsonx.Canonical(jsonx.MustMarshal(actions)), jsonx.Canonical(jsonx.MustMarshal(again.Actions)))
+		same = bytes.Equal(jsonx.Canonical(jsonx.MustMarshal(actions)),
+			jsonx.Canonical(jsonx.MustMarshal(again.Actions)))
 	}
 	if same {
 		return Admission{ID: first.ID, Job: pending, Replayed: true}

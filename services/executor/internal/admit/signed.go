@@ -37,7 +37,9 @@ func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, rep
 		if batch && own.Key != "" {
 			own.Key = fmt.Sprintf("%s#%d", own.Key, i)
 		}
-		admissions[i] = Admission{ID: tx.ID, Job: &engine.Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}, Idempotency: own.of(tx)}}
+		admissions[i] = Admission{ID: tx.ID, Job: &engine.Job{
+			Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}, Idempotency: own.of(tx),
+		}}
 	}
 	view := ad.Chain.State.Durable()
 	defer view.Close()
@@ -59,9 +61,11 @@ func (ad *Admitter) parse(body string) (*ledger.Transaction, error) {
 	case err != nil:
 		return nil, problem.New(http.StatusBadRequest, "malformed_transaction", "%v", jsonx.Explain(err))
 	case tx.Signature == nil:
-		return nil, problem.New(http.StatusUnauthorized, "invalid_signature", "the transaction has no signature; its alg must be EdDSA")
+		return nil, problem.New(http.StatusUnauthorized, "invalid_signature",
+			"the transaction has no signature; its alg must be EdDSA")
 	case tx.Ledger != ad.Chain.ID:
-		return nil, problem.New(http.StatusBadRequest, "wrong_ledger", "the transaction is signed for ledger %.80q; GET /v1/ledger shows this one's id", tx.Ledger)
+		return nil, problem.New(http.StatusBadRequest, "wrong_ledger",
+			"the transaction is signed for ledger %.80q; GET /v1/ledger shows this one's id", tx.Ledger)
 	}
 	return tx, nil
 }
@@ -85,10 +89,12 @@ func checkSignatures(ctx context.Context, view *state.Snapshot, admissions []Adm
 			}
 			if len(s.keys) == 0 {
 				// An unknown sender gets the same answer, since strangers may learn nothing.
-				s.Err = problem.New(http.StatusUnauthorized, "invalid_signature", "the signature is not by a public key of the account %q", s.Job.Sender)
+				s.Err = problem.New(http.StatusUnauthorized, "invalid_signature",
+					"the signature is not by a public key of the account %q", s.Job.Sender)
 				continue
 			}
-			trying, transactions, keys = append(trying, s), append(transactions, s.Job.Transaction), append(keys, s.keys[0].PublicKey)
+			trying, transactions, keys = append(trying, s), append(transactions, s.Job.Transaction),
+				append(keys, s.keys[0].PublicKey)
 		}
 		signers = trying[:0]
 		for i, valid := range ledger.VerifySignatures(transactions, keys) {

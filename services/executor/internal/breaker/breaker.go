@@ -101,7 +101,8 @@ func (b *Breaker) Fail(config Config, now time.Time, trial bool, incident uint64
 		b.incidents = append(b.incidents[max(0, len(b.incidents)-rememberedIncidents+1):], incident)
 	}
 	b.onTrial = false
-	if b.Failures++; b.Failures < config.MaxFailures {
+	b.Failures++
+	if b.Failures < config.MaxFailures {
 		return false
 	}
 	if b.Openings == config.ContractOpeningLimit {

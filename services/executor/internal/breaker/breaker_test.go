@@ -6,8 +6,9 @@ import (
 )
 
 var (
-	defaults = Config{MaxFailures: 10, ResetTimeout: 5 * time.Second, ExponentialBackoffFactor: 2, MaxResetTimeout: time.Minute, ContractOpeningLimit: 5}
-	start    = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
+	defaults = Config{MaxFailures: 10, ResetTimeout: 5 * time.Second, ExponentialBackoffFactor: 2,
+		MaxResetTimeout: time.Minute, ContractOpeningLimit: 5}
+	start = time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 )
 
 func failed(times int) *Breaker {
@@ -21,7 +22,8 @@ func failed(times int) *Breaker {
 func TestItOpensAtMaxFailuresInARow(t *testing.T) {
 	b := failed(9)
 	b.Succeed(false)
-	if b.Fail(defaults, start, false, 0); b.State(start) != Closed || b.Failures != 1 {
+	b.Fail(defaults, start, false, 0)
+	if b.State(start) != Closed || b.Failures != 1 {
 		t.Errorf("a success did not reset the count: %+v", b)
 	}
 	if nine, ten := failed(9).State(start), failed(10).State(start); nine != Closed || ten != Open {
@@ -50,11 +52,13 @@ func TestEachOpeningLastsLongerUntilItGivesUp(t *testing.T) {
 
 func TestOnlyATrialClosesIt(t *testing.T) {
 	b := failed(10)
-	if b.Succeed(false); b.State(start) != Open {
+	b.Succeed(false)
+	if b.State(start) != Open {
 		t.Error("a call from before the opening closed it")
 	}
 	_, trial := b.Enter(b.RetryAt)
-	if b.Succeed(trial); b.State(start) != Closed || b.Failures != 0 {
+	b.Succeed(trial)
+	if b.State(start) != Closed || b.Failures != 0 {
 		t.Errorf("a good trial left %+v", b)
 	}
 }

@@ -13,5 +13,6 @@ import (
 
 // Interpreter returns the interpreter of a ledger, with all of them.
 func Interpreter(ledgerID string) (*interpret.Interpreter, error) {
-	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New(), schedules.New(), upkeep.New())
+	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New(), schedules.New(),
+		upkeep.New())
 }

@@ -55,19 +55,24 @@ type Tip struct {
 func Open(ctx context.Context, db Store, ledgerID string, cacheBytes int) (*Chain, error) {
 	c := &Chain{ID: ledgerID, Store: db, Machine: machine.Real{}, moved: make(chan struct{})}
 	var err error
-	if c.writer, err = db.Begin(ctx, ledgerID); err != nil {
+	c.writer, err = db.Begin(ctx, ledgerID)
+	if err != nil {
 		return nil, err
 	}
-	if c.tip.Head, err = db.Head(ctx); err != nil {
+	c.tip.Head, err = db.Head(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.tip.Irreversible, err = db.Irreversible(ctx); err != nil {
+	c.tip.Irreversible, err = db.Irreversible(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.tip.Cosigned, err = db.NewestCosigned(ctx); err != nil {
+	c.tip.Cosigned, err = db.NewestCosigned(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if c.Log, err = ledger.OpenLog(c.tip.Head.Size, db.Hashes(ctx)); err != nil {
+	c.Log, err = ledger.OpenLog(c.tip.Head.Size, db.Hashes(ctx))
+	if err != nil {
 		return nil, err
 	}
 	c.State = state.New(db, c.tip.Head.Size, cacheBytes)
@@ -75,7 +80,8 @@ func Open(ctx context.Context, db Store, ledgerID string, cacheBytes int) (*Chai
 	if err != nil {
 		return nil, err
 	}
-	if c.tip.Rules, err = ledger.DecodeRules(stored[0].Value); err != nil {
+	c.tip.Rules, err = ledger.DecodeRules(stored[0].Value)
+	if err != nil {
 		return nil, err
 	}
 	set, _, err := db.History(ctx, ledger.ValidatorsKey, c.tip.Head.Size, 1)
@@ -138,7 +144,8 @@ func (c *Chain) Seal(entries []Entry, votes []ledger.Vote, executor ed25519.Priv
 	parent := c.Tip().Head
 	block := &Block{Entries: entries, Votes: votes, LogHashes: make([]byte, 0, (2*len(entries)+8)*len(ledger.Hash{}))}
 	block.Header = ledger.Header{
-		Version: ledger.FormatVersion, Ledger: c.ID, Num: parent.Num + 1, Previous: parent.ID, Time: parent.Time, First: parent.Size,
+		Version: ledger.FormatVersion, Ledger: c.ID, Num: parent.Num + 1, Previous: parent.ID, Time: parent.Time,
+		First: parent.Size,
 	}
 	for _, entry := range entries {
 		block.LogHashes = c.Log.Append(block.LogHashes, entry.Leaf)

@@ -43,7 +43,9 @@ func Typed[Args any](handle func(c *Context, args Args) error) Handler {
 // Run implements Runner.
 func (b *Builtin) Run(ctx context.Context, _ *ledger.Contract, run Run) error {
 	for _, call := range run.Calls {
-		c := &Context{Call: call, Ctx: ctx, Reader: run.Session.Reader(), Effects: Effects{Writes: map[string]jsonx.Raw{}}}
+		c := &Context{
+			Call: call, Ctx: ctx, Reader: run.Session.Reader(), Effects: Effects{Writes: map[string]jsonx.Raw{}},
+		}
 		err := b.handle(c)
 		if refusal, refused := errors.AsType[*ledger.Error](err); refused {
 			run.Session.Finish(&Outcome{Refusal: refusal})

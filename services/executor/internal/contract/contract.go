@@ -108,7 +108,8 @@ func (f *Failure) Error() string { return f.Code + ": " + f.Message }
 
 // ErrReadTooLarge stops a read that is far past a transaction's limit before it fills memory.
 var ErrReadTooLarge = &Failure{
-	Code: "limit_exceeded", Message: fmt.Sprintf("the transaction read more than %d bytes", ledger.MaxReadBytes), Fatal: true,
+	Code: "limit_exceeded", Message: fmt.Sprintf("the transaction read more than %d bytes", ledger.MaxReadBytes),
+	Fatal: true,
 }
 
 // Run is calls to execute in order, each seeing the writes of the successful ones before it.

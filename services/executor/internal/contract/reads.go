@@ -75,7 +75,9 @@ func (r *Reads) Digest(without ...string) ledger.Hash {
 		b = field(field(field(append(b, 'r'), keys.Contract), keys.Start), keys.End)
 	}
 	if len(r.Transactions) > 0 {
-		for _, id := range slices.SortedFunc(maps.Keys(r.Transactions), func(a, b ledger.Hash) int { return bytes.Compare(a[:], b[:]) }) {
+		for _, id := range slices.SortedFunc(maps.Keys(r.Transactions), func(a, b ledger.Hash) int {
+			return bytes.Compare(a[:], b[:])
+		}) {
 			kind := byte('u')
 			if r.Transactions[id] {
 				kind = 't'

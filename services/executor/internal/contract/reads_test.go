@@ -11,8 +11,12 @@ import (
 func TestDigestIsAsDocumented(t *testing.T) {
 	found, missing := ledger.Hash{2}, ledger.Hash{1}
 	reads := Reads{
-		Values:       map[ledger.Key]jsonx.Raw{{Contract: "b", Key: "a"}: nil, {Contract: "a", Key: "é"}: jsonx.Raw(`1.0`)},
-		Ranges:       []ledger.Range{{Contract: "a", Start: "x"}, {Contract: "a", End: "z"}, {Contract: "a", Start: "x"}},
+		Values: map[ledger.Key]jsonx.Raw{
+			{Contract: "b", Key: "a"}: nil, {Contract: "a", Key: "é"}: jsonx.Raw(`1.0`),
+		},
+		Ranges: []ledger.Range{
+			{Contract: "a", Start: "x"}, {Contract: "a", End: "z"}, {Contract: "a", Start: "x"},
+		},
 		Transactions: map[ledger.Hash]bool{found: true, missing: false},
 	}
 	const length = "\x00\x00\x00"

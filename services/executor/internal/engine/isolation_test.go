@@ -35,7 +35,8 @@ func TestNoDirtyReadWithinARun(t *testing.T) {
 	var jobs []*engine.Job
 	for range 20 {
 		jobs = append(jobs,
-			r.job(r.do("a", func(c *contract.Context) error { c.Put(key("x"), 2); return nil }), r.do("b", func(*contract.Context) error { return refusal })),
+			r.job(r.do("a", func(c *contract.Context) error { c.Put(key("x"), 2); return nil }),
+				r.do("b", func(*contract.Context) error { return refusal })),
 			r.job(r.do("a", func(c *contract.Context) error { c.Return(get(c, "x")); return nil })))
 	}
 	r.Submit(jobs...)
@@ -85,7 +86,9 @@ func TestOnlyAKeyInsideOneOfManyRangesIsAPhantom(t *testing.T) {
 	r := newRig(t)
 	for written, attempts := range map[string]int64{"a": 1, "c": 1, "f": 1, "b": 2, "e9": 2} {
 		h := newHalt()
-		r.want(r.during(h, func() { r.set(map[string]int{"aa": len(written), written: 1}) }, r.do("b", func(c *contract.Context) error {
+		r.want(r.during(h, func() {
+			r.set(map[string]int{"aa": len(written), written: 1})
+		}, r.do("b", func(c *contract.Context) error {
 			_, first := c.Reader.Range(c.Ctx, ledger.Range{Contract: "a", Start: "b", End: "c"}, 10)
 			_, second := c.Reader.Range(c.Ctx, ledger.PrefixRange("a", "e"), 10)
 			h.pass(c)
@@ -101,7 +104,8 @@ func TestAKeyThatWasAbsentCountsAsRead(t *testing.T) {
 	r, h := newRig(t), newHalt()
 	claim := r.during(h, func() { r.set(map[string]int{"seat": 1}) }, r.do("a", func(c *contract.Context) error {
 		taken := get(c, "seat") != 0
-		if h.pass(c); taken {
+		h.pass(c)
+		if taken {
 			return refusal
 		}
 		c.Put(key("seat"), 2)
@@ -130,7 +134,8 @@ func TestNoWriteSkew(t *testing.T) {
 	leave := func(own, other string) ledger.Action {
 		return r.do(own, func(c *contract.Context) error {
 			gone := get(c, other+"/off")
-			if h.pass(c); gone == 1 {
+			h.pass(c)
+			if gone == 1 {
 				return refusal
 			}
 			c.Put(key(own+"/off"), 1)
@@ -147,7 +152,8 @@ func TestARefusalOnAnOldValueIsRunAgain(t *testing.T) {
 	r, h := newRig(t), newHalt()
 	spend := r.during(h, func() { r.set(map[string]int{"balance": 5}) }, r.do("a", func(c *contract.Context) error {
 		balance := get(c, "balance")
-		if h.pass(c); balance < 5 {
+		h.pass(c)
+		if balance < 5 {
 			return refusal
 		}
 		return nil
@@ -169,7 +175,8 @@ func TestACallThatWentStaleThreeTimesReservesItsKeys(t *testing.T) {
 			return nil
 		}))
 		r.Submit(last)
-		if <-ran; attempt <= 3 {
+		<-ran
+		if attempt <= 3 {
 			<-last.Done()
 		}
 		for attempt > 3 && r.Describe(last).Reason == "running" {

@@ -48,9 +48,11 @@ type rig struct {
 
 func newRig(t *testing.T, change ...func(*engine.Config)) *rig {
 	t.Parallel()
-	r := &rig{t: t, url: pgtest.URL(t), timeout: patience, config: engine.Config{MaxAttempts: 3, Breaker: breaker.Config{
-		MaxFailures: 10, ResetTimeout: time.Hour, ExponentialBackoffFactor: 2, MaxResetTimeout: time.Hour, ContractOpeningLimit: 5,
-	}}}
+	r := &rig{t: t, url: pgtest.URL(t), timeout: patience,
+		config: engine.Config{MaxAttempts: 3, Breaker: breaker.Config{
+			MaxFailures: 10, ResetTimeout: time.Hour, ExponentialBackoffFactor: 2, MaxResetTimeout: time.Hour,
+			ContractOpeningLimit: 5,
+		}}}
 	for _, apply := range change {
 		apply(&r.config)
 	}
@@ -62,7 +64,8 @@ func newRig(t *testing.T, change ...func(*engine.Config)) *rig {
 	genesis.Auth, genesis.Sender = ledger.AuthGenesis, ledger.SystemAccount
 	r.Submit(genesis)
 	r.want(genesis, ledger.StatusExecuted)
-	r.want(r.send(checktest.Deploy("a", ledger.PolicyAny), checktest.Deploy("b", ledger.PolicyAny)), ledger.StatusExecuted)
+	r.want(r.send(checktest.Deploy("a", ledger.PolicyAny), checktest.Deploy("b", ledger.PolicyAny)),
+		ledger.StatusExecuted)
 	return r
 }
 
@@ -76,7 +79,8 @@ func (r *rig) start() {
 	_, err = db.HoldLease(ctx, "", time.Hour)
 	r.must(err)
 	key := checktest.Key("executor")
-	r.chain, err = chain.Open(ctx, db, ledger.ID(keyfile.Public(key)), 4096) // a cache so small that reads reach Postgres
+	// a cache so small that reads reach Postgres
+	r.chain, err = chain.Open(ctx, db, ledger.ID(keyfile.Public(key)), 4096)
 	r.must(err)
 	interpreter, err := builtin.Interpreter(r.chain.ID)
 	r.must(err)
@@ -113,7 +117,9 @@ func (r *rig) Run(ctx context.Context, target *ledger.Contract, run contract.Run
 		}
 		return nil
 	})
-	return (&contract.Builtin{Actions: map[string]contract.Handler{"do": perform, ledger.ConstructorAction: perform}}).Run(ctx, target, run)
+	return (&contract.Builtin{
+		Actions: map[string]contract.Handler{"do": perform, ledger.ConstructorAction: perform},
+	}).Run(ctx, target, run)
 }
 
 // do makes an action that runs a function as a contract.
@@ -124,8 +130,12 @@ func (r *rig) do(name string, script contract.Handler) ledger.Action {
 }
 
 func (r *rig) job(actions ...ledger.Action) *engine.Job {
-	claims := ledger.Claims{Ledger: r.chain.ID, Sender: "admin", Nonce: ledger.NewNonce(), Exp: float64(r.Now().Unix() + 600), Actions: actions}
-	return &engine.Job{Request: interpret.Request{Transaction: ledger.Vouch(claims), Auth: ledger.AuthAPIKey, KeyID: ledger.APIKeyCredential(checktest.AdminAPIKey).ID}}
+	claims := ledger.Claims{Ledger: r.chain.ID, Sender: "admin", Nonce: ledger.NewNonce(),
+		Exp: float64(r.Now().Unix() + 600), Actions: actions}
+	return &engine.Job{
+		Request: interpret.Request{Transaction: ledger.Vouch(claims), Auth: ledger.AuthAPIKey,
+			KeyID: ledger.APIKeyCredential(checktest.AdminAPIKey).ID},
+	}
 }
 
 func (r *rig) send(actions ...ledger.Action) *engine.Job {

@@ -76,7 +76,8 @@ func TestAScheduledActionWaitsForADisabledContract(t *testing.T) {
 			due := r.schedule(r.do("b", pay))
 			r.want(r.send(system.Contracts("disable", system.DisableContract{Name: name})), ledger.StatusExecuted)
 			r.awaitHold(due, "contract "+name+" is disabled")
-			r.want(r.send(system.Contracts("update", system.UpdateContract{Name: name, Enable: true})), ledger.StatusExecuted)
+			r.want(r.send(system.Contracts("update", system.UpdateContract{Name: name, Enable: true})),
+				ledger.StatusExecuted)
 			r.awaitUsedUp(due)
 			r.wantStored("b/paid", "1")
 		})

@@ -62,7 +62,8 @@ func TestPostgresRefusesToOverwriteARowThatWasNotRead(t *testing.T) {
 		return nil
 	}))
 	r.Await(t.Context(), job)
-	if err := r.stop(); job.Outcome() != nil || err == nil || !strings.Contains(err.Error(), "not the version that was read") {
+	if err := r.stop(); job.Outcome() != nil || err == nil ||
+		!strings.Contains(err.Error(), "not the version that was read") {
 		t.Errorf("the term ended with %v, and the transaction with %+v", err, job.Outcome())
 	}
 }
@@ -83,7 +84,8 @@ func TestBlockTimeHoldsWhenTheClockStepsBack(t *testing.T) {
 // openBreaker makes the contract "a" fail once, which is enough in these tests.
 func openBreaker(t *testing.T) *rig {
 	r := newRig(t, func(c *engine.Config) { c.Breaker.MaxFailures = 1 })
-	r.want(r.send(r.do("a", func(*contract.Context) error { return &contract.Failure{Code: "broken", Fatal: true} })), ledger.StatusAborted)
+	r.want(r.send(r.do("a", func(*contract.Context) error { return &contract.Failure{Code: "broken", Fatal: true} })),
+		ledger.StatusAborted)
 	return r
 }
 
@@ -107,7 +109,8 @@ func TestAFullContractLeavesRoomForOthers(t *testing.T) {
 		jobs[i] = r.job(action)
 	}
 	refusals := r.Submit(jobs...)
-	if last := len(jobs) - 1; len(refusals) == 0 || refusals[last-1] != nil || problem.StatusOf(refusals[last]) != http.StatusTooManyRequests {
+	if last := len(jobs) - 1; len(refusals) == 0 || refusals[last-1] != nil ||
+		problem.StatusOf(refusals[last]) != http.StatusTooManyRequests {
 		t.Fatalf("want only the last refused with 429, got %v", errors.Join(refusals...))
 	}
 	r.want(r.send(r.do("b", func(*contract.Context) error { return nil })), ledger.StatusExecuted)
@@ -162,7 +165,8 @@ func TestAnAttemptThatFallsFarBehindLetsGoOfItsSnapshot(t *testing.T) {
 		})), ledger.StatusExecuted)
 	}
 	r.want(job, ledger.StatusExecuted)
-	if r.await("the dry run's end", tried); problem.StatusOf(refusal) != http.StatusServiceUnavailable {
+	r.await("the dry run's end", tried)
+	if problem.StatusOf(refusal) != http.StatusServiceUnavailable {
 		t.Errorf("the dry run ended with %v", refusal)
 	}
 }

@@ -183,7 +183,8 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		return ledger.Refuse("limit_exceeded/actions", ledger.MaxActions)
 	}
 	a.Receipt.Actions = append(a.Receipt.Actions, ledger.Trace{
-		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth, Args: next.Args,
+		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth,
+		Args: next.Args,
 	})
 	callee, err := a.in.load(ctx, receiver, a.request, a.Rules, a.get, a.peek)
 	if err != nil {
@@ -196,7 +197,8 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		return err
 	}
 	a.current = &invocation{admitted: passed, callee: callee, call: contract.Call{
-		TransactionID: a.request.ID, Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Args: next.Args,
+		TransactionID: a.request.ID, Receiver: receiver, Code: next.Contract, Action: next.Action.Action,
+		Args:   next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
 		Seed: callSeed(a.request.Seed, len(a.Receipt.Actions)-1), Rules: a.Rules,
 	}}
@@ -214,7 +216,8 @@ func (a *Attempt) check(callee *loaded, next step) (admitted, error) {
 	if err != nil {
 		return admitted{}, err
 	}
-	if known := a.request.admitted; next.depth == 0 && a.explicit <= len(known) && known[a.explicit-1].declared == declared {
+	if known := a.request.admitted; next.depth == 0 && a.explicit <= len(known) &&
+		known[a.explicit-1].declared == declared {
 		return known[a.explicit-1], nil
 	}
 	return admit(declared, next.sender, next.Action)

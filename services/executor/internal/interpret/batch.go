@@ -45,7 +45,9 @@ func NewBatch(attempts []*Attempt) *Batch {
 // Start makes the first call of each attempt, sending along the keys in expected. It calls ready
 // with each index in order once that attempt may be finished, possibly from another goroutine. An
 // error concerns the first attempt that is not ready; those after it count as not begun.
-func (b *Batch) Start(ctx context.Context, containers contract.Runner, expected []ledger.Key, ready func(index int)) error {
+func (b *Batch) Start(
+	ctx context.Context, containers contract.Runner, expected []ledger.Key, ready func(index int),
+) error {
 	var calling []*Attempt
 	for _, attempt := range b.attempts {
 		if attempt.request.Actions[0].Contract != b.attempts[0].request.Actions[0].Contract {
@@ -125,5 +127,7 @@ func before(versions []published, index int) (jsonx.Raw, bool) {
 }
 
 func search(versions []published, index int) (int, bool) {
-	return slices.BinarySearchFunc(versions, index, func(version published, index int) int { return version.index - index })
+	return slices.BinarySearchFunc(versions, index, func(version published, index int) int {
+		return version.index - index
+	})
 }

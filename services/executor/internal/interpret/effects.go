@@ -51,7 +51,8 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 		if jsonx.IsNull(event.Args) {
 			event.Args = jsonx.Raw("{}")
 		}
-		if event.Args, err = a.spend(event.Args, "event", event.Event); err != nil {
+		event.Args, err = a.spend(event.Args, "event", event.Event)
+		if err != nil {
 			return err
 		}
 		if err := current.callee.abi.CheckEvent(event.Event, event.Args); err != nil {
@@ -60,7 +61,8 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	}
 	trace := a.trace()
 	trace.Events = effects.Events
-	if trace.Result, err = a.spend(effects.Result, "result", call.Action); err != nil {
+	trace.Result, err = a.spend(effects.Result, "result", call.Action)
+	if err != nil {
 		return err
 	}
 	if call.Depth == 0 {
@@ -89,13 +91,15 @@ func (a *Attempt) write(receiver string, effects *contract.Effects) error {
 		var value jsonx.Raw
 		if i < len(keys) {
 			var err error
-			if value, err = a.spend(effects.Writes[key], "value", key); err != nil {
+			value, err = a.spend(effects.Writes[key], "value", key)
+			if err != nil {
 				return err
 			}
 			effects.Writes[key] = value // for the later calls of the run
 		}
 		a.budget.effectBytes += len(key)
-		if a.writes[ledger.Key{Contract: receiver, Key: key}] = value; len(a.writes) > ledger.MaxWrites {
+		a.writes[ledger.Key{Contract: receiver, Key: key}] = value
+		if len(a.writes) > ledger.MaxWrites {
 			return ledger.Refuse("limit_exceeded/writes", ledger.MaxWrites)
 		}
 	}
@@ -137,7 +141,9 @@ func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 		if err := ledger.NormalizeActions(constructor); err != nil {
 			return ledger.Refuse("invalid_effect/constructor", err)
 		}
-		a.steps = append(a.steps, step{Action: &constructor[0], sender: call.Sender, depth: call.Depth + 1, constructor: true})
+		a.steps = append(a.steps, step{
+			Action: &constructor[0], sender: call.Sender, depth: call.Depth + 1, constructor: true,
+		})
 	}
 	if len(effects.Notify) > 0 {
 		if call.Receiver != call.Code {
@@ -145,7 +151,9 @@ func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 		}
 		a.budget.effectBytes += len(call.Args) * (len(effects.Notify) - 1) // the receipt repeats them
 		shown := &ledger.Action{Contract: call.Code, Action: call.Action, Args: call.Args}
-		a.steps = append(a.steps, step{Action: shown, sender: call.Sender, depth: call.Depth + 1, audience: effects.Notify})
+		a.steps = append(a.steps, step{
+			Action: shown, sender: call.Sender, depth: call.Depth + 1, audience: effects.Notify,
+		})
 	}
 	return nil
 }
@@ -182,7 +190,8 @@ func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
 		if _, err := a.spend(actions[0].Args, "schedule", later.Name); err != nil {
 			return err
 		}
-		record := &ledger.Scheduled{Version: ledger.FormatVersion, Sender: sender, Name: later.Name, At: at, Origin: a.request.ID, Action: actions[0]}
+		record := &ledger.Scheduled{Version: ledger.FormatVersion, Sender: sender, Name: later.Name, At: at,
+			Origin: a.request.ID, Action: actions[0]}
 		if err := change(later.Name, record); err != nil {
 			return err
 		}

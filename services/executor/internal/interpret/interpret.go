@@ -51,7 +51,9 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ABI of %s: %w", builtin.Name, err)
 		}
-		record := &ledger.Contract{Name: builtin.Name, Owner: ledger.SystemAccount, Version: 1, Policy: ledger.PolicyAny}
+		record := &ledger.Contract{
+			Name: builtin.Name, Owner: ledger.SystemAccount, Version: 1, Policy: ledger.PolicyAny,
+		}
 		in.builtins[builtin.Name] = &loaded{Contract: record, abi: parsed, builtin: builtin}
 	}
 	return in, nil
@@ -109,7 +111,8 @@ func (in *Interpreter) load(
 	if err != nil {
 		return nil, err
 	}
-	if found.abi, err = abi.Load(document); err != nil {
+	found.abi, err = abi.Load(document)
+	if err != nil {
 		return nil, fmt.Errorf("stored ABI of %s: %w", name, err)
 	}
 	in.mu.Lock()

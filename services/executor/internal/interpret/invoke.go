@@ -18,7 +18,9 @@ const (
 )
 
 // invoke sends the current call of each attempt, all for one contract, as one run.
-func invoke(ctx context.Context, containers contract.Runner, attempts []*Attempt, expected []ledger.Key, finished func()) error {
+func invoke(
+	ctx context.Context, containers contract.Runner, attempts []*Attempt, expected []ledger.Key, finished func(),
+) error {
 	callee := attempts[0].current.callee
 	s := &session{waiting: attempts, receiver: callee.Name, finished: finished}
 	run := contract.Run{Calls: make([]contract.Call, len(attempts)), Session: s}
@@ -28,7 +30,8 @@ func invoke(ctx context.Context, containers contract.Runner, attempts []*Attempt
 	runner := contract.Runner(callee.builtin)
 	if callee.builtin == nil {
 		var err error
-		if run.Values, err = s.prefetch(ctx, expected); err != nil {
+		run.Values, err = s.prefetch(ctx, expected)
+		if err != nil {
 			return err
 		}
 		runner = containers
@@ -93,7 +96,8 @@ func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contra
 			continue
 		}
 		_, borrowed := s.waiting[0].Reads.Borrowed[key]
-		s.held[key.Key], items = held{values[i], borrowed && len(s.waiting) > 1}, append(items, contract.Item{Key: key.Key, Value: values[i]})
+		s.held[key.Key], items = held{values[i], borrowed && len(s.waiting) > 1},
+			append(items, contract.Item{Key: key.Key, Value: values[i]})
 	}
 	return items, nil
 }

@@ -60,7 +60,9 @@ func (s speaker) Run(ctx context.Context, _ *ledger.Contract, run contract.Run) 
 	return nil
 }
 
-func perform(ctx context.Context, reader contract.Reader, call contract.Call, held map[string]jsonx.Raw) (*contract.Outcome, error) {
+func perform(
+	ctx context.Context, reader contract.Reader, call contract.Call, held map[string]jsonx.Raw,
+) (*contract.Outcome, error) {
 	var args errand
 	if err := jsonx.Unmarshal(call.Args, &args); err != nil {
 		return nil, err
@@ -107,7 +109,9 @@ func perform(ctx context.Context, reader contract.Reader, call contract.Call, he
 
 func request(c *checktest.Chain, args errand) *interpret.Request {
 	tx := ledger.Vouch(c.Claims("admin", checktest.Action("sums", "do", args)))
-	return &interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: ledger.APIKeyCredential(checktest.AdminAPIKey).ID}
+	return &interpret.Request{
+		Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: ledger.APIKeyCredential(checktest.AdminAPIKey).ID,
+	}
 }
 
 func withSums(t *testing.T, s speaker) *checktest.Chain {
@@ -118,7 +122,9 @@ func withSums(t *testing.T, s speaker) *checktest.Chain {
 }
 
 // together runs the requests as one run, with the keys in expected prefetched.
-func together(t *testing.T, c *checktest.Chain, requests []*interpret.Request, expected ...ledger.Key) []*interpret.Attempt {
+func together(
+	t *testing.T, c *checktest.Chain, requests []*interpret.Request, expected ...ledger.Key,
+) []*interpret.Attempt {
 	t.Helper()
 	var attempts []*interpret.Attempt
 	for _, r := range requests {

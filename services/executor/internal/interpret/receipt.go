@@ -77,7 +77,8 @@ func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
 	}
 	for _, action := range a.request.Actions[listed:] {
 		receipt.Actions = append(receipt.Actions, ledger.Trace{
-			Receiver: action.Contract, Code: action.Contract, Action: action.Action, Sender: a.request.Sender, Args: action.Args,
+			Receiver: action.Contract, Code: action.Contract, Action: action.Action, Sender: a.request.Sender,
+			Args: action.Args,
 		})
 	}
 	clear(a.writes)

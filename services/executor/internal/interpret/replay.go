@@ -26,7 +26,9 @@ type Replayed struct {
 // containers that runs picks. Every other call is given the effects that the receipt shows for it,
 // and they pass the same checks as a container's. So whatever the receipt claims, such a call gets
 // only what its contract could have done.
-func (a *Attempt) Replay(ctx context.Context, recorded *ledger.Receipt, containers contract.Runner, runs func(*ledger.Contract) bool) (Replayed, error) {
+func (a *Attempt) Replay(
+	ctx context.Context, recorded *ledger.Receipt, containers contract.Runner, runs func(*ledger.Contract) bool,
+) (Replayed, error) {
 	var replayed Replayed
 	for {
 		if err := a.advance(ctx); err != nil {
@@ -49,7 +51,8 @@ func (a *Attempt) Replay(ctx context.Context, recorded *ledger.Receipt, containe
 		}
 		outcome := contract.Outcome{Effects: recordedCall(recorded.Actions, len(a.Receipt.Actions)-1)}
 		// A receipt does not say which of a contract's calls wrote what, so the first that may gets all.
-		if query := a.current.declared != nil && a.current.declared.Query; !query && !slices.Contains(a.playedBack, callee.Name) {
+		if query := a.current.declared != nil && a.current.declared.Query; !query &&
+			!slices.Contains(a.playedBack, callee.Name) {
 			a.playedBack = append(a.playedBack, callee.Name)
 			addRecordedWrites(&outcome.Effects, recorded.Writes, callee.Name)
 		}
@@ -84,7 +87,8 @@ func recordedCall(actions []ledger.Trace, index int) contract.Effects {
 		case later.Receiver != later.Code:
 			effects.Notify = append(effects.Notify, later.Receiver)
 		default:
-			effects.Inline = append(effects.Inline, ledger.Action{Contract: later.Code, Action: later.Action, Args: later.Args})
+			effects.Inline = append(effects.Inline,
+				ledger.Action{Contract: later.Code, Action: later.Action, Args: later.Args})
 		}
 	}
 	return effects
@@ -106,7 +110,8 @@ func addRecordedWrites(effects *contract.Effects, writes []ledger.Write, receive
 		case jsonx.IsNull(write.Value):
 			effects.Cancel = append(effects.Cancel, name)
 		case jsonx.Unmarshal(write.Value, &record) == nil: // any other shows as a write that the replay lacks
-			effects.Schedule = append(effects.Schedule, contract.Scheduled{Name: name, At: record.At, Action: record.Action})
+			effects.Schedule = append(effects.Schedule,
+				contract.Scheduled{Name: name, At: record.At, Action: record.Action})
 		}
 	}
 }
@@ -121,7 +126,8 @@ func (a *Attempt) Effectless(ctx context.Context, recorded *ledger.Receipt) erro
 				break
 			}
 			action := &a.request.Actions[explicit]
-			trace.Receiver, trace.Code, trace.Action, trace.Sender, trace.Args = action.Contract, action.Contract, action.Action, a.request.Sender, action.Args
+			trace.Receiver, trace.Code, trace.Action, trace.Sender, trace.Args = action.Contract, action.Contract,
+				action.Action, a.request.Sender, action.Args
 			explicit++
 		}
 		a.Receipt.Actions = append(a.Receipt.Actions, trace)

@@ -54,7 +54,8 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 		if err != nil {
 			return err
 		}
-		request.admitted, request.Guarded = append(request.admitted, passed), request.Guarded || found.Policy != ledger.PolicyAny
+		request.admitted, request.Guarded = append(request.admitted, passed), request.Guarded ||
+			found.Policy != ledger.PolicyAny
 		if action.Contract == ledger.ContractsContract {
 			break // the contracts that later actions call may be about to change
 		}

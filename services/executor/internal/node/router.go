@@ -164,7 +164,8 @@ func (via route) forward(w http.ResponseWriter, r *http.Request) (answered bool)
 				answered = false
 				return
 			}
-			httpx.Error(w, r, problem.Unavailable("the active executor was lost before it answered; repeat a write under its Idempotency-Key"))
+			httpx.Error(w, r, problem.Unavailable(
+				"the active executor was lost before it answered; repeat a write under its Idempotency-Key"))
 		},
 	}
 	sent := r.WithContext(ctx)

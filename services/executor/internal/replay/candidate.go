@@ -31,7 +31,8 @@ func newCandidate(name string, code replaying.Candidate, containers contract.Run
 	if err := system.CheckImage(code.Image, code.ImageHash); err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
 	}
-	c := &candidate{Candidate: code, name: name, containers: containers, abiHash: sha256.Sum256(code.ABI), listens: map[ledger.Key]bool{}}
+	c := &candidate{Candidate: code, name: name, containers: containers, abiHash: sha256.Sum256(code.ABI),
+		listens: map[ledger.Key]bool{}}
 	if jsonx.IsNull(code.ABI) {
 		return c, nil
 	}
@@ -60,7 +61,8 @@ func (c *candidate) listensTo(trace ledger.Trace) bool {
 // over shows the state as if the candidate's ABI were registered. A transaction that changes
 // contracts sees the state as it was, or it would write that ABI into its records.
 func (c *candidate) over(view contract.Reader, recorded *ledger.Receipt) contract.Reader {
-	if jsonx.IsNull(c.ABI) || slices.ContainsFunc(recorded.Actions, func(trace ledger.Trace) bool { return trace.Receiver == ledger.ContractsContract }) {
+	if jsonx.IsNull(c.ABI) || slices.ContainsFunc(recorded.Actions,
+		func(trace ledger.Trace) bool { return trace.Receiver == ledger.ContractsContract }) {
 		return view
 	}
 	return withABI{view, c}

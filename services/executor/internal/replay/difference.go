@@ -54,7 +54,8 @@ func followUps(receipt *ledger.Receipt) (actions []jsonx.Raw) {
 	for _, trace := range receipt.Actions {
 		if trace.Depth > 0 && receipt.Status == ledger.StatusExecuted {
 			actions = append(actions, jsonx.MustMarshal(replaying.Action{
-				Receiver: trace.Receiver, Code: trace.Code, Action: trace.Action, Sender: trace.Sender, Args: trace.Args,
+				Receiver: trace.Receiver, Code: trace.Code, Action: trace.Action, Sender: trace.Sender,
+				Args: trace.Args,
 			}))
 		}
 	}

@@ -39,7 +39,9 @@ func TestDeletingDiffersFromNotWriting(t *testing.T) {
 		return ledger.Write{Key: ledger.Key{Contract: "c", Key: key}, Value: jsonx.Raw(value)}
 	}
 	// A decoded receipt spells a deletion as null, and a fresh one leaves the value out.
-	recorded := &ledger.Receipt{Result: jsonx.Raw("null"), Writes: []ledger.Write{write("a", "null"), write("b", "null"), write("d", "1")}}
+	recorded := &ledger.Receipt{
+		Result: jsonx.Raw("null"), Writes: []ledger.Write{write("a", "null"), write("b", "null"), write("d", "1")},
+	}
 	replayed := &ledger.Receipt{Writes: []ledger.Write{{Key: write("a", "").Key}, write("c", "2"), write("d", "1")}}
 	want := `[{"kind":"write","recorded":{"contract":"c","key":"b","value":null},"replayed":null},` +
 		`{"kind":"write","recorded":null,"replayed":{"contract":"c","key":"c","value":2}}]`

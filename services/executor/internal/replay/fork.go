@@ -58,7 +58,8 @@ func (f *fork) follow(ctx context.Context, past contract.Reader, recorded, repla
 		}
 	}
 	if f.bytes > maxForkBytes {
-		return problem.New(http.StatusUnprocessableEntity, "limit_exceeded", "the replayed state differs by more than %d MB; replay fewer blocks, or not cumulatively", maxForkBytes>>20)
+		return problem.New(http.StatusUnprocessableEntity, "limit_exceeded",
+			"the replayed state differs by more than %d MB; replay fewer blocks, or not cumulatively", maxForkBytes>>20)
 	}
 	return nil
 }

@@ -105,7 +105,8 @@ func TestACallThatSharedACrashedContainerIsRetriedAloneBeforeItCounts(t *testing
 	r := newRig(t)
 	job := r.submit("a")
 	r.crash(job, contract.Failure{Shared: true, Fatal: true})
-	if r.want(job, Running); !job.batch.Alone || job.failedAttempts != 0 {
+	r.want(job, Running)
+	if !job.batch.Alone || job.failedAttempts != 0 {
 		t.Fatalf("alone: %t, failures: %d", job.batch.Alone, job.failedAttempts)
 	}
 	r.crash(job, contract.Failure{Shared: true, Fatal: true})
@@ -157,7 +158,8 @@ func TestANewVersionOfAContractClosesItsBreaker(t *testing.T) {
 	r.recalled = nil
 	r.succeed(r.submit(ledger.ContractsContract), ledger.ContractKey("a"))
 	r.pass(0)
-	if r.want(job, Running); !slices.Equal(r.recalled, []string{"a"}) {
+	r.want(job, Running)
+	if !slices.Equal(r.recalled, []string{"a"}) {
 		t.Errorf("the calls of %v were taken back", r.recalled)
 	}
 }
@@ -200,7 +202,8 @@ func TestAGuardedReceiptSettlesOnlyWithItsQuorum(t *testing.T) {
 	job := r.submit("a")
 	result := Result{Job: job, Attempt: guardedAttempt(), ReadsHold: true}
 	r.end(AttemptEnded{Result: result})
-	if r.want(job, Running); !job.batch.Guarded {
+	r.want(job, Running)
+	if !job.batch.Guarded {
 		t.Fatal("it runs without votes again")
 	}
 	r.end(AttemptEnded{Result: result, HasQuorum: true})

@@ -92,7 +92,9 @@ func New(database Database, size int64, cacheBytes int) *State {
 // Apply settles a transaction and returns its position. Bases are the versions of the written keys
 // in a snapshot that is still open. Apply overwrites them with the versions that were replaced.
 func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int64 {
-	entry := &settled{id: receipt.ID, leaf: leaf, keys: make([]ledger.Key, len(bases)), links: make([]*link, len(bases))}
+	entry := &settled{
+		id: receipt.ID, leaf: leaf, keys: make([]ledger.Key, len(bases)), links: make([]*link, len(bases)),
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entry.position = s.size

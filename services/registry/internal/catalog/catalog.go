@@ -132,23 +132,26 @@ func (c *Catalog) Search(ctx context.Context, search Search) ([]Record, error) {
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-patience.C:
-			return nil, problem.New(http.StatusServiceUnavailable, "catching_up", "the registry's lists are at block %d of %d; try again", seen, info.Head.Num)
+			return nil, problem.New(http.StatusServiceUnavailable, "catching_up",
+				"the registry's lists are at block %d of %d; try again", seen, info.Head.Num)
 		}
 	}
 }
 
 func (c *Catalog) read(ctx context.Context, search Search, saved int64) (records []Record, err error) {
-	err = pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
-		if _, err := progressSince(ctx, tx, readProgress, saved); err != nil {
+	err = pgx.BeginTxFunc(ctx, c.pool, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly},
+		func(tx pgx.Tx) error {
+			if _, err := progressSince(ctx, tx, readProgress, saved); err != nil {
+				return err
+			}
+			rows, _ := tx.Query(ctx, searchRecords, search.Kind, search.After, strings.ToLower(search.Text),
+				string(jsonx.MustMarshal(search.Holds)),
+				search.Disabled, search.Role, search.Now, search.Limit)
+			records, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (record Record, err error) {
+				err = row.Scan(&record.Name, (*[]byte)(&record.Value), &record.BlockNum)
+				return record, err
+			})
 			return err
-		}
-		rows, _ := tx.Query(ctx, searchRecords, search.Kind, search.After, strings.ToLower(search.Text), string(jsonx.MustMarshal(search.Holds)),
-			search.Disabled, search.Role, search.Now, search.Limit)
-		records, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (record Record, err error) {
-			err = row.Scan(&record.Name, (*[]byte)(&record.Value), &record.BlockNum)
-			return record, err
 		})
-		return err
-	})
 	return records, err
 }

@@ -32,7 +32,9 @@ const (
 var (
 	errReset = errors.New("the catalog was reset, and is built again")
 
-	kinds = map[string]Kind{ledger.AccountsContract: Accounts, ledger.ContractsContract: Contracts, ledger.GroupsContract: Groups}
+	kinds = map[string]Kind{
+		ledger.AccountsContract: Accounts, ledger.ContractsContract: Contracts, ledger.GroupsContract: Groups,
+	}
 )
 
 type progress struct {

@@ -20,7 +20,8 @@ var (
 // Document is in OpenAPI 3.1, the first version whose schemas are JSON Schema as an ABI's are.
 func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 	paths, schemas := object{}, object{
-		"Problem": record(object{"title": text, "status": integer, "code": text, "detail": text, "id": text}, "title", "status", "code", "detail"),
+		"Problem": record(object{"title": text, "status": integer, "code": text, "detail": text, "id": text}, "title",
+			"status", "code", "detail"),
 		"Pending": record(object{"id": text, "status": text, "reason": text}, "id", "status", "reason"),
 	}
 	for _, name := range parsed.ActionNames() {
@@ -39,8 +40,10 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 		schemas[name+".event"] = parsed.EventSchema(name, schemasPlace+name+".event")
 	}
 	return object{
-		"openapi":  "3.1.0",
-		"info":     object{"title": contract.Name, "version": strconv.Itoa(contract.Version), "description": parsed.Description},
+		"openapi": "3.1.0",
+		"info": object{
+			"title": contract.Name, "version": strconv.Itoa(contract.Version), "description": parsed.Description,
+		},
 		"servers":  []object{{"url": "/"}},
 		"security": []object{{"key": []string{}}},
 		"paths":    paths,
@@ -53,16 +56,19 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 
 func operation(name string, action *abi.Action, args, result object) object {
 	parameters := []object{parameter("version", "query", "Refuse unless the contract is at this version.", integer)}
-	responses := object{"default": response("Refused. The contract's own refusal is 422 with its code.", "application/problem+json", refer("Problem"))}
+	responses := object{"default": response("Refused. The contract's own refusal is 422 with its code.",
+		"application/problem+json", refer("Problem"))}
 	if action.Query {
 		responses["200"] = response("The result, and the block whose state it saw.", "application/json",
 			record(object{"result": result, "block_num": integer}, "result", "block_num"))
 	} else {
 		parameters = append(parameters,
 			parameter("wait", "query", "How long to wait for the outcome, such as 30s.", text),
-			parameter("Idempotency-Key", "header", "The same request under the same key gets the first one's outcome.", text))
+			parameter("Idempotency-Key", "header", "The same request under the same key gets the first one's outcome.",
+				text))
 		responses["200"] = response("The receipt.", "application/json",
-			record(object{"id": text, "status": text, "block_num": integer, "result": result}, "id", "status", "block_num"))
+			record(object{"id": text, "status": text, "block_num": integer, "result": result}, "id", "status",
+				"block_num"))
 		responses["202"] = response("Still pending after the wait.", "application/json", refer("Pending"))
 	}
 	return object{

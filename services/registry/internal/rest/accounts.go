@@ -36,7 +36,8 @@ type keyView struct {
 }
 
 func (s *server) viewAccount(account stored[ledger.Account]) accountView {
-	view := accountView{Name: account.name, Roles: account.record.RolesAt(s.Now()), Grants: account.record.Roles, origin: account.origin()}
+	view := accountView{Name: account.name, Roles: account.record.RolesAt(s.Now()), Grants: account.record.Roles,
+		origin: account.origin()}
 	for _, key := range account.record.Keys {
 		kind := "public_key"
 		if key.PublicKey == nil {
@@ -53,33 +54,35 @@ func (s *server) account(ctx context.Context, name string) (stored[ledger.Accoun
 
 // changeAccount answers with the account as the action left it.
 func (s *server) changeAccount(name, action string, args any, body []byte) change {
-	return change{action: system.Accounts(action, args), body: body, answer: func(done change, result *ledger.Result) (any, error) {
-		account, err := written[ledger.Account](name, ledger.AccountKey(name), result)
-		if err != nil {
-			return nil, err
-		}
-		view := s.viewAccount(account)
-		view.APIKey = done.apiKey
-		var news struct {
-			KeyID    string   `json:"key_id"`
-			Warnings []string `json:"warnings"`
-		}
-		for _, event := range result.Actions[0].Events {
-			if event.Event == "key_added" && action == "add_key" {
-				err = jsonx.Unmarshal(event.Args, &news)
+	return change{action: system.Accounts(action, args), body: body,
+		answer: func(done change, result *ledger.Result) (any, error) {
+			account, err := written[ledger.Account](name, ledger.AccountKey(name), result)
+			if err != nil {
+				return nil, err
 			}
-		}
-		if err == nil && !jsonx.IsNull(result.Result) {
-			err = jsonx.Unmarshal(result.Result, &news)
-		}
-		view.KeyID, view.Warnings = news.KeyID, news.Warnings
-		return view, err
-	}}
+			view := s.viewAccount(account)
+			view.APIKey = done.apiKey
+			var news struct {
+				KeyID    string   `json:"key_id"`
+				Warnings []string `json:"warnings"`
+			}
+			for _, event := range result.Actions[0].Events {
+				if event.Event == "key_added" && action == "add_key" {
+					err = jsonx.Unmarshal(event.Args, &news)
+				}
+			}
+			if err == nil && !jsonx.IsNull(result.Result) {
+				err = jsonx.Unmarshal(result.Result, &news)
+			}
+			view.KeyID, view.Warnings = news.KeyID, news.Warnings
+			return view, err
+		}}
 }
 
 // ListAccounts implements ServerInterface, as do the server's other exported methods.
 func (s *server) ListAccounts(w http.ResponseWriter, r *http.Request, params api.ListAccountsParams) {
-	query := catalog.Search{Kind: catalog.Accounts, Text: httpx.Value(params.Q), Role: httpx.Value(params.Role), Now: s.Now(), After: httpx.Value(params.Cursor)}
+	query := catalog.Search{Kind: catalog.Accounts, Text: httpx.Value(params.Q), Role: httpx.Value(params.Role),
+		Now: s.Now(), After: httpx.Value(params.Cursor)}
 	if query.Role != "" {
 		if err := system.CheckRole(query.Role); err != nil {
 			httpx.Error(w, r, problem.New(http.StatusBadRequest, "unknown_role", "%v", err))
@@ -134,7 +137,8 @@ func (s *server) AddAccountKey(w http.ResponseWriter, r *http.Request, name stri
 	s.apply(w, r, func() (change, error) {
 		var request api.NewAccountKey
 		body, err := httpx.Decode(w, r, &request)
-		if err := cmp.Or(err, checkKeyID(httpx.Value(request.ID)), checkKeyID(httpx.Value(request.Replaces))); err != nil {
+		if err := cmp.Or(err, checkKeyID(httpx.Value(request.ID)),
+			checkKeyID(httpx.Value(request.Replaces))); err != nil {
 			return change{}, err
 		}
 		account, err := s.account(r.Context(), name)
@@ -169,14 +173,18 @@ func publicCredential(text string) (ledger.Credential, error) {
 // checkKeyID keeps a whole API key, given in place of its id, off the ledger.
 func checkKeyID(id string) error {
 	if len(id) > ledger.MaxNameBytes {
-		return problem.New(http.StatusBadRequest, "invalid_key", "that is too long for a key's id; the account lists the ids of its keys")
+		return problem.New(http.StatusBadRequest, "invalid_key",
+			"that is too long for a key's id; the account lists the ids of its keys")
 	}
 	return nil
 }
 
-func (s *server) RevokeAccountKey(w http.ResponseWriter, r *http.Request, name, keyID string, _ api.RevokeAccountKeyParams) {
+func (s *server) RevokeAccountKey(
+	w http.ResponseWriter, r *http.Request, name, keyID string, _ api.RevokeAccountKeyParams,
+) {
 	s.apply(w, r, func() (change, error) {
-		return s.changeAccount(name, "revoke_key", system.RevokeKey{Account: name, KeyID: keyID}, nil), cmp.Or(checkName(name), checkKeyID(keyID))
+		return s.changeAccount(name, "revoke_key", system.RevokeKey{Account: name, KeyID: keyID}, nil),
+			cmp.Or(checkName(name), checkKeyID(keyID))
 	})
 }
 
@@ -191,7 +199,8 @@ func (s *server) GrantRole(w http.ResponseWriter, r *http.Request, name, role st
 		}
 		var until time.Time
 		if request.Until != nil {
-			if until, err = system.ParseUntil(*request.Until); err != nil {
+			until, err = system.ParseUntil(*request.Until)
+			if err != nil {
 				return change{}, problem.New(http.StatusBadRequest, "invalid_until", "%v", err)
 			}
 		}

@@ -45,8 +45,9 @@ type disabling struct {
 func viewContract(contract stored[system.Version]) contractView {
 	c := contract.record
 	return contractView{
-		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash, Protocol: c.Protocol,
-		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
+		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash,
+		Protocol: c.Protocol,
+		Policy:   c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
 		disabling: disabling{c.DisabledBy, c.DisabledReason},
 		origin:    origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
 	}
@@ -60,7 +61,8 @@ func (s *server) viewWithABI(ctx context.Context, contract stored[system.Version
 
 func (s *server) contract(ctx context.Context, name string) (stored[system.Version], error) {
 	if ledger.IsSystemName(name) {
-		return stored[system.Version]{}, problem.New(http.StatusNotFound, "unknown_contract", "%.80q is kept for what is built in, which has no image or versions; /openapi.yaml has its routes", name)
+		return stored[system.Version]{}, problem.New(http.StatusNotFound, "unknown_contract",
+			"%.80q is kept for what is built in, which has no image or versions; /openapi.yaml has its routes", name)
 	}
 	return readNamed[system.Version](ctx, s, catalog.Contracts, name, ledger.ContractKey)
 }
@@ -68,11 +70,15 @@ func (s *server) contract(ctx context.Context, name string) (stored[system.Versi
 func (s *server) ListContracts(w http.ResponseWriter, r *http.Request, params api.ListContractsParams) {
 	policies := []ledger.Policy{ledger.PolicyAny, ledger.PolicyMajority, ledger.PolicyMajorityWithOneOf}
 	if policy := ledger.Policy(httpx.Value(params.Policy)); policy != "" && !slices.Contains(policies, policy) {
-		httpx.Error(w, r, problem.New(http.StatusBadRequest, "invalid_policy", "no policy %.80q; the policies are %s", policy, policies))
+		httpx.Error(w, r, problem.New(http.StatusBadRequest, "invalid_policy", "no policy %.80q; the policies are %s",
+			policy, policies))
 		return
 	}
-	query := catalog.Search{Kind: catalog.Contracts, Text: httpx.Value(params.Q), Disabled: params.Disabled, After: httpx.Value(params.Cursor), Holds: map[string]any{}}
-	for member, wanted := range map[string]string{"owner": httpx.Value(params.Owner), "policy": httpx.Value(params.Policy)} {
+	query := catalog.Search{Kind: catalog.Contracts, Text: httpx.Value(params.Q), Disabled: params.Disabled,
+		After: httpx.Value(params.Cursor), Holds: map[string]any{}}
+	for member, wanted := range map[string]string{
+		"owner": httpx.Value(params.Owner), "policy": httpx.Value(params.Policy),
+	} {
 		if wanted != "" {
 			query.Holds[member] = wanted
 		}
@@ -99,15 +105,18 @@ func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.Cr
 		}
 		body, err := httpx.Decode(w, r, &request)
 		args, caller := request.CreateContract, auth.From(r.Context())
-		planned := change{body: body, status: http.StatusCreated, location: "/v1/contracts/" + args.Name, answer: s.answerContract(r, false)}
+		planned := change{body: body, status: http.StatusCreated, location: "/v1/contracts/" + args.Name,
+			answer: s.answerContract(r, false)}
 		if err := cmp.Or(err, caller.RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
 			return planned, err
 		}
 		if args.Image == "" {
-			return change{}, problem.Invalid("image is missing: name the contract's image, or let `indenture deploy` build it")
+			return change{}, problem.Invalid(
+				"image is missing: name the contract's image, or let `indenture deploy` build it")
 		}
 		if request.Disabled || cmp.Or(request.Owner, caller.Account) != caller.Account {
-			return change{}, problem.Invalid("a new contract is enabled, and its owner is whoever creates it; leave disabled and owner out")
+			return change{}, problem.Invalid(
+				"a new contract is enabled, and its owner is whoever creates it; leave disabled and owner out")
 		}
 		planned.warnings, err = s.complete(r.Context(), &args.Definition, nil)
 		planned.action = system.Contracts("create", args)
@@ -147,13 +156,16 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		case err != nil:
 			return change{}, err
 		case args.Name != name:
-			return change{}, problem.Invalid("the body names %.80q and the path %q; a contract cannot be renamed", args.Name, name)
+			return change{}, problem.Invalid("the body names %.80q and the path %q; a contract cannot be renamed",
+				args.Name, name)
 		case cmp.Or(request.Owner, current.record.Owner) != current.record.Owner:
 			return change{}, problem.Invalid("a contract's owner cannot be changed")
 		case request.Disabled && !current.record.Disabled:
-			return planned, problem.Invalid("an update cannot disable a contract; POST /v1/contracts/%s/disable does", name)
+			return planned, problem.Invalid("an update cannot disable a contract; POST /v1/contracts/%s/disable does",
+				name)
 		case current.record.Owner != caller.Account:
-			return change{}, problem.New(http.StatusForbidden, "not_owner", "only %q, its owner, can change contract %q", current.record.Owner, name)
+			return change{}, problem.New(http.StatusForbidden, "not_owner",
+				"only %q, its owner, can change contract %q", current.record.Owner, name)
 		case !caller.HasRole(ledger.RoleDeveloper):
 			return planned, caller.RequireRole(ledger.RoleDeveloper)
 		}

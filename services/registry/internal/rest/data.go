@@ -23,7 +23,9 @@ func viewData(entry stored[jsonx.Raw]) dataView {
 	return dataView{entry.name, entry.record, entry.origin()}
 }
 
-func (s *server) ListAccountData(w http.ResponseWriter, r *http.Request, name string, params api.ListAccountDataParams) {
+func (s *server) ListAccountData(
+	w http.ResponseWriter, r *http.Request, name string, params api.ListAccountDataParams,
+) {
 	if _, err := s.account(r.Context(), name); err != nil {
 		httpx.Error(w, r, err)
 		return
@@ -51,23 +53,28 @@ func (s *server) SetAccountData(w http.ResponseWriter, r *http.Request, name, ke
 		if len(bytes.TrimSpace(value)) == 0 {
 			return change{}, problem.Invalid("the body must be the entry's value, as JSON")
 		}
-		if value, err = httpx.DecodeBytes(value, nil); err != nil {
+		value, err = httpx.DecodeBytes(value, nil)
+		if err != nil {
 			return change{}, err
 		}
 		return changeData(r, name, "set_data", system.Data{Key: key, Value: value})
 	})
 }
 
-func (s *server) DeleteAccountData(w http.ResponseWriter, r *http.Request, name, key string, _ api.DeleteAccountDataParams) {
+func (s *server) DeleteAccountData(
+	w http.ResponseWriter, r *http.Request, name, key string, _ api.DeleteAccountDataParams,
+) {
 	s.apply(w, r, func() (change, error) { return changeData(r, name, "delete_data", system.Data{Key: key}) })
 }
 
 func changeData(r *http.Request, name, action string, args system.Data) (change, error) {
 	if name != auth.From(r.Context()).Account {
-		return change{}, problem.New(http.StatusForbidden, "not_owner", "only %.80q itself can change its data entries", name)
+		return change{}, problem.New(http.StatusForbidden, "not_owner", "only %.80q itself can change its data entries",
+			name)
 	}
-	return change{action: system.Accounts(action, args), body: args.Value, answer: func(_ change, result *ledger.Result) (any, error) {
-		entry, err := written[jsonx.Raw](args.Key, ledger.DataKey(name, args.Key), result)
-		return viewData(entry), err
-	}}, nil
+	return change{action: system.Accounts(action, args), body: args.Value,
+		answer: func(_ change, result *ledger.Result) (any, error) {
+			entry, err := written[jsonx.Raw](args.Key, ledger.DataKey(name, args.Key), result)
+			return viewData(entry), err
+		}}, nil
 }

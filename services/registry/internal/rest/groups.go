@@ -33,8 +33,12 @@ func (s *server) group(ctx context.Context, name string) (stored[system.Group], 
 }
 
 func (s *server) ListGroups(w http.ResponseWriter, r *http.Request, params api.ListGroupsParams) {
-	query := catalog.Search{Kind: catalog.Groups, Text: httpx.Value(params.Q), After: httpx.Value(params.Cursor), Holds: map[string]any{}}
-	for roster, wanted := range map[string]string{"owners": httpx.Value(params.Owner), "members": httpx.Value(params.Member)} {
+	query := catalog.Search{
+		Kind: catalog.Groups, Text: httpx.Value(params.Q), After: httpx.Value(params.Cursor), Holds: map[string]any{},
+	}
+	for roster, wanted := range map[string]string{
+		"owners": httpx.Value(params.Owner), "members": httpx.Value(params.Member),
+	} {
 		if wanted != "" {
 			query.Holds[roster] = []string{wanted}
 		}
@@ -53,30 +57,41 @@ func (s *server) CreateGroup(w http.ResponseWriter, r *http.Request, _ api.Creat
 		var args system.CreateGroup
 		body, err := httpx.Decode(w, r, &args)
 		return change{
-			action: system.Groups("create", args), body: body, status: http.StatusCreated, location: "/v1/groups/" + args.Name, answer: answerGroup,
+			action: system.Groups("create", args), body: body, status: http.StatusCreated,
+			location: "/v1/groups/" + args.Name, answer: answerGroup,
 		}, cmp.Or(err, checkName(args.Name))
 	})
 }
 
-func (s *server) AddGroupMember(w http.ResponseWriter, r *http.Request, name, account string, _ api.AddGroupMemberParams) {
+func (s *server) AddGroupMember(
+	w http.ResponseWriter, r *http.Request, name, account string, _ api.AddGroupMemberParams,
+) {
 	s.changeRoster(w, r, "add_member", name, account)
 }
 
-func (s *server) RemoveGroupMember(w http.ResponseWriter, r *http.Request, name, account string, _ api.RemoveGroupMemberParams) {
+func (s *server) RemoveGroupMember(
+	w http.ResponseWriter, r *http.Request, name, account string, _ api.RemoveGroupMemberParams,
+) {
 	s.changeRoster(w, r, "remove_member", name, account)
 }
 
-func (s *server) AddGroupOwner(w http.ResponseWriter, r *http.Request, name, account string, _ api.AddGroupOwnerParams) {
+func (s *server) AddGroupOwner(
+	w http.ResponseWriter, r *http.Request, name, account string, _ api.AddGroupOwnerParams,
+) {
 	s.changeRoster(w, r, "add_owner", name, account)
 }
 
-func (s *server) RemoveGroupOwner(w http.ResponseWriter, r *http.Request, name, account string, _ api.RemoveGroupOwnerParams) {
+func (s *server) RemoveGroupOwner(
+	w http.ResponseWriter, r *http.Request, name, account string, _ api.RemoveGroupOwnerParams,
+) {
 	s.changeRoster(w, r, "remove_owner", name, account)
 }
 
 func (s *server) changeRoster(w http.ResponseWriter, r *http.Request, action, group, account string) {
 	s.apply(w, r, func() (change, error) {
-		planned := change{action: system.Groups(action, system.GroupAccount{Group: group, Account: account}), answer: answerGroup}
+		planned := change{
+			action: system.Groups(action, system.GroupAccount{Group: group, Account: account}), answer: answerGroup,
+		}
 		return planned, cmp.Or(checkName(group), checkName(account))
 	})
 }

@@ -19,7 +19,9 @@ import (
 
 // complete fills in what a definition leaves to its image, and returns warnings. current is nil
 // for a new contract.
-func (s *server) complete(ctx context.Context, definition *system.Definition, current *ledger.Contract) (warnings []string, err error) {
+func (s *server) complete(
+	ctx context.Context, definition *system.Definition, current *ledger.Contract,
+) (warnings []string, err error) {
 	if jsonx.IsNull(definition.ABI) {
 		definition.ABI = nil
 	}
@@ -30,24 +32,29 @@ func (s *server) complete(ctx context.Context, definition *system.Definition, cu
 		}
 	}
 	// The current image is not looked up again, since its tag may have moved.
-	if kept := current != nil && definition.Image == current.Image && definition.ImageHash == current.ImageHash; definition.Image != "" && !kept {
-		if warnings, err = s.completeFromImage(ctx, definition); err != nil {
+	if kept := current != nil && definition.Image == current.Image &&
+		definition.ImageHash == current.ImageHash; definition.Image != "" && !kept {
+		warnings, err = s.completeFromImage(ctx, definition)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if protocol := definition.Protocol; protocol != nil && *protocol != ledger.ProtocolVersion {
-		return nil, problem.New(http.StatusBadRequest, "unsupported_protocol", "this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, *protocol)
+		return nil, problem.New(http.StatusBadRequest, "unsupported_protocol",
+			"this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, *protocol)
 	}
 	if definition.ABI != nil {
 		_, err = parseABI(definition.ABI)
 	} else if current == nil {
-		err = problem.New(http.StatusBadRequest, "invalid_abi", "%s has no label %s: give abi, or build the image with `indenture deploy`", definition.Image, image.ABILabel)
+		err = problem.New(http.StatusBadRequest, "invalid_abi", "%s has no label %s: give abi, or build the image "+
+			"with `indenture deploy`", definition.Image, image.ABILabel)
 	}
 	return warnings, err
 }
 
 func (s *server) completeFromImage(ctx context.Context, definition *system.Definition) ([]string, error) {
-	if err := system.CheckImage(definition.Image, cmp.Or(definition.ImageHash, "sha256:"+ledger.Hash{}.String())); err != nil {
+	if err := system.CheckImage(definition.Image,
+		cmp.Or(definition.ImageHash, "sha256:"+ledger.Hash{}.String())); err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
 	}
 	described := definition.ImageHash != "" && definition.ABI != nil
@@ -77,11 +84,14 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 		return nil, err // the guard's refusal holds for a described image too, which the engine would go and pull
 	case err != nil && described:
 		// The executor may see an image that the registry cannot, and it checks the hash itself.
-		return []string{fmt.Sprintf("the image could not be checked, and calls fail unless the executor can get it: %v", err)}, nil
+		return []string{
+			fmt.Sprintf("the image could not be checked, and calls fail unless the executor can get it: %v", err),
+		}, nil
 	case errors.Is(err, docker.ErrImageNotFound):
 		return nil, problem.New(http.StatusUnprocessableEntity, "image_not_found", "%v", err)
 	case err != nil:
-		return nil, problem.New(http.StatusFailedDependency, "image_unavailable", "%v; try again, or give image_hash and abi", err)
+		return nil, problem.New(http.StatusFailedDependency, "image_unavailable",
+			"%v; try again, or give image_hash and abi", err)
 	}
 	definition.ImageHash = found.Hash
 	// What the image says it speaks cannot be overruled.

@@ -36,7 +36,9 @@ func TestAnImageOnAForbiddenHostIsRefused(t *testing.T) {
 	s := &server{Parts: Parts{Engine: engine, ImageHosts: image.Guarded(guard, http.ProxyURL(nil))},
 		lookups: make(turns, 1)}
 	for _, reference := range []string{"images.invalid/shop:1", "images.localhost:1/shop:1"} {
-		described := system.Definition{Image: reference, ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: []byte("{}")}
+		described := system.Definition{
+			Image: reference, ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: []byte("{}"),
+		}
 		for _, definition := range []system.Definition{{Image: reference}, described} {
 			if _, err := s.completeFromImage(t.Context(), &definition); problem.StatusOf(err) != http.StatusForbidden {
 				t.Errorf("%+v: got %v", definition, err)

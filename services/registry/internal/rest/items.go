@@ -41,7 +41,9 @@ func (s *server) ListGroupItems(w http.ResponseWriter, r *http.Request, name str
 	httpx.Respond(w, r, http.StatusOK, page, err)
 }
 
-func (s *server) EraseGroupItem(w http.ResponseWriter, r *http.Request, name, hashText string, _ api.EraseGroupItemParams) {
+func (s *server) EraseGroupItem(
+	w http.ResponseWriter, r *http.Request, name, hashText string, _ api.EraseGroupItemParams,
+) {
 	s.apply(w, r, func() (change, error) {
 		hash, err := parseItemHash(hashText)
 		return s.changeItem(r.Context(), "erase_item", name, hash), cmp.Or(checkName(name), err)
@@ -50,10 +52,11 @@ func (s *server) EraseGroupItem(w http.ResponseWriter, r *http.Request, name, ha
 
 func (s *server) changeItem(ctx context.Context, action, group string, hash ledger.Hash) change {
 	args := system.GroupItem{Group: group, Hash: hash}
-	return change{action: system.Groups(action, args), body: hash[:], answer: func(_ change, result *ledger.Result) (any, error) {
-		item, err := returned[system.Item]("", result)
-		return viewItem(item), cmp.Or(err, s.Payloads.Settle(ctx, group, hash))
-	}}
+	return change{action: system.Groups(action, args), body: hash[:],
+		answer: func(_ change, result *ledger.Result) (any, error) {
+			item, err := returned[system.Item]("", result)
+			return viewItem(item), cmp.Or(err, s.Payloads.Settle(ctx, group, hash))
+		}}
 }
 
 func (s *server) GetGroupPayload(w http.ResponseWriter, r *http.Request, name, hashText string) {
@@ -106,8 +109,10 @@ func (s *server) requireItem(ctx context.Context, group string, hash ledger.Hash
 
 func (s *server) requireMember(ctx context.Context, name string) error {
 	group, err := s.group(ctx, name)
-	if caller := auth.From(ctx); err == nil && (caller.Service || !slices.Contains(group.record.Members, caller.Account)) {
-		return problem.New(http.StatusForbidden, "not_member", "%q is not among the members of group %q", caller.Account, name)
+	if caller := auth.From(ctx); err == nil &&
+		(caller.Service || !slices.Contains(group.record.Members, caller.Account)) {
+		return problem.New(http.StatusForbidden, "not_member", "%q is not among the members of group %q",
+			caller.Account, name)
 	}
 	return err
 }

@@ -38,7 +38,9 @@ func decodeStored[Record any](name string, value jsonx.Raw, blockNum int64) (sto
 }
 
 // read fetches a key from the ledger, and fails with missing if it does not exist.
-func read[Record any](ctx context.Context, s *server, name string, key ledger.Key, missing *problem.Problem) (stored[Record], error) {
+func read[Record any](
+	ctx context.Context, s *server, name string, key ledger.Key, missing *problem.Problem,
+) (stored[Record], error) {
 	var item client.Item
 	err := s.Ledger.Do(ctx, http.MethodGet, "/v1/state/"+key.Contract+"/"+url.PathEscape(key.Key), nil, &item)
 	if problem.StatusOf(err) == http.StatusNotFound {
@@ -51,11 +53,14 @@ func read[Record any](ctx context.Context, s *server, name string, key ledger.Ke
 }
 
 // readNamed fetches an account, a contract or a group.
-func readNamed[Record any](ctx context.Context, s *server, kind catalog.Kind, name string, keyOf func(string) ledger.Key) (stored[Record], error) {
+func readNamed[Record any](
+	ctx context.Context, s *server, kind catalog.Kind, name string, keyOf func(string) ledger.Key,
+) (stored[Record], error) {
 	if err := checkName(name); err != nil {
 		return stored[Record]{}, err
 	}
-	return read[Record](ctx, s, name, keyOf(name), problem.New(http.StatusNotFound, "unknown_"+string(kind), "no %s is named %q", kind, name))
+	return read[Record](ctx, s, name, keyOf(name),
+		problem.New(http.StatusNotFound, "unknown_"+string(kind), "no %s is named %q", kind, name))
 }
 
 func checkName(name string) error {
@@ -66,7 +71,9 @@ func checkName(name string) error {
 }
 
 // search gives a page of the catalog.
-func search[Record, View any](r *http.Request, s *server, query catalog.Search, limit *int, view func(stored[Record]) View) (httpx.Page[View], error) {
+func search[Record, View any](
+	r *http.Request, s *server, query catalog.Search, limit *int, view func(stored[Record]) View,
+) (httpx.Page[View], error) {
 	size, err := httpx.PageSize(limit)
 	if err != nil {
 		return httpx.Page[View]{}, err
@@ -95,7 +102,9 @@ type listing struct {
 	limit          *int
 }
 
-func list[Record, View any](r *http.Request, s *server, query listing, view func(stored[Record]) View) (httpx.Page[View], error) {
+func list[Record, View any](
+	r *http.Request, s *server, query listing, view func(stored[Record]) View,
+) (httpx.Page[View], error) {
 	var page httpx.Page[View]
 	size, err := httpx.PageSize(query.limit)
 	if err != nil {

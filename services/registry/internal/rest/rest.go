@@ -48,7 +48,9 @@ type server struct {
 // Mount adds the registry's routes.
 func Mount(router chi.Router, parts Parts) {
 	s := &server{Parts: parts, transfers: make(turns, maxPayloadTransfers), lookups: make(turns, maxImageLookups)}
-	HandlerWithOptions(s, ChiServerOptions{BaseRouter: router.With(auth.Require(parts.Ledger)), ErrorHandlerFunc: httpx.ParameterError})
+	HandlerWithOptions(s, ChiServerOptions{
+		BaseRouter: router.With(auth.Require(parts.Ledger)), ErrorHandlerFunc: httpx.ParameterError,
+	})
 }
 
 // requireWritingKey turns a read-only key away before the registry stores or fetches anything for it. An
@@ -75,6 +77,7 @@ func (t turns) take(ctx context.Context, work string) (release func(), err error
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	case <-time.After(turnPatience):
-		return nil, problem.New(http.StatusTooManyRequests, "overloaded", "the registry does at most %d %s at once; try again", cap(t), work)
+		return nil, problem.New(http.StatusTooManyRequests, "overloaded",
+			"the registry does at most %d %s at once; try again", cap(t), work)
 	}
 }

@@ -26,7 +26,8 @@ func (s *server) AddGroupItem(w http.ResponseWriter, r *http.Request, name strin
 		var salt system.Salt
 		if params.IndentureSalt != nil {
 			var err error
-			if salt, err = system.ParseSalt(*params.IndentureSalt); err != nil {
+			salt, err = system.ParseSalt(*params.IndentureSalt)
+			if err != nil {
 				return change{}, problem.Invalid("%s: %v", system.SaltHeader, err)
 			}
 		}

@@ -14,7 +14,9 @@ import (
 	"github.com/indenture/indenture/services/registry/internal/openapi"
 )
 
-func (s *server) ListContractVersions(w http.ResponseWriter, r *http.Request, name string, params api.ListContractVersionsParams) {
+func (s *server) ListContractVersions(
+	w http.ResponseWriter, r *http.Request, name string, params api.ListContractVersionsParams,
+) {
 	if _, err := s.contract(r.Context(), name); err != nil {
 		httpx.Error(w, r, err)
 		return
@@ -37,7 +39,9 @@ func (s *server) GetContractVersion(w http.ResponseWriter, r *http.Request, name
 	httpx.Respond(w, r, http.StatusOK, view, err)
 }
 
-func (s *server) GetContractSpecification(w http.ResponseWriter, r *http.Request, name string, params api.GetContractSpecificationParams) {
+func (s *server) GetContractSpecification(
+	w http.ResponseWriter, r *http.Request, name string, params api.GetContractSpecificationParams,
+) {
 	version, err := s.version(r.Context(), name, params.Version)
 	if err != nil {
 		httpx.Error(w, r, err)
@@ -57,12 +61,14 @@ func (s *server) version(ctx context.Context, name string, number *int) (stored[
 	if err != nil || number == nil {
 		return current, err
 	}
-	missing := problem.New(http.StatusNotFound, "unknown_version", "contract %q has versions 1 to %d", name, current.record.Version)
+	missing := problem.New(http.StatusNotFound, "unknown_version", "contract %q has versions 1 to %d", name,
+		current.record.Version)
 	return read[system.Version](ctx, s, name, system.VersionKey(name, *number), missing)
 }
 
 func (s *server) abi(ctx context.Context, hash ledger.Hash) (jsonx.Raw, error) {
-	document, err := read[jsonx.Raw](ctx, s, "", ledger.ABIKey(hash), problem.Unavailable("the ledger does not show the ABI %s yet", hash))
+	document, err := read[jsonx.Raw](ctx, s, "", ledger.ABIKey(hash),
+		problem.Unavailable("the ledger does not show the ABI %s yet", hash))
 	return document.record, err
 }
 

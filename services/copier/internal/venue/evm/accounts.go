@@ -32,7 +32,8 @@ func (v *Venue) Accounts(ctx context.Context, query venue.AccountQuery) ([]rules
 			continue
 		}
 		group.Go(func() (err error) {
-			if accounts[i], err = chain.at(final.Hash).account(ctx, wallet, &query); err != nil || query.Trading == "" {
+			accounts[i], err = chain.at(final.Hash).account(ctx, wallet, &query)
+			if err != nil || query.Trading == "" {
 				return err
 			}
 			return chain.at(head.Hash).addSpendable(ctx, wallet, query.Trading, accounts[i].Holdings)

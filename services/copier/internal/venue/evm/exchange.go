@@ -45,7 +45,8 @@ func (v *Venue) connect(ctx context.Context, priority venue.Priority) (chain, er
 }
 
 func (c chain) discover(ctx context.Context, config *config) (err error) {
-	if c.chainID, err = c.ChainID(ctx); err != nil {
+	c.chainID, err = c.ChainID(ctx)
+	if err != nil {
 		return err
 	}
 	head, err := c.Header(ctx, eth.Latest)
@@ -64,7 +65,8 @@ func (c chain) discover(ctx context.Context, config *config) (err error) {
 		if err != nil {
 			return err
 		}
-		if words[i] = result.Word(0); words[i] == (eth.Hash{}) {
+		words[i] = result.Word(0)
+		if words[i] == (eth.Hash{}) {
 			return problem.Unavailable("--evm-router: %s is no Uniswap v2 router on chain %d", c.router, c.chainID)
 		}
 	}
@@ -75,7 +77,8 @@ func (c chain) discover(ctx context.Context, config *config) (err error) {
 		quote = *config.quote
 	}
 	c.trusted = slices.Concat([]eth.Address{quote, c.wrapped}, config.tokens)
-	if c.quote, err = state.token(ctx, quote); err != nil {
+	c.quote, err = state.token(ctx, quote)
+	if err != nil {
 		return err
 	}
 	return state.checkTrusted(ctx)

@@ -116,10 +116,12 @@ func (f *feed) Poll(ctx context.Context, query venue.PollQuery) (reply venue.Rep
 }
 
 func (p *poll) begin(ctx context.Context) (err error) {
-	if p.wallet, err = eth.ParseAddress(p.leader); err != nil {
+	p.wallet, err = eth.ParseAddress(p.leader)
+	if err != nil {
 		return err
 	}
-	if p.chain, err = p.venue.connect(ctx, venue.Polling); err != nil {
+	p.chain, err = p.venue.connect(ctx, venue.Polling)
+	if err != nil {
 		return err
 	}
 	p.reached.Chain = p.chainID

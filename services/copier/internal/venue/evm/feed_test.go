@@ -167,7 +167,8 @@ func TestCatchingUpKeepsWithinAProvidersRangeAndSurvivesItsFailures(t *testing.T
 				seen[fill.Key()], starts = true, append(starts, round(fill.Start).String())
 			}
 		}
-		if done = reply.Holdings != nil; polls > 100 {
+		done = reply.Holdings != nil
+		if polls > 100 {
 			t.Fatalf("still at %s", r.query.Checkpoint)
 		}
 	}

@@ -30,7 +30,8 @@ type finality struct {
 
 // blocks returns the newest block and the newest final one.
 func (f *finality) blocks(ctx context.Context, client *eth.Client) (head, final eth.Header, err error) {
-	if head, err = client.Header(ctx, eth.Latest); err != nil {
+	head, err = client.Header(ctx, eth.Latest)
+	if err != nil {
 		return head, final, err
 	}
 	if f.tag == "" {

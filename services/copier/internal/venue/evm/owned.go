@@ -68,7 +68,8 @@ func (p *poll) noteOwned(ctx context.Context, tokens []eth.Address) error {
 	worths := map[eth.Address]*big.Int{}
 	valuable := func(tokens []eth.Address) (kept []eth.Address, err error) {
 		for _, token := range tokens {
-			if worths[token], err = p.at(p.final.Hash).holdingWorth(ctx, p.wallet, token); err != nil {
+			worths[token], err = p.at(p.final.Hash).holdingWorth(ctx, p.wallet, token)
+			if err != nil {
 				return nil, err
 			}
 			if worths[token].Sign() > 0 {

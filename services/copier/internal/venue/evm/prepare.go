@@ -171,7 +171,8 @@ func (s state) draft(ctx context.Context, head eth.Header, swap *swap, trade eth
 		return nil, err
 	}
 	d.fee, d.allowance = feeFor(head, gasPrice), allowance.Word(0).Int()
-	if d.mined, err = s.nonce(ctx, swap.wallet); err != nil {
+	d.mined, err = s.nonce(ctx, swap.wallet)
+	if err != nil {
 		return nil, err
 	}
 	d.pending, err = s.Nonce(ctx, swap.wallet, eth.Pending)

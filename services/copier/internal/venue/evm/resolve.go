@@ -70,7 +70,8 @@ func (t *tracker) resolve(ctx context.Context) (outcome *rules.Outcome, err erro
 	if t.plan.Chain != t.chainID {
 		return nil, fmt.Errorf("an order was signed for chain %d, and the node is on chain %d", t.plan.Chain, t.chainID)
 	}
-	if t.wallet, err = eth.ParseAddress(t.order.Account); err != nil {
+	t.wallet, err = eth.ParseAddress(t.order.Account)
+	if err != nil {
 		return nil, err
 	}
 	settled, err := t.at(t.final.Hash).nonce(ctx, t.wallet)

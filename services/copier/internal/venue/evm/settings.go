@@ -55,7 +55,8 @@ func (s *Settings) parse() (c config, err error) {
 	case len(tokens) > maxTokens:
 		return c, fmt.Errorf("--evm-tokens may list %d tokens, not %d", maxTokens, len(tokens))
 	}
-	if c.router, err = eth.ParseAddress(s.Router); err != nil {
+	c.router, err = eth.ParseAddress(s.Router)
+	if err != nil {
 		return c, fmt.Errorf("--evm-router must name the chain's Uniswap v2 router: %w", err)
 	}
 	if s.Quote != "" {

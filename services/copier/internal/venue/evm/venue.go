@@ -123,7 +123,8 @@ func checkWallets(parties *venue.Parties, agentKey string) (follower eth.Address
 		}
 		return follower, nil
 	}
-	if follower, err = eth.ParseAddress(parties.Follower); err != nil {
+	follower, err = eth.ParseAddress(parties.Follower)
+	if err != nil {
 		return follower, problem.Invalid("the follower: %v", err)
 	}
 	parties.Follower = follower.String()

@@ -13,7 +13,8 @@ import (
 func (v *Venue) Accounts(ctx context.Context, asked venue.AccountQuery) (accounts []rules.Account, err error) {
 	accounts = make([]rules.Account, len(asked.Names))
 	for i, user := range asked.Names {
-		if accounts[i], err = v.account(ctx, user, &asked); err != nil {
+		accounts[i], err = v.account(ctx, user, &asked)
+		if err != nil {
 			return nil, err
 		}
 	}

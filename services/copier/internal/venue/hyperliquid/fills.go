@@ -27,7 +27,8 @@ const (
 func TimeOf(millis int64) (time.Time, error) {
 	switch {
 	case millis >= MinSeconds && millis < maxSeconds:
-		return time.Time{}, fmt.Errorf("time %d is in seconds, and must be in milliseconds: multiply it by 1000", millis)
+		return time.Time{}, fmt.Errorf("time %d is in seconds, and must be in milliseconds: multiply it by 1000",
+			millis)
 	case millis <= 0 || millis > maxMillis:
 		return time.Time{}, fmt.Errorf("time must be in milliseconds since 1970, not %d", millis)
 	}
@@ -128,7 +129,8 @@ func (v *Venue) pager(user string, priority venue.Priority) *pager {
 func (p *pager) read(ctx context.Context, from int64, enough func() bool) error {
 	for {
 		var rows []WireFill
-		if err := p.venue.info(ctx, query{"type": "userFillsByTime", "user": p.user, "startTime": from}, heavyWeight, p.priority, &rows); err != nil {
+		if err := p.venue.info(ctx, query{"type": "userFillsByTime", "user": p.user, "startTime": from}, heavyWeight,
+			p.priority, &rows); err != nil {
 			return err
 		}
 		if err := p.add(rows); err != nil || len(rows) == 0 {
@@ -151,7 +153,8 @@ func (p *pager) readSlices(ctx context.Context, from int64) error {
 	var reply []struct {
 		Fill WireFill `json:"fill"`
 	}
-	if err := p.venue.info(ctx, query{"type": "userTwapSliceFillsByTime", "user": p.user, "startTime": from}, heavyWeight, p.priority, &reply); err != nil {
+	if err := p.venue.info(ctx, query{"type": "userTwapSliceFillsByTime", "user": p.user, "startTime": from},
+		heavyWeight, p.priority, &reply); err != nil {
 		return err
 	}
 	rows := make([]WireFill, len(reply))

@@ -20,13 +20,15 @@ func (p parrot) RoundTrip(*http.Request) (*http.Response, error) {
 }
 
 func FuzzReplies(f *testing.F) {
-	const fill = `{"coin":"SOL","px":"100.5","sz":"2","side":"B","time":1767355200000,"startPosition":"-1","hash":"0x1","oid":7,"tid":8,"fee":"0.1","closedPnl":"1"}`
+	const fill = `{"coin":"SOL","px":"100.5","sz":"2","side":"B","time":1767355200000,"startPosition":"-1",` +
+		`"hash":"0x1","oid":7,"tid":8,"fee":"0.1","closedPnl":"1"}`
 	for _, reply := range []string{
 		`[` + fill + `]`, `[{"fill":` + fill + `}]`, `{"universe":[{"name":"SOL","szDecimals":2}]}`, `{"SOL":"100.5"}`,
 		`{"levels":[[{"px":"99","sz":"1"}],[{"px":"101","sz":"2"}]]}`,
 		`{"time":1,"marginSummary":{"accountValue":"10"},"assetPositions":[{"position":{"coin":"SOL","szi":"-1"}}],` +
 			`"status":"order","order":{"status":"canceled","order":{"oid":7,"sz":"1","origSz":"2","timestamp":1}}}`,
-		`{"status":"ok","response":{"data":{"statuses":[{"filled":{"totalSz":"2","avgPx":"100"}}]}}}`, `{"status":"err","response":"no"}`,
+		`{"status":"ok","response":{"data":{"statuses":[{"filled":{"totalSz":"2","avgPx":"100"}}]}}}`,
+		`{"status":"err","response":"no"}`,
 	} {
 		f.Add([]byte(reply))
 	}
@@ -39,13 +41,15 @@ func FuzzReplies(f *testing.F) {
 		_, _ = v.Accounts(ctx, venue.AccountQuery{Names: []string{"0x1"}, Quote: Quote, Priority: venue.Exit})
 		pages := v.pager("0x1", venue.Exit)
 		_, _ = pages.read(ctx, 0, func() bool { return false }), pages.readSlices(ctx, 0)
-		if market, err := v.Market(ctx, "SOL", venue.Exit); err == nil && market.Untradable == "" && (market.Lot.Sign() <= 0 || market.Tick.Sign() <= 0) {
+		if market, err := v.Market(ctx, "SOL", venue.Exit); err == nil && market.Untradable == "" &&
+			(market.Lot.Sign() <= 0 || market.Tick.Sign() <= 0) {
 			t.Errorf("nothing can be rounded in %+v", market)
 		}
 		order := &rules.Order{Size: decimal.Int(2)}
 		sent, _ := v.send(ctx, order, true)
 		resolved, err := v.resolve(ctx, order)
-		if sent.Size.Sign() < 0 || order.Size.Less(sent.Size) || err == nil && (resolved.Size.Sign() < 0 || order.Size.Less(resolved.Size)) {
+		if sent.Size.Sign() < 0 || order.Size.Less(sent.Size) ||
+			err == nil && (resolved.Size.Sign() < 0 || order.Size.Less(resolved.Size)) {
 			t.Errorf("an order of 2 was filled with %s or %s", sent.Size, resolved.Size)
 		}
 	})

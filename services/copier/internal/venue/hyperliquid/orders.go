@@ -69,7 +69,8 @@ func (v *Venue) Prepare(ctx context.Context, order *rules.Order, agentKey string
 		return venue.Refuse("unsupported_market", "%s is not among the venue's perpetuals", order.Market)
 	}
 	request := Request{Nonce: v.nextNonce(), ExpiresAfter: order.Deadline.UnixMilli()}
-	wire := WireOrder{Asset: asset.id, Buy: order.Side == rules.Buy, Price: order.Limit.String(), Size: order.Size.String(),
+	wire := WireOrder{Asset: asset.id, Buy: order.Side == rules.Buy, Price: order.Limit.String(),
+		Size:       order.Size.String(),
 		ReduceOnly: order.Exit, ClientID: order.ClientID}
 	wire.Type.Limit.TimeInForce = "Ioc"
 	request.Action = Action{Type: "order", Orders: []WireOrder{wire}, Grouping: "na"}
@@ -157,7 +158,8 @@ func readOutcome(reply []byte, order *rules.Order, first bool) (rules.Outcome, e
 	case envelope.Status == "err" && jsonx.Unmarshal(envelope.Response, &refusal) == nil:
 		// A refusal of bytes that were sent before says nothing of the first time. One for the nonce or
 		// the expiry is left to lapse, so that the order is made afresh.
-		if lower := strings.ToLower(refusal); first && !strings.Contains(lower, "nonce") && !strings.Contains(lower, "expire") {
+		if lower := strings.ToLower(refusal); first && !strings.Contains(lower, "nonce") &&
+			!strings.Contains(lower, "expire") {
 			return rules.Outcome{Refusal: fmt.Sprintf("%.300s", cmp.Or(refusal, "no reason given")),
 				KeyInvalid: strings.Contains(lower, "api wallet") && strings.Contains(lower, "does not exist")}, nil
 		}
@@ -220,7 +222,9 @@ func (v *Venue) resolve(ctx context.Context, order *rules.Order) (rules.Outcome,
 }
 
 // outcomeOf adds up an order's fills, since its status has no price.
-func (v *Venue) outcomeOf(ctx context.Context, order *rules.Order, reply *statusReply) (outcome rules.Outcome, err error) {
+func (v *Venue) outcomeOf(
+	ctx context.Context, order *rules.Order, reply *statusReply,
+) (outcome rules.Outcome, err error) {
 	if reply.rejected() {
 		if status := reply.Order.Status; status != "iocCancelRejected" {
 			outcome.Refusal = fmt.Sprintf("%.100s", status)

@@ -66,7 +66,8 @@ func Digest(actionHash []byte, testnet bool) []byte {
 	}
 	domain := keccak(text("EIP712Domain(string name,string version,uint256 chainId,address verifyingContract)"),
 		text("Exchange"), text("1"), big.NewInt(chainID).FillBytes(make([]byte, wordBytes)), make([]byte, wordBytes))
-	return keccak([]byte{0x19, 0x01}, domain, keccak(text("Agent(string source,bytes32 connectionId)"), text(source), actionHash))
+	return keccak([]byte{0x19, 0x01}, domain,
+		keccak(text("Agent(string source,bytes32 connectionId)"), text(source), actionHash))
 }
 
 func sign(key *secp256k1.PrivateKey, digest []byte) Signature {

@@ -74,7 +74,8 @@ type vector struct {
 // hash uses the copier's own type for every action that it can express.
 func (v *vector) hash(t *testing.T) (hash []byte, own bool) {
 	var action any = new(Action)
-	if own = jsonx.UnmarshalStrict(v.Action, action) == nil && len(action.(*Action).Orders) > 0; !own {
+	own = jsonx.UnmarshalStrict(v.Action, action) == nil && len(action.(*Action).Orders) > 0
+	if !own {
 		action = readOrdered(t, jsontext.NewDecoder(bytes.NewReader(v.Action)))
 	}
 	var vault []byte
@@ -118,7 +119,8 @@ func TestAllSigningVectorsMatch(t *testing.T) {
 		}
 	}
 	if len(vectors.Signatures) != 14 || len(vectors.Hashes) != 1 || owned < 4 {
-		t.Errorf("checked %d signatures, %d of the copier's own orders, and %d hashes", len(vectors.Signatures), owned, len(vectors.Hashes))
+		t.Errorf("checked %d signatures, %d of the copier's own orders, and %d hashes", len(vectors.Signatures), owned,
+			len(vectors.Hashes))
 	}
 }
 
@@ -134,7 +136,8 @@ func TestOnlyAFinalReplySettlesAnOrder(t *testing.T) {
 		{"exchange_resting.json", true, false},
 		{"exchange_resting_cloid.json", true, false},
 	} {
-		if outcome, err := readOutcome(recording(t, c.file), order, c.first); (err == nil) != c.refused || (outcome.Refusal != "") != c.refused {
+		if outcome, err := readOutcome(recording(t, c.file), order, c.first); (err == nil) != c.refused ||
+			(outcome.Refusal != "") != c.refused {
 			t.Errorf("%+v: got %+v, %v", c, outcome, err)
 		}
 	}
@@ -147,12 +150,14 @@ func TestRecordedRepliesAreRead(t *testing.T) {
 		t.Errorf("state: %+v, %v", account, err)
 	}
 	var status statusReply
-	if err := jsonx.Unmarshal(recording(t, "orderStatus_filled.json"), &status); err != nil || status.Order.Order.OID != 37907159219 || status.Order.Order.Size.String() != "0.0025" {
+	if err := jsonx.Unmarshal(recording(t, "orderStatus_filled.json"), &status); err != nil ||
+		status.Order.Order.OID != 37907159219 || status.Order.Order.Size.String() != "0.0025" {
 		t.Errorf("status: %+v, %v", status, err)
 	}
 	for _, name := range []string{"BTC", "CASHCAT", "xyz-CL"} {
 		var series []bookReply
-		if err := jsonx.Unmarshal(recording(t, "l2Book_2026_series_"+name+".json"), &series); err != nil || len(series) == 0 {
+		if err := jsonx.Unmarshal(recording(t, "l2Book_2026_series_"+name+".json"), &series); err != nil ||
+			len(series) == 0 {
 			t.Fatal(name, err)
 		}
 		for _, reply := range series {

@@ -70,10 +70,12 @@ func TestFeedFindsEveryRecordedFillInOrderHoweverPagesAreCut(t *testing.T) {
 		var got []rules.Fill
 		for quiet := 0; quiet < 40; { // past a sweep, which finds the markets that the state leaves out
 			count := min(len(rows), random.IntN(40))
-			if fake.Publish(leader, rows[:count]); len(rows) == 0 {
+			fake.Publish(leader, rows[:count])
+			if len(rows) == 0 {
 				quiet++
 			}
-			if rows = rows[count:]; random.IntN(10) == 0 {
+			rows = rows[count:]
+			if random.IntN(10) == 0 {
 				feed = v.Watch(leader) // a restart
 			}
 			for _, fill := range poll(t, feed, window.Cursor.Add(-30*time.Second)).Fills {
@@ -108,7 +110,9 @@ func TestFeedReportsAChangeThatNoFillExplains(t *testing.T) {
 	leader := fake.Open("10000")
 	feed := v.Watch(leader)
 	poll(t, feed, time.UnixMilli(1000))
-	fake.Publish(leader, []jsonx.Raw{jsonx.Raw(`{"coin":"BTC","side":"B","sz":"1","px":"9","startPosition":"5","time":2000,"tid":1}`)})
+	fake.Publish(leader, []jsonx.Raw{
+		jsonx.Raw(`{"coin":"BTC","side":"B","sz":"1","px":"9","startPosition":"5","time":2000,"tid":1}`),
+	})
 	for range 2 {
 		if reply := poll(t, feed, time.UnixMilli(1000)); len(reply.Fills) > 0 {
 			t.Fatal("a fill was handed over while earlier ones might still come")

@@ -160,30 +160,31 @@ func (v *Venue) Announce(ctx context.Context, traded func(account string)) error
 		return err
 	}
 	waiting := map[string]int64{}
-	return v.client.Follow(ctx, client.Stream{From: info.Head.Num + 1, Prefix: contract}, func(update ledger.Update) error {
-		if block := update.Block; block != nil {
-			for _, entry := range block.Entries {
-				var receipt struct {
-					Writes []ledger.Key `json:"writes"`
-				}
-				if err := jsonx.Unmarshal(entry.Receipt, &receipt); err != nil {
-					return err
-				}
-				for _, write := range receipt.Writes {
-					if account, isFill := filledAccount(write); isFill && len(waiting) < maxAnnounced {
-						waiting[account] = block.Num
+	return v.client.Follow(ctx, client.Stream{From: info.Head.Num + 1, Prefix: contract},
+		func(update ledger.Update) error {
+			if block := update.Block; block != nil {
+				for _, entry := range block.Entries {
+					var receipt struct {
+						Writes []ledger.Key `json:"writes"`
+					}
+					if err := jsonx.Unmarshal(entry.Receipt, &receipt); err != nil {
+						return err
+					}
+					for _, write := range receipt.Writes {
+						if account, isFill := filledAccount(write); isFill && len(waiting) < maxAnnounced {
+							waiting[account] = block.Num
+						}
 					}
 				}
 			}
-		}
-		maps.DeleteFunc(waiting, func(account string, block int64) bool {
-			if block <= update.Irreversible {
-				traded(account)
-			}
-			return block <= update.Irreversible
+			maps.DeleteFunc(waiting, func(account string, block int64) bool {
+				if block <= update.Irreversible {
+					traded(account)
+				}
+				return block <= update.Irreversible
+			})
+			return nil
 		})
-		return nil
-	})
 }
 
 func filledAccount(write ledger.Key) (string, bool) {

@@ -47,7 +47,8 @@ func New(client *client.Client, agent string, key ed25519.PrivateKey, now func()
 // Traits implements venue.Venue.
 func (v *Venue) Traits() venue.Traits {
 	return venue.Traits{Name: Name, Batch: pageSize, Agent: v.agent, AgentKey: keyfile.Public(v.key),
-		Description: "The contract exchange on this ledger. A follower grants the account " + v.agent + " the right to trade."}
+		Description: "The contract exchange on this ledger. A follower grants the account " + v.agent +
+			" the right to trade."}
 }
 
 // PollInterval implements venue.Venue. The ledger sets no limit.
@@ -59,7 +60,8 @@ func key(name string) ledger.Key { return ledger.Key{Contract: contract, Key: na
 func (v *Venue) Admit(ctx context.Context, parties *venue.Parties, _ string) (time.Time, error) {
 	parties.Leader = strings.ToLower(parties.Leader)
 	if parties.Follower != "" && !strings.EqualFold(parties.Follower, parties.Owner) {
-		return time.Time{}, problem.New(http.StatusForbidden, "not_your_account", "on the ledger you can follow only with your own account, %s", parties.Owner)
+		return time.Time{}, problem.New(http.StatusForbidden, "not_your_account",
+			"on the ledger you can follow only with your own account, %s", parties.Owner)
 	}
 	parties.Follower = parties.Owner
 	for _, check := range []func(context.Context, *venue.Parties) error{v.checkLeader, v.chooseQuote, v.checkAgent} {
@@ -93,7 +95,8 @@ func (v *Venue) chooseQuote(ctx context.Context, parties *venue.Parties) error {
 		}
 		for _, item := range page.Items {
 			_, quote, _ := strings.Cut(item.Key, "/")
-			if quotes[quote] = true; strings.EqualFold(quote, parties.Quote) {
+			quotes[quote] = true
+			if strings.EqualFold(quote, parties.Quote) {
 				parties.Quote = quote
 				return nil
 			}
@@ -102,9 +105,11 @@ func (v *Venue) chooseQuote(ctx context.Context, parties *venue.Parties) error {
 	}
 	switch names := slices.Sorted(maps.Keys(quotes)); {
 	case len(names) == 0:
-		return venue.Refuse("no_markets", "the contract exchange has no market yet; open one with its action create_market")
+		return venue.Refuse("no_markets",
+			"the contract exchange has no market yet; open one with its action create_market")
 	case len(names) > 1 || parties.Quote != "":
-		return venue.Refuse("unknown_quote", "set quote to the token that the follow counts in; markets are quoted in %.200s", strings.Join(names, ", "))
+		return venue.Refuse("unknown_quote", "set quote to the token that the follow counts in; markets are quoted "+
+			"in %.200s", strings.Join(names, ", "))
 	default:
 		parties.Quote = names[0]
 		return nil
@@ -123,16 +128,20 @@ func (v *Venue) checkAgent(ctx context.Context, parties *venue.Parties) error {
 	case err != nil:
 		return err
 	case !SignsWith(&agent, keyfile.Public(v.key)):
-		return problem.New(http.StatusConflict, "copier_not_enrolled", "the account %s lacks the copier's key; an admin must run `indenture copier enrol`", v.agent)
+		return problem.New(http.StatusConflict, "copier_not_enrolled",
+			"the account %s lacks the copier's key; an admin must run `indenture copier enrol`", v.agent)
 	case !slices.Contains(follower.Agents, v.agent):
-		return venue.Refuse("not_granted", `first let the copier trade for you: POST /v1/calls/exchange/grant {"agent":%q}`, v.agent).With("agent", v.agent)
+		return venue.Refuse("not_granted", `first let the copier trade for you: POST /v1/calls/exchange/grant `+
+			`{"agent":%q}`, v.agent).With("agent", v.agent)
 	}
 	return nil
 }
 
 // SignsWith reports whether a key can send an account's transactions.
 func SignsWith(account *ledger.Account, key ed25519.PublicKey) bool {
-	return slices.ContainsFunc(account.Keys, func(c ledger.Credential) bool { return !c.ReadOnly && key.Equal(c.PublicKey) })
+	return slices.ContainsFunc(account.Keys, func(c ledger.Credential) bool {
+		return !c.ReadOnly && key.Equal(c.PublicKey)
+	})
 }
 
 type market struct {

@@ -25,7 +25,8 @@ func TestVenue(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stack.Admin.Post("/v1/accounts", object{"name": "agent", "public_key": keyfile.Public(key)}).Want(http.StatusCreated)
+	stack.Admin.Post("/v1/accounts", object{"name": "agent", "public_key": keyfile.Public(key)}).
+		Want(http.StatusCreated)
 	v, worlds := onledger.New(stack.Admin.Ledger(), "agent", key, time.Now), 0
 
 	open := func(t *testing.T) venuetest.World {
@@ -33,13 +34,16 @@ func TestVenue(t *testing.T) {
 		maker := stacktest.NewClient(t, stack.URL, stack.Admin.Key)
 		base, quote := fmt.Sprint("GOLD", worlds), fmt.Sprint("USD", worlds)
 		market := base + "/" + quote
-		leader, follower := maker.CreateAccount(fmt.Sprint("leader", worlds)), maker.CreateAccount(fmt.Sprint("follower", worlds))
+		leader, follower := maker.CreateAccount(fmt.Sprint("leader", worlds)),
+			maker.CreateAccount(fmt.Sprint("follower", worlds))
 		maker.CreateToken(base, "1000", "exchange")
 		maker.CreateToken(quote, "10000", "exchange", leader.Name, follower.Name)
 		for account, amount := range map[*stacktest.Client]string{leader: "10000", follower: "1000"} {
-			account.Call("token", "transfer", object{"to": "exchange", "symbol": quote, "amount": amount}).Want(http.StatusOK)
+			account.Call("token", "transfer", object{"to": "exchange", "symbol": quote, "amount": amount}).
+				Want(http.StatusOK)
 		}
-		maker.Call("exchange", "create_market", object{"base": base, "quote": quote, "lot": "0.01", "tick": "0.5"}).Want(http.StatusOK)
+		maker.Call("exchange", "create_market", object{"base": base, "quote": quote, "lot": "0.01", "tick": "0.5"}).
+			Want(http.StatusOK)
 		follower.Call("exchange", "grant", object{"agent": "agent"}).Want(http.StatusOK)
 
 		var resting []string
@@ -50,12 +54,14 @@ func TestVenue(t *testing.T) {
 					maker.Call("exchange", "cancel", `{"market":"`+market+`","order_id":`+id+`}`) // it may be filled
 				}
 				for side, price := range map[string]string{"buy": "99", "sell": "100"} {
-					placed := maker.Call("exchange", "place", object{"market": market, "side": side, "price": price, "size": size})
+					placed := maker.Call("exchange", "place",
+						object{"market": market, "side": side, "price": price, "size": size})
 					resting = append(resting, placed.Want(http.StatusOK).Field("result.order_id"))
 				}
 			},
 			LeaderBuys: func(size string) {
-				leader.Call("exchange", "place", object{"market": market, "side": "buy", "price": "100", "size": size}).Want(http.StatusOK)
+				leader.Call("exchange", "place", object{"market": market, "side": "buy", "price": "100", "size": size}).
+					Want(http.StatusOK)
 			},
 		}
 	}

@@ -95,8 +95,11 @@ func (v *Venue) place(ctx context.Context, ledgerID string, orders []rules.Order
 		}
 	}
 	transaction := ledger.Sign(ledger.Claims{
-		Ledger: ledgerID, Sender: v.agent, Nonce: ledger.NewNonce(), Exp: float64(v.now().Add(transactionLifetime).Unix()),
-		Actions: []ledger.Action{{Contract: contract, Action: "place_many", Args: jsonx.MustMarshal(map[string]any{"orders": wire})}},
+		Ledger: ledgerID, Sender: v.agent, Nonce: ledger.NewNonce(),
+		Exp: float64(v.now().Add(transactionLifetime).Unix()),
+		Actions: []ledger.Action{
+			{Contract: contract, Action: "place_many", Args: jsonx.MustMarshal(map[string]any{"orders": wire})},
+		},
 	}, v.key)
 	answer, err := v.client.As("").Submit(ctx, client.Submission{Signed: transaction.Body, Wait: answerWait})
 	if err != nil {

@@ -40,7 +40,9 @@ type sighting struct {
 }
 
 func newFaults(seed uint64, markets []string) *faults {
-	return &faults{markets: markets, random: rand.New(rand.NewPCG(seed, 2)), traded: map[string]map[string]decimal.Decimal{}}
+	return &faults{
+		markets: markets, random: rand.New(rand.NewPCG(seed, 2)), traded: map[string]map[string]decimal.Decimal{},
+	}
 }
 
 func (f *faults) loses() bool {

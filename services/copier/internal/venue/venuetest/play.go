@@ -75,7 +75,8 @@ type game struct {
 func newGame(t *testing.T, arena Arena, seed uint64) *game {
 	g := &game{
 		Arena: arena, t: t, random: rand.New(rand.NewPCG(seed, 1)), faults: newFaults(seed, arena.Markets),
-		rules: map[string]rules.Market{}, prices: map[string]decimal.Decimal{}, thin: map[string]bool{}, refused: map[string]bool{},
+		rules: map[string]rules.Market{}, prices: map[string]decimal.Decimal{}, thin: map[string]bool{},
+		refused: map[string]bool{},
 	}
 	if g.Now == nil {
 		g.Now = time.Now
@@ -113,7 +114,8 @@ func (g *game) must(err error) {
 // follow makes a live one whose id is its follower's account. A busy machine must not make entries too old.
 func (g *game) follow(v venue.Venue, follower Follower) {
 	parties := venue.Parties{
-		Owner: follower.Owner, Leader: g.Leader, Follower: follower.Account, Quote: g.rules[g.Markets[0]].Quote, Mode: rules.Live,
+		Owner: follower.Owner, Leader: g.Leader, Follower: follower.Account, Quote: g.rules[g.Markets[0]].Quote,
+		Mode: rules.Live,
 	}
 	since, err := v.Admit(g.t.Context(), &parties, follower.AgentKey)
 	g.must(err)
@@ -202,7 +204,8 @@ func (g *game) trade(market string) {
 	held := g.Position(g.Leader, market).Truncate(0)
 	change := decimal.Int(int64(g.random.IntN(2*maxLeaderTrade) - maxLeaderTrade*5/6))
 	after := held.Add(change)
-	if g.random.IntN(6) == 0 || decimal.Int(maxLeaderPosition).Less(after.Abs()) || g.rules[market].Spot && after.Sign() < 0 {
+	if g.random.IntN(6) == 0 || decimal.Int(maxLeaderPosition).Less(after.Abs()) ||
+		g.rules[market].Spot && after.Sign() < 0 {
 		change = held.Neg()
 	}
 	g.tradeBy(market, change)
@@ -252,7 +255,8 @@ func (g *game) fault(polls int, check func(f *store.Follow, market string) strin
 	for _, follower := range g.Followers {
 		f := g.find(follower)
 		if f.Seq < newest || f.Busy() {
-			return fmt.Sprintf("%s is at fill %d of %d, with %d orders: %s", f.ID, f.Seq, newest, len(f.Orders()), f.Status.Error)
+			return fmt.Sprintf("%s is at fill %d of %d, with %d orders: %s", f.ID, f.Seq, newest, len(f.Orders()),
+				f.Status.Error)
 		}
 		for _, market := range g.Markets {
 			if check == nil {
@@ -281,7 +285,9 @@ func (g *game) beginCalmly() {
 
 func (g *game) end() {
 	g.await("every follower is at its target, or alerted", func(f *store.Follow, market string) string {
-		if slices.ContainsFunc(alert.Of(f, g.Now()), func(a alert.Alert) bool { return a.Code == "drift" && a.Market == market }) {
+		if slices.ContainsFunc(alert.Of(f, g.Now()), func(a alert.Alert) bool {
+			return a.Code == "drift" && a.Market == market
+		}) {
 			if exit := f.Positions[market].Exit; exit == nil || exit.Obstacle == nil {
 				return "its drift has no reason"
 			}
@@ -297,7 +303,9 @@ func (g *game) end() {
 		if g.refused[follower.Account] {
 			g.Refuse(follower.Account, false)
 		}
-		g.change(follower, func(f *store.Follow) { f.State, f.Settings.ExitAfter = rules.Active, rules.Duration(time.Millisecond) })
+		g.change(follower, func(f *store.Follow) {
+			f.State, f.Settings.ExitAfter = rules.Active, rules.Duration(time.Millisecond)
+		})
 	}
 	g.await("with nothing in the way, every follower is at its target", g.offTarget)
 

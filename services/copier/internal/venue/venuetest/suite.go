@@ -100,7 +100,8 @@ func (s suite) market() rules.Market {
 
 func (s suite) account(priority venue.Priority) rules.Account {
 	return must(s.Venue.Accounts(s.Context(), venue.AccountQuery{
-		Names: []string{s.Follower}, Quote: s.market().Quote, Markets: []string{s.Market}, Trading: s.Market, Priority: priority,
+		Names: []string{s.Follower}, Quote: s.market().Quote, Markets: []string{s.Market}, Trading: s.Market,
+		Priority: priority,
 	}))(s)[0]
 }
 
@@ -108,7 +109,8 @@ func (s suite) order(side rules.Side, size, limit string, lifetime time.Duration
 	s.Helper()
 	s.market()
 	order := rules.Order{ClientID: rules.NewClientID(), Account: s.Follower, Market: s.Market, Side: side,
-		Size: decimal.Must(size), Limit: decimal.Must(limit), Exit: side == rules.Sell, Deadline: time.Now().Add(lifetime)}
+		Size: decimal.Must(size), Limit: decimal.Must(limit), Exit: side == rules.Sell,
+		Deadline: time.Now().Add(lifetime)}
 	if s.Pool {
 		book := must(s.Venue.Book(s.Context(), s.Market, venue.Entry))(s)
 		_, order.Value = book.Take(side, order.Size, order.Limit)
@@ -161,9 +163,11 @@ func (s suite) place(call placer, orders []rules.Order) venue.Outcomes {
 }
 
 func admits(s suite) {
-	parties := venue.Parties{Owner: s.Owner, Leader: strings.ToUpper(s.Leader), Follower: strings.ToUpper(s.Follower), Quote: strings.ToLower(s.market().Quote), Mode: rules.Live}
+	parties := venue.Parties{Owner: s.Owner, Leader: strings.ToUpper(s.Leader), Follower: strings.ToUpper(s.Follower),
+		Quote: strings.ToLower(s.market().Quote), Mode: rules.Live}
 	must(s.Venue.Admit(s.Context(), &parties, s.AgentKey))(s)
-	s.equal("parties", []string{parties.Leader, parties.Follower, parties.Quote}, fmt.Sprint([]string{s.Leader, s.Follower, s.market().Quote}))
+	s.equal("parties", []string{parties.Leader, parties.Follower, parties.Quote},
+		fmt.Sprint([]string{s.Leader, s.Follower, s.market().Quote}))
 	parties.Leader = "no such name"
 	if _, err := s.Venue.Admit(s.Context(), &parties, s.AgentKey); problem.StatusOf(err) != http.StatusBadRequest {
 		s.Errorf("a malformed leader: %v", err)
@@ -184,14 +188,16 @@ func describes(s suite) {
 	s.equal("depth", found, s.either("3", "9"))
 	s.equal("equity", s.round(s.account(venue.Entry).Equity), "1000")
 	s.LeaderBuys("1")
-	if price := must(s.Venue.Prices(s.Context(), []string{s.Market}, venue.Background))(s)[s.Market]; price.Less(decimal.Int(99)) || decimal.Int(100).Less(price) {
+	if price := must(s.Venue.Prices(s.Context(), []string{s.Market}, venue.Background))(s)[s.Market]; price.Less(
+		decimal.Int(99)) || decimal.Int(100).Less(price) {
 		s.Errorf("the price is %s", price)
 	}
 }
 
 func feeds(s suite) {
 	s.Offer("50")
-	since := must(s.Venue.Admit(s.Context(), &venue.Parties{Owner: s.Owner, Leader: s.Leader, Follower: s.Follower, Quote: s.market().Quote}, ""))(s)
+	since := must(s.Venue.Admit(s.Context(),
+		&venue.Parties{Owner: s.Owner, Leader: s.Leader, Follower: s.Follower, Quote: s.market().Quote}, ""))(s)
 	feed := s.Venue.Watch(s.Leader)
 	s.equal("fills before any trade", len(must(feed.Poll(s.Context(), venue.PollQuery{From: since}))(s).Fills), "0")
 	s.LeaderBuys("1")
@@ -210,7 +216,8 @@ func feeds(s suite) {
 		s.Fatal("the fills cannot be told apart")
 	}
 	// Another replica, from the cursor on, finds the newest fill again and knows it.
-	if again := must(s.Venue.Watch(s.Leader).Poll(s.Context(), venue.PollQuery{From: fills[1].Time}))(s).Fills; len(again) != 1 || again[0].Key() != fills[1].Key() {
+	if again := must(s.Venue.Watch(s.Leader).Poll(s.Context(), venue.PollQuery{From: fills[1].Time}))(s).
+		Fills; len(again) != 1 || again[0].Key() != fills[1].Key() {
 		s.Errorf("from the cursor: %+v", again)
 	}
 }

@@ -58,7 +58,8 @@ func genesis(c *contract.Context, args ledger.Genesis) error {
 	if err != nil {
 		return err
 	}
-	return open(c, system.CreateAccount{Name: firstAdmin, Keys: args.AdminKeys, Roles: []ledger.Grant{{Role: ledger.RoleAdmin}, {Role: ledger.RoleDeveloper}}})
+	return open(c, system.CreateAccount{Name: firstAdmin, Keys: args.AdminKeys,
+		Roles: []ledger.Grant{{Role: ledger.RoleAdmin}, {Role: ledger.RoleDeveloper}}})
 }
 
 func create(c *contract.Context, args system.CreateAccount) error {

@@ -68,7 +68,8 @@ func TestKeys(t *testing.T) {
 			bob accounts.add_key {"account":"bob","key":{"id":"laptop","public_key":$key(other)}} => key_added ~ "key_id":"laptop"`,
 		"keys that cannot work, or that anybody can use": `
 			bob accounts.add_key {"account":"bob","key":{}} => 400 invalid_key
-			bob accounts.add_key {"account":"bob","key":{"public_key":$key(bob),"api_key_hash":"` + strings.Repeat("1", 64) + `"}} => 400 invalid_key
+			bob accounts.add_key {"account":"bob","key":{"public_key":$key(bob),"api_key_hash":"` +
+			strings.Repeat("1", 64) + `"}} => 400 invalid_key
 			bob accounts.add_key {"account":"bob","key":{"public_key":` + zeros + `}} => 400 invalid_key
 			bob accounts.add_key {"account":"bob","key":{"public_key":` + short + `}} => 400 invalid_key
 			bob accounts.add_key {"account":"bob","key":{"public_key":""}} => 400 invalid_key
@@ -146,6 +147,7 @@ func TestDataEntries(t *testing.T) {
 			alice accounts.set_data {"key":"k","value":null} => 400 invalid_value
 			alice accounts.set_data {"key":"` + strings.Repeat("k", 257) + `","value":1} => 400 invalid_key
 			alice accounts.set_data {"key":"k","value":"` + strings.Repeat("v", 65535) + `"} => 413 value_too_large
-			alice accounts.set_data {"key":"` + strings.Repeat("k", 256) + `","value":"` + strings.Repeat("v", 65534) + `"} => ok`,
+			alice accounts.set_data {"key":"` + strings.Repeat("k", 256) + `","value":"` + strings.Repeat("v", 65534) +
+			`"} => ok`,
 	})
 }

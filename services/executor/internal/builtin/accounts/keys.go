@@ -36,7 +36,8 @@ func addKey(c *contract.Context, args system.AddKey) error {
 	}
 	place := len(a.Keys)
 	if args.Replaces != "" {
-		if place, err = a.revokeKey(c, args.Replaces); err != nil {
+		place, err = a.revokeKey(c, args.Replaces)
+		if err != nil {
 			return err
 		}
 	}

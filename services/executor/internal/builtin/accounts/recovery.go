@@ -29,7 +29,9 @@ func resetAdmin(c *contract.Context, args system.ResetAdmin) error {
 	}
 	c.Emit("admin_reset", accountEvent{a.name})
 	a.dropKeys(c, func(old ledger.Credential) bool {
-		return slices.ContainsFunc(args.Keys, func(key ledger.Credential) bool { return (key.PublicKey == nil) == (old.PublicKey == nil) })
+		return slices.ContainsFunc(args.Keys, func(key ledger.Credential) bool {
+			return (key.PublicKey == nil) == (old.PublicKey == nil)
+		})
 	})
 	for _, key := range args.Keys {
 		if err := a.addKey(c, key); err != nil {

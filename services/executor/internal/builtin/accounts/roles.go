@@ -71,7 +71,8 @@ func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
 // revoke reports whether there was a grant, expired or not.
 func (a *account) revoke(c *contract.Context, role string) bool {
 	before := len(a.Roles)
-	if a.Roles = a.without(role); len(a.Roles) == before {
+	a.Roles = a.without(role)
+	if len(a.Roles) == before {
 		return false
 	}
 	c.Emit("role_revoked", system.Role{Account: a.name, Role: role})
@@ -83,12 +84,15 @@ func (a *account) without(role string) []ledger.Grant {
 }
 
 func (a *account) holdsForGood(role string) bool {
-	return slices.ContainsFunc(a.Roles, func(grant ledger.Grant) bool { return grant.Role == role && grant.Until.IsZero() })
+	return slices.ContainsFunc(a.Roles, func(grant ledger.Grant) bool {
+		return grant.Role == role && grant.Until.IsZero()
+	})
 }
 
 // isLastingAdmin reports whether the account can act as an admin at any time to come.
 func (a *account) isLastingAdmin() bool {
-	return a.holdsForGood(ledger.RoleAdmin) && slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return !key.ReadOnly })
+	return a.holdsForGood(ledger.RoleAdmin) &&
+		slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return !key.ReadOnly })
 }
 
 func (a *account) canSign() bool {

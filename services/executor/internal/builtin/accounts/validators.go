@@ -78,7 +78,8 @@ func putValidators(c *contract.Context, event string, change validatorsEvent) er
 		c.Put(ledger.ValidatorsKey, set)
 	}
 	for _, name := range change.Stranded {
-		result.Warnings = append(result.Warnings, fmt.Sprintf("contract %s names none of these validators; its calls wait until its owner changes its policy", name))
+		result.Warnings = append(result.Warnings, fmt.Sprintf(
+			"contract %s names none of these validators; its calls wait until its owner changes its policy", name))
 	}
 	c.Emit(event, change)
 	c.Return(result)
@@ -131,7 +132,9 @@ func strandedBy(c *contract.Context, before, set []ledger.Validator) ([]string, 
 }
 
 func holdsOneOf(set []ledger.Validator, names []string) bool {
-	return slices.ContainsFunc(set, func(validator ledger.Validator) bool { return slices.Contains(names, validator.Name) })
+	return slices.ContainsFunc(set, func(validator ledger.Validator) bool {
+		return slices.Contains(names, validator.Name)
+	})
 }
 
 func named(name string) func(ledger.Validator) bool {

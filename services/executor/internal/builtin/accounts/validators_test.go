@@ -6,7 +6,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin/builtintest"
 )
 
-const appoint = `admin! accounts.create {"name":"v%[1]d","keys":[$pub(v%[1]d)],"roles":[{"role":"contract_validator"}]} => ok`
+const appoint = `admin! accounts.create {"name":"v%[1]d","keys":[$pub(v%[1]d)],` +
+	`"roles":[{"role":"contract_validator"}]} => ok`
 
 // governed has the validators v0 to v3.
 var governed = people + "\n" + builtintest.Repeat(4, appoint, "\n")
@@ -74,7 +75,8 @@ func TestGovernance(t *testing.T) {
 }
 
 func TestTheValidatorSet(t *testing.T) {
-	const guard = `admin! contracts.create {"name":"vault",$image,"abi":{"abi":1},"policy":"majority_with_one_of","validators":["v0","v1"]} => ok`
+	const guard = `admin! contracts.create {"name":"vault",$image,"abi":{"abi":1},"policy":"majority_with_one_of",` +
+		`"validators":["v0","v1"]} => ok`
 	builtintest.Play(t, governed, map[string]string{
 		"warns below four": `
 			admin! accounts.grant_role {"account":"alice","role":"contract_validator"} => ok ~ "result":{"warnings":[]}
@@ -95,7 +97,8 @@ func TestTheValidatorSet(t *testing.T) {
 			admin! accounts.revoke_role {"account":"v3","role":"contract_validator"} => 409 validator_needed
 			admin! contracts.disable {"name":"vault"} => ok
 			admin! accounts.revoke_role {"account":"v3","role":"contract_validator"} => ok`,
-		"has a largest size": builtintest.Repeat(60, `admin! accounts.create {"name":"w%[1]d","keys":[$pub(w%[1]d)],"roles":[{"role":"contract_validator"}]} => ok`, "\n") + `
+		"has a largest size": builtintest.Repeat(60, `admin! accounts.create {"name":"w%[1]d","keys":[$pub(w%[1]d)],`+
+			`"roles":[{"role":"contract_validator"}]} => ok`, "\n") + `
 			admin! accounts.grant_role {"account":"alice","role":"contract_validator"} => 409 too_many_validators`,
 		"only the recovery key replaces it, with no quorum": guard + `
 			admin! accounts.recover {"validators":[{"name":"w","public_key":$key(w)}]} => 403 recovery_key_required

@@ -50,7 +50,8 @@ func PlayUnder(t *testing.T, rules ledger.Rules, prelude string, transcripts map
 			}
 			p.remember(genesis)
 			for line := range strings.Lines(prelude + "\n" + transcript) {
-				if line = strings.TrimSpace(line); line != "" {
+				line = strings.TrimSpace(line)
+				if line != "" {
 					p.play(line)
 				}
 			}
@@ -83,7 +84,8 @@ func (p *player) play(line string) {
 		}
 		p.chain.Now = p.chain.Now.Add(duration)
 	case "show":
-		if got := cmp.Or(p.state["sys."+words[1]], p.state[words[1]], "absent"); want == "" || !strings.Contains(got, want) {
+		if got := cmp.Or(p.state["sys."+words[1]], p.state[words[1]], "absent"); want == "" ||
+			!strings.Contains(got, want) {
 			p.Fatalf("%.300s\n got %.600s", line, got)
 		}
 	default:
@@ -110,10 +112,14 @@ func (p *player) send(who, calls string) *checktest.Call {
 	sender, key, signs := strings.Cut(who, "!")
 	claims := p.chain.Claims(sender, actions...)
 	if !signs {
-		return p.chain.Run(&interpret.Request{Transaction: ledger.Vouch(claims), Auth: ledger.AuthAPIKey, KeyID: apiKey(sender).ID})
+		return p.chain.Run(&interpret.Request{
+			Transaction: ledger.Vouch(claims), Auth: ledger.AuthAPIKey, KeyID: apiKey(sender).ID,
+		})
 	}
 	key = cmp.Or(key, sender)
-	request := &interpret.Request{Transaction: ledger.Sign(claims, checktest.Key(key)), Auth: ledger.AuthSignature, KeyID: key}
+	request := &interpret.Request{
+		Transaction: ledger.Sign(claims, checktest.Key(key)), Auth: ledger.AuthSignature, KeyID: key,
+	}
 	if sender != ledger.SystemAccount {
 		request.KeyID = checktest.Credential(key).ID
 	}
@@ -122,7 +128,8 @@ func (p *player) send(who, calls string) *checktest.Call {
 
 func (p *player) remember(receipt *ledger.Receipt) {
 	for _, write := range receipt.Writes {
-		if p.state[write.String()] = string(write.Value); jsonx.IsNull(write.Value) {
+		p.state[write.String()] = string(write.Value)
+		if jsonx.IsNull(write.Value) {
 			delete(p.state, write.String())
 		}
 	}
@@ -151,6 +158,8 @@ func expand(line string) string {
 	return placeholder.ReplaceAllStringFunc(line, func(found string) string {
 		parts := placeholder.FindStringSubmatch(found)
 		api, public := apiKey(parts[2]), checktest.Credential(parts[2])
-		return string(jsonx.MustMarshal(map[string]any{"api": api, "pub": public, "apiID": api.ID, "pubID": public.ID, "key": public.PublicKey}[parts[1]]))
+		return string(jsonx.MustMarshal(map[string]any{
+			"api": api, "pub": public, "apiID": api.ID, "pubID": public.ID, "key": public.PublicKey,
+		}[parts[1]]))
 	})
 }

@@ -19,7 +19,8 @@ func refuseBreaking(c *contract.Context, update system.Update) error {
 	if err != nil {
 		return err
 	}
-	if update.BeforeABI, err = abi.Load(document); err != nil {
+	update.BeforeABI, err = abi.Load(document)
+	if err != nil {
 		return fmt.Errorf("stored ABI of %s: %w", update.Before.Name, err)
 	}
 	if update.AfterABI == nil {

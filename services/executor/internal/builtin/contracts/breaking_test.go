@@ -17,13 +17,15 @@ func TestBreakingUpdates(t *testing.T) {
 		otherHash     = `"image_hash":"sha256:1111111111111111111111111111111111111111111111111111111111111111"`
 	)
 	bank := shop + `
-		dev contracts.create {"name":"bank",$image,"abi":{"abi":1,` + actions + `,` + events + `,` + notifications + `}} => ok`
+		dev contracts.create {"name":"bank",$image,"abi":{"abi":1,` + actions + `,` + events + `,` + notifications +
+		`}} => ok`
 	builtintest.Play(t, bank, map[string]string{
 		"are refused unless they are asked for": `
 			` + update + events + `,` + notifications + `}} => 409 breaking_change ~ action do was removed
 			` + update + actions + `,` + notifications + `}} => 409 breaking_change ~ event did was removed
 			` + update + actions + `,` + events + `}} => 409 breaking_change ~ notification shop/do was removed
-			` + update + `"actions":{"do":{"args":{"type":"object","required":["a"]}}},` + events + `,` + notifications + `}} => 409 breaking_change
+			` + update + `"actions":{"do":{"args":{"type":"object","required":["a"]}}},` + events + `,` +
+			notifications + `}} => 409 breaking_change
 			` + update + actions + `},"allow_breaking":false} => 409 breaking_change
 			show contracts/listeners:shop:do => ["bank"]
 			` + update + actions + `},"allow_breaking":true} => contract_updated
@@ -54,7 +56,8 @@ func TestBreakingUpdates(t *testing.T) {
 		"include other code in a bundled contract's place": `
 			dev contracts.create {"name":"token",$image,"abi":{"abi":1}} => ok
 			dev contracts.update {"name":"token","image":"indenture.local/bundled-token:0"} => ok
-			dev contracts.update {"name":"token","image":"indenture.local/token:1",` + otherHash + `} => 409 breaking_change ~ replaces the bundled token
+			dev contracts.update {"name":"token","image":"indenture.local/token:1",` + otherHash +
+			`} => 409 breaking_change ~ replaces the bundled token
 			dev contracts.update {"name":"token","image":"indenture.local/bundled-token:1",` + otherHash + `} => ok
 			dev contracts.update {"name":"token","image":"registry.example/token:1"} => ok`,
 	})

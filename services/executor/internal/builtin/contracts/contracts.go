@@ -129,7 +129,8 @@ func governIfGuarded(c *contract.Context, record *ledger.Contract) error {
 
 func saveVersion(c *contract.Context, event string, record *ledger.Contract) {
 	record.Version++
-	c.Put(system.VersionKey(record.Name, record.Version), system.Version{Contract: *record, Time: c.Time.UTC(), TransactionID: c.TransactionID})
+	c.Put(system.VersionKey(record.Name, record.Version),
+		system.Version{Contract: *record, Time: c.Time.UTC(), TransactionID: c.TransactionID})
 	save(c, event, record)
 }
 

@@ -27,7 +27,8 @@ func TestCreate(t *testing.T) {
 			dev contracts.create {"name":"new",$image,"abi":{"abi":1},"protocol_version":2} => 400 unsupported_protocol
 			dev contracts.create {"name":"new",$image,"abi":{"abi":1},"protocol_version":0} => 400 unsupported_protocol
 			dev contracts.create {"name":"new","image":"a:1","image_hash":"sha256:00","abi":{"abi":1}} => 400 invalid_image ~ image_hash
-			dev contracts.create {"name":"new","image":"--privileged","image_hash":"sha256:` + strings.Repeat("0", 64) + `","abi":{"abi":1}} => 400 invalid_image
+			dev contracts.create {"name":"new","image":"--privileged","image_hash":"sha256:` + strings.Repeat("0", 64) +
+			`","abi":{"abi":1}} => 400 invalid_image
 			dev contracts.create {"name":"new",$image} => 400 invalid_args
 			dev contracts.create {"name":"new",$image,"abi":{"abi":2}} => 400 invalid_abi
 			dev contracts.create {"name":"new",$image,"abi":{"abi":1,"actions":{"do":{"args":{"type":"text"}}}}} => 400 invalid_abi ~ do
@@ -38,7 +39,8 @@ func TestCreate(t *testing.T) {
 			dev contracts.create {"name":"new",$image,` + constructor + `} => 400 invalid_args ~ writes
 			dev contracts.create {"name":"new",$image,` + constructor + `,"init":{"writes":{},"refuse":"no"}} => 0 no
 			show contracts/contract:new => absent
-			dev contracts.create {"name":"new",$image,` + constructor + `,"init":{"writes":{"k":1}}} => contract_created ~ "action":"init","sender":"dev"
+			dev contracts.create {"name":"new",$image,` + constructor +
+			`,"init":{"writes":{"k":1}}} => contract_created ~ "action":"init","sender":"dev"
 			show new/k => 1
 			dev new.init {"writes":{"k":2}} => 403 constructor_only
 			dev contracts.update {"name":"new","image":"puppet:2"} => ok
@@ -93,7 +95,8 @@ func TestUpdateAndDisable(t *testing.T) {
 }
 
 func TestPolicies(t *testing.T) {
-	validators := builtintest.Repeat(4, `admin! accounts.create {"name":"v%[1]d","keys":[$pub(v%[1]d)],"roles":[{"role":"contract_validator"}]} => ok`, "\n")
+	validators := builtintest.Repeat(4, `admin! accounts.create {"name":"v%[1]d","keys":[$pub(v%[1]d)],`+
+		`"roles":[{"role":"contract_validator"}]} => ok`, "\n")
 	builtintest.Play(t, shop+"\n"+validators, map[string]string{
 		"one that cannot be met is refused": `
 			dev! contracts.update {"name":"shop","policy":"majority_with_one_of"} => 400 invalid_policy

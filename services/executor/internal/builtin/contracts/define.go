@@ -30,7 +30,8 @@ func define(c *contract.Context, record *ledger.Contract, definition system.Defi
 }
 
 func defineImage(record *ledger.Contract, definition system.Definition) error {
-	record.Image, record.ImageHash = cmp.Or(definition.Image, record.Image), cmp.Or(definition.ImageHash, record.ImageHash)
+	record.Image, record.ImageHash = cmp.Or(definition.Image, record.Image), cmp.Or(definition.ImageHash,
+		record.ImageHash)
 	if definition.Protocol != nil {
 		record.Protocol = *definition.Protocol
 	}
@@ -113,7 +114,8 @@ func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw)
 		}
 	}
 	for _, notification := range slices.Concat(old.Notifications, parsed.Notifications) {
-		if err := listen(c, record.Name, notification, slices.Contains(parsed.Notifications, notification)); err != nil {
+		if err := listen(c, record.Name, notification,
+			slices.Contains(parsed.Notifications, notification)); err != nil {
 			return nil, err
 		}
 	}

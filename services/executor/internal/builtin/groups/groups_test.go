@@ -45,7 +45,8 @@ func TestRosters(t *testing.T) {
 			bob shop.do {"inline":[{"contract":"sys.groups","action":"create","args":{"name":"buyers","members":["bob"]}}]} => group_created
 			show groups/group:buyers => "owners":["shop"],"members":["bob","shop"]`,
 		"the most members fit": builtintest.Repeat(999, `admin accounts.create {"name":"%064d"} => ok`, "\n") + `
-			bob groups.create {"name":"all","members":[` + builtintest.Repeat(999, `"%064d"`, ",") + `],"owners":[` + builtintest.Repeat(999, `"%064d"`, ",") + `]} => ok
+			bob groups.create {"name":"all","members":[` + builtintest.Repeat(999, `"%064d"`, ",") + `],"owners":[` +
+			builtintest.Repeat(999, `"%064d"`, ",") + `]} => ok
 			bob groups.add_member {"group":"all","account":"alice"} => 409 group_full`,
 	})
 }

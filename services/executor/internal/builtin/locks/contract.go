@@ -60,7 +60,9 @@ type event struct {
 	GlobalID string    `json:"global_id,omitzero"`
 }
 
-var endEvents = map[Phase]string{Committed: "commitEvent", RolledBack: "rollbackEvent", Forced: "forceEvent", Expired: "expireEvent"}
+var endEvents = map[Phase]string{
+	Committed: "commitEvent", RolledBack: "rollbackEvent", Forced: "forceEvent", Expired: "expireEvent",
+}
 
 func set(c *contract.Context, args setArgs) error {
 	if err := checkKeyAndValue(args.Key, args.Value); err != nil {

@@ -18,18 +18,23 @@ func TestAContractReadsALockAndHoldsItThroughInlineActions(t *testing.T) {
 		if seat.State == locks.Locked {
 			action = "commit"
 		}
-		c.Inline = []ledger.Action{{Contract: ledger.LocksContract, Action: action, Args: jsonx.Raw(`{"key":"seat","value":1}`)}}
+		c.Inline = []ledger.Action{
+			{Contract: ledger.LocksContract, Action: action, Args: jsonx.Raw(`{"key":"seat","value":1}`)},
+		}
 		return err
 	}
 	w := newWorld(t)
 	var err error
 	w.in, err = interpret.New("test", locks.New(), &contract.Builtin{
-		Name: "tickets", ABI: []byte(`{"abi":1,"actions":{"toggle":{}}}`), Actions: map[string]contract.Handler{"toggle": toggle},
+		Name: "tickets", ABI: []byte(`{"abi":1,"actions":{"toggle":{}}}`),
+		Actions: map[string]contract.Handler{"toggle": toggle},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	tx := ledger.Vouch(ledger.Claims{Sender: "alice", Actions: []ledger.Action{{Contract: "tickets", Action: "toggle", Args: jsonx.Raw("{}")}}})
+	tx := ledger.Vouch(ledger.Claims{
+		Sender: "alice", Actions: []ledger.Action{{Contract: "tickets", Action: "toggle", Args: jsonx.Raw("{}")}},
+	})
 	w.run(&interpret.Request{Transaction: tx, Unchecked: true})
 	w.play(`show seat => LOCKED null 1 tickets`)
 	w.play(`alice commit {"key":"seat","value":1} => 403 not_lock_holder`)

@@ -114,7 +114,8 @@ func (l *Lock) checkEnd(sender string, value jsonx.Raw) error {
 // canonical evens out escapes and the order of members. Numbers keep their digits.
 func canonical(value jsonx.Raw) jsonx.Raw {
 	value = value.Clone()
-	_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false)) // args are valid JSON
+	// args are valid JSON
+	_ = value.Canonicalize(jsontext.CanonicalizeRawInts(false), jsontext.CanonicalizeRawFloats(false))
 	return value
 }
 

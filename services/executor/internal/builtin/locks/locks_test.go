@@ -47,7 +47,8 @@ func (w *world) run(request *interpret.Request) *ledger.Receipt {
 		w.Fatal(err)
 	}
 	for _, write := range attempt.Receipt.Writes {
-		if w.state[write.Key] = write.Value; jsonx.IsNull(write.Value) {
+		w.state[write.Key] = write.Value
+		if jsonx.IsNull(write.Value) {
 			delete(w.state, write.Key)
 		}
 	}
@@ -77,13 +78,16 @@ func (w *world) play(line string) {
 			got = fmt.Sprintf("%s %s %s %s", lock.State, lock.Value, lock.LockValue, lock.Owner)
 		}
 	default:
-		tx := ledger.Vouch(ledger.Claims{Sender: words[0], Actions: []ledger.Action{{Contract: ledger.LocksContract, Action: words[1], Args: jsonx.Raw(words[2])}}})
+		tx := ledger.Vouch(ledger.Claims{Sender: words[0],
+			Actions: []ledger.Action{{Contract: ledger.LocksContract, Action: words[1], Args: jsonx.Raw(words[2])}}})
 		got = outcome(w.run(&interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, Unchecked: true}))
 	}
 	if got != want && want != "ok" || want == "ok" && strings.HasPrefix(got, "4") {
 		w.Fatalf("%.200s\n got %.200s", line, got)
 	}
-	locked := slices.DeleteFunc(w.keys(locks.KeyRange("")), func(key ledger.Key) bool { return !strings.Contains(string(w.state[key]), `"LOCKED"`) })
+	locked := slices.DeleteFunc(w.keys(locks.KeyRange("")), func(key ledger.Key) bool {
+		return !strings.Contains(string(w.state[key]), `"LOCKED"`)
+	})
 	if held := w.keys(locks.HeldRange()); len(held) != len(locked) {
 		w.Fatalf("after %.200s the age index has %v for %v", line, held, locked)
 	}
@@ -95,7 +99,8 @@ func (w *world) wait(text string) (got string) {
 	for _, key := range w.keys(ledger.PrefixRange(ledger.ScheduleContract, "")) {
 		var due ledger.Scheduled
 		if jsonx.Unmarshal(w.state[key], &due) == nil && due.Name != "" && !due.At.After(w.now) {
-			got += "ran " + outcome(w.run(&interpret.Request{Transaction: due.Transaction("test"), Auth: ledger.AuthSchedule}))
+			got += "ran " +
+				outcome(w.run(&interpret.Request{Transaction: due.Transaction("test"), Auth: ledger.AuthSchedule}))
 		}
 	}
 	return got
@@ -241,7 +246,8 @@ func TestTranscripts(t *testing.T) {
 			alice commit {"key":"%[1]s","value":"%[2]s"} => ok
 			alice set {"key":"%[1]s","value":"%[2]s"} => ok
 			alice set {"key":"%[1]sk","value":1} => 400 invalid_args
-			alice set {"key":"k","value":"%[2]sv"} => 400 invalid_args`, strings.Repeat("k", locks.MaxKeyBytes), strings.Repeat("v", locks.MaxValueBytes-2)),
+			alice set {"key":"k","value":"%[2]sv"} => 400 invalid_args`, strings.Repeat("k", locks.MaxKeyBytes),
+			strings.Repeat("v", locks.MaxValueBytes-2)),
 		"the most keys fit": `
 			alice prepare {"global_id":"g","changes":[` + manyChanges(locks.MaxChanges+1) + `]} => 400 invalid_args
 			alice prepare {"global_id":"g","changes":[` + manyChanges(locks.MaxChanges) + `]} => ok

@@ -61,7 +61,9 @@ func open(c *contract.Context, lock *Lock, phase Phase) error {
 }
 
 func scheduleExpiry(c *contract.Context, key string, at time.Time) {
-	action := ledger.Action{Contract: ledger.LocksContract, Action: "expire", Args: jsonx.MustMarshal(expireArgs{key, at})}
+	action := ledger.Action{
+		Contract: ledger.LocksContract, Action: "expire", Args: jsonx.MustMarshal(expireArgs{key, at}),
+	}
 	c.Schedule = append(c.Schedule, contract.Scheduled{Name: leaseName(key), At: at, Action: action})
 }
 

@@ -29,7 +29,8 @@ FROM blocks WHERE block_num < $1 ORDER BY block_num DESC LIMIT $2`
 func scanHeader(rows pgx.Rows, more ...any) (*ledger.Block, error) {
 	b := &ledger.Block{}
 	err := rows.Scan(append([]any{
-		&b.Version, &b.Ledger, &b.Num, (*hashColumn)(&b.Previous), &b.Time, &b.First, &b.Size, (*hashColumn)(&b.Root), (*hashColumn)(&b.ID), &b.Checkpoint,
+		&b.Version, &b.Ledger, &b.Num, (*hashColumn)(&b.Previous), &b.Time, &b.First, &b.Size, (*hashColumn)(&b.Root),
+		(*hashColumn)(&b.ID), &b.Checkpoint,
 	}, more...)...)
 	b.Time = b.Time.UTC()
 	return b, err
@@ -83,7 +84,8 @@ func (s *Store) Blocks(ctx context.Context, from int64, limit int) ([]*ledger.Bl
 	var position int64
 	var entry ledger.Entry
 	at := 0
-	rows, _ = s.Pool.Query(ctx, `SELECT position, body, receipt FROM transactions WHERE position >= $1 AND position < $2 ORDER BY position`,
+	rows, _ = s.Pool.Query(ctx,
+		`SELECT position, body, receipt FROM transactions WHERE position >= $1 AND position < $2 ORDER BY position`,
 		blocks[0].First, blocks[len(blocks)-1].Size)
 	_, err = pgx.ForEachRow(rows, []any{&position, &entry.Body, (*[]byte)(&entry.Receipt)}, func() error {
 		for position >= blocks[at].Size {

@@ -39,7 +39,8 @@ WITH RECURSIVE wanted AS (
     (SELECT contract, key FROM history WHERE contract = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT 1)
     UNION ALL
     SELECT next.* FROM wanted, LATERAL (
-        SELECT contract, key FROM history WHERE contract = $1 AND key > wanted.key AND key < $3 ORDER BY key LIMIT 1) next)
+        SELECT contract, key FROM history WHERE contract = $1 AND key > wanted.key AND key < $3
+            ORDER BY key LIMIT 1) next)
 SELECT key, value, block_num FROM wanted,
 LATERAL (SELECT value, position, block_num FROM history
          WHERE history.contract = wanted.contract AND history.key = wanted.key AND position < $5

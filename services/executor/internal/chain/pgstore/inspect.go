@@ -48,8 +48,9 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 	config.MaxConns = inspectionConnections
 	maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
 	maps.Copy(config.ConnConfig.RuntimeParams, map[string]string{
-		"search_path": "executor", "application_name": "indenture-verify", "client_encoding": "UTF8", "default_transaction_read_only": "on",
-		"statement_timeout": "0", "idle_in_transaction_session_timeout": "0",
+		"search_path": "executor", "application_name": "indenture-verify", "client_encoding": "UTF8",
+		"default_transaction_read_only": "on",
+		"statement_timeout":             "0", "idle_in_transaction_session_timeout": "0",
 	})
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
@@ -64,20 +65,24 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 }
 
 // Whole tables are read, so the planner gets back the plans that sessionSettings take from it.
-const wholeTables = `BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = on`
+const wholeTables = `BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL enable_seqscan = on; SET LOCAL ` +
+	`enable_hashjoin = on; SET LOCAL enable_mergejoin = on`
 
 func (in *Inspection) begin(ctx context.Context) (err error) {
-	if in.holder, err = in.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: wholeTables}); err != nil {
+	in.holder, err = in.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: wholeTables})
+	if err != nil {
 		return err
 	}
 	var migrated bool
-	if err := in.holder.QueryRow(ctx, `SELECT pg_export_snapshot(), to_regclass('executor.head') IS NOT NULL`).Scan(&in.snapshot, &migrated); err != nil {
+	if err := in.holder.QueryRow(ctx, `SELECT pg_export_snapshot(), to_regclass('executor.head') IS NOT NULL`).
+		Scan(&in.snapshot, &migrated); err != nil {
 		return err
 	}
 	if !migrated {
 		return ErrNoLedger
 	}
-	err = in.holder.QueryRow(ctx, `SELECT ledger, block_num, block_id FROM head`).Scan(&in.Ledger, &in.HeadNum, &in.HeadID)
+	err = in.holder.QueryRow(ctx, `SELECT ledger, block_num, block_id FROM head`).Scan(&in.Ledger, &in.HeadNum,
+		&in.HeadID)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return ErrNoLedger
 	}
@@ -96,12 +101,15 @@ func (in *Inspection) Close() {
 }
 
 // scan streams a query's rows on a connection of its own. Postgres does any sorting, on its disk.
-func scan[T any](ctx context.Context, in *Inspection, query string, read func(pgx.Rows) (T, error)) iter.Seq2[T, error] {
+func scan[T any](
+	ctx context.Context, in *Inspection, query string, read func(pgx.Rows) (T, error),
+) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var zero T
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		tx, err := in.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: wholeTables + `; SET TRANSACTION SNAPSHOT '` + in.snapshot + `'`})
+		tx, err := in.Pool.BeginTx(ctx,
+			pgx.TxOptions{BeginQuery: wholeTables + `; SET TRANSACTION SNAPSHOT '` + in.snapshot + `'`})
 		if err != nil {
 			yield(zero, err)
 			return
@@ -131,17 +139,20 @@ type BlockRow struct {
 
 // BlockRows scans the blocks, without their entries, in order.
 func (in *Inspection) BlockRows(ctx context.Context) iter.Seq2[BlockRow, error] {
-	const query = `SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, log_hashes, votes FROM blocks ORDER BY block_num`
+	const query = `SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, ` +
+		`log_hashes, votes FROM blocks ORDER BY block_num`
 	return scan(ctx, in, query, func(rows pgx.Rows) (BlockRow, error) {
 		b := &ledger.Block{Header: ledger.Header{Ledger: in.Ledger}}
 		row := BlockRow{Block: b}
 		var id, previous, root, votes []byte
 		var at pgtype.Timestamptz
-		if err := rows.Scan(&b.Num, &b.Version, &id, &previous, &at, &b.First, &b.Size, &root, &b.Checkpoint, &row.SizeBytes, &row.LogHashes, &votes); err != nil {
+		if err := rows.Scan(&b.Num, &b.Version, &id, &previous, &at, &b.First, &b.Size, &root, &b.Checkpoint,
+			&row.SizeBytes, &row.LogHashes, &votes); err != nil {
 			return row, err
 		}
 		b.Time = at.Time.UTC()
-		row.Err = errors.Join((*hashColumn)(&b.ID).ScanBytes(id), (*hashColumn)(&b.Previous).ScanBytes(previous), (*hashColumn)(&b.Root).ScanBytes(root))
+		row.Err = errors.Join((*hashColumn)(&b.ID).ScanBytes(id), (*hashColumn)(&b.Previous).ScanBytes(previous),
+			(*hashColumn)(&b.Root).ScanBytes(root))
 		if votes != nil && jsonx.Unmarshal(votes, &b.Votes) != nil {
 			row.Err = errors.New("its votes are malformed")
 		}
@@ -159,7 +170,8 @@ type TransactionRow struct {
 
 // TransactionRows scans the transactions in order.
 func (in *Inspection) TransactionRows(ctx context.Context) iter.Seq2[TransactionRow, error] {
-	const query = `SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM transactions ORDER BY position`
+	const query = `SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM transactions ORDER ` +
+		`BY position`
 	return scan(ctx, in, query, func(rows pgx.Rows) (r TransactionRow, err error) {
 		err = rows.Scan(&r.Position, &r.BlockNum, &r.ID, &r.Nonce, &r.Sender, &r.Body, (*[]byte)(&r.Receipt))
 		return r, err
@@ -191,7 +203,9 @@ type ActivityRow struct {
 // ActivityRows scans contract_activity by block and contract.
 func (in *Inspection) ActivityRows(ctx context.Context) iter.Seq2[ActivityRow, error] {
 	const query = `SELECT first, contract, positions::text FROM contract_activity ORDER BY first, contract`
-	return scan(ctx, in, query, func(rows pgx.Rows) (ActivityRow, error) { return pgx.RowToStructByPos[ActivityRow](rows) })
+	return scan(ctx, in, query, func(rows pgx.Rows) (ActivityRow, error) {
+		return pgx.RowToStructByPos[ActivityRow](rows)
+	})
 }
 
 // CosignedRows scans the cosigned checkpoints in order.
@@ -203,10 +217,12 @@ func (in *Inspection) CosignedRows(ctx context.Context) iter.Seq2[chain.Cosigned
 }
 
 const selectStrayState = `
-SELECT contract, key, coalesce(state.value || ' (block ' || state.block_num || ', position ' || state.position || ')', 'absent'),
+SELECT contract, key, coalesce(state.value || ' (block ' || state.block_num || ', position ' || state.position || ')',
+    'absent'),
        coalesce(newest.value || ' (block ' || newest.block_num || ', position ' || newest.position || ')', 'absent')
 FROM state FULL JOIN (
-    SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract DESC, key DESC, position DESC) newest
+    SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history
+        ORDER BY contract DESC, key DESC, position DESC) newest
     WHERE value IS NOT NULL) newest USING (contract, key)
 WHERE (state.value, state.position, state.block_num) IS DISTINCT FROM (newest.value, newest.position, newest.block_num)
 ORDER BY contract, key LIMIT 1`
@@ -220,14 +236,16 @@ type StrayKey struct {
 // StrayState returns the first stray key, or nil.
 func (in *Inspection) StrayState(ctx context.Context) (*StrayKey, error) {
 	var stray StrayKey
-	return orNil(&stray, in.holder.QueryRow(ctx, selectStrayState).Scan(&stray.Contract, &stray.Key.Key, &stray.InState, &stray.InHistory))
+	return orNil(&stray, in.holder.QueryRow(ctx, selectStrayState).Scan(&stray.Contract, &stray.Key.Key, &stray.InState,
+		&stray.InHistory))
 }
 
 // The unique indexes forbid these rows, but whoever can add a row can drop an index.
 const selectReplay = `
 SELECT position, block_num, id FROM transactions WHERE position = (SELECT min(again) FROM (
     SELECT max(position) AS again FROM transactions GROUP BY id HAVING count(*) > 1
-    UNION ALL SELECT max(position) FROM transactions WHERE nonce IS NOT NULL GROUP BY nonce HAVING count(*) > 1) repeated)`
+    UNION ALL SELECT max(position) FROM transactions WHERE nonce IS NOT NULL
+        GROUP BY nonce HAVING count(*) > 1) repeated)`
 
 // Replay returns a transaction that has the id or the nonce of an earlier one, or nil.
 func (in *Inspection) Replay(ctx context.Context) (*TransactionRow, error) {

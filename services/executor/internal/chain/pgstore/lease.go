@@ -41,9 +41,10 @@ func (s *Store) HoldLease(ctx context.Context, url string, duration time.Duratio
 	batch := &pgx.Batch{}
 	batch.Queue(requireFsync, postgres.NoFsync)
 	batch.Queue(takeLease, s.name, url, duration)
-	batch.Queue(`SELECT holder, url, coalesce((SELECT epoch FROM head), 0) FROM lease`).QueryRow(func(row pgx.Row) error {
-		return row.Scan(&lease.Holder, &lease.URL, &lease.Epoch)
-	})
+	batch.Queue(`SELECT holder, url, coalesce((SELECT epoch FROM head), 0) FROM lease`).
+		QueryRow(func(row pgx.Row) error {
+			return row.Scan(&lease.Holder, &lease.URL, &lease.Epoch)
+		})
 	err := s.reserved.SendBatch(ctx, batch).Close()
 	lease.Held = err == nil && lease.Holder == s.name
 	return lease, err

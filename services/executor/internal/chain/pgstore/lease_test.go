@@ -46,7 +46,8 @@ func TestALeaseIsTakenEarlyOnlyFromAHolderThatCannotAnswer(t *testing.T) {
 		}
 		if !c.connected {
 			// Closing the store would leave its backends to end in their own time.
-			if _, err := holder.Pool.Exec(t.Context(), `UPDATE lease SET holder = 'one without connections'`); err != nil {
+			if _, err := holder.Pool.Exec(t.Context(),
+				`UPDATE lease SET holder = 'one without connections'`); err != nil {
 				t.Fatal(err)
 			}
 		}

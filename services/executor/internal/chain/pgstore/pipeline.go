@@ -50,8 +50,9 @@ func (p *pipeline) insert(ctx context.Context, into table, count int, appendRow 
 	if err := p.flush(ctx); err != nil {
 		return err
 	}
-	_, err := p.conn.CopyFrom(ctx, pgx.Identifier{into.name}, into.columns, pgx.CopyFromSlice(count, func(i int) ([]any, error) {
-		return appendRow(i, row), nil
-	}))
+	_, err := p.conn.CopyFrom(ctx, pgx.Identifier{into.name}, into.columns,
+		pgx.CopyFromSlice(count, func(i int) ([]any, error) {
+			return appendRow(i, row), nil
+		}))
 	return err
 }

@@ -54,7 +54,8 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	config.MaxConns = reservedConnections
 	// A commit whose connection fell silent must let go of the head.
 	config.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
-	if s.reserved, err = pgxpool.NewWithConfig(ctx, config); err != nil {
+	s.reserved, err = pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
 		s.Pool.Close()
 		return nil, err
 	}

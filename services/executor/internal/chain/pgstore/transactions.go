@@ -39,7 +39,8 @@ ORDER BY sender DESC, position DESC LIMIT $2`
 
 	// The order of the outer scan is kept, so no more than a page is read.
 	listByContract = `
-SELECT found.* FROM (SELECT positions FROM contract_activity WHERE contract = $3 AND first < $1 ORDER BY first DESC) activity,
+SELECT found.* FROM (SELECT positions FROM contract_activity WHERE contract = $3 AND first < $1
+    ORDER BY first DESC) activity,
 LATERAL (SELECT position, block_num, receipt FROM transactions
          WHERE position < $1 AND position = ANY(positions) AND $4 IN ('', sender)
          ORDER BY position DESC) found LIMIT $2`

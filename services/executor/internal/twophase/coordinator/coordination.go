@@ -152,9 +152,12 @@ func (p *Progress) recordVote(r reply) {
 
 func (p *Progress) recordConfirmation(decision Step, r reply) {
 	p.Attempts++
-	if p.Outcome = p.outcome(decision, r); p.Outcome != "" {
+	p.Outcome = p.outcome(decision, r)
+	if p.Outcome != "" {
 		p.Error, p.Transaction = nil, r.transaction
-	} else if p.Error = r.cause; r.cause == nil {
+	} else if r.cause != nil {
+		p.Error = r.cause
+	} else {
 		p.Error = unexpected(decision, r.state)
 	}
 }
@@ -162,7 +165,8 @@ func (p *Progress) recordConfirmation(decision Step, r reply) {
 // outcome is empty where the decision must be sent again.
 func (p *Progress) outcome(decision Step, r reply) State {
 	switch {
-	case r.cause == nil && slices.Contains([]State{StateCommitted, StateRolledBack, StateForced, StateExpired}, r.state):
+	case r.cause == nil && slices.Contains([]State{StateCommitted, StateRolledBack, StateForced, StateExpired},
+		r.state):
 		return r.state
 	case !r.refused:
 		return ""
@@ -220,13 +224,16 @@ func (c *Coordination) Failure() error {
 	if !c.Finished() || c.Status == Committed {
 		return nil
 	}
-	code, detail := "rolled_back", "nothing was changed: it was rolled back on request, or the coordinator stopped before deciding"
+	code, detail := "rolled_back",
+		"nothing was changed: it was rolled back on request, or the coordinator stopped before deciding"
 	for _, leg := range slices.Backward(c.Legs) {
 		switch {
 		case leg.Outcome != stateAfter[*c.Decision]:
-			code, detail = "mixed_outcome", "the decision was "+string(*c.Decision)+", but the outcome at "+leg.Name+" is "+string(leg.Outcome)
+			code, detail = "mixed_outcome", "the decision was "+string(*c.Decision)+", but the outcome at "+leg.Name+
+				" is "+string(leg.Outcome)
 		case leg.Reason != nil && c.Status == RolledBack:
-			detail = "nothing was changed, since " + leg.Name + " did not prepare: " + leg.Reason.Code + ": " + leg.Reason.Detail
+			detail = "nothing was changed, since " + leg.Name + " did not prepare: " + leg.Reason.Code + ": " +
+				leg.Reason.Detail
 		}
 	}
 	return problem.New(http.StatusConflict, code, "%s", detail).With("coordination", c)

@@ -49,7 +49,9 @@ func New(pool *pgxpool.Pool, participantsFile string, env service.Env) (*Coordin
 	c := &Coordinator{
 		pool: pool, participants: &directoryFile{path: participantsFile}, log: env.Log, now: env.Now,
 		// A redirect would turn the POST into a GET, whose 200 would pass for a yes.
-		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		http: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error {
+			return http.ErrUseLastResponse
+		}},
 		wake: make(chan struct{}, 1), term: rand.Text(), waiters: map[string][]chan struct{}{},
 	}
 	if _, err := c.participants.read(); err != nil {
@@ -79,10 +81,12 @@ func (c *Coordinator) Create(ctx context.Context, tx pgx.Tx, requester string, r
 	}
 	if open >= MaxOpen {
 		return "", problem.New(http.StatusTooManyRequests, "too_many_coordinations",
-			"%s has %d unfinished coordinations; wait for them, or roll back those that are only proposed", requester, open)
+			"%s has %d unfinished coordinations; wait for them, or roll back those that are only proposed", requester,
+			open)
 	}
 	id := newID()
-	_, err = tx.Exec(ctx, insertRow, id, storedFormat, requester, string(jsonx.MustMarshal(request.plan)), encodeProgress(legs), c.now())
+	_, err = tx.Exec(ctx, insertRow, id, storedFormat, requester, string(jsonx.MustMarshal(request.plan)),
+		encodeProgress(legs), c.now())
 	if err == nil && !request.Propose {
 		_, err = tx.Exec(ctx, startRow, id, c.currentTerm())
 	}
@@ -104,8 +108,10 @@ func (c *Coordinator) RollBack(ctx context.Context, tx pgx.Tx, caller auth.Ident
 	if err != nil {
 		return err
 	}
-	if work, err = decide(ctx, tx, work, Rollback, c.now()); err == nil && *work.Decision == Commit {
-		return problem.New(http.StatusConflict, "already_committed", "the decision to commit %s has been made, and cannot change", id)
+	work, err = decide(ctx, tx, work, Rollback, c.now())
+	if err == nil && *work.Decision == Commit {
+		return problem.New(http.StatusConflict, "already_committed",
+			"the decision to commit %s has been made, and cannot change", id)
 	}
 	return err
 }
@@ -142,12 +148,14 @@ func (c *Coordinator) List(ctx context.Context, filter Filter) (page httpx.Page[
 	}
 	before := int64(math.MaxInt64)
 	if filter.Cursor != "" {
-		if before, err = strconv.ParseInt(filter.Cursor, 10, 64); err != nil {
+		before, err = strconv.ParseInt(filter.Cursor, 10, 64)
+		if err != nil {
 			return page, problem.Invalid("cursor must be the next of an earlier page")
 		}
 	}
 	// Planned anew each time, since the best index depends on which filters are set.
-	rows, _ := c.pool.Query(ctx, selectPage, pgx.QueryExecModeCacheDescribe, before, filter.Status, filter.Requester, filter.Limit+1)
+	rows, _ := c.pool.Query(ctx, selectPage, pgx.QueryExecModeCacheDescribe, before, filter.Status, filter.Requester,
+		filter.Limit+1)
 	items, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Coordination, error) {
 		item, err := scan(row)
 		for i := 0; err == nil && i < len(item.Legs); i++ {
@@ -155,13 +163,16 @@ func (c *Coordinator) List(ctx context.Context, filter Filter) (page httpx.Page[
 		}
 		return item, err
 	})
-	return httpx.NewPage(items, filter.Limit, func(last *Coordination) string { return strconv.FormatInt(last.sequence, 10) }), err
+	return httpx.NewPage(items, filter.Limit, func(last *Coordination) string {
+		return strconv.FormatInt(last.sequence, 10)
+	}), err
 }
 
 func loadOwn(ctx context.Context, db database, caller auth.Identity, id string) (*Coordination, error) {
 	work, err := load(ctx, db, id)
 	if err == nil && work.Requester != caller.Account && !caller.HasRole(ledger.RoleAdmin) {
-		return nil, problem.New(http.StatusForbidden, "not_requester", "only %s, who asked for this coordination, or an admin can do that", work.Requester)
+		return nil, problem.New(http.StatusForbidden, "not_requester",
+			"only %s, who asked for this coordination, or an admin can do that", work.Requester)
 	}
 	return work, err
 }
@@ -194,7 +205,8 @@ func (c *Coordinator) watch(id string) (finished chan struct{}, forget func()) {
 	return finished, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.waiters[id] = slices.DeleteFunc(c.waiters[id], func(other chan struct{}) bool { return other == finished }); len(c.waiters[id]) == 0 {
+		c.waiters[id] = slices.DeleteFunc(c.waiters[id], func(other chan struct{}) bool { return other == finished })
+		if len(c.waiters[id]) == 0 {
 			delete(c.waiters, id)
 		}
 	}

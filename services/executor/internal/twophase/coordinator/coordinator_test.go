@@ -73,7 +73,8 @@ func TestParticipantsHearTheDocumentedMessages(t *testing.T) {
 	if err := r.expect(c, id, Committed, StateCommitted, StateCommitted).Failure(); err != nil {
 		t.Error(err)
 	}
-	want := []string{`prepare {"global_id":"` + id + `","on_behalf_of":"alice","changes":{"n":9007199254740993}}`, `commit {"global_id":"` + id + `"}`}
+	want := []string{`prepare {"global_id":"` + id + `","on_behalf_of":"alice","changes":{"n":9007199254740993}}`,
+		`commit {"global_id":"` + id + `"}`}
 	if !slices.Equal(r.east.heard, want) {
 		t.Errorf("east heard %q", r.east.heard)
 	}
@@ -93,14 +94,20 @@ func TestAnythingButAYesIsANo(t *testing.T) {
 		"broken":      {says(500, "oops"), Silent, "unexpected_response", "1m"},
 		"redirected":  {says(307, ""), Silent, "unexpected_response", "1m"},
 		"other state": {says(200, `{"state":"rolled_back"}`), Silent, "unexpected_response", "1m"},
-		"cut off":     {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, Silent, "unreachable", "1m"},
-		"too slow":    {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, Silent, "timeout", "200ms"},
+		"cut off": {func(http.ResponseWriter, *http.Request) {
+			panic(http.ErrAbortHandler)
+		}, Silent, "unreachable", "1m"},
+		"too slow": {func(_ http.ResponseWriter, r *http.Request) {
+			<-r.Context().Done()
+		}, Silent, "timeout", "200ms"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, url, first(1, Prepare, c.answer))
 			coordinator, _ := r.run()
-			got := r.expect(coordinator, r.create(coordinator, bothLegs+`,"timeout":"`+c.timeout+`"`), RolledBack, StateRolledBack, StateRolledBack)
-			if west := got.Legs[1]; west.Vote != c.vote || west.Reason.Code != c.code || codeOf(got.Failure()) != "rolled_back" {
+			got := r.expect(coordinator, r.create(coordinator, bothLegs+`,"timeout":"`+c.timeout+`"`), RolledBack,
+				StateRolledBack, StateRolledBack)
+			if west := got.Legs[1]; west.Vote != c.vote || west.Reason.Code != c.code ||
+				codeOf(got.Failure()) != "rolled_back" {
 				t.Errorf("west voted %s, %v; the caller sees %v", west.Vote, west.Reason, got.Failure())
 			}
 		})
@@ -110,7 +117,9 @@ func TestAnythingButAYesIsANo(t *testing.T) {
 func TestTheDecisionIsSentUntilItIsConfirmed(t *testing.T) {
 	t.Parallel()
 	url := pgtest.URL(t)
-	for _, answer := range []http.HandlerFunc{says(503, ""), says(202, ""), says(403, `{"code":"key_revoked"}`), says(200, `{"state":"prepared"}`)} {
+	for _, answer := range []http.HandlerFunc{
+		says(503, ""), says(202, ""), says(403, `{"code":"key_revoked"}`), says(200, `{"state":"prepared"}`),
+	} {
 		r := newRig(t, url, first(2, Commit, answer))
 		c, stop := r.run()
 		got := r.expect(c, r.create(c, bothLegs), Committed, StateCommitted, StateCommitted)
@@ -125,12 +134,14 @@ func TestAParticipantThatGaveUpMakesAMixedOutcome(t *testing.T) {
 	t.Parallel()
 	url := pgtest.URL(t)
 	for code, outcome := range map[string]State{
-		"lock_forced": StateForced, "lock_expired": StateExpired, "already_rolled_back": StateRolledBack, "not_prepared": StateLost,
+		"lock_forced": StateForced, "lock_expired": StateExpired, "already_rolled_back": StateRolledBack,
+		"not_prepared": StateLost,
 	} {
 		r := newRig(t, url, first(1, Commit, says(409, `{"code":"`+code+`"}`)))
 		c, stop := r.run()
 		got := r.expect(c, r.create(c, bothLegs), Mixed, StateCommitted, StatePrepared)
-		if err := got.Failure(); got.Legs[1].Outcome != outcome || codeOf(err) != "mixed_outcome" || !strings.Contains(err.Error(), "west is "+string(outcome)) {
+		if err := got.Failure(); got.Legs[1].Outcome != outcome || codeOf(err) != "mixed_outcome" ||
+			!strings.Contains(err.Error(), "west is "+string(outcome)) {
 			t.Errorf("%s: %+v, %v", code, got.Legs[1], err)
 		}
 		stop()
@@ -199,7 +210,9 @@ func TestARollbackOnRequestHoldsOnlyBeforeTheDecision(t *testing.T) {
 		c, stop := r.run()
 		id := r.create(c, bothLegs+`,"timeout":"1m"`)
 		<-reached
-		if err := r.write(func(tx pgx.Tx) error { return c.RollBack(t.Context(), tx, alice, id) }); codeOf(err) != want.code {
+		if err := r.write(func(tx pgx.Tx) error {
+			return c.RollBack(t.Context(), tx, alice, id)
+		}); codeOf(err) != want.code {
 			t.Errorf("during %s: %v", step, err)
 		}
 		close(resume)
@@ -234,7 +247,8 @@ func TestAProposalWaitsForItsRequesterThroughARestart(t *testing.T) {
 	if err != nil || page.Next == nil || page.Items[0].ID == id {
 		t.Fatal(page, err)
 	}
-	if page, err = c.List(t.Context(), Filter{Cursor: *page.Next, Limit: 1}); err != nil || page.Next != nil || page.Items[0].ID != id {
+	page, err = c.List(t.Context(), Filter{Cursor: *page.Next, Limit: 1})
+	if err != nil || page.Next != nil || page.Items[0].ID != id {
 		t.Fatal(page, err)
 	}
 }
@@ -247,11 +261,14 @@ func TestBadRequestsAreRefusedWithTheirCause(t *testing.T) {
 		``:                          "1 to 32",
 		bothLegs:                    "participant_not_allowed",
 		bothLegs + `,"timeout":"5"`: "timeout must be",
-		`"participants":[{"name":"north","changes":1}]`:                                                     "has set up: local, east",
-		`"participants":[{"name":"east"}]`:                                                                  "no changes",
-		`"participants":[{"name":"east","changes":1,"lease":"-1s"}]`:                                        "lease",
-		`"participants":[{"name":"east","changes":1,"contract":"token"}]`:                                   "not a ledger",
-		`"participants":[{"name":"local","changes":1,"contract":"sys.accounts"}]`:                           "sys.locks, token",
+		`"participants":[{"name":"north",` +
+			`"changes":1}]`: "has set up: local, east",
+		`"participants":[{"name":"east"}]`:                           "no changes",
+		`"participants":[{"name":"east","changes":1,"lease":"-1s"}]`: "lease",
+		`"participants":[{"name":"east","changes":1,` +
+			`"contract":"token"}]`: "not a ledger",
+		`"participants":[{"name":"local","changes":1,` +
+			`"contract":"sys.accounts"}]`: "sys.locks, token",
 		`"participants":[{"name":"local","changes":1},{"name":"local","changes":2,"contract":"sys.locks"}]`: "twice",
 	} {
 		if _, err := r.try(c, "bob", members); problem.StatusOf(err)/100 != 4 || !strings.Contains(err.Error(), want) {
@@ -264,7 +281,8 @@ func TestAnAccountHasOnlySoManyUnfinishedCoordinations(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "", nil)
 	c, _ := r.run()
-	_, err := r.pool.Exec(t.Context(), `INSERT INTO coordinations (id, format, requester, plan, status, progress, term, created_at)
+	_, err := r.pool.Exec(t.Context(),
+		`INSERT INTO coordinations (id, format, requester, plan, status, progress, term, created_at)
 		SELECT n, 1, 'alice', '{}', 'proposed', '[]', '', now() FROM generate_series(2, $1) n`, MaxOpen)
 	if err != nil {
 		t.Fatal(err)
@@ -297,9 +315,11 @@ func TestTheParticipantsFile(t *testing.T) {
 
 	r := newRig(t, "", nil)
 	c, _ := r.run()
-	r.configure("\uFEFF{\r\n\"participants\": [{\"name\":\"north\",\"kind\":\"ledger\",\"url\":\"http://a\",\"key\":\"ind1_west_00\"}]}\r\n")
+	r.configure("\uFEFF{\r\n\"participants\": " +
+		"[{\"name\":\"north\",\"kind\":\"ledger\",\"url\":\"http://a\",\"key\":\"ind1_west_00\"}]}\r\n")
 	for range 2 {
-		if got := fmt.Sprint(c.Participants("bob")); got != "[{local local sys [sys.locks token]} {north ledger west [sys.locks token]}]" {
+		if got := fmt.Sprint(c.Participants("bob")); got !=
+			"[{local local sys [sys.locks token]} {north ledger west [sys.locks token]}]" {
 			t.Error(got)
 		}
 		r.configure(`{"participants": [`) // an edit that is half done changes nothing

@@ -89,13 +89,15 @@ func newRig(t *testing.T, url string, west func(Step, http.ResponseWriter, *http
 		t.Fatal(err)
 	}
 	t.Cleanup(pool.Close)
-	r := &rig{t, pool, filepath.Join(t.TempDir(), "participants.json"), &shop{states: map[string]State{}}, &shop{states: map[string]State{}, interfere: west}}
+	r := &rig{t, pool, filepath.Join(t.TempDir(), "participants.json"), &shop{states: map[string]State{}},
+		&shop{states: map[string]State{}, interfere: west}}
 	eastServer, westServer := httptest.NewServer(r.east), httptest.NewServer(r.west)
 	t.Cleanup(eastServer.Close)
 	t.Cleanup(westServer.Close)
 	r.configure(fmt.Sprintf(`{"participants":[
 		{"name":"east","kind":"http","url":"%s/2pc/","key":"secret","accounts":["*"]},
-		{"name":"west","kind":"http","url":"%s/2pc","key":"secret","accounts":["alice"]}]}`, eastServer.URL, westServer.URL))
+		{"name":"west","kind":"http","url":"%s/2pc","key":"secret","accounts":["alice"]}]}`, eastServer.URL,
+		westServer.URL))
 	return r
 }
 
@@ -107,7 +109,9 @@ func (r *rig) configure(text string) {
 
 // run starts a coordinator, which writes nothing more once stop has been called.
 func (r *rig) run() (c *Coordinator, stop func()) {
-	c, err := New(r.pool, r.file, service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: time.Now})
+	c, err := New(r.pool, r.file, service.Env{
+		Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: time.Now,
+	})
 	if err != nil {
 		r.Fatal(err)
 	}

@@ -20,10 +20,12 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 			Name: "indenture_executor_coordinations_total", Help: "Coordinations finished, by final status.",
 		}, []string{"status"}),
 		underWay: factory.NewGauge(prometheus.GaugeOpts{
-			Name: "indenture_executor_coordinations_under_way", Help: "Coordinations that have started and not finished.",
+			Name: "indenture_executor_coordinations_under_way",
+			Help: "Coordinations that have started and not finished.",
 		}),
 		oldest: factory.NewGauge(prometheus.GaugeOpts{
-			Name: "indenture_executor_oldest_unconfirmed_decision_seconds", Help: "Age of the oldest decision that a participant has yet to confirm.",
+			Name: "indenture_executor_oldest_unconfirmed_decision_seconds",
+			Help: "Age of the oldest decision that a participant has yet to confirm.",
 		}),
 	}
 	for _, status := range []Status{Committed, RolledBack, Mixed} {

@@ -146,7 +146,8 @@ func (d directory) find(name, account string) (Participant, error) {
 		names = append(names, participant.Name)
 	}
 	if d.lookUp(name) != nil {
-		return Participant{}, problem.New(http.StatusForbidden, "participant_not_allowed", "the operator has not opened %s to %s", name, account)
+		return Participant{}, problem.New(http.StatusForbidden, "participant_not_allowed",
+			"the operator has not opened %s to %s", name, account)
 	}
 	return Participant{}, problem.New(http.StatusBadRequest, "unknown_participant",
 		"no participant is named %.80q; the operator has set up: %s", name, strings.Join(names, ", "))
@@ -180,7 +181,8 @@ func (f *directoryFile) read() (directory, error) {
 func (f *directoryFile) refresh() (err error) {
 	text := []byte("{}")
 	if f.path != "" {
-		if text, err = os.ReadFile(f.path); err != nil {
+		text, err = os.ReadFile(f.path)
+		if err != nil {
 			return err
 		}
 	}

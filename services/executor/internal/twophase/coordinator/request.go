@@ -36,7 +36,8 @@ type plan struct {
 func (p *plan) legs(requester string, known directory) ([]Leg, error) {
 	p.Timeout = cmp.Or(p.Timeout, DefaultTimeout.String())
 	if timeout, err := time.ParseDuration(p.Timeout); err != nil || timeout <= 0 || timeout > MaxTimeout {
-		return nil, problem.Invalid("timeout must be a duration such as 5s, above zero and at most %.0fs", MaxTimeout.Seconds())
+		return nil, problem.Invalid("timeout must be a duration such as 5s, above zero and at most %.0fs",
+			MaxTimeout.Seconds())
 	}
 	if len(p.Parts) == 0 || len(p.Parts) > MaxLegs {
 		return nil, problem.Invalid("participants must list 1 to %d {name, changes}, not %d", MaxLegs, len(p.Parts))
@@ -51,8 +52,11 @@ func (p *plan) legs(requester string, known directory) ([]Leg, error) {
 		if err := part.check(participant); err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(p.Parts[:i], func(other Part) bool { return other.Name == part.Name && other.Contract == part.Contract }) {
-			return nil, problem.Invalid("%s is named twice; give all its changes together", strings.TrimSpace(part.Name+" "+part.Contract))
+		if slices.ContainsFunc(p.Parts[:i], func(other Part) bool {
+			return other.Name == part.Name && other.Contract == part.Contract
+		}) {
+			return nil, problem.Invalid("%s is named twice; give all its changes together",
+				strings.TrimSpace(part.Name+" "+part.Contract))
 		}
 		legs[i] = Leg{*part, Progress{Coordinator: participant.Coordinator}}
 	}
@@ -64,7 +68,8 @@ func (p *Part) check(participant Participant) error {
 		return problem.Invalid("%s has no changes", p.Name)
 	}
 	if _, err := locks.ParseLease(p.Lease); err != nil {
-		return problem.Invalid("the lease at %s must be a duration such as 30s, above zero and at most %.0fh", p.Name, locks.MaxLease.Hours())
+		return problem.Invalid("the lease at %s must be a duration such as 30s, above zero and at most %.0fh", p.Name,
+			locks.MaxLease.Hours())
 	}
 	if participant.Kind == KindHTTP {
 		if p.Contract != "" {
@@ -72,7 +77,8 @@ func (p *Part) check(participant Participant) error {
 		}
 		return nil
 	}
-	if p.Contract = cmp.Or(p.Contract, ledger.LocksContract); !slices.Contains(participant.Contracts, p.Contract) {
+	p.Contract = cmp.Or(p.Contract, ledger.LocksContract)
+	if !slices.Contains(participant.Contracts, p.Contract) {
 		return problem.Invalid("the operator lets these contracts of %s take part, and not %q: %s",
 			p.Name, p.Contract, strings.Join(participant.Contracts, ", "))
 	}

@@ -131,7 +131,8 @@ func (c *Coordinator) round(ctx context.Context, id string) error {
 	}
 	if work.Decision == nil {
 		var decided bool
-		if work, decided = c.prepare(ctx, work); !decided {
+		work, decided = c.prepare(ctx, work)
+		if !decided {
 			return ctx.Err()
 		}
 	}

@@ -55,7 +55,8 @@ func (c *Coordination) message(step Step, part Part) jsonx.Raw {
 // outcome for a day, and the global id already makes a fresh one harmless.
 func (c *Coordinator) send(ctx context.Context, to *entry, step Step, work *Coordination, part Part) reply {
 	if to == nil {
-		return reply{cause: newCause("unknown_participant", "it is no longer in the participants file"), refused: step == Prepare}
+		return reply{cause: newCause("unknown_participant", "it is no longer in the participants file"),
+			refused: step == Prepare}
 	}
 	timeout, _ := time.ParseDuration(work.Timeout) // checked with the plan
 	if step != Prepare {
@@ -80,20 +81,23 @@ func (c *Coordinator) send(ctx context.Context, to *entry, step Step, work *Coor
 		return got
 	}
 	if refusal, answered := errors.AsType[*problem.Problem](err); answered {
-		return reply{cause: newCause(refusal.Code, refusal.Detail), refused: isRefusal(refusal.Status), transaction: ledger.Clip(refusal.ID, maxCodeBytes)}
+		return reply{cause: newCause(refusal.Code, refusal.Detail), refused: isRefusal(refusal.Status),
+			transaction: ledger.Clip(refusal.ID, maxCodeBytes)}
 	}
 	if ctx.Err() != nil {
 		return reply{cause: newCause("timeout", "no answer within "+timeout.String())}
 	}
 	// The error holds the participant's address, which is the operator's business.
-	c.log.Warn("participant did not answer", "participant", to.Name, "coordination", work.ID, "step", step, "error", err)
+	c.log.Warn("participant did not answer", "participant", to.Name, "coordination", work.ID, "step", step, "error",
+		err)
 	return reply{cause: newCause("unreachable", "no usable answer; the executor's log has the cause")}
 }
 
 // isRefusal leaves out the statuses that say "not now": a time-out, an aborted transaction, a rate limit.
 func isRefusal(status int) bool {
 	return status >= http.StatusBadRequest && status < http.StatusInternalServerError &&
-		status != http.StatusRequestTimeout && status != http.StatusFailedDependency && status != http.StatusTooManyRequests
+		status != http.StatusRequestTimeout && status != http.StatusFailedDependency &&
+		status != http.StatusTooManyRequests
 }
 
 func (c *Coordinator) sendLocal(ctx context.Context, action ledger.Action) (reply, error) {
@@ -103,14 +107,17 @@ func (c *Coordinator) sendLocal(ctx context.Context, action ledger.Action) (repl
 	}
 	if receipt.Status != ledger.StatusExecuted {
 		cause := newCause(receipt.Error.Code, receipt.Error.Message)
-		return reply{cause: cause, refused: receipt.Status == ledger.StatusFailed, transaction: receipt.ID.String()}, nil
+		return reply{cause: cause, refused: receipt.Status == ledger.StatusFailed, transaction: receipt.ID.String()},
+			nil
 	}
 	got := readAnswer(receipt.Result)
 	got.transaction = receipt.ID.String()
 	return got, nil
 }
 
-func (c *Coordinator) post(ctx context.Context, to *entry, path string, body []byte, read func([]byte) reply) (reply, error) {
+func (c *Coordinator) post(
+	ctx context.Context, to *entry, path string, body []byte, read func([]byte) reply,
+) (reply, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL+path, bytes.NewReader(body))
 	if err != nil {
 		return reply{}, err
@@ -138,7 +145,8 @@ func (c *Coordinator) post(ctx context.Context, to *entry, path string, body []b
 			ID string `json:"id"`
 		}
 		_ = jsonx.Unmarshal(text, &refusal) // the status alone is an answer
-		failure := problem.New(status, cmp.Or(refusal.Code, "unexpected_response"), "%s", cmp.Or(refusal.Detail, "it answered "+response.Status))
+		failure := problem.New(status, cmp.Or(refusal.Code, "unexpected_response"), "%s",
+			cmp.Or(refusal.Detail, "it answered "+response.Status))
 		if to.Kind == KindLedger {
 			failure.ID = refusal.ID
 		}
@@ -160,7 +168,9 @@ func readReceipt(text []byte) reply {
 		Result jsonx.Raw     `json:"result"`
 	}
 	if jsonx.Unmarshal(text, &receipt) != nil || receipt.Status != ledger.StatusExecuted {
-		return reply{cause: newCause("unexpected_response", "it did not answer with a receipt; is its url that of a ledger?")}
+		return reply{
+			cause: newCause("unexpected_response", "it did not answer with a receipt; is its url that of a ledger?"),
+		}
 	}
 	got := readAnswer(receipt.Result)
 	got.transaction = receipt.ID.String()

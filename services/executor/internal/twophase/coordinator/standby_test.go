@@ -17,7 +17,8 @@ func TestNobodyHearsOfARequestOrADecisionThatTheStandbyLacks(t *testing.T) {
 	awaitWaiter := func(other int) (pid int) {
 		const query = `SELECT coalesce(max(pid), 0) FROM pg_stat_activity WHERE wait_event = 'SyncRep' AND pid <> $1`
 		for deadline := time.Now().Add(patience); pid == 0; time.Sleep(10 * time.Millisecond) {
-			if err := requester.pool.QueryRow(t.Context(), query, other).Scan(&pid); err != nil || time.Now().After(deadline) {
+			if err := requester.pool.QueryRow(t.Context(), query, other).Scan(&pid); err != nil ||
+				time.Now().After(deadline) {
 				t.Fatalf("nothing waits for the standby: %v", err)
 			}
 		}

@@ -17,9 +17,11 @@ const OldAge = 5 * time.Minute
 const scrapeTimeout = 2 * time.Second
 
 var (
-	heldDesc   = prometheus.NewDesc("indenture_executor_locks_held", "Keys of sys.locks that are locked.", nil, nil)
-	oldDesc    = prometheus.NewDesc("indenture_executor_locks_old", "Locks that have been held for more than five minutes.", nil, nil)
-	oldestDesc = prometheus.NewDesc("indenture_executor_oldest_lock_age_seconds", "How long the oldest lock has been held, or 0.", nil, nil)
+	heldDesc = prometheus.NewDesc("indenture_executor_locks_held", "Keys of sys.locks that are locked.", nil, nil)
+	oldDesc  = prometheus.NewDesc("indenture_executor_locks_old",
+		"Locks that have been held for more than five minutes.", nil, nil)
+	oldestDesc = prometheus.NewDesc("indenture_executor_oldest_lock_age_seconds",
+		"How long the oldest lock has been held, or 0.", nil, nil)
 )
 
 // Metrics reads the age index at each scrape. While Postgres is away it reports nothing, rather
@@ -53,6 +55,7 @@ func (m Metrics) Collect(out chan<- prometheus.Metric) {
 		err = jsonx.Unmarshal(first[0].Value, &oldest)
 	}
 	if err == nil {
-		out <- prometheus.MustNewConstMetric(oldestDesc, prometheus.GaugeValue, max(0, now.Sub(oldest.LockedAt).Seconds()))
+		out <- prometheus.MustNewConstMetric(oldestDesc, prometheus.GaugeValue,
+			max(0, now.Sub(oldest.LockedAt).Seconds()))
 	}
 }

@@ -15,7 +15,8 @@ import (
 
 func TestBlocksCommitAcrossRestartsAndReplaysDoNot(t *testing.T) {
 	ctx, source := t.Context(), checktest.Busy(t)
-	slow, first := source.Signed("alice", checktest.Set("open", "a", "3")), source.Signed("alice", checktest.Set("open", "z", "1"))
+	slow, first := source.Signed("alice", checktest.Set("open", "a", "3")), source.Signed("alice",
+		checktest.Set("open", "z", "1"))
 	source.Commit(first)
 	source.Commit(slow)
 	db, err := pgstore.Open(ctx, pgtest.URL(t))
@@ -31,7 +32,8 @@ func TestBlocksCommitAcrossRestartsAndReplaysDoNot(t *testing.T) {
 		if err != nil {
 			return err
 		}
-		checked, err := check.Following(followed, configFor(source, check.Config{Containers: &checktest.Puppets{}})).Check(ctx, block)
+		checked, err := check.Following(followed, configFor(source, check.Config{Containers: &checktest.Puppets{}})).
+			Check(ctx, block)
 		if err != nil {
 			return err
 		}
@@ -44,6 +46,7 @@ func TestBlocksCommitAcrossRestartsAndReplaysDoNot(t *testing.T) {
 	}
 	claims := first.Transaction.Claims
 	claims.Actions = []ledger.Action{checktest.Set("open", "z", "2")}
-	request := &interpret.Request{Transaction: ledger.Sign(claims, checktest.Key("alice")), Auth: ledger.AuthSignature, KeyID: first.Receipt.KeyID}
+	request := &interpret.Request{Transaction: ledger.Sign(claims, checktest.Key("alice")), Auth: ledger.AuthSignature,
+		KeyID: first.Receipt.KeyID}
 	wantFault(t, extend(source.Commit(source.Run(request))), "replays the nonce")
 }

@@ -137,7 +137,8 @@ func (p *pass) load(ctx context.Context) error {
 	for i := range p.entries {
 		entry := &p.entries[i]
 		if p.config.Voted != nil {
-			if voted := p.config.Voted(entry.Receipt.ID); voted != nil && voted.Transaction.Body == entry.Transaction.Body {
+			if voted := p.config.Voted(entry.Receipt.ID); voted != nil &&
+				voted.Transaction.Body == entry.Transaction.Body {
 				p.voted[entry.Receipt.ID] = voted
 				for key := range voted.Reads.Values {
 					read[key] = true
@@ -158,7 +159,8 @@ func (p *pass) load(ctx context.Context) error {
 		count := len(p.entries[i].Receipt.Writes)
 		p.entries[i].Replaced, versions = versions[:count:count], versions[count:]
 	}
-	if p.rules, err = interpret.RulesOf(ctx, &p.view); err != nil {
+	p.rules, err = interpret.RulesOf(ctx, &p.view)
+	if err != nil {
 		return err
 	}
 	_, err = p.view.decode(ctx, ledger.ValidatorsKey, &p.validators)

@@ -20,7 +20,8 @@ import (
 )
 
 func configFor(chain *checktest.Chain, config check.Config) check.Config {
-	config.Executor, config.Interpreter, config.Past = keyfile.Public(checktest.Key("executor")), chain.Interpreter, chain
+	config.Executor, config.Interpreter, config.Past = keyfile.Public(checktest.Key("executor")), chain.Interpreter,
+		chain
 	return config
 }
 
@@ -74,7 +75,8 @@ func addWrite(call *checktest.Call, key ledger.Key, value string) *checktest.Cal
 func TestForgeriesAreRefused(t *testing.T) {
 	type chain = checktest.Chain
 	all, set := checktest.Validators, checktest.Set
-	grant := checktest.Action(ledger.AccountsContract, "grant_role", system.Role{Account: "alice", Role: ledger.RoleAdmin})
+	grant := checktest.Action(ledger.AccountsContract, "grant_role",
+		system.Role{Account: "alice", Role: ledger.RoleAdmin})
 	// edited commits a call to open after changing its receipt.
 	edited := func(edit func(r *ledger.Receipt)) func(*chain) {
 		return func(c *chain) {
@@ -105,19 +107,27 @@ func TestForgeriesAreRefused(t *testing.T) {
 			c.Commit(call, all...)
 		}, `event 0 of action 0 (guarded.do) is nothing in the block but did {"value":1} when`},
 		"a guarded write after an unguarded call": {func(c *chain) {
-			c.Commit(addWrite(c.Signed("alice", set("open", "a", "1"), set("guarded", "a", "1")), ledger.Key{Contract: "guarded", Key: "b"}, "5"), all...)
+			c.Commit(addWrite(c.Signed("alice", set("open", "a", "1"), set("guarded", "a", "1")),
+				ledger.Key{Contract: "guarded", Key: "b"}, "5"), all...)
 		}, "key guarded/b is 5 in the block but not written"},
 		"a role, by API key": {func(c *chain) {
 			call := c.Signed("admin", grant)
 			call.Transaction = ledger.Vouch(call.Transaction.Claims)
 			r := &call.Receipt
-			r.ID, r.Auth, r.KeyID = call.Transaction.ID, ledger.AuthAPIKey, ledger.APIKeyCredential(checktest.AdminAPIKey).ID
+			r.ID, r.Auth, r.KeyID = call.Transaction.ID, ledger.AuthAPIKey,
+				ledger.APIKeyCredential(checktest.AdminAPIKey).ID
 			c.Commit(call, all...)
 		}, "executed in the block but failed (signature_required"},
-		"a role without votes":  {func(c *chain) { c.Commit(c.Signed("admin", grant)) }, "no quorum"},
-		"two votes of four":     {func(c *chain) { c.Commit(c.Signed("alice", set("guarded", "a", "1")), "v1", "v2") }, "needs the votes of 3 of 4 validators, and has those of [v1 v2]"},
-		"no named validator":    {func(c *chain) { c.Commit(c.Signed("alice", set("named", "a", "1")), "v1", "v2", "v3") }, "with one of [v4]"},
-		"a vote by an outsider": {func(c *chain) { c.Commit(c.Signed("alice", set("guarded", "a", "1")), "v1", "v2", "alice") }, "not a validator"},
+		"a role without votes": {func(c *chain) { c.Commit(c.Signed("admin", grant)) }, "no quorum"},
+		"two votes of four": {func(c *chain) {
+			c.Commit(c.Signed("alice", set("guarded", "a", "1")), "v1", "v2")
+		}, "needs the votes of 3 of 4 validators, and has those of [v1 v2]"},
+		"no named validator": {func(c *chain) {
+			c.Commit(c.Signed("alice", set("named", "a", "1")), "v1", "v2", "v3")
+		}, "with one of [v4]"},
+		"a vote by an outsider": {func(c *chain) {
+			c.Commit(c.Signed("alice", set("guarded", "a", "1")), "v1", "v2", "alice")
+		}, "not a validator"},
 		"one validator thrice": {func(c *chain) {
 			block := c.Commit(c.Signed("alice", set("guarded", "a", "1")), "v1")
 			block.Votes = slices.Repeat(block.Votes, 3)
@@ -126,15 +136,19 @@ func TestForgeriesAreRefused(t *testing.T) {
 			other := c.Commit(c.Signed("alice", set("guarded", "a", "1")), all...)
 			c.Commit(c.Signed("alice", set("guarded", "a", "1"))).Votes = other.Votes
 		}, "no quorum"},
-		"an altered vote": {func(c *chain) { c.Commit(c.Signed("alice", set("guarded", "a", "1")), all...).Votes[0].Block-- }, "signature of v1 on vote 0"},
+		"an altered vote": {func(c *chain) {
+			c.Commit(c.Signed("alice", set("guarded", "a", "1")), all...).Votes[0].Block--
+		}, "signature of v1 on vote 0"},
 		"a guarded refusal behind an unguarded call": {func(c *chain) {
 			c.Commit(c.Signed("alice", set("open", "a", "1"), checktest.Do("guarded", checktest.Script{Refuse: "no"})))
 		}, "no quorum"},
 		"an inline call without votes": {func(c *chain) {
-			c.Commit(c.Signed("alice", checktest.Do("open", checktest.Script{Effects: contract.Effects{Inline: []ledger.Action{set("guarded", "a", "1")}}})))
+			c.Commit(c.Signed("alice", checktest.Do("open",
+				checktest.Script{Effects: contract.Effects{Inline: []ledger.Action{set("guarded", "a", "1")}}})))
 		}, "no quorum"},
 		"an inline call as another sender": {func(c *chain) {
-			call := c.Signed("alice", checktest.Do("open", checktest.Script{Effects: contract.Effects{Inline: []ledger.Action{set("open", "a", "1")}}}))
+			call := c.Signed("alice", checktest.Do("open",
+				checktest.Script{Effects: contract.Effects{Inline: []ledger.Action{set("open", "a", "1")}}}))
 			call.Receipt.Actions[1].Sender = "admin"
 			c.Commit(call)
 		}, "from admin to version 1 of open at depth 1 in the block but"},
@@ -145,26 +159,46 @@ func TestForgeriesAreRefused(t *testing.T) {
 			c.Commit(addWrite(c.Signed("alice", set("open", "a", "1")), ledger.ScheduleKey("guarded", "x"), "{}"))
 		}, "key sys.schedule/action:guarded:x"},
 		"a query writes": {func(c *chain) {
-			c.Commit(addWrite(c.Signed("alice", checktest.Action("open", "look", checktest.Script{})), ledger.Key{Contract: "open", Key: "a"}, "1"))
+			c.Commit(addWrite(c.Signed("alice", checktest.Action("open", "look", checktest.Script{})),
+				ledger.Key{Contract: "open", Key: "a"}, "1"))
 		}, "key open/a"},
 		"an abort writes": {func(c *chain) {
-			c.Commit(addWrite(c.Aborted(c.Signed("alice", set("open", "a", "1"))), ledger.Key{Contract: "guarded", Key: "a"}, "1"))
+			c.Commit(addWrite(c.Aborted(c.Signed("alice", set("open", "a", "1"))),
+				ledger.Key{Contract: "guarded", Key: "a"}, "1"))
 		}, "key guarded/a is 1 in the block but not written in a receipt without effects"},
-		"a refusal writes": {edited(func(r *ledger.Receipt) { r.Status, r.Error = ledger.StatusFailed, &ledger.Error{Code: "no"} }), "key open/a"},
+		"a refusal writes": {edited(func(r *ledger.Receipt) {
+			r.Status, r.Error = ledger.StatusFailed, &ledger.Error{Code: "no"}
+		}), "key open/a"},
 		"an abort emits": {edited(func(r *ledger.Receipt) {
 			r.Status, r.Error, r.Writes = ledger.StatusAborted, &ledger.Error{Code: "no"}, nil
 		}), "event 0"},
-		"any emits as another":      {edited(func(r *ledger.Receipt) { r.Actions[0].Receiver = "guarded" }), "action 0"},
-		"an undeclared event":       {edited(func(r *ledger.Receipt) { r.Actions[0].Events[0].Event = "other" }), "invalid_event"},
-		"other args":                {edited(func(r *ledger.Receipt) { r.Actions[0].Args = jsonx.Raw("{}") }), "action 0"},
-		"another sender":            {edited(func(r *ledger.Receipt) { r.Sender = "admin" }), "the sender is admin"},
-		"a value with spaces":       {edited(func(r *ledger.Receipt) { r.Writes[0].Value = jsonx.Raw("[ 1]") }), "key open/a is [ 1]"},
-		"an unknown status":         {edited(func(r *ledger.Receipt) { r.Status = ledger.StatusPending }), "cannot hold the status"},
-		"a time after its block's":  {edited(func(r *ledger.Receipt) { r.Time = r.Time.Add(time.Second) }), "after its block's"},
-		"a time before its account": {edited(func(r *ledger.Receipt) { r.Time = r.Time.Add(-time.Hour) }), "got the value that it used"},
+		"any emits as another": {
+			edited(func(r *ledger.Receipt) { r.Actions[0].Receiver = "guarded" }), "action 0",
+		},
+		"an undeclared event": {
+			edited(func(r *ledger.Receipt) { r.Actions[0].Events[0].Event = "other" }), "invalid_event",
+		},
+		"other args": {
+			edited(func(r *ledger.Receipt) { r.Actions[0].Args = jsonx.Raw("{}") }), "action 0",
+		},
+		"another sender": {edited(func(r *ledger.Receipt) { r.Sender = "admin" }), "the sender is admin"},
+		"a value with spaces": {
+			edited(func(r *ledger.Receipt) { r.Writes[0].Value = jsonx.Raw("[ 1]") }), "key open/a is [ 1]",
+		},
+		"an unknown status": {
+			edited(func(r *ledger.Receipt) { r.Status = ledger.StatusPending }), "cannot hold the status",
+		},
+		"a time after its block's": {
+			edited(func(r *ledger.Receipt) { r.Time = r.Time.Add(time.Second) }), "after its block's",
+		},
+		"a time before its account": {
+			edited(func(r *ledger.Receipt) { r.Time = r.Time.Add(-time.Hour) }), "got the value that it used",
+		},
 		"an API key that the account lacks": {func(c *chain) {
 			tx := ledger.Vouch(c.Claims("alice", set("open", "a", "1")))
-			c.Commit(c.Run(&interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: checktest.Credential("alice").ID, Unchecked: true}))
+			c.Commit(c.Run(&interpret.Request{
+				Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: checktest.Credential("alice").ID, Unchecked: true,
+			}))
 		}, "key_revoked"},
 		"a signature by another key": {func(c *chain) {
 			call := c.Signed("alice", set("open", "a", "1"))
@@ -173,7 +207,9 @@ func TestForgeriesAreRefused(t *testing.T) {
 			c.Commit(call)
 		}, "is not signed with key"},
 		"a second genesis": {func(c *chain) {
-			c.Commit(c.Run(&interpret.Request{Transaction: ledger.Vouch(c.Claims("alice", set("open", "a", "1"))), Auth: ledger.AuthGenesis}))
+			c.Commit(c.Run(&interpret.Request{
+				Transaction: ledger.Vouch(c.Claims("alice", set("open", "a", "1"))), Auth: ledger.AuthGenesis,
+			}))
 		}, "authority genesis"},
 		"a schedule that is not there": {func(c *chain) {
 			call := c.Vouched(set("open", "a", "1"))
@@ -183,16 +219,22 @@ func TestForgeriesAreRefused(t *testing.T) {
 		"an expired transaction": {func(c *chain) {
 			tx := ledger.Sign(c.Claims("alice", set("open", "a", "1")), checktest.Key("alice"))
 			c.Now = c.Now.Add(time.Hour)
-			c.Commit(c.Run(&interpret.Request{Transaction: tx, Auth: ledger.AuthSignature, KeyID: checktest.Credential("alice").ID}))
+			c.Commit(c.Run(&interpret.Request{
+				Transaction: tx, Auth: ledger.AuthSignature, KeyID: checktest.Credential("alice").ID,
+			}))
 		}, "had expired"},
 		"another ledger's transaction": {func(c *chain) {
 			claims := c.Claims("alice", set("open", "a", "1"))
 			claims.Ledger = "other"
-			c.Commit(c.Run(&interpret.Request{Transaction: ledger.Sign(claims, checktest.Key("alice")), Auth: ledger.AuthSignature, KeyID: checktest.Credential("alice").ID}))
+			c.Commit(c.Run(&interpret.Request{Transaction: ledger.Sign(claims, checktest.Key("alice")),
+				Auth: ledger.AuthSignature, KeyID: checktest.Credential("alice").ID}))
 		}, "sent to ledger other"},
-		"one transaction twice": {func(c *chain) { c.Commit(c.Add(c.Signed("alice", set("open", "a", "1")))) }, "twice"},
+		"one transaction twice": {func(c *chain) {
+			c.Commit(c.Add(c.Signed("alice", set("open", "a", "1"))))
+		}, "twice"},
 		"a call after a new set": {func(c *chain) {
-			c.Add(c.Signed("admin", checktest.Action(ledger.AccountsContract, "revoke_role", system.Role{Account: "v1", Role: ledger.RoleValidator})))
+			c.Add(c.Signed("admin", checktest.Action(ledger.AccountsContract, "revoke_role",
+				system.Role{Account: "v1", Role: ledger.RoleValidator})))
 			c.Commit(c.Vouched(set("open", "a", "1")), all...)
 		}, "does not end its block"},
 		"another parent":  {resigned(func(b *ledger.Block) { b.Previous[0]++ }), "history was rewritten"},
@@ -226,7 +268,8 @@ func TestAnUnguardedContractIsNeverRun(t *testing.T) {
 	if err := checkLast(t, chain, check.Config{Containers: broken{}}); err != nil {
 		t.Error(err)
 	}
-	wantFault(t, checkLast(t, chain, check.Config{Containers: &checktest.Puppets{}, RunAll: true}), "key open/a is 2 in the block but 1")
+	wantFault(t, checkLast(t, chain, check.Config{Containers: &checktest.Puppets{}, RunAll: true}),
+		"key open/a is 2 in the block but 1")
 }
 
 func TestATimeOutIsNoFaultAndLeavesNothingBehind(t *testing.T) {
@@ -260,7 +303,8 @@ func TestATimeIsCheckedAgainstWhatWasWrittenBeforeARestart(t *testing.T) {
 				log.Append(nil, entry.Receipt)
 			}
 		}
-		_, err := check.New(configFor(chain, check.Config{}), parent.Header, log, current).Check(t.Context(), chain.Commit(slow))
+		_, err := check.New(configFor(chain, check.Config{}), parent.Header, log, current).Check(t.Context(),
+			chain.Commit(slow))
 		if !wantPass {
 			wantFault(t, err, "when key open/a got the value")
 		} else if err != nil {
@@ -273,7 +317,8 @@ func TestAKeyWhoseIDWasTakenOverNoLongerSigns(t *testing.T) {
 	chain := checktest.Governed(t)
 	old, successor := checktest.Credential("alice"), checktest.Credential("successor")
 	successor.ID = old.ID
-	chain.Commit(chain.Signed("alice", checktest.Action(ledger.AccountsContract, "add_key", system.AddKey{Account: "alice", Key: successor, Replaces: old.ID})), checktest.Validators...)
+	chain.Commit(chain.Signed("alice", checktest.Action(ledger.AccountsContract, "add_key",
+		system.AddKey{Account: "alice", Key: successor, Replaces: old.ID})), checktest.Validators...)
 	late := chain.Signed("alice", checktest.Set("open", "a", "1"))
 	if late.Receipt.Status != ledger.StatusFailed {
 		t.Fatalf("the call is %s", late.Receipt.Status)
@@ -285,7 +330,8 @@ func TestAKeyWhoseIDWasTakenOverNoLongerSigns(t *testing.T) {
 func votedOn(calls ...*checktest.Call) func(ledger.Hash) *check.VotedCall {
 	cast := map[ledger.Hash]*check.VotedCall{}
 	for _, call := range calls {
-		cast[call.Receipt.ID] = &check.VotedCall{Rules: ledger.NewestRules, Transaction: call.Transaction, Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
+		cast[call.Receipt.ID] = &check.VotedCall{Rules: ledger.NewestRules, Transaction: call.Transaction,
+			Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
 	}
 	return func(id ledger.Hash) *check.VotedCall { return cast[id] }
 }
@@ -297,7 +343,9 @@ func TestABallotSparesTheRunOnlyWhileItHolds(t *testing.T) {
 		voters  []string
 		want    string
 	}{
-		"it holds":  {func(c *checktest.Chain, _ *checktest.Call) { c.Add(c.Vouched(checktest.Set("open", "b", "1"))) }, checktest.Validators, ""},
+		"it holds": {func(c *checktest.Chain, _ *checktest.Call) {
+			c.Add(c.Vouched(checktest.Set("open", "b", "1")))
+		}, checktest.Validators, ""},
 		"no quorum": {func(*checktest.Chain, *checktest.Call) {}, []string{"v1"}, "no quorum"},
 		"a stale key": {func(c *checktest.Chain, _ *checktest.Call) {
 			c.Add(c.Vouched(checktest.Set("open", "a", "1")))

@@ -92,7 +92,8 @@ func differInActions(a, b []ledger.Trace) *Difference {
 		}
 		action := fmt.Sprintf("action %d (%s.%s)", i, a[i].Receiver, a[i].Action)
 		for j := range max(len(a[i].Events), len(b[i].Events)) {
-			if d := Values(fmt.Sprintf("event %d of %s", j, action), item(a[i].Events, j, event), item(b[i].Events, j, event)); d != nil {
+			if d := Values(fmt.Sprintf("event %d of %s", j, action), item(a[i].Events, j, event),
+				item(b[i].Events, j, event)); d != nil {
 				return d
 			}
 		}
@@ -111,7 +112,8 @@ func item[T any](items []T, index int, show func(*T) string) string {
 }
 
 func call(t *ledger.Trace) string {
-	return fmt.Sprintf("%s.%s(%s) from %s to version %d of %s at depth %d", t.Code, t.Action, t.Args, t.Sender, t.Version, t.Receiver, t.Depth)
+	return fmt.Sprintf("%s.%s(%s) from %s to version %d of %s at depth %d", t.Code, t.Action, t.Args, t.Sender,
+		t.Version, t.Receiver, t.Depth)
 }
 
 func event(e *ledger.Event) string { return e.Event + " " + string(e.Args) }

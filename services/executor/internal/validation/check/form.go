@@ -38,15 +38,19 @@ func ExecutorKey(first *ledger.Block) (ed25519.PublicKey, error) {
 func (c *Checker) CheckHeader(block *ledger.Block) error {
 	switch parent := &c.head; {
 	case block.Version != ledger.FormatVersion:
-		return blockFault(block, "its format is %d, and this release knows only %d", block.Version, ledger.FormatVersion)
+		return blockFault(block, "its format is %d, and this release knows only %d", block.Version,
+			ledger.FormatVersion)
 	case block.Ledger != c.ledgerID:
 		return blockFault(block, "it is of ledger %.64s, not %s", block.Ledger, c.ledgerID)
 	case block.Num != parent.Num+1:
-		return &Fault{Block: parent.Num + 1, Reason: fmt.Sprintf("it is missing: block %d stands in its place", block.Num)}
+		return &Fault{
+			Block: parent.Num + 1, Reason: fmt.Sprintf("it is missing: block %d stands in its place", block.Num),
+		}
 	case block.ID != block.Hash():
 		return blockFault(block, "its id is %s, but its header hashes to %s", block.ID, block.Hash())
 	case block.Previous != c.headID:
-		return blockFault(block, "it follows %s, but block %d is %s: history was rewritten", block.Previous, parent.Num, c.headID)
+		return blockFault(block, "it follows %s, but block %d is %s: history was rewritten", block.Previous, parent.Num,
+			c.headID)
 	case block.Time.Before(parent.Time):
 		return blockFault(block, "its time %s is before its parent's, %s", stamp(block.Time), stamp(parent.Time))
 	case !block.Time.Equal(block.Time.Truncate(time.Microsecond)):
@@ -61,7 +65,8 @@ func (c *Checker) CheckHeader(block *ledger.Block) error {
 	case err != nil:
 		return blockFault(block, "%v", err)
 	case signed != block.Header.Checkpoint():
-		return blockFault(block, "the executor signed block %d with id %s, not this one", signed.BlockNum, signed.BlockID)
+		return blockFault(block, "the executor signed block %d with id %s, not this one", signed.BlockNum,
+			signed.BlockID)
 	case strings.Count(block.Checkpoint, "\n— ") != 1:
 		return blockFault(block, "its checkpoint has more than the executor's signature")
 	}
@@ -82,7 +87,8 @@ func (p *pass) decode() error {
 		p.logHashes = p.log.Append(p.logHashes, entry.Receipt)
 	}
 	if root := p.log.Root(); root != p.block.Root {
-		return blockFault(p.block, ChangedReceipt+": the receipts give the root %s, but the executor signed %s", root, p.block.Root)
+		return blockFault(p.block, ChangedReceipt+": the receipts give the root %s, but the executor signed %s", root,
+			p.block.Root)
 	}
 	p.entries = make([]chain.Entry, len(p.block.Entries))
 	nonces := map[[16]byte]bool{}
@@ -99,7 +105,8 @@ func (p *pass) decode() error {
 		}
 		entry.Leaf, canonical = stored.Receipt, entry.Receipt.Append(canonical[:0])
 		if !bytes.Equal(canonical, entry.Leaf) {
-			return p.fault(entry, "%s", Values("the receipt", string(entry.Leaf), string(canonical)).Between("in the block", "in canonical form"))
+			return p.fault(entry, "%s", Values("the receipt", string(entry.Leaf), string(canonical)).
+				Between("in the block", "in canonical form"))
 		}
 		entry.Transaction, err = ledger.ParseTransaction(stored.Body)
 		if err == nil {
@@ -147,7 +154,8 @@ func checkForm(tx *ledger.Transaction, receipt *ledger.Receipt, header *ledger.H
 		return errors.New("genesis was not executed")
 	case (receipt.Status == ledger.StatusExecuted) != (receipt.Error == nil):
 		return errors.New("a receipt has an error unless its status is executed, and only then")
-	case receipt.Auth == ledger.AuthSchedule && receipt.Status == ledger.StatusAborted && receipt.Rules.Has(ledger.HeldSchedules):
+	case receipt.Auth == ledger.AuthSchedule && receipt.Status == ledger.StatusAborted &&
+		receipt.Rules.Has(ledger.HeldSchedules):
 		return errors.New("a scheduled action cannot be aborted: only its contract's answer uses it up")
 	case receipt.Time.After(header.Time):
 		return fmt.Errorf("its time %s is after its block's, %s", stamp(receipt.Time), stamp(header.Time))

@@ -41,7 +41,9 @@ func FuzzSignedReceipt(f *testing.F) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if slices.ContainsFunc(checked.Entries[0].Receipt.Writes, func(w ledger.Write) bool { return w.Contract != "open" && w.Contract != ledger.ScheduleContract }) {
+		if slices.ContainsFunc(checked.Entries[0].Receipt.Writes, func(w ledger.Write) bool {
+			return w.Contract != "open" && w.Contract != ledger.ScheduleContract
+		}) {
 			t.Errorf("accepted %s", leaf)
 		}
 	})

@@ -34,7 +34,8 @@ func TestEachBlockIsCheckedUnderTheRulesOfItsTime(t *testing.T) {
 	if !bytes.HasPrefix(before, []byte(`{"v":1,`)) || bytes.Contains(before, []byte("facts")) {
 		t.Errorf("under the first rules: %s", before)
 	}
-	const facts = `"error":{"code":"missing_role","message":"","contract":"sys.accounts","facts":{"account":"alice","role":"admin"}}`
+	const facts = `"error":{"code":"missing_role","message":"","contract":"sys.accounts","facts":{"account":"alice",` +
+		`"role":"admin"}}`
 	if !bytes.HasPrefix(after, []byte(`{"v":2,`)) || !bytes.Contains(after, []byte(facts)) {
 		t.Errorf("under the second rules: %s", after)
 	}
@@ -86,7 +87,8 @@ func TestLaterRulesAskForAnUpgradeAndAreNoFault(t *testing.T) {
 	later.Receipt.Rules = ledger.NewestRules + 1
 	c.Commit(later)
 	err := checkLast(t, c, check.Config{})
-	if _, isFault := errors.AsType[*check.Fault](err); isFault || !errors.Is(err, ledger.ErrUnknownRules) || !strings.Contains(err.Error(), "upgrade") {
+	if _, isFault := errors.AsType[*check.Fault](err); isFault || !errors.Is(err, ledger.ErrUnknownRules) ||
+		!strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -94,8 +96,9 @@ func TestLaterRulesAskForAnUpgradeAndAreNoFault(t *testing.T) {
 func TestOnlyTheExecutorRaisesTheRulesAndNobodyLowersThem(t *testing.T) {
 	c := checktest.New(t)
 	for code, call := range map[string]*checktest.Call{
-		"ledger_key_required": c.Signed("admin", system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules + 1})),
-		"invalid_rules":       c.Upgrade(ledger.FirstRules),
+		"ledger_key_required": c.Signed("admin",
+			system.Ledger("upgrade", system.Upgrade{Rules: ledger.NewestRules + 1})),
+		"invalid_rules": c.Upgrade(ledger.FirstRules),
 	} {
 		if got := call.Receipt.Error; got == nil || got.Code != code {
 			t.Errorf("got %v, want %s", got, code)
@@ -115,9 +118,11 @@ func TestATransactionThatNeverRanMustStillBeItsSenders(t *testing.T) {
 				for _, key := range []string{"laptop", "executor"} {
 					c := checktest.NewUnder(t, rules)
 					keys := []ledger.Credential{checktest.Credential("alice"), laptop}
-					c.Commit(c.Signed("admin", system.Accounts("create", system.CreateAccount{Name: "alice", Keys: keys}), checktest.Deploy("open", ledger.PolicyAny)))
+					c.Commit(c.Signed("admin", system.Accounts("create",
+						system.CreateAccount{Name: "alice", Keys: keys}), checktest.Deploy("open", ledger.PolicyAny)))
 					if revoked != "never" {
-						c.Add(c.Signed("alice", system.Accounts("revoke_key", system.RevokeKey{Account: "alice", KeyID: laptop.ID})))
+						c.Add(c.Signed("alice", system.Accounts("revoke_key",
+							system.RevokeKey{Account: "alice", KeyID: laptop.ID})))
 					}
 					if revoked == "long ago" {
 						c.Commit(c.Signed("admin", grantAdmin))
@@ -142,8 +147,11 @@ func TestATransactionThatNeverRanMustStillBeItsSenders(t *testing.T) {
 func TestTheExecutorCannotUseUpAScheduledAction(t *testing.T) {
 	scheduled := func(t *testing.T) *checktest.Chain {
 		c := checktest.Governed(t)
-		later := contract.Scheduled{Name: "pay", At: c.Now.Add(time.Minute), Action: checktest.Set("open", "paid", "true")}
-		c.Commit(c.Vouched(checktest.Do("open", checktest.Script{Effects: contract.Effects{Schedule: []contract.Scheduled{later}}})))
+		later := contract.Scheduled{
+			Name: "pay", At: c.Now.Add(time.Minute), Action: checktest.Set("open", "paid", "true"),
+		}
+		c.Commit(c.Vouched(checktest.Do("open",
+			checktest.Script{Effects: contract.Effects{Schedule: []contract.Scheduled{later}}})))
 		return c
 	}
 	c := scheduled(t)

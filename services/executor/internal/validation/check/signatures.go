@@ -69,7 +69,8 @@ func (p *pass) checkOnceSigned(ctx context.Context, entry *chain.Entry) error {
 			return nil
 		}
 	}
-	return p.fault(entry, "it is not signed with any key that %s has had as %s", entry.Transaction.Sender, entry.Receipt.KeyID)
+	return p.fault(entry, "it is not signed with any key that %s has had as %s", entry.Transaction.Sender,
+		entry.Receipt.KeyID)
 }
 
 // revisions yields a key's value, and then all that it has had before, newest first.
@@ -93,7 +94,8 @@ func (p *pass) revisions(ctx context.Context, key ledger.Key) iter.Seq2[jsonx.Ra
 		for before, more := p.block.First, true; more; {
 			const pageSize = 100
 			var page []chain.Revision
-			if page, more, err = p.config.Past.History(ctx, key, before, pageSize); err != nil {
+			page, more, err = p.config.Past.History(ctx, key, before, pageSize)
+			if err != nil {
 				yield(nil, err)
 				return
 			}

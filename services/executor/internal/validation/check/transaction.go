@@ -131,7 +131,8 @@ func (p *pass) addPolicies(ctx context.Context, entry *chain.Entry, needed *ledg
 		if record.Version == action.Version {
 			needed.Add(&record)
 		} else if !redefined {
-			return p.fault(entry, "it ran version %d of %s, which was at version %d", action.Version, action.Receiver, record.Version)
+			return p.fault(entry, "it ran version %d of %s, which was at version %d", action.Version, action.Receiver,
+				record.Version)
 		}
 	}
 	return nil

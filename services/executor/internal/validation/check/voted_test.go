@@ -40,11 +40,13 @@ func TestABallotCannotHaveOneContractAnswerForAnother(t *testing.T) {
 		var attempts []*interpret.Attempt
 		for _, action := range []ledger.Action{checktest.Set("open", "a", "1"), victim} {
 			honest := chain.Vouched(action)
-			attempts = append(attempts, chain.Interpreter.Attempt(view, ledger.NewestRules, interpret.RequestOf(honest.Transaction, &honest.Receipt), chain.Now))
+			attempts = append(attempts, chain.Interpreter.Attempt(view, ledger.NewestRules,
+				interpret.RequestOf(honest.Transaction, &honest.Receipt), chain.Now))
 		}
 		err := interpret.NewBatch(attempts).Start(t.Context(), &accomplice{}, nil, func(index int) {
 			if index == 1 && attempts[1].Finish(t.Context(), nil) == nil {
-				t.Errorf("open answered for %s, with the writes %s", victim.Contract, jsonx.MustMarshal(attempts[1].Receipt.Writes))
+				t.Errorf("open answered for %s, with the writes %s", victim.Contract,
+					jsonx.MustMarshal(attempts[1].Receipt.Writes))
 			}
 		})
 		if !errors.Is(err, interpret.ErrMixedBatch) {

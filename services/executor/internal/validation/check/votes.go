@@ -17,7 +17,8 @@ const digestBytes = len(ledger.Hash{})
 func (p *pass) tally() error {
 	for i := range p.block.Votes {
 		vote := &p.block.Votes[i]
-		if vote.Version != ledger.FormatVersion || len(vote.Results)%digestBytes != 0 || vote.Block < 1 || vote.Block >= p.block.Num {
+		if vote.Version != ledger.FormatVersion || len(vote.Results)%digestBytes != 0 || vote.Block < 1 ||
+			vote.Block >= p.block.Num {
 			return blockFault(p.block, "vote %d is malformed", i)
 		}
 		statement, signers := vote.Statement(p.ledgerID), slices.Sorted(maps.Keys(vote.Signatures))

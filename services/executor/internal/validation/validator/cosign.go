@@ -97,7 +97,8 @@ func (v *Validator) finalize(ctx context.Context, note string) error {
 	}
 	tip := v.Chain.Tip()
 	signed, err := proof.Keys{Executor: executor, Validators: tip.Validators}.Open(note)
-	if err != nil || len(tip.Validators) == 0 || signed.BlockNum < tip.ValidatorsSince || signed.BlockNum <= tip.Irreversible {
+	if err != nil || len(tip.Validators) == 0 || signed.BlockNum < tip.ValidatorsSince ||
+		signed.BlockNum <= tip.Irreversible {
 		return nil // it may be of an earlier set, and then a later one will do
 	}
 	block, err := v.Chain.Header(ctx, signed.BlockNum)

@@ -63,7 +63,8 @@ func (v *Validator) follow(ctx context.Context) error {
 func (f *follower) take(ctx context.Context, update ledger.Update) error {
 	lastHead := f.executorHead.Swap(update.Head)
 	if own := f.Chain.Tip().Head.Num; lastHead != update.Head && update.Head < own {
-		f.env.Log.Warn("the executor has fewer blocks than this validator; if it was restored, stop it and import the rest", "executor_head", update.Head, "head", own)
+		f.env.Log.Warn("the executor has fewer blocks than this validator; if it was restored, stop it and import "+
+			"the rest", "executor_head", update.Head, "head", own)
 	}
 	if f.target == 0 {
 		f.target = update.Head
@@ -99,7 +100,8 @@ func (f *follower) take(ctx context.Context, update ledger.Update) error {
 
 func (f *follower) extend(ctx context.Context, block *ledger.Block) (err error) {
 	if f.checker == nil {
-		if f.checker, err = f.newChecker(ctx, block); err != nil {
+		f.checker, err = f.newChecker(ctx, block)
+		if err != nil {
 			return err
 		}
 	}

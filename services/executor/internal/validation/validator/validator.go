@@ -66,10 +66,15 @@ func New(parts Parts, env service.Env) *Validator {
 	v := &Validator{Parts: parts, env: env, caughtUp: make(chan struct{}), cosigned: make(chan string, 1)}
 	v.catchUp = sync.OnceFunc(func() { close(v.caughtUp) })
 	gauge := func(name, help string, value func() int64) {
-		promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_validator_" + name, Help: help}, func() float64 { return float64(value()) })
+		promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{Name: "indenture_validator_" + name, Help: help},
+			func() float64 { return float64(value()) })
 	}
-	gauge("head_block", "The newest block that this validator has checked and stored.", func() int64 { return v.Chain.Tip().Head.Num })
-	gauge("lag_blocks", "How far this validator is behind the executor.", func() int64 { return max(0, v.executorHead.Load()-v.Chain.Tip().Head.Num) })
+	gauge("head_block", "The newest block that this validator has checked and stored.", func() int64 {
+		return v.Chain.Tip().Head.Num
+	})
+	gauge("lag_blocks", "How far this validator is behind the executor.", func() int64 {
+		return max(0, v.executorHead.Load()-v.Chain.Tip().Head.Num)
+	})
 	return v
 }
 

@@ -28,7 +28,8 @@ func (v *Validator) voteAlways(ctx context.Context) error {
 			return ctx.Err()
 		}
 		var page httpx.Page[*quorum.Ballot]
-		if err := v.ask(ctx, http.MethodGet, fmt.Sprintf("/v1/ballots?after=%d&rules=%d", after, ledger.NewestRules), nil, &page); err != nil {
+		if err := v.ask(ctx, http.MethodGet, fmt.Sprintf("/v1/ballots?after=%d&rules=%d", after, ledger.NewestRules),
+			nil, &page); err != nil {
 			after = 0
 			sleep.For(ctx, retryPause)
 			continue

@@ -95,8 +95,10 @@ func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {
 			return nil, err
 		}
 		vouched := item.Auth == ledger.AuthAPIKey || item.Auth == ledger.AuthSchedule
-		if tx.Ledger != v.Chain.ID || tx.Expired(ballot.Time) || vouched != (tx.Signature == nil) || !vouched && item.Auth != ledger.AuthSignature {
-			return nil, fmt.Errorf("transaction %s is for another ledger, has expired or lacks the authority claimed", tx.ID)
+		if tx.Ledger != v.Chain.ID || tx.Expired(ballot.Time) || vouched != (tx.Signature == nil) ||
+			!vouched && item.Auth != ledger.AuthSignature {
+			return nil, fmt.Errorf("transaction %s is for another ledger, has expired or lacks the authority claimed",
+				tx.ID)
 		}
 		requests[i] = &interpret.Request{Transaction: tx, Auth: item.Auth, KeyID: item.KeyID, Seed: item.Seed}
 	}

@@ -182,7 +182,8 @@ func findStarts(trades []trade) (notes []string) {
 	}
 	list := func(markets map[string]bool) string { return strings.Join(slices.Sorted(maps.Keys(markets)), ", ") }
 	if len(older) > 0 {
-		notes = append(notes, "the leader had positions before the first row, whose sizes are inferred, in "+list(older))
+		notes = append(notes, "the leader had positions before the first row, whose sizes are inferred, in "+
+			list(older))
 	}
 	if len(broken) > 0 {
 		notes = append(notes, "rows are missing or out of order in "+list(broken))

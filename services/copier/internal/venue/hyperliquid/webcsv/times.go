@@ -38,7 +38,8 @@ func parseTime(cell string, order DateOrder) (time.Time, error) {
 	if number, err := strconv.ParseFloat(cell, 64); err == nil && number >= hyperliquid.MinSeconds {
 		return hyperliquid.TimeOf(int64(min(number, 1e18)))
 	}
-	if match := dateAndClock.FindStringSubmatch(strings.Join(strings.Fields(strings.ToUpper(cell)), " ")); match != nil {
+	if match := dateAndClock.FindStringSubmatch(strings.Join(strings.Fields(strings.ToUpper(cell)),
+		" ")); match != nil {
 		date, dateErr := parseAny(dates[order], separators.Replace(match[1]))
 		clock, clockErr := parseAny(clocks, match[2])
 		if dateErr == nil && clockErr == nil {
@@ -51,7 +52,8 @@ func parseTime(cell string, order DateOrder) (time.Time, error) {
 
 func parseAny(layouts []string, text string) (at time.Time, err error) {
 	for _, layout := range layouts {
-		if at, err = time.Parse(layout, text); err == nil {
+		at, err = time.Parse(layout, text)
+		if err == nil {
 			break
 		}
 	}

@@ -82,12 +82,14 @@ var notionalTolerance, cent = decimal.Must("0.01"), decimal.Must("0.01")
 func readTrade(r *row, numbers numberFormat) (t trade, err error) {
 	var notional decimal.Decimal
 	for i, into := range []*decimal.Decimal{&t.Price, &t.Size, &notional, &t.Fee, &t.Profit} {
-		if *into, err = numbers.parse(r.cells[priceColumn+i]); err != nil {
+		*into, err = numbers.parse(r.cells[priceColumn+i])
+		if err != nil {
 			return t, fmt.Errorf("%s: %w", columnNames[priceColumn+i], err)
 		}
 	}
 	if t.Price.Sign() <= 0 && r.cells[priceColumn] != "0" || t.Size.Sign() <= 0 {
-		return t, fmt.Errorf("px and sz must be above 0, not %.40q and %.40q", r.cells[priceColumn], r.cells[sizeColumn])
+		return t, fmt.Errorf("px and sz must be above 0, not %.40q and %.40q", r.cells[priceColumn],
+			r.cells[sizeColumn])
 	}
 	if t.Price.IsZero() { // as when an outcome market settles
 		t.Unusable = "it has no price"

@@ -96,7 +96,9 @@ func NewUnder(t testing.TB, rules ledger.Rules) *Chain {
 	if rules > ledger.FirstRules {
 		actions = append(actions, system.Ledger("upgrade", system.Upgrade{Rules: rules}))
 	}
-	c.Commit(c.Run(&interpret.Request{Transaction: ledger.Vouch(c.Claims(ledger.SystemAccount, actions...)), Auth: ledger.AuthGenesis}))
+	c.Commit(c.Run(&interpret.Request{
+		Transaction: ledger.Vouch(c.Claims(ledger.SystemAccount, actions...)), Auth: ledger.AuthGenesis,
+	}))
 	return c
 }
 
@@ -110,10 +112,12 @@ func Governed(t testing.TB) *Chain { return GovernedUnder(t, ledger.NewestRules)
 // GovernedUnder is Governed under any rules.
 func GovernedUnder(t testing.TB, rules ledger.Rules) *Chain {
 	c := NewUnder(t, rules)
-	actions := []ledger.Action{Action(ledger.AccountsContract, "create", system.CreateAccount{Name: "alice", Keys: []ledger.Credential{Credential("alice")}})}
+	actions := []ledger.Action{Action(ledger.AccountsContract, "create",
+		system.CreateAccount{Name: "alice", Keys: []ledger.Credential{Credential("alice")}})}
 	c.Commit(c.Signed("admin", append(actions, Deploy("open", ledger.PolicyAny))...))
 	c.Appoint(Validators...)
-	c.Commit(c.Signed("admin", Deploy("guarded", ledger.PolicyMajority), Deploy("named", ledger.PolicyMajorityWithOneOf, "v4")), Validators...)
+	c.Commit(c.Signed("admin", Deploy("guarded", ledger.PolicyMajority),
+		Deploy("named", ledger.PolicyMajorityWithOneOf, "v4")), Validators...)
 	return c
 }
 
@@ -136,14 +140,16 @@ func Validator(name string) ledger.Action {
 // Deploy creates a puppet.
 func Deploy(name string, policy ledger.Policy, validators ...string) ledger.Action {
 	return Action(ledger.ContractsContract, "create", system.CreateContract{Name: name, Definition: system.Definition{
-		Image: "puppet", ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: jsonx.Raw(puppetABI), Policy: policy, Validators: validators,
+		Image: "puppet", ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: jsonx.Raw(puppetABI), Policy: policy,
+		Validators: validators,
 	}})
 }
 
 // Claims returns a transaction's claims, with a fresh nonce.
 func (c *Chain) Claims(sender string, actions ...ledger.Action) ledger.Claims {
 	c.nonces++
-	return ledger.Claims{Ledger: c.ID, Sender: sender, Nonce: ledger.Nonce(fmt.Sprint(c.nonces)), Exp: float64(c.Now.Unix() + 600), Actions: actions}
+	return ledger.Claims{Ledger: c.ID, Sender: sender, Nonce: ledger.Nonce(fmt.Sprint(c.nonces)),
+		Exp: float64(c.Now.Unix() + 600), Actions: actions}
 }
 
 // Signed runs a transaction that its sender has signed.
@@ -155,7 +161,9 @@ func (c *Chain) Signed(sender string, actions ...ledger.Action) *Call {
 // Vouched runs a transaction that admin sent with its API key.
 func (c *Chain) Vouched(actions ...ledger.Action) *Call {
 	tx := ledger.Vouch(c.Claims("admin", actions...))
-	return c.Run(&interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: ledger.APIKeyCredential(AdminAPIKey).ID})
+	return c.Run(&interpret.Request{
+		Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: ledger.APIKeyCredential(AdminAPIKey).ID,
+	})
 }
 
 // Run runs a request on all that was added, and adds nothing.
@@ -216,7 +224,9 @@ func (c *Chain) Commit(call *Call, voters ...string) *ledger.Block {
 // Seal ends the block, with the votes of the voters for all its calls.
 func (c *Chain) Seal(voters ...string) *ledger.Block {
 	block := &ledger.Block{Entries: c.entries}
-	block.Header = ledger.Header{Version: ledger.FormatVersion, Ledger: c.ID, Num: int64(len(c.Blocks) + 1), Time: c.Now, First: c.log.Size()}
+	block.Header = ledger.Header{
+		Version: ledger.FormatVersion, Ledger: c.ID, Num: int64(len(c.Blocks) + 1), Time: c.Now, First: c.log.Size(),
+	}
 	if len(c.Blocks) > 0 {
 		block.Previous = c.Blocks[len(c.Blocks)-1].ID
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-const puppetABI = `{"abi":1,"actions":{"do":{},"look":{"query":true}},"events":{"did":{}},"notifications":[{"contract":"open","action":"do"}]}`
+const puppetABI = `{"abi":1,"actions":{"do":{},"look":{"query":true}},"events":{"did":{}},` +
+	`"notifications":[{"contract":"open","action":"do"}]}`
 
 // Script is the args of a puppet: what it is to do.
 type Script struct {
@@ -28,7 +29,9 @@ type Puppets struct{ Calls atomic.Int64 }
 func (p *Puppets) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
 	p.Calls.Add(int64(len(run.Calls)))
 	handler := contract.Typed(perform)
-	return (&contract.Builtin{Actions: map[string]contract.Handler{"do": handler, "look": handler, ledger.ConstructorAction: handler}}).Run(ctx, target, run)
+	return (&contract.Builtin{
+		Actions: map[string]contract.Handler{"do": handler, "look": handler, ledger.ConstructorAction: handler},
+	}).Run(ctx, target, run)
 }
 
 func perform(c *contract.Context, script Script) error {
