@@ -43,7 +43,11 @@ func servePlainly(features string) {
 		writes := map[string]any{}
 		switch call.Action {
 		case "add":
-			count, _ := line.Values[call.Args.Key].(float64)
+			value, sent := line.Values[call.Args.Key]
+			if !sent {
+				value = get(call.Token, call.Args.Key)
+			}
+			count, _ := value.(float64)
 			writes[call.Args.Key] = count + 1
 		case "hang":
 			log.Print("token ", call.Token)
@@ -63,6 +67,14 @@ func servePlainly(features string) {
 		send(string(ending), "")
 		earlier = call.Token
 	}
+}
+
+func get(token, key string) any {
+	response := request(http.MethodPost, "/v1/send", fmt.Sprintf(`{"token":%q,"get":[{"key":%q}]}`, token, key), "")
+	defer func() { _ = response.Body.Close() }()
+	answer := struct{ Values [1]any }{}
+	_ = json.NewDecoder(response.Body).Decode(&answer) // a call that has ended gets no value, and needs none
+	return answer.Values[0]
 }
 
 func send(body, bearer string) string {
