@@ -29,7 +29,7 @@ var plantedBugs = []plantedBug{
 	},
 	{
 		"ranges are not checked",
-		"state/validate.go", "range reads.Ranges {", "range reads.Ranges[:0] {",
+		"state/validate.go", "if newest.Position >= s.view.size && !yield", "if false && !yield",
 		[]Check{SerialModel, BlockCheck},
 	},
 	{
