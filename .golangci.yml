@@ -84,7 +84,7 @@ linters:
           files: ["**/executor/internal/sched/*", "!$test"]
           deny:
             - {pkg: sync, desc: the scheduler has no lock or goroutine}
-            - {pkg: context, desc: the scheduler does no I/O}
+            - {pkg: net, desc: the scheduler does no I/O}
             - {pkg: os, desc: the scheduler does no I/O}
             - {pkg: github.com/jackc, desc: the scheduler does no I/O}
         storage:

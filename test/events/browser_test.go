@@ -22,7 +22,8 @@ import (
 // barePage relies on EventSource's own reconnecting, and on nothing else.
 const barePage = `<!doctype html><pre id="log"></pre><script>
 const settings = new URLSearchParams(location.hash.slice(1));
-const feed = new EventSource(settings.get("url") + "/v1/events?type=ApplyTrx&from_block=1&ticket=" + settings.get("ticket"));
+const path = "/v1/events?type=ApplyTrx&from_block=1&ticket=" + settings.get("ticket");
+const feed = new EventSource(settings.get("url") + path);
 feed.addEventListener("ApplyTrx", (event) => document.getElementById("log").append(event.data, "\n"));
 </script>`
 

@@ -39,7 +39,8 @@ func (c *KeygenCmd) Run() error {
 		return err
 	}
 	public := ledger.PublicKeyCredential(keyfile.Public(key))
-	return c.Print(map[string]any{"file": c.File, "public_key": public.PublicKey, "key_id": public.ID}, func(w io.Writer) {
+	shown := map[string]any{"file": c.File, "public_key": public.PublicKey, "key_id": public.ID}
+	return c.Print(shown, func(w io.Writer) {
 		printRow(w, "private key", c.File)
 		printRow(w, "public key", base64.StdEncoding.EncodeToString(public.PublicKey))
 	})

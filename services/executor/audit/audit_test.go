@@ -94,7 +94,8 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 	}
 	firstOfFive := must(ledger.DecodeReceipt(source.Blocks[4].Entries[0].Receipt)).ID.String()
 	const cutTail = `
-		DELETE FROM blocks WHERE block_num = 9; DELETE FROM transactions WHERE block_num = 9; DELETE FROM history WHERE block_num = 9;
+		DELETE FROM blocks WHERE block_num = 9; DELETE FROM transactions WHERE block_num = 9;
+		DELETE FROM history WHERE block_num = 9;
 		DELETE FROM contract_activity WHERE first >= (SELECT max(size) FROM blocks); DELETE FROM state;
 		INSERT INTO state SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract, key, position DESC) newest WHERE value IS NOT NULL;
 		UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = 8)`

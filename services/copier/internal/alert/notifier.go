@@ -198,7 +198,7 @@ func (n *Notifier) deliver(ctx context.Context, w *store.Webhook, told []Alert, 
 		w.Failures = 0
 	} else if ctx.Err() == nil {
 		lastError = strings.ToValidUTF8(fmt.Sprintf("%.400s", err), "")
-		wait = sleep.Backoff{First: time.Second, Longest: maxBackOff}.After(int(w.Failures) + 1)
+		wait = sleep.Backoff{First: time.Second, Longest: maxBackOff}.After(w.Failures + 1)
 		if refusal, ok := errors.AsType[*webhook.Refusal](err); ok {
 			wait = max(wait, refusal.RetryAfter)
 		}
