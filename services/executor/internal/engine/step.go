@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"time"
 
 	"github.com/indenture/indenture/services/executor/internal/machine"
@@ -14,9 +15,22 @@ func (e *Engine) tell(event sched.Event) sched.Answer {
 	return e.step(event, e.parts.Machine.Now())
 }
 
+var errSchedulerPanicked = errors.New("the scheduler panicked")
+
+// decide ends the term if the scheduler panics. In a request's goroutine net/http recovers the panic,
+// and the term would otherwise go on after half a step.
+func (e *Engine) decide(event sched.Event, now time.Time) (effects *sched.Effects) {
+	defer func() {
+		if effects == nil {
+			e.stop(errSchedulerPanicked)
+		}
+	}()
+	return e.scheduler.Step(event, now)
+}
+
 // step gives the scheduler one event, and carries out the effects. The caller holds mu.
 func (e *Engine) step(event sched.Event, now time.Time) sched.Answer {
-	effects := e.scheduler.Step(event, now)
+	effects := e.decide(event, now)
 	for _, planned := range effects.Start {
 		e.spawn(e.newBatch(e.ctx, planned).execute)
 	}

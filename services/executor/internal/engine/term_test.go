@@ -35,6 +35,19 @@ func TestAPendingTransactionSurvivesTheTermAndRunsOnce(t *testing.T) {
 	}
 }
 
+func TestAPanicOfTheSchedulerEndsTheTermEvenIfItIsRecovered(t *testing.T) {
+	r := newRig(t)
+	broken := r.job(r.do("a", func(*contract.Context) error { return nil }))
+	broken.Actions = nil // admission lets no such job through
+	func() {
+		defer func() { _ = recover() }() // as net/http does
+		r.Submit(broken)
+	}()
+	if err := r.stop(); err == nil || !strings.Contains(err.Error(), "the scheduler panicked") {
+		t.Errorf("the term ended with %v", err)
+	}
+}
+
 func TestADeposedExecutorCannotCommit(t *testing.T) {
 	r := newRig(t)
 	old, stopOld := r.Engine, r.stop
