@@ -76,7 +76,7 @@ func (m *model) add(tx *ledger.Transaction, receipt *ledger.Receipt) {
 		m.world.noteInLedger(scriptOf(tx.Actions[0].Args).Request, tx.ID)
 	}
 	if receipt.Status == ledger.StatusAborted {
-		m.checkAborted(receipt)
+		m.checkAborted(tx, receipt)
 		return
 	}
 	m.modelState = m.check(m.modelState, tx, receipt)
@@ -109,12 +109,12 @@ func (m *model) useUpSchedule(tx *ledger.Transaction, receipt *ledger.Receipt) {
 }
 
 // checkAborted accepts an abort only where the world gave a cause for one. A conflict is none.
-func (m *model) checkAborted(receipt *ledger.Receipt) {
+func (m *model) checkAborted(tx *ledger.Transaction, receipt *ledger.Receipt) {
 	struck := m.world.injected
 	var caused bool
 	switch receipt.Error.Code {
 	case "expired":
-		caused = true
+		caused = tx.Expired(receipt.Time)
 	case "validators_disagree":
 		caused = struck[wrongResult] > 0
 	default:

@@ -89,6 +89,11 @@ var plantedBugs = []plantedBug{
 		[]Check{Liveness},
 	},
 	{
+		"a transaction expires early",
+		"sched/job.go", "j.Request.Expired(ledgerTime)", "j.Request.Expired(ledgerTime.Add(time.Second))",
+		[]Check{SerialModel},
+	},
+	{
 		"a batch that has ended keeps its claims",
 		"sched/batch.go", "b.dropClaims()\n\tb.lane.batches--", "b.lane.batches--",
 		[]Check{Soundness},
