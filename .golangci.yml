@@ -43,8 +43,14 @@ linters:
           deny:
             - {pkg: github.com/indenture/indenture/services, desc: only internal/app imports services}
             - {pkg: github.com/indenture/indenture/internal/app, desc: internal/app is the top layer}
+            - {pkg: github.com/indenture/indenture/consumer, desc: it lies above the shared packages}
+        consumer:
+          files: ["**/consumer/*", "!$test"]
+          deny:
+            - {pkg: github.com/indenture/indenture/services, desc: only internal/app imports services}
+            - {pkg: github.com/indenture/indenture/internal/app, desc: internal/app is the top layer}
         platform:
-          files: ["**/internal/platform/**", "!$test"]
+          files: ["**/internal/platform/**", "**/client/*", "!$test"]
           deny:
             - {pkg: github.com/indenture/indenture/internal/container, desc: it lies above platform}
             - {pkg: github.com/indenture/indenture/internal/gateway, desc: it lies above platform}
