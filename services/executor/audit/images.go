@@ -203,7 +203,8 @@ func withoutTags(destination io.Writer, saved io.Reader) error {
 				err = jsonx.Unmarshal(encoded, &images)
 			}
 		default:
-			if err = to.WriteHeader(header); err == nil {
+			err = to.WriteHeader(header)
+			if err == nil {
 				_, err = io.Copy(to, from)
 			}
 		}

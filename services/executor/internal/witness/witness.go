@@ -157,7 +157,8 @@ func (f *File) update(next func(held Block) string) error {
 	if text == "" {
 		return nil
 	}
-	if _, err = file.WriteAt([]byte(text), 0); err == nil && len(text) < len(old) {
+	_, err = file.WriteAt([]byte(text), 0)
+	if err == nil && len(text) < len(old) {
 		err = file.Truncate(int64(len(text)))
 	}
 	if f.unsynced == nil {

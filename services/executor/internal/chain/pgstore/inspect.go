@@ -65,8 +65,9 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 }
 
 // Whole tables are read, so the planner gets back the plans that sessionSettings take from it.
-const wholeTables = `BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL enable_seqscan = on; SET LOCAL ` +
-	`enable_hashjoin = on; SET LOCAL enable_mergejoin = on`
+const wholeTables = `
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+SET LOCAL enable_seqscan = on; SET LOCAL enable_hashjoin = on; SET LOCAL enable_mergejoin = on`
 
 func (in *Inspection) begin(ctx context.Context) (err error) {
 	in.holder, err = in.Pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: wholeTables})
@@ -139,8 +140,9 @@ type BlockRow struct {
 
 // BlockRows scans the blocks, without their entries, in order.
 func (in *Inspection) BlockRows(ctx context.Context) iter.Seq2[BlockRow, error] {
-	const query = `SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, ` +
-		`log_hashes, votes FROM blocks ORDER BY block_num`
+	const query = `
+SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, log_hashes, votes
+FROM blocks ORDER BY block_num`
 	return scan(ctx, in, query, func(rows pgx.Rows) (BlockRow, error) {
 		b := &ledger.Block{Header: ledger.Header{Ledger: in.Ledger}}
 		row := BlockRow{Block: b}
@@ -170,8 +172,8 @@ type TransactionRow struct {
 
 // TransactionRows scans the transactions in order.
 func (in *Inspection) TransactionRows(ctx context.Context) iter.Seq2[TransactionRow, error] {
-	const query = `SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM transactions ORDER ` +
-		`BY position`
+	const query = `
+SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM transactions ORDER BY position`
 	return scan(ctx, in, query, func(rows pgx.Rows) (r TransactionRow, err error) {
 		err = rows.Scan(&r.Position, &r.BlockNum, &r.ID, &r.Nonce, &r.Sender, &r.Body, (*[]byte)(&r.Receipt))
 		return r, err

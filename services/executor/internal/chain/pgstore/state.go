@@ -49,8 +49,8 @@ func (s *Store) versions(ctx context.Context, query string, keys []ledger.Key, m
 	return versions, translate(err)
 }
 
-const selectRange = `SELECT key, value, block_num FROM state WHERE contract = $1 AND key >= $2 AND key < $3 ORDER ` +
-	`BY key LIMIT $4`
+const selectRange = `
+SELECT key, value, block_num FROM state WHERE contract = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT $4`
 
 // Range implements state.Database.
 func (s *Store) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {

@@ -18,33 +18,38 @@ import (
 const storedFormat = 1
 
 const (
-	columns = `id, sequence, format, requester, plan, status, decision, progress, term, rounds, created_at, ` +
-		`decided_at, finished_at`
-
 	lockRequester = `SELECT pg_advisory_xact_lock(hashtext('indenture coordinations'), hashtext($1))`
 	countOpen     = `SELECT count(*) FROM coordinations WHERE requester = $1 AND finished_at IS NULL`
 	insertRow     = `
 		INSERT INTO coordinations (id, format, requester, plan, status, progress, term, created_at)
 		VALUES ($1, $2, $3, $4, 'proposed', $5, '', $6)`
-	selectRow  = `SELECT ` + columns + ` FROM coordinations WHERE id = $1`
+	selectRow = `
+		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
+			created_at, decided_at, finished_at
+		FROM coordinations WHERE id = $1`
 	selectPage = `
-		SELECT ` + columns + ` FROM coordinations
+		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
+			created_at, decided_at, finished_at
+		FROM coordinations
 		WHERE sequence < $1 AND ($2 = '' OR status = $2) AND ($3 = '' OR requester = $3)
-			ORDER BY sequence DESC LIMIT $4`
-	startRow = `UPDATE coordinations SET status = 'preparing', term = $2, due_at = now() WHERE id = $1 AND status ` +
-		`= 'proposed'`
+		ORDER BY sequence DESC LIMIT $4`
+	startRow = `
+		UPDATE coordinations SET status = 'preparing', term = $2, due_at = now()
+		WHERE id = $1 AND status = 'proposed'`
 	decideRow = `
 		UPDATE coordinations SET decision = $2, status = $3, progress = $4, decided_at = $5, due_at = now()
 		WHERE id = $1 AND decision IS NULL`
-	rewriteRow = `UPDATE coordinations SET decision = decision WHERE id = $1 AND ` +
-		`current_setting('synchronous_standby_names') <> ''`
+	rewriteRow = `
+		UPDATE coordinations SET decision = decision
+		WHERE id = $1 AND current_setting('synchronous_standby_names') <> ''`
 	// The round's number keeps an executor that has lost the lease from undoing later progress.
 	endRound = `
 		UPDATE coordinations SET rounds = rounds + 1, progress = $3, status = $4, finished_at = $5,
 			due_at = CASE WHEN $5::timestamptz IS NULL THEN now() + $6::interval END
 		WHERE id = $1 AND rounds = $2 AND finished_at IS NULL`
-	selectDue = `SELECT id FROM coordinations WHERE due_at <= now() AND (rounds > 0) = $1 AND id <> ALL($2) ORDER ` +
-		`BY due_at LIMIT $3`
+	selectDue = `
+		SELECT id FROM coordinations WHERE due_at <= now() AND (rounds > 0) = $1 AND id <> ALL($2)
+		ORDER BY due_at LIMIT $3`
 	oldestDue = `SELECT count(*), coalesce(min(decided_at), $1) FROM coordinations WHERE due_at IS NOT NULL`
 )
 
