@@ -84,7 +84,7 @@ func (a *Account) prune() {
 
 // equity values deposits and open orders in quote, at the last prices. A token that has never
 // traded against quote counts for nothing.
-func (d *desk) equity(account *Account, quote string) decimal {
+func (w *workset) equity(account *Account, quote string) decimal {
 	var names []string
 	for symbol := range account.Balances {
 		if symbol != quote {
@@ -92,10 +92,10 @@ func (d *desk) equity(account *Account, quote string) decimal {
 		}
 	}
 	slices.Sort(names)
-	d.loadMarkets(names...)
+	w.loadMarkets(names...)
 	sum := cmp.Or(account.Balances[quote], &Balance{}).total()
 	for _, name := range names {
-		if market := d.markets[name]; market != nil {
+		if market := w.markets[name]; market != nil {
 			sum = sum.Add(account.Balances[market.Base].total().Mul(market.Last))
 		}
 	}
@@ -109,30 +109,30 @@ type movementEvent struct {
 }
 
 // deposit credits the sender of a transfer, or the issuer, with what the exchange received.
-func deposit(d *desk, args token.Movement) error {
-	if args.To != d.Receiver || d.Sender == d.Receiver {
+func deposit(w *workset, args token.Movement) error {
+	if args.To != w.Receiver || w.Sender == w.Receiver {
 		return nil
 	}
-	account := d.edit(d.Sender)
+	account := w.edit(w.Sender)
 	if err := account.checkRoom(args.Symbol); err != nil {
 		return err
 	}
 	balance := account.balance(args.Symbol)
 	balance.Free = balance.Free.Add(args.Amount)
-	d.Emit("deposit", movementEvent{d.Sender, args.Symbol, args.Amount})
+	w.Emit("deposit", movementEvent{w.Sender, args.Symbol, args.Amount})
 	return nil
 }
 
 // withdraw takes no account's name, which is why an agent cannot use it. The token contract refuses
 // an amount that is zero or too fine.
-func withdraw(d *desk, args token.Movement) error {
-	account := d.edit(d.Sender)
-	if err := account.checkFunds(d.Sender, args.Symbol, args.Amount); err != nil {
+func withdraw(w *workset, args token.Movement) error {
+	account := w.edit(w.Sender)
+	if err := account.checkFunds(w.Sender, args.Symbol, args.Amount); err != nil {
 		return err
 	}
 	account.balance(args.Symbol).spend(args.Amount)
-	d.Emit("withdrawal", movementEvent{d.Sender, args.Symbol, args.Amount})
-	d.Inline(tokenContract, "transfer", token.Movement{To: d.Sender, Amount: args.Amount, Symbol: args.Symbol})
+	w.Emit("withdrawal", movementEvent{w.Sender, args.Symbol, args.Amount})
+	w.Inline(tokenContract, "transfer", token.Movement{To: w.Sender, Amount: args.Amount, Symbol: args.Symbol})
 	return nil
 }
 
@@ -140,10 +140,10 @@ type agentArgs struct {
 	Agent string `json:"agent"`
 }
 
-func grant(d *desk, args agentArgs) error {
-	switch account := d.edit(d.Sender); {
+func grant(w *workset, args agentArgs) error {
+	switch account := w.edit(w.Sender); {
 	case slices.Contains(account.Agents, args.Agent):
-	case !d.Exists(args.Agent):
+	case !w.Exists(args.Agent):
 		return indenture.Refuse("unknown_account", "there is no account or contract %q", args.Agent)
 	case len(account.Agents) >= MaxAgents:
 		return indenture.Refuse("too_many_agents", "an account has at most %d agents; revoke one", MaxAgents)
@@ -153,20 +153,20 @@ func grant(d *desk, args agentArgs) error {
 	return nil
 }
 
-func revoke(d *desk, args agentArgs) error {
-	account := d.edit(d.Sender)
+func revoke(w *workset, args agentArgs) error {
+	account := w.edit(w.Sender)
 	// A mistyped name must not look like a revocation.
 	at := slices.Index(account.Agents, args.Agent)
 	if at < 0 {
-		return indenture.Refuse("not_agent", "%s is not an agent of %s", args.Agent, d.Sender)
+		return indenture.Refuse("not_agent", "%s is not an agent of %s", args.Agent, w.Sender)
 	}
 	account.Agents = slices.Delete(account.Agents, at, at+1)
 	return nil
 }
 
-func (d *desk) checkAgent(name string) error {
-	if name != d.Sender && !slices.Contains(d.account(name).Agents, d.Sender) {
-		return indenture.Refuse("not_agent", "%s has not granted %s the right to trade", name, d.Sender)
+func (w *workset) checkAgent(name string) error {
+	if name != w.Sender && !slices.Contains(w.account(name).Agents, w.Sender) {
+		return indenture.Refuse("not_agent", "%s has not granted %s the right to trade", name, w.Sender)
 	}
 	return nil
 }

@@ -30,12 +30,12 @@ type bookSide struct {
 }
 
 // best returns the order that is next in line, or nil.
-func (d *desk) best(market, side string) *Resting {
+func (w *workset) best(market, side string) *Resting {
 	prefix := bookPrefix(market, side)
-	front := d.sides[prefix]
+	front := w.sides[prefix]
 	if front == nil {
 		front = &bookSide{unread: indenture.Range{Prefix: prefix, Limit: firstPage}}
-		d.sides[prefix] = front
+		w.sides[prefix] = front
 	}
 	for {
 		switch {
@@ -46,13 +46,13 @@ func (d *desk) best(market, side string) *Resting {
 		case front.ended:
 			return nil
 		default:
-			d.readOn(front)
+			w.readOn(front)
 		}
 	}
 }
 
-func (d *desk) readOn(front *bookSide) {
-	page := d.Page(front.unread)
+func (w *workset) readOn(front *bookSide) {
+	page := w.Page(front.unread)
 	front.unread.After, front.unread.Limit, front.ended = page.Next, min(4*front.unread.Limit, minOrderMatches),
 		page.Next == ""
 	var makers []string
@@ -61,41 +61,41 @@ func (d *desk) readOn(front *bookSide) {
 		item.Decode(order)
 		front.orders, makers = append(front.orders, order), append(makers, order.Account)
 	}
-	d.loadAccounts(makers...)
+	w.loadAccounts(makers...)
 }
 
 // rest puts an order, whose funds are locked, into the book.
-func (d *desk) rest(order *Resting) {
-	d.edit(order.Account).OpenOrders++
-	d.Put(bookKey(order), order)
-	d.Put(orderKey(order.Account, order.Market, order.ID), bookKey(order))
-	delete(d.sides, bookPrefix(order.Market, order.Side)) // it may belong ahead of what was read
-	d.Emit("rested", order)
+func (w *workset) rest(order *Resting) {
+	w.edit(order.Account).OpenOrders++
+	w.Put(bookKey(order), order)
+	w.Put(orderKey(order.Account, order.Market, order.ID), bookKey(order))
+	delete(w.sides, bookPrefix(order.Market, order.Side)) // it may belong ahead of what was read
+	w.Emit("rested", order)
 }
 
 // shrink stores what is left of an order in the book.
-func (d *desk) shrink(order *Resting) {
+func (w *workset) shrink(order *Resting) {
 	if order.Size.Sign() > 0 {
-		d.Put(bookKey(order), order)
+		w.Put(bookKey(order), order)
 		return
 	}
-	d.edit(order.Account).OpenOrders--
-	d.Delete(bookKey(order))
-	d.Delete(orderKey(order.Account, order.Market, order.ID))
+	w.edit(order.Account).OpenOrders--
+	w.Delete(bookKey(order))
+	w.Delete(orderKey(order.Account, order.Market, order.ID))
 }
 
 // release unlocks the funds behind a part of an order, and takes that part off it.
-func (d *desk) release(market *Market, order *Resting, size decimal) {
+func (w *workset) release(market *Market, order *Resting, size decimal) {
 	symbol, amount := market.escrow(order.Side, size, order.Price)
-	balance := d.edit(order.Account).balance(symbol)
+	balance := w.edit(order.Account).balance(symbol)
 	balance.Free, balance.Locked, order.Size = balance.Free.Add(amount), balance.Locked.Sub(amount),
 		order.Size.Sub(size)
 }
 
-func (d *desk) withdrawOrder(market *Market, order *Resting) {
-	d.Emit("cancelled", order)
-	d.release(market, order, order.Size)
-	d.shrink(order)
+func (w *workset) withdrawOrder(market *Market, order *Resting) {
+	w.Emit("cancelled", order)
+	w.release(market, order, order.Size)
+	w.shrink(order)
 }
 
 type cancelArgs struct {
@@ -104,20 +104,21 @@ type cancelArgs struct {
 	ID      int64  `json:"order_id"`
 }
 
-func cancel(d *desk, args cancelArgs) error {
-	name := cmp.Or(args.Account, d.Sender)
-	market, err := d.market(args.Market)
-	if err = cmp.Or(err, d.checkAgent(name)); err != nil {
+func cancel(w *workset, args cancelArgs) error {
+	name := cmp.Or(args.Account, w.Sender)
+	market, err := w.market(args.Market)
+	err = cmp.Or(err, w.checkAgent(name))
+	if err != nil {
 		return err
 	}
 	var key string
-	if !d.Get(orderKey(name, args.Market, args.ID), &key) {
+	if !w.Get(orderKey(name, args.Market, args.ID), &key) {
 		return indenture.Refuse("unknown_order", "%s has no open order %d in %s; it may be filled or cancelled", name,
 			args.ID, args.Market)
 	}
 	var order Resting
-	d.Get(key, &order)
-	d.Return(order)
-	d.withdrawOrder(market, &order)
+	w.Get(key, &order)
+	w.Return(order)
+	w.withdrawOrder(market, &order)
 	return nil
 }

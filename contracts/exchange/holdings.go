@@ -28,17 +28,17 @@ type holdingsArgs struct {
 	Market   string   `json:"market"`
 }
 
-func queryHoldings(d *desk, args holdingsArgs) error {
-	d.loadAccounts(args.Accounts...)
+func queryHoldings(w *workset, args holdingsArgs) error {
+	w.loadAccounts(args.Accounts...)
 	var bids, asks map[string]*decimal
 	answers := make([]Holdings, len(args.Accounts))
 	for i, name := range args.Accounts {
-		account := d.account(name)
+		account := w.account(name)
 		if account.OpenOrders > 0 && args.Market != "" && bids == nil {
-			bids, asks = d.bestByAccount(args.Market, Buy), d.bestByAccount(args.Market, Sell)
+			bids, asks = w.bestByAccount(args.Market, Buy), w.bestByAccount(args.Market, Sell)
 		}
 		answers[i] = Holdings{
-			Equity: d.equity(account, args.Quote), Funds: cmp.Or(account.Balances[args.Quote], &Balance{}).Free,
+			Equity: w.equity(account, args.Quote), Funds: cmp.Or(account.Balances[args.Quote], &Balance{}).Free,
 			Tokens: map[string][2]decimal{}, Bid: bids[name], Ask: asks[name],
 		}
 		for _, symbol := range args.Symbols {
@@ -47,15 +47,15 @@ func queryHoldings(d *desk, args holdingsArgs) error {
 			}
 		}
 	}
-	d.Return(answers)
+	w.Return(answers)
 	return nil
 }
 
 // bestByAccount reads the book and not each account's orders, so that its cost is the same for any
 // number of accounts.
-func (d *desk) bestByAccount(market, side string) map[string]*decimal {
+func (w *workset) bestByAccount(market, side string) map[string]*decimal {
 	best := map[string]*decimal{}
-	for _, item := range d.Page(indenture.Range{Prefix: bookPrefix(market, side), Limit: maxFrontOrders}).Items {
+	for _, item := range w.Page(indenture.Range{Prefix: bookPrefix(market, side), Limit: maxFrontOrders}).Items {
 		var order Resting
 		item.Decode(&order)
 		if best[order.Account] == nil {

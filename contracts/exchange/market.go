@@ -24,22 +24,22 @@ type Market struct {
 
 func marketName(base, quote string) string { return base + "/" + quote }
 
-func createMarket(d *desk, market Market) error {
+func createMarket(w *workset, market Market) error {
 	market.Version, market.Name = formatVersion, marketName(market.Base, market.Quote)
 	var base, quote token.Token
 	var exchange struct {
 		Owner string `json:"owner"`
 	}
-	d.GetFrom("sys.contracts", "contract:"+d.Receiver, &exchange)
+	w.GetFrom("sys.contracts", "contract:"+w.Receiver, &exchange)
 	switch {
-	case !d.GetFrom(tokenContract, "token:"+market.Base, &base):
+	case !w.GetFrom(tokenContract, "token:"+market.Base, &base):
 		return indenture.Refuse("unknown_symbol", "there is no token %s; letter case counts", market.Base)
-	case !d.GetFrom(tokenContract, "token:"+market.Quote, &quote):
+	case !w.GetFrom(tokenContract, "token:"+market.Quote, &quote):
 		return indenture.Refuse("unknown_symbol", "there is no token %s; letter case counts", market.Quote)
-	case d.Sender != exchange.Owner && d.Sender != base.Creator:
+	case w.Sender != exchange.Owner && w.Sender != base.Creator:
 		return indenture.Refuse("not_creator",
 			"only %s, who created %s, or the exchange's owner can open a market in it", base.Creator, market.Base)
-	case d.Get(MarketKey(market.Name), nil):
+	case w.Get(MarketKey(market.Name), nil):
 		return indenture.Refuse("market_exists", "the market %s already exists", market.Name)
 	case market.Base == market.Quote:
 		return indenture.Refuse("invalid_market", "base and quote must differ")
@@ -50,8 +50,8 @@ func createMarket(d *desk, market Market) error {
 		return indenture.Refuse("invalid_market",
 			"the tick must be above zero, with at most %d digits on each side of the point", priceDigits)
 	}
-	d.Put(MarketKey(market.Name), market)
-	d.Return(market)
+	w.Put(MarketKey(market.Name), market)
+	w.Return(market)
 	return nil
 }
 

@@ -31,17 +31,17 @@ type Fill struct {
 
 // match trades an order against the book at the resting orders' prices. It returns the value
 // traded, and whether it had to stop while the prices still crossed.
-func (d *desk) match(market *Market, taker *Resting, keepResting bool) (value decimal, crossed bool) {
-	for ; taker.Size.Sign() > 0; d.matches++ {
-		maker := d.best(market.Name, opposite(taker.Side))
+func (w *workset) match(market *Market, taker *Resting, keepResting bool) (value decimal, crossed bool) {
+	for ; taker.Size.Sign() > 0; w.matches++ {
+		maker := w.best(market.Name, opposite(taker.Side))
 		if maker == nil || !crosses(taker, maker) {
 			break
 		}
-		if d.matches >= maxCallMatches || keepResting && maker.Account == taker.Account {
+		if w.matches >= maxCallMatches || keepResting && maker.Account == taker.Account {
 			return value, true
 		}
 		if maker.Account == taker.Account {
-			d.withdrawOrder(market, maker) // nobody sets the last price by trading with itself
+			w.withdrawOrder(market, maker) // nobody sets the last price by trading with itself
 			continue
 		}
 		size := least(taker.Size, maker.Size)
@@ -49,9 +49,9 @@ func (d *desk) match(market *Market, taker *Resting, keepResting bool) (value de
 		if market.Trades == 1 {
 			market.Last = maker.Price // or the equity before a first trade would leave out the base
 		}
-		d.fill(market, maker, maker, taker, size)
-		d.fill(market, taker, maker, taker, size)
-		d.shrink(maker)
+		w.fill(market, maker, maker, taker, size)
+		w.fill(market, taker, maker, taker, size)
+		w.shrink(maker)
 		market.Last, value = maker.Price, value.Add(size.Mul(maker.Price))
 	}
 	return value, false
@@ -65,20 +65,20 @@ func crosses(taker, maker *Resting) bool {
 }
 
 // fill settles one order's side of a trade.
-func (d *desk) fill(market *Market, order, maker, taker *Resting, size decimal) {
-	account := d.edit(order.Account)
+func (w *workset) fill(market *Market, order, maker, taker *Resting, size decimal) {
+	account := w.edit(order.Account)
 	base, quote, value := account.balance(market.Base), account.balance(market.Quote), size.Mul(maker.Price)
 	account.Fills++
 	fill := Fill{
-		Account: order.Account, Num: account.Fills, Trade: market.Trades, Transaction: d.ID, Time: d.Time,
+		Account: order.Account, Num: account.Fills, Trade: market.Trades, Transaction: w.ID, Time: w.Time,
 		Market: market.Name, Side: order.Side, Price: maker.Price, Size: size, OrderID: order.ID,
 		ClientID: order.ClientID,
-		Maker:    order == maker, Position: base.Position, Equity: d.equity(account, market.Quote),
+		Maker:    order == maker, Position: base.Position, Equity: w.equity(account, market.Quote),
 	}
-	if order == maker && d.Sender != taker.Account {
-		fill.TakerAgent = d.Sender
+	if order == maker && w.Sender != taker.Account {
+		fill.TakerAgent = w.Sender
 	}
-	d.release(market, order, size)
+	w.release(market, order, size)
 	if order.Side == Buy {
 		if base.Position.Sign() == 0 {
 			base.CostSymbol = market.Quote
@@ -94,6 +94,6 @@ func (d *desk) fill(market *Market, order, maker, taker *Resting, size decimal) 
 		base.spend(size)
 		quote.Free = quote.Free.Add(value)
 	}
-	d.Put(fmt.Sprintf("%s:%018d", FillsFrom(order.Account, d.Time), fill.Num), fill)
-	d.Emit("fill", fill)
+	w.Put(fmt.Sprintf("%s:%018d", FillsFrom(order.Account, w.Time), fill.Num), fill)
+	w.Emit("fill", fill)
 }

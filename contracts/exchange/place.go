@@ -69,12 +69,12 @@ func (p placed) answer(again *Order) Outcome {
 		"the client id %q was used for another order (%s), whose status was %s", again.ClientID, p.Terms, p.Status)}
 }
 
-func place(d *desk, order Order) error {
-	outcome := d.placeAll([]Order{order})[0]
+func place(w *workset, order Order) error {
+	outcome := w.placeAll([]Order{order})[0]
 	if outcome.Status == StatusRefused {
 		return indenture.Refuse(outcome.Code, "%s", outcome.Message)
 	}
-	d.Return(outcome)
+	w.Return(outcome)
 	return nil
 }
 
@@ -83,61 +83,61 @@ type batchArgs struct {
 }
 
 // placeMany lets each order stand or fall alone, so that one account cannot hold up the others.
-func placeMany(d *desk, args batchArgs) error {
-	d.Return(d.placeAll(args.Orders))
+func placeMany(w *workset, args batchArgs) error {
+	w.Return(w.placeAll(args.Orders))
 	return nil
 }
 
-func (d *desk) placeAll(orders []Order) []Outcome {
+func (w *workset) placeAll(orders []Order) []Outcome {
 	var names []string
 	var keys []indenture.Key
 	for i := range orders {
 		order := &orders[i]
-		order.Account = cmp.Or(order.Account, d.Sender)
+		order.Account = cmp.Or(order.Account, w.Sender)
 		names = append(names, order.Account)
 		if order.ClientID != "" {
-			keys = append(keys, indenture.Key{Key: clientKey(d.Sender, order)})
+			keys = append(keys, indenture.Key{Key: clientKey(w.Sender, order)})
 		}
 	}
-	d.loadAccounts(names...)
+	w.loadAccounts(names...)
 	earlier := map[string]placed{}
-	for _, item := range d.GetMany(keys...) {
+	for _, item := range w.GetMany(keys...) {
 		if first := (placed{}); item.Decode(&first) {
 			earlier[item.Key] = first
 		}
 	}
 	outcomes := make([]Outcome, len(orders))
 	for i := range orders {
-		key := clientKey(d.Sender, &orders[i])
+		key := clientKey(w.Sender, &orders[i])
 		if first, repeated := earlier[key]; repeated {
 			outcomes[i] = first.answer(&orders[i])
 			continue
 		}
-		outcomes[i] = d.placeOne(&orders[i])
+		outcomes[i] = w.placeOne(&orders[i])
 		// A refusal is kept too, so that a copy of the order still under way cannot trade later.
 		if orders[i].ClientID != "" && outcomes[i].Status != StatusDeferred {
 			earlier[key] = placed{outcomes[i], orders[i].terms()}
-			d.Put(key, earlier[key])
+			w.Put(key, earlier[key])
 		}
 	}
 	return outcomes
 }
 
-func (d *desk) placeOne(order *Order) Outcome {
-	if maxCallMatches-d.matches < minOrderMatches {
+func (w *workset) placeOne(order *Order) Outcome {
+	if maxCallMatches-w.matches < minOrderMatches {
 		return Outcome{Status: StatusDeferred}
 	}
-	market, err := d.market(order.Market)
+	market, err := w.market(order.Market)
 	if err == nil {
-		err = cmp.Or(d.checkAgent(order.Account), d.checkOrder(market, order))
+		err = cmp.Or(w.checkAgent(order.Account), w.checkOrder(market, order))
 	}
 	if refusal, refused := errors.AsType[*indenture.Error](err); refused {
 		return Outcome{Status: StatusRefused, Code: refusal.Code, Message: refusal.Message}
 	}
 
 	market.Orders++
-	d.changed[MarketKey(market.Name)] = market
-	account := d.edit(order.Account)
+	w.changed[MarketKey(market.Name)] = market
+	account := w.edit(order.Account)
 	account.balance(market.Base)
 	account.balance(market.Quote)
 	symbol, amount := market.escrow(order.Side, order.Size, order.Price)
@@ -145,26 +145,26 @@ func (d *desk) placeOne(order *Order) Outcome {
 	funds.Free, funds.Locked = funds.Free.Sub(amount), funds.Locked.Add(amount)
 
 	taker := &Resting{
-		market.Orders, order.Account, market.Name, order.Side, order.Price, order.Size, order.ClientID, d.Time,
+		market.Orders, order.Account, market.Name, order.Side, order.Price, order.Size, order.ClientID, w.Time,
 	}
-	value, crossed := d.match(market, taker, order.KeepResting)
+	value, crossed := w.match(market, taker, order.KeepResting)
 	outcome := Outcome{Status: StatusFilled, OrderID: taker.ID, Filled: order.Size.Sub(taker.Size), Value: value}
 	switch {
 	case taker.Size.Sign() == 0:
 	case crossed || order.TimeInForce == ImmediateOrCancel:
 		outcome.Status = StatusCancelled
-		d.release(market, taker, taker.Size)
+		w.release(market, taker, taker.Size)
 	default:
 		outcome.Status = StatusResting
-		d.rest(taker)
+		w.rest(taker)
 	}
 	return outcome
 }
 
-func (d *desk) checkOrder(market *Market, order *Order) error {
-	account, mayRest := d.account(order.Account), order.TimeInForce != ImmediateOrCancel
+func (w *workset) checkOrder(market *Market, order *Order) error {
+	account, mayRest := w.account(order.Account), order.TimeInForce != ImmediateOrCancel
 	switch value := order.Size.Mul(order.Price); {
-	case order.Deadline != nil && d.Time.After(*order.Deadline):
+	case order.Deadline != nil && w.Time.After(*order.Deadline):
 		return indenture.Refuse(CodeExpired, "the order's deadline has passed")
 	case order.Price.Sign() <= 0 || order.Price.Cmp(priceBound) >= 0 || !isMultiple(order.Price, market.Tick):
 		return indenture.Refuse("invalid_price", "the price must be a multiple of %s, above zero and below 10^%d, "+

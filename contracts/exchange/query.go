@@ -32,19 +32,19 @@ type bookArgs struct {
 	Depth  int    `json:"depth"`
 }
 
-func queryBook(d *desk, args bookArgs) error {
-	market, err := d.market(args.Market)
+func queryBook(w *workset, args bookArgs) error {
+	market, err := w.market(args.Market)
 	if err != nil {
 		return err
 	}
 	depth := cmp.Or(args.Depth, defaultDepth)
-	d.Return(Book{d.levels(market, Buy, depth), d.levels(market, Sell, depth), market.Last})
+	w.Return(Book{w.levels(market, Buy, depth), w.levels(market, Sell, depth), market.Last})
 	return nil
 }
 
-func (d *desk) levels(market *Market, side string, depth int) []Level {
+func (w *workset) levels(market *Market, side string, depth int) []Level {
 	levels, read := []Level{}, 0
-	for item := range d.Scan(indenture.Range{Prefix: bookPrefix(market.Name, side), Limit: min(4*depth, 1000)}) {
+	for item := range w.Scan(indenture.Range{Prefix: bookPrefix(market.Name, side), Limit: min(4*depth, 1000)}) {
 		var order Level
 		item.Decode(&order)
 		switch last := len(levels) - 1; {
@@ -78,18 +78,18 @@ type standingArgs struct {
 	Quote   string `json:"quote"`
 }
 
-func (d *desk) standing(name, quote string) Standing {
-	account := d.account(name)
+func (w *workset) standing(name, quote string) Standing {
+	account := w.account(name)
 	standing := Standing{Account: name, Balances: account.Balances, Agents: append([]string{}, account.Agents...),
 		OpenOrders: account.OpenOrders}
 	if quote != "" {
-		standing.Equity = new(d.equity(account, quote))
+		standing.Equity = new(w.equity(account, quote))
 	}
 	return standing
 }
 
-func queryAccount(d *desk, args standingArgs) error {
-	d.Return(d.standing(cmp.Or(args.Account, d.Sender), args.Quote))
+func queryAccount(w *workset, args standingArgs) error {
+	w.Return(w.standing(cmp.Or(args.Account, w.Sender), args.Quote))
 	return nil
 }
 
@@ -106,14 +106,14 @@ type summaryArgs struct {
 	Base     string   `json:"base"`
 }
 
-func queryAccounts(d *desk, args summaryArgs) error {
-	d.loadAccounts(args.Accounts...)
+func queryAccounts(w *workset, args summaryArgs) error {
+	w.loadAccounts(args.Accounts...)
 	summaries := make([]Summary, len(args.Accounts))
 	for i, name := range args.Accounts {
-		account := d.account(name)
-		summaries[i] = Summary{d.equity(account, args.Quote), cmp.Or(account.Balances[args.Base], &Balance{}).Free}
+		account := w.account(name)
+		summaries[i] = Summary{w.equity(account, args.Quote), cmp.Or(account.Balances[args.Base], &Balance{}).Free}
 	}
-	d.Return(summaries)
+	w.Return(summaries)
 	return nil
 }
 
@@ -124,30 +124,30 @@ type listArgs struct {
 	Limit   int       `json:"limit"`
 }
 
-func queryMarkets(d *desk, args listArgs) error {
-	return d.returnPage(d.Page(indenture.Range{Prefix: MarketKey(""), After: args.Cursor, Limit: args.Limit}))
+func queryMarkets(w *workset, args listArgs) error {
+	return w.returnPage(w.Page(indenture.Range{Prefix: MarketKey(""), After: args.Cursor, Limit: args.Limit}))
 }
 
-func queryFills(d *desk, args listArgs) error {
-	name := cmp.Or(args.Account, d.Sender)
-	return d.returnPage(d.Page(indenture.Range{
+func queryFills(w *workset, args listArgs) error {
+	name := cmp.Or(args.Account, w.Sender)
+	return w.returnPage(w.Page(indenture.Range{
 		Prefix: FillPrefix(name), Start: FillsFrom(name, args.Since), After: args.Cursor, Limit: args.Limit,
 	}))
 }
 
-func queryOrders(d *desk, args listArgs) error {
-	page := d.Page(indenture.Range{
-		Prefix: orderPrefix(cmp.Or(args.Account, d.Sender)), After: args.Cursor, Limit: args.Limit,
+func queryOrders(w *workset, args listArgs) error {
+	page := w.Page(indenture.Range{
+		Prefix: orderPrefix(cmp.Or(args.Account, w.Sender)), After: args.Cursor, Limit: args.Limit,
 	})
 	keys := make([]indenture.Key, len(page.Items))
 	for i, item := range page.Items {
 		item.Decode(&keys[i].Key)
 	}
-	page.Items = d.GetMany(keys...)
-	return d.returnPage(page)
+	page.Items = w.GetMany(keys...)
+	return w.returnPage(page)
 }
 
-func (d *desk) returnPage(page indenture.Page) error {
+func (w *workset) returnPage(page indenture.Page) error {
 	list := struct {
 		Items []json.RawMessage `json:"items"`
 		Next  *string           `json:"next"`
@@ -158,6 +158,6 @@ func (d *desk) returnPage(page indenture.Page) error {
 	if page.Next != "" {
 		list.Next = &page.Next
 	}
-	d.Return(list)
+	w.Return(list)
 	return nil
 }

@@ -220,7 +220,10 @@ func NormalizeActions(actions []Action) error {
 		}
 		if jsonx.IsNull(action.Args) {
 			action.Args = jsonx.Raw("{}")
-		} else if action.Args, err = jsonx.Tidy(action.Args); err != nil {
+			continue
+		}
+		action.Args, err = jsonx.Tidy(action.Args)
+		if err != nil {
 			return fmt.Errorf("args of %s: %w", action.Action, err)
 		}
 	}

@@ -55,7 +55,8 @@ func (c *connection) roundTrip(request []byte) (*http.Response, []byte, error) {
 		return nil, nil, err
 	}
 	c.body.Reset()
-	if _, err = c.body.ReadFrom(response.Body); err == nil && response.Close {
+	_, err = c.body.ReadFrom(response.Body)
+	if err == nil && response.Close {
 		c.conn, err = nil, c.conn.Close()
 	}
 	return response, c.body.Bytes(), err

@@ -34,8 +34,11 @@ func (c *Connection) bearerFor(s *Session, devDir string) (func(method string) s
 			return nil, err
 		}
 		s.ledgerID = info.ID
-	} else if s.ledgerID, err = c.ledgerIDIn(devDir); err != nil {
-		return nil, err
+	} else {
+		s.ledgerID, err = c.ledgerIDIn(devDir)
+		if err != nil {
+			return nil, err
+		}
 	}
 	read, write := auth.AccessTokens(s.ledgerID, c.As, key, time.Now), auth.WriteTokens(s.ledgerID, c.As, key, time.Now)
 	return func(method string) string {

@@ -132,7 +132,8 @@ func (c *DoctorCmd) checkLedger(ctx context.Context) finding {
 		return finding{"ledger", status, err.Error(), ""}
 	}
 	var info *client.Info
-	if err = session.Ledger.Do(ctx, http.MethodGet, "/readyz", nil, nil); err == nil {
+	err = session.Ledger.Do(ctx, http.MethodGet, "/readyz", nil, nil)
+	if err == nil {
 		info, err = session.Ledger.Info(ctx)
 	}
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Status == http.StatusUnauthorized {

@@ -126,7 +126,8 @@ func (c *ProofVerifyCmd) keys() (keys proof.Keys, err error) {
 	switch {
 	case c.Keys != "":
 		var info client.Info
-		if err = readJSONFile(c.Keys, &info); err == nil && len(info.ExecutorKey) != ed25519.PublicKeySize {
+		err = readJSONFile(c.Keys, &info)
+		if err == nil && len(info.ExecutorKey) != ed25519.PublicKeySize {
 			err = fmt.Errorf("%s holds no executor_key; save what GET /v1/ledger answers", c.Keys)
 		}
 		keys = proof.Keys{Executor: info.ExecutorKey, Validators: info.Validators}

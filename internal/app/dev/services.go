@@ -86,8 +86,8 @@ func (s *stack) startExecutor(ctx context.Context) (*daemon.Instance, error) {
 		return nil, err
 	}
 	s.executorURL = private.URL()
-	var door daemon.Front
-	defer s.onStop(private.Serve(&door, s.log, s.fail).Stop)
+	var entry daemon.Front
+	defer s.onStop(private.Serve(&entry, s.log, s.fail).Stop)
 
 	config := s.Executor
 	config.DatabaseURL, config.ServiceToken, config.KeysDir, config.AdvertiseURL = s.Database, s.serviceToken,
@@ -99,6 +99,6 @@ func (s *stack) startExecutor(ctx context.Context) (*daemon.Instance, error) {
 		return nil, err
 	}
 	s.onStop(instance.Stop)
-	door.Open(instance)
+	entry.Open(instance)
 	return instance, await(ctx, instance)
 }

@@ -44,7 +44,8 @@ func (c *Client) Pull(ctx context.Context, source string) (Image, error) {
 	if err == nil {
 		_, err = follow(stream, nil)
 	}
-	switch err = classify(err); {
+	err = classify(err)
+	switch {
 	case err == nil:
 		return c.Inspect(ctx, source)
 	case errors.Is(err, ErrUnreachable):
@@ -72,7 +73,8 @@ func (c *Client) Push(ctx context.Context, tag string) (string, error) {
 	if err == nil {
 		digests, err = follow(stream, pushedDigest)
 	}
-	switch err = classify(err); {
+	err = classify(err)
+	switch {
 	case errors.Is(err, ErrUnreachable):
 		return "", err
 	case err != nil:

@@ -102,7 +102,8 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 		}
 	}
 	for _, name := range sortedKeys(source.Events) {
-		if err = checkEntryName(name); err == nil {
+		err = checkEntryName(name)
+		if err == nil {
 			parsed.events[name], err = compiler.compile("args", source.Events[name].Args)
 		}
 		if err != nil {

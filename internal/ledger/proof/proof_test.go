@@ -54,9 +54,10 @@ func TestEveryProofOfASmallLogVerifiesHereAndElsewhere(t *testing.T) {
 
 			path, pathErr := proof.ConsistencyPath(older.Size, newer.Size, hashes)
 			consistent := proof.Consistency{Path: path}
-			if err = errors.Join(err, pathErr, consistent.Verify(older, newer), independent.VerifyConsistency(
+			err = errors.Join(err, pathErr, consistent.Verify(older, newer), independent.VerifyConsistency(
 				rfc6962.DefaultHasher, uint64(older.Size), uint64(newer.Size), path, older.Root[:],
-				newer.Root[:])); err != nil {
+				newer.Root[:]))
+			if err != nil {
 				t.Fatalf("leaf %d of %d: %v", index, newer.Size, err)
 			}
 

@@ -78,7 +78,8 @@ func (i *Instance) Ready(ctx context.Context) error {
 		i.reason.Store("")
 		return nil
 	}
-	if i.reason.Swap(err.Error()) != err.Error() {
+	previous := i.reason.Swap(err.Error())
+	if previous != err.Error() {
 		i.log.Info("not ready", "reason", err)
 	}
 	return problem.Unavailable("the %s service is not ready; its log says why", i.name)

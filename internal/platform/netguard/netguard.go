@@ -135,7 +135,8 @@ func (g *Guard) DialContext(ctx context.Context, network, hostPort string) (net.
 	}
 	failures := make([]error, 0, len(addresses))
 	for _, address := range addresses {
-		if err = g.check(address); err == nil {
+		err = g.check(address)
+		if err == nil {
 			var conn net.Conn
 			conn, err = g.Dial(ctx, network, net.JoinHostPort(address.Unmap().String(), port))
 			if err == nil {

@@ -105,8 +105,9 @@ func (s *Server) makeSocketFolder() (err error) {
 // configure sets what depends on this start or on how Postgres was built.
 func (s *Server) configure(ctx context.Context, conn *pgx.Conn) error {
 	var switchToLZ4, standby bool
-	const query = `SELECT 'lz4' = ANY(enumvals) AND setting <> 'lz4', pg_is_in_recovery() FROM pg_settings WHERE ` +
-		`name = 'default_toast_compression'`
+	const query = `
+		SELECT 'lz4' = ANY(enumvals) AND setting <> 'lz4', pg_is_in_recovery()
+		FROM pg_settings WHERE name = 'default_toast_compression'`
 	if err := conn.QueryRow(ctx, query).Scan(&switchToLZ4, &standby); err != nil || standby {
 		return err
 	}

@@ -85,7 +85,8 @@ func start(ctx context.Context, config Config, password string) (*Server, error)
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	_ = os.Rename(s.LogPath(), s.LogPath()+".old") // the logs of two starts are kept
-	if err = s.makeSocketFolder(); err == nil {
+	err = s.makeSocketFolder()
+	if err == nil {
 		err = s.Restart(ctx)
 	}
 	if err != nil {

@@ -89,7 +89,8 @@ func (files tree) addBelow(root string, without []string) error {
 			return fs.SkipDir
 		case unwanted:
 		case entry.Type() == fs.ModeSymlink:
-			if _, err = files.add(path); errors.Is(err, fs.ErrNotExist) {
+			_, err = files.add(path)
+			if errors.Is(err, fs.ErrNotExist) {
 				return nil
 			}
 		default:

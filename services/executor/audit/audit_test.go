@@ -48,7 +48,8 @@ func exportOf(t testing.TB, blocks []*ledger.Block, edits ...func(*manifest)) []
 			err = errors.Join(err, archive.endBlocks())
 		}
 	}
-	if err = errors.Join(err, archive.endBlocks(), archive.files.Close()); err != nil {
+	err = errors.Join(err, archive.endBlocks(), archive.files.Close())
+	if err != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()

@@ -109,9 +109,12 @@ func (w *worker) checkKey(ctx context.Context) error {
 	key, err := w.engine.box.Open(f.ID, f.SealedKey)
 	if err != nil {
 		invalid = err.Error()
-	} else if invalid, err = checker.CheckKey(ctx, f.Follower, key); err != nil {
-		w.log.Debug("a key was not checked", "error", err)
-		return nil
+	} else {
+		invalid, err = checker.CheckKey(ctx, f.Follower, key)
+		if err != nil {
+			w.log.Debug("a key was not checked", "error", err)
+			return nil
+		}
 	}
 	w.keyChecked[f.Num] = now
 	if (invalid == "") == (f.KeyInvalid == "") {

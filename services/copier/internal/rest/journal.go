@@ -31,7 +31,8 @@ func (s *Server) ListJournal(w http.ResponseWriter, r *http.Request, id string, 
 	size, sizeErr := httpx.PageSize(params.Limit)
 	from, cursorErr := parseCursor(httpx.Value(params.Cursor), start)
 	f, err := s.find(r, id)
-	if err = cmp.Or(orderErr, sizeErr, cursorErr, err); err != nil {
+	err = cmp.Or(orderErr, sizeErr, cursorErr, err)
+	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
@@ -45,7 +46,8 @@ func (s *Server) ListJournal(w http.ResponseWriter, r *http.Request, id string, 
 func (s *Server) ListEquity(w http.ResponseWriter, r *http.Request, id string, params api.ListEquityParams) {
 	size, sizeErr := httpx.PageSize(params.Limit)
 	f, err := s.find(r, id)
-	if err = cmp.Or(sizeErr, err); err != nil {
+	err = cmp.Or(sizeErr, err)
+	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}

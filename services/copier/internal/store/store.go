@@ -98,7 +98,8 @@ func scanFollow(row pgx.CollectableRow) (*Follow, error) {
 
 func scanJSON[T any](row pgx.CollectableRow) (value T, err error) {
 	var encoded []byte
-	if err = row.Scan(&encoded); err == nil {
+	err = row.Scan(&encoded)
+	if err == nil {
 		err = jsonx.Unmarshal(encoded, &value)
 	}
 	return value, err

@@ -118,7 +118,8 @@ func (f *Feed) accept(ctx context.Context, ledgerID string, next int64, update l
 		named := v.Ledger == ""
 		v.Ledger = ledgerID
 		if block != nil {
-			if err = v.extend(block); err != nil {
+			err = v.extend(block)
+			if err != nil {
 				return false
 			}
 			f.metrics.observe(block, f.now())

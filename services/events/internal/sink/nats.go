@@ -65,7 +65,8 @@ func (s *Sinks) openNATS(ctx context.Context, delivery *Delivery) (Sink, error) 
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
 	n := &natsSink{delivery: delivery, subjects: s.NATSPrefix + "." + delivery.Name + ".", conn: conn, closed: closed}
-	if err = n.findStream(ctx, s.StreamName(delivery.Name)); err == nil {
+	err = n.findStream(ctx, s.StreamName(delivery.Name))
+	if err == nil {
 		err = n.resume(ctx)
 	}
 	if err != nil {

@@ -32,10 +32,11 @@ const (
 			SELECT name FROM subscriptions WHERE name = ANY($2) AND holder IS NULL FOR UPDATE SKIP LOCKED)
 		RETURNING name`
 	releaseRows = `UPDATE subscriptions SET holder = NULL WHERE holder = $1 AND name = ANY($2)`
-	loadRow     = `UPDATE subscriptions SET loaded_revision = revision WHERE name = $1 AND holder = $2 AND NOT ` +
-		`paused RETURNING ` + columns
-	staleRow = `SELECT EXISTS (SELECT FROM subscriptions WHERE name = $1 AND holder IS NOT NULL AND ` +
-		`loaded_revision < revision)`
+	loadRow     = `
+		UPDATE subscriptions SET loaded_revision = revision
+		WHERE name = $1 AND holder = $2 AND NOT paused RETURNING ` + columns
+	staleRow = `
+		SELECT EXISTS (SELECT FROM subscriptions WHERE name = $1 AND holder IS NOT NULL AND loaded_revision < revision)`
 	pauseRow = `UPDATE subscriptions SET paused = true WHERE holder = $1 AND name = $2 AND revision = $3`
 	saveRow  = `
 		UPDATE subscriptions SET cursor = $4, mark = $5, failures = $6, last_error = $7 WHERE holder = $1 AND name = $2

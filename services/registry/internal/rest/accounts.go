@@ -149,8 +149,11 @@ func (s *server) AddAccountKey(w http.ResponseWriter, r *http.Request, name stri
 		if request.PublicKey == nil {
 			apiKey = ledger.NewAPIKey(name)
 			args.Key = ledger.APIKeyCredential(apiKey)
-		} else if args.Key, err = publicCredential(*request.PublicKey); err != nil {
-			return change{}, err
+		} else {
+			args.Key, err = publicCredential(*request.PublicKey)
+			if err != nil {
+				return change{}, err
+			}
 		}
 		args.Key.ID, args.Key.ReadOnly = cmp.Or(httpx.Value(request.ID), args.Key.ID), httpx.Value(request.ReadOnly)
 		if old := account.record.Key(args.Replaces); old != nil && request.ReadOnly == nil {

@@ -120,8 +120,8 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 	if err != nil {
 		return Running{}, fmt.Errorf("--listen: %w", err)
 	}
-	var door daemon.Front
-	server := public.Serve(&door, s.log, s.fail)
+	var entry daemon.Front
+	server := public.Serve(&entry, s.log, s.fail)
 	defer s.onStop(server.Stop) // the first to stop, so that requests under way get their answers
 	s.dev = devdir.Dev{Dir: claim.Dir, URL: public.URL()}
 	if err := claim.Announce(s.dev.URL); err != nil {
@@ -162,7 +162,7 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 		return Running{}, err
 	}
 	link := NewSignInLink(adminKey)
-	door.Open(linkedFront{link.Handler(front), front})
+	entry.Open(linkedFront{link.Handler(front), front})
 	if s.Demo {
 		if err := s.startDemo(ctx, front, adminKey); err != nil {
 			return Running{}, err
