@@ -12,18 +12,26 @@ interface View { path: string; query: Record<string, string>; me: Api.Identity; 
 declare namespace Api {
   interface Page<Item> { items: Item[]; next: string | null }
   interface Identity { account: string; roles: string[]; read_only: boolean }
-  interface Account { name: string; roles: string[]; keys: { id: string; type: string; read_only: boolean }[]; block_num: number }
+  interface Account {
+    name: string; roles: string[]; keys: { id: string; type: string; read_only: boolean }[]; block_num: number;
+  }
 
-  interface Ledger { id: string; head: Header; irreversible: number; executor_key: string; validators: { name: string; public_key: string }[] }
+  interface Ledger {
+    id: string; head: Header; irreversible: number; executor_key: string;
+    validators: { name: string; public_key: string }[];
+  }
   interface Validators extends Page<Validator> { quorum: number; finality: number; warnings: string[] }
   interface Validator { name: string; present: boolean; seen_at?: string; cosigned_block: number }
-  interface Header { id: string; block_num: number; previous: string; block_time: string; first: number; size: number; root: string }
+  interface Header {
+    id: string; block_num: number; previous: string; block_time: string; first: number; size: number; root: string;
+  }
   interface Block extends Header { checkpoint: string; transactions: { receipt: Receipt }[]; votes?: Vote[] }
   interface Vote { v: number; block_num: number; results: string; signatures: Record<string, string> }
   interface Proof { leaf: string; index: number; path: string[]; checkpoint: string }
 
   interface Receipt {
-    id: string; status: "executed" | "failed" | "aborted"; transaction_type: number; block_num: number; position: number;
+    id: string; status: "executed" | "failed" | "aborted"; transaction_type: number;
+    block_num: number; position: number;
     sender: string; auth: string; time: string; actions: Trace[]; writes: Write[]; result?: unknown;
     error?: { code: string; message: string; contract?: string }; size_bytes: number; cpu_us: number;
   }
@@ -32,13 +40,19 @@ declare namespace Api {
     args: unknown; result?: unknown; events: { event: string; args: unknown }[];
   }
   interface Write { contract: string; key: string; value: unknown }
-  interface Pending { id: string; status: "pending"; reason: string; detail?: string; sender?: string; contract?: string; attempts?: number; accepted_at?: string }
-  interface Breaker { contract: string; state: string; failures: number; waiting: number; retry_at?: string; last_failure?: string }
+  interface Pending {
+    id: string; status: "pending"; reason: string; detail?: string; sender?: string; contract?: string;
+    attempts?: number; accepted_at?: string;
+  }
+  interface Breaker {
+    contract: string; state: string; failures: number; waiting: number; retry_at?: string; last_failure?: string;
+  }
   interface StateItem { key: string; value: unknown; block_num: number }
   interface Change { value: unknown; block_num: number; block_time: string; id: string }
 
   interface Contract {
-    name: string; owner: string; version: number; image: string; image_hash: string; abi_hash: string; protocol_version: number;
+    name: string; owner: string; version: number; image: string; image_hash: string; abi_hash: string;
+    protocol_version: number;
     policy: string; validators: string[]; signed_only: boolean; disabled: boolean; block_num: number;
     disabled_by?: string; disabled_reason?: string;
     time?: string; transaction_id?: string; warnings?: string[];
@@ -46,7 +60,8 @@ declare namespace Api {
   }
   interface Action { description?: string; query?: boolean; args?: unknown }
   interface Schema {
-    type?: string | string[]; description?: string; enum?: unknown[]; default?: unknown; pattern?: string; minLength?: number;
+    type?: string | string[]; description?: string; enum?: unknown[]; default?: unknown; pattern?: string;
+    minLength?: number;
     required?: string[]; properties?: Record<string, unknown>; items?: unknown;
   }
   interface LogLine { time: string; stream: string; text: string }
@@ -62,20 +77,31 @@ declare namespace Api {
     paused: boolean; state: string; lag_blocks: number; failures: number; last_error?: string;
   }
 
-  interface Lock { key: string; value: unknown; state: string; lock_value: unknown; owner: string; reassigned_by?: string; holder?: string; global_id?: string; locked_at?: string }
-  interface Coordination {
-    id: string; requester: string; status: string; decision: string | null; timeout: string; participants: Leg[]; created_at: string; finished_at?: string;
+  interface Lock {
+    key: string; value: unknown; state: string; lock_value: unknown; owner: string; reassigned_by?: string;
+    holder?: string; global_id?: string; locked_at?: string;
   }
-  interface Leg { name: string; contract?: string; changes?: unknown; vote?: string; reason?: Cause; outcome?: string; attempts: number; error?: Cause; transaction?: string }
+  interface Coordination {
+    id: string; requester: string; status: string; decision: string | null; timeout: string; participants: Leg[];
+    created_at: string; finished_at?: string;
+  }
+  interface Leg {
+    name: string; contract?: string; changes?: unknown; vote?: string; reason?: Cause; outcome?: string;
+    attempts: number; error?: Cause; transaction?: string;
+  }
   interface Cause { code: string; detail: string }
 
   interface Follow {
-    id: string; owner: string; venue: string; leader: string; follower: string; quote: string; mode: string; state: string;
+    id: string; owner: string; venue: string; leader: string; follower: string; quote: string; mode: string;
+    state: string;
     created_at: string; flattening: boolean; poll_interval: string; positions: Position[]; alerts: Cause[];
     totals: Record<"copied" | "partial" | "skipped" | "rejected" | "mean_lag_ms", number> &
-      Record<"volume" | "fees" | "funding" | "profit" | "net_profit" | "slippage" | "leader_volume" | "leader_fees" | "leader_profit", string>;
-    multiplier: string; tolerance_bps: string; exit_tolerance_bps: string; max_entry_age: string; max_order_value: string;
-    max_position_value: string; max_daily_loss: string; markets?: string[]; excluded_markets?: string[]; reduce_only: boolean;
+      Record<"volume" | "fees" | "funding" | "profit" | "net_profit" | "slippage" |
+        "leader_volume" | "leader_fees" | "leader_profit", string>;
+    multiplier: string; tolerance_bps: string; exit_tolerance_bps: string; max_entry_age: string;
+    max_order_value: string;
+    max_position_value: string; max_daily_loss: string; markets?: string[]; excluded_markets?: string[];
+    reduce_only: boolean;
     max_leader_ratio: string; exit_after: string; stop_loss_bps: string; fixed_amount: string; join_open: boolean;
     webhook: { host: string; failures: number; last_error: string } | null;
   }

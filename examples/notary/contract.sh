@@ -30,8 +30,11 @@ executor '/v1/connect?concurrency=1' | while read -r line; do
     answer=$(send '{get: [{key: $key}]}')
     case $answer in '{"error"'*) continue ;; esac
     send '$answer.values[0] as $first | {sender, time} as $record |
-      if $first then {error: {kind: "refusal", code: "already_notarised", message: "\($first.sender) showed it at \($first.time)"}}
-      else {success: {writes: {($key): $record}, events: [{event: "notarised", args: (.args + $record)}], result: $record}}
+      if $first then
+        {error: {kind: "refusal", code: "already_notarised",
+          message: "\($first.sender) showed it at \($first.time)"}}
+      else
+        {success: {writes: {($key): $record}, events: [{event: "notarised", args: (.args + $record)}], result: $record}}
       end' "$answer" >/dev/null
   }
 done

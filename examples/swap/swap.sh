@@ -12,7 +12,10 @@ trap 'kill "${pids[@]}" 2>/dev/null || true; wait; rm -rf "$dir"' EXIT
 # api LEDGER KEY PATH [BODY] makes a request, and fails with the problem if it is refused.
 api() {
   local answer
-  answer=$(curl -sS --fail-with-body -H "Authorization: Bearer $2" "$1/v1/$3" ${4+-d "$4"}) || { echo "$answer" >&2; return 1; }
+  answer=$(curl -sS --fail-with-body -H "Authorization: Bearer $2" "$1/v1/$3" ${4+-d "$4"}) || {
+    echo "$answer" >&2
+    return 1
+  }
   echo "$answer"
 }
 field() { grep -o "\"$1\":\"[^\"]*\"" | sed -n 1p | cut -d'"' -f4; }
@@ -55,12 +58,18 @@ show() {
 }
 propose() {
   api "$west" "$alice_west" coordinations '{"propose": true, "timeout": "60s", "participants": [
-    {"name": "local", "contract": "token", "changes": [{"from": "alice", "to": "bob", "amount": "11", "symbol": "USD"}]},
-    {"name": "east", "contract": "token", "changes": [{"from": "bob", "to": "alice", "amount": "10", "symbol": "EUR"}]}
+    {"name": "local", "contract": "token",
+     "changes": [{"from": "alice", "to": "bob", "amount": "11", "symbol": "USD"}]},
+    {"name": "east", "contract": "token",
+     "changes": [{"from": "bob", "to": "alice", "amount": "10", "symbol": "EUR"}]}
   ]}' | field id
 }
-alice_authorises() { call "$west" "$alice_west" hold '{"global_id":"'"$1"'","coordinator":"sys","to":"bob","amount":"11","symbol":"USD"}'; }
-bob_authorises() { call "$east" "$bob_east" hold '{"global_id":"'"$1"'","coordinator":"west","to":"alice","amount":"10","symbol":"EUR"}'; }
+alice_authorises() {
+  call "$west" "$alice_west" hold '{"global_id":"'"$1"'","coordinator":"sys","to":"bob","amount":"11","symbol":"USD"}'
+}
+bob_authorises() {
+  call "$east" "$bob_east" hold '{"global_id":"'"$1"'","coordinator":"west","to":"alice","amount":"10","symbol":"EUR"}'
+}
 carry_out() { indenture coordination start "$1" --url "$west" --api-key "$alice_west"; }
 
 show "At first"

@@ -18,9 +18,13 @@ export const contract = {
 
     async issue(call, args) {
       const { to, symbol } = args, { creator, amount } = await check(call, args);
-      if (call.sender !== creator) throw new Refusal("not_creator", `only ${creator}, who created ${symbol}, can issue it`);
+      if (call.sender !== creator) {
+        throw new Refusal("not_creator", `only ${creator}, who created ${symbol}, can issue it`);
+      }
       const supply = amount.add(await call.get(`supply:${symbol}`));
-      if (supply.cmp(SUPPLY_BOUND) >= 0) throw new Refusal("supply_too_large", `the supply of ${symbol} must stay below 10^38`);
+      if (supply.cmp(SUPPLY_BOUND) >= 0) {
+        throw new Refusal("supply_too_large", `the supply of ${symbol} must stay below 10^38`);
+      }
       call.put(`supply:${symbol}`, supply);
       await credit(call, symbol, to, amount);
       call.notify(to);
@@ -29,7 +33,9 @@ export const contract = {
     async transfer(call, args) {
       const { to, symbol } = args, { amount } = await check(call, args);
       const held = Decimal.from((await call.get(`balance:${symbol}:${call.sender}`)) ?? 0n), left = held.sub(amount);
-      if (left.sign() < 0) throw new Refusal("insufficient_funds", `${call.sender} holds ${held} ${symbol}, less than ${amount}`);
+      if (left.sign() < 0) {
+        throw new Refusal("insufficient_funds", `${call.sender} holds ${held} ${symbol}, less than ${amount}`);
+      }
       if (to !== call.sender) {
         setBalance(call, symbol, call.sender, left);
         await credit(call, symbol, to, amount);

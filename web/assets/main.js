@@ -31,7 +31,10 @@ function takeKeyFromLink() {
   return true;
 }
 
-/** Trades the code in dev's link for admin's key. A used one signs nobody out. @param {string} code */
+/**
+ * Trades the code in dev's link for admin's key. A used one signs nobody out.
+ * @param {string} code
+ */
 async function redeem(code) {
   try {
     const answer = await readText("/dev/sign-in", { method: "POST", headers: { Authorization: `Bearer ${code}` } });
@@ -77,7 +80,9 @@ async function start(reason) {
     showView();
   } catch (error) {
     if (signal.aborted) return;
-    show(document.body, gate(failure(error), h("button", { class: "primary", onclick: () => start() }, "Try again"), h("button", { onclick: () => setKey("") }, "Use another key")));
+    show(document.body, gate(failure(error),
+      h("button", { class: "primary", onclick: () => start() }, "Try again"),
+      h("button", { onclick: () => setKey("") }, "Use another key")));
   }
 }
 
@@ -90,5 +95,7 @@ if (exactNumbers) {
   if (!apiKey()) borrowKey();
 } else {
   takeKeyFromLink();
-  show(document.body, gate(failure("This browser would round large numbers. Use Chrome 137, Firefox 135, Safari 18.4 or a later one.")));
+  show(document.body, gate(
+    failure("This browser would round large numbers. Use Chrome 137, Firefox 135, Safari 18.4 or a later one."),
+  ));
 }

@@ -24,7 +24,12 @@ export class Call extends Lookups {
   /** @private @type {Effects} */
   _effects = { writes: {}, events: [], notify: [] };
 
-  /** @param {string} receiver @param {Message} message @param {import("./state.js").Reader} reader @param {Map<string, any>} known */
+  /**
+   * @param {string} receiver
+   * @param {Message} message
+   * @param {import("./state.js").Reader} reader
+   * @param {Map<string, any>} known
+   */
   constructor(receiver, message, reader, known) {
     super(receiver, reader, known, message.time);
     /**
@@ -102,7 +107,9 @@ export class Call extends Lookups {
     for (let length = random.unread?.length ?? 0; length < count; length += 32) {
       const number = Buffer.alloc(8);
       number.writeBigUInt64BE(random.blocks++);
-      parts.push(createHash("sha256").update(RANDOM_LABEL).update(Buffer.from(random.seed, "hex")).update(number).digest());
+      parts.push(
+        createHash("sha256").update(RANDOM_LABEL).update(Buffer.from(random.seed, "hex")).update(number).digest(),
+      );
     }
     const stream = Buffer.concat(parts);
     random.unread = stream.subarray(count);
@@ -114,7 +121,9 @@ export class Call extends Lookups {
    * @param {number} bound
    */
   randomBelow(bound) {
-    if (!Number.isSafeInteger(bound) || bound <= 0) throw new RangeError(`randomBelow needs a positive whole bound, not ${bound}`);
+    if (!Number.isSafeInteger(bound) || bound <= 0) {
+      throw new RangeError(`randomBelow needs a positive whole bound, not ${bound}`);
+    }
     for (const size = BigInt(bound); ;) {
       // The last, partial stretch of bound numbers would favour small results.
       const drawn = this.randomBytes(8).readBigUInt64BE();

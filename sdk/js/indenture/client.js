@@ -20,7 +20,9 @@ export class Client {
       http.request({ ...this._options, method, path }, resolve).on("error", reject).end(body);
     });
     response.setEncoding("utf8");
-    if (response.statusCode !== 200) throw new Error(`${method} ${path}: ${response.statusCode}: ${await readAll(response)}`);
+    if (response.statusCode !== 200) {
+      throw new Error(`${method} ${path}: ${response.statusCode}: ${await readAll(response)}`);
+    }
     return response;
   }
 

@@ -44,7 +44,8 @@ export class Decimal {
     const parts = typeof text === "string" && text.length <= MAX_CHARACTERS && FORM.exec(text);
     if (!parts) {
       const shown = typeof value === "string" ? JSON.stringify(value.slice(0, 64)) : `a value of type ${typeof value}`;
-      throw new Refusal("invalid_args", `${shown} is not a decimal string such as "12.5", of at most ${MAX_CHARACTERS} characters`);
+      throw new Refusal("invalid_args",
+        `${shown} is not a decimal string such as "12.5", of at most ${MAX_CHARACTERS} characters`);
     }
     const [, whole, fraction = ""] = parts;
     return new Decimal(BigInt(whole + fraction), fraction.length);
@@ -114,7 +115,9 @@ export class Decimal {
 
   toJSON() {
     const text = this.toString();
-    if (text.length > MAX_CHARACTERS) throw new RangeError(`a decimal has at most ${MAX_CHARACTERS} characters, not ${text.length}`);
+    if (text.length > MAX_CHARACTERS) {
+      throw new RangeError(`a decimal has at most ${MAX_CHARACTERS} characters, not ${text.length}`);
+    }
     return text;
   }
 

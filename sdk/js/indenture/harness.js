@@ -197,14 +197,21 @@ class Trial {
     this.deploying = deploying;
   }
 
-  /** @param {string} receiver @param {string} sender @param {Action} action @param {number} depth @returns {Promise<any>} */
+  /**
+   * @param {string} receiver
+   * @param {string} sender
+   * @param {Action} action
+   * @param {number} depth
+   * @returns {Promise<any>}
+   */
   async perform(receiver, sender, action, depth) {
     const contracts = this.harness._contracts, contract = contracts.get(receiver);
     if (!contract) throw new Refusal("unknown_contract", `there is no contract "${receiver}"`);
     if (action.action === CONSTRUCTOR && (!this.deploying || depth > 0) && receiver === action.contract) {
       throw new Refusal("constructor_only", `init runs once, when ${receiver} is deployed`);
     }
-    if (++this.actions > MAX_ACTIONS || depth > MAX_ACTION_DEPTH) {
+    this.actions++;
+    if (this.actions > MAX_ACTIONS || depth > MAX_ACTION_DEPTH) {
       throw new Refusal("limit_exceeded", `more than ${MAX_ACTIONS} actions, or deeper than ${MAX_ACTION_DEPTH}`);
     }
     const message = {
@@ -214,7 +221,9 @@ class Trial {
     const effects = await execute(contract, new Call(receiver, message, this, new Map()));
     this.refusedByContract = effects instanceof Refusal;
     if (effects instanceof ContractError) throw effects;
-    if (effects.notify.length > 0 && receiver !== action.contract) throw new Refusal("invalid_effect", "a notification cannot notify");
+    if (effects.notify.length > 0 && receiver !== action.contract) {
+      throw new Refusal("invalid_effect", "a notification cannot notify");
+    }
     this.apply(receiver, effects);
     this.check(receiver, effects);
     for (const name of new Set(effects.notify)) {
@@ -230,7 +239,9 @@ class Trial {
   async read(kind, query) {
     const { harness } = this;
     if (kind === "transaction") return { transaction: plain(harness._transactions.get(query)) };
-    if (kind === "get") return { values: query.map((/** @type {any} */ { contract, key }) => harness.get(checkName(contract), key)) };
+    if (kind === "get") {
+      return { values: query.map((/** @type {any} */ { contract, key }) => harness.get(checkName(contract), key)) };
+    }
     const keys = harness.keys(checkName(query.contract)).filter((key) => inRange(query, key));
     return firstPage(keys.map((key) => ({ key, value: harness.get(query.contract, key) })), query.limit, null);
   }
@@ -245,7 +256,9 @@ class Trial {
     }
     this.events.push(...effects.events.map((event) => ({ contract: receiver, ...event })));
     for (const name of effects.cancel ?? []) schedule.delete(place(receiver, name));
-    for (const later of effects.schedule ?? []) schedule.set(place(receiver, later.name), { ...later, sender: receiver });
+    for (const later of effects.schedule ?? []) {
+      schedule.set(place(receiver, later.name), { ...later, sender: receiver });
+    }
   }
 
   /**
@@ -260,12 +273,14 @@ class Trial {
     }
     for (const name of [...cancel, ...schedule.map((later) => later.name)]) {
       if (!name || Buffer.byteLength(name) > MAX_SCHEDULE_NAME_BYTES || name.includes("\0")) {
-        throw new Refusal("invalid_effect", `a scheduled action's name has 1 to ${MAX_SCHEDULE_NAME_BYTES} bytes and no NUL`);
+        throw new Refusal("invalid_effect",
+          `a scheduled action's name has 1 to ${MAX_SCHEDULE_NAME_BYTES} bytes and no NUL`);
       }
       this.rescheduled.add(place(receiver, name));
     }
     if (this.before.size > MAX_WRITES || this.events.length > MAX_EVENTS || this.rescheduled.size > MAX_ACTIONS) {
-      throw new Refusal("limit_exceeded", `more than ${MAX_WRITES} writes, ${MAX_EVENTS} events or ${MAX_ACTIONS} scheduled and cancelled actions`);
+      throw new Refusal("limit_exceeded",
+        `more than ${MAX_WRITES} writes, ${MAX_EVENTS} events or ${MAX_ACTIONS} scheduled and cancelled actions`);
     }
   }
 }

@@ -101,7 +101,9 @@ function plainObject(value) {
   if (value instanceof Error) throw new TypeError(`an error cannot be written as JSON: throw it (${value.message})`);
   if (typeof value.toJSON === "function") return plain(value.toJSON());
   if (value instanceof Promise) throw new TypeError("a Promise cannot be written as JSON: an await is missing");
-  if (Symbol.iterator in value) throw new TypeError(`a ${value.constructor.name} cannot be written as JSON: use an array or an object`);
+  if (Symbol.iterator in value) {
+    throw new TypeError(`a ${value.constructor.name} cannot be written as JSON: use an array or an object`);
+  }
   const own = Object.entries(value), members = own.filter(([, member]) => member !== undefined);
   if (own.length === 0 && ![Object.prototype, null].includes(Object.getPrototypeOf(value))) {
     throw new TypeError(`a ${value.constructor?.name} has no public fields to be written as JSON: give it toJSON`);
@@ -126,5 +128,6 @@ function stringifyExactly(value) {
   if (typeof value === "bigint" || value instanceof ExactNumber) return value.toString();
   if (value === null || typeof value !== "object") return JSON.stringify(value);
   if (Array.isArray(value)) return `[${value.map(stringifyExactly).join()}]`;
-  return `{${Object.entries(value).map(([name, member]) => `${JSON.stringify(name)}:${stringifyExactly(member)}`).join()}}`;
+  const members = Object.entries(value).map(([name, member]) => `${JSON.stringify(name)}:${stringifyExactly(member)}`);
+  return `{${members.join()}}`;
 }

@@ -7,9 +7,13 @@ const GROUPS = "sys.groups";
 
 /**
  * @typedef {{contract: string, action: string, args: any}} Action
- * @typedef {{id: string, sender: string, status: "executed" | "failed" | "aborted", time: Date, actions: Action[], result: any}} Transaction
- * @typedef {{name: string, owners: string[], members: string[]}} Group A privacy group. Contracts never see its payloads.
- * @typedef {{hash: string, sender: string, time: Date, erased: boolean}} GroupItem The ledger's record of a payload that was shared in a group.
+ * @typedef {{
+ *   id: string, sender: string, status: "executed" | "failed" | "aborted", time: Date, actions: Action[], result: any
+ * }} Transaction
+ * @typedef {{name: string, owners: string[], members: string[]}} Group
+ *   A privacy group. Contracts never see its payloads.
+ * @typedef {{hash: string, sender: string, time: Date, erased: boolean}} GroupItem
+ *   The ledger's record of a payload that was shared in a group.
  * @typedef {{key: string, value: any, state: "LOCKED" | "UNLOCKED", lockValue: any, owner: string | null}} Lock
  */
 
@@ -32,7 +36,12 @@ class Verdict extends Promise {
 
 /** Reads of what the ledger itself and the token contract keep. */
 export class Lookups extends State {
-  /** @param {string} receiver @param {import("./state.js").Reader} reader @param {Map<string, any>} known @param {string} time */
+  /**
+   * @param {string} receiver
+   * @param {import("./state.js").Reader} reader
+   * @param {Map<string, any>} known
+   * @param {string} time
+   */
   constructor(receiver, reader, known, time) {
     super(receiver, reader, known);
     /** @private */
@@ -133,7 +142,10 @@ export class Lookups extends State {
    */
   async lock(key) {
     const found = await this.getFrom("sys.locks", `lock:${key}`);
-    return found && { key, value: found.value ?? null, state: found.state, lockValue: found.lock_value ?? null, owner: found.owner ?? null };
+    return found && {
+      key, value: found.value ?? null, state: found.state, lockValue: found.lock_value ?? null,
+      owner: found.owner ?? null,
+    };
   }
 }
 

@@ -34,9 +34,13 @@ export async function executeLine(server, line) {
   const known = new Map(Object.entries(values ?? {})), slot = new Slot();
   let busySince = performance.now();
   for (const message of calls) {
-    if (slot.lines && (server.awaited++ < CAREFUL_ENDINGS || slot.isFull || performance.now() - busySince > MAX_BUSY_MILLISECONDS)) {
-      await server.outbox.delivered(slot);
-      busySince = performance.now();
+    if (slot.lines) {
+      const careful = server.awaited < CAREFUL_ENDINGS;
+      server.awaited++;
+      if (careful || slot.isFull || performance.now() - busySince > MAX_BUSY_MILLISECONDS) {
+        await server.outbox.delivered(slot);
+        busySince = performance.now();
+      }
     }
     const { token } = message, reader = new CallReader(server, slot, token);
     const call = new Call(server.name, message, reader, known);
@@ -86,7 +90,8 @@ class CallReader {
   async ask(kind, query) {
     if (this.ended) throw new Dropped("dropped", "the call has ended: an await is missing");
     const earlierEndings = await this.server.outbox.reclaim(this.slot);
-    const lines = (await this.server.send(`${earlierEndings}${stringify({ token: this.token, [kind]: query })}\n`))?.trimEnd();
+    const body = `${earlierEndings}${stringify({ token: this.token, [kind]: query })}\n`;
+    const lines = (await this.server.send(body))?.trimEnd();
     const answer = lines && parse(lines.slice(lines.lastIndexOf("\n") + 1));
     if (!answer || answer.error) throw new Dropped("dropped", "the executor has ended this call");
     return answer;

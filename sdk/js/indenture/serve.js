@@ -17,7 +17,8 @@ export function main(contract) {
   }
   const { INDENTURE_ADDRESS: address, INDENTURE_TOKEN: token, INDENTURE_CONTRACT: name } = process.env;
   if (!address || !token || !name) {
-    console.error("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, which the executor sets: run it with `indenture deploy`");
+    console.error("a contract needs INDENTURE_ADDRESS, INDENTURE_TOKEN and INDENTURE_CONTRACT, " +
+      "which the executor sets: run it with `indenture deploy`");
     return process.exit(1);
   }
   process.on("SIGTERM", () => process.exit(0)); // a container's first process has no default

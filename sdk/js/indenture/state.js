@@ -61,7 +61,9 @@ function checkRange(range) {
   }
 }
 
-/** A call's view of the ledger's keys. Every value that is read is a copy: changing it changes nothing until it is put. */
+/**
+ * A call's view of the ledger's keys. Every value that is read is a copy: changing it changes nothing until it is put.
+ */
 export class State {
   /** @type {Map<string, any>} */
   _writes = new Map();
@@ -75,7 +77,11 @@ export class State {
   /** The reads whose answers the handler has not taken. */
   _unawaited = 0;
 
-  /** @param {string} receiver @param {Reader} reader @param {Map<string, any>} known Own keys that need no round trip. */
+  /**
+   * @param {string} receiver
+   * @param {Reader} reader
+   * @param {Map<string, any>} known Own keys that need no round trip.
+   */
   constructor(receiver, reader, known) {
     /**
      * This contract's name.
@@ -234,9 +240,13 @@ export class State {
    * @private @param {string} key
    */
   _checkKey(key) {
-    if (typeof key === "string" && key && Buffer.byteLength(key) <= MAX_KEY_BYTES && !/[\0\p{Surrogate}]/u.test(key)) return key;
+    if (typeof key === "string" && key && Buffer.byteLength(key) <= MAX_KEY_BYTES && !/[\0\p{Surrogate}]/u.test(key)) {
+      return key;
+    }
     const shown = JSON.stringify(String(key).slice(0, 64));
-    throw this._halt(new Refusal("invalid_key", `a key is 1 to ${MAX_KEY_BYTES} bytes of UTF-8 without NUL, unlike ${shown}`));
+    throw this._halt(
+      new Refusal("invalid_key", `a key is 1 to ${MAX_KEY_BYTES} bytes of UTF-8 without NUL, unlike ${shown}`),
+    );
   }
 
   /**

@@ -19,7 +19,8 @@ const acts = {
   notify: (call, names) => call.notify(...names),
   inline: (call, name, steps) => call.inline(name, "run", { steps }),
   call: (call, name, action, args) => call.inline(name, action, args),
-  schedule: (call, name, delay, steps) => call.schedule(name, new Date(call.time.getTime() + delay), call.receiver, "run", { steps }),
+  schedule: (call, name, delay, steps) =>
+    call.schedule(name, new Date(call.time.getTime() + delay), call.receiver, "run", { steps }),
   cancel: (call, name) => call.cancel(name),
   tamper: async (call, key) => Object.assign(await call.get(key), { tampered: true }),
   swallow: (call, [name, ...args]) => Promise.resolve().then(() => acts[name](call, ...args)).catch(() => {}),

@@ -10,8 +10,10 @@ async function obey([command, ...rest]) {
   if (command === "put") return ledger.put(...rest);
   if (command === "advance") return void (await ledger.advance(...rest));
   const [sender, name, action, args] = rest;
-  const { id, status, time, result, error, events } = await (action === "init" ? ledger.deploy(sender, name, contract, args) : ledger.call(...rest));
+  const { id, status, time, result, error, events } =
+    await (action === "init" ? ledger.deploy(sender, name, contract, args) : ledger.call(...rest));
   return { id, status, time, result, code: error && error.code, events: events.map((event) => event.args) };
 }
 
-createInterface({ input: process.stdin }).on("line", async (line) => console.log(stringify(plain(await obey(parse(line))))));
+createInterface({ input: process.stdin })
+  .on("line", async (line) => console.log(stringify(plain(await obey(parse(line))))));

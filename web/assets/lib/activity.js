@@ -45,7 +45,9 @@ export class Activity {
     this.buckets.set(index, bucket);
     bucket.blocks++;
     for (const transaction of block.trxs) {
-      const slot = bucket.transactions < maxSamples ? bucket.transactions : Math.floor(Math.random() * (bucket.transactions + 1));
+      const slot = bucket.transactions < maxSamples
+        ? bucket.transactions
+        : Math.floor(Math.random() * (bucket.transactions + 1));
       if (slot < maxSamples) bucket.samples[slot] = transaction.cpu_usage_us / 1000;
       bucket.transactions++;
       if (transaction.status !== "executed") bucket.refused++;
@@ -60,7 +62,8 @@ export class Activity {
     const end = Math.floor(nowMs / bucketMs);
     const start = Math.max(this.first, end - spanMs / bucketMs);
     for (const index of this.buckets.keys()) if (index < start) this.buckets.delete(index);
-    const buckets = Array.from({ length: Math.max(0, end - start) }, (_, i) => this.buckets.get(start + i) ?? emptyBucket());
+    const buckets = Array.from({ length: Math.max(0, end - start) },
+      (_, i) => this.buckets.get(start + i) ?? emptyBucket());
     return {
       toMs: end * bucketMs,
       points: buckets.map((bucket, i) => ({ time: (start + i + 1) * bucketMs, ...summarize([bucket]) })),

@@ -41,7 +41,8 @@ export function path(parts, ...values) {
  * @param {string} base @param {Query} query
  */
 export function withQuery(base, query) {
-  const given = Object.entries(query).flatMap(([name, values]) => [values].flat().filter((value) => value != null && value !== "").map((value) => [name, String(value)]));
+  const given = Object.entries(query).flatMap(([name, values]) =>
+    [values].flat().filter((value) => value != null && value !== "").map((value) => [name, String(value)]));
   return given.length ? `${base}?${new URLSearchParams(given)}` : base;
 }
 
@@ -64,13 +65,16 @@ async function reach(url, init) {
  */
 export async function open(url, init) {
   const key = apiKey();
-  const response = await reach(url, { ...init, cache: "no-store", headers: { Authorization: `Bearer ${key}`, ...init.headers } });
+  const response = await reach(url, {
+    ...init, cache: "no-store", headers: { Authorization: `Bearer ${key}`, ...init.headers },
+  });
   const offsetMs = Date.parse(response.headers.get("Date") ?? "") - Date.now();
   clockOffsetMs = Math.abs(offsetMs) > clockToleranceMs ? offsetMs : 0;
   if (response.ok) return response;
 
   const body = await response.text().then(parse).catch(() => null);
-  const problem = new Problem(response.status, body?.code ?? "unexpected_response", body?.detail ?? `The server answered ${response.status}.`, body?.receipt);
+  const problem = new Problem(response.status, body?.code ?? "unexpected_response",
+    body?.detail ?? `The server answered ${response.status}.`, body?.receipt);
   if (problem.status === 401 && key === apiKey()) setKey("", problem.message);
   throw problem;
 }
@@ -114,7 +118,11 @@ const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /** @param {string} method @param {string} url @param {unknown} [value] @returns {Promise<any>} */
 export async function send(method, url, value, idempotencyKey = newKey()) {
-  const answer = await readText(url, { method, body: JSON.stringify(value), headers: { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey } });
+  const answer = await readText(url, {
+    method,
+    body: JSON.stringify(value),
+    headers: { "Content-Type": "application/json", "Idempotency-Key": idempotencyKey },
+  });
   return answer ? parse(answer) : null;
 }
 

@@ -44,7 +44,9 @@ export class Feed {
     document.addEventListener("visibilitychange", hangUp, { signal: reading });
     let watchdog = setTimeout(hangUp, silenceMs);
     try {
-      const { body } = await open(this.url, { signal: reading, headers: this.cursor ? { "Last-Event-ID": this.cursor } : {} });
+      const { body } = await open(this.url, {
+        signal: reading, headers: this.cursor ? { "Last-Event-ID": this.cursor } : {},
+      });
       this.onState("live");
       const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
       let rest = "";

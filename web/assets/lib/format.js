@@ -49,4 +49,5 @@ export const words = (code) => code.replaceAll("_", " ");
  * Starts the API's lower-case details with a capital, unless the first word may be a name.
  * @param {string} text
  */
-export const sentence = (text) => text.replace(/^(the|there|this|no|an?|only)\b/, (word) => word[0].toUpperCase() + word.slice(1));
+export const sentence = (text) =>
+  text.replace(/^(the|there|this|no|an?|only)\b/, (word) => word[0].toUpperCase() + word.slice(1));

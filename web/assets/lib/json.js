@@ -5,7 +5,8 @@ export const exactNumbers = typeof JSON.rawJSON === "function";
 
 /** @param {string} text @returns {any} */
 export function parse(text) {
-  return JSON.parse(text, (_, value, { source }) => (typeof value === "number" && String(value) !== source ? JSON.rawJSON(source) : value));
+  return JSON.parse(text, (_, value, { source }) =>
+    (typeof value === "number" && String(value) !== source ? JSON.rawJSON(source) : value));
 }
 
 /**
@@ -14,9 +15,12 @@ export function parse(text) {
  * @returns {{steps: string[], before: unknown, after: unknown}[]}
  */
 export function differences(before, after, steps = []) {
-  if (!isObject(before) || !isObject(after)) return JSON.stringify(before) === JSON.stringify(after) ? [] : [{ steps, before, after }];
+  if (!isObject(before) || !isObject(after)) {
+    return JSON.stringify(before) === JSON.stringify(after) ? [] : [{ steps, before, after }];
+  }
   const [old, current] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
-  return [...new Set([...old.keys(), ...current.keys()])].flatMap((name) => differences(old.get(name), current.get(name), [...steps, name]));
+  return [...new Set([...old.keys(), ...current.keys()])]
+    .flatMap((name) => differences(old.get(name), current.get(name), [...steps, name]));
 }
 
 /** @param {unknown} value @returns {value is Record<string, any>} */

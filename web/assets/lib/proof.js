@@ -62,12 +62,14 @@ export async function checkProof(proof, receipt, ledger) {
       continue;
     }
     const time = new DataView(signature.buffer, signature.byteOffset).getBigUint64(0);
-    if (await signed(keyOf(ledger, name), signature.subarray(timestampBytes), `cosignature/v1\ntime ${time}\n${body}\n`)) cosigners.push(name);
+    const statement = `cosignature/v1\ntime ${time}\n${body}\n`;
+    if (await signed(keyOf(ledger, name), signature.subarray(timestampBytes), statement)) cosigners.push(name);
   }
   const shown = new Map(Object.entries(receipt));
   return {
     size: Number(size),
-    sameReceipt: Object.entries(parse(leafText(proof))).every(([name, value]) => JSON.stringify(value) === JSON.stringify(shown.get(name))),
+    sameReceipt: Object.entries(parse(leafText(proof)))
+      .every(([name, value]) => JSON.stringify(value) === JSON.stringify(shown.get(name))),
     included: await rootOf(proof, Number(size)) === hex(decode(root)),
     byExecutor,
     cosigners,
@@ -84,11 +86,14 @@ export async function checkVotes(votes, proof, ledger) {
   const found = [];
   for (const vote of votes) {
     const results = decode(vote.results);
-    const digests = Array.from({ length: results.length / hashBytes }, (_, i) => hex(results.subarray(i * hashBytes, (i + 1) * hashBytes)));
+    const digests = Array.from({ length: results.length / hashBytes },
+      (_, i) => hex(results.subarray(i * hashBytes, (i + 1) * hashBytes)));
     if (!digests.includes(digest)) continue;
     const statement = `indenture/vote/v${vote.v}\n${ledger.id}\n${vote.block_num}\n${hex(await sha256(results))}\n`;
     for (const [name, signature] of Object.entries(vote.signatures)) {
-      found.push({ name, block: vote.block_num, good: await signed(keyOf(ledger, name), decode(signature), statement) });
+      found.push({
+        name, block: vote.block_num, good: await signed(keyOf(ledger, name), decode(signature), statement),
+      });
     }
   }
   return found;

@@ -32,7 +32,12 @@ function ticks(low, high) {
 
 /** @template {{time: number}} Point */
 export class Chart {
-  /** @param {View} view @param {string} name @param {(value: number) => string} format @param {Series<Point>[]} series */
+  /**
+   * @param {View} view
+   * @param {string} name
+   * @param {(value: number) => string} format
+   * @param {Series<Point>[]} series
+   */
   constructor({ signal }, name, format, series) {
     this.format = format;
     this.series = series;
@@ -86,7 +91,8 @@ export class Chart {
   shownIndex() {
     const { picked, points } = this;
     if (picked === null) return points.length - 1;
-    return points.reduce((best, point, i) => (Math.abs(point.time - picked) < Math.abs(points[best].time - picked) ? i : best), 0);
+    return points.reduce((best, point, i) =>
+      (Math.abs(point.time - picked) < Math.abs(points[best].time - picked) ? i : best), 0);
   }
 
   get span() {
@@ -119,9 +125,11 @@ export class Chart {
       ]),
       this.timeLabels(),
       this.series.map((series) => this.shape(series, y)),
-      shown && this.picked !== null && svg("line", { class: "pick", x1: this.x(shown.time), x2: this.x(shown.time), y1: y(high), y2: y(low) })));
+      shown && this.picked !== null &&
+        svg("line", { class: "pick", x1: this.x(shown.time), x2: this.x(shown.time), y1: y(high), y2: y(low) })));
     patch(this.legend,
-      this.series.map((series) => h("span", { class: `key ${series.colour}` }, series.name, " ", h("b", {}, shown ? this.text(series, shown) : "–"))),
+      this.series.map((series) => h("span", { class: `key ${series.colour}` }, series.name, " ",
+        h("b", {}, shown ? this.text(series, shown) : "–"))),
       shown && this.picked !== null && h("span", { class: "muted" }, clock(shown.time)));
   }
 
@@ -136,8 +144,12 @@ export class Chart {
     const overDays = this.to - this.from > 86_400_000;
     return Array.from({ length: gaps + 1 }, (_, i) => {
       const time = this.from + (this.to - this.from) * i / gaps;
-      const text = overDays ? new Date(time).toLocaleDateString("en-GB", { day: "numeric", month: "short" }) : clock(time);
-      return svg("text", { x: this.x(time), y: height - 4, "text-anchor": i === 0 ? "start" : i === gaps ? "end" : "middle" }, text);
+      const text = overDays
+        ? new Date(time).toLocaleDateString("en-GB", { day: "numeric", month: "short" })
+        : clock(time);
+      return svg("text", {
+        x: this.x(time), y: height - 4, "text-anchor": i === 0 ? "start" : i === gaps ? "end" : "middle",
+      }, text);
     });
   }
 
@@ -156,10 +168,16 @@ export class Chart {
     const drawn = runs.filter((run) => run.length);
     if (shape === "bars") {
       const width = 0.7 * (this.points.length > 1 ? this.x(this.points[1].time) - this.x(this.points[0].time) : 4);
-      return svg("path", { class: `bars ${colour}`, d: drawn.flat().map(([x, top]) => `M${x},${y(0)}V${top}h${-width}V${y(0)}Z`).join("") });
+      return svg("path", {
+        class: `bars ${colour}`,
+        d: drawn.flat().map(([x, top]) => `M${x},${y(0)}V${top}h${-width}V${y(0)}Z`).join(""),
+      });
     }
     return [
-      shape === "area" && svg("path", { class: `area ${colour}`, d: drawn.map((run) => `M${run[0][0]},${y(0)}L${run.join("L")}V${y(0)}Z`).join("") }),
+      shape === "area" && svg("path", {
+        class: `area ${colour}`,
+        d: drawn.map((run) => `M${run[0][0]},${y(0)}L${run.join("L")}V${y(0)}Z`).join(""),
+      }),
       // Ending on a line of no length gives a lone point its dot.
       svg("path", { class: `line ${colour}`, d: drawn.map((run) => `M${run.join("L")}h0`).join("") }),
     ];

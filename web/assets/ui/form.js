@@ -16,11 +16,13 @@ export function field(label, control, hint) {
  * Names and keys are no prose, so a phone must not correct them.
  * @param {import("./dom.js").Attributes} attributes
  */
-export const input = (attributes) => h("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
+export const input = (attributes) =>
+  h("input", { autocomplete: "off", autocapitalize: "off", spellcheck: "false", ...attributes });
 
 /** @param {string} name @param {Record<string, string>} labels by value @param {string} [chosen] */
 export function select(name, labels, chosen = "") {
-  return h("select", { name }, Object.entries(labels).map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h("select", { name },
+    Object.entries(labels).map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
 }
 
 /** @param {string[]} values */
@@ -31,11 +33,15 @@ const valuesOf = (form) => /** @type {Record<string, string>} */ (Object.fromEnt
 
 /**
  * A form whose values become the view's address.
- * @param {View} view @param {[name: string, label: string, choices?: string | Record<string, string>][]} fields a string is a placeholder
+ * @param {View} view
+ * @param {[name: string, label: string, choices?: string | Record<string, string>][]} fields
+ *   a string is a placeholder
  */
 export function filters({ query }, fields) {
   const form = h("form", { class: "filters", role: "search" },
-    fields.map(([name, label, choices]) => field(label, typeof choices === "object" ? select(name, choices, query[name]) : input({ name, value: query[name], placeholder: choices }))),
+    fields.map(([name, label, choices]) => field(label, typeof choices === "object"
+      ? select(name, choices, query[name])
+      : input({ name, value: query[name], placeholder: choices }))),
     h("button", { name: "apply" }, "Apply"));
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -75,7 +81,9 @@ export const writesOnly = (me) => (me.read_only ? { disabled: true, title: "This
 /**
  * A button that asks first.
  * @param {View} view @param {string} label
- * @param {{title: string, body: () => Child, danger?: boolean, act: (values: Record<string, string>) => Promise<string | Node>}} question
+ * @param {{
+ *   title: string, body: () => Child, danger?: boolean, act: (values: Record<string, string>) => Promise<string | Node>
+ * }} question
  * act returns what to tell the user: text in passing, or a node that stays until it is closed
  */
 export function dialogButton({ me, signal }, label, { title, body, danger, act }) {
@@ -86,7 +94,8 @@ export function dialogButton({ me, signal }, label, { title, body, danger, act }
     const closer = (text) => h("button", { type: "button", onclick: () => dialog.close() }, text);
     const confirm = h("button", { class: danger ? "danger" : "primary" }, label);
     const trouble = h("div");
-    const form = h("form", { class: "stack" }, h("h2", {}, title), body(), trouble, h("div", { class: "tools" }, closer("Cancel"), confirm));
+    const form = h("form", { class: "stack" }, h("h2", {}, title), body(), trouble,
+      h("div", { class: "tools" }, closer("Cancel"), confirm));
     form.onsubmit = once(form, async () => {
       try {
         const outcome = await act(valuesOf(form));

@@ -6,9 +6,18 @@ import { h } from "./dom.js";
 
 /** @type {Record<string, string[]>} */
 const tones = {
-  good: ["executed", "closed", "active", "committed", "copied", "yes", "live", "irreversible", "enabled", "verified", "present"],
-  warn: ["pending", "half_open", "paused", "partial", "locked", "preparing", "committing", "rolling_back", "reconnecting", "held", "no_answer", "not_yet_irreversible"],
-  bad: ["failed", "aborted", "open", "failing", "expired", "rejected", "mixed", "forced", "lost", "no", "disabled", "not_verified", "offline", "absent"],
+  good: [
+    "executed", "closed", "active", "committed", "copied", "yes", "live", "irreversible", "enabled",
+    "verified", "present",
+  ],
+  warn: [
+    "pending", "half_open", "paused", "partial", "locked", "preparing", "committing", "rolling_back",
+    "reconnecting", "held", "no_answer", "not_yet_irreversible",
+  ],
+  bad: [
+    "failed", "aborted", "open", "failing", "expired", "rejected", "mixed", "forced", "lost", "no", "disabled",
+    "not_verified", "offline", "absent",
+  ],
 };
 
 /** @param {string} status */
@@ -63,7 +72,10 @@ export const moment = (time) => h("time", { datetime: time }, time.replace("T", 
 export function page({ title, trail, about, tools }, ...body) {
   return [
     h("header", { class: "page-head" },
-      h("div", {}, trail && h("p", { class: "trail" }, trail), h("h1", { tabindex: -1 }, title), about && h("p", { class: "muted" }, about)),
+      h("div", {},
+        trail && h("p", { class: "trail" }, trail),
+        h("h1", { tabindex: -1 }, title),
+        about && h("p", { class: "muted" }, about)),
       tools && h("div", { class: "tools" }, tools)),
     body,
   ];
@@ -89,13 +101,15 @@ export function facts(entries) {
 
 /** @param {string} name @param {Child} figure @param {Child} [note] */
 export function tile(name, figure, note) {
-  return h("div", { class: "tile" }, h("span", { class: "muted" }, name), h("strong", {}, figure), h("small", { class: "muted" }, note));
+  return h("div", { class: "tile" },
+    h("span", { class: "muted" }, name), h("strong", {}, figure), h("small", { class: "muted" }, note));
 }
 
 /** @param {string} current a path @param {Record<string, string>} paths by name */
 export function tabs(current, paths) {
   return h("nav", { class: "tabs", "aria-label": "Sections" },
-    Object.entries(paths).map(([name, to]) => h("a", { href: href(to), "aria-current": to === current && "page" }, name)));
+    Object.entries(paths).map(([name, to]) =>
+      h("a", { href: href(to), "aria-current": to === current && "page" }, name)));
 }
 
 export const loading = () => h("p", { class: "state loading", role: "status" }, "Loading…");
@@ -109,5 +123,6 @@ export const notice = (tone, ...body) => h("div", { class: `notice ${tone}` }, b
 /** @param {unknown} error @param {Child} [remedy] */
 export function failure(error, remedy) {
   const text = sentence(error instanceof Error ? error.message : String(error));
-  return h("div", { class: "notice bad failure", role: "alert" }, h("span", {}, text, " ", error instanceof Problem && code(error.code)), remedy);
+  return h("div", { class: "notice bad failure", role: "alert" },
+    h("span", {}, text, " ", error instanceof Problem && code(error.code)), remedy);
 }

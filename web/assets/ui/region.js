@@ -18,7 +18,8 @@ export const reloadRegions = () => changes.dispatchEvent(new Event("reload"));
  */
 function inUse(element) {
   const selection = getSelection();
-  return element.querySelector("a:focus-visible, a:hover") !== null || (!!selection && !selection.isCollapsed && element.contains(selection.anchorNode));
+  return element.querySelector("a:focus-visible, a:hover") !== null ||
+    (!!selection && !selection.isCollapsed && element.contains(selection.anchorNode));
 }
 
 /**

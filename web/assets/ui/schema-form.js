@@ -14,7 +14,8 @@ const maxReferences = 16;
 function resolve(schema, root) {
   for (let hops = 0; typeof schema?.$ref === "string" && hops < maxReferences; hops++) {
     const { $ref, ...beside } = schema;
-    const steps = decodeURIComponent($ref).split("/").slice(1).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+    const steps = decodeURIComponent($ref).split("/").slice(1)
+      .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
     schema = { ...steps.reduce((part, step) => part?.[step], root), ...beside };
   }
   return isObject(schema) ? schema : {};
@@ -37,34 +38,52 @@ function outline(schema, root, depth) {
   if (schema.enum) return schema.enum[0];
   if (schema.type === "array") return depth ? [outline(resolve(schema.items, root), root, depth - 1)] : [];
   if (schema.type !== "object") return schema.type === "string" ? "" : schema.type === "boolean" ? false : 0;
-  return Object.fromEntries((depth ? schema.required ?? [] : []).map((name) => [name, outline(resolve(schema.properties?.[name], root), root, depth - 1)]));
+  return Object.fromEntries((depth ? schema.required ?? [] : [])
+    .map((name) => [name, outline(resolve(schema.properties?.[name], root), root, depth - 1)]));
 }
 
 /** @param {string} name @param {Api.Schema} schema @param {any} root @param {boolean} required @returns {Editor} */
 function editor(name, schema, root, required) {
   const choices = schema.enum ?? (schema.type === "boolean" ? [true, false] : null);
   const numeric = schema.type === "integer" || schema.type === "number";
-  const label = [name, " ", h("small", { class: "muted" }, choices ? "choice" : numeric || schema.type === "string" ? String(schema.type) : "JSON", required ? "" : ", optional")];
-  const preset = schema.default === undefined ? undefined : typeof schema.default === "string" ? schema.default : JSON.stringify(schema.default);
+  const label = [name, " ", h("small", { class: "muted" },
+    choices ? "choice" : numeric || schema.type === "string" ? String(schema.type) : "JSON",
+    required ? "" : ", optional")];
+  const preset = schema.default === undefined
+    ? undefined
+    : typeof schema.default === "string" ? schema.default : JSON.stringify(schema.default);
 
   if (choices) {
-    const labels = choices.map((choice) => [JSON.stringify(choice), typeof choice === "string" ? choice : JSON.stringify(choice)]);
+    const labels = choices.map((choice) =>
+      [JSON.stringify(choice), typeof choice === "string" ? choice : JSON.stringify(choice)]);
     const control = select(name, Object.fromEntries([["", "—"], ...labels]));
     control.required = required;
-    return { element: field(label, control, schema.description), read: () => (control.value ? parse(control.value) : undefined) };
+    return {
+      element: field(label, control, schema.description),
+      read: () => (control.value ? parse(control.value) : undefined),
+    };
   }
   if (schema.type === "string") {
     const control = input({ name, placeholder: preset, required: required && !!(schema.pattern || schema.minLength) });
     // Spaces around a name or an amount come from pasting. In free text they may be meant.
     const read = () => (schema.pattern ? control.value.trim() : control.value);
-    return { element: field(label, control, schema.description), read: () => (control.value === "" && !required ? undefined : read()) };
+    return {
+      element: field(label, control, schema.description),
+      read: () => (control.value === "" && !required ? undefined : read()),
+    };
   }
   const nested = schema.type === "array" || schema.type === "object";
   const control = numeric
     ? input({ name, required, placeholder: preset })
-    : h("textarea", { name, required, rows: nested ? 4 : 2, spellcheck: "false", autocapitalize: "off", placeholder: preset ?? (nested && JSON.stringify(outline(schema, root, 3))) });
+    : h("textarea", {
+      name, required, rows: nested ? 4 : 2, spellcheck: "false", autocapitalize: "off",
+      placeholder: preset ?? (nested && JSON.stringify(outline(schema, root, 3))),
+    });
   const expected = numeric ? "a number, such as 42" : 'JSON, such as {"a": 1} or "text" with its quotes';
-  return { element: field(label, control, schema.description), read: () => (control.value.trim() ? parseOrSay(name, control.value, expected) : undefined) };
+  return {
+    element: field(label, control, schema.description),
+    read: () => (control.value.trim() ? parseOrSay(name, control.value, expected) : undefined),
+  };
 }
 
 /**
@@ -77,6 +96,10 @@ export function argsEditor(root) {
     const whole = editor("args", schema, root, false);
     return { element: whole.element, read: () => whole.read() ?? {} };
   }
-  const members = Object.entries(schema.properties).map(([name, member]) => ({ name, ...editor(name, resolve(member, root), root, !!schema.required?.includes(name)) }));
-  return { element: members.map((member) => member.element), read: () => Object.fromEntries(members.map(({ name, read }) => [name, read()])) };
+  const members = Object.entries(schema.properties).map(([name, member]) =>
+    ({ name, ...editor(name, resolve(member, root), root, !!schema.required?.includes(name)) }));
+  return {
+    element: members.map((member) => member.element),
+    read: () => Object.fromEntries(members.map(({ name, read }) => [name, read()])),
+  };
 }

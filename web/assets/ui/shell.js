@@ -10,7 +10,8 @@ const themeName = "indenture.theme";
 /** The sections: each one's name, icon, and the first steps of the paths that belong to it. */
 const sections = [
   ["Overview", "M3 12h4l3-8 4 16 3-8h4", ""],
-  ["Explorer", "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9", "blocks", "transactions", "pending", "accounts", "search"],
+  ["Explorer", "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
+    "blocks", "transactions", "pending", "accounts", "search"],
   ["Contracts", "M6 3h9l4 4v14H6zM10 12h5M10 16h5", "contracts"],
   ["Events", "M13 3L5 14h6l-1 7 8-11h-6z", "events"],
   ["Subscriptions", "M21 3L3 10l7 4 4 7zM10 14L21 3", "subscriptions"],
@@ -20,16 +21,19 @@ const sections = [
 ];
 
 /** @param {string} outline */
-const icon = (outline) => svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: outline }));
+const icon = (outline) =>
+  svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: outline }));
 
-export const brand = () => h("a", { class: "brand", href: "#/" }, h("img", { src: "/assets/icon.svg", alt: "" }), "Indenture");
+export const brand = () =>
+  h("a", { class: "brand", href: "#/" }, h("img", { src: "/assets/icon.svg", alt: "" }), "Indenture");
 
 export function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem(themeName) ?? "";
 }
 
 function themePicker() {
-  const picker = select("theme", { "": "Auto theme", light: "Light", dark: "Dark" }, localStorage.getItem(themeName) ?? "");
+  const picker = select("theme", { "": "Auto theme", light: "Light", dark: "Dark" },
+    localStorage.getItem(themeName) ?? "");
   picker.ariaLabel = "Theme";
   picker.onchange = () => {
     localStorage.setItem(themeName, picker.value);
@@ -39,7 +43,10 @@ function themePicker() {
 }
 
 function searchForm() {
-  const box = input({ id: "search", type: "search", placeholder: "Search a transaction, block or name", "aria-label": "Search", "aria-keyshortcuts": "/" });
+  const box = input({
+    id: "search", type: "search", placeholder: "Search a transaction, block or name",
+    "aria-label": "Search", "aria-keyshortcuts": "/",
+  });
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
     location.hash = href("/search", { q: box.value.trim() });
@@ -50,7 +57,8 @@ function searchForm() {
 
 /** @param {KeyboardEvent} event */
 export function focusSearchOnSlash(event) {
-  if (event.key !== "/" || event.ctrlKey || event.metaKey || document.activeElement?.matches("input, textarea, select")) return;
+  if (event.key !== "/" || event.ctrlKey || event.metaKey) return;
+  if (document.activeElement?.matches("input, textarea, select")) return;
   event.preventDefault();
   document.getElementById("search")?.focus();
 }
@@ -64,14 +72,17 @@ export function shell(me) {
     element: h("div", { class: "shell" },
       h("button", { class: "skip", onclick: () => main.querySelector("h1")?.focus() }, "Skip to content"),
       h("div", { class: "side" }, brand(),
-        h("nav", { "aria-label": "Main" }, links, h("a", { href: "/docs" }, icon("M8 7l-5 5 5 5M16 7l5 5-5 5"), "API docs"))),
+        h("nav", { "aria-label": "Main" }, links,
+          h("a", { href: "/docs" }, icon("M8 7l-5 5 5 5M16 7l5 5-5 5"), "API docs"))),
       h("header", { class: "top" }, searchForm(), themePicker(),
-        h("div", { class: "tools" }, accountLink(me.account), me.read_only && badge("read_only"), h("button", { onclick: signOutEverywhere }, "Sign out"))),
+        h("div", { class: "tools" }, accountLink(me.account), me.read_only && badge("read_only"),
+          h("button", { onclick: signOutEverywhere }, "Sign out"))),
       main,
       h("div", { id: "toasts", role: "status" })),
     /** @param {string} path */
     markSection(path) {
-      sections.forEach(([, , ...steps], i) => (links[i].ariaCurrent = steps.includes(path.split("/")[1]) ? "page" : null));
+      sections.forEach(([, , ...steps], i) =>
+        (links[i].ariaCurrent = steps.includes(path.split("/")[1]) ? "page" : null));
       const current = links.find((item) => item.ariaCurrent);
       // On a phone the sections scroll sideways. scrollIntoView would also move where Tab starts.
       current?.parentElement?.scrollTo({ left: current.offsetLeft - innerWidth / 3 });

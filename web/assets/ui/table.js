@@ -13,12 +13,18 @@ const pageSize = 25;
  * @typedef {[name: string, cell: (row: Row) => Child, kind?: "number" | "wide"][]} Columns
  */
 
-/** @template Row @param {Row[]} rows @param {Columns<Row>} columns @param {Child} none what to say in place of no rows */
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Columns<Row>} columns
+ * @param {Child} none what to say in place of no rows
+ */
 export function table(rows, columns, none) {
   if (rows.length === 0) return empty(none);
   return h("div", { class: "table" }, h("table", {},
     h("thead", {}, h("tr", {}, columns.map(([name, , kind]) => h("th", { scope: "col", class: kind }, name)))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, columns.map(([name, cell, kind]) => h("td", { "data-label": name, class: kind }, cell(row))))))));
+    h("tbody", {}, rows.map((row) => h("tr", {},
+      columns.map(([name, cell, kind]) => h("td", { "data-label": name, class: kind }, cell(row))))))));
 }
 
 /** @param {View} view @param {string | null} next a cursor */
@@ -31,10 +37,13 @@ export function pager({ query }, next) {
 
 /**
  * The cursor is part of the view's address.
- * @template Row @param {View} view @param {string} url @param {Query} filter @param {Columns<Row>} columns @param {Child} none
+ * @template Row
+ * @param {View} view @param {string} url @param {Query} filter @param {Columns<Row>} columns @param {Child} none
  */
 export function list(view, url, filter, columns, none) {
   /** @type {() => Promise<Api.Page<Row>>} */
   const load = () => get(url, { ...filter, cursor: view.query.cursor, limit: pageSize });
-  return region(view, load, ({ items, next }) => [table(items, columns, view.query.cursor || next ? "Nothing on this page." : none), pager(view, next)], true);
+  return region(view, load, ({ items, next }) => [
+    table(items, columns, view.query.cursor || next ? "Nothing on this page." : none), pager(view, next),
+  ], true);
 }

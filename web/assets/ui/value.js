@@ -12,7 +12,8 @@ const invisible = /[\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\ufeff]/g;
 
 /** @param {unknown} data @param {number} indent */
 function encode(data, indent) {
-  return JSON.stringify(data ?? null, null, indent).replace(invisible, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
+  return JSON.stringify(data ?? null, null, indent)
+    .replace(invisible, (character) => `\\u${character.charCodeAt(0).toString(16)}`);
 }
 
 /** @param {string} text */
@@ -20,7 +21,9 @@ function coloured(text) {
   if (text.length > colouredChars) return text;
   return text.split(token).map((part, i) => {
     if (i % 2 === 0) return part;
-    return h("span", { class: part.endsWith('":') ? "json-name" : part.startsWith('"') ? "json-string" : "json-literal" }, part);
+    return h("span", {
+      class: part.endsWith('":') ? "json-name" : part.startsWith('"') ? "json-string" : "json-literal",
+    }, part);
   });
 }
 
@@ -36,6 +39,10 @@ export function value(data) {
   if (line.length <= lineChars) return h("code", { class: "json" }, coloured(line));
   // A number is shown whole or not at all.
   const start = line.slice(0, lineChars / 2).replace(/[\d.]+$/, "");
-  const size = Array.isArray(data) ? counted(data.length, "item") : isObject(data) ? counted(Object.keys(data).length, "member") : counted(line.length, "character");
-  return h("details", { class: "value" }, h("summary", {}, h("code", { class: "json" }, coloured(start), "…"), " ", h("small", { class: "muted" }, size)), jsonBlock(data));
+  const size = Array.isArray(data)
+    ? counted(data.length, "item")
+    : isObject(data) ? counted(Object.keys(data).length, "member") : counted(line.length, "character");
+  return h("details", { class: "value" },
+    h("summary", {}, h("code", { class: "json" }, coloured(start), "…"), " ", h("small", { class: "muted" }, size)),
+    jsonBlock(data));
 }

@@ -21,7 +21,8 @@ export const accountColumns = [
 
 /** @param {View} view */
 export function accounts(view) {
-  return explorerPage(view, card("", filters(view, [["q", "Name holds"]]), list(view, "/v1/accounts", { q: view.query.q?.trim() }, accountColumns, "No account has such a name.")));
+  return explorerPage(view, card("", filters(view, [["q", "Name holds"]]),
+    list(view, "/v1/accounts", { q: view.query.q?.trim() }, accountColumns, "No account has such a name.")));
 }
 
 /**
@@ -31,11 +32,15 @@ export function accounts(view) {
 async function describe(name) {
   if (name === "sys" || name.startsWith("sys.")) return { Kind: "The ledger itself" };
   /** @type {Api.Account} */
-  const shown = await get(path`/v1/accounts/${name}`).catch(async (error) => ((await find(path`/v1/contracts/${name}`)) ? null : Promise.reject(error)));
+  const shown = await get(path`/v1/accounts/${name}`)
+    .catch(async (error) => ((await find(path`/v1/contracts/${name}`)) ? null : Promise.reject(error)));
   if (!shown) return { Kind: ["The contract ", contractLink(name)] };
   return {
     Roles: roles(shown),
-    Keys: commas(shown.keys.map((key) => [code(key.id), muted(` ${key.read_only ? "read-only " : ""}${key.type === "api_key" ? "API key" : "public key"}`)])),
+    Keys: commas(shown.keys.map((key) => [
+      code(key.id),
+      muted(` ${key.read_only ? "read-only " : ""}${key.type === "api_key" ? "API key" : "public key"}`),
+    ])),
     "Changed in block": blockLink(shown.block_num),
   };
 }
@@ -44,5 +49,6 @@ async function describe(name) {
 export function account(view, name) {
   return page({ title: name, trail: link("/accounts", "Accounts") },
     card("", region(view, () => describe(name), facts)),
-    card(["Transactions sent", link("/events", "Follow its events", { account: name })], transactionList(view, { account: name })));
+    card(["Transactions sent", link("/events", "Follow its events", { account: name })],
+      transactionList(view, { account: name })));
 }

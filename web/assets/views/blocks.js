@@ -3,7 +3,9 @@ import { href } from "../lib/address.js";
 import { get, path } from "../lib/api.js";
 import { count, counted } from "../lib/format.js";
 import { h } from "../ui/dom.js";
-import { accountLink, ago, badge, blockLink, card, code, commas, facts, link, moment, page, shortHash } from "../ui/parts.js";
+import {
+  accountLink, ago, badge, blockLink, card, code, commas, facts, link, moment, page, shortHash,
+} from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { list, pager, table } from "../ui/table.js";
 import { explorerPage } from "./explorer.js";
@@ -27,7 +29,8 @@ const voteColumns = [
 ];
 
 /** @param {View} view */
-export const blocks = (view) => explorerPage(view, card("", list(view, "/v1/blocks", {}, headerColumns, "No blocks yet.")));
+export const blocks = (view) =>
+  explorerPage(view, card("", list(view, "/v1/blocks", {}, headerColumns, "No blocks yet.")));
 
 /**
  * Says whether a block is irreversible, and keeps asking until it is.
@@ -36,7 +39,8 @@ export const blocks = (view) => explorerPage(view, card("", list(view, "/v1/bloc
 export function finality(view, num) {
   /** @param {Api.Ledger} ledger */
   const waits = (ledger) => ledger.irreversible < num;
-  return region(view, () => get("/v1/ledger"), (ledger) => h("span", {}, badge(waits(ledger) ? "not_yet_irreversible" : "irreversible")), waits);
+  return region(view, () => get("/v1/ledger"),
+    (ledger) => h("span", {}, badge(waits(ledger) ? "not_yet_irreversible" : "irreversible")), waits);
 }
 
 /** @param {View} view @param {Api.Block} shown */
@@ -65,6 +69,9 @@ export function block(view, name) {
   const num = Number(name);
   /** @param {number} to @param {string} label */
   const step = (to, label) => to >= 1 && h("a", { class: "button", href: href(path`/blocks/${to}`) }, label);
-  return page({ title: `Block ${Number.isSafeInteger(num) ? count(num) : name}`, trail: link("/blocks", "Blocks"), tools: [step(num - 1, "Previous"), step(num + 1, "Next")] },
-    region(view, () => get(path`/v1/blocks/${name}`), (shown) => details(view, shown)));
+  return page({
+    title: `Block ${Number.isSafeInteger(num) ? count(num) : name}`,
+    trail: link("/blocks", "Blocks"),
+    tools: [step(num - 1, "Previous"), step(num + 1, "Next")],
+  }, region(view, () => get(path`/v1/blocks/${name}`), (shown) => details(view, shown)));
 }

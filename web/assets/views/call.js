@@ -12,9 +12,14 @@ import { effects } from "./receipt.js";
 
 /** @param {View} view @param {Api.Receipt | Api.Pending} answer */
 function sent(view, answer) {
-  if (answer.status === "pending") return notice("warn", h("span", {}, "Stored as ", transactionLink(answer.id), `, and still waiting: ${words(answer.reason)}.`));
+  if (answer.status === "pending") {
+    return notice("warn",
+      h("span", {}, "Stored as ", transactionLink(answer.id), `, and still waiting: ${words(answer.reason)}.`));
+  }
   return [
-    notice(answer.status === "executed" ? "good" : "warn", h("span", {}, "Transaction ", transactionLink(answer.id), " is in block ", blockLink(answer.block_num), "."), badge(answer.status)),
+    notice(answer.status === "executed" ? "good" : "warn",
+      h("span", {}, "Transaction ", transactionLink(answer.id), " is in block ", blockLink(answer.block_num), "."),
+      badge(answer.status)),
     effects(view, answer, getOnce(path`/v1/blocks/${answer.block_num}`)),
   ];
 }
@@ -31,7 +36,10 @@ const verbs = {
   async dryRun(view, target, args) {
     const receipt = await send("POST", `/v1/dry-runs/${target}`, args);
     const good = receipt.status === "executed";
-    return [notice(good ? "good" : "warn", `Dry run: it would be ${good ? "executed" : "refused"}. Nothing was stored.`), effects(view, receipt, null)];
+    return [
+      notice(good ? "good" : "warn", `Dry run: it would be ${good ? "executed" : "refused"}. Nothing was stored.`),
+      effects(view, receipt, null),
+    ];
   },
   async send(view, target, args) {
     try {
@@ -39,7 +47,8 @@ const verbs = {
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       if (error.receipt) return sent(view, await get(path`/v1/transactions/${error.receipt.id}`));
-      return failure(error, error.passing && "It may have gone through. Sending the same again, without reloading, cannot do it twice.");
+      return failure(error,
+        error.passing && "It may have gone through. Sending the same again, without reloading, cannot do it twice.");
     }
   },
 };
@@ -51,9 +60,13 @@ function actionForm(view, contract, name, action) {
   // Enter presses the first button, which stores nothing.
   const buttons = action.query
     ? h("button", { class: "primary", value: "query" }, "Run query")
-    : [h("button", { value: "dryRun" }, "Dry run"), h("button", { class: "primary", value: "send", ...writesOnly(view.me) }, `Send as ${view.me.account}`)];
+    : [
+      h("button", { value: "dryRun" }, "Dry run"),
+      h("button", { class: "primary", value: "send", ...writesOnly(view.me) }, `Send as ${view.me.account}`),
+    ];
   const form = h("form", { class: "padded stack" },
-    action.description && h("p", { class: "muted" }, action.description), h("div", { class: "fields" }, args.element), h("div", { class: "tools" }, buttons));
+    action.description && h("p", { class: "muted" }, action.description),
+    h("div", { class: "fields" }, args.element), h("div", { class: "tools" }, buttons));
   // The version keeps a form made from one ABI from calling the next.
   const target = path`${contract.name}/${name}?version=${contract.version}`;
   form.onsubmit = once(form, async ({ submitter }) => {
@@ -72,13 +85,18 @@ function actions(view, contract) {
   const all = new Map(Object.entries(contract.abi.actions ?? {}));
   const chosen = view.query.action ?? [...all.keys()][0];
   const action = all.get(chosen);
-  const links = [...all].map(([name, { query }]) => Object.assign(link(view.path, [name, query && h("small", { class: "muted" }, "query")], { action: name }), { ariaCurrent: name === chosen ? "page" : null }));
+  const links = [...all].map(([name, { query }]) => Object.assign(
+    link(view.path, [name, query && h("small", { class: "muted" }, "query")], { action: name }),
+    { ariaCurrent: name === chosen ? "page" : null }));
   return h("div", { class: "caller" },
     h("nav", { "aria-label": "Actions" }, links),
-    action ? actionForm(view, contract, chosen, action) : card("", empty(all.size ? "It has no such action." : "It has no actions.")));
+    action
+      ? actionForm(view, contract, chosen, action)
+      : card("", empty(all.size ? "It has no such action." : "It has no actions.")));
 }
 
 /** @param {View} view @param {string} name */
 export function call(view, name) {
-  return contractPage(view.path, name, region(view, () => get(path`/v1/contracts/${name}`), (contract) => actions(view, contract)));
+  return contractPage(view.path, name,
+    region(view, () => get(path`/v1/contracts/${name}`), (contract) => actions(view, contract)));
 }

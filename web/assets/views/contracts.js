@@ -3,7 +3,10 @@ import { get, path } from "../lib/api.js";
 import { words } from "../lib/format.js";
 import { h } from "../ui/dom.js";
 import { filters } from "../ui/form.js";
-import { accountLink, ago, badge, blockLink, card, code, columns, commas, contractLink, facts, link, muted, page, shortHash, tabs, transactionLink } from "../ui/parts.js";
+import {
+  accountLink, ago, badge, blockLink, card, code, columns, commas, contractLink, facts, link, muted, page,
+  shortHash, tabs, transactionLink,
+} from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { list, table } from "../ui/table.js";
 import { jsonBlock } from "../ui/value.js";
@@ -13,10 +16,15 @@ import { transactionList } from "./transactions.js";
 const builtIn = ["sys.accounts", "sys.contracts", "sys.groups", "sys.locks"];
 
 /** @param {Api.Contract} shown */
-const status = (shown) => [badge(shown.disabled ? "disabled" : "enabled"), shown.disabled_by && [" by ", accountLink(shown.disabled_by)]];
+const status = (shown) =>
+  [badge(shown.disabled ? "disabled" : "enabled"), shown.disabled_by && [" by ", accountLink(shown.disabled_by)]];
 
 /** @param {Api.Contract} shown */
-const policy = (shown) => [words(shown.policy), shown.validators.length > 0 && [": ", commas(shown.validators.map(accountLink))], shown.signed_only && muted(", signed calls only")];
+const policy = (shown) => [
+  words(shown.policy),
+  shown.validators.length > 0 && [": ", commas(shown.validators.map(accountLink))],
+  shown.signed_only && muted(", signed calls only"),
+];
 
 /** @type {import("../ui/table.js").Columns<Api.Contract>} */
 export const contractColumns = [
@@ -32,7 +40,8 @@ export const contractColumns = [
 export function contracts(view) {
   return page({ title: "Contracts", about: ["Built in: ", commas(builtIn.map(contractLink))] }, card("",
     filters(view, [["q", "Name holds"]]),
-    list(view, "/v1/contracts", { q: view.query.q?.trim() }, contractColumns, ["No contract to show. ", code("indenture deploy"), " adds one."])));
+    list(view, "/v1/contracts", { q: view.query.q?.trim() }, contractColumns,
+      ["No contract to show. ", code("indenture deploy"), " adds one."])));
 }
 
 /** @param {string} current the path of the tab to mark @param {string} name @param {...Child} body */
@@ -41,14 +50,18 @@ export function contractPage(current, name, ...body) {
   /** @type {Record<string, string>} */
   const paths = builtIn.includes(name)
     ? { Summary: base, State: `${base}/state` }
-    : { Summary: base, Call: `${base}/call`, State: `${base}/state`, Versions: `${base}/versions`, Logs: `${base}/logs` };
+    : {
+      Summary: base, Call: `${base}/call`, State: `${base}/state`, Versions: `${base}/versions`, Logs: `${base}/logs`,
+    };
   return page({ title: name, trail: link("/contracts", "Contracts") }, tabs(current, paths), body);
 }
 
 /** @param {Api.Contract} shown */
 function summary(shown) {
-  const actions = Object.keys(shown.abi.actions ?? {}).map((action) => link(path`/contracts/${shown.name}/call`, action, { action }));
-  const events = Object.keys(shown.abi.events ?? {}).map((event) => link("/events", event, { contract: shown.name, event }));
+  const actions = Object.keys(shown.abi.actions ?? {})
+    .map((action) => link(path`/contracts/${shown.name}/call`, action, { action }));
+  const events = Object.keys(shown.abi.events ?? {})
+    .map((event) => link("/events", event, { contract: shown.name, event }));
   return columns(
     card("Deployment", facts({
       Status: [status(shown), shown.disabled_reason && [": ", shown.disabled_reason]],
@@ -56,7 +69,9 @@ function summary(shown) {
       Image: code(shown.image), "Image hash": code(shown.image_hash), "Changed in block": blockLink(shown.block_num),
     })),
     card("Interface",
-      facts({ About: shown.abi.description, Actions: commas(actions), Events: events.length ? commas(events) : muted("none") }),
+      facts({
+        About: shown.abi.description, Actions: commas(actions), Events: events.length ? commas(events) : muted("none"),
+      }),
       h("details", { class: "more" }, h("summary", {}, "The ABI as JSON"), jsonBlock(shown.abi))));
 }
 
@@ -64,14 +79,19 @@ function summary(shown) {
 export function contract(view, name) {
   return contractPage(view.path, name,
     !builtIn.includes(name) && region(view, () => get(path`/v1/contracts/${name}`), summary),
-    card(["Transactions", link("/events", "Follow its events", { contract: name })], transactionList(view, { contract: name })));
+    card(["Transactions", link("/events", "Follow its events", { contract: name })],
+      transactionList(view, { contract: name })));
 }
 
 /** @param {Api.Contract} shown */
 function versionDetails(shown) {
   return card(`Version ${shown.version}`,
-    facts({ Image: code(shown.image), "Image hash": code(shown.image_hash), "ABI hash": code(shown.abi_hash), Protocol: shown.protocol_version }),
-    table(shown.warnings ?? [], [["Can break callers of the version before", (warning) => warning, "wide"]], "Its ABI breaks no caller of an earlier version."),
+    facts({
+      Image: code(shown.image), "Image hash": code(shown.image_hash), "ABI hash": code(shown.abi_hash),
+      Protocol: shown.protocol_version,
+    }),
+    table(shown.warnings ?? [], [["Can break callers of the version before", (warning) => warning, "wide"]],
+      "Its ABI breaks no caller of an earlier version."),
     h("details", { class: "more" }, h("summary", {}, "The ABI as JSON"), jsonBlock(shown.abi)));
 }
 
@@ -87,6 +107,7 @@ export function versions(view, name) {
     ["Made", (shown) => shown.time && ago(shown.time), "number"],
   ];
   return contractPage(view.path, name,
-    view.query.version && region(view, () => get(path`/v1/contracts/${name}/versions/${view.query.version}`), versionDetails),
+    view.query.version &&
+      region(view, () => get(path`/v1/contracts/${name}/versions/${view.query.version}`), versionDetails),
     card("", list(view, path`/v1/contracts/${name}/versions`, {}, versionColumns, "No versions.")));
 }

@@ -5,23 +5,32 @@ import { parse } from "../lib/json.js";
 import { either, repeat } from "../lib/wait.js";
 import { h, patch } from "../ui/dom.js";
 import { asName, filters } from "../ui/form.js";
-import { accountLink, badge, blockLink, card, code, empty, facts, failure, muted, page, transactionLink } from "../ui/parts.js";
+import {
+  accountLink, badge, blockLink, card, code, empty, facts, failure, muted, page, transactionLink,
+} from "../ui/parts.js";
 import { jsonBlock, value } from "../ui/value.js";
 
 const maxMessages = 200;
 const maxEventsShown = 3;
 const redrawMs = 250;
 const everyType = "AcceptTrx,ApplyTrx,AcceptBlock,CommitBlock";
-const types = { "": "ApplyTrx", AcceptTrx: "AcceptTrx", AcceptBlock: "AcceptBlock", CommitBlock: "CommitBlock", [everyType]: "all" };
+const types = {
+  "": "ApplyTrx", AcceptTrx: "AcceptTrx", AcceptBlock: "AcceptBlock", CommitBlock: "CommitBlock", [everyType]: "all",
+};
 
 /** @param {Api.Message} message */
 function gist({ actions, except, sender, status, trxs, block_num }) {
-  if (!actions) return h("span", {}, `block ${count(block_num)}`, trxs && muted(`, ${counted(trxs.length, "transaction")}`));
+  if (!actions) {
+    return h("span", {}, `block ${count(block_num)}`, trxs && muted(`, ${counted(trxs.length, "transaction")}`));
+  }
   const events = actions.flatMap((action) => action.events);
   return h("span", {},
-    actions[0] && h("b", {}, `${actions[0].code} · ${actions[0].action}`), muted(` by ${sender} `), except && [badge(status ?? ""), " ", code(except.code)],
-    events.slice(0, maxEventsShown).map((event) => h("span", { class: "event" }, muted(event.event), " ", h("code", {}, JSON.stringify(event.args)))),
-    events.length > maxEventsShown && h("small", { class: "event muted" }, `and ${counted(events.length - maxEventsShown, "more event")}`));
+    actions[0] && h("b", {}, `${actions[0].code} · ${actions[0].action}`), muted(` by ${sender} `),
+    except && [badge(status ?? ""), " ", code(except.code)],
+    events.slice(0, maxEventsShown).map((event) =>
+      h("span", { class: "event" }, muted(event.event), " ", h("code", {}, JSON.stringify(event.args)))),
+    events.length > maxEventsShown &&
+      h("small", { class: "event muted" }, `and ${counted(events.length - maxEventsShown, "more event")}`));
 }
 
 /** @param {Api.Message} message */
@@ -47,14 +56,15 @@ function row(data, onOpen) {
     onOpen();
   };
   return h("li", {}, h("details", { ontoggle },
-    h("summary", {}, h("time", { datetime: message.block_time }, clock(Date.parse(message.block_time))), badge(message.msg_type), gist(message)), body));
+    h("summary", {}, h("time", { datetime: message.block_time }, clock(Date.parse(message.block_time))),
+      badge(message.msg_type), gist(message)), body));
 }
 
 /** @param {View["query"]} query */
 function feedQuery({ type, contract, action, event, account, arg, from_block, irreversible }) {
   return {
-    type: type || "ApplyTrx", contract: asName(contract), action: action?.trim(), event: event?.trim(), account: asName(account),
-    arg: arg?.trim(), from_block: from_block?.replace(/[\s,]/g, ""), irreversible,
+    type: type || "ApplyTrx", contract: asName(contract), action: action?.trim(), event: event?.trim(),
+    account: asName(account), arg: arg?.trim(), from_block: from_block?.replace(/[\s,]/g, ""), irreversible,
   };
 }
 
@@ -75,10 +85,13 @@ export function events(view) {
   const feed = new Feed(feedQuery(view.query), (data) => {
     if (fresh.push(data) > 2 * maxMessages) fresh = fresh.slice(-maxMessages);
     // History would rush by, so it comes a screenful at a time.
-    if (++received === maxMessages && view.query.from_block) pause();
+    received++;
+    if (received === maxMessages && view.query.from_block) pause();
   }, (state) => {
     patch(status, badge(typeof state === "string" ? state : "offline"));
-    patch(note, typeof state === "string" ? rows.childElementCount === 0 && empty("Waiting for a message that passes the filters.") : failure(state));
+    patch(note, typeof state === "string"
+      ? rows.childElementCount === 0 && empty("Waiting for a message that passes the filters.")
+      : failure(state));
   });
 
   function pause() {
@@ -102,10 +115,15 @@ export function events(view) {
     while (rows.childElementCount > maxMessages) rows.lastElementChild?.remove();
   });
 
-  return page({ title: "Events", about: `The newest ${maxMessages} messages of the feed. Resuming goes on where it paused.`, tools: [status, toggle] }, card("",
+  return page({
+    title: "Events",
+    about: `The newest ${maxMessages} messages of the feed. Resuming goes on where it paused.`,
+    tools: [status, toggle],
+  }, card("",
     filters(view, [
-      ["type", "Type", types], ["contract", "Contract"], ["action", "Action"], ["event", "Event"], ["account", "Account"],
-      ["arg", "Event arg", "name:value"], ["from_block", "From block", "now"], ["irreversible", "Blocks", { "": "all", true: "irreversible" }],
+      ["type", "Type", types], ["contract", "Contract"], ["action", "Action"], ["event", "Event"],
+      ["account", "Account"], ["arg", "Event arg", "name:value"], ["from_block", "From block", "now"],
+      ["irreversible", "Blocks", { "": "all", true: "irreversible" }],
     ]),
     note, rows));
 }

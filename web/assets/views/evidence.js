@@ -17,9 +17,12 @@ const verdict = (good) => badge(good ? "verified" : "not_verified");
 function checks(proof, { size, sameReceipt, included, byExecutor, cosigners }) {
   return h("ul", { class: "checks" },
     h("li", {}, verdict(sameReceipt), h("span", {}, "The receipt on this page is the proof's leaf.")),
-    h("li", {}, verdict(included), h("span", {}, `${counted(proof.path.length, "step")} lead from leaf ${count(proof.index)} to the root of a log of ${count(size)}.`)),
+    h("li", {}, verdict(included), h("span", {},
+      `${counted(proof.path.length, "step")} lead from leaf ${count(proof.index)} ` +
+      `to the root of a log of ${count(size)}.`)),
     h("li", {}, verdict(byExecutor), h("span", {}, "The executor signed that root.")),
-    cosigners.length > 0 && h("li", {}, verdict(true), h("span", {}, "Cosigned by ", commas(cosigners.map(accountLink)), ".")));
+    cosigners.length > 0 &&
+      h("li", {}, verdict(true), h("span", {}, "Cosigned by ", commas(cosigners.map(accountLink)), ".")));
 }
 
 /** @param {View} view @param {Api.Receipt} receipt @param {() => Promise<Api.Block>} block */
@@ -38,10 +41,11 @@ export function evidence(view, receipt, block) {
   }
 
   return columns(
-    card(["Proof", h("small", { class: "muted" }, canVerify && "checked in this browser")], region(view, loadProof, ({ proof, checked }) => [
-      checked ? checks(proof, checked) : empty(needsHTTPS),
-      h("details", { class: "more" }, h("summary", {}, "The proof as JSON"), jsonBlock(proof)),
-    ])),
+    card(["Proof", h("small", { class: "muted" }, canVerify && "checked in this browser")],
+      region(view, loadProof, ({ proof, checked }) => [
+        checked ? checks(proof, checked) : empty(needsHTTPS),
+        h("details", { class: "more" }, h("summary", {}, "The proof as JSON"), jsonBlock(proof)),
+      ])),
     card("Votes", region(view, loadVotes, (votes) => (votes === null ? empty(needsHTTPS) : table(votes, [
       ["Validator", (vote) => accountLink(vote.name)],
       ["Signature", (vote) => verdict(vote.good)],

@@ -3,5 +3,7 @@ import { page, tabs } from "../ui/parts.js";
 
 /** @param {View} view @param {...Child} body */
 export function explorerPage(view, ...body) {
-  return page({ title: "Explorer" }, tabs(view.path, { Blocks: "/blocks", Transactions: "/transactions", Pending: "/pending", Accounts: "/accounts" }), body);
+  return page({ title: "Explorer" },
+    tabs(view.path, { Blocks: "/blocks", Transactions: "/transactions", Pending: "/pending", Accounts: "/accounts" }),
+    body);
 }

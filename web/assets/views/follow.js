@@ -4,7 +4,9 @@ import { amount, count, duration, roughly, words } from "../lib/format.js";
 import { Chart } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
 import { actionButton, dialogButton } from "../ui/form.js";
-import { accountLink, ago, badge, card, code, columns, empty, facts, link, muted, notice, page, tile, transactionLink } from "../ui/parts.js";
+import {
+  accountLink, ago, badge, card, code, columns, empty, facts, link, muted, notice, page, tile, transactionLink,
+} from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { list, table } from "../ui/table.js";
 import { gain } from "./follows.js";
@@ -24,15 +26,23 @@ function changesInPercent(samples) {
     return samples.map((sample) => (base ? (Number(sample[name]) / base - 1) * 100 : null));
   };
   const [follower, leader] = [changes("equity"), changes("leader_equity")];
-  return samples.map((sample, i) => ({ time: Date.parse(sample.time), sample, follower: follower[i], leader: leader[i] }));
+  return samples.map((sample, i) => ({
+    time: Date.parse(sample.time), sample, follower: follower[i], leader: leader[i],
+  }));
 }
 
 /** @param {View} view @param {string} url */
 function equity(view, url) {
   /** @type {Chart<Point>} */
   const chart = new Chart(view, "Change in equity", (percent) => `${roughly(percent)}%`, [
-    { name: "Follower", colour: "first", shape: "line", value: (point) => point.follower, text: (point) => amount(point.sample.equity) },
-    { name: "Leader", colour: "second", shape: "line", value: (point) => point.leader, text: (point) => amount(point.sample.leader_equity) },
+    {
+      name: "Follower", colour: "first", shape: "line", value: (point) => point.follower,
+      text: (point) => amount(point.sample.equity),
+    },
+    {
+      name: "Leader", colour: "second", shape: "line", value: (point) => point.leader,
+      text: (point) => amount(point.sample.leader_equity),
+    },
   ]);
   chart.element.hidden = true;
   /** @param {Api.Page<Api.EquitySample>} page */
@@ -43,20 +53,26 @@ function equity(view, url) {
     if (chart.element.hidden) return empty("The chart begins once equity has been noted twice.");
     chart.update(points, points[0].time, points[points.length - 1].time);
   }
-  return card(["Equity", h("small", { class: "muted" }, "change since the first sample")], region(view, () => get(`${url}/equity`, { limit: chartPoints }), draw, true), chart.element);
+  return card(["Equity", h("small", { class: "muted" }, "change since the first sample")],
+    region(view, () => get(`${url}/equity`, { limit: chartPoints }), draw, true),
+    chart.element);
 }
 
 /** @param {View} view @param {string} url @param {Api.Follow} shown */
 function controls(view, url, { state, positions, flattening }) {
   const verb = state === "paused" ? "resume" : "pause";
   return h("div", { class: "tools" },
-    state !== "stopped" && actionButton(view, state === "paused" ? "Resume" : "Pause", async () => `The follow is ${(await send("POST", `${url}/${verb}`)).state}.`),
+    state !== "stopped" && actionButton(view, state === "paused" ? "Resume" : "Pause",
+      async () => `The follow is ${(await send("POST", `${url}/${verb}`)).state}.`),
     flattening ? badge("flattening") : dialogButton(view, "Flatten", {
       title: "Close every position?",
       danger: true,
       body: () => [
-        h("p", {}, positions.length ? `This sends orders to close ${positions.map((position) => position.market).join(", ")}.` : "The follow holds nothing at the moment."),
-        state === "active" && h("p", {}, "It stays active and copies the leader's next entry. Pause it first to stay flat."),
+        h("p", {}, positions.length
+          ? `This sends orders to close ${positions.map((position) => position.market).join(", ")}.`
+          : "The follow holds nothing at the moment."),
+        state === "active" &&
+          h("p", {}, "It stays active and copies the leader's next entry. Pause it first to stay flat."),
       ],
       act: () => send("POST", `${url}/flatten`).then(() => "Closing. The journal will show each outcome."),
     }));
@@ -67,15 +83,20 @@ function standing(view, url, shown) {
   const { totals, quote } = shown;
   return [
     h("div", { class: "page-head" },
-      h("div", { class: "tools" }, badge(shown.state), h("span", {}, h("b", {}, shown.follower || shown.owner), " follows ",
-        shown.venue === "ledger" ? accountLink(shown.leader) : code(shown.leader), muted(` on ${shown.venue}, ${shown.mode}`))),
+      h("div", { class: "tools" }, badge(shown.state),
+        h("span", {}, h("b", {}, shown.follower || shown.owner), " follows ",
+          shown.venue === "ledger" ? accountLink(shown.leader) : code(shown.leader),
+          muted(` on ${shown.venue}, ${shown.mode}`))),
       controls(view, url, shown)),
-    h("div", { class: "stack" }, shown.alerts.map((alert) => notice("warn", h("span", {}, code(alert.code), " ", alert.detail)))),
+    h("div", { class: "stack" },
+      shown.alerts.map((alert) => notice("warn", h("span", {}, code(alert.code), " ", alert.detail)))),
     h("div", { class: "tiles" },
       tile("Net profit", gain(cents(totals.net_profit)), exactly(totals.net_profit, quote)),
-      tile("Copied", count(totals.copied + totals.partial), `${count(totals.skipped)} skipped, ${count(totals.rejected)} rejected`),
+      tile("Copied", count(totals.copied + totals.partial),
+        `${count(totals.skipped)} skipped, ${count(totals.rejected)} rejected`),
       tile("Slippage", amount(cents(totals.slippage)), exactly(totals.slippage, quote)),
-      tile("Mean lag", totals.copied + totals.partial ? duration(totals.mean_lag_ms) : "–", `polls every ${shown.poll_interval}`)),
+      tile("Mean lag", totals.copied + totals.partial ? duration(totals.mean_lag_ms) : "–",
+        `polls every ${shown.poll_interval}`)),
   ];
 }
 
@@ -123,11 +144,18 @@ function holdings(shown) {
   return [
     card("Positions", table(shown.positions, positionColumns, "It holds nothing.")),
     columns(
-      card("Beside the leader", table(compared, [[`In ${shown.quote}`, (row) => row[0]], ["Follower", (row) => row[1], "number"], ["Leader", (row) => row[2], "number"]], "")),
+      card("Beside the leader", table(compared, [
+        [`In ${shown.quote}`, (row) => row[0]],
+        ["Follower", (row) => row[1], "number"],
+        ["Leader", (row) => row[2], "number"],
+      ], "")),
       card("Settings", facts({
         Multiplier: shown.multiplier,
         "Fixed amount": limit(shown.fixed_amount),
-        Tolerance: [`${shown.tolerance_bps} bps`, Number(shown.exit_tolerance_bps) > 0 && `, ${shown.exit_tolerance_bps} for exits`],
+        Tolerance: [
+          `${shown.tolerance_bps} bps`,
+          Number(shown.exit_tolerance_bps) > 0 && `, ${shown.exit_tolerance_bps} for exits`,
+        ],
         "Oldest entry": shown.max_entry_age,
         "Order cap": limit(shown.max_order_value),
         "Position cap": limit(shown.max_position_value),
@@ -135,9 +163,14 @@ function holdings(shown) {
         "Exit at market after": shown.exit_after !== "0s" && shown.exit_after,
         "Stop-loss": Number(shown.stop_loss_bps) > 0 && `${shown.stop_loss_bps} bps`,
         "Open positions": shown.join_open && "joined",
-        "Alerts go to": shown.webhook && [shown.webhook.host, shown.webhook.last_error && muted(` (${shown.webhook.last_error})`)],
+        "Alerts go to": shown.webhook &&
+          [shown.webhook.host, shown.webhook.last_error && muted(` (${shown.webhook.last_error})`)],
         "Daily loss stop": limit(shown.max_daily_loss),
-        Markets: [shown.markets?.join(", ") || "all", !!shown.excluded_markets?.length && ` but ${shown.excluded_markets.join(", ")}`, shown.reduce_only && ", exits only"],
+        Markets: [
+          shown.markets?.join(", ") || "all",
+          !!shown.excluded_markets?.length && ` but ${shown.excluded_markets.join(", ")}`,
+          shown.reduce_only && ", exits only",
+        ],
       }))),
   ];
 }
@@ -152,13 +185,18 @@ function journal(view, url, venue) {
     ["Time", (record) => ago(record.time)],
     ["Trade", (record) => `${record.side} ${record.market}`],
     ["Decision", (record) => badge(record.decision)],
-    ["Reason", (record) => [words(record.reason), record.detail && h("div", { class: "muted" }, h("small", {}, record.detail))], "wide"],
+    ["Reason", (record) =>
+      [words(record.reason), record.detail && h("div", { class: "muted" }, h("small", {}, record.detail))], "wide"],
     ["Leader", (record) => trade(record.leader_size, record.leader_price), "number"],
     ["Follower", (record) => trade(record.size, record.price), "number"],
-    ["Slippage", (record) => /[1-9]/.test(record.size) && record.decision !== "booked" && `${record.slippage_bps} bps`, "number"],
-    ["Source", (record) => record.hash && (venue === "ledger" ? transactionLink(record.hash) : h("code", { title: record.hash }, record.hash.slice(0, 12)))],
+    ["Slippage", (record) =>
+      /[1-9]/.test(record.size) && record.decision !== "booked" && `${record.slippage_bps} bps`, "number"],
+    ["Source", (record) => record.hash && (venue === "ledger"
+      ? transactionLink(record.hash)
+      : h("code", { title: record.hash }, record.hash.slice(0, 12)))],
   ];
-  return card("Journal", list(view, `${url}/journal`, { order: "desc" }, journalColumns, "The leader has not traded since the follow began."));
+  return card("Journal", list(view, `${url}/journal`, { order: "desc" }, journalColumns,
+    "The leader has not traded since the follow began."));
 }
 
 /** @param {View} view @param {string} id */

@@ -20,21 +20,25 @@ const breakerColumns = [
 /** @param {View} view */
 export function breakers(view) {
   /** @param {Api.Page<Api.Breaker>} page */
-  const render = ({ items }) => table(items.sort((a, b) => b.failures - a.failures), breakerColumns, "No contract has run since the executor started.");
+  const render = ({ items }) => table(items.sort((a, b) => b.failures - a.failures), breakerColumns,
+    "No contract has run since the executor started.");
   return card(["Breakers", link("/pending", "Waiting calls")], region(view, () => get("/v1/breakers"), render, true));
 }
 
 /** @type {import("../ui/table.js").Columns<Api.Validator>} */
 const validatorColumns = [
   ["Name", (validator) => accountLink(validator.name)],
-  ["State", ({ present, seen_at }) => [badge(present ? "present" : "absent"), !present && seen_at && muted([" seen ", ago(seen_at)])]],
-  ["Cosigned block", (validator) => (validator.cosigned_block ? count(validator.cosigned_block) : muted("none")), "number"],
+  ["State", ({ present, seen_at }) =>
+    [badge(present ? "present" : "absent"), !present && seen_at && muted([" seen ", ago(seen_at)])]],
+  ["Cosigned block", (validator) =>
+    (validator.cosigned_block ? count(validator.cosigned_block) : muted("none")), "number"],
 ];
 
 /** @param {Api.Validators} set */
 function validatorSet({ items, quorum, finality, warnings }) {
   const present = items.filter((validator) => validator.present).length;
-  const standing = `${present} of ${items.length} present. A guarded call needs ${quorum}, and an irreversible block ${finality}.`;
+  const standing =
+    `${present} of ${items.length} present. A guarded call needs ${quorum}, and an irreversible block ${finality}.`;
   return [
     items.length > 0 && notice(present < Math.max(quorum, finality) ? "bad" : "good", standing),
     items.length > 0 && warnings.map((warning) => notice("warn", sentence(warning))),

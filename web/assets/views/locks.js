@@ -14,7 +14,8 @@ function forceButton(view, lock) {
     title: "Force this lock back?",
     danger: true,
     body: () => [
-      h("p", {}, code(lock.key), " keeps its old value. If a coordination holds it, its other keys here are rolled back too, and it may end with a mixed outcome."),
+      h("p", {}, code(lock.key), " keeps its old value. If a coordination holds it, " +
+        "its other keys here are rolled back too, and it may end with a mixed outcome."),
       field("Reason", input({ name: "reason" }), "It stays in the ledger."),
     ],
     async act({ reason }) {
@@ -33,14 +34,21 @@ export function locks(view) {
     ["State", (lock) => badge(lock.state.toLowerCase())],
     ["Value", (lock) => (lock.value === null ? muted("none yet") : value(lock.value)), "wide"],
     ["Locked to", (lock) => lock.state === "LOCKED" && value(lock.lock_value), "wide"],
-    ["Owner", (lock) => [lock.owner && accountLink(lock.owner), lock.reassigned_by && muted(`, reassigned by ${lock.reassigned_by}`)]],
+    ["Owner", (lock) =>
+      [lock.owner && accountLink(lock.owner), lock.reassigned_by && muted(`, reassigned by ${lock.reassigned_by}`)]],
     ["Held", (lock) => lock.holder && lock.locked_at && [
       "by ", accountLink(lock.holder), " ", muted(ago(lock.locked_at)),
-      lock.global_id && [" for ", lock.holder === "sys" ? link(path`/coordinations/${lock.global_id}`, shortHash(lock.global_id)) : shortHash(lock.global_id)],
+      lock.global_id && [
+        " for ",
+        lock.holder === "sys"
+          ? link(path`/coordinations/${lock.global_id}`, shortHash(lock.global_id))
+          : shortHash(lock.global_id),
+      ],
     ]],
     ["", (lock) => lock.state === "LOCKED" && view.me.roles.includes("admin") && forceButton(view, lock), "number"],
   ];
   return page({ title: "Locks", about: "Keys that change in two phases: set, then commit or roll back." }, card("",
     filters(view, [["prefix", "Key begins with"], ["older_than", "Show", shown]]),
-    list(view, "/v1/locks", { prefix, older_than }, columns, older_than ? "No such lock is held." : ["No keys to show. ", code("indenture lock set"), " makes one."])));
+    list(view, "/v1/locks", { prefix, older_than }, columns,
+      older_than ? "No such lock is held." : ["No keys to show. ", code("indenture lock set"), " makes one."])));
 }

@@ -14,7 +14,8 @@ function lines(text) {
   const all = text.split("\n").filter(Boolean).map((line) => JSON.parse(line)).reverse();
   if (all.length === 0) return empty("It has written nothing since the executor started.");
   return h("ol", { class: "log" }, all.map((line) => h("li", {},
-    h("time", { datetime: line.time, title: line.time }, clock(Date.parse(line.time))), h("span", { class: line.stream }, line.stream), h("samp", {}, line.text))));
+    h("time", { datetime: line.time, title: line.time }, clock(Date.parse(line.time))),
+    h("span", { class: line.stream }, line.stream), h("samp", {}, line.text))));
 }
 
 /** @param {View} view @param {string} name */

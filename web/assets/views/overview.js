@@ -23,11 +23,17 @@ const maxReplayedTransactions = 50_000;
 /** Where to read the feed from, and the time from which that misses no block. */
 async function findStart() {
   /** @type {[Api.Page<Api.Header>, Api.FeedStatus]} */
-  const [{ items }, feed] = await Promise.all([get("/v1/blocks", { limit: maxReplayedBlocks }), get("/v1/events/status")]);
+  const [{ items }, feed] = await Promise.all([
+    get("/v1/blocks", { limit: maxReplayedBlocks }),
+    get("/v1/events/status"),
+  ]);
   const wantedMs = now() - spanMs;
-  const before = items.find((block, i) => Date.parse(block.block_time) < wantedMs || block.block_num < feed.oldest_block ||
+  const before = items.find((block, i) =>
+    Date.parse(block.block_time) < wantedMs || block.block_num < feed.oldest_block ||
     items[0].size - block.first > maxReplayedTransactions || i === maxReplayedBlocks - 1);
-  return before ? { block: before.block_num + 1, sinceMs: Date.parse(before.block_time) } : { block: 1, sinceMs: wantedMs };
+  return before
+    ? { block: before.block_num + 1, sinceMs: Date.parse(before.block_time) }
+    : { block: 1, sinceMs: wantedMs };
 }
 
 /**
@@ -44,10 +50,12 @@ async function watch(signal, draw, onState) {
   let live = false;
   // Without the feed the charts stand still: zero would be a claim.
   repeat(redrawMs, running, () => live && draw(activity));
-  await new Feed({ type: "AcceptBlock", from_block: start.block }, (data) => activity.add(JSON.parse(data)), (state) => {
-    live = state === "live";
-    onState(state);
-  }).run(running);
+  await new Feed({ type: "AcceptBlock", from_block: start.block },
+    (data) => activity.add(JSON.parse(data)),
+    (state) => {
+      live = state === "live";
+      onState(state);
+    }).run(running);
   watching.abort();
 }
 
@@ -62,7 +70,9 @@ function charts(view) {
       { name: "Median run", colour: "first", shape: "line", value: (point) => point.median },
       { name: "p99", colour: "second", shape: "line", value: (point) => point.p99 },
     ]),
-    Blocks: new Chart(view, "Blocks a second", roughly, [{ name: "Blocks a second", colour: "first", shape: "bars", value: (point) => point.blocks }]),
+    Blocks: new Chart(view, "Blocks a second", roughly, [
+      { name: "Blocks a second", colour: "first", shape: "bars", value: (point) => point.blocks },
+    ]),
   };
 }
 
@@ -70,7 +80,8 @@ function charts(view) {
 function activityTiles(recent) {
   return [
     tile("Throughput", recent ? `${roughly(recent.transactions)} /s` : "–", "transactions, last 10 s"),
-    tile("Latency", recent?.median == null ? "–" : duration(recent.median), recent?.p99 == null ? "no recent calls" : `median; p99 ${duration(recent.p99)}`),
+    tile("Latency", recent?.median == null ? "–" : duration(recent.median),
+      recent?.p99 == null ? "no recent calls" : `median; p99 ${duration(recent.p99)}`),
   ];
 }
 
@@ -79,11 +90,13 @@ function ledgerTiles({ head, irreversible }) {
   const behind = head.block_num - irreversible;
   return h("div", { class: "tiles" },
     tile("Head block", blockLink(head.block_num), counted(head.size, "transaction")),
-    tile("Irreversible", count(irreversible), behind > 0 ? `${counted(behind, "block")} behind the head` : "level with the head"));
+    tile("Irreversible", count(irreversible),
+      behind > 0 ? `${counted(behind, "block")} behind the head` : "level with the head"));
 }
 
 /** @param {Api.FeedStatus} feed */
-const feedTile = (feed) => tile("Feed lag", counted(feed.lag_blocks, "block"), `holds ${count(feed.oldest_block)} to ${count(feed.head_block)}`);
+const feedTile = (feed) =>
+  tile("Feed lag", counted(feed.lag_blocks, "block"), `holds ${count(feed.oldest_block)} to ${count(feed.head_block)}`);
 
 /** @param {View} view */
 export function overview(view) {
@@ -107,10 +120,13 @@ export function overview(view) {
 
   return page({ title: "Overview", tools: status },
     trouble,
-    h("div", { class: "summary" }, tiles, region(view, () => get("/v1/ledger"), ledgerTiles, true), region(view, () => get("/v1/events/status"), feedTile, true)),
+    h("div", { class: "summary" }, tiles,
+      region(view, () => get("/v1/ledger"), ledgerTiles, true),
+      region(view, () => get("/v1/events/status"), feedTile, true)),
     h("div", { class: "charts" }, Object.entries(plots).map(([name, chart]) => card(name, chart.element))),
     columns(
       card(["Latest transactions", link("/transactions", "All")],
-        region(view, () => get("/v1/transactions", { limit: 6 }), ({ items }) => table(items, briefReceiptColumns, "No transactions yet."), true)),
+        region(view, () => get("/v1/transactions", { limit: 6 }),
+          ({ items }) => table(items, briefReceiptColumns, "No transactions yet."), true)),
       h("div", { class: "stack" }, breakers(view), validators(view))));
 }

@@ -18,9 +18,11 @@ const leaf = (label, data) => h("li", { class: "leaf" }, h("span", {}, label), v
 function actionHeading(trace) {
   const notified = trace.receiver !== trace.code;
   return h("div", { class: "action" },
-    h("strong", {}, contractLink(trace.receiver), notified ? [" hears of ", trace.code] : "", muted(" · "), trace.action),
+    h("strong", {}, contractLink(trace.receiver), notified ? [" hears of ", trace.code] : "",
+      muted(" · "), trace.action),
     trace.depth > 0 && badge(notified ? "notification" : "inline"),
-    h("small", { class: "muted" }, "sent by ", accountLink(trace.sender), trace.version > 0 && `, version ${trace.version}`));
+    h("small", { class: "muted" }, "sent by ", accountLink(trace.sender),
+      trace.version > 0 && `, version ${trace.version}`));
 }
 
 /** @param {Api.Trace[]} traces depth first */
@@ -44,16 +46,22 @@ function actionTree(traces) {
  */
 function earlierValues(receipt, block) {
   const entries = block?.transactions ?? [];
-  const sameBlock = entries.slice(0, entries.findIndex((entry) => entry.receipt.id === receipt.id)).flatMap((entry) => entry.receipt.writes).reverse();
+  const sameBlock = entries.slice(0, entries.findIndex((entry) => entry.receipt.id === receipt.id))
+    .flatMap((entry) => entry.receipt.writes).reverse();
   return Promise.all(receipt.writes.slice(0, maxEarlierValues).map(async ({ contract, key }) => {
     const write = sameBlock.find((other) => other.contract === contract && other.key === key);
     if (write || block?.block_num === 1) return write?.value ?? null;
-    const { items } = await get(path`/v1/state/${contract}`, { prefix: key, limit: 1, at_block: block && block.block_num - 1 });
+    const { items } = await get(path`/v1/state/${contract}`, {
+      prefix: key, limit: 1, at_block: block && block.block_num - 1,
+    });
     return items[0]?.key === key ? items[0].value : null;
   }));
 }
 
-/** @param {unknown} before null for none, undefined where it was not looked up @param {unknown} after null for a deletion */
+/**
+ * @param {unknown} before null for none, undefined where it was not looked up
+ * @param {unknown} after null for a deletion
+ */
 function change(before, after) {
   if (after === null) return h("div", { class: "change" }, badge("deleted"), before != null && value(before));
   if (before == null) return h("div", { class: "change" }, badge(before === null ? "new" : "set"), value(after));
@@ -61,7 +69,8 @@ function change(before, after) {
   if (parts.length === 0) return h("div", { class: "change" }, badge("unchanged"), value(after));
   /** @param {unknown} member */
   const side = (member) => (member === undefined ? muted("absent") : value(member));
-  return parts.map((part) => h("div", { class: "change" }, part.steps.length > 0 && code(part.steps.join(".")), side(part.before), muted("→"), side(part.after)));
+  return parts.map((part) => h("div", { class: "change" },
+    part.steps.length > 0 && code(part.steps.join(".")), side(part.before), muted("→"), side(part.after)));
 }
 
 /** @param {Api.Write[]} writes @param {unknown[]} earlier */
@@ -73,12 +82,17 @@ function changes(writes, earlier) {
   ], "It changed no state.");
 }
 
-/** @param {View} view @param {Api.Receipt} receipt @param {(() => Promise<Api.Block>) | null} block null for a dry run */
+/**
+ * @param {View} view @param {Api.Receipt} receipt
+ * @param {(() => Promise<Api.Block>) | null} block null for a dry run
+ */
 export function effects(view, receipt, block) {
   const { error, writes } = receipt;
   return [
-    error && notice("bad", h("span", {}, error.contract && [contractLink(error.contract), ": "], error.message, " ", code(error.code))),
+    error && notice("bad",
+      h("span", {}, error.contract && [contractLink(error.contract), ": "], error.message, " ", code(error.code))),
     card("Actions and events", actionTree(receipt.actions)),
-    card(["State changes", muted(count(writes.length))], region(view, async () => earlierValues(receipt, block && await block()), (earlier) => changes(writes, earlier))),
+    card(["State changes", muted(count(writes.length))],
+      region(view, async () => earlierValues(receipt, block && await block()), (earlier) => changes(writes, earlier))),
   ];
 }

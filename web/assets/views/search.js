@@ -35,14 +35,20 @@ export function search(view) {
 
   async function load() {
     const query = { q: text, limit: maxMatches };
-    const [exact, accounts, contracts] = await Promise.all([exactPath(text), get("/v1/accounts", query), get("/v1/contracts", query)]);
+    const [exact, accounts, contracts] = await Promise.all([
+      exactPath(text),
+      get("/v1/accounts", query),
+      get("/v1/contracts", query),
+    ]);
     if (exact && !view.signal.aborted) location.replace(href(exact));
     return { accounts: accounts.items, contracts: contracts.items };
   }
 
-  return page({ title: "Search", about: typed && ["for ", code(typed)] }, region(view, load, ({ accounts, contracts }) => [
-    contracts.length > 0 && card("Contracts", table(contracts, contractColumns, "")),
-    accounts.length > 0 && card("Accounts", table(accounts, accountColumns, "")),
-    contracts.length + accounts.length === 0 && card("", empty("Nothing found. Search for a whole transaction id, a block's number, or part of an account's or a contract's name.")),
-  ]));
+  return page({ title: "Search", about: typed && ["for ", code(typed)] },
+    region(view, load, ({ accounts, contracts }) => [
+      contracts.length > 0 && card("Contracts", table(contracts, contractColumns, "")),
+      accounts.length > 0 && card("Accounts", table(accounts, accountColumns, "")),
+      contracts.length + accounts.length === 0 && card("", empty("Nothing found. Search for a whole transaction id, " +
+        "a block's number, or part of an account's or a contract's name.")),
+    ]));
 }

@@ -21,6 +21,7 @@ export function signIn(reason) {
     h("h1", {}, "Sign in"),
     reason && failure(reason),
     h("form", { class: "stack", onsubmit }, field("API key", box), h("button", { class: "primary" }, "Sign in")),
-    h("p", { class: "muted" }, code("indenture dev"), " prints a link that signs in once, and keeps the admin's key in ", code("admin.key"), " in its data folder."),
+    h("p", { class: "muted" }, code("indenture dev"),
+      " prints a link that signs in once, and keeps the admin's key in ", code("admin.key"), " in its data folder."),
     h("a", { href: "/docs" }, "API docs"));
 }

@@ -17,7 +17,8 @@ export function state(view, name) {
   ];
   return contractPage(view.path, name, card("",
     filters(view, [["prefix", "Key begins with"], ["at_block", "As of block", "newest"]]),
-    list(view, path`/v1/state/${name}`, { prefix, at_block: at_block?.replace(/[\s,]/g, "") }, stateColumns, prefix ? "No key begins so." : "It has no state.")));
+    list(view, path`/v1/state/${name}`, { prefix, at_block: at_block?.replace(/[\s,]/g, "") }, stateColumns,
+      prefix ? "No key begins so." : "It has no state.")));
 }
 
 /** @type {import("../ui/table.js").Columns<Api.Change>} */
@@ -34,6 +35,7 @@ export function history(view, name) {
   // A browser takes these as steps in the path, however they are encoded.
   const unaskable = ["", ".", ".."].includes(key);
   return contractPage(path`/contracts/${name}/state`, name, card(["History", code(key)], unaskable
-    ? failure(new Problem(400, "invalid_key", 'A browser cannot ask for the history of an empty key, of "." or of "..".'))
+    ? failure(new Problem(400, "invalid_key",
+      'A browser cannot ask for the history of an empty key, of "." or of "..".'))
     : list(view, path`/v1/history/${name}/${key}`, {}, historyColumns, "This key was never written.")));
 }

@@ -2,7 +2,9 @@
 import { get, getOnce, path } from "../lib/api.js";
 import { count, duration, words } from "../lib/format.js";
 import { h } from "../ui/dom.js";
-import { accountLink, badge, blockLink, card, code, contractLink, facts, link, moment, muted, page } from "../ui/parts.js";
+import {
+  accountLink, badge, blockLink, card, code, contractLink, facts, link, moment, muted, page,
+} from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { value } from "../ui/value.js";
 import { finality } from "./blocks.js";
@@ -42,7 +44,11 @@ function details(view, receipt) {
       Sender: [accountLink(receipt.sender), " ", muted(authorities[receipt.auth])],
       Block: [blockLink(receipt.block_num), " ", muted(`position ${count(receipt.position)} in the log`)],
       Time: moment(receipt.time),
-      Type: [types[receipt.transaction_type], " ", muted(`${receipt.transaction_type}; ${count(receipt.size_bytes)} bytes; ran for ${duration(receipt.cpu_us / 1000)}`)],
+      Type: [
+        types[receipt.transaction_type], " ",
+        muted(`${receipt.transaction_type}; ${count(receipt.size_bytes)} bytes; ` +
+          `ran for ${duration(receipt.cpu_us / 1000)}`),
+      ],
       Result: receipt.result != null && value(receipt.result),
     })),
     effects(view, receipt, block),

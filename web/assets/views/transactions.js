@@ -8,7 +8,12 @@ import { explorerPage } from "./explorer.js";
 /** @param {Api.Receipt} receipt */
 function whatItDid({ actions }) {
   if (!actions?.length) return muted("none ran");
-  return [contractLink(actions[0].code), muted(" · "), actions[0].action, actions.length > 1 && muted(` +${actions.length - 1}`)];
+  return [
+    contractLink(actions[0].code),
+    muted(" · "),
+    actions[0].action,
+    actions.length > 1 && muted(` +${actions.length - 1}`),
+  ];
 }
 
 /** @type {import("../ui/table.js").Columns<Api.Receipt>} */
@@ -29,7 +34,11 @@ export const receiptColumns = [
 /** @param {View} view @param {Query} filter */
 export function transactionList(view, filter) {
   return list(view, "/v1/transactions", filter,
-    [...receiptColumns, ["Block", (receipt) => blockLink(receipt.block_num), "number"], ["Time", (receipt) => ago(receipt.time), "number"]],
+    [
+      ...receiptColumns,
+      ["Block", (receipt) => blockLink(receipt.block_num), "number"],
+      ["Time", (receipt) => ago(receipt.time), "number"],
+    ],
     "No transactions to show.");
 }
 
