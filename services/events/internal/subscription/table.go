@@ -18,7 +18,8 @@ type Querier interface {
 
 const (
 	columns = `
-		name, owner, sink, filter, secret, paused, revision, epoch, origin, cursor, mark, failures, last_error, created_at`
+		name, owner, sink, filter, secret, paused, revision, epoch, origin, cursor, mark, failures,
+		last_error, created_at`
 	selectRows  = `SELECT ` + columns + ` FROM subscriptions `
 	ownedByName = selectRows + `WHERE name = $1 AND $2 IN ('', owner)`
 
