@@ -38,10 +38,15 @@ type Spec struct {
 	Limits           Limits
 	// LowPriority makes the container yield processor time to the others.
 	LowPriority bool
+	// DialsTCP is set for a contract that cannot dial a Unix socket. Serve then gets an http:// address.
+	DialsTCP bool
+	// Scratch gives the contract a copy of its working folder to write to, which ends with the container.
+	Scratch bool
 	// StartupTimeout is how long the container may take to start and connect. A pull does not count.
 	StartupTimeout time.Duration
 	// Serve takes over a listener that the container can reach at address, which is unix://PATH or
-	// http://HOST:PORT. It returns the container's environment variables. Start calls it once.
+	// http://HOST:PORT. A relay may lie between the two, so the listener's own address says nothing.
+	// Serve returns the container's environment variables. Start calls it once.
 	Serve  func(listener net.Listener, address string) (env []string)
 	Output Output
 }

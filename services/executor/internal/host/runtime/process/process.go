@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"time"
@@ -29,10 +30,22 @@ func (r Runtime) Start(_ context.Context, spec runtime.Spec) (*runtime.Container
 	if err != nil {
 		return nil, err
 	}
+	address := "unix://" + listener.Addr().String()
+	if spec.DialsTCP {
+		_ = listener.Close() // only its folder is needed
+		listener, err = net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, errors.Join(err, os.RemoveAll(folder))
+		}
+		address = "http://" + listener.Addr().String()
+	}
 	ctx, kill := context.WithCancel(context.Background())
 	words := r.Commands[spec.ImageHash]
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
-	command.Env = spec.Serve(listener, "unix://"+listener.Addr().String())
+	command.Env = spec.Serve(listener, address)
+	if spec.Scratch {
+		command.Dir = folder // a command has no working folder of its own to copy
+	}
 	command.Stdout, command.Stderr, command.WaitDelay = spec.Output.Stdout(), spec.Output.Stderr(), time.Second
 	if err := command.Start(); err != nil {
 		kill()
