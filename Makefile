@@ -34,7 +34,7 @@ lint: bin/tools/golangci-lint check-generated ## Run the linters and type checke
 	bin/tools/golangci-lint run ./...
 	scripts/lint-scripts
 
-generate: bin/tools/oapi-codegen ## Regenerate code and docs from api/spec and the settings.
+generate: bin/tools/oapi-codegen bin/tools/compile-proto ## Regenerate code and docs from api/spec, .proto files and the settings.
 	PATH="$(CURDIR)/bin/tools:$$PATH" go generate ./...
 
 check-generated:
@@ -49,6 +49,10 @@ build:
 
 bin/tools/oapi-codegen: tools/generate.mod
 	go build -modfile $< -o $@ github.com/oapi-codegen/oapi-codegen/v2/cmd/oapi-codegen
+
+bin/tools/compile-proto: tools/generate.mod tools/protoc/main.go
+	go build -modfile $< -o bin/tools/ google.golang.org/protobuf/cmd/protoc-gen-go google.golang.org/grpc/cmd/protoc-gen-go-grpc
+	go build -modfile $< -o $@ tools/protoc/main.go
 
 bin/tools/golangci-lint: tools/lint.mod
 	go build -modfile $< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint

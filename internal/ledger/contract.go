@@ -1,9 +1,24 @@
 package ledger
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // ProtocolVersion is the version of the contract protocol that this release speaks.
 const ProtocolVersion = 1
+
+// Protocol is what a contract speaks to the executor.
+type Protocol string
+
+// The protocols. A contract's record leaves ProtocolNative out.
+const (
+	ProtocolNative Protocol = "native"
+	ProtocolWaves  Protocol = "waves"
+)
+
+// Protocols lists them all.
+var Protocols = []Protocol{ProtocolNative, ProtocolWaves}
 
 // Policy says who must agree with a contract's results.
 type Policy string
@@ -36,8 +51,15 @@ type Contract struct {
 	// ImageHash is the digest of the image's config, as "sha256:" and 64 hexadecimal digits.
 	ImageHash string `json:"image_hash"`
 	ABIHash   Hash   `json:"abi_hash"`
-	Protocol  int    `json:"protocol_version"`
-	Policy    Policy `json:"policy"`
+	// ProtocolVersion is that of the native protocol.
+	ProtocolVersion int `json:"protocol_version"`
+	// Protocol is empty for ProtocolNative.
+	Protocol Protocol `json:"protocol,omitzero"`
+	// Scratch gives each container a copy of its working folder that it can write to.
+	Scratch bool `json:"scratch,omitzero"`
+	// SystemToken is the symbol that a Waves contract means when it names no asset.
+	SystemToken string `json:"system_token,omitzero"`
+	Policy      Policy `json:"policy"`
 	// Validators are those of whom PolicyMajorityWithOneOf needs one.
 	Validators []string `json:"validators,omitempty"`
 	SignedOnly bool     `json:"signed_only,omitzero"`
@@ -48,6 +70,9 @@ type Contract struct {
 	// OwnerDisabled is set beside DisabledBy if the owner has disabled it too.
 	OwnerDisabled bool `json:"owner_disabled,omitzero"`
 }
+
+// Speaks returns the contract's protocol.
+func (c *Contract) Speaks() Protocol { return cmp.Or(c.Protocol, ProtocolNative) }
 
 // Requirement is what the policies of a transaction's contracts ask for together.
 type Requirement struct {

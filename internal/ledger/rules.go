@@ -59,6 +59,13 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "guard_bundled"}:                 2,
 	{Contract: LocksContract, Action: "reassign"}:                          2,
 
+	{Contract: ContractsContract, Action: "create", Arg: "protocol"}:     2,
+	{Contract: ContractsContract, Action: "create", Arg: "scratch"}:      2,
+	{Contract: ContractsContract, Action: "create", Arg: "system_token"}: 2,
+	{Contract: ContractsContract, Action: "update", Arg: "protocol"}:     2,
+	{Contract: ContractsContract, Action: "update", Arg: "scratch"}:      2,
+	{Contract: ContractsContract, Action: "update", Arg: "system_token"}: 2,
+
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,
 }

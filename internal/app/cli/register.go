@@ -69,7 +69,7 @@ func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*regist
 }
 
 func (r *registration) useImage(found image.Image) {
-	r.definition.Image, r.definition.ImageHash, r.definition.ABI, r.definition.Protocol = found.Reference, found.Hash,
+	r.definition.Image, r.definition.ImageHash, r.definition.ABI, r.definition.ProtocolVersion = found.Reference, found.Hash,
 		found.ABI, found.Protocol
 }
 
@@ -77,7 +77,7 @@ func (r *registration) useImage(found image.Image) {
 func (r *registration) outcome() ledger.Contract {
 	next := ledger.Contract{
 		FormatVersion: ledger.FormatVersion, Name: r.name,
-		Protocol: ledger.ProtocolVersion, Policy: system.DefaultPolicy(r.validated),
+		ProtocolVersion: ledger.ProtocolVersion, Policy: system.DefaultPolicy(r.validated),
 	}
 	if r.current != nil {
 		next = *r.current

@@ -36,7 +36,7 @@ type Image struct {
 
 // Definition registers the image, and leaves the policy as it is.
 func (i Image) Definition() system.Definition {
-	return system.Definition{Image: i.Reference, ImageHash: i.Hash, ABI: i.ABI, Protocol: i.Protocol}
+	return system.Definition{Image: i.Reference, ImageHash: i.Hash, ABI: i.ABI, ProtocolVersion: i.Protocol}
 }
 
 func describe(reference, hash string, labels map[string]string) (Image, error) {

@@ -29,6 +29,9 @@ func (u Update) Breaks() []string {
 	if HasBundledImage(u.Before) && !HasBundledImage(u.After) && u.Before.ImageHash != u.After.ImageHash {
 		breaks = append(breaks, "other code replaces the bundled "+u.Before.Name)
 	}
+	if u.Before.SystemToken != "" && u.Before.SystemToken != u.After.SystemToken {
+		breaks = append(breaks, "the system token is no longer "+u.Before.SystemToken)
+	}
 	return append(breaks, abi.Breaks(u.BeforeABI, u.AfterABI)...)
 }
 

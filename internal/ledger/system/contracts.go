@@ -31,13 +31,16 @@ type Version struct {
 
 // Definition is what an owner decides about a contract. In an update, an absent member is kept.
 type Definition struct {
-	Image      string        `json:"image,omitzero"`
-	ImageHash  string        `json:"image_hash,omitzero"`
-	ABI        jsonx.Raw     `json:"abi,omitzero"`
-	Protocol   *int          `json:"protocol_version,omitzero"`
-	Policy     ledger.Policy `json:"policy,omitzero"`
-	Validators []string      `json:"validators,omitempty"`
-	SignedOnly *bool         `json:"signed_only,omitzero"`
+	Image           string          `json:"image,omitzero"`
+	ImageHash       string          `json:"image_hash,omitzero"`
+	ABI             jsonx.Raw       `json:"abi,omitzero"`
+	ProtocolVersion *int            `json:"protocol_version,omitzero"`
+	Protocol        ledger.Protocol `json:"protocol,omitzero"`
+	Scratch         *bool           `json:"scratch,omitzero"`
+	SystemToken     *string         `json:"system_token,omitzero"`
+	Policy          ledger.Policy   `json:"policy,omitzero"`
+	Validators      []string        `json:"validators,omitempty"`
+	SignedOnly      *bool           `json:"signed_only,omitzero"`
 }
 
 var (

@@ -46,7 +46,7 @@ func viewContract(contract stored[system.Version]) contractView {
 	c := contract.record
 	return contractView{
 		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash,
-		Protocol: c.Protocol,
+		Protocol: c.ProtocolVersion,
 		Policy:   c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
 		disabling: disabling{c.DisabledBy, c.DisabledReason},
 		origin:    origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},

@@ -39,7 +39,7 @@ func (s *server) complete(
 			return nil, err
 		}
 	}
-	if protocol := definition.Protocol; protocol != nil && *protocol != ledger.ProtocolVersion {
+	if protocol := definition.ProtocolVersion; protocol != nil && *protocol != ledger.ProtocolVersion {
 		return nil, problem.New(http.StatusBadRequest, "unsupported_protocol",
 			"this ledger speaks version %d of the contract protocol, not %d", ledger.ProtocolVersion, *protocol)
 	}
@@ -95,8 +95,8 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 	}
 	definition.ImageHash = found.Hash
 	// What the image says it speaks cannot be overruled.
-	if found.Protocol != nil && (definition.Protocol == nil || *found.Protocol != ledger.ProtocolVersion) {
-		definition.Protocol = found.Protocol
+	if found.Protocol != nil && (definition.ProtocolVersion == nil || *found.Protocol != ledger.ProtocolVersion) {
+		definition.ProtocolVersion = found.Protocol
 	}
 	if definition.ABI == nil {
 		definition.ABI = found.ABI

@@ -34,7 +34,7 @@ func create(c *contract.Context, args system.CreateContract) error {
 	}
 	record := &ledger.Contract{
 		FormatVersion: ledger.FormatVersion, Name: args.Name, Owner: c.Sender,
-		Protocol: ledger.ProtocolVersion, Policy: ledger.PolicyAny,
+		ProtocolVersion: ledger.ProtocolVersion, Policy: ledger.PolicyAny,
 	}
 	if args.Policy == "" && c.Rules.Has(ledger.GuardedByDefault) {
 		validated, err := c.Get(ledger.ValidatorsKey, nil)

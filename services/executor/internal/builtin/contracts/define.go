@@ -23,20 +23,24 @@ func define(c *contract.Context, record *ledger.Contract, definition system.Defi
 	if err := definePolicy(c, record, definition); err != nil {
 		return nil, err
 	}
-	if definition.ABI == nil && record.Version > 0 {
-		return nil, nil
+	document, err := defineProtocol(c, record, definition)
+	if err != nil || document == nil && record.Version > 0 {
+		return nil, err
 	}
-	return defineABI(c, record, definition.ABI)
+	return defineABI(c, record, document)
 }
 
 func defineImage(record *ledger.Contract, definition system.Definition) error {
 	record.Image, record.ImageHash = cmp.Or(definition.Image, record.Image), cmp.Or(definition.ImageHash,
 		record.ImageHash)
-	if definition.Protocol != nil {
-		record.Protocol = *definition.Protocol
+	if definition.Scratch != nil {
+		record.Scratch = *definition.Scratch
 	}
-	if record.Protocol != ledger.ProtocolVersion {
-		return ledger.Refuse("unsupported_protocol", ledger.ProtocolVersion, record.Protocol)
+	if definition.ProtocolVersion != nil {
+		record.ProtocolVersion = *definition.ProtocolVersion
+	}
+	if record.ProtocolVersion != ledger.ProtocolVersion {
+		return ledger.Refuse("unsupported_protocol", ledger.ProtocolVersion, record.ProtocolVersion)
 	}
 	if err := system.CheckImage(record.Image, record.ImageHash); err != nil {
 		return ledger.Refuse("invalid_image", err)
