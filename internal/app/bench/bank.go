@@ -33,6 +33,7 @@ type bank struct {
 	apiKeys  []string // of the first accounts
 	balances []int64
 	random   *rand.Rand
+	hasShop  bool
 }
 
 func accountName(index int) string { return accountPrefix + strconv.Itoa(index) }
@@ -41,8 +42,7 @@ func accountName(index int) string { return accountPrefix + strconv.Itoa(index) 
 func (b *bank) open(ctx context.Context, count int) error {
 	if b.random == nil {
 		b.random = rand.New(rand.NewPCG(1, 1))
-		create := b.sign("admin", b.adminKey, b.action("create", `{"symbol":%q,"decimals":0}`, symbol))
-		if _, err := b.sendBatches(ctx, []string{create}, 1, 1); err != nil {
+		if err := b.asAdmin(ctx, b.action("create", `{"symbol":%q,"decimals":0}`, symbol)); err != nil {
 			return err
 		}
 	}
@@ -94,7 +94,28 @@ func (b *bank) createAccounts(ctx context.Context, count int) error {
 }
 
 func (b *bank) action(name, format string, args ...any) ledger.Action {
-	return ledger.Action{Contract: b.contract, Action: name, Args: fmt.Appendf(nil, format, args...)}
+	return action(b.contract, name, format, args...)
+}
+
+func action(contract, name, format string, args ...any) ledger.Action {
+	return ledger.Action{Contract: contract, Action: name, Args: fmt.Appendf(nil, format, args...)}
+}
+
+func (b *bank) asAdmin(ctx context.Context, actions ...ledger.Action) error {
+	_, err := b.sendBatches(ctx, []string{b.sign("admin", b.adminKey, actions...)}, 1, 1)
+	return err
+}
+
+// expect fails unless a key holds a number.
+func (b *bank) expect(ctx context.Context, key ledger.Key, want int) error {
+	var got int
+	if _, err := b.admin.State(ctx, key, &got); err != nil {
+		return err
+	}
+	if got != want {
+		return fmt.Errorf("%s is %d on the ledger, and %d by the transactions sent", key.Key, got, want)
+	}
+	return nil
 }
 
 func (b *bank) sign(sender string, key ed25519.PrivateKey, actions ...ledger.Action) string {
@@ -110,39 +131,6 @@ func (b *bank) transfer(from, among int) ledger.Action {
 	b.balances[from] -= amount
 	b.balances[to] += amount
 	return b.action("transfer", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(to), amount, symbol)
-}
-
-// signed sends batches of transfers among the first accounts, each signed by its sender.
-func (b *bank) signed(name string, among, clients int) *workload {
-	return &workload{name: name, warmUp: min(20*batchSize, len(b.balances)),
-		prepare: func(count int) func(context.Context) (tally, error) {
-			senders, actions := make([]int, count), make([]ledger.Action, count)
-			for i := range count {
-				senders[i] = b.random.IntN(among)
-				actions[i] = b.transfer(senders[i], among)
-			}
-			transactions := inParallel(count, func(i int) string {
-				return b.sign(accountName(senders[i]), b.keys[senders[i]], actions[i])
-			})
-			return func(ctx context.Context) (tally, error) {
-				return b.sendBatches(ctx, transactions, batchSize, clients)
-			}
-		}}
-}
-
-// vouched has each client send its own account's transfers, one a request, with an API key.
-func (b *bank) vouched(name string, clients int) *workload {
-	return &workload{name: name, warmUp: warmUpPerClient * clients,
-		prepare: func(count int) func(context.Context) (tally, error) {
-			requests := make([][][]byte, clients)
-			for i := range count {
-				client := i % clients
-				request := b.appendRequest(nil, "/v1/calls/"+b.contract+"/transfer?wait=60s", b.apiKeys[client],
-					b.transfer(client, len(b.balances)).Args)
-				requests[client] = append(requests[client], request)
-			}
-			return func(ctx context.Context) (tally, error) { return b.sendCalls(ctx, requests) }
-		}}
 }
 
 // audit compares every balance on the ledger with the books.

@@ -14,35 +14,18 @@ import (
 	"time"
 )
 
-// The workloads.
 const (
-	uniform  = "uniform"
-	hot      = "hot"
-	single   = "single"
-	latency  = "latency"
-	majority = "majority"
-	overload = "overload"
-	scale    = "scale"
-)
-
-const (
-	hotAccounts     = 10
-	singleClients   = 64
-	validators      = 3
-	scaleFactor     = 10
-	pgbenchClients  = 16
-	batchSize       = 1000
-	batchClients    = 6
-	overloadClients = 48 // three times what the executor takes for one contract
+	validators     = 3
+	pgbenchClients = 16
 )
 
 // Config says what to measure.
 type Config struct {
-	Workloads    []string      `default:"uniform,hot,single,latency,majority" enum:"uniform,hot,single,latency,majority,overload,scale" help:"What to measure: ${enum}."`
+	Workloads    []string      `default:"uniform,hot,single,signed,latency,majority" enum:"uniform,hot,single,signed,latency,sequence,inline,exchange,majority,majority-hot,pairs,reads,overload,scale" help:"What to measure: ${enum}."`
 	Rounds       int           `default:"3" help:"Rounds of each workload. The median counts."`
 	Duration     time.Duration `default:"6s" help:"About how long a round takes."`
 	Accounts     int           `default:"100000" help:"Accounts to spread transfers over."`
-	GrownCacheMB int           `default:"2048" help:"The ledger's --postgres-cache-mb for scale. The other workloads have its default."`
+	GrownCacheMB int           `placeholder:"MB" help:"The grown ledger's --postgres-cache-mb in scale (default: that of dev)."`
 	Contract     []string      `type:"existingdir" placeholder:"DIR" help:"Also run uniform on the token in this folder, such as one from indenture init --example token-python."`
 	Data         string        `type:"existingdir" placeholder:"DIR" help:"Where to put the ledger and pgbench's database, which decides the disk (default: the temporary folder)."`
 	Profile      string        `type:"existingdir" placeholder:"DIR" help:"Save a CPU profile of the services there, for each workload. It costs a little speed."`
@@ -75,16 +58,13 @@ func Run(ctx context.Context, config Config, log io.Writer) (_ *Report, err erro
 	}
 	defer func() { err = errors.Join(err, r.yardstick.Stop()) }()
 
-	if len(config.Contract) > 0 ||
-		slices.ContainsFunc(config.Workloads, func(name string) bool { return name != majority }) {
+	if len(config.Contract) > 0 || slices.ContainsFunc(config.Workloads, needsNoValidators) {
 		if err := r.onLedger(ctx, 0, r.withoutValidators); err != nil {
 			return nil, err
 		}
 	}
-	if r.wants(majority) {
-		err = r.onLedger(ctx, validators, func(ctx context.Context, s *stack, b *bank) error {
-			return r.measure(ctx, s, []*workload{b.signed(majority, r.Accounts, batchClients)})
-		})
+	if slices.ContainsFunc(config.Workloads, needsValidators) {
+		err = r.onLedger(ctx, validators, r.measureWanted)
 	}
 	return r.report, err
 }
@@ -94,9 +74,7 @@ func (r *run) wants(name string) bool { return slices.Contains(r.Workloads, name
 func (r *run) say(format string, args ...any) { fmt.Fprintf(r.log, format+"\n", args...) }
 
 // onLedger does work on a new ledger whose accounts hold tokens, and then checks every balance.
-func (r *run) onLedger(
-	ctx context.Context, validators int, work func(context.Context, *stack, *bank) error,
-) (err error) {
+func (r *run) onLedger(ctx context.Context, validators int, work func(context.Context, *bank) error) (err error) {
 	r.say("starting a ledger with %d validators, and opening %d accounts", validators, r.Accounts)
 	s, err := startStack(ctx, filepath.Join(r.dir, fmt.Sprint("ledger-", validators)), validators)
 	if err != nil {
@@ -110,35 +88,58 @@ func (r *run) onLedger(
 	if err := b.open(ctx, r.Accounts); err != nil {
 		return err
 	}
-	if err := work(ctx, s, b); err != nil {
+	if err := work(ctx, b); err != nil {
 		return err
 	}
 	return b.audit(ctx)
 }
 
-func (r *run) withoutValidators(ctx context.Context, s *stack, b *bank) error {
+// measureWanted measures those of the table's workloads that were asked for and fit this ledger.
+func (r *run) measureWanted(ctx context.Context, b *bank) error {
 	var workloads []*workload
-	for _, w := range []*workload{
-		b.signed(uniform, r.Accounts, batchClients), b.signed(hot, hotAccounts, batchClients),
-		b.vouched(single, singleClients), b.vouched(latency, 1), b.signed(overload, r.Accounts, overloadClients),
-	} {
-		if r.wants(w.name) || w.name == uniform && (r.wants(scale) || r.wants(overload)) {
-			workloads = append(workloads, w)
+	for _, entry := range table {
+		wanted := r.wants(entry.name) || entry.name == uniform && r.wants(scale)
+		if !wanted || entry.validated != (b.validators > 0) {
+			continue
 		}
+		w, err := entry.setUp(ctx, b)
+		if err != nil {
+			return fmt.Errorf("%s: %w", entry.name, err)
+		}
+		w.name = entry.name
+		workloads = append(workloads, w)
 	}
-	if err := r.measure(ctx, s, workloads); err != nil {
+	return r.measure(ctx, b.stack, workloads)
+}
+
+func (r *run) withoutValidators(ctx context.Context, b *bank) error {
+	if err := r.measureWanted(ctx, b); err != nil {
 		return err
 	}
-	_, r.report.Memory.PeakMiB = s.memoryMiB()
 	for _, folder := range r.Contract {
 		if err := r.otherToken(ctx, b, folder); err != nil {
 			return err
 		}
 	}
-	if r.wants(scale) {
-		return r.grow(ctx, s, b)
+	for _, step := range []struct {
+		name    string
+		measure func(context.Context, *bank) error
+	}{{reads, r.measureReads}, {scale, r.measureGrowth}, {overload, r.measureOverload}} {
+		r.notePeak(b.stack) // before scale restarts the ledger
+		if !r.wants(step.name) {
+			continue
+		}
+		if err := step.measure(ctx, b); err != nil {
+			return fmt.Errorf("%s: %w", step.name, err)
+		}
 	}
+	r.notePeak(b.stack)
 	return nil
+}
+
+func (r *run) notePeak(s *stack) {
+	_, peak := s.memoryMiB()
+	r.report.Memory.PeakMiB = max(r.report.Memory.PeakMiB, peak)
 }
 
 func (r *run) otherToken(ctx context.Context, first *bank, folder string) error {
@@ -154,42 +155,10 @@ func (r *run) otherToken(ctx context.Context, first *bank, folder string) error 
 	if err := b.open(ctx, r.Accounts); err != nil {
 		return err
 	}
-	if err := r.measure(ctx, b.stack, []*workload{b.signed(b.contract, r.Accounts, batchClients)}); err != nil {
+	w := b.batched(b.transfers(r.Accounts, 1), batchClients)
+	w.name = b.contract
+	if err := r.measure(ctx, b.stack, []*workload{w}); err != nil {
 		return err
 	}
 	return b.audit(ctx)
-}
-
-// grow measures again with ten times the accounts, and ten times the transactions that the ledger held.
-func (r *run) grow(ctx context.Context, s *stack, b *bank) (err error) {
-	growth := &Growth{PostgresCacheMB: r.GrownCacheMB}
-	s.moreArgs = []string{fmt.Sprint("--postgres-cache-mb=", r.GrownCacheMB)} // from the restart on
-	growth.Before, err = s.footprint(ctx)
-	if err != nil {
-		return err
-	}
-	r.say("growing to %d accounts and %d transactions", scaleFactor*r.Accounts, scaleFactor*growth.Before.Transactions)
-	if err := b.open(ctx, scaleFactor*r.Accounts); err != nil {
-		return err
-	}
-	w := b.signed(scale, scaleFactor*r.Accounts, batchClients)
-	for {
-		info, err := s.admin.Info(ctx)
-		if err != nil {
-			return err
-		}
-		missing := int(scaleFactor*growth.Before.Transactions - info.Head.Size)
-		if missing <= 0 {
-			break
-		}
-		if _, err := w.prepare(min(missing, maxRoundTransfers))(ctx); err != nil {
-			return err
-		}
-	}
-	if err := r.measure(ctx, s, []*workload{w}); err != nil {
-		return err
-	}
-	growth.After, err = s.footprint(ctx)
-	r.report.Growth = growth
-	return err
 }

@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -17,6 +18,8 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/sleep"
 )
+
+const submitPath = "/v1/transactions?brief=true&wait=60s"
 
 var executedMark = []byte(`"status":"executed"`)
 
@@ -100,9 +103,13 @@ func (s *stack) sendCalls(ctx context.Context, requests [][][]byte) (tally, erro
 	if err != nil {
 		return tally{}, err
 	}
-	all := slices.Concat(times...)
-	slices.Sort(all)
-	return tally{medianCall: all[len(all)/2]}, nil
+	return tally{medianCall: median(slices.Concat(times...))}, nil
+}
+
+// median sorts the values.
+func median[T cmp.Ordered](values []T) T {
+	slices.Sort(values)
+	return values[len(values)/2]
 }
 
 // sendBatches returns once every transaction is executed. Those that meet 429 are sent again.
@@ -134,7 +141,7 @@ func (s *stack) sendBatch(ctx context.Context, c *connection, batch []string) (a
 		c.body.WriteString(transaction)
 		c.body.WriteByte('\n')
 	}
-	c.request = s.appendRequest(c.request[:0], "/v1/transactions?brief=true&wait=60s", "", c.body.Bytes())
+	c.request = s.appendRequest(c.request[:0], submitPath, "", c.body.Bytes())
 	response, body, err := c.roundTrip(c.request)
 	switch {
 	case err != nil:

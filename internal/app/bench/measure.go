@@ -7,11 +7,8 @@ import (
 	"time"
 )
 
-const (
-	// maxRoundTransfers bounds what is signed beforehand and held in memory.
-	maxRoundTransfers = 250_000
-	warmUpPerClient   = 200
-)
+// maxRoundTransfers bounds what is signed beforehand and held in memory for an ordinary round.
+const maxRoundTransfers = 250_000
 
 // workload is one way of sending transfers.
 type workload struct {
@@ -20,6 +17,8 @@ type workload struct {
 	warmUp int
 	// prepare makes transfers ready, and returns what sends them. Only that is timed.
 	prepare func(count int) func(ctx context.Context) (tally, error)
+	// check, if there is one, compares what the workload has left on the ledger with what was sent.
+	check func(ctx context.Context) error
 
 	perSecond float64
 }
@@ -48,11 +47,10 @@ func (r *run) measure(ctx context.Context, s *stack, workloads []*workload) erro
 				}
 			}
 			var profile string
-			if r.Profile != "" && number == r.Rounds {
-				profile = filepath.Join(r.Profile, w.name+".pprof")
+			if number == r.Rounds {
+				profile = r.profilePath(w.name)
 			}
-			round, err := r.round(ctx, s, w,
-				min(max(int(w.perSecond*r.Duration.Seconds()), w.warmUp), maxRoundTransfers), profile)
+			round, err := r.round(ctx, s, w, r.roundSize(w), profile)
 			if err != nil {
 				return fmt.Errorf("%s: %w", w.name, err)
 			}
@@ -71,6 +69,18 @@ func (r *run) measure(ctx context.Context, s *stack, workloads []*workload) erro
 	return nil
 }
 
+func (r *run) roundSize(w *workload) int {
+	return min(max(int(w.perSecond*r.Duration.Seconds()), w.warmUp), maxRoundTransfers)
+}
+
+// profilePath is empty unless profiles were asked for.
+func (r *run) profilePath(workload string) string {
+	if r.Profile == "" {
+		return ""
+	}
+	return filepath.Join(r.Profile, workload+".pprof")
+}
+
 // round ends when every transfer is irreversible and the events service has it.
 func (r *run) round(ctx context.Context, s *stack, w *workload, count int, profile string) (round Round, err error) {
 	send := w.prepare(count)
@@ -82,11 +92,14 @@ func (r *run) round(ctx context.Context, s *stack, w *workload, count int, profi
 	cpuBefore, started := s.cpuSeconds(), time.Now()
 	seen, err := send(ctx)
 	if err == nil {
-		err = s.awaitFeed(ctx)
+		err = s.awaitFollowers(ctx)
 	}
 	took, cpu := time.Since(started), s.cpuSeconds()
 	if err == nil {
 		err = profiled()
+	}
+	if err == nil && w.check != nil {
+		err = w.check(ctx)
 	}
 	if err != nil {
 		return round, err

@@ -12,13 +12,18 @@ import (
 // Report is what was measured.
 type Report struct {
 	// Ratios holds each workload's median ratio to pgbench, under its name.
-	Ratios   map[string]float64 `json:",embed"`
-	Rounds   map[string][]Round `json:"rounds"`
-	Memory   Memory             `json:"memory,omitzero"`
-	Growth   *Growth            `json:"growth,omitzero"`
-	Accounts int                `json:"accounts"`
-	Cores    int                `json:"cores"`
-	Method   string             `json:"method"`
+	Ratios map[string]float64 `json:",embed"`
+	// Bytes is what a transfer of uniform adds to the database, over all rounds.
+	Bytes int64 `json:"bytes,omitzero"`
+	// OverloadKept is the share of uniform's rate that is left under sustained overload.
+	OverloadKept float64            `json:"overload_kept,omitzero"`
+	Reads        []Read             `json:"reads,omitempty"`
+	Rounds       map[string][]Round `json:"rounds"`
+	Memory       Memory             `json:"memory,omitzero"`
+	Growth       *Growth            `json:"growth,omitzero"`
+	Accounts     int                `json:"accounts"`
+	Cores        int                `json:"cores"`
+	Method       string             `json:"method"`
 
 	order []string
 }
@@ -46,8 +51,10 @@ type Memory struct {
 type Growth struct {
 	Before Footprint `json:"before"`
 	After  Footprint `json:"after"`
-	// PostgresCacheMB is what the grown ledger was given. Before, it had dev's default.
-	PostgresCacheMB int `json:"postgres_cache_mb"`
+	// Kept is the grown ledger's share of the rate before.
+	Kept float64 `json:"kept"`
+	// PostgresCacheMB is what the grown ledger was given, unless it kept dev's default.
+	PostgresCacheMB int `json:"postgres_cache_mb,omitzero"`
 }
 
 // Footprint is what a ledger of some size costs to run.
@@ -61,8 +68,8 @@ type Footprint struct {
 func newReport(config Config) *Report {
 	return &Report{
 		Ratios: map[string]float64{}, Rounds: map[string][]Round{}, Accounts: config.Accounts, Cores: runtime.NumCPU(),
-		Method: fmt.Sprintf("Signed transfers are signed beforehand and sent %d a request. Every transfer was "+
-			"executed and durable, and every balance was checked.", batchSize),
+		Method: fmt.Sprintf("Signed transfers are signed beforehand and sent %d a request, but one in signed. "+
+			"Every transfer was executed and durable, and every balance was checked.", batchSize),
 	}
 }
 
@@ -72,6 +79,21 @@ func (r *Report) add(name string, round Round) {
 	}
 	r.Rounds[name] = append(r.Rounds[name], round)
 	r.Ratios[name] = r.median(name).Ratio
+	if name == uniform {
+		var stored, transfers int64
+		for _, round := range r.Rounds[name] {
+			stored, transfers = stored+round.StoredBytes*int64(round.Transfers), transfers+int64(round.Transfers)
+		}
+		r.Bytes = stored / transfers
+	}
+}
+
+func (r *Report) medianRate(name string) float64 {
+	var rates []float64
+	for _, round := range r.Rounds[name] {
+		rates = append(rates, round.PerSecond)
+	}
+	return median(rates)
 }
 
 // median takes the lower of two that share the middle, or for latency the higher.
@@ -105,17 +127,25 @@ func (r *Report) Print(w io.Writer) {
 	for _, name := range r.order {
 		fmt.Fprintln(w, r.median(name).line(name, "\t"))
 	}
+	for _, read := range r.Reads {
+		fmt.Fprintf(w, "%s\t%.2f ms\n", read.Name, read.Millis)
+	}
 	if r.Memory.PeakMiB > 0 {
 		fmt.Fprintf(w, "\nThe four services took %.0f MiB idle and %.0f MiB at most.\n", r.Memory.IdleMiB,
 			r.Memory.PeakMiB)
+	}
+	if r.Bytes > 0 {
+		fmt.Fprintf(w, "A transfer of uniform added %d bytes to the database.\n", r.Bytes)
+	}
+	if r.OverloadKept > 0 {
+		fmt.Fprintf(w, "Under overload the ledger kept %.0f%% of its speed.\n", 100*r.OverloadKept)
 	}
 	if r.Growth != nil {
 		for _, f := range []Footprint{r.Growth.Before, r.Growth.After} {
 			fmt.Fprintf(w, "With %d transactions: %.0f MiB at most, a restart in %.1f s, and then %.0f MiB.\n",
 				f.Transactions, f.PeakMiB, f.RestartSeconds, f.IdleMiB)
 		}
-		fmt.Fprintf(w, "The grown ledger's Postgres had a cache of %d MB. Compare its rate, and not its ratio, with "+
-			"uniform's.\n", r.Growth.PostgresCacheMB)
+		fmt.Fprintf(w, "At ten times the size the ledger kept %.0f%% of its speed.\n", 100*r.Growth.Kept)
 	}
 	fmt.Fprintln(w, r.Method)
 }

@@ -131,8 +131,8 @@ func (s *stack) deploy(folder, name string) error {
 	return nil
 }
 
-// awaitFeed returns once the events service says that the newest block is irreversible.
-func (s *stack) awaitFeed(ctx context.Context) error {
+// awaitFollowers returns once the events service says that the newest block is irreversible.
+func (s *stack) awaitFollowers(ctx context.Context) error {
 	info, err := s.admin.Info(ctx)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/app/bench"
 	"github.com/indenture/indenture/internal/app/bundled"
 	indenture "github.com/indenture/indenture/sdk/go"
 )
@@ -55,14 +56,14 @@ func (c *Connection) ownSigner(ctx context.Context) (client.Signer, error) {
 	return client.Signer{Client: session.Ledger, Account: identity.Account, Key: key}, err
 }
 
-// BundledRunCmd is the entry point of a bundled contract's image.
+// BundledRunCmd is the entry point of a bundled contract's image, and of the benchmark's.
 type BundledRunCmd struct {
 	Name string `arg:""`
 }
 
 // Run implements the command.
 func (c *BundledRunCmd) Run() error {
-	for _, contract := range bundled.Contracts {
+	for _, contract := range append([]bundled.Contract{{Name: bench.ShopName, Code: bench.Shop}}, bundled.Contracts...) {
 		if contract.Name == c.Name {
 			indenture.Main(contract.Code)
 			return nil
