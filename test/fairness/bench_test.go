@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-
-	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
 const (
@@ -19,47 +17,37 @@ const (
 	pastTransfers = 20_000
 )
 
-type world struct {
-	*stacktest.Stack
-	honest   *stacktest.Client
-	accounts int
-}
-
-// BenchmarkHonestClient has one client send a request after another, alone and then beside each row, on a ledger
-// with default settings. Every honest request must succeed, and so must an admin's revocation.
+// BenchmarkHonestClient has one client send a request after another, alone and then beside each row, on a new
+// ledger with default settings. Every honest request must succeed, and so must an admin's revocation.
 func BenchmarkHonestClient(b *testing.B) {
-	w := &world{Stack: stacktest.Dev(b, stacktest.InContainers())}
-	w.honest = w.Admin.CreateAccount("honest")
-	w.Admin.CreateAccount("nobody")
-	w.Admin.CreateToken("EUR", "100000000", "honest")
-	w.fill(b)
 	for _, row := range rows {
 		b.Run(row.name, func(b *testing.B) {
 			for b.Loop() {
-				row.measure(w.newGreedy(b))
+				row.measure(newGreedy(b))
 			}
 		})
 	}
 }
 
-func (w *world) fill(b *testing.B) {
+func (g *greedy) fill() {
 	var group errgroup.Group
 	group.SetLimit(64)
-	client := w.honest.Ledger()
+	client := g.honest.Ledger()
 	for range pastTransfers {
 		group.Go(func() error {
-			return client.Do(b.Context(), http.MethodPost, "/v1/calls/token/transfer?wait=60s",
+			return client.Do(g.ctx, http.MethodPost, "/v1/calls/token/transfer?wait=60s",
 				map[string]string{"to": "admin", "amount": "0.01", "symbol": "EUR"}, nil)
 		})
 	}
-	if err := group.Wait(); err != nil {
-		b.Fatal(err)
-	}
+	g.must(group.Wait())
 }
 
 func (r row) measure(g *greedy) {
 	if r.request == nil {
 		r.request = (*greedy).transfer
+	}
+	if r.needsPast {
+		g.fill()
 	}
 	r.spell(g, aloneSpell/3) // warms up
 	alone := r.spell(g, aloneSpell)

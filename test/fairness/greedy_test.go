@@ -17,7 +17,8 @@ import (
 
 // greedy is an account with no role and no funds, and a contract that it may call.
 type greedy struct {
-	*world
+	*stacktest.Stack
+	honest              *stacktest.Client
 	b                   *testing.B
 	name, key, contract string
 	ctx                 context.Context
@@ -34,13 +35,15 @@ type refusal struct {
 
 func (r refusal) Error() string { return fmt.Sprintf("%d %.300s", r.status, r.body) }
 
-func (w *world) newGreedy(b *testing.B) *greedy {
-	w.accounts++
-	account := stacktest.NewClient(b, w.URL, w.Admin.Key).CreateAccount(fmt.Sprint("greedy", w.accounts))
-	g := &greedy{world: w, b: b, name: account.Name, key: account.Key, contract: fmt.Sprint("costly", w.accounts),
-		transport: &http.Transport{MaxIdleConnsPerHost: 2000}}
+func newGreedy(b *testing.B) *greedy {
+	stack := stacktest.Dev(b, stacktest.InContainers())
+	account := stack.Admin.CreateAccount("greedy")
+	g := &greedy{Stack: stack, honest: stack.Admin.CreateAccount("honest"), b: b, name: account.Name,
+		key: account.Key, contract: "costly", transport: &http.Transport{MaxIdleConnsPerHost: 2000}}
 	g.ctx, g.stop = context.WithCancel(b.Context())
-	w.Deploy("test/fairness/testdata/greedy", "--name", g.contract)
+	stack.Admin.CreateAccount("nobody")
+	stack.Admin.CreateToken("EUR", "100000000", "honest")
+	stack.Deploy("test/fairness/testdata/greedy", "--name", g.contract)
 	return g
 }
 
@@ -131,7 +134,7 @@ func (g *greedy) transfer() error {
 
 // shutOut is what an admin does about it, while the pressure lasts. It returns how long the revocation took.
 func (g *greedy) shutOut() time.Duration {
-	admin := stacktest.NewClient(g.b, g.URL, g.Admin.Key)
+	admin := g.Admin
 	began := time.Now()
 	id := admin.Get("/v1/accounts/" + g.name).Want(http.StatusOK).Field("keys.0.id")
 	admin.Do(http.MethodDelete, "/v1/accounts/"+g.name+"/keys/"+id, nil).Want(http.StatusOK)
@@ -140,8 +143,6 @@ func (g *greedy) shutOut() time.Duration {
 	g.stop()
 	g.running.Wait()
 	g.transport.CloseIdleConnections()
-	stacktest.Eventually(g.b, "the greedy account's transactions have ended", func() bool {
-		return admin.Get("/v1/pending").Want(http.StatusOK).Field("items") == "[]"
-	})
+	g.Dev.Stop()
 	return took
 }

@@ -14,6 +14,8 @@ type row struct {
 	name string
 	// fillsCores is set where the greedy work is itself enough to keep the processors busy.
 	fillsCores bool
+	// needsPast gives the ledger some history first.
+	needsPast bool
 	// press starts the greedy account's requests, which go on until the row ends.
 	press func(g *greedy)
 	// request is the honest client's, by default a transfer.
@@ -33,7 +35,7 @@ var rows = []row{
 		g.keepSending(300, "/v1/transactions?wait=60s",
 			`{"actions":[`+supply+`,`+g.action("sleep", `{"millis":4000}`)+`]}`)
 	}},
-	{name: "empty lists", fillsCores: true, press: func(g *greedy) {
+	{name: "empty lists", fillsCores: true, needsPast: true, press: func(g *greedy) {
 		g.keep(100, func() error {
 			return g.send(g.key, http.MethodGet, "/v1/transactions?contract=token&account=nobody", "")
 		})
