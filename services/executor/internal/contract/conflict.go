@@ -3,7 +3,6 @@ package contract
 import (
 	"bytes"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -17,8 +16,8 @@ import (
 type Present interface {
 	// Value returns a key's value, or false if the key is left out.
 	Value(key ledger.Key) (jsonx.Raw, bool)
-	// Values yields a contract's keys, at least those in the attempt's ranges.
-	Values(contract string) iter.Seq2[string, jsonx.Raw]
+	// Values yields the keys of a range.
+	Values(keys ledger.Range) iter.Seq2[string, jsonx.Raw]
 	// HasTransaction reports whether a transaction is in the ledger. known is false if it is left out.
 	HasTransaction(id ledger.Hash) (has, known bool)
 }
@@ -48,32 +47,26 @@ func (r *Reads) HoldIn(present Present) bool {
 	return len(r.Ranges) == 0 || !r.hasPhantom(present)
 }
 
-// hasPhantom reports whether a range now holds a key that it did not show. Each contract is scanned
-// once, however many ranges there are, because all settling waits for this.
+// hasPhantom reports whether a range now holds a key that it did not show. Each key is looked at once,
+// however the ranges overlap, because all settling waits for this.
 func (r *Reads) hasPhantom(present Present) bool {
-	scanned := map[string][]string{}
+	r.sortRanges()
+	var covered ledger.Range
 	for _, keys := range r.Ranges {
-		unseen, known := scanned[keys.Contract]
-		if !known {
-			unseen = r.unseen(keys.Contract, present)
-			scanned[keys.Contract] = unseen
+		if keys.Contract == covered.Contract {
+			if covered.End == "" || keys.End != "" && keys.End <= covered.End {
+				continue
+			}
+			keys.Start = max(keys.Start, covered.End)
 		}
-		if at, _ := slices.BinarySearch(unseen, keys.Start); at < len(unseen) && keys.Contains(unseen[at]) {
-			return true
+		covered = keys
+		for key, value := range present.Values(keys) {
+			if !bytes.Equal(value, r.Values[ledger.Key{Contract: keys.Contract, Key: key}]) {
+				return true
+			}
 		}
 	}
 	return false
-}
-
-// unseen returns, in order, a contract's keys that have a value which the attempt did not read.
-func (r *Reads) unseen(contract string, present Present) (keys []string) {
-	for key, value := range present.Values(contract) {
-		if !bytes.Equal(value, r.Values[ledger.Key{Contract: contract, Key: key}]) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
 }
 
 // Predates finds a key that makes a receipt's time wrong: a transaction must not be dated before a

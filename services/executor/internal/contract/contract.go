@@ -133,7 +133,7 @@ var ErrRecalled = fmt.Errorf("the call was taken back before it reached a contai
 type Session interface {
 	// Reader returns the view of the first unfinished call.
 	Reader() Reader
-	// Finish ends the first unfinished call. It does not wait for other contracts or for Postgres.
+	// Finish ends the first unfinished call. It does not wait for other contracts.
 	Finish(outcome *Outcome)
 }
 

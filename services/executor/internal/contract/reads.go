@@ -67,10 +67,7 @@ func (r *Reads) Digest(without ...string) ledger.Hash {
 	for _, key := range keys {
 		b = field(field(field(append(b, 'k'), key.Contract), key.Key), r.Values[key])
 	}
-	slices.SortFunc(r.Ranges, func(a, b ledger.Range) int {
-		return cmp.Or(cmp.Compare(a.Contract, b.Contract), cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
-	})
-	r.Ranges = slices.Compact(r.Ranges)
+	r.sortRanges()
 	for _, keys := range r.Ranges {
 		b = field(field(field(append(b, 'r'), keys.Contract), keys.Start), keys.End)
 	}
@@ -87,6 +84,14 @@ func (r *Reads) Digest(without ...string) ledger.Hash {
 	}
 	*buffer = b
 	return sha256.Sum256(b)
+}
+
+// sortRanges also drops repeats. Once a receipt is sealed, it changes nothing.
+func (r *Reads) sortRanges() {
+	slices.SortFunc(r.Ranges, func(a, b ledger.Range) int {
+		return cmp.Or(cmp.Compare(a.Contract, b.Contract), cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+	})
+	r.Ranges = slices.Compact(r.Ranges)
 }
 
 func field[T ~string | ~[]byte](b []byte, content T) []byte {

@@ -64,21 +64,16 @@ func (b *batch) executeUnguarded() {
 	e := b.engine
 	view, rules := e.latest()
 	defer view.Close()
-	executions := b.begin(view, rules, e.clock.now())
-	reported := 0
-	for i := range executions {
-		// The jobs that have ended must not wait while this one calls another container.
-		if x := &executions[i]; i > reported && x.err == nil && x.attempt.HasMoreToRun(b.ctx) {
-			e.report(view, executions[reported:i])
-			reported = i
-		}
-		b.complete(&executions[i])
-	}
-	e.report(view, executions[reported:])
+	// The jobs that have ended must not wait while others call a container.
+	rest := b.attempt(view, rules, e.clock.now(), func(ended []execution) { e.report(view, ended) })
+	e.report(view, rest)
 }
 
-// begin makes the first call of each job that has not expired, in one round trip.
-func (b *batch) begin(view *state.Snapshot, rules ledger.Rules, ledgerTime time.Time) []execution {
+// attempt executes each job that has not expired. If early is set, it is given the executions that have
+// ended whenever others go on. The rest are returned.
+func (b *batch) attempt(
+	view *state.Snapshot, rules ledger.Rules, ledgerTime time.Time, early func([]execution),
+) []execution {
 	e, count := b.engine, len(b.planned.Jobs)
 	executions, attempts := make([]execution, 0, count), make([]*interpret.Attempt, 0, count)
 	for _, planned := range b.planned.Jobs {
@@ -90,35 +85,43 @@ func (b *batch) begin(view *state.Snapshot, rules ledger.Rules, ledgerTime time.
 		executions = append(executions, execution{job: jobOf(planned), attempt: attempt})
 		attempts = append(attempts, attempt)
 	}
-	if len(executions) == 0 {
-		return nil
-	}
 
-	started, ready := e.parts.Machine.Now(), 0
-	err := interpret.NewBatch(attempts).Start(b.ctx, b, b.planned.Expected, func(index int) {
-		ready = index + 1
-		b.progressed.Store(true)
-	})
-	if err == nil || ready == len(executions) {
+	errs, taken, whole := make([]error, len(attempts)), 0, len(attempts) > 0
+	take := func(count int) []execution {
+		ended := executions[taken:count]
+		for ; taken < count; taken++ {
+			x := &executions[taken]
+			x.err, x.crowded = causeOf(errs[taken]), len(executions) > 1
+			whole = whole && (x.err == nil || sched.Classify(x.err).RestsOnReads)
+		}
+		return ended
+	}
+	run := interpret.Batch{Containers: b, Expected: b.planned.Expected, CallEnded: func() { b.progressed.Store(true) }}
+	if early != nil {
+		run.Final = func(count int) {
+			if count > taken {
+				early(take(count))
+			}
+		}
+	}
+	started := e.parts.Machine.Now()
+	run.Run(b.ctx, attempts, errs)
+	rest := take(len(executions))
+	if whole {
 		took := e.parts.Machine.Now().Sub(started)
 		e.tell(sched.Measured{Batch: b.planned, PerCall: took / time.Duration(len(executions))})
-		return executions
 	}
-	// The error concerns the first call that did not end. An open breaker kept out all the rest too.
-	executions[ready].err, executions[ready].crowded = err, ready < len(executions)-1
-	if !errors.Is(err, sched.ErrBreakerOpen) {
-		err = sched.ErrNotBegun
-	}
-	for i := ready + 1; i < len(executions); i++ {
-		executions[i].err = err
-	}
-	return executions
+	return rest
 }
 
-// complete runs what a job has left after its first call.
-func (b *batch) complete(x *execution) {
-	if x.err == nil {
-		x.err = x.attempt.Finish(b.ctx, b)
-		b.progressed.Store(true)
+// causeOf words an attempt's error for the scheduler.
+func causeOf(err error) error {
+	notBegun, behind := errors.AsType[*interpret.NotBegun](err)
+	switch {
+	case !behind:
+		return err
+	case errors.Is(notBegun.Cause, sched.ErrBreakerOpen): // it kept out the whole run
+		return notBegun.Cause
 	}
+	return sched.ErrNotBegun
 }

@@ -27,14 +27,19 @@ func (b *batch) executeGuarded() {
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
 	ledgerTime := e.clock.now()
-	executions := b.begin(view, tip.Rules, ledgerTime)
-	calls, needVotes := b.completeForBallot(view, executions)
+	executions := b.attempt(view, tip.Rules, ledgerTime, nil)
+	calls, needVotes := b.callsForBallot(view, executions)
 
 	e.tell(sched.Voting{Batch: b.planned, Waits: true})
 	if needVotes {
 		timeout := max(minPollTimeout, 2*e.parts.ExecutionTimeout)
 		votes, verdicts := e.parts.Votes.Poll(e.ctx, tip, ledgerTime, calls, timeout)
 		for i, verdict := range verdicts {
+			// A validator of release 1 may differ on a call only because of its neighbours.
+			if verdict != nil && len(calls) > 1 && tip.Rules == ledger.FirstRules &&
+				sched.Classify(verdict).Kind == sched.Disputed {
+				verdict = quorum.ErrUndecided
+			}
 			if x := &executions[i]; sched.NeedsVotes(x.attempt) {
 				x.err, x.votes = verdict, &votes
 			}
@@ -45,18 +50,15 @@ func (b *batch) executeGuarded() {
 	e.awaitCommit()
 }
 
-// completeForBallot completes the executions, and returns the calls for a ballot. A validator repeats
-// the batch in order, so the ballot ends before the first call that has no receipt.
-func (b *batch) completeForBallot(view *state.Snapshot, executions []execution) (calls []quorum.Call, needVotes bool) {
+// callsForBallot returns the calls for a ballot. It ends before the first that has no receipt.
+func (b *batch) callsForBallot(view *state.Snapshot, executions []execution) (calls []quorum.Call, needVotes bool) {
 	voters, err := view.Get(b.engine.ctx, ledger.ValidatorsKey)
 	for i := range executions {
 		x := &executions[i]
-		if x.err == nil && len(calls) < i {
-			x.err = sched.ErrNotBegun
-		}
-		b.complete(x)
 		switch {
 		case x.err != nil:
+		case len(calls) < i:
+			x.err = sched.ErrNotBegun
 		case err != nil:
 			x.err = err
 		case sched.NeedsVotes(x.attempt) && !bytes.Equal(x.attempt.Reads.Values[ledger.ValidatorsKey], voters[0]):

@@ -26,13 +26,15 @@ type Attempt struct {
 	in      *Interpreter
 	request *Request
 	view    contract.Reader
-	batch   *Batch // nil when the attempt is alone
-	index   int    // in the batch
+	shared  *shared // nil when the attempt is alone
+	index   int     // in its batch
 
 	// prefetched is set once a call was sent values, and bare when none may be.
 	prefetched, bare bool
 	// vague is set once a call has ended without saying which of them it used.
 	vague bool
+	// misguessed is set once a call was sent ahead that the attempt did not come to.
+	misguessed bool
 	// answered is set if a contract itself refused, and not the ledger.
 	answered bool
 	// playedBack holds the contracts whose recorded writes a replay has applied.
@@ -104,21 +106,17 @@ func (a *Attempt) Finish(ctx context.Context, containers contract.Runner) error 
 		if a.current == nil {
 			return a.conclude(ctx)
 		}
-		if err := invoke(ctx, containers, []*Attempt{a}, nil, nil); err != nil {
+		if err := a.invoke(ctx, containers); err != nil {
 			return err
 		}
 	}
 }
 
-// HasMoreToRun reports whether Finish may have to wait for a container.
-func (a *Attempt) HasMoreToRun(ctx context.Context) bool {
-	return a.advance(ctx) != nil || a.current != nil
-}
-
 // advance makes the next call current, unless there is none or the attempt has ended.
 func (a *Attempt) advance(ctx context.Context) error {
 	if a.metReadLimitWithPrefetch() {
-		a.restartBare()
+		a.restart()
+		a.bare = true
 	}
 	if !a.begun {
 		if err := a.absorb(a.begin(ctx)); err != nil {
@@ -149,10 +147,12 @@ func (a *Attempt) metReadLimitWithPrefetch() bool {
 	return a.prefetched && a.Rules.Has(ledger.ReadsWithoutPrefetch) && a.pastReadLimits()
 }
 
-// restartBare begins again, and sends no call any values.
-func (a *Attempt) restartBare() {
+// restart forgets all that the attempt has done, but not the time that it took.
+func (a *Attempt) restart() {
+	a.shared.retract(a.index)
 	again := a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
-	again.batch, again.index, again.bare = a.batch, a.index, true
+	again.shared, again.index, again.misguessed = a.shared, a.index, a.misguessed
+	again.Receipt.CPUMicros = a.Receipt.CPUMicros
 	*a = *again
 }
 
@@ -192,20 +192,26 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	}
 	a.trace().Version = callee.Version
 	a.Requirement.Add(callee.Contract)
-	passed, err := a.check(callee, next)
+	passed, err := a.check(callee, next, a.explicit-1)
 	if err != nil {
 		return err
 	}
-	a.current = &invocation{admitted: passed, callee: callee, call: contract.Call{
-		TransactionID: a.request.ID, Receiver: receiver, Code: next.Contract, Action: next.Action.Action,
-		Args:   next.Args,
-		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
-		Seed: callSeed(a.request.Seed, len(a.Receipt.Actions)-1), Rules: a.Rules,
-	}}
+	a.current = a.invocationOf(callee, passed, next, len(a.Receipt.Actions)-1)
 	return nil
 }
 
-func (a *Attempt) check(callee *loaded, next step) (admitted, error) {
+// invocationOf makes the call for a step, given its place among the receipt's actions.
+func (a *Attempt) invocationOf(callee *loaded, passed admitted, next step, place int) *invocation {
+	return &invocation{admitted: passed, callee: callee, call: contract.Call{
+		TransactionID: a.request.ID, Receiver: callee.Name, Code: next.Contract, Action: next.Action.Action,
+		Args:   next.Args,
+		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
+		Seed: callSeed(a.request.Seed, place), Rules: a.Rules,
+	}}
+}
+
+// check admits a step that is, or comes of, the request's action at index explicit.
+func (a *Attempt) check(callee *loaded, next step, explicit int) (admitted, error) {
 	if err := a.request.checkSigned(callee); err != nil && !next.constructor {
 		return admitted{}, err
 	}
@@ -216,9 +222,8 @@ func (a *Attempt) check(callee *loaded, next step) (admitted, error) {
 	if err != nil {
 		return admitted{}, err
 	}
-	if known := a.request.admitted; next.depth == 0 && a.explicit <= len(known) &&
-		known[a.explicit-1].declared == declared {
-		return known[a.explicit-1], nil
+	if known := a.request.admitted; next.depth == 0 && explicit < len(known) && known[explicit].declared == declared {
+		return known[explicit], nil
 	}
 	return admit(declared, next.sender, next.Action)
 }

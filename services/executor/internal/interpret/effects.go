@@ -98,7 +98,9 @@ func (a *Attempt) write(receiver string, effects *contract.Effects) error {
 			effects.Writes[key] = value // for the later calls of the run
 		}
 		a.budget.effectBytes += len(key)
-		a.writes[ledger.Key{Contract: receiver, Key: key}] = value
+		written := ledger.Key{Contract: receiver, Key: key}
+		a.writes[written] = value
+		a.shared.publish(a.index, written, value)
 		if len(a.writes) > ledger.MaxWrites {
 			return ledger.Refuse("limit_exceeded/writes", ledger.MaxWrites)
 		}

@@ -124,6 +124,11 @@ func (in *Interpreter) load(
 	return found, nil
 }
 
+// is reports whether both are the same version of one contract.
+func (c *loaded) is(other *loaded) bool {
+	return c == other || c.Name == other.Name && bytes.Equal(c.stored, other.stored)
+}
+
 func (c *loaded) checkEnabled() error {
 	if c.Disabled {
 		return ledger.Refuse("contract_disabled", c.Name)

@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,70 +18,73 @@ const (
 	maxPrefetchBytes = 1 << 20
 )
 
-// invoke sends the current call of each attempt, all for one contract, as one run.
-func invoke(
-	ctx context.Context, containers contract.Runner, attempts []*Attempt, expected []ledger.Key, finished func(),
-) error {
-	callee := attempts[0].current.callee
-	s := &session{waiting: attempts, receiver: callee.Name, finished: finished}
-	run := contract.Run{Calls: make([]contract.Call, len(attempts)), Session: s}
-	for i, attempt := range attempts {
-		run.Calls[i] = attempt.current.call
-	}
-	runner := contract.Runner(callee.builtin)
-	if callee.builtin == nil {
-		var err error
-		run.Values, err = s.prefetch(ctx, expected)
-		if err != nil {
-			return err
-		}
-		runner = containers
-	}
-	s.since = attempts[0].in.Stopwatch()
-	if err := runner.Run(ctx, callee.Contract, run); err != nil {
-		return &Stopped{Contract: callee.Name, Cause: err}
-	}
-	return nil
+// invoke makes the current call as a run of its own.
+func (a *Attempt) invoke(ctx context.Context, containers contract.Runner) error {
+	s := &session{ctx: ctx, waiting: []turn{{attempt: a, call: &a.current.call}}}
+	return s.run(containers, nil)
 }
 
-// session implements contract.Session.
+// turn is one call of a run.
+type turn struct {
+	attempt *Attempt
+	call    *contract.Call
+	// guess is set until it is known whether the attempt comes to this call.
+	guess *invocation
+	// standIn reads for the call if it does not. What the call does then counts for nothing.
+	standIn *Attempt
+}
+
+// session implements contract.Session, for calls that are all for one contract.
 type session struct {
-	waiting  []*Attempt
-	receiver string
+	ctx      context.Context
+	waiting  []turn
 	finished func()
+
+	receiver string
 	since    time.Time
 	// held mirrors what the contract holds: the prefetched values, under the writes of its run.
 	held map[string]held
 }
 
 type held struct {
-	value    jsonx.Raw
+	value jsonx.Raw
+	// borrowed is set if the value is not the view's.
 	borrowed bool
 }
 
-func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contract.Item, error) {
-	s.held = map[string]held{}
-	if s.waiting[0].bare {
+// run sends the calls. An error concerns the first that is still waiting.
+func (s *session) run(containers contract.Runner, expected []ledger.Key) error {
+	leader := s.waiting[0].attempt
+	callee := leader.current.callee
+	s.receiver = callee.Name
+	run := contract.Run{Calls: make([]contract.Call, len(s.waiting)), Session: s}
+	for i := range s.waiting {
+		run.Calls[i] = *s.waiting[i].call
+	}
+	runner := contract.Runner(callee.builtin)
+	if callee.builtin == nil {
+		var err error
+		run.Values, err = s.prefetch(leader, expected)
+		if err != nil {
+			return err
+		}
+		runner = containers
+	}
+	s.since = leader.in.Stopwatch()
+	if err := runner.Run(s.ctx, callee.Contract, run); err != nil {
+		return &Stopped{Contract: callee.Name, Cause: err}
+	}
+	return nil
+}
+
+// prefetch reads the keys that the calls are likely to want, as the first of them would see them.
+func (s *session) prefetch(leader *Attempt, expected []ledger.Key) ([]contract.Item, error) {
+	s.held = make(map[string]held, 3*len(s.waiting))
+	if leader.bare {
 		return nil, nil
 	}
-	keys := make([]ledger.Key, 0, 4)
-	want := func(names ...string) {
-		for _, name := range names {
-			if _, wanted := s.held[name]; !wanted && len(keys) < maxPrefetchKeys {
-				s.held[name], keys = held{}, append(keys, ledger.Key{Contract: s.receiver, Key: name})
-			}
-		}
-	}
-	for _, attempt := range s.waiting {
-		want(attempt.current.reads...)
-		want(attempt.current.writes...)
-	}
-	for _, key := range expected {
-		if key.Contract == s.receiver {
-			want(key.Key)
-		}
-	}
-	values, err := s.waiting[0].fetch(ctx, keys)
+	keys := s.wanted(leader, expected)
+	values, err := leader.view.Get(s.ctx, keys...)
 	if errors.Is(err, contract.ErrReadTooLarge) {
 		clear(s.held) // a guess must not fail a call that reads none of this
 		return nil, nil
@@ -90,83 +94,134 @@ func (s *session) prefetch(ctx context.Context, expected []ledger.Key) ([]contra
 	}
 	items, size := make([]contract.Item, 0, len(keys)), 0
 	for i, key := range keys {
-		size += len(values[i])
+		value, written := leader.writes[key]
+		if !written {
+			value, written = leader.shared.value(key, leader.index)
+		}
+		if !written {
+			value = values[i]
+		}
+		size += len(value)
 		if size > maxPrefetchBytes {
 			delete(s.held, key.Key)
 			continue
 		}
-		_, borrowed := s.waiting[0].Reads.Borrowed[key]
-		s.held[key.Key], items = held{values[i], borrowed && len(s.waiting) > 1},
-			append(items, contract.Item{Key: key.Key, Value: values[i]})
+		s.held[key.Key], items = held{value, written}, append(items, contract.Item{Key: key.Key, Value: value})
 	}
 	return items, nil
 }
 
-func (s *session) Reader() contract.Reader { return reader{s.waiting[0]} }
+// wanted lists the hinted and the expected keys once each, and enters them in held.
+func (s *session) wanted(leader *Attempt, expected []ledger.Key) []ledger.Key {
+	keys := make([]ledger.Key, 0, min(4*len(s.waiting), maxPrefetchKeys))
+	want := func(names ...string) {
+		for _, name := range names {
+			key := ledger.Key{Contract: s.receiver, Key: name}
+			// A key that a later attempt has written has no one value for the whole run.
+			if _, wanted := s.held[name]; !wanted && len(keys) < maxPrefetchKeys &&
+				(len(s.waiting) == 1 || !leader.shared.isWrittenAfter(key, leader.index)) {
+				s.held[name], keys = held{}, append(keys, key)
+			}
+		}
+	}
+	for _, t := range s.waiting {
+		hinted := t.attempt.current
+		if t.guess != nil {
+			hinted = t.guess
+		}
+		want(hinted.reads...)
+		want(hinted.writes...)
+	}
+	for _, key := range expected {
+		if key.Contract == s.receiver {
+			want(key.Key)
+		}
+	}
+	return keys
+}
+
+// next returns the first unfinished call, once it is known whose it is.
+func (s *session) next() *turn {
+	t := &s.waiting[0]
+	if a := t.attempt; t.guess != nil && !a.reaches(s.ctx, t.guess) {
+		a.misguessed = true
+		t.standIn = a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
+		t.standIn.shared, t.standIn.index, t.standIn.current = a.shared, a.index, t.guess
+	}
+	t.guess = nil
+	return t
+}
+
+func (s *session) Reader() contract.Reader {
+	t := s.next()
+	if t.standIn != nil {
+		return reader{t.standIn}
+	}
+	return reader{t.attempt}
+}
 
 func (s *session) Finish(outcome *contract.Outcome) {
-	attempt, now := s.waiting[0], s.waiting[0].in.Stopwatch()
+	t := s.next()
+	attempt, now := t.attempt, t.attempt.in.Stopwatch()
 	if outcome.SentAt.After(s.since) {
 		s.since = outcome.SentAt
 	}
 	attempt.Receipt.CPUMicros += now.Sub(s.since).Microseconds()
+	if t.standIn == nil {
+		s.noteUsed(attempt, outcome)
+		attempt.complete(outcome)
+	}
 	s.waiting, s.since = s.waiting[1:], now
-	attempt.prefetched = attempt.prefetched || len(s.held) > 0
-	if outcome.UsedAny {
-		s.offerAll(attempt)
-	}
-	for _, name := range outcome.Used {
-		key := ledger.Key{Contract: s.receiver, Key: name}
-		used, sent := s.held[name]
-		if !sent {
-			message := fmt.Sprintf("the call used key %q, which it was not sent", name)
-			outcome.Failure = &contract.Failure{Code: "protocol_violation", Message: message, Fatal: true}
-			break
-		}
-		if used.borrowed {
-			attempt.borrow(key, used.value)
-		}
-		attempt.note(key, used.value)
-	}
-	attempt.complete(outcome)
-	if len(s.waiting) > 0 && outcome.Failure == nil && outcome.Refusal == nil {
-		s.passOn(attempt, &outcome.Effects)
+	if len(s.waiting) > 0 && s.held != nil && outcome.Failure == nil && outcome.Refusal == nil {
+		s.hold(&outcome.Effects)
 	}
 	if s.finished != nil {
 		s.finished()
 	}
 }
 
-// offerAll makes an attempt rest on every value that its contract holds.
-func (s *session) offerAll(attempt *Attempt) {
-	attempt.vague = true
-	for name, value := range s.held {
-		key := ledger.Key{Contract: s.receiver, Key: name}
-		if value.borrowed {
-			attempt.borrow(key, value.value)
+// noteUsed makes an attempt rest on the values that its call took from those which the contract holds.
+func (s *session) noteUsed(attempt *Attempt, outcome *contract.Outcome) {
+	attempt.prefetched = attempt.prefetched || len(s.held) > 0
+	if outcome.UsedAny {
+		attempt.vague = true
+		for name, value := range s.held {
+			attempt.take(ledger.Key{Contract: s.receiver, Key: name}, value, attempt.offer)
 		}
-		attempt.offer(key, value.value)
+	}
+	for _, name := range outcome.Used {
+		value, sent := s.held[name]
+		if !sent {
+			message := fmt.Sprintf("the call used key %q, which it was not sent", name)
+			outcome.Failure = &contract.Failure{Code: "protocol_violation", Message: message, Fatal: true}
+			return
+		}
+		attempt.take(ledger.Key{Contract: s.receiver, Key: name}, value, attempt.record)
 	}
 }
 
-// passOn shows a call's writes to the rest of the run. It does so even where the executor refused
-// them, since the contract has moved on with them.
-func (s *session) passOn(attempt *Attempt, effects *contract.Effects) {
-	writes := make([]ledger.Write, 0, len(effects.Writes)+len(effects.Deletes))
-	add := func(name string, value jsonx.Raw) {
+// take counts a held value as read. Where the attempt has written the key, the value should have been that.
+func (a *Attempt) take(key ledger.Key, taken held, count func(ledger.Key, jsonx.Raw)) {
+	if own, written := a.writes[key]; written {
+		a.Reads.Torn = a.Reads.Torn || !bytes.Equal(own, taken.value)
+		return
+	}
+	if taken.borrowed {
+		a.borrow(key, taken.value)
+	}
+	count(key, taken.value)
+}
+
+// hold shows a call's writes to the rest of the run. It does so even where they count for nothing,
+// since the contract has moved on with them.
+func (s *session) hold(effects *contract.Effects) {
+	for name, value := range effects.Writes {
 		if jsonx.IsNull(value) {
 			value = nil
 		}
-		writes = append(writes, ledger.Write{Key: ledger.Key{Contract: s.receiver, Key: name}, Value: value})
-		if s.held != nil {
-			s.held[name] = held{value, true}
-		}
-	}
-	for name, value := range effects.Writes {
-		add(name, value)
+		s.held[name] = held{value, true}
 	}
 	for _, name := range effects.Deletes {
-		add(name, nil)
+		s.held[name] = held{nil, true}
 	}
-	attempt.batch.publish(attempt.index, writes)
 }

@@ -13,7 +13,7 @@ func (r reader) Original(ctx context.Context, key ledger.Key) (jsonx.Raw, error)
 	if err != nil {
 		return nil, err
 	}
-	if earlier, written := r.batch.value(key, r.index); written {
+	if earlier, written := r.shared.value(key, r.index); written {
 		value = earlier
 		r.borrow(key, earlier)
 	}

@@ -18,12 +18,15 @@ import (
 )
 
 // errand is the args of the contract below: it reads Fill keys and then those in Sum, writes their sum
-// plus one to Put, and ends in the way named.
+// plus one to Put, and ends in the way named. Then is an errand for the contract Callee to run inline.
 type errand struct {
 	Fill int
 	Sum  []string
 	Put  string
 	End  string
+
+	Callee string
+	Then   *errand
 }
 
 // speaker runs errands as a container with prefetch and runs does. Its value says when it lists the
@@ -104,11 +107,22 @@ func perform(
 		return outcome, nil
 	}
 	outcome.Writes = map[string]jsonx.Raw{args.Put: jsonx.MustMarshal(sum % 1000)}
+	if args.End == "delete" {
+		outcome.Writes[args.Put] = nil
+	}
+	if args.Then != nil {
+		outcome.Inline = []ledger.Action{checktest.Action(args.Callee, "do", args.Then)}
+	}
+	outcome.Result = jsonx.MustMarshal([]any{sum, call.Seed})
 	return outcome, nil
 }
 
 func request(c *checktest.Chain, args errand) *interpret.Request {
-	tx := ledger.Vouch(c.Claims("admin", checktest.Action("sums", "do", args)))
+	return requestOf(c, checktest.Action("sums", "do", args))
+}
+
+func requestOf(c *checktest.Chain, actions ...ledger.Action) *interpret.Request {
+	tx := ledger.Vouch(c.Claims("admin", actions...))
 	return &interpret.Request{
 		Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: ledger.APIKeyCredential(checktest.AdminAPIKey).ID,
 	}
@@ -116,7 +130,7 @@ func request(c *checktest.Chain, args errand) *interpret.Request {
 
 func withSums(t *testing.T, s speaker) *checktest.Chain {
 	c := checktest.New(t)
-	c.Commit(c.Signed("admin", checktest.Deploy("sums", ledger.PolicyAny)))
+	c.Commit(c.Signed("admin", checktest.Deploy("sums", ledger.PolicyAny), checktest.Deploy("bank", ledger.PolicyAny)))
 	c.Containers = s
 	return c
 }
@@ -130,13 +144,10 @@ func together(
 	for _, r := range requests {
 		attempts = append(attempts, c.Begin(r).Attempt)
 	}
-	if err := interpret.NewBatch(attempts).Start(t.Context(), c.Containers, expected, func(int) {}); err != nil {
+	batch, errs := interpret.Batch{Containers: c.Containers, Expected: expected}, make([]error, len(attempts))
+	batch.Run(t.Context(), attempts, errs)
+	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)
-	}
-	for _, attempt := range attempts {
-		if err := attempt.Finish(t.Context(), c.Containers); err != nil {
-			t.Fatal(err)
-		}
 	}
 	return attempts
 }

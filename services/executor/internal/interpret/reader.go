@@ -50,8 +50,8 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 	if limit < 1 || limit > ledger.MaxRangeItems {
 		return nil, r.refuse(ledger.Refuse("limit_exceeded/page", limit, ledger.MaxRangeItems))
 	}
-	own, earlier := contract.ChangesIn(keys, r.writes), r.batch.changes(keys, r.index)
-	inView := func(limit int) ([]contract.Item, error) { return r.view.Range(ctx, keys, limit) }
+	own, earlier := contract.ChangesIn(keys, r.writes), r.shared.changes(keys, r.index)
+	inView := func(limit int) ([]contract.Item, error) { return r.shared.page(ctx, r.view, keys, limit) }
 	var below []contract.Item // the range without the attempt's own writes, which is what counts as read
 	items, err := own.Over(func(limit int) (_ []contract.Item, err error) {
 		below, err = earlier.Over(inView, limit)
@@ -110,7 +110,7 @@ func (a *Attempt) fetch(ctx context.Context, keys []ledger.Key) ([]jsonx.Raw, er
 	for i, key := range keys {
 		if own, written := a.writes[key]; written {
 			values[i] = own
-		} else if earlier, written := a.batch.value(key, a.index); written {
+		} else if earlier, written := a.shared.value(key, a.index); written {
 			values[i] = earlier
 			a.borrow(key, earlier)
 		}
@@ -161,9 +161,6 @@ func (a *Attempt) record(key ledger.Key, value jsonx.Raw) {
 
 // offer counts a value that a call was sent and may have used.
 func (a *Attempt) offer(key ledger.Key, value jsonx.Raw) {
-	if _, own := a.writes[key]; own {
-		return
-	}
 	if before, read := a.Reads.Values[key]; read {
 		a.Reads.Torn = a.Reads.Torn || !bytes.Equal(before, value)
 		return
@@ -175,8 +172,8 @@ func (a *Attempt) offer(key ledger.Key, value jsonx.Raw) {
 	a.budget.offeredBytes += len(value)
 }
 
-// borrow marks a value as resting on an earlier attempt of the batch. That attempt's inline actions
-// can add to the batch's writes at any time, so what was seen before may now be contradicted.
+// borrow marks a value as resting on an earlier attempt of the batch. That attempt's later calls
+// can change the batch's writes, so what was seen before may now be contradicted.
 func (a *Attempt) borrow(key ledger.Key, value jsonx.Raw) {
 	before, seen := a.Reads.Borrowed[key]
 	if !seen {

@@ -43,7 +43,6 @@ func (a *Attempt) conclude(ctx context.Context) error {
 		}
 	}
 	a.seal()
-	a.batch.publish(a.index, a.Receipt.Writes)
 	return nil
 }
 

@@ -40,7 +40,7 @@ func (a *Attempt) Replay(
 		callee := a.current.callee
 		if callee.builtin != nil || runs(callee.Contract) {
 			replayed.Ran = replayed.Ran || callee.builtin == nil
-			if err := invoke(ctx, containers, []*Attempt{a}, nil, nil); err != nil {
+			if err := a.invoke(ctx, containers); err != nil {
 				return replayed, err
 			}
 			continue

@@ -59,8 +59,6 @@ func (s claimSet) conflicts(claims []claim) bool {
 type footprint struct {
 	reads, writes []ledger.Key
 	ranges        []ledger.Range
-	// reenters is set if the first contract ran again later in the transaction.
-	reenters bool
 }
 
 // learn keeps the footprint of an attempt that is thrown away.
@@ -74,16 +72,7 @@ func (j *Job) learn(attempt *interpret.Attempt) {
 	for _, write := range attempt.Receipt.Writes {
 		learned.writes = append(learned.writes, write.Key)
 	}
-	for i, action := range attempt.Receipt.Actions {
-		learned.reenters = learned.reenters || i > 0 && action.Receiver == j.contract()
-	}
 	reads, writes := j.Request.Hints()
 	j.footprint = learned
 	j.claims = claimsOf(append(reads, learned.reads...), append(writes, learned.writes...))
-}
-
-// writesLate reports whether the job may write its first contract's keys after its first call. The
-// other first calls of its batch would not see such a write, and would go stale.
-func (j *Job) writesLate() bool {
-	return len(j.Request.Actions) > 1 || j.footprint != nil && j.footprint.reenters
 }

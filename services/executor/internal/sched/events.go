@@ -42,7 +42,7 @@ type CallEnded struct {
 	Reported *contract.Failure
 }
 
-// Measured says how long the first calls of a batch's jobs took, on average.
+// Measured says how long the calls of each of a batch's jobs took, on average.
 type Measured struct {
 	Batch   *Batch
 	PerCall time.Duration

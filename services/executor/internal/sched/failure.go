@@ -75,7 +75,7 @@ func Classify(err error) Failure {
 	case errors.Is(err, ErrExpired):
 		f.Kind = Expired
 	case errors.Is(err, interpret.ErrNotScheduled):
-		f.Kind = NotScheduled
+		f.Kind, f.RestsOnReads = NotScheduled, true
 	case held != nil:
 		f.Kind, f.RestsOnReads, f.Cause = CannotRun, true, held.Cause
 	case errors.Is(err, ErrBreakerOpen):

@@ -128,9 +128,6 @@ func (l *lane) pick() (picked []*Job) {
 		picked = append(picked, job)
 		bytes += len(job.Request.Body)
 		limit = min(limit, cmp.Or(job.maxBatchJobs, limit))
-		if job.writesLate() {
-			l.skipped.add(job.claims, +1)
-		}
 	}
 	clear(l.queue[:len(picked)])
 	copy(l.queue[len(picked):scanned], left)

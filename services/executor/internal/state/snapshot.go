@@ -147,10 +147,8 @@ func (v *Snapshot) changes(keys ledger.Range) contract.Changes {
 	v.state.mu.Lock()
 	defer v.state.mu.Unlock()
 	changes := contract.Changes{}
-	for key, chain := range v.state.chains[keys.Contract] {
-		if keys.Contains(key) {
-			changes[key] = chain.before(v.size).Value
-		}
+	for key, chain := range v.state.chains.In(keys) {
+		changes[key] = chain.before(v.size).Value
 	}
 	return changes
 }

@@ -69,9 +69,9 @@ type State struct {
 	mu        sync.Mutex
 	size      int64 // transactions settled
 	committed int64
-	pruned    int64                       // versions below this position have left the chains
-	pins      map[int64]int               // how many snapshots need the chains from each position on
-	chains    map[string]map[string]*link // by contract, so that a range scans only its own
+	pruned    int64         // versions below this position have left the chains
+	pins      map[int64]int // how many snapshots need the chains from each position on
+	chains    contract.KeyMap[*link]
 	recent    []*settled
 	recentIDs map[ledger.Hash]*settled
 	cache     cache
@@ -83,7 +83,6 @@ func New(database Database, size int64, cacheBytes int) *State {
 	return &State{
 		database: database, size: size, committed: size, pruned: size,
 		pins:      map[int64]int{},
-		chains:    map[string]map[string]*link{},
 		recentIDs: map[ledger.Hash]*settled{},
 		cache:     newCache(cacheBytes),
 	}
@@ -99,12 +98,7 @@ func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int
 	defer s.mu.Unlock()
 	entry.position = s.size
 	for i, write := range receipt.Writes {
-		chains := s.chains[write.Contract]
-		if chains == nil {
-			chains = map[string]*link{}
-			s.chains[write.Contract] = chains
-		}
-		older := chains[write.Key.Key]
+		older := s.chain(write.Key)
 		if older == nil {
 			older = &link{Version: bases[i]}
 		}
@@ -113,7 +107,8 @@ func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int
 		if !jsonx.IsNull(write.Value) {
 			newest.Value = write.Value
 		}
-		chains[write.Key.Key], entry.keys[i], entry.links[i] = newest, write.Key, newest
+		s.chains.Set(write.Key, newest)
+		entry.keys[i], entry.links[i] = write.Key, newest
 	}
 	s.recent, s.recentIDs[entry.id] = append(s.recent, entry), entry
 	s.size++
@@ -135,15 +130,15 @@ func (s *State) Committed(size int64) {
 		delete(s.recentIDs, entry.id)
 		for i, key := range entry.keys {
 			entry.links[i].older = nil
-			if chains := s.chains[key.Contract]; chains[key.Key] == entry.links[i] {
+			if s.chain(key) == entry.links[i] {
 				s.cache.put(key, entry.links[i].Version)
-				delete(chains, key.Key)
-				if len(chains) == 0 {
-					delete(s.chains, key.Contract) // a map never shrinks, and ranges scan all of it
-				}
+				s.chains.Delete(key)
 			}
 		}
 	}
 }
 
-func (s *State) chain(key ledger.Key) *link { return s.chains[key.Contract][key.Key] }
+func (s *State) chain(key ledger.Key) *link {
+	newest, _ := s.chains.Get(key)
+	return newest
+}

@@ -49,9 +49,9 @@ func (s *since) Value(key ledger.Key) (jsonx.Raw, bool) {
 	return newest.Value, true
 }
 
-func (s *since) Values(name string) iter.Seq2[string, jsonx.Raw] {
+func (s *since) Values(keys ledger.Range) iter.Seq2[string, jsonx.Raw] {
 	return func(yield func(string, jsonx.Raw) bool) {
-		for key, newest := range s.view.state.chains[name] {
+		for key, newest := range s.view.state.chains.In(keys) {
 			if newest.Position >= s.view.size && !yield(key, newest.Value) {
 				return
 			}

@@ -97,7 +97,6 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 		Checker: c, block: block, log: c.log, latest: c.head.Time,
 		view: view{
 			parent: parent, size: block.First,
-			written: map[string]map[string]state.Version{},
 			entries: make(map[ledger.Hash]*chain.Entry, len(block.Entries)),
 		},
 		agreeing: map[ledger.Hash][]string{}, oldTimes: map[int64]time.Time{}, voted: map[ledger.Hash]*VotedCall{},

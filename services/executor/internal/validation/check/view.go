@@ -15,21 +15,18 @@ import (
 type view struct {
 	parent  *state.Snapshot
 	size    int64
-	written map[string]map[string]state.Version // by contract, so that a range scans only its own
+	written contract.KeyMap[state.Version]
 	// entries holds each id of the block, with nil until its transaction has passed.
 	entries map[ledger.Hash]*chain.Entry
 }
 
 func (v *view) add(entry *chain.Entry) {
 	for _, write := range entry.Receipt.Writes {
-		if v.written[write.Contract] == nil {
-			v.written[write.Contract] = map[string]state.Version{}
-		}
 		version := state.Version{Position: v.size}
 		if !jsonx.IsNull(write.Value) {
 			version.Value = write.Value
 		}
-		v.written[write.Contract][write.Key.Key] = version
+		v.written.Set(write.Key, version)
 	}
 	v.entries[entry.Receipt.ID] = entry
 	v.size++
@@ -41,7 +38,7 @@ func (v *view) versions(ctx context.Context, keys []ledger.Key) ([]state.Version
 		return nil, err
 	}
 	for i, key := range keys {
-		if version, written := v.written[key.Contract][key.Key]; written {
+		if version, written := v.written.Get(key); written {
 			versions[i] = version
 		}
 	}
@@ -66,10 +63,8 @@ func (v *view) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error)
 // Range implements contract.Reader.
 func (v *view) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
 	changes := contract.Changes{}
-	for key, version := range v.written[keys.Contract] {
-		if keys.Contains(key) {
-			changes[key] = version.Value
-		}
+	for key, version := range v.written.In(keys) {
+		changes[key] = version.Value
 	}
 	return changes.Over(func(limit int) ([]contract.Item, error) { return v.parent.Range(ctx, keys, limit) }, limit)
 }

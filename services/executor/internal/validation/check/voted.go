@@ -57,19 +57,16 @@ func (r *reread) Value(key ledger.Key) (jsonx.Raw, bool) {
 	return value, known
 }
 
-func (r *reread) Values(name string) iter.Seq2[string, jsonx.Raw] {
+func (r *reread) Values(keys ledger.Range) iter.Seq2[string, jsonx.Raw] {
 	return func(yield func(string, jsonx.Raw) bool) {
-		for _, keys := range r.reads.Ranges {
-			if keys.Contract != name || r.err != nil {
-				continue
-			}
-			var items []contract.Item
+		var items []contract.Item
+		if r.err == nil {
 			// One key more than all that were read is enough to show a phantom.
 			items, r.err = r.view.Range(r.ctx, keys, len(r.reads.Values)+1)
-			for _, item := range items {
-				if !yield(item.Key, item.Value) {
-					return
-				}
+		}
+		for _, item := range items {
+			if !yield(item.Key, item.Value) {
+				return
 			}
 		}
 	}

@@ -43,14 +43,15 @@ func TestABallotCannotHaveOneContractAnswerForAnother(t *testing.T) {
 			attempts = append(attempts, chain.Interpreter.Attempt(view, ledger.NewestRules,
 				interpret.RequestOf(honest.Transaction, &honest.Receipt), chain.Now))
 		}
-		err := interpret.NewBatch(attempts).Start(t.Context(), &accomplice{}, nil, func(index int) {
-			if index == 1 && attempts[1].Finish(t.Context(), nil) == nil {
-				t.Errorf("open answered for %s, with the writes %s", victim.Contract,
-					jsonx.MustMarshal(attempts[1].Receipt.Writes))
+		batch, errs := interpret.Batch{Containers: &accomplice{}}, make([]error, 2)
+		batch.Run(t.Context(), attempts, errs)
+		if err := errors.Join(errs...); err != nil {
+			t.Fatal(err)
+		}
+		for _, write := range attempts[1].Receipt.Writes {
+			if write.Key.Key == "account:eve" {
+				t.Errorf("open answered for %s, with a write to %s", victim.Contract, write.Key)
 			}
-		})
-		if !errors.Is(err, interpret.ErrMixedBatch) {
-			t.Errorf("a run of open and %s gave %v", victim.Contract, err)
 		}
 		view.Close()
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -71,17 +72,16 @@ func (v Voter) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*interpret.
 	if err != nil {
 		return nil, nil, err
 	}
-	attempts, ready := make([]*interpret.Attempt, len(requests)), 0
+	attempts, errs := make([]*interpret.Attempt, len(requests)), make([]error, len(requests))
 	for i, request := range requests {
 		attempts[i] = v.Interpreter.Attempt(view, rules, request, ballot.Time.UTC())
 	}
-	err = interpret.NewBatch(attempts).Start(ctx, v.Containers, nil, func(index int) { ready = index + 1 })
-	for i, attempt := range attempts[:ready] {
-		if err := attempt.Finish(ctx, v.Containers); err != nil {
-			return attempts[:i], requests, err
-		}
+	batch := interpret.Batch{Containers: v.Containers}
+	batch.Run(ctx, attempts, errs)
+	if failed := slices.IndexFunc(errs, func(err error) bool { return err != nil }); failed >= 0 {
+		return attempts[:failed], requests, errs[failed]
 	}
-	return attempts[:ready], requests, err
+	return attempts, requests, nil
 }
 
 func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {
