@@ -1,9 +1,15 @@
 // Command indenture runs a ledger's services, and is their client.
 package main
 
-import "github.com/indenture/indenture/internal/app/cli"
+import (
+	"github.com/indenture/indenture/internal/app/cli"
+	"github.com/indenture/indenture/internal/container/launch"
+)
 
 // release is set by the linker in `make dist`.
 var release string
 
-func main() { cli.Main(release) }
+func main() {
+	launch.RunIfLauncher()
+	cli.Main(release)
+}

@@ -15,14 +15,14 @@ import (
 
 const (
 	nobody = "65534:65534"
-	// Scratch folders are memory, and count toward the container's limit.
-	scratchOptions = "rw,noexec,nosuid,nodev,size=64m,mode=1777"
+	// Temporary folders are memory, and count toward the container's limit.
+	temporaryOptions = "rw,noexec,nosuid,nodev,size=64m,mode=1777"
 	// lowShares is a sixteenth of a container's usual weight.
 	lowShares = 64
 )
 
-// Sandbox describes a container for code that is not trusted. It always runs as nobody, on a
-// read-only root, with no capabilities and no way to gain any.
+// Sandbox describes a container for code that is not trusted. It runs on a read-only root, with no
+// capabilities and no way to gain any.
 type Sandbox struct {
 	Name  string
 	Image Image
@@ -30,6 +30,13 @@ type Sandbox struct {
 	Command []string
 	Env     []string
 	Labels  map[string]string
+	// ImageUser makes it run as the user that its image names, who may be root. Otherwise it runs as nobody.
+	ImageUser bool
+	// Scratch is an empty folder in memory, of ScratchBytes, in which it may write and run programs.
+	Scratch      string
+	ScratchBytes int64
+	// Volumes maps folders in the container to the volumes that they show, read-only.
+	Volumes map[string]Volume
 	// Network is empty for none.
 	Network string
 	// Resolves lets it look up names beyond its network. Older engines otherwise do that for it even on
@@ -57,7 +64,7 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 		ReadonlyRootfs: true,
 		CapDrop:        []string{"ALL"},
 		SecurityOpt:    []string{"no-new-privileges"},
-		Tmpfs:          map[string]string{"/tmp": scratchOptions},
+		Tmpfs:          sandbox.Image.volumesInMemory(),
 		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{
 			"max-size": strconv.FormatInt(sandbox.LogBytes, 10), "max-file": "1", "compress": "false",
 		}},
@@ -78,28 +85,36 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 	if sandbox.LowPriority {
 		host.CPUShares = lowShares
 	}
-	// A VOLUME in the image would otherwise be a writable folder on the engine's disk.
-	for _, volume := range sandbox.Image.volumes {
-		host.Tmpfs[volume] = scratchOptions
-	}
+	host.Tmpfs["/tmp"] = temporaryOptions
 	for target, source := range sandbox.Shared {
-		delete(host.Tmpfs, target)
 		host.Mounts = append(host.Mounts,
 			mount.Mount{Type: mount.TypeBind, Source: source, Target: target, ReadOnly: true})
 	}
 	if sandbox.Exported != "" {
-		memory := &mount.Driver{Name: "local", Options: map[string]string{"type": "tmpfs", "device": "tmpfs",
-			"o": "size=64k,mode=1777"}}
-		host.Mounts = append(host.Mounts, mount.Mount{
-			Type: mount.TypeVolume, Target: sandbox.Exported, VolumeOptions: &mount.VolumeOptions{DriverConfig: memory},
-		})
+		host.Mounts = append(host.Mounts, inMemory(sandbox.Exported, "size=64k,mode=1777"))
+	}
+	if sandbox.Scratch != "" {
+		options := fmt.Sprintf("nosuid,nodev,size=%d,mode=0777", sandbox.ScratchBytes)
+		host.Mounts = append(host.Mounts, inMemory(sandbox.Scratch, options))
+	}
+	for target, volume := range sandbox.Volumes {
+		shown := volume.mount(target)
+		shown.ReadOnly, shown.VolumeOptions.NoCopy = true, true
+		host.Mounts = append(host.Mounts, shown)
+	}
+	for _, mounted := range host.Mounts {
+		delete(host.Tmpfs, mounted.Target)
 	}
 	for target, exporter := range sandbox.Imported {
 		delete(host.Tmpfs, target)
 		host.VolumesFrom = append(host.VolumesFrom, exporter+":ro")
 	}
+	user := nobody
+	if sandbox.ImageUser {
+		user = ""
+	}
 	created, err := c.api.ContainerCreate(ctx, &container.Config{
-		Image: sandbox.Image.ID, Entrypoint: sandbox.Command, User: nobody, Env: sandbox.Env, Labels: sandbox.Labels,
+		Image: sandbox.Image.ID, Entrypoint: sandbox.Command, User: user, Env: sandbox.Env, Labels: sandbox.Labels,
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}, host, nil, nil, sandbox.Name)
 	return created.ID, created.Warnings, classify(err)
@@ -169,7 +184,7 @@ func (c *Client) Remove(ctx context.Context, id string) error {
 	return classify(err)
 }
 
-// Labelled is a container or a network.
+// Labelled is a container, a network or a volume.
 type Labelled struct {
 	ID     string
 	Labels map[string]string

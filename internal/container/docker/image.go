@@ -18,8 +18,11 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
-// contractLabel is on the image of every contract.
-const contractLabel = "io.indenture.protocol"
+// contractFilters find the images that may be contracts': those with the label, and those that were built or
+// imported here, which need none.
+var contractFilters = []filters.KeyValuePair{
+	filters.Arg("label", "io.indenture.protocol"), filters.Arg("reference", LocalDomain+"/*"),
+}
 
 // Image is one that the engine holds.
 type Image struct {
@@ -31,7 +34,20 @@ type Image struct {
 	OS, Architecture string
 	// Digests name the image, as repository@digest, in the registries that it was pulled from or pushed to.
 	Digests []string
-	volumes []string
+	// Command is the image's entrypoint with its arguments, which starts in WorkingFolder.
+	Command       []string
+	WorkingFolder string
+	volumes       []string
+}
+
+// volumesInMemory maps the image's volumes to their options as tmpfs mounts. Each would otherwise be a writable
+// folder on the engine's disk.
+func (i Image) volumesInMemory() map[string]string {
+	mounts := map[string]string{}
+	for _, volume := range i.volumes {
+		mounts[path.Clean(volume)] = temporaryOptions
+	}
+	return mounts
 }
 
 // Inspect looks a tag, digest or id up in the engine. It never pulls.
@@ -46,6 +62,8 @@ func (c *Client) Inspect(ctx context.Context, reference string) (Image, error) {
 	result := Image{ID: found.ID, OS: found.Os, Architecture: found.Architecture, Digests: found.RepoDigests}
 	if found.Config != nil {
 		result.Labels, result.volumes = found.Config.Labels, slices.Sorted(maps.Keys(found.Config.Volumes))
+		result.Command = slices.Concat(found.Config.Entrypoint, found.Config.Cmd)
+		result.WorkingFolder = path.Join("/", found.Config.WorkingDir)
 	}
 	result.Hash, err = c.hashOf(ctx, found.ID)
 	return result, err
@@ -94,8 +112,15 @@ func (c *Client) ByHash(ctx context.Context, hash string) (Image, error) {
 		return Image{}, err
 	}
 	if engine.containerdStore {
-		listed, err := c.api.ImageList(ctx,
-			image.ListOptions{Filters: filters.NewArgs(filters.Arg("label", contractLabel))})
+		return c.search(ctx, hash)
+	}
+	return Image{}, fmt.Errorf("%w: the engine has no %s", ErrImageNotFound, hash)
+}
+
+// search reads the hash of each image that may be a contract's. Reading that of every image would take too long.
+func (c *Client) search(ctx context.Context, hash string) (Image, error) {
+	for _, filter := range contractFilters {
+		listed, err := c.api.ImageList(ctx, image.ListOptions{Filters: filters.NewArgs(filter)})
 		if err != nil {
 			return Image{}, classify(err)
 		}

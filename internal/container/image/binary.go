@@ -2,6 +2,7 @@ package image
 
 import (
 	"archive/tar"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"debug/elf"
@@ -19,6 +20,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
 	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/container/launch"
 )
 
 const programPath = "contract"
@@ -36,7 +38,24 @@ type Binary struct {
 	Contract string
 	Path     string
 	Args     []string
-	ABI      []byte
+	// ABI is nil for a contract of another system's protocol, whose image has no labels.
+	ABI []byte
+	// place is the program's path in the image, if that is not programPath.
+	place string
+}
+
+// Launcher gives the engine an image that holds a program as the launcher. An empty path stands for this program.
+func Launcher(ctx context.Context, engine *docker.Client, path string) (docker.Image, error) {
+	if path == "" && runtime.GOOS != "linux" {
+		return docker.Image{}, fmt.Errorf("this program is %w; run a Linux build", ErrNotStatic)
+	}
+	// Unlike the program's path, this link holds after an upgrade has replaced the file.
+	path = cmp.Or(path, "/proc/self/exe")
+	made, err := FromBinary(ctx, engine, Binary{Contract: "sys.launcher", Path: path, place: launch.Path[1:]})
+	if err != nil {
+		return docker.Image{}, err
+	}
+	return engine.Inspect(ctx, made.Reference)
 }
 
 // FromBinary gives the engine an image that holds the program and nothing else. The same Binary
@@ -71,7 +90,8 @@ func assemble(binary Binary, architecture string) (Image, v1.Image, error) {
 	if err != nil {
 		return Image{}, nil, err
 	}
-	open := func() (io.ReadCloser, error) { return programArchive(binary.Path) }
+	place := cmp.Or(binary.place, programPath)
+	open := func() (io.ReadCloser, error) { return programArchive(binary.Path, place) }
 	// it goes no farther than the engine
 	layer, err := tarball.LayerFromOpener(open, tarball.WithCompressionLevel(gzip.NoCompression))
 	if err != nil {
@@ -79,7 +99,7 @@ func assemble(binary Binary, architecture string) (Image, v1.Image, error) {
 	}
 	built, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: architecture, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: append([]string{"/" + programPath}, binary.Args...), Labels: labels},
+		Config: v1.Config{Entrypoint: append([]string{"/" + place}, binary.Args...), Labels: labels},
 	})
 	if err != nil {
 		return Image{}, nil, err
@@ -107,7 +127,7 @@ func isStatic(path, architecture string) bool {
 }
 
 // programArchive streams the program as a tar archive, so that it is never held in memory.
-func programArchive(path string) (io.ReadCloser, error) {
+func programArchive(path, place string) (io.ReadCloser, error) {
 	program, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -117,7 +137,7 @@ func programArchive(path string) (io.ReadCloser, error) {
 		files := tar.NewWriter(writer)
 		info, err := program.Stat()
 		if err == nil {
-			err = files.WriteHeader(&tar.Header{Name: programPath, Mode: 0o555, Size: info.Size()})
+			err = files.WriteHeader(&tar.Header{Name: place, Mode: 0o555, Size: info.Size()})
 		}
 		if err == nil {
 			_, err = io.Copy(files, program)

@@ -16,12 +16,15 @@ import (
 	"github.com/indenture/indenture/internal/container/docker"
 )
 
-const abiFile = "abi.json"
+// ABIFile is the name of the ABI in a contract's folder.
+const ABIFile = "abi.json"
 
-// Source is a contract's folder. It holds abi.json, and a Dockerfile or a Go main package.
+// Source is a contract's folder. It holds a Dockerfile or a Go main package, and abi.json unless NoABI is set.
 type Source struct {
 	Contract string
 	Dir      string
+	// NoABI is set for a contract whose ABI comes from elsewhere, such as its protocol. Its image gets no labels.
+	NoABI bool
 	// BuildArgs are for a Dockerfile.
 	BuildArgs map[string]string
 	// Output shows a Dockerfile's build as it goes.
@@ -30,10 +33,7 @@ type Source struct {
 
 // Build gives the engine the image of a folder. If that uses an SDK, it must have a handler for all that the ABI lists.
 func Build(ctx context.Context, engine *docker.Client, source Source) (Image, error) {
-	document, err := os.ReadFile(filepath.Join(source.Dir, abiFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return Image{}, fmt.Errorf("%s has no %s; `indenture init` makes a folder that deploys", source.Dir, abiFile)
-	}
+	document, err := source.readABI()
 	if err != nil {
 		return Image{}, err
 	}
@@ -45,6 +45,18 @@ func Build(ctx context.Context, engine *docker.Client, source Source) (Image, er
 		return fromDockerfile(ctx, engine, source, labels)
 	}
 	return fromGo(ctx, engine, source, document)
+}
+
+func (s Source) readABI() ([]byte, error) {
+	if s.NoABI {
+		return nil, nil
+	}
+	document, err := os.ReadFile(filepath.Join(s.Dir, ABIFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s has no %s; `indenture init` makes a folder that deploys, and a contract for "+
+			"another system needs --protocol", s.Dir, ABIFile)
+	}
+	return document, err
 }
 
 func fromDockerfile(
@@ -61,7 +73,7 @@ func fromDockerfile(
 		return Image{}, err
 	}
 	described, err := describe(tag, built.Hash, built.Labels)
-	if err == nil && knowsListing(sdkFiles(source.Dir)...) {
+	if err == nil && !source.NoABI && knowsListing(sdkFiles(source.Dir)...) {
 		err = checkHandlers(ctx, engine, source, described)
 	}
 	return described, err
@@ -99,7 +111,7 @@ func fromGo(ctx context.Context, engine *docker.Client, source Source, document 
 		return Image{}, err
 	}
 	built, err := FromBinary(ctx, engine, Binary{Contract: source.Contract, Path: program, ABI: document})
-	if err == nil && knowsListing(program) {
+	if err == nil && !source.NoABI && knowsListing(program) {
 		err = checkHandlers(ctx, engine, source, built)
 	}
 	return built, err

@@ -86,17 +86,17 @@ func (h handlers) cover(declared *abi.ABI) error {
 	var found []error
 	for _, name := range declared.ActionNames() {
 		if !slices.Contains(h.Actions, name) {
-			found = append(found, fmt.Errorf("%s lists the action %s, which has no handler", abiFile, name))
+			found = append(found, fmt.Errorf("%s lists the action %s, which has no handler", ABIFile, name))
 		}
 	}
 	for _, shown := range declared.Notifications {
 		if name := shown.Contract + "/" + shown.Action; !slices.Contains(h.Notifications, name) {
-			found = append(found, fmt.Errorf("%s lists the notification %s, which has no handler", abiFile, name))
+			found = append(found, fmt.Errorf("%s lists the notification %s, which has no handler", ABIFile, name))
 		}
 	}
 	// A call to any other unlisted handler is refused, but a constructor would be skipped without a word.
 	if name := ledger.ConstructorAction; slices.Contains(h.Actions, name) && declared.Action(name) == nil {
-		found = append(found, fmt.Errorf("%s does not list the action %s, so its handler would never run", abiFile,
+		found = append(found, fmt.Errorf("%s does not list the action %s, so its handler would never run", ABIFile,
 			name))
 	}
 	return errors.Join(found...)

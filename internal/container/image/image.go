@@ -59,14 +59,17 @@ func describe(reference, hash string, labels map[string]string) (Image, error) {
 	return image, nil
 }
 
-// labelsFor checks an ABI as its author saved it, and returns the labels that carry it.
+// labelsFor checks an ABI as its author saved it, and returns the labels that carry it. No ABI gives none.
 func labelsFor(document []byte) (map[string]string, error) {
+	if document == nil {
+		return nil, nil
+	}
 	tidy, err := jsonx.Normalize(document)
 	if err == nil {
 		_, err = abi.CheckV2(tidy)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", abiFile, err)
+		return nil, fmt.Errorf("%s: %w", ABIFile, err)
 	}
 	return map[string]string{ABILabel: string(tidy), ProtocolLabel: strconv.Itoa(ledger.ProtocolVersion)}, nil
 }

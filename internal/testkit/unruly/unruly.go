@@ -50,7 +50,7 @@ var made struct {
 	images map[string]image.Image
 }
 
-// Program returns the path of the static program, which takes a mode as its argument.
+// Program returns the path of the static program, which takes a mode as its argument. It is also a launcher.
 func Program(t testing.TB) string {
 	t.Helper()
 	made.Lock()

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/indenture/indenture/internal/container/launch"
 	indenture "github.com/indenture/indenture/sdk/go"
 )
 
@@ -28,6 +29,7 @@ type args struct {
 }
 
 func main() {
+	launch.RunIfLauncher()
 	log.SetFlags(0)
 	switch os.Args[1] {
 	case "stillborn":
@@ -127,6 +129,7 @@ func contract(step int) indenture.Contract {
 		"flood":   flood,
 		"fork":    fork,
 		"inspect": inspect,
+		"append":  indenture.Typed(appendToFile),
 	}}
 }
 
@@ -175,6 +178,22 @@ func fork(c *indenture.Call) error {
 	}
 	c.Return(count)
 	return nil
+}
+
+// appendToFile adds a text to the file Key, Limit times or once. It returns the file's content, or the error.
+func appendToFile(c *indenture.Call, a args) error {
+	file, err := os.OpenFile(a.Key, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	for i := 0; i < max(a.Limit, 1) && err == nil; i++ {
+		_, err = file.WriteString(a.Text)
+	}
+	_ = file.Close()
+	if err != nil {
+		c.Return(err.Error())
+		return nil
+	}
+	content, err := os.ReadFile(a.Key)
+	c.Return(string(content))
+	return err
 }
 
 // inspect describes the sandbox from within.

@@ -20,6 +20,7 @@ type Config struct {
 
 	ContractTransport string `default:"auto" enum:"auto,socket,tcp,relay" env:"INDENTURE_CONTRACT_TRANSPORT" help:"How containers reach the executor: socket, tcp on a private network, relay through a second container, or auto, which is socket except beside Docker Desktop."`
 	RelayImage        string `default:"python:3.13-slim" env:"INDENTURE_RELAY_IMAGE" help:"The image of that second container: any with python3."`
+	Launcher          string `env:"INDENTURE_LAUNCHER" help:"A static Linux build of indenture for the engine's processor, which starts contracts that dial TCP or have a scratch folder (default: this program)." placeholder:"FILE"`
 	SocketDir         string `env:"INDENTURE_SOCKET_DIR" help:"Where to make the sockets that are mounted in containers (default: the temporary folder)." placeholder:"DIR"`
 	OwnContainer      string `env:"INDENTURE_OWN_CONTAINER" help:"The name or id of the container in which the executor runs, if it does. It then joins the private network, or needs --socket-dir to be on a volume." placeholder:"NAME"`
 
@@ -54,7 +55,7 @@ func NewHost(config Config, env service.Env, owner Owner) (*host.Host, error) {
 	labels := runtime.Owner{Ledger: owner.Ledger, Executor: owner.Executor}
 	sockets := runtime.NewSockets(config.SocketDir, labels)
 	containers, err := docker.New(docker.Config{
-		Owner: labels, Sockets: sockets, Log: env.Log,
+		Owner: labels, Sockets: sockets, Log: env.Log, Launcher: config.Launcher,
 		Transport: config.ContractTransport, RelayImage: config.RelayImage, OwnContainer: config.OwnContainer,
 	})
 	if err != nil {

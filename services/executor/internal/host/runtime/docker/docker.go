@@ -16,7 +16,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
-// The labels of containers and networks.
+// The labels of containers, networks and volumes.
 const (
 	labelLedger   = "io.indenture.ledger"
 	labelExecutor = "io.indenture.executor"
@@ -46,6 +46,8 @@ type Config struct {
 	Transport, RelayImage string
 	// OwnContainer names the container in which the executor runs, if it does.
 	OwnContainer string
+	// Launcher is a static program that calls launch.RunIfLauncher. If it is empty, that is this program.
+	Launcher string
 }
 
 // Runtime implements runtime.Runtime.
@@ -58,8 +60,9 @@ type Runtime struct {
 	term string
 	// engine caches the engine's description, which is slow to get.
 	engine atomic.Pointer[docker.Engine]
-	// inUse holds the names of the containers that have been started and not removed.
-	inUse sync.Map
+	// inUse holds the names of the containers that have been started and not removed, and of the launcher's volume.
+	inUse    sync.Map
+	launcher launcher
 	// used is set by the first start.
 	used atomic.Bool
 	// needsSweep is set while a failed start or removal may have left something behind.
@@ -128,23 +131,30 @@ func (r *Runtime) start(ctx context.Context, spec runtime.Spec) (*runtime.Contai
 	r.inUse.Store(sandbox.Name, nil)
 
 	var folder string
-	running := &runtime.Container{ConnectBy: time.Now().Add(spec.StartupTimeout), Exited: make(chan struct{})}
+	running := &runtime.Container{Exited: make(chan struct{})}
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	running.Remove = func() {
 		defer stopWatching()
 		spec.Output.Unthrottle()
-		r.remove(sandbox.Name)
+		r.removeWith(r.docker.Remove, sandbox.Name)
 		if via.name == TransportRelay {
-			r.remove(sandbox.Name + relaySuffix)
+			r.removeWith(r.docker.Remove, sandbox.Name+relaySuffix)
+		}
+		if original, made := sandbox.Volumes[originalMount]; made {
+			r.removeWith(r.docker.RemoveVolume, original.Name)
 		}
 		if folder != "" {
 			_ = os.RemoveAll(folder) // if this fails, Close removes the parent folder
 		}
 	}
+	spec, err = r.addLauncher(ctx, &sandbox, spec, via)
+	running.ConnectBy = time.Now().Add(spec.StartupTimeout)
 	// Ignore ctx from here on. The engine finishes a cancelled creation, which would leave a container behind.
 	starting, cancel := context.WithDeadline(watching, running.ConnectBy)
 	defer cancel()
-	folder, err = r.link(starting, &sandbox, spec, via)
+	if err == nil {
+		folder, err = r.link(starting, &sandbox, spec, via)
+	}
 	if err == nil {
 		err = r.run(starting, watching, sandbox, running, spec.Output)
 	}
@@ -225,10 +235,11 @@ func (r *Runtime) watch(
 	close(running.Exited)
 }
 
-func (r *Runtime) remove(name string) {
+// removeWith removes a container or a volume, and leaves it to the sweep if that fails.
+func (r *Runtime) removeWith(remove func(context.Context, string) error, name string) {
 	ctx, cancel := context.WithTimeout(context.Background(), engineTimeout)
 	defer cancel()
-	err := r.docker.Remove(ctx, name)
+	err := remove(ctx, name)
 	r.inUse.Delete(name)
 	if err != nil {
 		r.needsSweep.Store(true)
@@ -259,6 +270,7 @@ func (r *Runtime) Reconcile(ctx context.Context) {
 // Close implements runtime.Runtime.
 func (r *Runtime) Close(ctx context.Context) (err error) {
 	if r.used.Load() {
+		r.inUse.Clear()
 		err = r.sweep(ctx, r.termLabels(), true)
 	}
 	_ = r.docker.Close()
@@ -266,7 +278,7 @@ func (r *Runtime) Close(ctx context.Context) (err error) {
 	return err
 }
 
-// sweep removes the containers and networks that have the labels, except containers that are in use.
+// sweep removes the containers, volumes and networks that have the labels, except those that are in use.
 // It keeps this term's network unless ownNetwork is set.
 func (r *Runtime) sweep(ctx context.Context, labels map[string]string, ownNetwork bool) error {
 	ctx, cancel := context.WithTimeout(ctx, engineTimeout)
@@ -275,16 +287,25 @@ func (r *Runtime) sweep(ctx context.Context, labels map[string]string, ownNetwor
 	if err != nil {
 		return err
 	}
-	for _, found := range listed {
-		if _, inUse := r.inUse.Load(found.Labels[labelInstance]); !inUse {
-			err = errors.Join(err, r.docker.Remove(ctx, found.ID))
-		}
-	}
-	listed, listErr := r.docker.Networks(ctx, labels)
+	err = r.removeUnused(ctx, listed, r.docker.Remove)
+	listed, listErr := r.docker.Volumes(ctx, labels)
+	err = errors.Join(err, listErr, r.removeUnused(ctx, listed, r.docker.RemoveVolume))
+	listed, listErr = r.docker.Networks(ctx, labels)
 	for _, found := range listed {
 		if ownNetwork || found.Labels[labelTerm] != r.term {
 			err = errors.Join(err, r.docker.RemoveNetwork(ctx, found.ID))
 		}
 	}
 	return errors.Join(err, listErr)
+}
+
+func (r *Runtime) removeUnused(
+	ctx context.Context, listed []docker.Labelled, remove func(context.Context, string) error,
+) (err error) {
+	for _, found := range listed {
+		if _, inUse := r.inUse.Load(found.Labels[labelInstance]); !inUse {
+			err = errors.Join(err, remove(ctx, found.ID))
+		}
+	}
+	return err
 }

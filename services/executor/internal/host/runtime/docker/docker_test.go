@@ -29,6 +29,7 @@ func contained(t *testing.T, mode string) *ledger.Contract {
 func newRuntime(t *testing.T, owner runtime.Owner, config Config) *Runtime {
 	config.Owner, config.Sockets, config.Log = owner, runtime.NewSockets("", owner), slog.New(slog.DiscardHandler)
 	config.Transport = cmp.Or(config.Transport, TransportAuto)
+	config.Launcher = cmp.Or(config.Launcher, unruly.Program(t))
 	r, err := New(config)
 	if err != nil {
 		t.Fatal(err)
@@ -70,7 +71,13 @@ func TestSuite(t *testing.T) {
 	runtimetest.Run(t, runtimetest.Subject{
 		New: func(t *testing.T, owner runtime.Owner) (runtime.Runtime, func() int) {
 			r := newRuntime(t, owner, Config{})
-			return r, func() int { return len(r.containers(t)) + runtimetest.CountSockets(r.config.Sockets) }
+			return r, func() int {
+				volumes, err := r.docker.Volumes(t.Context(), r.termLabels())
+				if err != nil {
+					t.Fatal(err)
+				}
+				return len(r.containers(t)) + len(volumes) + runtimetest.CountSockets(r.config.Sockets)
+			}
 		},
 		Contract: contained,
 	})

@@ -35,8 +35,14 @@ func Run(t *testing.T, s Subject) {
 		"an exit at the start says why":                s.exitAtTheStartSaysWhy,
 		"a contract that never connects is removed":    s.muteContractIsRemoved,
 		"a new term removes only its owner's remains":  s.newTermRemovesOnlyItsOwnersRemains,
+
+		"over TCP, calls arrive and nothing is left":   s.asking(false).callsArriveAndNothingIsLeft,
+		"over TCP, a crash shows its code and output":  s.asking(false).crashShowsExitCodeAndOutput,
+		"a new term removes what scratch folders need": s.asking(true).newTermRemovesOnlyItsOwnersRemains,
+		"a scratch folder ends with its container":     s.asking(true).scratchEndsWithItsContainer,
 	}
 	if !s.Trusting {
+		tests["over TCP, the contract is in the same sandbox"] = s.asking(false).contractIsInASandbox
 		tests["the contract is in a sandbox"] = s.contractIsInASandbox
 	}
 	for name, test := range tests {
