@@ -931,15 +931,20 @@ type Contract struct {
 	Disabled bool  `json:"disabled"`
 
 	// DisabledBy The admin who disabled it, unless that is its owner.
-	DisabledBy      *string `json:"disabled_by,omitempty"`
-	DisabledReason  *string `json:"disabled_reason,omitempty"`
-	Image           string  `json:"image"`
-	ImageHash       string  `json:"image_hash"`
-	Name            string  `json:"name"`
-	Owner           string  `json:"owner"`
-	Policy          string  `json:"policy"`
+	DisabledBy     *string `json:"disabled_by,omitempty"`
+	DisabledReason *string `json:"disabled_reason,omitempty"`
+	Image          string  `json:"image"`
+	ImageHash      string  `json:"image_hash"`
+	Name           string  `json:"name"`
+	Owner          string  `json:"owner"`
+	Policy         string  `json:"policy"`
+
+	// Protocol Absent for the native protocol.
+	Protocol        *string `json:"protocol,omitempty"`
 	ProtocolVersion int     `json:"protocol_version"`
+	Scratch         *bool   `json:"scratch,omitempty"`
 	SignedOnly      bool    `json:"signed_only"`
+	SystemToken     *string `json:"system_token,omitempty"`
 
 	// Time When a version was made.
 	Time *time.Time `json:"time,omitempty"`
@@ -985,11 +990,20 @@ type ContractUpdate struct {
 	// Policy `any`, `majority` or `majority_with_one_of`
 	Policy *string `json:"policy,omitempty"`
 
+	// Protocol `native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`.
+	Protocol *string `json:"protocol,omitempty"`
+
 	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
 	ProtocolVersion *int `json:"protocol_version,omitempty"`
 
+	// Scratch Let it write to a copy of its working folder, as its image's own user.
+	Scratch *bool `json:"scratch,omitempty"`
+
 	// SignedOnly Refuse calls made with an API key.
 	SignedOnly *bool `json:"signed_only,omitempty"`
+
+	// SystemToken The symbol that a Waves contract means when it names no asset.
+	SystemToken *string `json:"system_token,omitempty"`
 
 	// Validators Those of whom `majority_with_one_of` needs one.
 	Validators *[]string `json:"validators,omitempty"`
@@ -1602,11 +1616,20 @@ type NewContract struct {
 	// Policy `any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`.
 	Policy *string `json:"policy,omitempty"`
 
+	// Protocol `native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`.
+	Protocol *string `json:"protocol,omitempty"`
+
 	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
 	ProtocolVersion *int `json:"protocol_version,omitempty"`
 
+	// Scratch Let it write to a copy of its working folder, as its image's own user.
+	Scratch *bool `json:"scratch,omitempty"`
+
 	// SignedOnly Refuse calls made with an API key.
 	SignedOnly *bool `json:"signed_only,omitempty"`
+
+	// SystemToken The symbol that a Waves contract means when it names no asset.
+	SystemToken *string `json:"system_token,omitempty"`
 
 	// Validators Those of whom `majority_with_one_of` needs one.
 	Validators *[]string `json:"validators,omitempty"`

@@ -420,6 +420,9 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
+        protocol: {type: string, description: "`native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`."}
+        scratch: {type: boolean, description: "Let it write to a copy of its working folder, as its image's own user."}
+        system_token: {type: string, description: The symbol that a Waves contract means when it names no asset.}
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
@@ -432,6 +435,9 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
+        protocol: {type: string, description: "`native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`."}
+        scratch: {type: boolean, description: "Let it write to a copy of its working folder, as its image's own user."}
+        system_token: {type: string, description: The symbol that a Waves contract means when it names no asset.}
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
@@ -454,6 +460,9 @@ components:
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true}
         abi_hash: {type: string}
         protocol_version: {type: integer}
+        protocol: {type: string, description: Absent for the native protocol.}
+        scratch: {type: boolean}
+        system_token: {type: string}
         policy: {type: string}
         validators: {type: array, items: {type: string}}
         signed_only: {type: boolean}

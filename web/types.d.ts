@@ -52,7 +52,7 @@ declare namespace Api {
 
   interface Contract {
     name: string; owner: string; version: number; image: string; image_hash: string; abi_hash: string;
-    protocol_version: number;
+    protocol_version: number; protocol?: string; scratch?: boolean; system_token?: string;
     policy: string; validators: string[]; signed_only: boolean; disabled: boolean; block_num: number;
     disabled_by?: string; disabled_reason?: string;
     time?: string; transaction_id?: string; warnings?: string[];

@@ -18,24 +18,33 @@ func parseArgs(words []string) (jsonx.Raw, error) {
 	}
 	members := map[string]any{}
 	for _, word := range words {
-		if !isPair(word) {
-			return nil, fmt.Errorf("%q is neither NAME=TEXT nor NAME:=JSON; put JSON args in single quotes", word)
+		name, value, err := parsePair(word)
+		if err != nil {
+			return nil, err
 		}
-		name, text, _ := strings.Cut(word, "=")
-		name, isJSON := strings.CutSuffix(name, ":")
 		if _, repeated := members[name]; repeated {
 			return nil, fmt.Errorf("%s is given twice", name)
 		}
-		members[name] = text
-		if isJSON {
-			value, err := readJSON(text)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-			members[name] = value
-		}
+		members[name] = value
 	}
 	return jsonx.Marshal(members)
+}
+
+func parsePair(word string) (name string, value jsonx.Raw, err error) {
+	if !isPair(word) {
+		return "", nil, fmt.Errorf("%q is neither NAME=TEXT nor NAME:=JSON; put JSON args in single quotes", word)
+	}
+	name, text, _ := strings.Cut(word, "=")
+	name, isJSON := strings.CutSuffix(name, ":")
+	if isJSON {
+		value, err = readJSON(text)
+	} else {
+		value, err = jsonx.Marshal(text)
+	}
+	if err != nil {
+		return "", nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return name, value, nil
 }
 
 func isPair(word string) bool {

@@ -17,16 +17,34 @@ type Invocation struct {
 	Action     string   `arg:"" help:"The action's name."`
 	Args       []string `arg:"" optional:"" help:"JSON, @FILE, - for standard input, or pairs: NAME=TEXT for a string and NAME:=JSON for any value."`
 	PinVersion int      `type:"positive" placeholder:"N" help:"Refuse unless the contract is at this version."`
+	// payments are those of the command call.
+	payments []string
 }
 
-func (i Invocation) action() (ledger.Action, error) {
-	args, err := parseArgs(i.Args)
-	return ledger.Action{Contract: i.Contract, Action: i.Action, Args: args, Version: i.PinVersion}, err
+func (i Invocation) action(ctx context.Context, s *Session) (ledger.Action, error) {
+	action := ledger.Action{Contract: i.Contract, Action: i.Action, Version: i.PinVersion}
+	// No other action can be a Waves contract's, so no other costs a request.
+	var record ledger.Contract
+	if i.Action == wavesCall && ledger.CheckName(i.Contract) == nil {
+		if _, err := s.Ledger.State(ctx, ledger.ContractKey(i.Contract), &record); err != nil {
+			return action, err
+		}
+	}
+	var err error
+	switch {
+	case record.Protocol == ledger.ProtocolWaves:
+		action.Args, err = parseParams(i.Args, i.payments)
+	case len(i.payments) > 0:
+		err = fmt.Errorf("--pay is for the action %s of a contract with the protocol waves", wavesCall)
+	default:
+		action.Args, err = parseArgs(i.Args)
+	}
+	return action, err
 }
 
 // try posts the action to a route that stores nothing.
 func (i Invocation) try(ctx context.Context, s *Session, kind string) (jsonx.Raw, error) {
-	action, err := i.action()
+	action, err := i.action(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +60,7 @@ func (i Invocation) try(ctx context.Context, s *Session, kind string) (jsonx.Raw
 // CallCmd sends one action as a transaction.
 type CallCmd struct {
 	Invocation     `embed:""`
+	Pay            []string      `sep:"none" placeholder:"AMOUNT:SYMBOL" help:"Attach a payment to the call of a Waves contract. May be repeated."`
 	Sign           bool          `help:"Sign with your private key, so that the executor need not vouch for you."`
 	DryRun         bool          `help:"Show the result, writes and events, and store nothing."`
 	Irreversible   bool          `help:"Wait also until the validators have cosigned the block."`
@@ -52,11 +71,12 @@ type CallCmd struct {
 
 // Run implements the command.
 func (c *CallCmd) Run(ctx context.Context) error {
+	c.payments = c.Pay
 	return c.withSession(func(s *Session) error {
 		if c.DryRun {
 			return c.dryRun(ctx, s)
 		}
-		action, err := c.action()
+		action, err := c.action(ctx, s)
 		if err != nil {
 			return err
 		}

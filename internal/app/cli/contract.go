@@ -24,7 +24,7 @@ type ContractCmd struct {
 	Versions ContractVersionsCmd `cmd:"" help:"List a contract's versions."`
 	Openapi  ContractOpenAPICmd  `cmd:"" help:"Print a contract's own OpenAPI document."`
 	Create   ContractCreateCmd   `cmd:"" help:"Create a contract from an image that is already built."`
-	Update   ContractUpdateCmd   `cmd:"" help:"Change a contract's image, ABI or policy."`
+	Update   ContractUpdateCmd   `cmd:"" help:"Change a contract's image, ABI, protocol or policy."`
 	Disable  ContractDisableCmd  `cmd:"" help:"Stop a contract from taking calls."`
 	Enable   ContractEnableCmd   `cmd:"" help:"Let a disabled contract take calls again."`
 }
@@ -91,6 +91,15 @@ func printTerms(w io.Writer, contract ledger.Contract) {
 	printRow(w, "version", contract.Version)
 	printRow(w, "image", contract.Image)
 	printRow(w, "image hash", contract.ImageHash)
+	if contract.Protocol != "" {
+		printRow(w, "protocol", contract.Protocol)
+	}
+	if contract.SystemToken != "" {
+		printRow(w, "system token", contract.SystemToken)
+	}
+	if contract.Scratch {
+		printRow(w, "working folder", "scratch copy")
+	}
 	printRow(w, "policy", contract.Policy)
 	if len(contract.Validators) > 0 {
 		printRow(w, "one of", contract.Validators)
@@ -141,7 +150,7 @@ type ContractCreateCmd struct {
 	Name       string `arg:"" help:"The new contract's name."`
 	Image      string `arg:"" help:"In your engine, or in an image registry."`
 	ABI        string `name:"abi" type:"existingfile" placeholder:"FILE" help:"Default: the ABI that the image carries."`
-	Init       string `placeholder:"JSON" help:"The constructor's args, or @FILE."`
+	Init       string `placeholder:"JSON" help:"The constructor's args or create params, or @FILE."`
 	Terms      `embed:""`
 	Connection `embed:""`
 }

@@ -16,11 +16,11 @@ import (
 
 // DeployCmd builds a folder's image, and creates or updates the contract.
 type DeployCmd struct {
-	Dir        string            `arg:"" default:"." help:"Holds abi.json, and a Go package or a Dockerfile."`
+	Dir        string            `arg:"" default:"." help:"Holds a Go package or a Dockerfile, and for the native protocol abi.json."`
 	Name       string            `help:"The contract's name. Default: the folder's."`
 	Push       string            `placeholder:"REPO" help:"Push the image to this repository and register its digest, so that other machines can run it."`
 	BuildArg   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"For the Dockerfile. May be repeated."`
-	Init       string            `placeholder:"JSON" help:"The constructor's args, or @FILE. Only a new contract uses them."`
+	Init       string            `placeholder:"JSON" help:"The constructor's args or create params, or @FILE. Only a new contract uses them."`
 	Terms      `embed:""`
 	Connection `embed:""`
 }
@@ -46,7 +46,7 @@ func (c *DeployCmd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		built, err := c.build(ctx)
+		built, err := c.build(ctx, plan.fixedABI() != nil)
 		if err != nil {
 			return err
 		}
@@ -55,13 +55,13 @@ func (c *DeployCmd) Run(ctx context.Context) error {
 	})
 }
 
-func (c *DeployCmd) build(ctx context.Context) (image.Image, error) {
+func (c *DeployCmd) build(ctx context.Context, noABI bool) (image.Image, error) {
 	engine, err := docker.New()
 	if err != nil {
 		return image.Image{}, err
 	}
 	defer func() { _ = engine.Close() }()
-	source := image.Source{Contract: c.Name, Dir: c.Dir, BuildArgs: c.BuildArg}
+	source := image.Source{Contract: c.Name, Dir: c.Dir, NoABI: noABI, BuildArgs: c.BuildArg}
 	if !c.JSON {
 		note("building %s", c.Name)
 		source.Output = os.Stderr

@@ -19,6 +19,9 @@ import (
 
 // Terms holds the flags of every command that makes a version of a contract.
 type Terms struct {
+	Protocol      string   `placeholder:"PROTOCOL" help:"native, or waves for a contract written for Waves Enterprise. Default: as it is; when new, native."`
+	Scratch       *bool    `negatable:"" help:"Let it write to a copy of its working folder, as its image's own user."`
+	SystemToken   *string  `placeholder:"SYMBOL" help:"The token that a Waves contract means when it names no asset."`
 	Policy        string   `enum:",any,majority,majority_with_one_of" default:"" placeholder:"POLICY" help:"any, majority or majority_with_one_of. Default: as it is; when new, majority with validators and any without."`
 	Validator     []string `placeholder:"NAME" help:"One of those of whom majority_with_one_of needs one. May be repeated."`
 	SignedOnly    *bool    `negatable:"" help:"Refuse calls made with an API key."`
@@ -52,13 +55,18 @@ type registered struct {
 func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
 	plan := &registration{Terms: t, name: name, definition: system.Definition{
 		Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly,
+		Protocol: ledger.Protocol(strings.ToLower(t.Protocol)), Scratch: t.Scratch, SystemToken: t.SystemToken,
 	}}
+	if t.Protocol != "" && !slices.Contains(ledger.Protocols, plan.definition.Protocol) {
+		return nil, fmt.Errorf("--protocol is one of %s, not %q", ledger.Protocols, t.Protocol)
+	}
 	info, err := s.Ledger.Info(ctx)
 	if err != nil {
 		return nil, err
 	}
 	plan.validated = len(info.Validators) > 0
 	_, err = s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
+	plan.definition.ABI = plan.fixedABI()
 	if err == nil && init != "" {
 		plan.init, err = readJSON(init)
 	}
@@ -68,9 +76,19 @@ func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*regist
 	return plan, err
 }
 
+// fixedABI is nil unless the version's protocol has one ABI for all its contracts.
+func (r *registration) fixedABI() jsonx.Raw {
+	if r.definition.Protocol == "" && r.current != nil {
+		return system.FixedABI(r.current.Protocol)
+	}
+	return system.FixedABI(r.definition.Protocol)
+}
+
 func (r *registration) useImage(found image.Image) {
-	r.definition.Image, r.definition.ImageHash, r.definition.ABI, r.definition.ProtocolVersion = found.Reference, found.Hash,
-		found.ABI, found.Protocol
+	r.definition.Image, r.definition.ImageHash = found.Reference, found.Hash
+	if r.fixedABI() == nil {
+		r.definition.ABI, r.definition.ProtocolVersion = found.ABI, found.Protocol
+	}
 }
 
 // outcome is the record that the ledger should make of the registration.
@@ -97,6 +115,16 @@ func (r *registration) outcome() ledger.Contract {
 	}
 	if given.ABI != nil {
 		next.ABIHash = sha256.Sum256(given.ABI)
+	}
+	next.Protocol = cmp.Or(given.Protocol, next.Protocol)
+	if next.Protocol == ledger.ProtocolNative {
+		next.Protocol, next.SystemToken = "", ""
+	}
+	if given.Scratch != nil {
+		next.Scratch = *given.Scratch
+	}
+	if given.SystemToken != nil {
+		next.SystemToken = *given.SystemToken
 	}
 	if given.SignedOnly != nil {
 		next.SignedOnly = *given.SignedOnly

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -79,9 +81,11 @@ func (c *ReplayCmd) Run(ctx context.Context) error {
 
 func (c *ReplayCmd) candidate(ctx context.Context, name string) (image.Image, error) {
 	if c.Dir != "" {
+		// A candidate with no ABI of its own keeps the contract's.
+		_, noABI := os.Stat(filepath.Join(c.Dir, image.ABIFile))
 		return (&DeployCmd{
 			Dir: c.Dir, Name: cmp.Or(name, "candidate"), Push: c.Push, BuildArg: c.BuildArg, Connection: c.Connection,
-		}).build(ctx)
+		}).build(ctx, noABI != nil)
 	}
 	engine, err := docker.New()
 	if err != nil {

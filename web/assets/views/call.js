@@ -3,6 +3,7 @@ import { Problem, get, getOnce, path, postOnce, send } from "../lib/api.js";
 import { words } from "../lib/format.js";
 import { h, show } from "../ui/dom.js";
 import { once, writesOnly } from "../ui/form.js";
+import { paramsEditor } from "../ui/params-form.js";
 import { badge, blockLink, card, empty, failure, link, loading, muted, notice, transactionLink } from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { argsEditor } from "../ui/schema-form.js";
@@ -55,7 +56,7 @@ const verbs = {
 
 /** @param {View} view @param {Api.Contract} contract @param {string} name @param {Api.Action} action */
 function actionForm(view, contract, name, action) {
-  const args = argsEditor(action.args);
+  const args = contract.protocol === "waves" ? paramsEditor() : argsEditor(action.args);
   const outcome = h("div", { class: "stack outcome", "aria-live": "polite" });
   // Enter presses the first button, which stores nothing.
   const buttons = action.query
@@ -83,6 +84,7 @@ function actionForm(view, contract, name, action) {
 /** @param {View} view @param {Api.Contract} contract */
 function actions(view, contract) {
   const all = new Map(Object.entries(contract.abi.actions ?? {}));
+  if (contract.protocol === "waves") all.delete("init"); // it ran once, and cannot be called
   const chosen = view.query.action ?? [...all.keys()][0];
   const action = all.get(chosen);
   const links = [...all].map(([name, { query }]) => Object.assign(

@@ -26,6 +26,12 @@ const policy = (shown) => [
   shown.signed_only && muted(", signed calls only"),
 ];
 
+/** @param {Api.Contract} shown */
+const running = (shown) => ({
+  Protocol: shown.protocol ?? `native, version ${shown.protocol_version}`,
+  "System token": shown.system_token, "Working folder": shown.scratch ? "scratch copy" : "read-only",
+});
+
 /** @type {import("../ui/table.js").Columns<Api.Contract>} */
 export const contractColumns = [
   ["Name", (shown) => contractLink(shown.name)],
@@ -59,6 +65,7 @@ export function contractPage(current, name, ...body) {
 /** @param {Api.Contract} shown */
 function summary(shown) {
   const actions = Object.keys(shown.abi.actions ?? {})
+    .filter((action) => shown.protocol !== "waves" || action !== "init")
     .map((action) => link(path`/contracts/${shown.name}/call`, action, { action }));
   const events = Object.keys(shown.abi.events ?? {})
     .map((event) => link("/events", event, { contract: shown.name, event }));
@@ -67,6 +74,7 @@ function summary(shown) {
       Status: [status(shown), shown.disabled_reason && [": ", shown.disabled_reason]],
       Version: shown.version, Owner: accountLink(shown.owner), Policy: policy(shown),
       Image: code(shown.image), "Image hash": code(shown.image_hash), "Changed in block": blockLink(shown.block_num),
+      ...running(shown),
     })),
     card("Interface",
       facts({
@@ -88,7 +96,7 @@ function versionDetails(shown) {
   return card(`Version ${shown.version}`,
     facts({
       Image: code(shown.image), "Image hash": code(shown.image_hash), "ABI hash": code(shown.abi_hash),
-      Protocol: shown.protocol_version,
+      ...running(shown),
     }),
     table(shown.warnings ?? [], [["Can break callers of the version before", (warning) => warning, "wide"]],
       "Its ABI breaks no caller of an earlier version."),

@@ -49,7 +49,10 @@ func newCandidate(name string, code replaying.Candidate, containers contract.Run
 // Run implements contract.Runner.
 func (c *candidate) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
 	if target.Name == c.name {
-		target = &ledger.Contract{Name: c.name, Image: c.Image, ImageHash: c.ImageHash}
+		// It keeps the protocol and the other terms of the version whose place it takes.
+		replaced := *target
+		replaced.Image, replaced.ImageHash, replaced.Version = c.Image, c.ImageHash, 0
+		target = &replaced
 	}
 	return c.containers.Run(ctx, target, run)
 }

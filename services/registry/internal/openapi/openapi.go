@@ -30,11 +30,16 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 		}
 		action, args, result := parsed.Action(name), name+".args", name+".result"
 		schemas[args], schemas[result] = action.ArgsSchema(schemasPlace+args), action.ResultSchema(schemasPlace+result)
+		body := object{"schema": refer(args)}
+		if contract.Protocol == ledger.ProtocolWaves {
+			// The schema allows two forms, so tools would show neither.
+			body["example"] = []object{{"key": "action", "type": "string", "value": "add"}}
+		}
 		route := "/v1/calls/"
 		if action.Query {
 			route = "/v1/queries/"
 		}
-		paths[route+contract.Name+"/"+name] = object{"post": operation(name, action, refer(args), refer(result))}
+		paths[route+contract.Name+"/"+name] = object{"post": operation(name, action, body, refer(result))}
 	}
 	for _, name := range parsed.EventNames() {
 		schemas[name+".event"] = parsed.EventSchema(name, schemasPlace+name+".event")
@@ -54,7 +59,7 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 	}
 }
 
-func operation(name string, action *abi.Action, args, result object) object {
+func operation(name string, action *abi.Action, body, result object) object {
 	parameters := []object{parameter("version", "query", "Refuse unless the contract is at this version.", integer)}
 	responses := object{"default": response("Refused. The contract's own refusal is 422 with its code.",
 		"application/problem+json", refer("Problem"))}
@@ -73,7 +78,7 @@ func operation(name string, action *abi.Action, args, result object) object {
 	}
 	return object{
 		"operationId": name, "description": action.Description, "parameters": parameters, "responses": responses,
-		"requestBody": object{"required": true, "content": object{"application/json": object{"schema": args}}},
+		"requestBody": object{"required": true, "content": object{"application/json": body}},
 	}
 }
 

@@ -22,7 +22,9 @@ func (s *server) brokenBy(ctx context.Context, version contractView) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	made := system.Definition{Image: version.Image, ImageHash: version.ImageHash, ABI: version.ABI}
+	made := system.Definition{
+		Image: version.Image, ImageHash: version.ImageHash, ABI: version.ABI, SystemToken: &version.SystemToken,
+	}
 	update, err := s.update(ctx, &before.record.Contract, made)
 	if err != nil {
 		return nil, err
@@ -54,6 +56,12 @@ func (s *server) wouldBreak(ctx context.Context, current *ledger.Contract, next 
 func (s *server) update(ctx context.Context, before *ledger.Contract, next system.Definition) (system.Update, error) {
 	after := *before
 	after.Image, after.ImageHash = cmp.Or(next.Image, before.Image), cmp.Or(next.ImageHash, before.ImageHash)
+	if next.Protocol == ledger.ProtocolNative {
+		after.SystemToken = ""
+	}
+	if next.SystemToken != nil {
+		after.SystemToken = *next.SystemToken
+	}
 	parsed, err := s.parsedABI(ctx, before.ABIHash)
 	update := system.Update{Before: before, After: &after, BeforeABI: parsed, AfterABI: parsed}
 	if err == nil && next.ABI != nil {

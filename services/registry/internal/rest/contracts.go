@@ -18,17 +18,20 @@ import (
 )
 
 type contractView struct {
-	Name       string        `json:"name"`
-	Owner      string        `json:"owner"`
-	Version    int           `json:"version"`
-	Image      string        `json:"image"`
-	ImageHash  string        `json:"image_hash"`
-	ABIHash    ledger.Hash   `json:"abi_hash"`
-	Protocol   int           `json:"protocol_version"`
-	Policy     ledger.Policy `json:"policy"`
-	Validators []string      `json:"validators"`
-	SignedOnly bool          `json:"signed_only"`
-	Disabled   bool          `json:"disabled"`
+	Name            string          `json:"name"`
+	Owner           string          `json:"owner"`
+	Version         int             `json:"version"`
+	Image           string          `json:"image"`
+	ImageHash       string          `json:"image_hash"`
+	ABIHash         ledger.Hash     `json:"abi_hash"`
+	ProtocolVersion int             `json:"protocol_version"`
+	Protocol        ledger.Protocol `json:"protocol,omitzero"`
+	Scratch         bool            `json:"scratch,omitzero"`
+	SystemToken     string          `json:"system_token,omitzero"`
+	Policy          ledger.Policy   `json:"policy"`
+	Validators      []string        `json:"validators"`
+	SignedOnly      bool            `json:"signed_only"`
+	Disabled        bool            `json:"disabled"`
 	disabling
 	Time time.Time `json:"time,omitzero"`
 	origin
@@ -46,8 +49,8 @@ func viewContract(contract stored[system.Version]) contractView {
 	c := contract.record
 	return contractView{
 		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash,
-		Protocol: c.ProtocolVersion,
-		Policy:   c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
+		ProtocolVersion: c.ProtocolVersion, Protocol: c.Protocol, Scratch: c.Scratch, SystemToken: c.SystemToken,
+		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
 		disabling: disabling{c.DisabledBy, c.DisabledReason},
 		origin:    origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
 	}

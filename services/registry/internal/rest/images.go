@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/indenture/indenture/internal/container/docker"
@@ -25,6 +27,10 @@ func (s *server) complete(
 	if jsonx.IsNull(definition.ABI) {
 		definition.ABI = nil
 	}
+	fixed, err := completeFromProtocol(definition, current)
+	if err != nil {
+		return nil, err
+	}
 	if definition.ImageHash != "" {
 		definition.ImageHash = "sha256:" + strings.TrimPrefix(strings.ToLower(definition.ImageHash), "sha256:")
 		if definition.Image == "" && current != nil {
@@ -34,7 +40,7 @@ func (s *server) complete(
 	// The current image is not looked up again, since its tag may have moved.
 	if kept := current != nil && definition.Image == current.Image &&
 		definition.ImageHash == current.ImageHash; definition.Image != "" && !kept {
-		warnings, err = s.completeFromImage(ctx, definition)
+		warnings, err = s.completeFromImage(ctx, definition, fixed)
 		if err != nil {
 			return nil, err
 		}
@@ -46,13 +52,44 @@ func (s *server) complete(
 	if definition.ABI != nil {
 		_, err = parseABI(definition.ABI)
 	} else if current == nil {
-		err = problem.New(http.StatusBadRequest, "invalid_abi", "%s has no label %s: give abi, or build the image "+
-			"with `indenture deploy`", definition.Image, image.ABILabel)
+		err = problem.New(http.StatusBadRequest, "invalid_abi", "%s has no label %s: give abi, build the image "+
+			"with `indenture deploy`, or name the protocol of the system that it was written for, as with "+
+			"--protocol waves", definition.Image, image.ABILabel)
 	}
 	return warnings, err
 }
 
-func (s *server) completeFromImage(ctx context.Context, definition *system.Definition) ([]string, error) {
+// completeFromProtocol fills in the ABI if the protocol has a fixed one, and reports whether it has.
+func completeFromProtocol(definition *system.Definition, current *ledger.Contract) (fixed bool, err error) {
+	definition.Protocol = ledger.Protocol(strings.ToLower(string(definition.Protocol)))
+	protocol := definition.Protocol
+	if protocol == "" && current != nil {
+		protocol = current.Protocol
+	}
+	if protocol != "" && !slices.Contains(ledger.Protocols, protocol) {
+		return false, problem.New(http.StatusBadRequest, "invalid_protocol", "protocol is one of %s, not %.80q",
+			ledger.Protocols, protocol)
+	}
+	document := system.FixedABI(protocol)
+	if document == nil {
+		return false, nil
+	}
+	// What GET shows may be sent back, with its members in any order.
+	if definition.ABI != nil && string(definition.ABI) != "{}" && !sameJSON(definition.ABI, document) {
+		return false, problem.New(http.StatusBadRequest, "invalid_protocol",
+			"a contract with the protocol %s has a fixed ABI, so give it none", protocol)
+	}
+	definition.ABI = document
+	return true, nil
+}
+
+func sameJSON(a, b jsonx.Raw) bool {
+	var first, second any
+	return jsonx.Unmarshal(a, &first) == nil && jsonx.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
+}
+
+// completeFromImage reads no label where the ABI is fixed, since the labels describe the native protocol.
+func (s *server) completeFromImage(ctx context.Context, definition *system.Definition, fixed bool) ([]string, error) {
 	if err := system.CheckImage(definition.Image,
 		cmp.Or(definition.ImageHash, "sha256:"+ledger.Hash{}.String())); err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
@@ -94,6 +131,9 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 			"%v; try again, or give image_hash and abi", err)
 	}
 	definition.ImageHash = found.Hash
+	if fixed {
+		return nil, nil
+	}
 	// What the image says it speaks cannot be overruled.
 	if found.Protocol != nil && (definition.ProtocolVersion == nil || *found.Protocol != ledger.ProtocolVersion) {
 		definition.ProtocolVersion = found.Protocol
