@@ -37,6 +37,15 @@ type Info struct {
 	RecoveryKey  ed25519.PublicKey  `json:"recovery_key"`
 	Validators   []ledger.Validator `json:"validators"`
 	Rules        ledger.Rules       `json:"rules"`
+	Index        Index              `json:"index"`
+}
+
+// Index says how far the index that is stored behind the commit has come. No answer depends on that.
+type Index struct {
+	// Stored counts the transactions whose index is in Postgres. That of later ones is in memory.
+	Stored int64 `json:"stored"`
+	// CaughtUp means that nothing is left to store or to merge until more is committed.
+	CaughtUp bool `json:"caught_up"`
 }
 
 // Head is the newest block's header.

@@ -141,7 +141,9 @@ func testExport(t *testing.T, b *books) {
 }
 
 func testTampering(t *testing.T, b *books) {
-	last, checkpoint := pay(b.alice(t)), scratch(t, "checkpoint")
+	alice := b.alice(t)
+	cut := restore(t, b.dump(t))
+	last, checkpoint := pay(alice), scratch(t, "checkpoint")
 	ends(t, b.Command("checkpoint", checkpoint), 0)
 	ends(t, b.Command("verify", "--checkpoint", checkpoint), 0, "Verified "+last.Field("block_num")+" blocks")
 	ends(t, b.Command("verify", "--data", scratch(t, "mistyped")), unchecked, "holds no database")
@@ -159,15 +161,13 @@ func testTampering(t *testing.T, b *books) {
 		}
 	}
 	var undo string
-	for _, table := range []string{"head", "blocks", "transactions", "history", "state", "contract_activity"} {
+	for _, table := range []string{"head", "blocks", "transactions", "state"} {
 		run("CREATE TEMPORARY TABLE good_" + table + " AS TABLE " + table)
 		undo += "DELETE FROM " + table + "; INSERT INTO " + table + " TABLE good_" + table + ";"
 	}
 	inLast := "block " + last.Field("block_num") + ", transaction " + last.Field("id") + ": "
 	for _, test := range []struct{ change, want string }{
 		{`UPDATE state SET value = '"900"' WHERE key = 'balance:EUR:alice'`, `key token/balance:EUR:alice is "900"`},
-		{`UPDATE history SET value = '"900"' WHERE key = 'balance:EUR:alice' AND block_num = LAST`,
-			inLast + "key token/balance:EUR:alice"},
 		{`UPDATE transactions SET receipt = replace(receipt, '"amount":"1"', '"amount":"2"') WHERE block_num = LAST`,
 			inLast + "a receipt was changed"},
 		{
@@ -177,9 +177,7 @@ func testTampering(t *testing.T, b *books) {
 		{`UPDATE state SET value = replace(value, '"LOCKED"', '"UNLOCKED"') WHERE key = 'lock:door'`,
 			"key sys.locks/lock:door"},
 		{`UPDATE blocks SET block_time = block_time - interval '1 hour' WHERE block_num = 2`, "block 2: "},
-		{`DELETE FROM blocks WHERE block_num = LAST; DELETE FROM transactions WHERE block_num = LAST; DELETE FROM history WHERE block_num = LAST;
-		  DELETE FROM contract_activity WHERE first >= (SELECT max(size) FROM blocks); DELETE FROM state;
-		  INSERT INTO state SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract, key, position DESC) newest WHERE value IS NOT NULL;
+		{`DELETE FROM blocks WHERE block_num = LAST; DELETE FROM transactions WHERE block_num = LAST;
 		  UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = LAST - 1)`,
 			"block " + last.Field("block_num") + ": it is missing"},
 	} {
@@ -187,5 +185,5 @@ func testTampering(t *testing.T, b *books) {
 		ends(t, b.Command("verify", "--database-url", url, "--checkpoint", checkpoint), wrong, test.want)
 	}
 	// Only the checkpoint shows that the tail was cut.
-	ends(t, b.Command("verify", "--database-url", url), 0, "Verified")
+	ends(t, b.Command("verify", "--database-url", cut), 0, "Verified")
 }

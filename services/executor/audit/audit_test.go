@@ -66,11 +66,15 @@ func wantError(t *testing.T, err error, text string) {
 	}
 }
 
-var tables = []string{"head", "blocks", "transactions", "history", "state", "contract_activity", "cosigned"}
+var tables = []string{"head", "blocks", "transactions", "state", "index_runs", "index_pages", "cosigned"}
 
 func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 	ctx, url, source := t.Context(), pgtest.URL(t), checktest.Busy(t)
 	head := source.Blocks[len(source.Blocks)-1]
+	conn := must(pgx.Connect(ctx, url))
+	defer func() { _ = conn.Close(ctx) }()
+	must(importInto(t, url, exportOf(t, source.Blocks[:8])))
+	must(conn.Exec(ctx, `CREATE TEMPORARY TABLE state_at_8 AS TABLE executor.state`))
 	imported := must(importInto(t, url, exportOf(t, source.Blocks, func(m *manifest) {
 		m.Cosigned = cosigned(source.Blocks[6], "v1", "v2", "v4")
 	})))
@@ -85,20 +89,16 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		}
 	}
 
-	conn := must(pgx.Connect(ctx, url))
-	defer func() { _ = conn.Close(ctx) }()
 	restore := ""
 	must(conn.Exec(ctx, `SET search_path = executor`))
 	for _, table := range tables {
 		must(conn.Exec(ctx, fmt.Sprintf(`CREATE TEMPORARY TABLE good_%[1]s AS TABLE %[1]s`, table)))
-		restore += fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s TABLE good_%[1]s;`, table)
+		restore += fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE good_%[1]s;`, table)
 	}
 	firstOfFive := must(ledger.DecodeReceipt(source.Blocks[4].Entries[0].Receipt)).ID.String()
 	const cutTail = `
 		DELETE FROM blocks WHERE block_num = 9; DELETE FROM transactions WHERE block_num = 9;
-		DELETE FROM history WHERE block_num = 9;
-		DELETE FROM contract_activity WHERE first >= (SELECT max(size) FROM blocks); DELETE FROM state;
-		INSERT INTO state SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history ORDER BY contract, key, position DESC) newest WHERE value IS NOT NULL;
+		DELETE FROM index_runs; DELETE FROM index_pages; DELETE FROM state; INSERT INTO state TABLE state_at_8;
 		UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = 8)`
 
 	for _, test := range []struct{ change, want string }{
@@ -110,16 +110,19 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 			"key open/c is 1 (block 1, position 1) in the table state but absent"},
 		{`UPDATE state SET value = replace(value, 'shut', 'open') WHERE contract = 'sys.locks'`,
 			"key sys.locks/lock:door"},
-		{`UPDATE history SET value = '3' WHERE key = 'a' AND value = '1'`,
-			"block 5, transaction " + firstOfFive + ": key open/a is 3 (block 5) in the table history but 1"},
-		{`UPDATE history SET value = '3' WHERE key = 'h'; UPDATE state SET value = '3' WHERE key = 'h'`,
-			"key open/h is 3 (block 9) in the table history"},
-		{`UPDATE history SET value = '' WHERE key = 'c' AND value IS NULL`, "but deleted by block 6 in the block"},
-		{`DELETE FROM history WHERE key = 'a' AND value = '1'`, "key open/a is not written in the table history"},
-		{`INSERT INTO history VALUES (4, 5, 'open', 'z', '1')`,
-			"key open/z is 1 (block 5) in the table history but not written"},
-		{`INSERT INTO history VALUES (-1, 5, 'open', 'z', '1')`, "key open/z"},
-		{`INSERT INTO history VALUES (1000, 10, 'open', 'z', '1')`, "the table history has rows of no block"},
+		{`UPDATE index_pages SET postings = overlay(postings PLACING '4' FROM position('9007199254740993' IN postings))
+		  WHERE position('9007199254740993' IN postings) > 0`, "the index is damaged: the postings of run"},
+		{`UPDATE index_pages SET postings = substring(postings FROM 13)`, "the index is damaged: the postings of run"},
+		{`UPDATE index_pages SET postings = '\x02004102'::bytea || postings`, "the index is damaged: the postings of run"},
+		{`UPDATE index_pages SET term = 'a' WHERE term = '\xff'`, "the index is damaged: the postings of run"},
+		{`DELETE FROM index_pages`, "the index is damaged: the postings of run"},
+		{`INSERT INTO index_pages SELECT run, 0, 'A', '\x02004100' FROM index_runs`, "the index is damaged"},
+		{`INSERT INTO index_pages SELECT run, 0, '\xffff', '' FROM index_runs`, "the index is damaged"},
+		{`INSERT INTO index_pages VALUES (1000, 0, 'A', '')`, "the pages of run 1000"},
+		{`DELETE FROM index_runs`, "the index is damaged: the pages of run"},
+		{`UPDATE index_runs SET size_bytes = 1`, "the index is damaged: the pages of run"},
+		{`UPDATE index_runs SET published = false WHERE first = 0`, "the runs before it have 0 of"},
+		{`UPDATE index_runs SET size = size + 1 WHERE first > 0`, "the index is damaged: run"},
 		{`UPDATE transactions SET receipt = replace(receipt, '"executed"', '"failed"') WHERE position = 4`,
 			"block 5, transaction " + firstOfFive + ": a receipt was changed"},
 		{`UPDATE transactions SET receipt = replace(receipt, '"event":"did"', '"event":"dud"') WHERE position = 4`,
@@ -151,9 +154,6 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		{`DELETE FROM blocks`, "block 1: it is missing"},
 		{`UPDATE head SET block_id = 'x'`, "the table head names"},
 		{`UPDATE head SET ledger = 'x'`, "block 1: it names the executor of"},
-		{`DELETE FROM contract_activity WHERE contract = 'sys.locks'`, "block 5: the contracts' activity"},
-		{`UPDATE contract_activity SET positions = positions || 4::bigint WHERE contract = 'sys.locks'`,
-			"block 5: the contracts' activity"},
 		{`UPDATE cosigned SET block_num = 8`, "block 8: its cosigned checkpoint: it is of another block"},
 		{`UPDATE cosigned SET checkpoint = (SELECT checkpoint FROM blocks WHERE block_num = 7)`, "too few validators"},
 		{cutTail, "block 9: it is missing: the ledger ends at block 8, but the saved checkpoint is of block 9"},

@@ -62,6 +62,9 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 		db.PostponeResumption(context.WithoutCancel(ctx), held, i.chain.Tip().Head.Num)); err != nil {
 		return nil, err
 	}
+	if err := db.Index.Flush(ctx); err != nil {
+		return nil, err
+	}
 	report := reportOn(i.chain.Tip().Head.Header)
 	report.NotImported = notInExports
 	report.Cosigned, err = i.storeCosigned(ctx)

@@ -68,6 +68,9 @@ func Restore(ctx context.Context, restoring Restoring, source io.Reader) (*Repor
 	if err := db.AddResumption(ctx, system.Resumption{AfterBlock: r.Blocks}); err != nil {
 		return nil, err
 	}
+	if err := db.BuildIndex(ctx); err != nil {
+		return nil, fmt.Errorf("the backup is stored, but not indexed: %w", err)
+	}
 	expected := Expected{Ledger: r.Ledger, Checkpoints: []string{r.Checkpoint}}
 	report, err := Verify(ctx,
 		Verification{DatabaseURL: r.Databases[executorSchema], Expected: expected, Progress: r.Progress})

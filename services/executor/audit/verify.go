@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/state"
@@ -45,8 +46,6 @@ type verifier struct {
 
 	blocks       *rows[pgstore.BlockRow]
 	transactions *rows[pgstore.TransactionRow]
-	history      *rows[pgstore.KeyRow]
-	activity     *rows[pgstore.ActivityRow]
 	cosigned     *rows[chain.Cosigned]
 }
 
@@ -72,14 +71,27 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 	v := &verifier{
 		Verification: verification, db: db, past: &pgstore.Rewound{Store: db.Store},
 		blocks: openRows(db.BlockRows(ctx)), transactions: openRows(db.TransactionRows(ctx)),
-		history: openRows(db.HistoryRows(ctx)), activity: openRows(db.ActivityRows(ctx)),
 		cosigned: openRows(db.CosignedRows(ctx)),
 	}
 	for _, stop := range []func(){
-		v.blocks.stop, v.transactions.stop, v.history.stop, v.activity.stop, v.cosigned.stop,
+		v.blocks.stop, v.transactions.stop, v.cosigned.stop,
 	} {
 		defer stop()
 	}
+	indexErr := db.CheckIndex(ctx)
+	report, err := v.walk(ctx)
+	// A changed block spoils the index too, and is the more telling fault.
+	if _, isFault := errors.AsType[*Fault](err); isFault || indexErr == nil {
+		return report, err
+	}
+	if errors.Is(indexErr, index.ErrDamaged) {
+		return nil, fault(0, "%v; empty the tables index_runs and index_pages, and the next start builds it again",
+			indexErr)
+	}
+	return nil, indexErr
+}
+
+func (v *verifier) walk(ctx context.Context) (*Report, error) {
 	if err := v.begin(); err != nil {
 		return nil, err
 	}
@@ -95,7 +107,7 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 			return nil, err
 		}
 		if v.Progress != nil {
-			v.Progress(row.Block.Num, db.HeadNum)
+			v.Progress(row.Block.Num, v.db.HeadNum)
 		}
 	}
 }
@@ -206,8 +218,7 @@ func (v *verifier) end(ctx context.Context) (*Report, error) {
 		return nil, fault(head.Num, "it is the last, but the table head names block %d with id %x", v.db.HeadNum,
 			v.db.HeadID)
 	}
-	if err := errors.Join(ended(v.transactions, "transactions"), ended(v.history, "history"),
-		ended(v.activity, "contract_activity"), ended(v.cosigned, "cosigned")); err != nil {
+	if err := errors.Join(ended(v.transactions, "transactions"), ended(v.cosigned, "cosigned")); err != nil {
 		return nil, fmt.Errorf("after block %d, the last: %w", head.Num, err)
 	}
 	if replay, err := v.db.Replay(ctx); err != nil {

@@ -75,18 +75,3 @@ func (b *Block) Changes() (all, net []Change) {
 	slices.SortFunc(net, func(a, b Change) int { return a.Compare(b.Key) })
 	return all, net
 }
-
-// Activity returns, for each contract, the positions of the transactions that ran it.
-func (b *Block) Activity() map[string][]int64 {
-	activity := map[string][]int64{}
-	for i, entry := range b.Entries {
-		position := b.First + int64(i)
-		for _, action := range entry.Receipt.Actions {
-			positions := activity[action.Receiver]
-			if len(positions) == 0 || positions[len(positions)-1] != position {
-				activity[action.Receiver] = append(positions, position)
-			}
-		}
-	}
-	return activity
-}

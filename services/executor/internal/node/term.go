@@ -53,6 +53,7 @@ func (n *Node) beginTerm(ctx context.Context, fatal chan<- error) *Term {
 		defer close(t.ended)
 		env, unregister := forTerm(n.env)
 		defer unregister()
+		watchIndex(env, n.store, t)
 		err := n.serve(ctx, env, t)
 		_, wrong := errors.AsType[*check.Fault](err)
 		if wrong || IsFatal(err) || errors.Is(err, ledger.ErrUnknownRules) || errors.Is(err, chain.ErrOtherLedger) {

@@ -28,6 +28,7 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 		httpx.Error(w, r, err)
 		return
 	}
+	indexed := s.Store.Index.Status()
 	executor := system.Key(ledger.ExecutorKeyID).PublicKey
 	httpx.JSON(w, http.StatusOK, client.Info{
 		Replica: s.Admitter == nil,
@@ -36,6 +37,7 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 		Irreversible: tip.Irreversible,
 		ExecutorKey:  executor, NoteKey: ledger.NoteKey(ledger.Origin(s.Chain.ID), executor),
 		RecoveryKey: system.Key(ledger.RecoveryKeyID).PublicKey, Validators: tip.Validators, Rules: tip.Rules,
+		Index: client.Index{Stored: indexed.Stored, CaughtUp: indexed.CaughtUp},
 	})
 }
 

@@ -16,31 +16,30 @@ import (
 // GetState implements ServerInterface.
 func (s *Server) GetState(w http.ResponseWriter, r *http.Request, contract, key string, params api.GetStateParams) {
 	err := checkKey(key)
-	var items []pgstore.Item
+	var page httpx.Page[pgstore.Item]
 	if err == nil {
-		items, _, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"},
+		page, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"},
 			params.AtBlock, 1)
 	}
-	if err == nil && len(items) == 0 {
+	if err == nil && len(page.Items) == 0 {
 		err = problem.New(http.StatusNotFound, "unknown_key", "%s has no key %q", contract, key)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
-	httpx.JSON(w, http.StatusOK, items[0])
+	httpx.JSON(w, http.StatusOK, page.Items[0])
 }
 
 // ListState implements ServerInterface.
 func (s *Server) ListState(w http.ResponseWriter, r *http.Request, contract string, params api.ListStateParams) {
 	limit, err := httpx.PageSize(params.Limit)
-	var items []pgstore.Item
-	var more bool
+	var page httpx.Page[pgstore.Item]
 	if err == nil {
 		keys := ledger.PrefixRange(contract, httpx.Value(params.Prefix)).After(httpx.Value(params.Cursor))
-		items, more, err = s.items(r.Context(), keys, params.AtBlock, limit)
+		page, err = s.items(r.Context(), keys, params.AtBlock, limit)
 	}
-	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return items[last].Key }), err)
+	httpx.Respond(w, r, http.StatusOK, page, err)
 }
 
 // ListHistory implements ServerInterface.
@@ -66,24 +65,26 @@ func (s *Server) ListHistory(
 // items reads a page of the newest state, or of that after a block.
 func (s *Server) items(
 	ctx context.Context, keys ledger.Range, atBlock *int64, limit int,
-) (items []pgstore.Item, more bool, err error) {
+) (page httpx.Page[pgstore.Item], err error) {
 	if atBlock == nil {
-		items, more, err = s.Store.Items(ctx, keys, limit)
+		var more bool
+		page.Items, more, err = s.Store.Items(ctx, keys, limit)
+		page = pageOf(page.Items, more, func(last int) string { return page.Items[last].Key })
 	} else {
 		var block *ledger.Block
 		block, err = s.Store.Header(ctx, *atBlock)
 		if err != nil {
-			return nil, false, err
+			return page, err
 		}
 		if block == nil {
-			return nil, false, s.unknownBlock(*atBlock)
+			return page, s.unknownBlock(*atBlock)
 		}
-		items, more, err = s.Store.ItemsAt(ctx, block.Size, keys, limit)
+		page.Items, page.Next, err = s.Store.ItemsAt(ctx, block.Size, keys, limit)
 	}
-	if err == nil && len(items) == 0 {
+	if err == nil && len(page.Items) == 0 {
 		err = s.requireContract(ctx, keys.Contract)
 	}
-	return items, more, err
+	return page, err
 }
 
 // requireContract tells a mistyped name from a contract that has nothing to show.

@@ -21,11 +21,9 @@ INSERT INTO blocks (
     block_num, format, id, previous, block_time, first, size, root, size_bytes, checkpoint, log_hashes, votes)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
 
-const insertActivity = `INSERT INTO contract_activity (contract, first, positions) VALUES ($1, $2, $3)`
-
 func writeBlock(ctx context.Context, tx *pipeline, b *chain.Block) error {
 	tx.Queue(moveHead, b.Num, b.ID[:], b.Previous[:])
-	all, net := b.Changes()
+	_, net := b.Changes()
 	created := overwrite(tx, b.Num, net)
 
 	var votes jsonx.Raw
@@ -38,9 +36,6 @@ func writeBlock(ctx context.Context, tx *pipeline, b *chain.Block) error {
 	}
 	tx.Queue(insertBlock, b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:],
 		sizeBytes, b.Checkpoint, b.LogHashes, []byte(votes))
-	for contract, positions := range b.Activity() {
-		tx.Queue(insertActivity, contract, b.First, positions)
-	}
 	finishPending(tx, b.Entries)
 
 	changeRows := func(changes []chain.Change) func(int, []any) []any {
@@ -50,9 +45,6 @@ func writeBlock(ctx context.Context, tx *pipeline, b *chain.Block) error {
 		}
 	}
 	if err := tx.insert(ctx, stateTable, len(created), changeRows(created)); err != nil {
-		return err
-	}
-	if err := tx.insert(ctx, historyTable, len(all), changeRows(all)); err != nil {
 		return err
 	}
 	return tx.insert(ctx, transactionsTable, len(b.Entries), func(i int, row []any) []any {

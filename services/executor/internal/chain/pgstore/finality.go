@@ -2,9 +2,12 @@ package pgstore
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
 
 const insertCosigned = `INSERT INTO cosigned VALUES ($1, $2) ON CONFLICT DO NOTHING`
@@ -22,16 +25,26 @@ func (s *Store) NewestCosigned(ctx context.Context) (*chain.Cosigned, error) {
 	return orNil(&c, row.Scan(&c.BlockNum, &c.Checkpoint))
 }
 
-const selectIrreversible = `
-WITH sets AS (SELECT position, block_num, value FROM history WHERE contract = $1 AND key = $2)
-SELECT greatest((SELECT max(block_num) FROM cosigned), coalesce(
-    (SELECT min(block_num) FROM sets
-     WHERE position > (SELECT coalesce(max(position), -1) FROM sets WHERE value IS NULL)),
-    (SELECT block_num FROM head), 0))`
+const selectNewestBlocks = `
+SELECT coalesce((SELECT max(block_num) FROM cosigned), 0), coalesce((SELECT block_num FROM head), 0)`
 
 // Irreversible implements chain.Store.
 func (s *Store) Irreversible(ctx context.Context) (int64, error) {
-	var num int64
-	err := s.Pool.QueryRow(ctx, selectIrreversible, ledger.ValidatorsKey.Contract, ledger.ValidatorsKey.Key).Scan(&num)
-	return num, translate(err)
+	// The head is read first: validators that are appointed after it cannot take its finality away.
+	var cosigned, head int64
+	if err := s.Pool.QueryRow(ctx, selectNewestBlocks).Scan(&cosigned, &head); err != nil {
+		return 0, translate(err)
+	}
+	sets, err := s.Index.Find(ctx, index.ByKey(ledger.ValidatorsKey), index.Newest, math.MaxInt)
+	if dissolved := slices.IndexFunc(sets, index.Posting.Deletes); dissolved >= 0 {
+		sets = sets[:dissolved]
+	}
+	if err != nil || len(sets) == 0 {
+		return max(cosigned, head), err
+	}
+	appointed, err := s.blocksOf(ctx, positionsOf(sets[len(sets)-1:]))
+	if err != nil {
+		return 0, err
+	}
+	return max(cosigned, appointed[0].num), nil
 }

@@ -2,84 +2,128 @@ package pgstore
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/contract"
-	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
-
-// past is the state after a fixed number of committed transactions. It implements contract.Reader.
-type past struct {
-	store *Store
-	size  int64
-}
-
-// At implements chain.Store.
-func (s *Store) At(size int64) contract.Reader { return past{s, size} }
-
-const selectPastVersions = `
-SELECT place, value, position FROM unnest($1::text[], $2::text[]) WITH ORDINALITY AS wanted (contract, key, place),
-LATERAL (SELECT value, position, block_num FROM history
-         WHERE history.contract = wanted.contract AND history.key = wanted.key AND position < $3
-         ORDER BY position DESC LIMIT 1) newest`
-
-// Get implements contract.Reader.
-func (p past) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
-	versions, err := p.store.versions(ctx, selectPastVersions, keys, p.size)
-	return state.Values(versions), err
-}
-
-// It hops from key to key, so a key's long history costs no more than a short one.
-const selectPastRange = `
-WITH RECURSIVE wanted AS (
-    (SELECT contract, key FROM history WHERE contract = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT 1)
-    UNION ALL
-    SELECT next.* FROM wanted, LATERAL (
-        SELECT contract, key FROM history WHERE contract = $1 AND key > wanted.key AND key < $3
-            ORDER BY key LIMIT 1) next)
-SELECT key, value, block_num FROM wanted,
-LATERAL (SELECT value, position, block_num FROM history
-         WHERE history.contract = wanted.contract AND history.key = wanted.key AND position < $5
-         ORDER BY position DESC LIMIT 1) newest
-WHERE value IS NOT NULL LIMIT $4`
-
-func (p past) query(ctx context.Context, keys ledger.Range, limit int) pgx.Rows {
-	start, end := bounds(keys)
-	rows, _ := p.store.Pool.Query(ctx, selectPastRange, keys.Contract, start, end, limit, p.size)
-	return rows
-}
-
-// Range implements contract.Reader.
-func (p past) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
-	return collectRange(p.query(ctx, keys, limit))
-}
-
-// ItemsAt returns a page of the state as it stood after size transactions.
-func (s *Store) ItemsAt(ctx context.Context, size int64, keys ledger.Range, limit int) ([]Item, bool, error) {
-	return page(past{s, size}.query(ctx, keys, limit+1), limit, scanItem)
-}
-
-// Transaction implements contract.Reader.
-func (p past) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error) {
-	return p.store.ReceiptBefore(ctx, id, p.size)
-}
-
-const selectHistory = `
-SELECT value, history.block_num, block_time, position, transactions.id
-FROM (SELECT * FROM history WHERE contract = $1 AND key = $2 AND position < $3 ORDER BY position DESC LIMIT $4) history
-JOIN blocks USING (block_num) JOIN transactions USING (position) ORDER BY position DESC`
 
 // History implements chain.Store.
 func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit int) ([]chain.Revision, bool, error) {
-	rows, _ := s.Pool.Query(ctx, selectHistory, key.Contract, key.Key, before, limit+1)
-	return page(rows, limit, func(rows pgx.Rows) (chain.Revision, error) {
-		var r chain.Revision
-		err := rows.Scan((*[]byte)(&r.Value), &r.BlockNum, &r.BlockTime, &r.Position, (*hashColumn)(&r.ID))
-		r.BlockTime = r.BlockTime.UTC()
-		return r, err
+	postings, err := s.Index.Find(ctx, index.ByKey(key), before, limit+1)
+	if err != nil {
+		return nil, false, err
+	}
+	positions := positionsOf(postings[:min(limit, len(postings))])
+	blocks, err := s.blocksOf(ctx, positions)
+	if err != nil {
+		return nil, false, err
+	}
+	revisions := make([]chain.Revision, 0, len(positions))
+	err = s.readPage(ctx, positions, func(c chain.Committed) (int, error) {
+		posting := postings[len(revisions) : len(revisions)+1]
+		id, err := idOf(c.Leaf)
+		if err == nil && posting[0].Value == nil {
+			_, err = copyValues(c.Leaf, []*index.Posting{&posting[0]})
+		}
+		revisions = append(revisions, chain.Revision{
+			Value: valueOf(posting[0]), BlockNum: c.BlockNum, BlockTime: blocks[len(revisions)].time,
+			Position: c.Position, ID: id,
+		})
+		return len(posting[0].Value), err
 	})
+	return revisions, len(revisions) < len(postings), err
+}
+
+// valueOf is nil where the key does not exist.
+func valueOf(posting index.Posting) jsonx.Raw {
+	if posting.Deletes() {
+		return nil
+	}
+	return slices.Clone(posting.Value)
+}
+
+// copyValues gives postings of keys the values that a receipt wrote, and returns their size.
+func copyValues(leaf []byte, postings []*index.Posting) (size int, err error) {
+	var receipt struct {
+		Writes []ledger.Write `json:"writes"`
+	}
+	if err := jsonx.Unmarshal(leaf, &receipt); err != nil {
+		return 0, err
+	}
+	written := make(map[ledger.Key]jsonx.Raw, len(receipt.Writes))
+	for _, write := range receipt.Writes {
+		written[write.Key] = write.Value
+	}
+	for _, posting := range postings {
+		posting.Value = written[posting.Term.Key()]
+		if posting.Value == nil {
+			return 0, errNotInBlocks
+		}
+		size += len(posting.Value)
+	}
+	return size, nil
+}
+
+// loadValues reads the values that postings of keys do not carry. It stops with errEnough once the values
+// have more than maxBytes, and then some have none.
+func (s *Store) loadValues(ctx context.Context, postings []index.Posting, maxBytes int) error {
+	wanting, size := map[int64][]*index.Posting{}, 0
+	var positions []int64
+	for i := range postings {
+		posting := &postings[i]
+		if posting.Position < 0 || posting.Value != nil {
+			continue
+		}
+		if wanting[posting.Position] == nil {
+			positions = append(positions, posting.Position)
+		}
+		wanting[posting.Position] = append(wanting[posting.Position], posting)
+	}
+	return s.readAll(ctx, positions, func(c chain.Committed) error {
+		copied, err := copyValues(c.Leaf, wanting[c.Position])
+		size += copied
+		if err == nil && size > maxBytes {
+			return errEnough
+		}
+		return err
+	})
+}
+
+type blockStamp struct {
+	num  int64
+	time time.Time
+}
+
+const selectBlocksOf = `
+SELECT position, block_num, block_time FROM unnest($1::bigint[]) AS position,
+LATERAL (SELECT block_num, block_time FROM blocks WHERE first <= position ORDER BY first DESC LIMIT 1) block`
+
+// blocksOf returns the block of each position.
+func (s *Store) blocksOf(ctx context.Context, positions []int64) ([]blockStamp, error) {
+	if len(positions) == 0 {
+		return nil, nil
+	}
+	byPosition := make(map[int64]blockStamp, len(positions))
+	for _, position := range positions {
+		byPosition[position] = blockStamp{}
+	}
+	var position int64
+	var stamp blockStamp
+	rows, _ := s.Pool.Query(ctx, selectBlocksOf, slices.Collect(maps.Keys(byPosition)))
+	_, err := pgx.ForEachRow(rows, []any{&position, &stamp.num, &stamp.time}, func() error {
+		byPosition[position] = blockStamp{stamp.num, stamp.time.UTC()}
+		return nil
+	})
+	stamps := make([]blockStamp, len(positions))
+	for i, position := range positions {
+		stamps[i] = byPosition[position]
+	}
+	return stamps, translate(err)
 }

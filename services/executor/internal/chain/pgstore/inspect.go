@@ -15,8 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/contract"
-	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
 
 // inspectionConnections hold the snapshot, five scans and one look-up.
@@ -35,8 +34,9 @@ type Inspection struct {
 	HeadNum int64
 	HeadID  []byte
 
-	holder   pgx.Tx
-	snapshot string
+	holder       pgx.Tx
+	snapshot     string
+	indexStorage *indexStorage
 }
 
 // Inspect connects and takes the snapshot.
@@ -61,6 +61,8 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 		in.Close()
 		return nil, err
 	}
+	in.indexStorage = &indexStorage{store: in.Store, snapshot: in.holder}
+	in.Index = index.New(in.indexStorage)
 	return in, nil
 }
 
@@ -180,66 +182,12 @@ SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM tra
 	})
 }
 
-// KeyRow is a row of history or of state.
-type KeyRow struct {
-	Position, BlockNum int64
-	ledger.Key
-	Value []byte
-}
-
-// HistoryRows scans the history in the order of the receipts' writes.
-func (in *Inspection) HistoryRows(ctx context.Context) iter.Seq2[KeyRow, error] {
-	const query = `SELECT position, block_num, contract, key, value FROM history ORDER BY position, contract, key`
-	return scan(ctx, in, query, func(rows pgx.Rows) (r KeyRow, err error) {
-		err = rows.Scan(&r.Position, &r.BlockNum, &r.Contract, &r.Key.Key, &r.Value)
-		return r, err
-	})
-}
-
-// ActivityRow is a row of contract_activity, with its positions as Postgres prints them.
-type ActivityRow struct {
-	First               int64
-	Contract, Positions string
-}
-
-// ActivityRows scans contract_activity by block and contract.
-func (in *Inspection) ActivityRows(ctx context.Context) iter.Seq2[ActivityRow, error] {
-	const query = `SELECT first, contract, positions::text FROM contract_activity ORDER BY first, contract`
-	return scan(ctx, in, query, func(rows pgx.Rows) (ActivityRow, error) {
-		return pgx.RowToStructByPos[ActivityRow](rows)
-	})
-}
-
 // CosignedRows scans the cosigned checkpoints in order.
 func (in *Inspection) CosignedRows(ctx context.Context) iter.Seq2[chain.Cosigned, error] {
 	const query = `SELECT block_num, checkpoint FROM cosigned ORDER BY block_num`
 	return scan(ctx, in, query, func(rows pgx.Rows) (chain.Cosigned, error) {
 		return pgx.RowToStructByPos[chain.Cosigned](rows)
 	})
-}
-
-const selectStrayState = `
-SELECT contract, key, coalesce(state.value || ' (block ' || state.block_num || ', position ' || state.position || ')',
-    'absent'),
-       coalesce(newest.value || ' (block ' || newest.block_num || ', position ' || newest.position || ')', 'absent')
-FROM state FULL JOIN (
-    SELECT * FROM (SELECT DISTINCT ON (contract, key) * FROM history
-        ORDER BY contract DESC, key DESC, position DESC) newest
-    WHERE value IS NOT NULL) newest USING (contract, key)
-WHERE (state.value, state.position, state.block_num) IS DISTINCT FROM (newest.value, newest.position, newest.block_num)
-ORDER BY contract, key LIMIT 1`
-
-// StrayKey is a key whose row in state is not its newest in history.
-type StrayKey struct {
-	ledger.Key
-	InState, InHistory string
-}
-
-// StrayState returns the first stray key, or nil.
-func (in *Inspection) StrayState(ctx context.Context) (*StrayKey, error) {
-	var stray StrayKey
-	return orNil(&stray, in.holder.QueryRow(ctx, selectStrayState).Scan(&stray.Contract, &stray.Key.Key, &stray.InState,
-		&stray.InHistory))
 }
 
 // The unique indexes forbid these rows, but whoever can add a row can drop an index.
@@ -253,20 +201,4 @@ SELECT position, block_num, id FROM transactions WHERE position = (SELECT min(ag
 func (in *Inspection) Replay(ctx context.Context) (*TransactionRow, error) {
 	var row TransactionRow
 	return orNil(&row, in.holder.QueryRow(ctx, selectReplay).Scan(&row.Position, &row.BlockNum, &row.ID))
-}
-
-// Rewound is a state.Database that shows the history of the first Size transactions.
-type Rewound struct {
-	*Store
-	Size int64
-}
-
-// Versions implements state.Database.
-func (r *Rewound) Versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
-	return r.versions(ctx, selectPastVersions, keys, r.Size)
-}
-
-// Range implements state.Database.
-func (r *Rewound) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
-	return r.At(r.Size).Range(ctx, keys, limit)
 }

@@ -92,7 +92,7 @@ func (s *Store) Begin(ctx context.Context, ledgerID string) (chain.Writer, error
 	if err != nil {
 		return nil, translate(err)
 	}
-	return w, nil
+	return s.withIndex(ctx, w)
 }
 
 // LedgerID returns "" for a database that holds no ledger yet.

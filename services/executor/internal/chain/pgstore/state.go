@@ -26,10 +26,6 @@ JOIN state ON state.contract = wanted.contract AND state.key = wanted.key`
 
 // Versions implements state.Database.
 func (s *Store) Versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
-	return s.versions(ctx, selectVersions, keys)
-}
-
-func (s *Store) versions(ctx context.Context, query string, keys []ledger.Key, more ...any) ([]state.Version, error) {
 	contracts, names, versions := make([]string, len(keys)), make([]string, len(keys)), make([]state.Version, len(keys))
 	for i, key := range keys {
 		contracts[i], names[i], versions[i].Position = key.Contract, key.Key, -1
@@ -37,7 +33,7 @@ func (s *Store) versions(ctx context.Context, query string, keys []ledger.Key, m
 	var place, position int64
 	var value []byte
 	size := 0
-	rows, _ := s.Pool.Query(ctx, query, append([]any{contracts, names}, more...)...)
+	rows, _ := s.Pool.Query(ctx, selectVersions, contracts, names)
 	_, err := pgx.ForEachRow(rows, []any{&place, &value, &position}, func() error {
 		versions[place-1] = state.Version{Value: value, Position: position}
 		size += len(value)

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
 
 // maxPageBytes ends a page of large rows early.
@@ -26,6 +27,10 @@ type Store struct {
 	Pool     *pgxpool.Pool
 	reserved *pgxpool.Pool
 	name     string
+
+	// Index finds transactions and past state. Indexing takes effect at the next Begin.
+	Index    *index.Index
+	Indexing index.Options
 }
 
 // Every statement here is meant to go by an index. Planned while a table was still small, it would
@@ -42,6 +47,7 @@ var sessionSettings = map[string]string{
 // Open migrates the schema and connects.
 func Open(ctx context.Context, url string) (*Store, error) {
 	s := &Store{name: "indenture-executor-" + rand.Text()}
+	s.Index, s.Indexing.Limits = index.New(&indexStorage{store: s}), index.DefaultLimits
 	var err error
 	s.Pool, err = postgres.Open(ctx, url, "executor", func(config *pgxpool.Config) {
 		maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
@@ -64,6 +70,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 
 // Close waits for the connections in use.
 func (s *Store) Close() {
+	s.Index.Stop()
 	s.reserved.Close()
 	s.Pool.Close()
 }

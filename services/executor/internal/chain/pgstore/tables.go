@@ -17,15 +17,6 @@ INSERT INTO state (position, block_num, contract, key, value)
 SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[])`,
 }
 
-var historyTable = table{
-	name:    "history",
-	columns: []string{"position", "block_num", "contract", "key", "value"},
-	insert:  `INSERT INTO history (position, block_num, contract, key, value) VALUES ($1, $2, $3, $4, $5)`,
-	insertMany: `
-INSERT INTO history (position, block_num, contract, key, value)
-SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[])`,
-}
-
 var transactionsTable = table{
 	name:    "transactions",
 	columns: []string{"position", "block_num", "id", "nonce", "sender", "body", "receipt"},

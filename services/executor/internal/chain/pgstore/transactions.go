@@ -1,67 +1,135 @@
 package pgstore
 
 import (
+	"bytes"
 	"context"
-
-	"github.com/jackc/pgx/v5"
+	"errors"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
 
 // Transaction implements chain.Store.
 func (s *Store) Transaction(ctx context.Context, id ledger.Hash) (*chain.Committed, error) {
-	var c chain.Committed
-	row := s.Pool.QueryRow(ctx, `SELECT position, block_num, receipt, body FROM transactions WHERE id = $1`, id[:])
-	return orNil(&c, row.Scan(&c.Position, &c.BlockNum, &c.Leaf, &c.Body))
+	return s.transactionBefore(ctx, id, index.Newest, withBodies)
 }
 
 // ReceiptBefore implements state.Database.
 func (s *Store) ReceiptBefore(ctx context.Context, id ledger.Hash, size int64) (*ledger.Receipt, error) {
-	found, err := s.Transaction(ctx, id)
-	if err != nil || found == nil || found.Position >= size {
+	found, err := s.transactionBefore(ctx, id, size, receiptsOnly)
+	if err != nil || found == nil {
 		return nil, err
 	}
 	return ledger.DecodeReceipt(found.Leaf)
 }
 
+func (s *Store) transactionBefore(
+	ctx context.Context, id ledger.Hash, before int64, want parts,
+) (found *chain.Committed, err error) {
+	for found == nil { // the index knows only how ids begin
+		postings, err := s.Index.Find(ctx, index.ByID(id), before, 1)
+		if err != nil || len(postings) == 0 {
+			return nil, err
+		}
+		before = postings[0].Position
+		err = readAt(ctx, s.Pool, []int64{before}, want, func(c chain.Committed) error {
+			stored, err := idOf(c.Leaf)
+			if stored == id {
+				found = &c
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// idOf spares decoding a receipt, in which only numbers come before the id.
+func idOf(leaf []byte) (ledger.Hash, error) {
+	_, rest, _ := bytes.Cut(leaf, []byte(`"id":"`))
+	text, _, _ := bytes.Cut(rest, []byte(`"`))
+	return ledger.ParseHash(string(text))
+}
+
 // Selection narrows a list of transactions. An empty member does not.
 type Selection struct{ Sender, Contract string }
-
-const (
-	listAll = `
-SELECT position, block_num, receipt FROM transactions WHERE position < $1 ORDER BY position DESC LIMIT $2`
-
-	// Only the index by sender fits these row comparisons. The planner might otherwise walk all positions.
-	listBySender = `
-SELECT position, block_num, receipt FROM transactions WHERE sender >= $3 AND (sender, position) < ($3, $1)
-ORDER BY sender DESC, position DESC LIMIT $2`
-
-	// The order of the outer scan is kept, so no more than a page is read.
-	listByContract = `
-SELECT found.* FROM (SELECT positions FROM contract_activity WHERE contract = $3 AND first < $1
-    ORDER BY first DESC) activity,
-LATERAL (SELECT position, block_num, receipt FROM transactions
-         WHERE position < $1 AND position = ANY(positions) AND $4 IN ('', sender)
-         ORDER BY position DESC) found LIMIT $2`
-)
 
 // Transactions returns a page of those below a position, newest first.
 func (s *Store) Transactions(
 	ctx context.Context, only Selection, before int64, limit int,
 ) ([]chain.Committed, bool, error) {
-	var rows pgx.Rows
-	switch {
-	case only.Contract != "":
-		rows, _ = s.Pool.Query(ctx, listByContract, before, limit+1, only.Contract, only.Sender)
-	case only.Sender != "":
-		rows, _ = s.Pool.Query(ctx, listBySender, before, limit+1, only.Sender)
-	default:
-		rows, _ = s.Pool.Query(ctx, listAll, before, limit+1)
+	positions, err := s.selectPositions(ctx, only, before, limit+1)
+	if err != nil {
+		return nil, false, err
 	}
-	return page(rows, limit, func(rows pgx.Rows) (chain.Committed, error) {
-		var c chain.Committed
-		err := rows.Scan(&c.Position, &c.BlockNum, &c.Leaf)
-		return c, err
+	found := make([]chain.Committed, 0, len(positions))
+	err = s.readPage(ctx, positions[:min(limit, len(positions))], func(c chain.Committed) (int, error) {
+		found = append(found, c)
+		return len(c.Leaf), nil
 	})
+	return found, len(found) < len(positions), err
+}
+
+func (s *Store) selectPositions(ctx context.Context, only Selection, before int64, limit int) ([]int64, error) {
+	if only != (Selection{}) {
+		postings, err := s.Index.Find(ctx, index.BySelection(only.Contract, only.Sender), before, limit)
+		return positionsOf(postings), err
+	}
+	var size int64
+	err := s.Pool.QueryRow(ctx, selectSize).Scan(&size)
+	var positions []int64
+	for position := min(before, size) - 1; position >= 0 && len(positions) < limit; position-- {
+		positions = append(positions, position)
+	}
+	return positions, translate(err)
+}
+
+func positionsOf(postings []index.Posting) []int64 {
+	positions := make([]int64, len(postings))
+	for i, posting := range postings {
+		positions[i] = posting.Position
+	}
+	return positions
+}
+
+// readPage gives take the receipts at some positions, until the bytes that it has kept fill a page.
+func (s *Store) readPage(ctx context.Context, positions []int64, take func(chain.Committed) (int, error)) error {
+	size := 0
+	err := s.readAll(ctx, positions, func(c chain.Committed) error {
+		kept, err := take(c)
+		size += kept
+		if err == nil && size >= maxPageBytes {
+			return errEnough
+		}
+		return err
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// errNotInBlocks means that the index and the blocks disagree.
+var errNotInBlocks = errors.New("the index names a transaction or a write that the blocks lack; run `indenture verify`")
+
+// readAll is readAt for receipts that must be there.
+func (s *Store) readAll(ctx context.Context, positions []int64, visit visitor) error {
+	if len(positions) == 0 {
+		return nil
+	}
+	next := 0
+	err := readAt(ctx, s.Pool, positions, receiptsOnly, func(c chain.Committed) error {
+		if c.Position != positions[next] {
+			return errNotInBlocks
+		}
+		next++
+		return visit(c)
+	})
+	if err == nil && next < len(positions) {
+		return errNotInBlocks
+	}
+	return err
 }

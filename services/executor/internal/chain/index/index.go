@@ -1,0 +1,269 @@
+// Package index finds transactions by id, by sender, by contract and by the keys that they wrote.
+//
+// Each way to find a transaction is a posting: a term with a position. Postings are sorted into runs,
+// each of which covers a stretch of the ledger. The newest runs, the tail, are in memory. An Indexer
+// stores them behind the commit, and merges stored runs so that there are few. A read looks at all runs,
+// so its answer never depends on how far the Indexer is. All of it can be made again from the blocks.
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+)
+
+const (
+	// Newest stands for the size of the ledger at the time of a read.
+	Newest = math.MaxInt64
+
+	// maxTailMergeBytes keeps merges in memory short, since a reader may be the one who does them.
+	maxTailMergeBytes = 128 << 10
+	// maxTailBytes bounds the tail where no Indexer stores it.
+	maxTailBytes = 64 << 20
+	// maxReadAttempts bounds how often a read begins again because a merge has replaced its runs.
+	maxReadAttempts = 8
+)
+
+// ErrNotBuilt refuses a read for which too much of the index is missing.
+var ErrNotBuilt = fmt.Errorf("%w: %w", chain.ErrUnavailable, problem.Unavailable(
+	"the index of transactions is not built yet; an executor or a validator builds it when it starts"))
+
+// Index is safe for concurrent use.
+type Index struct {
+	storage Storage
+
+	// building is held to read blocks, to sort, and to change runs. A commit never waits for it.
+	building sync.Mutex
+	// storing is where the runs end that are being stored, and so must not be merged in memory.
+	storing int64
+
+	mu sync.Mutex
+	// runs are the stored ones and then the tail. The slice is replaced, never changed.
+	runs []*Run
+	// unsorted has the postings from the end of runs up to size.
+	unsorted batch
+	size     int64
+	// indexer is set while this process commits the blocks, and so knows of each.
+	indexer *Indexer
+}
+
+// New returns the index in a storage. It reads nothing yet.
+func New(storage Storage) *Index { return &Index{storage: storage} }
+
+// read calls do with the runs that cover the first size transactions. It may call it again with newer runs.
+func (x *Index) read(ctx context.Context, size int64, do func(runs []*Run) error) error {
+	for attempt := range maxReadAttempts {
+		runs, err := x.cover(ctx, size, attempt > 0)
+		if err != nil {
+			return err
+		}
+		needed := len(runs)
+		for needed > 0 && runs[needed-1].First >= size {
+			needed--
+		}
+		if err := do(runs[:needed]); !errors.Is(err, errGone) {
+			return err
+		}
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.indexer != nil {
+		x.indexer.askToReload()
+	}
+	return fmt.Errorf("%w: %w", ErrNotBuilt, errGone)
+}
+
+// cover returns runs that hold at least the first size transactions, or all that are committed.
+func (x *Index) cover(ctx context.Context, size int64, outdated bool) ([]*Run, error) {
+	x.mu.Lock()
+	runs, known, indexer := x.runs, x.size, x.indexer
+	isCurrent := indexer != nil && !indexer.committing && indexer.committed == known
+	x.mu.Unlock()
+	switch {
+	case size <= known:
+	case isCurrent:
+		size = known
+	default:
+		// Postgres has a block a moment before its writer hears so, and a reader may have seen it there.
+		committed, err := x.storage.Size(ctx)
+		if err != nil {
+			return nil, err
+		}
+		size = min(size, committed)
+	}
+	if size <= end(runs) && (!outdated || indexer != nil) {
+		return runs, nil
+	}
+	if indexer != nil && size > known+maxUnread {
+		return nil, ErrNotBuilt
+	}
+
+	x.building.Lock()
+	defer x.building.Unlock()
+	if x.following() == nil {
+		stored, err := x.storage.Runs(ctx)
+		if err != nil {
+			return nil, err
+		}
+		x.adopt(unbroken(stored, Newest))
+	}
+	for x.knownSize() < size {
+		if tailBytes, _ := x.tail(); tailBytes > maxTailBytes {
+			return nil, ErrNotBuilt
+		}
+		if err := x.load(ctx, size); err != nil {
+			return nil, err
+		}
+	}
+	return x.sort(ctx)
+}
+
+func (x *Index) following() *Indexer {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.indexer
+}
+
+func (x *Index) knownSize() int64 {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.size
+}
+
+// tail returns the size of the postings that are not stored, and of the receipts that they came from.
+func (x *Index) tail() (bytes, blockBytes int64) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.tailLocked()
+}
+
+func (x *Index) tailLocked() (bytes, blockBytes int64) {
+	bytes, blockBytes = int64(len(x.unsorted.text)), x.unsorted.blockBytes
+	for _, run := range x.runs[storedCount(x.runs):] {
+		bytes, blockBytes = bytes+run.Bytes, blockBytes+run.blockBytes
+	}
+	return bytes, blockBytes
+}
+
+func storedCount(runs []*Run) (count int) {
+	for count < len(runs) && runs[count].isStored() {
+		count++
+	}
+	return count
+}
+
+// addLocked takes the next transaction. It passes over any other, which is known or will be loaded.
+func (x *Index) addLocked(position int64, receipt *ledger.Receipt, leafBytes int) {
+	if position == x.size {
+		x.unsorted.addReceipt(position, receipt)
+		x.unsorted.blockBytes += int64(leafBytes)
+		x.size++
+	}
+}
+
+// load reads some more of the first size transactions from their blocks. The caller holds building.
+func (x *Index) load(ctx context.Context, size int64) error {
+	first := x.knownSize()
+	if first >= size {
+		return nil
+	}
+	err := readReceipts(ctx, x.storage, first, size, func(position int64, receipt *ledger.Receipt, leafBytes int) {
+		x.mu.Lock()
+		defer x.mu.Unlock()
+		x.addLocked(position, receipt, leafBytes)
+	})
+	if err == nil {
+		_, err = x.sort(ctx)
+	}
+	return err
+}
+
+// readReceipts decodes one or more of the receipts from first up to end.
+func readReceipts(
+	ctx context.Context, storage Storage, first, end int64, take func(int64, *ledger.Receipt, int),
+) error {
+	found, err := storage.Committed(ctx, first, end)
+	if err != nil {
+		return err
+	}
+	for i := range max(len(found), 1) {
+		position := first + int64(i)
+		if i == len(found) || found[i].Position != position {
+			return fmt.Errorf("the blocks lack the transaction at position %d", position)
+		}
+		receipt, err := ledger.DecodeReceipt(found[i].Leaf)
+		if err != nil {
+			return fmt.Errorf("index block %d: %w", found[i].BlockNum, err)
+		}
+		take(position, receipt, len(found[i].Leaf))
+	}
+	return nil
+}
+
+// sort makes a run of the unsorted postings, and returns all runs. The caller holds building.
+func (x *Index) sort(ctx context.Context) ([]*Run, error) {
+	x.mu.Lock()
+	runs, unsorted, size := x.runs, x.unsorted, x.size
+	x.unsorted = batch{blockBytes: unsorted.blockBytes} // which count until the run does
+	x.mu.Unlock()
+	if size == end(runs) {
+		return runs, nil
+	}
+	var w pageWriter
+	for posting := range unsorted.sorted() {
+		w.add(&posting)
+	}
+	w.finish()
+	runs = append(slices.Clip(runs),
+		&Run{First: end(runs), Size: size, Bytes: w.bytes, pages: w.pages, blockBytes: unsorted.blockBytes})
+	x.mu.Lock()
+	x.runs = runs
+	x.unsorted.blockBytes -= unsorted.blockBytes
+	x.mu.Unlock()
+
+	free := slices.IndexFunc(runs, func(run *Run) bool { return !run.isStored() && run.First >= x.storing })
+	due := dueForMerge(runs[free:], maxTailMergeBytes)
+	if due == nil {
+		return runs, nil
+	}
+	w = pageWriter{}
+	if err := merge(ctx, x.storage, due, &w, func() error { return nil }); err != nil {
+		return nil, err
+	}
+	merged := &Run{First: due[0].First, Size: size, Bytes: w.bytes, pages: w.pages}
+	for _, run := range due {
+		merged.blockBytes += run.blockBytes
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.runs = replace(runs, merged)
+	return x.runs, nil
+}
+
+// replace returns runs with one in the place of those that it covers.
+func replace(runs []*Run, with *Run) []*Run {
+	from := slices.IndexFunc(runs, func(run *Run) bool { return run.First == with.First })
+	to := slices.IndexFunc(runs, func(run *Run) bool { return run.Size == with.Size })
+	return slices.Concat(runs[:from], []*Run{with}, runs[to+1:])
+}
+
+// adopt takes the stored runs as they are now, and keeps the tail if it goes on from them. The caller
+// holds building.
+func (x *Index) adopt(stored []*Run) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.storing = 0
+	next := slices.IndexFunc(x.runs, func(run *Run) bool { return !run.isStored() && run.First == end(stored) })
+	if next >= 0 {
+		x.runs = slices.Concat(stored, x.runs[next:])
+	} else {
+		x.runs, x.unsorted, x.size = stored, batch{}, end(stored)
+	}
+}

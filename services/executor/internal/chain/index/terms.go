@@ -1,0 +1,96 @@
+package index
+
+import (
+	"bytes"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
+
+// Term is something by which transactions are found. Its first byte says which kind it is.
+type Term []byte
+
+// The kinds of term. They are stored, so a new kind comes with a migration that empties the index.
+const (
+	kindID             = 'i'
+	kindSender         = 's'
+	kindContract       = 'c'
+	kindContractSender = 'd'
+	kindKey            = 'k'
+)
+
+const (
+	// idBytes of an id are enough to find it. Readers compare the rest with the receipt.
+	idBytes = 8
+	// maxValueBytes is the largest value that a key's posting carries. Larger ones are read from their receipt.
+	maxValueBytes = 48
+)
+
+// deleted is the value in the posting of a deletion.
+var deleted = []byte("null")
+
+// ByID finds the transactions whose ids begin like this one.
+func ByID(id ledger.Hash) Term { return appendID(nil, &id) }
+
+// BySelection finds the transactions of a sender, those that ran a contract, or both. One name may be empty.
+func BySelection(contract, sender string) Term {
+	switch {
+	case contract == "":
+		return appendName(nil, kindSender, sender)
+	case sender == "":
+		return appendName(nil, kindContract, contract)
+	}
+	return appendPair(nil, kindContractSender, contract, sender)
+}
+
+// ByKey finds the transactions that wrote a key.
+func ByKey(key ledger.Key) Term { return appendPair(nil, kindKey, key.Contract, key.Key) }
+
+// Span is the terms from Start up to, but not including, End.
+type Span struct{ Start, End Term }
+
+// AllKeys spans the keys of all contracts.
+var AllKeys = Span{Term{kindKey}, Term{kindKey + 1}}
+
+// ByRange spans the keys of a range.
+func ByRange(keys ledger.Range) Span {
+	if keys.End == "" {
+		keys.End = "\xff"
+	}
+	return Span{appendPair(nil, kindKey, keys.Contract, keys.Start), appendPair(nil, kindKey, keys.Contract, keys.End)}
+}
+
+// Key undoes ByKey.
+func (t Term) Key() ledger.Key {
+	contract, key, _ := bytes.Cut(t[1:], []byte{0})
+	return ledger.Key{Contract: string(contract), Key: string(key)}
+}
+
+// addReceipt adds all postings of one transaction. It alone decides what can be found.
+func (b *batch) addReceipt(position int64, receipt *ledger.Receipt) {
+	b.add(appendID(b.text, &receipt.ID), position, nil)
+	b.add(appendName(b.text, kindSender, receipt.Sender), position, nil)
+	for i := range receipt.Actions {
+		contract := receipt.Actions[i].Receiver
+		b.add(appendName(b.text, kindContract, contract), position, nil)
+		b.add(appendPair(b.text, kindContractSender, contract, receipt.Sender), position, nil)
+	}
+	for _, write := range receipt.Writes {
+		value := []byte(write.Value)
+		if jsonx.IsNull(write.Value) {
+			value = deleted
+		} else if len(value) > maxValueBytes {
+			value = nil
+		}
+		b.add(appendPair(b.text, kindKey, write.Contract, write.Key.Key), position, value)
+	}
+}
+
+func appendID(b []byte, id *ledger.Hash) []byte { return append(append(b, kindID), id[:idBytes]...) }
+
+func appendName(b []byte, kind byte, name string) []byte { return append(append(b, kind), name...) }
+
+// No name and no key holds NUL, so pairs sort by their first member and then by their second.
+func appendPair(b []byte, kind byte, first, second string) []byte {
+	return append(append(appendName(b, kind, first), 0), second...)
+}
