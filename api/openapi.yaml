@@ -2454,6 +2454,13 @@ paths:
                   checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
                   recovery_key: {type: string, format: byte}
                   rules: {type: integer, description: The version of the rules under which the next block runs.}
+                  index:
+                    type: object
+                    description: How far the index that is stored behind the commit has come. No answer depends on that.
+                    required: [stored, caught_up]
+                    properties:
+                      stored: {type: integer, format: int64, description: The transactions whose index is in Postgres. That of later ones is in memory.}
+                      caught_up: {type: boolean, description: Nothing is left to store or to merge until more is committed.}
                   validators:
                     type: array
                     items:
@@ -2569,6 +2576,9 @@ paths:
       tags: [Ledger]
       operationId: listState
       summary: List a contract's keys, in byte order
+      description: |
+        The list ends when `next` is null. A page is shorter than `limit` where values are large. With `at_block` it is
+        also short, or empty, after thousands of keys that were deleted or not yet written at that block.
       parameters:
         - $ref: "#/components/parameters/ContractInPath"
         - {name: prefix, in: query, schema: {type: string}}
