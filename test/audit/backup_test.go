@@ -161,23 +161,19 @@ func testTampering(t *testing.T, b *books) {
 		}
 	}
 	var undo string
-	for _, table := range []string{"head", "blocks", "transactions", "state"} {
+	for _, table := range []string{"head", "blocks", "frames", "state"} {
 		run("CREATE TEMPORARY TABLE good_" + table + " AS TABLE " + table)
 		undo += "DELETE FROM " + table + "; INSERT INTO " + table + " TABLE good_" + table + ";"
 	}
-	inLast := "block " + last.Field("block_num") + ", transaction " + last.Field("id") + ": "
+	inLast := "block " + last.Field("block_num") + ": "
 	for _, test := range []struct{ change, want string }{
 		{`UPDATE state SET value = '"900"' WHERE key = 'balance:EUR:alice'`, `key token/balance:EUR:alice is "900"`},
-		{`UPDATE transactions SET receipt = replace(receipt, '"amount":"1"', '"amount":"2"') WHERE block_num = LAST`,
+		{`UPDATE frames SET packed = overlay(packed PLACING 'x' FROM position('EUR' IN packed)) WHERE block_num = LAST`,
 			inLast + "a receipt was changed"},
-		{
-			`UPDATE transactions SET receipt = replace(receipt, '"event":"balance"', '"event":"silence"') WHERE ` +
-				`block_num = LAST`, inLast + "a receipt was changed",
-		},
 		{`UPDATE state SET value = replace(value, '"LOCKED"', '"UNLOCKED"') WHERE key = 'lock:door'`,
 			"key sys.locks/lock:door"},
 		{`UPDATE blocks SET block_time = block_time - interval '1 hour' WHERE block_num = 2`, "block 2: "},
-		{`DELETE FROM blocks WHERE block_num = LAST; DELETE FROM transactions WHERE block_num = LAST;
+		{`DELETE FROM blocks WHERE block_num = LAST; DELETE FROM frames WHERE block_num = LAST;
 		  UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = LAST - 1)`,
 			"block " + last.Field("block_num") + ": it is missing"},
 	} {

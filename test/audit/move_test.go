@@ -87,7 +87,7 @@ func testRestore(t *testing.T, b *books) {
 		t.Fatal(err)
 	}
 	restore(whole, 0, "it was not retired")
-	restore(whole, unchecked, "already holds blocks")
+	restore(whole, unchecked, "already holds rows of executor.state")
 	ends(t, b.Command("import", write(t, scratch(t, "backup.tar"), whole), "--no-images", "--database-url", url),
 		unchecked, "indenture restore")
 	b.goesOn(t, b.startOn(t, data, "--database-url", url))

@@ -42,7 +42,8 @@ var noFence = []overlay.Patch{{
 	New:  `Exec(ctx, "SELECT")`,
 }, {
 	File: "services/executor/internal/chain/pgstore/writer.go",
-	Old:  "tx.Queue(requireEpoch, w.epoch)",
+	Old:  "require(epoch = $1,",
+	New:  "require(epoch >= $1,",
 }}
 
 // noStoredIntent has the copier send an order that it has not stored.

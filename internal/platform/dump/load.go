@@ -21,7 +21,7 @@ var migrationsTable = migratepgx.DefaultMigrationsTable
 // precious names each service's table that has rows once its schema holds something worth keeping. A
 // schema without any, as a service makes it at its first start, may be replaced.
 var precious = map[string]string{
-	"executor": "blocks", "registry": "payloads", "events": "subscriptions", "copier": "follows",
+	"executor": "state", "registry": "payloads", "events": "subscriptions", "copier": "follows",
 }
 
 // Loader fills one schema within its connection's transaction, so that a failure leaves nothing.
@@ -107,7 +107,7 @@ SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = to_regnamespace($1)), t
 	if err := conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM "+table+")").Scan(&used); err != nil || !used {
 		return err
 	}
-	return fmt.Errorf("the database already holds %s; restore into an empty one", precious[schema])
+	return fmt.Errorf("the database already holds rows of %s.%s; restore into an empty one", schema, precious[schema])
 }
 
 // Load adds a part of a table's rows.

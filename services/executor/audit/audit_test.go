@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/services/executor/internal/chain/frame"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
@@ -66,7 +68,21 @@ func wantError(t *testing.T, err error, text string) {
 	}
 }
 
-var tables = []string{"head", "blocks", "transactions", "state", "index_runs", "index_pages", "cosigned"}
+var tables = []string{
+	"head", "blocks", "frames", "nonces", "nonces_merged", "state", "index_runs", "index_pages", "cosigned",
+}
+
+// repack returns SQL that stores a block anew, with a change to its second entry.
+func repack(block *ledger.Block, change func(*ledger.Entry)) string {
+	entries, position := slices.Clone(block.Entries), block.First
+	change(&entries[1])
+	sql := fmt.Sprintf(`DELETE FROM frames WHERE block_num = %d;`, block.Num)
+	for _, packed := range new(frame.Packer).Pack(entries) {
+		sql += fmt.Sprintf(`INSERT INTO frames VALUES (%d, %d, NULL, '\x%x');`, position, block.Num, packed.Bytes)
+		position += int64(packed.Count)
+	}
+	return sql
+}
 
 func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 	ctx, url, source := t.Context(), pgtest.URL(t), checktest.Busy(t)
@@ -95,9 +111,12 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		must(conn.Exec(ctx, fmt.Sprintf(`CREATE TEMPORARY TABLE good_%[1]s AS TABLE %[1]s`, table)))
 		restore += fmt.Sprintf(`DELETE FROM %[1]s; INSERT INTO %[1]s OVERRIDING SYSTEM VALUE TABLE good_%[1]s;`, table)
 	}
-	firstOfFive := must(ledger.DecodeReceipt(source.Blocks[4].Entries[0].Receipt)).ID.String()
+	five := source.Blocks[4]
+	inReceipt := func(old, replacement string) string {
+		return repack(five, func(e *ledger.Entry) { e.Receipt = bytes.Replace(e.Receipt, []byte(old), []byte(replacement), 1) })
+	}
 	const cutTail = `
-		DELETE FROM blocks WHERE block_num = 9; DELETE FROM transactions WHERE block_num = 9;
+		DELETE FROM blocks WHERE block_num = 9; DELETE FROM frames WHERE block_num = 9;
 		DELETE FROM index_runs; DELETE FROM index_pages; DELETE FROM state; INSERT INTO state TABLE state_at_8;
 		UPDATE head SET (block_num, block_id) = (SELECT block_num, id FROM blocks WHERE block_num = 8)`
 
@@ -123,29 +142,43 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 		{`UPDATE index_runs SET size_bytes = 1`, "the index is damaged: the pages of run"},
 		{`UPDATE index_runs SET published = false WHERE first = 0`, "the runs before it have 0 of"},
 		{`UPDATE index_runs SET size = size + 1 WHERE first > 0`, "the index is damaged: run"},
-		{`UPDATE transactions SET receipt = replace(receipt, '"executed"', '"failed"') WHERE position = 4`,
-			"block 5, transaction " + firstOfFive + ": a receipt was changed"},
-		{`UPDATE transactions SET receipt = replace(receipt, '"event":"did"', '"event":"dud"') WHERE position = 4`,
-			"block 5, transaction " + firstOfFive + ": a receipt was changed"},
-		{`UPDATE transactions SET body = (SELECT body FROM transactions WHERE position = 5) WHERE position = 4`,
+		{inReceipt(`"executed"`, `"failed"`), "block 5: a receipt was changed"},
+		{inReceipt(`"event":"did"`, `"event":"dud"`), "block 5: a receipt was changed"},
+		{repack(five, func(e *ledger.Entry) { e.Body = five.Entries[2].Body }),
 			"the transaction stored with this receipt hashes to"},
-		{`UPDATE transactions SET body = left(body, -86) || repeat('A', 86) WHERE position = 5`,
+		{repack(five, func(e *ledger.Entry) { e.Body = e.Body[:len(e.Body)-86] + strings.Repeat("A", 86) }),
 			"is not signed with key"},
-		{`UPDATE transactions SET sender = 'eve' WHERE position = 4`, "sender is eve in the table transactions"},
-		{`UPDATE transactions SET id = 'x' WHERE position = 4`, "id is 78 in the table transactions"},
-		{`UPDATE transactions SET nonce = NULL WHERE position = 5`, "nonce is '' in the table transactions"},
-		{`UPDATE transactions SET block_num = 4 WHERE position = 5`, "block_num is 4"},
-		{`DELETE FROM transactions WHERE position = 5`, "block 5: the table transactions lacks its row for position 5"},
-		{`INSERT INTO transactions VALUES (1000, 9, 'x', NULL, 'eve', '', '')`,
-			"the table transactions has rows of no block"},
+		{`UPDATE frames SET packed = set_byte(packed, 9, get_byte(packed, 9) # 1) WHERE first = 4`,
+			"block 5: a receipt was changed"},
+		{`UPDATE frames SET packed = packed || '\x00' WHERE first = 4`, "block 5: position 4 of the table frames"},
+		{`UPDATE frames SET packed = '' WHERE first = 0`, "block 1: position 0 of the table frames: the frame is damaged"},
+		{`UPDATE frames SET packed = (SELECT packed FROM frames WHERE first = 4) WHERE first = 3`,
+			"block 4: its frame at position 3 goes past its end"},
+		{`UPDATE frames SET leaf_hash = sha256('') WHERE first = 4`, "leaf_hash is not that of its receipt"},
+		{`UPDATE frames SET block_num = 4 WHERE first = 4`, "block 5: block_num is 4"},
+		{`UPDATE frames SET first = 5 WHERE first = 4`, "block 5: the table frames lacks its row for position 4"},
+		{`DELETE FROM frames WHERE first = 4`, "block 5: the table frames lacks its row for position 4"},
+		{`INSERT INTO frames SELECT 5, 5, NULL, packed FROM frames WHERE first = 4`, "the table frames lacks its row"},
+		{`INSERT INTO frames VALUES (1000, 9, NULL, '')`, "the table frames has rows of no block"},
+		{`UPDATE blocks SET nonces = set_bit(nonces, 0, 1 - get_bit(nonces, 0)) WHERE block_num = 5`, "block 5: nonces"},
+		{`UPDATE nonces SET entries = '\x000000000000010000000001'`, "the table nonces does not hold the nonces"},
+		{`UPDATE nonces SET low = 1`, "the row 1 of the table nonces is malformed"},
+		{`DELETE FROM nonces`, "the table nonces does not hold the nonces"},
+		{`UPDATE nonces_merged SET size = 32768`, "the table nonces_merged cannot be at 32768"},
+		{`DELETE FROM nonces_merged`, "the table nonces_merged"},
+		{`UPDATE blocks SET format = 2 WHERE block_num = 3`, "block 3: "},
+		{`UPDATE blocks SET id = previous WHERE block_num = 3`, "block 3: its id is"},
+		{`UPDATE blocks SET previous = id WHERE block_num = 3`, "block 3: "},
+		{`UPDATE blocks SET first = 5 WHERE block_num = 5`, "block 5: "},
+		{`UPDATE blocks SET block_num = 10 WHERE block_num = 9`, "block 9: it is missing"},
 		{`UPDATE blocks SET block_time = block_time + '1 microsecond' WHERE block_num = 3`, "block 3: its id is"},
 		{`UPDATE blocks SET block_time = 'infinity' WHERE block_num = 3`, "block 3: its id is"},
 		{`UPDATE blocks SET size = 1000000000000 WHERE block_num = 3`, "block 3: its id is"},
 		{`UPDATE blocks SET root = 'short' WHERE block_num = 3`, "block 3: a stored hash has 5 bytes"},
 		{`UPDATE blocks SET checkpoint = (SELECT checkpoint FROM blocks WHERE block_num = 2) WHERE block_num = 3`,
 			"block 3: the executor signed block 2"},
-		{`UPDATE blocks SET log_hashes = set_bit(log_hashes, 0, 1 - get_bit(log_hashes, 0)) WHERE block_num = 3`,
-			"block 3: log_hashes"},
+		{`UPDATE blocks SET log_hashes = set_bit(log_hashes, 0, 1 - get_bit(log_hashes, 0)) WHERE log_hashes <> ''`,
+			"block 7: log_hashes"},
 		{`UPDATE blocks SET size_bytes = 1 WHERE block_num = 3`, "block 3: size_bytes"},
 		{`UPDATE blocks SET votes = NULL WHERE block_num = 8`, "it has no quorum"},
 		{`UPDATE blocks SET votes = '{' WHERE block_num = 8`, "block 8: its votes are malformed"},

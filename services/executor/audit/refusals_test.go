@@ -9,12 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
-	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
@@ -46,40 +43,37 @@ func TestEveryRefusalOfRelease1StillVerifies(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	conn := must(pgx.Connect(ctx, url))
-	defer func() { _ = conn.Close(ctx) }()
-	rows := must(conn.Query(ctx, `SELECT receipt FROM executor.transactions`))
+	db := must(pgstore.Open(ctx, url))
+	defer db.Close()
+	var entries []ledger.Entry
+	for num := must(db.Head(ctx)).Num; num > 0; num-- {
+		entries = append(must(db.Blocks(ctx, num, 1))[0].Entries, entries...)
+	}
 	codes := map[string]bool{}
-	for _, leaf := range must(pgx.CollectRows(rows, pgx.RowTo[[]byte])) {
-		if refusal := must(ledger.DecodeReceipt(leaf)).Error; refusal != nil {
+	for _, entry := range entries {
+		if refusal := must(ledger.DecodeReceipt(entry.Receipt)).Error; refusal != nil {
 			codes[refusal.Code] = true
 		}
 	}
 	if got := slices.Sorted(maps.Keys(codes)); !slices.Equal(got, strings.Fields(release1Codes)) {
 		t.Errorf("the ledger holds the codes %v", got)
 	}
-	wantWordsOfRelease1(t, url)
+	wantWordsOfRelease1(t, db, entries)
 }
 
 // wantWordsOfRelease1 runs each refused transaction again. Until the rules are raised, validators of release 1
 // check what this release signs, and take other words for a forgery.
-func wantWordsOfRelease1(t *testing.T, url string) {
+func wantWordsOfRelease1(t *testing.T, db *pgstore.Store, entries []ledger.Entry) {
 	ctx := t.Context()
-	db := must(pgstore.Open(ctx, url))
-	defer db.Close()
 	interpreter := must(builtin.Interpreter(must(db.LedgerID(ctx))))
-	rows := must(db.Pool.Query(ctx, `SELECT position, block_num, receipt, body FROM transactions`))
 	compared := 0
-	for _, stored := range must(pgx.CollectRows(rows, func(row pgx.CollectableRow) (c chain.Committed, err error) {
-		err = row.Scan(&c.Position, &c.BlockNum, &c.Leaf, &c.Body)
-		return c, err
-	})) {
-		then := must(ledger.DecodeReceipt(stored.Leaf))
+	for position, stored := range entries {
+		then := must(ledger.DecodeReceipt(stored.Receipt))
 		if then.Status != ledger.StatusFailed {
 			continue
 		}
 		request := interpret.RequestOf(must(ledger.ParseTransaction(stored.Body)), then)
-		attempt := interpreter.Attempt(db.At(stored.Position), ledger.FirstRules, request, then.Time)
+		attempt := interpreter.Attempt(db.At(int64(position)), ledger.FirstRules, request, then.Time)
 		if err := attempt.Finish(ctx, mimic{}); err != nil {
 			t.Fatal(err)
 		}

@@ -2,47 +2,43 @@ package audit
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
-	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
-// compareTables checks that the rows of a block which has passed are those that committing it writes.
-func (v *verifier) compareTables(block *chain.Block, row *pgstore.BlockRow, stored []*pgstore.TransactionRow) error {
-	var sizeBytes int64
-	for i := range block.Entries {
-		entry := &block.Entries[i]
-		sizeBytes += int64(entry.SizeBytes())
-		if wrong := compareTransaction(block.Num, entry, stored[i]); wrong != "" {
-			return &Fault{Block: block.Num, Transaction: entry.Receipt.ID, Reason: wrong}
+// readEntries fills a block, whose header has passed, from the next frames.
+func (v *verifier) readEntries(block *ledger.Block) error {
+	for position := block.First; position < block.Size; position = block.First + int64(len(block.Entries)) {
+		row, err := v.frames.takeIf(func(row *pgstore.FrameRow) bool { return row.First == position })
+		switch {
+		case err != nil:
+			return err
+		case row == nil:
+			return fault(block.Num, "the table frames lacks its row for position %d", position)
+		case row.Err != nil:
+			return fault(block.Num, "%v", row.Err)
+		case row.BlockNum != block.Num:
+			return fault(block.Num, "block_num is %d in the table frames, at position %d", row.BlockNum, position)
+		case position+int64(len(row.Entries)) > block.Size:
+			return fault(block.Num, "its frame at position %d goes past its end", position)
 		}
-	}
-	switch {
-	case row.SizeBytes != sizeBytes:
-		return fault(block.Num, "size_bytes is %d in the table blocks, but it has %d", row.SizeBytes, sizeBytes)
-	case !bytes.Equal(row.LogHashes, block.LogHashes):
-		return fault(block.Num, "log_hashes in the table blocks are not those of its receipts")
+		block.Entries = append(block.Entries, row.Entries...)
 	}
 	return nil
 }
 
-func compareTransaction(blockNum int64, entry *chain.Entry, row *pgstore.TransactionRow) string {
-	var nonce []byte
-	if entry.Transaction.Signature != nil {
-		key := entry.Transaction.NonceKey()
-		nonce = key[:]
+// compareRow checks that the row of a block which has passed is the one that committing it writes.
+func compareRow(block *chain.Block, row *pgstore.BlockRow) error {
+	want := pgstore.Derive(block)
+	switch {
+	case row.SizeBytes != want.SizeBytes:
+		return fault(block.Num, "size_bytes is %d in the table blocks, but it has %d", row.SizeBytes, want.SizeBytes)
+	case !bytes.Equal(row.LogHashes, want.LogHashes):
+		return fault(block.Num, "log_hashes in the table blocks are not those of its receipts")
+	case !bytes.Equal(row.Nonces, want.Nonces):
+		return fault(block.Num, "nonces in the table blocks are not those of its transactions")
 	}
-	if row.BlockNum == blockNum && row.Sender == entry.Receipt.Sender && bytes.Equal(row.ID, entry.Receipt.ID[:]) &&
-		bytes.Equal(row.Nonce, nonce) {
-		return ""
-	}
-	return cmp.Or(
-		check.Values("block_num", fmt.Sprint(row.BlockNum), fmt.Sprint(blockNum)),
-		check.Values("sender", row.Sender, entry.Receipt.Sender),
-		check.Values("id", fmt.Sprintf("%x", row.ID), entry.Receipt.ID.String()),
-		check.Values("nonce", fmt.Sprintf("'%x'", row.Nonce), fmt.Sprintf("'%x'", nonce)),
-	).Between("in the table transactions", "in the block")
+	return nil
 }

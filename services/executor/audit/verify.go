@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"strings"
 
-	"golang.org/x/mod/sumdb/tlog"
-
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -44,9 +42,9 @@ type verifier struct {
 	validators []ledger.Validator
 	cosignedTo int64
 
-	blocks       *rows[pgstore.BlockRow]
-	transactions *rows[pgstore.TransactionRow]
-	cosigned     *rows[chain.Cosigned]
+	blocks   *rows[pgstore.BlockRow]
+	frames   *rows[pgstore.FrameRow]
+	cosigned *rows[chain.Cosigned]
 }
 
 // Verify checks every block of an executor's or a validator's database, and every table that is
@@ -70,11 +68,11 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 	}
 	v := &verifier{
 		Verification: verification, db: db, past: &pgstore.Rewound{Store: db.Store},
-		blocks: openRows(db.BlockRows(ctx)), transactions: openRows(db.TransactionRows(ctx)),
+		blocks: openRows(db.BlockRows(ctx)), frames: openRows(db.FrameRows(ctx)),
 		cosigned: openRows(db.CosignedRows(ctx)),
 	}
 	for _, stop := range []func(){
-		v.blocks.stop, v.transactions.stop, v.cosigned.stop,
+		v.blocks.stop, v.frames.stop, v.cosigned.stop,
 	} {
 		defer stop()
 	}
@@ -113,14 +111,17 @@ func (v *verifier) walk(ctx context.Context) (*Report, error) {
 }
 
 func (v *verifier) begin() error {
-	first, err := v.transactions.peek()
+	first, err := v.frames.peek()
 	if err != nil {
 		return err
 	}
 	if first == nil {
 		return fault(1, "it is missing: the database holds no transaction")
 	}
-	genesis := &ledger.Block{Header: ledger.Header{Ledger: v.db.Ledger, Num: 1}, Entries: []ledger.Entry{first.Entry}}
+	if first.Err != nil {
+		return fault(1, "%v", first.Err)
+	}
+	genesis := &ledger.Block{Header: ledger.Header{Ledger: v.db.Ledger, Num: 1}, Entries: first.Entries[:1]}
 	v.executor, err = check.ExecutorKey(genesis)
 	if err != nil {
 		return err
@@ -149,44 +150,19 @@ func (v *verifier) verifyBlock(ctx context.Context, row *pgstore.BlockRow) error
 	if err := v.anchors.check(block); err != nil {
 		return err
 	}
-	var stored []*pgstore.TransactionRow
-	for position := block.First; position < block.Size; position++ {
-		next, err := v.transactions.takeIf(func(row *pgstore.TransactionRow) bool { return row.Position == position })
-		if err != nil {
-			return err
-		}
-		if next == nil {
-			return fault(block.Num, "the table transactions lacks its row for position %d", position)
-		}
-		stored, block.Entries = append(stored, next), append(block.Entries, next.Entry)
+	if err := v.readEntries(block); err != nil {
+		return err
 	}
 	checked, err := v.checker.Check(ctx, block)
 	if err != nil {
-		return pinpoint(err, row, stored)
+		return err
 	}
-	if err := v.compareTables(checked, row, stored); err != nil {
+	if err := compareRow(checked, row); err != nil {
 		return err
 	}
 	v.past.Size = block.Size
 	v.state.Committed(block.Size)
 	return v.verifyCosigned(checked)
-}
-
-// pinpoint names the receipt that spoilt a block's root, if the stored leaf hashes still show it.
-func pinpoint(err error, row *pgstore.BlockRow, stored []*pgstore.TransactionRow) error {
-	found, isFault := errors.AsType[*Fault](err)
-	if !isFault || !strings.HasPrefix(found.Reason, check.ChangedReceipt) {
-		return err
-	}
-	for _, tx := range stored {
-		hash := tlog.RecordHash(tx.Receipt)
-		offset := (tlog.StoredHashIndex(0, tx.Position) - tlog.StoredHashIndex(0, row.Block.First)) * tlog.HashSize
-		if offset < int64(len(row.LogHashes)) && !bytes.HasPrefix(row.LogHashes[offset:], hash[:]) {
-			copy(found.Transaction[:], tx.ID)
-			break
-		}
-	}
-	return found
 }
 
 func (v *verifier) verifyCosigned(block *chain.Block) error {
@@ -218,14 +194,14 @@ func (v *verifier) end(ctx context.Context) (*Report, error) {
 		return nil, fault(head.Num, "it is the last, but the table head names block %d with id %x", v.db.HeadNum,
 			v.db.HeadID)
 	}
-	if err := errors.Join(ended(v.transactions, "transactions"), ended(v.cosigned, "cosigned")); err != nil {
+	if err := errors.Join(ended(v.frames, "frames"), ended(v.cosigned, "cosigned")); err != nil {
 		return nil, fmt.Errorf("after block %d, the last: %w", head.Num, err)
 	}
-	if replay, err := v.db.Replay(ctx); err != nil {
+	if err := v.db.CheckNonces(ctx, head.Size); err != nil {
+		if wrong, isFault := errors.AsType[*pgstore.NonceFault](err); isFault {
+			return nil, &Fault{Block: wrong.BlockNum, Transaction: wrong.Transaction, Reason: wrong.Reason}
+		}
 		return nil, err
-	} else if replay != nil {
-		return nil, &Fault{Block: replay.BlockNum, Transaction: ledger.Hash(replay.ID),
-			Reason: "it replays the id or the nonce of an earlier transaction"}
 	}
 	stray, err := v.db.StrayState(ctx)
 	if stray != nil {

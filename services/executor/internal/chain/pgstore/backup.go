@@ -39,9 +39,13 @@ FROM executor.head JOIN executor.blocks USING (block_num)`
 
 // Summarize also reports whether the database has been retired.
 func Summarize(ctx context.Context, conn *pgx.Conn) (s Summary, retired bool, err error) {
-	var migrated bool
-	if err := conn.QueryRow(ctx, `SELECT to_regclass('executor.head') IS NOT NULL`).Scan(&migrated); err != nil {
+	var migrated, upgrading bool
+	if err := conn.QueryRow(ctx, `SELECT to_regclass('executor.head') IS NOT NULL, (`+selectUpgrading+`)`).
+		Scan(&migrated, &upgrading); err != nil {
 		return s, false, err
+	}
+	if upgrading {
+		return s, false, ErrNotUpgraded
 	}
 	if !migrated {
 		return s, false, ErrNoLedger

@@ -9,6 +9,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 // hashColumn scans a bytea into a ledger.Hash.
@@ -81,18 +82,13 @@ func (s *Store) Blocks(ctx context.Context, from int64, limit int) ([]*ledger.Bl
 	if err != nil || len(blocks) == 0 {
 		return nil, err
 	}
-	var position int64
-	var entry ledger.Entry
 	at := 0
-	rows, _ = s.Pool.Query(ctx,
-		`SELECT position, body, receipt FROM transactions WHERE position >= $1 AND position < $2 ORDER BY position`,
-		blocks[0].First, blocks[len(blocks)-1].Size)
-	_, err = pgx.ForEachRow(rows, []any{&position, &entry.Body, (*[]byte)(&entry.Receipt)}, func() error {
-		for position >= blocks[at].Size {
-			at++
-		}
-		blocks[at].Entries = append(blocks[at].Entries, entry)
-		return nil
-	})
-	return blocks, translate(err)
+	return blocks, readBetween(ctx, s.Pool, blocks[0].First, blocks[len(blocks)-1].Size, withBodies,
+		func(stored chain.Committed) error {
+			for stored.Position >= blocks[at].Size {
+				at++
+			}
+			blocks[at].Entries = append(blocks[at].Entries, ledger.Entry{Body: stored.Body, Receipt: stored.Leaf})
+			return nil
+		})
 }

@@ -2,113 +2,81 @@ package pgstore
 
 import (
 	"context"
+	"sync"
 
-	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/nonces"
 )
 
-func (w *writer) Commit(ctx context.Context, block *chain.Block) error {
-	return w.transact(ctx, func(ctx context.Context, tx *pipeline) error { return writeBlock(ctx, tx, block) })
-}
-
-const moveHead = `
-WITH moved AS (UPDATE head SET block_num = $1, block_id = $2 WHERE block_id = $3 RETURNING 1)
-SELECT require(count(*) = 1, 'the head is not the parent of the block') FROM moved`
+// packApartFrom is the number of transactions from which packing takes longer than a round trip.
+const packApartFrom = 64
 
 const insertBlock = `
+WITH moved AS (UPDATE head SET block_num = $1, block_id = $3),
+framed AS (INSERT INTO frames SELECT * FROM unnest($14::bigint[], $15::bigint[], $16::bytea[], $17::bytea[]))
 INSERT INTO blocks (
-    block_num, format, id, previous, block_time, first, size, root, size_bytes, checkpoint, log_hashes, votes)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
+    block_num, format, id, previous, block_time, first, size, root, size_bytes, checkpoint, log_hashes, nonces, votes)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`
 
-func writeBlock(ctx context.Context, tx *pipeline, b *chain.Block) error {
-	tx.Queue(moveHead, b.Num, b.ID[:], b.Previous[:])
-	_, net := b.Changes()
-	created := overwrite(tx, b.Num, net)
-
+func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	var frames frameRows
+	var packing sync.WaitGroup
+	defer packing.Wait()
+	pack := func() { frames.add(&w.packer, b.Num, b.First, b.Published().Entries) }
+	large := len(b.Entries) >= packApartFrom
+	if large {
+		packing.Go(pack)
+	} else {
+		pack()
+	}
+	row := Derive(b)
+	hashes := make([]nonces.Hash, len(b.Entries))
+	for i := range hashes {
+		hashes[i] = nonces.Shorten(row.Nonces[i*nonces.HashBytes:])
+	}
+	if err := w.nonces.admit(ctx, w.pool, b, hashes); err != nil {
+		return err
+	}
 	var votes jsonx.Raw
 	if len(b.Votes) > 0 {
 		votes = jsonx.MustMarshal(b.Votes)
 	}
-	sizeBytes := 0
-	for i := range b.Entries {
-		sizeBytes += b.Entries[i].SizeBytes()
-	}
-	tx.Queue(insertBlock, b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:],
-		sizeBytes, b.Checkpoint, b.LogHashes, []byte(votes))
-	finishPending(tx, b.Entries)
-
-	changeRows := func(changes []chain.Change) func(int, []any) []any {
-		return func(i int, row []any) []any {
-			c := &changes[i]
-			return append(row, c.Position, b.Num, c.Contract, c.Key.Key, []byte(c.Value))
+	if err := w.transact(ctx, b.Previous[:], func(tx *pipeline) error {
+		_, net := b.Changes()
+		writeState(tx, b.Num, net)
+		finishPending(tx, b.Entries)
+		if large { // Postgres writes the state while the frames are being packed
+			if err := tx.flush(ctx); err != nil {
+				return err
+			}
+			packing.Wait()
 		}
-	}
-	if err := tx.insert(ctx, stateTable, len(created), changeRows(created)); err != nil {
+		tx.Queue(insertBlock, b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:],
+			row.SizeBytes, b.Checkpoint, row.LogHashes, row.Nonces, []byte(votes),
+			frames.firsts, frames.blockNums, frames.leafHashes, frames.packed)
+		return nil
+	}); err != nil {
 		return err
 	}
-	return tx.insert(ctx, transactionsTable, len(b.Entries), func(i int, row []any) []any {
-		entry := &b.Entries[i]
-		return append(row, b.First+int64(i), b.Num, entry.Receipt.ID[:], nonceOf(entry.Transaction),
-			entry.Receipt.Sender, entry.Transaction.Body, entry.Leaf)
-	})
+	w.nonces.add(hashes...)
+	return nil
 }
 
-const lockRows = `SELECT FROM state WHERE contract = $1 AND key = ANY($2) ORDER BY key FOR UPDATE`
-
-const updateRows = `
-WITH done AS (
-    UPDATE state SET value = c.value, position = c.position, block_num = $6
-    FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::bigint[])
-        AS c (contract, key, replaces, value, position)
-    WHERE state.contract = c.contract AND state.key = c.key AND state.position = c.replaces RETURNING 1)
-SELECT require(count(*) = cardinality($1), 'a row is not the version that was read') FROM done`
-
-const deleteRows = `
-WITH done AS (
-    DELETE FROM state
-    USING unnest($1::text[], $2::text[], $3::bigint[], $4::text[], $5::bigint[])
-        AS c (contract, key, replaces, value, position)
-    WHERE state.contract = c.contract AND state.key = c.key AND state.position = c.replaces RETURNING 1)
-SELECT require(count(*) = cardinality($1), 'a row is not the version that was read') FROM done`
-
-// overwrite updates and deletes rows, each only if it is the version that was read. It returns the
-// changes that create a row, for which the primary key makes the same check.
-func overwrite(tx *pipeline, blockNum int64, net []chain.Change) (created []chain.Change) {
-	var updated, deleted []chain.Change
-	var locks []string
-	for _, c := range net {
-		if c.Contract == ledger.LocksContract {
-			locks = append(locks, c.Key.Key)
-		}
-		switch existed := c.Replaced.Value != nil; {
-		case existed && c.Value != nil:
-			updated = append(updated, c)
-		case existed:
-			deleted = append(deleted, c)
-		case c.Value != nil:
-			created = append(created, c)
-		}
-	}
-	if len(locks) > 0 {
-		tx.Queue(lockRows, ledger.LocksContract, locks)
-	}
-	if len(updated) > 0 {
-		tx.Queue(updateRows, append(columns(updated), blockNum)...)
-	}
-	if len(deleted) > 0 {
-		tx.Queue(deleteRows, columns(deleted)...)
-	}
-	return created
+// Derived are the columns of blocks that follow from a block's entries.
+type Derived struct {
+	SizeBytes         int64
+	LogHashes, Nonces []byte
 }
 
-func columns(changes []chain.Change) []any {
-	n := len(changes)
-	contracts, keys, values := make([]string, n), make([]string, n), make([]string, n)
-	replaces, positions := make([]int64, n), make([]int64, n)
-	for i, c := range changes {
-		contracts[i], keys[i], values[i] = c.Contract, c.Key.Key, string(c.Value)
-		replaces[i], positions[i] = c.Replaced.Position, c.Position
+// Derive returns what a commit stores in them.
+func Derive(b *chain.Block) Derived {
+	d := Derived{LogHashes: storedHashes(b.First, b.LogHashes), Nonces: make([]byte, 0, len(b.Entries)*nonces.HashBytes)}
+	for i := range b.Entries {
+		d.SizeBytes += int64(b.Entries[i].SizeBytes())
+		d.Nonces = nonces.AppendHash(d.Nonces, nonces.Of(b.Entries[i].Transaction))
 	}
-	return []any{contracts, keys, replaces, values, positions}
+	return d
 }

@@ -2,53 +2,154 @@ package pgstore
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/nonces"
 )
-
-func nonceOf(tx *ledger.Transaction) pgtype.UUID {
-	if tx.Signature == nil {
-		return pgtype.UUID{}
-	}
-	return pgtype.UUID{Bytes: tx.NonceKey(), Valid: true}
-}
 
 const insertIdempotencyKeys = `
 INSERT INTO idempotency_keys (scope, request, id, created_at)
 SELECT *, now() FROM unnest($1::bytea[], $2::bytea[], $3::bytea[])`
 
-const selectOriginals = `
-SELECT uuid_send(nonce), id, NULL FROM transactions WHERE nonce = ANY($1)
-UNION ALL SELECT scope, id, request FROM idempotency_keys WHERE scope = ANY($2)`
-
-// FindByDedupKeys implements chain.Store.
+// FindByDedupKeys implements chain.Store. It needs a term.
 func (s *Store) FindByDedupKeys(
-	ctx context.Context, nonces, scopes []chain.DedupKey,
+	ctx context.Context, nonceKeys, scopes []chain.DedupKey,
 ) (map[chain.DedupKey]chain.Original, error) {
-	if len(nonces)+len(scopes) == 0 {
-		return nil, nil
-	}
-	uuids, scopeBytes := make(pgtype.FlatArray[pgtype.UUID], len(nonces)), make([][]byte, len(scopes))
-	for i, nonce := range nonces {
-		uuids[i] = pgtype.UUID{Bytes: nonce, Valid: true}
-	}
-	for i := range scopes {
-		scopeBytes[i] = scopes[i][:]
-	}
 	originals := map[chain.DedupKey]chain.Original{}
-	var key, id, request []byte
-	rows, _ := s.Pool.Query(ctx, selectOriginals, uuids, scopeBytes)
-	_, err := pgx.ForEachRow(rows, []any{&key, &id, &request}, func() error {
-		original := chain.Original{ID: ledger.Hash(id)}
-		copy(original.Request[:], request)
-		originals[chain.DedupKey(key)] = original
+	if err := s.findByNonces(ctx, nonceKeys, originals); err != nil {
+		return nil, err
+	}
+	return originals, s.findByScopes(ctx, scopes, originals)
+}
+
+func (s *Store) findByNonces(
+	ctx context.Context, keys []chain.DedupKey, originals map[chain.DedupKey]chain.Original,
+) error {
+	index := s.nonces.Load()
+	if index == nil {
+		return chain.ErrFenced
+	}
+	hashes := make([]nonces.Hash, len(keys))
+	for i := range keys {
+		hashes[i] = nonces.Shorten(keys[i][:])
+	}
+	return index.visitCandidates(ctx, s.Pool, hashes, func(earlier *ledger.Transaction) error {
+		if key := earlier.NonceKey(); earlier.Signature != nil && slices.Contains(keys, key) {
+			originals[key] = chain.Original{ID: earlier.ID}
+		}
 		return nil
 	})
-	return originals, translate(err)
+}
+
+func (s *Store) findByScopes(
+	ctx context.Context, scopes []chain.DedupKey, originals map[chain.DedupKey]chain.Original,
+) error {
+	if len(scopes) == 0 {
+		return nil
+	}
+	wanted := make([][]byte, len(scopes))
+	for i := range scopes {
+		wanted[i] = scopes[i][:]
+	}
+	var scope []byte
+	var original chain.Original
+	rows, _ := s.Pool.Query(ctx, `SELECT scope, id, request FROM idempotency_keys WHERE scope = ANY($1)`, wanted)
+	_, err := pgx.ForEachRow(rows, []any{&scope, (*hashColumn)(&original.ID), (*hashColumn)(&original.Request)},
+		func() error {
+			originals[chain.DedupKey(scope)] = original
+			return nil
+		})
+	return translate(err)
+}
+
+// visitCandidates reads the committed transactions whose nonces have any of the short hashes.
+func (n *nonceIndex) visitCandidates(
+	ctx context.Context, db querier, hashes []nonces.Hash, visit func(*ledger.Transaction) error,
+) error {
+	found, err := n.candidates(ctx, db, hashes)
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	positions := make([]int64, len(found))
+	for i, entry := range found {
+		positions[i] = entry.Position
+	}
+	slices.Sort(positions)
+	return readTransactions(ctx, db, slices.Compact(positions), func(_ chain.Committed, tx *ledger.Transaction) error {
+		return visit(tx)
+	})
+}
+
+func readTransactions(
+	ctx context.Context, db querier, positions []int64, visit func(chain.Committed, *ledger.Transaction) error,
+) error {
+	return readAt(ctx, db, positions, withBodies, func(stored chain.Committed) error {
+		tx, err := ledger.ParseTransaction(stored.Body)
+		if err != nil {
+			return fmt.Errorf("the transaction at position %d: %w", stored.Position, err)
+		}
+		return visit(stored, tx)
+	})
+}
+
+// admit readies the index for a block, and refuses one that has a replay. The block's commit then has Postgres
+// confirm that the index had seen every block before it.
+func (n *nonceIndex) admit(ctx context.Context, db querier, block *chain.Block, hashes []nonces.Hash) error {
+	if _, size := n.bounds(); size < block.First {
+		if err := n.catchUp(ctx, db); err != nil {
+			return err
+		}
+	}
+	if _, size := n.bounds(); size != block.First {
+		return chain.ErrWrongParent
+	}
+	if err := n.makeRoom(ctx); err != nil {
+		return err
+	}
+	return n.refuseReplays(ctx, db, block.Entries, hashes)
+}
+
+// refuseReplays gives a *chain.DuplicateError if an entry repeats an earlier one, of its own block or of another.
+func (n *nonceIndex) refuseReplays(ctx context.Context, db querier, entries []chain.Entry, hashes []nonces.Hash) error {
+	compare := func(earlier *ledger.Transaction, hash nonces.Hash, from int) error {
+		for i := from; i < len(entries); i++ {
+			if hashes[i] != hash {
+				continue
+			}
+			if err := replayOf(earlier, entries[i].Transaction); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	sorted := slices.Clone(hashes)
+	slices.Sort(sorted)
+	if len(slices.Compact(sorted)) < len(hashes) {
+		for i, entry := range entries {
+			if err := compare(entry.Transaction, hashes[i], i+1); err != nil {
+				return err
+			}
+		}
+	}
+	return n.visitCandidates(ctx, db, hashes, func(earlier *ledger.Transaction) error {
+		return compare(earlier, nonces.Of(earlier), 0)
+	})
+}
+
+// replayOf gives a *chain.DuplicateError if only one of the two may be in a ledger.
+func replayOf(a, b *ledger.Transaction) error {
+	switch {
+	case a.ID == b.ID:
+		return &chain.DuplicateError{What: chain.UniqueID, Detail: a.ID.String()}
+	case a.Signature != nil && b.Signature != nil && a.NonceKey() == b.NonceKey():
+		return &chain.DuplicateError{What: chain.UniqueNonce, Detail: fmt.Sprintf("%.80q of %s", a.Nonce, a.Sender)}
+	}
+	return nil
 }
 
 const forgetIdempotencyKeys = `

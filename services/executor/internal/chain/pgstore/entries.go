@@ -2,10 +2,15 @@ package pgstore
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"golang.org/x/mod/sumdb/tlog"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/frame"
 )
 
 // querier is a pool, a connection or a transaction.
@@ -26,29 +31,106 @@ const (
 // being read. Its error ends the read.
 type visitor func(chain.Committed) error
 
+// borrowed scans a bytea without a copy. The bytes last until the next row.
+func borrowed(into *[]byte) *pgtype.DriverBytes { return (*pgtype.DriverBytes)(into) }
+
+const selectFramesBetween = `
+SELECT first, block_num, packed FROM frames
+WHERE first >= (SELECT max(first) FROM frames WHERE first <= $1) AND first < $2 ORDER BY first`
+
 // readBetween visits the transactions from a position up to another, which is left out, in order.
 func readBetween(ctx context.Context, db querier, from, to int64, want parts, visit visitor) error {
-	rows, _ := db.Query(ctx, `SELECT position, block_num, receipt, body FROM transactions
-WHERE position >= $1 AND position < $2 ORDER BY position`, from, to)
-	return visitRows(rows, want, visit)
+	if from >= to {
+		return nil
+	}
+	rows, _ := db.Query(ctx, selectFramesBetween, max(from, 0), to)
+	current := openFrame{Reader: frame.NewReader()}
+	defer current.Close()
+	var packed []byte
+	_, err := pgx.ForEachRow(rows, []any{&current.first, &current.blockNum, borrowed(&packed)}, func() error {
+		err := current.open(packed)
+		for position := max(from, current.first); err == nil && position < to && current.holds(position); position++ {
+			err = visit(current.at(position, want))
+		}
+		return err
+	})
+	return translate(err)
 }
+
+// A frame is left out where the row before had it too. A lateral join keeps the order of the positions.
+const selectFramesAt = `
+SELECT wanted, first, block_num,
+       CASE WHEN first = lag(first) OVER (ROWS 1 PRECEDING) THEN NULL ELSE packed END
+FROM unnest($1::bigint[]) wanted,
+LATERAL (SELECT first, block_num, packed FROM frames WHERE first <= wanted ORDER BY first DESC LIMIT 1) frame`
 
 // readAt visits the transactions at some positions, in the order given, with one query. It passes over a
 // position that no block holds.
 func readAt(ctx context.Context, db querier, positions []int64, want parts, visit visitor) error {
-	rows, _ := db.Query(ctx, `SELECT position, block_num, receipt, body
-FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (position, place) JOIN transactions USING (position)
-ORDER BY place`, positions)
-	return visitRows(rows, want, visit)
-}
-
-func visitRows(rows pgx.Rows, want parts, visit visitor) error {
-	var c chain.Committed
-	_, err := pgx.ForEachRow(rows, []any{&c.Position, &c.BlockNum, &c.Leaf, &c.Body}, func() error {
-		if want == receiptsOnly {
-			c.Body = ""
+	if len(positions) == 0 {
+		return nil
+	}
+	rows, _ := db.Query(ctx, selectFramesAt, positions)
+	current := openFrame{Reader: frame.NewReader()}
+	defer current.Close()
+	var position int64
+	var packed []byte
+	_, err := pgx.ForEachRow(rows, []any{&position, &current.first, &current.blockNum, borrowed(&packed)}, func() error {
+		if packed != nil {
+			if err := current.open(packed); err != nil {
+				return err
+			}
 		}
-		return visit(c)
+		if !current.holds(position) {
+			return nil
+		}
+		return visit(current.at(position, want))
 	})
 	return translate(err)
+}
+
+// openFrame is a row of frames that is being read.
+type openFrame struct {
+	*frame.Reader
+	first, blockNum int64
+}
+
+func (f *openFrame) open(packed []byte) error {
+	if err := f.Open(packed); err != nil {
+		return fmt.Errorf("position %d: %w", f.first, err)
+	}
+	return nil
+}
+
+func (f *openFrame) holds(position int64) bool {
+	return position >= f.first && position-f.first < int64(f.Len())
+}
+
+func (f *openFrame) at(position int64, want parts) chain.Committed {
+	entry := f.Entry(int(position-f.first), want == withBodies)
+	return chain.Committed{Position: position, BlockNum: f.blockNum, Leaf: entry.Receipt, Body: entry.Body}
+}
+
+// frameRows are new rows of frames, by column.
+type frameRows struct {
+	firsts, blockNums  []int64
+	leafHashes, packed [][]byte
+}
+
+// add packs the entries of one block.
+func (f *frameRows) add(packer *frame.Packer, blockNum, first int64, entries []ledger.Entry) {
+	for _, packed := range packer.Pack(entries) {
+		f.firsts, f.blockNums = append(f.firsts, first), append(f.blockNums, blockNum)
+		f.leafHashes, f.packed = append(f.leafHashes, storedLeafHash(entries[0])), append(f.packed, packed.Bytes)
+		first, entries = first+int64(packed.Count), entries[packed.Count:]
+	}
+}
+
+// storedLeafHash returns the column leaf_hash for a frame's first entry.
+func storedLeafHash(entry ledger.Entry) []byte {
+	if len(entry.Body)+len(entry.Receipt) <= frame.MaxUnpackedBytes {
+		return nil
+	}
+	hash := tlog.RecordHash(entry.Receipt)
+	return hash[:]
 }

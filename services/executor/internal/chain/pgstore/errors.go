@@ -32,10 +32,6 @@ func translate(err error) error {
 		}
 	case pgerrcode.UniqueViolation:
 		switch refusal.ConstraintName {
-		case "transactions_id":
-			return &chain.DuplicateError{What: chain.UniqueID, Detail: refusal.Detail}
-		case "transactions_nonce":
-			return &chain.DuplicateError{What: chain.UniqueNonce, Detail: refusal.Detail}
 		case "idempotency_keys_pkey":
 			return &chain.DuplicateError{What: chain.UniqueIdempotencyKey, Detail: refusal.Detail}
 		case "state_pkey":

@@ -18,7 +18,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
 
-// inspectionConnections hold the snapshot, five scans and one look-up.
+// inspectionConnections hold the snapshot, four scans and two look-ups.
 const inspectionConnections = 7
 
 // ErrNoLedger means that a database holds no executor's tables, or no ledger in them.
@@ -76,13 +76,18 @@ func (in *Inspection) begin(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	var migrated bool
-	if err := in.holder.QueryRow(ctx, `SELECT pg_export_snapshot(), to_regclass('executor.head') IS NOT NULL`).
-		Scan(&in.snapshot, &migrated); err != nil {
+	const query = `
+SELECT pg_export_snapshot(), to_regclass('executor.head') IS NOT NULL,
+       to_regclass('executor.frames') IS NULL OR (` + selectUpgrading + `)`
+	var migrated, unpacked bool
+	if err := in.holder.QueryRow(ctx, query).Scan(&in.snapshot, &migrated, &unpacked); err != nil {
 		return err
 	}
 	if !migrated {
 		return ErrNoLedger
+	}
+	if unpacked {
+		return ErrNotUpgraded
 	}
 	err = in.holder.QueryRow(ctx, `SELECT ledger, block_num, block_id FROM head`).Scan(&in.Ledger, &in.HeadNum,
 		&in.HeadID)
@@ -134,16 +139,15 @@ func scan[T any](
 
 // BlockRow is a row of blocks. Err says why Block cannot be what the row holds.
 type BlockRow struct {
-	Block     *ledger.Block
-	SizeBytes int64
-	LogHashes []byte
-	Err       error
+	Block *ledger.Block
+	Derived
+	Err error
 }
 
 // BlockRows scans the blocks, without their entries, in order.
 func (in *Inspection) BlockRows(ctx context.Context) iter.Seq2[BlockRow, error] {
 	const query = `
-SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, log_hashes, votes
+SELECT block_num, format, id, previous, block_time, first, size, root, checkpoint, size_bytes, log_hashes, nonces, votes
 FROM blocks ORDER BY block_num`
 	return scan(ctx, in, query, func(rows pgx.Rows) (BlockRow, error) {
 		b := &ledger.Block{Header: ledger.Header{Ledger: in.Ledger}}
@@ -151,7 +155,7 @@ FROM blocks ORDER BY block_num`
 		var id, previous, root, votes []byte
 		var at pgtype.Timestamptz
 		if err := rows.Scan(&b.Num, &b.Version, &id, &previous, &at, &b.First, &b.Size, &root, &b.Checkpoint,
-			&row.SizeBytes, &row.LogHashes, &votes); err != nil {
+			&row.SizeBytes, &row.LogHashes, &row.Nonces, &votes); err != nil {
 			return row, err
 		}
 		b.Time = at.Time.UTC()
@@ -164,41 +168,10 @@ FROM blocks ORDER BY block_num`
 	})
 }
 
-// TransactionRow is a row of transactions.
-type TransactionRow struct {
-	Position, BlockNum int64
-	ID, Nonce          []byte
-	Sender             string
-	ledger.Entry
-}
-
-// TransactionRows scans the transactions in order.
-func (in *Inspection) TransactionRows(ctx context.Context) iter.Seq2[TransactionRow, error] {
-	const query = `
-SELECT position, block_num, id, uuid_send(nonce), sender, body, receipt FROM transactions ORDER BY position`
-	return scan(ctx, in, query, func(rows pgx.Rows) (r TransactionRow, err error) {
-		err = rows.Scan(&r.Position, &r.BlockNum, &r.ID, &r.Nonce, &r.Sender, &r.Body, (*[]byte)(&r.Receipt))
-		return r, err
-	})
-}
-
 // CosignedRows scans the cosigned checkpoints in order.
 func (in *Inspection) CosignedRows(ctx context.Context) iter.Seq2[chain.Cosigned, error] {
 	const query = `SELECT block_num, checkpoint FROM cosigned ORDER BY block_num`
 	return scan(ctx, in, query, func(rows pgx.Rows) (chain.Cosigned, error) {
 		return pgx.RowToStructByPos[chain.Cosigned](rows)
 	})
-}
-
-// The unique indexes forbid these rows, but whoever can add a row can drop an index.
-const selectReplay = `
-SELECT position, block_num, id FROM transactions WHERE position = (SELECT min(again) FROM (
-    SELECT max(position) AS again FROM transactions GROUP BY id HAVING count(*) > 1
-    UNION ALL SELECT max(position) FROM transactions WHERE nonce IS NOT NULL
-        GROUP BY nonce HAVING count(*) > 1) repeated)`
-
-// Replay returns a transaction that has the id or the nonce of an earlier one, or nil.
-func (in *Inspection) Replay(ctx context.Context) (*TransactionRow, error) {
-	var row TransactionRow
-	return orNil(&row, in.holder.QueryRow(ctx, selectReplay).Scan(&row.Position, &row.BlockNum, &row.ID))
 }

@@ -92,6 +92,11 @@ func (s *Store) Begin(ctx context.Context, ledgerID string) (chain.Writer, error
 	if err != nil {
 		return nil, translate(err)
 	}
+	w.nonces, err = openNonceIndex(ctx, s.Pool)
+	if err != nil {
+		return nil, err
+	}
+	s.replaceNonceIndex(w.nonces)
 	return s.withIndex(ctx, w)
 }
 

@@ -15,7 +15,9 @@ INSERT INTO pending (id, format, body, auth, key_id, scope, request, accepted_at
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`
 
 func (w *writer) SavePending(ctx context.Context, pending []chain.Pending) error {
-	return w.transact(ctx, func(_ context.Context, tx *pipeline) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	return w.transact(ctx, nil, func(tx *pipeline) error {
 		for _, p := range pending {
 			var scope, request []byte
 			if key := p.Idempotency; key != nil {

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
+	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -27,6 +28,8 @@ type Store struct {
 	Pool     *pgxpool.Pool
 	reserved *pgxpool.Pool
 	name     string
+	// nonces is that of the newest term.
+	nonces atomic.Pointer[nonceIndex]
 
 	// Index finds transactions and past state. Indexing takes effect at the next Begin.
 	Index    *index.Index
@@ -46,7 +49,8 @@ var sessionSettings = map[string]string{
 
 // Open migrates the schema and connects.
 func Open(ctx context.Context, url string) (*Store, error) {
-	s := &Store{name: "indenture-executor-" + rand.Text()}
+	// The table lease refuses the names that release 1 made, which had no number.
+	s := &Store{name: "indenture-executor-2-" + rand.Text()}
 	s.Index, s.Indexing.Limits = index.New(&indexStorage{store: s}), index.DefaultLimits
 	var err error
 	s.Pool, err = postgres.Open(ctx, url, "executor", func(config *pgxpool.Config) {
@@ -65,11 +69,23 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		s.Pool.Close()
 		return nil, err
 	}
+	if err := s.upgrade(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
 	return s, nil
+}
+
+// replaceNonceIndex ends the work of the one before.
+func (s *Store) replaceNonceIndex(index *nonceIndex) {
+	if old := s.nonces.Swap(index); old != nil {
+		old.end()
+	}
 }
 
 // Close waits for the connections in use.
 func (s *Store) Close() {
+	s.replaceNonceIndex(nil)
 	s.Index.Stop()
 	s.reserved.Close()
 	s.Pool.Close()

@@ -5,14 +5,17 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 // TimeAt implements chain.Store.
 func (s *Store) TimeAt(ctx context.Context, position int64) (time.Time, error) {
 	var leaf []byte
-	if err := s.Pool.QueryRow(ctx, `SELECT receipt FROM transactions WHERE position = $1`, position).
-		Scan(&leaf); err != nil {
-		return time.Time{}, translate(err)
+	if err := readBetween(ctx, s.Pool, position, position+1, receiptsOnly, func(stored chain.Committed) error {
+		leaf = stored.Leaf
+		return nil
+	}); err != nil {
+		return time.Time{}, err
 	}
 	receipt, err := ledger.DecodeReceipt(leaf)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/mod/sumdb/tlog"
+
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -22,6 +24,7 @@ func Run(t *testing.T, open func(t *testing.T) chain.Store) {
 	for name, test := range map[string]func(*testing.T, chain.Store){
 		"blocks are read back as they were committed":       blocksAreReadBack,
 		"blocks of any size are stored whole":               blocksOfAnySize,
+		"every hash of the Merkle log is read back":         everyLogHash,
 		"the state is read at every size":                   stateAtEverySize,
 		"a new term fences off the old":                     newTermFences,
 		"a wrong block is refused and leaves nothing":       wrongBlockIsRefused,
@@ -116,6 +119,31 @@ func blocksOfAnySize(t *testing.T, store chain.Store) {
 	}
 }
 
+func everyLogHash(t *testing.T, store chain.Store) {
+	l, large := Open(t, store), `"`+strings.Repeat("v", 40_000)+`"`
+	var want []byte
+	for _, count := range []int{1, 1, 13, 1, 17, 100, 3} {
+		entries := []chain.Entry{}
+		for i := range count {
+			value := "1"
+			if i%12 == 2 {
+				value = large
+			}
+			entries = append(entries, l.Settle(Set("x", value)))
+		}
+		want = append(want, l.Add(entries...).LogHashes...)
+	}
+	var indexes []int64
+	for index := range len(want) / tlog.HashSize {
+		indexes = append(indexes, int64(index))
+	}
+	var stored []byte
+	for _, hash := range got(store.Hashes(t.Context()).ReadHashes(indexes)) {
+		stored = append(stored, hash[:]...)
+	}
+	same(t, "the hashes", stored, want)
+}
+
 func stateAtEverySize(t *testing.T, store chain.Store) {
 	ctx, l := t.Context(), Open(t, store)
 	other := ledger.Write{Key: ledger.Key{Contract: "b", Key: "x"}, Value: jsonx.Raw("0")}
@@ -187,7 +215,8 @@ func wrongBlockIsRefused(t *testing.T, store chain.Store) {
 	ctx, l := t.Context(), Open(t, store)
 	first := l.SettleAs(Signed("1", "do"), Set("x", "1"))
 	first.Idempotency = &chain.Idempotency{Scope: chain.DedupKey{1}}
-	head := l.Add(first)
+	vouched := ledger.Vouch(Signed("2", "do").Claims)
+	head := l.Add(first, l.SettleAs(vouched))
 	// try commits a block in a term of its own, with a sound entry before the one that is wrong.
 	try := func(tx *ledger.Transaction, write ledger.Write, spoil func(*chain.Block, *chain.Entry)) error {
 		l := Open(t, store)
@@ -214,6 +243,7 @@ func wrongBlockIsRefused(t *testing.T, store chain.Store) {
 		}
 	}
 	wantDuplicate(try(first.Transaction, update, nil), chain.UniqueID)
+	wantDuplicate(try(vouched, update, nil), chain.UniqueID)
 	wantDuplicate(try(Signed("1", "other"), update, nil), chain.UniqueNonce)
 	wantDuplicate(try(Signed("sound", "other"), update, nil), chain.UniqueNonce)
 	wantDuplicate(try(fresh, update, sameKey), chain.UniqueIdempotencyKey)

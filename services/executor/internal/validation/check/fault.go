@@ -7,9 +7,6 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
-// ChangedReceipt begins the reason of a block whose receipts do not give its root.
-const ChangedReceipt = "a receipt was changed"
-
 // Fault says why a block is wrong. Any other error of this package says only that the block could
 // not be checked, as when Postgres is away or a container times out, and is worth another try.
 type Fault struct {

@@ -87,8 +87,8 @@ func (p *pass) decode() error {
 		p.logHashes = p.log.Append(p.logHashes, entry.Receipt)
 	}
 	if root := p.log.Root(); root != p.block.Root {
-		return blockFault(p.block, ChangedReceipt+": the receipts give the root %s, but the executor signed %s", root,
-			p.block.Root)
+		return blockFault(p.block, "a receipt was changed: the receipts give the root %s, but the executor signed %s",
+			root, p.block.Root)
 	}
 	p.entries = make([]chain.Entry, len(p.block.Entries))
 	nonces := map[[16]byte]bool{}
