@@ -1,7 +1,9 @@
 package message
 
 import (
+	"bytes"
 	"slices"
+	"sync"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -11,7 +13,9 @@ import (
 // so cursors do not depend on it.
 type Scope struct {
 	contracts []string
-	types     Type
+	// quoted has each contract as a receipt that touches it spells it.
+	quoted [][]byte
+	types  Type
 }
 
 // NewScope keeps the given types of message, for transactions that touch the given contracts.
@@ -21,26 +25,46 @@ func NewScope(contracts, types []string) (Scope, error) {
 	if err != nil {
 		return Scope{}, err
 	}
-	return Scope{contracts: filter.Contracts, types: filter.types}, nil
+	scope := Scope{contracts: filter.Contracts, types: filter.types}
+	for _, name := range scope.contracts {
+		scope.quoted = append(scope.quoted, jsonx.AppendString(nil, name))
+	}
+	return scope, nil
 }
 
-// Keep returns the part of a block that lies in the scope.
+var keepBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Keep returns what the scope's messages show of a block. It shares no memory with from.
 func (s Scope) Keep(from *ledger.Block) (*Block, error) {
-	block := &Block{Num: from.Num, ID: from.ID, Previous: from.Previous, Time: from.Time, Types: s.types}
-	block.Receipts = make([][]byte, len(from.Entries))
+	buffer := keepBuffers.Get().(*[]byte)
+	defer keepBuffers.Put(buffer)
+	kept, ends := (*buffer)[:0], make([]int, len(from.Entries))
 	for i, entry := range from.Entries {
 		var err error
-		block.Receipts[i], err = s.trim(entry.Receipt)
+		kept, err = s.appendKept(kept, entry.Receipt)
 		if err != nil {
 			return nil, err
 		}
+		ends[i] = len(kept)
+	}
+	*buffer, kept = kept, bytes.Clone(kept)
+
+	block := &Block{Num: from.Num, ID: from.ID, Previous: from.Previous, Time: from.Time, Types: s.types}
+	block.Receipts = make([][]byte, len(ends))
+	start := 0
+	for i, end := range ends {
+		block.Receipts[i], start = kept[start:end:end], end
 	}
 	return block, nil
 }
 
-func (s Scope) trim(receipt []byte) ([]byte, error) {
+func (s Scope) appendKept(b, receipt []byte) ([]byte, error) {
 	if len(s.contracts) == 0 && s.types&ApplyTrx != 0 {
-		return receipt, nil
+		return appendTrimmed(b, receipt, false), nil
+	}
+	named := func(name []byte) bool { return bytes.Contains(receipt, name) }
+	if len(s.contracts) > 0 && !slices.ContainsFunc(s.quoted, named) {
+		return appendTrimmed(b, receipt, true), nil
 	}
 	t, err := decodeTransaction(receipt)
 	if err != nil {
@@ -56,5 +80,6 @@ func (s Scope) trim(receipt []byte) ([]byte, error) {
 			t.Actions[i].Args, t.Actions[i].Events = nil, nil
 		}
 	}
-	return jsonx.Marshal(t)
+	encoded, err := jsonx.Marshal(t)
+	return appendTrimmed(b, encoded, false), err
 }

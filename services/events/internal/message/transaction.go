@@ -40,6 +40,8 @@ type action struct {
 	Depth    int       `json:"depth"`
 	Args     jsonx.Raw `json:"args"`
 	Events   []event   `json:"events"`
+	// ArgsOf is the number, from 1, of an earlier action whose args this one has too.
+	ArgsOf int `json:"args_of,omitzero"`
 
 	fields map[string]string
 }
@@ -58,6 +60,11 @@ func decodeTransaction(receipt []byte) (*transaction, error) {
 	}
 	if err := t.Rules.Check(); err != nil {
 		return nil, err
+	}
+	for i := range t.Actions {
+		if first := t.Actions[i].ArgsOf; first > 0 && first <= i {
+			t.Actions[i].Args = t.Actions[first-1].Args
+		}
 	}
 	return &t, nil
 }
