@@ -2549,7 +2549,9 @@ paths:
       summary: Follow the blocks, as services and replicas do
       description: |
         An endless stream, a JSON object a line: `block` if there is one, `irreversible` and `head`.
-        Applications are better served by `/v1/events`.
+        Applications are better served by `/v1/events`. Accounts share 64 streams, and the one with the most
+        gives way. The header `Prefer` may list `sparse`, which leaves out most blocks in which `prefix` keeps
+        nothing, and `lengths`, which without `bodies` gives each entry the `length` of its receipt in bytes.
       parameters:
         - {name: from_block, in: query, schema: {type: integer, format: int64, default: 1}}
         - {name: bodies, in: query, description: Add each transaction's JWS and the votes., schema: {type: boolean}}

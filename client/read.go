@@ -98,6 +98,12 @@ type Stream struct {
 	Prefix string
 	// Rules, if set, are the newest that the reader can check. Under later ones it gets CodeUpgradeNeeded.
 	Rules ledger.Rules
+	// Sparse lets the executor leave out blocks in which Prefix keeps nothing. The first block still comes,
+	// and so does the newest, a little later.
+	Sparse bool
+	// Borrow spares the parsing and copying of receipts. They are then good only until handle returns, and
+	// nothing has checked that they are JSON. It does nothing together with Bodies.
+	Borrow bool
 }
 
 // CodeUpgradeNeeded refuses a reader that does not know the ledger's rules.
@@ -118,7 +124,14 @@ func (c *Client) Follow(ctx context.Context, stream Stream, handle func(ledger.U
 	if stream.Rules != 0 {
 		path += fmt.Sprintf("&rules=%d", stream.Rules)
 	}
-	response, err := c.Open(ctx, http.MethodGet, path, nil, nil)
+	header := http.Header{}
+	if stream.Sparse {
+		header.Add("Prefer", PreferSparse)
+	}
+	if stream.Borrow {
+		header.Add("Prefer", PreferLengths)
+	}
+	response, err := c.Open(ctx, http.MethodGet, path, header, nil)
 	if err != nil {
 		return err
 	}
@@ -127,8 +140,8 @@ func (c *Client) Follow(ctx context.Context, stream Stream, handle func(ledger.U
 	lines := bufio.NewScanner(watchedReader{response.Body, watchdog})
 	lines.Buffer(make([]byte, 64<<10), maxAnswerBytes)
 	for lines.Scan() && lines.Err() == nil {
-		var update ledger.Update
-		if err := jsonx.Unmarshal(lines.Bytes(), &update); err != nil {
+		update, err := decodeUpdate(lines.Bytes(), stream.Borrow)
+		if err != nil {
 			return fmt.Errorf("block stream: %w", err)
 		}
 		if err := handle(update); err != nil {

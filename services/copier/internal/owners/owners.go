@@ -82,7 +82,7 @@ func (k *Keys) catchUp(ctx context.Context) error {
 	if k.block == head {
 		return nil
 	}
-	stream := client.Stream{From: k.block + 1, Prefix: ledger.AccountsContract}
+	stream := client.Stream{From: k.block + 1, Prefix: ledger.AccountsContract, Sparse: true}
 	err = k.client.Follow(ctx, stream, func(update ledger.Update) error {
 		if update.Block == nil {
 			return nil

@@ -108,9 +108,26 @@ func (c *Chain) Add(receipts ...ledger.Receipt) int64 {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	block := Block(c.head(), receipts...)
-	c.blocks, c.encoded = append(c.blocks, block), append(c.encoded, jsonx.MustMarshal(block))
+	c.blocks, c.encoded = append(c.blocks, block), append(c.encoded, encode(block))
 	c.announce()
 	return block.Num
+}
+
+// encode writes a block as for a reader who prefers lengths.
+func encode(block *ledger.Block) jsonx.Raw {
+	type entry struct {
+		Length  int       `json:"length"`
+		Receipt jsonx.Raw `json:"receipt"`
+	}
+	encoded := struct {
+		ledger.Header
+		ID      ledger.Hash `json:"id"`
+		Entries []entry     `json:"transactions"`
+	}{Header: block.Header, ID: block.ID}
+	for _, from := range block.Entries {
+		encoded.Entries = append(encoded.Entries, entry{len(from.Receipt), from.Receipt})
+	}
+	return jsonx.MustMarshal(encoded)
 }
 
 func (c *Chain) head() *ledger.Block {

@@ -33,7 +33,7 @@ func (f *Feed) follow(ctx context.Context) {
 		next := view.Head + 1
 		info, err := f.checkLedger(ctx, view)
 		if err == nil {
-			err = f.ledger.Follow(ctx, client.Stream{From: next}, func(update ledger.Update) error {
+			err = f.ledger.Follow(ctx, client.Stream{From: next, Borrow: true}, func(update ledger.Update) error {
 				if err := f.accept(ctx, info.ID, next, update); err != nil {
 					return err
 				}

@@ -68,7 +68,7 @@ func (s *Server) GetBlock(w http.ResponseWriter, r *http.Request, num int64) {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	out := bufio.NewWriter(w)
-	writeBlock(out, blocks[0], true, nil)
+	writeBlock(out, blocks[0], blocks[0].Entries, withBodies)
 	put(out, "\n")
 	_ = out.Flush() // a caller that has gone cannot be told
 }

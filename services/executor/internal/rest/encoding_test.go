@@ -50,7 +50,7 @@ func BenchmarkEncoding(b *testing.B) {
 		{"result", func() { buffer = appendResult(buffer[:0], outcome.Leaf, outcome.BlockNum, outcome.Position) },
 			result},
 		{"brief", func() { buffer = appendBrief(buffer[:0], outcome) }, brief},
-		{"block", func() { writeBlock(out, block, true, nil) }, block},
+		{"block", func() { writeBlock(out, block, block.Entries, withBodies) }, block},
 	} {
 		b.Run(encoding.name+"/hand", func(b *testing.B) {
 			for b.Loop() {

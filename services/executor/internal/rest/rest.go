@@ -44,16 +44,18 @@ type Server struct {
 	Host        *host.Host
 	Coordinator *coordinator.Coordinator
 
-	bodyBudget               *semaphore.Weighted
-	coordinationWrites       *idempotency.Store
-	replaySlots              chan struct{}
-	blockStreams, logStreams atomic.Int64
+	bodyBudget         *semaphore.Weighted
+	coordinationWrites *idempotency.Store
+	replaySlots        chan struct{}
+	blockStreams       *blockStreams
+	logStreams         atomic.Int64
 }
 
 // Handler returns the routes. Call it once.
 func (s *Server) Handler() http.Handler {
 	s.bodyBudget = semaphore.NewWeighted(maxBytesInAdmission)
 	s.coordinationWrites = idempotency.New(s.Store.Pool, s.Now)
+	s.blockStreams = newBlockStreams()
 	s.replaySlots = make(chan struct{}, maxReplays)
 
 	router := routing.NewSubrouter()

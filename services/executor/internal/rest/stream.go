@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,13 +22,13 @@ import (
 )
 
 const (
-	// maxStreams bounds the block streams of ordinary accounts. Services and validators have no limit.
-	maxStreams = 64
 	// lineWriteTimeout is how long a client may leave a block, or a line of a replay, unread.
 	lineWriteTimeout = time.Minute
 	// streamPace gathers a busy ledger's small blocks into fewer writes. Validators get each at once,
 	// since votes wait for them.
 	streamPace = 5 * time.Millisecond
+	// sparsePace is that of a reader who wants few transactions, and for whom most writes hold none.
+	sparsePace = 25 * time.Millisecond
 	writeBytes = 64 << 10
 )
 
@@ -35,49 +37,77 @@ type follower struct {
 	*Server
 	out        *bufio.Writer
 	controller *http.ResponseController
-	bodies     bool
-	keep       func(leaf []byte) bool
+	form       blockForm
+	// keep is nil if the reader wants every transaction.
+	keep   func(leaf []byte) bool
+	sparse bool
+	pace   time.Duration
+	// account is empty for a service or a validator, which waits for no turn.
+	account string
 	// knows is the newest version of the rules that the reader can check, or 0 if it checks nothing.
 	knows ledger.Rules
 
-	next         int64
+	first, next  int64
 	irreversible int64
 	cosigned     int64
 }
 
 // StreamBlocks implements ServerInterface.
 func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api.StreamBlocksParams) {
-	if caller := auth.From(r.Context()); !caller.Service && !caller.HasRole(ledger.RoleValidator) {
-		open := s.blockStreams.Add(1)
-		defer s.blockStreams.Add(-1)
-		if open > maxStreams {
-			httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_streams",
-				"at most %d clients can follow the blocks; /v1/events serves many more", maxStreams))
-			return
-		}
-	}
 	f := &follower{
 		Server: s, out: bufio.NewWriterSize(w, writeBytes), controller: http.NewResponseController(w),
-		bodies: httpx.Value(params.Bodies), next: max(httpx.Value(params.FromBlock), 1),
+		first: max(httpx.Value(params.FromBlock), 1), pace: streamPace,
+	}
+	f.next = f.first
+	if caller := auth.From(r.Context()); !caller.Service && !caller.HasRole(ledger.RoleValidator) {
+		f.account = caller.Account
 	}
 	if prefix := httpx.Value(params.Prefix); prefix != "" {
-		f.keep = ranContract(prefix)
+		f.keep, f.sparse = ranContract(prefix), prefers(r, client.PreferSparse)
+	}
+	switch {
+	case httpx.Value(params.Bodies):
+		f.form = withBodies
+	case prefers(r, client.PreferLengths):
+		f.form = withLengths
+	}
+	switch {
+	case f.sparse:
+		f.pace = sparsePace
+	case f.form == withBodies && f.account == "":
+		f.pace = 0
 	}
 	f.knows = ledger.Rules(httpx.Value(params.Rules))
-	if f.bodies && checksBlocks(auth.From(r.Context()), params) {
+	if f.form == withBodies && checksBlocks(auth.From(r.Context()), params) {
 		f.knows = max(f.knows, ledger.FirstRules)
 	}
 	if err := f.requireRules(s.Chain.Tip()); err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
-	beginLines(w)
 	ctx, cancel := s.withinTerm(r.Context())
 	defer cancel()
+	if f.account != "" {
+		leave, err := s.blockStreams.enter(f.account, cancel)
+		if err != nil {
+			httpx.Error(w, r, err)
+			return
+		}
+		defer leave()
+	}
+	beginLines(w)
 	defer func() { _ = f.controller.SetWriteDeadline(time.Time{}) }()
 	if err := f.follow(ctx, auth.Bearer(r)); ctx.Err() == nil {
 		httpx.Log(ctx).Debug("a block stream ended", "error", err)
 	}
+}
+
+// prefers reports whether a request lists a preference in its header Prefer.
+func prefers(r *http.Request, preference string) bool {
+	listed := strings.Split(strings.Join(r.Header.Values("Prefer"), ","), ",")
+	return slices.ContainsFunc(listed, func(text string) bool {
+		return strings.EqualFold(strings.TrimSpace(text), preference)
+	})
 }
 
 // checksBlocks finds the validators and replicas of release 1, which name no rules. A replica has no role, but
@@ -99,8 +129,8 @@ func (f *follower) follow(ctx context.Context, bearer string) error {
 		due = false
 		if f.next <= tip.Head.Num {
 			moved = alreadyClosed
-		} else if !f.bodies {
-			time.Sleep(streamPace)
+		} else {
+			time.Sleep(f.pace)
 		}
 		select {
 		case <-ctx.Done():
@@ -133,7 +163,7 @@ var alreadyClosed = func() <-chan struct{} {
 
 // catchUp sends some of the blocks up to tip, or a line without one if there is news or one is due.
 func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
-	blocks, err := f.Chain.Blocks(ctx, f.next)
+	blocks, err := f.read(ctx)
 	if err != nil {
 		return err
 	}
@@ -148,8 +178,14 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 		return err
 	}
 	_ = f.controller.SetWriteDeadline(time.Now().Add(lineWriteTimeout)) // the write reports what matters
-	for _, block := range blocks {
-		f.writeUpdate(block, tip)
+	for i, block := range blocks {
+		var entries []ledger.Entry
+		if block != nil {
+			entries = f.kept(block.Entries)
+		}
+		if !f.sparse || len(entries) > 0 || i == len(blocks)-1 || block.Num == f.first {
+			f.writeUpdate(block, entries, tip)
+		}
 	}
 	if err := f.out.Flush(); err != nil {
 		return err
@@ -157,17 +193,41 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 	return f.controller.Flush()
 }
 
+// read returns some of the blocks from next on. An account that is behind waits for its turn.
+func (f *follower) read(ctx context.Context) ([]*ledger.Block, error) {
+	if f.account != "" && f.next <= f.Chain.Tip().Head.Num {
+		leave, err := f.blockStreams.turns.Enter(ctx, f.account)
+		if err != nil {
+			return nil, err
+		}
+		defer leave()
+	}
+	return f.Chain.Blocks(ctx, f.next)
+}
+
+func (f *follower) kept(entries []ledger.Entry) (kept []ledger.Entry) {
+	if f.keep == nil {
+		return entries
+	}
+	for _, entry := range entries {
+		if f.keep(entry.Receipt) {
+			kept = append(kept, entry)
+		}
+	}
+	return kept
+}
+
 // writeUpdate writes the line of a ledger.Update, and moves on past its block.
-func (f *follower) writeUpdate(block *ledger.Block, tip chain.Tip) {
+func (f *follower) writeUpdate(block *ledger.Block, entries []ledger.Entry, tip chain.Tip) {
 	put(f.out, "{")
 	if block != nil {
 		put(f.out, `"block":`)
-		writeBlock(f.out, block, f.bodies, f.keep)
+		writeBlock(f.out, block, entries, f.form)
 		put(f.out, ",")
 		f.next = block.Num + 1
 	}
 	cosigned := tip.Cosigned
-	if f.bodies && cosigned != nil && cosigned.BlockNum > f.cosigned && cosigned.BlockNum < f.next {
+	if f.form == withBodies && cosigned != nil && cosigned.BlockNum > f.cosigned && cosigned.BlockNum < f.next {
 		fmt.Fprintf(f.out, `"cosigned":%s,`, jsonx.AppendString(nil, cosigned.Checkpoint))
 		f.cosigned = cosigned.BlockNum
 	}
@@ -175,24 +235,34 @@ func (f *follower) writeUpdate(block *ledger.Block, tip chain.Tip) {
 	fmt.Fprintf(f.out, `"irreversible":%d,"head":%d}`+"\n", f.irreversible, tip.Head.Num)
 }
 
-// writeBlock writes a ledger.Block. It copies the receipts' bytes, which an encoder would parse again:
-// see BenchmarkEncoding.
-func writeBlock(out *bufio.Writer, block *ledger.Block, bodies bool, keep func(leaf []byte) bool) {
+// blockForm says what comes with each receipt.
+type blockForm int
+
+const (
+	receiptsOnly blockForm = iota
+	withBodies
+	withLengths
+)
+
+// writeBlock writes a ledger.Block with some of its entries. It copies the receipts' bytes, which an
+// encoder would parse again: see BenchmarkEncoding.
+func writeBlock(out *bufio.Writer, block *ledger.Block, entries []ledger.Entry, form blockForm) {
 	head := ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
-	if bodies {
+	if form == withBodies {
 		head.Votes = block.Votes
 	}
-	const entries = `"transactions":[`
-	before, after, _ := strings.Cut(string(jsonx.MustMarshal(&head)), entries)
-	put(out, before, entries)
+	const list = `"transactions":[`
+	before, after, _ := strings.Cut(string(jsonx.MustMarshal(&head)), list)
+	put(out, before, list)
 	opening := "{"
-	for _, entry := range block.Entries {
-		if keep != nil && !keep(entry.Receipt) {
-			continue
-		}
+	for _, entry := range entries {
 		put(out, opening)
-		if bodies {
+		switch form {
+		case withBodies:
 			put(out, `"transaction":"`, entry.Body, `",`) // a JWS needs no escapes
+		case withLengths:
+			put(out, `"length":`)
+			_, _ = out.Write(append(strconv.AppendInt(out.AvailableBuffer(), int64(len(entry.Receipt)), 10), ','))
 		}
 		put(out, `"receipt":`)
 		_, _ = out.Write(entry.Receipt)
@@ -211,7 +281,8 @@ func put(out *bufio.Writer, texts ...string) {
 
 // ranContract picks the receipts that ran a contract whose name has a prefix. Few need decoding.
 func ranContract(prefix string) func(leaf []byte) bool {
-	marker := []byte(`"receiver":"` + prefix)
+	// A search stops wherever the marker's first byte is, and a receipt has few of the letter v.
+	marker := []byte(`ver":"` + prefix)
 	return func(leaf []byte) bool {
 		var receipt struct {
 			Actions []struct {

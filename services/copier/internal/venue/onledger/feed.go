@@ -160,7 +160,7 @@ func (v *Venue) Announce(ctx context.Context, traded func(account string)) error
 		return err
 	}
 	waiting := map[string]int64{}
-	return v.client.Follow(ctx, client.Stream{From: info.Head.Num + 1, Prefix: contract},
+	return v.client.Follow(ctx, client.Stream{From: info.Head.Num + 1, Prefix: contract, Sparse: true},
 		func(update ledger.Update) error {
 			if block := update.Block; block != nil {
 				for _, entry := range block.Entries {
