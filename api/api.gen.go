@@ -2217,7 +2217,8 @@ type Args = Value
 
 // ListAccountsParams defines parameters for ListAccounts.
 type ListAccountsParams struct {
-	// Q Only names that hold this text, in any letter case.
+	// Q Only names that hold this text, in any letter case. If it has under three letters, or the list's filters
+	// select over 1,000 records, a page looks at 1,000 names. It may then be short or empty although `next` is set.
 	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
 
 	// Role Only those that hold this role now.
@@ -2418,7 +2419,8 @@ type GetConsistencyProofParams struct {
 
 // ListContractsParams defines parameters for ListContracts.
 type ListContractsParams struct {
-	// Q Only names that hold this text, in any letter case.
+	// Q Only names that hold this text, in any letter case. If it has under three letters, or the list's filters
+	// select over 1,000 records, a page looks at 1,000 names. It may then be short or empty although `next` is set.
 	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
 
 	// Owner Only this account's.
@@ -2765,7 +2767,8 @@ type SetFollowWebhookParams struct {
 
 // ListGroupsParams defines parameters for ListGroups.
 type ListGroupsParams struct {
-	// Q Only names that hold this text, in any letter case.
+	// Q Only names that hold this text, in any letter case. If it has under three letters, or the list's filters
+	// select over 1,000 records, a page looks at 1,000 names. It may then be short or empty although `next` is set.
 	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
 
 	// Owner Only those with this owner.

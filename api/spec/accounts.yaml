@@ -210,7 +210,13 @@ components:
   parameters:
     AccountInPath: {name: name, in: path, required: true, schema: {type: string}, example: alice}
     DataKeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: kyc}
-    NameSearch: {name: q, in: query, description: "Only names that hold this text, in any letter case.", schema: {type: string}}
+    NameSearch:
+      name: q
+      in: query
+      description: |
+        Only names that hold this text, in any letter case. If it has under three letters, or the list's filters
+        select over 1,000 records, a page looks at 1,000 names. It may then be short or empty although `next` is set.
+      schema: {type: string}
     Prepare:
       name: prepare
       in: query

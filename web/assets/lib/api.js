@@ -92,6 +92,21 @@ export async function get(url, query = {}) {
   return parse(await readText(withQuery(url, query)));
 }
 
+// A page looks at a thousand names, so this searches a hundred thousand.
+const maxEmptyPages = 100;
+
+/**
+ * Is get for a list, and goes on past the pages on which its filter found nothing.
+ * @param {string} url @param {Query} query @returns {Promise<Api.Page<any>>}
+ */
+export async function getPage(url, query) {
+  let page = await get(url, query);
+  for (let empty = 1; page.items.length === 0 && page.next != null && empty < maxEmptyPages; empty++) {
+    page = await get(url, { ...query, cursor: page.next });
+  }
+  return page;
+}
+
 /**
  * Is get, with null for what does not exist.
  * @param {string} url @param {Query} [query] @returns {Promise<any>}

@@ -1,6 +1,6 @@
 // Tables, and lists of the API as tables with pages.
 import { hrefWith } from "../lib/address.js";
-import { get } from "../lib/api.js";
+import { getPage } from "../lib/api.js";
 import { h } from "./dom.js";
 import { empty } from "./parts.js";
 import { region } from "./region.js";
@@ -42,7 +42,7 @@ export function pager({ query }, next) {
  */
 export function list(view, url, filter, columns, none) {
   /** @type {() => Promise<Api.Page<Row>>} */
-  const load = () => get(url, { ...filter, cursor: view.query.cursor, limit: pageSize });
+  const load = () => getPage(url, { ...filter, cursor: view.query.cursor, limit: pageSize });
   return region(view, load, ({ items, next }) => [
     table(items, columns, view.query.cursor || next ? "Nothing on this page." : none), pager(view, next),
   ], true);

@@ -1,6 +1,6 @@
 // Finds what a piece of text names.
 import { href } from "../lib/address.js";
-import { find, get, path } from "../lib/api.js";
+import { find, get, getPage, path } from "../lib/api.js";
 import { card, code, empty, page } from "../ui/parts.js";
 import { region } from "../ui/region.js";
 import { table } from "../ui/table.js";
@@ -37,8 +37,8 @@ export function search(view) {
     const query = { q: text, limit: maxMatches };
     const [exact, accounts, contracts] = await Promise.all([
       exactPath(text),
-      get("/v1/accounts", query),
-      get("/v1/contracts", query),
+      getPage("/v1/accounts", query),
+      getPage("/v1/contracts", query),
     ]);
     if (exact && !view.signal.aborted) location.replace(href(exact));
     return { accounts: accounts.items, contracts: contracts.items };

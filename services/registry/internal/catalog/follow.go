@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,7 @@ const (
 	beginProgress = `
 		WITH begun AS (INSERT INTO progress (block_num, block_id) VALUES (0, '') ON CONFLICT DO NOTHING RETURNING 1)
 		DELETE FROM records WHERE EXISTS (SELECT FROM begun)`
+	readProgress = `SELECT block_num, block_id FROM progress`
 	dropProgress = `DELETE FROM progress`
 	saveProgress = `UPDATE progress SET block_num = $1, block_id = $2`
 	saveRecord   = `
@@ -75,7 +77,7 @@ func (c *Catalog) Follow(ctx context.Context) error {
 	}
 	f := &follower{Catalog: c, start: start, savedNum: start.blockNum}
 	// The last block is asked for again, to see that it is still the ledger's.
-	stream := client.Stream{From: max(start.blockNum, 1), Prefix: system.Prefix}
+	stream := client.Stream{From: max(start.blockNum, 1), Prefix: system.Prefix, Sparse: true, Borrow: true}
 	return c.ledger.Follow(ctx, stream, func(update ledger.Update) error { return f.handle(ctx, update.Block) })
 }
 
@@ -123,6 +125,9 @@ func (f *follower) handle(ctx context.Context, block *ledger.Block) error {
 func (f *follower) changesIn(ctx context.Context, block *ledger.Block) (*pgx.Batch, error) {
 	changes := &pgx.Batch{}
 	for _, entry := range block.Entries {
+		if !mayChangeRecords(entry.Receipt) {
+			continue
+		}
 		var receipt struct {
 			Writes []ledger.Write `json:"writes"`
 		}
@@ -142,6 +147,16 @@ func (f *follower) changesIn(ctx context.Context, block *ledger.Block) (*pgx.Bat
 		}
 	}
 	return changes, nil
+}
+
+// mayChangeRecords spares decoding the receipts of locks and schedules, which come in the same stream.
+func mayChangeRecords(receipt []byte) bool {
+	for contract := range kinds {
+		if bytes.Contains(receipt, []byte(contract+`","key":`)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (f *follower) eraseIfMarked(ctx context.Context, groupAndHash string, value jsonx.Raw) error {

@@ -88,7 +88,6 @@ func (s *server) ListAccounts(w http.ResponseWriter, r *http.Request, params api
 			httpx.Error(w, r, problem.New(http.StatusBadRequest, "unknown_role", "%v", err))
 			return
 		}
-		query.Holds = map[string]any{"roles": []ledger.Grant{{Role: query.Role}}}
 	}
 	page, err := search(r, s, query, params.Limit, s.viewAccount)
 	httpx.Respond(w, r, http.StatusOK, page, err)

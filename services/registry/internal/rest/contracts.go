@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/indenture/indenture/api"
@@ -77,14 +78,12 @@ func (s *server) ListContracts(w http.ResponseWriter, r *http.Request, params ap
 			policy, policies))
 		return
 	}
-	query := catalog.Search{Kind: catalog.Contracts, Text: httpx.Value(params.Q), Disabled: params.Disabled,
-		After: httpx.Value(params.Cursor), Holds: map[string]any{}}
-	for member, wanted := range map[string]string{
-		"owner": httpx.Value(params.Owner), "policy": httpx.Value(params.Policy),
-	} {
-		if wanted != "" {
-			query.Holds[member] = wanted
-		}
+	query := catalog.Search{
+		Kind: catalog.Contracts, Text: httpx.Value(params.Q), After: httpx.Value(params.Cursor),
+		Has: map[string]string{"owner": httpx.Value(params.Owner), "policy": httpx.Value(params.Policy)},
+	}
+	if params.Disabled != nil {
+		query.Has["disabled"] = strconv.FormatBool(*params.Disabled)
 	}
 	page, err := search(r, s, query, params.Limit, viewContract)
 	httpx.Respond(w, r, http.StatusOK, page, err)

@@ -34,14 +34,8 @@ func (s *server) group(ctx context.Context, name string) (stored[system.Group], 
 
 func (s *server) ListGroups(w http.ResponseWriter, r *http.Request, params api.ListGroupsParams) {
 	query := catalog.Search{
-		Kind: catalog.Groups, Text: httpx.Value(params.Q), After: httpx.Value(params.Cursor), Holds: map[string]any{},
-	}
-	for roster, wanted := range map[string]string{
-		"owners": httpx.Value(params.Owner), "members": httpx.Value(params.Member),
-	} {
-		if wanted != "" {
-			query.Holds[roster] = []string{wanted}
-		}
+		Kind: catalog.Groups, Text: httpx.Value(params.Q), After: httpx.Value(params.Cursor),
+		Has: map[string]string{"owner": httpx.Value(params.Owner), "member": httpx.Value(params.Member)},
 	}
 	page, err := search(r, s, query, params.Limit, viewGroup)
 	httpx.Respond(w, r, http.StatusOK, page, err)

@@ -78,12 +78,11 @@ func search[Record, View any](
 	if err != nil {
 		return httpx.Page[View]{}, err
 	}
-	query.Limit = size + 1
-	records, err := s.Catalog.Search(r.Context(), query)
+	query.Limit = size
+	found, err := s.Catalog.Search(r.Context(), query)
 	if err != nil {
 		return httpx.Page[View]{}, err
 	}
-	found := httpx.NewPage(records, size, func(record catalog.Record) string { return record.Name })
 	page := httpx.Page[View]{Next: found.Next}
 	for _, record := range found.Items {
 		decoded, err := decodeStored[Record](record.Name, record.Value, record.BlockNum)
