@@ -150,7 +150,12 @@ func (s *Store) Find(ctx context.Context, owner, id string) (*Follow, error) {
 
 // List returns an owner's follows after a number, oldest first. An empty state means any.
 func (s *Store) List(ctx context.Context, owner, state string, after int64, limit int) ([]*Follow, error) {
+	// Each statement has its index. One for both would be planned for either.
+	if state == "" {
+		return collect(ctx, s.pool, scanFollow,
+			selectFollows+`WHERE f.owner = $1 AND f.num > $2 ORDER BY f.num LIMIT $3`, owner, after, limit)
+	}
 	return collect(ctx, s.pool, scanFollow,
-		selectFollows+`WHERE f.owner = $1 AND $2 IN ('', f.state) AND f.num > $3 ORDER BY f.num LIMIT $4`,
+		selectFollows+`WHERE f.owner = $1 AND f.state = $2 AND f.num > $3 ORDER BY f.num LIMIT $4`,
 		owner, state, after, limit)
 }

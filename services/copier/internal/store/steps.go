@@ -5,14 +5,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/platform/decimal"
-	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/copier/internal/rules"
-)
-
-// Of a follow's samples the newest keptSamples stay, and before them one in thinnedSamples.
-const (
-	keptSamples    = 1440
-	thinnedSamples = 60
 )
 
 const (
@@ -39,12 +32,6 @@ const (
 			DELETE FROM samples old USING sampled new
 			WHERE old.follow_num = new.follow_num AND old.num = new.num - $15 AND old.num % $16 <> 1)
 		SELECT ARRAY(SELECT num FROM saved) FROM fence`
-	// The newest sample is always among those picked.
-	pickSamples = `
-		SELECT sample FROM (
-			SELECT num, sample, row_number() OVER (ORDER BY num DESC) - 1 AS back, count(*) OVER () AS total
-			FROM samples WHERE follow_num = $1 AND time >= $2 AND time <= $3) s
-		WHERE back % ((total + $4 - 1) / $4) = 0 ORDER BY num`
 )
 
 // Sample is the follower beside its leader at one moment.
@@ -111,9 +98,4 @@ func (s *Store) Journal(ctx context.Context, follow, from int64, newestFirst boo
 	}
 	return collect(ctx, s.pool, scanJSON[rules.Record],
 		`SELECT record FROM journal WHERE follow_num = $1 AND `+where+` LIMIT $3`, follow, from, limit)
-}
-
-// Samples returns at most so many of a follow's samples between two times, evenly picked.
-func (s *Store) Samples(ctx context.Context, follow int64, from, to time.Time, most int) ([]jsonx.Raw, error) {
-	return collect(ctx, s.pool, scanJSON[jsonx.Raw], pickSamples, follow, from, to, most)
 }
