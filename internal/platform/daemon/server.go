@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/indenture/indenture/internal/platform/socket"
@@ -28,16 +27,16 @@ const (
 
 // Server answers HTTP until it is stopped.
 type Server struct {
-	http     *http.Server
-	log      *slog.Logger
-	endReads context.CancelFunc
-	unused   sync.Map // connections that have sent no request yet
+	http        *http.Server
+	log         *slog.Logger
+	endReads    context.CancelFunc
+	connections *connections
 }
 
 // Serve starts answering in the background. It calls fail if it cannot go on.
 func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error)) *Server {
 	reads, endReads := context.WithCancel(context.Background())
-	s := &Server{log: log, endReads: endReads}
+	s := &Server{log: log, endReads: endReads, connections: newConnections(connectionLimit())}
 	s.http = &http.Server{
 		Handler:           endingReads(reads, draining(handler)),
 		TLSConfig:         l.tls,
@@ -46,13 +45,7 @@ func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error
 		MaxHeaderBytes:    MaxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 		ConnContext:       socket.WithConn,
-		ConnState: func(conn net.Conn, state http.ConnState) {
-			if state == http.StateNew {
-				s.unused.Store(conn, nil)
-			} else {
-				s.unused.Delete(conn)
-			}
-		},
+		ConnState:         s.connections.track,
 	}
 	serve := s.http.Serve
 	if l.tls != nil {
@@ -72,10 +65,7 @@ func (s *Server) Stop() {
 	defer time.AfterFunc(readGrace, func() {
 		s.endReads()
 		// Clients and browsers open spare connections, for which Shutdown would wait five seconds.
-		s.unused.Range(func(conn, _ any) bool {
-			_ = conn.(net.Conn).Close()
-			return true
-		})
+		s.connections.closeUnused()
 	}).Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), WriteGrace)
 	defer cancel()
