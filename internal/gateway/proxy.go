@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/indenture/indenture/internal/platform/daemon"
 	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/link"
 	"github.com/indenture/indenture/internal/platform/problem"
 )
 
@@ -24,6 +26,8 @@ const (
 	// answerTimeout frees the callers of a frozen service. It is above the longest wait of a call,
 	// and leaves time to pull an image.
 	answerTimeout = 5 * time.Minute
+	// streamPath is the route whose answers come over links.
+	streamPath = "/v1/events"
 )
 
 // Config says where the services are, for a gateway that runs alone.
@@ -82,6 +86,7 @@ type proxy struct {
 	target   *url.URL
 	log      *slog.Logger
 	failures prometheus.Counter
+	links    *link.Client
 }
 
 func newProxy(
@@ -95,7 +100,26 @@ func newProxy(
 		ErrorHandler:   p.noAnswer,
 		ErrorLog:       slog.NewLogLogger(p.log.Handler(), slog.LevelDebug), // a stream that breaks is routine
 	}
+	p.links = link.NewClient(target.JoinPath(streamPath).String(), transport)
 	return p
+}
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if link.Asked(r) {
+		httpx.Error(w, r, problem.Invalid("a gateway takes no link; ask the events service itself"))
+		return
+	}
+	if r.URL.Path != streamPath || r.Method != http.MethodGet || r.ContentLength != 0 {
+		p.ReverseProxy.ServeHTTP(w, r)
+		return
+	}
+	err := p.links.Forward(w, r, func(head *http.Response) { _ = p.logAnswer(head) })
+	if errors.Is(err, link.ErrRefused) {
+		// The service is starting or of an older release, or a proxy before it passes on no upgrade.
+		p.ReverseProxy.ServeHTTP(w, r)
+	} else if err != nil {
+		p.noAnswer(w, r, err)
+	}
 }
 
 func (p *proxy) rewrite(r *httputil.ProxyRequest) {
