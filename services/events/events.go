@@ -103,6 +103,7 @@ func (s *Service) Run(ctx context.Context) error {
 	group.Go(func() { s.renewTickets(ctx) })
 	<-ctx.Done()
 	s.endStreams()
+	s.server.Links.Wait()
 	group.Wait()
 	if s.nats != nil {
 		s.nats.Stop()

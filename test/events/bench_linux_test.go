@@ -63,24 +63,33 @@ func fanOut(b *testing.B, stack *stacktest.Stack, server *stacktest.Process, que
 		return float64(len(regexp.MustCompile(`LOG:  (execute|statement)`).
 			FindAllIndex(must(os.ReadFile(stack.Postgres.LogPath())), -1)))
 	}
-	resident := func() float64 { return metric(b, stack.Events, "process_resident_memory_bytes") }
+	// What a gateway takes counts too.
+	total := func(name string) (sum float64) {
+		for _, process := range slices.Compact([]*stacktest.Process{stack.Events, server}) {
+			sum += metric(b, process, name)
+		}
+		return sum
+	}
+	const memory, cpu = "process_resident_memory_bytes", "process_cpu_seconds_total"
 
 	// A gateway that is busy with the streams would hold the calls below their rate.
 	audience, caller := newAudience(b), stack.Admin.At(stack.Executor.URL)
 	audience.join(server.URL, query(0), stack.Admin.Key)
 	before := queries()
 	audience.listen(caller)
-	alone, residentAlone := queries()-before, resident()
+	alone, residentAlone, serverAlone := queries()-before, total(memory), metric(b, server, memory)
 
 	for i := 1; i < subscribers; i++ {
 		audience.join(server.URL, query(i), stack.Admin.Key)
 	}
-	before, spent := queries(), metric(b, stack.Events, "process_cpu_seconds_total")
+	before, spent := queries(), total(cpu)
 	delays := audience.listen(caller)
-	b.ReportMetric((metric(b, stack.Events, "process_cpu_seconds_total")-spent)*1e6/float64(len(delays)),
-		"cpu-µs/delivery")
+	b.ReportMetric((total(cpu)-spent)*1e6/float64(len(delays)), "cpu-µs/delivery")
 	b.ReportMetric((queries()-before)/alone, "queries-vs-one-subscriber")
-	b.ReportMetric((resident()-residentAlone)/1024/(subscribers-1), "KiB/subscriber")
+	b.ReportMetric((total(memory)-residentAlone)/1024/(subscribers-1), "KiB/subscriber")
+	if server != stack.Events {
+		b.ReportMetric((metric(b, server, memory)-serverAlone)/1024/(subscribers-1), "gateway-KiB/subscriber")
+	}
 	b.ReportMetric(delays[len(delays)/2].Seconds()*1000, "p50-ms")
 	b.ReportMetric(delays[len(delays)*99/100].Seconds()*1000, "p99-ms")
 	b.ReportMetric(0, "ns/op")

@@ -42,6 +42,8 @@ func TestDev(t *testing.T) {
 		{"who may do what with a subscription", subscriptionAccess},
 		{"embedded NATS", embeddedNATS},
 		{"commands", commands},
+		{"accounts share the block streams", blockStreams},
+		{"a sparse block stream leaves out what it can", sparseBlocks},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			test.run(t, dev{stack, as(t, stack.Admin), as(t, alice), as(t, bob), natsAddress})

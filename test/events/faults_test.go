@@ -154,6 +154,7 @@ func TestEveryTransportYieldsTheLedgerWhateverIsKilled(t *testing.T) {
 	})
 	t.Run("the operator limits what is stored", func(t *testing.T) { limitedScope(t, stack, as(t, users[0])) })
 	t.Run("retention and rebuild", func(t *testing.T) { retention(t, stack) })
+	t.Run("through the gateway", func(t *testing.T) { throughGateway(t, stack, as(t, users[0])) })
 	t.Run("a slow reader is dropped", func(t *testing.T) { slowReader(t, stack) })
 }
 

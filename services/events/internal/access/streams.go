@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/hex"
 	"iter"
+	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
 )
@@ -47,18 +49,20 @@ type Streams struct {
 
 	mutex     sync.Mutex
 	byAccount map[string]map[*stream]struct{}
-	count     int
+	places    *fair.Places[string, *stream]
 }
 
 type stream struct {
 	Reader
 	since int64
 	end   context.CancelCauseFunc
+	place *fair.Place[string, *stream]
 }
 
-// NewStreams admits up to limit streams at a time.
+// NewStreams admits up to limit streams at a time. One account may have them all, until others come.
 func NewStreams(source *client.Client, limit int, registerer prometheus.Registerer) *Streams {
-	s := &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{}}
+	s := &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{},
+		places: fair.NewPlaces[string, *stream](limit)}
 	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "indenture_events_streams", Help: "Open SSE streams.",
 	},
@@ -67,8 +71,8 @@ func NewStreams(source *client.Client, limit int, registerer prometheus.Register
 }
 
 // Admit returns a context that ends with ErrRevoked before any block that revokes the reader's key
-// is published. head is a block that the ledger had reached before the call. The caller ends ctx
-// when the stream is over.
+// is published, or with a 429 problem when the stream must give way to another account's. head is a
+// block that the ledger had reached before the call. The caller ends ctx when the stream is over.
 func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context.Context, error) {
 	ctx, end := context.WithCancelCause(ctx)
 	admitted := &stream{Reader: reader, since: head, end: end}
@@ -114,16 +118,25 @@ func digestOf(key *ledger.Credential) string {
 func (s *Streams) add(added *stream) error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.count >= s.limit {
-		return problem.New(http.StatusTooManyRequests, "too_many_streams",
-			"this server holds its limit of %d streams; try again, or poll /v1/events/messages", s.limit)
+	place, pushedOut := s.places.Take(added.Account, added)
+	if place == nil {
+		return s.tooMany(added.Account)
 	}
+	if pushedOut != nil {
+		pushedOut.Value.end(s.tooMany(pushedOut.Holder))
+	}
+	added.place = place
 	if s.byAccount[added.Account] == nil {
 		s.byAccount[added.Account] = map[*stream]struct{}{}
 	}
 	s.byAccount[added.Account][added] = struct{}{}
-	s.count++
 	return nil
+}
+
+func (s *Streams) tooMany(account string) error {
+	return problem.New(http.StatusTooManyRequests, "too_many_streams",
+		"this server holds its limit of %d streams (--max-streams), and your account has %d, which is its share; "+
+			"close some, or poll /v1/events/messages without wait", s.limit, s.places.Held(account))
 }
 
 func (s *Streams) remove(removed *stream) {
@@ -133,14 +146,21 @@ func (s *Streams) remove(removed *stream) {
 	if len(s.byAccount[removed.Account]) == 0 {
 		delete(s.byAccount, removed.Account)
 	}
-	s.count--
+	s.places.Leave(removed.place)
 }
 
 // Count returns the number of open streams.
 func (s *Streams) Count() int {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.count
+	return s.places.Used()
+}
+
+// Held returns how many streams each account has open.
+func (s *Streams) Held() map[string]int {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return maps.Collect(s.places.All())
 }
 
 // Inspect ends the streams whose keys a block revokes.

@@ -30,9 +30,14 @@ const (
 	insertTicket = `
 		INSERT INTO tickets (hash, account, key_id, expires_at, ends_at, key_digest) SELECT $1, $2, $3, $4, $5, $7
 		WHERE (SELECT count(*) FROM tickets WHERE account = $2) < $6`
+	// Thousands of streams may present one ticket at once. Each write would wait for the commit of the
+	// last, holding a connection, so only the first in a second writes.
 	redeemTicket = `
-		UPDATE tickets SET expires_at = least($3, ends_at) WHERE hash = $1 AND expires_at > $2
-		RETURNING account, key_id, key_digest, ends_at`
+		WITH extended AS (
+			UPDATE tickets SET expires_at = least($3, ends_at) WHERE hash IN (SELECT hash FROM tickets
+				WHERE hash = $1 AND expires_at > $2 AND expires_at + '1 second' < least($3, ends_at)
+				FOR UPDATE SKIP LOCKED))
+		SELECT account, key_id, key_digest, ends_at FROM tickets WHERE hash = $1 AND expires_at > $2`
 	renewTickets = `
 		UPDATE tickets SET expires_at = least($2, ends_at) WHERE hash IN (SELECT hash FROM tickets
 			WHERE hash = ANY($1) FOR UPDATE SKIP LOCKED)`

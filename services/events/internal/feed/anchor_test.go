@@ -17,7 +17,7 @@ var blockEnds = message.Criteria{Types: []string{"AcceptBlock"}}
 func (r replica) wantOtherHistory(cursor message.Cursor) {
 	r.Helper()
 	_, _, err := r.read(cursor, blockEnds, 1)
-	for _, err := range []error{err, r.Try(r.Context(), cursor)} {
+	for _, err := range []error{err, r.Try(r.Context(), "", cursor)} {
 		if problem.StatusOf(err) != http.StatusBadRequest || !strings.Contains(err.Error(), "another history") {
 			r.Errorf("%s: got %v", cursor, err)
 		}

@@ -6,12 +6,15 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/store"
@@ -56,6 +59,9 @@ type Feed struct {
 	log     *slog.Logger
 	now     func() time.Time
 	metrics metrics
+	// turns shares out the cores among the accounts that read. Streams, pages and subscriptions have
+	// limits of their own, so any number may wait.
+	turns *fair.Gate[string]
 
 	view atomic.Pointer[View]
 	// writing orders the changes of view.
@@ -79,6 +85,7 @@ func Open(
 	f := &Feed{
 		options: options, ledger: source, store: blocks, history: newHistory(blocks), log: env.Log, now: env.Now,
 		changed: make(chan struct{}), due: make(chan struct{}, 1),
+		turns: fair.NewGate[string](max(2, runtime.GOMAXPROCS(0)), math.MaxInt),
 	}
 	f.view.Store(&View{Changed: f.changed})
 	f.adopt(extent)

@@ -115,7 +115,7 @@ func (r replica) read(from message.Cursor, criteria message.Criteria, limit int)
 	var ids []string
 	batch := feed.Batch{Next: from}
 	for err == nil && batch.Wait == nil && len(ids) < limit {
-		err = r.Read(r.Context(), batch.Next, filter, feed.Limit{Messages: limit - len(ids), Bytes: 4096}, &batch)
+		err = r.Read(r.Context(), "", batch.Next, filter, feed.Limit{Messages: limit - len(ids), Bytes: 4096}, &batch)
 		for _, item := range batch.Items {
 			ids = append(ids, item.ID())
 		}
@@ -282,7 +282,7 @@ func TestAStoreIsNeverMixedWithAnotherLedger(t *testing.T) {
 	for _, cursor := range []message.Cursor{
 		message.Before("0123456789", 1), {Ledger: first.Ledger, Block: 1, Index: 3},
 	} {
-		if err := r.Try(t.Context(), cursor); problem.StatusOf(err) != http.StatusBadRequest {
+		if err := r.Try(t.Context(), "", cursor); problem.StatusOf(err) != http.StatusBadRequest {
 			t.Errorf("%s: got %v", cursor, err)
 		}
 	}
@@ -311,6 +311,25 @@ func TestHistoryJoinsTheLiveTailWithoutASeam(t *testing.T) {
 		if want := fmt.Sprint(1+i/each, "-", 1+2*(i%each)); id != want {
 			t.Fatalf("got %s, want %s", id, want)
 		}
+	}
+}
+
+func TestAReadThatFindsNothingLoadsOnlySoMuch(t *testing.T) {
+	t.Parallel()
+	const blocks, each = 20, 600 // each is a chunk
+	w := newWorld(t)
+	r := w.start(store.Retention{})
+	for range blocks {
+		r.chain.Finalize(r.chain.Add(transfers(each)...))
+	}
+	r.awaitStored(blocks)
+	r.stop()
+	r = w.start(store.Retention{})
+	nothing, _ := message.Criteria{Contracts: []string{"nobody"}}.Compile()
+	var batch feed.Batch
+	err := r.Read(t.Context(), "alice", first, nothing, feed.Limit{Messages: 1, Bytes: 1}, &batch)
+	if err != nil || batch.Wait != nil || batch.Next.Block != 9 {
+		t.Errorf("it came to %s, %v", batch.Next, err)
 	}
 }
 

@@ -2,11 +2,13 @@ package feed
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/store"
 )
@@ -15,6 +17,7 @@ const (
 	historyBytes    = 4 << 20
 	historySegments = 64
 	// maxLoads bounds the memory and the connections that replays take, however many there are.
+	// One account gets one of them.
 	maxLoads    = 2
 	loadTimeout = 30 * time.Second
 )
@@ -22,7 +25,7 @@ const (
 // history shares loaded blocks among readers, who then need hold none while they write.
 type history struct {
 	store   *store.Store
-	turns   chan struct{}
+	turns   *fair.Gate[string]
 	queries atomic.Int64
 
 	mutex    sync.Mutex
@@ -36,22 +39,21 @@ type segment struct {
 }
 
 func newHistory(blocks *store.Store) *history {
-	return &history{store: blocks, turns: make(chan struct{}, maxLoads)}
+	return &history{store: blocks, turns: fair.NewGate[string](maxLoads, math.MaxInt)}
 }
 
 // around returns consecutive blocks, among them num unless the store does not hold it.
-func (h *history) around(ctx context.Context, num int64) ([]*message.Block, error) {
+func (h *history) around(ctx context.Context, account string, num int64) ([]*message.Block, error) {
 	if blocks := h.cached(num); blocks != nil {
 		return blocks, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
-	select {
-	case h.turns <- struct{}{}:
-		defer func() { <-h.turns }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	leave, err := h.turns.Enter(ctx, account)
+	if err != nil {
+		return nil, err
 	}
+	defer leave()
 	// After a restart, many readers ask for the same place at once.
 	if blocks := h.cached(num); blocks != nil {
 		return blocks, nil

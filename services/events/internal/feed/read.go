@@ -15,6 +15,9 @@ const (
 	maxExaminedRecent = 512
 )
 
+// maxSegments bounds what one Read takes from the store, each segment being about store.ChunkBytes.
+const maxSegments = 8
+
 var errNotRecent = errors.New("the block is not in memory")
 
 // Limit bounds a batch. It always has room for one message.
@@ -33,8 +36,14 @@ type Batch struct {
 
 // Read fills batch with the messages after from that pass filter. It never waits for new ones.
 // A cursor that cannot be served gets a 4xx problem, and any other error is worth a retry.
-func (f *Feed) Read(ctx context.Context, from message.Cursor, filter *message.Filter, limit Limit, batch *Batch) error {
-	r := reader{feed: f, view: f.View(), filter: filter, room: limit, toExamine: maxExamined, batch: batch}
+// The work is done in the account's turns.
+func (f *Feed) Read(
+	ctx context.Context, account string, from message.Cursor, filter *message.Filter, limit Limit, batch *Batch,
+) error {
+	r := reader{
+		feed: f, account: account, view: f.View(), filter: filter, room: limit, toExamine: maxExamined, batch: batch,
+	}
+	defer r.endTurn()
 	return r.read(ctx, from)
 }
 
@@ -78,7 +87,7 @@ func (r *reader) read(ctx context.Context, from message.Cursor) error {
 			batch.Wait = r.view.Changed
 			return nil
 		}
-		if r.full() {
+		if r.full() || r.segments >= maxSegments {
 			return nil
 		}
 		if err := step(ctx); err != nil {
@@ -91,8 +100,9 @@ func (r *reader) read(ctx context.Context, from message.Cursor) error {
 }
 
 // Try refuses a cursor that Read would refuse, while its sender can still be told.
-func (f *Feed) Try(ctx context.Context, from message.Cursor) error {
-	r := reader{feed: f, view: f.View(), batch: &Batch{Next: from}}
+func (f *Feed) Try(ctx context.Context, account string, from message.Cursor) error {
+	r := reader{feed: f, account: account, view: f.View(), batch: &Batch{Next: from}}
+	defer r.endTurn()
 	if err := r.view.Check(from); err != nil || r.view.Ledger == "" {
 		return err
 	}
@@ -129,7 +139,26 @@ type reader struct {
 	room      Limit
 	toExamine int
 	loaded    []*message.Block
+	segments  int
 	batch     *Batch
+
+	account string
+	leave   func() // set during a turn
+}
+
+// takeTurn comes before the work on a block's messages. No turn is held over I/O.
+func (r *reader) takeTurn(ctx context.Context) (err error) {
+	if r.feed != nil && r.leave == nil {
+		r.leave, err = r.feed.turns.Enter(ctx, r.account)
+	}
+	return err
+}
+
+func (r *reader) endTurn() {
+	if r.leave != nil {
+		r.leave()
+		r.leave = nil
+	}
 }
 
 func (r *reader) full() bool {
@@ -146,6 +175,9 @@ func (r *reader) readCommit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := r.takeTurn(ctx); err != nil {
+		return err
+	}
 	_, commit, err := block.Messages()
 	if err != nil {
 		return err
@@ -159,6 +191,9 @@ func (r *reader) readBlock(ctx context.Context) error {
 	at := &r.batch.Next
 	block, err := r.block(ctx, at.Block)
 	if err != nil {
+		return err
+	}
+	if err := r.takeTurn(ctx); err != nil {
 		return err
 	}
 	messages, _, err := block.Messages()
@@ -200,7 +235,9 @@ func (r *reader) block(ctx context.Context, num int64) (_ *message.Block, err er
 	if block := pick(r.loaded, num); block != nil {
 		return block, nil
 	}
-	r.loaded, err = r.feed.history.around(ctx, num)
+	r.endTurn()
+	r.segments++
+	r.loaded, err = r.feed.history.around(ctx, r.account, num)
 	if err != nil {
 		return nil, err
 	}

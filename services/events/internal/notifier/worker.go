@@ -162,7 +162,7 @@ func (w *worker) deliver(ctx context.Context, filter *message.Filter, out sink.S
 	defer verify.Stop()
 	s, delivered := w.current, w.metrics.delivered.WithLabelValues(w.current.Target.Type)
 	for batch := new(feed.Batch); ctx.Err() == nil; {
-		if err := w.feed.Read(ctx, s.Cursor, filter, out.Limit(), batch); err != nil {
+		if err := w.feed.Read(ctx, s.Owner, s.Cursor, filter, out.Limit(), batch); err != nil {
 			return err
 		}
 		if ctx.Err() != nil {

@@ -123,5 +123,5 @@ func (s *Server) rewind(r *http.Request, sub *subscription.Subscription, to star
 		return err
 	}
 	sub.Rewind(cursor)
-	return s.Feed.Try(r.Context(), cursor)
+	return s.Feed.Try(r.Context(), sub.Owner, cursor)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/link"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/notifier"
@@ -42,10 +43,15 @@ type Server struct {
 	StallTimeout time.Duration
 	// Running ends when the service stops, and every stream with it.
 	Running context.Context
+	// Links carry the streams of gateways.
+	Links link.Server
+
+	pages pageRoom
 }
 
 // Routes adds the API to router.
 func (s *Server) Routes(router chi.Router) {
+	s.Links.Handler = router
 	router.Group(func(router chi.Router) {
 		router.Use(s.Origins.allow)
 		for _, path := range []string{streamPath, streamPath + "/*"} {
@@ -57,11 +63,11 @@ func (s *Server) Routes(router chi.Router) {
 	})
 }
 
-// authenticate leaves the stream to itself, because it also takes tickets.
+// authenticate leaves the stream to itself, because it also takes tickets, and links.
 func (s *Server) authenticate(next http.Handler) http.Handler {
 	required := auth.Require(s.Ledger)(next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == streamPath && r.URL.Query().Get("ticket")+auth.Bearer(r) != "" {
+		if r.URL.Path == streamPath && (link.Asked(r) || r.URL.Query().Get("ticket")+auth.Bearer(r) != "") {
 			next.ServeHTTP(w, r)
 		} else {
 			required.ServeHTTP(w, r)

@@ -7,6 +7,7 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/link"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/sse"
 )
@@ -16,6 +17,10 @@ func (s *Server) StreamEvents(w http.ResponseWriter, r *http.Request, params api
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	defer context.AfterFunc(s.Running, cancel)()
+	if link.Asked(r) {
+		s.Links.Serve(ctx, w, r)
+		return
+	}
 
 	ctx, selection, err := s.admit(ctx, r, httpx.Value(params.Ticket))
 	if err != nil {
@@ -43,7 +48,9 @@ func (s *Server) admit(
 	}
 	// A reader who starts from now learns at once where that is, in case the stream breaks early. And
 	// by the standard, a new connection's first frame clears the last event id unless it has one.
-	selection = sse.Selection{Filter: filter, Announce: !from.given() || r.Header.Get("Last-Event-ID") != ""}
+	selection = sse.Selection{
+		Account: reader.Account, Filter: filter, Announce: !from.given() || r.Header.Get("Last-Event-ID") != "",
+	}
 	selection.From, err = from.resolve(info.ID, now(info, filter.Irreversible))
 	if err != nil {
 		return nil, selection, err
@@ -52,7 +59,7 @@ func (s *Server) admit(
 	if err != nil {
 		return nil, selection, err
 	}
-	return ctx, selection, s.Feed.Try(ctx, selection.From)
+	return ctx, selection, s.Feed.Try(ctx, reader.Account, selection.From)
 }
 
 func (s *Server) identify(r *http.Request, ticket string) (access.Reader, error) {

@@ -1,6 +1,7 @@
 package sse
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -9,10 +10,18 @@ import (
 // relaySize keeps a pass to a few milliseconds, and lets a large audience use every core.
 const relaySize = 256
 
+// An account's first commonStreams are served with other accounts', so that thousands of accounts with a
+// stream each need few relays. Its further streams have relays of their own, which take its own turns.
+const (
+	commonStreams = 4
+	commonOwner   = "(common)" // no account has this name
+)
+
 // relay serves parked streams from one goroutine. Waking each stream's own goroutine for a block
 // would cost as much again as the write to its socket.
 type relay struct {
 	server *Server
+	owner  string
 	stop   chan struct{}
 	// members counts the streams that may park here, under the server's mutex.
 	members int
@@ -21,8 +30,8 @@ type relay struct {
 	parked []*stream
 }
 
-func startRelay(server *Server) *relay {
-	r := &relay{server: server, stop: make(chan struct{})}
+func startRelay(server *Server, owner string) *relay {
+	r := &relay{server: server, owner: owner, stop: make(chan struct{})}
 	go r.run()
 	return r
 }
@@ -52,8 +61,11 @@ func (r *relay) run() {
 	fillersDue := time.NewTimer(cursorDelay)
 	defer fillersDue.Stop()
 	for {
+		leave, _ := r.server.turns.Enter(context.Background(), r.owner) // it has room for any number
+		// Blocks that came during the wait go out in the same write.
 		changed := r.server.feed.View().Changed
 		r.pass()
+		leave()
 		fillersDue.Reset(cursorDelay)
 		select {
 		case <-changed:
@@ -107,7 +119,7 @@ func serve(s *stream, shared *frameCache, now time.Time) (messages int, stays bo
 	}
 	s.at, s.told, s.wroteAt = next.at, told, now
 	wire := text.plain
-	if s.socket.Chunked {
+	if s.chunked {
 		wire = text.chunk
 	}
 	return next.messages, s.socket.Offer(wire) && next.caughtUp

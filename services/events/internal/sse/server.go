@@ -6,7 +6,9 @@ package sse
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/http"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -25,16 +28,21 @@ type Server struct {
 	feed          *feed.Feed
 	stallTimeout  time.Duration
 	sent, dropped prometheus.Counter
+	// turns shares out the cores among the accounts whose streams have something to send.
+	turns *fair.Gate[string]
 
 	mutex  sync.Mutex
 	relays []*relay
+	// inCommon counts each account's streams in the relays of commonOwner.
+	inCommon map[string]int
 }
 
 // NewServer returns a server that drops a reader who takes longer than stallTimeout over one write.
 func NewServer(source *feed.Feed, stallTimeout time.Duration, registerer prometheus.Registerer) *Server {
 	factory := promauto.With(registerer)
 	return &Server{
-		feed: source, stallTimeout: stallTimeout,
+		feed: source, stallTimeout: stallTimeout, inCommon: map[string]int{},
+		turns: fair.NewGate[string](max(2, runtime.GOMAXPROCS(0)), math.MaxInt),
 		sent: factory.NewCounter(prometheus.CounterOpts{
 			Name: "indenture_events_streamed_messages_total", Help: "Messages written to SSE streams.",
 		}),
@@ -46,8 +54,10 @@ func NewServer(source *feed.Feed, stallTimeout time.Duration, registerer prometh
 
 // Selection is what a reader asks for.
 type Selection struct {
-	From   message.Cursor
-	Filter *message.Filter
+	// Account is whose turns the stream takes.
+	Account string
+	From    message.Cursor
+	Filter  *message.Filter
 	// Announce sends From as the first frame's id.
 	Announce bool
 }
@@ -56,9 +66,9 @@ type Selection struct {
 // the feed publishes after the end of ctx is sent.
 func (s *Server) Serve(ctx context.Context, w http.ResponseWriter, r *http.Request, selection Selection) {
 	out := &stream{
-		server: s, writer: newWriter(s, w, r), ctx: ctx, handedBack: make(chan struct{}, 1),
+		server: s, writer: newWriter(s, w, r, selection.Account), ctx: ctx, handedBack: make(chan struct{}, 1),
 		filter: selection.Filter, filterKey: unique.Make(fmt.Sprintf("%#v", selection.Filter.Criteria)),
-		at: selection.From, told: selection.From,
+		at: selection.From, told: selection.From, account: selection.Account,
 	}
 	httpx.BeginEventStream(w)
 	opening := []byte(retryLine + "\n")
@@ -77,9 +87,14 @@ func (s *Server) Serve(ctx context.Context, w http.ResponseWriter, r *http.Reque
 func (s *Server) join(joining *stream) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	i := slices.IndexFunc(s.relays, func(r *relay) bool { return r.members < relaySize })
+	owner := joining.account
+	if s.inCommon[joining.account] < commonStreams {
+		owner = commonOwner
+		s.inCommon[joining.account]++
+	}
+	i := slices.IndexFunc(s.relays, func(r *relay) bool { return r.members < relaySize && r.owner == owner })
 	if i < 0 {
-		i, s.relays = len(s.relays), append(s.relays, startRelay(s))
+		i, s.relays = len(s.relays), append(s.relays, startRelay(s, owner))
 	}
 	joining.relay = s.relays[i]
 	joining.relay.members++
@@ -88,6 +103,12 @@ func (s *Server) join(joining *stream) {
 func (s *Server) leave(leaving *stream) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if leaving.relay.owner == commonOwner {
+		s.inCommon[leaving.account]--
+		if s.inCommon[leaving.account] == 0 {
+			delete(s.inCommon, leaving.account)
+		}
+	}
 	leaving.relay.members--
 	if leaving.relay.members == 0 {
 		s.relays = slices.DeleteFunc(s.relays, func(r *relay) bool { return r == leaving.relay })

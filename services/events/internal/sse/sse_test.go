@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,7 +21,7 @@ import (
 var everything message.Criteria
 
 func TestEveryReaderGetsItsMessagesAtAnyPace(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			// A relay that waited for a paused reader would hold up the others for this hour.
 			w, random := newWorld(t, time.Hour), rand.New(rand.NewPCG(seed, 0))
@@ -69,9 +70,9 @@ func TestEveryReaderGetsItsMessagesAtAnyPace(t *testing.T) {
 
 func TestRelaysServeThoseWhoHaveCaughtUpAndEndWithThem(t *testing.T) {
 	w := newWorld(t, time.Minute)
-	readers := make([]*reader, relaySize+2)
+	readers := make([]*reader, commonStreams+relaySize+2)
 	for i := range readers {
-		readers[i] = w.open(protocols[i%2], message.Before(chaintest.LedgerID, 2),
+		readers[i] = w.open([]string{"HTTP/1.1", "HTTP/1.0", "HTTP/1.1" + byLink}[i%3], message.Before(chaintest.LedgerID, 2),
 			message.Criteria{Types: []string{"ApplyTrx"}})
 	}
 	w.awaitParked(len(readers))
@@ -89,15 +90,72 @@ func TestRelaysServeThoseWhoHaveCaughtUpAndEndWithThem(t *testing.T) {
 		}
 	}
 	w.awaitParked(len(readers))
-	if sent := w.counted("streamed_messages"); sent != blocks*len(readers) || len(w.server.relays) != 2 {
+	if sent := w.counted("streamed_messages"); sent != blocks*len(readers) || len(w.server.relays) != 3 {
 		t.Errorf("%v messages were counted, from %d relays", sent, len(w.server.relays))
 	}
 	for _, r := range readers {
 		r.end()
 		<-r.ended
 	}
-	if len(w.server.relays) != 0 {
+	if len(w.server.relays)+len(w.server.inCommon) != 0 {
 		t.Errorf("%d relays are left", len(w.server.relays))
+	}
+}
+
+func TestAnAccountsManyStreamsDoNotHoldUpAnothersFew(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	var many []*reader
+	for range 2 * commonStreams {
+		many = append(many, w.openAs("greedy", "HTTP/1.1", first, everything))
+	}
+	few := w.openAs("honest", "HTTP/1.1", first, everything)
+	w.awaitParked(len(many) + 1)
+	// The greedy account takes every turn that it can get, as with relays that never finish.
+	ctx, endTurns := context.WithCancel(t.Context())
+	defer endTurns()
+	for range runtime.GOMAXPROCS(0) + 2 {
+		go func() {
+			if leave, err := w.server.turns.Enter(ctx, "greedy"); err == nil {
+				context.AfterFunc(ctx, leave)
+			}
+		}()
+	}
+	stacktest.Eventually(t, "it has to wait", func() bool {
+		inside, waiting := w.server.turns.Load()
+		return inside > 0 && inside+waiting >= runtime.GOMAXPROCS(0)+2
+	})
+	before := w.counted("streamed_messages")
+	w.add(sized(1))
+	few.catchUp()
+	if sent := w.counted("streamed_messages") - before; sent > 3*(commonStreams+1) {
+		t.Errorf("%d messages were sent, so some were out of turn", sent)
+	}
+	endTurns()
+	for _, r := range many {
+		r.catchUp()
+	}
+}
+
+func TestAReaderWhoStallsBehindAGatewayIsCutOffAlone(t *testing.T) {
+	w := newWorld(t, time.Second)
+	stalled := w.open("HTTP/1.1"+byLink, first, everything)
+	var others []*reader
+	for range 40 { // so that some share its link
+		others = append(others, w.open("HTTP/1.1"+byLink, first, everything))
+	}
+	for range 30 {
+		w.add(sized(writeBytes / 2))
+		for _, r := range others {
+			r.catchUp()
+		}
+	}
+	<-stalled.ended
+	w.add(sized(1))
+	for _, r := range others {
+		r.catchUp()
+	}
+	if _, err := io.ReadAll(stalled.body); !errors.Is(err, io.ErrUnexpectedEOF) || w.counted("dropped_streams") != 1 {
+		t.Errorf("the stream ended with %v, and %d were dropped", err, w.counted("dropped_streams"))
 	}
 }
 

@@ -20,10 +20,11 @@ const retryDelay = time.Second
 // stream belongs to its relay while it is parked, and otherwise to its request's goroutine.
 type stream struct {
 	writer
-	server *Server
-	relay  *relay
-	ctx    context.Context
-	filter *message.Filter
+	server  *Server
+	relay   *relay
+	ctx     context.Context
+	account string
+	filter  *message.Filter
 	// filterKey is the same for equal filters.
 	filterKey unique.Handle[string]
 	// at is how far the feed has been read, and told how far the reader knows that to be.
@@ -39,15 +40,14 @@ type buffers struct {
 
 var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
-var turns = make(chan struct{}, runtime.GOMAXPROCS(0))
-
-// takeTurn lets the streams that a block wakes go on a few at a time, first come first served. All
+// takeTurn lets the streams that a block wakes go on a few at a time, account by account. All
 // runnable at once, they would keep the next block and every other request waiting behind them, and
 // each that was interrupted would hold its buffers as long. No turn is held over I/O.
-func takeTurn() {
-	turns <- struct{}{}
-	runtime.Gosched()
-	<-turns
+func (s *stream) takeTurn() {
+	if leave, err := s.server.turns.Enter(s.ctx, s.account); err == nil {
+		runtime.Gosched()
+		leave()
+	}
 }
 
 func (s *stream) run() {
@@ -63,7 +63,7 @@ func (s *stream) run() {
 				return
 			}
 		}
-		takeTurn()
+		s.takeTurn()
 		wait, err = s.pump()
 		if err != nil {
 			return // reconnecting gets the reason as a status
@@ -76,7 +76,7 @@ func (s *stream) pump() (<-chan struct{}, error) {
 	borrowed := bufferPool.Get().(*buffers)
 	defer bufferPool.Put(borrowed)
 	batch := &borrowed.batch
-	err := s.server.feed.Read(s.ctx, s.at, s.filter, batchLimit, batch)
+	err := s.server.feed.Read(s.ctx, s.account, s.at, s.filter, batchLimit, batch)
 	// Checked after the read: a key is revoked before the block that revokes it can be read.
 	if s.ctx.Err() != nil {
 		return nil, s.ctx.Err()

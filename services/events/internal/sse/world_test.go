@@ -22,6 +22,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/link"
 	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/internal/platform/socket"
@@ -36,8 +37,11 @@ import (
 // socketBytes is small, so that a reader who pauses soon leaves a write unfinished.
 const socketBytes = 64 << 10
 
+// byLink ends the protocols of readers who come through a gateway.
+const byLink = " by a link"
+
 var (
-	protocols = []string{"HTTP/1.1", "HTTP/1.0", "TLS", "HTTP/2"}
+	protocols = []string{"HTTP/1.1", "HTTP/1.0", "TLS", "HTTP/2", "HTTP/1.1" + byLink, "HTTP/1.0" + byLink, "HTTP/2" + byLink}
 	first     = message.Before(chaintest.LedgerID, 1)
 )
 
@@ -60,6 +64,8 @@ type world struct {
 
 	plain, secure *httptest.Server
 	arriving      chan *reader
+	links         link.Server
+	gateway       *link.Client
 }
 
 func newWorld(t *testing.T, stallTimeout time.Duration) *world {
@@ -82,6 +88,7 @@ func newWorld(t *testing.T, stallTimeout time.Duration) *world {
 		t.Cleanup(server.Close)
 	}
 	w.plain.Start()
+	w.links.Handler, w.gateway = w, link.NewClient(w.plain.URL+"/", new(http.Transport))
 	w.secure.EnableHTTP2 = true
 	w.secure.StartTLS()
 	return w
@@ -202,6 +209,16 @@ func (c countingWriter) Write(text []byte) (int, error) {
 }
 
 func (w *world) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	if link.Asked(request) {
+		w.links.Serve(w.Context(), response, request)
+		return
+	}
+	if request.URL.RawQuery != "" && link.Of(request) == nil {
+		if err := w.gateway.Forward(response, request, func(*http.Response) {}); err != nil {
+			w.Error(err)
+		}
+		return
+	}
 	ctx, end := context.WithCancel(request.Context())
 	defer end()
 	r := <-w.arriving
@@ -211,8 +228,12 @@ func (w *world) ServeHTTP(response http.ResponseWriter, request *http.Request) {
 }
 
 func (w *world) open(protocol string, from message.Cursor, criteria message.Criteria) *reader {
-	r := &reader{world: w, protocol: protocol, selection: Selection{From: from, Filter: must(criteria.Compile())},
-		ended: make(chan struct{})}
+	return w.openAs("alice", protocol, from, criteria)
+}
+
+func (w *world) openAs(account, protocol string, from message.Cursor, criteria message.Criteria) *reader {
+	r := &reader{world: w, protocol: protocol, ended: make(chan struct{}),
+		selection: Selection{Account: account, From: from, Filter: must(criteria.Compile())}}
 	w.arriving <- r
 	r.body = bufio.NewReader(w.get(protocol))
 	if opening := r.frame(); opening != "retry: 1000\n" {
@@ -222,10 +243,14 @@ func (w *world) open(protocol string, from message.Cursor, criteria message.Crit
 }
 
 func (w *world) get(protocol string) io.Reader {
+	path := "/"
+	if direct, linked := strings.CutSuffix(protocol, byLink); linked {
+		protocol, path = direct, "/?forward"
+	}
 	if protocol == "HTTP/2" {
 		client := *w.secure.Client()
 		client.Timeout = stacktest.Patience
-		response := must(client.Get(w.secure.URL))
+		response := must(client.Get(w.secure.URL + path))
 		w.Cleanup(func() { _ = response.Body.Close() })
 		return response.Body
 	}
@@ -240,7 +265,7 @@ func (w *world) get(protocol string) io.Reader {
 	}
 	w.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(stacktest.Patience))
-	must(fmt.Fprintf(conn, "GET / %s\r\nHost: events\r\n\r\n", protocol))
+	must(fmt.Fprintf(conn, "GET %s %s\r\nHost: events\r\n\r\n", path, protocol))
 	return must(http.ReadResponse(bufio.NewReader(conn), nil)).Body //nolint:bodyclose // conn is closed
 }
 
@@ -271,7 +296,7 @@ func (r *reader) frame() (frame string) {
 // history is what the feed holds after a cursor, read without any stream.
 func (r *reader) history(from message.Cursor) (items []message.Item) {
 	for batch := (feed.Batch{Next: from}); batch.Wait == nil; items = append(items, batch.Items...) {
-		if err := r.server.feed.Read(r.Context(), batch.Next, r.selection.Filter, batchLimit, &batch); err != nil {
+		if err := r.server.feed.Read(r.Context(), "", batch.Next, r.selection.Filter, batchLimit, &batch); err != nil {
 			r.Fatal(err)
 		}
 	}

@@ -7,23 +7,37 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/indenture/indenture/internal/platform/link"
 	"github.com/indenture/indenture/internal/platform/socket"
 )
+
+// offerer writes without waiting: to the reader's socket, or to a gateway's link.
+type offerer interface {
+	Offer(wire []byte) (taken bool)
+	Unfinished() bool
+	Finish() error
+}
 
 // writer writes to one reader, and gives up on one that stalls.
 type writer struct {
 	w          http.ResponseWriter
 	controller *http.ResponseController
 	// socket is nil under TLS, where no write can be made without waiting.
-	socket            *socket.Socket
+	socket            offerer
+	chunked           bool
 	stallTimeout      time.Duration
 	dropped           prometheus.Counter
 	wroteAt, deadline time.Time
 }
 
-func newWriter(s *Server, w http.ResponseWriter, r *http.Request) writer {
-	return writer{w: w, controller: http.NewResponseController(w), socket: socket.Of(r), stallTimeout: s.stallTimeout,
-		dropped: s.dropped}
+func newWriter(s *Server, w http.ResponseWriter, r *http.Request, account string) writer {
+	made := writer{w: w, controller: http.NewResponseController(w), stallTimeout: s.stallTimeout, dropped: s.dropped}
+	if linked := link.Of(r); linked != nil {
+		made.socket, linked.Account = linked, account
+	} else if direct := socket.Of(r); direct != nil {
+		made.socket, made.chunked = direct, direct.Chunked
+	}
+	return made
 }
 
 func (w *writer) write(ctx context.Context, parts ...[]byte) error {
