@@ -11,9 +11,9 @@ import (
 // crafted signature could pass on the executor and fail on a validator.
 var signatureRule = &voi.Options{Verify: voi.VerifyOptionsDefault}
 
-// signatureBatchSize is where a batch's gain has levelled off, and one bad signature, which makes
-// its batch be checked one by one, still costs little.
-const signatureBatchSize = 256
+// signatureBatchSize is where a batch's gain has levelled off. One bad signature makes its batch be
+// checked one by one.
+const signatureBatchSize = 1024
 
 // VerifySignatures reports for each transaction whether the key at its index signed it.
 func VerifySignatures(transactions []*Transaction, keys []ed25519.PublicKey) []bool {

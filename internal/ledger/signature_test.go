@@ -51,7 +51,7 @@ func TestBatchAndSingleChecksAgree(t *testing.T) {
 		}
 	}
 	message, none, orderEight := good.SignedBytes(), curve.EIGHT_TORSION[0], curve.EIGHT_TORSION[1]
-	for range 254 { // so that the rest falls into two batches
+	for range 1022 { // so that the rest falls into two batches
 		add("ordinary", true)(public, good.Signature)
 	}
 	add("crafted and sound", true)(craft(message, 5, 7, none))
@@ -65,7 +65,7 @@ func TestBatchAndSingleChecksAgree(t *testing.T) {
 	add("no signature", false)(public, nil)
 
 	all := ledger.VerifySignatures(transactions, keys)
-	for i := 253; i < len(names); i++ {
+	for i := 1021; i < len(names); i++ {
 		alone := ledger.VerifySignatures(transactions[i:i+1], keys[i:i+1])[0]
 		paired := ledger.VerifySignatures([]*ledger.Transaction{good, transactions[i]},
 			[]ed25519.PublicKey{public, keys[i]})
@@ -74,6 +74,6 @@ func TestBatchAndSingleChecksAgree(t *testing.T) {
 		}
 	}
 	if !slices.Equal(all, want) {
-		t.Errorf("all together: %v", all[254:])
+		t.Errorf("all together: %v", all[1022:])
 	}
 }

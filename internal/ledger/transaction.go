@@ -149,18 +149,25 @@ func ParseTransaction(body string) (*Transaction, error) {
 			return nil, errors.New("the signature is not 64 bytes in base64url without padding")
 		}
 	}
-	err := decodeSegment(payload, &tx.Claims, jsonx.UnmarshalStrict)
-	if err != nil {
-		tx.Claims, tx.Extended = Claims{}, true
-		err = decodeSegment(payload, &tx.Claims, jsonx.Unmarshal)
-	}
-	if err != nil {
+	if err := decodeSegment(payload, tx, decodeClaims); err != nil {
 		return nil, fmt.Errorf("JWS payload: %w", err)
 	}
 	return tx, tx.check()
 }
 
-func decodeSegment(segment string, into any, unmarshal func([]byte, any) error) error {
+func decodeClaims(payload []byte, tx *Transaction) error {
+	if tx.readPlain(payload) {
+		return nil
+	}
+	tx.Claims = Claims{}
+	if jsonx.UnmarshalStrict(payload, &tx.Claims) == nil {
+		return nil
+	}
+	tx.Claims, tx.Extended = Claims{}, true
+	return jsonx.Unmarshal(payload, &tx.Claims)
+}
+
+func decodeSegment[T any](segment string, into T, unmarshal func([]byte, T) error) error {
 	decoded, err := base64URL.DecodeString(segment)
 	if err != nil {
 		return fmt.Errorf("not base64url without padding: %w", err)
@@ -176,7 +183,7 @@ func checkHeader(segment string) error {
 		Algorithm string   `json:"alg"`
 		Critical  []string `json:"crit"`
 	}
-	if err := decodeSegment(segment, &header, jsonx.Unmarshal); err != nil {
+	if err := decodeSegment[any](segment, &header, jsonx.Unmarshal); err != nil {
 		return fmt.Errorf("JWS header: %w", err)
 	}
 	if header.Algorithm != "EdDSA" && header.Algorithm != "Ed25519" {

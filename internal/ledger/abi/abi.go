@@ -187,13 +187,13 @@ func (a *ABI) CheckEvent(name string, args jsonx.Raw) error {
 // Admit checks a call's args, and returns the contract's keys that the call is likely to read and
 // to write.
 func (a *Action) Admit(sender string, args jsonx.Raw) (reads, writes []string, err error) {
-	members := map[string]any{}
-	if !a.args.flat.passes(args, members) {
+	members := make([]member, 0, 8)
+	if !a.args.flat.passes(args, &members) {
 		value, err := a.args.check(args)
 		if err != nil {
 			return nil, nil, err
 		}
-		members, _ = value.(map[string]any)
+		members = hintedMembers(value, a.reads, a.writes)
 	}
 	return expandHints(a.reads, sender, members), expandHints(a.writes, sender, members), nil
 }

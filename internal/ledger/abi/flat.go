@@ -1,7 +1,6 @@
 package abi
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -76,30 +75,28 @@ func isPlain(keywords map[string]any, kind string, understood ...string) bool {
 	return named == kind
 }
 
-// passes reports whether a value is surely valid, and if members is not nil puts them there. It
+// member is one of an object's strings or numbers.
+type member struct{ name, text []byte }
+
+// passes reports whether a value is surely valid, and if members is not nil adds them there. It
 // takes only {"name":"text",...} with known names and no escapes or white space.
-func (f *flat) passes(encoded jsonx.Raw, members map[string]any) bool {
-	if f == nil || len(encoded) > maxFlatBytes ||
-		bytes.ContainsFunc(encoded, func(c rune) bool { return c < ' ' || c == '\\' || c == utf8.RuneError }) {
+func (f *flat) passes(encoded jsonx.Raw, members *[]member) bool {
+	if f == nil || len(encoded) > maxFlatBytes {
 		return false
 	}
 	var seen uint64
-	for rest, more := bytes.CutPrefix(encoded, []byte(`{"`)); more; {
-		name, after, _ := bytes.Cut(rest, []byte(`":"`))
-		text, after, _ := bytes.Cut(after, []byte(`"`))
+	p := jsonx.NewPlain(encoded)
+	for name := range p.Members() {
+		text := p.Text()
 		field, known := f.fields[string(name)]
-		if !known || bytes.IndexByte(name, '"') >= 0 || seen&field.bit != 0 || utf8.RuneCount(text) > field.maxLength ||
+		if !known || len(text) > field.maxLength && utf8.RuneCount(text) > field.maxLength ||
 			field.pattern != nil && !field.pattern.(*pattern).Match(text) {
 			return false
 		}
 		seen |= field.bit
 		if members != nil {
-			members[string(name)] = string(text)
+			*members = append(*members, member{name, text})
 		}
-		if string(after) == "}" {
-			return seen&f.required == f.required
-		}
-		rest, more = bytes.CutPrefix(after, []byte(`,"`))
 	}
-	return false
+	return p.Done() && seen&f.required == f.required
 }

@@ -24,10 +24,16 @@ func FuzzFlatAgreesWithTheLibrary(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, encoded []byte) {
-		if members := map[string]any{}; s.flat.passes(encoded, members) {
-			if value, err := s.check(encoded); err != nil || !reflect.DeepEqual(value, members) {
-				t.Errorf("%q passed as %v, but the library says %v, %v", encoded, members, value, err)
-			}
+		var members []member
+		if !s.flat.passes(encoded, &members) {
+			return
+		}
+		read := map[string]any{}
+		for _, m := range members {
+			read[string(m.name)] = string(m.text)
+		}
+		if value, err := s.check(encoded); err != nil || !reflect.DeepEqual(value, read) {
+			t.Errorf("%q passed as %v, but the library says %v, %v", encoded, read, value, err)
 		}
 	})
 }

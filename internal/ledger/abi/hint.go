@@ -30,7 +30,7 @@ func parseHints(templates []string) []hint {
 }
 
 // expandHints returns the distinct keys that hints stand for, without those that cannot be keys.
-func expandHints(hints []hint, sender string, args map[string]any) []string {
+func expandHints(hints []hint, sender string, args []member) []string {
 	if len(hints) == 0 {
 		return nil
 	}
@@ -43,28 +43,51 @@ func expandHints(hints []hint, sender string, args map[string]any) []string {
 	return keys
 }
 
+// hintedMembers returns the strings and numbers in decoded args that the hints name.
+func hintedMembers(args any, reads, writes []hint) (members []member) {
+	object, _ := args.(map[string]any)
+	for _, hint := range slices.Concat(reads, writes) {
+		for i := 1; i < len(hint); i += 2 {
+			var text string
+			switch arg := object[hint[i]].(type) {
+			case string:
+				text = arg
+			case json.Number:
+				text = string(arg)
+			default:
+				continue
+			}
+			if len(text) <= ledger.MaxKeyBytes && find(members, hint[i]) < 0 {
+				members = append(members, member{[]byte(hint[i]), []byte(text)})
+			}
+		}
+	}
+	return members
+}
+
+func find(members []member, name string) int {
+	return slices.IndexFunc(members, func(m member) bool { return string(m.name) == name })
+}
+
 // expand returns "" where the args do not fill the template.
-func (h hint) expand(sender string, args map[string]any) string {
-	key := make([]byte, 0, ledger.MaxKeyBytes)
+func (h hint) expand(sender string, args []member) string {
+	key := make([]byte, 0, 128)
 	for i, part := range h {
 		switch {
 		case i%2 == 0:
+			key = append(key, part...)
 		case part == senderPlaceholder:
-			part = sender
+			key = append(key, sender...)
 		default:
-			switch arg := args[part].(type) {
-			case string:
-				part = arg
-			case json.Number:
-				part = string(arg)
-			default:
+			at := find(args, part)
+			if at < 0 {
 				return ""
 			}
+			key = append(key, args[at].text...)
 		}
-		if len(key)+len(part) > ledger.MaxKeyBytes {
+		if len(key) > ledger.MaxKeyBytes {
 			return ""
 		}
-		key = append(key, part...)
 	}
 	return string(key)
 }

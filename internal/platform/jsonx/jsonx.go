@@ -51,6 +51,9 @@ func UnmarshalFile(text []byte, v any, unmarshal func([]byte, any) error) error 
 
 // AppendString appends s as a JSON string. Invalid UTF-8 becomes U+FFFD.
 func AppendString(dst []byte, s string) []byte {
+	if plainPrefix(s) == len(s) {
+		return append(append(append(dst, '"'), s...), '"')
+	}
 	dst, _ = jsontext.AppendQuote(dst, s)
 	return dst
 }

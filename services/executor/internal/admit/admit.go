@@ -30,7 +30,8 @@ type Admitter struct {
 	// Screen, if set, refuses actions that the rules allow but this executor cannot take.
 	Screen func([]ledger.Action) error
 
-	locks dedupLocks
+	locks      dedupLocks
+	signatures signatureGroups
 	// checking counts the signed transactions that are on their way to the engine.
 	checking atomic.Int64
 }

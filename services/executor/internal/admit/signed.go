@@ -41,11 +41,11 @@ func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, rep
 			Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}, Idempotency: own.of(tx),
 		}}
 	}
-	view := ad.Chain.State.Durable()
-	defer view.Close()
-	if err := checkSignatures(ctx, view, admissions); err != nil {
+	if err := ad.signatures.check(ctx, ad.Chain.State, admissions, ad.Engine.Now()); err != nil {
 		return nil, err
 	}
+	view := ad.Chain.State.Durable()
+	defer view.Close()
 	ad.enter(ctx, view, admissions, repeat)
 	return admissions, nil
 }
@@ -77,9 +77,9 @@ type signer struct {
 }
 
 // checkSignatures finds the key that signed each transaction. Every sender's first key is tried in
-// one batch, then the second of those that are left, and so on.
-func checkSignatures(ctx context.Context, view *state.Snapshot, admissions []Admission) error {
-	signers, err := loadSigners(ctx, view, admissions)
+// one batch, then the second of those that are left, and so on. It tells failed of each try that fails.
+func checkSignatures(ctx context.Context, current *state.State, admissions []*Admission, failed func(*Admission)) error {
+	signers, err := loadSigners(ctx, current, admissions)
 	for err == nil && len(signers) > 0 {
 		transactions, keys := make([]*ledger.Transaction, 0, len(signers)), make([]ed25519.PublicKey, 0, len(signers))
 		trying := signers[:0]
@@ -100,6 +100,7 @@ func checkSignatures(ctx context.Context, view *state.Snapshot, admissions []Adm
 		for i, valid := range ledger.VerifySignatures(transactions, keys) {
 			switch s := trying[i]; {
 			case !valid:
+				failed(s.Admission)
 				signers = append(signers, signer{s.Admission, s.keys[1:]})
 			case !s.keys[0].Authorizes(ledger.AuthSignature):
 				s.Err = problem.New(http.StatusForbidden, "read_only_key", "this key is read-only")
@@ -111,25 +112,23 @@ func checkSignatures(ctx context.Context, view *state.Snapshot, admissions []Adm
 	return err
 }
 
-func loadSigners(ctx context.Context, view *state.Snapshot, admissions []Admission) ([]signer, error) {
-	signers, keys := make([]signer, 0, len(admissions)), make([]ledger.Key, 0, len(admissions))
-	for i := range admissions {
-		if a := &admissions[i]; a.Err == nil {
-			signers, keys = append(signers, signer{Admission: a}), append(keys, ledger.AccountKey(a.Job.Sender))
-		}
+func loadSigners(ctx context.Context, current *state.State, admissions []*Admission) ([]signer, error) {
+	signers, keys := make([]signer, len(admissions)), make([]ledger.Key, len(admissions))
+	for i, a := range admissions {
+		keys[i] = ledger.AccountKey(a.Job.Sender)
 	}
-	records, err := view.Get(ctx, keys...)
+	view := current.Durable()
+	defer view.Close()
+	records, err := view.ManyVersions(ctx, keys...)
 	if err != nil {
 		return nil, err
 	}
 	for i, record := range records {
-		var account ledger.Account
-		if record != nil {
-			if err := jsonx.Unmarshal(record, &account); err != nil {
-				return nil, err
-			}
+		account, err := ledger.DecodeAccount(record.Value)
+		if err != nil {
+			return nil, err
 		}
-		signers[i].keys, signers[i].Job.Account = account.Keys, record
+		signers[i], admissions[i].Job.Account = signer{admissions[i], account.Keys}, record.Value
 	}
 	return signers, nil
 }

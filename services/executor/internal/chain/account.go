@@ -7,9 +7,12 @@ import (
 )
 
 // Account returns an account's committed record, or one without keys where there is none.
-func (c *Chain) Account(ctx context.Context, name string) (account ledger.Account, err error) {
+func (c *Chain) Account(ctx context.Context, name string) (ledger.Account, error) {
 	view := c.State.Durable()
 	defer view.Close()
-	_, err = Read(ctx, view, ledger.AccountKey(name), &account)
-	return account, err
+	records, err := view.Get(ctx, ledger.AccountKey(name))
+	if err != nil {
+		return ledger.Account{}, err
+	}
+	return ledger.DecodeAccount(records[0])
 }

@@ -40,15 +40,16 @@ type Attempt struct {
 	// playedBack holds the contracts whose recorded writes a replay has applied.
 	playedBack []string
 
-	begun     bool
-	steps     []step // a stack
-	current   *invocation
-	explicit  int // explicit actions started
-	writes    map[ledger.Key]jsonx.Raw
-	schedules map[ledger.Key]*ledger.Scheduled // nil cancels
-	usedUp    *ledger.Scheduled                // the record of a scheduled transaction, deleted however it ends
-	budget    budget
-	ended     error // a *ledger.Error or a *Stopped
+	begun        bool
+	steps        []step // a stack
+	current      *invocation
+	lastExplicit *invocation
+	explicit     int // explicit actions started
+	writes       map[ledger.Key]jsonx.Raw
+	schedules    map[ledger.Key]*ledger.Scheduled // nil cancels
+	usedUp       *ledger.Scheduled                // the record of a scheduled transaction, deleted however it ends
+	budget       budget
+	ended        error // a *ledger.Error or a *Stopped
 }
 
 // Stopped is an attempt's end without a receipt, caused by one contract.
@@ -197,6 +198,9 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		return err
 	}
 	a.current = a.invocationOf(callee, passed, next, len(a.Receipt.Actions)-1)
+	if next.depth == 0 {
+		a.lastExplicit = a.current
+	}
 	return nil
 }
 
@@ -225,7 +229,7 @@ func (a *Attempt) check(callee *loaded, next step, explicit int) (admitted, erro
 	if known := a.request.admitted; next.depth == 0 && explicit < len(known) && known[explicit].declared == declared {
 		return known[explicit], nil
 	}
-	return admit(declared, next.sender, next.Action)
+	return callee.admit(declared, next, a.Rules)
 }
 
 // notify stacks a notification for each of the audience whose ABI asks for it.

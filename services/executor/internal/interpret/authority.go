@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // ErrNotScheduled ends a scheduled transaction whose record was cancelled or replaced, or is not
@@ -42,11 +41,9 @@ func (a *Attempt) begin(ctx context.Context) error {
 	if err != nil || stored != nil && bytes.Equal(stored, request.Account) {
 		return err
 	}
-	var account ledger.Account
-	if stored != nil {
-		if err := jsonx.Unmarshal(stored, &account); err != nil {
-			return err
-		}
+	account, err := ledger.DecodeAccount(stored)
+	if err != nil {
+		return err
 	}
 	key := account.Key(request.KeyID)
 	// The signature is checked again, since another public key may have taken its key's id.

@@ -75,6 +75,9 @@ func (b *Batch) Run(ctx context.Context, attempts []*Attempt, errs []error) {
 			size *= 2
 		}
 	}
+	for _, attempt := range attempts[max(len(attempts)-2, 0):] {
+		attempt.teach()
+	}
 }
 
 // nextPass returns the first attempts that must be made, or made again. The very first is then certain.

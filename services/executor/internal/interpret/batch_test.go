@@ -141,3 +141,27 @@ func TestAnAttemptWithoutAReceiptLeavesNoTraceInItsBatch(t *testing.T) {
 		t.Errorf("before each run, %v were final; the first should not wait for the second run", early)
 	}
 }
+
+func TestTheKeysThatAnActionAlwaysUsesBecomeItsHints(t *testing.T) {
+	c := withSums(t, always)
+	// Put is an arg, so a key of that name follows it. The others are constant, or follow the sender.
+	order := func(put string, more ...string) *interpret.Request {
+		return request(c, errand{Sum: append(more, put, "last:admin", "count"), Put: put,
+			Callee: "bank", Then: &errand{Sum: []string{"till"}, Put: "till"}})
+	}
+	hints := func() string {
+		next := order("z")
+		if err := c.Interpreter.Admit(t.Context(), c.Snapshot(), ledger.NewestRules, next); err != nil {
+			t.Fatal(err)
+		}
+		return fmt.Sprint(next.Hints())
+	}
+	wantSerial(t, c, []*interpret.Request{order("x", "once"), order("y")})
+	if got, want := hints(), "[sums/count sums/last:admin] [bank/till sums/z]"; got != want {
+		t.Errorf("the hints are %s, want %s", got, want)
+	}
+	wantSerial(t, c, []*interpret.Request{request(c, errand{Sum: []string{"count"}, Put: "x"})})
+	if got, want := hints(), "[sums/count] []"; got != want {
+		t.Errorf("after a call that used less, the hints are %s, want %s", got, want)
+	}
+}

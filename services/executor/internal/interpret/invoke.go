@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,12 +126,14 @@ func (s *session) wanted(leader *Attempt, expected []ledger.Key) []ledger.Key {
 		}
 	}
 	for _, t := range s.waiting {
-		hinted := t.attempt.current
-		if t.guess != nil {
-			hinted = t.guess
-		}
+		hinted := cmp.Or(t.guess, t.attempt.current)
 		want(hinted.reads...)
 		want(hinted.writes...)
+		for _, key := range cmp.Or(t.guess, t.attempt.lastExplicit).likely {
+			if key.Contract == s.receiver {
+				want(key.Key.Key)
+			}
+		}
 	}
 	for _, key := range expected {
 		if key.Contract == s.receiver {

@@ -2,6 +2,7 @@ package interpret
 
 import (
 	"context"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -50,7 +51,7 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 		if err := request.checkSigned(found); err != nil {
 			return err
 		}
-		passed, err := admit(declared, request.Sender, action)
+		passed, err := found.admit(declared, step{Action: action, sender: request.Sender}, rules)
 		if err != nil {
 			return err
 		}
@@ -66,11 +67,20 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 // Hints returns the keys that an admitted request is likely to read only, and to write.
 func (r *Request) Hints() (reads, writes []ledger.Key) {
 	for i, passed := range r.admitted {
+		reads = slices.Grow(reads, len(passed.reads)+len(passed.likely))
+		writes = slices.Grow(writes, len(passed.writes)+len(passed.likely))
 		for _, key := range passed.reads {
 			reads = append(reads, ledger.Key{Contract: r.Actions[i].Contract, Key: key})
 		}
 		for _, key := range passed.writes {
 			writes = append(writes, ledger.Key{Contract: r.Actions[i].Contract, Key: key})
+		}
+		for _, key := range passed.likely {
+			if key.writes {
+				writes = append(writes, key.Key)
+			} else {
+				reads = append(reads, key.Key)
+			}
 		}
 	}
 	return reads, writes

@@ -68,7 +68,7 @@ type pass struct {
 	*Checker
 	block      *ledger.Block
 	entries    []chain.Entry
-	voted      map[ledger.Hash]*VotedCall
+	voted      []*VotedCall // for each entry, or nil
 	log        ledger.Log
 	logHashes  []byte
 	view       view
@@ -99,7 +99,7 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 			parent: parent, size: block.First,
 			entries: make(map[ledger.Hash]*chain.Entry, len(block.Entries)),
 		},
-		agreeing: map[ledger.Hash][]string{}, oldTimes: map[int64]time.Time{}, voted: map[ledger.Hash]*VotedCall{},
+		agreeing: make(map[ledger.Hash][]string, len(block.Entries)), oldTimes: map[int64]time.Time{},
 	}
 	if err := p.decode(); err != nil {
 		return nil, err
@@ -128,35 +128,40 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 
 // load reads, with one query, the keys that the block is known to need.
 func (p *pass) load(ctx context.Context) error {
-	keys := make([]ledger.Key, 0, 8*len(p.entries))
-	for i := range p.entries {
-		keys = appendWritten(keys, p.entries[i].Receipt)
-	}
-	read := map[ledger.Key]bool{ledger.ValidatorsKey: true, ledger.RulesKey: true}
-	for i := range p.entries {
-		entry := &p.entries[i]
-		if p.config.Voted != nil {
-			if voted := p.config.Voted(entry.Receipt.ID); voted != nil &&
-				voted.Transaction.Body == entry.Transaction.Body {
-				p.voted[entry.Receipt.ID] = voted
-				for key := range voted.Reads.Values {
-					read[key] = true
-				}
-				continue
-			}
+	keys, loaded := make([]ledger.Key, 0, 5*len(p.entries)), make(map[ledger.Key]state.Version, 5*len(p.entries))
+	want := func(key ledger.Key) {
+		if _, wanted := loaded[key]; !wanted {
+			keys, loaded[key] = append(keys, key), state.Version{}
 		}
-		read[ledger.AccountKey(entry.Transaction.Sender)] = true
 	}
-	for key := range read {
-		keys = append(keys, key)
+	want(ledger.ValidatorsKey)
+	want(ledger.RulesKey)
+	for i, entry := range p.entries {
+		for _, write := range entry.Receipt.Writes {
+			want(write.Key)
+		}
+		if p.voted[i] == nil {
+			want(ledger.AccountKey(entry.Transaction.Sender))
+			continue
+		}
+		for key := range p.voted[i].Reads.Values {
+			want(key)
+		}
 	}
 	versions, err := p.view.parent.ManyVersions(ctx, keys...)
 	if err != nil {
 		return err
 	}
+	for i, key := range keys {
+		loaded[key] = versions[i]
+	}
+	p.view.loaded = loaded
 	for i := range p.entries {
-		count := len(p.entries[i].Receipt.Writes)
-		p.entries[i].Replaced, versions = versions[:count:count], versions[count:]
+		entry := &p.entries[i]
+		entry.Replaced = make([]state.Version, len(entry.Receipt.Writes))
+		for j, write := range entry.Receipt.Writes {
+			entry.Replaced[j] = loaded[write.Key]
+		}
 	}
 	p.rules, err = interpret.RulesOf(ctx, &p.view)
 	if err != nil {
@@ -168,7 +173,7 @@ func (p *pass) load(ctx context.Context) error {
 
 func (p *pass) checkTransactions(ctx context.Context) error {
 	for i := range p.entries {
-		if err := p.checkTransaction(ctx, &p.entries[i]); err != nil {
+		if err := p.checkTransaction(ctx, &p.entries[i], p.voted[i]); err != nil {
 			return err
 		}
 		p.view.add(&p.entries[i])

@@ -331,7 +331,8 @@ func votedOn(calls ...*checktest.Call) func(ledger.Hash) *check.VotedCall {
 	cast := map[ledger.Hash]*check.VotedCall{}
 	for _, call := range calls {
 		cast[call.Receipt.ID] = &check.VotedCall{Rules: ledger.NewestRules, Transaction: call.Transaction,
-			Digest: call.Receipt.ResultDigest(), Reads: &call.Reads, Requirement: call.Requirement}
+			Receipt: new(call.Receipt), Digest: call.Receipt.ResultDigest(),
+			Reads: &call.Reads, Requirement: call.Requirement}
 	}
 	return func(id ledger.Hash) *check.VotedCall { return cast[id] }
 }

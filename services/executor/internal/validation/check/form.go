@@ -90,29 +90,17 @@ func (p *pass) decode() error {
 		return blockFault(p.block, "a receipt was changed: the receipts give the root %s, but the executor signed %s",
 			root, p.block.Root)
 	}
-	p.entries = make([]chain.Entry, len(p.block.Entries))
-	nonces := map[[16]byte]bool{}
-	var canonical []byte
+	p.entries, p.voted = make([]chain.Entry, len(p.block.Entries)), make([]*VotedCall, len(p.block.Entries))
+	nonces := make(map[[16]byte]bool, len(p.entries))
 	for i, stored := range p.block.Entries {
 		entry := &p.entries[i]
-		var err error
-		entry.Receipt, err = ledger.DecodeReceipt(stored.Receipt)
-		if errors.Is(err, ledger.ErrUnknownRules) {
-			return fmt.Errorf("block %d: %w", p.block.Num, err)
+		p.voted[i] = p.recall(stored, entry)
+		if p.voted[i] == nil {
+			if err := p.decodeEntry(i, stored, entry); err != nil {
+				return err
+			}
 		}
-		if err != nil {
-			return blockFault(p.block, "transaction %d: %v", i, err)
-		}
-		entry.Leaf, canonical = stored.Receipt, entry.Receipt.Append(canonical[:0])
-		if !bytes.Equal(canonical, entry.Leaf) {
-			return p.fault(entry, "%s", Values("the receipt", string(entry.Leaf), string(canonical)).
-				Between("in the block", "in canonical form"))
-		}
-		entry.Transaction, err = ledger.ParseTransaction(stored.Body)
-		if err == nil {
-			err = checkForm(entry.Transaction, entry.Receipt, &p.block.Header, p.block.First+int64(i))
-		}
-		if err != nil {
+		if err := checkForm(entry.Transaction, entry.Receipt, &p.block.Header, p.block.First+int64(i)); err != nil {
 			return p.fault(entry, "%v", err)
 		}
 		if _, repeated := p.view.entries[entry.Receipt.ID]; repeated {
@@ -126,6 +114,26 @@ func (p *pass) decode() error {
 			}
 			nonces[nonce] = true
 		}
+	}
+	return nil
+}
+
+func (p *pass) decodeEntry(index int, stored ledger.Entry, entry *chain.Entry) (err error) {
+	entry.Receipt, err = ledger.DecodeReceipt(stored.Receipt)
+	if errors.Is(err, ledger.ErrUnknownRules) {
+		return fmt.Errorf("block %d: %w", p.block.Num, err)
+	}
+	if err != nil {
+		return blockFault(p.block, "transaction %d: %v", index, err)
+	}
+	entry.Leaf, p.scratch = stored.Receipt, entry.Receipt.Append(p.scratch[:0])
+	if !bytes.Equal(p.scratch, entry.Leaf) {
+		return p.fault(entry, "%s", Values("the receipt", string(entry.Leaf), string(p.scratch)).
+			Between("in the block", "in canonical form"))
+	}
+	entry.Transaction, err = ledger.ParseTransaction(stored.Body)
+	if err != nil {
+		return p.fault(entry, "%v", err)
 	}
 	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -14,13 +13,12 @@ import (
 )
 
 // checkTransaction checks one entry on the view, apart from a signature, which it only queues.
-func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry) error {
-	digest := sync.OnceValue(entry.Receipt.ResultDigest)
-	reads, needed, err := p.establish(ctx, entry, digest)
+func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *VotedCall) error {
+	reads, needed, err := p.establish(ctx, entry, voted)
 	if err != nil {
 		return err
 	}
-	if err := p.checkQuorum(entry, digest, needed); err != nil {
+	if err := p.checkQuorum(entry, voted, needed); err != nil {
 		return err
 	}
 	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
@@ -31,9 +29,9 @@ func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry) error {
 
 // establish shows that the receipt is what its transaction gives, and returns what that rests on.
 func (p *pass) establish(
-	ctx context.Context, entry *chain.Entry, digest func() ledger.Hash,
+	ctx context.Context, entry *chain.Entry, voted *VotedCall,
 ) (*contract.Reads, *ledger.Requirement, error) {
-	if voted := p.voted[entry.Receipt.ID]; voted != nil && voted.Rules == p.rules && voted.Digest == digest() {
+	if voted != nil && voted.Rules == p.rules {
 		if holds, err := p.view.holds(ctx, voted.Reads); err != nil || holds {
 			return voted.Reads, &voted.Requirement, err
 		}

@@ -16,6 +16,8 @@ type view struct {
 	parent  *state.Snapshot
 	size    int64
 	written contract.KeyMap[state.Version]
+	// loaded holds the parent's versions of the keys that the block is known to need.
+	loaded map[ledger.Key]state.Version
 	// entries holds each id of the block, with nil until its transaction has passed.
 	entries map[ledger.Hash]*chain.Entry
 }
@@ -32,17 +34,34 @@ func (v *view) add(entry *chain.Entry) {
 	v.size++
 }
 
-func (v *view) versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
-	versions, err := v.parent.ManyVersions(ctx, keys...)
-	if err != nil {
-		return nil, err
+// known returns a key's version if that needs no look at the parent.
+func (v *view) known(key ledger.Key) (state.Version, bool) {
+	version, known := v.written.Get(key)
+	if !known {
+		version, known = v.loaded[key]
 	}
+	return version, known
+}
+
+func (v *view) versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
+	versions := make([]state.Version, len(keys))
+	var missing []ledger.Key
+	var places []int
 	for i, key := range keys {
-		if version, written := v.written.Get(key); written {
-			versions[i] = version
+		var known bool
+		versions[i], known = v.known(key)
+		if !known {
+			missing, places = append(missing, key), append(places, i)
 		}
 	}
-	return versions, nil
+	if len(missing) == 0 {
+		return versions, nil
+	}
+	found, err := v.parent.ManyVersions(ctx, missing...)
+	for i, version := range found {
+		versions[places[i]] = version
+	}
+	return versions, err
 }
 
 // decode reads one record into out, which stays as it is if there is none, and returns its bytes.

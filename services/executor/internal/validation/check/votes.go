@@ -46,11 +46,16 @@ func union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
 
-func (p *pass) checkQuorum(entry *chain.Entry, digest func() ledger.Hash, needed *ledger.Requirement) error {
+func (p *pass) checkQuorum(entry *chain.Entry, voted *VotedCall, needed *ledger.Requirement) error {
 	if len(p.validators) == 0 || !needed.Majority {
 		return nil
 	}
-	agreeing := p.agreeing[digest()]
+	var agreeing []string
+	if voted != nil {
+		agreeing = p.agreeing[voted.Digest]
+	} else {
+		agreeing = p.agreeing[entry.Receipt.ResultDigest()]
+	}
 	if needed.Met(agreeing, len(p.validators)) {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
@@ -39,7 +38,7 @@ func (v Voter) Answer(ctx context.Context, ballot *quorum.Ballot) (quorum.Reply,
 		if digest := attempt.Receipt.ResultDigest(); digest == ballot.Items[i].Result {
 			reply.Results = append(reply.Results, digest[:]...)
 			results = append(results, &check.VotedCall{
-				Transaction: requests[i].Transaction, Digest: digest,
+				Transaction: requests[i].Transaction, Receipt: new(attempt.Receipt), Digest: digest,
 				Rules: attempt.Rules, Reads: new(attempt.Reads), Requirement: attempt.Requirement,
 			})
 		} else if reply.Differs == nil {
@@ -133,8 +132,8 @@ func checkSignatures(ctx context.Context, view contract.Reader, requests []*inte
 	var transactions []*ledger.Transaction
 	var keys []ed25519.PublicKey
 	for i, request := range requests {
-		var account ledger.Account
-		if request.Signature == nil || jsonx.Unmarshal(records[i], &account) != nil {
+		account, err := ledger.DecodeAccount(records[i])
+		if request.Signature == nil || err != nil {
 			continue
 		}
 		if key := account.SigningKey(request.KeyID); key != nil {

@@ -2,6 +2,7 @@ package native
 
 import (
 	"bytes"
+	"reflect"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -17,6 +18,8 @@ func FuzzMessage(f *testing.F) {
 		`"get":[{"key":"a"},{"contract":"token","key":""}]`,
 		`"range":{"prefix":"a","start":"b","end":"c","after":"d","limit":1}`,
 		`"transaction":"00"`,
+		`"success":{"writes":{"a":null,"é":{"b":[-1]}},"events":[{"event":"e","args":{}},{}],"notify":[]},"used":[]`,
+		`"success":{"deletes":["b"],"inline":[{"contract":"c","action":"a","args":null}],"result":null},"used":["a"]`,
 		`"error":{"kind":"refusal","code":"a\u0000","message":"` + strings.Repeat("é", ledger.MaxMessageBytes) + `"}`,
 		`"error":{"kind":"fatal"},"used":["a"]`,
 		`"success":{"Governed":true,"Construct":{},"governed":true,"construct":{}}`,
@@ -29,7 +32,10 @@ func FuzzMessage(f *testing.F) {
 		f.Add([]byte(`{"token":"aaaaaaaaaaaaaaaaaaaa0",` + member + `}`))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		var m message
+		var m, plain, decoded message
+		if plain.readPlain(line) && (jsonx.Unmarshal(line, &decoded) != nil || !reflect.DeepEqual(plain, decoded)) {
+			t.Errorf("%q is %+v by the shortcut, and %+v by the library", line, plain, decoded)
+		}
 		var answer []byte
 		if err := m.decode(line); err != nil {
 			answer = appendRejection(nil, &protocol.Rejection{Code: protocol.CodeViolation, Message: err.Error()})

@@ -49,6 +49,10 @@ type reportedError struct {
 
 // decode fills in the token even where the rest is wrong, if it can.
 func (m *message) decode(line []byte) error {
+	if m.readPlain(line) && m.Success != nil {
+		return nil
+	}
+	*m = message{}
 	if err := jsonx.Unmarshal(line, m); err != nil {
 		if found := tokenInLine.FindSubmatch(line); m.Token == "" && found != nil {
 			m.Token = string(found[1])
