@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
@@ -56,7 +57,9 @@ type progress struct {
 func (b *Batch) Run(ctx context.Context, attempts []*Attempt, errs []error) {
 	b.attempts, b.errs, b.progress = attempts, errs, make([]progress, len(attempts))
 	if len(attempts) > 1 {
-		b.shared = &shared{written: make([][]ledger.Key, len(attempts))}
+		b.shared = &shared{
+			written: make([][]ledger.Key, len(attempts)), records: make(map[ledger.Key]jsonx.Raw, len(attempts)+8),
+		}
 	}
 	for i, attempt := range attempts {
 		attempt.shared, attempt.index = b.shared, i

@@ -118,8 +118,16 @@ func (a *Attempt) fetch(ctx context.Context, keys []ledger.Key) ([]jsonx.Raw, er
 	return values, nil
 }
 
+// peek is fetch for one of the records that the interpreter itself needs.
 func (a *Attempt) peek(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
-	return first(a.fetch(ctx, []ledger.Key{key}))
+	if own, written := a.writes[key]; written {
+		return own, nil
+	}
+	if earlier, written := a.shared.value(key, a.index); written {
+		a.borrow(key, earlier)
+		return earlier, nil
+	}
+	return a.shared.record(ctx, a.view, key)
 }
 
 // get is a read by the interpreter itself.

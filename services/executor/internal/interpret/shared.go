@@ -14,12 +14,14 @@ import (
 // maxKeptPageBytes bounds the pages of the view that a batch keeps.
 const maxKeptPageBytes = 1 << 20
 
-// shared is what the attempts of a batch have in common: their writes so far, and the pages that they
+// shared is what the attempts of a batch have in common: their writes so far, and what they
 // have read. A nil one, which a lone attempt has, holds nothing.
 type shared struct {
 	versions contract.KeyMap[[]version] // ordered by index
 	written  [][]ledger.Key             // by each attempt
 
+	// records holds what the interpreter itself has read of the view: mostly the same few keys.
+	records   map[ledger.Key]jsonx.Raw
 	pages     map[ledger.Range]page
 	pageBytes int
 }
@@ -90,6 +92,22 @@ func (s *shared) changes(keys ledger.Range, index int) contract.Changes {
 		changes[key] = value
 	}
 	return changes
+}
+
+// record reads one key of the view.
+func (s *shared) record(ctx context.Context, view contract.Reader, key ledger.Key) (jsonx.Raw, error) {
+	if s == nil {
+		return first(view.Get(ctx, key))
+	}
+	value, known := s.records[key]
+	if known {
+		return value, nil
+	}
+	value, err := first(view.Get(ctx, key))
+	if err == nil {
+		s.records[key] = value
+	}
+	return value, err
 }
 
 // page reads a range of the view. The calls of a batch often ask for the same one, such as an order book's front.
