@@ -70,6 +70,13 @@ func (r *release1) copy(table, columns string, rows [][]any) {
 	must(r.conn.CopyFrom(r.t.Context(), pgx.Identifier{table}, strings.Fields(columns), pgx.CopyFromRows(rows)))
 }
 
+// logSizes is for whoever runs the test on a large ledger.
+func (r *release1) logSizes(tables ...string) {
+	for _, table := range tables {
+		r.t.Logf("%s has %d bytes", table, r.number(`SELECT pg_total_relation_size('`+table+`')`))
+	}
+}
+
 // store writes the source's new blocks, and lets go of their entries.
 func (r *release1) store(source *checktest.Chain) {
 	var blocks, transactions [][]any
@@ -162,6 +169,7 @@ func upgradeLedger(t *testing.T, blocks, blockSize int) {
 		}
 	}
 	head := old.finish(source)
+	old.logSizes("blocks", "transactions")
 	wantNotUpgraded := func() {
 		t.Helper()
 		_, err := Verify(ctx, Verification{DatabaseURL: old.url})
@@ -185,6 +193,8 @@ func upgradeLedger(t *testing.T, blocks, blockSize int) {
 	defer db.Close()
 	must(db.HoldLease(ctx, "", time.Hour))
 	must(chain.Open(ctx, db, source.ID, cacheBytes))
+	t.Logf("they were packed and indexed in %v", time.Since(started))
+	old.logSizes("blocks", "frames", "nonces", "index_pages")
 	nonce := signed.Transaction.NonceKey()
 	if found := must(db.FindByDedupKeys(ctx, []chain.DedupKey{nonce}, nil)); found[nonce].ID != signed.Transaction.ID {
 		t.Errorf("a used nonce gives %v", found)

@@ -150,10 +150,11 @@ func (u *upgradeStep) pack(ctx context.Context, tx pgx.Tx, packer *frame.Packer)
 	return err
 }
 
-// A transaction that no block holds would be lost with its table.
+// A transaction that no block holds would be lost with its table. A restore makes that table anew, and leaves it
+// empty if the backup's blocks were packed.
 const selectAllPacked = `
-SELECT (SELECT coalesce(sum(size - first), 0) FROM blocks) = (
-    SELECT coalesce(max(position) + 1, 0) FROM unpacked_transactions)`
+SELECT coalesce(max(position) + 1 = (SELECT coalesce(sum(size - first), 0) FROM blocks), true)
+FROM unpacked_transactions`
 
 func dropUnpacked(ctx context.Context, tx pgx.Tx) error {
 	var all bool
