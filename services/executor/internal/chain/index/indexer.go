@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/indenture/indenture/internal/platform/sleep"
@@ -20,32 +18,6 @@ const (
 	maxUnread  = 100_000
 	retryPause = 200 * time.Millisecond
 )
-
-// Limits say when the tail is stored.
-type Limits struct {
-	// The tail is stored once its postings have RunBytes. Commits wait while they have BacklogBytes.
-	RunBytes, BacklogBytes int64
-	// It is also stored once its receipts have RunBlockBytes, since the next term must read them again.
-	RunBlockBytes int64
-	// After IdleAfter without a commit it is stored if its receipts have IdleBlockBytes.
-	IdleAfter      time.Duration
-	IdleBlockBytes int64
-}
-
-// DefaultLimits make runs of about 30,000 transfers under load, and of at least 1,000.
-var DefaultLimits = Limits{
-	RunBytes: 2 << 20, BacklogBytes: 8 << 20, RunBlockBytes: 32 << 20,
-	IdleAfter: 100 * time.Millisecond, IdleBlockBytes: 1 << 20,
-}
-
-// Options are those of an Indexer. The functions may be nil.
-type Options struct {
-	Limits
-	// Progress hears how many transactions are indexed, while Follow catches up.
-	Progress func(done, total int64)
-	// Failed hears of each error after which the Indexer tries again.
-	Failed func(error)
-}
 
 // Indexer stores an index for one term.
 type Indexer struct {
@@ -98,42 +70,6 @@ func (x *Index) Stop() {
 		ix.cancel()
 		<-ix.stopped
 	}
-}
-
-// Status says how far the stored index has come.
-type Status struct {
-	// Stored counts the transactions in stored runs, and Backlog the later ones.
-	Stored, Backlog int64
-	Runs            int
-	// CaughtUp means that nothing is left to store or to merge until more is committed.
-	CaughtUp bool
-}
-
-// Status is all zero without an Indexer.
-func (x *Index) Status() Status {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	if x.indexer == nil {
-		return Status{}
-	}
-	stored := x.runs[:storedCount(x.runs)]
-	return Status{end(stored), max(x.indexer.committed-end(stored), 0), len(stored), x.indexer.caughtUpLocked()}
-}
-
-func (ix *Indexer) caughtUpLocked() bool {
-	_, blockBytes := ix.tailLocked()
-	return !ix.busy && !ix.reload && ix.size >= ix.committed && blockBytes < ix.options.IdleBlockBytes
-}
-
-// Flush stores the tail however small it is, and waits until the Indexer rests.
-func (x *Index) Flush(ctx context.Context) error {
-	ix := x.following()
-	if ix == nil {
-		return errors.New("no term has begun")
-	}
-	ix.update(func() { ix.wanted = ix.committed })
-	ix.signal()
-	return ix.await(ctx, func() bool { return !ix.busy && end(ix.runs[:storedCount(ix.runs)]) >= ix.wanted })
 }
 
 // Commit calls commit once the backlog has room, and indexes the block if that succeeds.
@@ -250,158 +186,4 @@ func (ix *Indexer) work(ctx context.Context) error {
 		return err
 	}
 	return ix.storeAndMerge(ctx, 0)
-}
-
-// catchUp reads from the blocks what the index lacks.
-func (ix *Indexer) catchUp(ctx context.Context) error {
-	var reload bool
-	ix.update(func() { reload, ix.reload = ix.reload, false })
-	if reload {
-		if err := ix.reloadRuns(ctx); err != nil {
-			return err
-		}
-	}
-	for {
-		ix.mu.Lock()
-		size, committed := ix.size, ix.committed
-		ix.mu.Unlock()
-		if size >= committed {
-			return nil
-		}
-		if ix.options.Progress != nil {
-			ix.options.Progress(size, committed)
-		}
-		ix.building.Lock()
-		err := ix.load(ctx, committed)
-		ix.building.Unlock()
-		if err != nil {
-			return err
-		}
-		var full bool
-		ix.update(func() { full = ix.isFullLocked() })
-		if full {
-			if err := ix.storeAndMerge(ctx, 0); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// reloadRuns goes on from what is stored, and clears away what an interrupted write has left.
-func (ix *Indexer) reloadRuns(ctx context.Context) error {
-	committed, err := ix.storage.Size(ctx)
-	if err != nil {
-		return err
-	}
-	ix.update(func() {
-		committed = max(committed, ix.committed, ix.size)
-		ix.committed = committed
-	})
-	kept, hidden, err := ix.writer.KeepOnly(ctx, func(runs []*Run) []*Run { return unbroken(runs, committed) })
-	if err != nil {
-		return err
-	}
-	ix.building.Lock()
-	ix.adopt(kept)
-	ix.building.Unlock()
-	return ix.delete(ctx, hidden, func() error { return nil })
-}
-
-func (ix *Indexer) isFullLocked() bool {
-	bytes, blockBytes := ix.tailLocked()
-	return bytes >= ix.options.RunBytes || blockBytes >= ix.options.RunBlockBytes
-}
-
-// storeAndMerge does the work that is due among the runs from a position on. A long merge calls it between
-// its steps for the runs after its own, so that the tail is still stored and the runs stay few.
-func (ix *Indexer) storeAndMerge(ctx context.Context, from int64) error {
-	tail, err := ix.dueTail(ctx)
-	if err == nil && len(tail) > 0 {
-		err = ix.store(ctx, tail, func() error { return nil })
-	}
-	for err == nil {
-		ix.mu.Lock()
-		runs := ix.runs[:storedCount(ix.runs)]
-		ix.mu.Unlock()
-		for len(runs) > 0 && runs[0].First < from {
-			runs = runs[1:]
-		}
-		due := dueForMerge(runs, math.MaxInt64)
-		if due == nil {
-			return nil
-		}
-		err = ix.store(ctx, due, func() error { return ix.storeAndMerge(ctx, end(due)) })
-	}
-	return err
-}
-
-// dueTail sorts what is waiting, and returns the tail if it is time to store it.
-func (ix *Indexer) dueTail(ctx context.Context) ([]*Run, error) {
-	ix.building.Lock()
-	defer ix.building.Unlock()
-	ix.mu.Lock()
-	_, blockBytes := ix.tailLocked()
-	isIdle := blockBytes >= ix.options.IdleBlockBytes && time.Since(ix.lastCommit) >= ix.options.IdleAfter
-	due := isIdle || ix.isFullLocked() || ix.wanted > end(ix.runs[:storedCount(ix.runs)])
-	unsorted := len(ix.unsorted.entries)
-	ix.mu.Unlock()
-	if !due && unsorted < sortPostings {
-		return nil, nil
-	}
-	runs, err := ix.sort(ctx)
-	if err != nil || !due {
-		return nil, err
-	}
-	ix.storing = end(runs)
-	return runs[storedCount(runs):], nil
-}
-
-// store writes runs as one, which takes their place. It calls between after each step.
-func (ix *Indexer) store(ctx context.Context, runs []*Run, between func() error) error {
-	id, err := ix.writer.Create(ctx)
-	if err != nil {
-		return err
-	}
-	var w pageWriter
-	drain := func() error {
-		if err := ix.writer.Append(ctx, id, w.pages); err != nil {
-			return err
-		}
-		w.pages = slices.Delete(w.pages, 0, len(w.pages))
-		return between()
-	}
-	if err := merge(ctx, ix.storage, runs, &w, drain); err != nil {
-		return err
-	}
-	if err := drain(); err != nil {
-		return err
-	}
-	var replaced []int64
-	for _, run := range runs[:storedCount(runs)] {
-		replaced = append(replaced, run.ID)
-	}
-	merged := &Run{ID: id, First: runs[0].First, Size: end(runs), Bytes: w.bytes}
-	if err := ix.writer.Publish(ctx, merged, replaced); err != nil {
-		return err
-	}
-	ix.building.Lock()
-	ix.update(func() { ix.runs = replace(ix.runs, merged) })
-	ix.building.Unlock()
-	return ix.delete(ctx, replaced, between)
-}
-
-func (ix *Indexer) delete(ctx context.Context, hidden []int64, between func() error) error {
-	for len(hidden) > 0 {
-		gone, err := ix.writer.Delete(ctx, hidden[0])
-		if err == nil {
-			err = between()
-		}
-		if err != nil {
-			return err
-		}
-		if gone {
-			hidden = hidden[1:]
-		}
-	}
-	return nil
 }
