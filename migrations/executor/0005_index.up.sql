@@ -21,3 +21,5 @@ CREATE TABLE index_pages (
 ) WITH (autovacuum_analyze_threshold = 1000000);
 -- Pages are packed already, and four fit in one of Postgres's.
 ALTER TABLE index_pages ALTER term SET STORAGE PLAIN, ALTER postings SET STORAGE PLAIN;
+
+CREATE INDEX coordinations_status_requester ON coordinations ((status || ' ' || requester), sequence);

@@ -153,9 +153,16 @@ func (c *Coordinator) List(ctx context.Context, filter Filter) (page httpx.Page[
 			return page, problem.Invalid("cursor must be the next of an earlier page")
 		}
 	}
-	// Planned anew each time, since the best index depends on which filters are set.
-	rows, _ := c.pool.Query(ctx, selectPage, pgx.QueryExecModeCacheDescribe, before, filter.Status, filter.Requester,
-		filter.Limit+1)
+	query, args := selectPage, []any{before, filter.Limit + 1}
+	switch {
+	case filter.Status != "" && filter.Requester != "":
+		query, args = selectPageByBoth, append(args, string(filter.Status)+" "+filter.Requester)
+	case filter.Status != "":
+		query, args = selectPageByStatus, append(args, filter.Status)
+	case filter.Requester != "":
+		query, args = selectPageByRequester, append(args, filter.Requester)
+	}
+	rows, _ := c.pool.Query(ctx, query, args...)
 	items, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Coordination, error) {
 		item, err := scan(row)
 		for i := 0; err == nil && i < len(item.Legs); i++ {

@@ -27,12 +27,26 @@ const (
 		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
 			created_at, decided_at, finished_at
 		FROM coordinations WHERE id = $1`
+	// Each filter has a statement that only its own index fits. The planner might otherwise walk all rows.
 	selectPage = `
 		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
 			created_at, decided_at, finished_at
-		FROM coordinations
-		WHERE sequence < $1 AND ($2 = '' OR status = $2) AND ($3 = '' OR requester = $3)
-		ORDER BY sequence DESC LIMIT $4`
+		FROM coordinations WHERE sequence < $1 ORDER BY sequence DESC LIMIT $2`
+	selectPageByStatus = `
+		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
+			created_at, decided_at, finished_at
+		FROM coordinations WHERE status >= $3 AND (status, sequence) < ($3, $1)
+		ORDER BY status DESC, sequence DESC LIMIT $2`
+	selectPageByRequester = `
+		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
+			created_at, decided_at, finished_at
+		FROM coordinations WHERE requester >= $3 AND (requester, sequence) < ($3, $1)
+		ORDER BY requester DESC, sequence DESC LIMIT $2`
+	selectPageByBoth = `
+		SELECT id, sequence, format, requester, plan, status, decision, progress, term, rounds,
+			created_at, decided_at, finished_at
+		FROM coordinations WHERE status || ' ' || requester >= $3 AND (status || ' ' || requester, sequence) < ($3, $1)
+		ORDER BY status || ' ' || requester DESC, sequence DESC LIMIT $2`
 	startRow = `
 		UPDATE coordinations SET status = 'preparing', term = $2, due_at = now()
 		WHERE id = $1 AND status = 'proposed'`

@@ -14,7 +14,11 @@ import (
 // OldAge is how long a lock is held before the metric counts it as old.
 const OldAge = 5 * time.Minute
 
-const scrapeTimeout = 2 * time.Second
+const (
+	scrapeTimeout = 2 * time.Second
+	// maxCounted bounds the work of a scrape, since any account can hold locks.
+	maxCounted = 10_000
+)
 
 var (
 	heldDesc = prometheus.NewDesc("indenture_executor_locks_held", "Keys of sys.locks that are locked.", nil, nil)
@@ -43,10 +47,10 @@ func (m Metrics) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
 	now := m.Now()
-	if held, err := m.Store.Count(ctx, locks.HeldRange()); err == nil {
+	if held, err := m.Store.Count(ctx, locks.HeldRange(), maxCounted); err == nil {
 		out <- prometheus.MustNewConstMetric(heldDesc, prometheus.GaugeValue, float64(held))
 	}
-	if old, err := m.Store.Count(ctx, locks.HeldBefore(now.Add(-OldAge))); err == nil {
+	if old, err := m.Store.Count(ctx, locks.HeldBefore(now.Add(-OldAge)), maxCounted); err == nil {
 		out <- prometheus.MustNewConstMetric(oldDesc, prometheus.GaugeValue, float64(old))
 	}
 	oldest := locks.Held{LockedAt: now}
