@@ -103,7 +103,7 @@ func (t table[T]) printWith(ctx context.Context, s *Session, output Output, list
 		if err := s.Ledger.Do(ctx, http.MethodGet, t.path+"?"+query.Encode(), nil, &page); err != nil {
 			return err
 		}
-		if err := t.printPage(output, page.Items, printed == 0); err != nil || page.Next == nil {
+		if err := t.printPage(output, page.Items, !query.Has("cursor")); err != nil || page.Next == nil {
 			return err
 		}
 		printed += uint(len(page.Items))

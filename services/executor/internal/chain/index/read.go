@@ -134,3 +134,27 @@ func passTerm(ctx context.Context, cursors []*cursor, term Term, before int64) (
 	}
 	return newest, pages, nil
 }
+
+// NextWritten returns a term of a span before which none has a posting at or after a position. That is the
+// first which has one, or the span's end, unless finding it takes more than maxPages of some run.
+func (x *Index) NextWritten(ctx context.Context, span Span, since int64, maxPages int) (next Term, err error) {
+	err = x.read(ctx, Newest, func(runs []*Run) error {
+		for len(runs) > 0 && runs[0].Size <= since {
+			runs = runs[1:]
+		}
+		next = span.End
+		cursors, err := openCursors(ctx, x.storage, runs, func(int) Place { return Place{span.Start, Newest} })
+		for _, c := range slices.Backward(cursors) {
+			for bytes.Compare(c.Term, next) < 0 {
+				term := slices.Clone(c.Term)
+				if c.Position >= since || c.pagesRead > maxPages {
+					next = term
+				} else if err := c.seek(ctx, Place{term, -1}); err != nil {
+					return err
+				}
+			}
+		}
+		return err
+	})
+	return next, err
+}

@@ -13,9 +13,12 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
 
-// maxIdlePages ends a page of past state that has passed over this much of the index, which is about
-// 5,000 keys, for keys that did not exist then.
-const maxIdlePages = 64
+// A page of past state passes over maxIdlePages of the index, or about 2,000 keys, that did not exist then.
+// Then it tries to leap over the rest of them, and after maxLeaps it ends short.
+const (
+	maxIdlePages = 16
+	maxLeaps     = 3
+)
 
 // past is the state after a fixed number of committed transactions. It implements contract.Reader.
 type past struct {
@@ -87,7 +90,7 @@ func (p past) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt,
 func (s *Store) ItemsAt(
 	ctx context.Context, size int64, keys ledger.Range, limit int,
 ) (items []Item, next *string, err error) {
-	postings, stoppedAt, err := s.Index.Live(ctx, index.ByRange(keys), size, limit+1, maxIdlePages)
+	postings, stoppedAt, err := s.liveAt(ctx, size, keys, limit+1)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -110,4 +113,39 @@ func (s *Store) ItemsAt(
 		items[i] = Item{Key: kept[i].Term.Key().Key, Value: kept[i].Value, BlockNum: block.num}
 	}
 	return items, next, err
+}
+
+// liveAt is Index.Live with leaps.
+func (s *Store) liveAt(
+	ctx context.Context, size int64, keys ledger.Range, limit int,
+) (found []index.Posting, stoppedAt index.Term, err error) {
+	span := index.ByRange(keys)
+	for leaps := 0; ; leaps++ {
+		more, stoppedAt, err := s.Index.Live(ctx, span, size, limit-len(found), maxIdlePages)
+		found = append(found, more...)
+		if err != nil || stoppedAt == nil || leaps == maxLeaps {
+			return found, stoppedAt, err
+		}
+		span.Start, err = s.leap(ctx, size, keys.After(stoppedAt.Key().Key))
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+}
+
+const selectNextKey = `SELECT key FROM state WHERE contract = $1 AND key >= $2 AND key < $3 ORDER BY key LIMIT 1`
+
+// leap returns the first key of a range that may have existed after size transactions. Such a key exists
+// now, or was deleted since. The state is read first, so that a deletion in between shows in the index.
+func (s *Store) leap(ctx context.Context, size int64, keys ledger.Range) (index.Term, error) {
+	span, next := index.ByRange(keys), ledger.Key{Contract: keys.Contract}
+	start, end := bounds(keys)
+	exists, err := orNil(&next, s.Pool.QueryRow(ctx, selectNextKey, keys.Contract, start, end).Scan(&next.Key))
+	if err != nil {
+		return nil, err
+	}
+	if exists != nil {
+		span.End = index.ByKey(next)
+	}
+	return s.Index.NextWritten(ctx, span, size, maxIdlePages)
 }

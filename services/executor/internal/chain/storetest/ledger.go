@@ -61,12 +61,19 @@ func (l *Ledger) Settle(writes ...ledger.Write) chain.Entry {
 // SettleAs is Settle for a given transaction.
 func (l *Ledger) SettleAs(tx *ledger.Transaction, writes ...ledger.Write) chain.Entry {
 	l.t.Helper()
+	return l.SettleWith(tx, func(receipt *ledger.Receipt) { receipt.Writes = writes })
+}
+
+// SettleWith is SettleAs with a receipt that the test completes.
+func (l *Ledger) SettleWith(tx *ledger.Transaction, complete func(*ledger.Receipt)) chain.Entry {
+	l.t.Helper()
 	view := l.State.Latest()
 	defer view.Close()
 	receipt := &ledger.Receipt{
 		Rules: ledger.FirstRules, ID: tx.ID, Sender: tx.Sender, Auth: ledger.AuthSignature,
-		Status: ledger.StatusExecuted, Time: start.Add(time.Duration(view.Size()) * time.Second), Writes: writes,
+		Status: ledger.StatusExecuted, Time: start.Add(time.Duration(view.Size()) * time.Second),
 	}
+	complete(receipt)
 	replaced, err := view.Bases(l.t.Context(), receipt)
 	if err != nil {
 		l.t.Fatal(err)
