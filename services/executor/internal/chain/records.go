@@ -34,6 +34,8 @@ type Committed struct {
 	Position, BlockNum int64
 	Leaf               []byte
 	Body               string
+	// BlockTime is set only for a read that asks for it.
+	BlockTime time.Time
 }
 
 // Revision is one value that a key has had. A nil Value is a deletion.

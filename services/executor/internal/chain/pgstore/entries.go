@@ -3,6 +3,7 @@ package pgstore
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -20,11 +21,12 @@ type querier interface {
 }
 
 // parts says how much of a transaction a reader needs.
-type parts bool
+type parts int
 
 const (
-	receiptsOnly parts = false
-	withBodies   parts = true
+	receiptsOnly parts = iota
+	withBodies
+	withBlockTimes // for readAt
 )
 
 // visitor is given each transaction that is read, and may keep it. It must not use the connection that is
@@ -57,10 +59,12 @@ func readBetween(ctx context.Context, db querier, from, to int64, want parts, vi
 	return translate(err)
 }
 
-// A frame is left out where the row before had it too. A lateral join keeps the order of the positions.
+// A frame or a time is left out where the row before had it too. A lateral join keeps the order of the positions.
 const selectFramesAt = `
 SELECT wanted, first, block_num,
-       CASE WHEN first = lag(first) OVER (ROWS 1 PRECEDING) THEN NULL ELSE packed END
+       CASE WHEN first = lag(first) OVER (ROWS 1 PRECEDING) THEN NULL ELSE packed END,
+       CASE WHEN $2 AND block_num IS DISTINCT FROM lag(block_num) OVER (ROWS 1 PRECEDING)
+            THEN (SELECT block_time FROM blocks WHERE blocks.block_num = frame.block_num) END
 FROM unnest($1::bigint[]) wanted,
 LATERAL (SELECT first, block_num, packed FROM frames WHERE first <= wanted ORDER BY first DESC LIMIT 1) frame`
 
@@ -70,12 +74,17 @@ func readAt(ctx context.Context, db querier, positions []int64, want parts, visi
 	if len(positions) == 0 {
 		return nil
 	}
-	rows, _ := db.Query(ctx, selectFramesAt, positions)
+	rows, _ := db.Query(ctx, selectFramesAt, positions, want == withBlockTimes)
 	current := openFrame{Reader: frame.NewReader()}
 	defer current.Close()
 	var position int64
 	var packed []byte
-	_, err := pgx.ForEachRow(rows, []any{&position, &current.first, &current.blockNum, borrowed(&packed)}, func() error {
+	var blockTime pgtype.Timestamptz
+	columns := []any{&position, &current.first, &current.blockNum, borrowed(&packed), &blockTime}
+	_, err := pgx.ForEachRow(rows, columns, func() error {
+		if blockTime.Valid {
+			current.blockTime = blockTime.Time.UTC()
+		}
 		if packed != nil {
 			if err := current.open(packed); err != nil {
 				return err
@@ -93,6 +102,7 @@ func readAt(ctx context.Context, db querier, positions []int64, want parts, visi
 type openFrame struct {
 	*frame.Reader
 	first, blockNum int64
+	blockTime       time.Time
 }
 
 func (f *openFrame) open(packed []byte) error {
@@ -108,7 +118,9 @@ func (f *openFrame) holds(position int64) bool {
 
 func (f *openFrame) at(position int64, want parts) chain.Committed {
 	entry := f.Entry(int(position-f.first), want == withBodies)
-	return chain.Committed{Position: position, BlockNum: f.blockNum, Leaf: entry.Receipt, Body: entry.Body}
+	return chain.Committed{
+		Position: position, BlockNum: f.blockNum, BlockTime: f.blockTime, Leaf: entry.Receipt, Body: entry.Body,
+	}
 }
 
 // frameRows are new rows of frames, by column.

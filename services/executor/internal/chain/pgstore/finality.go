@@ -46,5 +46,5 @@ func (s *Store) Irreversible(ctx context.Context) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return max(cosigned, appointed[0].num), nil
+	return max(cosigned, appointed[0]), nil
 }

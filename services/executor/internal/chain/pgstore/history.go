@@ -2,9 +2,7 @@ package pgstore
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -21,20 +19,15 @@ func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit
 		return nil, false, err
 	}
 	positions := positionsOf(postings[:min(limit, len(postings))])
-	blocks, err := s.blocksOf(ctx, positions)
-	if err != nil {
-		return nil, false, err
-	}
 	revisions := make([]chain.Revision, 0, len(positions))
-	err = s.readPage(ctx, positions, func(c chain.Committed) (int, error) {
+	err = s.readPage(ctx, positions, withBlockTimes, func(c chain.Committed) (int, error) {
 		posting := postings[len(revisions) : len(revisions)+1]
 		id, err := idOf(c.Leaf)
 		if err == nil && posting[0].Value == nil {
 			_, err = copyValues(c.Leaf, []*index.Posting{&posting[0]})
 		}
 		revisions = append(revisions, chain.Revision{
-			Value: valueOf(posting[0]), BlockNum: c.BlockNum, BlockTime: blocks[len(revisions)].time,
-			Position: c.Position, ID: id,
+			Value: valueOf(posting[0]), BlockNum: c.BlockNum, BlockTime: c.BlockTime, Position: c.Position, ID: id,
 		})
 		return len(posting[0].Value), err
 	})
@@ -86,7 +79,7 @@ func (s *Store) loadValues(ctx context.Context, postings []index.Posting, maxByt
 		}
 		wanting[posting.Position] = append(wanting[posting.Position], posting)
 	}
-	return s.readAll(ctx, positions, func(c chain.Committed) error {
+	return s.readAll(ctx, positions, receiptsOnly, func(c chain.Committed) error {
 		copied, err := copyValues(c.Leaf, wanting[c.Position])
 		size += copied
 		if err == nil && size > maxBytes {
@@ -96,34 +89,25 @@ func (s *Store) loadValues(ctx context.Context, postings []index.Posting, maxByt
 	})
 }
 
-type blockStamp struct {
-	num  int64
-	time time.Time
-}
-
 const selectBlocksOf = `
-SELECT position, block_num, block_time FROM unnest($1::bigint[]) AS position,
-LATERAL (SELECT block_num, block_time FROM blocks WHERE first <= position ORDER BY first DESC LIMIT 1) block`
+SELECT coalesce((SELECT block_num FROM blocks WHERE first <= position ORDER BY first DESC LIMIT 1), 0)
+FROM unnest($1::bigint[]) AS position`
 
-// blocksOf returns the block of each position.
-func (s *Store) blocksOf(ctx context.Context, positions []int64) ([]blockStamp, error) {
+// blocksOf returns the number of each position's block.
+func (s *Store) blocksOf(ctx context.Context, positions []int64) ([]int64, error) {
 	if len(positions) == 0 {
 		return nil, nil
 	}
-	byPosition := make(map[int64]blockStamp, len(positions))
-	for _, position := range positions {
-		byPosition[position] = blockStamp{}
+	distinct := slices.Compact(slices.Sorted(slices.Values(positions)))
+	rows, _ := s.Pool.Query(ctx, selectBlocksOf, distinct)
+	found, err := pgx.CollectRows(rows, pgx.RowTo[int64])
+	if err != nil {
+		return nil, translate(err)
 	}
-	var position int64
-	var stamp blockStamp
-	rows, _ := s.Pool.Query(ctx, selectBlocksOf, slices.Collect(maps.Keys(byPosition)))
-	_, err := pgx.ForEachRow(rows, []any{&position, &stamp.num, &stamp.time}, func() error {
-		byPosition[position] = blockStamp{stamp.num, stamp.time.UTC()}
-		return nil
-	})
-	stamps := make([]blockStamp, len(positions))
+	nums := make([]int64, len(positions))
 	for i, position := range positions {
-		stamps[i] = byPosition[position]
+		at, _ := slices.BinarySearch(distinct, position)
+		nums[i] = found[at]
 	}
-	return stamps, translate(err)
+	return nums, nil
 }

@@ -41,10 +41,11 @@ type indexed struct {
 	random   *rand.Rand
 	receipts []*ledger.Receipt
 	blockOf  []int64
+	timeOf   map[int64]int64
 }
 
 func newIndexed(t *testing.T) *indexed {
-	x := &indexed{t: t, url: pgtest.URL(t), random: rand.New(rand.NewPCG(1, 2))}
+	x := &indexed{t: t, url: pgtest.URL(t), random: rand.New(rand.NewPCG(1, 2)), timeOf: map[int64]int64{}}
 	x.takeOver()
 	return x
 }
@@ -74,7 +75,8 @@ func (x *indexed) add(count int, complete func(*ledger.Receipt)) {
 		entry := x.SettleWith(storetest.Signed(ledger.NewNonce(), "do"), complete)
 		entries, x.receipts = append(entries, entry), append(x.receipts, entry.Receipt)
 	}
-	x.blockOf = append(x.blockOf, slices.Repeat([]int64{x.Add(entries...).Num}, count)...)
+	block := x.Add(entries...)
+	x.blockOf, x.timeOf[block.Num] = append(x.blockOf, slices.Repeat([]int64{block.Num}, count)...), block.Time.Unix()
 }
 
 func (x *indexed) pick(from ...string) string { return from[x.random.IntN(len(from))] }
@@ -167,7 +169,8 @@ func (x *indexed) compare(db *pgstore.Store) {
 		}
 		if i := slices.IndexFunc(r.Writes, func(write ledger.Write) bool { return write.Key == key }); i >= 0 {
 			value := strings.TrimPrefix(string(r.Writes[i].Value), "null")
-			wantRevised = append(wantRevised, fmt.Sprint(position, x.blockOf[position], r.ID, value))
+			block := x.blockOf[position]
+			wantRevised = append(wantRevised, fmt.Sprint(position, block, x.timeOf[block], r.ID, value))
 		}
 	}
 	for before, more := int64(math.MaxInt64), true; more; {
@@ -181,7 +184,8 @@ func (x *indexed) compare(db *pgstore.Store) {
 	for before, more := int64(math.MaxInt64), true; more; {
 		page, hasMore, err := db.History(ctx, key, before, limit)
 		for _, r := range need(page, err) {
-			revised, before = append(revised, fmt.Sprint(r.Position, r.BlockNum, r.ID, string(r.Value))), r.Position
+			revised = append(revised, fmt.Sprint(r.Position, r.BlockNum, r.BlockTime.Unix(), r.ID, string(r.Value)))
+			before = r.Position
 		}
 		more = hasMore
 	}

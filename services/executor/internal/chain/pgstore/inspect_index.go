@@ -115,7 +115,7 @@ func (in *Inspection) newestWrites(ctx context.Context) iter.Seq2[*keyRow, error
 			if err == nil {
 				err = in.loadValues(ctx, postings, maxPageBytes)
 			}
-			var blocks []blockStamp
+			var blocks []int64
 			if err == nil || errors.Is(err, errEnough) {
 				blocks, err = in.blocksOf(ctx, positionsOf(postings))
 			}
@@ -129,7 +129,7 @@ func (in *Inspection) newestWrites(ctx context.Context) iter.Seq2[*keyRow, error
 				if p.Value == nil { // it did not fit this time
 					break
 				}
-				if !yield(&keyRow{p.Term.Key(), p.Value, p.Position, blocks[i].num}, nil) {
+				if !yield(&keyRow{p.Term.Key(), p.Value, p.Position, blocks[i]}, nil) {
 					return
 				}
 				span.Start = append(bytes.Clone(p.Term), 0)

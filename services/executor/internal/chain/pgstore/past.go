@@ -110,7 +110,7 @@ func (s *Store) ItemsAt(
 	blocks, err := s.blocksOf(ctx, positionsOf(kept))
 	items = make([]Item, len(blocks))
 	for i, block := range blocks {
-		items[i] = Item{Key: kept[i].Term.Key().Key, Value: kept[i].Value, BlockNum: block.num}
+		items[i] = Item{Key: kept[i].Term.Key().Key, Value: kept[i].Value, BlockNum: block}
 	}
 	return items, next, err
 }

@@ -65,8 +65,8 @@ func (s *Store) Transactions(
 	if err != nil {
 		return nil, false, err
 	}
-	found := make([]chain.Committed, 0, len(positions))
-	err = s.readPage(ctx, positions[:min(limit, len(positions))], func(c chain.Committed) (int, error) {
+	found, wanted := make([]chain.Committed, 0, len(positions)), positions[:min(limit, len(positions))]
+	err = s.readPage(ctx, wanted, receiptsOnly, func(c chain.Committed) (int, error) {
 		found = append(found, c)
 		return len(c.Leaf), nil
 	})
@@ -96,9 +96,11 @@ func positionsOf(postings []index.Posting) []int64 {
 }
 
 // readPage gives take the receipts at some positions, until the bytes that it has kept fill a page.
-func (s *Store) readPage(ctx context.Context, positions []int64, take func(chain.Committed) (int, error)) error {
+func (s *Store) readPage(
+	ctx context.Context, positions []int64, want parts, take func(chain.Committed) (int, error),
+) error {
 	size := 0
-	err := s.readAll(ctx, positions, func(c chain.Committed) error {
+	err := s.readAll(ctx, positions, want, func(c chain.Committed) error {
 		kept, err := take(c)
 		size += kept
 		if err == nil && size >= maxPageBytes {
@@ -116,12 +118,9 @@ func (s *Store) readPage(ctx context.Context, positions []int64, take func(chain
 var errNotInBlocks = errors.New("the index names a transaction or a write that the blocks lack; run `indenture verify`")
 
 // readAll is readAt for receipts that must be there.
-func (s *Store) readAll(ctx context.Context, positions []int64, visit visitor) error {
-	if len(positions) == 0 {
-		return nil
-	}
+func (s *Store) readAll(ctx context.Context, positions []int64, want parts, visit visitor) error {
 	next := 0
-	err := readAt(ctx, s.Pool, positions, receiptsOnly, func(c chain.Committed) error {
+	err := readAt(ctx, s.Pool, positions, want, func(c chain.Committed) error {
 		if c.Position != positions[next] {
 			return errNotInBlocks
 		}
