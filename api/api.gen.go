@@ -1817,8 +1817,11 @@ type Receipt struct {
 		// Message Empty beside `facts` in a block's own bytes, which are what is hashed.
 		Message string `json:"message"`
 	} `json:"error,omitempty"`
-	ID    string  `json:"id"`
-	KeyID *string `json:"key_id,omitempty"`
+
+	// Height The newest block that a Waves contract was shown, if one ran.
+	Height *int64  `json:"height,omitempty"`
+	ID     string  `json:"id"`
+	KeyID  *string `json:"key_id,omitempty"`
 
 	// Position The index of its leaf in the Merkle log.
 	Position *int64 `json:"position,omitempty"`

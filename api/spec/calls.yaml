@@ -275,6 +275,7 @@ components:
               type: object
               additionalProperties: {type: string}
               description: What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
+        height: {type: integer, format: int64, description: "The newest block that a Waves contract was shown, if one ran."}
         size_bytes: {type: integer}
         cpu_us: {type: integer, format: int64}
         transaction: {type: string, description: "The compact JWS, when one transaction is asked for."}

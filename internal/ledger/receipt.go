@@ -46,6 +46,8 @@ type Receipt struct {
 	Time            time.Time `json:"time"`
 	Seed            Hash      `json:"seed"`
 	Reads           Hash      `json:"reads"`
+	// Height is the newest block that the contracts were shown. Only some protocols show any.
+	Height int64 `json:"height,omitzero"`
 	// Actions are listed depth first. Unless the status is executed they have no events.
 	Actions []Trace `json:"actions"`
 	// Writes are sorted by key. Unless the status is executed they only use up a scheduled action.
@@ -132,6 +134,9 @@ func (r *Receipt) append(b []byte, worded bool) []byte {
 	b = appendTime(b, `,"time":`, r.Time)
 	b = appendHash(b, `,"seed":`, r.Seed)
 	b = appendHash(b, `,"reads":`, r.Reads)
+	if r.Height != 0 {
+		b = appendInt(b, `,"height":`, r.Height)
+	}
 	b = appendList(b, `,"actions":`, r.Actions, (*Trace).append)
 	b = appendList(b, `,"writes":`, r.Writes, (*Write).append)
 	b = appendRaw(b, `,"result":`, r.Result)

@@ -51,6 +51,7 @@ var refusals = func() map[string]refusal {
 
 var catalogues = []map[string]refusal{
 	interpreterRefusals, accountRefusals, contractRefusals, groupRefusals, lockRefusals, ledgerRefusals,
+	wavesRefusals,
 }
 
 // Refuse makes one of the ledger's own refusals from its facts, and its cause if it has one.

@@ -16,6 +16,11 @@ func TokenKey(symbol string) ledger.Key {
 	return ledger.Key{Contract: TokenContract, Key: "token:" + symbol}
 }
 
+// BalanceKey locates what an account or a contract holds of a symbol, as a decimal string.
+func BalanceKey(symbol, holder string) ledger.Key {
+	return ledger.Key{Contract: TokenContract, Key: "balance:" + symbol + ":" + holder}
+}
+
 // wavesABI is stored by hash, so a change to it is a change of the rules.
 //
 //go:embed waves.json
@@ -30,10 +35,21 @@ func FixedABI(protocol ledger.Protocol) jsonx.Raw {
 	return document
 }
 
+// SeesBlocks reports whether a protocol shows its contracts the ledger's height and block headers.
+func SeesBlocks(protocol ledger.Protocol) bool { return protocol == ledger.ProtocolWaves }
+
 // Payment is an amount of a token that the sender of a call attaches to it.
 type Payment struct {
 	Symbol string `json:"symbol"`
 	Amount string `json:"amount"`
+}
+
+// Transfer returns the action that makes the payment.
+func (p Payment) Transfer(to string) ledger.Action {
+	return ledger.Action{Contract: TokenContract, Action: "transfer", Args: jsonx.MustMarshal(struct {
+		To string `json:"to"`
+		Payment
+	}{to, p})}
 }
 
 // TakesPayments reports whether a protocol's contracts are paid by attaching payments to a call, and in no other way.

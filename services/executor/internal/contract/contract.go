@@ -27,6 +27,31 @@ type Call struct {
 	Time  time.Time
 	Seed  ledger.Hash
 	Rules ledger.Rules
+	// Blocks is set for a protocol that shows them.
+	Blocks *Blocks
+}
+
+// Blocks are the committed blocks up to a height. They never change, so reading one needs no tracking.
+type Blocks struct {
+	Height int64
+	Source Headers
+}
+
+// Headers returns a committed block, or nil. It may leave out the entries and votes.
+type Headers interface {
+	Header(ctx context.Context, num int64) (*ledger.Block, error)
+}
+
+// Header returns nil for a block past the height, even if it has been committed since.
+func (b *Blocks) Header(ctx context.Context, num int64) (*ledger.Block, error) {
+	if b == nil || num < 1 || num > b.Height {
+		return nil, nil
+	}
+	block, err := b.Source.Header(ctx, num)
+	if err == nil && block == nil {
+		err = fmt.Errorf("block %d is missing", num)
+	}
+	return block, err
 }
 
 // Item is a key with its value.

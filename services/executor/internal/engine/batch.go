@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
@@ -65,14 +66,16 @@ func (b *batch) executeUnguarded() {
 	view, rules := e.latest()
 	defer view.Close()
 	// The jobs that have ended must not wait while others call a container.
-	rest := b.attempt(view, rules, e.clock.now(), func(ended []execution) { e.report(view, ended) })
+	early := func(ended []execution) { e.report(view, ended) }
+	// The height is read after the view is opened, so it is no lower than that of any call whose writes show.
+	rest := b.attempt(view, rules, e.parts.Chain.Tip().Head.Num, e.clock.now(), early)
 	e.report(view, rest)
 }
 
 // attempt executes each job that has not expired. If early is set, it is given the executions that have
 // ended whenever others go on. The rest are returned.
 func (b *batch) attempt(
-	view *state.Snapshot, rules ledger.Rules, ledgerTime time.Time, early func([]execution),
+	view *state.Snapshot, rules ledger.Rules, height int64, ledgerTime time.Time, early func([]execution),
 ) []execution {
 	e, count := b.engine, len(b.planned.Jobs)
 	executions, attempts := make([]execution, 0, count), make([]*interpret.Attempt, 0, count)
@@ -82,6 +85,7 @@ func (b *batch) attempt(
 			continue
 		}
 		attempt := e.parts.Interpreter.Attempt(view, rules, planned.Request, ledgerTime)
+		attempt.Blocks = contract.Blocks{Height: height, Source: e.parts.Chain}
 		executions = append(executions, execution{job: jobOf(planned), attempt: attempt})
 		attempts = append(attempts, attempt)
 	}

@@ -27,6 +27,7 @@ func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledge
 	defer view.Close()
 	request.Seed = request.ID // the real seed would tell a sender what it will draw
 	attempt := e.parts.Interpreter.Attempt(view, tip.Rules, request, e.clock.now())
+	attempt.Blocks = contract.Blocks{Height: tip.Head.Num, Source: e.parts.Chain}
 	err := attempt.Finish(b.ctx, b)
 	if err == nil {
 		return &attempt.Receipt, tip.Head.Num, nil

@@ -27,7 +27,7 @@ func (b *batch) executeGuarded() {
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
 	ledgerTime := e.clock.now()
-	executions := b.attempt(view, tip.Rules, ledgerTime, nil)
+	executions := b.attempt(view, tip.Rules, tip.Head.Num, ledgerTime, nil)
 	calls, needVotes := b.callsForBallot(view, executions)
 
 	e.tell(sched.Voting{Batch: b.planned, Waits: true})

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/sleep"
 )
@@ -58,7 +59,7 @@ func (h *Host) StartDebugging(
 		return nil, problem.New(http.StatusTooManyRequests, "too_many_debuggers",
 			"at most %d contracts can be debugged at a time", maxDebuggers)
 	}
-	server, err := h.openEndpoint(name, 0)
+	server, err := h.openEndpoint(name, ledger.ProtocolNative, 0)
 	if err != nil {
 		return nil, err
 	}

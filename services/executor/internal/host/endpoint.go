@@ -8,6 +8,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 )
 
@@ -16,13 +17,18 @@ const tokenAudience = "indenture-contract"
 // endpoint ties a protocol's server to the instance that it serves. It implements protocol.Host.
 type endpoint struct {
 	protocol.Endpoint
-	token   string
-	current atomic.Pointer[instance]
+	token    string
+	dialsTCP bool
+	current  atomic.Pointer[instance]
 	// newInstance is set for a debugger, where each connection is a new instance.
 	newInstance func() *instance
 }
 
-func (h *Host) openEndpoint(name string, writeTimeout time.Duration) (*endpoint, error) {
+func (h *Host) openEndpoint(name string, speaks ledger.Protocol, writeTimeout time.Duration) (*endpoint, error) {
+	server := h.parts.Protocols[speaks]
+	if server == nil {
+		return nil, fmt.Errorf("this executor does not serve the protocol %s", speaks)
+	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
 		Issuer: h.parts.Ledger, Subject: name, Audience: jwt.ClaimStrings{tokenAudience},
 		ID: rand.Text(), IssuedAt: jwt.NewNumericDate(h.now()),
@@ -30,8 +36,8 @@ func (h *Host) openEndpoint(name string, writeTimeout time.Duration) (*endpoint,
 	if err != nil {
 		return nil, fmt.Errorf("sign a connection token: %w", err)
 	}
-	e := &endpoint{token: token}
-	e.Endpoint = h.parts.Protocol.Open(protocol.Spec{
+	e := &endpoint{token: token, dialsTCP: server.DialsTCP()}
+	e.Endpoint = server.Open(protocol.Spec{
 		Contract: name, Token: token, WriteTimeout: writeTimeout, Host: e, Log: h.log,
 	})
 	return e, nil

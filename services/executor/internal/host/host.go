@@ -30,7 +30,7 @@ var ErrClosed = fmt.Errorf("the executor is stopping its contracts: %w", context
 
 // Parts are what a host is made of.
 type Parts struct {
-	Protocol protocol.Protocol
+	Protocols map[ledger.Protocol]protocol.Protocol
 	// Runtimes are in order of preference: an image runs on the first that can run it.
 	Runtimes []runtime.Runtime
 	// Ledger is the issuer of connection tokens, and TokenKey signs them.
@@ -77,7 +77,7 @@ func New(config Config, env service.Env, parts Parts) (*Host, error) {
 
 // Run implements contract.Runner.
 func (h *Host) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	return h.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash}, target, run)
+	return h.run(ctx, keyOf(target, false), target, run)
 }
 
 // ForReplays returns a runner with containers of its own, so that a replay cannot crash a live call.
@@ -87,12 +87,13 @@ func (h *Host) ForReplays() contract.Runner { return replayRunner{h} }
 type replayRunner struct{ host *Host }
 
 func (r replayRunner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	return r.host.run(ctx, poolKey{name: target.Name, imageHash: target.ImageHash, replay: true}, target, run)
+	return r.host.run(ctx, keyOf(target, true), target, run)
 }
 
 func (h *Host) run(ctx context.Context, key poolKey, target *ledger.Contract, run contract.Run) error {
 	for len(run.Calls) > 0 {
 		d := newDelivery(ctx, run)
+		d.Target = target
 		if err := h.place(key, target, d); err != nil {
 			return err
 		}
@@ -130,8 +131,9 @@ func (h *Host) place(key poolKey, target *ledger.Contract, d *delivery) error {
 func (h *Host) pool(key poolKey, target *ledger.Contract) *pool {
 	h.mu.RLock()
 	p := h.pools[key]
-	// A replay's candidate has no version number, and is not for the debugger.
-	if debug := h.debuggers[target.Name]; debug != nil && debug.pool != nil && target.Version != 0 {
+	// A replay's candidate has no version number, and is not for the debugger. Nor is another protocol.
+	debuggable := target.Version != 0 && key.protocol == ledger.ProtocolNative
+	if debug := h.debuggers[target.Name]; debug != nil && debug.pool != nil && debuggable {
 		p = debug.pool
 	}
 	h.mu.RUnlock()

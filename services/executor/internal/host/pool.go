@@ -24,7 +24,14 @@ var errPoolClosed = errors.New("the pool is closed")
 
 type poolKey struct {
 	name, imageHash string
-	replay          bool
+	protocol        ledger.Protocol
+	scratch, replay bool
+}
+
+func keyOf(target *ledger.Contract, replay bool) poolKey {
+	return poolKey{
+		name: target.Name, imageHash: target.ImageHash, protocol: target.Speaks(), scratch: target.Scratch, replay: replay,
+	}
 }
 
 // pool shares the instances of one image among the runs that want it. Each waiting delivery has a

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -22,6 +23,8 @@ type Attempt struct {
 	Receipt ledger.Receipt
 	// Rules are those that it runs under. It is stale under any others.
 	Rules ledger.Rules
+	// Blocks are those that a contract may be shown. The caller sets them before the attempt begins.
+	Blocks contract.Blocks
 
 	in      *Interpreter
 	request *Request
@@ -73,13 +76,16 @@ type step struct {
 	receiver    string   // set in a notification
 	audience    []string // set where the step stands for notifying those of them who listen
 	constructor bool
+	// informed is a contract that is not notified of the step, since its own call caused it.
+	informed string
 }
 
 // invocation is a step that is ready for its contract.
 type invocation struct {
 	admitted
-	callee *loaded
-	call   contract.Call
+	callee   *loaded
+	call     contract.Call
+	informed string // as in its step
 }
 
 // Attempt prepares to run request on view, under that view's rules and at a time.
@@ -153,7 +159,7 @@ func (a *Attempt) restart() {
 	a.shared.retract(a.index)
 	again := a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
 	again.shared, again.index, again.misguessed = a.shared, a.index, a.misguessed
-	again.Receipt.CPUMicros = a.Receipt.CPUMicros
+	again.Blocks, again.Receipt.CPUMicros = a.Blocks, a.Receipt.CPUMicros
 	*a = *again
 }
 
@@ -201,16 +207,23 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	if next.depth == 0 {
 		a.lastExplicit = a.current
 	}
+	if a.current.call.Blocks != nil {
+		a.Receipt.Height = a.Blocks.Height
+	}
 	return nil
 }
 
 // invocationOf makes the call for a step, given its place among the receipt's actions.
 func (a *Attempt) invocationOf(callee *loaded, passed admitted, next step, place int) *invocation {
-	return &invocation{admitted: passed, callee: callee, call: contract.Call{
+	var blocks *contract.Blocks
+	if system.SeesBlocks(callee.Protocol) {
+		blocks = &a.Blocks
+	}
+	return &invocation{admitted: passed, callee: callee, informed: next.informed, call: contract.Call{
 		TransactionID: a.request.ID, Receiver: callee.Name, Code: next.Contract, Action: next.Action.Action,
 		Args:   next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
-		Seed: callSeed(a.request.Seed, place), Rules: a.Rules,
+		Seed: callSeed(a.request.Seed, place), Rules: a.Rules, Blocks: blocks,
 	}}
 }
 
@@ -218,6 +231,9 @@ func (a *Attempt) invocationOf(callee *loaded, passed admitted, next step, place
 func (a *Attempt) check(callee *loaded, next step, explicit int) (admitted, error) {
 	if err := a.request.checkSigned(callee); err != nil && !next.constructor {
 		return admitted{}, err
+	}
+	if next.receiver != "" && system.TakesPayments(callee.Protocol) {
+		return admitted{}, ledger.Refuse("not_payable/attach", callee.Name)
 	}
 	if next.receiver != "" {
 		return admitted{}, callee.checkEnabled()

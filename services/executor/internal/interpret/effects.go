@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -72,7 +73,7 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	if err := a.schedule(call.Receiver, effects); err != nil {
 		return err
 	}
-	if err := a.follow(call, effects); err != nil {
+	if err := a.follow(current, effects); err != nil {
 		return err
 	}
 	if a.budget.effectBytes > ledger.MaxEffectBytes {
@@ -124,8 +125,12 @@ func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
 	return value, nil
 }
 
-// follow stacks the call's follow-ups, so that notifications run first, then inline actions.
-func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
+// follow stacks the call's follow-ups, so that notifications run first, then attached payments, then inline actions.
+func (a *Attempt) follow(current *invocation, effects *contract.Effects) error {
+	call, informed := &current.call, ""
+	if system.TakesPayments(current.callee.Protocol) {
+		informed = call.Receiver
+	}
 	if len(effects.Inline)+len(effects.Notify) > ledger.MaxActions {
 		return ledger.Refuse("limit_exceeded/actions", ledger.MaxActions)
 	}
@@ -136,7 +141,15 @@ func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 	}
 	for i := range slices.Backward(effects.Inline) {
 		a.budget.effectBytes += len(effects.Inline[i].Args)
-		a.steps = append(a.steps, step{Action: &effects.Inline[i], sender: call.Receiver, depth: call.Depth + 1})
+		a.steps = append(a.steps, step{
+			Action: &effects.Inline[i], sender: call.Receiver, depth: call.Depth + 1, informed: informed,
+		})
+	}
+	if informed != "" {
+		a.pay(call)
+	}
+	if current.informed != "" {
+		effects.Notify = slices.DeleteFunc(effects.Notify, func(name string) bool { return name == current.informed })
 	}
 	if effects.Construct != nil {
 		constructor := []ledger.Action{*effects.Construct}
@@ -158,6 +171,17 @@ func (a *Attempt) follow(call *contract.Call, effects *contract.Effects) error {
 		})
 	}
 	return nil
+}
+
+// pay stacks the payments that are attached to a call. They come from its args alone, so no contract can spend
+// more than its sender asked for. If one fails, so does the transaction.
+func (a *Attempt) pay(call *contract.Call) {
+	for _, payment := range slices.Backward(system.Payments(call.Args)) {
+		a.steps = append(a.steps, step{
+			Action: new(payment.Transfer(call.Receiver)), sender: call.Sender, depth: call.Depth + 1,
+			informed: call.Receiver,
+		})
+	}
 }
 
 // schedule gathers changes to scheduled actions. They become writes when the attempt concludes.

@@ -50,6 +50,7 @@ func (a *Attempt) conclude(ctx context.Context) error {
 // read, except that a scheduled transaction must still be scheduled.
 func (a *Attempt) Abort(ctx context.Context, cause ledger.Error) error {
 	a.Reads, a.Requirement = contract.Reads{Values: map[ledger.Key]jsonx.Raw{}}, ledger.Requirement{}
+	a.Receipt.Height = 0
 	clear(a.writes)
 	if a.request.Auth == ledger.AuthSchedule {
 		if err := a.claimSchedule(ctx); err != nil {

@@ -86,6 +86,7 @@ func recordedCall(actions []ledger.Trace, index int) contract.Effects {
 		case later.Depth > call.Depth+1:
 		case later.Receiver != later.Code:
 			effects.Notify = append(effects.Notify, later.Receiver)
+		case later.Sender != call.Receiver: // an attached payment, which follows from the args
 		default:
 			effects.Inline = append(effects.Inline,
 				ledger.Action{Contract: later.Code, Action: later.Action, Args: later.Args})
@@ -136,7 +137,7 @@ func (a *Attempt) Effectless(ctx context.Context, recorded *ledger.Receipt) erro
 		return err
 	}
 	if recorded.Status == ledger.StatusFailed {
-		a.Receipt.Status, a.Receipt.Reads = ledger.StatusFailed, recorded.Reads
+		a.Receipt.Status, a.Receipt.Reads, a.Receipt.Height = ledger.StatusFailed, recorded.Reads, recorded.Height
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package replay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -121,7 +122,7 @@ func (r *Replay) again(ctx context.Context, committed chain.Committed, recorded 
 		return err
 	}
 	past := r.Store.At(committed.Position)
-	replayed, err := r.execute(ctx, r.fork.over(past), tx, recorded)
+	replayed, err := r.execute(ctx, r.fork.over(past), tx, recorded, committed.BlockNum)
 	if err != nil {
 		return err
 	}
@@ -145,7 +146,7 @@ func (r *Replay) again(ctx context.Context, committed chain.Committed, recorded 
 
 // execute gives the receipt that the transaction gets in one attempt.
 func (r *Replay) execute(
-	ctx context.Context, view contract.Reader, tx *ledger.Transaction, recorded *ledger.Receipt,
+	ctx context.Context, view contract.Reader, tx *ledger.Transaction, recorded *ledger.Receipt, blockNum int64,
 ) (*ledger.Receipt, error) {
 	containers := r.Containers
 	if r.candidate != nil {
@@ -156,6 +157,8 @@ func (r *Replay) execute(
 		return nil, err
 	}
 	attempt := r.Interpreter.Attempt(view, rules, interpret.RequestOf(tx, recorded), recorded.Time)
+	// A transaction that was shown no height, because it took another way or was aborted, sees all earlier blocks.
+	attempt.Blocks = contract.Blocks{Height: cmp.Or(recorded.Height, blockNum-1), Source: r.Store}
 	err = attempt.Finish(ctx, containers)
 	attempt.Excuse(recorded)
 	held, isHeld := errors.AsType[*interpret.Held](err)

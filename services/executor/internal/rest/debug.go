@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/problem"
@@ -12,6 +13,16 @@ import (
 // StartDebugging implements ServerInterface.
 func (s *Server) StartDebugging(w http.ResponseWriter, r *http.Request, contract string) {
 	if err := s.requireDebugging(r.Context(), contract); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	record, err := s.Chain.Contract(r.Context(), contract)
+	if err == nil && record.Speaks() != ledger.ProtocolNative {
+		err = problem.New(http.StatusConflict, "debugging_unsupported",
+			"%s speaks %s, and a debugger stands in only for a contract with the native protocol", contract,
+			record.Protocol)
+	}
+	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}

@@ -59,14 +59,22 @@ type Rig struct {
 	watched *watchedRuntime
 }
 
-// New starts a rig. A time-out that config leaves out is Patience.
+// New starts a rig, which serves speaks to contracts that name no protocol. A time-out that config
+// leaves out is Patience.
 func New(t testing.TB, config host.Config, speaks protocol.Protocol, runs runtime.Runtime) *Rig {
+	return NewServing(t, config, map[ledger.Protocol]protocol.Protocol{ledger.ProtocolNative: speaks}, runs)
+}
+
+// NewServing is New for several protocols.
+func NewServing(
+	t testing.TB, config host.Config, protocols map[ledger.Protocol]protocol.Protocol, runs runtime.Runtime,
+) *Rig {
 	config.ExecutionTimeout = cmp.Or(config.ExecutionTimeout, Patience)
 	config.StartupTimeout = cmp.Or(config.StartupTimeout, Patience)
 	watched := &watchedRuntime{Runtime: runs}
 	env := service.Env{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: time.Now}
 	h, err := host.New(config, env, host.Parts{
-		Protocol: speaks, Runtimes: []runtime.Runtime{watched}, Ledger: Issuer, TokenKey: TokenKey(),
+		Protocols: protocols, Runtimes: []runtime.Runtime{watched}, Ledger: Issuer, TokenKey: TokenKey(),
 	})
 	if err != nil {
 		t.Fatal(err)

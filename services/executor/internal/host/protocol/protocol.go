@@ -23,6 +23,8 @@ const MaxConcurrency = 256
 // Protocol opens endpoints.
 type Protocol interface {
 	Open(spec Spec) Endpoint
+	// DialsTCP reports whether the protocol's contracts need a host and a port, and cannot use a Unix socket.
+	DialsTCP() bool
 }
 
 // Spec describes an endpoint to open.
@@ -99,8 +101,10 @@ type Conn interface {
 
 // Delivery is the calls that go to an instance in one message. The contract executes them in order.
 type Delivery struct {
-	ID    string
-	Calls []contract.Call
+	ID string
+	// Target is the version of the contract that the calls are for.
+	Target *ledger.Contract
+	Calls  []contract.Call
 	// Values are the keys that the calls are likely to read.
 	Values []contract.Item
 	// Concurrent is set if the instance has other deliveries under way. Waiting a moment to combine

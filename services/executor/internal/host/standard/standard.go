@@ -6,9 +6,12 @@ import (
 	"cmp"
 	"crypto/rsa"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/native"
+	"github.com/indenture/indenture/services/executor/internal/host/protocol/waves"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime/docker"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime/process"
@@ -62,7 +65,9 @@ func NewHost(config Config, env service.Env, owner Owner) (*host.Host, error) {
 		return nil, err
 	}
 	return host.New(config.Config, env, host.Parts{
-		Protocol: native.Protocol{},
+		Protocols: map[ledger.Protocol]protocol.Protocol{
+			ledger.ProtocolNative: native.Protocol{}, ledger.ProtocolWaves: waves.Protocol{},
+		},
 		Runtimes: []runtime.Runtime{process.Runtime{Commands: config.Processes, Sockets: sockets}, containers},
 		Ledger:   owner.Ledger, TokenKey: owner.TokenKey,
 	})

@@ -32,6 +32,7 @@ type Config struct {
 
 // Past reads committed transactions.
 type Past interface {
+	contract.Headers
 	// TimeAt returns the time in the receipt at a position.
 	TimeAt(ctx context.Context, position int64) (time.Time, error)
 	// History returns a page of a key's revisions below a position, newest first, and whether more follow.
@@ -47,12 +48,14 @@ type Checker struct {
 	headID   ledger.Hash
 	log      ledger.Log
 	timeline timeline
+	headers  headerCache
 }
 
 // New returns a checker for the blocks after head, whose log and state are given. For a ledger
 // that has no block yet, head and log are zero.
 func New(config Config, head ledger.Header, log ledger.Log, current *state.State) *Checker {
 	c := &Checker{config: config, ledgerID: ledger.ID(config.Executor), state: current, head: head, log: log}
+	c.headers.source = config.Past
 	c.timeline = timeline{first: head.Size, horizon: head.Time}
 	if head.Num > 0 {
 		c.headID = head.Hash()

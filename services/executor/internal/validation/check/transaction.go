@@ -14,6 +14,10 @@ import (
 
 // checkTransaction checks one entry on the view, apart from a signature, which it only queues.
 func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *VotedCall) error {
+	height := entry.Receipt.Height
+	if height < 0 || height >= p.block.Num || height > 0 && p.rules == ledger.FirstRules {
+		return p.fault(entry, "it cannot have been shown block %d", height)
+	}
 	reads, needed, err := p.establish(ctx, entry, voted)
 	if err != nil {
 		return err
@@ -74,6 +78,8 @@ func (p *pass) replay(
 	ctx context.Context, entry *chain.Entry, request *interpret.Request, runs func(*ledger.Contract) bool,
 ) (*interpret.Attempt, interpret.Replayed, error) {
 	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
+	// At least block 1 is shown, so a receipt that lacks its height differs.
+	attempt.Blocks = contract.Blocks{Height: max(1, entry.Receipt.Height), Source: &p.headers}
 	replayed, err := attempt.Replay(ctx, entry.Receipt, p.config.Containers, runs)
 	if replayed.PlayedBack {
 		attempt.Receipt.Reads = entry.Receipt.Reads

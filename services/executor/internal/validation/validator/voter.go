@@ -74,6 +74,7 @@ func (v Voter) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*interpret.
 	attempts, errs := make([]*interpret.Attempt, len(requests)), make([]error, len(requests))
 	for i, request := range requests {
 		attempts[i] = v.Interpreter.Attempt(view, rules, request, ballot.Time.UTC())
+		attempts[i].Blocks = contract.Blocks{Height: ballot.Block, Source: v.Chain}
 	}
 	batch := interpret.Batch{Containers: v.Containers}
 	batch.Run(ctx, attempts, errs)

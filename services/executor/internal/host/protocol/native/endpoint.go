@@ -33,6 +33,9 @@ var linesType = []string{"application/x-ndjson"}
 // Protocol implements protocol.Protocol.
 type Protocol struct{}
 
+// DialsTCP implements protocol.Protocol.
+func (Protocol) DialsTCP() bool { return false }
+
 // Open implements protocol.Protocol.
 func (Protocol) Open(spec protocol.Spec) protocol.Endpoint {
 	e := &endpoint{Spec: spec, largeSlots: make(chan struct{}, largeSlots)}

@@ -28,7 +28,11 @@ type Subject struct {
 	Runtime func(t testing.TB) runtime.Runtime
 	// Prefetches is set if the protocol can send values along with calls.
 	Prefetches bool
+	// BareErrors is set if an error says only whether to try again. A final one is then a refusal.
+	BareErrors bool
 
+	// Call, if set, spells an action and its args as the protocol's contracts take them.
+	Call func(action, args string) contract.Call
 	// Read makes the plain contract read a key, and then succeed whatever the answer was.
 	Read contract.Call
 	// Refuse makes the plain contract refuse with the message, and with no code.
@@ -39,6 +43,9 @@ type Subject struct {
 
 // Run runs the suite.
 func Run(t *testing.T, s Subject) {
+	if s.Call == nil {
+		s.Call = hosttest.Call
+	}
 	for name, test := range map[string]func(*testing.T){
 		"calls execute in order":                        s.callsExecuteInOrder,
 		"a large run goes on with fresh values":         s.largeRunGoesOnWithFreshValues,
@@ -79,7 +86,7 @@ func (s Subject) callsExecuteInOrder(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 2 * protocol.MaxConcurrency {
 		callers.Go(func() {
-			run, session := counting(jsonx.Raw("30"), times(12, hosttest.Call("add", `{"key":"n"}`))...)
+			run, session := counting(jsonx.Raw("30"), times(12, s.Call("add", `{"key":"n"}`))...)
 			err := r.Run(t.Context(), full, run)
 			switch {
 			case err != nil:
@@ -95,7 +102,7 @@ func (s Subject) callsExecuteInOrder(t *testing.T) {
 }
 
 func (s Subject) largeRunGoesOnWithFreshValues(t *testing.T) {
-	large := hosttest.Call("add", fmt.Sprintf(`{"key":"n","text":%q}`, strings.Repeat("x", 700_000)))
+	large := s.Call("add", fmt.Sprintf(`{"key":"n","text":%q}`, strings.Repeat("x", 700_000)))
 	run, session := counting(nil, times(5, large)...)
 	if err := s.rig(t).Run(t.Context(), full, run); err != nil || string(session.State["n"]) != "5" {
 		t.Fatalf("n is %s: %v", session.State["n"], err)
@@ -104,7 +111,7 @@ func (s Subject) largeRunGoesOnWithFreshValues(t *testing.T) {
 
 // The plain contract exits if it gets several calls at once, or values.
 func (s Subject) plainContractGetsSingleCalls(t *testing.T) {
-	run, session := counting(nil, times(3, hosttest.Call("init", "{}"))...)
+	run, session := counting(nil, times(3, s.Call("init", "{}"))...)
 	if err := s.rig(t).Run(t.Context(), plain, run); err != nil || len(session.Outcomes) != 3 {
 		t.Fatalf("%d calls ended: %v", len(session.Outcomes), err)
 	}
@@ -112,14 +119,23 @@ func (s Subject) plainContractGetsSingleCalls(t *testing.T) {
 
 func (s Subject) ownErrorsAreOutcomes(t *testing.T) {
 	r := s.rig(t)
-	for action, holds := range map[string]func(*contract.Outcome) bool{
+	expected := map[string]func(*contract.Outcome) bool{
 		"refuse":  func(o *contract.Outcome) bool { return o.Refusal.Code == "not_today" && o.Failure == nil },
 		"fatal":   func(o *contract.Outcome) bool { return o.Failure.Code == "corrupt" && o.Failure.Fatal },
 		"panic":   func(o *contract.Outcome) bool { return o.Failure.Code == "unexpected_error" && o.Failure.Fatal },
 		"fragile": func(o *contract.Outcome) bool { return o.Failure.Code == "not_yet" && !o.Failure.Fatal },
-	} {
-		if outcome, err := r.Try(full, action, `{"account":"bob"}`); err != nil || !holds(outcome) {
-			t.Errorf("%s: %+v, %v", action, outcome, err)
+	}
+	if s.BareErrors {
+		refused := func(o *contract.Outcome) bool { return o.Refusal.Code == "refused" && o.Failure == nil }
+		expected = map[string]func(*contract.Outcome) bool{
+			"refuse": refused, "fatal": refused, "panic": refused,
+			"fragile": func(o *contract.Outcome) bool { return o.Refusal == nil && !o.Failure.Fatal },
+		}
+	}
+	for action, holds := range expected {
+		run, session := counting(nil, s.Call(action, `{"account":"bob"}`))
+		if err := r.Run(t.Context(), full, run); err != nil || !holds(session.Outcomes[0]) {
+			t.Errorf("%s: %+v, %v", action, session.Outcomes, err)
 		}
 	}
 }
@@ -136,7 +152,7 @@ func (s Subject) refusalIsMadeFitToStore(t *testing.T) {
 }
 
 func (s Subject) refusedReadEndsOnlyItsCall(t *testing.T) {
-	run, session := counting(nil, hosttest.Call("add", `{"key":"other"}`), hosttest.Call("add", `{"key":"n"}`))
+	run, session := counting(nil, s.Call("add", `{"key":"other"}`), s.Call("add", `{"key":"n"}`))
 	session.FirstReadErr = &ledger.Error{Code: "invalid_key"}
 	err := s.rig(t).Run(t.Context(), full, run)
 	if err != nil || session.Outcomes[0].Refusal.Code != "invalid_key" || string(session.State["n"]) != "1" {
@@ -173,7 +189,8 @@ func (s Subject) breachesAreFatal(t *testing.T) {
 }
 
 func (s Subject) hangingUpLosesTheConnection(t *testing.T) {
-	if failed := s.rig(t).Failure(plain, "hang_up", "{}", "connection_lost"); failed.Fatal {
+	err := s.rig(t).Run(t.Context(), plain, hosttest.RunOf(s.Call("hang_up", "{}")))
+	if failed := hosttest.AsFailure(t, err, "connection_lost"); failed.Fatal {
 		t.Errorf("%+v", failed)
 	}
 }

@@ -180,7 +180,14 @@ func (c *Chain) Begin(request *interpret.Request) *Call {
 	view := c.Snapshot()
 	rules, err := interpret.RulesOf(c.t.Context(), view)
 	c.must(err)
-	return &Call{c.Interpreter.Attempt(view, rules, request, c.Now), request.Transaction}
+	attempt := c.Interpreter.Attempt(view, rules, request, c.Now)
+	attempt.Blocks = contract.Blocks{Height: int64(len(c.Blocks)), Source: c}
+	return &Call{attempt, request.Transaction}
+}
+
+// Header implements contract.Headers.
+func (c *Chain) Header(_ context.Context, num int64) (*ledger.Block, error) {
+	return c.Blocks[num-1], nil
 }
 
 // Snapshot shows all that was added, until the test ends.
