@@ -760,6 +760,42 @@ func (e SetLockParamsUntil) Valid() bool {
 	}
 }
 
+// Defines values for ResetQuotaParamsUntil.
+const (
+	ResetQuotaParamsUntilDurable      ResetQuotaParamsUntil = "durable"
+	ResetQuotaParamsUntilIrreversible ResetQuotaParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the ResetQuotaParamsUntil enum.
+func (e ResetQuotaParamsUntil) Valid() bool {
+	switch e {
+	case ResetQuotaParamsUntilDurable:
+		return true
+	case ResetQuotaParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for SetQuotaParamsUntil.
+const (
+	SetQuotaParamsUntilDurable      SetQuotaParamsUntil = "durable"
+	SetQuotaParamsUntilIrreversible SetQuotaParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the SetQuotaParamsUntil enum.
+func (e SetQuotaParamsUntil) Valid() bool {
+	switch e {
+	case SetQuotaParamsUntilDurable:
+		return true
+	case SetQuotaParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for SubmitParamsUntil.
 const (
 	SubmitParamsUntilDurable      SubmitParamsUntil = "durable"
@@ -1797,6 +1833,38 @@ type Problem struct {
 	Title   string   `json:"title"`
 }
 
+// Quota defines model for Quota.
+type Quota struct {
+	Account string `json:"account"`
+
+	// BlockNum The last block that is counted.
+	BlockNum int64 `json:"block_num"`
+
+	// Default No admin has set a quota for it.
+	Default bool `json:"default"`
+
+	// Rate Transactions a second that it may send.
+	Rate int64 `json:"rate"`
+
+	// StoredBytes What it may make the ledger store.
+	StoredBytes int64 `json:"stored_bytes"`
+
+	// UsedBytes What it has made the ledger store.
+	UsedBytes int64 `json:"used_bytes"`
+}
+
+// QuotaChange defines model for QuotaChange.
+type QuotaChange struct {
+	Rate        *int64 `json:"rate,omitempty"`
+	StoredBytes *int64 `json:"stored_bytes,omitempty"`
+}
+
+// QuotaPage defines model for QuotaPage.
+type QuotaPage struct {
+	Items []Quota `json:"items"`
+	Next  *string `json:"next"`
+}
+
 // Receipt defines model for Receipt.
 type Receipt struct {
 	// Actions Depth first.
@@ -2017,6 +2085,25 @@ type Trace struct {
 	Version int    `json:"version"`
 }
 
+// Usage defines model for Usage.
+type Usage struct {
+	Items []UsageRow `json:"items"`
+
+	// Since When the totals began.
+	Since time.Time `json:"since"`
+}
+
+// UsageRow defines model for UsageRow.
+type UsageRow struct {
+	// Figures Those that are not zero. Totals: `requests`, `refusals`, `read_seconds`, `queries`, `query_seconds` and
+	// `container_seconds`. Levels: `under_way`, `streams`, `queued`, `queued_bytes` and `stored_bytes`.
+	Figures map[string]float64 `json:"figures"`
+
+	// Kind `account` or `contract`
+	Kind string `json:"kind"`
+	Name string `json:"name"`
+}
+
 // Value Any JSON value.
 type Value = json.RawMessage
 
@@ -2131,8 +2218,14 @@ type PinnedVersion = int
 // Prepare defines model for Prepare.
 type Prepare = bool
 
+// QuotaAccount defines model for QuotaAccount.
+type QuotaAccount = string
+
 // SubscriptionName defines model for SubscriptionName.
 type SubscriptionName = string
+
+// Top defines model for Top.
+type Top = int
 
 // TransactionID defines model for TransactionID.
 type TransactionID = string
@@ -3076,6 +3169,43 @@ type QueryParams struct {
 	Version *PinnedVersion `form:"version,omitempty" json:"version,omitempty"`
 }
 
+// ListQuotasParams defines parameters for ListQuotas.
+type ListQuotasParams struct {
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// ResetQuotaParams defines parameters for ResetQuota.
+type ResetQuotaParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *ResetQuotaParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ResetQuotaParamsUntil defines parameters for ResetQuota.
+type ResetQuotaParamsUntil string
+
+// SetQuotaParams defines parameters for SetQuota.
+type SetQuotaParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *SetQuotaParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// SetQuotaParamsUntil defines parameters for SetQuota.
+type SetQuotaParamsUntil string
+
 // ListSchedulesParams defines parameters for ListSchedules.
 type ListSchedulesParams struct {
 	// Contract Only those that this contract scheduled.
@@ -3228,6 +3358,30 @@ type GetInclusionProofParams struct {
 	Wait *string `form:"wait,omitempty" json:"wait,omitempty"`
 }
 
+// GetUsageParams defines parameters for GetUsage.
+type GetUsageParams struct {
+	// Top List the accounts and the contracts that are among this many of the largest in any figure.
+	Top *Top `form:"top,omitempty" json:"top,omitempty"`
+}
+
+// GetCopierUsageParams defines parameters for GetCopierUsage.
+type GetCopierUsageParams struct {
+	// Top List the accounts and the contracts that are among this many of the largest in any figure.
+	Top *Top `form:"top,omitempty" json:"top,omitempty"`
+}
+
+// GetEventsUsageParams defines parameters for GetEventsUsage.
+type GetEventsUsageParams struct {
+	// Top List the accounts and the contracts that are among this many of the largest in any figure.
+	Top *Top `form:"top,omitempty" json:"top,omitempty"`
+}
+
+// GetRegistryUsageParams defines parameters for GetRegistryUsage.
+type GetRegistryUsageParams struct {
+	// Top List the accounts and the contracts that are among this many of the largest in any figure.
+	Top *Top `form:"top,omitempty" json:"top,omitempty"`
+}
+
 // CreateAccountJSONRequestBody defines body for CreateAccount for application/json ContentType.
 type CreateAccountJSONRequestBody = NewAccount
 
@@ -3308,6 +3462,9 @@ type SetLockJSONRequestBody = LockSetting
 
 // QueryJSONRequestBody defines body for Query for application/json ContentType.
 type QueryJSONRequestBody = Value
+
+// SetQuotaJSONRequestBody defines body for SetQuota for application/json ContentType.
+type SetQuotaJSONRequestBody = QuotaChange
 
 // ReplayJSONRequestBody defines body for Replay for application/json ContentType.
 type ReplayJSONRequestBody = Replay

@@ -60,7 +60,11 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // Authenticate implements auth.Authenticator. Nothing is cached, so a revoked key fails at once.
 func (c *Client) Authenticate(ctx context.Context, bearer string) (auth.Identity, error) {
 	var identity auth.Identity
-	err := c.As(bearer).Do(ctx, http.MethodGet, "/v1/whoami", nil, &identity)
+	response, err := c.As(bearer).Open(ctx, http.MethodGet, "/v1/whoami", nil, nil)
+	if err == nil {
+		err = decode(response, &identity)
+		identity.Contended = response.Header.Get(auth.ContendedHeader) != ""
+	}
 	return identity, err
 }
 
@@ -97,6 +101,9 @@ func (c *Client) Open(
 	}
 	if id := httpx.RequestID(ctx); id != "" {
 		request.Header.Set(httpx.RequestIDHeader, id)
+	}
+	if holder := auth.From(ctx).Holder(); holder != "" {
+		request.Header.Set(auth.ForHeader, holder)
 	}
 	response, err := c.http.Do(request)
 	if err != nil {

@@ -66,6 +66,9 @@ declare namespace Api {
   }
   interface LogLine { time: string; stream: string; text: string }
 
+  interface UsageRow { kind: string; name: string; figures: Record<string, number> }
+  interface Quota { account: string; rate: number; stored_bytes: number; used_bytes: number }
+
   interface FeedStatus { oldest_block: number; head_block: number; lag_blocks: number }
   interface AcceptBlock { block_time: string; trxs: { status: string; cpu_usage_us: number }[] }
   interface Message {

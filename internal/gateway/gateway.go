@@ -42,6 +42,9 @@ func New(services Services, log *slog.Logger, metrics prometheus.Registerer) *Ga
 		{"/v1/subscriptions", services.Events},
 		{"/v1/follows", services.Copier},
 		{"/v1/venues", services.Copier},
+		{"/v1/usage/registry", services.Registry},
+		{"/v1/usage/events", services.Events},
+		{"/v1/usage/copier", services.Copier},
 		{"/v1/", services.Executor},
 	}}
 }

@@ -10,7 +10,8 @@ const (
 	MaxTransactionBytes = 2 << 20   // the compact JWS
 	MaxEffectBytes      = 4 << 20   // all writes, events, results and follow-up args of a transaction
 	MaxReadBytes        = 32 << 20
-	MaxActions          = 256 // explicit, inline and notified together
+	MaxOverwrittenBytes = 32 << 20 // the values that a transaction replaces or deletes
+	MaxActions          = 256      // explicit, inline and notified together
 	MaxActionDepth      = 8
 	MaxReads            = 10_000 // keys, ranges and past transactions
 	MaxWrites           = 4_096

@@ -48,6 +48,8 @@ var interpreterRefusals = map[string]refusal{
 		"the transaction has more than %s bytes of effects", ""},
 	"limit_exceeded/events": {422, "limit",
 		"the transaction has more than %s events", ""},
+	"limit_exceeded/overwritten_bytes": {422, "limit",
+		"a transaction may replace or delete at most %s bytes of values; split the work over several", ""},
 	"limit_exceeded/page": {422, "items limit",
 		"the transaction has a range with limit %s, which must be from 1 to %s", ""},
 	"limit_exceeded/read_bytes": {422, "limit",

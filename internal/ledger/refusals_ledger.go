@@ -6,6 +6,8 @@ var ledgerRefusals = map[string]refusal{
 		"%s must be sent by sys and signed with the executor's key", ""},
 	"invalid_rules": {409, "rules wanted",
 		"the rules are at version %s, and cannot be raised to %s", ""},
+	"invalid_quota": {400, "",
+		"give rate, stored_bytes or both", ""},
 	"not_owner/schedule": {403, "contract",
 		"only the owner of %q, or an admin, can cancel what it has scheduled", ""},
 	"unknown_schedule": {404, "contract name",

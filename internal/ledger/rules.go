@@ -46,6 +46,8 @@ const (
 	GuardedByDefault Change = 2
 	// OverlappingValidators refuses a validator set that shares too few members with the one before it.
 	OverlappingValidators Change = 2
+	// BoundedOverwrites refuses a transaction that replaces or deletes more than MaxOverwrittenBytes.
+	BoundedOverwrites Change = 2
 	// EffectiveDisallow refuses a disallow after which its writer could lock as before.
 	EffectiveDisallow Change = 2
 )

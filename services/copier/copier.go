@@ -17,6 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/netguard"
 	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/copier/internal/alert"
 	"github.com/indenture/indenture/services/copier/internal/engine"
 	"github.com/indenture/indenture/services/copier/internal/owners"
@@ -31,7 +32,7 @@ import (
 
 // Service implements service.Service.
 type Service struct {
-	pool       *pgxpool.Pool
+	pool       *postgres.Pool
 	ledger     *client.Client
 	server     *rest.Server
 	loops      []func(context.Context)
@@ -68,7 +69,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	pool, err := postgres.Open(ctx, config.DatabaseURL, "copier", func(pool *pgxpool.Config) {
+	pool, err := postgres.OpenPool(ctx, config.DatabaseURL, "copier", func(pool *pgxpool.Config) {
 		// A replica that freezes while it changes a follow must not keep that follow's leader locked.
 		pool.ConnConfig.RuntimeParams["idle_in_transaction_session_timeout"] = "10s"
 	})
@@ -99,7 +100,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	running, endStreams := context.WithCancel(context.Background())
 	return &Service{pool: pool, ledger: ledger, loops: loops, endStreams: endStreams, server: &rest.Server{
 		Accounts: ledger, Store: db, Engine: replica, Venues: venues, Box: box, Guard: guard,
-		Writes: idempotency.New(pool, env.Now), Now: env.Now, Running: running,
+		Writes: idempotency.New(pool.Pool, env.Now), Now: env.Now, Running: running,
+		Shares: share.New(pool.ReadConnections(), env.Metrics),
 	}}, nil
 }
 

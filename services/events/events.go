@@ -19,6 +19,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/message"
@@ -49,7 +50,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err := errors.Join(config.settle(), scopeErr, originsErr, guardErr); err != nil {
 		return nil, err
 	}
-	pool, err := postgres.Open(ctx, config.DatabaseURL, "events")
+	pool, err := postgres.OpenPool(ctx, config.DatabaseURL, "events")
 	if err != nil {
 		return nil, err
 	}
@@ -79,9 +80,9 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now,
 	}
 	s.server = &rest.Server{
-		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool, env.Now),
-		Writes: idempotency.New(pool, env.Now),
-		Pool:   pool, Sinks: sinks, Notifier: notifier.New(pool, messages, sinks, owners, config.DeliveryLease,
+		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool.Pool, env.Now),
+		Writes: idempotency.New(pool.Pool, env.Now), Shares: share.New(pool.ReadConnections(), env.Metrics),
+		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool.Pool, messages, sinks, owners, config.DeliveryLease,
 			env), Now: env.Now,
 		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics),
 		StallTimeout: config.StallTimeout,

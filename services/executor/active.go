@@ -10,6 +10,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
@@ -19,6 +20,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
 	"github.com/indenture/indenture/services/executor/internal/node"
+	"github.com/indenture/indenture/services/executor/internal/queries"
+	"github.com/indenture/indenture/services/executor/internal/quota"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/twophase/lockview"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
@@ -68,12 +71,22 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		if err := s.ensureGenesis(ctx, ledgerChain, sequencer); err != nil {
 			return err
 		}
+		shares := share.New(s.store.Pool.ReadConnections(), env.Metrics)
+		quotas, err := quota.Open(ctx, s.config.Quotas, ledgerChain, s.store.Pool, shares.Usage, env)
+		if err != nil {
+			return err
+		}
+		tasks.Go(func() error {
+			quotas.Run(ctx)
+			return nil
+		})
 		server := &rest.Server{
-			Chain: ledgerChain, Store: s.store,
-			Keys: admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
+			Chain: ledgerChain, Store: s.store, Shares: shares, Quotas: quotas,
+			Queries: queries.New(shares, containers.ForQueries(), s.config.Host.ContractContainers),
+			Keys:    admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
 			Admitter: &admit.Admitter{
 				Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer,
-				NewNonce: ledger.NewNonce, Screen: s.screenValidators,
+				NewNonce: ledger.NewNonce, Screen: s.screenValidators, Quota: quotas.Admit,
 			},
 			Votes: votes, Host: containers, Coordinator: s.coordinator, Now: env.Now, Term: ctx,
 		}

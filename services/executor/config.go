@@ -7,6 +7,7 @@ import (
 
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
+	"github.com/indenture/indenture/services/executor/internal/quota"
 )
 
 // minServiceTokenBytes keeps a token from being guessed.
@@ -28,6 +29,7 @@ type Config struct {
 	Node   NodeConfig      `embed:""`
 	Engine engine.Config   `embed:""`
 	Host   standard.Config `embed:""`
+	Quotas quota.Config    `embed:""`
 }
 
 // NodeConfig holds the settings that executors and validators share.

@@ -33,7 +33,7 @@ type Service struct {
 // Open migrates the database and reads the keys, which it makes for a new ledger.
 func Open(ctx context.Context, config Config, env service.Env) (*Service, error) {
 	if err := errors.Join(checkServiceToken(config.ServiceToken), config.Node.check(), config.Engine.Check(),
-		config.Host.Complete()); err != nil {
+		config.Host.Complete(), config.Quotas.Check()); err != nil {
 		return nil, err
 	}
 	db, err := pgstore.Open(ctx, config.DatabaseURL)

@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -162,7 +163,8 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 		}
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
-	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Now: env.Now, Term: ctx}
+	shares := share.New(v.store.Pool.ReadConnections(), env.Metrics)
+	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Shares: shares, Now: env.Now, Term: ctx}
 	t.Open(ctx, server.Handler())
 	return tasks.Wait()
 }

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/indenture/indenture/client"
@@ -18,6 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/netguard"
 	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/service"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 	"github.com/indenture/indenture/services/registry/internal/payloads"
@@ -45,7 +45,8 @@ type Options struct {
 // Service is one replica of the registry.
 type Service struct {
 	env      service.Env
-	pool     *pgxpool.Pool
+	pool     *postgres.Pool
+	shares   *share.Shares
 	ledger   *client.Client
 	engine   *docker.Client
 	guard    *netguard.Guard
@@ -64,13 +65,15 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	pool, err := postgres.Open(ctx, config.DatabaseURL, "registry")
+	pool, err := postgres.OpenPool(ctx, config.DatabaseURL, "registry")
 	if err != nil {
 		return nil, err
 	}
 	s := &Service{env: env, pool: pool, engine: engine, guard: guard,
 		ledger: client.New(config.ExecutorURL, config.ServiceToken)}
 	s.payloads = payloads.New(pool, s.ledger, env.Now)
+	s.shares = share.New(pool.ReadConnections(), env.Metrics)
+	s.shares.Usage.Watch(s.payloads.Largest)
 	s.catalog = catalog.New(pool, s.ledger, s.payloads.Erase, env.Metrics)
 	return s, nil
 }
@@ -79,7 +82,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 func (s *Service) Routes(router chi.Router) {
 	rest.Mount(router, rest.Parts{
 		Ledger: s.ledger, Engine: s.engine, ImageHosts: image.Guarded(s.guard, http.ProxyFromEnvironment),
-		Catalog: s.catalog, Payloads: s.payloads, Now: s.env.Now,
+		Catalog: s.catalog, Payloads: s.payloads, Shares: s.shares, Now: s.env.Now,
 	})
 }
 

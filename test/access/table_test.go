@@ -93,6 +93,15 @@ var table = []rule{
 	{"listSchedules", readers, "", "", nil},
 	{"listBreakers", readers, "", "", nil},
 
+	{"getUsage", admin, "", "", nil},
+	{"getRegistryUsage", admin, "", "", nil},
+	{"getEventsUsage", admin, "", "", nil},
+	{"getCopierUsage", admin, "", "", nil},
+	{"listQuotas", admin, "", "", nil},
+	{"getQuota", ownersKeys | admin | service, "olga", "", nil},
+	{"setQuota", admin, "a$N", `{"rate":5}`, account},
+	{"resetQuota", admin, "a$N", "", account},
+
 	{"whoami", readers, "", "", nil},
 	{"getLedger", readers, "", "", nil},
 	{"listTransactions", readers, "", "", nil},

@@ -100,3 +100,18 @@ func (s scene) copier(t *testing.T) {
 	p.press("button", "Resume")
 	p.see(".badge", "active")
 }
+
+func (s scene) quotas(t *testing.T) {
+	quinn := s.admin(t).CreateAccount("quinn")
+	p := signedIn(t, s.browser, s.Admin)
+	p.visit("/usage")
+	p.press("main button", "Set a quota")
+	p.fill("account", "Quinn ")
+	p.fill("stored", "1.5\r")
+	p.see("tr", "quinn", "100,000", "1.5 MiB")
+	if got := quinn.Get("/v1/quotas/quinn").Field("stored_bytes"); got != "1572864" {
+		t.Errorf("quinn may store %s bytes", got)
+	}
+	p.press("td button", "Reset")
+	p.see("main", "Every account has the default quotas")
+}

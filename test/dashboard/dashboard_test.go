@@ -40,6 +40,7 @@ func (s scene) inChromium(t *testing.T) {
 		"a lost answer cannot send twice":            s.lostAnswer,
 		"the tail filters and resumes":               s.tail,
 		"locks and coordinations":                    s.locks,
+		"quotas":                                     s.quotas,
 		"subscriptions":                              s.subscriptions,
 		"the copier pauses and flattens":             s.copier,
 		"the API docs send a request":                s.apiDocs,

@@ -80,6 +80,7 @@ func (s scene) everyView(t *testing.T) {
 		{"/locks", "/locks?prefix=demo.", "demo.order-"},
 		{"/coordinations", "/coordinations", "demo.ben"},
 		{"/follows", "/follows", "demo.leader"},
+		{"/usage", "/usage", "Stored"},
 	}
 	var covered []string
 	for _, view := range views {

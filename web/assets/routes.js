@@ -16,6 +16,7 @@ import { history, state } from "./views/state.js";
 import { subscriptions } from "./views/subscriptions.js";
 import { transaction } from "./views/transaction.js";
 import { pending, transactions } from "./views/transactions.js";
+import { usage } from "./views/usage.js";
 
 /**
  * The second step of a path is given to its view.
@@ -45,6 +46,7 @@ const routes = {
   "/coordinations/*": coordination,
   "/follows": follows,
   "/follows/*": follow,
+  "/usage": usage,
 };
 
 /** @param {View} view */

@@ -51,6 +51,8 @@ type CLI struct {
 	Account    AccountCmd    `cmd:"" help:"Manage accounts, their keys, roles and data entries."`
 	Group      GroupCmd      `cmd:"" help:"Manage privacy groups and their payloads."`
 	Validators ValidatorsCmd `cmd:"" help:"List, add, remove and recover validators."`
+	Quota      QuotaCmd      `cmd:"" aliases:"quotas" help:"Show and set how much an account may send and store."`
+	Usage      UsageCmd      `cmd:"" help:"Show which accounts and contracts use the most."`
 
 	// Events.
 	Events       EventsCmd       `cmd:"" help:"Print the feed as it grows, or look after its store."`

@@ -20,6 +20,10 @@ type Identity struct {
 	Service  bool     `json:"service,omitzero"`
 	// AccessToken is set where a private key signed the bearer token.
 	AccessToken bool `json:"access_token,omitzero"`
+	// For is the holder for whom a service asks, if any.
+	For string `json:"-"`
+	// Contended is set where the executor has said that others are sending transactions.
+	Contended bool `json:"-"`
 }
 
 // HasRole reports whether the account held role when the request arrived.
@@ -62,7 +66,11 @@ func Identify(r *http.Request, authenticator Authenticator) (Identity, error) {
 		return Identity{}, problem.New(http.StatusUnauthorized, "unauthenticated",
 			"send the header Authorization: Bearer KEY")
 	}
-	return authenticator.Authenticate(r.Context(), bearer)
+	identity, err := authenticator.Authenticate(r.Context(), bearer)
+	if identity.Service {
+		identity.For = r.Header.Get(ForHeader)
+	}
+	return identity, err
 }
 
 type identityKey struct{}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -184,4 +185,30 @@ func TestAGateServesANewcomerAtOnceBesideAFlood(t *testing.T) {
 			t.Fatalf("at the end, %d inside and %d waiting", inside, waiting)
 		}
 	})
+}
+
+func TestAPacedHolderGetsItsPartOfTheTimeAndAllOfItWhenNobodyElseWantsIt(t *testing.T) {
+	for contended, want := range map[bool]time.Duration{true: 25 * time.Second, false: 300 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			gate := NewPacedGate(4, 100, Pace[string]{Part: 0.25, Applies: func(string) bool { return contended }})
+			ctx, cancel := context.WithTimeout(t.Context(), 100*time.Second)
+			defer cancel()
+			var inside atomic.Int64
+			for range 50 {
+				go func() {
+					for ctx.Err() == nil {
+						if leave, err := gate.Enter(ctx, "reader"); err == nil {
+							time.Sleep(100 * time.Millisecond)
+							inside.Add(int64(100 * time.Millisecond))
+							leave()
+						}
+					}
+				}()
+			}
+			time.Sleep(101 * time.Second)
+			if got := time.Duration(inside.Load()); (got - want).Abs() > time.Second {
+				t.Errorf("contended %v: inside for %v, want %v", contended, got, want)
+			}
+		})
+	}
 }

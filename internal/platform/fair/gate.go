@@ -20,11 +20,19 @@ type Gate[K comparable] struct {
 	mu      sync.Mutex
 	slots   *Room[K]
 	waiting *Queue[K, chan error]
+	pace    Pace[K]
+	// wake admits again once a holder may have rested enough. It is nil while nobody rests.
+	wake *time.Timer
 }
 
 // NewGate returns a gate with a number of slots, at which at most maxWaiting goroutines wait.
 func NewGate[K comparable](slots, maxWaiting int) *Gate[K] {
-	return &Gate[K]{slots: NewRoom[K](int64(slots)), waiting: NewQueue[K, chan error](maxWaiting)}
+	return NewPacedGate(slots, maxWaiting, Pace[K]{})
+}
+
+// NewPacedGate is NewGate for work that competes with other work, outside the gate, for the processor.
+func NewPacedGate[K comparable](slots, maxWaiting int, pace Pace[K]) *Gate[K] {
+	return &Gate[K]{slots: NewRoom[K](int64(slots)), waiting: NewQueue[K, chan error](maxWaiting), pace: pace}
 }
 
 // Enter waits for a slot. The caller calls leave once, when its work is done. The error is ErrFull
@@ -75,13 +83,14 @@ func (g *Gate[K]) leave(holder K, took time.Duration) {
 	defer g.mu.Unlock()
 	g.slots.Add(holder, -1)
 	g.waiting.Charge(holder, int64(took))
+	g.pace.charge(holder, took)
 	g.admit()
 }
 
-// admit gives out free slots. Only holders that are inside can fail to fit, so it skips few.
+// admit gives out free slots. It skips only holders that are inside or have just been.
 func (g *Gate[K]) admit() {
 	for g.slots.used < g.slots.capacity {
-		place := g.waiting.Pop(func(holder K) bool { return g.slots.Fits(holder, 1) })
+		place := g.waiting.Pop(g.mayEnter)
 		if place == nil {
 			return
 		}
@@ -89,4 +98,20 @@ func (g *Gate[K]) admit() {
 		g.waiting.Charge(place.Holder, entryCost)
 		place.Value <- nil
 	}
+}
+
+func (g *Gate[K]) mayEnter(holder K) bool {
+	if !g.slots.Fits(holder, 1) {
+		return false
+	}
+	rests := g.pace.mustRest(holder, g.slots.Held(holder))
+	if rests && g.wake == nil {
+		g.wake = time.AfterFunc(restStep, func() {
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			g.wake = nil
+			g.admit()
+		})
+	}
+	return !rests
 }

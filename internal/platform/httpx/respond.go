@@ -77,6 +77,9 @@ func AsProblem(r *http.Request, err error) *problem.Problem {
 	if r.Context().Err() != nil {
 		return problem.Unavailable("the request was cancelled")
 	}
+	if pgerror.IsTimeout(err) {
+		return problem.Unavailable("the database took longer than one read may; ask for less, or try again")
+	}
 	Log(r.Context()).Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 	if pgerror.IsUnavailable(err) {
 		return problem.Unavailable("the database cannot be used right now; try again")

@@ -18,9 +18,11 @@ import (
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 )
 
 // Schema creates the table that a Store needs.
@@ -36,6 +38,11 @@ CREATE TABLE idempotent_writes (
 CREATE INDEX idempotent_writes_age ON idempotent_writes (created_at);`
 
 // The limits of a key.
+const (
+	minWriters        = 2
+	maxWaitingWriters = 4096
+)
+
 const (
 	MaxKeyBytes = 255
 	Lifetime    = 24 * time.Hour
@@ -73,11 +80,17 @@ type Write func(tx pgx.Tx) (Outcome, error)
 // Store remembers outcomes in the schema of one service.
 type Store struct {
 	pool *pgxpool.Pool
-	now  func() time.Time
+	// writers leaves half of the connections to the service's own work.
+	writers *share.Gate
+	now     func() time.Time
 }
 
 // New returns the store of the schema that pool is confined to.
-func New(pool *pgxpool.Pool, now func() time.Time) *Store { return &Store{pool: pool, now: now} }
+func New(pool *pgxpool.Pool, now func() time.Time) *Store {
+	slots := max(int(pool.Stat().MaxConns())/2, minWriters)
+	writers := share.NewGate(share.NewUsage(nil), "changes", slots, maxWaitingWriters, fair.Pace[string]{})
+	return &Store{pool: pool, writers: writers, now: now}
+}
 
 // Serve is Do followed by Respond.
 func (s *Store) Serve(w http.ResponseWriter, r *http.Request, body []byte, write Write) {
@@ -93,8 +106,13 @@ func (s *Store) Do(r *http.Request, body []byte, write Write) (Outcome, error) {
 	if len(key) > MaxKeyBytes {
 		return Outcome{}, problem.Invalid("Idempotency-Key may have at most %d bytes", MaxKeyBytes)
 	}
+	leave, err := s.writers.Enter(ctx, auth.From(ctx).Holder())
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer leave()
 	var outcome Outcome
-	err := pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
+	err = pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) (err error) {
 		if key == "" {
 			outcome, err = write(tx)
 			return err

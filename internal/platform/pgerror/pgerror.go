@@ -32,3 +32,9 @@ func IsUnavailable(err error) bool {
 	cut := errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
 	return connecting || network || cut || pgconn.SafeToRetry(err)
 }
+
+// IsTimeout reports whether Postgres cancelled a statement, as it does at statement_timeout.
+func IsTimeout(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == "57014"
+}

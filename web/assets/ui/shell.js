@@ -18,6 +18,7 @@ const sections = [
   ["Locks", "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4", "locks"],
   ["Coordinations", "M4 8h15l-4-4M20 16H5l4 4", "coordinations"],
   ["Copier", "M9 9h12v12H9zM5 15H3V3h12v2", "follows"],
+  ["Usage", "M5 21V11M12 21V3M19 21v-6", "usage"],
 ];
 
 /** @param {string} outline */

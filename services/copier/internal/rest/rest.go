@@ -13,11 +13,13 @@ import (
 
 	"github.com/go-chi/chi/v5"
 
+	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/idempotency"
 	"github.com/indenture/indenture/internal/platform/netguard"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/copier/internal/engine"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 	"github.com/indenture/indenture/services/copier/internal/seal"
@@ -36,6 +38,7 @@ type Server struct {
 	Box      *seal.Box
 	Guard    *netguard.Guard
 	Writes   *idempotency.Store
+	Shares   *share.Shares
 	Now      func() time.Time
 	// Running ends when the service stops, and every stream with it.
 	Running context.Context
@@ -46,7 +49,8 @@ type Server struct {
 // Routes adds the API to router.
 func (s *Server) Routes(router chi.Router) {
 	HandlerWithOptions(s, ChiServerOptions{
-		BaseRouter: router.With(auth.Require(s.Accounts), requireWriter), ErrorHandlerFunc: httpx.ParameterError,
+		BaseRouter:       router.With(auth.Require(s.Accounts), requireWriter, s.Shares.Serve),
+		ErrorHandlerFunc: httpx.ParameterError,
 	})
 }
 
@@ -117,4 +121,9 @@ func (s *Server) venue(name string) (venue.Venue, error) {
 	return nil, problem.New(http.StatusUnprocessableEntity, "unknown_venue",
 		"the operator has not switched on a venue %.40q; on are: %s",
 		name, strings.Join(slices.Sorted(maps.Keys(s.Venues)), ", "))
+}
+
+// GetCopierUsage implements ServerInterface.
+func (s *Server) GetCopierUsage(w http.ResponseWriter, r *http.Request, params api.GetCopierUsageParams) {
+	s.Shares.Usage.Answer(w, r, params.Top)
 }

@@ -63,6 +63,9 @@ type ServerInterface interface {
 	// SetFollowWebhook Post the follow's alerts to a URL
 	// (PUT /v1/follows/{id}/webhook)
 	SetFollowWebhook(w http.ResponseWriter, r *http.Request, id FollowInPath, params SetFollowWebhookParams)
+	// GetCopierUsage Show who uses the copier
+	// (GET /v1/usage/copier)
+	GetCopierUsage(w http.ResponseWriter, r *http.Request, params GetCopierUsageParams)
 	// ListVenues List the venues that the operator has switched on
 	// (GET /v1/venues)
 	ListVenues(w http.ResponseWriter, r *http.Request)
@@ -164,6 +167,12 @@ func (_ Unimplemented) RemoveFollowWebhook(w http.ResponseWriter, r *http.Reques
 // SetFollowWebhook Post the follow's alerts to a URL
 // (PUT /v1/follows/{id}/webhook)
 func (_ Unimplemented) SetFollowWebhook(w http.ResponseWriter, r *http.Request, id FollowInPath, params SetFollowWebhookParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetCopierUsage Show who uses the copier
+// (GET /v1/usage/copier)
+func (_ Unimplemented) GetCopierUsage(w http.ResponseWriter, r *http.Request, params GetCopierUsageParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -983,6 +992,39 @@ func (siw *ServerInterfaceWrapper) SetFollowWebhook(w http.ResponseWriter, r *ht
 	handler.ServeHTTP(w, r)
 }
 
+// GetCopierUsage operation middleware
+func (siw *ServerInterfaceWrapper) GetCopierUsage(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetCopierUsageParams
+
+	// ------------- Optional query parameter "top" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "top", r.URL.Query(), &params.Top, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "top"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "top", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetCopierUsage(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // ListVenues operation middleware
 func (siw *ServerInterfaceWrapper) ListVenues(w http.ResponseWriter, r *http.Request) {
 
@@ -1111,6 +1153,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 		ErrorHandlerFunc:   options.ErrorHandlerFunc,
 	}
 
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/usage/copier", wrapper.GetCopierUsage)
+	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/venues", wrapper.ListVenues)
 	})

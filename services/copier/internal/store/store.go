@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 
@@ -17,10 +17,10 @@ import (
 var ErrFenced = errors.New("another replica has taken the leader")
 
 // Store is the schema of the copier.
-type Store struct{ pool *pgxpool.Pool }
+type Store struct{ pool postgres.DB }
 
 // New returns the store behind a pool.
-func New(pool *pgxpool.Pool) *Store { return &Store{pool} }
+func New(pool postgres.DB) *Store { return &Store{pool} }
 
 // Follow is a follow with what the rules need not know of it.
 type Follow struct {

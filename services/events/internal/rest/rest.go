@@ -7,13 +7,15 @@ import (
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/idempotency"
 	"github.com/indenture/indenture/internal/platform/link"
+	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/events/internal/access"
 	"github.com/indenture/indenture/services/events/internal/feed"
 	"github.com/indenture/indenture/services/events/internal/notifier"
@@ -33,7 +35,8 @@ type Server struct {
 	Owners   *access.Owners
 	Tickets  *access.Tickets
 	Writes   *idempotency.Store
-	Pool     *pgxpool.Pool
+	Pool     *postgres.Pool
+	Shares   *share.Shares
 	Sinks    *sink.Sinks
 	Notifier *notifier.Notifier
 	Now      func() time.Time
@@ -65,7 +68,7 @@ func (s *Server) Routes(router chi.Router) {
 
 // authenticate leaves the stream to itself, because it also takes tickets, and links.
 func (s *Server) authenticate(next http.Handler) http.Handler {
-	required := auth.Require(s.Ledger)(next)
+	required := auth.Require(s.Ledger)(s.Shares.Serve(next))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == streamPath && (link.Asked(r) || r.URL.Query().Get("ticket")+auth.Bearer(r) != "") {
 			next.ServeHTTP(w, r)
@@ -73,4 +76,9 @@ func (s *Server) authenticate(next http.Handler) http.Handler {
 			required.ServeHTTP(w, r)
 		}
 	})
+}
+
+// GetEventsUsage implements ServerInterface.
+func (s *Server) GetEventsUsage(w http.ResponseWriter, r *http.Request, params api.GetEventsUsageParams) {
+	s.Shares.Usage.Answer(w, r, params.Top)
 }

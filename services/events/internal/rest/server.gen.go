@@ -57,6 +57,9 @@ type ServerInterface interface {
 	// RotateSubscriptionSecret Replace a webhook's signing secret
 	// (POST /v1/subscriptions/{name}/secret)
 	RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, name SubscriptionName, params RotateSubscriptionSecretParams)
+	// GetEventsUsage Show who uses the events service
+	// (GET /v1/usage/events)
+	GetEventsUsage(w http.ResponseWriter, r *http.Request, params GetEventsUsageParams)
 }
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
@@ -143,6 +146,12 @@ func (_ Unimplemented) RewindSubscription(w http.ResponseWriter, r *http.Request
 // RotateSubscriptionSecret Replace a webhook's signing secret
 // (POST /v1/subscriptions/{name}/secret)
 func (_ Unimplemented) RotateSubscriptionSecret(w http.ResponseWriter, r *http.Request, name SubscriptionName, params RotateSubscriptionSecretParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetEventsUsage Show who uses the events service
+// (GET /v1/usage/events)
+func (_ Unimplemented) GetEventsUsage(w http.ResponseWriter, r *http.Request, params GetEventsUsageParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -998,6 +1007,39 @@ func (siw *ServerInterfaceWrapper) RotateSubscriptionSecret(w http.ResponseWrite
 	handler.ServeHTTP(w, r)
 }
 
+// GetEventsUsage operation middleware
+func (siw *ServerInterfaceWrapper) GetEventsUsage(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetEventsUsageParams
+
+	// ------------- Optional query parameter "top" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "top", r.URL.Query(), &params.Top, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "top"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "top", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetEventsUsage(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 type UnescapedCookieParamError struct {
 	ParamName string
 	Err       error
@@ -1126,6 +1168,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Post(options.BaseURL+"/v1/events/rebuild", wrapper.RebuildFeed)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/usage/events", wrapper.GetEventsUsage)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/subscriptions", wrapper.ListSubscriptions)

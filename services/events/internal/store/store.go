@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/services/events/internal/message"
 )
 
@@ -76,10 +76,10 @@ type Retention struct {
 }
 
 // Store is the feed's history.
-type Store struct{ pool *pgxpool.Pool }
+type Store struct{ pool postgres.DB }
 
 // New returns the store in the schema that pool is confined to.
-func New(pool *pgxpool.Pool) *Store { return &Store{pool} }
+func New(pool postgres.DB) *Store { return &Store{pool} }
 
 // Extent reads what the store holds.
 func (s *Store) Extent(ctx context.Context) (Extent, error) {

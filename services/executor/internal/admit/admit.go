@@ -29,6 +29,8 @@ type Admitter struct {
 	NewNonce func() ledger.Nonce
 	// Screen, if set, refuses actions that the rules allow but this executor cannot take.
 	Screen func([]ledger.Action) error
+	// Quota, if set, counts a new transaction whose sender is proven, or refuses it.
+	Quota func(context.Context, *ledger.Transaction, time.Time) error
 
 	locks      dedupLocks
 	signatures signatureGroups
@@ -130,6 +132,9 @@ func (ad *Admitter) enter(ctx context.Context, view *state.Snapshot, admissions 
 			a.Err = ad.check(ctx, view, &a.Job.Request, now)
 			if a.Err == nil && ad.Screen != nil {
 				a.Err = ad.Screen(a.Job.Actions)
+			}
+			if a.Err == nil && ad.Quota != nil {
+				a.Err = ad.Quota(ctx, a.Job.Transaction, now)
 			}
 			if a.Err == nil {
 				jobs, places = append(jobs, a.Job), append(places, i)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -13,8 +12,10 @@ import (
 )
 
 // DryRun returns the receipt that an admitted request would get on the committed state, and that
-// state's block. It stores nothing and tries once.
-func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledger.Receipt, int64, error) {
+// state's block. It stores nothing, tries once, and counts toward no circuit breaker.
+func (e *Engine) DryRun(
+	ctx context.Context, request *interpret.Request, containers contract.Runner,
+) (*ledger.Receipt, int64, error) {
 	b := e.newBatch(ctx, &sched.Batch{})
 	answer := e.tell(sched.DryRunRequested{Batch: b.planned})
 	if answer.Refusal != nil {
@@ -28,7 +29,7 @@ func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledge
 	request.Seed = request.ID // the real seed would tell a sender what it will draw
 	attempt := e.parts.Interpreter.Attempt(view, tip.Rules, request, e.clock.now())
 	attempt.Blocks = contract.Blocks{Height: tip.Head.Num, Source: e.parts.Chain}
-	err := attempt.Finish(b.ctx, b)
+	err := attempt.Finish(b.ctx, dryRunner{e, containers})
 	if err == nil {
 		return &attempt.Receipt, tip.Head.Num, nil
 	}
@@ -37,10 +38,25 @@ func (e *Engine) DryRun(ctx context.Context, request *interpret.Request) (*ledge
 		err = attempt.Abort(ctx, failure.Cause)
 	case failure.Kind == sched.BreakerOpen:
 		err = problem.New(http.StatusServiceUnavailable, "breaker_open", "%v", err)
-	case errors.Is(err, contract.ErrRecalled):
-		err = problem.Unavailable("%s has changed, or its circuit breaker has opened; try again", failure.Contract)
 	case failure.Kind == sched.Interrupted:
 		err = problem.Unavailable("the executor is stopping, or has moved too far on meanwhile; try again")
 	}
 	return &attempt.Receipt, tip.Head.Num, err
+}
+
+// dryRunner keeps dry runs from a contract whose breaker is open, and tells that breaker nothing.
+type dryRunner struct {
+	engine     *Engine
+	containers contract.Runner
+}
+
+func (r dryRunner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	e := r.engine
+	e.mu.Lock()
+	open := e.scheduler.IsOpen(target.Name, e.parts.Machine.Now())
+	e.mu.Unlock()
+	if open {
+		return sched.ErrBreakerOpen
+	}
+	return r.containers.Run(ctx, target, run)
 }

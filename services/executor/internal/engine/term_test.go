@@ -163,7 +163,7 @@ func TestAnAttemptThatFallsFarBehindLetsGoOfItsSnapshot(t *testing.T) {
 	var refusal error
 	go func() {
 		defer close(tried)
-		_, _, refusal = r.DryRun(t.Context(), &r.job(stuck(query)).Request)
+		_, _, refusal = r.DryRun(t.Context(), &r.job(stuck(query)).Request, r)
 	}()
 	r.await("the call", call.reached)
 	r.await("the dry run", query.reached)

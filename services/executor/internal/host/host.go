@@ -90,6 +90,18 @@ func (r replayRunner) Run(ctx context.Context, target *ledger.Contract, run cont
 	return r.host.run(ctx, keyOf(target, true), target, run)
 }
 
+// ForQueries returns a runner with containers of its own, so that a query or a dry run can neither
+// take a transaction's place in a container nor crash it.
+func (h *Host) ForQueries() contract.Runner { return queryRunner{h} }
+
+type queryRunner struct{ host *Host }
+
+func (r queryRunner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	key := keyOf(target, false)
+	key.query = true
+	return r.host.run(ctx, key, target, run)
+}
+
 func (h *Host) run(ctx context.Context, key poolKey, target *ledger.Contract, run contract.Run) error {
 	for len(run.Calls) > 0 {
 		d := newDelivery(ctx, run)

@@ -26,6 +26,7 @@ type poolKey struct {
 	name, imageHash string
 	protocol        ledger.Protocol
 	scratch, replay bool
+	query           bool
 }
 
 func keyOf(target *ledger.Contract, replay bool) poolKey {

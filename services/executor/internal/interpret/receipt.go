@@ -14,6 +14,11 @@ import (
 
 // conclude fills in the receipt of an attempt that has nothing more to run.
 func (a *Attempt) conclude(ctx context.Context) error {
+	if a.ended == nil {
+		if err := a.absorb(a.checkOverwrites(ctx)); err != nil {
+			return err
+		}
+	}
 	refusal, refused := errors.AsType[*ledger.Error](a.ended)
 	if a.ended != nil && !refused {
 		return a.ended

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 
 	"github.com/indenture/indenture/api"
@@ -10,6 +11,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
 
 // Call implements ServerInterface.
@@ -62,7 +64,7 @@ func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger
 	request, err := s.Admitter.Unstored(r.Context(), auth.From(r.Context()), actions)
 	var receipt *ledger.Receipt
 	if err == nil {
-		receipt, _, err = s.Admitter.Engine.DryRun(r.Context(), request)
+		receipt, _, err = s.runUnstored(r.Context(), request)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)
@@ -86,7 +88,7 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 		httpx.Error(w, r, err)
 		return
 	}
-	receipt, blockNum, err := s.Admitter.Engine.DryRun(r.Context(), request)
+	receipt, blockNum, err := s.runUnstored(r.Context(), request)
 	if err == nil && receipt.Error != nil {
 		err = refusalOf(receipt)
 	}
@@ -96,6 +98,16 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 	}
 	httpx.JSON(w, http.StatusOK,
 		map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
+}
+
+// runUnstored runs a query or a dry run in its caller's turn.
+func (s *Server) runUnstored(ctx context.Context, request *interpret.Request) (*ledger.Receipt, int64, error) {
+	ctx, end, err := s.Queries.Begin(ctx, auth.From(ctx).Holder())
+	if err != nil {
+		return nil, 0, err
+	}
+	defer end()
+	return s.Admitter.Engine.DryRun(ctx, request, s.Queries)
 }
 
 // readAction reads a body that is one action's args. Unless it is ok, it has answered.

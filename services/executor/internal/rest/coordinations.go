@@ -16,6 +16,10 @@ import (
 
 const coordinationsPath = "/v1/coordinations/"
 
+// coordinationCopies is about how often the ledger stores a coordination's changes. It sends those
+// transactions as itself, so they are charged to the account here.
+const coordinationCopies = 4
+
 // CreateCoordination implements ServerInterface.
 func (s *Server) CreateCoordination(w http.ResponseWriter, r *http.Request, params api.CreateCoordinationParams) {
 	var request coordinator.Request
@@ -29,6 +33,9 @@ func (s *Server) CreateCoordination(w http.ResponseWriter, r *http.Request, para
 		wanted = coordinator.Proposed
 	}
 	s.changeCoordination(w, r, body, params.Wait, wanted, func(tx pgx.Tx, caller auth.Identity) (string, error) {
+		if err := s.Quotas.Charge(r.Context(), tx, caller.Account, coordinationCopies*int64(len(body))); err != nil {
+			return "", err
+		}
 		return s.Coordinator.Create(r.Context(), tx, caller.Account, request)
 	})
 }

@@ -41,17 +41,18 @@ func (s *Server) GetLogs(w http.ResponseWriter, r *http.Request, contract string
 		httpx.Error(w, r, err)
 		return
 	}
+	ctx := r.Context()
 	if follow {
-		open := s.logStreams.Add(1)
-		defer s.logStreams.Add(-1)
-		if open > maxLogStreams {
-			httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_followers",
-				"at most %d clients can follow logs at a time", maxLogStreams))
+		held, leave, err := s.logPlaces.Take(ctx, auth.From(ctx).Holder())
+		if err != nil {
+			httpx.Error(w, r, err)
 			return
 		}
+		defer leave()
+		ctx = held
 	}
 	beginLines(w)
-	s.writeLogs(r.Context(), w, contract, tail, follow)
+	s.writeLogs(ctx, w, contract, tail, follow)
 }
 
 func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, name string, tail int, follow bool) {

@@ -24,6 +24,7 @@ type outcome struct {
 
 // await waits as long as the caller asked, and stores what is still pending then.
 func (s *Server) await(ctx context.Context, admissions []admit.Admission, options options) []outcome {
+	s.noteAdmissions(admissions)
 	jobs := make([]*engine.Job, 0, len(admissions))
 	for _, a := range admissions {
 		if a.Err == nil && a.Job != nil {
@@ -45,6 +46,7 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 			o.durable, o.err = s.committed(ctx, a.ID)
 		case a.Job.Outcome() != nil:
 			o.durable = a.Job.Outcome()
+			s.Quotas.Heed(ctx, o.durable.Receipt)
 		case unstored != nil:
 			unknown := problem.Unavailable("the transaction could not be stored yet, and may or may not run: " +
 				"ask for its id, or repeat it under the same Idempotency-Key")

@@ -1,6 +1,8 @@
 package rest
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"time"
 
@@ -8,7 +10,6 @@ import (
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
-	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/replay"
 )
 
@@ -22,20 +23,20 @@ func (s *Server) Replay(w http.ResponseWriter, r *http.Request) {
 		httpx.Error(w, r, err)
 		return
 	}
+	caller := auth.From(r.Context())
+	ctx := s.Shares.Streaming(r.Context(), caller.Holder())
 	config := replay.Config{Store: s.Store, Interpreter: s.Admitter.Interpreter, Containers: s.Host.ForReplays()}
-	planned, err := replay.Plan(r.Context(), config, auth.From(r.Context()), request)
+	planned, err := replay.Plan(ctx, config, caller, request)
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
-	select {
-	case s.replaySlots <- struct{}{}:
-		defer func() { <-s.replaySlots }()
-	default:
-		httpx.Error(w, r, problem.New(http.StatusTooManyRequests, "too_many_replays",
-			"at most %d replays run at a time", maxReplays))
+	ctx, leave, err := s.replays.Take(ctx, caller.Holder())
+	if err != nil {
+		httpx.Error(w, r, err)
 		return
 	}
+	defer leave()
 
 	beginLines(w)
 	controller := http.NewResponseController(w)
@@ -45,10 +46,10 @@ func (s *Server) Replay(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(append(jsonx.MustMarshal(line), '\n'))
 		return controller.Flush()
 	}
-	summary, err := planned.Run(r.Context(), send)
+	summary, err := planned.Run(ctx, send)
 	last := replaying.Line{Summary: summary}
 	if err != nil {
-		last = replaying.Line{Error: httpx.AsProblem(r, err)}
+		last = replaying.Line{Error: httpx.AsProblem(r, cmp.Or(context.Cause(ctx), err))}
 	}
 	_ = send(last) // a caller that has gone cannot be told
 }

@@ -9,21 +9,22 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-chi/chi/v5"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/idempotency"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/routing"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/queries"
+	"github.com/indenture/indenture/services/executor/internal/quota"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
@@ -32,9 +33,10 @@ import (
 type Server struct {
 	Chain *chain.Chain
 	// Store is the chain's store, for the lists that only Postgres serves.
-	Store *pgstore.Store
-	Keys  *admit.Keys
-	Now   func() time.Time
+	Store  *pgstore.Store
+	Keys   *admit.Keys
+	Shares *share.Shares
+	Now    func() time.Time
 	// Term ends the requests that would otherwise go on waiting.
 	Term context.Context
 
@@ -43,20 +45,19 @@ type Server struct {
 	Votes       *quorum.VoteCollector
 	Host        *host.Host
 	Coordinator *coordinator.Coordinator
+	Queries     *queries.Runner
+	Quotas      *quota.Meter
 
-	bodyBudget         *semaphore.Weighted
+	limits
 	coordinationWrites *idempotency.Store
-	replaySlots        chan struct{}
 	blockStreams       *blockStreams
-	logStreams         atomic.Int64
 }
 
 // Handler returns the routes. Call it once.
 func (s *Server) Handler() http.Handler {
-	s.bodyBudget = semaphore.NewWeighted(maxBytesInAdmission)
-	s.coordinationWrites = idempotency.New(s.Store.Pool, s.Now)
+	s.limits = newLimits(s.Shares)
+	s.coordinationWrites = idempotency.New(s.Store.Pool.Pool, s.Now)
 	s.blockStreams = newBlockStreams()
-	s.replaySlots = make(chan struct{}, maxReplays)
 
 	router := routing.NewSubrouter()
 	routes := router.With(s.authenticate)
@@ -80,7 +81,7 @@ func (s *Server) parameterError(w http.ResponseWriter, r *http.Request, err erro
 
 // authenticate requires a key on every route but POST /v1/transactions, where a signature may stand in for it.
 func (s *Server) authenticate(next http.Handler) http.Handler {
-	guarded := auth.Require(s.Keys)(next)
+	guarded := auth.Require(s)(s.shareOut(next))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost && r.URL.Path == "/v1/transactions" {
 			next.ServeHTTP(w, r)

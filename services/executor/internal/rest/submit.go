@@ -3,7 +3,9 @@ package rest
 import (
 	"bytes"
 	"net/http"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/ledger"
@@ -17,8 +19,9 @@ import (
 const (
 	maxBatch      = 5000
 	maxBatchBytes = 8 << 20
-	// maxBytesInAdmission bounds the bodies that are being read, parsed and checked.
-	maxBytesInAdmission = 4 * maxBatchBytes
+	// maxBytesInAdmission bounds the bodies that are being read, parsed and checked. One caller can have
+	// four of the largest.
+	maxBytesInAdmission = 5 * maxBatchBytes
 	// An overloaded executor refuses a body above smallBodyBytes unread, which saves it the parsing.
 	smallBodyBytes          = 64 << 10
 	typicalTransactionBytes = 400
@@ -42,18 +45,45 @@ func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.Submi
 	if err == nil {
 		sent, admissions, err = s.admitSigned(w, r, options)
 	}
-	var caller auth.Identity
 	if err == nil && sent.Actions != nil {
-		caller, err = auth.Identify(r, s.Keys)
+		err = s.sendUnsigned(w, r, sent.Actions)
+	} else if err == nil {
+		s.answerSigned(w, r, admissions, options, sent.Transactions != nil, httpx.Value(params.Brief))
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		httpx.Error(w, r, err)
-	case sent.Actions != nil:
-		s.sendAs(w, r, caller, sent.Actions)
-	case sent.Transactions != nil:
-		s.answerMany(w, r, admissions, options, httpx.Value(params.Brief))
-	default:
+	}
+}
+
+// sendUnsigned has answered unless it returns an error.
+func (s *Server) sendUnsigned(w http.ResponseWriter, r *http.Request, actions []ledger.Action) error {
+	caller, err := auth.Identify(r, s)
+	if err != nil {
+		return err
+	}
+	holder := caller.Holder()
+	if err := s.Shares.Enter(holder); err != nil {
+		return err
+	}
+	defer s.Shares.Leave(holder)
+	s.sendAs(w, r, caller, actions)
+	return nil
+}
+
+// answerSigned waits in the share of the first sender that was admitted. Past that share it does not wait.
+func (s *Server) answerSigned(
+	w http.ResponseWriter, r *http.Request, admissions []admit.Admission, options options, batch, brief bool,
+) {
+	if i := slices.IndexFunc(admissions, func(a admit.Admission) bool { return a.Err == nil && a.Job != nil }); i >= 0 {
+		if sender := admissions[i].Job.Sender; s.Shares.Enter(sender) == nil {
+			defer s.Shares.Leave(sender)
+		} else {
+			options.deadline = time.Now()
+		}
+	}
+	if batch {
+		s.answerMany(w, r, admissions, options, brief)
+	} else {
 		s.answerOne(w, r, admissions[0], options)
 	}
 }
@@ -67,11 +97,10 @@ func (s *Server) admitSigned(
 		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded",
 			"too many transactions are waiting; try again")
 	}
-	metered := &meteredBody{ReadCloser: r.Body, budget: s.bodyBudget}
-	sending := *r // a copy, because net/http looks at r's own body afterwards
-	defer metered.refund()
-	sending.Body = metered
-	body, err := httpx.Body(w, &sending, maxBatchBytes)
+	holder := s.batchHolder(r)
+	metered, refund := s.batchBodies.Meter(r, holder)
+	defer refund()
+	body, err := httpx.Body(w, metered, maxBatchBytes)
 	if err != nil {
 		return sent, nil, err
 	}
@@ -83,6 +112,11 @@ func (s *Server) admitSigned(
 	if bodies == nil {
 		bodies = []string{sent.Transaction}
 	}
+	leave, err := s.awaitChecking(r.Context(), holder, bodies)
+	if err != nil {
+		return sent, nil, err
+	}
+	defer leave()
 	admissions, err = s.Admitter.Signed(r.Context(), bodies, sent.Transactions != nil, options.repeat)
 	return sent, admissions, err
 }

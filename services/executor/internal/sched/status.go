@@ -94,6 +94,12 @@ func (s *Scheduler) Breakers(now time.Time) []BreakerStatus {
 	return statuses
 }
 
+// IsOpen reports whether a contract's breaker keeps everybody out.
+func (s *Scheduler) IsOpen(contract string, now time.Time) bool {
+	b := s.breakers[contract]
+	return b != nil && b.State(now) == breaker.Open
+}
+
 // Rules returns those of the settled state.
 func (s *Scheduler) Rules() ledger.Rules { return s.ledger.rules }
 

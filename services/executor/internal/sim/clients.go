@@ -205,7 +205,7 @@ func (w *world) dryRun() {
 		return
 	}
 	wrongBefore := w.injected[wrongResult]
-	receipt, block, err := x.engine.DryRun(x.ctx, request)
+	receipt, block, err := x.engine.DryRun(x.ctx, request, x.containers)
 	// Nobody votes on a dry run. A deposed executor's store has moved on, and its lease keeps callers away.
 	if err == nil && receipt.Status != ledger.StatusAborted && w.injected[wrongResult] == wrongBefore && x == w.active {
 		w.model.check(w.model.after[block], request.Transaction, receipt)

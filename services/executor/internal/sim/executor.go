@@ -25,10 +25,11 @@ type executor struct {
 	// crashed cuts it off from the store and from its callers, while its goroutines wind down.
 	crashed bool
 
-	chain    *chain.Chain
-	votes    *quorum.VoteCollector
-	engine   *engine.Engine
-	admitter *admit.Admitter // nil until it serves
+	chain      *chain.Chain
+	votes      *quorum.VoteCollector
+	engine     *engine.Engine
+	containers *containers
+	admitter   *admit.Admitter // nil until it serves
 }
 
 func (w *world) startExecutor() {
@@ -59,8 +60,9 @@ func (x *executor) serve() (err error) {
 	}
 	x.chain.Machine = x
 	x.votes = quorum.NewVoteCollector(x.chain, x)
+	x.containers = newContainers(w, x.process)
 	x.engine, err = engine.New(x.ctx, w.config, engine.Parts{
-		Chain: x.chain, Interpreter: w.interpreter, Containers: newContainers(w, x.process), Votes: x.votes,
+		Chain: x.chain, Interpreter: w.interpreter, Containers: x.containers, Votes: x.votes,
 		Machine: x, Key: executorKey, ExecutionTimeout: w.executionTimeout, CheckInvariants: true,
 	}, service.Env{Log: slog.New(executorLog{x}), Metrics: noMetrics{}, Now: x.wallClock})
 	if err != nil {

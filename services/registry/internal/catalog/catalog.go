@@ -6,12 +6,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/postgres"
 )
 
 // Kind is what a record describes. Its keys in the ledger's state begin with it and a colon.
@@ -29,7 +29,7 @@ type Erase func(ctx context.Context, group string, hash ledger.Hash) error
 
 // Catalog is one replica's hold on the copy.
 type Catalog struct {
-	pool   *pgxpool.Pool
+	pool   postgres.DB
 	ledger *client.Client
 	erase  Erase
 
@@ -41,7 +41,7 @@ type Catalog struct {
 }
 
 // New returns a catalog, which is kept up by Follow.
-func New(pool *pgxpool.Pool, client *client.Client, erase Erase, metrics prometheus.Registerer) *Catalog {
+func New(pool postgres.DB, client *client.Client, erase Erase, metrics prometheus.Registerer) *Catalog {
 	c := &Catalog{pool: pool, ledger: client, erase: erase, moved: make(chan struct{})}
 	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "indenture_registry_block", Help: "The newest block that the registry's lists reflect.",

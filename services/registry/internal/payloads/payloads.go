@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/postgres"
 )
 
 const (
@@ -34,37 +34,46 @@ const (
 	// A salted hash is also the bare SHA-256 of 96 bytes that any member can compute. Those must not
 	// replace the payload.
 	putPayload = `
-		INSERT INTO payloads AS p (ledger, group_name, hash, payload, unsettled_since, salt, digest)
-		VALUES ($1, $2, $3, $4, $5, $6, $7)
-		ON CONFLICT (ledger, group_name, hash) DO UPDATE SET payload = $4, unsettled_since = $5, salt = $6, digest = $7
-		WHERE p.salt = '' OR $6 <> ''`
+		WITH put AS (
+			INSERT INTO payloads AS p (ledger, group_name, hash, payload, unsettled_since, salt, digest, account, size)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, length($4::bytea))
+			ON CONFLICT (ledger, group_name, hash)
+			DO UPDATE SET payload = $4, unsettled_since = $5, salt = $6, digest = $7 WHERE p.salt = '' OR $6 <> ''
+			RETURNING account, size, xmax = 0 AS inserted
+		)
+		INSERT INTO payload_bytes AS b SELECT $1, account, size FROM put WHERE inserted
+		ON CONFLICT (ledger, account) DO UPDATE SET bytes = b.bytes + excluded.bytes`
 	// Two uploads of one payload take turns, so that they make one item.
 	lockDigest = `SELECT pg_advisory_xact_lock(hashtextextended(encode($1, 'hex'), 0))`
 	findSalt   = `SELECT salt FROM payloads WHERE ledger = $1 AND group_name = $2 AND digest = $3 ORDER BY hash LIMIT 1`
 
+	deletePayload = `WITH gone AS (DELETE FROM payloads` + thisPayload
+	refundBytes   = ` RETURNING account, size)
+		UPDATE payload_bytes b SET bytes = bytes - gone.size FROM gone WHERE b.ledger = $1 AND b.account = gone.account`
+
 	getPayload    = `SELECT payload, salt FROM payloads` + thisPayload
 	keepPayload   = `UPDATE payloads SET unsettled_since = NULL` + thisPayload
-	erasePayload  = `DELETE FROM payloads` + thisPayload
-	dropOrphan    = erasePayload + ` AND unsettled_since < $4`
+	erasePayload  = deletePayload + refundBytes
+	dropOrphan    = deletePayload + ` AND unsettled_since < $4` + refundBytes
 	listUnsettled = `SELECT group_name, hash FROM payloads WHERE ledger = $1 AND unsettled_since < $2 LIMIT $3`
 )
 
 // Store is safe for concurrent use, and replicas share its table.
 type Store struct {
-	pool   *pgxpool.Pool
+	pool   postgres.DB
 	ledger *client.Client
 	now    func() time.Time
 }
 
 // New returns the store of the ledger that client reads.
-func New(pool *pgxpool.Pool, client *client.Client, now func() time.Time) *Store {
+func New(pool postgres.DB, client *client.Client, now func() time.Time) *Store {
 	return &Store{pool: pool, ledger: client, now: now}
 }
 
-// Put stores a payload whose item is about to be submitted. With an empty salt it takes that of the
-// same payload in the group, or else a new one.
+// Put stores a payload whose item is about to be submitted, and counts it for an account if it is new.
+// With an empty salt it takes that of the same payload in the group, or else a new one.
 func (s *Store) Put(
-	ctx context.Context, group string, payload []byte, salt system.Salt,
+	ctx context.Context, account, group string, payload []byte, salt system.Salt,
 ) (system.Salt, ledger.Hash, error) {
 	info, err := s.ledger.Info(ctx)
 	if err != nil {
@@ -72,7 +81,7 @@ func (s *Store) Put(
 	}
 	digest := sha256.Sum256(payload)
 	if salt == system.NoSalt {
-		_, err := s.pool.Exec(ctx, putPayload, info.ID, group, digest[:], payload, s.now(), "", nil)
+		_, err := s.pool.Exec(ctx, putPayload, info.ID, group, digest[:], payload, s.now(), "", nil, account)
 		return salt, digest, err
 	}
 	var hash ledger.Hash
@@ -89,7 +98,7 @@ func (s *Store) Put(
 			}
 		}
 		hash = salt.Hash(payload)
-		_, err := tx.Exec(ctx, putPayload, info.ID, group, hash[:], payload, s.now(), salt, digest[:])
+		_, err := tx.Exec(ctx, putPayload, info.ID, group, hash[:], payload, s.now(), salt, digest[:], account)
 		return err
 	})
 	return salt, hash, err

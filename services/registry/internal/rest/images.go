@@ -15,6 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
 )
@@ -100,7 +101,7 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 	} else if err != nil {
 		return nil, err
 	}
-	release, err := s.lookups.take(ctx, "image look-ups")
+	release, err := s.lookups.Enter(ctx, auth.From(ctx).Holder())
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/netguard"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 )
 
 // Both the resolver and the dialer are injected, so nothing leaves the process.
@@ -33,8 +34,9 @@ func TestAnImageOnAForbiddenHostIsRefused(t *testing.T) {
 		t.Errorf("dialled %s", address)
 		return nil, errors.New("not dialled")
 	}
-	s := &server{Parts: Parts{Engine: engine, ImageHosts: image.Guarded(guard, http.ProxyURL(nil))},
-		lookups: make(turns, 1)}
+	s := newServer(Parts{
+		Engine: engine, ImageHosts: image.Guarded(guard, http.ProxyURL(nil)), Shares: share.New(1, nil),
+	})
 	for _, reference := range []string{"images.invalid/shop:1", "images.localhost:1/shop:1"} {
 		described := system.Definition{
 			Image: reference, ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: []byte("{}"),

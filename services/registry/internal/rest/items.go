@@ -74,7 +74,7 @@ func (s *server) sendPayload(w http.ResponseWriter, r *http.Request, group, hash
 	if err := s.requireItem(ctx, group, hash); err != nil {
 		return err
 	}
-	release, err := s.transfers.take(ctx, "payload transfers")
+	release, err := s.transfers.Enter(ctx, auth.From(ctx).Holder())
 	if err != nil {
 		return err
 	}

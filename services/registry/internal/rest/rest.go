@@ -12,20 +12,22 @@ import (
 	"github.com/go-chi/chi/v5"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/httpx"
-	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 	"github.com/indenture/indenture/services/registry/internal/payloads"
 )
 
-// Limits of the work that one replica does at once. A request waits for its turn for turnPatience.
+// Limits of the work that one replica does at once.
 const (
 	maxPayloadTransfers = 16
 	maxImageLookups     = 8
-	turnPatience        = 10 * time.Second
+	maxWaiting          = 1024
 )
 
 // Parts are what the API is served from.
@@ -37,19 +39,28 @@ type Parts struct {
 	ImageHosts remote.Option
 	Catalog    *catalog.Catalog
 	Payloads   *payloads.Store
+	Shares     *share.Shares
 	Now        func() time.Time
 }
 
 type server struct {
 	Parts
-	transfers, lookups turns
+	transfers, lookups *share.Gate
+}
+
+func newServer(parts Parts) *server {
+	usage, unpaced := parts.Shares.Usage, fair.Pace[string]{}
+	return &server{
+		Parts:     parts,
+		transfers: share.NewGate(usage, "payload transfers", maxPayloadTransfers, maxWaiting, unpaced),
+		lookups:   share.NewGate(usage, "image look-ups", maxImageLookups, maxWaiting, unpaced),
+	}
 }
 
 // Mount adds the registry's routes.
 func Mount(router chi.Router, parts Parts) {
-	s := &server{Parts: parts, transfers: make(turns, maxPayloadTransfers), lookups: make(turns, maxImageLookups)}
-	HandlerWithOptions(s, ChiServerOptions{
-		BaseRouter: router.With(auth.Require(parts.Ledger)), ErrorHandlerFunc: httpx.ParameterError,
+	HandlerWithOptions(newServer(parts), ChiServerOptions{
+		BaseRouter: router.With(auth.Require(parts.Ledger), parts.Shares.Serve), ErrorHandlerFunc: httpx.ParameterError,
 	})
 }
 
@@ -67,17 +78,7 @@ func (s *server) requireWritingKey(ctx context.Context) error {
 	return caller.RequireWriter()
 }
 
-// turns bounds how many requests do one kind of work.
-type turns chan struct{}
-
-func (t turns) take(ctx context.Context, work string) (release func(), err error) {
-	select {
-	case t <- struct{}{}:
-		return func() { <-t }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-time.After(turnPatience):
-		return nil, problem.New(http.StatusTooManyRequests, "overloaded",
-			"the registry does at most %d %s at once; try again", cap(t), work)
-	}
+// GetRegistryUsage implements ServerInterface.
+func (s *server) GetRegistryUsage(w http.ResponseWriter, r *http.Request, params api.GetRegistryUsageParams) {
+	s.Shares.Usage.Answer(w, r, params.Top)
 }

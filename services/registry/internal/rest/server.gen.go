@@ -108,6 +108,9 @@ type ServerInterface interface {
 	// AddGroupOwner Add an owner
 	// (PUT /v1/groups/{name}/owners/{account})
 	AddGroupOwner(w http.ResponseWriter, r *http.Request, name GroupInPath, account GroupAccountInPath, params AddGroupOwnerParams)
+	// GetRegistryUsage Show who uses the registry
+	// (GET /v1/usage/registry)
+	GetRegistryUsage(w http.ResponseWriter, r *http.Request, params GetRegistryUsageParams)
 }
 
 // Unimplemented server implementation that returns http.StatusNotImplemented for each endpoint.
@@ -296,6 +299,12 @@ func (_ Unimplemented) RemoveGroupOwner(w http.ResponseWriter, r *http.Request, 
 // AddGroupOwner Add an owner
 // (PUT /v1/groups/{name}/owners/{account})
 func (_ Unimplemented) AddGroupOwner(w http.ResponseWriter, r *http.Request, name GroupInPath, account GroupAccountInPath, params AddGroupOwnerParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetRegistryUsage Show who uses the registry
+// (GET /v1/usage/registry)
+func (_ Unimplemented) GetRegistryUsage(w http.ResponseWriter, r *http.Request, params GetRegistryUsageParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2429,6 +2438,39 @@ func (siw *ServerInterfaceWrapper) AddGroupOwner(w http.ResponseWriter, r *http.
 	handler.ServeHTTP(w, r)
 }
 
+// GetRegistryUsage operation middleware
+func (siw *ServerInterfaceWrapper) GetRegistryUsage(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params GetRegistryUsageParams
+
+	// ------------- Optional query parameter "top" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "top", r.URL.Query(), &params.Top, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "top"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "top", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetRegistryUsage(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 type UnescapedCookieParamError struct {
 	ParamName string
 	Err       error
@@ -2602,6 +2644,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/contracts/{name}/openapi.json", wrapper.GetContractSpecification)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/usage/registry", wrapper.GetRegistryUsage)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/groups", wrapper.ListGroups)

@@ -64,7 +64,7 @@ func (s *server) receivePayload(
 	if refusal != nil && !mayRepeat(r) {
 		return upload{}, refusal
 	}
-	release, err := s.transfers.take(ctx, "payload transfers")
+	release, err := s.transfers.Enter(ctx, auth.From(ctx).Holder())
 	if err != nil {
 		return upload{}, err
 	}
@@ -77,6 +77,11 @@ func (s *server) receivePayload(
 		return upload{}, problem.Invalid("the body must be the payload, and it is empty")
 	}
 	got := upload{digest: sha256.Sum256(payload)}
+	// Storing takes turns at the readers' connections, and leaves the others to the catalogue.
+	ctx = s.Shares.Reading(ctx, auth.From(ctx).Holder())
+	if refusal == nil {
+		refusal = s.Payloads.RequireRoom(ctx, auth.From(ctx).Account, len(payload))
+	}
 	if refusal != nil {
 		return got, refusal
 	}
@@ -99,7 +104,8 @@ func (s *server) store(
 	case err != nil:
 		return "", ledger.Hash{}, err
 	}
-	used, hash, err := s.Payloads.Put(ctx, group, payload, salt)
+	account := auth.From(ctx).Account
+	used, hash, err := s.Payloads.Put(ctx, account, group, payload, salt)
 	if err != nil || salt != "" || problem.StatusOf(s.requireItem(ctx, group, hash)) != http.StatusGone {
 		return used, hash, err
 	}
@@ -107,7 +113,7 @@ func (s *server) store(
 	if err := s.Payloads.Erase(ctx, group, hash); err != nil {
 		return "", ledger.Hash{}, err
 	}
-	return s.Payloads.Put(ctx, group, payload, "")
+	return s.Payloads.Put(ctx, account, group, payload, "")
 }
 
 // dropUnlisted keeps a late repeat from leaving a copy of what was erased.

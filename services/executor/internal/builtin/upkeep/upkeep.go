@@ -1,4 +1,4 @@
-// Package upkeep is the built-in contract sys.ledger: what the ledger records about itself.
+// Package upkeep is the built-in contract sys.ledger: what the ledger records about itself, and the quotas.
 package upkeep
 
 import (
@@ -15,8 +15,10 @@ var abi []byte
 // New returns the contract.
 func New() *contract.Builtin {
 	return &contract.Builtin{Name: ledger.LedgerContract, ABI: abi, Actions: map[string]contract.Handler{
-		"upgrade": contract.Typed(upgrade),
-		"resume":  contract.Typed(resume),
+		"upgrade":     contract.Typed(upgrade),
+		"resume":      contract.Typed(resume),
+		"set_quota":   contract.Typed(setQuota),
+		"reset_quota": contract.Typed(resetQuota),
 	}}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
@@ -56,7 +57,7 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Inspection{Store: &Store{Pool: pool}}
+	in := &Inspection{Store: &Store{Pool: &postgres.Pool{Pool: pool}}}
 	if err := in.begin(ctx); err != nil {
 		in.Close()
 		return nil, err

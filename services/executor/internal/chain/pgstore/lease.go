@@ -92,7 +92,7 @@ func (s *Store) Begin(ctx context.Context, ledgerID string) (chain.Writer, error
 	if err != nil {
 		return nil, translate(err)
 	}
-	w.nonces, err = openNonceIndex(ctx, s.Pool)
+	w.nonces, err = openNonceIndex(ctx, s.Pool.Pool)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ const reservedConnections = 3
 // Store implements chain.Store.
 type Store struct {
 	// Pool is for reading, and for the executor's other tables.
-	Pool     *pgxpool.Pool
+	Pool     *postgres.Pool
 	reserved *pgxpool.Pool
 	name     string
 	// nonces is that of the newest term.
@@ -53,7 +53,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	s := &Store{name: "indenture-executor-2-" + rand.Text()}
 	s.Index, s.Indexing.Limits = index.New(&indexStorage{store: s}), index.DefaultLimits
 	var err error
-	s.Pool, err = postgres.Open(ctx, url, "executor", func(config *pgxpool.Config) {
+	s.Pool, err = postgres.OpenPool(ctx, url, "executor", func(config *pgxpool.Config) {
 		maps.Copy(config.ConnConfig.RuntimeParams, sessionSettings)
 		config.ConnConfig.RuntimeParams["application_name"] = s.name
 	})

@@ -47,7 +47,7 @@ func (s *Store) upgrade(ctx context.Context) error {
 			return nil
 		}
 		size := step.blocks[len(step.blocks)-1].Size
-		if err := mergeNonces(ctx, s.Pool, size-size%maxMergedNonces); err != nil {
+		if err := mergeNonces(ctx, s.Pool.Pool, size-size%maxMergedNonces); err != nil {
 			return fmt.Errorf("upgrade the database: %w", err)
 		}
 		if time.Since(reported) >= progressPause {

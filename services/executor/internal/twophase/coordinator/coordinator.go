@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/service"
 )
@@ -28,7 +28,7 @@ const MaxOpen = 1000
 
 // Coordinator stores coordinations and, while Run runs, carries them out.
 type Coordinator struct {
-	pool         *pgxpool.Pool
+	pool         postgres.DB
 	local        Local // of the current Run
 	participants *directoryFile
 	http         *http.Client
@@ -43,7 +43,7 @@ type Coordinator struct {
 }
 
 // New reads the participants file. Without one, this ledger is the only participant.
-func New(pool *pgxpool.Pool, participantsFile string, env service.Env) (*Coordinator, error) {
+func New(pool postgres.DB, participantsFile string, env service.Env) (*Coordinator, error) {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxFirstRounds, maxFirstRounds
 	c := &Coordinator{

@@ -1,0 +1,26 @@
+package system
+
+import "github.com/indenture/indenture/internal/ledger"
+
+// QuotaPrefix begins the key of each Quota.
+const QuotaPrefix = "quota:"
+
+// QuotaKey locates an account's Quota. It is absent while the account has the executor's defaults.
+func QuotaKey(account string) ledger.Key {
+	return ledger.Key{Contract: ledger.LedgerContract, Key: QuotaPrefix + account}
+}
+
+// Quota holds the limits that an admin has set for an account. They decide what the executor admits,
+// and never a transaction's result.
+type Quota struct {
+	// Rate is in transactions a second.
+	Rate        *int64 `json:"rate,omitzero"`
+	StoredBytes *int64 `json:"stored_bytes,omitzero"`
+}
+
+// SetQuota holds the args of "set_quota", where a nil limit stays as it is. With no limits, it holds
+// those of "reset_quota".
+type SetQuota struct {
+	Account string `json:"account"`
+	Quota
+}
