@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -52,20 +53,31 @@ type Change struct {
 	Replaced state.Version
 }
 
-// Changes returns every write in order, and what they come to for each key, sorted by key.
-func (b *Block) Changes() (all, net []Change) {
-	all = make([]Change, 0, 2*len(b.Entries))
-	for i, entry := range b.Entries {
-		for j, write := range entry.Receipt.Writes {
-			if jsonx.IsNull(write.Value) {
-				write.Value = nil
+// Changes yields every write in order.
+func (b *Block) Changes() iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		for i := range b.Entries {
+			entry := &b.Entries[i]
+			for j, write := range entry.Receipt.Writes {
+				if jsonx.IsNull(write.Value) {
+					write.Value = nil
+				}
+				if !yield(Change{write.Key, write.Value, b.First + int64(i), entry.Replaced[j]}) {
+					return
+				}
 			}
-			all = append(all, Change{write.Key, write.Value, b.First + int64(i), entry.Replaced[j]})
 		}
 	}
-	places := make(map[ledger.Key]int, len(all))
-	net = make([]Change, 0, len(all))
-	for _, write := range all {
+}
+
+// NetChanges returns what the writes come to for each key, sorted by key.
+func (b *Block) NetChanges() []Change {
+	writes := 0
+	for i := range b.Entries {
+		writes += len(b.Entries[i].Receipt.Writes)
+	}
+	places, net := make(map[ledger.Key]int, writes), make([]Change, 0, writes)
+	for write := range b.Changes() {
 		if place, again := places[write.Key]; again {
 			net[place].Value, net[place].Position = write.Value, write.Position
 		} else {
@@ -73,5 +85,5 @@ func (b *Block) Changes() (all, net []Change) {
 		}
 	}
 	slices.SortFunc(net, func(a, b Change) int { return a.Compare(b.Key) })
-	return all, net
+	return net
 }

@@ -50,15 +50,14 @@ func (w *writer) Commit(_ context.Context, block *chain.Block) error {
 	if block.Previous != s.head().ID {
 		return chain.ErrWrongParent
 	}
-	all, net := block.Changes()
-	if err := s.checkReplaced(net); err != nil {
+	if err := s.checkReplaced(block.NetChanges()); err != nil {
 		return err
 	}
 	if err := s.checkUnique(block.Entries); err != nil {
 		return err
 	}
 	s.addBlock(block)
-	for _, change := range all {
+	for change := range block.Changes() {
 		s.addRevision(block, change)
 	}
 	return nil

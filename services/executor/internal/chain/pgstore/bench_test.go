@@ -13,6 +13,7 @@ import (
 
 	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/nonces"
 	"github.com/indenture/indenture/services/executor/internal/chain/storetest"
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
@@ -69,4 +70,39 @@ func BenchmarkCommit(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkNonces gives what replay protection costs Postgres for a transaction, as the ledger grows: to merge its
+// nonce, and to look up a fresh one. Each iteration adds one full merge to the ledger.
+func BenchmarkNonces(b *testing.B) {
+	const insert = `INSERT INTO blocks VALUES ($1::bigint, now(), $1, $2, 0, 1, '', '', '', '', '', $3)`
+	const lookUps = 20_000
+	ctx, db, source := b.Context(), openLeased(b, pgtest.URL(b)), rand.NewChaCha8([32]byte{})
+	stored, size := make([]byte, maxMergedNonces*nonces.HashBytes), int64(0)
+	var merging time.Duration
+	for b.Loop() {
+		_, _ = source.Read(stored) // it never fails
+		_, err := db.reserved.Exec(ctx, insert, size, size+maxMergedNonces, stored)
+		check(b, err)
+		size += maxMergedNonces
+		before := postgresCPU(b, db)
+		check(b, mergeNonces(ctx, db.reserved, size))
+		merging = postgresCPU(b, db) - before
+	}
+	index := &nonceIndex{pool: db.reserved, term: ctx, recent: nonces.NewRecent(size), filter: &nonces.Filter{}}
+	index.fillFilter()
+	before, fresh := postgresCPU(b, db), make([]nonces.Hash, 1000)
+	for range lookUps / len(fresh) {
+		for i := range fresh {
+			fresh[i] = nonces.Hash(source.Uint64() >> (64 - 8*nonces.HashBytes))
+		}
+		_, err := index.candidates(ctx, db.reserved, fresh)
+		check(b, err)
+	}
+	b.ReportMetric(float64(postgresCPU(b, db)-before)/lookUps, "postgres-ns/look-up")
+	b.ReportMetric(float64(merging)/maxMergedNonces, "postgres-ns/merged")
+	var bytes float64
+	check(b, db.reserved.QueryRow(ctx, `SELECT pg_total_relation_size('nonces')`).Scan(&bytes))
+	b.ReportMetric(bytes/float64(size), "nonces-B/transaction")
+	b.ReportMetric(float64(size), "transactions")
 }

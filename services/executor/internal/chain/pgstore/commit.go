@@ -45,8 +45,7 @@ func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
 		votes = jsonx.MustMarshal(b.Votes)
 	}
 	if err := w.transact(ctx, b.Previous[:], func(tx *pipeline) error {
-		_, net := b.Changes()
-		writeState(tx, b.Num, net)
+		writeState(tx, b.Num, b.NetChanges())
 		finishPending(tx, b.Entries)
 		if large { // Postgres writes the state while the frames are being packed
 			if err := tx.flush(ctx); err != nil {
