@@ -44,8 +44,9 @@ func (h *Host) CanDebug() bool { return h.config.Debug }
 // StartDebugging opens the contract's debugger, unless it is open. The debugger is stopped as soon as allowed
 // returns a problem, because the account has its token. The caller checks CanDebug first.
 func (h *Host) StartDebugging(
-	ctx context.Context, name, account string, allowed func(context.Context) error,
+	ctx context.Context, target *ledger.Contract, account string, allowed func(context.Context) error,
 ) (*DebugSettings, error) {
+	name := target.Name
 	h.checkDebugger(ctx, name)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -71,7 +72,7 @@ func (h *Host) StartDebugging(
 	d := &debugger{endpoint: server, settings: settings}
 	d.holders = map[string]func(context.Context) error{account: allowed}
 	server.newInstance = func() *instance {
-		in := (&pool{host: h, poolKey: poolKey{name: name}, debugged: true}).newInstance()
+		in := (&pool{host: h, poolKey: poolKey{name: name, owner: target.Owner}, debugged: true}).newInstance()
 		earlier := server.current.Swap(in)
 		if earlier != nil {
 			earlier.stop()

@@ -13,7 +13,7 @@ import (
 func TestDebuggerTakesTheCallsUntilItIsStopped(t *testing.T) {
 	t.Parallel()
 	r, target := newRig(t, host.Config{Debug: true}), child(unruly.SDK)
-	settings, err := r.StartDebugging(t.Context(), target.Name, "alice", func(context.Context) error { return nil })
+	settings, err := r.StartDebugging(t.Context(), target, "alice", func(context.Context) error { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}

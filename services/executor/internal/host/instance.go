@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
@@ -85,7 +86,7 @@ func (p *pool) grow(image string, lowPriority bool) {
 	}
 	defer server.Close()
 	server.current.Store(in)
-	output := h.logs.open(p.name, server.token, h.now)
+	output := h.logs.open(logName{p.name, p.owner}, server.token, h.now)
 	began := time.Now()
 	running, err := h.startContainer(in.ctx, runtime.Spec{
 		Contract: p.name, Image: image, ImageHash: p.imageHash, Limits: h.config.limits(), LowPriority: lowPriority,
@@ -121,7 +122,12 @@ func (in *instance) awaitConnection(running *runtime.Container) error {
 	case <-in.connected:
 		return nil
 	case <-running.Exited:
-		return in.report(in.crash(running, "at its start"))
+		failed := in.crash(running, "at its start")
+		// An image that was made for another system may never have met a read-only root.
+		if in.pool.protocol != ledger.ProtocolNative && !in.pool.scratch && !running.Exit.OutOfMemory {
+			failed.Message += "; if it writes to its working folder, it needs --scratch"
+		}
+		return in.report(failed)
 	case <-in.lost:
 		return in.cause
 	case <-timer.C:
@@ -180,7 +186,7 @@ func (in *instance) report(failed *contract.Failure) error {
 		h.metrics.failures.WithLabelValues(failed.Code).Inc()
 		h.log.Warn("contract failed", "contract", in.pool.name, "code", failed.Code, "message", failed.Message)
 	}
-	h.logs.note(in.pool.name, h.now(), failed)
+	h.logs.note(logName{in.pool.name, in.pool.owner}, h.now(), failed)
 	return failed
 }
 

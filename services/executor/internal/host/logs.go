@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
@@ -22,12 +23,16 @@ type LogLine struct {
 	Text   string    `json:"text"`
 }
 
+// logName has the owner too, since a constructor runs before the name is taken. What it printed for one account
+// must not be shown to another that gets the name later.
+type logName struct{ contract, owner string }
+
 // logs keeps each contract's newest output in memory, so that it outlasts a crashed container.
 type logs struct {
 	maxBytes int
 
 	mu       sync.Mutex
-	journals map[string]*journal
+	journals map[logName]*journal
 }
 
 // journal is one contract's lines.
@@ -41,9 +46,9 @@ type journal struct {
 	grown chan struct{}
 }
 
-func newLogs(maxBytes int) *logs { return &logs{maxBytes: maxBytes, journals: map[string]*journal{}} }
+func newLogs(maxBytes int) *logs { return &logs{maxBytes: maxBytes, journals: map[logName]*journal{}} }
 
-func (l *logs) journal(name string) *journal {
+func (l *logs) journal(name logName) *journal {
 	j := l.journals[name]
 	if j == nil {
 		if len(l.journals) == maxJournals {
@@ -57,16 +62,16 @@ func (l *logs) journal(name string) *journal {
 }
 
 func (l *logs) dropQuietest() {
-	quietest := ""
+	var quietest logName
 	for name, j := range l.journals {
-		if quietest == "" || j.touched.Before(l.journals[quietest].touched) {
+		if quietest.contract == "" || j.touched.Before(l.journals[quietest].touched) {
 			quietest = name
 		}
 	}
 	delete(l.journals, quietest)
 }
 
-func (l *logs) add(name string, line LogLine) {
+func (l *logs) add(name logName, line LogLine) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	j := l.journal(name)
@@ -83,17 +88,24 @@ func (l *logs) add(name string, line LogLine) {
 }
 
 // note adds a failure.
-func (l *logs) note(name string, now time.Time, failed *contract.Failure) {
+func (l *logs) note(name logName, now time.Time, failed *contract.Failure) {
 	l.add(name, LogLine{now.UTC(), "executor", failed.Error()})
+}
+
+// HasLogs reports whether a contract has a log. It need not exist: its constructor may have failed.
+func (h *Host) HasLogs(target *ledger.Contract) bool {
+	h.logs.mu.Lock()
+	defer h.logs.mu.Unlock()
+	return h.logs.journals[logName{target.Name, target.Owner}] != nil
 }
 
 // Logs returns a contract's lines from a position on, or the newest limit of them if there are more.
 // It also returns the position after them, and a channel that is closed when another line comes.
-func (h *Host) Logs(name string, position, limit int) (lines []LogLine, next int, grown <-chan struct{}) {
+func (h *Host) Logs(target *ledger.Contract, position, limit int) (lines []LogLine, next int, grown <-chan struct{}) {
 	l := h.logs
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	j := l.journal(name)
+	j := l.journal(logName{target.Name, target.Owner})
 	if j.grown == nil {
 		j.grown = make(chan struct{})
 	}

@@ -28,7 +28,7 @@ type output struct {
 	stdout, stderr *lineWriter
 
 	logs     *logs
-	contract string
+	contract logName
 	secret   string
 	now      func() time.Time
 	limiter  *rate.Limiter
@@ -46,7 +46,7 @@ type lineWriter struct {
 	partial []byte
 }
 
-func (l *logs) open(contract, secret string, now func() time.Time) *output {
+func (l *logs) open(contract logName, secret string, now func() time.Time) *output {
 	o := &output{logs: l, contract: contract, secret: secret, now: now}
 	o.limiter = rate.NewLimiter(outputBytesPerSecond, outputBurstBytes)
 	o.stdout, o.stderr = &lineWriter{output: o, stream: "stdout"}, &lineWriter{output: o, stream: "stderr"}

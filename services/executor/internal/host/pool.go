@@ -23,7 +23,8 @@ const (
 var errPoolClosed = errors.New("the pool is closed")
 
 type poolKey struct {
-	name, imageHash string
+	name, owner     string
+	imageHash       string
 	protocol        ledger.Protocol
 	scratch, replay bool
 	query           bool
@@ -31,7 +32,8 @@ type poolKey struct {
 
 func keyOf(target *ledger.Contract, replay bool) poolKey {
 	return poolKey{
-		name: target.Name, imageHash: target.ImageHash, protocol: target.Speaks(), scratch: target.Scratch, replay: replay,
+		name: target.Name, owner: target.Owner, imageHash: target.ImageHash, protocol: target.Speaks(),
+		scratch: target.Scratch, replay: replay,
 	}
 }
 

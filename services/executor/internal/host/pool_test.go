@@ -221,7 +221,7 @@ func TestFloodOfOutputKeepsOnlyItsEnd(t *testing.T) {
 	r := newRig(t, host.Config{ExecutionTimeout: time.Second, ContractLogKB: 16})
 	r.Failure(child(unruly.SDK), "flood", "{}", codeTimeout)
 	r.AwaitInstances(0)
-	lines, next, _ := r.Logs("unruly", 0, math.MaxInt)
+	lines, next, _ := r.Logs(child(unruly.SDK), 0, math.MaxInt)
 	if len(lines) > 16<<10/host.LineOverhead || next <= len(lines) {
 		t.Errorf("%d of %d lines are kept", len(lines), next)
 	}

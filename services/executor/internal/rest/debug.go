@@ -12,11 +12,7 @@ import (
 
 // StartDebugging implements ServerInterface.
 func (s *Server) StartDebugging(w http.ResponseWriter, r *http.Request, contract string) {
-	if err := s.requireDebugging(r.Context(), contract); err != nil {
-		httpx.Error(w, r, err)
-		return
-	}
-	record, err := s.Chain.Contract(r.Context(), contract)
+	record, err := s.requireDebugging(r.Context(), contract)
 	if err == nil && record.Speaks() != ledger.ProtocolNative {
 		err = problem.New(http.StatusConflict, "debugging_unsupported",
 			"%s speaks %s, and a debugger stands in only for a contract with the native protocol", contract,
@@ -27,15 +23,15 @@ func (s *Server) StartDebugging(w http.ResponseWriter, r *http.Request, contract
 		return
 	}
 	caller := auth.From(r.Context()).Account
-	settings, err := s.Host.StartDebugging(r.Context(), contract, caller, func(ctx context.Context) error {
-		return s.recheckOwner(ctx, caller, contract, true)
+	settings, err := s.Host.StartDebugging(r.Context(), record, caller, func(ctx context.Context) error {
+		return s.recheckOwner(ctx, caller, record, true)
 	})
 	httpx.Respond(w, r, http.StatusOK, settings, err)
 }
 
 // StopDebugging implements ServerInterface.
 func (s *Server) StopDebugging(w http.ResponseWriter, r *http.Request, contract string) {
-	if err := s.requireDebugging(r.Context(), contract); err != nil {
+	if _, err := s.requireDebugging(r.Context(), contract); err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
@@ -44,13 +40,14 @@ func (s *Server) StopDebugging(w http.ResponseWriter, r *http.Request, contract 
 }
 
 // requireDebugging fails unless the caller may debug the contract.
-func (s *Server) requireDebugging(ctx context.Context, contract string) error {
-	if err := s.requireOwner(ctx, contract); err != nil {
-		return err
+func (s *Server) requireDebugging(ctx context.Context, contract string) (*ledger.Contract, error) {
+	record, err := s.requireOwner(ctx, contract)
+	if err != nil {
+		return nil, err
 	}
 	if !s.Host.CanDebug() {
-		return problem.New(http.StatusForbidden, "debugging_disabled",
+		return nil, problem.New(http.StatusForbidden, "debugging_disabled",
 			"only `indenture dev` runs code that is not a contract's registered image")
 	}
-	return auth.From(ctx).RequireWriter()
+	return record, auth.From(ctx).RequireWriter()
 }

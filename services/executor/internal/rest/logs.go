@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -33,7 +34,7 @@ func (s *Server) GetLogs(w http.ResponseWriter, r *http.Request, contract string
 	if params.Tail != nil {
 		tail = *params.Tail
 	}
-	err := s.requireOwner(r.Context(), contract)
+	record, err := s.findLog(r.Context(), contract)
 	if err == nil && tail < 0 {
 		err = problem.Invalid(`tail is a number of lines, not "%d"`, tail)
 	}
@@ -52,19 +53,29 @@ func (s *Server) GetLogs(w http.ResponseWriter, r *http.Request, contract string
 		ctx = held
 	}
 	beginLines(w)
-	s.writeLogs(ctx, w, contract, tail, follow)
+	s.writeLogs(ctx, w, record, tail, follow)
 }
 
-func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, name string, tail int, follow bool) {
+// findLog is requireOwner, but also finds the caller's own attempt to create a contract of that name.
+func (s *Server) findLog(ctx context.Context, name string) (*ledger.Contract, error) {
+	record, err := s.requireOwner(ctx, name)
+	attempted := &ledger.Contract{Name: name, Owner: auth.From(ctx).Account}
+	if _, refused := errors.AsType[*problem.Problem](err); refused && record == nil && s.Host.HasLogs(attempted) {
+		return attempted, nil
+	}
+	return record, err
+}
+
+func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, record *ledger.Contract, tail int, follow bool) {
 	controller := http.NewResponseController(w)
 	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
-	lines, next, grown := s.Host.Logs(name, 0, tail)
+	lines, next, grown := s.Host.Logs(record, 0, tail)
 	heartbeat, recheck := time.NewTicker(logHeartbeat), time.NewTicker(recheckInterval)
 	defer heartbeat.Stop()
 	defer recheck.Stop()
 	for {
 		// Check after taking the lines, so that none printed after a revocation is sent.
-		if err := s.recheckOwner(ctx, auth.From(ctx).Account, name, false); err != nil {
+		if err := s.recheckOwner(ctx, auth.From(ctx).Account, record, false); err != nil {
 			closing := host.LogLine{Time: s.Now().UTC(), Stream: "executor",
 				Text: "the log is closed: " + reasonOf(err)}
 			lines, follow = []host.LogLine{closing}, false
@@ -90,7 +101,7 @@ func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, name stri
 		case <-grown:
 			time.Sleep(followPause)
 		}
-		lines, next, grown = s.Host.Logs(name, next, math.MaxInt)
+		lines, next, grown = s.Host.Logs(record, next, math.MaxInt)
 	}
 }
 

@@ -11,33 +11,29 @@ import (
 )
 
 // requireOwner fails unless the contract exists, and the caller is its owner or an admin.
-func (s *Server) requireOwner(ctx context.Context, name string) error {
+func (s *Server) requireOwner(ctx context.Context, name string) (*ledger.Contract, error) {
 	if ledger.CheckName(name) == nil {
 		record, err := s.Chain.Contract(ctx, name)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if record != nil {
-			return auth.From(ctx).RequireOwner(record)
+			return record, auth.From(ctx).RequireOwner(record)
 		}
 	}
-	return problem.New(http.StatusNotFound, "unknown_contract",
+	return nil, problem.New(http.StatusNotFound, "unknown_contract",
 		"no contract that runs in a container is named %q", name)
 }
 
 // recheckOwner repeats requireOwner for access that outlasts a request. It also fails once the account has no
 // key left, or only read-only keys if writing is set. Any key will do, so that rotating one interrupts nothing.
-func (s *Server) recheckOwner(ctx context.Context, caller, name string, writing bool) error {
+func (s *Server) recheckOwner(ctx context.Context, caller string, record *ledger.Contract, writing bool) error {
 	account, err := s.Chain.Account(ctx, caller)
 	if err != nil {
 		return err
 	}
 	if !slices.ContainsFunc(account.Keys, func(key ledger.Credential) bool { return !writing || !key.ReadOnly }) {
 		return problem.New(http.StatusUnauthorized, "unauthenticated", "the keys of %s have been revoked", caller)
-	}
-	record, err := s.Chain.Contract(ctx, name)
-	if err != nil {
-		return err
 	}
 	return auth.Identity{Account: caller, Roles: account.RolesAt(s.Now())}.RequireOwner(record)
 }

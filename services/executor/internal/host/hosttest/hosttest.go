@@ -33,6 +33,9 @@ import (
 // Patience is how long a test waits for what should happen at once.
 const Patience = 2 * time.Minute
 
+// Author owns the contracts whose logs a Rig reads.
+const Author = "alice"
+
 // Main is a TestMain that removes the unruly contract's files and images afterwards.
 func Main(m *testing.M) {
 	code := m.Run()
@@ -131,7 +134,7 @@ func Processes(t testing.TB) process.Runtime {
 
 // Child returns the record of the unruly contract in one mode, for Processes.
 func Child(mode string) *ledger.Contract {
-	return &ledger.Contract{Name: "unruly", Owner: "alice", Version: 1, ImageHash: mode}
+	return &ledger.Contract{Name: "unruly", Owner: Author, Version: 1, ImageHash: mode}
 }
 
 // Call returns a call to the unruly contract.
@@ -203,7 +206,7 @@ func (r *Rig) AwaitOutput(text string, times int) {
 func (r *Rig) AwaitLines(name, text string, times int) []host.LogLine {
 	r.t.Helper()
 	for deadline := time.After(Patience); ; {
-		lines, _, grown := r.Logs(name, 0, math.MaxInt)
+		lines, _, grown := r.Logs(&ledger.Contract{Name: name, Owner: Author}, 0, math.MaxInt)
 		lines = slices.DeleteFunc(lines, func(line host.LogLine) bool { return !strings.Contains(line.Text, text) })
 		if len(lines) >= times {
 			return lines

@@ -23,7 +23,9 @@ func TestMain(m *testing.M) { hosttest.Main(m) }
 
 func contained(t *testing.T, mode string) *ledger.Contract {
 	built := unruly.Image(t, mode)
-	return &ledger.Contract{Name: "unruly", Version: 1, Image: built.Reference, ImageHash: built.Hash}
+	return &ledger.Contract{
+		Name: "unruly", Owner: hosttest.Author, Version: 1, Image: built.Reference, ImageHash: built.Hash,
+	}
 }
 
 func newRuntime(t *testing.T, owner runtime.Owner, config Config) *Runtime {

@@ -34,12 +34,13 @@ func built(t *testing.T, lines string) *ledger.Contract {
 	tag := "indenture-test:launched-" + rand.Text()
 	hash := dockerSays(t, "build", "--quiet", "--force-rm", "--tag", tag, folder)
 	t.Cleanup(func() { _ = exec.Command("docker", "image", "rm", "--force", tag).Run() })
-	return &ledger.Contract{Name: "unruly", Version: 1, Image: tag, ImageHash: hash}
+	return &ledger.Contract{Name: "unruly", Owner: hosttest.Author, Version: 1, Image: tag, ImageHash: hash}
 }
 
 func launchedRig(t *testing.T, limits host.Config, config Config, scratch bool) (*hosttest.Rig, *Runtime) {
 	r := newRuntime(t, hosttest.NewOwner(), config)
-	return hosttest.New(t, limits, native.Protocol{}, runtimetest.Asking{Runtime: r, DialsTCP: true, Scratch: scratch}), r
+	asking := runtimetest.Asking{Runtime: r, DialsTCP: true, Scratch: scratch}
+	return hosttest.New(t, limits, native.Protocol{}, asking), r
 }
 
 func TestScratchIsABoundedCopyInTheWorkingFoldersPlace(t *testing.T) {
