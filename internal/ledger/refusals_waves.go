@@ -11,7 +11,7 @@ var wavesRefusals = map[string]refusal{
 	"invalid_amount/payment": {422, "amount symbol decimals",
 		"a payment of %s %s must be above zero, with at most %s decimals", ""},
 	"invalid_args/param": {400, "key type",
-		"the param %.80q is no %s: an integer fits 64 bits, and binary is written as \"base64:...\"", ""},
+		"the param %.80q is no %s; these look like 42 (of 64 bits), true, \"text\" and \"base64:AP8=\"", ""},
 	"invalid_effect/waves_asset_id": {422, "asset wanted",
 		"the contract issued the asset %.80q, but CalculateAssetId gives %s for its nonce", ""},
 	"invalid_effect/waves_decimals": {422, "decimals limit",

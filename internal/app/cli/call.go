@@ -34,6 +34,8 @@ func (i Invocation) action(ctx context.Context, s *Session) (ledger.Action, erro
 	switch {
 	case record.Protocol == ledger.ProtocolWaves:
 		action.Args, err = parseParams(i.Args, i.payments)
+	case len(i.payments) > 0 && i.Action == wavesCall && record.Name == "":
+		err = fmt.Errorf("there is no contract %q", i.Contract)
 	case len(i.payments) > 0:
 		err = fmt.Errorf("--pay is for the action %s of a contract with the protocol waves", wavesCall)
 	default:

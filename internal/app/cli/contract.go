@@ -147,10 +147,10 @@ func (c *ContractOpenAPICmd) Run(ctx context.Context) error {
 
 // ContractCreateCmd creates a contract from an image.
 type ContractCreateCmd struct {
-	Name       string `arg:"" help:"The new contract's name."`
-	Image      string `arg:"" help:"In your engine, or in an image registry."`
-	ABI        string `name:"abi" type:"existingfile" placeholder:"FILE" help:"Default: the ABI that the image carries."`
-	Init       string `placeholder:"JSON" help:"The constructor's args or create params, or @FILE."`
+	Name       string   `arg:"" help:"The new contract's name."`
+	Image      string   `arg:"" help:"In your engine, or in an image registry."`
+	ABI        string   `name:"abi" type:"existingfile" placeholder:"FILE" help:"Default: the ABI that the image carries."`
+	Init       []string `sep:"none" placeholder:"ARGS" help:"The constructor's args or create params: JSON, @FILE, or a pair, which may be repeated."`
 	Terms      `embed:""`
 	Connection `embed:""`
 }
@@ -181,7 +181,7 @@ type ContractUpdateCmd struct {
 // Run implements the command.
 func (c *ContractUpdateCmd) Run(ctx context.Context) error {
 	return c.withSession(func(s *Session) error {
-		plan, err := c.plan(ctx, s, c.Name, "")
+		plan, err := c.plan(ctx, s, c.Name, nil)
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ type DeployCmd struct {
 	Name       string            `help:"The contract's name. Default: the folder's."`
 	Push       string            `placeholder:"REPO" help:"Push the image to this repository and register its digest, so that other machines can run it."`
 	BuildArg   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"For the Dockerfile. May be repeated."`
-	Init       string            `placeholder:"JSON" help:"The constructor's args or create params, or @FILE. Only a new contract uses them."`
+	Init       []string          `sep:"none" placeholder:"ARGS" help:"The constructor's args or create params: JSON, @FILE, or a pair, which may be repeated. Only a new contract uses them."`
 	Terms      `embed:""`
 	Connection `embed:""`
 }

@@ -21,7 +21,8 @@ import (
 type Terms struct {
 	Protocol      string   `placeholder:"PROTOCOL" help:"native, or waves for a contract written for Waves Enterprise. Default: as it is; when new, native."`
 	Scratch       *bool    `negatable:"" help:"Let it write to a copy of its working folder, as its image's own user."`
-	SystemToken   *string  `placeholder:"SYMBOL" help:"The token that a Waves contract means when it names no asset."`
+	SystemToken   *string  `placeholder:"SYMBOL" xor:"system-token" help:"The token that a Waves contract means when it names no asset."`
+	NoSystemToken bool     `xor:"system-token" help:"Take that token away again."`
 	Policy        string   `enum:",any,majority,majority_with_one_of" default:"" placeholder:"POLICY" help:"any, majority or majority_with_one_of. Default: as it is; when new, majority with validators and any without."`
 	Validator     []string `placeholder:"NAME" help:"One of those of whom majority_with_one_of needs one. May be repeated."`
 	SignedOnly    *bool    `negatable:"" help:"Refuse calls made with an API key."`
@@ -52,11 +53,14 @@ type registered struct {
 	Warnings      []string    `json:"warnings,omitempty"`
 }
 
-func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*registration, error) {
+func (t Terms) plan(ctx context.Context, s *Session, name string, init []string) (*registration, error) {
 	plan := &registration{Terms: t, name: name, definition: system.Definition{
 		Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly,
 		Protocol: ledger.Protocol(strings.ToLower(t.Protocol)), Scratch: t.Scratch, SystemToken: t.SystemToken,
 	}}
+	if t.NoSystemToken {
+		plan.definition.SystemToken = new("")
+	}
 	if t.Protocol != "" && !slices.Contains(ledger.Protocols, plan.definition.Protocol) {
 		return nil, fmt.Errorf("--protocol is one of %s, not %q", ledger.Protocols, t.Protocol)
 	}
@@ -67,8 +71,12 @@ func (t Terms) plan(ctx context.Context, s *Session, name, init string) (*regist
 	plan.validated = len(info.Validators) > 0
 	_, err = s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
 	plan.definition.ABI = plan.fixedABI()
-	if err == nil && init != "" {
-		plan.init, err = readJSON(init)
+	switch {
+	case err != nil || len(init) == 0:
+	case plan.definition.Protocol == ledger.ProtocolWaves:
+		plan.init, err = listParams(init)
+	default:
+		plan.init, err = parseArgs(init)
 	}
 	if plan.current != nil && plan.current.Disabled && plan.current.DisabledBy == "" && !t.Enable {
 		return nil, fmt.Errorf("contract %s is disabled; --enable brings it back", name)

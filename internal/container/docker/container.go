@@ -115,6 +115,7 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 	}
 	created, err := c.api.ContainerCreate(ctx, &container.Config{
 		Image: sandbox.Image.ID, Entrypoint: sandbox.Command, User: user, Env: sandbox.Env, Labels: sandbox.Labels,
+		Hostname:    "localhost", // without a network no other name resolves, and Java looks its own up
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 	}, host, nil, nil, sandbox.Name)
 	return created.ID, created.Warnings, classify(err)

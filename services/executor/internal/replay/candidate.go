@@ -51,7 +51,10 @@ func (c *candidate) Run(ctx context.Context, target *ledger.Contract, run contra
 	if target.Name == c.name {
 		// It keeps the protocol and the other terms of the version whose place it takes.
 		replaced := *target
-		replaced.Image, replaced.ImageHash, replaced.Version = c.Image, c.ImageHash, 0
+		replaced.Image, replaced.ImageHash = c.Image, c.ImageHash
+		if replaced.Speaks() == ledger.ProtocolNative {
+			replaced.Version = 0 // which keeps it from a debugger; contracts of other protocols can see their version
+		}
 		target = &replaced
 	}
 	return c.containers.Run(ctx, target, run)

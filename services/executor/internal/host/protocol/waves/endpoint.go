@@ -83,6 +83,7 @@ func (e *endpoint) Serve(listener net.Listener, address string) []string {
 	return []string{
 		"NODE=" + node.Hostname(), "NODE_PORT=" + node.Port(),
 		"CONNECTION_ID=" + e.connectionID, "CONNECTION_TOKEN=" + e.Token,
+		"PYTHONUNBUFFERED=1", // or what a contract in Python prints would reach its log late, or never
 	}
 }
 
