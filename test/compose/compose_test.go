@@ -152,6 +152,15 @@ func TestCompose(t *testing.T) {
 			return answer.Field("irreversible") == block && answer.Field("validators.3.name") == "validator4"
 		})
 	})
+	t.Run("a Waves contract", func(t *testing.T) {
+		admin, client := stacktest.NewClient(t, admin.URL, admin.Key), p.Terminal
+		client.Env = slices.Concat(p.Env, []string{"INDENTURE_URL=" + admin.URL, "INDENTURE_KEY=" + admin.Key})
+		client.Run(t, manualtest.Block{Commands: "bin/indenture deploy examples/waves/counter --name sum " +
+			"--protocol waves --scratch --policy any && bin/indenture call sum call amount:=5"})
+		if sum := admin.State("sum", "sum"); sum != "5" {
+			t.Errorf("the sum is %s", sum)
+		}
+	})
 	t.Run("nats", func(t *testing.T) { checkNATS(t, p, stacktest.NewClient(t, admin.URL, admin.Key)) })
 	t.Run("prometheus", func(t *testing.T) {
 		awaitOK(t, stacktest.NewClient(t, "http://"+p.prometheus, ""),

@@ -37,6 +37,7 @@ func (s scene) inChromium(t *testing.T) {
 		"a false proof is caught":                    s.falseProof,
 		"numbers stay exact and markup stays text":   s.exactText,
 		"the form dry-runs and sends":                s.callForm,
+		"a Waves contract takes typed params":        s.wavesForm,
 		"a lost answer cannot send twice":            s.lostAnswer,
 		"the tail filters and resumes":               s.tail,
 		"locks and coordinations":                    s.locks,

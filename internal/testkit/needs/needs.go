@@ -56,6 +56,16 @@ func Program(t testing.TB, name string) string {
 	return ""
 }
 
+// PythonModule needs a module that Debian installs for its own Python, and returns its file or folder.
+func PythonModule(t testing.TB, name string) string {
+	t.Helper()
+	path := "/usr/lib/python3/dist-packages/" + name
+	if _, err := os.Stat(path); err != nil {
+		missing(t, "programs", "the Python module %s", path)
+	}
+	return path
+}
+
 // Shared needs a file or folder of outside data, which is kept in the folder shared beside the
 // checkout or in INDENTURE_TEST_SHARED, and returns its path.
 func Shared(t testing.TB, relative string) string {

@@ -38,13 +38,29 @@ type Recipe struct {
 // Python returns a stand-in for the official python image.
 func Python(t testing.TB) string {
 	t.Helper()
+	return Make(t, python(t))
+}
+
+// PythonGRPC returns a stand-in for the official python image after `pip install grpcio protobuf`.
+func PythonGRPC(t testing.TB) string {
+	t.Helper()
+	recipe := python(t)
+	recipe.Name = "python-grpc"
+	for _, module := range []string{"grpc", "google", "six.py"} {
+		recipe.Paths = append(recipe.Paths, needs.PythonModule(t, module))
+	}
+	return Make(t, recipe)
+}
+
+func python(t testing.TB) Recipe {
+	t.Helper()
 	program, err := filepath.EvalSymlinks(needs.Program(t, "/usr/bin/python3"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	library := "/usr/lib/" + filepath.Base(program)
-	return Make(t, Recipe{Name: "python", Paths: []string{"/usr/bin/python3", library},
-		Without: []string{"test", "config-*", "distutils", "lib2to3"}})
+	return Recipe{Name: "python", Paths: []string{"/usr/bin/python3", library},
+		Without: []string{"test", "config-*", "distutils", "lib2to3"}}
 }
 
 // Node returns a stand-in for the official node image.
