@@ -81,7 +81,7 @@ func (r *run) profilePath(workload string) string {
 	return filepath.Join(r.Profile, workload+".pprof")
 }
 
-// round ends when every transfer is irreversible and the events service has it.
+// round ends when every transfer is irreversible and indexed, and the events service has it.
 func (r *run) round(ctx context.Context, s *stack, w *workload, count int, profile string) (round Round, err error) {
 	send := w.prepare(count)
 	storedBefore, err := s.storedBytes(ctx)

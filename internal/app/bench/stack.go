@@ -131,9 +131,14 @@ func (s *stack) deploy(folder, name string) error {
 	return nil
 }
 
-// awaitFollowers returns once the events service says that the newest block is irreversible.
+// awaitFollowers returns once the index behind the commit has caught up, and the events service says that the newest
+// block is irreversible.
 func (s *stack) awaitFollowers(ctx context.Context) error {
 	info, err := s.admin.Info(ctx)
+	for err == nil && !info.Index.CaughtUp {
+		time.Sleep(readyInterval)
+		info, err = s.admin.Info(ctx)
+	}
 	if err != nil {
 		return err
 	}
