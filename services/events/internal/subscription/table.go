@@ -77,8 +77,10 @@ func Lock(ctx context.Context, tx pgx.Tx, name, owner string) (*Subscription, er
 
 // List returns an owner's subscriptions, or with no owner everyone's, by name.
 func List(ctx context.Context, db Querier, owner, after string, limit int) ([]*Subscription, error) {
-	return query(ctx, db, selectRows+`WHERE $1 IN ('', owner) AND name > $2 ORDER BY name LIMIT $3`, owner, after,
-		limit)
+	if owner == "" {
+		return query(ctx, db, selectRows+`WHERE name > $1 ORDER BY name LIMIT $2`, after, limit)
+	}
+	return query(ctx, db, selectRows+`WHERE owner = $1 AND name > $2 ORDER BY name LIMIT $3`, owner, after, limit)
 }
 
 // Insert adds a subscription at its origin.

@@ -67,8 +67,10 @@ const (
 		ORDER BY name LIMIT @wanted`
 	lastExamined = `
 		SELECT name FROM records WHERE kind = @kind AND name > @after ORDER BY name OFFSET @most - 1 LIMIT 1`
+	// Each name is a look into the key, in their order. For `name = ANY`, the planner may walk the whole kind.
 	byNames = `
-		SELECT name, record, block_num FROM records WHERE kind = @kind AND name = ANY(@names) ORDER BY name`
+		SELECT found.* FROM unnest(@names::text[]) AS wanted,
+			LATERAL (SELECT name, record, block_num FROM records WHERE kind = @kind AND name = wanted LIMIT 1) AS found`
 )
 
 // Search returns a page of records by name. They reflect every block that was committed when it was
