@@ -10,7 +10,9 @@ import (
 )
 
 func TestBase58(t *testing.T) {
-	for raw, text := range map[string]string{"": "", "\x00": "1", "\x00\x00\x39": "11z", "Hello World!": "2NEpo7TZRRrLZSi2U"} {
+	for raw, text := range map[string]string{
+		"": "", "\x00": "1", "\x00\x00\x39": "11z", "Hello World!": "2NEpo7TZRRrLZSi2U",
+	} {
 		if got := Encode([]byte(raw)); got != text || !bytes.Equal(Decode(text), []byte(raw)) {
 			t.Errorf("%q is %s, and %s is %q", raw, got, text, Decode(text))
 		}

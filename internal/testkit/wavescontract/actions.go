@@ -68,7 +68,8 @@ var actions = map[string]func(*call) error{
 		message := &emptypb.Empty{}
 		times := int(c.param("times").GetInteger())
 		message.ProtoReflect().SetUnknown([]byte(strings.Repeat(string(c.param("bytes").GetBinary()), times)))
-		_ = c.conn.Invoke(c.ctx, wavespb.ContractService_CommitExecutionSuccess_FullMethodName, message, &emptypb.Empty{})
+		_ = c.conn.Invoke(c.ctx, wavespb.ContractService_CommitExecutionSuccess_FullMethodName, message,
+			&emptypb.Empty{})
 		return errNoResult
 	},
 	// flood reads the param "key" so many "times", with the param "token" if there is one.
@@ -98,7 +99,8 @@ func ask(c *call) error {
 	var trailer metadata.MD
 	err := c.conn.Invoke(c.ctx, "/wavesenterprise."+service+"/"+name, request, answer, grpc.Trailer(&trailer))
 	if err != nil {
-		c.putText("answer", fmt.Sprint(status.Code(err), " ", trailer.Get("error-code"), " ", status.Convert(err).Message()))
+		c.putText("answer", fmt.Sprint(status.Code(err), " ", trailer.Get("error-code"), " ",
+			status.Convert(err).Message()))
 	} else {
 		c.putText("answer", compact(answer))
 	}

@@ -79,7 +79,8 @@ func (c *call) run() {
 	case errors.Is(err, errNoResult):
 		return
 	case errors.Is(err, errRecoverable):
-		_, err = c.node.CommitExecutionError(c.ctx, &wavespb.Failure{TransactionId: tx.Id, Message: err.Error(), Code: 1})
+		_, err = c.node.CommitExecutionError(c.ctx,
+			&wavespb.Failure{TransactionId: tx.Id, Message: err.Error(), Code: 1})
 	case err != nil:
 		_, err = c.node.CommitExecutionError(c.ctx, &wavespb.Failure{TransactionId: tx.Id, Message: err.Error()})
 	default:

@@ -41,7 +41,9 @@ func (v view) addressData(query *wavespb.DataQuery) (*wavespb.Entries, error) {
 		return nil, errAddress(query.GetAddress())
 	}
 	first := ledger.DataKey(name, "")
-	return v.search(search{contract: first.Contract, prefix: first.Key, limit: query.GetLimit(), offset: query.GetOffset()})
+	return v.search(search{
+		contract: first.Contract, prefix: first.Key, limit: query.GetLimit(), offset: query.GetOffset(),
+	})
 }
 
 func (v view) permissions(query *wavespb.RolesQuery) (*wavespb.Roles, error) {

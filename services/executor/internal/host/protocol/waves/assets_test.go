@@ -30,23 +30,23 @@ func TestPayments(t *testing.T) {
 	w.refuses("invalid_amount", paying(shop("put"), "0 EUR"))
 	w.refuses("unknown_symbol", paying(shop("put"), "1 eur"))
 	w.refuses("not_payable", act("token", "transfer", `{"to":"shop","amount":"1","symbol":"EUR"}`))
-	w.holds("token", "balance:EUR:alice", `"87.5"`)
-	w.holds("token", "balance:EUR:shop", `"12.5"`)
+	w.counts("balance:EUR:alice", "87.5")
+	w.counts("balance:EUR:shop", "12.5")
 
 	// A call can pass its own payment on, but no more than the contract then has.
 	const transfer = `{"transfer":{"asset":"EUR","recipient":%q,"amount":%d}}`
 	w.refuses("insufficient_funds", paying(operating(transfer, admin, 2001), "7.5 EUR"))
 	w.must("alice", paying(operating(transfer, admin, 2000), "7.5 EUR"))
-	w.holds("token", "balance:EUR:admin", `"20"`)
-	w.holds("token", "balance:EUR:alice", `"80"`)
+	w.counts("balance:EUR:admin", "20")
+	w.counts("balance:EUR:alice", "80")
 	w.must("alice", operating(`{"transfer":{"recipient":"$sender","amount":100000000}}`))
-	w.holds("token", "balance:WEST:alice", `"5"`)
+	w.counts("balance:WEST:alice", "5")
 
 	w.must("admin", act("token", "issue", `{"to":"alice","amount":"100000000000","symbol":"WEST"}`))
 	w.refuses("amount_too_large", paying(shop("put"), "100000000000 WEST"))
 	w.must("alice", paying(act("other", "call", params("put")), "1 EUR"))
 	w.must("admin", paying(shop("put"), "1 EUR"), paying(shop("put"), "2 EUR"))
-	w.holds("token", "balance:EUR:shop", `"3"`)
+	w.counts("balance:EUR:shop", "3")
 	w.verify()
 }
 
@@ -61,8 +61,8 @@ func TestAssetOperations(t *testing.T) {
 	if want := wavesid.NewAsset(receipt.ID[:], 1); id != want {
 		t.Errorf("the asset is %s, want %s", id, want)
 	}
-	w.holds("token", "supply:"+symbol, `"9007199254740.993"`)
-	w.holds("token", "balance:"+symbol+":alice", `"1.5"`)
+	w.counts("supply:"+symbol, "9007199254740.993")
+	w.counts("balance:"+symbol+":alice", "1.5")
 
 	// Any Waves contract knows it by its whole id.
 	w.must("alice", paying(act("other", "call", params("show")), "1 "+symbol))
@@ -73,7 +73,7 @@ func TestAssetOperations(t *testing.T) {
 	w.refuses("not_reissuable", act("other", "call", string(operating(reissue, id).Args)))
 	w.refuses("not_reissuable", operating(reissue+","+reissue, id, id))
 	w.must("alice", operating(reissue+`,{"burn":{"asset":%[1]q,"amount":1000}}`, id))
-	w.holds("token", "supply:"+symbol, `"9007199254740"`)
+	w.counts("supply:"+symbol, "9007199254740")
 	w.refuses("not_reissuable", operating(reissue, id))
 	w.refuses("not_reissuable", operating(reissue, "EUR"))
 

@@ -112,7 +112,9 @@ func (v view) describe() (*wavespb.Call, error) {
 		// Contracts tell senders apart by either. An account's real keys change, and it may have none.
 		Sender: wavesid.Address.Of(v.Sender), SenderPublicKey: wavesid.PublicKey.Of(v.Sender),
 		ContractId: wavesid.Contract.Of(v.Receiver), Params: params, Payments: payments,
-		Kind: &wavespb.Transaction_Invoke_{Invoke: &wavespb.Transaction_Invoke{ContractVersion: int32(v.target.Version)}},
+		Kind: &wavespb.Transaction_Invoke_{
+			Invoke: &wavespb.Transaction_Invoke{ContractVersion: int32(v.target.Version)},
+		},
 	}
 	if v.Action == ledger.ConstructorAction {
 		tx.Type, tx.Kind = typeCreate, &wavespb.Transaction_Create_{Create: &wavespb.Transaction_Create{
@@ -135,9 +137,11 @@ func (c *call) serve(stream grpc.ServerStream, m method) error {
 		return errToken
 	}
 	request := m.newRequest()
-	if err := stream.RecvMsg(request); status.Code(err) == codes.Canceled || status.Code(err) == codes.DeadlineExceeded {
+	switch err := stream.RecvMsg(request); status.Code(err) {
+	case codes.OK:
+	case codes.Canceled, codes.DeadlineExceeded:
 		return c.endpoint.stray(err)
-	} else if err != nil {
+	default:
 		return c.reject(c.in.Malformed(c.hostToken, errors.New(status.Convert(err).Message())))
 	}
 	if m.ends {

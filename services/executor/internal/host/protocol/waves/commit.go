@@ -23,7 +23,8 @@ const recoverable = 1
 // commit ends the call with a *wavespb.Success or a *wavespb.Failure.
 func (c *call) commit(stream grpc.ServerStream, result proto.Message) error {
 	if id := result.(interface{ GetTransactionId() string }).GetTransactionId(); id != c.id {
-		return c.reject(c.in.Malformed(c.hostToken, fmt.Errorf("its tx_id is %.100q, but its token is of %s", id, c.id)))
+		cause := fmt.Errorf("its tx_id is %.100q, but its token is of %s", id, c.id)
+		return c.reject(c.in.Malformed(c.hostToken, cause))
 	}
 	outcome := &contract.Outcome{}
 	var rejection *protocol.Rejection
@@ -167,5 +168,6 @@ func (s *settlement) move(action, id, to string, units int64) error {
 }
 
 func (s *settlement) send(action string, args any) {
-	s.Inline = append(s.Inline, ledger.Action{Contract: system.TokenContract, Action: action, Args: jsonx.MustMarshal(args)})
+	s.Inline = append(s.Inline,
+		ledger.Action{Contract: system.TokenContract, Action: action, Args: jsonx.MustMarshal(args)})
 }

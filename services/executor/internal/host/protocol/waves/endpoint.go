@@ -58,7 +58,9 @@ func (Protocol) Open(spec protocol.Spec) protocol.Endpoint {
 		// Some contracts open a channel for each call and never close it.
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionIdle: time.Second}),
 		// By default gRPC hangs up on a client that pings more than once in five minutes.
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Millisecond, PermitWithoutStream: true}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{
+			MinTime: time.Millisecond, PermitWithoutStream: true,
+		}),
 	)
 	return e
 }
@@ -100,7 +102,8 @@ func (e *endpoint) handle(_ any, stream grpc.ServerStream) error {
 	}
 	method, known := methods[name]
 	if !known {
-		return e.stray(status.Errorf(codes.Unimplemented, "%.200q is no method of the contract API of release 1.14", name))
+		return e.stray(status.Errorf(codes.Unimplemented,
+			"%.200q is no method of the contract API of release 1.14", name))
 	}
 	c := e.find(token)
 	if c == nil {

@@ -121,7 +121,8 @@ func TestEachTokenServesOnlyItsOwnPurpose(t *testing.T) {
 	h.want("a read with another contract's token", codes.Unauthenticated, read(foreign.Token))
 	h.want("a read", codes.OK, read(own.Token))
 	h.want("an unknown method", codes.Unimplemented,
-		conn.Invoke(h.with(own.Token), "/wavesenterprise.NodeInfoService/NodeOwner", &emptypb.Empty{}, &emptypb.Empty{}))
+		conn.Invoke(h.with(own.Token), "/wavesenterprise.NodeInfoService/NodeOwner",
+			&emptypb.Empty{}, &emptypb.Empty{}))
 	_, err = wavespb.NewContractServiceClient(conn).
 		CommitExecutionSuccess(h.with(own.Token), &wavespb.Success{TransactionId: own.Transaction.Id})
 	h.want("the commit", codes.OK, err)
@@ -142,8 +143,10 @@ func TestAContractThatLeavesItsAnswersUnreadIsStopped(t *testing.T) {
 			}
 			ctx, cancel := context.WithTimeout(h.with(call.Token), hosttest.Patience)
 			t.Cleanup(cancel)
-			request, err := conn.NewStream(ctx, &grpc.StreamDesc{}, wavespb.ContractService_GetContractKey_FullMethodName)
-			if err == nil && request.SendMsg(&wavespb.KeyQuery{ContractId: call.Transaction.ContractId, Key: "large"}) == nil {
+			request, err := conn.NewStream(ctx, &grpc.StreamDesc{},
+				wavespb.ContractService_GetContractKey_FullMethodName)
+			query := &wavespb.KeyQuery{ContractId: call.Transaction.ContractId, Key: "large"}
+			if err == nil && request.SendMsg(query) == nil {
 				_, _ = request.Header() // it comes just before the answer
 			}
 		}
@@ -152,7 +155,8 @@ func TestAContractThatLeavesItsAnswersUnreadIsStopped(t *testing.T) {
 			break
 		}
 	}
-	if failed := hosttest.AsFailure(t, <-h.ended, protocol.CodeViolation); !strings.Contains(failed.Message, "not read") {
+	failed := hosttest.AsFailure(t, <-h.ended, protocol.CodeViolation)
+	if !strings.Contains(failed.Message, "not read") {
 		t.Error(failed.Message)
 	}
 }
@@ -164,7 +168,8 @@ func TestEveryMethodOfTheDefinitionsIsServed(t *testing.T) {
 			defined := services.Get(i).Methods().Get(j)
 			count++
 			served, found := methods["/"+string(services.Get(i).FullName())+"/"+string(defined.Name())]
-			if !defined.IsStreamingServer() && (!found || served.newRequest().ProtoReflect().Descriptor() != defined.Input()) {
+			if !defined.IsStreamingServer() &&
+				(!found || served.newRequest().ProtoReflect().Descriptor() != defined.Input()) {
 				t.Errorf("%s is not served as it is defined", defined.FullName())
 			}
 		}

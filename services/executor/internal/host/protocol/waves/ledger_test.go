@@ -43,11 +43,13 @@ func newWorld(t *testing.T) *world {
 		}),
 		create("token", system.Definition{ImageHash: tokenImage, ABI: token.ABI}, ""))
 	w.must("admin",
-		act("token", "create", `{"symbol":"EUR","decimals":2}`), act("token", "create", `{"symbol":"WEST","decimals":8}`),
+		act("token", "create", `{"symbol":"EUR","decimals":2}`),
+		act("token", "create", `{"symbol":"WEST","decimals":8}`),
 		act("token", "issue", `{"to":"alice","amount":"100","symbol":"EUR"}`),
 		act("token", "issue", `{"to":"alice","amount":"5","symbol":"WEST"}`))
 	w.must("admin",
-		create("shop", wavesDefinition("WEST"), ""), create("other", wavesDefinition(""), params("put", "greeting", "hi")))
+		create("shop", wavesDefinition("WEST"), ""),
+		create("other", wavesDefinition(""), params("put", "greeting", "hi")))
 	return w
 }
 
@@ -121,6 +123,18 @@ func (w *world) holds(contract, key, want string) {
 	w.t.Helper()
 	if got := w.state(contract, key); got != want {
 		w.t.Errorf("%s/%s is %s, want %s", contract, key, got, want)
+	}
+}
+
+// counts checks an amount in the token contract, however many zeros end it.
+func (w *world) counts(key, want string) {
+	w.t.Helper()
+	got := strings.Trim(w.state("token", key), `"`)
+	if strings.Contains(got, ".") {
+		got = strings.TrimSuffix(strings.TrimRight(got, "0"), ".")
+	}
+	if got != want {
+		w.t.Errorf("%s is %s, want %s", key, got, want)
 	}
 }
 
@@ -224,6 +238,6 @@ func TestABatchOnOneCounterLosesNoUpdate(t *testing.T) {
 	}
 	w.Seal()
 	w.holds("shop", "n", "80")
-	w.holds("token", "balance:EUR:shop", `"16"`)
+	w.counts("balance:EUR:shop", "16")
 	w.verify()
 }

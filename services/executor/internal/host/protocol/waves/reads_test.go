@@ -85,7 +85,8 @@ func TestValuesKeepTheirTypeAndEveryDigit(t *testing.T) {
 	} {
 		w.must("alice", shop("put", "ключ 1", c.value))
 		w.holds("shop", "ключ 1", c.stored)
-		w.answers("ContractService.GetContractKey", keyQuery("shop", "ключ 1"), `{"entry":{"key":"ключ 1",`+c.answer+`}}`)
+		w.answers("ContractService.GetContractKey", keyQuery("shop", "ключ 1"),
+			`{"entry":{"key":"ключ 1",`+c.answer+`}}`)
 	}
 	w.verify()
 }
@@ -100,7 +101,7 @@ func TestBadParamsAndWritesAreRefused(t *testing.T) {
 	}
 	w.refuses("invalid_effect", shop("put", "k", 1, "k", 2))
 	w.refuses("invalid_effect", shop("put", issuePrefix+"EUR", 1))
-	w.refuses("invalid_effect", shop("put", "", 1))
+	w.refuses("invalid_key", shop("put", "", 1))
 	w.refuses("refused", shop("refuse", "message", "not today"))
 	w.holds("shop", "k", "")
 	w.verify()
@@ -150,14 +151,16 @@ func TestKeys(t *testing.T) {
 func TestAccountsAndGroups(t *testing.T) {
 	w := newWorld(t)
 	until, hash := w.Now.Add(time.Hour).Truncate(time.Second), ledger.Hash{1, 2}
-	w.must("admin", system.Accounts("grant_role", system.Role{Account: "alice", Role: ledger.RoleDeveloper, Until: until}),
+	w.must("admin",
+		system.Accounts("grant_role", system.Role{Account: "alice", Role: ledger.RoleDeveloper, Until: until}),
 		checktest.Action(ledger.GroupsContract, "create", system.CreateGroup{Name: "deal", Members: []string{"alice"}}),
 		checktest.Action(ledger.GroupsContract, "add_item", system.GroupItem{Group: "deal", Hash: hash}))
 	w.must("alice", act(ledger.AccountsContract, "set_data", `{"key":"age","value":30}`),
 		act(ledger.AccountsContract, "set_data", `{"key":"city","value":"Oslo"}`))
 
 	const data = "AddressService.GetAddressData"
-	w.answers(data, `{"address":"`+alice+`"}`, `{"entries":[{"key":"age","integer":"30"},{"key":"city","text":"Oslo"}]}`)
+	w.answers(data, `{"address":"`+alice+`"}`,
+		`{"entries":[{"key":"age","integer":"30"},{"key":"city","text":"Oslo"}]}`)
 	w.answers(data, `{"address":"alias:I:alice","offset":1}`, `{"entries":[{"key":"city","text":"Oslo"}]}`)
 	w.answers(data, `{"address":"3NotOfThisLedger"}`, "InvalidArgument [102]")
 	w.answers("AddressService.GetAddresses", `{}`, `{}`)
@@ -168,7 +171,8 @@ func TestAccountsAndGroups(t *testing.T) {
 		fmt.Sprintf(`{%s,"time":"%d"}`, roles, before))
 	w.answers("PermissionService.GetPermissions", fmt.Sprintf(`{"address":%q,"time":%d}`, alice, after),
 		fmt.Sprintf(`{"time":"%d"}`, after))
-	w.answers("PermissionService.GetPermissionsForAddresses", fmt.Sprintf(`{"addresses":[%q],"time":%d}`, alice, before),
+	w.answers("PermissionService.GetPermissionsForAddresses",
+		fmt.Sprintf(`{"addresses":[%q],"time":%d}`, alice, before),
 		fmt.Sprintf(`{"holders":[{"address":%q,%s}],"time":"%d"}`, alice, roles, before))
 
 	group := `{"value":"` + wavesid.Group.Of("deal") + `"}`
@@ -196,7 +200,8 @@ func TestHistory(t *testing.T) {
 	w.answers("TransactionService.TransactionInfo", `{}`, "Unimplemented [] TransactionInfo answers in the node's own")
 
 	signature := wavesid.Signature(w.Blocks[1].ID, 2)
-	second := fmt.Sprintf(`{"version":1,"height":"2","signature":%q,"previous":%q,"miner":%q,"transactions":1,"time":"%d"}`,
+	second := fmt.Sprintf(
+		`{"version":1,"height":"2","signature":%q,"previous":%q,"miner":%q,"transactions":1,"time":"%d"}`,
 		signature, wavesid.Signature(w.Blocks[0].ID, 1), miner, w.Blocks[1].Time.UnixMilli())
 	w.answers(header, `{"height":2}`, second)
 	w.answers(header, `{"signature":"`+signature+`"}`, second)
@@ -217,7 +222,8 @@ func TestEveryReadGoesStale(t *testing.T) {
 		method, request, sender string
 		change                  ledger.Action
 	}{
-		{"ContractService.GetContractKey", keyQuery("other", "new"), "alice", act("other", "call", params("put", "new", 1))},
+		{"ContractService.GetContractKey", keyQuery("other", "new"), "alice",
+			act("other", "call", params("put", "new", 1))},
 		{"ContractService.GetContractKey", keyQuery("third", "k"), "admin", create("third", wavesDefinition(""), "")},
 		{"ContractService.GetContractKeys", `{"contractId":"other","matches":"z.*"}`, "alice",
 			act("other", "call", params("put", "z", 1))},
@@ -228,7 +234,8 @@ func TestEveryReadGoesStale(t *testing.T) {
 		{"PermissionService.GetPermissions", `{"address":"alice"}`, "admin",
 			system.Accounts("grant_role", system.Role{Account: "alice", Role: ledger.RoleDeveloper})},
 		{"PrivacyService.GetPolicyRecipients", `{"value":"deal"}`, "admin",
-			checktest.Action(ledger.GroupsContract, "add_member", system.GroupAccount{Group: "deal", Account: "alice"})},
+			checktest.Action(ledger.GroupsContract, "add_member",
+				system.GroupAccount{Group: "deal", Account: "alice"})},
 		{"PrivacyService.GetPolicyHashes", `{"value":"deal"}`, "admin",
 			checktest.Action(ledger.GroupsContract, "add_item", system.GroupItem{Group: "deal", Hash: ledger.Hash{1}})},
 	} {

@@ -91,7 +91,8 @@ func (p param) entry() *wavespb.Entry {
 		entry.Value = &wavespb.Entry_Text{Text: text}
 	case p.Type == "binary" && isText:
 		value := &wavespb.Entry_Binary{}
-		value.Binary, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(text, "base64:"), "="))
+		digits := strings.TrimRight(strings.TrimPrefix(text, "base64:"), "=")
+		value.Binary, err = base64.RawStdEncoding.DecodeString(digits)
 		entry.Value = value
 	case p.Type == "boolean":
 		value := &wavespb.Entry_Boolean{}
