@@ -46,8 +46,8 @@ func (r row) measure(g *greedy) {
 	if r.request == nil {
 		r.request = (*greedy).transfer
 	}
-	if r.needsPast {
-		g.fill()
+	if r.prepare != nil {
+		r.prepare(g)
 	}
 	r.spell(g, aloneSpell/3) // warms up
 	alone := r.spell(g, aloneSpell)

@@ -15,6 +15,8 @@ import (
 	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
 
+const greedyFolder = "test/fairness/testdata/greedy"
+
 // greedy is an account with no role and no funds, and a contract that it may call.
 type greedy struct {
 	*stacktest.Stack
@@ -43,7 +45,7 @@ func newGreedy(b *testing.B) *greedy {
 	g.ctx, g.stop = context.WithCancel(b.Context())
 	stack.Admin.CreateAccount("nobody")
 	stack.Admin.CreateToken("EUR", "100000000", "honest")
-	stack.Deploy("test/fairness/testdata/greedy", "--name", g.contract)
+	stack.Deploy(greedyFolder, "--name", g.contract)
 	return g
 }
 
@@ -130,6 +132,30 @@ func (g *greedy) openStream() error {
 func (g *greedy) transfer() error {
 	return g.send(g.honest.Key, http.MethodPost, "/v1/calls/token/transfer",
 		`{"to":"admin","amount":"0.01","symbol":"EUR"}`)
+}
+
+func (g *greedy) planBacklog() {
+	const due, each = 87_000, 250
+	at := time.Now().Format(time.RFC3339)
+	for n := range due / each {
+		g.must(g.send(g.key, http.MethodPost, "/v1/calls/"+g.contract+"/plan?wait=60s",
+			fmt.Sprintf(`{"name":"%d","count":%d,"at":%q,"millis":1000}`, n, each, at)))
+	}
+}
+
+// runScheduled has another contract schedule an action for now, and returns once that has run.
+func (g *greedy) runScheduled() error {
+	err := g.send(g.honest.Key, http.MethodPost, "/v1/calls/punctual/plan",
+		fmt.Sprintf(`{"name":"own","count":1,"at":%q}`, time.Now().Format(time.RFC3339)))
+	for began := time.Now(); err == nil; sleep.For(g.ctx, 5*time.Millisecond) {
+		if g.honest.Get("/v1/schedules?contract=punctual").Want(http.StatusOK).Field("items") == "[]" {
+			return nil
+		}
+		if time.Since(began) > besideSpell {
+			return errors.New("no run of its scheduled action")
+		}
+	}
+	return err
 }
 
 // shutOut is what an admin does about it, while the pressure lasts. It returns how long the revocation took.

@@ -3,10 +3,8 @@ package fairness_test
 
 import (
 	"crypto/rand"
-	"fmt"
 	"net/http"
 	"strings"
-	"time"
 )
 
 // row is one way to be greedy.
@@ -14,8 +12,8 @@ type row struct {
 	name string
 	// fillsCores is set where the greedy work is itself enough to keep the processors busy.
 	fillsCores bool
-	// needsPast gives the ledger some history first.
-	needsPast bool
+	// prepare, if set, runs before the honest client starts.
+	prepare func(g *greedy)
 	// press starts the greedy account's requests, which go on until the row ends.
 	press func(g *greedy)
 	// request is the honest client's, by default a transfer.
@@ -35,7 +33,7 @@ var rows = []row{
 		g.keepSending(300, "/v1/transactions?wait=60s",
 			`{"actions":[`+supply+`,`+g.action("sleep", `{"millis":4000}`)+`]}`)
 	}},
-	{name: "empty lists", fillsCores: true, needsPast: true, press: func(g *greedy) {
+	{name: "empty lists", fillsCores: true, prepare: (*greedy).fill, press: func(g *greedy) {
 		g.keep(100, func() error {
 			return g.send(g.key, http.MethodGet, "/v1/transactions?contract=token&account=nobody", "")
 		})
@@ -53,15 +51,9 @@ var rows = []row{
 		request: func(g *greedy) error {
 			return g.send(g.honest.Key, http.MethodPost, "/v1/calls/"+g.contract+"/add", `{}`)
 		}},
-	{name: "due actions", press: func(g *greedy) {
-		const due, each = 87_000, 250
-		at := time.Now().Format(time.RFC3339)
-		for n := range due / each {
-			// A refusal is as good as a backlog, since either way others must not suffer.
-			_ = g.send(g.key, http.MethodPost, "/v1/calls/"+g.contract+"/plan",
-				fmt.Sprintf(`{"name":"%d","count":%d,"at":%q,"millis":1000}`, n, each, at))
-		}
-	}},
+	{name: "due actions", press: (*greedy).planBacklog},
+	{name: "late actions", prepare: func(g *greedy) { g.Deploy(greedyFolder, "--name", "punctual") },
+		press: (*greedy).planBacklog, request: (*greedy).runScheduled},
 	{name: "doubling actions", fillsCores: true, press: func(g *greedy) {
 		g.must(g.send(g.key, http.MethodPost, "/v1/calls/"+g.contract+"/double", `{}`))
 	}},
