@@ -1843,7 +1843,7 @@ type Quota struct {
 	// Default No admin has set a quota for it.
 	Default bool `json:"default"`
 
-	// Rate Transactions a second that it may send.
+	// Rate Actions a second that it may run.
 	Rate int64 `json:"rate"`
 
 	// StoredBytes What it may make the ledger store.
@@ -2095,8 +2095,9 @@ type Usage struct {
 
 // UsageRow defines model for UsageRow.
 type UsageRow struct {
-	// Figures Those that are not zero. Totals: `requests`, `refusals`, `read_seconds`, `queries`, `query_seconds` and
-	// `container_seconds`. Levels: `under_way`, `streams`, `queued`, `queued_bytes` and `stored_bytes`.
+	// Figures Those that are not zero. Totals: `requests`, `refusals`, `read_seconds`, `queries` and `query_seconds`.
+	// Levels: `under_way`, `streams`, `queued`, `queued_bytes` and `stored_bytes`. `container_seconds` covers
+	// about the last minute.
 	Figures map[string]float64 `json:"figures"`
 
 	// Kind `account` or `contract`

@@ -158,15 +158,16 @@ components:
         figures:
           type: object
           description: |
-            Those that are not zero. Totals: `requests`, `refusals`, `read_seconds`, `queries`, `query_seconds` and
-            `container_seconds`. Levels: `under_way`, `streams`, `queued`, `queued_bytes` and `stored_bytes`.
+            Those that are not zero. Totals: `requests`, `refusals`, `read_seconds`, `queries` and `query_seconds`.
+            Levels: `under_way`, `streams`, `queued`, `queued_bytes` and `stored_bytes`. `container_seconds` covers
+            about the last minute.
           additionalProperties: {type: number, format: double}
     Quota:
       type: object
       required: [account, rate, stored_bytes, default, used_bytes, block_num]
       properties:
         account: {type: string}
-        rate: {type: integer, format: int64, description: Transactions a second that it may send.}
+        rate: {type: integer, format: int64, description: Actions a second that it may run.}
         stored_bytes: {type: integer, format: int64, description: What it may make the ledger store.}
         default: {type: boolean, description: No admin has set a quota for it.}
         used_bytes: {type: integer, format: int64, description: What it has made the ledger store.}

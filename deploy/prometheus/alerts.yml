@@ -67,6 +67,13 @@ groups:
         annotations:
           summary: "{{ $value }} locks have been held for more than five minutes."
 
+      - alert: IndentureQuotaNearlyFull
+        expr: max by (job) (indenture_executor_fullest_quota_ratio{service="executor"}) > 0.9
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "An account has stored {{ $value | humanizePercentage }} of its quota."
+
       - alert: IndentureCopierDrift
         expr: sum by (job, venue) (indenture_copier_drift_positions) > 0
         for: 1m

@@ -118,6 +118,19 @@ tests:
             exp_annotations: {summary: "2 locks have been held for more than five minutes."}
       - {alertname: IndentureOldLocks, eval_time: 3m}
 
+  - name: a quota is reported before it is full, until it is raised
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_fullest_quota_ratio{job="indenture", service="executor"}', values: 0.9 0.95 0.95 0.1}
+    alert_rule_test:
+      - {alertname: IndentureQuotaNearlyFull, eval_time: 1m}
+      - alertname: IndentureQuotaNearlyFull
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture}
+            exp_annotations: {summary: "An account has stored 95% of its quota."}
+      - {alertname: IndentureQuotaNearlyFull, eval_time: 3m}
+
   - name: drift adds up over the copier's replicas
     interval: 1m
     input_series:

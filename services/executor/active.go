@@ -60,17 +60,6 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		return nil
 	})
 	tasks.Go(func() error {
-		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
-			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Votes: votes,
-			Machine: machine.Real{}, Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
-		}, env)
-		if err != nil {
-			return err
-		}
-		tasks.Go(func() error { return sequencer.Run(ctx) })
-		if err := s.ensureGenesis(ctx, ledgerChain, sequencer); err != nil {
-			return err
-		}
 		shares := share.New(s.store.Pool.ReadConnections(), env.Metrics)
 		quotas, err := quota.Open(ctx, s.config.Quotas, ledgerChain, s.store.Pool, shares.Usage, env)
 		if err != nil {
@@ -80,6 +69,17 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			quotas.Run(ctx)
 			return nil
 		})
+		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
+			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Votes: votes, Quotas: quotas,
+			Machine: machine.Real{}, Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
+		}, env)
+		if err != nil {
+			return err
+		}
+		tasks.Go(func() error { return sequencer.Run(ctx) })
+		if err := s.ensureGenesis(ctx, ledgerChain, sequencer); err != nil {
+			return err
+		}
 		server := &rest.Server{
 			Chain: ledgerChain, Store: s.store, Shares: shares, Quotas: quotas,
 			Queries: queries.New(shares, containers.ForQueries(), s.config.Host.ContractContainers),

@@ -26,25 +26,29 @@ func (w *world) post(path string, body any) int {
 	return response.Status
 }
 
-// dryRuns has the contract answer none until one has been turned away.
+// dryRuns has the contract answer none until one has been turned away. Another account's query is not.
 func dryRuns(w *world) {
-	const limit = 1024
+	const limit = 256 + 1024
+	other := w.admin.CreateAccount("curious")
 	held, release := context.WithTimeout(w.Context(), stacktest.Patience)
 	defer release()
 	w.puppet.orders.Store(new(func(call standin.Call) {
 		<-held.Done()
 		call.Send("success", object{})
 	}))
-	statuses, counts := make(chan int), map[int]int{}
+	statuses, counts := make(chan int, limit+1), map[int]int{}
 	for range limit + 1 {
 		go func() { statuses <- w.post("/v1/dry-runs/puppet/obey", nil) }()
 	}
-	for range limit + 1 {
+	first := <-statuses
+	other.Post("/v1/dry-runs/sys.accounts/set_data", object{"key": "k", "value": 1}).Want(http.StatusOK)
+	release()
+	for range limit {
 		counts[<-statuses]++
-		release()
 	}
-	if counts[http.StatusOK] != limit || counts[http.StatusTooManyRequests] != 1 {
-		w.Errorf("the answers by status: %v", counts)
+	if first != http.StatusTooManyRequests || counts[http.StatusOK] == 0 ||
+		counts[http.StatusOK]+counts[http.StatusTooManyRequests] != limit {
+		w.Errorf("the first answer was %d, and the others by status %v", first, counts)
 	}
 }
 

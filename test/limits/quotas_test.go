@@ -10,6 +10,7 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/testkit/stacktest"
+	"github.com/indenture/indenture/internal/testkit/standin"
 )
 
 func wantRefusal(t *testing.T, response *stacktest.Response, status int, says string) {
@@ -78,7 +79,7 @@ func TestQuotas(t *testing.T) {
 	// Setting one quota keeps the other.
 	admin.Do(http.MethodPatch, "/v1/quotas/eve", object{"stored_bytes": 1 << 20}).Want(http.StatusOK)
 	admin.Do(http.MethodPatch, "/v1/quotas/eve", object{"rate": 0}).Want(http.StatusOK)
-	wantRefusal(t, store(eve, 100), 429, "eve may send 0 transactions a second")
+	wantRefusal(t, store(eve, 100), 429, "eve may run 0 actions a second")
 	wantRefusal(t, admin.Do(http.MethodPatch, "/v1/quotas/eve", object{"rate": -1}), 400, "rate")
 	wantRefusal(t, admin.Do(http.MethodPatch, "/v1/quotas/eve", object{}), 400, "invalid_quota")
 	wantRefusal(t, admin.Do(http.MethodPatch, "/v1/quotas/nobody", object{"rate": 1}), 404, "nobody")
@@ -105,5 +106,30 @@ func TestQuotas(t *testing.T) {
 	if got := figures["eve"]; got["stored_bytes"] < 600_000 || got["refusals"] != 1 || got["queries"] != 1 ||
 		got["read_seconds"] == 0 || figures["token"]["queries"] != 1 {
 		t.Errorf("the usage is %v", figures)
+	}
+}
+
+func TestWorkThatWasLetInEarlierStopsAtTheQuota(t *testing.T) {
+	t.Parallel()
+	stack := stacktest.Dev(t)
+	admin, contract := stack.Admin, newPuppet(t, stack)
+	bob := admin.CreateAccount("bob")
+	setQuota := func(quota object) { admin.Do(http.MethodPatch, "/v1/quotas/bob", quota).Want(http.StatusOK) }
+
+	// A transaction that waits for its second attempt finds the quota lowered.
+	setQuota(object{"stored_bytes": 1 << 30})
+	called, lowered := make(chan struct{}), make(chan struct{})
+	contract.orders.Store(new(func(call standin.Call) {
+		close(called)
+		<-lowered
+		call.Send("error", object{"kind": "recoverable", "code": "busy", "message": "later"})
+	}))
+	id := bob.Post("/v1/calls/puppet/obey?wait=0s", object{}).Want(http.StatusAccepted).Field("id")
+	<-called
+	setQuota(object{"stored_bytes": 1})
+	close(lowered)
+	ended := bob.Get("/v1/transactions/" + id + "?wait=60s")
+	if ended.Field("status") != "aborted" || ended.Field("error.code") != "quota_exceeded" {
+		t.Errorf("the pending transaction ended as %s", ended.Body)
 	}
 }

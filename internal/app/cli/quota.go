@@ -22,7 +22,7 @@ type QuotaCmd struct {
 	Reset QuotaResetCmd `cmd:"" help:"Give an account the default quotas again, as an admin."`
 }
 
-const quotaHeader = "ACCOUNT\tA SECOND\tSTORED\tMAY STORE\tSET BY"
+const quotaHeader = "ACCOUNT\tACTIONS A SECOND\tSTORED\tMAY STORE\tSET BY"
 
 func quotaRow(q api.Quota) []any {
 	setBy := "an admin"
@@ -76,7 +76,7 @@ func printQuota(ctx context.Context, s *Session, output Output, account string) 
 // QuotaSetCmd sets an account's quotas.
 type QuotaSetCmd struct {
 	Account    string       `arg:"" help:"The account."`
-	Rate       *int64       `placeholder:"N" help:"Transactions a second that it may send."`
+	Rate       *int64       `placeholder:"N" help:"Actions a second that it may run."`
 	Stored     *events.Size `placeholder:"SIZE" help:"What it may make the ledger store in all, such as 500MB or 2GiB."`
 	Connection `embed:""`
 }

@@ -10,10 +10,10 @@ func QuotaKey(account string) ledger.Key {
 	return ledger.Key{Contract: ledger.LedgerContract, Key: QuotaPrefix + account}
 }
 
-// Quota holds the limits that an admin has set for an account. They decide what the executor admits,
-// and never a transaction's result.
+// Quota holds the limits that an admin has set for an account. They decide whether the executor runs a
+// transaction, and never what comes of running it.
 type Quota struct {
-	// Rate is in transactions a second.
+	// Rate is in actions a second.
 	Rate        *int64 `json:"rate,omitzero"`
 	StoredBytes *int64 `json:"stored_bytes,omitzero"`
 }

@@ -19,7 +19,7 @@ const maxUsers = 4000
 // Figure is one thing that is measured of each user.
 type Figure int
 
-// The figures. Those from UnderWay on are levels, and the others are totals since the start.
+// The figures. Those from ContainerSeconds on are levels, and the others are totals since the start.
 const (
 	Requests Figure = iota
 	Refusals

@@ -73,7 +73,7 @@ function setButton(view) {
     body: () => [
       h("p", {}, "A field that is left empty keeps its quota. 0 allows nothing."),
       field("Account", input({ name: "account", required: true })),
-      field("Transactions a second", input({ name: "rate", inputmode: "numeric" })),
+      field("Actions a second", input({ name: "rate", inputmode: "numeric" })),
       field("May store, in MiB", input({ name: "stored", inputmode: "decimal" })),
     ],
     async act({ account, rate, stored }) {
@@ -87,7 +87,7 @@ function setButton(view) {
 /** @param {View} view @param {boolean} isAdmin @returns {import("../ui/table.js").Columns<Api.Quota>} */
 const quotaColumns = (view, isAdmin) => [
   ["Account", (quota) => accountLink(quota.account)],
-  ["Transactions a second", (quota) => count(quota.rate), "number"],
+  ["Actions a second", (quota) => count(quota.rate), "number"],
   ["Stored", (quota) => size(quota.used_bytes), "number"],
   ["May store", (quota) => size(quota.stored_bytes), "number"],
   ["", (quota) => isAdmin && actionButton(view, "Reset", async () => {

@@ -84,6 +84,10 @@ func (b *batch) attempt(
 			e.report(view, []execution{{job: jobOf(planned), err: sched.ErrExpired}})
 			continue
 		}
+		if err := e.stopForQuota(jobOf(planned), ledgerTime); err != nil {
+			e.report(view, []execution{{job: jobOf(planned), err: err}})
+			continue
+		}
 		attempt := e.parts.Interpreter.Attempt(view, rules, planned.Request, ledgerTime)
 		attempt.Blocks = contract.Blocks{Height: height, Source: e.parts.Chain}
 		executions = append(executions, execution{job: jobOf(planned), attempt: attempt})

@@ -46,6 +46,8 @@ type Parts struct {
 	Containers  contract.Runner
 	Votes       *quorum.VoteCollector
 	Machine     machine.Machine
+	// Quotas may be nil.
+	Quotas Quotas
 	// Key signs the blocks.
 	Key ed25519.PrivateKey
 	// ExecutionTimeout is how long one call of a contract may take.
@@ -84,6 +86,9 @@ func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Eng
 	pending, err := parts.Chain.Store.Pending(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if parts.Quotas == nil {
+		parts.Quotas = noQuotas{}
 	}
 	tip := parts.Chain.Tip()
 	e := &Engine{

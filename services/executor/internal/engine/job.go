@@ -13,6 +13,9 @@ type Job struct {
 	interpret.Request
 	Idempotency *chain.Idempotency
 
+	// countedInRate is set once a scheduled action has had a first attempt.
+	countedInRate bool
+
 	planned sched.Job
 	done    chan struct{} // closed once the scheduler has finished with it
 	blocked chan struct{} // closed once it has met an open breaker

@@ -89,4 +89,5 @@ func (e *Engine) apply(x *execution) {
 	position := e.parts.Chain.State.Apply(receipt, x.leaf, x.bases)
 	x.job.outcome = Outcome{Receipt: receipt, Leaf: x.leaf, Position: position}
 	x.job.replaced, x.job.votes = x.bases, x.votes
+	e.countFurtherActions(x.job, receipt)
 }

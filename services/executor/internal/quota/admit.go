@@ -6,21 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/share"
 )
 
-// An account at a quota may still send a few small transactions that change its keys.
-const (
-	maxSafeguardBytes = 4 << 10
-	safeguardBurst    = 10
-	safeguardInterval = time.Minute
-	// maxSafeguarded bounds the accounts that are remembered. Past it, each gets one more burst.
-	maxSafeguarded = 1 << 16
-)
+// maxSafeguardBytes bounds a transaction that changes the keys of an account that is at a quota.
+const maxSafeguardBytes = 4 << 10
 
 var (
 	keyActions = []ledger.Builtin{
@@ -37,35 +29,6 @@ var (
 	}, keyActions...)
 )
 
-// rates counts each account's transactions in the current second. That needs no memory for the past.
-type rates struct {
-	second     int64
-	sent       map[string]int64
-	safeguards map[string]*rate.Limiter
-}
-
-func (r *rates) allow(account string, limit int64, now time.Time) bool {
-	if r.sent == nil {
-		r.sent = map[string]int64{}
-	}
-	if now.Unix() != r.second {
-		r.second = now.Unix()
-		clear(r.sent)
-	}
-	r.sent[account]++
-	return r.sent[account] <= limit
-}
-
-func (r *rates) allowSafeguard(account string, now time.Time) bool {
-	if r.safeguards[account] == nil {
-		if r.safeguards == nil || len(r.safeguards) == maxSafeguarded {
-			r.safeguards = map[string]*rate.Limiter{}
-		}
-		r.safeguards[account] = rate.NewLimiter(rate.Every(safeguardInterval), safeguardBurst)
-	}
-	return r.safeguards[account].AllowN(now, 1)
-}
-
 // Admit counts a transaction, or returns the problem that refuses it. The sender must be proven and the
 // transaction new, so that nobody can use up another's rate.
 func (m *Meter) Admit(ctx context.Context, tx *ledger.Transaction, now time.Time) error {
@@ -75,7 +38,7 @@ func (m *Meter) Admit(ctx context.Context, tx *ledger.Transaction, now time.Time
 	m.mu.Lock()
 	limits, stored := m.limits(tx.Sender), m.stored(tx.Sender)
 	full := stored >= limits.StoredBytes
-	allowed := !full && m.rates.allow(tx.Sender, limits.Rate, now)
+	allowed := !full && m.rates.allow(tx.Sender, len(tx.Actions), now)
 	m.mu.Unlock()
 	if allowed {
 		return nil
@@ -86,9 +49,48 @@ func (m *Meter) Admit(ctx context.Context, tx *ledger.Transaction, now time.Time
 	if full {
 		return m.usage.Refuse(tx.Sender, "stored bytes", share.QuotaExceeded(tx.Sender, stored, limits.StoredBytes))
 	}
-	return m.usage.Refuse(tx.Sender, "rate", problem.New(http.StatusTooManyRequests, "rate_limited",
-		"%s may send %d transactions a second; slow down, or have an admin run `indenture quota set %[1]s --rate N`",
-		tx.Sender, limits.Rate))
+	return m.usage.Refuse(tx.Sender, "rate", rateLimited(tx.Sender, limits.Rate))
+}
+
+// Stop implements engine.Quotas. It lets through what Admit may have exempted.
+func (m *Meter) Stop(payer string, tx *ledger.Transaction, scheduled bool) *ledger.Error {
+	m.mu.Lock()
+	limit, stored := m.limits(payer).StoredBytes, m.stored(payer)
+	m.mu.Unlock()
+	if stored < limit || payer == ledger.SystemAccount || !scheduled && doesOnly(tx, adminActions) {
+		return nil
+	}
+	return m.causeOf(payer, "stored bytes", share.QuotaExceeded(payer, stored, limit))
+}
+
+// Start implements engine.Quotas.
+func (m *Meter) Start(payer string, now time.Time) *ledger.Error {
+	m.mu.Lock()
+	limit, allowed := m.limits(payer).Rate, m.rates.allow(payer, 1, now)
+	m.mu.Unlock()
+	if allowed {
+		return nil
+	}
+	return m.causeOf(payer, "rate", rateLimited(payer, limit))
+}
+
+func (m *Meter) causeOf(payer, limit string, refusal *problem.Problem) *ledger.Error {
+	_ = m.usage.Refuse(payer, limit, refusal)
+	return &ledger.Error{Code: refusal.Code, Message: refusal.Detail}
+}
+
+func rateLimited(account string, limit int64) *problem.Problem {
+	return problem.New(http.StatusTooManyRequests, "rate_limited",
+		"%s may run %d actions a second; slow down, or have an admin run `indenture quota set %[1]s --rate N`",
+		account, limit)
+}
+
+// Ran implements engine.Quotas.
+func (m *Meter) Ran(payer string, actions int, now time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.rates.turn(now)
+	m.rates.add(payer, actions)
 }
 
 func (m *Meter) isExempt(ctx context.Context, tx *ledger.Transaction, now time.Time) (bool, error) {

@@ -89,7 +89,12 @@ func (m *Meter) count(ctx context.Context, blocks []*ledger.Block) (err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, c := range charges {
-		m.unsaved.add(c, savedPayers)
+		payer, unsaved := m.unsaved.add(c, savedPayers)
+		saved, limit := m.saved[string(payer)], m.defaults.StoredBytes
+		if named, found := m.quotas[string(payer)]; found {
+			limit = named.StoredBytes
+		}
+		m.unsaved.urgent = m.unsaved.urgent || c.quotas != nil || saved < limit && saved+unsaved >= limit
 	}
 	m.unsaved.block += int64(len(blocks))
 	return nil

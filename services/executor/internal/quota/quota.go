@@ -2,7 +2,7 @@
 // account that is past its rate or its stored bytes.
 //
 // The limits that admins set are ledger state. The counts are not: they follow the blocks, behind
-// the commit. So a quota decides only what is admitted, and never a transaction's result.
+// the commit. So a quota decides only whether a transaction runs, and never what comes of running it.
 package quota
 
 import (
@@ -30,7 +30,7 @@ const watchedPart = 1024
 
 // Config holds the quotas of the accounts for which no admin has set any. Zero stands for the default.
 type Config struct {
-	AccountRate     int64 `env:"INDENTURE_ACCOUNT_RATE" default:"100000" help:"Transactions a second that one account may send, unless an admin sets its quota."`
+	AccountRate     int64 `env:"INDENTURE_ACCOUNT_RATE" default:"100000" help:"Actions a second that one account may run, unless an admin sets its quota."`
 	AccountStoredGB int64 `env:"INDENTURE_ACCOUNT_STORED_GB" default:"100" name:"account-stored-gb" help:"What one account may make the ledger store, in GiB, unless an admin sets its quota."`
 }
 
@@ -79,6 +79,7 @@ func Open(
 		chain: followed, db: db, usage: usage, log: env.Log, quotas: map[string]Limits{},
 		defaults: Limits{Rate: cmp.Or(config.AccountRate, 100_000), StoredBytes: cmp.Or(config.AccountStoredGB, 100) << 30},
 	}
+	m.rates = newRates(func(account string) int64 { return m.limits(account).Rate })
 	if err := m.loadQuotas(ctx); err != nil {
 		return nil, err
 	}

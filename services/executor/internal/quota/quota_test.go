@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"testing"
 	"time"
 
@@ -136,16 +137,49 @@ func TestEachAccountHasItsRateInEachSecond(t *testing.T) {
 	}
 }
 
-func BenchmarkCounting(b *testing.B) {
-	entries := make([]ledger.Entry, 1000)
+func TestActionsBeyondTheRateComeOffTheNextSeconds(t *testing.T) {
+	m := newRig(t).open()
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	long := from("alice")
+	long.Actions = slices.Repeat(long.Actions, 5)
+	if err := m.Admit(t.Context(), long, at(10)); err != nil {
+		t.Fatal(err)
+	}
+	m.Ran("alice", 6, at(10))
+	// Eleven actions at three a second leave one in the fourth second.
+	for _, step := range []struct {
+		second int64
+		free   int
+	}{{10, 0}, {9, 0}, {12, 0}, {13, 1}, {14, 3}} {
+		free := 0
+		for m.Start("alice", at(step.second)) == nil {
+			free++
+		}
+		if free != step.free {
+			t.Errorf("second %d had room for %d actions, want %d", step.second, free, step.free)
+		}
+	}
+}
+
+// BenchmarkOneTransaction is all that quotas add to a transaction: admitting it, starting it and counting its bytes.
+func BenchmarkOneTransaction(b *testing.B) {
+	entries, transactions := make([]ledger.Entry, 1000), make([]*ledger.Transaction, 1000)
 	for i := range entries {
 		tx := from(fmt.Sprint("account", i))
 		receipt := ledger.Receipt{Sender: tx.Sender, Writes: []ledger.Write{storetest.Set("k", fmt.Sprintf("%0600d", 1))}}
-		entries[i] = ledger.Entry{Body: tx.Body, Receipt: receipt.Append(nil)}
+		transactions[i], entries[i] = tx, ledger.Entry{Body: tx.Body, Receipt: receipt.Append(nil)}
 	}
-	counts := newTally(0)
+	m := &Meter{defaults: Limits{Rate: 1 << 50, StoredBytes: 1 << 50}, unsaved: newTally(0)}
+	m.rates = newRates(func(account string) int64 { return m.limits(account).Rate })
+	blocks, now := []*ledger.Block{{Entries: entries}}, time.Now()
 	for i := 0; b.Loop(); i++ {
-		c, _ := chargeOf(entries[i%len(entries)])
-		counts.add(c, nil)
+		tx := transactions[i%len(entries)]
+		err := m.Admit(b.Context(), tx, now)
+		if i%len(entries) == 0 {
+			err = errors.Join(err, m.count(b.Context(), blocks))
+		}
+		if err != nil || m.Stop(tx.Sender, tx, false) != nil {
+			b.Fatal("refused", err)
+		}
 	}
 }

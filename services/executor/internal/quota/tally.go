@@ -29,6 +29,8 @@ type tally struct {
 	savedBlock, block int64
 	began             time.Time
 	total             int64
+	// urgent is set once an account may have reached its quota, so that it is at it right after a restart too.
+	urgent bool
 	// bytes holds pointers, so that adding to an account needs no copy of its name.
 	bytes map[string]*int64
 	// payers holds the account behind each scheduled action that has changed, or "" if it is gone.
@@ -51,7 +53,7 @@ func (t *tally) of(account string) int64 {
 
 func (t *tally) isDue() bool {
 	rows, age := len(t.bytes)+len(t.payers), time.Since(t.began)
-	return t.total >= maxUnsavedBytes || rows >= maxUnsavedRows || age >= maxUnsavedAge ||
+	return t.urgent || t.total >= maxUnsavedBytes || rows >= maxUnsavedRows || age >= maxUnsavedAge ||
 		rows <= fewRows && age >= fewRowsAge
 }
 
@@ -126,8 +128,8 @@ func changedQuotas(receipt *ledger.Receipt) (accounts []string) {
 
 // add counts a charge. A scheduled action is charged to the account whose transaction began its
 // chain: otherwise any caller could run up the count of a contract's owner.
-func (t *tally) add(c charge, savedPayers map[string]string) {
-	payer := c.sender
+func (t *tally) add(c charge, savedPayers map[string]string) (payer []byte, total int64) {
+	payer = c.sender
 	if c.usedUp != "" {
 		payer = []byte(cmp.Or(t.payers[c.usedUp], savedPayers[c.usedUp], string(c.sender)))
 	}
@@ -144,4 +146,5 @@ func (t *tally) add(c charge, savedPayers map[string]string) {
 			t.payers[key] = string(payer)
 		}
 	}
+	return payer, *count
 }

@@ -61,7 +61,7 @@ type Voting struct {
 // Result is what came of making a receipt for a job.
 type Result struct {
 	Job *Job
-	// Attempt is nil if Err is ErrExpired.
+	// Attempt is nil if Err is ErrExpired or an *OverQuota.
 	Attempt *interpret.Attempt
 	// Err is nil if the attempt has a receipt. Classify says what it can be.
 	Err error

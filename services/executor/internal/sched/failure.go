@@ -31,6 +31,11 @@ var (
 	ErrStoreDown   = errors.New("the database is unavailable")
 )
 
+// OverQuota is the error of a job that got no attempt, because its payer is at a quota.
+type OverQuota struct{ Cause ledger.Error }
+
+func (o *OverQuota) Error() string { return o.Cause.Error() }
+
 // FailureKind says why an attempt has no receipt that could be settled.
 type FailureKind int
 
@@ -39,7 +44,7 @@ const (
 	Internal       FailureKind = iota // a bug in the executor
 	Expired                           // it was too late to begin
 	NotScheduled                      // its scheduled action was cancelled or replaced
-	CannotRun                         // the ledger cannot run its scheduled action as things stand
+	CannotRun                         // a quota stops it, or the ledger cannot run its scheduled action now
 	BreakerOpen                       // a contract's breaker kept the call out
 	NoQuorum                          // too few validators are there
 	Interrupted                       // it was broken off, or never begun, through no fault of its own
@@ -67,6 +72,7 @@ func Classify(err error) Failure {
 	if stopped, ok := errors.AsType[*interpret.Stopped](err); ok {
 		f.Contract, f.RestsOnReads = stopped.Contract, stopped.Reported
 	}
+	over, _ := errors.AsType[*OverQuota](err)
 	held, _ := errors.AsType[*interpret.Held](err)
 	missing, _ := errors.AsType[*quorum.Missing](err)
 	dissent, _ := errors.AsType[*quorum.Dissent](err)
@@ -76,6 +82,8 @@ func Classify(err error) Failure {
 		f.Kind = Expired
 	case errors.Is(err, interpret.ErrNotScheduled):
 		f.Kind, f.RestsOnReads = NotScheduled, true
+	case over != nil:
+		f.Kind, f.Cause = CannotRun, over.Cause
 	case held != nil:
 		f.Kind, f.RestsOnReads, f.Cause = CannotRun, true, held.Cause
 	case errors.Is(err, ErrBreakerOpen):

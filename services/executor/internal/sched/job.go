@@ -19,6 +19,8 @@ type Job struct {
 	AcceptedAt time.Time
 	// DueKey is set on a job that was made of an action in Effects.Load.
 	DueKey string
+	// Payer is the account whose share the job takes: its sender, or whoever caused a scheduled action.
+	Payer string
 	// Owner is the caller's own record of the job.
 	Owner any
 
@@ -49,7 +51,10 @@ type Job struct {
 
 // NewJob returns a job for an admitted request. It needs no scheduler, and so no lock.
 func NewJob(request *interpret.Request, acceptedAt time.Time, owner any) Job {
-	return Job{Request: request, AcceptedAt: acceptedAt, Owner: owner, claims: claimsOf(request.Hints())}
+	return Job{
+		Request: request, AcceptedAt: acceptedAt, Payer: request.Sender, Owner: owner,
+		claims: claimsOf(request.Hints()),
+	}
 }
 
 // Expired reports whether it is too late to run the job. Any goroutine may call it.
