@@ -55,7 +55,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 	source := client.New(config.ExecutorURL, config.ServiceToken)
-	streams := access.NewStreams(source, config.MaxStreams, env.Metrics)
+	shares := share.New(pool.ReadConnections(), env.Metrics)
+	streams := access.NewStreams(source, config.MaxStreams, shares.Usage, env.Metrics)
 	owners := access.NewOwners(source)
 	inspect := func(block *ledger.Block) {
 		streams.Inspect(block)
@@ -81,7 +82,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	}
 	s.server = &rest.Server{
 		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool.Pool, env.Now),
-		Writes: idempotency.New(pool.Pool, env.Now), Shares: share.New(pool.ReadConnections(), env.Metrics),
+		Writes: idempotency.New(pool.Pool, env.Now), Shares: shares,
 		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool.Pool, messages, sinks, owners, config.DeliveryLease,
 			env), Now: env.Now,
 		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics),

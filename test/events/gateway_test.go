@@ -52,6 +52,10 @@ func throughGateway(t *testing.T, stack *stacktest.Stack, alice *stacktest.Clien
 	}
 	fill(alice, limit)
 	fill(stack.Admin, limit/2)
+	usage := as(t, stack.Admin).At(gateway.URL).Get("/v1/usage/events").Want(http.StatusOK)
+	if usage.Field("items.1.name") != "alice" || usage.Field("items.1.figures.streams") != fmt.Sprint(limit/2) {
+		t.Errorf("the usage is %s", usage.Body)
+	}
 	for _, pushedOut := range streams[limit/2 : limit] {
 		must(io.ReadAll(pushedOut.Body))
 	}

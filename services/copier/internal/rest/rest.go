@@ -43,11 +43,12 @@ type Server struct {
 	// Running ends when the service stops, and every stream with it.
 	Running context.Context
 
-	streams streamCount
+	streams *share.Places
 }
 
 // Routes adds the API to router.
 func (s *Server) Routes(router chi.Router) {
+	s.streams = newStreams(s.Shares.Usage)
 	HandlerWithOptions(s, ChiServerOptions{
 		BaseRouter:       router.With(auth.Require(s.Accounts), requireWriter, s.Shares.Serve),
 		ErrorHandlerFunc: httpx.ParameterError,

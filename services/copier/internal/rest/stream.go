@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/indenture/indenture/api"
@@ -13,11 +12,11 @@ import (
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 )
 
 const (
-	maxStreams        = 2000
-	maxAccountStreams = 200
+	maxStreams = 2000
 	// journalPoll finds the records that another replica wrote.
 	journalPoll = time.Second
 	// At each heartbeat the reader's key is checked again.
@@ -25,35 +24,9 @@ const (
 	stallTimeout = 30 * time.Second
 )
 
-type streamCount struct {
-	mutex     sync.Mutex
-	total     int
-	byAccount map[string]int
-}
-
-func (c *streamCount) enter(account string) error {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.total >= maxStreams || c.byAccount[account] >= maxAccountStreams {
-		return problem.New(http.StatusTooManyRequests, "too_many_streams",
-			"a replica holds %d journal streams, and %d of one account", maxStreams, maxAccountStreams)
-	}
-	if c.byAccount == nil {
-		c.byAccount = map[string]int{}
-	}
-	c.total++
-	c.byAccount[account]++
-	return nil
-}
-
-func (c *streamCount) leave(account string) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.total--
-	c.byAccount[account]--
-	if c.byAccount[account] == 0 {
-		delete(c.byAccount, account)
-	}
+func newStreams(usage *share.Usage) *share.Places {
+	return share.NewPlaces(usage, "journal streams", maxStreams, problem.New(http.StatusTooManyRequests,
+		"too_many_streams", "a replica holds %d journal streams, and this account has its share", maxStreams))
 }
 
 // StreamJournal implements ServerInterface.
@@ -66,15 +39,17 @@ func (s *Server) StreamJournal(w http.ResponseWriter, r *http.Request, id string
 	if err == nil && after > f.Records {
 		err = problem.Invalid("the cursor %d is past the journal's newest record, %d", after, f.Records)
 	}
-	if err == nil {
-		err = s.streams.enter(f.Owner)
-	}
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
-	defer s.streams.leave(f.Owner)
-	ctx, cancel := context.WithCancel(r.Context())
+	held, leave, err := s.streams.Take(s.Shares.Streaming(r.Context(), f.Owner), f.Owner)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	defer leave()
+	ctx, cancel := context.WithCancel(held)
 	defer cancel()
 	defer context.AfterFunc(s.Running, cancel)()
 

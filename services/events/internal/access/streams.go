@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/hex"
 	"iter"
-	"maps"
 	"net/http"
 	"strings"
 	"sync"
@@ -18,9 +17,11 @@ import (
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 )
 
 // Reader is whoever holds a stream.
@@ -46,6 +47,7 @@ var (
 type Streams struct {
 	ledger *client.Client
 	limit  int
+	usage  *share.Usage
 
 	mutex     sync.Mutex
 	byAccount map[string]map[*stream]struct{}
@@ -60,9 +62,10 @@ type stream struct {
 }
 
 // NewStreams admits up to limit streams at a time. One account may have them all, until others come.
-func NewStreams(source *client.Client, limit int, registerer prometheus.Registerer) *Streams {
-	s := &Streams{ledger: source, limit: limit, byAccount: map[string]map[*stream]struct{}{},
+func NewStreams(source *client.Client, limit int, usage *share.Usage, registerer prometheus.Registerer) *Streams {
+	s := &Streams{ledger: source, limit: limit, usage: usage, byAccount: map[string]map[*stream]struct{}{},
 		places: fair.NewPlaces[string, *stream](limit)}
+	usage.Watch(s.report)
 	promauto.With(registerer).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "indenture_events_streams", Help: "Open SSE streams.",
 	},
@@ -134,9 +137,10 @@ func (s *Streams) add(added *stream) error {
 }
 
 func (s *Streams) tooMany(account string) error {
-	return problem.New(http.StatusTooManyRequests, "too_many_streams",
+	refusal := problem.New(http.StatusTooManyRequests, "too_many_streams",
 		"this server holds its limit of %d streams (--max-streams), and your account has %d, which is its share; "+
 			"close some, or poll /v1/events/messages without wait", s.limit, s.places.Held(account))
+	return s.usage.Refuse(cmp.Or(account, auth.Services), "streams", refusal)
 }
 
 func (s *Streams) remove(removed *stream) {
@@ -156,11 +160,12 @@ func (s *Streams) Count() int {
 	return s.places.Used()
 }
 
-// Held returns how many streams each account has open.
-func (s *Streams) Held() map[string]int {
+func (s *Streams) report(add share.AddFunc) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return maps.Collect(s.places.All())
+	for account, held := range s.places.All() {
+		add(share.Account(cmp.Or(account, auth.Services)), share.Streams, float64(held))
+	}
 }
 
 // Inspect ends the streams whose keys a block revokes.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/internal/testkit/pgtest"
 )
 
@@ -21,7 +22,7 @@ func TestATicketLivesWhileItIsUsedButNotForEver(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer pool.Close()
-	tickets, streams := NewTickets(pool, func() time.Time { return now }), NewStreams(nil, 1, nil)
+	tickets, streams := NewTickets(pool, func() time.Time { return now }), NewStreams(nil, 1, share.NewUsage(nil), nil)
 	issue := func() (secret string) {
 		err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) (err error) {
 			secret, _, err = tickets.Issue(ctx, tx, Reader{Account: "alice", KeyID: "k1"})
@@ -89,7 +90,7 @@ func TestAnAccountGetsTicketsUpToItsLimit(t *testing.T) {
 		t.Errorf("the last ticket: %v; one more: %v; another account's: %v", last, past, other)
 	}
 	now = now.Add(TicketIdleLife)
-	if err := errors.Join(tickets.Renew(ctx, NewStreams(nil, 1, nil)), issue("alice")); err != nil {
+	if err := errors.Join(tickets.Renew(ctx, NewStreams(nil, 1, share.NewUsage(nil), nil)), issue("alice")); err != nil {
 		t.Errorf("once they have expired: %v", err)
 	}
 }

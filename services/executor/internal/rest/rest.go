@@ -50,14 +50,12 @@ type Server struct {
 
 	limits
 	coordinationWrites *idempotency.Store
-	blockStreams       *blockStreams
 }
 
 // Handler returns the routes. Call it once.
 func (s *Server) Handler() http.Handler {
 	s.limits = newLimits(s.Shares)
 	s.coordinationWrites = idempotency.New(s.Store.Pool.Pool, s.Now)
-	s.blockStreams = newBlockStreams()
 
 	router := routing.NewSubrouter()
 	routes := router.With(s.authenticate)

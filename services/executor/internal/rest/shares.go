@@ -28,9 +28,9 @@ const (
 
 // limits shares out what only this service's routes use.
 type limits struct {
-	batchBodies        *share.Bodies
-	batchChecks        *share.Gate
-	replays, logPlaces *share.Places
+	batchBodies                     *share.Bodies
+	batchChecks                     *share.Gate
+	replays, logPlaces, blockPlaces *share.Places
 }
 
 func newLimits(shares *share.Shares) limits {
@@ -45,6 +45,9 @@ func newLimits(shares *share.Shares) limits {
 		logPlaces: share.NewPlaces(shares.Usage, "log streams", maxLogStreams, problem.New(http.StatusTooManyRequests,
 			"too_many_followers", "at most %d clients can follow logs at a time, and this account has its share",
 			maxLogStreams)),
+		blockPlaces: share.NewPlaces(shares.Usage, "block streams", maxStreams, problem.New(http.StatusTooManyRequests,
+			"too_many_streams", "at most %d streams can follow the blocks, and this account has its share; "+
+				"/v1/events serves many more", maxStreams)),
 	}
 }
 

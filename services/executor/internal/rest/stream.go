@@ -22,6 +22,8 @@ import (
 )
 
 const (
+	// maxStreams bounds the block streams of ordinary accounts. Services and validators have no limit.
+	maxStreams = 64
 	// lineWriteTimeout is how long a client may leave a block, or a line of a replay, unread.
 	lineWriteTimeout = time.Minute
 	// streamPace gathers a busy ledger's small blocks into fewer writes. Validators get each at once,
@@ -42,8 +44,6 @@ type follower struct {
 	keep   func(leaf []byte) bool
 	sparse bool
 	pace   time.Duration
-	// account is empty for a service or a validator, which waits for no turn.
-	account string
 	// knows is the newest version of the rules that the reader can check, or 0 if it checks nothing.
 	knows ledger.Rules
 
@@ -59,9 +59,8 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 		first: max(httpx.Value(params.FromBlock), 1), pace: streamPace,
 	}
 	f.next = f.first
-	if caller := auth.From(r.Context()); !caller.Service && !caller.HasRole(ledger.RoleValidator) {
-		f.account = caller.Account
-	}
+	caller := auth.From(r.Context())
+	ordinary := !caller.Service && !caller.HasRole(ledger.RoleValidator)
 	if prefix := httpx.Value(params.Prefix); prefix != "" {
 		f.keep, f.sparse = ranContract(prefix), prefers(r, client.PreferSparse)
 	}
@@ -74,11 +73,11 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 	switch {
 	case f.sparse:
 		f.pace = sparsePace
-	case f.form == withBodies && f.account == "":
+	case f.form == withBodies && !ordinary:
 		f.pace = 0
 	}
 	f.knows = ledger.Rules(httpx.Value(params.Rules))
-	if f.form == withBodies && checksBlocks(auth.From(r.Context()), params) {
+	if f.form == withBodies && checksBlocks(caller, params) {
 		f.knows = max(f.knows, ledger.FirstRules)
 	}
 	if err := f.requireRules(s.Chain.Tip()); err != nil {
@@ -87,13 +86,14 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 	}
 	ctx, cancel := s.withinTerm(r.Context())
 	defer cancel()
-	if f.account != "" {
-		leave, err := s.blockStreams.enter(f.account, cancel)
+	if ordinary {
+		held, leave, err := s.blockPlaces.Take(ctx, caller.Holder())
 		if err != nil {
 			httpx.Error(w, r, err)
 			return
 		}
 		defer leave()
+		ctx = held
 	}
 	beginLines(w)
 	defer func() { _ = f.controller.SetWriteDeadline(time.Time{}) }()
@@ -163,7 +163,7 @@ var alreadyClosed = func() <-chan struct{} {
 
 // catchUp sends some of the blocks up to tip, or a line without one if there is news or one is due.
 func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
-	blocks, err := f.read(ctx)
+	blocks, err := f.Chain.Blocks(ctx, f.next)
 	if err != nil {
 		return err
 	}
@@ -191,18 +191,6 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 		return err
 	}
 	return f.controller.Flush()
-}
-
-// read returns some of the blocks from next on. An account that is behind waits for its turn.
-func (f *follower) read(ctx context.Context) ([]*ledger.Block, error) {
-	if f.account != "" && f.next <= f.Chain.Tip().Head.Num {
-		leave, err := f.blockStreams.turns.Enter(ctx, f.account)
-		if err != nil {
-			return nil, err
-		}
-		defer leave()
-	}
-	return f.Chain.Blocks(ctx, f.next)
 }
 
 func (f *follower) kept(entries []ledger.Entry) (kept []ledger.Entry) {
