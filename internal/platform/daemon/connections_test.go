@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -24,7 +25,7 @@ func TestAtTheLimitTheLongestIdleConnectionMakesWay(t *testing.T) {
 	for _, next := range []net.Conn{idle, silent} {
 		open(http.StateActive)
 		_ = next.SetDeadline(time.Now().Add(time.Minute))
-		if _, err := next.Read(make([]byte, 1)); err != io.EOF || len(tracked.open) != 3 {
+		if _, err := next.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || len(tracked.open) != 3 {
 			t.Fatalf("got %v, with %d connections", err, len(tracked.open))
 		}
 	}

@@ -90,7 +90,8 @@ func TestAnAccountGetsTicketsUpToItsLimit(t *testing.T) {
 		t.Errorf("the last ticket: %v; one more: %v; another account's: %v", last, past, other)
 	}
 	now = now.Add(TicketIdleLife)
-	if err := errors.Join(tickets.Renew(ctx, NewStreams(nil, 1, share.NewUsage(nil), nil)), issue("alice")); err != nil {
+	none := NewStreams(nil, 1, share.NewUsage(nil), nil)
+	if err := errors.Join(tickets.Renew(ctx, none), issue("alice")); err != nil {
 		t.Errorf("once they have expired: %v", err)
 	}
 }

@@ -72,8 +72,8 @@ func TestRelaysServeThoseWhoHaveCaughtUpAndEndWithThem(t *testing.T) {
 	w := newWorld(t, time.Minute)
 	readers := make([]*reader, commonStreams+relaySize+2)
 	for i := range readers {
-		readers[i] = w.open([]string{"HTTP/1.1", "HTTP/1.0", "HTTP/1.1" + byLink}[i%3], message.Before(chaintest.LedgerID, 2),
-			message.Criteria{Types: []string{"ApplyTrx"}})
+		readers[i] = w.open([]string{"HTTP/1.1", "HTTP/1.0", "HTTP/1.1" + byLink}[i%3],
+			message.Before(chaintest.LedgerID, 2), message.Criteria{Types: []string{"ApplyTrx"}})
 	}
 	w.awaitParked(len(readers))
 	for _, r := range readers {

@@ -41,8 +41,10 @@ const socketBytes = 64 << 10
 const byLink = " by a link"
 
 var (
-	protocols = []string{"HTTP/1.1", "HTTP/1.0", "TLS", "HTTP/2", "HTTP/1.1" + byLink, "HTTP/1.0" + byLink, "HTTP/2" + byLink}
-	first     = message.Before(chaintest.LedgerID, 1)
+	protocols = []string{
+		"HTTP/1.1", "HTTP/1.0", "TLS", "HTTP/2", "HTTP/1.1" + byLink, "HTTP/1.0" + byLink, "HTTP/2" + byLink,
+	}
+	first = message.Before(chaintest.LedgerID, 1)
 )
 
 func must[T any](value T, err error) T {
