@@ -31,6 +31,7 @@ func Main() {
 	}
 	node := wavespb.NewContractServiceClient(conn)
 	ctx, hangUp := context.WithCancel(authorized(os.Getenv("CONNECTION_TOKEN")))
+	defer hangUp()
 	stream, err := node.Connect(ctx, &wavespb.Hello{ConnectionId: os.Getenv("CONNECTION_ID")})
 	for err == nil {
 		var message *wavespb.Call
