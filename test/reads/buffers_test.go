@@ -16,17 +16,10 @@ func aboutAsMany(small, large int64) bool { return large <= 2*small+20 }
 
 func TestEveryReadTouchesAboutAsManyBuffersAtTenTimesTheSize(t *testing.T) {
 	w := newWorld(t)
-	measureAll := func() (costs []cost, scan cost) {
-		w.settle()
-		for _, read := range table {
-			costs = append(costs, w.measure(read.cachedTable, func() { w.send(read) }))
-		}
-		return costs, w.measure("", func() { w.sql(`SELECT count(plan) FROM executor.coordinations`) })
-	}
 	w.grow(1)
-	small, smallScan := measureAll()
+	small, smallScan := w.measureAll()
 	w.grow(growth - 1)
-	large, largeScan := measureAll()
+	large, largeScan := w.measureAll()
 
 	if aboutAsMany(smallScan.buffers, largeScan.buffers) {
 		t.Errorf("even a scan of a small table passes, with %d and %d buffers", smallScan.buffers, largeScan.buffers)
@@ -52,22 +45,31 @@ SELECT coalesce(sum(buffers), 0), coalesce((array_agg(query ORDER BY buffers DES
     SELECT query, shared_blks_hit + shared_blks_read + temp_blks_read AS buffers FROM pg_stat_statements
     WHERE strpos(query, $1) > 0) statements`
 
-// measure takes the least of several tries, since leases and polls go on meanwhile.
-func (w *world) measure(cachedTable string, do func()) (least cost) {
-	tries := 5
-	if cachedTable != "" {
-		tries = 1
-	}
-	for try := range tries {
-		w.sql(`SELECT pg_stat_statements_reset()`)
-		do()
-		var c cost
-		w.check(w.db.QueryRow(w.t.Context(), selectCost, cachedTable).Scan(&c.buffers, &c.statement))
-		if try == 0 || c.buffers < least.buffers {
-			least = c
+// measureAll gives the cost of each read, and of a scan for comparison. It takes the least of several passes through
+// the table, since leases, polls and the work of starting go on meanwhile.
+func (w *world) measureAll() (reads []cost, scan cost) {
+	const passes = 5
+	w.settle()
+	for pass := range passes {
+		for i, read := range table {
+			switch c := w.measure(read.cachedTable, func() { w.send(read) }); {
+			case pass == 0:
+				reads = append(reads, c)
+			case read.cachedTable == "" && c.buffers < reads[i].buffers:
+				reads[i] = c
+			}
 		}
 	}
-	return least
+	const readAll = `SELECT count(plan) FROM executor.coordinations`
+	return reads, w.measure(readAll, func() { w.sql(readAll) })
+}
+
+// measure counts the statements that hold a text.
+func (w *world) measure(holding string, do func()) (c cost) {
+	w.sql(`SELECT pg_stat_statements_reset()`)
+	do()
+	w.check(w.db.QueryRow(w.t.Context(), selectCost, holding).Scan(&c.buffers, &c.statement))
+	return c
 }
 
 // send reads an answer to its end, and of a stream the first bytes.

@@ -82,7 +82,8 @@ func (x *indexed) add(count int, complete func(*ledger.Receipt)) {
 func (x *indexed) pick(from ...string) string { return from[x.random.IntN(len(from))] }
 
 func (x *indexed) anyKey() string {
-	return x.pick("hot", "hotter", "é", strings.Repeat("long", 127)+x.pick("a", "b"), fmt.Sprint("k", x.random.IntN(150)))
+	long := strings.Repeat("long", 127) + x.pick("a", "b")
+	return x.pick("hot", "hotter", "é", long, fmt.Sprint("k", x.random.IntN(150)))
 }
 
 func (x *indexed) anyName() string { return x.pick("a", "ab", "b", fmt.Sprint("n", x.random.IntN(20))) }

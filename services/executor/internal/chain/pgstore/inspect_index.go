@@ -48,7 +48,8 @@ func (in *Inspection) CheckIndex(ctx context.Context) error {
 	var run int64
 	stray, err := orNil(&run, in.holder.QueryRow(ctx, selectStrayRun, index.PageOverhead).Scan(&run))
 	if stray != nil {
-		return fmt.Errorf("%w: the pages of run %d are not those that the table index_runs counts", index.ErrDamaged, run)
+		return fmt.Errorf("%w: the pages of run %d are not those that the table index_runs counts",
+			index.ErrDamaged, run)
 	}
 	return err
 }
