@@ -24,8 +24,8 @@ type batchEntry struct {
 
 // add takes b.text with a term appended to it.
 func (b *batch) add(withTerm []byte, position int64, value []byte) {
-	start := len(b.text)
-	b.entries = append(b.entries, batchEntry{position, uint32(start), uint16(len(withTerm) - start), uint16(len(value))})
+	start, termBytes := len(b.text), len(withTerm)-len(b.text)
+	b.entries = append(b.entries, batchEntry{position, uint32(start), uint16(termBytes), uint16(len(value))})
 	b.text = withTerm
 	b.text = append(b.text, value...)
 }
