@@ -165,7 +165,7 @@ func TestANonceIsKnownAfterACommitWhoseAnswerWasLost(t *testing.T) {
 	index := db.nonces.Load()
 	block := l.Add(l.SettleAs(tx))
 	index.recent, index.filter = nonces.NewRecent(0), &nonces.Filter{}
-	if stored, err := (&writer{pool: db.Pool, nonces: index}).IsHead(ctx, block.ID); !stored {
+	if stored, err := (&writer{pool: db.Pool.Pool, nonces: index}).IsHead(ctx, block.ID); !stored {
 		t.Fatal(err)
 	}
 	wantUsed(t, db, tx)
