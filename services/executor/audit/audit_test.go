@@ -113,7 +113,9 @@ func TestVerifyCatchesEveryChangeMadeBySQL(t *testing.T) {
 	}
 	five := source.Blocks[4]
 	inReceipt := func(old, replacement string) string {
-		return repack(five, func(e *ledger.Entry) { e.Receipt = bytes.Replace(e.Receipt, []byte(old), []byte(replacement), 1) })
+		return repack(five, func(e *ledger.Entry) {
+			e.Receipt = bytes.Replace(e.Receipt, []byte(old), []byte(replacement), 1)
+		})
 	}
 	const cutTail = `
 		DELETE FROM blocks WHERE block_num = 9; DELETE FROM frames WHERE block_num = 9;

@@ -103,7 +103,8 @@ func (r *release1) store(source *checktest.Chain) {
 			votes = jsonx.MustMarshal(b.Votes)
 		}
 		blocks = append(blocks, []any{
-			b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:], size, b.Checkpoint, hashes, votes,
+			b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:], size, b.Checkpoint,
+			hashes, votes,
 		})
 		b.Entries = nil
 	}

@@ -25,7 +25,9 @@ func TestPagesKeepEveryEntryWhereALookUpFindsIt(t *testing.T) {
 		slices.SortFunc(added, Entry.Compare)
 		var merged []Page
 		for i, page := range pages {
-			count := sort.Search(len(added), func(n int) bool { return i+1 < len(pages) && added[n].Hash >= pages[i+1].Low })
+			count := sort.Search(len(added), func(n int) bool {
+				return i+1 < len(pages) && added[n].Hash >= pages[i+1].Low
+			})
 			merged, added = append(merged, page.Merge(added[:count])...), added[count:]
 		}
 		pages = merged

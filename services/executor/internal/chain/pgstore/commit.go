@@ -72,7 +72,8 @@ type Derived struct {
 
 // Derive returns what a commit stores in them.
 func Derive(b *chain.Block) Derived {
-	d := Derived{LogHashes: storedHashes(b.First, b.LogHashes), Nonces: make([]byte, 0, len(b.Entries)*nonces.HashBytes)}
+	d := Derived{LogHashes: storedHashes(b.First, b.LogHashes)}
+	d.Nonces = make([]byte, 0, len(b.Entries)*nonces.HashBytes)
 	for i := range b.Entries {
 		d.SizeBytes += int64(b.Entries[i].SizeBytes())
 		d.Nonces = nonces.AppendHash(d.Nonces, nonces.Of(b.Entries[i].Transaction))

@@ -42,7 +42,9 @@ func (in *Inspection) CheckNonces(ctx context.Context, size int64) error {
 		return err
 	}
 	if merged < 0 || merged > size || merged%nonces.SegmentSize != 0 {
-		return &NonceFault{Reason: fmt.Sprintf("the table nonces_merged cannot be at %d of %d transactions", merged, size)}
+		return &NonceFault{
+			Reason: fmt.Sprintf("the table nonces_merged cannot be at %d of %d transactions", merged, size),
+		}
 	}
 	// The two have different orders, so they are compared by a sum of hashes, under a seed that nobody knows.
 	seed, sum := maphash.MakeSeed(), uint64(0)

@@ -56,7 +56,8 @@ func fillSegment(t *testing.T, db *Store, l *storetest.Ledger) {
 	var entries []chain.Entry
 	for position := size; position < size+nonces.SegmentSize-size%nonces.SegmentSize; position++ {
 		entries = append(entries, l.SettleAs(ledger.Vouch(ledger.Claims{
-			Sender: "bob", Nonce: ledger.Nonce(fmt.Sprint(position)), Actions: []ledger.Action{{Contract: "a", Action: "b"}},
+			Sender: "bob", Nonce: ledger.Nonce(fmt.Sprint(position)),
+			Actions: []ledger.Action{{Contract: "a", Action: "b"}},
 		})))
 	}
 	end := l.Add(entries...).Size
