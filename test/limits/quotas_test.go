@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/indenture/indenture/api"
@@ -119,14 +120,15 @@ func TestWorkThatWasLetInEarlierStopsAtTheQuota(t *testing.T) {
 	// A transaction that waits for its second attempt finds the quota lowered.
 	setQuota(object{"stored_bytes": 1 << 30})
 	called, lowered := make(chan struct{}), make(chan struct{})
+	noteCall := sync.OnceFunc(func() { close(called) })
 	contract.orders.Store(new(func(call standin.Call) {
-		close(called)
+		noteCall()
 		<-lowered
 		call.Send("error", object{"kind": "recoverable", "code": "busy", "message": "later"})
 	}))
 	id := bob.Post("/v1/calls/puppet/obey?wait=0s", object{}).Want(http.StatusAccepted).Field("id")
 	<-called
-	setQuota(object{"stored_bytes": 1})
+	setQuota(object{"stored_bytes": 0})
 	close(lowered)
 	ended := bob.Get("/v1/transactions/" + id + "?wait=60s")
 	if ended.Field("status") != "aborted" || ended.Field("error.code") != "quota_exceeded" {
