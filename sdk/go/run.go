@@ -3,11 +3,8 @@ package indenture
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 )
 
 // carefulEndings is how many endings a new process sees delivered before it begins the next call of
@@ -88,7 +85,7 @@ func (r *run) read(kind string, query any) (answer answer, err error) {
 		return answer, err
 	}
 	body := fmt.Appendf(r.server.outbox.reclaim(r), "{\"token\":%s,%q:%s}\n", r.token, kind, encoded)
-	lines, err := r.server.send(body)
+	lines, err := r.server.sender.send(r.server.ctx, body)
 	if err == nil {
 		lines = bytes.TrimSpace(lines)
 		err = json.Unmarshal(lines[bytes.LastIndexByte(lines, '\n')+1:], &answer)
@@ -106,17 +103,8 @@ func (r *run) read(kind string, query any) (answer answer, err error) {
 // answers: an error there leaves nothing to do.
 func (s *server) sendEndings() {
 	for body := s.outbox.next(); body != nil; body = s.outbox.next() {
-		if _, err := s.send(body); err != nil {
+		if _, err := s.sender.send(s.ctx, body); err != nil {
 			s.fail(err)
 		}
 	}
-}
-
-func (s *server) send(body []byte) ([]byte, error) {
-	answers, err := s.request(http.MethodPost, "/v1/send", bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	lines, err := io.ReadAll(answers)
-	return lines, errors.Join(err, answers.Close())
 }

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"os/signal"
-	"strings"
 	"sync/atomic"
 	"syscall"
 )
@@ -48,15 +47,11 @@ func Main(contract Contract) {
 // Serve runs the contract's calls. It returns nil when the executor ends the stream or ctx is done,
 // and does not wait for handlers.
 func Serve(ctx context.Context, contract Contract, config Config) error {
-	transport := &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true, WriteBufferSize: 64 << 10}
-	defer transport.CloseIdleConnections()
-	if socket, isSocket := strings.CutPrefix(config.Address, "unix://"); isSocket {
-		config.Address = "http://executor"
-		transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", socket)
-		}
+	sender, err := newSender(config)
+	if err != nil {
+		return err
 	}
-	s := &server{contract: contract, config: config, transport: transport, outbox: newOutbox()}
+	s := &server{contract: contract, config: config, sender: sender, outbox: newOutbox()}
 	s.ctx, s.fail = context.WithCancelCause(ctx)
 	context.AfterFunc(s.ctx, s.outbox.close)
 	go s.sendEndings()
@@ -71,18 +66,18 @@ func Serve(ctx context.Context, contract Contract, config Config) error {
 var errStreamEnded = errors.New("the executor ended the stream")
 
 type server struct {
-	contract  Contract
-	config    Config
-	transport *http.Transport
-	outbox    *outbox
-	ctx       context.Context
+	contract Contract
+	config   Config
+	sender   *sender
+	outbox   *outbox
+	ctx      context.Context
 	// fail ends Serve. The executor then tries the unfinished calls again, without a time-out.
 	fail    context.CancelCauseFunc
 	awaited atomic.Int64 // endings that a run has waited for
 }
 
 func (s *server) receive() error {
-	stream, err := s.request(http.MethodGet, "/v1/connect?features=prefetch,runs", nil)
+	stream, err := s.connect()
 	if err != nil {
 		return err
 	}
@@ -112,22 +107,22 @@ func (s *server) receive() error {
 	}
 }
 
-func (s *server) request(method, path string, body io.Reader) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(s.ctx, method, s.config.Address+path, body)
+// connect opens the stream of calls.
+func (s *server) connect() (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(s.ctx, http.MethodGet,
+		"http://"+s.sender.host+"/v1/connect?features=prefetch,runs", nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+s.config.Token)
-	// Lets net/http resend on a connection that closed while idle. A token ends a call only once.
-	request.Header["Idempotency-Key"] = nil
-	response, err := s.transport.RoundTrip(request)
+	transport := &http.Transport{DisableCompression: true, DisableKeepAlives: true,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return s.sender.dial(ctx) }}
+	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w", method, path, err)
+		return nil, fmt.Errorf("GET /v1/connect: %w", err)
 	}
-	if response.StatusCode != http.StatusOK {
-		defer func() { _ = response.Body.Close() }()
-		detail, _ := io.ReadAll(io.LimitReader(response.Body, maxMessageBytes))
-		return nil, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, detail)
+	if err := statusError(response); err != nil {
+		return nil, errors.Join(fmt.Errorf("GET /v1/connect: %w", err), response.Body.Close())
 	}
 	return response.Body, nil
 }
