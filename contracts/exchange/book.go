@@ -55,13 +55,24 @@ func (w *workset) readOn(front *bookSide) {
 	page := w.Page(front.unread)
 	front.unread.After, front.unread.Limit, front.ended = page.Next, min(4*front.unread.Limit, minOrderMatches),
 		page.Next == ""
-	var makers []string
 	for _, item := range page.Items {
 		order := new(Resting)
 		item.Decode(order)
-		front.orders, makers = append(front.orders, order), append(makers, order.Account)
+		front.orders = append(front.orders, order)
 	}
-	w.loadAccounts(makers...)
+}
+
+// loadMakers reads in one round trip the accounts of the orders at hand that a taker will meet.
+func (w *workset) loadMakers(taker *Resting) {
+	var names []string
+	left := taker.Size
+	for _, maker := range w.sides[bookPrefix(taker.Market, opposite(taker.Side))].orders {
+		if left.Sign() <= 0 || !crosses(taker, maker) {
+			break
+		}
+		names, left = append(names, maker.Account), left.Sub(maker.Size)
+	}
+	w.loadAccounts(names...)
 }
 
 // rest puts an order, whose funds are locked, into the book.

@@ -44,6 +44,9 @@ func (w *workset) match(market *Market, taker *Resting, keepResting bool) (value
 			w.withdrawOrder(market, maker) // nobody sets the last price by trading with itself
 			continue
 		}
+		if w.accounts[maker.Account] == nil {
+			w.loadMakers(taker)
+		}
 		size := least(taker.Size, maker.Size)
 		market.Trades++
 		if market.Trades == 1 {
