@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"crypto/ed25519"
+	"sync"
 
 	voi "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 )
@@ -15,6 +16,26 @@ var signatureRule = &voi.Options{Verify: voi.VerifyOptionsDefault}
 // checked one by one.
 const signatureBatchSize = 1024
 
+// expandAfter is how often in a row a key must come before expanding it pays.
+const expandAfter = 3
+
+// verifier is what one check of many signatures leaves to the next.
+type verifier struct {
+	batch voi.BatchVerifier
+	// message is scratch space: the batch hashes a message at once, and keeps none.
+	message []byte
+	// recent holds the last key that began with each byte. Unpacking a key is a quarter of a check.
+	recent [256]recentKey
+}
+
+type recentKey struct {
+	key      [ed25519.PublicKeySize]byte
+	uses     int
+	expanded *voi.ExpandedPublicKey
+}
+
+var verifiers = sync.Pool{New: func() any { return new(verifier) }}
+
 // VerifySignatures reports for each transaction whether the key at its index signed it.
 func VerifySignatures(transactions []*Transaction, keys []ed25519.PublicKey) []bool {
 	valid := make([]bool, 0, len(transactions))
@@ -23,15 +44,40 @@ func VerifySignatures(transactions []*Transaction, keys []ed25519.PublicKey) []b
 		return append(valid, len(key) == voi.PublicKeySize &&
 			voi.VerifyWithOptions(key, tx.SignedBytes(), tx.Signature, signatureRule))
 	}
-	batch := voi.NewBatchVerifierWithCapacity(min(len(transactions), signatureBatchSize))
+	v := verifiers.Get().(*verifier)
+	defer verifiers.Put(v)
 	for start := 0; start < len(transactions); start += signatureBatchSize {
-		batch.Reset().ForceNoPublicKeyExpansion()
+		v.batch.Reset().ForceNoPublicKeyExpansion()
 		for i := start; i < min(start+signatureBatchSize, len(transactions)); i++ {
-			batch.AddWithOptions(voi.PublicKey(keys[i]), transactions[i].SignedBytes(), transactions[i].Signature,
-				signatureRule)
+			v.add(transactions[i], keys[i])
 		}
-		_, each := batch.Verify(nil)
+		_, each := v.batch.Verify(nil)
 		valid = append(valid, each...)
 	}
 	return valid
+}
+
+func (v *verifier) add(tx *Transaction, key ed25519.PublicKey) {
+	v.message = tx.appendSigned(v.message[:0])
+	if expanded := v.expanded(key); expanded != nil {
+		v.batch.AddExpandedWithOptions(expanded, v.message, tx.Signature, signatureRule)
+	} else {
+		v.batch.AddWithOptions(voi.PublicKey(key), v.message, tx.Signature, signatureRule)
+	}
+}
+
+// expanded returns nil unless a key keeps coming.
+func (v *verifier) expanded(key ed25519.PublicKey) *voi.ExpandedPublicKey {
+	if len(key) != ed25519.PublicKeySize {
+		return nil
+	}
+	recent := &v.recent[key[0]]
+	if whole := [ed25519.PublicKeySize]byte(key); recent.key != whole {
+		*recent = recentKey{key: whole}
+	}
+	recent.uses++
+	if recent.uses == expandAfter {
+		recent.expanded, _ = voi.NewExpandedPublicKey(voi.PublicKey(key)) // nil for a key that the batch will refuse
+	}
+	return recent.expanded
 }

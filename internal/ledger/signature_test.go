@@ -60,6 +60,10 @@ func TestBatchAndSingleChecksAgree(t *testing.T) {
 	add("a key of small order", false)(craft(message, 0, 7, none))
 	add("a commitment of small order", true)(craft(message, 5, 0, orderEight))
 	add("a scalar that is not reduced", false)(public, unreduced(good.Signature))
+	add("a key that begins as a good one does", false)(append([]byte{public[0]}, make([]byte, 31)...), good.Signature)
+	add("a key that is no point", false)(append([]byte{2}, make([]byte, 31)...), good.Signature)
+	add("a key that is not reduced", false)(append(append([]byte{0xf0}, slices.Repeat([]byte{0xff}, 30)...), 0x7f),
+		good.Signature)
 	add("a short key", false)(public[:31], good.Signature)
 	add("no key", false)(nil, good.Signature)
 	add("no signature", false)(public, nil)
@@ -67,6 +71,11 @@ func TestBatchAndSingleChecksAgree(t *testing.T) {
 	all := ledger.VerifySignatures(transactions, keys)
 	for i := 1021; i < len(names); i++ {
 		alone := ledger.VerifySignatures(transactions[i:i+1], keys[i:i+1])[0]
+		// A key that is repeated takes another path.
+		repeated := ledger.VerifySignatures(slices.Repeat(transactions[i:i+1], 8), slices.Repeat(keys[i:i+1], 8))
+		if slices.Contains(repeated, !want[i]) {
+			t.Errorf("%s: %v when repeated, want %t", names[i], repeated, want[i])
+		}
 		paired := ledger.VerifySignatures([]*ledger.Transaction{good, transactions[i]},
 			[]ed25519.PublicKey{public, keys[i]})
 		if alone != want[i] || !slices.Equal(paired, []bool{true, want[i]}) {

@@ -67,7 +67,8 @@ func (c *Claims) Expired(now time.Time) bool {
 
 // NonceKey is equal for two transactions of which only one may enter the ledger.
 func (c *Claims) NonceKey() [16]byte {
-	sum := sha256.Sum256([]byte("indenture/nonce/v1\n" + c.Sender + "\n" + string(c.Nonce)))
+	b := append(append(make([]byte, 0, 256), "indenture/nonce/v1\n"...), c.Sender...)
+	sum := sha256.Sum256(append(append(b, '\n'), c.Nonce...))
 	return [16]byte(sum[:])
 }
 
@@ -99,8 +100,10 @@ type Transaction struct {
 }
 
 // SignedBytes returns what the signature covers.
-func (t *Transaction) SignedBytes() []byte {
-	return []byte(t.Body[:strings.LastIndexByte(t.Body, '.')])
+func (t *Transaction) SignedBytes() []byte { return t.appendSigned(nil) }
+
+func (t *Transaction) appendSigned(b []byte) []byte {
+	return append(b, t.Body[:strings.LastIndexByte(t.Body, '.')]...)
 }
 
 var (
@@ -138,7 +141,7 @@ func ParseTransaction(body string) (*Transaction, error) {
 		return nil, errors.New("not a compact JWS: expected header.payload.signature on one line")
 	}
 	tx := &Transaction{Body: body}
-	tx.ID = sha256.Sum256(tx.SignedBytes())
+	tx.ID = sha256.Sum256(tx.appendSigned(make([]byte, 0, 512)))
 	if header != vouchedHeader || signature != "" {
 		if err := checkHeader(header); err != nil {
 			return nil, err

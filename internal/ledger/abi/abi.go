@@ -175,7 +175,7 @@ func (a *ABI) CheckEvent(name string, args jsonx.Raw) error {
 	if event == nil {
 		return fmt.Errorf("the ABI has no event %s", quote(name))
 	}
-	if event.flat.passes(args, nil) {
+	if _, valid := event.flat.passes(args, nil); valid {
 		return nil
 	}
 	if _, err := event.check(args); err != nil {
@@ -187,8 +187,8 @@ func (a *ABI) CheckEvent(name string, args jsonx.Raw) error {
 // Admit checks a call's args, and returns the contract's keys that the call is likely to read and
 // to write.
 func (a *Action) Admit(sender string, args jsonx.Raw) (reads, writes []string, err error) {
-	members := make([]member, 0, 8)
-	if !a.args.flat.passes(args, &members) {
+	members, valid := a.args.flat.passes(args, make([]member, 0, 8))
+	if !valid {
 		value, err := a.args.check(args)
 		if err != nil {
 			return nil, nil, err

@@ -100,11 +100,11 @@ func hasOnly(keywords map[string]any, understood ...string) bool {
 // member is one of an object's strings or numbers.
 type member struct{ name, text []byte }
 
-// passes reports whether a value is surely valid, and if members is not nil adds them there. It
+// passes reports whether a value is surely valid, and if members is not nil adds the value's to them. It
 // takes only plain JSON with known names.
-func (f *flat) passes(encoded jsonx.Raw, members *[]member) bool {
+func (f *flat) passes(encoded jsonx.Raw, members []member) ([]member, bool) {
 	if f == nil || len(encoded) > maxFlatBytes {
-		return false
+		return nil, false
 	}
 	var seen uint64
 	p := jsonx.NewPlain(encoded)
@@ -112,14 +112,14 @@ func (f *flat) passes(encoded jsonx.Raw, members *[]member) bool {
 		field := f.fields[string(name)]
 		text, valid := field.read(&p)
 		if !valid {
-			return false
+			return nil, false
 		}
 		seen |= field.bit
 		if members != nil && field.kind != "boolean" {
-			*members = append(*members, member{name, text})
+			members = append(members, member{name, text})
 		}
 	}
-	return p.Done() && seen&f.required == f.required
+	return members, p.Done() && seen&f.required == f.required
 }
 
 func (f *flatField) read(p *jsonx.Plain) (text []byte, valid bool) {

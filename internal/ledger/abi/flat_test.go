@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"testing"
+
+	"github.com/indenture/indenture/internal/testkit/mutate"
 )
 
 const flatSchema = `{"type":"object","required":["to"],"additionalProperties":false,"properties":{
@@ -14,22 +16,23 @@ const flatSchema = `{"type":"object","required":["to"],"additionalProperties":fa
 // Whatever the short cut passes, the library passes too and reads the same.
 func FuzzFlatAgreesWithTheLibrary(f *testing.F) {
 	s, err := newCompiler(strictness{}).compile("args", []byte(flatSchema))
-	if err != nil || !s.flat.passes([]byte(`{"to":"bob","memo":"é","side":"b","n":-2,"ok":true}`), nil) {
-		f.Fatalf("the short cut is not taken: %v", err)
+	if err != nil {
+		f.Fatal(err)
 	}
-	for _, seed := range []string{
+	if _, taken := s.flat.passes([]byte(`{"to":"bob","memo":"é","side":"b","n":-2,"ok":true}`), nil); !taken {
+		f.Fatal("the short cut is not taken")
+	}
+	seeds := []string{
 		`{"to":"bob","memo":"é"}`, `{"to":"ééé"}`, `{"to":"bobb"}`, `{"to":"B"}`, `{"memo":"x"}`, `{"to":"a","to":"b"}`,
 		`{"to":"a","kind":"b"}`, `{"to":"a","side":"b","n":-0,"ok":false}`, `{"to":"a","side":"1"}`, `{"to":"a","n":1.5}`,
 		`{"to":"a","n":"1"}`, `{"to":"a","ok":null}`, `{"to":"a","low":4}`, `{"to":"a","one":2}`, `{"to":"a","list":"a"}`,
 		`{"to":"a","other":"b"}`, `{"to":"a",}`, `{"to":"a"}}`, `{"to":"a}`, `{"to":"a","memo":"\u0041"}`,
 		`{"to":"a","q"":"b"}`, `{}`, `{"to":1}`,
 		"{\"to\":\"a\",\"memo\":\"\xff\"}", "{\"to\":\"a\",\"memo\":\"\n\"}",
-	} {
-		f.Add([]byte(seed))
 	}
-	f.Fuzz(func(t *testing.T, encoded []byte) {
-		var members []member
-		if !s.flat.passes(encoded, &members) {
+	agree := func(t testing.TB, encoded []byte) {
+		members, passed := s.flat.passes(encoded, []member{})
+		if !passed {
 			return
 		}
 		value, err := s.check(encoded)
@@ -46,5 +49,12 @@ func FuzzFlatAgreesWithTheLibrary(f *testing.F) {
 		if err != nil || !maps.Equal(read, want) {
 			t.Errorf("%q passed as %v, but the library says %v, %v", encoded, read, value, err)
 		}
-	})
+	}
+	for data := range mutate.JSON(seeds, 100_000) {
+		agree(f, data)
+	}
+	for _, seed := range seeds {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) { agree(t, data) })
 }

@@ -111,7 +111,9 @@ func (s *shared) record(ctx context.Context, view contract.Reader, key ledger.Ke
 }
 
 // page reads a range of the view. The calls of a batch often ask for the same one, such as an order book's front.
-func (s *shared) page(ctx context.Context, view contract.Reader, keys ledger.Range, limit int) ([]contract.Item, error) {
+func (s *shared) page(
+	ctx context.Context, view contract.Reader, keys ledger.Range, limit int,
+) ([]contract.Item, error) {
 	if s == nil || s.pageBytes > maxKeptPageBytes {
 		return view.Range(ctx, keys, limit)
 	}
