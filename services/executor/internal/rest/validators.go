@@ -2,13 +2,13 @@ package rest
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
-	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
@@ -33,7 +33,19 @@ func (s *Server) ListBallots(w http.ResponseWriter, r *http.Request, params api.
 	}
 	knows := max(ledger.Rules(httpx.Value(params.Rules)), ledger.FirstRules)
 	ballots, err := s.Votes.Ballots(r.Context(), auth.From(r.Context()).Account, knows, httpx.Value(params.After))
-	httpx.Respond(w, r, http.StatusOK, httpx.Page[jsonx.Raw]{Items: ballots}, err)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	// Encoding the page would check every ballot's bytes again, for each validator.
+	page := []byte(`{"items":[`)
+	for i, ballot := range ballots {
+		if i > 0 {
+			page = append(page, ',')
+		}
+		page = append(slices.Grow(page, len(ballot)+32), ballot...)
+	}
+	httpx.Raw(w, http.StatusOK, append(page, `],"next":null}`...))
 }
 
 // CastVote implements ServerInterface.
