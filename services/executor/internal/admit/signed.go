@@ -17,6 +17,7 @@ import (
 // Signed submits transactions that their senders have signed. It fails only where all are refused
 // for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
 func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
+	ad.pace(ctx, len(bodies))
 	checking := ad.checking.Add(int64(len(bodies)))
 	defer ad.checking.Add(-int64(len(bodies)))
 	admissions, asked := make([]Admission, len(bodies)), false
@@ -78,7 +79,9 @@ type signer struct {
 
 // checkSignatures finds the key that signed each transaction. Every sender's first key is tried in
 // one batch, then the second of those that are left, and so on. It tells failed of each try that fails.
-func checkSignatures(ctx context.Context, current *state.State, admissions []*Admission, failed func(*Admission)) error {
+func checkSignatures(
+	ctx context.Context, current *state.State, admissions []*Admission, failed func(*Admission),
+) error {
 	signers, err := loadSigners(ctx, current, admissions)
 	for err == nil && len(signers) > 0 {
 		transactions, keys := make([]*ledger.Transaction, 0, len(signers)), make([]ed25519.PublicKey, 0, len(signers))

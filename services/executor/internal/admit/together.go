@@ -51,7 +51,9 @@ func (g *signatureGroups) suspicion(a *Admission) *atomic.Int64 {
 }
 
 // check finds the key that signed each of the admissions that is not refused yet, or refuses it.
-func (g *signatureGroups) check(ctx context.Context, current *state.State, admissions []Admission, now time.Time) error {
+func (g *signatureGroups) check(
+	ctx context.Context, current *state.State, admissions []Admission, now time.Time,
+) error {
 	own, apart := make([]*Admission, 0, len(admissions)), len(admissions) >= ownBatchSize
 	size := 0
 	for i := range admissions {

@@ -1,0 +1,27 @@
+package admit
+
+import (
+	"context"
+	"time"
+
+	"github.com/indenture/indenture/services/executor/internal/chain"
+)
+
+const (
+	// ampleBacklog is enough to keep the engine busy.
+	ampleBacklog = 6000
+	// A batch of pacedBatchSize transactions or more waits for at most maxPace.
+	pacedBatchSize = 256
+	maxPace        = time.Second
+)
+
+// pace holds a large batch back for a moment while the engine has ample work. Parsed, it would wait just as
+// long, in several times the memory, and each collection of garbage would walk it. It refuses nothing.
+func (ad *Admitter) pace(ctx context.Context, count int) {
+	if count < pacedBatchSize {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxPace)
+	defer cancel()
+	ad.Chain.Await(ctx, func(chain.Tip) bool { return ad.Engine.Backlog() < ampleBacklog })
+}
