@@ -245,7 +245,7 @@ func (a *Attempt) check(callee *loaded, next step, explicit int) (admitted, erro
 	if known := a.request.admitted; next.depth == 0 && explicit < len(known) && known[explicit].declared == declared {
 		return known[explicit], nil
 	}
-	return callee.admit(declared, next, a.Rules)
+	return admit(declared, next.sender, next.Action)
 }
 
 // notify stacks a notification for each of the audience whose ABI asks for it.

@@ -19,6 +19,7 @@ import (
 type counted struct {
 	contract.Runner
 	runs, calls int
+	values      int // prefetched
 	crashes     string
 }
 
@@ -26,6 +27,7 @@ var errCrash = &contract.Failure{Code: "crashed"}
 
 func (c *counted) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
 	c.runs, c.calls = c.runs+1, c.calls+len(run.Calls)
+	c.values += len(run.Values)
 	if target.Name == c.crashes {
 		return errCrash
 	}
@@ -156,9 +158,13 @@ func TestTheKeysThatAnActionAlwaysUsesBecomeItsHints(t *testing.T) {
 		}
 		return fmt.Sprint(next.Hints())
 	}
+	unlearned := wantSerial(t, c, []*interpret.Request{order("w")}).values
 	wantSerial(t, c, []*interpret.Request{order("x", "once"), order("y")})
 	if got, want := hints(), "[sums/count sums/last:admin] [bank/till sums/z]"; got != want {
 		t.Errorf("the hints are %s, want %s", got, want)
+	}
+	if sent := wantSerial(t, c, []*interpret.Request{order("z")}).values; sent != unlearned {
+		t.Errorf("unadmitted, as on a checker, a request was sent %d values, and %d at first", sent, unlearned)
 	}
 	wantSerial(t, c, []*interpret.Request{request(c, errand{Sum: []string{"count"}, Put: "x"})})
 	if got, want := hints(), "[sums/count] []"; got != want {

@@ -164,19 +164,14 @@ func (c *loaded) action(action *ledger.Action, rules ledger.Rules, constructing 
 type admitted struct {
 	declared      *abi.Action
 	reads, writes []string
-	// likely are the further keys that the action's habits suggest.
+	// likely are the further keys that the action's habits suggest. Only Interpreter.Admit sets them.
 	likely []likelyKey
 }
 
-func (c *loaded) admit(declared *abi.Action, next step, rules ledger.Rules) (admitted, error) {
-	reads, writes, err := declared.Admit(next.sender, next.Args)
+func admit(declared *abi.Action, sender string, action *ledger.Action) (admitted, error) {
+	reads, writes, err := declared.Admit(sender, action.Args)
 	if err != nil {
-		return admitted{}, ledger.Refuse("invalid_args", next.Contract, next.Action.Action, err)
+		return admitted{}, ledger.Refuse("invalid_args", action.Contract, action.Action, err)
 	}
-	passed := admitted{declared: declared, reads: reads, writes: writes}
-	// Under the first rules a receipt may show what was prefetched, which all who run it must agree on.
-	if next.depth == 0 && rules.Has(ledger.ReadsWithoutPrefetch) {
-		passed.likely = c.habits.likelyKeys(next.sender, next.Action)
-	}
-	return passed, nil
+	return admitted{declared: declared, reads: reads, writes: writes}, nil
 }

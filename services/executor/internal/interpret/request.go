@@ -51,9 +51,15 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 		if err := request.checkSigned(found); err != nil {
 			return err
 		}
-		passed, err := found.admit(declared, step{Action: action, sender: request.Sender}, rules)
+		passed, err := admit(declared, request.Sender, action)
 		if err != nil {
 			return err
+		}
+		// Checkers admit nothing, and so guess nothing. A contract may say that it used all it was sent, and a key
+		// that only a checker sent could then make an honest receipt look dated too early. Under the first rules
+		// even the receipt may show what was sent.
+		if rules.Has(ledger.ReadsWithoutPrefetch) {
+			passed.likely = found.habits.likelyKeys(request.Sender, action)
 		}
 		request.admitted, request.Guarded = append(request.admitted, passed), request.Guarded ||
 			found.Policy != ledger.PolicyAny
