@@ -25,11 +25,17 @@ func NewRoom[K comparable](capacity int64) *Room[K] {
 
 // Fits reports whether a holder may have amount more.
 func (r *Room[K]) Fits(holder K, amount int64) bool {
-	held, free := r.held[holder]+amount, r.capacity-r.used-amount
-	if held <= max(r.capacity/smallPart, 1) {
+	return Allows(r.held[holder]+amount, r.used+amount, r.capacity)
+}
+
+// Allows is a Room's rule, for a caller that keeps its own counts. It reports whether one holder may
+// have held, when all have used.
+func Allows[N int | int64](held, used, capacity N) bool {
+	free := capacity - used
+	if held <= max(capacity/smallPart, 1) {
 		return free >= 0
 	}
-	return held <= timesFree*(free-r.capacity/reservePart)
+	return held <= timesFree*(free-capacity/reservePart)
 }
 
 // Take gives a holder amount more if it fits, and reports whether it did.
