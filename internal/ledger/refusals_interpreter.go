@@ -56,6 +56,8 @@ var interpreterRefusals = map[string]refusal{
 		"the transaction has read more than %s bytes", ""},
 	"limit_exceeded/reads": {422, "limit",
 		"the transaction has more than %s reads", ""},
+	"limit_exceeded/family": {422, "limit",
+		"more than %s scheduled actions would descend from one scheduled action", ""},
 	"limit_exceeded/schedules": {422, "limit",
 		"the transaction has scheduled or cancelled more than %s actions", ""},
 	"limit_exceeded/event_bytes": {422, "name size limit",

@@ -34,6 +34,8 @@ const (
 	// HeldSchedules lets only a contract's own answer use up a scheduled action, and holds those of a
 	// disabled contract.
 	HeldSchedules Change = 2
+	// ScheduleFamilies records who caused a scheduled action, and bounds how far such actions multiply.
+	ScheduleFamilies Change = 2
 	// IntegersByValue lets built-in contracts take 2.0 for 2, as their ABIs do.
 	IntegersByValue Change = 2
 	// StrictABIs refuses a new ABI with a keyword that has no effect, and accepts more patterns.

@@ -1,10 +1,13 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // MaxScheduleNameBytes bounds the name under which a contract schedules an action.
@@ -24,9 +27,52 @@ type Scheduled struct {
 	// Origin is the transaction that scheduled it.
 	Origin Hash   `json:"origin"`
 	Action Action `json:"action"`
+	// Cause is the account whose transaction scheduled it, or began the chain of actions that did.
+	Cause string `json:"cause,omitzero"`
+	// Family is the first scheduled transaction in that chain that scheduled several actions, or zero.
+	Family Hash `json:"family,omitzero"`
 }
 
-// DueKey locates the record's entry in an index by time. Its value is the record's key.
+// MaxFamily bounds the actions of one family that are scheduled at a time.
+const MaxFamily = 10_000
+
+// FamilyKey locates the number of a family's scheduled actions. It is absent if there are none.
+func FamilyKey(family Hash) Key { return Key{ScheduleContract, "family:" + family.String()} }
+
+// dueValue is the value of a DueKey for a record with a Cause.
+type dueValue struct {
+	Cause string `json:"cause"`
+}
+
+// DueValue is the value of the record's DueKey.
+func (s *Scheduled) DueValue() jsonx.Raw {
+	if s.Cause == "" {
+		return jsonx.MustMarshal(ScheduleKey(s.Sender, s.Name).Key)
+	}
+	return jsonx.MustMarshal(dueValue{s.Cause})
+}
+
+// Due is an entry of the index by time.
+type Due struct {
+	Key string
+	At  time.Time
+	// Sender is the contract that scheduled the action under Name. It is the Cause too, if the record has none.
+	Sender, Name, Cause string
+}
+
+// ParseDue reads an entry of DueRange.
+func ParseDue(key string, value jsonx.Raw) Due {
+	due := Due{Key: key}
+	due.At, due.Sender, due.Name = ParseDueKey(key)
+	var stored dueValue
+	if len(value) > 0 && value[0] == '{' {
+		_ = jsonx.Unmarshal(value, &stored) // only DueValue writes these
+	}
+	due.Cause = cmp.Or(stored.Cause, due.Sender)
+	return due
+}
+
+// DueKey locates the record's entry in an index by time.
 func (s *Scheduled) DueKey() Key {
 	return Key{ScheduleContract, fmt.Sprintf("due:%019d:%s:%s", max(s.At.UnixMicro(), 0), s.Sender, s.Name)}
 }

@@ -45,7 +45,7 @@ func (s State) String() string { return [...]string{"closed", "open", "half_open
 
 const rememberedIncidents = 16
 
-// Breaker guards one contract. The zero value is closed.
+// Breaker guards a contract, or some of its calls. The zero value is closed.
 type Breaker struct {
 	// Failures and Openings count since the last success.
 	Failures, Openings int
@@ -91,17 +91,28 @@ func (b *Breaker) Succeed(trial bool) {
 	}
 }
 
+// Count records a failure that is no reason to open the breaker, however many there have been.
+func (b *Breaker) Count(incident uint64) {
+	if !slices.Contains(b.incidents, incident) {
+		b.note(incident)
+	}
+}
+
+func (b *Breaker) note(incident uint64) {
+	if incident != 0 {
+		b.incidents = append(b.incidents[max(0, len(b.incidents)-rememberedIncidents+1):], incident)
+	}
+	b.onTrial = false
+	b.Failures++
+}
+
 // Fail records a failure, once for each incident that is not zero. It reports whether the opening
 // limit is passed, in which case the breaker starts afresh.
 func (b *Breaker) Fail(config Config, now time.Time, trial bool, incident uint64) (givenUp bool) {
 	if !trial && (b.Openings > 0 || slices.Contains(b.incidents, incident)) {
 		return false
 	}
-	if incident != 0 {
-		b.incidents = append(b.incidents[max(0, len(b.incidents)-rememberedIncidents+1):], incident)
-	}
-	b.onTrial = false
-	b.Failures++
+	b.note(incident)
 	if b.Failures < config.MaxFailures {
 		return false
 	}

@@ -144,6 +144,8 @@ type Run struct {
 	Values []Item
 	// Alone asks for a container with no other call in it, for a call suspected of bringing one down.
 	Alone bool
+	// Payer is the account whose share of the containers the run takes.
+	Payer string
 	// Recall, once closed, ends the wait for room in a container with ErrRecalled. Calls that have
 	// reached one go on.
 	Recall  <-chan struct{}

@@ -11,30 +11,27 @@ import (
 
 // Run implements contract.Runner. It puts the circuit breakers in front of the containers.
 func (b *batch) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	recall, err := b.requestCall(target.Name, len(run.Calls))
+	recall, err := b.requestCall(target.Name, run.Calls)
 	if err != nil {
 		return err
 	}
 	watched := &watchedSession{Session: run.Session}
-	run.Session, run.Alone, run.Recall = watched, b.planned.Alone, recall
+	run.Session, run.Alone, run.Payer, run.Recall = watched, b.planned.Alone, b.planned.Sender, recall
 	err = b.engine.parts.Containers.Run(ctx, target, run)
 
 	failure, _ := errors.AsType[*contract.Failure](err)
-	b.engine.tell(sched.CallEnded{
-		Batch: b.planned, Contract: target.Name,
-		Answered: watched.answered, Failure: failure, Reported: watched.reported,
-	})
+	b.engine.tell(sched.CallEnded{Batch: b.planned, Ended: watched.ended, Reported: watched.reported, Failure: failure})
 	return err
 }
 
-func (b *batch) requestCall(name string, calls int) (recall <-chan struct{}, err error) {
+func (b *batch) requestCall(name string, calls []contract.Call) (recall <-chan struct{}, err error) {
 	e := b.engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.recalls[name] == nil {
 		e.recalls[name] = make(chan struct{})
 	}
-	answer := e.step(sched.CallRequested{Batch: b.planned, Contract: name, Calls: calls}, e.parts.Machine.Now())
+	answer := e.step(sched.CallRequested{Batch: b.planned, Calls: calls}, e.parts.Machine.Now())
 	return e.recalls[name], answer.Refusal
 }
 
@@ -50,15 +47,17 @@ func (e *Engine) recallCalls(name string) {
 // watchedSession notes how a contract answers, for its breaker.
 type watchedSession struct {
 	contract.Session
-	answered bool
-	reported *contract.Failure
+	ended    int
+	reported map[int]*contract.Failure
 }
 
 func (s *watchedSession) Finish(outcome *contract.Outcome) {
 	s.Session.Finish(outcome)
-	if outcome.Failure == nil {
-		s.answered = true
-	} else {
-		s.reported = outcome.Failure
+	if outcome.Failure != nil {
+		if s.reported == nil {
+			s.reported = map[int]*contract.Failure{}
+		}
+		s.reported[s.ended] = outcome.Failure
 	}
+	s.ended++
 }

@@ -29,7 +29,7 @@ func (e *Engine) DryRun(
 	request.Seed = request.ID // the real seed would tell a sender what it will draw
 	attempt := e.parts.Interpreter.Attempt(view, tip.Rules, request, e.clock.now())
 	attempt.Blocks = contract.Blocks{Height: tip.Head.Num, Source: e.parts.Chain}
-	err := attempt.Finish(b.ctx, dryRunner{e, containers})
+	err := attempt.Finish(b.ctx, dryRunner{e, containers, request.Sender})
 	if err == nil {
 		return &attempt.Receipt, tip.Head.Num, nil
 	}
@@ -48,12 +48,13 @@ func (e *Engine) DryRun(
 type dryRunner struct {
 	engine     *Engine
 	containers contract.Runner
+	sender     string
 }
 
 func (r dryRunner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
 	e := r.engine
 	e.mu.Lock()
-	open := e.scheduler.IsOpen(target.Name, e.parts.Machine.Now())
+	open := e.scheduler.IsOpen(target.Name, run.Calls[0].Action, r.sender, e.parts.Machine.Now())
 	e.mu.Unlock()
 	if open {
 		return sched.ErrBreakerOpen

@@ -1,19 +1,27 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
 )
 
-// duePageSize bounds one read of the due actions, and the time for which the scheduler is locked.
-const duePageSize = 256
+// loadedAtOnce bounds the records of scheduled actions that are read and offered together.
+const loadedAtOnce = 64
 
-// scanSchedule lists the committed actions that are due, and makes jobs of those that the scheduler picks.
+// scanSchedule lists the committed actions that the scheduler asks for, and makes jobs of those that it picks.
 func (e *Engine) scanSchedule() {
-	ended, err := e.submitDue()
+	view, tip := e.parts.Chain.Durable()
+	defer view.Close()
+	var ended sched.ScanEnded
+	chosen, err := e.listDue(view)
+	if err == nil {
+		ended.Gone, err = e.submitDue(view, tip.Rules, chosen)
+	}
 	if err != nil {
 		e.log.Debug("scheduled actions must wait", "error", err)
 		ended.Failed = true
@@ -21,50 +29,63 @@ func (e *Engine) scanSchedule() {
 	e.tell(ended)
 }
 
-func (e *Engine) submitDue() (ended sched.ScanEnded, err error) {
-	view, tip := e.parts.Chain.Durable()
-	defer view.Close()
-	ledgerTime := e.clock.now()
-	for keys := ledger.DueRange; ; {
-		items, err := view.Range(e.ctx, keys, duePageSize)
+func (e *Engine) listDue(view *state.Snapshot) (chosen []ledger.Due, err error) {
+	answer := e.tell(sched.DueListed{})
+	for answer.List != nil {
+		items, err := view.Range(e.ctx, answer.List.Keys, answer.List.Limit)
 		if err != nil {
-			return ended, err
+			return nil, err
 		}
-		var due []sched.DueAction
-		for _, item := range items {
-			at, sender, name := ledger.ParseDueKey(item.Key)
-			if at.After(ledgerTime) {
-				ended.Next = at
-				break
-			}
-			if ended.Oldest.IsZero() {
-				ended.Oldest = at
-			}
-			due = append(due, sched.DueAction{Key: item.Key, Sender: sender, Name: name})
+		page := make([]ledger.Due, len(items))
+		for i, item := range items {
+			page[i] = ledger.ParseDue(item.Key, item.Value)
 		}
-		for _, action := range e.tell(sched.DueListed{Actions: due}).Load {
-			if err := e.submitAction(view, tip.Rules, action); err != nil {
-				return ended, err
-			}
-		}
-		if len(due) < duePageSize {
-			return ended, nil
-		}
-		keys = keys.After(due[duePageSize-1].Key)
+		answer = e.tell(sched.DueListed{Actions: page})
 	}
+	return answer.Load, nil
 }
 
-func (e *Engine) submitAction(view *state.Snapshot, rules ledger.Rules, action sched.DueAction) error {
-	var record ledger.Scheduled
-	found, err := chain.Read(e.ctx, view, ledger.ScheduleKey(action.Sender, action.Name), &record)
-	if err != nil || !found {
-		return err
+// submitDue returns the keys of the actions that are no longer scheduled. The scheduler asks again for
+// those that found no room.
+func (e *Engine) submitDue(view *state.Snapshot, rules ledger.Rules, chosen []ledger.Due) (gone []string, err error) {
+	refused := map[string]bool{}
+	for part := range slices.Chunk(chosen, loadedAtOnce) {
+		part = slices.DeleteFunc(part, func(due ledger.Due) bool { return refused[due.Cause] })
+		keys := make([]ledger.Key, len(part))
+		for i, due := range part {
+			keys[i] = ledger.ScheduleKey(due.Sender, due.Name)
+		}
+		records, err := view.ManyVersions(e.ctx, keys...)
+		if err != nil {
+			return gone, err
+		}
+		var jobs []*Job
+		for i, due := range part {
+			var record ledger.Scheduled
+			if stored := records[i].Value; stored != nil {
+				if err := jsonx.Unmarshal(stored, &record); err != nil {
+					return gone, err
+				}
+			}
+			if record.DueKey().Key == due.Key {
+				jobs = append(jobs, e.scheduledJob(view, rules, &record, due))
+			} else {
+				gone = append(gone, due.Key)
+			}
+		}
+		for i, refusal := range e.offer(jobs) {
+			if refusal != nil {
+				refused[jobs[i].planned.Payer] = true
+			}
+		}
 	}
-	tx := record.Transaction(e.parts.Chain.ID)
-	job := &Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSchedule}}
+	return gone, nil
+}
+
+func (e *Engine) scheduledJob(view *state.Snapshot, rules ledger.Rules, record *ledger.Scheduled, due ledger.Due) *Job {
+	job := &Job{Request: interpret.Request{Transaction: record.Transaction(e.parts.Chain.ID), Auth: ledger.AuthSchedule}}
 	_ = e.parts.Interpreter.Admit(e.ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
 	e.prepare(job, e.clock.now())
-	job.planned.DueKey = action.Key
-	e.offer([]*Job{job}) // if there is no room, the scheduler asks for another scan
-	return nil
+	job.planned.DueKey, job.planned.Payer = due.Key, due.Cause
+	return job
 }

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -117,4 +118,53 @@ func TestAnActionThatCanNeverRunIsHeldUntilItIsCancelled(t *testing.T) {
 	r.awaitHold(due, "unknown_action")
 	r.want(r.send(system.Schedule("cancel", system.CancelSchedule{Contract: "a", Name: "pay"})), ledger.StatusExecuted)
 	r.awaitUsedUp(due)
+}
+
+func TestActionsThatScheduleSeveralMoreAreCountedAsAFamily(t *testing.T) {
+	r := newRig(t)
+	var founder atomic.Pointer[ledger.Hash]
+	leaf := r.do("b", pay)
+	due := r.schedule(r.do("a", func(c *contract.Context) error {
+		founder.Store(new(c.TransactionID))
+		for _, name := range []string{"x", "y", "z"} {
+			c.Schedule = append(c.Schedule, contract.Scheduled{Name: name, At: c.Time.Add(time.Hour), Action: leaf})
+		}
+		return nil
+	}))
+	r.ahead.Add(int64(2 * time.Hour))
+	r.awaitUsedUp(due)
+	size := ledger.ScheduleContract + "/" + ledger.FamilyKey(*founder.Load()).Key
+	r.wantStored(size, "3")
+	r.want(r.send(system.Schedule("cancel", system.CancelSchedule{Contract: "a", Name: "x"})), ledger.StatusExecuted)
+	r.wantStored(size, "2")
+	r.ahead.Add(int64(2 * time.Hour))
+	stacktest.Eventually(t, "the family has ended", func() bool { return r.stored(size) == "" })
+	r.wantStored("b/paid", "2")
+}
+
+func TestAnActionThatWouldTakeItsFamilyPastTheLimitIsHeld(t *testing.T) {
+	const each = 250
+	r := newRig(t)
+	multiply := func(count int, delay time.Duration, action ledger.Action) ledger.Action {
+		return r.do("a", func(c *contract.Context) error {
+			for i := range count {
+				name := fmt.Sprint(c.TransactionID, i)
+				c.Schedule = append(c.Schedule, contract.Scheduled{Name: name, At: c.Time.Add(delay), Action: action})
+			}
+			return nil
+		})
+	}
+	r.schedule(multiply(ledger.MaxFamily/each+1, 0, multiply(each, time.Hour, r.do("b", pay))))
+	r.ahead.Add(int64(2 * time.Hour))
+	stacktest.Eventually(t, "the last two are held", func() bool {
+		due, err := r.chain.Store.Range(t.Context(), ledger.DueRange, 3)
+		r.must(err)
+		var reasons []string
+		for _, item := range due {
+			if hold := r.Hold(item.Key); hold != nil {
+				reasons = append(reasons, hold.Reason)
+			}
+		}
+		return slices.Equal(reasons, []string{"limit_exceeded", "limit_exceeded"})
+	})
 }

@@ -12,6 +12,8 @@ type (
 	Pending = sched.Pending
 	Breaker = sched.BreakerStatus
 	Hold    = sched.Hold
+	Usage   = sched.Usage
+	Use     = sched.Use
 )
 
 // Describe returns a job's status while it is pending.
@@ -19,7 +21,7 @@ func (e *Engine) Describe(job *Job) Pending {
 	validators := e.parts.Votes.Present()
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return job.planned.Describe(validators)
+	return e.scheduler.Describe(&job.planned, validators)
 }
 
 // ListPending returns the oldest pending transactions after a Seq, of one contract or of all.
@@ -45,6 +47,13 @@ func (e *Engine) Breakers() []Breaker {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return e.scheduler.Breakers(e.parts.Machine.Now())
+}
+
+// Usage says what each active sender and contract uses.
+func (e *Engine) Usage() Usage {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.scheduler.Usage()
 }
 
 // Hold returns what holds a scheduled action, given its due key, or nil.

@@ -18,7 +18,7 @@ import (
 // MaxPendingPerContract bounds one contract's transactions that are accepted and not yet durable.
 const MaxPendingPerContract = sched.MaxPendingPerContract
 
-// Room returns the 429 problem unless count more transactions for a contract would be accepted now.
+// Room returns the 429 problem if count more transactions for a contract would be refused, whoever sent them.
 // It lets a caller refuse before it spends time on signatures.
 func (e *Engine) Room(contract string, count int) error {
 	e.mu.Lock()
@@ -46,9 +46,36 @@ func (e *Engine) Submit(jobs ...*Job) (refusals []error) {
 func (e *Engine) prepare(job *Job, acceptedAt time.Time) {
 	job.done, job.blocked = make(chan struct{}), make(chan struct{})
 	job.planned = sched.NewJob(&job.Request, acceptedAt, job)
+	job.planned.Admin = e.isAdminsChange(&job.Request, acceptedAt)
 	// The secret keeps a sender from trying ids for a seed that suits it.
 	b := append(append(make([]byte, 0, 96), "indenture/seed/v1\n"...), e.parts.Key[:32]...)
 	job.Seed = sha256.Sum256(append(b, job.ID[:]...))
+}
+
+// adminActions are those that stop a greedy account. Creating is not among them: it can wait, and comes in bulk.
+var adminActions = map[string][]string{
+	ledger.AccountsContract:  {"add_key", "revoke_key", "grant_role", "revoke_role", "reset_admin", "recover"},
+	ledger.ContractsContract: {"update", "disable", "enable"},
+	ledger.ScheduleContract:  {"cancel"},
+	ledger.LedgerContract:    {"set_quota", "reset_quota"},
+}
+
+// isAdminsChange reports whether a request has only adminActions, from an admin or from the ledger itself.
+func (e *Engine) isAdminsChange(request *interpret.Request, now time.Time) bool {
+	for i := range request.Actions {
+		action := &request.Actions[i]
+		if !ledger.IsSystemName(action.Contract) || !slices.Contains(adminActions[action.Contract], action.Action) {
+			return false
+		}
+	}
+	if request.Auth == ledger.AuthSchedule {
+		return false
+	}
+	view := e.parts.Chain.State.Durable()
+	defer view.Close()
+	var account ledger.Account
+	_, err := chain.Read(e.ctx, view, ledger.AccountKey(request.Sender), &account)
+	return request.Sender == ledger.SystemAccount || err == nil && account.HasRole(ledger.RoleAdmin, now)
 }
 
 // offer is Submit for jobs that are prepared.

@@ -122,9 +122,9 @@ func TestAFullContractLeavesRoomForOthers(t *testing.T) {
 		jobs[i] = r.job(action)
 	}
 	refusals := r.Submit(jobs...)
-	if last := len(jobs) - 1; len(refusals) == 0 || refusals[last-1] != nil ||
-		problem.StatusOf(refusals[last]) != http.StatusTooManyRequests {
-		t.Fatalf("want only the last refused with 429, got %v", errors.Join(refusals...))
+	if len(refusals) == 0 || refusals[len(jobs)*5/6-1] != nil ||
+		problem.StatusOf(refusals[len(jobs)-1]) != http.StatusTooManyRequests {
+		t.Fatalf("want a lone sender to get five sixths, and then 429; got %.200v", errors.Join(refusals...))
 	}
 	r.want(r.send(r.do("b", func(*contract.Context) error { return nil })), ledger.StatusExecuted)
 }

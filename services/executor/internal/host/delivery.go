@@ -22,6 +22,8 @@ type delivery struct {
 	ctx    context.Context
 	alone  bool
 	recall <-chan struct{}
+	payer  string
+	turn   uint64 // orders those that wait for an instance
 
 	placed   chan error
 	instance *instance
@@ -42,7 +44,8 @@ func newDelivery(ctx context.Context, run contract.Run) *delivery {
 		Delivery: protocol.Delivery{
 			ID: base64.RawURLEncoding.EncodeToString(random[:]), Calls: run.Calls, Values: run.Values,
 		},
-		ctx: ctx, alone: run.Alone, recall: run.Recall, session: run.Session, ended: make(chan error, 1),
+		ctx: ctx, alone: run.Alone, recall: run.Recall, payer: run.Payer,
+		session: run.Session, ended: make(chan error, 1),
 	}
 }
 

@@ -53,7 +53,7 @@ type pool struct {
 	starting         bool
 	growAfter        time.Time
 	lowPriorityUntil time.Time
-	waiting          []*delivery
+	waiting          []*delivery // by turn
 	closed           bool
 }
 
@@ -70,7 +70,8 @@ func (p *pool) place(target *ledger.Contract, d *delivery) error {
 		return nil
 	}
 	placed := make(chan error, 1)
-	d.placed, p.waiting = placed, append(p.waiting, d)
+	d.placed = placed
+	p.enqueue(d)
 	p.dispatch()
 	p.mu.Unlock()
 
@@ -88,6 +89,23 @@ func (p *pool) place(target *ledger.Contract, d *delivery) error {
 		p.release(d)
 	}
 	return cmp.Or(d.ctx.Err(), contract.ErrRecalled)
+}
+
+// enqueue has payers take turns, so that one with nothing waiting goes ahead of another's backlog.
+func (p *pool) enqueue(d *delivery) {
+	if len(p.waiting) > 0 {
+		d.turn = p.waiting[0].turn + 1
+	}
+	for _, other := range p.waiting {
+		if other.payer == d.payer {
+			d.turn = other.turn + 1
+		}
+	}
+	at := len(p.waiting)
+	for at > 0 && p.waiting[at-1].turn > d.turn {
+		at--
+	}
+	p.waiting = slices.Insert(p.waiting, at, d)
 }
 
 // instanceFor returns the first instance with room for the delivery, or nil.
@@ -123,7 +141,7 @@ func (p *pool) countReserved() (count int) {
 	return count
 }
 
-// dispatch assigns waiting deliveries, oldest first, and starts an instance if some still wait.
+// dispatch assigns waiting deliveries in turn, and starts an instance if some still wait.
 func (p *pool) dispatch() {
 	if len(p.waiting) == 0 {
 		return

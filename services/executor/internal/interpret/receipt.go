@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -29,6 +28,13 @@ func (a *Attempt) conclude(ctx context.Context) error {
 			return err
 		}
 	}
+	if !refused {
+		err := a.writeSchedules(ctx)
+		refusal, refused = errors.AsType[*ledger.Error](err)
+		if err != nil && (!refused || !a.Rules.Has(ledger.ScheduleFamilies)) {
+			return err
+		}
+	}
 	if refused {
 		if refusal.Contract == "" && len(a.Receipt.Actions) > 0 {
 			refusal.Contract = a.trace().Receiver
@@ -37,10 +43,10 @@ func (a *Attempt) conclude(ctx context.Context) error {
 			return &Held{Cause: *refusal}
 		}
 		a.discard(ledger.StatusFailed, *refusal)
-	} else {
-		if err := a.writeSchedules(ctx); err != nil {
+		if err := a.leaveFamily(ctx); err != nil {
 			return err
 		}
+	} else {
 		a.Receipt.Status = ledger.StatusExecuted
 		if raised := a.writes[ledger.RulesKey]; raised != nil {
 			// A release that lacks the new rules then stops at this receipt, and does not take it for forged.
@@ -63,6 +69,9 @@ func (a *Attempt) Abort(ctx context.Context, cause ledger.Error) error {
 		}
 	}
 	a.discard(ledger.StatusAborted, cause)
+	if err := a.leaveFamily(ctx); err != nil {
+		return err
+	}
 	a.seal()
 	return nil
 }
@@ -90,26 +99,6 @@ func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
 	if a.usedUp != nil {
 		a.writes[a.request.ScheduleKey()], a.writes[a.usedUp.DueKey()] = nil, nil
 	}
-}
-
-func (a *Attempt) writeSchedules(ctx context.Context) error {
-	if len(a.schedules) == 0 {
-		return nil
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(a.schedules), ledger.Key.Compare) {
-		var old ledger.Scheduled
-		found, err := a.decode(ctx, key, &old)
-		if err != nil {
-			return err
-		}
-		if found {
-			a.writes[key], a.writes[old.DueKey()] = nil, nil
-		}
-		if record := a.schedules[key]; record != nil {
-			a.writes[key], a.writes[record.DueKey()] = jsonx.MustMarshal(record), jsonx.MustMarshal(key.Key)
-		}
-	}
-	return nil
 }
 
 func (a *Attempt) seal() {

@@ -34,8 +34,24 @@ func (s *Scheduler) expire(job *Job) {
 	message := "it expired before it could run"
 	if why := job.wait; why.cause != notWaiting {
 		message = fmt.Sprintf("it expired while it waited (%s: %s)", why.cause.reason(), why.detail)
+	} else if job.isStarving() {
+		message += ": " + job.describeStale()
 	}
 	s.abort(job, ledger.Error{Code: "expired", Message: message, Contract: job.wait.contract})
+}
+
+// tooSlow ends a job whose snapshot would keep too much in memory.
+func tooSlow(ran time.Duration) *ledger.Error {
+	return &ledger.Error{Code: "too_slow", Message: fmt.Sprintf(
+		"it had run for %s when the ledger had gained %d MiB of receipts, which is the limit; "+
+			"send its actions in several transactions", ran.Round(time.Second), maxWorkingLagBytes>>20)}
+}
+
+// contended ends a job that needs its keys left alone for longer than others give way.
+func contended(job *Job, limit time.Duration) *ledger.Error {
+	return &ledger.Error{Code: "contended", Message: fmt.Sprintf(
+		"%s; its calls take %s, and others give way for at most %s", job.describeStale(),
+		job.took.Round(time.Millisecond), limit)}
 }
 
 func (s *Scheduler) expireAll(ledgerTime time.Time) {
@@ -48,15 +64,7 @@ func (s *Scheduler) expireAll(ledgerTime time.Time) {
 // out of their lanes. The caller must abort them. It leaves out those that already have a cause.
 func (s *Scheduler) withdraw(chosen func(*Job) bool) (jobs []*Job) {
 	for _, l := range s.lanes.all {
-		before := len(jobs)
-		for _, job := range l.queue {
-			if chosen(job) {
-				jobs = append(jobs, job)
-			}
-		}
-		if len(jobs) > before {
-			l.queue = slices.DeleteFunc(l.queue, chosen)
-		}
+		jobs = l.remove(jobs, chosen)
 	}
 	for _, job := range s.waiting {
 		if job.abortCause == nil && chosen(job) {

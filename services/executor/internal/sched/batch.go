@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 // MaxDryRuns bounds the dry runs and queries that are under way.
@@ -13,17 +14,6 @@ const MaxDryRuns = 1024
 
 // ErrTooManyDryRuns refuses one past MaxDryRuns.
 var ErrTooManyDryRuns = errors.New("too many dry runs are under way")
-
-// minOverdue is the least time without progress after which a batch may no longer hold up others.
-const minOverdue = 250 * time.Millisecond
-
-// A batch's snapshot keeps in memory all that settles after it. A batch that waits for an image to
-// be pulled, or makes hundreds of slow calls, is cancelled once it is past both of these bounds.
-// The bound on time leaves a call that hangs to meet its own time-out.
-const (
-	maxLagBytes    = 32 << 20
-	maxLagTimeouts = 3
-)
 
 // Batch is jobs that execute in order on one snapshot. The scheduler never changes its exported
 // fields once it has started, so any goroutine may read them.
@@ -37,6 +27,8 @@ type Batch struct {
 	Guarded bool
 	// Reserved is set if the batch keeps others from writing the keys that it will read.
 	Reserved bool
+	// Sender is whose share of the containers it takes: the first job's payer.
+	Sender string
 	// Owner is the caller's own record of the batch.
 	Owner any
 
@@ -47,24 +39,34 @@ type Batch struct {
 	reservation *reservation
 	paced       bool // it counts among its lane's pacedBatches
 
-	calling bool // it waits for a container
-	onTrial bool // that call is the trial of a half-open breaker
+	// flow is the first job's, which the batch counts against.
+	flow  *flow
+	mixed bool // it has jobs of several senders
+
+	calling bool // it waits for a container, with calls
+	calls   []contract.Call
+	trials  []scope // the half-open breakers that those calls are the trial of
+	stuck   bool    // it was cancelled because a call did not end
 	voting  bool
 
-	startedAt, progressAt time.Time
+	startedAt, calledAt, progressAt time.Time
+	// callTime is that of its calls that have ended. took is that of its ended attempts, which ended counts.
+	callTime, took time.Duration
+	ended          int
 	// startBytes is the ledger's receiptBytes when the batch started.
 	startBytes int64
 }
 
 func (s *Scheduler) startBatch(l *lane, jobs []*Job) {
 	b := &Batch{
-		Jobs: jobs, Alone: jobs[0].alone, Guarded: l.guarded,
-		lane: l, running: len(jobs), paced: jobs[0].maxBatchJobs != 1,
+		Jobs: jobs, Alone: jobs[0].alone, Guarded: l.guarded, Sender: jobs[0].Payer,
+		lane: l, flow: jobs[0].flow, running: len(jobs), paced: jobs[0].maxBatchJobs != 1,
 		startedAt: s.now, progressAt: s.now, startBytes: s.ledger.receiptBytes,
 	}
 	for _, job := range jobs {
 		s.move(job, Running)
-		job.batch, job.wait = b, wait{}
+		job.batch, job.wait, job.keptOutBy = b, wait{}, nil
+		b.mixed = b.mixed || job.flow != b.flow
 		b.claims = append(b.claims, job.claims...)
 		if job.footprint != nil {
 			b.Expected = append(b.Expected, job.footprint.reads...)
@@ -72,6 +74,8 @@ func (s *Scheduler) startBatch(l *lane, jobs []*Job) {
 	}
 	l.claimed.add(b.claims, +1)
 	l.batches++
+	b.flow.batches++
+	jobs[0].sender.batches++
 	l.usedAt = s.now
 	if b.paced {
 		l.pacedBatches++
@@ -99,6 +103,11 @@ func (s *Scheduler) endBatch(b *Batch) {
 	b.stopPacing()
 	b.dropClaims()
 	b.lane.batches--
+	b.flow.batches--
+	b.Jobs[0].sender.batches--
+	if b.lane.goesByWholeJobs() && b.ended > 0 {
+		b.lane.measure(b.took / time.Duration(b.ended))
+	}
 	s.batches.remove(b)
 	s.endReservation(b)
 	s.dispatch(b.lane)
@@ -118,33 +127,12 @@ func (b *Batch) dropClaims() {
 	b.claims = nil
 }
 
-func (b *Batch) isOverdue(now time.Time) bool {
-	expected := b.lane.perCall * time.Duration(min(b.running, b.lane.batchSize()))
-	return !b.voting && now.Sub(b.progressAt) >= max(minOverdue, 4*expected)
-}
-
-// setOverdueAside keeps a slow call from holding up other jobs.
-func (s *Scheduler) setOverdueAside() {
-	for _, b := range s.batches {
-		switch {
-		case !b.isOverdue(s.now):
-		case b.calling && b.running > 1:
-			// Nobody knows which of the calls is slow, so they all go again in smaller batches.
-			s.effects.Cancel = append(s.effects.Cancel, b)
-		case b.calling && !b.Reserved:
-			b.stopPacing()
-			b.dropClaims()
-		default:
-			b.stopPacing()
-		}
+func (b *Batch) measureFirstCalls(perCall time.Duration) {
+	if !b.lane.goesByWholeJobs() {
+		b.lane.measure(perCall)
 	}
 }
 
-func (s *Scheduler) cancelLagging() {
-	for _, b := range slices.Concat(s.batches, s.dryRuns) {
-		farBehind := s.ledger.receiptBytes-b.startBytes > maxLagBytes
-		if farBehind && s.now.Sub(b.startedAt) > maxLagTimeouts*s.config.ExecutionTimeout {
-			s.effects.Cancel = append(s.effects.Cancel, b)
-		}
-	}
+func (b *Batch) firstRunning() *Job {
+	return b.Jobs[slices.IndexFunc(b.Jobs, func(job *Job) bool { return job.batch == b })]
 }

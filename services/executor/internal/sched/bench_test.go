@@ -21,6 +21,7 @@ func BenchmarkStep(b *testing.B) {
 				jobs[i] = newJob("a", now, fmt.Sprint("from", i), fmt.Sprint("to", i))
 				fresh[i] = *jobs[i]
 			}
+			calls := callsOf(&Batch{Jobs: jobs})
 			b.ReportAllocs()
 			b.ResetTimer()
 			for done := 0; done < b.N; done += atOnce {
@@ -30,8 +31,8 @@ func BenchmarkStep(b *testing.B) {
 				s.Step(Submitted{Jobs: jobs}, now)
 				for len(s.batches) > 0 {
 					batch := s.batches[0]
-					s.Step(CallRequested{Batch: batch, Contract: "a", Calls: len(batch.Jobs)}, now)
-					s.Step(CallEnded{Batch: batch, Contract: "a", Answered: true}, now)
+					s.Step(CallRequested{Batch: batch, Calls: calls[:len(batch.Jobs)]}, now)
+					s.Step(CallEnded{Batch: batch, Ended: len(batch.Jobs)}, now)
 					s.Step(Measured{Batch: batch, PerCall: 10 * time.Microsecond}, now)
 					for _, job := range batch.Jobs {
 						s.Step(AttemptEnded{Result: Result{Job: job, Attempt: attempt, ReadsHold: true}}, now)

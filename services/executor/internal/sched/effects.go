@@ -23,8 +23,7 @@ type Effects struct {
 	Finished []*Job
 	// WakeWriter asks for a BlockWanted and then a PendingWanted, as soon as the writer is idle.
 	WakeWriter bool
-	// Scan asks for the scheduled actions that are due, earliest first:
-	// any number of DueListed, and then ScanEnded.
+	// Scan asks for a look at the scheduled actions in the committed state: DueListed, and at last ScanEnded.
 	Scan bool
 	// Stale says that an attempt was thrown away because its reads were stale.
 	Stale bool
@@ -47,8 +46,10 @@ type Answer struct {
 	Block []*Job
 	// Store holds the jobs to store as pending, before the next block.
 	Store []*Job
+	// List is the page of scheduled actions that the scan needs next, or nil.
+	List *DuePage
 	// Load holds the actions to make jobs of. They come back in Submitted, with their DueKey.
-	Load []DueAction
+	Load []ledger.Due
 }
 
 // Abort is a job that will not run, and why.

@@ -3,6 +3,7 @@ package sched
 import (
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
@@ -25,21 +26,20 @@ type DryRunRequested struct{ Batch *Batch }
 // CallRequested asks whether a batch may send calls to a contract's container. Effects.Refusal
 // answers it. If there is none, CallEnded must follow.
 type CallRequested struct {
-	Batch    *Batch
-	Contract string
-	Calls    int
+	Batch *Batch
+	// Calls are all for one contract. They must not change until CallEnded.
+	Calls []contract.Call
 }
 
 // CallEnded says how the calls of a CallRequested went.
 type CallEnded struct {
-	Batch    *Batch
-	Contract string
-	// Answered is set if the contract gave any of the calls a result or a refusal.
-	Answered bool
-	// Failure is the container's: it crashed, hung or could not be started.
+	Batch *Batch
+	// Ended counts the calls, from the first, that the contract has ended.
+	Ended int
+	// Reported holds, by index, the failures with which it ended some of those.
+	Reported map[int]*contract.Failure
+	// Failure is the container's, in the next call: it crashed, hung or could not be started.
 	Failure *contract.Failure
-	// Reported is a failure that the contract itself answered with.
-	Reported *contract.Failure
 }
 
 // Measured says how long the calls of each of a batch's jobs took, on average.
@@ -98,15 +98,16 @@ type StoreRequested struct{ Job *Job }
 // PendingWanted says that the writer is idle. Effects.Store answers it.
 type PendingWanted struct{}
 
-// DueListed is one page of the scan that Effects.Scan began. Effects.Load answers it.
-type DueListed struct{ Actions []DueAction }
+// DueListed begins the scan that Effects.Scan asked for, without actions, and then brings each page of
+// Effects.List. Another Effects.List answers it, or else Effects.Load.
+type DueListed struct{ Actions []ledger.Due }
 
-// ScanEnded ends the scan that Effects.Scan began. Its times are the ledger's, and zero for none.
+// ScanEnded ends a scan.
 type ScanEnded struct {
-	// Failed is set if the state could not be read to the end.
+	// Failed is set if the state could not be read.
 	Failed bool
-	// Oldest is the time of the earliest action that is due. Next is that of the earliest that is not.
-	Oldest, Next time.Time
+	// Gone holds the keys of the actions in Effects.Load that are no longer scheduled.
+	Gone []string
 }
 
 // Tick must come every TickInterval.

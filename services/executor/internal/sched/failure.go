@@ -122,7 +122,11 @@ func (s *Scheduler) fail(event *AttemptEnded) {
 	case CannotRun, Disputed:
 		s.abort(job, failure.Cause)
 	case BreakerOpen:
-		s.waitForBreaker(job, failure.Contract)
+		if job.keptOutBy == nil {
+			s.retry(job) // the breaker kept out another job of its batch
+		} else {
+			s.waitForBreaker(job, *job.keptOutBy)
+		}
 	case NoQuorum:
 		s.postpone(job, wait{
 			cause: forValidators, detail: event.Err.Error(), until: s.now.Add(outagePause),
@@ -134,25 +138,29 @@ func (s *Scheduler) fail(event *AttemptEnded) {
 	case StoreDown:
 		s.postpone(job, wait{cause: forRetry, detail: ErrStoreDown.Error(), until: s.now.Add(outagePause)})
 	case ContractFailed:
-		s.countFailedAttempt(job, &failure, event.Crowded)
+		s.countFailedAttempt(event, &failure)
 	case Internal:
 		s.log(slog.LevelError, "an attempt failed", "id", job.Request.ID, "error", event.Err)
-		s.countFailedAttempt(job, &failure, event.Crowded)
+		s.countFailedAttempt(event, &failure)
 	}
 }
 
 // countFailedAttempt retries a job after a pause, or aborts it once it has had its attempts.
-func (s *Scheduler) countFailedAttempt(job *Job, failure *Failure, crowded bool) {
-	cause, ofContract := failure.Cause, failure.OfContract
+func (s *Scheduler) countFailedAttempt(event *AttemptEnded, failure *Failure) {
+	job, cause, ofContract := event.Job, failure.Cause, failure.OfContract
 	// A failure that the contract reported counts against its breaker only now that its reads held.
 	reported := failure.RestsOnReads
 	if reported {
-		s.countAgainstBreaker(failure.Contract, ofContract, false)
+		ran := event.Attempt.Receipt.Actions
+		scopes := scopesOf(failure.Contract, ran[len(ran)-1].Action, job.Payer)
+		for _, within := range scopes {
+			s.countFailure(within, scopes[2], ofContract, false)
+		}
 	}
 	job.limitBatch(1)
 	if mayHaveCrashedIt := !reported && !ofContract.Unstarted; mayHaveCrashedIt && !job.alone {
 		job.alone = true
-		if crowded || ofContract.Shared {
+		if event.Crowded || ofContract.Shared {
 			// Other calls shared the crashed container, so retry this one alone before counting a failure.
 			s.retry(job)
 			return

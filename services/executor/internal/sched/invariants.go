@@ -14,18 +14,30 @@ func assert(holds bool, invariant string) {
 }
 
 // census is the jobs that checkInvariants has found, counted as load counts them.
-type census struct{ load }
+type census struct {
+	taken
+	bySender map[*sender]taken
+	routes   map[route]usage
+	byState  [stateCount]int
+}
 
 func (c *census) count(job *Job, state State) {
 	assert(job.state == state, "a job is in the place that its state names")
 	assert((job.batch != nil) == (state == Running), "a job has a batch while it is running")
+	assert(job.Admin || !job.inAdminRoom, "only admins' jobs take the admins' room")
 	c.add(job, +1)
+	own := c.bySender[job.sender]
+	own.add(job, +1)
+	c.bySender[job.sender] = own
+	if !job.inAdminRoom {
+		c.routes[job.route] = c.routes[job.route].plus(job, +1)
+	}
 	c.byState[state]++
 }
 
 // checkInvariants visits every job and batch.
 func (s *Scheduler) checkInvariants() {
-	found := &census{load{byContract: map[string]usage{}}}
+	found := &census{bySender: map[*sender]taken{}, routes: map[route]usage{}}
 	s.checkLanes(found)
 	s.checkBatches(found)
 	s.checkWaiting(found)
@@ -37,22 +49,32 @@ func (s *Scheduler) checkInvariants() {
 	}
 	// A job that is being aborted is only in the caller's hands.
 	aborting := s.load.byState[Aborting]
-	assert(found.total.jobs+aborting == s.load.total.jobs, "the load counts every job")
-	if aborting == 0 {
-		assert(found.total == s.load.total && maps.Equal(found.byContract, s.load.byContract),
-			"the load counts each contract's jobs and bytes")
+	assert(found.jobs()+aborting == s.load.jobs(), "the load counts every job")
+	for from := range found.bySender { // in any order
+		assert(s.load.senders[from.name] == from, "a sender is remembered while it has jobs")
+	}
+	if aborting > 0 {
+		return
+	}
+	assert(found.taken == s.load.taken && maps.Equal(found.routes, s.load.routes),
+		"the load counts each route's jobs and bytes")
+	for _, from := range s.load.senders { // in any order
+		assert(found.bySender[from] == from.taken, "the load counts each sender's jobs and bytes")
 	}
 }
 
 func (s *Scheduler) checkLanes(found *census) {
 	assert(len(s.lanes.all) == len(s.lanes.byKey), "every lane is listed")
 	for _, l := range s.lanes.all {
-		assert(slices.IsSortedFunc(l.queue, bySeq), "a lane's oldest job is first")
+		assert(slices.IsSortedFunc(l.queue, byTurn), "a lane's jobs are in the order of their turns")
 		for _, job := range l.queue {
 			found.count(job, Queued)
-			assert(l.laneKey == laneKey{job.contract(), job.guarded}, "a job queues in its own lane")
+			usual := job.usualLane()
+			usual.aside = l.aside
+			assert(l.laneKey == usual && l.flows[job.Payer] == job.flow, "a job queues in its own lane and flow")
 			assert(job.abortCause == nil, "a job that is to be aborted does not queue")
 		}
+		s.checkFlows(l)
 		batches, paced, claimed := 0, 0, claimSet{}
 		for _, b := range s.batches {
 			if b.lane != l {
@@ -67,6 +89,21 @@ func (s *Scheduler) checkLanes(found *census) {
 		assert(batches == l.batches && paced == l.pacedBatches, "a lane counts its batches")
 		assert(batches <= maxLaneBatches, "a lane's batches are bounded")
 		assert(maps.Equal(claimed, l.claimed), "a lane holds the claims of its batches, and no others")
+	}
+}
+
+func (s *Scheduler) checkFlows(l *lane) {
+	queued, batches := map[*flow]int{}, map[*flow]int{}
+	for _, job := range l.queue {
+		queued[job.flow]++
+	}
+	for _, b := range s.batches {
+		if b.lane == l {
+			batches[b.flow]++
+		}
+	}
+	for _, f := range l.flows { // in any order
+		assert(f.queued == queued[f] && f.batches == batches[f], "a flow counts its jobs and batches")
 	}
 }
 
@@ -91,6 +128,9 @@ func (s *Scheduler) checkBatches(found *census) {
 		assert(running == b.running, "a batch counts its running jobs")
 	}
 	assert(reserved == len(s.reserving), "a reservation ends with its batch")
+	if next := s.slowTurns.next; next != nil {
+		assert(next.state == Queued || next.state == Running, "the next to hold up others is about to run")
+	}
 	assert(len(s.dryRuns) <= MaxDryRuns, "dry runs are bounded")
 }
 
@@ -116,15 +156,31 @@ func (s *Scheduler) checkWrites(found *census) {
 }
 
 func (s *Scheduler) checkTimetable() {
-	t, jobsBySender := &s.timetable, map[string]int{}
-	for key, last := range t.tries { // in any order
-		if last.job == nil {
-			assert(last.hold != nil, "an action is remembered only while it has a job or is held")
-			continue
-		}
-		jobsBySender[last.job.Request.Sender]++
-		assert(last.job.DueKey == key, "a try has its own action's job")
-		assert(last.job.state.isFinal() == slices.Contains(t.finished, last.job), "no finished try goes unnoticed")
+	t, jobs, places := &s.timetable, map[string]int{}, map[*dueAction]int{}
+	waiting := slices.Clone(t.held)
+	for _, g := range t.groups {
+		waiting = append(waiting, g.queue...)
 	}
-	assert(maps.Equal(jobsBySender, t.jobsBySender), "each sender's scheduled jobs are counted")
+	for _, action := range waiting {
+		places[action]++
+	}
+	if t.scan != nil {
+		for _, action := range t.scan.loading {
+			if action.job == nil {
+				places[action]++
+				jobs[action.Sender]++
+			}
+		}
+	}
+	for key, action := range t.actions { // in any order
+		if action.job != nil {
+			places[action]++
+			jobs[action.Sender]++
+			assert(action.job.DueKey == key, "an action has its own job")
+			assert(action.job.state.isFinal() == slices.Contains(t.finished, action.job),
+				"no finished try goes unnoticed")
+		}
+		assert(places[action] == 1, "a due action is queued, held, being loaded or has a job")
+	}
+	assert(maps.Equal(jobs, t.jobsByContract), "each contract's scheduled jobs are counted")
 }

@@ -21,6 +21,9 @@ type Job struct {
 	DueKey string
 	// Payer is the account whose share the job takes: its sender, or whoever caused a scheduled action.
 	Payer string
+	// Admin is set on an admin's change to keys, roles or contracts. It has room and a lane of its own, and
+	// gives way to nobody.
+	Admin bool
 	// Owner is the caller's own record of the job.
 	Owner any
 
@@ -29,6 +32,18 @@ type Job struct {
 	seq   uint64 // jobs are numbered as they are accepted
 	batch *Batch // set while it is running
 	wait  wait   // kept from when it begins to wait until it runs again
+
+	sender      *sender
+	route       route
+	inAdminRoom bool
+	since       time.Time // when it was accepted
+	// flow and turn are its place in the lane that it last queued in.
+	flow *flow
+	turn uint64
+	// took is the time that its last attempt spent in its own calls.
+	took time.Duration
+	// keptOutBy is the breaker that refused a call of the attempt under way, or nil.
+	keptOutBy *scope
 
 	// guarded jobs are expected to need the validators' votes.
 	guarded bool
@@ -41,6 +56,10 @@ type Job struct {
 	alone bool
 
 	staleAttempts, failedAttempts int
+	// longAttempts counts the stale ones that took longer than others would give way for.
+	longAttempts int
+	// isReader is set if its last stale attempt read a range, or wrote nothing.
+	isReader bool
 	// givesWayUntil is when it stops giving way to reservations, or zero if it never has.
 	givesWayUntil time.Time
 	// abortCause, once set, is how the job ends unless an attempt that is under way succeeds.
@@ -51,9 +70,15 @@ type Job struct {
 
 // NewJob returns a job for an admitted request. It needs no scheduler, and so no lock.
 func NewJob(request *interpret.Request, acceptedAt time.Time, owner any) Job {
+	through := route{contract: request.Actions[0].Contract}
+	for i := 1; i < len(request.Actions) && through.next == ""; i++ {
+		if name := request.Actions[i].Contract; name != through.contract {
+			through.next = name
+		}
+	}
 	return Job{
 		Request: request, AcceptedAt: acceptedAt, Payer: request.Sender, Owner: owner,
-		claims: claimsOf(request.Hints()),
+		route: through, claims: claimsOf(request.Hints()),
 	}
 }
 
@@ -67,7 +92,10 @@ func (j *Job) Expired(ledgerTime time.Time) bool {
 func (j *Job) Stored() bool { return j.stored }
 
 // contract is the first that the job calls.
-func (j *Job) contract() string { return j.Request.Actions[0].Contract }
+func (j *Job) contract() string { return j.route.contract }
+
+// usualLane is where the job queues unless its sender is set aside.
+func (j *Job) usualLane() laneKey { return laneKey{route: j.route, guarded: j.guarded, admin: j.Admin} }
 
 // Concerns reports whether the job begins with a contract, or waits for it.
 func (j *Job) Concerns(contract string) bool {

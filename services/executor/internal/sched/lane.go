@@ -18,25 +18,33 @@ const (
 	// paced: they run side by side, up to maxLaneBatches.
 	maxPacedBatches     = 2
 	maxPacedFullBatches = 4
-	maxLaneBatches      = 64
+	// Senders share these two. A lone one gets five sixths.
+	maxLaneBatches = 80
+	maxBatches     = 2048
 
 	// maxOvertaken is how far down the queue a batch looks for jobs whose keys are free.
 	maxOvertaken = 2048
 
 	// laneLifetime is how long an idle lane remembers the speed of its contract.
-	laneLifetime = 10 * time.Minute
+	laneLifetime      = 10 * time.Minute
+	briefLaneLifetime = 10 * time.Second
 )
 
-// laneKey keeps the jobs that need votes apart, so that no other job waits for them.
+// laneKey keeps apart the jobs that others must not wait for, and admins' jobs, which wait for no others.
 type laneKey struct {
-	contract string
-	guarded  bool
+	route
+	guarded, admin bool
+	// aside is empty, or names the slow sender whose lane it is, or is slowSenders.
+	aside string
 }
 
-// lane holds the jobs that begin with one contract, and decides which of them go together.
+// lane holds the jobs of one route, and decides which of them go together.
 type lane struct {
 	laneKey
-	queue   []*Job   // oldest first
+	queue   []*Job // by turn
+	turn    uint64 // the latest that has reached the front
+	flows   map[string]*flow
+	left    []*Job   // scratch space for pick
 	claimed claimSet // by its batches
 	skipped claimSet // scratch space for pick
 	// batches counts all that are under way. pacedBatches counts those that are expected to end soon.
@@ -53,7 +61,7 @@ type lanes struct {
 func (ls *lanes) get(key laneKey) *lane {
 	l := ls.byKey[key]
 	if l == nil {
-		l = &lane{laneKey: key, claimed: claimSet{}, skipped: claimSet{}}
+		l = &lane{laneKey: key, flows: map[string]*flow{}, claimed: claimSet{}, skipped: claimSet{}}
 		ls.byKey[key] = l
 		ls.all = append(ls.all, l)
 	}
@@ -61,21 +69,19 @@ func (ls *lanes) get(key laneKey) *lane {
 }
 
 func (ls *lanes) forgetIdle(now time.Time) {
-	isIdle := func(l *lane) bool { return l.batches == 0 && len(l.queue) == 0 && now.Sub(l.usedAt) > laneLifetime }
+	isIdle := func(l *lane) bool {
+		// Senders can make many of the other lanes, so those go soon.
+		isPlain := l.next == "" && l.aside == ""
+		idleFor := now.Sub(l.usedAt)
+		return len(l.flows) == 0 && (idleFor > laneLifetime || !isPlain && idleFor > briefLaneLifetime)
+	}
 	for _, l := range ls.all {
+		l.forgetIdleFlows(now)
 		if isIdle(l) {
 			delete(ls.byKey, l.laneKey)
 		}
 	}
 	ls.all = slices.DeleteFunc(ls.all, isIdle)
-}
-
-func (l *lane) insert(job *Job) {
-	at := len(l.queue)
-	if at > 0 && l.queue[at-1].seq > job.seq {
-		at, _ = slices.BinarySearchFunc(l.queue, job, bySeq)
-	}
-	l.queue = slices.Insert(l.queue, at, job)
 }
 
 // batchSize is how many calls fit into batchDuration.
@@ -97,6 +103,9 @@ func (l *lane) measure(perCall time.Duration) {
 	}
 }
 
+// goesByWholeJobs reports whether the lane's pace is that of whole attempts, and not of their first calls.
+func (l *lane) goesByWholeJobs() bool { return l.next != "" || l.aside != "" }
+
 func (l *lane) hasRoom() bool {
 	size := l.batchSize()
 	switch {
@@ -112,13 +121,17 @@ func (l *lane) hasRoom() bool {
 }
 
 // pick takes the next batch's jobs from the queue. They may want the same keys as each other. They
-// may not want those of a batch that is under way, nor those of an older job that is skipped.
-func (l *lane) pick() (picked []*Job) {
+// may not want those of a batch that is under way, nor those of an earlier job that is skipped.
+func (s *Scheduler) pick(l *lane) (picked []*Job) {
 	clear(l.skipped)
-	var left []*Job
+	left := l.left[:0]
 	limit, bytes, scanned := l.batchSize(), 0, 0
 	for ; scanned < min(len(l.queue), maxOvertaken) && len(picked) < limit && bytes < maxBatchBytes; scanned++ {
 		job := l.queue[scanned]
+		if !s.hasBatchFor(l, job) {
+			left = append(left, job)
+			continue
+		}
 		tooLarge := job.maxBatchJobs != 0 && job.maxBatchJobs <= len(picked)
 		if tooLarge || l.claimed.conflicts(job.claims) || l.skipped.conflicts(job.claims) {
 			l.skipped.add(job.claims, +1)
@@ -126,36 +139,43 @@ func (l *lane) pick() (picked []*Job) {
 			continue
 		}
 		picked = append(picked, job)
+		job.flow.queued--
 		bytes += len(job.Request.Body)
 		limit = min(limit, cmp.Or(job.maxBatchJobs, limit))
 	}
 	clear(l.queue[:len(picked)])
 	copy(l.queue[len(picked):scanned], left)
-	l.queue = l.queue[len(picked):]
+	clear(left)
+	l.queue, l.left = l.queue[len(picked):], left
 	return picked
 }
 
-// enqueue puts a job in its lane. The caller dispatches.
+// enqueue puts a job in its lane, or has it wait for a breaker and returns nil. The caller dispatches.
 func (s *Scheduler) enqueue(job *Job) *lane {
 	s.move(job, Queued)
-	l := s.lanes.get(laneKey{job.contract(), job.guarded})
-	l.insert(job)
+	if s.parkIfKeptOut(job) {
+		return nil
+	}
+	return s.place(job)
+}
+
+func (s *Scheduler) place(job *Job) *lane {
+	key := job.usualLane()
+	l := s.lanes.get(key)
+	f := l.flowOf(job.sender)
+	if f.aside != "" && s.now.Before(f.asideUntil) {
+		key.aside = f.aside
+		l = s.lanes.get(key)
+		f = l.flowOf(job.sender)
+	}
+	l.insert(job, f)
 	return l
 }
 
 // dispatch starts as many batches as a lane has room for. It is the one place that decides who may run.
 func (s *Scheduler) dispatch(l *lane) {
-	if len(l.queue) == 0 {
-		return
-	}
-	if b := s.breakers[l.contract]; b != nil && !b.Admits(s.now) {
-		for _, job := range l.queue {
-			s.waitForBreaker(job, l.contract)
-		}
-		l.queue = nil
-	}
-	for len(l.queue) > 0 && l.hasRoom() && !s.writes.full() {
-		jobs := l.pick()
+	for len(l.queue) > 0 && l.hasRoom() && (l.admin || !s.writes.full()) {
+		jobs := s.pick(l)
 		if len(jobs) == 0 {
 			return
 		}

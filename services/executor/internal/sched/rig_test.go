@@ -1,6 +1,9 @@
 package sched
 
 import (
+	"encoding/binary"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -54,10 +57,39 @@ func (r *rig) pass(duration time.Duration) {
 }
 
 func newJob(name string, at time.Time, writes ...string) *Job {
-	claims := ledger.Claims{Sender: "alice", Actions: []ledger.Action{{Contract: name, Action: "do"}}}
-	job := NewJob(&interpret.Request{Transaction: &ledger.Transaction{Claims: claims, Body: "body"}}, at, nil)
+	job := jobFrom("alice", at, name+"/do")
 	job.claims = claimsOf(nil, keys(writes))
-	return &job
+	return job
+}
+
+// jobFrom takes actions as "contract/action".
+func jobFrom(sender string, at time.Time, actions ...string) *Job {
+	tx := &ledger.Transaction{Claims: ledger.Claims{Sender: sender}, Body: "body"}
+	binary.BigEndian.PutUint64(tx.ID[:], lastID.Add(1))
+	for _, action := range actions {
+		name, action, _ := strings.Cut(action, "/")
+		tx.Actions = append(tx.Actions, ledger.Action{Contract: name, Action: action})
+	}
+	return new(NewJob(&interpret.Request{Transaction: tx}, at, nil))
+}
+
+var lastID atomic.Uint64
+
+func (r *rig) offer(job *Job) (refusal error) {
+	if refusals := r.step(Submitted{Jobs: []*Job{job}}).Refusals; refusals != nil {
+		return refusals[0]
+	}
+	return nil
+}
+
+// send offers a job that must be accepted.
+func (r *rig) send(sender string, actions ...string) *Job {
+	r.t.Helper()
+	job := jobFrom(sender, r.clock, actions...)
+	if refusal := r.offer(job); refusal != nil {
+		r.t.Fatal(refusal)
+	}
+	return job
 }
 
 func keys(names []string) (all []ledger.Key) {
@@ -125,13 +157,27 @@ func (r *rig) failWith(job *Job, err error) {
 	r.end(AttemptEnded{Result: Result{Job: job, Attempt: attemptThat(nil), Err: err, ReadsHold: true}})
 }
 
+// callsOf returns the first call of each of a batch's jobs.
+func callsOf(b *Batch) []contract.Call {
+	calls := make([]contract.Call, len(b.Jobs))
+	for i, job := range b.Jobs {
+		first := job.Request.Actions[0]
+		calls[i].TransactionID, calls[i].Receiver, calls[i].Action = job.Request.ID, first.Contract, first.Action
+	}
+	return calls
+}
+
+func (r *rig) call(b *Batch) (refusal error) {
+	return r.step(CallRequested{Batch: b, Calls: callsOf(b)}).Refusal
+}
+
 // crash has a job's call bring down its container.
 func (r *rig) crash(job *Job, failure contract.Failure) {
 	r.t.Helper()
 	r.want(job, Running)
 	failure.Code = "crashed"
-	r.step(CallRequested{Batch: job.batch, Contract: job.contract(), Calls: 1})
-	r.step(CallEnded{Batch: job.batch, Contract: job.contract(), Failure: &failure})
+	r.call(job.batch)
+	r.step(CallEnded{Batch: job.batch, Failure: &failure})
 	r.failWith(job, &interpret.Stopped{Contract: job.contract(), Cause: &failure})
 }
 

@@ -2,12 +2,13 @@
 // takes an event and the time, and returns what must be done. It has no goroutine, lock, clock or
 // I/O, and nothing in it depends on the order of a map. Package engine does the work.
 //
-// A job is one transaction on its way into a block. It queues in the lane of the first contract
-// that it calls. The lane packs jobs into batches, which execute in parallel, each on a snapshot.
+// A job is one transaction on its way into a block. It queues in the lane of the contracts that it
+// calls, where senders take turns. The lane packs jobs into batches, which execute in parallel, each on a snapshot.
 // One execution of a job is an attempt. An attempt whose reads still hold is settled, which gives
 // the job its place in the ledger. Settled jobs are committed in blocks, one block at a time.
 //
 // The states of a job are in state.go, and what follows from a failed attempt is in failure.go.
+// Whatever is bounded is shared among senders by one rule, fair.Allows, which leaves room for a newcomer.
 package sched
 
 import (
@@ -40,6 +41,7 @@ type Scheduler struct {
 	batches   list[*Batch]
 	dryRuns   list[*Batch]
 	reserving []*Batch // the batches that have a reservation, oldest first
+	slowTurns slowTurns
 	waiting   list[*Job]
 	breakers  map[string]*contractBreaker
 	ledger    settledLedger
@@ -61,11 +63,11 @@ type settledLedger struct {
 func New(config Config, rules ledger.Rules, hasValidators bool) *Scheduler {
 	return &Scheduler{
 		config:    config,
-		load:      load{byContract: map[string]usage{}},
+		load:      newLoad(),
 		lanes:     lanes{byKey: map[laneKey]*lane{}},
 		breakers:  map[string]*contractBreaker{},
 		ledger:    settledLedger{rules: rules, hasValidators: hasValidators},
-		timetable: timetable{tries: map[string]*try{}, jobsBySender: map[string]int{}, outdated: true},
+		timetable: newTimetable(),
 	}
 }
 
@@ -79,7 +81,7 @@ func (s *Scheduler) Step(event Event, now time.Time) *Effects {
 		s.submit(event)
 	case Restored:
 		event.Job.stored = true
-		s.accept(event.Job)
+		s.restore(event.Job)
 	case DryRunRequested:
 		s.startDryRun(event.Batch)
 	case CallRequested:
@@ -87,7 +89,7 @@ func (s *Scheduler) Step(event Event, now time.Time) *Effects {
 	case CallEnded:
 		s.endCall(event)
 	case Measured:
-		event.Batch.lane.measure(event.PerCall)
+		event.Batch.measureFirstCalls(event.PerCall)
 	case Progressed:
 		event.Batch.progressAt = now
 	case Voting:
@@ -107,7 +109,7 @@ func (s *Scheduler) Step(event Event, now time.Time) *Effects {
 	case PendingWanted:
 		s.takePending()
 	case DueListed:
-		s.chooseDue(event.Actions)
+		s.continueScan(event.Actions)
 	case ScanEnded:
 		s.endScan(event)
 	case Tick:

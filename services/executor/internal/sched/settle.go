@@ -2,6 +2,7 @@ package sched
 
 import (
 	"strings"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -17,6 +18,9 @@ func NeedsVotes(attempt *interpret.Attempt) bool {
 func (s *Scheduler) endAttempt(event *AttemptEnded) {
 	job, attempt := event.Job, event.Attempt
 	assert(job.state == Running, "only a running job has an attempt")
+	if attempt != nil && (event.Err == nil || attempt.Receipt.CPUMicros > 0) {
+		s.chargeCalls(job, time.Duration(attempt.Receipt.CPUMicros)*time.Microsecond)
+	}
 	switch {
 	case event.Err != nil:
 		s.fail(event)
@@ -56,7 +60,9 @@ func (s *Scheduler) settle(result *Result) {
 	for i := range receipt.Writes {
 		switch key := receipt.Writes[i].Key; key.Contract {
 		case ledger.ScheduleContract:
-			entry.changesSchedule = true
+			if ledger.DueRange.Contains(key.Key) {
+				entry.dueWrites = append(entry.dueWrites, receipt.Writes[i])
+			}
 		case ledger.ContractsContract:
 			if name, isRecord := strings.CutPrefix(key.Key, ledger.ContractKey("").Key); isRecord {
 				s.noteContractChanged(name)
@@ -78,6 +84,16 @@ func (s *Scheduler) retryStale(job *Job, attempt *interpret.Attempt) {
 	s.effects.Stale = true
 	job.staleAttempts++
 	job.learn(attempt)
+	job.isReader = len(attempt.Receipt.Writes) == 0 || len(attempt.Reads.Ranges) > 0
+	switch limit := s.config.ExecutionTimeout; {
+	case job.took > limit:
+		job.longAttempts++
+		if job.longAttempts == starvingAfter && job.abortCause == nil {
+			job.abortCause = contended(job, limit)
+		}
+	case job.took > quickAttempt && job.isStarving():
+		s.slowTurns.offer(job)
+	}
 	s.retry(job)
 }
 
@@ -89,7 +105,7 @@ func (s *Scheduler) retry(job *Job) {
 		return
 	}
 	l := s.enqueue(job)
-	if l.batches == 0 {
+	if l != nil && l.batches == 0 {
 		s.dispatch(l) // the job has changed lanes, and no batch of the new one will end
 	}
 }

@@ -86,4 +86,7 @@ func (s *Scheduler) move(job *Job, to State) {
 	if to == Waiting {
 		s.waiting.add(job)
 	}
+	if job == s.slowTurns.next && to != Queued && to != Running {
+		s.slowTurns.next = nil
+	}
 }

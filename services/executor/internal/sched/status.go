@@ -2,12 +2,10 @@ package sched
 
 import (
 	"cmp"
-	"maps"
-	"slices"
+	"fmt"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/services/executor/internal/breaker"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
 
@@ -42,7 +40,7 @@ type Pending struct {
 }
 
 // Describe returns a job's status, given the validators that are there now.
-func (j *Job) Describe(validators quorum.Presence) Pending {
+func (s *Scheduler) Describe(j *Job, validators quorum.Presence) Pending {
 	pending := Pending{
 		ID: j.Request.ID, Status: ledger.StatusPending, Sender: j.Request.Sender,
 		Contract: cmp.Or(j.wait.contract, j.contract()), Attempts: j.failedAttempts,
@@ -50,10 +48,12 @@ func (j *Job) Describe(validators quorum.Presence) Pending {
 	}
 	switch {
 	case j.state == Offered || j.state == Queued:
-		pending.Reason = reasonQueued
+		pending.Reason, pending.Detail = reasonQueued, s.describeTurn(j)
 	case j.state == Running && j.batch.voting:
 		pending.Reason = reasonQuorum
-	case j.state == Running || j.state == Aborting:
+	case j.state == Running:
+		pending.Reason, pending.Detail = reasonRunning, s.describeTurn(j)
+	case j.state == Aborting:
 		pending.Reason = reasonRunning
 	case j.state == Waiting:
 		pending.Reason, pending.Detail = j.wait.cause.reason(), j.wait.detail
@@ -67,37 +67,29 @@ func (j *Job) Describe(validators quorum.Presence) Pending {
 	return pending
 }
 
-// BreakerStatus shows one contract's circuit breaker.
-type BreakerStatus struct {
-	Contract    string    `json:"contract"`
-	State       string    `json:"state"`
-	Failures    int       `json:"failures"`
-	Openings    int       `json:"openings"`
-	Waiting     int       `json:"waiting"`
-	RetryAt     time.Time `json:"retry_at,omitzero"`
-	LastFailure string    `json:"last_failure,omitzero"`
-	// Code is State as the metric shows it.
-	Code breaker.State `json:"-"`
+func (j *Job) describeStale() string {
+	return fmt.Sprintf("others changed what it had read during %d attempts", j.staleAttempts)
 }
 
-// Breakers lists those of the contracts that have run in this term, by name.
-func (s *Scheduler) Breakers(now time.Time) []BreakerStatus {
-	statuses := make([]BreakerStatus, 0, len(s.breakers))
-	for _, name := range slices.Sorted(maps.Keys(s.breakers)) {
-		b := s.breakers[name]
-		statuses = append(statuses, BreakerStatus{
-			Contract: name, State: b.State(now).String(), Code: b.State(now),
-			Failures: b.Failures, Openings: b.Openings,
-			Waiting: s.load.byContract[name].jobs, RetryAt: b.RetryAt.UTC(), LastFailure: b.lastFailure,
-		})
+// describeTurn says what holds up a job that is queued or running, if anything does.
+func (s *Scheduler) describeTurn(job *Job) string {
+	switch {
+	case job.state == Running && job.isStarving() && job.batch.Reserved && job.batch.reservation.only == nil:
+		return job.describeStale() + "; they now give way to it"
+	case job.isStarving():
+		return job.describeStale() + "; it tries again until it is its turn to have them give way"
+	case job.staleAttempts > 0:
+		return job.describeStale()
+	case job.state == Running:
+		return ""
+	case s.writes.full() && !job.Admin:
+		return "two blocks are waiting for the database"
+	case job.state == Queued && job.flow.batches > 0:
+		return fmt.Sprintf("%s has %d transactions queued for %s, and %d batches of them running",
+			job.Payer, job.flow.queued, job.route, job.flow.batches)
+	default:
+		return "it waits for its turn, or for calls that want the same keys"
 	}
-	return statuses
-}
-
-// IsOpen reports whether a contract's breaker keeps everybody out.
-func (s *Scheduler) IsOpen(contract string, now time.Time) bool {
-	b := s.breakers[contract]
-	return b != nil && b.State(now) == breaker.Open
 }
 
 // Rules returns those of the settled state.
@@ -108,9 +100,9 @@ func (s *Scheduler) Batches() []*Batch { return s.batches }
 
 // Backlog counts the jobs that only wait their turn, and not for a contract that is slow or failing.
 func (s *Scheduler) Backlog() int {
-	count := s.load.total.jobs - len(s.waiting)
+	count := s.load.jobs() - len(s.waiting)
 	for _, l := range s.lanes.all {
-		if l.batchSize() == 1 || l.batches > l.pacedBatches {
+		if l.aside != "" || l.batchSize() == 1 || l.batches > l.pacedBatches {
 			count -= len(l.queue)
 		}
 	}
@@ -129,14 +121,14 @@ func (s *Scheduler) AwaitingQuorum() (count int) {
 
 // Hold returns what holds a scheduled action, or nil.
 func (s *Scheduler) Hold(dueKey string) *Hold {
-	if last := s.timetable.tries[dueKey]; last != nil {
+	if last := s.timetable.actions[dueKey]; last != nil {
 		return last.hold
 	}
 	return nil
 }
 
 // HeldActions counts the scheduled actions that are due and could not run.
-func (s *Scheduler) HeldActions() int { return s.timetable.held }
+func (s *Scheduler) HeldActions() int { return s.timetable.heldCount }
 
 // OldestDue returns the time of the earliest scheduled action that is due, or zero.
 func (s *Scheduler) OldestDue() time.Time { return s.timetable.oldestDue }

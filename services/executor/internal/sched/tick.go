@@ -18,8 +18,11 @@ func (s *Scheduler) tick(event Tick) {
 	if s.lastTick.count%ticksPerSweep == 0 {
 		s.expireAll(event.LedgerTime)
 		s.lanes.forgetIdle(s.now)
+		s.load.forgetIdle(s.now)
+		s.forgetOldFailures()
 		s.cancelLagging()
 	}
+	s.limitReservations()
 	s.setOverdueAside()
 	s.resumeDue(event.Validators, s.ledger.contractChanges != s.lastTick.contractChanges)
 	s.dispatchAll()

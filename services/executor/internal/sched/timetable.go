@@ -2,29 +2,21 @@ package sched
 
 import (
 	"log/slog"
-	"maps"
+	"slices"
 	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
 )
 
-// maxDuePerContract bounds one contract's scheduled actions that are jobs at a time. The rest stay
-// in the state, and take no room from callers or other contracts.
-const maxDuePerContract = 1024
+// maxListedPerGroup bounds one group's due actions that wait in memory. The rest are listed again
+// once half of those have gone.
+const maxListedPerGroup = 2048
 
+// A held action is tried again after a pause that doubles, and at once when any contract changes.
 const (
-	// A held action is tried again after a pause that doubles, and at once when any contract changes.
 	firstHoldPause = time.Second
 	maxHoldPause   = 5 * time.Minute
-
-	failedScanPause = time.Second
 )
-
-// DueAction is a scheduled action whose time has come.
-type DueAction struct {
-	// Key is its key in ledger.DueRange.
-	Key string
-	// Sender is the contract that scheduled it under Name.
-	Sender, Name string
-}
 
 // Hold says why a scheduled action that is due has not run. It never changes once it is made.
 type Hold struct {
@@ -34,120 +26,162 @@ type Hold struct {
 	RetryAt time.Time `json:"retry_at"`
 }
 
-// timetable decides when scheduled actions become jobs. The ledger's state is the only record of
-// them, so a job that is lost in a crash is made again. All its times are the ledger's.
+// timetable knows the scheduled actions that are due. The ledger's state is the only record of them,
+// so a job that is lost in a crash is made again. It reads the index by time once, from the start,
+// and learns from the blocks what is written behind that point. All its times are the ledger's.
 type timetable struct {
-	tries        map[string]*try // by due key
-	jobsBySender map[string]int
-	// finished holds the jobs that the next scan must take note of.
+	// listed is the last key of the index that has been read. The next one is not due before nextDue.
+	listed  string
+	nextDue time.Time
+
+	actions        map[string]*dueAction // by key
+	groups         []*dueGroup
+	groupsByKey    map[groupKey]*dueGroup
+	jobsByContract map[string]int
+	held           []*dueAction // those that wait for their next try
+
+	// finished and written hold what the next scan must take note of.
 	finished []*Job
+	written  []ledger.Write
+	// callersJobs counts the jobs that callers have sent since the last scan.
+	callersJobs int
 
 	// outdated asks for a scan at the next tick, and nextScan for one at that time unless it is zero.
 	outdated bool
 	nextScan time.Time
 	scan     *scan // nil unless one is under way
 
-	// held and oldestDue are as of the last scan.
-	held      int
+	// heldCount and oldestDue are as of the last scan.
+	heldCount int
 	oldestDue time.Time
 }
 
-// scan is one walk over the actions that are due.
-type scan struct {
-	ledgerTime      time.Time
-	contractChanges int
-	// jobsBySender also counts the actions that the scan has asked for, whether or not they became jobs.
-	jobsBySender map[string]int
+func newTimetable() timetable {
+	return timetable{
+		actions: map[string]*dueAction{}, groupsByKey: map[groupKey]*dueGroup{}, jobsByContract: map[string]int{},
+		outdated: true,
+	}
 }
 
-// try is the newest try at one action.
-type try struct {
-	job  *Job  // nil once it has ended
+// never is after any time for which an action can be scheduled.
+var never = time.Date(10000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+type groupKey struct{ contract, cause string }
+
+// dueGroup is the due actions that one account has caused one contract to schedule. Groups share by turns.
+type dueGroup struct {
+	groupKey
+	queue []*dueAction
+	jobs  int
+	// leftOut is the first key for which the queue had no room, or empty.
+	leftOut string
+}
+
+// dueAction is in its group's queue, is being loaded, has a job, or is held.
+type dueAction struct {
+	ledger.Due
+	job  *Job
 	hold *Hold // nil until a try has ended without a receipt
-	// contractChanges is the ledger's count when the try began.
+	// contractChanges is the ledger's count when the last try began.
 	contractChanges int
-	listedBy        *scan
 }
 
-// scanIfNeeded takes note of finished jobs only between scans. A scan that began before a job's
-// block still lists its action, and must not try it again.
-func (s *Scheduler) scanIfNeeded(ledgerTime time.Time) {
-	t := &s.timetable
-	timeHasCome := !t.nextScan.IsZero() && !ledgerTime.Before(t.nextScan)
-	if t.scan != nil || !t.outdated && len(t.finished) == 0 && !timeHasCome {
+func (t *timetable) groupOf(due *ledger.Due) *dueGroup {
+	key := groupKey{due.Sender, due.Cause}
+	g := t.groupsByKey[key]
+	if g == nil {
+		g = &dueGroup{groupKey: key}
+		t.groupsByKey[key], t.groups = g, append(t.groups, g)
+	}
+	return g
+}
+
+// isGone reports whether an action was cancelled while it waited.
+func (t *timetable) isGone(action *dueAction) bool { return t.actions[action.Key] != action }
+
+// add takes note of an action that is due, unless it is known or its group is full.
+func (t *timetable) add(due ledger.Due) {
+	if t.actions[due.Key] != nil {
 		return
 	}
-	for _, job := range t.finished {
-		s.endTry(job, ledgerTime)
+	switch g := t.groupOf(&due); {
+	case g.leftOut != "" && due.Key >= g.leftOut:
+	case len(g.queue) >= maxListedPerGroup:
+		g.leftOut = due.Key
+	default:
+		t.actions[due.Key] = &dueAction{Due: due}
+		t.requeue(t.actions[due.Key])
 	}
-	t.finished, t.outdated, t.nextScan = nil, false, time.Time{}
-	t.scan = &scan{ledgerTime, s.ledger.contractChanges, maps.Clone(t.jobsBySender)}
-	s.effects.Scan = true
+}
+
+func (t *timetable) requeue(action *dueAction) {
+	g := t.groupOf(&action.Due)
+	g.queue = append(g.queue, action)
+}
+
+// noteWrite is for a committed write to the index.
+func (t *timetable) noteWrite(write ledger.Write) {
+	key := write.Key.Key
+	if known := t.actions[key]; known != nil && known.job == nil {
+		delete(t.actions, key)
+	}
+	if write.Value == nil {
+		return
+	}
+	if due := ledger.ParseDue(key, write.Value); key <= t.listed {
+		t.add(due)
+	} else if due.At.Before(t.nextDue) {
+		t.nextDue = due.At
+	}
 }
 
 func (s *Scheduler) endTry(job *Job, ledgerTime time.Time) {
-	t, sender := &s.timetable, job.Request.Sender
-	t.jobsBySender[sender]--
-	if t.jobsBySender[sender] == 0 {
-		delete(t.jobsBySender, sender)
-	}
-	if job.state != Held {
-		delete(t.tries, job.DueKey)
-		return
-	}
-	last := t.tries[job.DueKey]
-	hold := &Hold{Reason: job.abortCause.Code, Detail: job.abortCause.Message, Tries: 1}
-	if last.hold != nil {
-		hold.Tries += last.hold.Tries
-	} else {
-		s.log(slog.LevelWarn, "a scheduled action is held",
-			"contract", sender, "id", job.Request.ID, "reason", hold.Reason)
-	}
-	hold.RetryAt = ledgerTime.Add(min(firstHoldPause<<min(hold.Tries-1, 16), maxHoldPause))
-	last.job, last.hold = nil, hold
-}
-
-// chooseDue picks the actions that should become jobs now.
-func (s *Scheduler) chooseDue(actions []DueAction) {
-	t, current := &s.timetable, s.timetable.scan
-	assert(current != nil, "actions are listed during a scan")
-	for _, action := range actions {
-		if last := t.tries[action.Key]; last != nil {
-			last.listedBy = current
-			if last.job != nil {
-				continue
-			}
-			if last.contractChanges == current.contractChanges && current.ledgerTime.Before(last.hold.RetryAt) {
-				t.scanAgainBy(last.hold.RetryAt)
-				continue
-			}
+	t := &s.timetable
+	action := t.actions[job.DueKey]
+	action.job = nil
+	t.countJob(action, -1)
+	switch job.state {
+	case Durable:
+		delete(t.actions, action.Key)
+	case Dropped:
+		t.requeue(action) // another may have taken its key, which loading it will show
+	default:
+		hold := &Hold{Reason: job.abortCause.Code, Detail: job.abortCause.Message, Tries: 1}
+		if action.hold != nil {
+			hold.Tries += action.hold.Tries
+		} else if len(t.held) < maxHoldsLogged {
+			s.log(slog.LevelWarn, "a scheduled action is held",
+				"contract", action.Sender, "id", job.Request.ID, "reason", hold.Reason)
 		}
-		if current.jobsBySender[action.Sender] < maxDuePerContract {
-			current.jobsBySender[action.Sender]++
-			s.effects.Load = append(s.effects.Load, action)
-		}
+		hold.RetryAt = ledgerTime.Add(min(firstHoldPause<<min(hold.Tries-1, 16), maxHoldPause))
+		action.hold, t.held = hold, append(t.held, action)
 	}
 }
 
-func (s *Scheduler) endScan(event ScanEnded) {
-	t, ended := &s.timetable, s.timetable.scan
-	assert(ended != nil, "only a scan that is under way can end")
-	t.scan = nil
-	if event.Failed {
-		t.nextScan = ended.ledgerTime.Add(failedScanPause)
-		return
+// maxHoldsLogged keeps thousands of held actions from filling the log. The metric counts them all.
+const maxHoldsLogged = 100
+
+func (t *timetable) countJob(action *dueAction, sign int) {
+	t.groupOf(&action.Due).jobs += sign
+	t.jobsByContract[action.Sender] += sign
+	if t.jobsByContract[action.Sender] == 0 {
+		delete(t.jobsByContract, action.Sender)
 	}
-	if !event.Next.IsZero() {
-		t.scanAgainBy(event.Next)
-	}
-	t.held, t.oldestDue = 0, event.Oldest
-	for key, last := range t.tries { // in any order
-		if last.job == nil && last.listedBy != ended {
-			delete(t.tries, key) // the action was cancelled
-		} else if last.hold != nil {
-			t.held++
+}
+
+// releaseHeld queues the held actions whose pause is over.
+func (t *timetable) releaseHeld(ledgerTime time.Time, contractChanges int) {
+	t.held = slices.DeleteFunc(t.held, func(action *dueAction) bool {
+		switch {
+		case t.isGone(action):
+		case action.contractChanges == contractChanges && ledgerTime.Before(action.hold.RetryAt):
+			t.scanAgainBy(action.hold.RetryAt)
+			return false
+		default:
+			t.requeue(action)
 		}
-	}
+		return true
+	})
 }
 
 func (t *timetable) scanAgainBy(at time.Time) {
@@ -158,22 +192,13 @@ func (t *timetable) scanAgainBy(at time.Time) {
 
 func (t *timetable) noteAccepted(job *Job) {
 	if job.DueKey == "" {
+		t.callersJobs++
 		return
 	}
 	assert(t.scan != nil, "a scheduled action becomes a job during a scan")
-	next := &try{job: job, contractChanges: t.scan.contractChanges, listedBy: t.scan}
-	if last := t.tries[job.DueKey]; last != nil {
-		assert(last.job == nil, "a scheduled action has one job at a time")
-		next.hold = last.hold
-	}
-	t.tries[job.DueKey] = next
-	t.jobsBySender[job.Request.Sender]++
-}
-
-func (t *timetable) noteRefused(job *Job) {
-	if job.DueKey != "" {
-		t.outdated = true
-	}
+	action := t.actions[job.DueKey]
+	assert(action.job == nil, "a scheduled action has one job at a time")
+	action.job, action.contractChanges = job, t.scan.contractChanges
 }
 
 func (t *timetable) noteFinished(job *Job) {

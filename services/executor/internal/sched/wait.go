@@ -27,6 +27,7 @@ type wait struct {
 	// until is the earliest time at which a Tick ends the wait.
 	until    time.Time
 	contract string             // the one to blame, if any
+	breaker  scope              // for forBreaker
 	needs    ledger.Requirement // for forValidators
 	detail   string             // for people
 }
@@ -54,9 +55,9 @@ func (s *Scheduler) resumeDue(validators quorum.Presence, contractChanged bool) 
 		case job.abortCause != nil:
 			due = append(due, job)
 		case why.cause == forValidators && !contractChanged && !validators.Suffice(&why.needs):
-		case why.cause != forBreaker || s.breakerOf(why.contract).State(s.now) == breaker.Closed:
+		case why.cause != forBreaker || s.isClosed(why.breaker):
 			due = append(due, job)
-		case s.breakerOf(why.contract).Admits(s.now):
+		case s.circuitOf(why.breaker).Admits(s.now):
 			trials = considerForTrial(trials, job)
 		}
 	}
@@ -70,10 +71,15 @@ func (s *Scheduler) resumeDue(validators quorum.Presence, contractChanged bool) 
 	}
 }
 
+func (s *Scheduler) isClosed(within scope) bool {
+	c := s.circuitOf(within)
+	return c == nil || c.State(s.now) == breaker.Closed
+}
+
 // considerForTrial keeps in trials the best job for each breaker. The job that has failed least is
 // the least likely to be what is wrong.
 func considerForTrial(trials []*Job, job *Job) []*Job {
-	i := slices.IndexFunc(trials, func(other *Job) bool { return other.wait.contract == job.wait.contract })
+	i := slices.IndexFunc(trials, func(other *Job) bool { return other.wait.breaker == job.wait.breaker })
 	if i < 0 {
 		return append(trials, job)
 	}

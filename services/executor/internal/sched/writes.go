@@ -1,6 +1,10 @@
 package sched
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
 
 // A block is closed early when it reaches either bound.
 const (
@@ -10,10 +14,10 @@ const (
 
 // settlement is a job with its place in the ledger.
 type settlement struct {
-	job             *Job
-	bytes           int
-	endsBlock       bool
-	changesSchedule bool
+	job       *Job
+	bytes     int
+	endsBlock bool
+	dueWrites []ledger.Write // to the index of scheduled actions
 }
 
 // writeQueue holds the work of the one writer, which commits blocks and stores pending jobs.
@@ -22,9 +26,9 @@ type writeQueue struct {
 	settled      []settlement
 	settledBytes int
 	// block is the one that is being committed.
-	block                []*Job
-	blockChangesSchedule bool
-	toStore              []*Job
+	block          []*Job
+	blockDueWrites []ledger.Write
+	toStore        []*Job
 }
 
 func (w *writeQueue) add(entry settlement) {
@@ -42,11 +46,11 @@ func (s *Scheduler) closeBlock() {
 	assert(len(w.block) == 0, "one block is committed at a time")
 	wasFull := w.full()
 	count, bytes := min(len(w.settled), MaxBlockTransactions), 0
-	w.block, w.blockChangesSchedule = make([]*Job, 0, count), false
+	w.block = make([]*Job, 0, count)
 	for _, entry := range w.settled[:count] {
 		s.move(entry.job, Committing)
 		w.block = append(w.block, entry.job)
-		w.blockChangesSchedule = w.blockChangesSchedule || entry.changesSchedule
+		w.blockDueWrites = append(w.blockDueWrites, entry.dueWrites...)
 		bytes += entry.bytes
 		if entry.endsBlock || bytes >= MaxBlockBytes {
 			break
@@ -66,10 +70,8 @@ func (s *Scheduler) finishBlock() {
 	for _, job := range w.block {
 		s.finish(job, Durable)
 	}
-	w.block = nil
-	if w.blockChangesSchedule {
-		s.timetable.outdated = true
-	}
+	s.timetable.written = append(s.timetable.written, w.blockDueWrites...)
+	w.block, w.blockDueWrites = nil, nil
 }
 
 func (s *Scheduler) requestStore(job *Job) {

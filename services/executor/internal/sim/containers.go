@@ -64,7 +64,7 @@ func (cs *containers) Run(ctx context.Context, target *ledger.Contract, run cont
 	defer func() { c.runs-- }()
 	for i := range run.Calls {
 		call, s := &run.Calls[i], scriptOf(run.Calls[i].Args)
-		if err := cs.work(ctx, c, s.Op == opPoison); err != nil {
+		if err := cs.work(ctx, c, &s); err != nil {
 			return c.explain(err, len(run.Calls)-i)
 		}
 		outcome, err := program.answer(call, s)
@@ -106,11 +106,11 @@ func (cs *containers) enter(ctx context.Context, name string, run contract.Run) 
 var errLost = errors.New("the container was lost")
 
 // work lets the time of one call pass.
-func (cs *containers) work(ctx context.Context, c *container, poisoned bool) error {
+func (cs *containers) work(ctx context.Context, c *container, s *script) error {
 	w := cs.world
-	took, fatality := w.between(0, 200*time.Microsecond), ""
+	took, fatality := w.between(0, 200*time.Microsecond)+time.Duration(s.Millis)*time.Millisecond, ""
 	switch {
-	case poisoned:
+	case s.Op == opPoison:
 		w.count(crashedCall)
 		fatality = "crashed"
 	case w.strikes(crashedCall):

@@ -6,6 +6,8 @@ import (
 	"time"
 )
 
+const longestPartition = 5 * time.Second
+
 type faultKind int
 
 const (
@@ -139,7 +141,7 @@ func (w *world) strikeProcess(kind faultKind) {
 	case validatorCrash:
 		pick(w.loop, w.validators...).crash()
 	case partition:
-		longest := pick(w.loop, 200*time.Millisecond, time.Second, 5*time.Second)
+		longest := pick(w.loop, 200*time.Millisecond, time.Second, longestPartition)
 		w.anyProcess().cutUntil = w.elapsed + w.between(0, longest)
 	case clockStep:
 		// The ledger's time never goes back, so after a step forward it stands still for as long.

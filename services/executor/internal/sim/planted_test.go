@@ -80,12 +80,12 @@ var plantedBugs = []plantedBug{
 	},
 	{
 		"an interrupted trial keeps its breaker half open",
-		"sched/breakers.go", "b.Abandon()", "",
+		"sched/calls.go", "c.Abandon()", "",
 		[]Check{Liveness},
 	},
 	{
 		"a held action is never tried again",
-		"sched/timetable.go", "t.scanAgainBy(last.hold.RetryAt)", "",
+		"sched/timetable.go", "t.scanAgainBy(action.hold.RetryAt)", "",
 		[]Check{Liveness},
 	},
 	{
@@ -97,6 +97,16 @@ var plantedBugs = []plantedBug{
 		"a batch that has ended keeps its claims",
 		"sched/batch.go", "b.dropClaims()\n\tb.lane.batches--", "b.lane.batches--",
 		[]Check{Soundness},
+	},
+	{
+		"a batch of slow calls keeps others from its keys to its end",
+		"sched/slow.go", "(overdue || b.crawls(s.now))", "overdue",
+		[]Check{Starvation},
+	},
+	{
+		"one sender's failures open the breaker for everybody",
+		"sched/breakers.go", "; explained {", "; explained && false {",
+		[]Check{Starvation},
 	},
 }
 

@@ -46,6 +46,8 @@ type script struct {
 	From   string      `json:"from,omitzero"`
 	Amount int64       `json:"amount,omitzero"`
 	Past   ledger.Hash `json:"past,omitzero"`
+	// Millis is how much longer than usual the call takes.
+	Millis int64 `json:"millis,omitzero"`
 
 	Notify []string `json:"notify,omitzero"`
 	Inline []call   `json:"inline,omitzero"`

@@ -57,6 +57,7 @@ const (
 	Fencing     Check = "fencing"
 	Finality    Check = "finality"
 	Liveness    Check = "liveness"
+	Starvation  Check = "starvation"
 	Soundness   Check = "soundness"
 )
 

@@ -93,6 +93,7 @@ type shape struct {
 	clients          int
 	burst            int // the most requests that a client makes at once
 	hasValidators    bool
+	needsFlood       bool         // until checkStarvation has run
 	firstRules       ledger.Rules // the ledger is raised to the newest while faults strike
 	sdks             map[string]sdk
 }
@@ -111,6 +112,7 @@ func newWorld(seed uint64, number int, trace io.Writer) *world {
 		cacheBytes:       pick(l, 0, 8<<10, 256<<10),
 		keys:             2 + w.IntN(6), clients: 1 + w.IntN(4), burst: pick(l, 1, 4, 12),
 		hasValidators: w.chance(0.25), firstRules: ledger.NewestRules, sdks: map[string]sdk{},
+		needsFlood: w.chance(0.2),
 	}
 	sdks := []sdk{plainSDK, exactSDK, exactSDK, generousSDK, vagueSDK}
 	if w.chance(0.15) {
@@ -155,6 +157,7 @@ func (w *world) live() {
 		{"the pending transactions to end", w.nothingIsPending},
 		{"every contract to run a call", w.contractsWork},
 		{"the scheduled actions to run", func() bool { return len(w.model.scheduled) == 0 && w.nothingIsPending() }},
+		{"a flood to end", w.floodHasEnded},
 		{"the last block to be checked and irreversible", w.allAgree},
 	} {
 		awaited = stage.awaited

@@ -52,5 +52,21 @@ func cancel(c *contract.Context, args system.CancelSchedule) error {
 	c.Delete(record.DueKey())
 	c.Emit("schedule_cancelled", args)
 	c.Return(record)
+	return leaveFamily(c, record.Family)
+}
+
+func leaveFamily(c *contract.Context, family ledger.Hash) error {
+	if family == (ledger.Hash{}) {
+		return nil
+	}
+	key, size := ledger.FamilyKey(family), 0
+	if _, err := c.Get(key, &size); err != nil {
+		return err
+	}
+	if size > 1 {
+		c.Put(key, size-1)
+	} else {
+		c.Delete(key)
+	}
 	return nil
 }
