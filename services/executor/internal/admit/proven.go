@@ -18,7 +18,7 @@ func (ad *Admitter) ProvenSender(ctx context.Context, body string) (sender strin
 	job := &engine.Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}}
 	admissions := []Admission{{ID: tx.ID, Job: job}}
 	now := ad.Engine.Now()
-	err = ad.signatures.check(ctx, ad.Chain.State, admissions, now)
+	err = ad.signatures.check(ctx, ad.Chain, admissions, now)
 	if err != nil || admissions[0].Err != nil || job.Expired(now) {
 		return "", false
 	}

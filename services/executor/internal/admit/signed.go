@@ -42,7 +42,7 @@ func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, rep
 			Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSignature}, Idempotency: own.of(tx),
 		}}
 	}
-	if err := ad.signatures.check(ctx, ad.Chain.State, admissions, ad.Engine.Now()); err != nil {
+	if err := ad.signatures.check(ctx, ad.Chain, admissions, ad.Engine.Now()); err != nil {
 		return nil, err
 	}
 	view := ad.Chain.State.Durable()

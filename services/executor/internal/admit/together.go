@@ -9,7 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/indenture/indenture/services/executor/internal/state"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/machine"
 )
 
 const (
@@ -32,14 +33,15 @@ const (
 type signatureGroups struct {
 	mu   sync.Mutex
 	open *group
-	// checking is held by the leader of the group whose turn it is.
-	checking sync.Mutex
+	// lastDone is the newest group's. Groups are checked one after another.
+	lastDone <-chan struct{}
 	// suspects holds, by a hash of the sender, when it may join groups again.
 	suspects [suspectSlots]atomic.Int64
 }
 
 type group struct {
 	admissions []*Admission
+	after      <-chan struct{} // the done of the group before, or nil
 	done       chan struct{}
 	err        error
 }
@@ -51,9 +53,7 @@ func (g *signatureGroups) suspicion(a *Admission) *atomic.Int64 {
 }
 
 // check finds the key that signed each of the admissions that is not refused yet, or refuses it.
-func (g *signatureGroups) check(
-	ctx context.Context, current *state.State, admissions []Admission, now time.Time,
-) error {
+func (g *signatureGroups) check(ctx context.Context, on *chain.Chain, admissions []Admission, now time.Time) error {
 	own, apart := make([]*Admission, 0, len(admissions)), len(admissions) >= ownBatchSize
 	size := 0
 	for i := range admissions {
@@ -64,21 +64,22 @@ func (g *signatureGroups) check(
 	}
 	suspect := func(a *Admission) { g.suspicion(a).Store(now.Add(suspectFor).UnixNano()) }
 	if apart || len(own) == 0 {
-		return checkSignatures(ctx, current, own, suspect)
+		return checkSignatures(ctx, on.State, own, suspect)
 	}
 	joined, leads := g.join(own)
 	if !leads {
-		<-joined.done
+		on.Machine.Wait(machine.Forever, joined.done)
 		return joined.err
 	}
 	defer close(joined.done)
-	g.checking.Lock()
-	defer g.checking.Unlock()
+	if joined.after != nil {
+		on.Machine.Wait(machine.Forever, joined.after)
+	}
 	runtime.Gosched() // lets the requests that have arrived come this far
 	g.close(joined)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupTimeout)
 	defer cancel()
-	joined.err = checkSignatures(ctx, current, joined.admissions, suspect)
+	joined.err = checkSignatures(ctx, on.State, joined.admissions, suspect)
 	return joined.err
 }
 
@@ -88,7 +89,8 @@ func (g *signatureGroups) join(admissions []*Admission) (joined *group, leads bo
 	leads = g.open == nil || len(g.open.admissions)+len(admissions) > maxGroupSize
 	if leads {
 		// Should its leader panic, no signature counts as checked.
-		g.open = &group{done: make(chan struct{}), err: errUnchecked}
+		g.open = &group{after: g.lastDone, done: make(chan struct{}), err: errUnchecked}
+		g.lastDone = g.open.done
 	}
 	g.open.admissions = append(g.open.admissions, admissions...)
 	return g.open, leads
