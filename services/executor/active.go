@@ -76,6 +76,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		if err != nil {
 			return err
 		}
+		shares.Usage.Watch(func(add share.AddFunc) { reportUsage(sequencer.Usage(), add) })
 		tasks.Go(func() error { return sequencer.Run(ctx) })
 		if err := s.ensureGenesis(ctx, ledgerChain, sequencer); err != nil {
 			return err
@@ -111,6 +112,20 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		return nil
 	})
 	return tasks.Wait()
+}
+
+func reportUsage(usage engine.Usage, add share.AddFunc) {
+	report := func(user share.User, use engine.Use) {
+		add(user, share.Queued, float64(use.Jobs))
+		add(user, share.QueuedBytes, float64(use.Bytes))
+		add(user, share.ContainerSeconds, use.CallTime.Seconds())
+	}
+	for _, use := range usage.Senders {
+		report(share.Account(use.Name), use)
+	}
+	for _, use := range usage.Contracts {
+		report(share.Contract(use.Name), use)
+	}
 }
 
 // startActiveTasks starts the work that only the active executor may do.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -116,6 +117,20 @@ func TestWorkThatWasLetInEarlierStopsAtTheQuota(t *testing.T) {
 	admin, contract := stack.Admin, newPuppet(t, stack)
 	bob := admin.CreateAccount("bob")
 	setQuota := func(quota object) { admin.Do(http.MethodPatch, "/v1/quotas/bob", quota).Want(http.StatusOK) }
+
+	// Each call stores 100 kB, and schedules the next.
+	contract.orders.Store(new(func(call standin.Call) {
+		call.Send("success", object{"writes": object{"k": text(100_000)}, "schedule": []object{
+			{"name": "again", "at": time.Now(), "contract": "puppet", "action": "obey", "args": object{}},
+		}})
+	}))
+	setQuota(object{"stored_bytes": 250_000})
+	bob.Call("puppet", "obey", nil).Want(http.StatusOK)
+	stacktest.Eventually(t, "the chain of actions is held", func() bool {
+		return strings.Contains(stack.MustRun("schedule", "list", "--json"), "bob has stored")
+	})
+	wantRefusal(t, bob.Call("puppet", "echo", nil), 403, "quota_exceeded")
+	stack.MustRun("schedule", "cancel", "puppet", "again")
 
 	// A transaction that waits for its second attempt finds the quota lowered.
 	setQuota(object{"stored_bytes": 1 << 30})

@@ -122,7 +122,7 @@ func TestAFullContractLeavesRoomForOthers(t *testing.T) {
 		jobs[i] = r.job(action)
 	}
 	refusals := r.Submit(jobs...)
-	if len(refusals) == 0 || refusals[len(jobs)*5/6-1] != nil ||
+	if len(refusals) == 0 || refusals[engine.MaxPendingPerContract*5/6-1] != nil ||
 		problem.StatusOf(refusals[len(jobs)-1]) != http.StatusTooManyRequests {
 		t.Fatalf("want a lone sender to get five sixths, and then 429; got %.200v", errors.Join(refusals...))
 	}

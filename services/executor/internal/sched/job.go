@@ -70,15 +70,9 @@ type Job struct {
 
 // NewJob returns a job for an admitted request. It needs no scheduler, and so no lock.
 func NewJob(request *interpret.Request, acceptedAt time.Time, owner any) Job {
-	through := route{contract: request.Actions[0].Contract}
-	for i := 1; i < len(request.Actions) && through.next == ""; i++ {
-		if name := request.Actions[i].Contract; name != through.contract {
-			through.next = name
-		}
-	}
 	return Job{
 		Request: request, AcceptedAt: acceptedAt, Payer: request.Sender, Owner: owner,
-		route: through, claims: claimsOf(request.Hints()),
+		claims: claimsOf(request.Hints()),
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
 )
 
 const (
@@ -17,6 +19,16 @@ const (
 // route is the contract that a job begins with, and the first other one that it names, if any. Room and
 // lanes go by route, so a job that only passes through a contract takes nothing from that contract's own.
 type route struct{ contract, next string }
+
+func routeOf(actions []ledger.Action) route {
+	through := route{contract: actions[0].Contract}
+	for i := 1; i < len(actions) && through.next == ""; i++ {
+		if name := actions[i].Contract; name != through.contract {
+			through.next = name
+		}
+	}
+	return through
+}
 
 func (r route) String() string {
 	if r.next == "" {
