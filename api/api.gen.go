@@ -28,6 +28,24 @@ func (e AccountKeysType) Valid() bool {
 	}
 }
 
+// Defines values for BreakerPartsState.
+const (
+	BreakerPartsStateHalfOpen BreakerPartsState = "half_open"
+	BreakerPartsStateOpen     BreakerPartsState = "open"
+)
+
+// Valid indicates whether the value is a known member of the BreakerPartsState enum.
+func (e BreakerPartsState) Valid() bool {
+	switch e {
+	case BreakerPartsStateHalfOpen:
+		return true
+	case BreakerPartsStateOpen:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for BreakerState.
 const (
 	BreakerStateClosed   BreakerState = "closed"
@@ -941,18 +959,37 @@ type BlockHeader struct {
 
 // Breaker defines model for Breaker.
 type Breaker struct {
-	Contract string `json:"contract"`
+	// Action Set if the breaker that is shown guards only this action.
+	Action   *string `json:"action,omitempty"`
+	Contract string  `json:"contract"`
 
 	// Failures Since the last success.
 	Failures    int     `json:"failures"`
 	LastFailure *string `json:"last_failure,omitempty"`
 
 	// Openings Since the last success.
-	Openings int          `json:"openings"`
-	RetryAt  *time.Time   `json:"retry_at,omitempty"`
-	State    BreakerState `json:"state"`
-	Waiting  int          `json:"waiting"`
+	Openings int `json:"openings"`
+
+	// Parts Up to 100 breakers of one action, or of one sender's calls of it, that are not closed.
+	Parts *[]struct {
+		Action      string            `json:"action"`
+		Failures    int               `json:"failures"`
+		LastFailure *string           `json:"last_failure,omitempty"`
+		Openings    int               `json:"openings"`
+		RetryAt     *time.Time        `json:"retry_at,omitempty"`
+		Sender      *string           `json:"sender,omitempty"`
+		State       BreakerPartsState `json:"state"`
+	} `json:"parts,omitempty"`
+	RetryAt *time.Time `json:"retry_at,omitempty"`
+
+	// Sender Set if it guards only this sender's calls of that action.
+	Sender  *string      `json:"sender,omitempty"`
+	State   BreakerState `json:"state"`
+	Waiting int          `json:"waiting"`
 }
+
+// BreakerPartsState defines model for Breaker.Parts.State.
+type BreakerPartsState string
 
 // BreakerState defines model for Breaker.State.
 type BreakerState string

@@ -357,6 +357,22 @@ components:
         waiting: {type: integer}
         retry_at: {type: string, format: date-time}
         last_failure: {type: string}
+        action: {type: string, description: Set if the breaker that is shown guards only this action.}
+        sender: {type: string, description: Set if it guards only this sender's calls of that action.}
+        parts:
+          type: array
+          description: Up to 100 breakers of one action, or of one sender's calls of it, that are not closed.
+          items:
+            type: object
+            required: [action, state, failures, openings]
+            properties:
+              action: {type: string}
+              sender: {type: string}
+              state: {type: string, enum: [open, half_open]}
+              failures: {type: integer}
+              openings: {type: integer}
+              retry_at: {type: string, format: date-time}
+              last_failure: {type: string}
     Receipt:
       type: object
       required: [id, status]
