@@ -60,6 +60,9 @@ func (a *Attempt) Replay(
 	}
 }
 
+// PrefetchNothing keeps values from being sent with the attempt's calls, so that its reads are exact.
+func (a *Attempt) PrefetchNothing() { a.bare = true }
+
 // Excuse takes over from a recorded receipt what the rules of its time hashed, though a second run
 // need not repeat it. The attempt has its receipt.
 func (a *Attempt) Excuse(recorded *ledger.Receipt) {

@@ -28,7 +28,16 @@ func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *
 	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
 		return p.fault(entry, "it changes the validators or the rules, and does not end its block")
 	}
-	return p.checkTime(ctx, entry, reads)
+	err = p.checkTime(ctx, entry, reads)
+	if _, wrong := errors.AsType[*Fault](err); !wrong || !p.rules.Has(ledger.ReadsWithoutPrefetch) {
+		return err
+	}
+	// A call may say that it used all that it was sent, and the executor may have sent it less.
+	attempt, err := p.rerun(ctx, entry, interpret.RequestOf(entry.Transaction, entry.Receipt), true)
+	if err != nil {
+		return err
+	}
+	return p.checkTime(ctx, entry, &attempt.Reads)
 }
 
 // establish shows that the receipt is what its transaction gives, and returns what that rests on.
@@ -50,16 +59,19 @@ func (p *pass) establish(
 	if err := p.queueSignature(ctx, entry, request); err != nil {
 		return nil, nil, err
 	}
-	attempt, err := p.rerun(ctx, entry, request)
+	attempt, err := p.rerun(ctx, entry, request, false)
 	return &attempt.Reads, &attempt.Requirement, err
 }
 
-func (p *pass) rerun(ctx context.Context, entry *chain.Entry, request *interpret.Request) (*interpret.Attempt, error) {
-	attempt, replayed, err := p.replay(ctx, entry, request, p.runs)
+// rerun runs a transaction again. If bare is set, its calls must ask for every value.
+func (p *pass) rerun(
+	ctx context.Context, entry *chain.Entry, request *interpret.Request, bare bool,
+) (*interpret.Attempt, error) {
+	attempt, replayed, err := p.replay(ctx, entry, request, bare, p.runs)
 	if _, wrong := errors.AsType[*Fault](err); wrong && replayed.Ran && replayed.PlayedBack {
 		// A guarded contract may have read what an unguarded one wrote and then overwrote, which no
 		// receipt shows. The validators who voted ran both.
-		attempt, _, err = p.replay(ctx, entry, request, func(*ledger.Contract) bool { return true })
+		attempt, _, err = p.replay(ctx, entry, request, bare, func(*ledger.Contract) bool { return true })
 	}
 	if errors.Is(err, interpret.ErrNoRecord) {
 		err = p.checkEffectless(ctx, entry, request)
@@ -75,9 +87,12 @@ func (p *pass) runs(target *ledger.Contract) bool {
 }
 
 func (p *pass) replay(
-	ctx context.Context, entry *chain.Entry, request *interpret.Request, runs func(*ledger.Contract) bool,
+	ctx context.Context, entry *chain.Entry, request *interpret.Request, bare bool, runs func(*ledger.Contract) bool,
 ) (*interpret.Attempt, interpret.Replayed, error) {
 	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
+	if bare {
+		attempt.PrefetchNothing()
+	}
 	// At least block 1 is shown, so a receipt that lacks its height differs.
 	attempt.Blocks = contract.Blocks{Height: max(1, entry.Receipt.Height), Source: &p.headers}
 	replayed, err := attempt.Replay(ctx, entry.Receipt, p.config.Containers, runs)
