@@ -35,13 +35,28 @@ func (w *world) breaker(contract string) breaker {
 	return page.Items[i]
 }
 
-// openBreaker leaves calls waiting, and returns their ids.
+func brokenAction(w *world) {
+	w.deploy("limping", unruly.SDK)
+	for range 10 {
+		w.aborts("limping", "fatal", "{}", "corrupt")
+	}
+	w.want("the reason", w.Call("limping", "fatal", "{}").Want(http.StatusAccepted).Field("reason"), "breaker_open")
+	w.want("a healthy action", w.result("limping", "add", `{"key":"n"}`), "1")
+	w.want("the contract's breaker", w.breaker("limping").State, "closed")
+	w.bob.Call("limping", "fatal", "{}").Want(http.StatusFailedDependency)
+}
+
+// openBreaker has a contract fail for everybody. It leaves calls waiting, and returns their ids.
 func openBreaker(w *world) (parked []string) {
 	w.deploy("tripped", unruly.SDK)
 	w.want("the metric while closed", w.metric(breakerMetric, `contract="tripped"`), "0")
 	for i := range 10 {
 		w.want("the state", w.breaker("tripped"), breaker{Contract: "tripped", State: "closed", Failures: i})
-		w.aborts("tripped", "fatal", "{}", "corrupt")
+		if i%2 == 0 {
+			w.aborts("tripped", "fatal", "{}", "corrupt")
+		} else {
+			w.bob.Call("tripped", "panic", "{}").Want(http.StatusFailedDependency)
+		}
 	}
 	open := w.breaker("tripped")
 	if left := time.Until(open.RetryAt); open.State != "open" || open.Openings != 1 || left < 50*time.Minute ||

@@ -36,6 +36,7 @@ func TestContractsThatMisbehave(t *testing.T) {
 		"the sandbox":                     sandbox,
 		"a poisonous call":                poison,
 		"an open breaker":                 func(w *world) { parked = openBreaker(w) },
+		"one broken action":               brokenAction,
 		"logs":                            logs,
 		"a debugger":                      debugger,
 		"revoked keys":                    revokedKeys,
