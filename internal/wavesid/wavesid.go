@@ -55,14 +55,9 @@ func (k Kind) bytes(name string) []byte {
 	return append(b, second.Sum(nil)[:checksumSize]...)
 }
 
-// Name is the reverse of Of. It also takes a name for itself, as a Waves node takes an alias.
-func (k Kind) Name(text string) (name string, ok bool) {
-	name, ok = k.NameOfBytes(Decode(text))
-	if ok {
-		return name, true
-	}
-	return text, ledger.CheckName(text) == nil
-}
+// Name is the reverse of Of. It takes no other spelling, since contracts compare ids as text and keep
+// accounts by them.
+func (k Kind) Name(text string) (name string, ok bool) { return k.NameOfBytes(Decode(text)) }
 
 // NameOfBytes is the reverse of Of, for the bytes that it spells.
 func (k Kind) NameOfBytes(b []byte) (name string, ok bool) {
@@ -112,6 +107,24 @@ func Symbol(asset string) (symbol string, ok bool) {
 		return symbol, true
 	}
 	return asset[:AssetSize], true
+}
+
+// Call returns the id of the call at a place among a transaction's actions. On a Waves node each call is a
+// transaction, so contracts count on no two having the same id.
+func Call(transaction ledger.Hash, place int) string {
+	if place == 0 {
+		return Encode(transaction[:])
+	}
+	return Encode(append(transaction[:], byte(place))) // ledger.MaxActions fit
+}
+
+// CallOf is the reverse of Call.
+func CallOf(id string) (transaction ledger.Hash, place int, ok bool) {
+	b := Decode(id)
+	if copy(transaction[:], b) < len(b) {
+		place = int(b[len(transaction)])
+	}
+	return transaction, place, Call(transaction, place) == id
 }
 
 const signatureSize = 64

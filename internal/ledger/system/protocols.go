@@ -16,6 +16,11 @@ func TokenKey(symbol string) ledger.Key {
 	return ledger.Key{Contract: TokenContract, Key: "token:" + symbol}
 }
 
+// SupplyKey locates how much there is of a symbol, as a decimal string.
+func SupplyKey(symbol string) ledger.Key {
+	return ledger.Key{Contract: TokenContract, Key: "supply:" + symbol}
+}
+
 // BalanceKey locates what an account or a contract holds of a symbol, as a decimal string.
 func BalanceKey(symbol, holder string) ledger.Key {
 	return ledger.Key{Contract: TokenContract, Key: "balance:" + symbol + ":" + holder}

@@ -24,6 +24,8 @@ type Call struct {
 	Auth  ledger.Auth
 	KeyID string
 	Depth int
+	// Place is the call's index among the receipt's actions.
+	Place int
 	Time  time.Time
 	Seed  ledger.Hash
 	Rules ledger.Rules

@@ -223,7 +223,7 @@ func (a *Attempt) invocationOf(callee *loaded, passed admitted, next step, place
 		TransactionID: a.request.ID, Receiver: callee.Name, Code: next.Contract, Action: next.Action.Action,
 		Args:   next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
-		Seed: callSeed(a.request.Seed, place), Rules: a.Rules, Blocks: blocks,
+		Place: place, Seed: callSeed(a.request.Seed, place), Rules: a.Rules, Blocks: blocks,
 	}}
 }
 

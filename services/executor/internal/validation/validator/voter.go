@@ -78,10 +78,26 @@ func (v Voter) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*interpret.
 	}
 	batch := interpret.Batch{Containers: v.Containers}
 	batch.Run(ctx, attempts, errs)
+	for i, attempt := range attempts {
+		if errs[i] == nil && attempt.Receipt.Height != 0 {
+			errs[i] = v.checkHeight(ctx, ballot)
+		}
+	}
 	if failed := slices.IndexFunc(errs, func(err error) bool { return err != nil }); failed >= 0 {
 		return attempts[:failed], requests, errs[failed]
 	}
 	return attempts, requests, nil
+}
+
+// checkHeight keeps an executor from showing a contract a height that is long past, as to get round a deadline.
+// An honest one meets this only after a very slow commit, and then lacks a vote until it asks again.
+func (v Voter) checkHeight(ctx context.Context, ballot *quorum.Ballot) error {
+	next, err := v.Chain.Header(ctx, ballot.Block+1)
+	if next != nil && ballot.Time.Sub(next.Time) > MaxClockSkew {
+		return fmt.Errorf("a contract was shown block %d as the newest, but block %d is %s older than the call",
+			ballot.Block, next.Num, ballot.Time.Sub(next.Time).Round(time.Second))
+	}
+	return err
 }
 
 func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {

@@ -20,8 +20,8 @@ var nodeRoles = map[string]string{
 	ledger.RoleValidator: "contract_validator",
 }
 
-// accountOf also takes an alias, which is "alias:", the network's letter, ":" and a name.
-func accountOf(address string) (string, bool) {
+// recipientOf also takes an alias, which is "alias:", the network's letter, ":" and a name.
+func recipientOf(address string) (string, bool) {
 	if parts := strings.SplitN(address, ":", 3); len(parts) == 3 && parts[0] == "alias" {
 		return parts[2], ledger.CheckName(parts[2]) == nil
 	}
@@ -36,7 +36,7 @@ func errAddress(address string) error {
 func (view) wallet(*emptypb.Empty) (*wavespb.Strings, error) { return &wavespb.Strings{}, nil }
 
 func (v view) addressData(query *wavespb.DataQuery) (*wavespb.Entries, error) {
-	name, ok := accountOf(query.GetAddress())
+	name, ok := wavesid.Address.Name(query.GetAddress())
 	if !ok {
 		return nil, errAddress(query.GetAddress())
 	}
@@ -69,7 +69,7 @@ func (v view) manyPermissions(query *wavespb.ManyRolesQuery) (*wavespb.ManyRoles
 
 // roles returns those of today's grants that have not run out at a time.
 func (v view) roles(address string, at int64) (roles []*wavespb.Role, err error) {
-	name, ok := accountOf(address)
+	name, ok := wavesid.Address.Name(address)
 	if !ok {
 		return nil, errAddress(address)
 	}

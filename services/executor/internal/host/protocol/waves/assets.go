@@ -56,7 +56,8 @@ func (v view) assetOfSymbol(symbol string) (*asset, error) {
 	return a, err
 }
 
-// findAsset takes an id or a symbol, and nothing for the system token.
+// findAsset takes only the id that a payment shows, which is none for the system token. With a second
+// spelling, a caller could get past what a contract has recorded under the first.
 func (v view) findAsset(id string) (*asset, error) {
 	symbol, valid := wavesid.Symbol(id)
 	if id == "" {
@@ -67,11 +68,18 @@ func (v view) findAsset(id string) (*asset, error) {
 	}
 	if valid {
 		a, err := v.assetOfSymbol(symbol)
-		if err != nil || a != nil && (id == "" || id == a.id || id == a.symbol) {
+		if err != nil || a != nil && id == v.shownID(a) {
 			return a, err
 		}
 	}
 	return nil, ledger.Refuse("unknown_asset", id)
+}
+
+func (v view) shownID(a *asset) string {
+	if a.symbol == v.target.SystemToken {
+		return ""
+	}
+	return a.id
 }
 
 // units counts an amount in the asset's smallest unit. It returns nil if that cannot be done.
@@ -92,8 +100,12 @@ func (a *asset) amount(units *big.Int) string {
 }
 
 func (v view) balance(a *asset, account string) (*big.Int, error) {
+	return v.unitsAt(a, system.BalanceKey(a.symbol, account))
+}
+
+func (v view) unitsAt(a *asset, key ledger.Key) (*big.Int, error) {
 	var amount string
-	_, err := v.decode(system.BalanceKey(a.symbol, account), &amount)
+	_, err := v.decode(key, &amount)
 	if units := a.units(amount); units != nil {
 		return units, err
 	}
@@ -123,8 +135,8 @@ func (v view) payments(attached []system.Payment) (payments []*wavespb.Amount, e
 			return nil, err
 		}
 		described := &wavespb.Amount{Amount: units.Int64()}
-		if a.symbol != v.target.SystemToken {
-			described.Asset = wrapperspb.String(a.id)
+		if id := v.shownID(a); id != "" {
+			described.Asset = wrapperspb.String(id)
 		}
 		payments = append(payments, described)
 	}
@@ -138,10 +150,13 @@ func (v view) checkCovered(a *asset, total *big.Int) error {
 		return err
 	case held.Cmp(total) < 0:
 		return ledger.Refuse("insufficient_funds/payment", v.Sender, a.amount(held), a.symbol, a.amount(total))
-	case !total.IsInt64():
-		return ledger.Refuse("amount_too_large", a.amount(total), a.symbol)
 	}
-	return nil
+	// A contract that could no longer read its balance might never pay it out.
+	held, err = v.balance(a, v.Receiver)
+	if err == nil && !held.Add(held, total).IsInt64() {
+		err = ledger.Refuse("amount_too_large", a.amount(held), a.symbol)
+	}
+	return err
 }
 
 func (v view) balanceOf(account, id string) (amount int64, decimals int32, err error) {

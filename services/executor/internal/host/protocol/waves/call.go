@@ -77,7 +77,7 @@ func (e *endpoint) begin(in protocol.Instance, delivery *protocol.Delivery) (mes
 		Call: delivery.Calls[0], target: delivery.Target, endpoint: e, in: in,
 		hostToken: string(delivery.AppendToken(nil, 0)),
 	}
-	c.token, c.id = e.mark(c.hostToken), wavesid.Encode(c.TransactionID[:])
+	c.token, c.id = e.mark(c.hostToken), wavesid.Call(c.TransactionID, c.Place)
 	if c.Action == ledger.ConstructorAction {
 		c.id = wavesid.Contract.Of(c.Receiver) // on the node the two are the same, and contracts rely on it
 	}

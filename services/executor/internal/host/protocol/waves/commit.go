@@ -62,10 +62,13 @@ type settlement struct {
 	*contract.Effects
 	// issued holds the assets that the result has issued or reissued so far, by id.
 	issued map[string]*asset
+	// minted holds what it has added to supplies so far, less what it has burnt, by id.
+	minted map[string]*big.Int
 }
 
 func (s *settlement) add(result *wavespb.Success) error {
 	s.Writes, s.issued = make(map[string]jsonx.Raw, len(result.GetWrites())), map[string]*asset{}
+	s.minted = map[string]*big.Int{}
 	for _, entry := range result.GetWrites() {
 		key, value := entry.GetKey(), encodeValue(entry)
 		switch {
@@ -98,7 +101,7 @@ func (s *settlement) operate(operation *wavespb.Operation) error {
 	case *wavespb.Operation_Burn:
 		return s.move("burn", kind.Burn.GetAsset().GetValue(), "", kind.Burn.GetAmount())
 	case *wavespb.Operation_Transfer_:
-		to, ok := accountOf(kind.Transfer.GetRecipient())
+		to, ok := recipientOf(kind.Transfer.GetRecipient())
 		if !ok {
 			return ledger.Refuse("unknown_address", kind.Transfer.GetRecipient())
 		}
@@ -136,13 +139,28 @@ func (s *settlement) reissue(order *wavespb.Operation_Reissue) error {
 	if a.Creator != s.Receiver || a.issue == nil || !a.issue.Reissuable {
 		return ledger.Refuse("not_reissuable", order.GetAsset(), s.Receiver)
 	}
+	supply, err := s.unitsAt(a, system.SupplyKey(a.symbol))
+	if err != nil {
+		return err
+	}
+	supply.Add(supply, s.mintedOf(a)).Add(supply, big.NewInt(order.GetQuantity()))
+	if !supply.IsInt64() {
+		return ledger.Refuse("amount_too_large", a.amount(supply), a.symbol)
+	}
 	a.issue.Reissuable = order.GetReissuable()
 	return s.mint(a, order.GetQuantity())
 }
 
 func (s *settlement) mint(a *asset, units int64) error {
-	s.issued[a.id], s.issued[a.symbol], s.Writes[issuePrefix+a.symbol] = a, a, jsonx.MustMarshal(a.issue)
+	s.issued[a.id], s.Writes[issuePrefix+a.symbol] = a, jsonx.MustMarshal(a.issue)
 	return s.move("issue", a.id, s.Receiver, units)
+}
+
+func (s *settlement) mintedOf(a *asset) *big.Int {
+	if s.minted[a.id] == nil {
+		s.minted[a.id] = new(big.Int)
+	}
+	return s.minted[a.id]
 }
 
 func (s *settlement) find(id string) (*asset, error) {
@@ -159,6 +177,12 @@ func (s *settlement) move(action, id, to string, units int64) error {
 	a, err := s.find(id)
 	if err != nil {
 		return err
+	}
+	switch minted := s.mintedOf(a); action {
+	case "issue":
+		minted.Add(minted, big.NewInt(units))
+	case "burn":
+		minted.Sub(minted, big.NewInt(units))
 	}
 	s.send(action, struct {
 		To string `json:"to,omitzero"`

@@ -8,6 +8,9 @@ import (
 	"github.com/indenture/indenture/internal/wavespb"
 )
 
+// callAction is the one action of a Waves contract beside its constructor.
+const callAction = "call"
+
 var miner = wavesid.Address.Of(ledger.SystemAccount)
 
 // currentBlock describes the newest committed block, since the call's own is not chosen yet. It has the call's
@@ -49,19 +52,18 @@ func (v view) blockHeader(query *wavespb.HeaderQuery) (*wavespb.Header, error) {
 
 // transactionExists is false for one that failed, since the node keeps none of those in a block.
 func (v view) transactionExists(id *wavespb.Id) (*wavespb.Found, error) {
-	b := wavesid.Decode(id.GetValue())
-	if name, created := wavesid.Contract.NameOfBytes(b); created {
+	if name, created := wavesid.Contract.Name(id.GetValue()); created {
 		found, err := v.decode(ledger.ContractKey(name), nil)
 		return &wavespb.Found{Found: found}, err
 	}
-	var hash ledger.Hash
-	if len(b) == len(hash) {
-		copy(hash[:], b)
-	} else if err := hash.UnmarshalText([]byte(id.GetValue())); err != nil { // as the ledger's own API spells it
+	hash, place, ok := wavesid.CallOf(id.GetValue())
+	if !ok {
 		return &wavespb.Found{}, nil
 	}
 	receipt, err := v.reader.Transaction(v.ctx, hash)
-	return &wavespb.Found{Found: receipt != nil && receipt.Status == ledger.StatusExecuted}, err
+	found := receipt != nil && receipt.Status == ledger.StatusExecuted &&
+		(place == 0 || place < len(receipt.Actions) && receipt.Actions[place].Action == callAction)
+	return &wavespb.Found{Found: found}, err
 }
 
 func (view) transactionInfo(*wavespb.Id) (*emptypb.Empty, error) {

@@ -18,6 +18,9 @@ const (
 	stepsPerKey    = 256
 	// stepsPerRecord is for a record that is decoded.
 	stepsPerRecord = 2048
+	// stepsPerPatternByte is for parsing, also of a pattern that is then refused. Three bytes can be a class of
+	// hundreds of ranges.
+	stepsPerPatternByte = 2048
 )
 
 // isWritable reports whether the node allows all of a key's characters.
@@ -68,7 +71,11 @@ func (v view) contractKeys(query *wavespb.KeysQuery) (*wavespb.Entries, error) {
 	s := search{contract: name, limit: query.GetLimit(), offset: query.GetOffset()}
 	switch {
 	case query.GetMatches() != nil:
-		s.pattern, err = compilePattern(query.GetMatches().GetValue())
+		source := query.GetMatches().GetValue()
+		if err := v.spend(min(len(source), maxPatternBytes) * stepsPerPatternByte); err != nil {
+			return nil, err
+		}
+		s.pattern, err = compilePattern(source)
 		if err == nil {
 			err = v.spend(s.pattern.size * stepsPerKey)
 		}

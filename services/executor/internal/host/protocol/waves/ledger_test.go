@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/indenture/indenture/contracts/token"
 	"github.com/indenture/indenture/internal/ledger"
@@ -21,6 +22,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/validation/check"
 	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
+	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
+	"github.com/indenture/indenture/services/executor/internal/validation/validator"
 )
 
 // world is a ledger with the real token contract, and the Waves contracts shop and other. The account alice
@@ -211,6 +214,36 @@ func TestAForgedHeightIsFound(t *testing.T) {
 				t.Errorf("got %v, want a fault", err)
 			}
 		})
+	}
+}
+
+func TestAValidatorDoesNotVoteForAHeightThatIsLongPast(t *testing.T) {
+	w := newWorld(t)
+	shown := int64(len(w.Blocks))
+	w.must("alice", act("other", "call", params("put")))
+	for wait, want := range map[time.Duration]bool{time.Second: true, 2 * validator.MaxClockSkew: false} {
+		w.Now = w.Blocks[shown].Time.Add(wait)
+		call := w.Begin(&interpret.Request{
+			Transaction: ledger.Sign(w.Claims("alice", shop("add", "key", "n")), checktest.Key("alice")),
+			Auth:        ledger.AuthSignature, KeyID: checktest.Credential("alice").ID,
+		})
+		call.Blocks.Height = shown
+		if err := call.Finish(t.Context(), w.Containers); err != nil {
+			t.Fatal(err)
+		}
+		voter := validator.Voter{
+			Chain: w.Open(len(w.Blocks)), Interpreter: w.Interpreter, Containers: w.Containers,
+			Key: checktest.Key("v1"), Now: func() time.Time { return w.Now },
+		}
+		reply, _, err := voter.Answer(t.Context(), &quorum.Ballot{
+			Version: ledger.FormatVersion, Block: shown, Time: call.Receipt.Time, Items: []quorum.Item{{
+				Body: call.Transaction.Body, Auth: call.Receipt.Auth, KeyID: call.Receipt.KeyID,
+				Result: call.Receipt.ResultDigest(),
+			}},
+		})
+		if agrees := len(reply.Results) > 0; agrees != want || reply.Differs != nil {
+			t.Errorf("%s after the next block it agrees: %t, differs: %s, %v", wait, agrees, reply.Differs, err)
+		}
 	}
 }
 

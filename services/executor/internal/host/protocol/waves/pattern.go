@@ -13,6 +13,9 @@ const (
 	maxPatternSize = 10_000
 )
 
+// Java's flag i is for ASCII alone. RE2's is for all letters, and takes milliseconds for each wide class.
+var foldsCase, beyondASCII = regexp.MustCompile(`\(\?[imsU]*i`), regexp.MustCompile(`[^\x00-\x7f]|\\[xpP]`)
+
 // pattern is a Java regular expression for a whole key, of the kind that RE2 reads in the same way.
 type pattern struct {
 	whole *regexp.Regexp
@@ -25,6 +28,9 @@ func compilePattern(source string) (*pattern, error) {
 	if len(source) > maxPatternBytes {
 		return nil, unimplemented("a pattern has at most %d bytes", maxPatternBytes)
 	}
+	if foldsCase.MatchString(source) && beyondASCII.MatchString(source) {
+		return nil, unimplemented("the pattern %.200q can have the flag i only if it is plain ASCII", source)
+	}
 	tree, err := syntax.Parse(source, syntax.Perl)
 	if fault, ok := errors.AsType[*syntax.Error](err); ok {
 		switch fault.Code {
@@ -35,12 +41,12 @@ func compilePattern(source string) (*pattern, error) {
 	}
 	if err != nil || differsInJava(source) {
 		return nil, unimplemented("the pattern %.200q needs more than RE2, which has no look-around, back-reference, "+
-			"possessive repetition or class within a class", source)
+			`possessive repetition, class within a class or \Q without \E`, source)
 	}
 	p := &pattern{size: sizeOf(tree)}
 	p.prefix, _ = prefixOf(tree)
 	if p.size <= maxPatternSize {
-		p.whole, err = regexp.Compile(`\A(?:` + tree.String() + `)\z`)
+		p.whole, err = regexp.Compile(`\A(?:` + source + `)\z`)
 	}
 	if p.size > maxPatternSize || err != nil {
 		return nil, unimplemented("the pattern %.200q repeats too much", source)
@@ -48,14 +54,18 @@ func compilePattern(source string) (*pattern, error) {
 	return p, nil
 }
 
-// differsInJava finds what both accept with different meanings: [a[b]], [a&&b] and the flag U.
+// differsInJava finds what both accept with different meanings: [a[b]], [a&&b] and the flag U. It also
+// finds a \Q without its \E, which would quote the anchor after the pattern.
 func differsInJava(source string) bool {
 	inClass := false
 	for rest := source; rest != ""; {
 		step := 1
 		switch {
 		case strings.HasPrefix(rest, `\Q`):
-			quoted, _, _ := strings.Cut(rest, `\E`)
+			quoted, _, closed := strings.Cut(rest, `\E`)
+			if !closed {
+				return true
+			}
 			step = len(quoted) + 2
 		case rest[0] == '\\':
 			step = 2

@@ -2,6 +2,7 @@ package waves
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
@@ -17,6 +19,8 @@ import (
 	"github.com/indenture/indenture/internal/wavespb"
 	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
+
+var otherID = wavesid.Contract.Of("other")
 
 var alice, admin = wavesid.Address.Of("alice"), wavesid.Address.Of("admin")
 
@@ -137,13 +141,13 @@ func TestKeys(t *testing.T) {
 		if keys == "" {
 			want = "{}"
 		}
-		w.answers(many, `{"contractId":"other",`+filter+`}`, want)
+		w.answers(many, `{"contractId":"`+otherID+`",`+filter+`}`, want)
 	}
 	for pattern, want := range map[string]string{
 		`a(`: "InvalidArgument [629]", `(?=a).*`: "Unimplemented", `(a)\1`: "Unimplemented", `a*+`: "Unimplemented",
-		`[a-z&&[^b]]`: "Unimplemented",
+		`[a-z&&[^b]]`: "Unimplemented", `(?i)ключ`: "Unimplemented", `\Qa`: "Unimplemented",
 	} {
-		w.answers(many, fmt.Sprintf(`{"contractId":"other","matches":%q}`, pattern), want)
+		w.answers(many, fmt.Sprintf(`{"contractId":%q,"matches":%q}`, otherID, pattern), want)
 	}
 	w.verify()
 }
@@ -161,7 +165,7 @@ func TestAccountsAndGroups(t *testing.T) {
 	const data = "AddressService.GetAddressData"
 	w.answers(data, `{"address":"`+alice+`"}`,
 		`{"entries":[{"key":"age","integer":"30"},{"key":"city","text":"Oslo"}]}`)
-	w.answers(data, `{"address":"alias:I:alice","offset":1}`, `{"entries":[{"key":"city","text":"Oslo"}]}`)
+	w.answers(data, `{"address":"`+alice+`","offset":1}`, `{"entries":[{"key":"city","text":"Oslo"}]}`)
 	w.answers(data, `{"address":"3NotOfThisLedger"}`, "InvalidArgument [102]")
 	w.answers("AddressService.GetAddresses", `{}`, `{}`)
 
@@ -218,6 +222,7 @@ func TestEveryReadGoesStale(t *testing.T) {
 	w := newWorld(t)
 	w.must("admin", checktest.Action(ledger.GroupsContract, "create", system.CreateGroup{Name: "deal"}))
 	address := base64.StdEncoding.EncodeToString(wavesid.Decode(alice))
+	deal := `{"value":"` + wavesid.Group.Of("deal") + `"}`
 	for _, c := range []struct {
 		method, request, sender string
 		change                  ledger.Action
@@ -225,18 +230,18 @@ func TestEveryReadGoesStale(t *testing.T) {
 		{"ContractService.GetContractKey", keyQuery("other", "new"), "alice",
 			act("other", "call", params("put", "new", 1))},
 		{"ContractService.GetContractKey", keyQuery("third", "k"), "admin", create("third", wavesDefinition(""), "")},
-		{"ContractService.GetContractKeys", `{"contractId":"other","matches":"z.*"}`, "alice",
+		{"ContractService.GetContractKeys", `{"contractId":"` + otherID + `","matches":"z.*"}`, "alice",
 			act("other", "call", params("put", "z", 1))},
-		{"ContractService.GetContractBalances", `{"assets":["EUR"]}`, "alice", paying(shop("put"), "1 EUR")},
+		{"ContractService.GetContractBalances", `{"assets":["` + eur + `"]}`, "alice", paying(shop("put"), "1 EUR")},
 		{"AddressService.GetAssetBalance", `{"address":"` + address + `"}`, "alice", paying(shop("put"), "1 WEST")},
-		{"AddressService.GetAddressData", `{"address":"alice"}`, "alice",
+		{"AddressService.GetAddressData", `{"address":"` + alice + `"}`, "alice",
 			act(ledger.AccountsContract, "set_data", `{"key":"k","value":1}`)},
-		{"PermissionService.GetPermissions", `{"address":"alice"}`, "admin",
+		{"PermissionService.GetPermissions", `{"address":"` + alice + `"}`, "admin",
 			system.Accounts("grant_role", system.Role{Account: "alice", Role: ledger.RoleDeveloper})},
-		{"PrivacyService.GetPolicyRecipients", `{"value":"deal"}`, "admin",
+		{"PrivacyService.GetPolicyRecipients", deal, "admin",
 			checktest.Action(ledger.GroupsContract, "add_member",
 				system.GroupAccount{Group: "deal", Account: "alice"})},
-		{"PrivacyService.GetPolicyHashes", `{"value":"deal"}`, "admin",
+		{"PrivacyService.GetPolicyHashes", deal, "admin",
 			checktest.Action(ledger.GroupsContract, "add_item", system.GroupItem{Group: "deal", Hash: ledger.Hash{1}})},
 	} {
 		view, call := w.Snapshot(), w.Signed("admin", shop("ask", "method", c.method, "request", c.request))
@@ -249,4 +254,17 @@ func TestEveryReadGoesStale(t *testing.T) {
 			t.Errorf("%s %s did not go stale", c.method, c.request)
 		}
 	}
+}
+
+func TestPatternsThatAreRefusedCountTowardTheLimit(t *testing.T) {
+	v := view{call: &call{}}
+	v.Receiver = "other"
+	query := &wavespb.KeysQuery{ContractId: otherID, Matches: wrapperspb.String(strings.Repeat("a", 4000) + "(")}
+	for range 100 {
+		_, err := v.contractKeys(query)
+		if refusal, ok := errors.AsType[*ledger.Error](err); ok && refusal.Code == "limit_exceeded" {
+			return
+		}
+	}
+	t.Error("100 long patterns were parsed")
 }
