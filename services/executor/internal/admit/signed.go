@@ -17,9 +17,9 @@ import (
 // Signed submits transactions that their senders have signed. It fails only where all are refused
 // for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
 func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
-	ad.pace(ctx, len(bodies))
 	checking := ad.checking.Add(int64(len(bodies)))
 	defer ad.checking.Add(-int64(len(bodies)))
+	ad.pace(ctx, len(bodies)) // counted already, so that further batches are refused unread
 	admissions, asked := make([]Admission, len(bodies)), false
 	for i, body := range bodies {
 		tx, err := ad.parse(body)
