@@ -5,17 +5,13 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/fair"
 )
-
-// activePeriod is how long a sender counts as active after a transaction.
-const activePeriod = 500 * time.Millisecond
 
 // Activity knows whether others than an account are sending transactions. Its zero value is ready.
 type Activity struct {
-	mu sync.Mutex
-	// last sent the newest transaction, at lastAt. otherAt is the time of the newest by anyone else.
-	last            string
-	lastAt, otherAt time.Time
+	mu      sync.Mutex
+	senders fair.Activity[string]
 }
 
 // Note records a transaction. Its sender is empty if it is not known.
@@ -23,10 +19,7 @@ func (a *Activity) Note(sender string) {
 	now := time.Now()
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if sender != a.last {
-		a.last, a.otherAt = sender, a.lastAt
-	}
-	a.lastAt = now
+	a.senders.Note(sender, now)
 }
 
 // MustGiveWay reports whether a holder's reads compete with others' transactions. Those of admins and
@@ -37,8 +30,5 @@ func (a *Activity) MustGiveWay(holder string) bool {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if holder == a.last {
-		return time.Since(a.otherAt) < activePeriod
-	}
-	return time.Since(a.lastAt) < activePeriod
+	return a.senders.HasOthers(holder, time.Now())
 }

@@ -127,7 +127,7 @@ func TestReadersGiveWayOnlyToOthersTransactions(t *testing.T) {
 		activity.Note("bob")
 		activity.Note("bob")
 		want(true, true)
-		time.Sleep(activePeriod)
+		time.Sleep(fair.ActivePeriod)
 		want(false, false)
 	})
 }

@@ -42,6 +42,8 @@ type Job struct {
 	turn uint64
 	// took is the time that its last attempt spent in its own calls.
 	took time.Duration
+	// prepaid is what its sender was charged for its bytes when its last attempt started.
+	prepaid time.Duration
 	// keptOutBy is the breaker that refused a call of the attempt under way, or nil.
 	keptOutBy *scope
 

@@ -125,9 +125,15 @@ func (l *lane) hasRoom() bool {
 func (s *Scheduler) pick(l *lane) (picked []*Job) {
 	clear(l.skipped)
 	left := l.left[:0]
-	limit, bytes, scanned := l.batchSize(), 0, 0
-	for ; scanned < min(len(l.queue), maxOvertaken) && len(picked) < limit && bytes < maxBatchBytes; scanned++ {
+	limit, bytes, scanned, rested := l.batchSize(), 0, 0, 0
+	for ; scanned < min(len(l.queue), maxOvertaken+rested) && len(picked) < limit && bytes < maxBatchBytes; scanned++ {
 		job := l.queue[scanned]
+		if s.mustRest(job) {
+			job.flow.queued--
+			s.rest(job)
+			rested++
+			continue
+		}
 		if !s.hasBatchFor(l, job) {
 			left = append(left, job)
 			continue
@@ -140,13 +146,15 @@ func (s *Scheduler) pick(l *lane) (picked []*Job) {
 		}
 		picked = append(picked, job)
 		job.flow.queued--
+		s.expectBulk(job)
 		bytes += len(job.Request.Body)
 		limit = min(limit, cmp.Or(job.maxBatchJobs, limit))
 	}
-	clear(l.queue[:len(picked)])
-	copy(l.queue[len(picked):scanned], left)
+	gone := len(picked) + rested
+	clear(l.queue[:gone])
+	copy(l.queue[gone:scanned], left)
 	clear(left)
-	l.queue, l.left = l.queue[len(picked):], left
+	l.queue, l.left = l.queue[gone:], left
 	return picked
 }
 

@@ -61,6 +61,7 @@ func (t *taken) jobs() int { return t.shared.jobs + t.admin.jobs }
 type sender struct {
 	name string
 	taken
+	bulk
 	batches  int
 	callTime time.Duration
 	// reservedAt is when it last kept others from writing. It may not do so again before reserveAfter.
@@ -108,7 +109,8 @@ func (l *load) add(job *Job, sign int) {
 func (l *load) forgetIdle(now time.Time) {
 	for name, from := range l.senders {
 		from.callTime -= from.callTime / callTimeSweeps
-		if from.jobs()+from.batches == 0 && from.callTime < minCallTime && !now.Before(from.reserveAfter) {
+		owes := now.Before(from.reserveAfter) || now.Before(from.paidAt)
+		if from.jobs()+from.batches == 0 && from.callTime < minCallTime && !owes {
 			delete(l.senders, name)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/services/executor/internal/breaker"
 )
 
@@ -48,6 +49,8 @@ type Scheduler struct {
 	writes    writeQueue
 	timetable timetable
 	lastTick  lastTick
+	// ordinary knows whose transactions of ordinary size are settling.
+	ordinary fair.Activity[string]
 }
 
 // settledLedger is what the scheduler knows of the ledger after the last settled job.

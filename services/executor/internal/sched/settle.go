@@ -69,6 +69,7 @@ func (s *Scheduler) settle(result *Result) {
 			}
 		}
 	}
+	s.settleBulk(job, entry.bytes)
 	s.writes.add(entry)
 	s.effects.Settled, s.effects.WakeWriter = true, true
 }

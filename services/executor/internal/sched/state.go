@@ -13,7 +13,7 @@ const (
 	Offered    State = iota // not accepted yet
 	Queued                  // in its lane
 	Running                 // in a batch
-	Waiting                 // for a time, a breaker, validators or a reservation
+	Waiting                 // for a time, a breaker, validators, a reservation or its sender's share
 	Aborting                // being given a receipt without effects
 	Settled                 // it has its place in the ledger, and is in no block yet
 	Committing              // in the block that is being written
@@ -39,7 +39,7 @@ type Transition struct {
 var Transitions = []Transition{
 	{Offered, Queued, "there is room"},
 	{Queued, Running, "a batch takes it"},
-	{Queued, Waiting, "its breaker is open"},
+	{Queued, Waiting, "its breaker is open, or its sender stores too fast"},
 	{Queued, Aborting, "it expires, or its breaker gives up"},
 	{Running, Settled, "its reads hold"},
 	{Running, Queued, "it is stale, interrupted or needs votes"},

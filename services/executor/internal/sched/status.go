@@ -22,6 +22,7 @@ const (
 func (c waitCause) reason() string {
 	return [...]string{
 		forRetry: reasonRetrying, forBreaker: reasonBreaker, forValidators: reasonQuorum, forReservation: reasonQueued,
+		forShare: reasonQueued,
 	}[c]
 }
 

@@ -19,6 +19,7 @@ const (
 	forBreaker               // the contract's breaker closes, or takes the job for its trial
 	forValidators            // enough validators are there, or a contract changes and may need others
 	forReservation           // the reservation ends, or the time
+	forShare                 // the time at which its sender may store more
 )
 
 // wait says what a job waits for.
