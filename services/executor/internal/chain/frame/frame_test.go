@@ -3,6 +3,7 @@ package frame_test
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"errors"
 	"flag"
 	"math/rand/v2"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/klauspost/compress/s2"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -142,6 +145,20 @@ func TestADamagedFrameIsRefusedOrReadWithoutAPanic(t *testing.T) {
 		for n := range reader.Len() {
 			reader.Entry(n, true)
 		}
+	}
+}
+
+func TestAFrameOfSeveralTransactionsCannotUnpackToAnySize(t *testing.T) {
+	reader := frame.NewReader()
+	defer reader.Close()
+	large := slices.Concat(binary.AppendUvarint([]byte{0, 0}, 20_000), make([]byte, 20_000), []byte{0})
+	for name, text := range map[string][]byte{"many empty": make([]byte, 1<<20), "two large": bytes.Repeat(large, 2)} {
+		if err := reader.Open(append([]byte{1, 0}, s2.Encode(nil, text)...)); !errors.Is(err, frame.ErrDamaged) {
+			t.Errorf("%s transactions give %v", name, err)
+		}
+	}
+	if err := reader.Open(append([]byte{1, 0}, s2.Encode(nil, large)...)); err != nil {
+		t.Errorf("one large transaction gives %v", err)
 	}
 }
 

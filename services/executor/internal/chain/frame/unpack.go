@@ -60,8 +60,13 @@ func (r *Reader) Open(packed []byte) (err error) {
 		return fmt.Errorf("%w: %w", ErrDamaged, err)
 	}
 	text, randoms := section{rest: r.text}, section{rest: r.random}
-	for len(text.rest) > 0 {
-		r.entries = append(r.entries, locate(&text, &randoms))
+	for unpacked := 0; len(text.rest) > 0; {
+		entry := locate(&text, &randoms)
+		r.entries, unpacked = append(r.entries, entry), unpacked+entry.receiptBytes
+		// A few damaged bytes must not stand for millions of transactions, or for many large ones.
+		if len(r.entries) > 1 && max(unpacked, len(r.entries)) > MaxUnpackedBytes {
+			text.fail()
+		}
 	}
 	if text.damaged || randoms.damaged || len(randoms.rest) > 0 || len(r.entries) == 0 {
 		r.entries = r.entries[:0]

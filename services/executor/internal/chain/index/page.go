@@ -126,6 +126,7 @@ func (r *pageReader) read() error {
 	r.Value = nil
 	if number&1 == 1 {
 		r.Value = r.bytes(r.number())
+		r.damaged = r.damaged || len(r.Value) == 0 // Check would take it for none, and a reader for the key's value
 	}
 	if r.damaged || len(r.Term) == 0 {
 		return ErrDamaged
