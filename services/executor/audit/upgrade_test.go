@@ -160,12 +160,15 @@ func upgradeLedger(t *testing.T, blocks, blockSize int) {
 	ctx, old, source := t.Context(), newRelease1(t), checktest.Busy(t)
 	signed := source.Signed("alice", checktest.Set("open", "large", `"`+strings.Repeat("x", 40_000)+`"`))
 	source.Commit(signed)
-	for n := range blocks * blockSize {
-		source.Add(source.Vouched(checktest.Set("open", fmt.Sprint(n%10_000), fmt.Sprint(n))))
-		if (n+1)%blockSize == 0 {
-			source.Seal()
-		}
-		if (n+1)%10_000 == 0 {
+	// The upgrade drops these indexes first, so filling them would only cost time.
+	for _, name := range []string{"transactions_id", "transactions_nonce", "transactions_sender"} {
+		old.execute(fmt.Sprintf(`DROP INDEX %s; CREATE INDEX %[1]s ON transactions (position) WHERE false`, name))
+	}
+	for done := 0; done < blocks*blockSize; done += blockSize {
+		source.Fill(blockSize, func(i int) ledger.Action {
+			return checktest.Set("open", fmt.Sprint((done+i)%10_000), fmt.Sprint(done+i))
+		})
+		if (done+blockSize)%10_000 == 0 {
 			old.store(source)
 		}
 	}

@@ -222,6 +222,27 @@ func (c *Chain) Add(call *Call) *Call {
 	return call
 }
 
+// Fill seals a block of count actions, which are vouched for. Nothing may read what they write: the chain's state
+// does not show it, and so a large ledger takes little memory.
+func (c *Chain) Fill(count int, action func(int) ledger.Action) {
+	ctx, view := c.t.Context(), c.state.Latest()
+	defer view.Close()
+	rules, err := interpret.RulesOf(ctx, view)
+	c.must(err)
+	keyID := ledger.APIKeyCredential(AdminAPIKey).ID
+	for i := range count {
+		c.Now = c.Now.Add(time.Millisecond)
+		tx := ledger.Vouch(c.Claims("admin", action(i)))
+		request := &interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: keyID}
+		attempt := c.Interpreter.Attempt(view, rules, request, c.Now)
+		if err := attempt.Finish(ctx, c.Containers); err != nil {
+			c.t.Fatal(err)
+		}
+		c.entries = append(c.entries, ledger.Entry{Body: tx.Body, Receipt: attempt.Receipt.Append(nil)})
+	}
+	c.Seal()
+}
+
 // Commit adds a call and seals the block, with the votes of the voters for all its calls.
 func (c *Chain) Commit(call *Call, voters ...string) *ledger.Block {
 	c.Add(call)
