@@ -39,7 +39,9 @@ CREATE TABLE frames (
     block_num bigint NOT NULL,
     -- Set for one large transaction, so that a proof of its neighbour need not read it.
     leaf_hash bytea,
-    packed    bytea  NOT NULL
+    packed    bytea  NOT NULL,
+    -- Set with leaf_hash, so that refusing a replay need not read it either: its id, and its nonce's key if signed.
+    identity  bytea
 ) WITH (toast_tuple_target = 8160);
 
 -- The short hashes of blocks.nonces in sorted order, each with its position in 5 bytes. A row has those from its

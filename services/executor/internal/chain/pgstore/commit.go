@@ -14,7 +14,8 @@ const packApartFrom = 64
 
 const insertBlock = `
 WITH moved AS (UPDATE head SET block_num = $1, block_id = $3),
-framed AS (INSERT INTO frames SELECT * FROM unnest($14::bigint[], $15::bigint[], $16::bytea[], $17::bytea[]))
+framed AS (
+    INSERT INTO frames SELECT * FROM unnest($14::bigint[], $15::bigint[], $16::bytea[], $17::bytea[], $18::bytea[]))
 INSERT INTO blocks (
     block_num, format, id, previous, block_time, first, size, root, size_bytes, checkpoint, log_hashes, nonces, votes)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)`
@@ -25,7 +26,8 @@ func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
 	var frames frameRows
 	var packing sync.WaitGroup
 	defer packing.Wait()
-	pack := func() { frames.add(&w.packer, b.Num, b.First, b.Published().Entries) }
+	identify := func(position int64) identity { return identityOf(b.Entries[position-b.First].Transaction) }
+	pack := func() { frames.add(&w.packer, b.Num, b.First, b.Published().Entries, identify) }
 	large := len(b.Entries) >= packApartFrom
 	if large {
 		packing.Go(pack)
@@ -55,7 +57,7 @@ func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
 		}
 		tx.Queue(insertBlock, b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:],
 			row.SizeBytes, b.Checkpoint, row.LogHashes, row.Nonces, []byte(votes),
-			frames.firsts, frames.blockNums, frames.leafHashes, frames.packed)
+			frames.firsts, frames.blockNums, frames.leafHashes, frames.packed, frames.identities)
 		return nil
 	}); err != nil {
 		return err

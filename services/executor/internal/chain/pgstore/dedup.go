@@ -38,12 +38,19 @@ func (s *Store) findByNonces(
 	for i := range keys {
 		hashes[i] = nonces.Shorten(keys[i][:])
 	}
-	return index.visitCandidates(ctx, s.Pool, hashes, func(earlier *ledger.Transaction) error {
-		if key := earlier.NonceKey(); earlier.Signature != nil && slices.Contains(keys, key) {
-			originals[key] = chain.Original{ID: earlier.ID}
+	used := map[chain.DedupKey]ledger.Hash{}
+	err := index.visitCandidates(ctx, s.Pool, hashes, func(earlier identity) error {
+		if earlier.isSigned() {
+			used[earlier.nonceKey()] = earlier.id()
 		}
 		return nil
 	})
+	for _, key := range keys {
+		if id, found := used[key]; found {
+			originals[key] = chain.Original{ID: id}
+		}
+	}
+	return err
 }
 
 func (s *Store) findByScopes(
@@ -69,7 +76,7 @@ func (s *Store) findByScopes(
 
 // visitCandidates reads the committed transactions whose nonces have any of the short hashes.
 func (n *nonceIndex) visitCandidates(
-	ctx context.Context, db querier, hashes []nonces.Hash, visit func(*ledger.Transaction) error,
+	ctx context.Context, db querier, hashes []nonces.Hash, visit func(identity) error,
 ) error {
 	found, err := n.candidates(ctx, db, hashes)
 	if err != nil || len(found) == 0 {
@@ -80,9 +87,7 @@ func (n *nonceIndex) visitCandidates(
 		positions[i] = entry.Position
 	}
 	slices.Sort(positions)
-	return readTransactions(ctx, db, slices.Compact(positions), func(_ chain.Committed, tx *ledger.Transaction) error {
-		return visit(tx)
-	})
+	return readIdentities(ctx, db, slices.Compact(positions), visit)
 }
 
 func readTransactions(
@@ -116,12 +121,13 @@ func (n *nonceIndex) admit(ctx context.Context, db querier, block *chain.Block, 
 
 // refuseReplays gives a *chain.DuplicateError if an entry repeats an earlier one, of its own block or of another.
 func (n *nonceIndex) refuseReplays(ctx context.Context, db querier, entries []chain.Entry, hashes []nonces.Hash) error {
-	compare := func(earlier *ledger.Transaction, hash nonces.Hash, from int) error {
+	compare := func(earlier identity, from int) error {
+		hash := earlier.shortHash()
 		for i := from; i < len(entries); i++ {
 			if hashes[i] != hash {
 				continue
 			}
-			if err := replayOf(earlier, entries[i].Transaction); err != nil {
+			if err := earlier.refuseReplay(entries[i].Transaction); err != nil {
 				return err
 			}
 		}
@@ -131,25 +137,12 @@ func (n *nonceIndex) refuseReplays(ctx context.Context, db querier, entries []ch
 	slices.Sort(sorted)
 	if len(slices.Compact(sorted)) < len(hashes) {
 		for i, entry := range entries {
-			if err := compare(entry.Transaction, hashes[i], i+1); err != nil {
+			if err := compare(identityOf(entry.Transaction), i+1); err != nil {
 				return err
 			}
 		}
 	}
-	return n.visitCandidates(ctx, db, hashes, func(earlier *ledger.Transaction) error {
-		return compare(earlier, nonces.Of(earlier), 0)
-	})
-}
-
-// replayOf gives a *chain.DuplicateError if only one of the two may be in a ledger.
-func replayOf(a, b *ledger.Transaction) error {
-	switch {
-	case a.ID == b.ID:
-		return &chain.DuplicateError{What: chain.UniqueID, Detail: a.ID.String()}
-	case a.Signature != nil && b.Signature != nil && a.NonceKey() == b.NonceKey():
-		return &chain.DuplicateError{What: chain.UniqueNonce, Detail: fmt.Sprintf("%.80q of %s", a.Nonce, a.Sender)}
-	}
-	return nil
+	return n.visitCandidates(ctx, db, hashes, func(earlier identity) error { return compare(earlier, 0) })
 }
 
 const forgetIdempotencyKeys = `

@@ -60,42 +60,49 @@ func readBetween(ctx context.Context, db querier, from, to int64, want parts, vi
 }
 
 // A frame or a time is left out where the row before had it too. A lateral join keeps the order of the positions.
+// The rows end once their frames fill a page, since Postgres sends all of them even to a reader that has stopped.
 const selectFramesAt = `
-SELECT wanted, first, block_num,
-       CASE WHEN first = lag(first) OVER (ROWS 1 PRECEDING) THEN NULL ELSE packed END,
-       CASE WHEN $2 AND block_num IS DISTINCT FROM lag(block_num) OVER (ROWS 1 PRECEDING)
-            THEN (SELECT block_time FROM blocks WHERE blocks.block_num = frame.block_num) END
-FROM unnest($1::bigint[]) wanted,
-LATERAL (SELECT first, block_num, packed FROM frames WHERE first <= wanted ORDER BY first DESC LIMIT 1) frame`
+SELECT place, bytes, first, block_num, packed, block_time FROM (
+    SELECT place, sum(length(packed)) OVER so_far AS bytes, length(packed), first, block_num,
+           CASE WHEN first = lag(first) OVER so_far THEN NULL ELSE packed END AS packed,
+           CASE WHEN $2 AND block_num IS DISTINCT FROM lag(block_num) OVER so_far
+                THEN (SELECT block_time FROM blocks WHERE blocks.block_num = frame.block_num) END AS block_time
+    FROM unnest($1::bigint[]) WITH ORDINALITY AS wanted (position, place),
+    LATERAL (SELECT first, block_num, packed FROM frames WHERE first <= position ORDER BY first DESC LIMIT 1) frame
+    WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)) found
+WHERE bytes - length < $3::bigint`
 
-// readAt visits the transactions at some positions, in the order given, with one query. It passes over a
-// position that no block holds.
+// readAt visits the transactions at some positions, in the order given, with one query unless they are large.
+// It passes over a position that no block holds.
 func readAt(ctx context.Context, db querier, positions []int64, want parts, visit visitor) error {
-	if len(positions) == 0 {
-		return nil
-	}
-	rows, _ := db.Query(ctx, selectFramesAt, positions, want == withBlockTimes)
 	current := openFrame{Reader: frame.NewReader()}
 	defer current.Close()
-	var position int64
-	var packed []byte
-	var blockTime pgtype.Timestamptz
-	columns := []any{&position, &current.first, &current.blockNum, borrowed(&packed), &blockTime}
-	_, err := pgx.ForEachRow(rows, columns, func() error {
-		if blockTime.Valid {
-			current.blockTime = blockTime.Time.UTC()
-		}
-		if packed != nil {
-			if err := current.open(packed); err != nil {
-				return err
+	for len(positions) > 0 {
+		var place, bytes int64
+		var packed []byte
+		var blockTime pgtype.Timestamptz
+		rows, _ := db.Query(ctx, selectFramesAt, positions, want == withBlockTimes, maxPageBytes)
+		columns := []any{&place, &bytes, &current.first, &current.blockNum, borrowed(&packed), &blockTime}
+		_, err := pgx.ForEachRow(rows, columns, func() error {
+			if blockTime.Valid {
+				current.blockTime = blockTime.Time.UTC()
 			}
+			if packed != nil {
+				if err := current.open(packed); err != nil {
+					return err
+				}
+			}
+			if !current.holds(positions[place-1]) {
+				return nil
+			}
+			return visit(current.at(positions[place-1], want))
+		})
+		if err != nil || bytes < maxPageBytes {
+			return translate(err)
 		}
-		if !current.holds(position) {
-			return nil
-		}
-		return visit(current.at(position, want))
-	})
-	return translate(err)
+		positions = positions[place:]
+	}
+	return nil
 }
 
 // openFrame is a row of frames that is being read.
@@ -125,15 +132,22 @@ func (f *openFrame) at(position int64, want parts) chain.Committed {
 
 // frameRows are new rows of frames, by column.
 type frameRows struct {
-	firsts, blockNums  []int64
-	leafHashes, packed [][]byte
+	firsts, blockNums              []int64
+	leafHashes, packed, identities [][]byte
 }
 
-// add packs the entries of one block.
-func (f *frameRows) add(packer *frame.Packer, blockNum, first int64, entries []ledger.Entry) {
+// add packs the entries of one block. It asks identify for the large ones, by their positions.
+func (f *frameRows) add(
+	packer *frame.Packer, blockNum, first int64, entries []ledger.Entry, identify func(position int64) identity,
+) {
 	for _, packed := range packer.Pack(entries) {
+		leafHash, large := storedLeafHash(entries[0]), identity(nil)
+		if leafHash != nil {
+			large = identify(first)
+		}
 		f.firsts, f.blockNums = append(f.firsts, first), append(f.blockNums, blockNum)
-		f.leafHashes, f.packed = append(f.leafHashes, storedLeafHash(entries[0])), append(f.packed, packed.Bytes)
+		f.leafHashes, f.identities = append(f.leafHashes, leafHash), append(f.identities, large)
+		f.packed = append(f.packed, packed.Bytes)
 		first, entries = first+int64(packed.Count), entries[packed.Count:]
 	}
 }

@@ -29,7 +29,7 @@ func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit
 		revisions = append(revisions, chain.Revision{
 			Value: valueOf(posting[0]), BlockNum: c.BlockNum, BlockTime: c.BlockTime, Position: c.Position, ID: id,
 		})
-		return len(posting[0].Value), err
+		return len(c.Leaf), err // a small value may cost a large receipt
 	})
 	return revisions, len(revisions) < len(postings), err
 }

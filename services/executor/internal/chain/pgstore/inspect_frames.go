@@ -22,13 +22,13 @@ type FrameRow struct {
 
 // FrameRows scans the frames in order.
 func (in *Inspection) FrameRows(ctx context.Context) iter.Seq2[FrameRow, error] {
-	const query = `SELECT first, block_num, leaf_hash, packed FROM frames ORDER BY first`
+	const query = `SELECT first, block_num, leaf_hash, identity, packed FROM frames ORDER BY first`
 	return scan(ctx, in, query, func(rows pgx.Rows) (row FrameRow, err error) {
-		var leafHash, packed []byte
-		if err := rows.Scan(&row.First, &row.BlockNum, &leafHash, borrowed(&packed)); err != nil {
+		var leafHash, large, packed []byte
+		if err := rows.Scan(&row.First, &row.BlockNum, &leafHash, &large, borrowed(&packed)); err != nil {
 			return row, err
 		}
-		row.Entries, err = unpackRow(leafHash, packed)
+		row.Entries, err = unpackRow(leafHash, large, packed)
 		if err != nil {
 			row.Err = fmt.Errorf("position %d of the table frames: %w", row.First, err)
 		}
@@ -36,7 +36,7 @@ func (in *Inspection) FrameRows(ctx context.Context) iter.Seq2[FrameRow, error] 
 	})
 }
 
-func unpackRow(leafHash, packed []byte) (entries []ledger.Entry, err error) {
+func unpackRow(leafHash, large, packed []byte) (entries []ledger.Entry, err error) {
 	reader := frame.NewReader()
 	defer reader.Close()
 	if err := reader.Open(packed); err != nil {
@@ -48,6 +48,17 @@ func unpackRow(leafHash, packed []byte) (entries []ledger.Entry, err error) {
 	want := storedLeafHash(entries[0])
 	if !bytes.Equal(leafHash, want) || (leafHash == nil) != (want == nil) || want != nil && len(entries) > 1 {
 		return nil, errors.New("leaf_hash is not that of its receipt")
+	}
+	var wantLarge identity
+	if want != nil {
+		tx, err := ledger.ParseTransaction(entries[0].Body)
+		if err != nil {
+			return nil, err
+		}
+		wantLarge = identityOf(tx)
+	}
+	if !bytes.Equal(large, wantLarge) || (large == nil) != (wantLarge == nil) {
+		return nil, errors.New("identity is not that of its transaction")
 	}
 	return entries, nil
 }

@@ -101,14 +101,14 @@ func (c *nonceCheck) take(ctx context.Context, entry nonces.Entry) error {
 	if len(c.colliding) == 1 {
 		return nil
 	}
-	var earlier []*ledger.Transaction
+	var earlier []identity
 	return readTransactions(ctx, c.db, c.colliding, func(stored chain.Committed, tx *ledger.Transaction) error {
 		for _, other := range earlier {
-			if err := replayOf(other, tx); err != nil {
+			if err := other.refuseReplay(tx); err != nil {
 				return &NonceFault{stored.BlockNum, tx.ID, err.Error()}
 			}
 		}
-		earlier = append(earlier, tx)
+		earlier = append(earlier, identityOf(tx))
 		return nil
 	})
 }

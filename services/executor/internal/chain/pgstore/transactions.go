@@ -33,7 +33,7 @@ func (s *Store) transactionBefore(
 			return nil, err
 		}
 		before = postings[0].Position
-		err = readAt(ctx, s.Pool, []int64{before}, want, func(c chain.Committed) error {
+		err = readBetween(ctx, s.Pool, before, before+1, want, func(c chain.Committed) error {
 			stored, err := idOf(c.Leaf)
 			if stored == id {
 				found = &c
@@ -95,7 +95,7 @@ func positionsOf(postings []index.Posting) []int64 {
 	return positions
 }
 
-// readPage gives take the receipts at some positions, until the bytes that it has kept fill a page.
+// readPage gives take the receipts at some positions, until the bytes that it counts fill a page.
 func (s *Store) readPage(
 	ctx context.Context, positions []int64, want parts, take func(chain.Committed) (int, error),
 ) error {

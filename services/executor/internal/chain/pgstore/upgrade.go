@@ -105,33 +105,37 @@ func (u *upgradeStep) run(ctx context.Context, tx pgx.Tx, packer *frame.Packer) 
 }
 
 const selectUnpackedTransactions = `
-SELECT coalesce(uuid_send(nonce), id), body, receipt FROM unpacked_transactions
+SELECT id || coalesce(uuid_send(nonce), ''), body, receipt FROM unpacked_transactions
 WHERE position >= $1 AND position < $2 ORDER BY position`
 
 const insertPackedBlocks = `
-WITH framed AS (INSERT INTO frames SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::bytea[]))
+WITH framed AS (
+    INSERT INTO frames SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[], $4::bytea[], $5::bytea[]))
 INSERT INTO blocks (
     block_num, format, id, previous, block_time, first, size, root, size_bytes, checkpoint, votes, log_hashes, nonces)
 SELECT block_num, format, id, previous, block_time, first, size, root, size_bytes, checkpoint, votes, hashes, nonces
-FROM unnest($5::bigint[], $6::bytea[], $7::bytea[]) AS packed (block_num, hashes, nonces)
+FROM unnest($6::bigint[], $7::bytea[], $8::bytea[]) AS packed (block_num, hashes, nonces)
 JOIN unpacked_blocks USING (block_num)`
 
 const adviceOnDamage = "the database was damaged before the upgrade, so restore a backup or import an export"
 
 func (u *upgradeStep) pack(ctx context.Context, tx pgx.Tx, packer *frame.Packer) error {
 	var entries []ledger.Entry
-	var hashes, key []byte
+	var identities []identity
+	var hashes, stored []byte
 	var entry ledger.Entry
 	first, size := u.blocks[0].First, u.blocks[len(u.blocks)-1].Size
 	rows, _ := tx.Query(ctx, selectUnpackedTransactions, first, size)
-	if _, err := pgx.ForEachRow(rows, []any{&key, &entry.Body, (*[]byte)(&entry.Receipt)}, func() error {
-		if len(key) >= nonces.HashBytes {
-			entries, hashes = append(entries, entry), append(hashes, key[:nonces.HashBytes]...)
+	if _, err := pgx.ForEachRow(rows, []any{&stored, &entry.Body, (*[]byte)(&entry.Receipt)}, func() error {
+		if found := identity(stored); found.isWellFormed() {
+			entries, identities = append(entries, entry), append(identities, found)
+			hashes = nonces.AppendHash(hashes, found.shortHash())
 		}
 		return nil
 	}); err != nil {
 		return err
 	}
+	identify := func(position int64) identity { return identities[position-first] }
 	var frames frameRows
 	var nums []int64
 	var logHashes, blockNonces [][]byte
@@ -141,12 +145,12 @@ func (u *upgradeStep) pack(ctx context.Context, tx pgx.Tx, packer *frame.Packer)
 			return fmt.Errorf("the blocks from %d to %d do not fit their transactions: %s", block.Num,
 				u.blocks[len(u.blocks)-1].Num, adviceOnDamage)
 		}
-		frames.add(packer, block.Num, block.First, entries[from:to])
+		frames.add(packer, block.Num, block.First, entries[from:to], identify)
 		nums, logHashes = append(nums, block.Num), append(logHashes, storedHashes(block.First, block.LogHashes))
 		blockNonces = append(blockNonces, hashes[from*nonces.HashBytes:to*nonces.HashBytes])
 	}
 	_, err := tx.Exec(ctx, insertPackedBlocks, frames.firsts, frames.blockNums, frames.leafHashes, frames.packed,
-		nums, logHashes, blockNonces)
+		frames.identities, nums, logHashes, blockNonces)
 	return err
 }
 
