@@ -57,15 +57,16 @@ func (p *pass) checkTime(ctx context.Context, entry *chain.Entry, reads *contrac
 	return nil
 }
 
-// writeTimes returns when the keys that a transaction touched got their values. It leaves out keys on
-// which checkers could differ: absent ones, whose deletion may be forgotten, and ones that the call was
-// only offered. It may also leave out those known to be no later than the receipt.
+// writeTimes returns when the keys that a transaction touched got their values. It leaves out absent keys,
+// on which checkers could differ since a deletion may be forgotten. It may also leave out those known to be no
+// later than the receipt.
 func (p *pass) writeTimes(
 	ctx context.Context, receipt *ledger.Receipt, reads *contract.Reads,
 ) (map[ledger.Key]time.Time, error) {
 	keys := appendWritten(make([]ledger.Key, 0, len(reads.Values)+len(receipt.Writes)), receipt)
 	for key := range reads.Values {
-		if !reads.Offered[key] {
+		// Under the first rules no run without prefetch follows, to show whether an offered key was used.
+		if !reads.Offered[key] || p.rules.Has(ledger.ReadsWithoutPrefetch) {
 			keys = append(keys, key)
 		}
 	}

@@ -32,7 +32,8 @@ func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *
 	if _, wrong := errors.AsType[*Fault](err); !wrong || !p.rules.Has(ledger.ReadsWithoutPrefetch) {
 		return err
 	}
-	// A call may say that it used all that it was sent, and the executor may have sent it less.
+	// That counted all that a call may have used of what it was sent, and the executor may have sent it less.
+	// The verdict is that of a run without prefetch, so that all checkers come to the same.
 	attempt, err := p.rerun(ctx, entry, interpret.RequestOf(entry.Transaction, entry.Receipt), true)
 	if err != nil {
 		return err
