@@ -27,7 +27,8 @@ type Scheduled struct {
 	// Origin is the transaction that scheduled it.
 	Origin Hash   `json:"origin"`
 	Action Action `json:"action"`
-	// Cause is the account whose transaction scheduled it, or began the chain of actions that did.
+	// Cause is the account whose transaction scheduled it, or began the chain of actions that did. If
+	// that came of a notification, it is the contract that was notified.
 	Cause string `json:"cause,omitzero"`
 	// Family is the first scheduled transaction in that chain that scheduled several actions, or zero.
 	Family Hash `json:"family,omitzero"`

@@ -29,6 +29,9 @@ func (a *Attempt) writeSchedules(ctx context.Context) error {
 		}
 		if record := a.schedules[key]; record != nil {
 			record.Cause, record.Family = cause, family
+			if a.Rules.Has(ledger.ScheduleFamilies) {
+				record.Cause = cmp.Or(listenerBehind(a.Receipt.Actions, record.Sender), cause)
+			}
 			a.writes[key], a.writes[record.DueKey()] = jsonx.MustMarshal(record), record.DueValue()
 			growth[family]++
 		}
@@ -62,6 +65,30 @@ func (a *Attempt) ancestry() (cause string, family ledger.Hash) {
 		family = a.request.ID
 	}
 	return cmp.Or(a.usedUp.Cause, a.usedUp.Sender), family
+}
+
+// listenerBehind names the notified contract through which a contract came to run, or nobody if it also ran
+// without a notification. A sender does not choose who listens, so it must not pay for what they schedule.
+// It goes by the whole receipt, since a replay does not know which of a contract's calls scheduled an action.
+func listenerBehind(actions []ledger.Trace, name string) (listener string) {
+	var notified *ledger.Trace // the outermost notification around the action
+	for i := range actions {
+		action := &actions[i]
+		if notified != nil && action.Depth <= notified.Depth {
+			notified = nil
+		}
+		if notified == nil && action.Receiver != action.Code {
+			notified = action
+		}
+		if action.Receiver != name {
+			continue
+		}
+		if notified == nil {
+			return ""
+		}
+		listener = cmp.Or(listener, notified.Receiver)
+	}
+	return listener
 }
 
 func (a *Attempt) growFamily(ctx context.Context, family ledger.Hash, by int) error {

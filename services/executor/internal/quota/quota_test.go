@@ -123,6 +123,15 @@ func TestScheduledWorkIsChargedToTheAccountThatBeganIt(t *testing.T) {
 	}
 }
 
+func TestScheduledWorkIsChargedToTheCauseThatItsRecordNames(t *testing.T) {
+	r := newRig(t)
+	record := &ledger.Scheduled{Sender: "trap", Name: "again", Cause: "trap", Action: from("trap").Actions[0]}
+	write := ledger.Write{Key: ledger.ScheduleKey("trap", record.Name), Value: jsonx.MustMarshal(record)}
+	paid := r.commit(from("alice"), ledger.AuthAPIKey, write)
+	ran := r.commit(record.Transaction(storetest.LedgerID), ledger.AuthSchedule)
+	r.want(r.open(), map[string]int64{"alice": paid, "trap": ran})
+}
+
 func TestEachAccountHasItsRateInEachSecond(t *testing.T) {
 	m := newRig(t).open()
 	for second := range int64(2) {

@@ -72,10 +72,15 @@ type charge struct {
 	bytes  int64
 	// usedUp is the key of the scheduled action that the transaction ran, if it did.
 	usedUp string
-	// schedules holds the key of each scheduled action that it wrote, and whether it now exists.
-	schedules map[string]bool
+	// schedules holds the key of each scheduled action that it wrote, and its record, or nil if it is gone.
+	schedules map[string]*scheduled
 	// quotas names the accounts whose quotas it changed.
 	quotas []string
+}
+
+// scheduled is the part of a ledger.Scheduled that says who pays. Records of version 1 lack it.
+type scheduled struct {
+	Cause string `json:"cause"`
 }
 
 var (
@@ -98,10 +103,17 @@ func chargeOf(entry ledger.Entry) (charge, error) {
 	if err != nil {
 		return c, err
 	}
-	c.quotas, c.schedules = changedQuotas(receipt), map[string]bool{}
+	c.quotas, c.schedules = changedQuotas(receipt), map[string]*scheduled{}
 	for _, write := range receipt.Writes {
 		if write.Contract == ledger.ScheduleContract && strings.HasPrefix(write.Key.Key, schedulePrefix) {
-			c.schedules[write.Key.Key] = !jsonx.IsNull(write.Value)
+			var record *scheduled
+			if !jsonx.IsNull(write.Value) {
+				err = jsonx.Unmarshal(write.Value, &record)
+			}
+			if err != nil {
+				return c, err
+			}
+			c.schedules[write.Key.Key] = record
 		}
 	}
 	if receipt.Auth == ledger.AuthSchedule {
@@ -126,8 +138,8 @@ func changedQuotas(receipt *ledger.Receipt) (accounts []string) {
 	return accounts
 }
 
-// add counts a charge. A scheduled action is charged to the account whose transaction began its
-// chain: otherwise any caller could run up the count of a contract's owner.
+// add counts a charge. A scheduled action is charged to its cause, or else to the account whose transaction
+// began its chain: otherwise any caller could run up the count of a contract's owner.
 func (t *tally) add(c charge, savedPayers map[string]string) (payer []byte, total int64) {
 	payer = c.sender
 	if c.usedUp != "" {
@@ -140,10 +152,10 @@ func (t *tally) add(c charge, savedPayers map[string]string) (payer []byte, tota
 	}
 	*count += c.bytes
 	t.total += c.bytes
-	for key, exists := range c.schedules {
+	for key, record := range c.schedules {
 		t.payers[key] = ""
-		if exists {
-			t.payers[key] = string(payer)
+		if record != nil {
+			t.payers[key] = cmp.Or(record.Cause, string(payer))
 		}
 	}
 	return payer, *count
