@@ -39,6 +39,13 @@ func (b *Bodies) Meter(r *http.Request, holder string) (metered *http.Request, r
 	}
 }
 
+// Holds reports whether any body is charged to a holder.
+func (b *Bodies) Holds(holder string) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.room.Held(holder) > 0
+}
+
 type meteredBody struct {
 	io.ReadCloser
 	bodies        *Bodies

@@ -17,7 +17,7 @@ import (
 // Signed submits transactions that their senders have signed. It fails only where all are refused
 // for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
 func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
-	checking := ad.checking.Add(int64(len(bodies)))
+	ad.checking.Add(int64(len(bodies)))
 	defer ad.checking.Add(-int64(len(bodies)))
 	ad.pace(ctx, len(bodies)) // counted already, so that further batches are refused unread
 	admissions, asked := make([]Admission, len(bodies)), false
@@ -28,9 +28,10 @@ func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, rep
 			continue
 		}
 		if !asked {
-			// Ask for room first, because checking signatures costs the most.
+			// Ask for room first, because checking signatures costs the most. Others' batches do not count
+			// here: they are not yet proven, and may be for other contracts.
 			asked = true
-			if err := ad.Engine.Room(tx.Actions[0].Contract, int(checking)); err != nil {
+			if err := ad.Engine.Room(tx.Actions[0].Contract, len(bodies)); err != nil {
 				return nil, err
 			}
 		}

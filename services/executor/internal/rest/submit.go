@@ -22,7 +22,8 @@ const (
 	// maxBytesInAdmission bounds the bodies that are being read, parsed and checked. One caller can have
 	// four of the largest.
 	maxBytesInAdmission = 5 * maxBatchBytes
-	// An overloaded executor refuses a body above smallBodyBytes unread, which saves it the parsing.
+	// An overloaded executor refuses a body above smallBodyBytes unread, which saves it the parsing. It
+	// reads one of each holder all the same, since the load may be another's.
 	smallBodyBytes          = 64 << 10
 	typicalTransactionBytes = 400
 )
@@ -92,12 +93,12 @@ func (s *Server) answerSigned(
 func (s *Server) admitSigned(
 	w http.ResponseWriter, r *http.Request, options options,
 ) (sent submission, admissions []admit.Admission, err error) {
-	estimated := min(int(r.ContentLength/typicalTransactionBytes), maxBatch)
-	if r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes && s.Admitter.IsOverloaded(estimated) {
+	holder, estimated := s.batchHolder(r), min(int(r.ContentLength/typicalTransactionBytes), maxBatch)
+	large := r.ContentLength > smallBodyBytes && r.ContentLength <= maxBatchBytes
+	if large && s.batchBodies.Holds(holder) && s.Admitter.IsOverloaded(estimated) {
 		return sent, nil, problem.New(http.StatusTooManyRequests, "overloaded",
 			"too many transactions are waiting; try again")
 	}
-	holder := s.batchHolder(r)
 	metered, refund := s.batchBodies.Meter(r, holder)
 	defer refund()
 	body, err := httpx.Body(w, metered, maxBatchBytes)

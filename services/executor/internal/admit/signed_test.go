@@ -1,0 +1,11 @@
+package admit_test
+
+import "testing"
+
+func TestOthersUncheckedBatchesRefuseNoTransaction(t *testing.T) {
+	r := newRig(t)
+	r.PretendChecking(100_000)
+	if got := codeOf(r.send(signed(r.claims("1"), "alice"))[0].Err); got != "admitted" {
+		t.Error(got)
+	}
+}
