@@ -41,6 +41,22 @@ type circuit struct {
 	// first is the narrowest scope of the first failure.
 	first                    scope
 	manyActions, manySenders bool
+	// bySender counts the failures until manySenders is set.
+	bySender map[string]int
+}
+
+// noteSender sets manySenders once enough failures are not those of the sender that has the most. So one sender
+// cannot bring a breaker to where anybody's next failure opens it for all.
+func (c *circuit) noteSender(sender string, enough int) {
+	if c.manySenders {
+		return
+	}
+	c.bySender[sender]++
+	all, most := 0, 0
+	for _, count := range c.bySender { // in any order
+		all, most = all+count, max(most, count)
+	}
+	c.manySenders = all-most >= enough
 }
 
 func (c *circuit) succeed(onTrial bool) {
@@ -95,11 +111,12 @@ func (s *Scheduler) countFailure(within, of scope, failure *contract.Failure, on
 		s.breakerOf(within.contract).parts[within] = c
 	}
 	if c.Failures == 0 {
-		c.first, c.manyActions, c.manySenders = of, false, false
+		c.first, c.manyActions, c.manySenders, c.bySender = of, false, false, map[string]int{}
 	}
 	// A container that does not start fails every call.
 	c.manyActions = c.manyActions || of.action != c.first.action || failure.Unstarted
-	c.manySenders = c.manySenders || of.sender != c.first.sender || failure.Unstarted
+	c.manySenders = c.manySenders || failure.Unstarted
+	c.noteSender(of.sender, max(s.config.Breaker.MaxFailures/2, 1))
 	c.lastFailure, c.failedAt = failure.Error(), s.now
 	if explained := within.sender == "" && !c.manySenders || within.action == "" && !c.manyActions; explained {
 		c.Count(failure.Incident)

@@ -71,6 +71,22 @@ func TestAnAdminsChangeRunsWhenThereIsNoRoomForAnybody(t *testing.T) {
 	r.want(change, Running)
 }
 
+func TestOneKeyOfAnAdminCannotCrowdOutAnother(t *testing.T) {
+	r := newRig(t)
+	r.config.CheckInvariants = false
+	change := func(key string) error {
+		job := jobFrom("admin", r.clock, ledger.AccountsContract+"/revoke_key")
+		job.Admin, job.Request.KeyID, job.Request.Body = true, key, megabyte[:8<<10]
+		return r.offer(job)
+	}
+	for change("stolen") == nil {
+	}
+	r.config.CheckInvariants = true
+	if refusal := change("spare"); refusal != nil {
+		t.Fatal(refusal)
+	}
+}
+
 func TestSlowSecondActionsTakeNothingFromTheFirstContractsCallers(t *testing.T) {
 	r := newRig(t)
 	for range 300 {
@@ -80,6 +96,23 @@ func TestSlowSecondActionsTakeNothingFromTheFirstContractsCallers(t *testing.T) 
 		r.want(r.send("alice", "token/transfer"), Running)
 	}
 	r.want(r.send("alice", "token/supply", "slow/sleep"), Running)
+}
+
+func TestAQueueOfSlowishCallsIsNoBacklogOfTheLedger(t *testing.T) {
+	for perCall, counts := range map[time.Duration]bool{20 * time.Millisecond: false, 100 * time.Microsecond: true} {
+		r := newRig(t)
+		first := r.submit("a")
+		r.step(Measured{Batch: first.batch, PerCall: perCall})
+		r.succeed(first)
+		jobs := make([]*Job, 8000)
+		for i := range jobs {
+			jobs[i] = newJob("a", r.clock)
+		}
+		r.step(Submitted{Jobs: jobs})
+		if backlog := r.Backlog(); counts && backlog < len(jobs) || !counts && backlog > 300 {
+			t.Errorf("calls of %s make a backlog of %d", perCall, backlog)
+		}
+	}
 }
 
 func TestANewcomerGoesAheadOfABacklog(t *testing.T) {
@@ -235,6 +268,19 @@ func TestABreakerOpensOnlyForTheCallsThatFail(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestOneSendersFailuresDoNotLetAnothersFirstOpenTheBreaker(t *testing.T) {
+	r := newRig(t)
+	r.config.Breaker.MaxFailures = 10
+	for i := range 30 {
+		r.report(r.send("greedy", fmt.Sprint("a/x", i%5)))
+	}
+	for range 5 {
+		r.want(r.send("bob", "a/z"), Running)
+		r.report(r.send("alice", "a/y"))
+	}
+	r.want(r.send("bob", "a/z"), Waiting)
 }
 
 func TestAContractThatDoesNotStartOpensItsBreakerForEverybody(t *testing.T) {

@@ -87,6 +87,15 @@ func (j *Job) Expired(ledgerTime time.Time) bool {
 // longer changes once the job is in Effects.Block.
 func (j *Job) Stored() bool { return j.stored }
 
+// holder names whose share the job takes. Each key of an admin has its own, so that one cannot crowd out the
+// change that revokes it.
+func (j *Job) holder() string {
+	if j.Admin && j.Request.KeyID != "" {
+		return j.Payer + "/" + j.Request.KeyID
+	}
+	return j.Payer
+}
+
 // contract is the first that the job calls.
 func (j *Job) contract() string { return j.route.contract }
 

@@ -96,7 +96,7 @@ func (s *Scheduler) findRoom(job *Job) error {
 func (s *Scheduler) submit(event Submitted) {
 	touched := make([]*lane, 0, 4)
 	for i, job := range event.Jobs {
-		job.sender, job.route = s.load.sender(job.Payer), routeOf(job.Request.Actions)
+		job.sender, job.route = s.load.sender(job.holder()), routeOf(job.Request.Actions)
 		if err := s.findRoom(job); err != nil {
 			if s.effects.Refusals == nil {
 				s.effects.Refusals = make([]error, len(event.Jobs))
@@ -116,7 +116,7 @@ func (s *Scheduler) submit(event Submitted) {
 }
 
 func (s *Scheduler) restore(job *Job) {
-	job.sender, job.route = s.load.sender(job.Payer), routeOf(job.Request.Actions)
+	job.sender, job.route = s.load.sender(job.holder()), routeOf(job.Request.Actions)
 	job.inAdminRoom = job.Admin
 	s.accept(job)
 }

@@ -105,6 +105,9 @@ func (s *Scheduler) Backlog() int {
 	for _, l := range s.lanes.all {
 		if l.aside != "" || l.batchSize() == 1 || l.batches > l.pacedBatches {
 			count -= len(l.queue)
+		} else {
+			// What a lane cannot run within a second waits for its contract, and says nothing of the ledger's load.
+			count -= max(len(l.queue)-maxPacedFullBatches*int(time.Second/l.perCall), 0)
 		}
 	}
 	return count
