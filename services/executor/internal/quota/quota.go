@@ -77,7 +77,9 @@ func Open(
 ) (*Meter, error) {
 	m := &Meter{
 		chain: followed, db: db, usage: usage, log: env.Log, quotas: map[string]Limits{},
-		defaults: Limits{Rate: cmp.Or(config.AccountRate, 100_000), StoredBytes: cmp.Or(config.AccountStoredGB, 100) << 30},
+		defaults: Limits{
+			Rate: cmp.Or(config.AccountRate, 100_000), StoredBytes: cmp.Or(config.AccountStoredGB, 100) << 30,
+		},
 	}
 	m.rates = newRates(func(account string) int64 { return m.limits(account).Rate })
 	if err := m.loadQuotas(ctx); err != nil {

@@ -175,7 +175,8 @@ func BenchmarkOneTransaction(b *testing.B) {
 	entries, transactions := make([]ledger.Entry, 1000), make([]*ledger.Transaction, 1000)
 	for i := range entries {
 		tx := from(fmt.Sprint("account", i))
-		receipt := ledger.Receipt{Sender: tx.Sender, Writes: []ledger.Write{storetest.Set("k", fmt.Sprintf("%0600d", 1))}}
+		write := storetest.Set("k", fmt.Sprintf("%0600d", 1))
+		receipt := ledger.Receipt{Sender: tx.Sender, Writes: []ledger.Write{write}}
 		transactions[i], entries[i] = tx, ledger.Entry{Body: tx.Body, Receipt: receipt.Append(nil)}
 	}
 	m := &Meter{defaults: Limits{Rate: 1 << 50, StoredBytes: 1 << 50}, unsaved: newTally(0)}
