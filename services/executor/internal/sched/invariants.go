@@ -71,7 +71,7 @@ func (s *Scheduler) checkLanes(found *census) {
 			found.count(job, Queued)
 			usual := job.usualLane()
 			usual.aside = l.aside
-			assert(l.laneKey == usual && l.flows[job.holder()] == job.flow, "a job queues in its own lane and flow")
+			assert(l.laneKey == usual && l.flows[job.flowKey()] == job.flow, "a job queues in its own lane and flow")
 			assert(job.abortCause == nil, "a job that is to be aborted does not queue")
 		}
 		s.checkFlows(l)

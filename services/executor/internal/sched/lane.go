@@ -43,7 +43,7 @@ type lane struct {
 	laneKey
 	queue   []*Job // by turn
 	turn    uint64 // the latest that has reached the front
-	flows   map[string]*flow
+	flows   map[flowKey]*flow
 	left    []*Job   // scratch space for pick
 	claimed claimSet // by its batches
 	skipped claimSet // scratch space for pick
@@ -61,7 +61,7 @@ type lanes struct {
 func (ls *lanes) get(key laneKey) *lane {
 	l := ls.byKey[key]
 	if l == nil {
-		l = &lane{laneKey: key, flows: map[string]*flow{}, claimed: claimSet{}, skipped: claimSet{}}
+		l = &lane{laneKey: key, flows: map[flowKey]*flow{}, claimed: claimSet{}, skipped: claimSet{}}
 		ls.byKey[key] = l
 		ls.all = append(ls.all, l)
 	}
@@ -170,11 +170,11 @@ func (s *Scheduler) enqueue(job *Job) *lane {
 func (s *Scheduler) place(job *Job) *lane {
 	key := job.usualLane()
 	l := s.lanes.get(key)
-	f := l.flowOf(job.sender)
+	f := l.flowOf(job)
 	if f.aside != "" && s.now.Before(f.asideUntil) {
 		key.aside = f.aside
 		l = s.lanes.get(key)
-		f = l.flowOf(job.sender)
+		f = l.flowOf(job)
 	}
 	l.insert(job, f)
 	return l

@@ -56,7 +56,7 @@ func (s *Scheduler) chargeCalls(job *Job, took time.Duration) {
 	if usual.perCall == 0 {
 		return
 	}
-	f, excess := usual.flowOf(job.sender), took-usual.slowCall()
+	f, excess := usual.flowOf(job), took-usual.slowCall()
 	f.excess = min(max(f.excess+excess, 0), minOverdue)
 	switch {
 	case excess >= minOverdue:
@@ -69,7 +69,7 @@ func (s *Scheduler) chargeCalls(job *Job, took time.Duration) {
 // setAside sends the jobs of a slow job's sender to another lane. The next tick dispatches it.
 func (s *Scheduler) setAside(slow *Job, aside string) {
 	usual := s.lanes.get(slow.usualLane())
-	f := usual.flowOf(slow.sender)
+	f := usual.flowOf(slow)
 	wasAside := s.now.Before(f.asideUntil)
 	if !wasAside {
 		f.asideFor = min(max(2*f.asideFor, firstAside), maxAside)

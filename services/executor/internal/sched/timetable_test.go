@@ -166,3 +166,10 @@ func TestADueActionThatFindsNoRoomIsOfferedAgain(t *testing.T) {
 	c.runAll()
 	c.want(c.scan()[0], Running)
 }
+
+func TestASendersCallDoesNotWaitBehindItsOwnScheduledActions(t *testing.T) {
+	c := newCalendar(t)
+	c.plan("a", "alice", 2*maxLaneBatches)
+	c.scan()
+	c.want(c.send("alice", "a/do"), Running)
+}

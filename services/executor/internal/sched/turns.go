@@ -15,7 +15,6 @@ const maxTurnJobs = 16
 // flow is one sender's part of a lane. Senders take turns: a lane's queue is sorted by turn, and a
 // sender that has nothing queued joins the next one, ahead of anybody's backlog.
 type flow struct {
-	sender          string
 	queued, batches int
 	// turn is that of its newest job, and inTurn counts its jobs in that turn.
 	turn   uint64
@@ -25,11 +24,19 @@ type flow struct {
 
 func byTurn(a, b *Job) int { return cmp.Or(cmp.Compare(a.turn, b.turn), bySeq(a, b)) }
 
-func (l *lane) flowOf(from *sender) *flow {
-	f := l.flows[from.name]
+// flowKey keeps a sender's own calls from waiting behind the scheduled actions that it has caused.
+type flowKey struct {
+	sender    string
+	scheduled bool
+}
+
+func (j *Job) flowKey() flowKey { return flowKey{j.sender.name, j.DueKey != ""} }
+
+func (l *lane) flowOf(job *Job) *flow {
+	f := l.flows[job.flowKey()]
 	if f == nil {
-		f = &flow{sender: from.name}
-		l.flows[from.name] = f
+		f = &flow{}
+		l.flows[job.flowKey()] = f
 	}
 	return f
 }
@@ -82,9 +89,9 @@ func (s *Scheduler) hasBatchFor(l *lane, job *Job) bool {
 
 // forgetIdleFlows works in any order.
 func (l *lane) forgetIdleFlows(now time.Time) {
-	for name, f := range l.flows {
+	for key, f := range l.flows {
 		if f.queued+f.batches == 0 && f.excess == 0 && now.Sub(f.asideUntil) > laneLifetime {
-			delete(l.flows, name)
+			delete(l.flows, key)
 		}
 		f.excess = max(f.excess-excessForgiven, 0)
 	}
