@@ -33,12 +33,12 @@ func (e *Engine) DryRun(
 	if err == nil {
 		return &attempt.Receipt, tip.Head.Num, nil
 	}
-	switch failure := sched.Classify(err); {
-	case failure.Kind == sched.ContractFailed:
+	switch failure := sched.Classify(err); failure.Kind {
+	case sched.ContractFailed:
 		err = attempt.Abort(ctx, failure.Cause)
-	case failure.Kind == sched.BreakerOpen:
+	case sched.BreakerOpen:
 		err = problem.New(http.StatusServiceUnavailable, "breaker_open", "%v", err)
-	case failure.Kind == sched.Interrupted:
+	case sched.Interrupted:
 		err = problem.Unavailable("the executor is stopping, or has moved too far on meanwhile; try again")
 	}
 	return &attempt.Receipt, tip.Head.Num, err

@@ -83,7 +83,8 @@ func (e *Engine) submitDue(view *state.Snapshot, rules ledger.Rules, chosen []le
 }
 
 func (e *Engine) scheduledJob(view *state.Snapshot, rules ledger.Rules, record *ledger.Scheduled, due ledger.Due) *Job {
-	job := &Job{Request: interpret.Request{Transaction: record.Transaction(e.parts.Chain.ID), Auth: ledger.AuthSchedule}}
+	tx := record.Transaction(e.parts.Chain.ID)
+	job := &Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSchedule}}
 	_ = e.parts.Interpreter.Admit(e.ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
 	e.prepare(job, e.clock.now())
 	job.planned.DueKey, job.planned.Payer = due.Key, due.Cause

@@ -15,21 +15,21 @@ import (
 
 var megabyte = strings.Repeat(" ", 1<<20)
 
-// fill offers ever smaller jobs until even the smallest is refused, and returns that refusal.
-func (r *rig) fill(sender string, actions ...string) (refusal error) {
+// fill offers ever smaller jobs until even the smallest is refused.
+func (r *rig) fill(sender string, actions ...string) {
 	for size := len(megabyte); size > 0; {
 		job := jobFrom(sender, r.clock, actions...)
 		job.Request.Body = megabyte[:size]
-		if refusal = r.offer(job); refusal != nil {
+		if r.offer(job) != nil {
 			size /= 4
 		}
 	}
-	return refusal
 }
 
 func TestASenderThatFillsItsRoomLeavesSomeForOthers(t *testing.T) {
 	r := newRig(t)
-	refusal := r.fill("greedy", "token/supply", "slow/sleep")
+	r.fill("greedy", "token/supply", "slow/sleep")
+	refusal := r.offer(jobFrom("greedy", r.clock, "token/supply", "slow/sleep"))
 	if held := r.load.shared.bytes; held < routeRoom.bytes*4/5 {
 		t.Errorf("a lone sender got only %d bytes", held)
 	}
@@ -58,7 +58,8 @@ func TestAnAdminsChangeRunsWhenThereIsNoRoomForAnybody(t *testing.T) {
 		r.fill(fmt.Sprint("greedy", i), fmt.Sprint("c", i%4, "/do"))
 	}
 	r.config.CheckInvariants = true
-	large := Result{Job: r.batches[0].Jobs[0], Attempt: attemptThat(nil), ReadsHold: true, ReceiptBytes: 2 * MaxBlockBytes}
+	running := r.batches[0].Jobs[0]
+	large := Result{Job: running, Attempt: attemptThat(nil), ReadsHold: true, ReceiptBytes: 2 * MaxBlockBytes}
 	r.end(AttemptEnded{Result: large})
 	change := jobFrom("admin", r.clock, ledger.AccountsContract+"/revoke_key")
 	if r.offer(change) == nil {
@@ -121,7 +122,7 @@ func TestANewcomerGoesAheadOfABacklog(t *testing.T) {
 	for i := range 101 {
 		newcomer = jobFrom(map[bool]string{false: "greedy", true: "alice"}[i == 100], r.clock, "a/do")
 		newcomer.claims = claimsOf(nil, keys([]string{"x"}))
-		r.offer(newcomer)
+		r.step(Submitted{Jobs: []*Job{newcomer}})
 	}
 	for range 3 {
 		if newcomer.state == Queued {
@@ -256,7 +257,7 @@ func TestABreakerOpensOnlyForTheCallsThatFail(t *testing.T) {
 				}
 				for _, call := range probes {
 					job := send(call)
-					keptOut := job.state == Waiting || job.state == Running && r.call(job.batch) != nil
+					keptOut := job.state == Waiting || job.state == Running && !r.call(job.batch)
 					if keptOut != slices.Contains(test.keptOut, call) {
 						t.Errorf("%s is kept out: %t", call, keptOut)
 					}

@@ -11,7 +11,7 @@ import (
 
 const (
 	// Each sweep forgets a part of the time in calls, so that what is left stands for about a minute.
-	callTimeSweeps = time.Duration(time.Minute / (ticksPerSweep * TickInterval))
+	callTimeSweeps = time.Minute / (ticksPerSweep * TickInterval)
 	// minCallTime is too little to remember an idle sender or contract for.
 	minCallTime = 10 * time.Millisecond
 )

@@ -167,8 +167,8 @@ func callsOf(b *Batch) []contract.Call {
 	return calls
 }
 
-func (r *rig) call(b *Batch) (refusal error) {
-	return r.step(CallRequested{Batch: b, Calls: callsOf(b)}).Refusal
+func (r *rig) call(b *Batch) (passed bool) {
+	return r.step(CallRequested{Batch: b, Calls: callsOf(b)}).Refusal == nil
 }
 
 // crash has a job's call bring down its container.
