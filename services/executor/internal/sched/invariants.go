@@ -172,7 +172,11 @@ func (s *Scheduler) checkTimetable() {
 			}
 		}
 	}
+	held := map[groupKey]int{}
 	for key, action := range t.actions { // in any order
+		if action.hold != nil {
+			held[groupKey{action.Sender, action.Cause}]++
+		}
 		if action.job != nil {
 			places[action]++
 			jobs[action.Sender]++
@@ -181,6 +185,9 @@ func (s *Scheduler) checkTimetable() {
 				"no finished try goes unnoticed")
 		}
 		assert(places[action] == 1, "a due action is queued, held, being loaded or has a job")
+	}
+	for _, g := range t.groups {
+		assert(g.held == held[g.groupKey] && g.held <= maxHeldPerGroup, "a group's holds are counted and bounded")
 	}
 	assert(maps.Equal(jobs, t.jobsByContract), "each contract's scheduled jobs are counted")
 }

@@ -20,6 +20,8 @@ const (
 	// A page starts small, since most scans find only a few actions due.
 	firstDuePage = 16
 	maxDuePage   = 512
+	// maxRefillPages bounds what a scan reads for one group, whose actions may lie among many of others.
+	maxRefillPages = 16
 
 	failedScanPause = time.Second
 )
@@ -41,8 +43,10 @@ type scan struct {
 	page DuePage // the last that was asked for
 	// refilling is the group that is being listed, or nil while the scan moves on in time.
 	refilling *dueGroup
-	toRefill  []*dueGroup
-	loading   []*dueAction
+	// refillPages counts the pages that have been read for it.
+	refillPages int
+	toRefill    []*dueGroup
+	loading     []*dueAction
 }
 
 // scanIfNeeded takes note of finished jobs and of writes only between scans. A scan that began before a
@@ -72,6 +76,7 @@ func (s *Scheduler) scanIfNeeded(ledgerTime time.Time) {
 		t.scan.perGroup = max(callersJobs/callersPerDue, minDuePerScan)
 	}
 	for _, g := range t.groups {
+		t.releaseOverflow(g)
 		if g.leftOut != "" && len(g.queue) < maxListedPerGroup/2 {
 			t.scan.toRefill = append(t.scan.toRefill, g)
 		}
@@ -98,7 +103,7 @@ func (s *Scheduler) continueScan(page []ledger.Due) {
 	}
 	if !goesOn && len(current.toRefill) > 0 {
 		current.refilling, current.toRefill, goesOn = current.toRefill[0], current.toRefill[1:], true
-		current.page = DuePage{ledger.DueRange, maxDuePage}
+		current.page, current.refillPages = DuePage{ledger.DueRange, maxDuePage}, 0
 		current.page.Keys.Start, current.page.Keys.End = current.refilling.leftOut, t.listed+"\x00"
 	}
 	if goesOn {
@@ -135,8 +140,9 @@ func (t *timetable) refill(page []ledger.Due) (goesOn bool) {
 	if g.leftOut != "" || len(page) < t.scan.page.Limit {
 		return false
 	}
-	g.leftOut = page[len(page)-1].Key + "\x00" // in case the scan fails
-	return true
+	g.leftOut = page[len(page)-1].Key + "\x00" // in case the scan ends here
+	t.scan.refillPages++
+	return t.scan.refillPages < maxRefillPages
 }
 
 // chooseDue picks the actions that should become jobs now, one of each group in turn.
@@ -145,12 +151,16 @@ func (s *Scheduler) chooseDue() {
 	open := slices.Clone(t.groups)
 	// Those with the fewest jobs go first, in case there are more groups than room.
 	slices.SortStableFunc(open, func(a, b *dueGroup) int { return a.jobs - b.jobs })
-	for range current.perGroup {
+	for round := range current.perGroup {
 		open = slices.DeleteFunc(open, func(g *dueGroup) bool {
 			for len(g.queue) > 0 && t.isGone(g.queue[0]) {
 				g.queue = g.queue[1:]
 			}
 			if len(g.queue) == 0 || !fair.Allows(g.jobs+1, t.jobsByContract[g.contract]+1, maxDuePerContract) {
+				return true
+			}
+			if g.overflow.growing && round >= minDuePerScan {
+				t.outdated = true
 				return true
 			}
 			action := g.queue[0]
@@ -169,7 +179,7 @@ func (s *Scheduler) endScan(event ScanEnded) {
 	assert(ended != nil, "only a scan that is under way can end")
 	t.scan = nil
 	for _, key := range event.Gone {
-		delete(t.actions, key)
+		t.remove(key)
 	}
 	for _, action := range slices.Backward(ended.loading) {
 		if action.job != nil {
@@ -182,12 +192,17 @@ func (s *Scheduler) endScan(event ScanEnded) {
 		t.outdated = true
 	}
 	t.groups = slices.DeleteFunc(t.groups, func(g *dueGroup) bool {
-		idle := len(g.queue)+g.jobs == 0
-		if idle && g.leftOut == "" {
+		switch {
+		case len(g.queue)+g.jobs > 0:
+		case g.leftOut != "":
+			t.outdated = true
+		case g.overflow.first != "":
+		case g.held > 0:
+			g.overflow = overflow{}
+		default:
 			delete(t.groupsByKey, g.groupKey)
 			return true
 		}
-		t.outdated = t.outdated || idle
 		return false
 	})
 	if event.Failed {
@@ -196,10 +211,10 @@ func (s *Scheduler) endScan(event ScanEnded) {
 	}
 	t.scanAgainBy(t.nextDue)
 	t.heldCount, t.oldestDue = 0, time.Time{}
+	for _, g := range t.groups {
+		t.heldCount += g.held
+	}
 	for _, action := range t.actions { // in any order
-		if action.hold != nil {
-			t.heldCount++
-		}
 		if t.oldestDue.IsZero() || action.At.Before(t.oldestDue) {
 			t.oldestDue = action.At
 		}

@@ -131,7 +131,7 @@ func (s *Scheduler) Hold(dueKey string) *Hold {
 	return nil
 }
 
-// HeldActions counts the scheduled actions that are due and could not run.
+// HeldActions counts the scheduled actions that are due and could not run, up to maxHeldPerGroup of each group.
 func (s *Scheduler) HeldActions() int { return s.timetable.heldCount }
 
 // OldestDue returns the time of the earliest scheduled action that is due, or zero.

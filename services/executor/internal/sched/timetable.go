@@ -75,6 +75,9 @@ type dueGroup struct {
 	jobs  int
 	// leftOut is the first key for which the queue had no room, or empty.
 	leftOut string
+	// held counts its actions that have a hold, wherever they are.
+	held     int
+	overflow overflow
 }
 
 // dueAction is in its group's queue, is being loaded, has a job, or is held.
@@ -114,6 +117,14 @@ func (t *timetable) add(due ledger.Due) {
 	}
 }
 
+// remove forgets an action, if it is known.
+func (t *timetable) remove(key string) {
+	if action := t.actions[key]; action != nil && action.hold != nil {
+		t.groupOf(&action.Due).held--
+	}
+	delete(t.actions, key)
+}
+
 func (t *timetable) requeue(action *dueAction) {
 	g := t.groupOf(&action.Due)
 	g.queue = append(g.queue, action)
@@ -123,7 +134,7 @@ func (t *timetable) requeue(action *dueAction) {
 func (t *timetable) noteWrite(write ledger.Write) {
 	key := write.Key.Key
 	if known := t.actions[key]; known != nil && known.job == nil {
-		delete(t.actions, key)
+		t.remove(key)
 	}
 	if write.Value == nil {
 		return
@@ -140,25 +151,34 @@ func (s *Scheduler) endTry(job *Job, ledgerTime time.Time) {
 	action := t.actions[job.DueKey]
 	action.job = nil
 	t.countJob(action, -1)
-	switch job.state {
-	case Durable:
-		delete(t.actions, action.Key)
-	case Dropped:
+	switch g := t.groupOf(&action.Due); {
+	case job.state == Durable:
+		t.remove(action.Key)
+		g.overflow.growing = false
+	case job.state == Dropped:
 		t.requeue(action) // another may have taken its key, which loading it will show
+	case action.hold == nil && g.held >= maxHeldPerGroup:
+		t.remove(action.Key)
+		g.overflow.add(action, t.listed, ledgerTime)
 	default:
 		hold := &Hold{Reason: job.abortCause.Code, Detail: job.abortCause.Message, Tries: 1}
 		if action.hold != nil {
 			hold.Tries += action.hold.Tries
-		} else if len(t.held) < maxHoldsLogged {
+		} else {
+			g.held++
+		}
+		if hold.Tries == 1 && len(t.held) < maxHoldsLogged {
 			s.log(slog.LevelWarn, "a scheduled action is held",
 				"contract", action.Sender, "id", job.Request.ID, "reason", hold.Reason)
 		}
-		hold.RetryAt = ledgerTime.Add(min(firstHoldPause<<min(hold.Tries-1, 16), maxHoldPause))
+		hold.RetryAt = ledgerTime.Add(holdPause(hold.Tries))
 		action.hold, t.held = hold, append(t.held, action)
 	}
 }
 
-// maxHoldsLogged keeps thousands of held actions from filling the log. The metric counts them all.
+func holdPause(tries int) time.Duration { return min(firstHoldPause<<min(tries-1, 16), maxHoldPause) }
+
+// maxHoldsLogged keeps thousands of held actions from filling the log.
 const maxHoldsLogged = 100
 
 func (t *timetable) countJob(action *dueAction, sign int) {
