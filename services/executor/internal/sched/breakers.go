@@ -41,22 +41,30 @@ type circuit struct {
 	// first is the narrowest scope of the first failure.
 	first                    scope
 	manyActions, manySenders bool
-	// bySender counts the failures until manySenders is set.
-	bySender map[string]int
+	bySender                 map[string]int
+	// wanted is set once a sender that has not been failing has had to wait for it.
+	wanted bool
 }
 
 // noteSender sets manySenders once enough failures are not those of the sender that has the most. So one sender
 // cannot bring a breaker to where anybody's next failure opens it for all.
 func (c *circuit) noteSender(sender string, enough int) {
+	c.bySender[sender]++
 	if c.manySenders {
 		return
 	}
-	c.bySender[sender]++
 	all, most := 0, 0
 	for _, count := range c.bySender { // in any order
 		all, most = all+count, max(most, count)
 	}
 	c.manySenders = all-most >= enough
+}
+
+// admitsTrial reports whether a job may be the trial of a half-open breaker. While others want that, a
+// sender that has been failing cannot take it by coming first: it must be chosen among those that wait.
+func (c *circuit) admitsTrial(within scope, job *Job, now time.Time) bool {
+	return c.Admits(now) &&
+		(job == nil || !c.wanted || c.bySender[job.Payer] == 0 || job.chosenFor[within].Equal(c.RetryAt))
 }
 
 func (c *circuit) succeed(onTrial bool) {
@@ -112,6 +120,7 @@ func (s *Scheduler) countFailure(within, of scope, failure *contract.Failure, on
 	}
 	if c.Failures == 0 {
 		c.first, c.manyActions, c.manySenders, c.bySender = of, false, false, map[string]int{}
+		c.wanted = false
 	}
 	// A container that does not start fails every call.
 	c.manyActions = c.manyActions || of.action != c.first.action || failure.Unstarted
@@ -166,7 +175,7 @@ func (s *Scheduler) parkIfKeptOut(job *Job) (parked bool) {
 		for _, within := range scopesOf(action.Contract, action.Action, job.Payer) {
 			switch c := s.circuitOf(within); {
 			case c == nil || c.State(s.now) == breaker.Closed:
-			case c.Admits(s.now):
+			case c.admitsTrial(within, job, s.now):
 				job.limitBatch(1) // it may be the trial
 			default:
 				s.waitForBreaker(job, within)
@@ -229,6 +238,7 @@ func (s *Scheduler) waitForBreaker(job *Job, within scope) {
 	why := wait{cause: forBreaker, contract: within.contract, breaker: within}
 	if c := s.circuitOf(within); c != nil {
 		why.detail = c.lastFailure
+		c.wanted = c.wanted || c.bySender[job.Payer] == 0
 	}
 	s.postpone(job, why)
 	if !job.wasBlocked {

@@ -63,7 +63,7 @@ func (s *Scheduler) passBreakers(batch *Batch, calls []contract.Call) bool {
 		for _, within := range batch.scopesOf(&calls[i], job) {
 			switch c := s.circuitOf(within); {
 			case c == nil || c.State(s.now) == breaker.Closed || slices.Contains(trials, within):
-			case alone && c.Admits(s.now):
+			case alone && c.admitsTrial(within, job, s.now):
 				trials = append(trials, within)
 			default:
 				passed = false

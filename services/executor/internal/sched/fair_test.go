@@ -291,3 +291,22 @@ func TestAContractThatDoesNotStartOpensItsBreakerForEverybody(t *testing.T) {
 	}
 	r.want(r.send("bob", "a/y"), Waiting)
 }
+
+func TestTheTrialGoesToASenderThatHasNotBeenFailing(t *testing.T) {
+	r := newRig(t)
+	r.report(r.send("greedy", "a/x"))
+	r.report(r.send("careless", "a/y"))
+	older, healthy := r.send("greedy", "a/x"), r.send("alice", "a/z")
+	r.clock = r.clock.Add(testConfig.Breaker.ResetTimeout)
+	r.want(r.send("careless", "a/y"), Waiting) // though it comes before the tick that chooses
+	r.step(Tick{LedgerTime: r.clock})
+	r.want(older, Waiting)
+	r.want(healthy, Running)
+
+	// With no healthy sender left, one that has been failing gets the trial.
+	r.failWith(healthy, ErrExpired)
+	r.step(Tick{LedgerTime: r.clock})
+	if r.want(older, Running); !r.call(older.batch) {
+		t.Error("its call is kept out")
+	}
+}

@@ -46,6 +46,8 @@ type Job struct {
 	prepaid time.Duration
 	// keptOutBy is the breaker that refused a call of the attempt under way, or nil.
 	keptOutBy *scope
+	// chosenFor holds the breakers that have chosen it for a trial, each with the end of that opening.
+	chosenFor map[scope]time.Time
 
 	// guarded jobs are expected to need the validators' votes.
 	guarded bool

@@ -59,11 +59,15 @@ func (s *Scheduler) resumeDue(validators quorum.Presence, contractChanged bool) 
 		case why.cause != forBreaker || s.isClosed(why.breaker):
 			due = append(due, job)
 		case s.circuitOf(why.breaker).Admits(s.now):
-			trials = considerForTrial(trials, job)
+			trials = s.considerForTrial(trials, job)
 		}
 	}
 	for _, job := range trials {
 		job.limitBatch(1)
+		if job.chosenFor == nil {
+			job.chosenFor = map[scope]time.Time{}
+		}
+		job.chosenFor[job.wait.breaker] = s.circuitOf(job.wait.breaker).RetryAt
 	}
 	due = append(due, trials...)
 	slices.SortFunc(due, bySeq)
@@ -77,14 +81,16 @@ func (s *Scheduler) isClosed(within scope) bool {
 	return c == nil || c.State(s.now) == breaker.Closed
 }
 
-// considerForTrial keeps in trials the best job for each breaker. The job that has failed least is
-// the least likely to be what is wrong.
-func considerForTrial(trials []*Job, job *Job) []*Job {
+// considerForTrial keeps in trials the best job for each breaker. The sender that has failed least, and
+// then the job that has, is the least likely to be what is wrong.
+func (s *Scheduler) considerForTrial(trials []*Job, job *Job) []*Job {
 	i := slices.IndexFunc(trials, func(other *Job) bool { return other.wait.breaker == job.wait.breaker })
 	if i < 0 {
 		return append(trials, job)
 	}
-	if cmp.Or(cmp.Compare(job.failedAttempts, trials[i].failedAttempts), bySeq(job, trials[i])) < 0 {
+	best, failures := trials[i], s.circuitOf(job.wait.breaker).bySender
+	bySender := failures[job.Payer] - failures[best.Payer]
+	if cmp.Or(bySender, job.failedAttempts-best.failedAttempts, bySeq(job, best)) < 0 {
 		trials[i] = job
 	}
 	return trials
