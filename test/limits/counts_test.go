@@ -43,7 +43,7 @@ func follows(w *world) {
 		return w.admin.Post("/v1/follows", `{"leader":"sid","mode":"paper","paper_equity":"100"}`)
 	}
 	last := w.quota(100, create)
-	w.streams(last+"/journal/stream", 200)
+	w.streams(last+"/journal/stream", 2000)
 	w.edge(500, 400, "500", func(n int) *stacktest.Response {
 		return w.admin.Do(http.MethodPatch, last, object{"markets": listOf(n, strings.ToUpper)})
 	})
