@@ -37,7 +37,10 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
 	// Statements that take a row's lock expect to go on with its newest version.
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
-	config.AfterConnect = CheckServer
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		presizeByteArrays(conn.TypeMap())
+		return CheckServer(ctx, conn)
+	}
 	for _, option := range options {
 		option(config)
 	}
