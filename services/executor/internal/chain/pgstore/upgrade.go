@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/frame"
 	"github.com/indenture/indenture/services/executor/internal/chain/nonces"
 )
@@ -151,6 +153,24 @@ func (u *upgradeStep) pack(ctx context.Context, tx pgx.Tx, packer *frame.Packer)
 	}
 	_, err := tx.Exec(ctx, insertPackedBlocks, frames.firsts, frames.blockNums, frames.leafHashes, frames.packed,
 		frames.identities, nums, logHashes, blockNonces)
+	if err != nil {
+		return err
+	}
+	return readBack(ctx, tx, first, entries)
+}
+
+// readBack makes sure that the frames hold the old rows exactly, since those are about to be dropped.
+func readBack(ctx context.Context, tx pgx.Tx, first int64, entries []ledger.Entry) error {
+	same := 0
+	err := readBetween(ctx, tx, first, first+int64(len(entries)), withBodies, func(c chain.Committed) error {
+		if old := entries[c.Position-first]; c.Body == old.Body && bytes.Equal(c.Leaf, old.Receipt) {
+			same++
+		}
+		return nil
+	})
+	if err == nil && same != len(entries) {
+		return fmt.Errorf("the transactions from position %d change when they are packed; their old rows are kept", first)
+	}
 	return err
 }
 
