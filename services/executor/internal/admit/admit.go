@@ -36,6 +36,8 @@ type Admitter struct {
 	signatures signatureGroups
 	// checking counts the signed transactions that are on their way to the engine.
 	checking atomic.Int64
+	// pastPace counts those of them that are in large batches which no longer wait.
+	pastPace atomic.Int64
 }
 
 // Idempotency is what a request says of its repeats. Its zero value says nothing.

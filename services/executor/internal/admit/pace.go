@@ -8,20 +8,23 @@ import (
 )
 
 const (
-	// ampleBacklog is enough to keep the engine busy.
+	// ampleBacklog is enough to keep the engine busy. It includes the batches that are being checked.
 	ampleBacklog = 6000
 	// A batch of pacedBatchSize transactions or more waits for at most maxPace.
 	pacedBatchSize = 256
-	maxPace        = time.Second
+	maxPace        = 2 * time.Second
 )
 
 // pace holds a large batch back for a moment while the engine has ample work. Parsed, it would wait just as
 // long, in several times the memory, and each collection of garbage would walk it. It refuses nothing.
-func (ad *Admitter) pace(ctx context.Context, count int) {
+// The caller calls done once the engine has the batch.
+func (ad *Admitter) pace(ctx context.Context, count int) (done func()) {
 	if count < pacedBatchSize {
-		return
+		return func() {}
 	}
 	ctx, cancel := context.WithTimeout(ctx, maxPace)
 	defer cancel()
-	ad.Chain.Await(ctx, func(chain.Tip) bool { return ad.Engine.Backlog() < ampleBacklog })
+	ad.Chain.Await(ctx, func(chain.Tip) bool { return ad.Engine.Backlog()+int(ad.pastPace.Load()) < ampleBacklog })
+	ad.pastPace.Add(int64(count))
+	return func() { ad.pastPace.Add(-int64(count)) }
 }

@@ -19,7 +19,8 @@ import (
 func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
 	ad.checking.Add(int64(len(bodies)))
 	defer ad.checking.Add(-int64(len(bodies)))
-	ad.pace(ctx, len(bodies)) // counted already, so that further batches are refused unread
+	done := ad.pace(ctx, len(bodies)) // counted already, so that further batches are refused unread
+	defer done()
 	admissions, asked := make([]Admission, len(bodies)), false
 	for i, body := range bodies {
 		tx, err := ad.parse(body)
