@@ -14,7 +14,7 @@ const (
 	// under roomyHeapBytes. A larger heap still gets minPercent.
 	collectEvery   = 500 * time.Millisecond
 	roomyHeapBytes = 135 << 20
-	minPercent     = 35
+	minPercent     = 25
 	defaultPercent = 100
 	// After quietPaces under quietBytes each, it gives back what it does not need.
 	quietPaces = 8

@@ -17,9 +17,7 @@ import (
 // Signed submits transactions that their senders have signed. It fails only where all are refused
 // for want of room or of Postgres. In a batch, each one's idempotency key ends in "#" and its index.
 func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, repeat Idempotency) ([]Admission, error) {
-	ad.checking.Add(int64(len(bodies)))
-	defer ad.checking.Add(-int64(len(bodies)))
-	done := ad.pace(ctx, len(bodies)) // counted already, so that further batches are refused unread
+	done := ad.pace(ctx, len(bodies))
 	defer done()
 	admissions, asked := make([]Admission, len(bodies)), false
 	for i, body := range bodies {
@@ -51,6 +49,12 @@ func (ad *Admitter) Signed(ctx context.Context, bodies []string, batch bool, rep
 	defer view.Close()
 	ad.enter(ctx, view, admissions, repeat)
 	return admissions, nil
+}
+
+// Expect counts transactions toward an overload from when they have been read until done is called.
+func (ad *Admitter) Expect(count int) (done func()) {
+	ad.checking.Add(int64(count))
+	return func() { ad.checking.Add(-int64(count)) }
 }
 
 // IsOverloaded reports whether a batch of about count transactions is not worth reading.

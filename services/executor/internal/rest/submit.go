@@ -113,6 +113,7 @@ func (s *Server) admitSigned(
 	if bodies == nil {
 		bodies = []string{sent.Transaction}
 	}
+	defer s.Admitter.Expect(len(bodies))()
 	leave, err := s.awaitChecking(r.Context(), holder, bodies)
 	if err != nil {
 		return sent, nil, err
