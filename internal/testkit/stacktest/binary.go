@@ -61,8 +61,10 @@ func build(root, path string, flags ...string) error {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
-	// Without debug tables it links, hashes and loads into the engine faster.
-	args := slices.Concat([]string{"build", "-ldflags=-s -w", "-o", path}, flags, []string{"./cmd/indenture"})
+	// Without debug tables it links, hashes and loads into the engine faster. Without the profile it
+	// shares the tests' compiled packages.
+	args := slices.Concat([]string{"build", "-pgo=off", "-ldflags=-s -w", "-o", path}, flags,
+		[]string{"./cmd/indenture"})
 	command := exec.Command("go", args...)
 	command.Dir, command.Env = root, append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
