@@ -15,7 +15,7 @@ const (
 func (h *Host) RetireIdle(now time.Time) { h.retireIdle(now) }
 
 func (h *Host) livePool(target *ledger.Contract) *pool {
-	return h.pool(poolKey{name: target.Name, imageHash: target.ImageHash}, target)
+	return h.pool(keyOf(target, false), target)
 }
 
 // Deliveries counts those that the contract's ready instances have under way.

@@ -20,7 +20,7 @@ func TestCancel(t *testing.T) {
 			dev schedule.cancel {"contract":"shop","name":"pay"} => 404 unknown_schedule`,
 		"by an admin, and nobody else": `
 			eve schedule.cancel {"contract":"shop","name":"pay"} => 403 not_owner
-			show schedule/due:0001798761600000000:shop:pay => action:shop:pay
+			show schedule/due:0001798761600000000:shop:pay => {"cause":"dev"}
 			admin schedule.cancel {"contract":"shop","name":"pay"} => schedule_cancelled`,
 		"not a lock's lease": `
 			admin schedule.cancel {"contract":"sys.locks","name":"lease"} => 404 unknown_contract`,
