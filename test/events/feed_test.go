@@ -157,7 +157,11 @@ func quietStream(t *testing.T, d dev) {
 		t.Errorf("a resumed stream does not begin with %q", want)
 	}
 	polled := d.alice.Get("/v1/events/messages?contract=nobody&wait=0.1").Want(http.StatusOK)
-	if polled.Field("items") != "[]" || polled.Field("next") != "null" || polled.Field("cursor") != cursor {
+	for polled.Field("items") == "[]" && polled.Field("next") != "null" { // a long history takes several pages
+		polled = d.alice.Get("/v1/events/messages?contract=nobody&wait=0.1&cursor=" + polled.Field("next")).
+			Want(http.StatusOK)
+	}
+	if polled.Field("items") != "[]" || polled.Field("cursor") != cursor {
 		t.Errorf("got %s", polled.Body)
 	}
 }
