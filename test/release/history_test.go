@@ -40,7 +40,7 @@ func makeHistory(t *testing.T) *history {
 			"INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m")),
 	}
 	for _, chapter := range []func(){
-		h.accounts, h.contracts, h.groups, h.locks, h.subscriptions, h.trading, h.validators,
+		h.accounts, h.contracts, h.groups, h.locks, h.subscriptions, h.trading, h.storage, h.validators,
 	} {
 		chapter()
 	}
@@ -147,6 +147,18 @@ func (h *history) contracts() {
 	h.show("/v1/contracts?owner=olga", "/v1/contracts/tally/versions", "/v1/contracts/shop", "/v1/state/shop",
 		"/v1/state/sys.schedule",
 		"/v1/transactions/"+aborted.Field("id"), "/v1/transactions?account=shop")
+}
+
+// storage has the executor save what it keeps in memory on a small ledger: the index, and who pays for what.
+func (h *history) storage() {
+	for range 3 {
+		h.do(h.olga, "POST /v1/calls/shop/do", object{"writes": object{"large": strings.Repeat("x", 250_000)}})
+	}
+	h.do(h.olga, "POST /v1/calls/shop/do", `{"deletes":["large"]}`)
+	h.do(h.Admin, "PATCH /v1/quotas/bob", `{"rate":5000}`)
+	stacktest.Eventually(h.t, "some of the index is stored", func() bool {
+		return h.Admin.Get("/v1/ledger").Field("index.stored") != "0"
+	})
 }
 
 func (h *history) groups() {

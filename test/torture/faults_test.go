@@ -208,7 +208,8 @@ func (w *world) promote(*rand.Rand) bool {
 // cutCommit cuts the connection on which a block's receipts are on their way to Postgres.
 func (w *world) cutCommit(random *rand.Rand) bool {
 	at := pick(random, []line.Moment{line.BeforeRequest, line.AfterRequest, line.BeforeAnswer})
-	return w.alone(w.database.line, func() bool { return w.ambush(w.database.line, `"type":105`, at, func() {}) })
+	const signatures = "\n\n— " // of the block's checkpoint, which is not packed
+	return w.alone(w.database.line, func() bool { return w.ambush(w.database.line, signatures, at, func() {}) })
 }
 
 func (w *world) fillDisk(random *rand.Rand) bool {
