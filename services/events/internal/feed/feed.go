@@ -50,6 +50,14 @@ type View struct {
 	unstoredBytes int
 }
 
+// HasSince reports whether the blocks in memory that are later than a time hold count transactions.
+func (v *View) HasSince(since time.Time, count int) bool {
+	for i := len(v.tail) - 1; i >= 0 && count > 0 && v.tail[i].Time.After(since); i-- {
+		count -= len(v.tail[i].Receipts)
+	}
+	return count <= 0
+}
+
 // Feed is one replica's feed.
 type Feed struct {
 	options Options

@@ -23,6 +23,13 @@ import (
 	"github.com/indenture/indenture/services/events/internal/message"
 )
 
+// An account with more streams than one relay serves gives way to a ledger that takes busyRate transactions a
+// second: its deliveries then keep only crowdPart of the cores busy. Its streams fall behind, and lose nothing.
+const (
+	busyRate  = 50
+	crowdPart = 1.0 / 16
+)
+
 // Server serves the streams of one feed.
 type Server struct {
 	feed          *feed.Feed
@@ -33,16 +40,15 @@ type Server struct {
 
 	mutex  sync.Mutex
 	relays []*relay
-	// inCommon counts each account's streams in the relays of commonOwner.
-	inCommon map[string]int
+	// open counts each account's streams, and inCommon those in the relays of commonOwner.
+	open, inCommon map[string]int
 }
 
 // NewServer returns a server that drops a reader who takes longer than stallTimeout over one write.
 func NewServer(source *feed.Feed, stallTimeout time.Duration, registerer prometheus.Registerer) *Server {
 	factory := promauto.With(registerer)
-	return &Server{
-		feed: source, stallTimeout: stallTimeout, inCommon: map[string]int{},
-		turns: fair.NewGate[string](max(2, runtime.GOMAXPROCS(0)), math.MaxInt),
+	s := &Server{
+		feed: source, stallTimeout: stallTimeout, open: map[string]int{}, inCommon: map[string]int{},
 		sent: factory.NewCounter(prometheus.CounterOpts{
 			Name: "indenture_events_streamed_messages_total", Help: "Messages written to SSE streams.",
 		}),
@@ -50,6 +56,18 @@ func NewServer(source *feed.Feed, stallTimeout time.Duration, registerer prometh
 			Name: "indenture_events_dropped_streams_total", Help: "SSE streams closed because their reader stalled.",
 		}),
 	}
+	cores := runtime.GOMAXPROCS(0)
+	s.turns = fair.NewPacedGate(max(2, cores), math.MaxInt, fair.Pace[string]{
+		Part:    crowdPart * float64(cores),
+		Applies: func(account string) bool { return s.mustGiveWay(account, time.Now()) },
+	})
+	return s
+}
+
+func (s *Server) mustGiveWay(account string, now time.Time) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.open[account] > relaySize && s.feed.View().HasSince(now.Add(-time.Second), busyRate)
 }
 
 // Selection is what a reader asks for.
@@ -88,6 +106,7 @@ func (s *Server) join(joining *stream) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	owner := joining.account
+	s.open[owner]++
 	if s.inCommon[joining.account] < commonStreams {
 		owner = commonOwner
 		s.inCommon[joining.account]++
@@ -103,6 +122,10 @@ func (s *Server) join(joining *stream) {
 func (s *Server) leave(leaving *stream) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	s.open[leaving.account]--
+	if s.open[leaving.account] == 0 {
+		delete(s.open, leaving.account)
+	}
 	if leaving.relay.owner == commonOwner {
 		s.inCommon[leaving.account]--
 		if s.inCommon[leaving.account] == 0 {

@@ -300,3 +300,35 @@ func TestARelayLeavesCostlyFilteringToTheStreams(t *testing.T) {
 		t.Errorf("it served %d filters, not %d, or stopped serving streams without one", served, want)
 	}
 }
+
+func TestOnlyACrowdOfStreamsGivesWayAndOnlyToABusyLedger(t *testing.T) {
+	w := newWorld(t, time.Minute)
+	joined := func(account string) *stream {
+		s := &stream{account: account}
+		w.server.join(s)
+		return s
+	}
+	defer w.server.leave(joined("few"))
+	for range relaySize {
+		defer w.server.leave(joined("many"))
+	}
+	last := joined("many")
+	timeOf := func(count int) time.Time {
+		num := w.add(slices.Repeat([]ledger.Receipt{chaintest.Transfer("alice", "bob")}, count)...)
+		return chaintest.Start.Add(time.Duration(num) * time.Minute)
+	}
+	if w.server.mustGiveWay("many", timeOf(busyRate-1)) {
+		t.Error("it gives way to a calm ledger")
+	}
+	now := timeOf(busyRate)
+	if !w.server.mustGiveWay("many", now) || w.server.mustGiveWay("few", now) {
+		t.Error("the crowd should give way, and nobody else")
+	}
+	if w.server.mustGiveWay("many", now.Add(time.Second)) {
+		t.Error("it gives way to a ledger that has stopped")
+	}
+	w.server.leave(last)
+	if w.server.mustGiveWay("many", now) {
+		t.Error("it gives way with the streams of one relay")
+	}
+}
