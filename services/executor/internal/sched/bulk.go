@@ -13,8 +13,8 @@ const (
 	// ordinaryBytes is how much of a transaction and its receipt costs the sender nothing.
 	ordinaryBytes = 8 << 10
 	// bulkPerSecond is the rate of the bytes beyond that, and bulkBurst how far ahead of it a sender may be.
-	bulkPerSecond = 8 << 20
-	bulkBurst     = time.Second
+	bulkPerSecond = 2 << 20
+	bulkBurst     = 2 * time.Second
 )
 
 // bulk is what a sender's large transactions have cost.

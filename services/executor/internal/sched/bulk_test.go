@@ -49,10 +49,10 @@ func TestLargeTransactionsAreSpreadOutBesideOrdinaryOnes(t *testing.T) {
 		r.pass(TickInterval)
 	}
 	// Five seconds and the burst, at two a second.
-	if stored := 40 - len(jobs); stored < 10 || stored > 13 {
+	if stored := 40 - len(jobs); stored < 12 || stored > 15 {
 		t.Errorf("bob stored %d", stored)
 	}
-	if said := r.Describe(jobs[len(jobs)-1], r.validators); !strings.Contains(said.Detail, "8 MiB a second") {
+	if said := r.Describe(jobs[len(jobs)-1], r.validators); !strings.Contains(said.Detail, "2 MiB a second") {
 		t.Errorf("it waits because %q", said.Detail)
 	}
 	r.pass(2 * fair.ActivePeriod)
