@@ -13,7 +13,7 @@ const (
 	// A busy process may allocate for collectEvery between two collections, while its heap stays
 	// under roomyHeapBytes. A larger heap still gets minPercent.
 	collectEvery   = 500 * time.Millisecond
-	roomyHeapBytes = 135 << 20
+	roomyHeapBytes = 150 << 20
 	minPercent     = 25
 	defaultPercent = 100
 	// After quietPaces under quietBytes each, it gives back what it does not need.
