@@ -36,7 +36,8 @@ func (b *bank) openMarket(ctx context.Context, traders int) error {
 	var issues, deposits []string
 	for i := range traders {
 		b.balances[i] -= deposit
-		issues = append(issues, b.sign("admin", b.adminKey, b.action("issue", movement, accountName(i), deposit, goods)))
+		issue := b.action("issue", movement, accountName(i), deposit, goods)
+		issues = append(issues, b.sign("admin", b.adminKey, issue))
 		deposits = append(deposits, b.sign(accountName(i), b.keys[i],
 			b.action("transfer", movement, "exchange", deposit, goods),
 			b.action("transfer", movement, "exchange", deposit, symbol)))

@@ -47,7 +47,9 @@ var table = []tableEntry{
 	{"majority-hot", true, plain(func(b *bank) *workload {
 		return b.batched(b.transfers(hotAccounts, 1), batchClients)
 	})},
-	{"pairs", true, plain(func(b *bank) *workload { return b.batched(b.transfers(hotAccounts, 2), batchClients).slow() })},
+	{"pairs", true, plain(func(b *bank) *workload {
+		return b.batched(b.transfers(hotAccounts, 2), batchClients).slow()
+	})},
 }
 
 func spread(b *bank) *workload { return b.batched(b.transfers(len(b.balances), 1), batchClients) }

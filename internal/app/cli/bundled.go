@@ -63,7 +63,8 @@ type BundledRunCmd struct {
 
 // Run implements the command.
 func (c *BundledRunCmd) Run() error {
-	for _, contract := range append([]bundled.Contract{{Name: bench.ShopName, Code: bench.Shop}}, bundled.Contracts...) {
+	shop := bundled.Contract{Name: bench.ShopName, Code: bench.Shop}
+	for _, contract := range append([]bundled.Contract{shop}, bundled.Contracts...) {
 		if contract.Name == c.Name {
 			indenture.Main(contract.Code)
 			return nil

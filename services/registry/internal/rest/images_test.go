@@ -42,7 +42,8 @@ func TestAnImageOnAForbiddenHostIsRefused(t *testing.T) {
 			Image: reference, ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: []byte("{}"),
 		}
 		for _, definition := range []system.Definition{{Image: reference}, described} {
-			if _, err := s.completeFromImage(t.Context(), &definition, false); problem.StatusOf(err) != http.StatusForbidden {
+			_, err := s.completeFromImage(t.Context(), &definition, false)
+			if problem.StatusOf(err) != http.StatusForbidden {
 				t.Errorf("%+v: got %v", definition, err)
 			}
 		}

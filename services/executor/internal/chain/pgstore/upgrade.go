@@ -169,7 +169,7 @@ func readBack(ctx context.Context, tx pgx.Tx, first int64, entries []ledger.Entr
 		return nil
 	})
 	if err == nil && same != len(entries) {
-		return fmt.Errorf("the transactions from position %d change when they are packed; their old rows are kept", first)
+		return fmt.Errorf("the transactions from position %d change when packed; their old rows are kept", first)
 	}
 	return err
 }
