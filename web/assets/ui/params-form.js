@@ -25,7 +25,8 @@ function typed(key, type, text) {
 /** @returns {Editor} */
 function param() {
   const key = input({ name: "key" });
-  const type = select("type", { string: "string", integer: "integer", boolean: "boolean", binary: "binary, in base64" });
+  const types = { string: "string", integer: "integer", boolean: "boolean", binary: "binary, in base64" };
+  const type = select("type", types);
   const value = input({ name: "value" });
   function read() {
     const name = key.value.trim();

@@ -141,13 +141,15 @@ func (u *upgradeStep) pack(ctx context.Context, tx pgx.Tx, packer *frame.Packer)
 	var frames frameRows
 	var nums []int64
 	var logHashes, blockNonces [][]byte
+	var packed int64
 	for _, block := range u.blocks {
 		from, to := block.First-first, block.Size-first
-		if int64(len(entries)) != size-first || from < 0 || from >= to || block.Size > size {
+		if int64(len(entries)) != size-first || from != packed || from >= to || block.Size > size {
 			return fmt.Errorf("the blocks from %d to %d do not fit their transactions: %s", block.Num,
 				u.blocks[len(u.blocks)-1].Num, adviceOnDamage)
 		}
 		frames.add(packer, block.Num, block.First, entries[from:to], identify)
+		packed = to
 		nums, logHashes = append(nums, block.Num), append(logHashes, storedHashes(block.First, block.LogHashes))
 		blockNonces = append(blockNonces, hashes[from*nonces.HashBytes:to*nonces.HashBytes])
 	}
