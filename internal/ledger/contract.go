@@ -69,6 +69,10 @@ type Contract struct {
 	DisabledReason string `json:"disabled_reason,omitzero"`
 	// OwnerDisabled is set beside DisabledBy if the owner has disabled it too.
 	OwnerDisabled bool `json:"owner_disabled,omitzero"`
+	// ChecksFormats is set if the ABI has formats, unless it was stored under rules that ignored them.
+	ChecksFormats bool `json:"checks_formats,omitzero"`
+	// Migrating is the action that is migrating the contract's state. Until it ends, all other calls wait.
+	Migrating string `json:"migrating,omitzero"`
 }
 
 // Speaks returns the contract's protocol.

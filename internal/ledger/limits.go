@@ -18,4 +18,8 @@ const (
 	MaxEvents           = 4_096
 	MaxRangeItems       = 1_000 // one page
 	MaxMessageBytes     = 4_096 // an error's message; a longer one is cut
+
+	MaxIndexKeyBytes = 2_300    // an index entry, which holds its record's key and indexed fields
+	MaxIndexBytes    = 16 << 20 // the index entries that a transaction adds and removes
+	MaxCursorBytes   = 4_096    // where a migration goes on
 )

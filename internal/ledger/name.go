@@ -17,6 +17,8 @@ const (
 	LocksContract     = "sys.locks"
 	ScheduleContract  = "sys.schedule"
 	LedgerContract    = "sys.ledger"
+	// IndexContract holds the entries of collections' indexes. It has no actions, and no contract can read it.
+	IndexContract = "sys.index"
 )
 
 // ConstructorAction runs once, when its contract is created. Nobody can call it.
@@ -53,11 +55,21 @@ func (k Key) Compare(other Key) int {
 	return cmp.Or(strings.Compare(k.Contract, other.Contract), strings.Compare(k.Key, other.Key))
 }
 
-// CheckKey says why key cannot be a state key.
-func CheckKey(key string) error {
+// Check says why a receipt cannot write the key.
+func (k Key) Check() error {
+	if k.Contract == IndexContract {
+		return checkKey(k.Key, MaxIndexKeyBytes)
+	}
+	return errors.Join(CheckName(k.Contract), CheckKey(k.Key))
+}
+
+// CheckKey says why key cannot be a contract's key.
+func CheckKey(key string) error { return checkKey(key, MaxKeyBytes) }
+
+func checkKey(key string, maxBytes int) error {
 	switch {
-	case key == "" || len(key) > MaxKeyBytes:
-		return fmt.Errorf("a key has 1 to %d bytes, not %d", MaxKeyBytes, len(key))
+	case key == "" || len(key) > maxBytes:
+		return fmt.Errorf("a key has 1 to %d bytes, not %d", maxBytes, len(key))
 	case strings.IndexByte(key, 0) >= 0:
 		return errors.New("a key cannot hold a NUL character")
 	case !utf8.ValidString(key):

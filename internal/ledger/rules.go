@@ -52,6 +52,8 @@ const (
 	BoundedOverwrites Change = 2
 	// EffectiveDisallow refuses a disallow after which its writer could lock as before.
 	EffectiveDisallow Change = 2
+	// Collections lets an ABI declare collections and migrations, and keeps contracts from reading IndexContract.
+	Collections Change = 2
 )
 
 // additions gives the first version of each part of the built-in contracts that FirstRules lacks.

@@ -33,8 +33,10 @@ type ABI struct {
 	// Notifications are other contracts' actions that this one asks to be shown. They are sorted.
 	Notifications []Notification
 
-	actions map[string]*Action
-	events  map[string]*schema
+	actions     map[string]*Action
+	events      map[string]*schema
+	collections []*Collection
+	hasFormats  bool
 }
 
 // Notification names an action of another contract.
@@ -48,6 +50,8 @@ type Action struct {
 	Description string
 	// Query is set for an action with no effects.
 	Query bool
+	// Migration is set for an action that only an update can have run, in steps.
+	Migration bool
 
 	args, result  *schema
 	reads, writes []hint
@@ -59,6 +63,8 @@ type document struct {
 	Actions       map[string]actionDocument `json:"actions"`
 	Events        map[string]eventDocument  `json:"events"`
 	Notifications []Notification            `json:"notifications"`
+
+	Collections map[string]collectionDocument `json:"collections"`
 }
 
 type actionDocument struct {
@@ -68,6 +74,7 @@ type actionDocument struct {
 	Result      jsonx.Raw `json:"result"`
 	Reads       []string  `json:"reads"`
 	Writes      []string  `json:"writes"`
+	Migration   bool      `json:"migration"`
 }
 
 type eventDocument struct {
@@ -85,6 +92,11 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 		return nil, explainDocument(err)
 	} else if err != nil {
 		return nil, jsonx.Explain(err)
+	}
+	if rules.firstMembers {
+		if err := checkFirstMembers(doc); err != nil {
+			return nil, err
+		}
 	}
 	switch {
 	case source.Version != Version:
@@ -114,6 +126,11 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 	if err != nil {
 		return nil, fmt.Errorf("notifications: %w", err)
 	}
+	parsed.hasFormats = compiler.hasFormats
+	parsed.collections, err = parseCollections(source.Collections)
+	if err != nil {
+		return nil, err
+	}
 	return parsed, nil
 }
 
@@ -128,8 +145,12 @@ func parseAction(compiler *compiler, name string, source actionDocument) (*Actio
 	if source.Query && name == ledger.ConstructorAction {
 		return nil, errors.New("the constructor cannot be a query")
 	}
+	if source.Migration && (source.Query || name == ledger.ConstructorAction) {
+		return nil, errors.New("a migration can be neither a query nor the constructor")
+	}
 	action := &Action{Description: source.Description, Query: source.Query, reads: parseHints(source.Reads),
 		writes: parseHints(source.Writes)}
+	action.Migration = source.Migration
 	action.args, err = compiler.compile("args", source.Args)
 	if err != nil {
 		return nil, err

@@ -24,8 +24,8 @@ func Breaks(before, after *ABI) []string {
 	for _, name := range before.ActionNames() {
 		old, next := before.actions[name], after.actions[name]
 		switch {
-		case name == ledger.ConstructorAction:
-		case next == nil:
+		case name == ledger.ConstructorAction || old.Migration: // nobody can call these
+		case next == nil || next.Migration:
 			c.breaks = append(c.breaks, "action "+name+" was removed")
 		default:
 			if old.Query != next.Query {
@@ -43,6 +43,7 @@ func Breaks(before, after *ABI) []string {
 			c.schemas("event "+name+": args", next, before.events[name], true)
 		}
 	}
+	c.breaks = append(c.breaks, collectionBreaks(before, after)...)
 	if len(c.breaks) > maxBreaks || c.budget < 0 {
 		return append(c.breaks[:min(len(c.breaks), maxBreaks)], "the ABIs differ in more than can be listed")
 	}

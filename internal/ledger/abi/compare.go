@@ -28,7 +28,7 @@ type comparison struct {
 type pair struct{ writer, reader uintptr }
 
 func (c *comparison) schemas(path string, writer, reader *schema, output bool) {
-	if !reflect.DeepEqual(writer.source, reader.source) {
+	if !reflect.DeepEqual(writer.source, reader.source) || reader.hasFormats && !writer.hasFormats {
 		c.writer, c.reader, c.output, c.followed, c.trail = writer, reader, output, map[pair]bool{}, nil
 		c.parts(path, writer.source, reader.source)
 	}
@@ -111,6 +111,7 @@ func (c *comparison) keywords(path string, writer, reader map[string]any) {
 	}
 	c.values(path, writer, reader)
 	c.bounds(path, writer, reader)
+	c.format(path, writer, reader)
 	c.opaque(path, writer, reader)
 	c.alternatives(path, writer, reader)
 	if concerns("properties", writer) {

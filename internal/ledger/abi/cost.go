@@ -48,6 +48,9 @@ func (b *budget) covers(s *jsonschema.Schema, value any) bool {
 	}
 	switch value := value.(type) {
 	case string:
+		if s.Format != nil && !b.spend(1+formatSteps*len(value)/bytesPerStep) {
+			return false
+		}
 		return b.spend(len(value)/bytesPerStep + matching(s.Pattern, value))
 	case json.Number:
 		return b.spend(size(value))

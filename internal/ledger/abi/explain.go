@@ -68,6 +68,8 @@ func describe(root string, v *jsonschema.ValidationError) string {
 		return "must be one of " + show(k.Want)
 	case *kind.Pattern:
 		return "must match the pattern " + k.Want
+	case *kind.Format:
+		return fmt.Sprintf("must have the format %s, as %q has", k.Want, formats[k.Want].example)
 	case *kind.AnyOf, *kind.OneOf:
 		if len(v.Causes) == 0 {
 			return "fits more than one alternative of oneOf"

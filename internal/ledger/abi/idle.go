@@ -63,8 +63,9 @@ func advise(keyword string) string {
 
 // documentMembers holds the names that an ABI may have around its schemas, by the member that they are under.
 var documentMembers = map[string][]string{
-	"":              {"abi", "description", "actions", "events", "notifications"},
-	"actions":       {"description", "query", "args", "result", "reads", "writes"},
+	"":              {"abi", "description", "actions", "events", "notifications", "collections"},
+	"actions":       {"description", "query", "args", "result", "reads", "writes", "migration"},
+	"collections":   {"description", "prefix", "fields", "key", "value", "indexes"},
 	"events":        {"description", "args"},
 	"notifications": {"contract", "action"},
 }

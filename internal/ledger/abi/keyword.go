@@ -6,7 +6,7 @@ import "slices"
 // Schema, but OpenAPI, pydantic and zod write them.
 var annotations = []string{
 	"$schema", "$comment", "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly",
-	"format", "contentEncoding", "contentMediaType", "contentSchema", "definitions", "$defs",
+	"contentEncoding", "contentMediaType", "contentSchema", "definitions", "$defs",
 	"discriminator", "example", "externalDocs", "id",
 }
 
@@ -14,6 +14,7 @@ var annotations = []string{
 var assertions = map[string]string{
 	"$ref": "", "type": "", "enum": "", "const": "", "allOf": "", "anyOf": "", "oneOf": "", "not": "",
 	"if": "", "then": "", "else": "",
+	"format": "", // only some formats are checked, and those of numbers describe
 
 	"minimum": "number", "maximum": "number", "exclusiveMinimum": "number", "exclusiveMaximum": "number",
 	"multipleOf": "number",

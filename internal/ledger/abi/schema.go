@@ -29,6 +29,9 @@ type schema struct {
 	// parts holds the source of each subschema by its JSON pointer.
 	parts map[string]any
 	flat  *flat // nil for most shapes
+
+	// checksFormats is set if formats count, and hasFormats if it has any that do.
+	checksFormats, hasFormats bool
 }
 
 // check returns the decoded value if it is valid.
@@ -55,6 +58,7 @@ type compiler struct {
 	subschemas   int
 	instructions int
 	patterns     map[string]*pattern
+	hasFormats   bool
 }
 
 func newCompiler(rules strictness) *compiler {
@@ -63,7 +67,7 @@ func newCompiler(rules strictness) *compiler {
 
 // compile reads a schema. A missing one admits everything.
 func (c *compiler) compile(role string, encoded jsonx.Raw) (*schema, error) {
-	s := &schema{role: role, source: true, parts: map[string]any{}}
+	s := &schema{role: role, source: true, parts: map[string]any{}, checksFormats: c.formats}
 	if len(encoded) == 0 {
 		anything := true
 		s.compiled = &jsonschema.Schema{Bool: &anything}
@@ -162,6 +166,9 @@ func (c *compiler) link(s *schema, pointers []string) error {
 		if budget := budget(maxStepsPerValue); !budget.covers(compiled, nil) {
 			return fmt.Errorf("%s%s: refers to itself without end, or takes over %d steps for one value", s.role,
 				pointer, maxStepsPerValue)
+		}
+		if name := s.checkedFormat(s.parts[pointer]); name != "" {
+			compiled.Format, s.hasFormats, c.hasFormats = libraryFormat(name), true, true
 		}
 		if pointer == "" {
 			s.compiled = compiled
