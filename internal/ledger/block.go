@@ -44,10 +44,13 @@ type Block struct {
 
 // Entry is one transaction of a block.
 type Entry struct {
-	// Body is the compact JWS. A reader that needs only receipts can have it left out.
+	// Body is the compact JWS, unless that is one of the Parts. A reader that needs only receipts can have it
+	// left out.
 	Body string `json:"transaction,omitzero"`
 	// Receipt holds the leaf's exact bytes.
 	Receipt jsonx.Raw `json:"receipt"`
+	// Parts are all that their holder has. Only what Viewer.Entry leaves of them may be sent out.
+	Parts Parts `json:"parts,omitzero"`
 }
 
 // Update is one line of the block stream. With no block and no news it is a heartbeat.

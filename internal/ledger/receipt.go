@@ -32,7 +32,8 @@ const (
 	AuthGenesis   Auth = "genesis"
 )
 
-// Receipt is all that a transaction did. Its encoding is a leaf of the Merkle log.
+// Receipt is all that a transaction did. Its encoding is a leaf of the Merkle log, which leaves out whatever has
+// an audience. Only what Viewer.View leaves of a sealed receipt may be sent out in any other encoding.
 type Receipt struct {
 	// Rules are those that hold once the transaction has run. They decide the leaf's format too.
 	Rules           Rules     `json:"v"`
@@ -48,6 +49,11 @@ type Receipt struct {
 	Reads           Hash      `json:"reads"`
 	// Height is the newest block that the contracts were shown. Only some protocols show any.
 	Height int64 `json:"height,omitzero"`
+	// Sealed is the root of the Parts, or zero. SealedBy names the contracts whose sealed data the transaction
+	// read or made.
+	Sealed   Hash     `json:"sealed,omitzero"`
+	SealedBy []string `json:"sealed_by,omitzero"`
+	Parts    Parts    `json:"-"`
 	// Actions are listed depth first. Unless the status is executed they have no events.
 	Actions []Trace `json:"actions"`
 	// Writes are sorted by key. Unless the status is executed they only use up a scheduled action.
@@ -71,18 +77,31 @@ type Trace struct {
 	Args     jsonx.Raw `json:"args"`
 	Events   []Event   `json:"events"`
 	Result   jsonx.Raw `json:"result,omitzero"`
+	// Private args are for their Audience, which is empty where they are hidden.
+	Private        bool     `json:"private,omitzero"`
+	Audience       Audience `json:"audience,omitzero"`
+	ResultAudience Audience `json:"result_audience,omitzero"`
+	// Erased is set if its args, its result or one of its events has been erased.
+	Erased bool `json:"erased,omitzero"`
 }
 
 // Event is emitted by the receiver of the action that holds it.
 type Event struct {
-	Event string    `json:"event"`
-	Args  jsonx.Raw `json:"args"`
+	Event    string    `json:"event"`
+	Args     jsonx.Raw `json:"args"`
+	Audience Audience  `json:"audience,omitzero"`
 }
 
 // Write sets a key, or deletes it when Value is null.
 type Write struct {
 	Key
-	Value jsonx.Raw `json:"value"`
+	Value    jsonx.Raw `json:"value"`
+	Audience Audience  `json:"audience,omitzero"`
+	// Erased is set where the value is null only because it has been erased.
+	Erased bool `json:"erased,omitzero"`
+	// Former is the audience that the key had, if it gets another. WasPublic is set if it had none.
+	Former    Audience `json:"-"`
+	WasPublic bool     `json:"-"`
 }
 
 // Implicit reports whether the system, and not a user, made the transaction.
@@ -105,10 +124,23 @@ func DecodeReceipt(leaf []byte) (*Receipt, error) {
 
 // Append adds the receipt's leaf to b. It is spelled out, and not left to a JSON library, so that
 // the hashed bytes cannot change with a struct's layout or a dependency's version.
-func (r *Receipt) Append(b []byte) []byte { return r.append(b, false) }
+func (r *Receipt) Append(b []byte) []byte { return r.append(b, asHashed) }
 
-// AppendWorded adds the receipt as the API shows it: a built-in refusal has its message and status too.
-func (r *Receipt) AppendWorded(b []byte) []byte { return r.append(b, true) }
+// AppendWorded adds the receipt as the API shows it to an outsider: a built-in refusal has its message
+// and status too.
+func (r *Receipt) AppendWorded(b []byte) []byte { return r.append(b, asWorded) }
+
+// AppendOpen is AppendWorded with all that the receipt holds, sealed or not. It is for what Viewer.View returns.
+func (r *Receipt) AppendOpen(b []byte) []byte { return r.append(b, asOpen) }
+
+// form is one of the ways in which a receipt is written.
+type form int
+
+const (
+	asHashed form = iota
+	asWorded
+	asOpen
+)
 
 // Worded returns a stored leaf as AppendWorded writes it. Few leaves need decoding for that.
 func Worded(leaf []byte) []byte {
@@ -120,7 +152,8 @@ func Worded(leaf []byte) []byte {
 	return leaf
 }
 
-func (r *Receipt) append(b []byte, worded bool) []byte {
+func (r *Receipt) append(b []byte, as form) []byte {
+	hides := r.IsSealed() && as != asOpen
 	b = appendInt(b, `{"v":`, int(r.Rules))
 	b = appendInt(b, `,"type":`, TypeReceipt)
 	b = appendHash(b, `,"id":`, r.ID)
@@ -132,43 +165,96 @@ func (r *Receipt) append(b []byte, worded bool) []byte {
 	}
 	b = appendText(b, `,"status":`, string(r.Status))
 	b = appendTime(b, `,"time":`, r.Time)
-	b = appendHash(b, `,"seed":`, r.Seed)
+	if hides {
+		b = appendHash(b, `,"seed":`, Hash{})
+	} else {
+		b = appendHash(b, `,"seed":`, r.Seed)
+	}
 	b = appendHash(b, `,"reads":`, r.Reads)
 	if r.Height != 0 {
 		b = appendInt(b, `,"height":`, r.Height)
 	}
-	b = appendList(b, `,"actions":`, r.Actions, (*Trace).append)
-	b = appendList(b, `,"writes":`, r.Writes, (*Write).append)
-	b = appendRaw(b, `,"result":`, r.Result)
-	if r.Error != nil {
-		b = r.Error.append(append(b, `,"error":`...), r.Rules, worded)
+	if r.IsSealed() {
+		b = appendHash(b, `,"sealed":`, r.Sealed)
+		b = appendList(b, `,"sealed_by":`, r.SealedBy, as, appendName)
+	}
+	b = appendList(b, `,"actions":`, r.Actions, as, (*Trace).append)
+	b = appendList(b, `,"writes":`, r.Writes, as, (*Write).append)
+	result := r.Result
+	if last := r.lastExplicit(); as != asOpen && last != nil && last.ResultAudience != "" {
+		result = nil
+	}
+	b = appendRaw(b, `,"result":`, result)
+	if e := r.Error; e != nil {
+		if e.Audience != "" && as != asOpen {
+			e = sealedError(e)
+		}
+		b = e.append(append(b, `,"error":`...), r.Rules, as != asHashed)
+		b = append(appendAudience(b[:len(b)-1], `,"audience":`, e.Audience), '}')
 	}
 	b = appendInt(b, `,"size_bytes":`, r.SizeBytes)
 	return append(appendInt(b, `,"cpu_us":`, r.CPUMicros), '}')
 }
 
-func (t *Trace) append(b []byte) []byte {
+func (t *Trace) append(b []byte, as form) []byte {
 	b = appendText(b, `{"receiver":`, t.Receiver)
 	b = appendText(b, `,"code":`, t.Code)
 	b = appendText(b, `,"action":`, t.Action)
 	b = appendText(b, `,"sender":`, t.Sender)
 	b = appendInt(b, `,"version":`, t.Version)
 	b = appendInt(b, `,"depth":`, t.Depth)
-	b = appendRaw(b, `,"args":`, t.Args)
-	b = appendList(b, `,"events":`, t.Events, (*Event).append)
-	if !jsonx.IsNull(t.Result) {
+	args := t.Args
+	if t.Private && as != asOpen {
+		args = nil
+	}
+	b = appendRaw(b, `,"args":`, args)
+	b = appendList(b, `,"events":`, t.Events, as, (*Event).append)
+	if !jsonx.IsNull(t.Result) && (t.ResultAudience == "" || as == asOpen) {
 		b = appendRaw(b, `,"result":`, t.Result)
+	}
+	b = appendFlag(b, `,"private":true`, t.Private)
+	if as == asOpen {
+		b = appendAudience(appendAudience(b, `,"audience":`, t.Audience), `,"result_audience":`, t.ResultAudience)
+		b = appendFlag(b, `,"erased":true`, t.Erased)
 	}
 	return append(b, '}')
 }
 
-func (e *Event) append(b []byte) []byte {
-	return append(appendRaw(appendText(b, `{"event":`, e.Event), `,"args":`, e.Args), '}')
+func (e *Event) append(b []byte, as form) []byte {
+	if e.Audience != "" && as != asOpen {
+		return b
+	}
+	b = appendRaw(appendText(b, `{"event":`, e.Event), `,"args":`, e.Args)
+	return append(appendAudience(b, `,"audience":`, e.Audience), '}')
 }
 
-func (w *Write) append(b []byte) []byte {
+func (w *Write) append(b []byte, as form) []byte {
+	hidden := w.Audience != "" && as != asOpen
+	if hidden && !w.WasPublic {
+		return b
+	}
 	b = appendText(appendText(b, `{"contract":`, w.Contract), `,"key":`, w.Key.Key)
-	return append(appendRaw(b, `,"value":`, w.Value), '}')
+	if hidden {
+		return append(b, `,"value":null}`...)
+	}
+	b = appendAudience(appendRaw(b, `,"value":`, w.Value), `,"audience":`, w.Audience)
+	return append(appendFlag(b, `,"erased":true`, w.Erased && as == asOpen), '}')
+}
+
+func appendName(name *string, b []byte, _ form) []byte { return jsonx.AppendString(b, *name) }
+
+func appendAudience(b []byte, name string, audience Audience) []byte {
+	if audience == "" {
+		return b
+	}
+	return audience.append(b, name)
+}
+
+func appendFlag(b []byte, member string, set bool) []byte {
+	if set {
+		return append(b, member...)
+	}
+	return b
 }
 
 func appendInt[N int | int64](b []byte, name string, n N) []byte {
@@ -194,13 +280,18 @@ func appendRaw(b []byte, name string, value jsonx.Raw) []byte {
 	return append(append(b, name...), value...)
 }
 
-func appendList[T any](b []byte, name string, items []T, appendItem func(*T, []byte) []byte) []byte {
+// appendList leaves out the items of which appendItem writes nothing.
+func appendList[T any](b []byte, name string, items []T, as form, appendItem func(*T, []byte, form) []byte) []byte {
 	b = append(append(b, name...), '[')
+	empty := len(b)
 	for i := range items {
-		if i > 0 {
+		before := len(b)
+		if b = appendItem(&items[i], b, as); len(b) > before {
 			b = append(b, ',')
 		}
-		b = appendItem(&items[i], b)
+	}
+	if len(b) > empty {
+		b = b[:len(b)-1]
 	}
 	return append(b, ']')
 }

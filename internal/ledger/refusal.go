@@ -23,6 +23,8 @@ type Error struct {
 	// HTTPStatus and Facts are set by the ledger's own refusals, never by a container.
 	HTTPStatus int               `json:"http_status,omitzero"`
 	Facts      map[string]string `json:"facts,omitzero"`
+	// Audience may see all of it. The transaction's sender may always see the code.
+	Audience Audience `json:"audience,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }
@@ -51,6 +53,7 @@ var refusals = func() map[string]refusal {
 
 var catalogues = []map[string]refusal{
 	interpreterRefusals, accountRefusals, contractRefusals, groupRefusals, lockRefusals, ledgerRefusals,
+	sealingRefusals,
 	wavesRefusals,
 }
 

@@ -50,6 +50,8 @@ const (
 	OverlappingValidators Change = 2
 	// BoundedOverwrites refuses a transaction that replaces or deletes more than MaxOverwrittenBytes.
 	BoundedOverwrites Change = 2
+	// SealedParts lets an ABI have the mark private, and has the role auditor.
+	SealedParts Change = 2
 	// EffectiveDisallow refuses a disallow after which its writer could lock as before.
 	EffectiveDisallow Change = 2
 	// Collections lets an ABI declare collections and migrations, and keeps contracts from reading IndexContract.

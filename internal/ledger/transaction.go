@@ -97,6 +97,9 @@ type Transaction struct {
 	Signature []byte
 	// Extended is set if the payload has members that Claims lacks. They have no effect.
 	Extended bool
+
+	// sealedNonce is what is left of a signed transaction whose Body has been erased.
+	sealedNonce *[16]byte
 }
 
 // SignedBytes returns what the signature covers.

@@ -19,6 +19,8 @@ type Builtin struct {
 	// ABI is the same document as a container's. Args and events are checked against it.
 	ABI     []byte
 	Actions map[string]Handler
+	// Carries, if set, returns the actions inside a call's args. The call is private if any of them is.
+	Carries func(action string, args jsonx.Raw) []ledger.Action
 }
 
 // Handler runs one action. It refuses by returning a *ledger.Error; any other error is taken for
@@ -116,6 +118,15 @@ func (c *Context) Get(key ledger.Key, out any) (bool, error) {
 
 // Put writes one of the contract's own keys.
 func (c *Context) Put(key ledger.Key, value any) { c.Writes[c.own(key)] = jsonx.MustMarshal(value) }
+
+// PutFor is Put for a value that only an audience may see.
+func (c *Context) PutFor(audience ledger.Audience, key ledger.Key, value any) {
+	c.Put(key, value)
+	if c.Audiences == nil {
+		c.Audiences = map[string]ledger.Audience{}
+	}
+	c.Audiences[key.Key] = audience
+}
 
 // Delete removes one of the contract's own keys.
 func (c *Context) Delete(key ledger.Key) { c.Writes[c.own(key)] = nil }

@@ -29,6 +29,8 @@ type Call struct {
 	Time  time.Time
 	Seed  ledger.Hash
 	Rules ledger.Rules
+	// Private is set if the args are sealed. The call's effects then are too, unless it says otherwise.
+	Private bool
 	// Blocks is set for a protocol that shows them.
 	Blocks *Blocks
 }
@@ -101,6 +103,13 @@ type Effects struct {
 	Schedule []Scheduled          `json:"schedule"`
 	Result   jsonx.Raw            `json:"result"`
 
+	// Audience is added to that of a private call. Audiences are for keys among Writes.
+	Audience       ledger.Audience            `json:"audience"`
+	Audiences      map[string]ledger.Audience `json:"audiences"`
+	ResultAudience ledger.Audience            `json:"result_audience"`
+	// Disclose lets a private call send and schedule actions that are public.
+	Disclose bool `json:"disclose"`
+
 	// Construct names a new contract whose constructor runs next, with the call's sender as its
 	// own. Only a built-in contract can ask for it.
 	Construct *ledger.Action `json:"-"`
@@ -113,6 +122,7 @@ type Scheduled struct {
 	Name string    `json:"name"`
 	At   time.Time `json:"at"`
 	ledger.Action
+	Audience ledger.Audience `json:"audience,omitzero"`
 }
 
 // Failure is an end for which the contract's logic does not answer.

@@ -50,6 +50,8 @@ type Parts struct {
 	Quotas Quotas
 	// Key signs the blocks.
 	Key ed25519.PrivateKey
+	// Entropy goes into every seed, and is never stored. So once a seed is erased, not even Key gives its salts.
+	Entropy [32]byte
 	// ExecutionTimeout is how long one call of a contract may take.
 	ExecutionTimeout time.Duration
 	// CheckInvariants makes the scheduler check its whole state at every step. It is for tests.

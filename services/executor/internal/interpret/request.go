@@ -23,6 +23,8 @@ type Request struct {
 	// Unchecked skips the check of the key, for a run whose result is not stored.
 	Unchecked bool
 
+	// Private is set by Admit if any of the actions is. If it fails, the args of all of them are sealed.
+	Private bool
 	// Guarded is set by Admit if an action's contract has a policy that asks for votes.
 	Guarded bool
 
