@@ -171,6 +171,7 @@ services:
       INDENTURE_REGISTRY_URL: http://registry:8420
       INDENTURE_EVENTS_URL: http://events:8420
       INDENTURE_COPIER_URL: http://copier:8420
+      INDENTURE_CORS_ORIGINS: ${INDENTURE_CORS_ORIGINS:-}
     ports: ["127.0.0.1:${INDENTURE_PORT:-8420}:8420"]
     depends_on: {deploy-contracts: {condition: service_completed_successfully}}
 

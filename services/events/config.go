@@ -27,7 +27,6 @@ type Options struct {
 	FeedTypes     []string      `env:"INDENTURE_FEED_TYPES" placeholder:"TYPE" help:"Keep only these types of message. Default: all."`
 	FeedMaxAge    Age           `env:"INDENTURE_FEED_MAX_AGE" placeholder:"30d" help:"Drop blocks older than this from the feed. Default: never."`
 	FeedMaxSize   Size          `env:"INDENTURE_FEED_MAX_SIZE" placeholder:"10GiB" help:"Drop the oldest blocks to keep the feed under this size. Default: no limit."`
-	CORSOrigins   []string      `name:"cors-origins" env:"INDENTURE_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins whose pages may read the feed."`
 	MaxStreams    int           `env:"INDENTURE_MAX_STREAMS" default:"10000" help:"The most event streams that one replica holds."`
 	StallTimeout  time.Duration `name:"stream-stall-timeout" env:"INDENTURE_STREAM_STALL_TIMEOUT" default:"30s" help:"Drop an event stream whose reader holds up one write for this long."`
 

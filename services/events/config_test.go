@@ -29,15 +29,14 @@ func TestAgesAndSizesReadAsPeopleWriteThem(t *testing.T) {
 
 func TestABadSettingIsNamedBeforeAnythingStarts(t *testing.T) {
 	for flag, want := range map[string]string{
-		"--feed-max-age=30":              "30d",
-		"--feed-max-age=-1h":             "30d",
-		"--feed-max-size=GB":             "10GiB",
-		"--feed-types=Apply":             "--feed-types",
-		"--feed-files=Audit Log=x":       "--feed-files",
-		"--cors-origins=app.example.com": "https://app.example.com",
-		"--webhook-allow=intranet":       "--webhook-allow",
-		"--nats-prefix=a.b":              "--nats-prefix",
-		"--delivery-lease=1ms":           "--delivery-lease",
+		"--feed-max-age=30":        "30d",
+		"--feed-max-age=-1h":       "30d",
+		"--feed-max-size=GB":       "10GiB",
+		"--feed-types=Apply":       "--feed-types",
+		"--feed-files=Audit Log=x": "--feed-files",
+		"--webhook-allow=intranet": "--webhook-allow",
+		"--nats-prefix=a.b":        "--nats-prefix",
+		"--delivery-lease=1ms":     "--delivery-lease",
 	} {
 		config, err := load(flag)
 		if err == nil {

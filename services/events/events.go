@@ -45,9 +45,8 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if refusal, ok := errors.AsType[*problem.Problem](scopeErr); ok {
 		scopeErr = fmt.Errorf("--feed-contracts or --feed-types: %s", refusal.Detail)
 	}
-	origins, originsErr := rest.ParseOrigins(config.CORSOrigins)
 	guard, guardErr := netguard.New("--webhook-allow", config.WebhookAllow)
-	if err := errors.Join(config.settle(), scopeErr, originsErr, guardErr); err != nil {
+	if err := errors.Join(config.settle(), scopeErr, guardErr); err != nil {
 		return nil, err
 	}
 	pool, err := postgres.OpenPool(ctx, config.DatabaseURL, "events")
@@ -85,7 +84,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		Writes: idempotency.New(pool.Pool, env.Now), Shares: shares,
 		Pool: pool, Sinks: sinks, Notifier: notifier.New(pool.Pool, messages, sinks, owners, config.DeliveryLease,
 			env), Now: env.Now,
-		Owners: owners, Origins: origins, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics),
+		Owners: owners, SSE: sse.NewServer(messages, config.StallTimeout, env.Metrics),
 		StallTimeout: config.StallTimeout,
 	}
 	s.server.Running, s.endStreams = context.WithCancel(context.Background())

@@ -206,8 +206,8 @@ func ticketsAndOrigins(t *testing.T, d dev) {
 		request.Header.Set("Origin", origin)
 		preflight := must(http.DefaultClient.Do(request))
 		check(t, preflight.Body.Close())
-		if got := preflight.Header.Get("Access-Control-Allow-Origin"); preflight.StatusCode != http.StatusNoContent ||
-			got != want {
+		if got := preflight.Header.Get("Access-Control-Allow-Origin"); got != want ||
+			(preflight.StatusCode == http.StatusNoContent) != (want != "") {
 			t.Errorf("a preflight from %s: %s, allowing %q", origin, preflight.Status, got)
 		}
 	}

@@ -14,6 +14,8 @@ type Endpoint struct {
 	Listen  string `env:"INDENTURE_LISTEN" default:"127.0.0.1:842${port_digit=0}" help:"Address of the API. A port alone means loopback, and port 0 any free one."`
 	TLSCert string `name:"tls-cert" env:"INDENTURE_TLS_CERT" and:"tls" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey  string `name:"tls-key" env:"INDENTURE_TLS_KEY" and:"tls" placeholder:"FILE" help:"The certificate's private key."`
+
+	CORSOrigins []Origin `name:"cors-origins" env:"INDENTURE_CORS_ORIGINS" placeholder:"ORIGIN" help:"Web origins whose pages may use the API, or * for all."`
 }
 
 func (e Endpoint) address() string {
@@ -40,12 +42,13 @@ func (e Endpoint) NamedURL() string {
 // Listener is a bound Endpoint.
 type Listener struct {
 	net.Listener
-	tls *tls.Config
+	tls     *tls.Config
+	origins []Origin
 }
 
 // Bind takes the address, so that a clash shows before anything slow is started.
 func (e Endpoint) Bind() (*Listener, error) {
-	var l Listener
+	l := Listener{origins: e.CORSOrigins}
 	if e.TLSCert != "" || e.TLSKey != "" {
 		certificate, err := tls.LoadX509KeyPair(e.TLSCert, e.TLSKey)
 		if err != nil {

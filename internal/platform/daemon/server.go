@@ -38,7 +38,7 @@ func (l *Listener) Serve(handler http.Handler, log *slog.Logger, fail func(error
 	reads, endReads := context.WithCancel(context.Background())
 	s := &Server{log: log, endReads: endReads, connections: newConnections(connectionLimit())}
 	s.http = &http.Server{
-		Handler:           endingReads(reads, draining(handler)),
+		Handler:           endingReads(reads, draining(allowing(l.origins, handler))),
 		TLSConfig:         l.tls,
 		ReadHeaderTimeout: HeaderTimeout,
 		IdleTimeout:       IdleTimeout,

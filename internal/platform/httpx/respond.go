@@ -38,7 +38,7 @@ func Error(w http.ResponseWriter, r *http.Request, err error) {
 	switch p.Status {
 	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
 		if r.Header.Get("Accept") == eventStream && r.URL.Query().Has("ticket") {
-			deferEventSource(w, p)
+			deferEventSource(w, r, p)
 			return
 		}
 		if w.Header().Get("Retry-After") == "" {
@@ -62,8 +62,10 @@ func BeginEventStream(w http.ResponseWriter) {
 
 // deferEventSource tells a browser's EventSource to come back. It gives up for good on any status
 // but 200, and reconnects after an empty stream, which holds nothing to keep from any origin.
-func deferEventSource(w http.ResponseWriter, p *problem.Problem) {
-	w.Header().Set("Access-Control-Allow-Origin", "*")
+func deferEventSource(w http.ResponseWriter, r *http.Request, p *problem.Problem) {
+	if r.Header.Get("Origin") != "" { // a program with a list of origins has decided, and removed the header
+		w.Header().Set("Access-Control-Allow-Origin", "*")
+	}
 	w.Header().Set("Cache-Control", "no-store")
 	// A blank line at the end would, by the standard, clear the reader's last event id.
 	write(w, http.StatusOK, eventStream, []byte(": "+p.Code+"\nretry: 1000"))

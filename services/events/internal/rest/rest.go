@@ -40,7 +40,6 @@ type Server struct {
 	Sinks    *sink.Sinks
 	Notifier *notifier.Notifier
 	Now      func() time.Time
-	Origins  Origins
 	SSE      *sse.Server
 	// StallTimeout is how long a reader may take over a page.
 	StallTimeout time.Duration
@@ -55,14 +54,8 @@ type Server struct {
 // Routes adds the API to router.
 func (s *Server) Routes(router chi.Router) {
 	s.Links.Handler = router
-	router.Group(func(router chi.Router) {
-		router.Use(s.Origins.allow)
-		for _, path := range []string{streamPath, streamPath + "/*"} {
-			router.Options(path, preflight)
-		}
-		HandlerWithOptions(s, ChiServerOptions{
-			BaseRouter: router.With(s.authenticate), ErrorHandlerFunc: httpx.ParameterError,
-		})
+	HandlerWithOptions(s, ChiServerOptions{
+		BaseRouter: router.With(s.authenticate), ErrorHandlerFunc: httpx.ParameterError,
 	})
 }
 
