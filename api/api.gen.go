@@ -1016,8 +1016,11 @@ type Contract struct {
 	Protocol        *string `json:"protocol,omitempty"`
 	ProtocolVersion int     `json:"protocol_version"`
 	Scratch         *bool   `json:"scratch,omitempty"`
-	SignedOnly      bool    `json:"signed_only"`
-	SystemToken     *string `json:"system_token,omitempty"`
+
+	// SealedValidators Absent if it names none.
+	SealedValidators *[]string `json:"sealed_validators,omitempty"`
+	SignedOnly       bool      `json:"signed_only"`
+	SystemToken      *string   `json:"system_token,omitempty"`
 
 	// Time When a version was made.
 	Time *time.Time `json:"time,omitempty"`
@@ -1071,6 +1074,9 @@ type ContractUpdate struct {
 
 	// Scratch Let it write to a copy of its working folder, as its image's own user.
 	Scratch *bool `json:"scratch,omitempty"`
+
+	// SealedValidators The validators that may see its sealed parts, among whom its quorum is then counted. `["*"]` is every validator, and `[]` none.
+	SealedValidators *[]string `json:"sealed_validators,omitempty"`
 
 	// SignedOnly Refuse calls made with an API key.
 	SignedOnly *bool `json:"signed_only,omitempty"`
@@ -1179,6 +1185,16 @@ type EquitySample struct {
 	// NetProfit The follow's own.
 	NetProfit string    `json:"net_profit"`
 	Time      time.Time `json:"time"`
+}
+
+// ExecutorKeys Every key that has signed blocks, oldest first. The ledger's id is a hash of the first.
+type ExecutorKeys = []struct {
+	// FromBlock The first block that it signs. The first key has none.
+	FromBlock *int64 `json:"from_block,omitempty"`
+
+	// Handover The signature by which the key before it names this one.
+	Handover  *[]byte `json:"handover,omitempty"`
+	PublicKey []byte  `json:"public_key"`
 }
 
 // FeedMessage defines model for FeedMessage.
@@ -1697,6 +1713,9 @@ type NewContract struct {
 
 	// Scratch Let it write to a copy of its working folder, as its image's own user.
 	Scratch *bool `json:"scratch,omitempty"`
+
+	// SealedValidators The validators that may see its sealed parts, among whom its quorum is then counted. `["*"]` is every validator, and `[]` none.
+	SealedValidators *[]string `json:"sealed_validators,omitempty"`
 
 	// SignedOnly Refuse calls made with an API key.
 	SignedOnly *bool `json:"signed_only,omitempty"`

@@ -309,6 +309,16 @@ components:
             actions: {type: array, items: {$ref: "#/components/schemas/Action"}}
         api_key: {type: string, description: The key that the transaction would add.}
         warnings: {type: array, items: {type: string}}
+    ExecutorKeys:
+      type: array
+      description: Every key that has signed blocks, oldest first. The ledger's id is a hash of the first.
+      items:
+        type: object
+        required: [public_key]
+        properties:
+          public_key: {type: string, format: byte}
+          handover: {type: string, format: byte, description: The signature by which the key before it names this one.}
+          from_block: {type: integer, format: int64, description: The first block that it signs. The first key has none.}
     Action:
       type: object
       required: [contract, action]
@@ -455,6 +465,7 @@ components:
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
+        sealed_validators: {type: array, items: {type: string}, description: "The validators that may see its sealed parts, among whom its quorum is then counted. `[\"*\"]` is every validator, and `[]` none."}
         init: {$ref: "#/components/schemas/Value"}
     ContractUpdate:
       type: object
@@ -470,6 +481,7 @@ components:
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
+        sealed_validators: {type: array, items: {type: string}, description: "The validators that may see its sealed parts, among whom its quorum is then counted. `[\"*\"]` is every validator, and `[]` none."}
         if_version: {type: integer, description: Refuse unless the contract is still at this version.}
         enable: {type: boolean, description: Bring a disabled contract back.}
         allow_breaking: {type: boolean, description: The same as the parameter.}
@@ -495,6 +507,7 @@ components:
         policy: {type: string}
         validators: {type: array, items: {type: string}}
         signed_only: {type: boolean}
+        sealed_validators: {type: array, items: {type: string}, description: Absent if it names none.}
         disabled: {type: boolean}
         disabled_by: {type: string, description: "The admin who disabled it, unless that is its owner."}
         disabled_reason: {type: string}
@@ -1339,6 +1352,7 @@ paths:
                   index: {type: integer, format: int64}
                   path: {type: array, items: {type: string, format: byte}}
                   checkpoint: {type: string}
+                  executor_keys: {$ref: "#/components/schemas/ExecutorKeys"}
               example: {leaf: eyJ2IjoxfQ==, index: 9, path: [47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=], checkpoint: "indenture/5d41…\n10\n…"}
         default: {$ref: "#/components/responses/Refused"}
   /v1/consistency:
@@ -2655,7 +2669,8 @@ paths:
                   head: {$ref: "#/components/schemas/BlockHeader"}
                   replica: {type: boolean, description: "True from a validator or a replica, which may be behind."}
                   irreversible: {type: integer, format: int64}
-                  executor_key: {type: string, format: byte}
+                  executor_key: {type: string, format: byte, description: The key that signs the next block.}
+                  executor_keys: {$ref: "#/components/schemas/ExecutorKeys"}
                   checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
                   recovery_key: {type: string, format: byte}
                   rules: {type: integer, description: The version of the rules under which the next block runs.}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/proof"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
@@ -38,6 +39,14 @@ type Info struct {
 	Validators   []ledger.Validator `json:"validators"`
 	Rules        ledger.Rules       `json:"rules"`
 	Index        Index              `json:"index"`
+
+	// ExecutorKeys are all that have signed blocks, oldest first. Release 1 leaves them out.
+	ExecutorKeys ledger.ExecutorKeys `json:"executor_keys,omitempty"`
+}
+
+// Keys returns what the ledger's checkpoints and proofs are checked with.
+func (i *Info) Keys() proof.Keys {
+	return proof.Keys{Ledger: i.ID, Executor: i.ExecutorKey, Succession: i.ExecutorKeys, Validators: i.Validators}
 }
 
 // Index says how far the index that is stored behind the commit has come. No answer depends on that.

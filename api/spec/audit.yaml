@@ -40,6 +40,7 @@ paths:
                   index: {type: integer, format: int64}
                   path: {type: array, items: {type: string, format: byte}}
                   checkpoint: {type: string}
+                  executor_keys: {$ref: "#/components/schemas/ExecutorKeys"}
               example: {leaf: eyJ2IjoxfQ==, index: 9, path: [47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=], checkpoint: "indenture/5d41…\n10\n…"}
         default: {$ref: "#/components/responses/Refused"}
   /v1/consistency:
@@ -68,6 +69,17 @@ paths:
               example: {from: 8, to: 10, path: [47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=], checkpoint: "indenture/5d41…\n10\n…"}
         default: {$ref: "#/components/responses/Refused"}
 components:
+  schemas:
+    ExecutorKeys:
+      type: array
+      description: Every key that has signed blocks, oldest first. The ledger's id is a hash of the first.
+      items:
+        type: object
+        required: [public_key]
+        properties:
+          public_key: {type: string, format: byte}
+          handover: {type: string, format: byte, description: The signature by which the key before it names this one.}
+          from_block: {type: integer, format: int64, description: The first block that it signs. The first key has none.}
   parameters:
     Irreversible:
       name: irreversible

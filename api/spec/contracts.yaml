@@ -207,6 +207,7 @@ components:
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
+        sealed_validators: {type: array, items: {type: string}, description: "The validators that may see its sealed parts, among whom its quorum is then counted. `[\"*\"]` is every validator, and `[]` none."}
         init: {$ref: "#/components/schemas/Value"}
     ContractUpdate:
       type: object
@@ -222,6 +223,7 @@ components:
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}
         validators: {type: array, items: {type: string}, description: Those of whom `majority_with_one_of` needs one.}
         signed_only: {type: boolean, description: Refuse calls made with an API key.}
+        sealed_validators: {type: array, items: {type: string}, description: "The validators that may see its sealed parts, among whom its quorum is then counted. `[\"*\"]` is every validator, and `[]` none."}
         if_version: {type: integer, description: Refuse unless the contract is still at this version.}
         enable: {type: boolean, description: Bring a disabled contract back.}
         allow_breaking: {type: boolean, description: The same as the parameter.}
@@ -247,6 +249,7 @@ components:
         policy: {type: string}
         validators: {type: array, items: {type: string}}
         signed_only: {type: boolean}
+        sealed_validators: {type: array, items: {type: string}, description: Absent if it names none.}
         disabled: {type: boolean}
         disabled_by: {type: string, description: "The admin who disabled it, unless that is its owner."}
         disabled_reason: {type: string}

@@ -41,7 +41,8 @@ paths:
                   head: {$ref: "#/components/schemas/BlockHeader"}
                   replica: {type: boolean, description: "True from a validator or a replica, which may be behind."}
                   irreversible: {type: integer, format: int64}
-                  executor_key: {type: string, format: byte}
+                  executor_key: {type: string, format: byte, description: The key that signs the next block.}
+                  executor_keys: {$ref: "#/components/schemas/ExecutorKeys"}
                   checkpoint_key: {type: string, description: The same key as a signed-note verifier.}
                   recovery_key: {type: string, format: byte}
                   rules: {type: integer, description: The version of the rules under which the next block runs.}

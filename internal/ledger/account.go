@@ -59,6 +59,15 @@ type Validator struct {
 	PublicKey ed25519.PublicKey `json:"public_key"`
 }
 
+// NamesOf lists a set's names.
+func NamesOf(set []Validator) []string {
+	names := make([]string, len(set))
+	for i, validator := range set {
+		names[i] = validator.Name
+	}
+	return names
+}
+
 // Genesis holds the args of the ledger's first action, "genesis" on AccountsContract.
 type Genesis struct {
 	ExecutorKey ed25519.PublicKey `json:"executor_key"`

@@ -77,9 +77,11 @@ func NoteKey(name string, key ed25519.PublicKey) string {
 		base64.StdEncoding.EncodeToString(append([]byte{noteAlgorithm}, key...)))
 }
 
-// OpenCheckpoint checks the executor's signature, and returns which of the validators cosigned.
-func OpenCheckpoint(signed string, executor ed25519.PublicKey, validators []Validator) (Checkpoint, []string, error) {
-	c := Checkpoint{Ledger: ID(executor)}
+// OpenCheckpoint checks the signature of one of a ledger's executor's keys, and returns which validators cosigned.
+func OpenCheckpoint(
+	signed, ledgerID string, executor ed25519.PublicKey, validators []Validator,
+) (Checkpoint, []string, error) {
+	c := Checkpoint{Ledger: ledgerID}
 	verifier, err := note.NewVerifier(NoteKey(Origin(c.Ledger), executor))
 	if err != nil {
 		return c, nil, err

@@ -1,9 +1,6 @@
 package ledger
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // ProtocolVersion is the version of the contract protocol that this release speaks.
 const ProtocolVersion = 1
@@ -62,8 +59,10 @@ type Contract struct {
 	Policy      Policy `json:"policy"`
 	// Validators are those of whom PolicyMajorityWithOneOf needs one.
 	Validators []string `json:"validators,omitempty"`
-	SignedOnly bool     `json:"signed_only,omitzero"`
-	Disabled   bool     `json:"disabled,omitzero"`
+	// SealedValidators may see the contract's sealed parts. It is sorted, or holds only EveryValidator.
+	SealedValidators []string `json:"sealed_validators,omitempty"`
+	SignedOnly       bool     `json:"signed_only,omitzero"`
+	Disabled         bool     `json:"disabled,omitzero"`
 	// DisabledBy is the admin who disabled another's contract. Only an admin can then enable it.
 	DisabledBy     string `json:"disabled_by,omitzero"`
 	DisabledReason string `json:"disabled_reason,omitzero"`
@@ -77,43 +76,3 @@ type Contract struct {
 
 // Speaks returns the contract's protocol.
 func (c *Contract) Speaks() Protocol { return cmp.Or(c.Protocol, ProtocolNative) }
-
-// Requirement is what the policies of a transaction's contracts ask for together.
-type Requirement struct {
-	Majority bool
-	// OneOf holds sets of validators. One of each set must agree.
-	OneOf [][]string
-}
-
-// Add takes in the policy of one more contract.
-func (r *Requirement) Add(contract *Contract) {
-	r.Majority = r.Majority || contract.Policy != PolicyAny
-	if contract.Policy == PolicyMajorityWithOneOf {
-		r.OneOf = append(r.OneOf, contract.Validators)
-	}
-}
-
-// Met reports whether the agreeing validators, who are distinct members of a set of that size,
-// are enough.
-func (r *Requirement) Met(agreeing []string, setSize int) bool {
-	if r.Majority && len(agreeing) < Quorum(setSize) {
-		return false
-	}
-	for _, named := range r.OneOf {
-		if !slices.ContainsFunc(agreeing, func(name string) bool { return slices.Contains(named, name) }) {
-			return false
-		}
-	}
-	return true
-}
-
-// Quorum is how many of n validators must agree with a guarded result: ceil(2n/3).
-func Quorum(n int) int { return (2*n + 2) / 3 }
-
-// Finality is how many of n validators must cosign to make a block irreversible.
-func Finality(n int) int {
-	if n == 0 {
-		return 0
-	}
-	return 2*n/3 + 1
-}

@@ -163,12 +163,12 @@ func TestCheckpoint(t *testing.T) {
 	equal(t, ed25519.Verify(public, fmt.Appendf(nil, "cosignature/v1\ntime %d\n%s",
 		binary.BigEndian.Uint64(cosignature[4:]), text), cosignature[12:]), true)
 
-	opened, cosigners, err := ledger.OpenCheckpoint(signed+line, public, []ledger.Validator{validator})
+	opened, cosigners, err := ledger.OpenCheckpoint(signed+line, ledgerID, public, []ledger.Validator{validator})
 	if err != nil || opened != checkpoint || !slices.Equal(cosigners, []string{validator.Name}) {
 		t.Errorf("opened as %+v with %q: %v", opened, cosigners, err)
 	}
 	for _, forged := range []string{text + "\n" + line, strings.Replace(signed, "\n10\n", "\n11\n", 1)} {
-		if _, _, err := ledger.OpenCheckpoint(forged, public, []ledger.Validator{validator}); err == nil {
+		if _, _, err := ledger.OpenCheckpoint(forged, ledgerID, public, []ledger.Validator{validator}); err == nil {
 			t.Errorf("opened %q", forged)
 		}
 	}

@@ -56,6 +56,8 @@ const (
 	EffectiveDisallow Change = 2
 	// Collections lets an ABI declare collections and migrations, and keeps contracts from reading IndexContract.
 	Collections Change = 2
+	// ValidatorPanels lets a contract name the validators that see its sealed parts, and has only those vote.
+	ValidatorPanels Change = 2
 )
 
 // additions gives the first version of each part of the built-in contracts that FirstRules lacks.
@@ -73,6 +75,10 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "update", Arg: "protocol"}:     2,
 	{Contract: ContractsContract, Action: "update", Arg: "scratch"}:      2,
 	{Contract: ContractsContract, Action: "update", Arg: "system_token"}: 2,
+
+	{Contract: ContractsContract, Action: "create", Arg: "sealed_validators"}: 2,
+	{Contract: ContractsContract, Action: "update", Arg: "sealed_validators"}: 2,
+	{Contract: AccountsContract, Action: "replace_executor_key"}:              2,
 
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,
@@ -113,8 +119,10 @@ func DecodeRules(value jsonx.Raw) (Rules, error) {
 	return rules, rules.Check()
 }
 
-// EndsBlock reports whether a transaction changes the validators or the rules. None may follow it
-// in its block, so that all of a block's transactions run under those of its parent.
+// EndsBlock reports whether a transaction changes the validators, the rules or the executor's key. None may
+// follow it in its block, so that all of a block's transactions run under those of its parent.
 func (r *Receipt) EndsBlock() bool {
-	return slices.ContainsFunc(r.Writes, func(w Write) bool { return w.Key == ValidatorsKey || w.Key == RulesKey })
+	return slices.ContainsFunc(r.Writes, func(w Write) bool {
+		return w.Key == ValidatorsKey || w.Key == RulesKey || w.Key == ExecutorKeysKey
+	})
 }

@@ -83,7 +83,7 @@ func FuzzOpenCheckpoint(f *testing.F) {
 	f.Add(header.Checkpoint().Text())
 	f.Add(strings.Replace(header.Checkpoint().Text(), "\n10\n", "\n+010\n", 1))
 	f.Fuzz(func(t *testing.T, text string) {
-		if opened, _, err := ledger.OpenCheckpoint(signNote(text), public, nil); err == nil {
+		if opened, _, err := ledger.OpenCheckpoint(signNote(text), ledger.ID(public), public, nil); err == nil {
 			equal(t, opened.Text(), text)
 		}
 	})

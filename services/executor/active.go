@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,7 +32,7 @@ const forgetKeysInterval = 10 * time.Minute
 
 // serveTerm is the work of the active executor.
 func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) error {
-	ledgerChain, err := chain.Open(ctx, s.store, s.keys.ledgerID(), s.config.Node.StateCacheMB<<20)
+	ledgerChain, err := chain.Open(ctx, s.store, s.keys.ledgerID, s.config.Node.StateCacheMB<<20)
 	if err != nil {
 		return err
 	}
@@ -40,6 +41,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		return err
 	}
 	defer func() { s.witness.Advance(ledgerChain.Tip().Head) }()
+	key, err := s.keys.newest(ledgerChain.Tip().ExecutorKeys)
+	if err != nil {
+		return err
+	}
 	interpreter, err := builtin.Interpreter(ledgerChain.ID)
 	if err != nil {
 		return err
@@ -71,7 +76,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		})
 		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
 			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Votes: votes, Quotas: quotas,
-			Machine: machine.Real{}, Key: s.keys.executor, ExecutionTimeout: s.config.Host.ExecutionTimeout,
+			Machine: machine.Real{}, Key: key, NextKey: s.keys.newest, ExecutionTimeout: s.config.Host.ExecutionTimeout,
 		}, env)
 		if err != nil {
 			return err
@@ -87,7 +92,10 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			Keys:    admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
 			Admitter: &admit.Admitter{
 				Chain: ledgerChain, Interpreter: interpreter, Engine: sequencer,
-				NewNonce: ledger.NewNonce, Screen: s.screenValidators, Quota: quotas.Admit,
+				NewNonce: ledger.NewNonce, Quota: quotas.Admit,
+				Screen: func(actions []ledger.Action) error {
+					return cmp.Or(s.screenValidators(actions), s.screenNewKey(ledgerChain, actions))
+				},
 			},
 			Votes: votes, Host: containers, Coordinator: s.coordinator, Now: env.Now, Term: ctx,
 		}

@@ -25,7 +25,7 @@ type Service struct {
 	env         service.Env
 	store       *pgstore.Store
 	config      Config
-	keys        keys
+	keys        *keys
 	witness     *witness.File
 	coordinator *coordinator.Coordinator
 }
@@ -78,7 +78,7 @@ func (s *Service) openFolder(storedLedgerID string) (err error) {
 	if err != nil {
 		return err
 	}
-	s.witness, err = witness.Open(checkpoint, s.keys.ledgerID(), s.env.Log)
+	s.witness, err = witness.Open(checkpoint, s.keys.ledgerID, s.env.Log)
 	if err != nil {
 		return err
 	}

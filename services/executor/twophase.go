@@ -12,13 +12,17 @@ import (
 
 // asLedger lets the coordinator send as the system account. The executor's key signs, so that
 // validators can check the sender as they do any other.
-func (k keys) asLedger(admitter *admit.Admitter) coordinator.Local {
+func (k *keys) asLedger(admitter *admit.Admitter) coordinator.Local {
 	return func(ctx context.Context, action ledger.Action) (*ledger.Receipt, error) {
+		key, err := k.newest(admitter.Chain.Tip().ExecutorKeys)
+		if err != nil {
+			return nil, err
+		}
 		signed := ledger.Sign(ledger.Claims{
 			Ledger: admitter.Chain.ID, Sender: ledger.SystemAccount, Nonce: ledger.NewNonce(),
 			Actions: []ledger.Action{action},
 			Exp:     float64(admitter.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
-		}, k.executor)
+		}, key)
 		admissions, err := admitter.Signed(ctx, []string{signed.Body}, false, admit.Idempotency{})
 		if err != nil {
 			return nil, err

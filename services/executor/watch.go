@@ -9,7 +9,6 @@ import (
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/proof"
-	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/node"
 )
@@ -48,6 +47,9 @@ func (s *Service) checkFit(ctx context.Context) error {
 	if _, err := s.checkHistory(ctx); err != nil {
 		return err
 	}
+	if err := s.checkSigningKey(ctx); err != nil {
+		return err
+	}
 	return s.checkOwnerKeys(ctx)
 }
 
@@ -70,7 +72,8 @@ func (s *Service) witnessActive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	keys := proof.Keys{Executor: keyfile.Public(s.keys.executor)}
+	// A block of a later key ends the stream, and the next round knows that key.
+	keys := proof.Keys{Ledger: s.keys.ledgerID, Executor: info.ExecutorKey, Succession: info.ExecutorKeys}
 	headersOnly := client.Stream{From: info.Head.Num, Prefix: "-"} // no contract's name begins so
 	return active.Follow(ctx, headersOnly, func(update ledger.Update) error {
 		if update.Block == nil {

@@ -46,6 +46,9 @@ const pingTimeout = 10 * time.Second
 
 // Set is the bundled contracts, ready to run.
 type Set struct {
+	// RevealToValidators has Deploy name every validator to see sealed parts. It is for dev, whose user runs them all.
+	RevealToValidators bool
+
 	Runtime Runtime
 	// Reason says why Auto chose Processes.
 	Reason error

@@ -41,6 +41,9 @@ func (s *Set) Deploy(ctx context.Context, signer client.Signer) ([]Outcome, erro
 			return outcomes, err
 		}
 		change := plan(contract.Name, s.images[contract.Name], current, signer.Account, len(info.Validators) > 0)
+		if s.RevealToValidators && info.Rules.Has(ledger.ValidatorPanels) {
+			change = change.revealing(current)
+		}
 		outcome := Outcome{Contract: contract.Name, Result: change.result}
 		if change.action != "" {
 			result, err := change.send(ctx, signer)
@@ -54,9 +57,32 @@ func (s *Set) Deploy(ctx context.Context, signer client.Signer) ([]Outcome, erro
 	return outcomes, nil
 }
 
+const upToDate = "up to date"
+
 type change struct {
 	result, action string
 	args           any
+}
+
+// revealing also lets every validator see the sealed parts of a contract that names none.
+func (c change) revealing(current ledger.Contract) change {
+	everyone := &[]string{ledger.EveryValidator}
+	if len(current.SealedValidators) > 0 {
+		return c
+	}
+	if c.result == upToDate {
+		c = change{"opened to the validators", "update",
+			system.UpdateContract{Name: current.Name, IfVersion: current.Version}}
+	}
+	switch args := c.args.(type) {
+	case system.CreateContract:
+		args.SealedValidators = everyone
+		c.args = args
+	case system.UpdateContract:
+		args.SealedValidators = everyone
+		c.args = args
+	}
+	return c
 }
 
 // send allows a breaking upgrade, since an older build's contract cannot run as a process of this one.
@@ -96,7 +122,7 @@ func plan(name string, wanted image.Image, current ledger.Contract, account stri
 	case current.Owner != account || !system.HasBundledImage(&current):
 		return change{result: "left as " + current.Owner + " deployed it"}
 	case current.ImageHash == wanted.Hash && definition.Policy == "":
-		return change{result: "up to date"}
+		return change{result: upToDate}
 	default:
 		result := fmt.Sprintf("upgraded to version %d", current.Version+1)
 		return change{

@@ -2,18 +2,14 @@ package cli
 
 import (
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"net/http"
-	"path/filepath"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
-	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/executorkeys"
 )
-
-const executorKeyFile = "executor.pem"
 
 // bearerFor returns the user's API key, or else makes access tokens with the signing key. It does so
 // also where --as names another account than the API key's, so that nothing is done as that one.
@@ -58,9 +54,5 @@ func (c *Connection) ledgerIDIn(keysDir string) (string, error) {
 		return "", errors.New("with no API key, name the ledger: give --ledger-id or set INDENTURE_LEDGER_ID to the " +
 			"id that /v1/ledger shows")
 	}
-	key, err := keyfile.ReadKey[ed25519.PrivateKey](filepath.Join(keysDir, executorKeyFile))
-	if err != nil {
-		return "", err
-	}
-	return ledger.ID(keyfile.Public(key)), nil
+	return executorkeys.LedgerID(keysDir)
 }

@@ -25,11 +25,10 @@ type CheckpointCmd struct {
 // Run implements the command.
 func (c *CheckpointCmd) Run(ctx context.Context) error {
 	return c.withSession(func(s *Session) error {
-		executor, err := s.executorKey(ctx)
+		keys, err := s.executorKeys(ctx)
 		if err != nil {
 			return err
 		}
-		keys := proof.Keys{Executor: executor}
 		saved, err := c.saved(keys)
 		if err != nil {
 			return err

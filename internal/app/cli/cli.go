@@ -55,6 +55,8 @@ type CLI struct {
 	Quota      QuotaCmd      `cmd:"" aliases:"quotas" help:"Show and set how much an account may send and store."`
 	Usage      UsageCmd      `cmd:"" help:"Show which accounts and contracts use the most."`
 
+	ExecutorKey ExecutorKeyCmd `cmd:"" help:"List and replace the key that signs the blocks."`
+
 	// Events.
 	Events       EventsCmd       `cmd:"" help:"Print the feed as it grows, or look after its store."`
 	Subscription SubscriptionCmd `cmd:"" help:"Have the feed delivered to a webhook or to NATS."`

@@ -104,6 +104,9 @@ func printTerms(w io.Writer, contract ledger.Contract) {
 	if len(contract.Validators) > 0 {
 		printRow(w, "one of", contract.Validators)
 	}
+	if len(contract.SealedValidators) > 0 {
+		printRow(w, "sealed validators", contract.SealedValidators)
+	}
 	if contract.SignedOnly {
 		printRow(w, "calls", "signed only")
 	}

@@ -50,11 +50,11 @@ func (c *ProofSaveCmd) Run(ctx context.Context) error {
 		if err := s.Ledger.Do(ctx, http.MethodGet, path, nil, &included); err != nil {
 			return err
 		}
-		executor, err := s.executorKey(ctx)
+		keys, err := s.executorKeys(ctx)
 		if err != nil {
 			return err
 		}
-		receipt, signed, err := included.Verify(proof.Keys{Executor: executor})
+		receipt, signed, err := included.Verify(keys)
 		if err == nil && receipt.ID != id {
 			err = fmt.Errorf("it is of transaction %s", receipt.ID)
 		}
@@ -71,23 +71,26 @@ func (c *ProofSaveCmd) Run(ctx context.Context) error {
 	})
 }
 
-// executorKey returns the key that the ledger's id stands for, which is the user's if they gave one.
-func (s *Session) executorKey(ctx context.Context) (ed25519.PublicKey, error) {
+// executorKeys returns the keys that the ledger's id stands for, which is the user's if they gave one.
+func (s *Session) executorKeys(ctx context.Context) (proof.Keys, error) {
 	info, err := s.Ledger.Info(ctx)
 	if err != nil {
-		return nil, err
+		return proof.Keys{}, err
 	}
-	if id, wanted := ledger.ID(info.ExecutorKey), cmp.Or(s.ledgerID, info.ID); id != wanted {
-		return nil, fmt.Errorf("%s has the key of ledger %s, not of %s", s.URL, id, wanted)
+	if wanted := cmp.Or(s.ledgerID, info.ID); info.ID != wanted {
+		return proof.Keys{}, fmt.Errorf("%s has the key of ledger %s, not of %s", s.URL, info.ID, wanted)
 	}
-	return info.ExecutorKey, nil
+	keys := info.Keys()
+	keys.Validators = nil
+	return keys, nil
 }
 
 // ProofVerifyCmd checks a proof.
 type ProofVerifyCmd struct {
 	File        string   `arg:"" help:"The proof, or - for standard input."`
 	Keys        string   `xor:"executor" placeholder:"FILE" help:"What GET /v1/ledger answered, for the executor's and the validators' keys."`
-	ExecutorKey string   `xor:"executor" placeholder:"KEY|FILE" help:"The executor's public key."`
+	ExecutorKey string   `xor:"executor" placeholder:"KEY|FILE" help:"The executor's first public key."`
+	LedgerID    string   `name:"ledger-id" xor:"executor" placeholder:"ID" help:"The ledger's id, which vouches for the keys in the proof."`
 	Validator   []string `placeholder:"NAME=KEY" help:"A validator. More than two thirds of those given must have cosigned."`
 	Output      `embed:""`
 }
@@ -130,11 +133,13 @@ func (c *ProofVerifyCmd) keys() (keys proof.Keys, err error) {
 		if err == nil && len(info.ExecutorKey) != ed25519.PublicKeySize {
 			err = fmt.Errorf("%s holds no executor_key; save what GET /v1/ledger answers", c.Keys)
 		}
-		keys = proof.Keys{Executor: info.ExecutorKey, Validators: info.Validators}
+		keys = info.Keys()
 	case c.ExecutorKey != "":
 		keys.Executor, err = readPublicKey(c.ExecutorKey)
+	case c.LedgerID != "":
+		keys.Ledger = strings.ToLower(strings.TrimSpace(c.LedgerID))
 	default:
-		err = errors.New("a proof is worth what its keys are: give --executor-key or --keys")
+		err = errors.New("a proof is worth what its keys are: give --ledger-id, --executor-key or --keys")
 	}
 	if err != nil {
 		return keys, err

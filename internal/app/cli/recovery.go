@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/executorkeys"
 	"github.com/indenture/indenture/internal/platform/keyfile"
 )
 
@@ -34,8 +35,9 @@ func (k *LedgerKeys) sendAsLedger(ctx context.Context, c *Connection, action led
 		return nil, errors.New("this needs the ledger's own keys: give --keys-dir, or --recovery-key and --ledger-id")
 	}
 	key, err := keyfile.ReadKey[ed25519.PrivateKey](cmp.Or(k.RecoveryKey, filepath.Join(k.KeysDir, "recovery.pem")))
+	keys := []ed25519.PrivateKey{key}
 	if k.RecoveryKey == "" && errors.Is(err, fs.ErrNotExist) {
-		key, err = keyfile.ReadKey[ed25519.PrivateKey](filepath.Join(k.KeysDir, executorKeyFile))
+		keys, err = executorkeys.Held(k.KeysDir)
 	}
 	if err != nil {
 		return nil, err
@@ -44,12 +46,19 @@ func (k *LedgerKeys) sendAsLedger(ctx context.Context, c *Connection, action led
 	if err != nil {
 		return nil, err
 	}
-	submission := client.Submission{Signed: signed(ledgerID, ledger.SystemAccount, key, action), Wait: "60s"}
-	answer, err := client.New(dev.URL, "").Submit(ctx, submission)
-	if err != nil {
-		return nil, c.refused(err)
+	// Without an account nobody can ask which of the executor's keys is in use.
+	for _, key := range keys {
+		var answer *client.Answer
+		submission := client.Submission{Signed: signed(ledgerID, ledger.SystemAccount, key, action), Wait: "60s"}
+		answer, err = client.New(dev.URL, "").Submit(ctx, submission)
+		if err == nil {
+			return &answer.Result, nil
+		}
+		if !hasCode(err, "invalid_signature") {
+			break
+		}
 	}
-	return &answer.Result, nil
+	return nil, c.refused(err)
 }
 
 // AccountResetAdminCmd replaces an admin's lost keys.

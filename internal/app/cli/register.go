@@ -29,6 +29,9 @@ type Terms struct {
 	Enable        bool     `help:"Bring a disabled contract back."`
 	AllowBreaking bool     `help:"Update even if that can break callers, subscribers or scheduled actions."`
 	DryRun        bool     `help:"Print what would be registered and what it would break, and change nothing."`
+
+	SealedValidators   []string `placeholder:"NAME" xor:"sealed" help:"The validators that may see its sealed parts and vote on its calls, or '*' for all."`
+	NoSealedValidators bool     `xor:"sealed" help:"Name none again."`
 }
 
 // registration is a version that is about to be made.
@@ -58,6 +61,9 @@ func (t Terms) plan(ctx context.Context, s *Session, name string, init []string)
 		Policy: ledger.Policy(t.Policy), Validators: t.Validator, SignedOnly: t.SignedOnly,
 		Protocol: ledger.Protocol(strings.ToLower(t.Protocol)), Scratch: t.Scratch, SystemToken: t.SystemToken,
 	}}
+	if t.SealedValidators != nil || t.NoSealedValidators {
+		plan.definition.SealedValidators = new(append([]string{}, t.SealedValidators...))
+	}
 	if t.NoSystemToken {
 		plan.definition.SystemToken = new("")
 	}
@@ -133,6 +139,9 @@ func (r *registration) outcome() ledger.Contract {
 	}
 	if given.SystemToken != nil {
 		next.SystemToken = *given.SystemToken
+	}
+	if given.SealedValidators != nil {
+		next.SealedValidators = slices.Compact(slices.Sorted(slices.Values(*given.SealedValidators)))
 	}
 	if given.SignedOnly != nil {
 		next.SignedOnly = *given.SignedOnly

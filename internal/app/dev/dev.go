@@ -154,6 +154,7 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 	if err := s.enrolCopier(ctx, admin); err != nil {
 		s.log.Warn("the copier cannot trade on the ledger's exchange", "error", err)
 	}
+	s.contracts.RevealToValidators = len(validators) > 0
 	outcomes, err := s.contracts.Deploy(ctx, admin)
 	if err != nil {
 		s.log.Warn("the bundled contracts are not up to date", "error", err)

@@ -3,15 +3,11 @@
 package proof
 
 import (
-	"crypto/ed25519"
-	"errors"
 	"fmt"
-	"strings"
 
 	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/indenture/indenture/internal/ledger"
-	"github.com/indenture/indenture/internal/platform/textfile"
 )
 
 // Inclusion shows that a receipt, with its events and writes, is in the log of a checkpoint.
@@ -20,6 +16,8 @@ type Inclusion struct {
 	Index      int64    `json:"index"`
 	Path       [][]byte `json:"path"`
 	Checkpoint string   `json:"checkpoint"`
+	// ExecutorKeys let the proof be checked from the ledger's id alone.
+	ExecutorKeys ledger.ExecutorKeys `json:"executor_keys,omitempty"`
 }
 
 // Consistency shows that the log of To receipts begins with the log of From receipts.
@@ -43,38 +41,12 @@ func ConsistencyPath(from, to int64, log tlog.HashReader) ([][]byte, error) {
 	return toBytes(path), err
 }
 
-// Keys are those whose signatures a checkpoint must bear.
-type Keys struct {
-	Executor ed25519.PublicKey
-	// Validators may be empty. Of any that are given, more than two thirds must have cosigned.
-	Validators []ledger.Validator
-}
-
-// Signed is a checkpoint whose signatures are good.
-type Signed struct {
-	ledger.Checkpoint
-	Cosigners []string
-}
-
-// ErrNotCosigned means that a checkpoint bears the executor's signature, but too few of the validators'.
-var ErrNotCosigned = errors.New("too few validators have cosigned the checkpoint")
-
-// Open checks the signatures of a checkpoint, which an editor or a shell may have saved.
-func (k Keys) Open(checkpoint string) (Signed, error) {
-	checkpoint = strings.TrimSpace(strings.ReplaceAll(string(textfile.Decode([]byte(checkpoint))), "\r\n", "\n")) + "\n"
-	origin, _, _ := strings.Cut(checkpoint, "\n")
-	if id := ledger.ID(k.Executor); origin != ledger.Origin(id) {
-		return Signed{}, fmt.Errorf("not a checkpoint of ledger %s: it begins with %.64q", id, origin)
-	}
-	opened, cosigners, err := ledger.OpenCheckpoint(checkpoint, k.Executor, k.Validators)
-	if needed := ledger.Finality(len(k.Validators)); err == nil && len(cosigners) < needed {
-		err = fmt.Errorf("%w: it needs %d of %d, and has %v", ErrNotCosigned, needed, len(k.Validators), cosigners)
-	}
-	return Signed{opened, cosigners}, err
-}
-
 // Verify returns the receipt that is proved, and the checkpoint that it is proved against.
 func (p *Inclusion) Verify(keys Keys) (*ledger.Receipt, Signed, error) {
+	keys, err := keys.Learn(p.ExecutorKeys)
+	if err != nil {
+		return nil, Signed{}, err
+	}
 	signed, err := keys.Open(p.Checkpoint)
 	if err != nil {
 		return nil, signed, err

@@ -14,6 +14,9 @@ import (
 // validators, the names of those of whom it needs one.
 const GuardedPrefix = "guarded:"
 
+// PanelPrefix begins the keys that mark each contract which names some validators to see its sealed parts.
+const PanelPrefix = "panel:"
+
 // VersionKey locates a Version. The padding makes a contract's versions sort by number.
 func VersionKey(contract string, version int) ledger.Key {
 	return ledger.Key{Contract: ledger.ContractsContract, Key: fmt.Sprintf("%s%010d", VersionPrefix(contract), version)}
@@ -41,6 +44,8 @@ type Definition struct {
 	Policy          ledger.Policy   `json:"policy,omitzero"`
 	Validators      []string        `json:"validators,omitempty"`
 	SignedOnly      *bool           `json:"signed_only,omitzero"`
+	// SealedValidators replaces the record's. An empty list names none.
+	SealedValidators *[]string `json:"sealed_validators,omitzero"`
 }
 
 var (

@@ -1,6 +1,16 @@
 package system
 
-import "github.com/indenture/indenture/internal/ledger"
+import (
+	"crypto/ed25519"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// ReplaceExecutorKey holds the args of sys.accounts's replace_executor_key.
+type ReplaceExecutorKey struct {
+	PublicKey ed25519.PublicKey `json:"public_key"`
+	Handover  []byte            `json:"handover"`
+}
 
 // Upgrade holds the args of sys.ledger's upgrade.
 type Upgrade struct {

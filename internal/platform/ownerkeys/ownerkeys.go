@@ -69,7 +69,7 @@ func Take(keysDir, destination string) (taken []string, err error) {
 	if err := checkApart(keysDir, destination); err != nil {
 		return nil, err
 	}
-	started := exists(filepath.Join(keysDir, "executor.pem"))
+	started := exists(filepath.Join(keysDir, "executor.pem")) || exists(filepath.Join(keysDir, "executor.pub"))
 	for _, name := range names {
 		from, to := filepath.Join(keysDir, name), filepath.Join(destination, name)
 		if !exists(from) && (started || exists(publicPath(keysDir, name))) {

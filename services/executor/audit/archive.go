@@ -34,6 +34,8 @@ type manifest struct {
 	Checkpoint string `json:"checkpoint"`
 	// Cosigned is the newest checkpoint that validators have made irreversible, if any.
 	Cosigned string `json:"cosigned,omitzero"`
+	// ExecutorKeys open those checkpoints. They are left out while there is only the first.
+	ExecutorKeys ledger.ExecutorKeys `json:"executor_keys,omitempty"`
 	// Images are the hashes of the images that follow the blocks.
 	Images []string `json:"images"`
 }

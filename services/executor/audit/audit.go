@@ -57,16 +57,22 @@ type Expected struct {
 	Checkpoints []string
 }
 
+// executorKeys returns what opens the checkpoints of the ledger with that first key. Each block's own signature is
+// checked against the key of its time, so the later keys need only be ones that were handed over to.
+func executorKeys(first ed25519.PublicKey, later ledger.ExecutorKeys) (proof.Keys, error) {
+	return proof.Keys{Ledger: ledger.ID(first), Executor: first}.Learn(later)
+}
+
 // anchors are the saved checkpoints whose blocks are yet to come.
 type anchors []ledger.Checkpoint
 
-func (e Expected) open(executor ed25519.PublicKey) (anchors, error) {
-	if id := ledger.ID(executor); e.Ledger != "" && e.Ledger != id {
+func (e Expected) open(executor proof.Keys) (anchors, error) {
+	if id := executor.Ledger; e.Ledger != "" && e.Ledger != id {
 		return nil, fault(0, "this is ledger %s, not %s", id, e.Ledger)
 	}
 	var saved anchors
 	for _, text := range e.Checkpoints {
-		signed, err := proof.Keys{Executor: executor}.Open(text)
+		signed, err := executor.Open(text)
 		if err != nil {
 			return nil, fmt.Errorf("the saved checkpoint: %w", err)
 		}
@@ -95,14 +101,15 @@ func (a anchors) checkEnd(head int64) error {
 
 // checkCosigned checks that a checkpoint is a block's, and makes it irreversible. Where the block
 // changes the validators, either set will do.
-func checkCosigned(text string, header *ledger.Header, executor ed25519.PublicKey, sets ...[]ledger.Validator) error {
+func checkCosigned(text string, header *ledger.Header, keys proof.Keys, sets ...[]ledger.Validator) error {
 	err := errors.New("there were no validators")
 	for _, set := range sets {
 		if len(set) == 0 {
 			continue
 		}
 		var signed proof.Signed
-		signed, err = (proof.Keys{Executor: executor, Validators: set}).Open(text)
+		keys.Validators = set
+		signed, err = keys.Open(text)
 		if err == nil && signed.Checkpoint == header.Checkpoint() {
 			return nil
 		} else if err == nil {

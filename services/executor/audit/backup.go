@@ -183,7 +183,11 @@ func (b *BackingUp) write(ctx context.Context, conns *connections, destination i
 	if err != nil {
 		return nil, err
 	}
-	keys, err := b.Keys.read(m.Ledger, conns.of["copier"] != nil)
+	succession, err := pgstore.ExecutorKeys(ctx, conns.of[executorSchema])
+	if err != nil {
+		return nil, err
+	}
+	keys, err := b.Keys.read(m.Ledger, succession, conns.of["copier"] != nil)
 	if err != nil {
 		return nil, err
 	}

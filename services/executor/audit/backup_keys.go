@@ -2,7 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/executorkeys"
 	"github.com/indenture/indenture/internal/platform/keyfile"
 )
 
@@ -48,15 +48,18 @@ func (k keyFiles) add(folder string, patterns ...string) error {
 }
 
 // read fails unless the folders hold the keys without which a restore would be of no use.
-func (f *KeyFolders) read(ledgerID string, withCopier bool) (keyFiles, error) {
+func (f *KeyFolders) read(ledgerID string, succession ledger.ExecutorKeys, withCopier bool) (keyFiles, error) {
 	if f == nil {
 		return nil, nil
 	}
-	executor, err := keyfile.ReadKey[ed25519.PrivateKey](filepath.Join(f.Executor, "executor.pem"))
+	id, err := executorkeys.LedgerID(f.Executor)
+	if err == nil && id == ledgerID {
+		_, err = executorkeys.Newest(f.Executor, succession)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%w; name the executor's folder with --keys-dir", err)
 	}
-	if id := ledger.ID(keyfile.Public(executor)); id != ledgerID {
+	if id != ledgerID {
 		return nil, fmt.Errorf("the database holds ledger %s, but %s has the keys of ledger %s", ledgerID, f.Executor,
 			id)
 	}

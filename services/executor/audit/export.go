@@ -24,12 +24,9 @@ type Exporting struct {
 // Export writes the ledger as it stands when it begins. It needs only the right to read.
 func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*Report, error) {
 	client := exporting.Ledger
-	info, err := client.Info(ctx)
-	if err != nil {
-		return nil, err
-	}
-	m := &manifest{Version: ledger.FormatVersion, Ledger: info.ID}
-	// In this order, the head is never behind the cosigned checkpoint.
+	m := &manifest{Version: ledger.FormatVersion}
+	// In this order, the head is never behind the cosigned checkpoint, and the keys are behind neither.
+	var err error
 	m.Cosigned, err = fetchCheckpoint(ctx, client, true)
 	if err != nil {
 		return nil, err
@@ -41,7 +38,15 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 	if !isCosigned(m.Cosigned) {
 		m.Cosigned = ""
 	}
-	head, err := proof.Keys{Executor: info.ExecutorKey}.Open(m.Checkpoint)
+	info, err := client.Info(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m.Ledger = info.ID
+	if len(info.ExecutorKeys) > 1 {
+		m.ExecutorKeys = info.ExecutorKeys
+	}
+	head, err := proof.Keys{Ledger: info.ID, Executor: info.ExecutorKey, Succession: m.ExecutorKeys}.Open(m.Checkpoint)
 	if err != nil {
 		return nil, err
 	}

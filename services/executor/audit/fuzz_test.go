@@ -29,7 +29,7 @@ func FuzzImport(f *testing.F) {
 		if err != nil {
 			return
 		}
-		config := check.Config{Executor: export.executor, Interpreter: source.Interpreter, Past: source}
+		config := check.Config{Executor: export.executor.Executor, Interpreter: source.Interpreter, Past: source}
 		checker := check.New(config, ledger.Header{}, ledger.Log{}, state.New(checktest.Empty{}, 0, 1<<20))
 		_ = export.each(func(block *ledger.Block) error {
 			if _, err := checker.Check(t.Context(), block); err != nil {

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"io"
@@ -83,7 +82,7 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 // export is an archive whose manifest fits its first block.
 type export struct {
 	*archiveReader
-	executor ed25519.PublicKey
+	executor proof.Keys
 	head     ledger.Checkpoint
 	anchors  anchors
 	genesis  *ledger.Block
@@ -102,7 +101,10 @@ func openExport(source io.Reader, expected Expected) (*export, error) {
 	if e.genesis == nil || e.genesis.Ledger != e.Ledger {
 		return nil, fault(1, "the export of ledger %.64q lacks it", e.Ledger)
 	}
-	e.executor, err = check.ExecutorKey(e.genesis)
+	first, err := check.ExecutorKey(e.genesis)
+	if err == nil {
+		e.executor, err = executorKeys(first, e.ExecutorKeys)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +112,7 @@ func openExport(source io.Reader, expected Expected) (*export, error) {
 	if err != nil {
 		return nil, err
 	}
-	head, err := proof.Keys{Executor: e.executor}.Open(e.Checkpoint)
+	head, err := e.executor.Open(e.Checkpoint)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", manifestName, err)
 	}
@@ -184,7 +186,7 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	checker := check.Following(i.chain, check.Config{Executor: i.export.executor, Interpreter: interpreter})
+	checker := check.Following(i.chain, check.Config{Executor: i.export.executor.Executor, Interpreter: interpreter})
 	return i.export.each(func(block *ledger.Block) error {
 		if i.Progress != nil {
 			defer i.Progress(block.Num, i.export.head.BlockNum)
@@ -230,7 +232,7 @@ func (i *importer) storeCosigned(ctx context.Context) (int64, error) {
 	if text == "" {
 		return 0, nil
 	}
-	signed, err := proof.Keys{Executor: i.export.executor}.Open(text)
+	signed, err := i.export.executor.Open(text)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", manifestName, err)
 	}

@@ -3,12 +3,12 @@ package audit
 import (
 	"bytes"
 	"context"
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/proof"
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/index"
@@ -34,7 +34,7 @@ type Verification struct {
 type verifier struct {
 	Verification
 	db         *pgstore.Inspection
-	executor   ed25519.PublicKey
+	executor   proof.Keys
 	anchors    anchors
 	past       *pgstore.Rewound
 	state      *state.State
@@ -90,7 +90,7 @@ func Verify(ctx context.Context, verification Verification) (*Report, error) {
 }
 
 func (v *verifier) walk(ctx context.Context) (*Report, error) {
-	if err := v.begin(); err != nil {
+	if err := v.begin(ctx); err != nil {
 		return nil, err
 	}
 	for {
@@ -110,7 +110,7 @@ func (v *verifier) walk(ctx context.Context) (*Report, error) {
 	}
 }
 
-func (v *verifier) begin() error {
+func (v *verifier) begin(ctx context.Context) error {
 	first, err := v.frames.peek()
 	if err != nil {
 		return err
@@ -122,7 +122,14 @@ func (v *verifier) begin() error {
 		return fault(1, "%v", first.Err)
 	}
 	genesis := &ledger.Block{Header: ledger.Header{Ledger: v.db.Ledger, Num: 1}, Entries: first.Entries[:1]}
-	v.executor, err = check.ExecutorKey(genesis)
+	firstKey, err := check.ExecutorKey(genesis)
+	if err != nil {
+		return err
+	}
+	later, err := v.db.ExecutorKeys(ctx)
+	if err == nil {
+		v.executor, err = executorKeys(firstKey, later)
+	}
 	if err != nil {
 		return err
 	}
@@ -133,7 +140,7 @@ func (v *verifier) begin() error {
 	interpreter, err := builtin.Interpreter(v.db.Ledger)
 	v.state = state.New(v.past, 0, cacheBytes)
 	config := check.Config{
-		Executor: v.executor, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true,
+		Executor: firstKey, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true,
 	}
 	v.checker = check.New(config, ledger.Header{}, ledger.Log{}, v.state)
 	return err

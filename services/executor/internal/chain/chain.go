@@ -47,6 +47,8 @@ type Tip struct {
 	Validators []ledger.Validator
 	// ValidatorsSince is the block that made the set. It cannot speak for earlier ones.
 	ValidatorsSince int64
+	// ExecutorKeys is empty until the first key has been replaced.
+	ExecutorKeys ledger.ExecutorKeys
 	// Moved is closed when there is a newer tip.
 	Moved <-chan struct{}
 }
@@ -81,6 +83,10 @@ func Open(ctx context.Context, db Store, ledgerID string, cacheBytes int) (*Chai
 		return nil, err
 	}
 	c.tip.Rules, err = ledger.DecodeRules(stored[0].Value)
+	if err != nil {
+		return nil, err
+	}
+	c.tip.ExecutorKeys, err = executorKeysIn(ctx, db, c.tip.Head.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -176,6 +182,7 @@ func (c *Chain) Commit(ctx context.Context, block *Block) error {
 	if set, changed := ValidatorsAfter(last); changed {
 		c.tip.Validators, c.tip.ValidatorsSince = set, block.Num
 	}
+	c.tip.ExecutorKeys = ExecutorKeysAfter(c.tip.ExecutorKeys, last, block.Num)
 	if unguarded || len(c.tip.Validators) == 0 {
 		c.tip.Irreversible = block.Num
 	}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -52,6 +53,8 @@ type Parts struct {
 	Key ed25519.PrivateKey
 	// Entropy goes into every seed, and is never stored. So once a seed is erased, not even Key gives its salts.
 	Entropy [32]byte
+	// NextKey, if set, returns the newest of the executor's keys once a transaction has replaced Key.
+	NextKey func(ledger.ExecutorKeys) (ed25519.PrivateKey, error)
 	// ExecutionTimeout is how long one call of a contract may take.
 	ExecutionTimeout time.Duration
 	// CheckInvariants makes the scheduler check its whole state at every step. It is for tests.
@@ -64,6 +67,7 @@ type Engine struct {
 	log     *slog.Logger
 	clock   ledgerClock
 	metrics *metrics
+	key     atomic.Pointer[ed25519.PrivateKey]
 
 	ctx        context.Context
 	stop       context.CancelCauseFunc
@@ -101,6 +105,7 @@ func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Eng
 		MaxAttempts: config.MaxAttempts, Breaker: config.Breaker,
 		ExecutionTimeout: parts.ExecutionTimeout, CheckInvariants: parts.CheckInvariants,
 	}, tip.Rules, len(tip.Validators) > 0)
+	e.key.Store(&parts.Key)
 	e.clock.start(env.Now, tip.Head.Time)
 	e.ctx, e.stop = context.WithCancelCause(context.Background())
 	e.metrics = newMetrics(env.Metrics, e)

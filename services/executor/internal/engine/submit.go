@@ -48,7 +48,7 @@ func (e *Engine) prepare(job *Job, acceptedAt time.Time) {
 	job.planned = sched.NewJob(&job.Request, acceptedAt, job)
 	job.planned.Admin = e.isAdminsChange(&job.Request, acceptedAt)
 	// The secret keeps a sender from trying ids for a seed that suits it.
-	b := append(append(make([]byte, 0, 96), "indenture/seed/v1\n"...), e.parts.Key[:32]...)
+	b := append(append(make([]byte, 0, 96), "indenture/seed/v1\n"...), (*e.key.Load())[:32]...)
 	job.Seed = sha256.Sum256(append(b, job.ID[:]...))
 }
 

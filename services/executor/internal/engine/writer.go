@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -32,7 +33,7 @@ func (e *Engine) commitBlock() error {
 	}
 	started := e.parts.Machine.Now()
 	entries, votes := contentsOf(jobs)
-	block := e.parts.Chain.Seal(entries, votes, e.parts.Key)
+	block := e.parts.Chain.Seal(entries, votes, *e.key.Load())
 	if err := e.parts.Chain.Commit(e.ctx, block); err != nil {
 		return err
 	}
@@ -42,7 +43,23 @@ func (e *Engine) commitBlock() error {
 		job.outcome.BlockNum, job.replaced, job.votes = block.Num, nil, nil
 	}
 	e.tell(sched.BlockCommitted{})
-	return nil
+	return e.takeUpNewKey()
+}
+
+// takeUpNewKey follows a block that replaced the executor's key.
+func (e *Engine) takeUpNewKey() error {
+	keys := e.parts.Chain.Tip().ExecutorKeys
+	if len(keys) == 0 || keys.Newest().Equal(e.key.Load().Public()) {
+		return nil
+	}
+	if e.parts.NextKey == nil {
+		return errors.New("the executor's key has been replaced")
+	}
+	key, err := e.parts.NextKey(keys)
+	if err == nil {
+		e.key.Store(&key)
+	}
+	return err
 }
 
 // contentsOf returns the entries of a block, and the votes of each batch that they came from, once.

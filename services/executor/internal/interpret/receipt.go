@@ -22,9 +22,8 @@ func (a *Attempt) conclude(ctx context.Context) error {
 	if a.ended != nil && !refused {
 		return a.ended
 	}
-	if a.Requirement.Majority {
-		// Who must vote is part of what a guarded result rests on.
-		if _, err := a.get(ctx, ledger.ValidatorsKey); err != nil {
+	if a.Requirement.NeedsVotes() {
+		if err := a.readVoters(ctx); err != nil {
 			return err
 		}
 	}

@@ -30,8 +30,12 @@ func (s *Server) GetLedger(w http.ResponseWriter, r *http.Request) {
 	}
 	indexed := s.Store.Index.Status()
 	executor := system.Key(ledger.ExecutorKeyID).PublicKey
+	keys := tip.ExecutorKeys
+	if len(keys) == 0 {
+		keys = ledger.ExecutorKeys{{PublicKey: executor}}
+	}
 	httpx.JSON(w, http.StatusOK, client.Info{
-		Replica: s.Admitter == nil,
+		Replica: s.Admitter == nil, ExecutorKeys: keys,
 
 		ID: s.Chain.ID, Head: client.Head{Header: tip.Head.Header, ID: tip.Head.ID},
 		Irreversible: tip.Irreversible,

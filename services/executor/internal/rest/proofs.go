@@ -101,7 +101,12 @@ func (s *Server) inclusionProof(
 		return nil, err
 	}
 	path, err := proof.InclusionPath(found.Position, newest.size, s.Chain.Store.Hashes(ctx))
-	return &proof.Inclusion{Leaf: found.Leaf, Index: found.Position, Path: path, Checkpoint: newest.text}, err
+	if err != nil {
+		return nil, err
+	}
+	included := &proof.Inclusion{Leaf: found.Leaf, Index: found.Position, Path: path, Checkpoint: newest.text}
+	included.ExecutorKeys, err = s.Chain.ExecutorKeys(ctx)
+	return included, err
 }
 
 func (s *Server) consistencyProof(

@@ -11,7 +11,7 @@ import (
 
 // NeedsVotes reports whether an attempt's receipt may be settled only with the validators' quorum.
 func NeedsVotes(attempt *interpret.Attempt) bool {
-	return attempt.Requirement.Majority && attempt.Reads.Values[ledger.ValidatorsKey] != nil
+	return attempt.Requirement.NeedsVotes() && attempt.Reads.Values[ledger.ValidatorsKey] != nil
 }
 
 // endAttempt settles a job, or decides what else becomes of it.

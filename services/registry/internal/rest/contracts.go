@@ -33,6 +33,8 @@ type contractView struct {
 	Validators      []string        `json:"validators"`
 	SignedOnly      bool            `json:"signed_only"`
 	Disabled        bool            `json:"disabled"`
+	// SealedValidators is left out where the contract names none.
+	SealedValidators []string `json:"sealed_validators,omitempty"`
 	disabling
 	Time time.Time `json:"time,omitzero"`
 	origin
@@ -52,8 +54,8 @@ func viewContract(contract stored[system.Version]) contractView {
 		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash,
 		ProtocolVersion: c.ProtocolVersion, Protocol: c.Protocol, Scratch: c.Scratch, SystemToken: c.SystemToken,
 		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
-		disabling: disabling{c.DisabledBy, c.DisabledReason},
-		origin:    origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
+		disabling: disabling{c.DisabledBy, c.DisabledReason}, SealedValidators: c.SealedValidators,
+		origin: origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
 	}
 }
 

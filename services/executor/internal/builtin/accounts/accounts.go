@@ -28,6 +28,8 @@ func New() *contract.Builtin {
 		"delete_data": contract.Typed(deleteData),
 		"reset_admin": contract.Typed(resetAdmin),
 		"recover":     contract.Typed(recoverValidators),
+
+		"replace_executor_key": contract.Typed(replaceExecutorKey),
 	}}
 }
 

@@ -126,9 +126,37 @@ func strandedBy(c *contract.Context, before, set []ledger.Validator) ([]string, 
 			guarded = guarded.After(item.Key)
 		}
 		if len(page) < ledger.MaxRangeItems || len(stranded) >= maxStranded {
-			return stranded[:min(len(stranded), maxStranded)], nil
+			stranded, err = addStrandedPanels(c, stranded, before, set)
+			return stranded[:min(len(stranded), maxStranded)], err
 		}
 	}
+}
+
+// addStrandedPanels adds the contracts of whose panels too few are left.
+func addStrandedPanels(c *contract.Context, stranded []string, before, set []ledger.Validator) ([]string, error) {
+	panels := ledger.PrefixRange(ledger.ContractsContract, system.PanelPrefix)
+	for more := c.Rules.Has(ledger.ValidatorPanels); more && len(stranded) < maxStranded; {
+		page, err := c.Reader.Range(c.Ctx, panels, ledger.MaxRangeItems)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page {
+			var record ledger.Contract
+			name := strings.TrimPrefix(item.Key, system.PanelPrefix)
+			if _, err := c.Get(ledger.ContractKey(name), &record); err != nil {
+				return nil, err
+			}
+			var needs ledger.Requirement
+			needs.Add(&record)
+			if !record.Disabled && needs.Met(ledger.NamesOf(before), len(before)) &&
+				!needs.Met(ledger.NamesOf(set), len(set)) && !slices.Contains(stranded, record.Name) {
+				stranded = append(stranded, record.Name)
+			}
+			panels = panels.After(item.Key)
+		}
+		more = len(page) == ledger.MaxRangeItems
+	}
+	return stranded, nil
 }
 
 func holdsOneOf(set []ledger.Validator, names []string) bool {

@@ -145,7 +145,7 @@ func outcome(call *checktest.Call) string {
 			parts = append(parts, event.Event)
 		}
 	}
-	if call.Requirement.Majority {
+	if call.Requirement.NeedsVotes() {
 		parts = append(parts, "+quorum")
 	}
 	return cmp.Or(strings.Join(parts, " "), "nothing")

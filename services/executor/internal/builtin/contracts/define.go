@@ -23,6 +23,9 @@ func define(c *contract.Context, record *ledger.Contract, definition system.Defi
 	if err := definePolicy(c, record, definition); err != nil {
 		return nil, err
 	}
+	if err := definePanel(c, record, definition); err != nil {
+		return nil, err
+	}
 	document, err := defineProtocol(c, record, definition)
 	if err != nil || document == nil && record.Version > 0 {
 		return nil, err

@@ -65,6 +65,21 @@ func Summarize(ctx context.Context, conn *pgx.Conn) (s Summary, retired bool, er
 	return s, retired, jsonx.Unmarshal(validators, &s.Validators)
 }
 
+// ExecutorKeys is empty until the first key has been replaced.
+func ExecutorKeys(ctx context.Context, conn *pgx.Conn) (ledger.ExecutorKeys, error) {
+	return executorKeysIn(ctx, conn)
+}
+
+func executorKeysIn(ctx context.Context, db querier) (keys ledger.ExecutorKeys, err error) {
+	const query = `SELECT coalesce((SELECT value FROM executor.state WHERE contract = $1 AND key = $2), '[]')`
+	var value []byte
+	err = db.QueryRow(ctx, query, ledger.ExecutorKeysKey.Contract, ledger.ExecutorKeysKey.Key).Scan(&value)
+	if err == nil {
+		err = jsonx.Unmarshal(value, &keys)
+	}
+	return keys, err
+}
+
 // ContractVersions returns the records of sys.contracts whose keys have a prefix.
 func ContractVersions(ctx context.Context, conn *pgx.Conn, prefix string) ([]*ledger.Contract, error) {
 	const query = `SELECT value FROM executor.state WHERE contract = $1 AND starts_with(key, $2) ORDER BY key`

@@ -101,6 +101,11 @@ SELECT pg_export_snapshot(), to_regclass('executor.head') IS NOT NULL,
 	return err
 }
 
+// ExecutorKeys returns those that the table state holds.
+func (in *Inspection) ExecutorKeys(ctx context.Context) (ledger.ExecutorKeys, error) {
+	return executorKeysIn(ctx, in.holder)
+}
+
 // Close must come after the end of every scan.
 func (in *Inspection) Close() {
 	if in.holder != nil {

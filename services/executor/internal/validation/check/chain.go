@@ -11,7 +11,9 @@ import (
 // then on the checker holds the Merkle log, and the chain's own is left as it is.
 func Following(followed *chain.Chain, config Config) *Checker {
 	config.Past = followed.Store
-	return New(config, followed.Tip().Head.Header, followed.Log, followed.State)
+	checker := New(config, followed.Tip().Head.Header, followed.Log, followed.State)
+	checker.replaced = followed.Tip().ExecutorKeys
+	return checker
 }
 
 // Commit stores a block that has passed Check, and gives a *Fault if it repeats an earlier

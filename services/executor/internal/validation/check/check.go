@@ -17,7 +17,7 @@ import (
 
 // Config says what to check blocks with.
 type Config struct {
-	// Executor is the key that signs the blocks. ExecutorKey reads it from the first.
+	// Executor is the ledger's first key, which ExecutorKey reads from block 1.
 	Executor    ed25519.PublicKey
 	Interpreter *interpret.Interpreter
 	Past        Past
@@ -43,6 +43,8 @@ type Past interface {
 type Checker struct {
 	config   Config
 	ledgerID string
+	// replaced holds the executor's keys, once there is more than the first.
+	replaced ledger.ExecutorKeys
 	state    *state.State
 	head     ledger.Header
 	headID   ledger.Hash
@@ -65,6 +67,14 @@ func New(config Config, head ledger.Header, log ledger.Log, current *state.State
 
 // Head returns the header of the last block that passed.
 func (c *Checker) Head() ledger.Header { return c.head }
+
+// signer returns the key that signs the next block.
+func (c *Checker) signer() ed25519.PublicKey {
+	if len(c.replaced) == 0 {
+		return c.config.Executor
+	}
+	return c.replaced.Newest()
+}
 
 // pass is the check of one block.
 type pass struct {
@@ -122,6 +132,7 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 		c.state.Apply(entry.Receipt, entry.Leaf, entry.Replaced)
 	}
 	c.head, c.headID, c.log = block.Header, block.ID, p.log
+	c.replaced = chain.ExecutorKeysAfter(c.replaced, p.entries[len(p.entries)-1].Receipt, block.Num)
 	c.timeline.add(p.entries)
 	return &chain.Block{
 		Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint,

@@ -60,7 +60,7 @@ func (c *Checker) CheckHeader(block *ledger.Block) error {
 	case block.Size <= block.First:
 		return blockFault(block, "it is empty")
 	}
-	signed, _, err := ledger.OpenCheckpoint(block.Checkpoint, c.config.Executor, nil)
+	signed, _, err := ledger.OpenCheckpoint(block.Checkpoint, c.ledgerID, c.signer(), nil)
 	switch {
 	case err != nil:
 		return blockFault(block, "%v", err)

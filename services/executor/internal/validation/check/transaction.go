@@ -26,7 +26,7 @@ func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *
 		return err
 	}
 	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
-		return p.fault(entry, "it changes the validators or the rules, and does not end its block")
+		return p.fault(entry, "it changes the validators, the rules or the executor's key, and does not end its block")
 	}
 	err = p.checkTime(ctx, entry, reads)
 	if _, wrong := errors.AsType[*Fault](err); !wrong || !p.rules.Has(ledger.ReadsWithoutPrefetch) {

@@ -2,10 +2,8 @@ package check
 
 import (
 	"crypto/ed25519"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -47,7 +45,7 @@ func union(a, b []string) []string {
 }
 
 func (p *pass) checkQuorum(entry *chain.Entry, voted *VotedCall, needed *ledger.Requirement) error {
-	if len(p.validators) == 0 || !needed.Majority {
+	if len(p.validators) == 0 || !needed.NeedsVotes() {
 		return nil
 	}
 	var agreeing []string
@@ -59,10 +57,6 @@ func (p *pass) checkQuorum(entry *chain.Entry, voted *VotedCall, needed *ledger.
 	if needed.Met(agreeing, len(p.validators)) {
 		return nil
 	}
-	var named strings.Builder
-	for _, names := range needed.OneOf {
-		fmt.Fprintf(&named, ", with one of %v", names)
-	}
-	return p.fault(entry, "it has no quorum: it needs the votes of %d of %d validators%s, and has those of %v",
-		ledger.Quorum(len(p.validators)), len(p.validators), &named, agreeing)
+	return p.fault(entry, "it has no quorum: it needs %s, and has those of %v", needed.Describe(len(p.validators)),
+		agreeing)
 }

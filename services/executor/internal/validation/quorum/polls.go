@@ -43,7 +43,7 @@ func newPoll(block int64, set []ledger.Validator, ledgerTime time.Time, calls []
 			Result: call.Attempt.Receipt.ResultDigest(),
 		}
 	}
-	return &poll{tally: newTally(ballot, calls, names(set)), set: set, deadline: deadline}
+	return &poll{tally: newTally(ballot, calls, ledger.NamesOf(set)), set: set, deadline: deadline}
 }
 
 func (p *poll) isPosted() bool { return p.encoded != nil }
@@ -112,12 +112,4 @@ func find(set []ledger.Validator, name string) (ledger.Validator, error) {
 	}
 	return ledger.Validator{}, problem.New(http.StatusForbidden, "missing_role",
 		"account %q needs the role %s", name, ledger.RoleValidator)
-}
-
-func names(set []ledger.Validator) []string {
-	names := make([]string, len(set))
-	for i, validator := range set {
-		names[i] = validator.Name
-	}
-	return names
 }

@@ -35,11 +35,8 @@ type Missing struct {
 }
 
 func (m *Missing) Error() string {
-	text := fmt.Sprintf("it needs the votes of %d of %d validators", ledger.Quorum(m.SetSize), m.SetSize)
-	for _, named := range m.Needs.OneOf {
-		text += fmt.Sprintf(", with one of %v", named)
-	}
-	return fmt.Sprintf("%s, and can have those of %v", text, slices.Sorted(slices.Values(m.Present)))
+	return fmt.Sprintf("it needs %s, and can have those of %v", m.Needs.Describe(m.SetSize),
+		slices.Sorted(slices.Values(m.Present)))
 }
 
 // ErrUndecided is the verdict on a call that may yet get its votes in a smaller batch.

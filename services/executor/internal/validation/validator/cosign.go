@@ -91,12 +91,12 @@ func (v *Validator) finalizeAlways(ctx context.Context) error {
 
 // finalize fails only where it is worth trying again.
 func (v *Validator) finalize(ctx context.Context, note string) error {
-	executor, err := v.executorKey(ctx)
-	if err != nil || executor == nil {
+	keys, err := v.Chain.ExecutorKeys(ctx)
+	if err != nil || len(keys) == 0 {
 		return err
 	}
 	tip := v.Chain.Tip()
-	signed, err := proof.Keys{Executor: executor, Validators: tip.Validators}.Open(note)
+	signed, err := proof.Keys{Ledger: v.Chain.ID, Succession: keys, Validators: tip.Validators}.Open(note)
 	if err != nil || len(tip.Validators) == 0 || signed.BlockNum < tip.ValidatorsSince ||
 		signed.BlockNum <= tip.Irreversible {
 		return nil // it may be of an earlier set, and then a later one will do

@@ -10,7 +10,6 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/sleep"
-	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/state"
 	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
@@ -128,12 +127,13 @@ func (f *follower) unpin(size int64) {
 	}
 }
 
-// newChecker finds the executor's key: in the state, or else in next, which is then the first block.
+// newChecker finds the executor's first key: in the state, or else in next, which is then the first block.
 func (f *follower) newChecker(ctx context.Context, next *ledger.Block) (*check.Checker, error) {
 	config := check.Config{Interpreter: f.Interpreter, Containers: f.Containers, Voted: f.ballots.find}
-	var err error
-	config.Executor, err = f.executorKey(ctx)
-	if err == nil && config.Executor == nil {
+	keys, err := f.Chain.ExecutorKeys(ctx)
+	if len(keys) > 0 {
+		config.Executor = keys[0].PublicKey
+	} else if err == nil {
 		config.Executor, err = check.ExecutorKey(next)
 	}
 	if err != nil {
@@ -143,15 +143,4 @@ func (f *follower) newChecker(ctx context.Context, next *ledger.Block) (*check.C
 		return nil, &check.Fault{Block: next.Num, Reason: fmt.Sprintf("it is of ledger %s, not %s", id, f.Chain.ID)}
 	}
 	return check.Following(f.Chain, config), nil
-}
-
-// executorKey returns nil before block 1.
-func (v *Validator) executorKey(ctx context.Context) ([]byte, error) {
-	view := v.Chain.State.Durable()
-	defer view.Close()
-	var system ledger.Account
-	if found, err := chain.Read(ctx, view, ledger.AccountKey(ledger.SystemAccount), &system); !found || err != nil {
-		return nil, err
-	}
-	return system.Key(ledger.ExecutorKeyID).PublicKey, nil
 }
