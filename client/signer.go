@@ -2,7 +2,7 @@ package client
 
 import (
 	"context"
-	"crypto/ed25519"
+	"crypto"
 	"fmt"
 	"time"
 
@@ -15,7 +15,8 @@ import (
 type Signer struct {
 	Client  *Client
 	Account string
-	Key     ed25519.PrivateKey
+	// Key is Ed25519 or P-256. It can be a private key, or stand for one in a KMS or an HSM.
+	Key crypto.Signer
 }
 
 // Execute sends one action, and waits for as long as it is pending. It fails unless it was executed.
@@ -29,11 +30,14 @@ func (s Signer) ExecuteAll(ctx context.Context, actions ...ledger.Action) (*ledg
 	if err != nil {
 		return nil, err
 	}
-	signed := ledger.Sign(ledger.Claims{
+	signed, err := ledger.SignWith(ledger.Claims{
 		Ledger: info.ID, Sender: s.Account, Nonce: ledger.NewNonce(),
 		Exp:     float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
 		Actions: actions,
 	}, s.Key)
+	if err != nil {
+		return nil, err
+	}
 	answer, err := s.Client.Submit(ctx, Submission{Signed: signed.Body})
 	if err != nil {
 		return nil, err

@@ -37,14 +37,40 @@ type Account struct {
 	Version int          `json:"v"`
 	Keys    []Credential `json:"keys"`
 	Roles   []Grant      `json:"roles,omitempty"`
+	// Organisation is the one that the account belongs to. An organisation's own account names itself.
+	Organisation      string  `json:"organisation,omitzero"`
+	OrganisationRoles []Grant `json:"organisation_roles,omitempty"`
+	// Control is set for an account that acts only through proposals. It has no keys.
+	Control *Control `json:"control,omitzero"`
+	// Controls lists, sorted, the accounts of which this one is a controller.
+	Controls []string `json:"controls,omitempty"`
+	// Rekeyed is when somebody else last gave this controller a way to act.
+	Rekeyed time.Time `json:"rekeyed,omitzero"`
 }
 
-// Credential is either an API key's hash or a public key.
+// Credential is an API key's hash, a public key, or a login at an OpenID Connect provider.
 type Credential struct {
-	ID         string            `json:"id"`
-	APIKeyHash Hash              `json:"api_key_hash,omitzero"`
-	PublicKey  ed25519.PublicKey `json:"public_key,omitzero"`
-	ReadOnly   bool              `json:"read_only,omitzero"`
+	ID         string `json:"id"`
+	APIKeyHash Hash   `json:"api_key_hash,omitzero"`
+	// PublicKey is as PublicKeyBytes spells it.
+	PublicKey []byte    `json:"public_key,omitzero"`
+	OIDC      *Login    `json:"oidc,omitzero"`
+	ReadOnly  bool      `json:"read_only,omitzero"`
+	Expires   time.Time `json:"expires,omitzero"`
+	Scope     Scope     `json:"scope,omitzero"`
+}
+
+// Login is a person as an OpenID Connect provider names them.
+type Login struct {
+	Issuer  string `json:"issuer"`
+	Subject string `json:"subject"`
+}
+
+func (l Login) hash() Hash { return sha256.Sum256([]byte(l.Issuer + "\n" + l.Subject)) }
+
+// LoginKey locates the name of the one account that has a login among its keys.
+func LoginKey(issuer, subject string) Key {
+	return Key{AccountsContract, "login:" + Login{issuer, subject}.hash().String()}
 }
 
 // Grant gives a role, for good or until a time.
@@ -76,9 +102,12 @@ type Genesis struct {
 }
 
 // RolesAt lists the roles that hold at a time.
-func (a *Account) RolesAt(now time.Time) []string {
+func (a *Account) RolesAt(now time.Time) []string { return HeldAt(a.Roles, now) }
+
+// HeldAt lists the roles of the grants that hold at a time.
+func HeldAt(grants []Grant, now time.Time) []string {
 	roles := []string{}
-	for _, grant := range a.Roles {
+	for _, grant := range grants {
 		if grant.Until.IsZero() || now.Before(grant.Until) {
 			roles = append(roles, grant.Role)
 		}
@@ -128,7 +157,21 @@ func APIKeyCredential(apiKey string) Credential {
 }
 
 // PublicKeyCredential describes a public key to the ledger.
-func PublicKeyCredential(key ed25519.PublicKey) Credential {
+func PublicKeyCredential(key []byte) Credential {
 	hash := sha256.Sum256(key)
 	return Credential{ID: hex.EncodeToString(hash[:4]), PublicKey: key}
+}
+
+// LoginCredential describes a login to the ledger.
+func LoginCredential(login Login) Credential {
+	hash := login.hash()
+	return Credential{ID: hex.EncodeToString(hash[:4]), OIDC: &login}
+}
+
+// Fingerprint is equal for two credentials that stand for the same key or login.
+func (c *Credential) Fingerprint() string {
+	if c.OIDC != nil {
+		return "oidc:" + c.OIDC.hash().String()
+	}
+	return c.APIKeyHash.String() + hex.EncodeToString(c.PublicKey)
 }

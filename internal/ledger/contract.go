@@ -66,6 +66,8 @@ type Contract struct {
 	// DisabledBy is the admin who disabled another's contract. Only an admin can then enable it.
 	DisabledBy     string `json:"disabled_by,omitzero"`
 	DisabledReason string `json:"disabled_reason,omitzero"`
+	// OfferedTo is the account that can make itself the owner.
+	OfferedTo string `json:"offered_to,omitzero"`
 	// OwnerDisabled is set beside DisabledBy if the owner has disabled it too.
 	OwnerDisabled bool `json:"owner_disabled,omitzero"`
 	// ChecksFormats is set if the ABI has formats, unless it was stored under rules that ignored them.

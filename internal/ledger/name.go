@@ -17,6 +17,7 @@ const (
 	LocksContract     = "sys.locks"
 	ScheduleContract  = "sys.schedule"
 	LedgerContract    = "sys.ledger"
+	ProposalsContract = "sys.proposals"
 	// IndexContract holds the entries of collections' indexes. It has no actions, and no contract can read it.
 	IndexContract = "sys.index"
 )

@@ -54,7 +54,7 @@ var refusals = func() map[string]refusal {
 var catalogues = []map[string]refusal{
 	interpreterRefusals, accountRefusals, contractRefusals, groupRefusals, lockRefusals, ledgerRefusals,
 	sealingRefusals,
-	wavesRefusals,
+	wavesRefusals, identityRefusals,
 }
 
 // Refuse makes one of the ledger's own refusals from its facts, and its cause if it has one.

@@ -52,6 +52,10 @@ const (
 	BoundedOverwrites Change = 2
 	// SealedParts lets an ABI have the mark private, and has the role auditor.
 	SealedParts Change = 2
+	// RicherKeys lets a key be on P-256 or be a login, and have an expiry and a scope.
+	RicherKeys Change = 2
+	// Organisations lets an organisation's admins, and then only them, change its members' keys.
+	Organisations Change = 2
 	// EffectiveDisallow refuses a disallow after which its writer could lock as before.
 	EffectiveDisallow Change = 2
 	// Collections lets an ABI declare collections and migrations, and keeps contracts from reading IndexContract.
@@ -79,6 +83,19 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "create", Arg: "sealed_validators"}: 2,
 	{Contract: ContractsContract, Action: "update", Arg: "sealed_validators"}: 2,
 	{Contract: AccountsContract, Action: "replace_executor_key"}:              2,
+	{Contract: AccountsContract, Action: "create", Arg: "control"}:            2,
+	{Contract: AccountsContract, Action: "create", Arg: "organisation"}:       2,
+	{Contract: AccountsContract, Action: "create", Arg: "organisation_roles"}: 2,
+	{Contract: AccountsContract, Action: "set_control"}:                       2,
+	{Contract: AccountsContract, Action: "resign"}:                            2,
+	{Contract: AccountsContract, Action: "create_organisation"}:               2,
+	{Contract: AccountsContract, Action: "add_member"}:                        2,
+	{Contract: AccountsContract, Action: "remove_member"}:                     2,
+	{Contract: AccountsContract, Action: "grant_organisation_role"}:           2,
+	{Contract: AccountsContract, Action: "revoke_organisation_role"}:          2,
+	{Contract: ContractsContract, Action: "offer"}:                            2,
+	{Contract: ContractsContract, Action: "accept"}:                           2,
+	{Contract: ProposalsContract}:                                             2,
 
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,

@@ -229,9 +229,16 @@ func sealedError(e *Error) *Error {
 // Blind gives a signed transaction the id that it has if it is private. That hashes the signature too, which
 // nobody can guess, so the id confirms no guess at the args whatever the nonce.
 func (t *Transaction) Blind() {
-	if t.Signature != nil {
-		t.ID = sha256.Sum256(append(append(make([]byte, 0, 640), "indenture/blind-id/v1\n"...), t.Body...))
+	if t.Signature == nil {
+		return
 	}
+	b := append(append(make([]byte, 0, 640), "indenture/blind-id/v1\n"...), t.Body...)
+	if t.es256 {
+		// Anybody can change the second half of such a signature, and must not get a second id by that.
+		b = b[:len(b)-base64URL.EncodedLen(len(t.Signature))]
+		b = base64URL.AppendEncode(b, t.Signature[:p256ScalarBytes])
+	}
+	t.ID = sha256.Sum256(b)
 }
 
 // UsedNonce returns the key of a signed transaction's nonce, if that is known.

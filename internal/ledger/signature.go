@@ -7,7 +7,7 @@ import (
 	voi "github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 )
 
-// signatureRule is the one acceptance rule for senders' signatures. It is the cofactored equation,
+// signatureRule is the one acceptance rule for Ed25519 signatures. It is the cofactored equation,
 // under which checking one signature and checking a batch always agree. With any other rule a
 // crafted signature could pass on the executor and fail on a validator.
 var signatureRule = &voi.Options{Verify: voi.VerifyOptionsDefault}
@@ -37,22 +37,31 @@ type recentKey struct {
 var verifiers = sync.Pool{New: func() any { return new(verifier) }}
 
 // VerifySignatures reports for each transaction whether the key at its index signed it.
-func VerifySignatures(transactions []*Transaction, keys []ed25519.PublicKey) []bool {
-	valid := make([]bool, 0, len(transactions))
+func VerifySignatures[Key ~[]byte](transactions []*Transaction, keys []Key) []bool {
+	valid := make([]bool, len(transactions))
 	if len(transactions) == 1 {
-		tx, key := transactions[0], voi.PublicKey(keys[0])
-		return append(valid, len(key) == voi.PublicKeySize &&
-			voi.VerifyWithOptions(key, tx.SignedBytes(), tx.Signature, signatureRule))
+		valid[0] = transactions[0].IsSignedWith(keys[0])
+		return valid
 	}
+	batched := func(i int) bool { return !transactions[i].es256 && AlgorithmOf(keys[i]) == EdDSA }
 	v := verifiers.Get().(*verifier)
 	defer verifiers.Put(v)
 	for start := 0; start < len(transactions); start += signatureBatchSize {
 		v.batch.Reset().ForceNoPublicKeyExpansion()
-		for i := start; i < min(start+signatureBatchSize, len(transactions)); i++ {
-			v.add(transactions[i], keys[i])
+		end := min(start+signatureBatchSize, len(transactions))
+		for i := start; i < end; i++ {
+			if batched(i) {
+				v.add(transactions[i], ed25519.PublicKey(keys[i]))
+			}
 		}
 		_, each := v.batch.Verify(nil)
-		valid = append(valid, each...)
+		for i := start; i < end; i++ {
+			if batched(i) {
+				valid[i], each = each[0], each[1:]
+			} else {
+				valid[i] = transactions[i].IsSignedWith(keys[i])
+			}
+		}
 	}
 	return valid
 }
@@ -68,9 +77,6 @@ func (v *verifier) add(tx *Transaction, key ed25519.PublicKey) {
 
 // expanded returns nil unless a key keeps coming.
 func (v *verifier) expanded(key ed25519.PublicKey) *voi.ExpandedPublicKey {
-	if len(key) != ed25519.PublicKeySize {
-		return nil
-	}
 	recent := &v.recent[key[0]]
 	if whole := [ed25519.PublicKeySize]byte(key); recent.key != whole {
 		*recent = recentKey{key: whole}

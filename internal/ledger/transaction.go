@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"crypto"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
@@ -97,9 +98,18 @@ type Transaction struct {
 	Signature []byte
 	// Extended is set if the payload has members that Claims lacks. They have no effect.
 	Extended bool
+	es256    bool
 
 	// sealedNonce is what is left of a signed transaction whose Body has been erased.
 	sealedNonce *[16]byte
+}
+
+// Algorithm is the one that a signed transaction's header names.
+func (t *Transaction) Algorithm() Algorithm {
+	if t.es256 {
+		return ES256
+	}
+	return EdDSA
 }
 
 // SignedBytes returns what the signature covers.
@@ -112,6 +122,7 @@ func (t *Transaction) appendSigned(b []byte) []byte {
 var (
 	base64URL     = base64.RawURLEncoding.Strict()
 	signedHeader  = base64URL.EncodeToString([]byte(`{"alg":"EdDSA"}`))
+	es256Header   = base64URL.EncodeToString([]byte(`{"alg":"ES256"}`))
 	vouchedHeader = base64URL.EncodeToString([]byte(`{"alg":"none"}`))
 )
 
@@ -121,6 +132,20 @@ func Sign(claims Claims, key ed25519.PrivateKey) *Transaction {
 	tx.Signature = ed25519.Sign(key, tx.SignedBytes())
 	tx.Body += base64URL.EncodeToString(tx.Signature)
 	return tx
+}
+
+// SignWith is Sign for any key: Ed25519 or P-256, here or in a KMS or an HSM.
+func SignWith(claims Claims, key crypto.Signer) (*Transaction, error) {
+	claims.Version = FormatVersion
+	payload, err := jsonx.Marshal(&claims)
+	if err != nil {
+		return nil, err
+	}
+	body, err := SignJWS(payload, key)
+	if err != nil {
+		return nil, err
+	}
+	return ParseTransaction(body)
 }
 
 // Vouch makes a transaction for whose sender the executor answers.
@@ -146,7 +171,7 @@ func ParseTransaction(body string) (*Transaction, error) {
 	tx := &Transaction{Body: body}
 	tx.ID = sha256.Sum256(tx.appendSigned(make([]byte, 0, 512)))
 	if header != vouchedHeader || signature != "" {
-		if err := checkHeader(header); err != nil {
+		if err := tx.readHeader(header); err != nil {
 			return nil, err
 		}
 		var err error
@@ -181,7 +206,7 @@ func decodeSegment[T any](segment string, into T, unmarshal func([]byte, T) erro
 	return unmarshal(decoded, into)
 }
 
-func checkHeader(segment string) error {
+func (t *Transaction) readHeader(segment string) error {
 	if segment == signedHeader {
 		return nil
 	}
@@ -192,8 +217,9 @@ func checkHeader(segment string) error {
 	if err := decodeSegment[any](segment, &header, jsonx.Unmarshal); err != nil {
 		return fmt.Errorf("JWS header: %w", err)
 	}
-	if header.Algorithm != "EdDSA" && header.Algorithm != "Ed25519" {
-		return fmt.Errorf("JWS header: alg must be EdDSA, not %q", header.Algorithm)
+	t.es256 = header.Algorithm == string(ES256)
+	if !t.es256 && header.Algorithm != string(EdDSA) && header.Algorithm != "Ed25519" {
+		return fmt.Errorf("JWS header: alg must be EdDSA or ES256, not %q", header.Algorithm)
 	}
 	if len(header.Critical) > 0 {
 		return errors.New("JWS header: crit is not supported")

@@ -194,7 +194,7 @@ func sendShortLived(t *testing.T, s *set) (id string) {
 		Actions: []ledger.Action{{Contract: "token", Action: "transfer", Args: jsonx.Raw(payment)}}}
 	for life := 2 * time.Second; ; life *= 2 {
 		claims.Nonce, claims.Exp = ledger.NewNonce(), float64(time.Now().Add(life).Unix())
-		answer := admin.Post("/v1/transactions?wait=0s", ledger.Sign(claims, signer.Key).Body)
+		answer := admin.Post("/v1/transactions?wait=0s", ledger.Sign(claims, signer.Key.(ed25519.PrivateKey)).Body)
 		if answer.Status != http.StatusBadRequest || answer.Field("code") != "expired" {
 			return answer.Field("id")
 		}

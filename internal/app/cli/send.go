@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/ed25519"
@@ -88,7 +89,7 @@ func (s *Session) sign(ctx context.Context, actions []ledger.Action) (string, er
 		return "", err
 	}
 	if !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool {
-		return held.PublicKey.Equal(keyfile.Public(key))
+		return bytes.Equal(held.PublicKey, keyfile.Public(key))
 	}) {
 		return "", fmt.Errorf("%s is not a key of account %s; name its account with --as", s.SigningKeyPath, sender)
 	}

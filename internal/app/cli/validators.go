@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -77,7 +78,7 @@ func (c *ValidatorsAddCmd) actions(ctx context.Context, s *Session) ([]ledger.Ac
 	exists, err := s.Ledger.State(ctx, ledger.AccountKey(c.Name), &account)
 	key := ledger.PublicKeyCredential(public)
 	switch first := slices.IndexFunc(account.Keys, func(held ledger.Credential) bool {
-		return held.PublicKey != nil
+		return ledger.AlgorithmOf(held.PublicKey) == ledger.EdDSA
 	}); {
 	case err != nil:
 		return nil, err
@@ -88,7 +89,7 @@ func (c *ValidatorsAddCmd) actions(ctx context.Context, s *Session) ([]ledger.Ac
 		return []ledger.Action{system.Accounts("create", create)}, nil
 	case first < 0:
 		return []ledger.Action{system.Accounts("add_key", system.AddKey{Account: c.Name, Key: key}), grant}, nil
-	case !account.Keys[first].PublicKey.Equal(public):
+	case !bytes.Equal(account.Keys[first].PublicKey, public):
 		return nil, fmt.Errorf("%s would vote with its first public key, %s, which is another; `indenture account "+
 			"rotate-key` replaces it", c.Name, account.Keys[first].ID)
 	}

@@ -15,6 +15,18 @@ type CreateAccount struct {
 	Name  string              `json:"name"`
 	Keys  []ledger.Credential `json:"keys,omitempty"`
 	Roles []ledger.Grant      `json:"roles,omitempty"`
+	// Control stands in place of Keys.
+	Control           *ledger.Control `json:"control,omitzero"`
+	Organisation      string          `json:"organisation,omitzero"`
+	OrganisationRoles []ledger.Grant  `json:"organisation_roles,omitempty"`
+}
+
+// SetControl holds the args of "set_control". With Keys in place of Control it ends shared control. With
+// neither it holds those of "resign".
+type SetControl struct {
+	Account string              `json:"account"`
+	Control *ledger.Control     `json:"control,omitzero"`
+	Keys    []ledger.Credential `json:"keys,omitempty"`
 }
 
 // AddKey holds the args of "add_key". With Replaces, a key's id, it rotates that key.
@@ -38,7 +50,7 @@ func CheckRole(role string) error {
 	return nil
 }
 
-// Role holds the args of "grant_role" and, without Until, of "revoke_role".
+// Role holds the args of "grant_role" and "grant_organisation_role", and without Until those of revoking.
 type Role struct {
 	Account string    `json:"account"`
 	Role    string    `json:"role"`
@@ -46,7 +58,10 @@ type Role struct {
 }
 
 // ParseUntil reads the end of a grant: a time in RFC 3339, or a date, which means its start in UTC.
-func ParseUntil(text string) (time.Time, error) {
+func ParseUntil(text string) (time.Time, error) { return ParseEnd("until", text) }
+
+// ParseEnd is ParseUntil for a field of any name.
+func ParseEnd(field, text string) (time.Time, error) {
 	for _, layout := range []string{time.RFC3339, time.DateOnly} {
 		// The zero time would read as no end at all.
 		if until, err := time.Parse(layout, strings.ToUpper(strings.TrimSpace(text))); err == nil && !until.IsZero() &&
@@ -55,7 +70,7 @@ func ParseUntil(text string) (time.Time, error) {
 		}
 	}
 	return time.Time{}, fmt.Errorf(
-		"until must be a time such as 2040-01-31T17:00:00Z or a date such as 2040-01-31, not %.80q", text)
+		"%s must be a time such as 2040-01-31T17:00:00Z or a date such as 2040-01-31, not %.80q", field, text)
 }
 
 // Data holds the args of "set_data" and, without Value, of "delete_data".

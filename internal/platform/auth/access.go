@@ -1,14 +1,17 @@
 package auth
 
 import (
-	"crypto/ed25519"
-	"errors"
+	"crypto"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // The audiences of access tokens. One for writing also changes what is outside the ledger, such as
@@ -37,19 +40,19 @@ type AccessClaims struct {
 func (c *AccessClaims) Writes() bool { return slices.Contains(c.Audience, writeAudience) }
 
 // AccessTokens returns a source of an account's tokens for reading.
-func AccessTokens(ledgerID, account string, key ed25519.PrivateKey, now func() time.Time) func() string {
+func AccessTokens(ledgerID, account string, key crypto.Signer, now func() time.Time) func() string {
 	return tokens(readAudience, MaxAccessLifetime, ledgerID, account, key, now)
 }
 
 // WriteTokens returns a source of an account's tokens for writing.
-func WriteTokens(ledgerID, account string, key ed25519.PrivateKey, now func() time.Time) func() string {
+func WriteTokens(ledgerID, account string, key crypto.Signer, now func() time.Time) func() string {
 	return tokens(writeAudience, MaxWriteLifetime, ledgerID, account, key, now)
 }
 
 // tokens makes each for half the longest lifetime, which leaves room on both sides for a clock that is
 // wrong, and uses it for a minute.
 func tokens(
-	audience string, longest time.Duration, ledgerID, account string, key ed25519.PrivateKey, now func() time.Time,
+	audience string, longest time.Duration, ledgerID, account string, key crypto.Signer, now func() time.Time,
 ) func() string {
 	var mu sync.Mutex
 	var token string
@@ -61,23 +64,30 @@ func tokens(
 			claims := AccessClaims{ledgerID, jwt.RegisteredClaims{
 				Subject: account, Audience: []string{audience}, ExpiresAt: jwt.NewNumericDate(at.Add(longest / 2)),
 			}}
-			// it fails only for a key of another kind
-			token, _ = jwt.NewWithClaims(jwt.SigningMethodEdDSA, claims).SignedString(key)
-			// by the wall clock, as the expiry is
-			madeAt = at.Round(0)
+			// If the signer is away, the last token serves while it lasts, and the next request tries again.
+			if fresh, err := ledger.SignJWS(jsonx.MustMarshal(claims), key); err == nil {
+				token, madeAt = fresh, at.Round(0) // by the wall clock, as the expiry is
+			}
 		}
 		return token
 	}
 }
 
 // CheckAccessToken reports whether key signed the token, and if so whether it is good at a time.
-func CheckAccessToken(token string, key ed25519.PublicKey, now time.Time) (signed bool, err error) {
+func CheckAccessToken(token string, key []byte, now time.Time) (signed bool, err error) {
 	var claims AccessClaims
-	_, err = jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return key, nil },
-		jwt.WithValidMethods([]string{jwt.SigningMethodEdDSA.Alg()}), jwt.WithAudience(readAudience, writeAudience),
-		jwt.WithExpirationRequired(), jwt.WithTimeFunc(func() time.Time { return now }))
-	if err != nil {
-		return errors.Is(err, jwt.ErrTokenInvalidClaims), err
+	parser := jwt.NewParser()
+	parsed, parts, err := parser.ParseUnverified(token, &claims)
+	if err != nil || parsed.Method.Alg() != string(ledger.AlgorithmOf(key)) {
+		return false, err
+	}
+	signature, err := parser.DecodeSegment(parts[2])
+	if err != nil || !ledger.Verify(key, []byte(strings.Join(parts[:2], ".")), signature) {
+		return false, err
+	}
+	if err := jwt.NewValidator(jwt.WithAudience(readAudience, writeAudience), jwt.WithExpirationRequired(),
+		jwt.WithTimeFunc(func() time.Time { return now })).Validate(&claims); err != nil {
+		return true, err
 	}
 	if err := CheckSeconds("exp", float64(claims.ExpiresAt.Unix())); err != nil {
 		return true, err

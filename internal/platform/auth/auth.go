@@ -6,7 +6,9 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/problem"
 )
@@ -20,6 +22,13 @@ type Identity struct {
 	Service  bool     `json:"service,omitzero"`
 	// AccessToken is set where a private key signed the bearer token.
 	AccessToken bool `json:"access_token,omitzero"`
+	// Expires and Scope are the key's.
+	Expires time.Time    `json:"expires,omitzero"`
+	Scope   ledger.Scope `json:"scope,omitzero"`
+	// OrganisationRoles are those that hold now, and Controls the accounts of which it is a controller.
+	Organisation      string   `json:"organisation,omitzero"`
+	OrganisationRoles []string `json:"organisation_roles,omitempty"`
+	Controls          []string `json:"controls,omitempty"`
 	// For is the holder for whom a service asks, if any.
 	For string `json:"-"`
 	// Contended is set where the executor has said that others are sending transactions.
@@ -37,12 +46,35 @@ func (i Identity) RequireRole(role string) error {
 	return problem.New(http.StatusForbidden, "missing_role", "account %q needs the role %s", i.Account, role)
 }
 
-// RequireWriter returns the 403 problem for a read-only key.
-func (i Identity) RequireWriter() error {
+// RequireSender returns the 403 problem unless the key may send all the actions.
+func (i Identity) RequireSender(actions ...ledger.Action) error {
 	if i.ReadOnly {
 		return problem.New(http.StatusForbidden, "read_only_key", "this key is read-only")
 	}
+	for _, action := range actions {
+		if !i.Scope.Allows(action.Contract, action.Action) {
+			return problem.New(http.StatusForbidden, "out_of_scope", "the scope of key %s does not hold %.64s/%.64s",
+				i.KeyID, action.Contract, action.Action)
+		}
+	}
 	return nil
+}
+
+// RequireWriter returns the 403 problem unless the key may change what is outside the ledger. No scope holds that.
+func (i Identity) RequireWriter() error {
+	if i.Scope != nil && !i.ReadOnly {
+		return problem.New(http.StatusForbidden, "out_of_scope", "a key with a scope sends only the actions in it")
+	}
+	return i.RequireSender()
+}
+
+// RequireLasting is RequireWriter for what would go on after the key has expired.
+func (i Identity) RequireLasting() error {
+	if err := i.RequireWriter(); err != nil || i.Expires.IsZero() {
+		return err
+	}
+	return problem.New(http.StatusForbidden, "limited_key",
+		"this would outlast the key, so it needs one that does not expire")
 }
 
 // Authenticator checks a bearer token. It fails with a 401 problem if the token is not good.

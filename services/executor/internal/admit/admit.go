@@ -62,7 +62,7 @@ type Admission struct {
 func (ad *Admitter) Vouch(
 	ctx context.Context, caller auth.Identity, actions []ledger.Action, repeat Idempotency,
 ) Admission {
-	if err := caller.RequireWriter(); err != nil {
+	if err := caller.RequireSender(actions...); err != nil {
 		return Admission{Err: err}
 	}
 	if caller.AccessToken {

@@ -56,9 +56,7 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 		}
 		for _, key := range account.Keys {
 			if key.APIKeyHash == hash { // the hashes are on the ledger, so timing has nothing to give away
-				return auth.Identity{
-					Account: name, KeyID: key.ID, Roles: account.RolesAt(k.now()), ReadOnly: key.ReadOnly,
-				}, nil
+				return k.identity(name, &account, &key)
 			}
 		}
 	}
@@ -83,13 +81,47 @@ func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, e
 		if signed, err := auth.CheckAccessToken(bearer, key.PublicKey, k.now()); signed && err != nil {
 			return auth.Identity{}, unauthenticated("the access token is not valid: %v", err)
 		} else if signed {
-			return auth.Identity{
-				Account: claims.Subject, KeyID: key.ID, Roles: account.RolesAt(k.now()),
-				ReadOnly: key.ReadOnly || !claims.Writes(), AccessToken: true,
-			}, nil
+			identity, err := k.identity(claims.Subject, &account, &key)
+			identity.ReadOnly, identity.AccessToken = key.ReadOnly || !claims.Writes(), true
+			return identity, err
 		}
 	}
 	return auth.Identity{}, unauthenticated("the access token is not signed by a key of its account")
+}
+
+// Login identifies the account that has a login among its keys. The caller has verified the provider's token.
+func (k *Keys) Login(ctx context.Context, issuer, subject string) (auth.Identity, error) {
+	view := k.chain.State.Durable()
+	defer view.Close()
+	var name string
+	var account ledger.Account
+	found, err := chain.Read(ctx, view, ledger.LoginKey(issuer, subject), &name)
+	if found && err == nil {
+		_, err = chain.Read(ctx, view, ledger.AccountKey(name), &account)
+	}
+	if err != nil {
+		return auth.Identity{}, err
+	}
+	for _, key := range account.Keys {
+		if key.OIDC != nil && *key.OIDC == (ledger.Login{Issuer: issuer, Subject: subject}) {
+			return k.identity(name, &account, &key)
+		}
+	}
+	return auth.Identity{}, unauthenticated(
+		"no account has the subject %.255q of %.255s among its keys; an admin can add it", subject, issuer)
+}
+
+// identity is that of an account using a key which the caller has been shown to hold.
+func (k *Keys) identity(name string, account *ledger.Account, key *ledger.Credential) (auth.Identity, error) {
+	now := k.now()
+	if key.Expired(now) {
+		return auth.Identity{}, unauthenticated("the key expired at %s", key.Expires.Format(time.RFC3339))
+	}
+	return auth.Identity{
+		Account: name, KeyID: key.ID, Roles: account.RolesAt(now), ReadOnly: key.ReadOnly, Expires: key.Expires,
+		Scope: key.Scope, Organisation: account.Organisation, Controls: account.Controls,
+		OrganisationRoles: ledger.HeldAt(account.OrganisationRoles, now),
+	}, nil
 }
 
 func unauthenticated(format string, args ...any) error {

@@ -2,9 +2,9 @@ package admit
 
 import (
 	"context"
-	"crypto/ed25519"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -69,7 +69,7 @@ func (ad *Admitter) parse(body string) (*ledger.Transaction, error) {
 		return nil, problem.New(http.StatusBadRequest, "malformed_transaction", "%v", jsonx.Explain(err))
 	case tx.Signature == nil:
 		return nil, problem.New(http.StatusUnauthorized, "invalid_signature",
-			"the transaction has no signature; its alg must be EdDSA")
+			"the transaction has no signature; its alg must be EdDSA or ES256")
 	case tx.Ledger != ad.Chain.ID:
 		return nil, problem.New(http.StatusBadRequest, "wrong_ledger",
 			"the transaction is signed for ledger %.80q; GET /v1/ledger shows this one's id", tx.Ledger)
@@ -86,14 +86,14 @@ type signer struct {
 // checkSignatures finds the key that signed each transaction. Every sender's first key is tried in
 // one batch, then the second of those that are left, and so on. It tells failed of each try that fails.
 func checkSignatures(
-	ctx context.Context, current *state.State, admissions []*Admission, failed func(*Admission),
+	ctx context.Context, current *state.State, admissions []*Admission, now time.Time, failed func(*Admission),
 ) error {
 	signers, err := loadSigners(ctx, current, admissions)
 	for err == nil && len(signers) > 0 {
-		transactions, keys := make([]*ledger.Transaction, 0, len(signers)), make([]ed25519.PublicKey, 0, len(signers))
+		transactions, keys := make([]*ledger.Transaction, 0, len(signers)), make([][]byte, 0, len(signers))
 		trying := signers[:0]
 		for _, s := range signers {
-			for len(s.keys) > 0 && s.keys[0].PublicKey == nil {
+			for len(s.keys) > 0 && ledger.AlgorithmOf(s.keys[0].PublicKey) != s.Job.Algorithm() {
 				s.keys = s.keys[1:]
 			}
 			if len(s.keys) == 0 {
@@ -115,6 +115,7 @@ func checkSignatures(
 				s.Err = problem.New(http.StatusForbidden, "read_only_key", "this key is read-only")
 			default:
 				s.Job.KeyID = s.keys[0].ID
+				s.Err = asProblem(interpret.CheckLimits(&s.keys[0], s.Job.Transaction, now))
 			}
 		}
 	}

@@ -64,7 +64,7 @@ func (g *signatureGroups) check(ctx context.Context, on *chain.Chain, admissions
 	}
 	suspect := func(a *Admission) { g.suspicion(a).Store(now.Add(suspectFor).UnixNano()) }
 	if apart || len(own) == 0 {
-		return checkSignatures(ctx, on.State, own, suspect)
+		return checkSignatures(ctx, on.State, own, now, suspect)
 	}
 	joined, leads := g.join(own)
 	if !leads {
@@ -79,7 +79,7 @@ func (g *signatureGroups) check(ctx context.Context, on *chain.Chain, admissions
 	g.close(joined)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), groupTimeout)
 	defer cancel()
-	joined.err = checkSignatures(ctx, on.State, joined.admissions, suspect)
+	joined.err = checkSignatures(ctx, on.State, joined.admissions, now, suspect)
 	return joined.err
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin/contracts"
 	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
 	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
+	"github.com/indenture/indenture/services/executor/internal/builtin/proposals"
 	"github.com/indenture/indenture/services/executor/internal/builtin/schedules"
 	"github.com/indenture/indenture/services/executor/internal/builtin/upkeep"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
@@ -14,5 +15,5 @@ import (
 // Interpreter returns the interpreter of a ledger, with all of them.
 func Interpreter(ledgerID string) (*interpret.Interpreter, error) {
 	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New(), schedules.New(),
-		upkeep.New())
+		upkeep.New(), proposals.New())
 }

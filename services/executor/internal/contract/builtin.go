@@ -164,7 +164,7 @@ func (c *Context) Govern() error {
 	if err != nil || !guarded {
 		return err
 	}
-	if c.Auth != ledger.AuthSignature || c.Depth > 0 {
+	if !c.Signed() {
 		return ledger.Refuse("signature_required/governed", c.Sender)
 	}
 	c.Governed = true

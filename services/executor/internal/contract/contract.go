@@ -24,6 +24,8 @@ type Call struct {
 	Auth  ledger.Auth
 	KeyID string
 	Depth int
+	// Mandate is set for one of a proposal's actions, whose Sender is the controlled account.
+	Mandate *Mandate
 	// Place is the call's index among the receipt's actions.
 	Place int
 	Time  time.Time
@@ -113,6 +115,8 @@ type Effects struct {
 	// Construct names a new contract whose constructor runs next, with the call's sender as its
 	// own. Only a built-in contract can ask for it.
 	Construct *ledger.Action `json:"-"`
+	// Run holds a proposal's actions, which run next. Only a built-in contract can ask for it.
+	Run *Mandate `json:"-"`
 	// Governed marks a change that needs the validators' quorum. Only a built-in contract can.
 	Governed bool `json:"-"`
 }

@@ -43,6 +43,11 @@ type Attempt struct {
 	// playedBack holds the contracts whose recorded writes a replay has applied.
 	playedBack []string
 
+	// limitedKey is the request's key, if that has an expiry or a scope.
+	limitedKey *ledger.Credential
+	// unsignedRun is set once a proposal runs on approvals for which the executor vouches.
+	unsignedRun bool
+
 	begun        bool
 	steps        []step // a stack
 	current      *invocation
@@ -78,6 +83,8 @@ type step struct {
 	constructor bool
 	// informed is a contract that is not notified of the step, since its own call caused it.
 	informed string
+	// mandate is set for one of a proposal's actions.
+	mandate *contract.Mandate
 }
 
 // invocation is a step that is ready for its contract.
@@ -223,13 +230,16 @@ func (a *Attempt) invocationOf(callee *loaded, passed admitted, next step, place
 		TransactionID: a.request.ID, Receiver: callee.Name, Code: next.Contract, Action: next.Action.Action,
 		Args:   next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
-		Place: place, Seed: callSeed(a.request.Seed, place), Rules: a.Rules, Blocks: blocks,
+		Place: place, Seed: callSeed(a.request.Seed, place), Rules: a.Rules, Blocks: blocks, Mandate: next.mandate,
 	}}
 }
 
 // check admits a step that is, or comes of, the request's action at index explicit.
 func (a *Attempt) check(callee *loaded, next step, explicit int) (admitted, error) {
 	if err := a.request.checkSigned(callee); err != nil && !next.constructor {
+		return admitted{}, err
+	}
+	if err := a.checkAuthority(callee, next); err != nil {
 		return admitted{}, err
 	}
 	if next.receiver != "" && system.TakesPayments(callee.Protocol) {

@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 // ErrNotScheduled ends a scheduled transaction whose record was cancelled or replaced, or is not
@@ -38,7 +40,8 @@ func (a *Attempt) begin(ctx context.Context) error {
 		return nil
 	}
 	stored, err := a.get(ctx, ledger.AccountKey(request.Sender))
-	if err != nil || stored != nil && bytes.Equal(stored, request.Account) {
+	proven := stored != nil && bytes.Equal(stored, request.Account)
+	if err != nil || proven && !ledger.MayHoldLimitedKey(stored) {
 		return err
 	}
 	account, err := ledger.DecodeAccount(stored)
@@ -47,8 +50,25 @@ func (a *Attempt) begin(ctx context.Context) error {
 	}
 	key := account.Key(request.KeyID)
 	// The signature is checked again, since another public key may have taken its key's id.
-	if !key.Authorizes(request.Auth) || request.Signature != nil && !request.IsSignedWith(key.PublicKey) {
+	if !key.Authorizes(request.Auth) || !proven && request.Signature != nil && !request.IsSignedWith(key.PublicKey) {
 		return ledger.Refuse("key_revoked", request.Sender, request.KeyID)
+	}
+	if !key.Limited() {
+		return nil
+	}
+	a.limitedKey = key
+	return CheckLimits(key, request.Transaction, a.Receipt.Time)
+}
+
+// CheckLimits refuses a transaction whose key has expired, or has a scope that lacks one of its actions.
+func CheckLimits(key *ledger.Credential, tx *ledger.Transaction, now time.Time) error {
+	if key.Expired(now) {
+		return ledger.Refuse("key_expired", tx.Sender, key.ID)
+	}
+	for i := range tx.Actions {
+		if err := contract.CheckScope(key, &tx.Actions[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }

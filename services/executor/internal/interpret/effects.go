@@ -151,6 +151,9 @@ func (a *Attempt) follow(current *invocation, effects *contract.Effects) error {
 	if current.informed != "" {
 		effects.Notify = slices.DeleteFunc(effects.Notify, func(name string) bool { return name == current.informed })
 	}
+	if effects.Run != nil {
+		a.runProposal(call, effects.Run)
+	}
 	if effects.Construct != nil {
 		constructor := []ledger.Action{*effects.Construct}
 		if err := ledger.NormalizeActions(constructor); err != nil {

@@ -140,7 +140,7 @@ func (v *Venue) checkAgent(ctx context.Context, parties *venue.Parties) error {
 // SignsWith reports whether a key can send an account's transactions.
 func SignsWith(account *ledger.Account, key ed25519.PublicKey) bool {
 	return slices.ContainsFunc(account.Keys, func(c ledger.Credential) bool {
-		return !c.ReadOnly && key.Equal(c.PublicKey)
+		return !c.ReadOnly && !c.Limited() && key.Equal(ed25519.PublicKey(c.PublicKey))
 	})
 }
 

@@ -1,12 +1,8 @@
 package accounts
 
 import (
-	"cmp"
-	"crypto/ed25519"
-	"encoding/hex"
 	"slices"
-
-	"github.com/oasisprotocol/curve25519-voi/curve"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
@@ -18,10 +14,17 @@ import (
 const maxKeys = 32
 
 type keyEvent struct {
-	Account   string            `json:"account"`
-	KeyID     string            `json:"key_id"`
-	PublicKey ed25519.PublicKey `json:"public_key,omitzero"`
-	ReadOnly  bool              `json:"read_only"`
+	Account   string        `json:"account"`
+	KeyID     string        `json:"key_id"`
+	PublicKey []byte        `json:"public_key,omitzero"`
+	OIDC      *ledger.Login `json:"oidc,omitzero"`
+	ReadOnly  bool          `json:"read_only"`
+	Expires   time.Time     `json:"expires,omitzero"`
+	Scope     ledger.Scope  `json:"scope,omitzero"`
+}
+
+func (a *account) emitKey(c *contract.Context, event string, key ledger.Credential) {
+	c.Emit(event, keyEvent{a.name, key.ID, key.PublicKey, key.OIDC, key.ReadOnly, key.Expires, key.Scope})
 }
 
 func addKey(c *contract.Context, args system.AddKey) error {
@@ -29,10 +32,8 @@ func addKey(c *contract.Context, args system.AddKey) error {
 	if err != nil {
 		return err
 	}
-	if args.Key.PublicKey != nil {
-		if err := c.Govern(); err != nil {
-			return err
-		}
+	if err := a.permitKey(c, &args.Key); err != nil {
+		return err
 	}
 	place := len(a.Keys)
 	if args.Replaces != "" {
@@ -44,10 +45,33 @@ func addKey(c *contract.Context, args system.AddKey) error {
 	if err := a.addKey(c, args.Key); err != nil {
 		return err
 	}
-	// The new key takes the old one's place, because a validator votes with its first public key.
+	if !args.Key.ReadOnly {
+		a.noteRekeying(c)
+	}
+	// The new key takes the old one's place, because a validator votes with its first Ed25519 key.
 	last := len(a.Keys) - 1
 	a.Keys = slices.Insert(a.Keys[:last], place, a.Keys[last])
 	return a.save(c)
+}
+
+// permitKey asks of a sender who may change the account's keys what this key needs besides.
+func (a *account) permitKey(c *contract.Context, key *ledger.Credential) error {
+	if c.Limited() && c.Mandate != nil {
+		return c.RequireUnlimited()
+	}
+	if c.Limited() && !c.Authority().LimitedKey().Covers(key) {
+		return ledger.Refuse("limited_key/wider")
+	}
+	if key.OIDC != nil {
+		// A login needs no secret of its holder's, so anybody could claim another person's.
+		if _, err := requireManager(c, a.Organisation); err != nil {
+			return err
+		}
+	}
+	if key.PublicKey != nil {
+		return c.Govern()
+	}
+	return nil
 }
 
 func revokeKey(c *contract.Context, args system.RevokeKey) error {
@@ -61,34 +85,67 @@ func revokeKey(c *contract.Context, args system.RevokeKey) error {
 	return a.save(c)
 }
 
-// loadForKeys lets an account change its own keys, and an admin anybody's. The latter is governed
+// loadForKeys lets an account change its own keys, and its managers too. The latter is governed
 // even for API keys: otherwise a forged admin call could give the executor a key to an account
 // that only signs.
 func loadForKeys(c *contract.Context, name string) (*account, error) {
-	if name != c.Sender {
-		if err := governAsAdmin(c); err != nil {
+	if name == c.Sender {
+		return load(c, name)
+	}
+	var target ledger.Account
+	if c.Rules.Has(ledger.Organisations) && ledger.CheckName(name) == nil {
+		if _, err := c.Get(ledger.AccountKey(name), &target); err != nil {
 			return nil, err
 		}
 	}
-	return load(c, name)
+	own, err := requireManager(c, target.Organisation)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.Govern(); err != nil {
+		return nil, err
+	}
+	a, err := load(c, name)
+	if err == nil {
+		a.ownAdminActs = own && name == target.Organisation
+	}
+	return a, err
 }
 
 func (a *account) addKey(c *contract.Context, key ledger.Credential) error {
-	key, err := complete(key)
+	if a.Control != nil {
+		return ledger.Refuse("controlled_account", a.name)
+	}
+	key, err := complete(c, key)
 	if err != nil {
 		return err
 	}
 	for _, held := range a.Keys {
-		if held.ID == key.ID || held.APIKeyHash == key.APIKeyHash && held.PublicKey.Equal(key.PublicKey) {
+		if held.ID == key.ID || held.Fingerprint() == key.Fingerprint() {
 			return ledger.Refuse("key_exists", a.name, held.ID)
 		}
 	}
 	if len(a.Keys) == maxKeys {
 		return ledger.Refuse("too_many_keys", maxKeys)
 	}
+	if key.OIDC != nil {
+		if err := a.claimLogin(c, ledger.LoginKey(key.OIDC.Issuer, key.OIDC.Subject)); err != nil {
+			return err
+		}
+	}
 	a.Keys = append(a.Keys, key)
-	c.Emit("key_added", keyEvent{a.name, key.ID, key.PublicKey, key.ReadOnly})
+	a.emitKey(c, "key_added", key)
 	return nil
+}
+
+func (a *account) claimLogin(c *contract.Context, login ledger.Key) error {
+	var holder string
+	taken, err := c.Get(login, &holder)
+	if taken {
+		return ledger.Refuse("login_in_use", holder)
+	}
+	c.Put(login, a.name)
+	return err
 }
 
 // revokeKey returns the place that the key had.
@@ -107,47 +164,23 @@ func (a *account) revokeKey(c *contract.Context, id string) (int, error) {
 
 func (a *account) dropKeys(c *contract.Context, drop func(ledger.Credential) bool) {
 	for _, key := range a.Keys {
-		if drop(key) {
-			c.Emit("key_revoked", keyEvent{a.name, key.ID, key.PublicKey, key.ReadOnly})
+		if !drop(key) {
+			continue
+		}
+		a.emitKey(c, "key_revoked", key)
+		if key.OIDC != nil {
+			c.Delete(ledger.LoginKey(key.OIDC.Issuer, key.OIDC.Subject))
 		}
 	}
 	a.Keys = slices.DeleteFunc(a.Keys, drop)
 }
 
-// complete checks a key, and gives it an id unless it has one.
-func complete(key ledger.Credential) (ledger.Credential, error) {
-	switch {
-	case (key.PublicKey == nil) == (key.APIKeyHash == ledger.Hash{}):
-		return key, ledger.Refuse("invalid_key/kind")
-	case key.PublicKey == nil:
-		key.ID = cmp.Or(key.ID, hex.EncodeToString(key.APIKeyHash[:4]))
-	case !isSound(key.PublicKey):
-		return key, ledger.Refuse("invalid_key/unsound")
-	default:
-		key.ID = cmp.Or(key.ID, ledger.PublicKeyCredential(key.PublicKey).ID)
-	}
-	if err := ledger.CheckName(key.ID); err != nil {
-		return key, ledger.Refuse("invalid_key/id", err)
-	}
-	return key, nil
-}
-
-// isSound refuses a point of small order, such as all zeros, for which anybody can sign.
-func isSound(key ed25519.PublicKey) bool {
-	var point curve.EdwardsPoint
-	compressed, err := curve.NewCompressedEdwardsYFromBytes(key)
-	if err != nil || !compressed.IsCanonicalVartime() {
-		return false
-	}
-	_, err = point.SetCompressedY(compressed)
-	return err == nil && !point.IsSmallOrder()
-}
-
-func firstPublicKey(keys []ledger.Credential) ed25519.PublicKey {
-	for _, key := range keys {
-		if key.PublicKey != nil {
-			return key.PublicKey
+// votingKey returns the first Ed25519 key, or one that is empty.
+func (a *account) votingKey() ledger.Credential {
+	for _, key := range a.Keys {
+		if ledger.AlgorithmOf(key.PublicKey) == ledger.EdDSA {
+			return key
 		}
 	}
-	return nil
+	return ledger.Credential{}
 }

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -27,7 +28,12 @@ func resetAdmin(c *contract.Context, args system.ResetAdmin) error {
 	if !a.HasRole(ledger.RoleAdmin, c.Time) {
 		return ledger.Refuse("not_admin", a.name)
 	}
+	// An admin can make any account an admin, so this would otherwise be a way into all of them.
+	if err := requireUngoverned(c, a.Organisation); err != nil {
+		return err
+	}
 	c.Emit("admin_reset", accountEvent{a.name})
+	a.noteRekeying(c)
 	a.dropKeys(c, func(old ledger.Credential) bool {
 		return slices.ContainsFunc(args.Keys, func(key ledger.Credential) bool {
 			return (key.PublicKey == nil) == (old.PublicKey == nil)
@@ -85,9 +91,13 @@ func appoint(c *contract.Context, validator ledger.Validator) error {
 	if err != nil {
 		return err
 	}
-	if !firstPublicKey(a.Keys).Equal(validator.PublicKey) || len(validator.PublicKey) == 0 {
+	if ledger.AlgorithmOf(validator.PublicKey) == ledger.ES256 && c.Rules.Has(ledger.RicherKeys) {
+		return ledger.Refuse("invalid_key/unsound")
+	}
+	held := a.votingKey()
+	if !bytes.Equal(held.PublicKey, validator.PublicKey) || len(validator.PublicKey) == 0 || held.Limited() {
 		// The recovery key must not become a way into accounts that do more than validate.
-		if a.stored && (!a.wasValidator || len(a.Roles) > 1) {
+		if a.stored && (!a.wasValidator || len(a.Roles) > 1 || a.Organisation != "" || len(a.Controls) > 0) {
 			return ledger.Refuse("name_taken/validator", a.name)
 		}
 		a.dropKeys(c, func(ledger.Credential) bool { return true })

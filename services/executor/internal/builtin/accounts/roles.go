@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -53,25 +54,31 @@ func governAsAdmin(c *contract.Context) error {
 // grant replaces an earlier grant of the same role.
 func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
 	grant.Until = grant.Until.UTC()
-	switch err := system.CheckRole(grant.Role); {
-	case err != nil:
+	if err := system.CheckRole(grant.Role); err != nil {
 		return ledger.Refuse("unknown_role", grant.Role, err)
-	case grant.Until.IsZero():
-	case grant.Role == ledger.RoleValidator:
+	}
+	if grant.Role == ledger.RoleValidator && !grant.Until.IsZero() {
 		return ledger.Refuse("invalid_until/validator", grant.Role)
-	case !grant.Until.After(c.Time) || grant.Until.Year() > 9999:
+	}
+	if err := cmp.Or(checkUntil(c, grant), c.RequireUnlimited()); err != nil {
+		return err
+	}
+	a.Roles = with(a.Roles, grant)
+	c.Emit("role_granted", system.Role{Account: a.name, Role: grant.Role, Until: grant.Until})
+	return nil
+}
+
+func checkUntil(c *contract.Context, grant ledger.Grant) error {
+	if !grant.Until.IsZero() && (!grant.Until.After(c.Time) || grant.Until.Year() > 9999) {
 		return ledger.Refuse("invalid_until/range")
 	}
-	a.Roles = append(a.without(grant.Role), grant)
-	slices.SortFunc(a.Roles, func(a, b ledger.Grant) int { return strings.Compare(a.Role, b.Role) })
-	c.Emit("role_granted", system.Role{Account: a.name, Role: grant.Role, Until: grant.Until})
 	return nil
 }
 
 // revoke reports whether there was a grant, expired or not.
 func (a *account) revoke(c *contract.Context, role string) bool {
 	before := len(a.Roles)
-	a.Roles = a.without(role)
+	a.Roles = without(a.Roles, role)
 	if len(a.Roles) == before {
 		return false
 	}
@@ -79,24 +86,31 @@ func (a *account) revoke(c *contract.Context, role string) bool {
 	return true
 }
 
-func (a *account) without(role string) []ledger.Grant {
-	return slices.DeleteFunc(a.Roles, func(grant ledger.Grant) bool { return grant.Role == role })
+func with(grants []ledger.Grant, grant ledger.Grant) []ledger.Grant {
+	grants = append(without(grants, grant.Role), grant)
+	slices.SortFunc(grants, func(a, b ledger.Grant) int { return strings.Compare(a.Role, b.Role) })
+	return grants
 }
 
-func (a *account) holdsForGood(role string) bool {
-	return slices.ContainsFunc(a.Roles, func(grant ledger.Grant) bool {
+func without(grants []ledger.Grant, role string) []ledger.Grant {
+	return slices.DeleteFunc(grants, func(grant ledger.Grant) bool { return grant.Role == role })
+}
+
+func holdsForGood(grants []ledger.Grant, role string) bool {
+	return slices.ContainsFunc(grants, func(grant ledger.Grant) bool {
 		return grant.Role == role && grant.Until.IsZero()
 	})
 }
 
 // isLastingAdmin reports whether the account can act as an admin at any time to come.
 func (a *account) isLastingAdmin() bool {
-	return a.holdsForGood(ledger.RoleAdmin) &&
-		slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return !key.ReadOnly })
+	return holdsForGood(a.Roles, ledger.RoleAdmin) && a.HasLastingKey(true)
 }
 
 func (a *account) canSign() bool {
-	return slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool { return key.Authorizes(ledger.AuthSignature) })
+	return slices.ContainsFunc(a.Keys, func(key ledger.Credential) bool {
+		return key.Authorizes(ledger.AuthSignature) && !key.Limited()
+	})
 }
 
 // updateAdmins refuses a change after which nobody could run the ledger.

@@ -22,7 +22,7 @@ type validatorsEvent struct {
 	Stranded   []string           `json:"stranded,omitempty"`
 }
 
-func (a *account) isValidator() bool { return a.holdsForGood(ledger.RoleValidator) }
+func (a *account) isValidator() bool { return holdsForGood(a.Roles, ledger.RoleValidator) }
 
 // updateValidators puts the account into the set, takes it out, or changes the key that it votes with.
 func (a *account) updateValidators(c *contract.Context) error {
@@ -32,9 +32,13 @@ func (a *account) updateValidators(c *contract.Context) error {
 	}
 	set := slices.DeleteFunc(slices.Clone(before), named(a.name))
 	if a.isValidator() {
-		self := ledger.Validator{Name: a.name, PublicKey: firstPublicKey(a.Keys)}
+		key := a.votingKey()
+		self := ledger.Validator{Name: a.name, PublicKey: key.PublicKey}
 		if self.PublicKey == nil {
 			return ledger.Refuse("validator_needs_key", a.name)
+		}
+		if key.Limited() {
+			return ledger.Refuse("validator_needs_key/lasting", a.name)
 		}
 		if i := slices.IndexFunc(before, named(a.name)); i >= 0 && before[i].PublicKey.Equal(self.PublicKey) {
 			return nil

@@ -15,12 +15,14 @@
 //
 // $api(alice) is an API key's credential and $pub(alice) a public key's; $apiID, $pubID and $key give
 // their ids and the bare public key. $image stands for the members that define a puppet's code.
+// $proposal() is the id of the newest proposal, and $proposal(1) that of the one before it.
 package builtintest
 
 import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -72,9 +74,15 @@ type player struct {
 	*testing.T
 	chain *checktest.Chain
 	state map[string]string
+	// proposals holds their ids, newest first.
+	proposals []string
 }
 
 func (p *player) play(line string) {
+	for i, id := range p.proposals {
+		line = strings.ReplaceAll(strings.ReplaceAll(line, "$proposal()", "$proposal(0)"),
+			fmt.Sprintf("$proposal(%d)", i), strconv.Quote(id))
+	}
 	command, want, _ := strings.Cut(expand(line), " => ")
 	switch words := strings.SplitN(command, " ", 3); words[0] {
 	case "wait":
@@ -128,6 +136,9 @@ func (p *player) send(who, calls string) *checktest.Call {
 
 func (p *player) remember(receipt *ledger.Receipt) {
 	for _, write := range receipt.Writes {
+		if id, isProposal := strings.CutPrefix(write.String(), "sys.proposals/actions:"); isProposal {
+			p.proposals = append([]string{id}, p.proposals...)
+		}
 		p.state[write.String()] = string(write.Value)
 		if jsonx.IsNull(write.Value) {
 			delete(p.state, write.String())

@@ -21,6 +21,8 @@ func New() *contract.Builtin {
 		"update":        contract.Typed(update),
 		"disable":       contract.Typed(disable),
 		"enable":        contract.Typed(enable),
+		"offer":         contract.Typed(offer),
+		"accept":        contract.Typed(accept),
 		"guard_bundled": contract.Typed(guardBundled),
 	}}
 }
