@@ -123,9 +123,14 @@ func deposit(w *workset, args token.Movement) error {
 	return nil
 }
 
+type withdrawArgs struct {
+	Amount decimal `json:"amount"`
+	Symbol string  `json:"symbol"`
+}
+
 // withdraw takes no account's name, which is why an agent cannot use it. The token contract refuses
 // an amount that is zero or too fine.
-func withdraw(w *workset, args token.Movement) error {
+func withdraw(w *workset, args withdrawArgs) error {
 	account := w.edit(w.Sender)
 	if err := account.checkFunds(w.Sender, args.Symbol, args.Amount); err != nil {
 		return err

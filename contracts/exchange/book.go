@@ -110,7 +110,7 @@ func (w *workset) withdrawOrder(market *Market, order *Resting) {
 }
 
 type cancelArgs struct {
-	Account string `json:"account"`
+	Account string `json:"account,omitempty"`
 	Market  string `json:"market"`
 	ID      int64  `json:"order_id"`
 }

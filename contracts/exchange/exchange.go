@@ -18,6 +18,7 @@ var ABI []byte
 
 // Contract is the contract's code.
 var Contract = indenture.Contract{
+	ABI: ABI,
 	Actions: indenture.Handlers{
 		"create_market": handler(createMarket),
 		"withdraw":      handler(withdraw),

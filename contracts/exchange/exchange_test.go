@@ -123,7 +123,8 @@ func TestAgentTradesUntilRevokedAndNeverWithdraws(t *testing.T) {
 	f.do("bot", "place", forAlice)
 	f.do("bot", "place", forAlice)
 	f.do("bot", "cancel", object{"account": "alice", "market": market, "order_id": 1})
-	refused("withdraw", object{"account": "alice", "symbol": "USD", "amount": "1"}, "insufficient_funds")
+	refused("withdraw", object{"account": "alice", "symbol": "USD", "amount": "1"}, "invalid_args")
+	refused("withdraw", object{"symbol": "USD", "amount": "1"}, "insufficient_funds")
 	f.do("alice", "revoke", object{"agent": "bot"})
 	refused("place", forAlice, "not_agent")
 	refused("cancel", object{"account": "alice", "market": market, "order_id": 2}, "not_agent")
@@ -266,10 +267,8 @@ func TestABIDescribesEveryActionAndEvent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name := range exchange.Contract.Actions {
-		if parsed.Action(name) == nil {
-			t.Errorf("no action %s", name)
-		}
+	if err := exchange.Contract.CheckABI("abi.json"); err != nil {
+		t.Error(err)
 	}
 	f := open(t)
 	f.do("alice", "place", order("sell", "2", "100", "client_id", "x"))

@@ -24,8 +24,8 @@ type Holdings struct {
 type holdingsArgs struct {
 	Accounts []string `json:"accounts"`
 	Quote    string   `json:"quote"`
-	Symbols  []string `json:"symbols"`
-	Market   string   `json:"market"`
+	Symbols  []string `json:"symbols,omitempty"`
+	Market   string   `json:"market,omitempty"`
 }
 
 func queryHoldings(w *workset, args holdingsArgs) error {

@@ -24,8 +24,17 @@ type Market struct {
 
 func marketName(base, quote string) string { return base + "/" + quote }
 
-func createMarket(w *workset, market Market) error {
-	market.Version, market.Name = formatVersion, marketName(market.Base, market.Quote)
+type marketArgs struct {
+	Base     string  `json:"base"`
+	Quote    string  `json:"quote"`
+	Lot      decimal `json:"lot"`
+	Tick     decimal `json:"tick"`
+	MinValue decimal `json:"min_value,omitzero"`
+}
+
+func createMarket(w *workset, args marketArgs) error {
+	market := Market{Version: formatVersion, Name: marketName(args.Base, args.Quote), Base: args.Base,
+		Quote: args.Quote, Lot: args.Lot, Tick: args.Tick, MinValue: args.MinValue}
 	var base, quote token.Token
 	var exchange struct {
 		Owner string `json:"owner"`

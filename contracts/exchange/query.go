@@ -29,7 +29,7 @@ type Book struct {
 
 type bookArgs struct {
 	Market string `json:"market"`
-	Depth  int    `json:"depth"`
+	Depth  int    `json:"depth,omitempty"`
 }
 
 func queryBook(w *workset, args bookArgs) error {
@@ -74,8 +74,8 @@ type Standing struct {
 }
 
 type standingArgs struct {
-	Account string `json:"account"`
-	Quote   string `json:"quote"`
+	Account string `json:"account,omitempty"`
+	Quote   string `json:"quote,omitempty"`
 }
 
 func (w *workset) standing(name, quote string) Standing {
@@ -103,7 +103,7 @@ type Summary struct {
 type summaryArgs struct {
 	Accounts []string `json:"accounts"`
 	Quote    string   `json:"quote"`
-	Base     string   `json:"base"`
+	Base     string   `json:"base,omitempty"`
 }
 
 func queryAccounts(w *workset, args summaryArgs) error {
@@ -117,18 +117,26 @@ func queryAccounts(w *workset, args summaryArgs) error {
 	return nil
 }
 
-type listArgs struct {
-	Account string    `json:"account"`
-	Since   time.Time `json:"since"`
-	Cursor  string    `json:"cursor"`
-	Limit   int       `json:"limit"`
+type pageArgs struct {
+	Cursor string `json:"cursor,omitempty"`
+	Limit  int    `json:"limit,omitempty"`
 }
 
-func queryMarkets(w *workset, args listArgs) error {
+type listArgs struct {
+	pageArgs
+	Account string `json:"account,omitempty"`
+}
+
+type fillsArgs struct {
+	listArgs
+	Since time.Time `json:"since,omitzero"`
+}
+
+func queryMarkets(w *workset, args pageArgs) error {
 	return w.returnPage(w.Page(indenture.Range{Prefix: MarketKey(""), After: args.Cursor, Limit: args.Limit}))
 }
 
-func queryFills(w *workset, args listArgs) error {
+func queryFills(w *workset, args fillsArgs) error {
 	name := cmp.Or(args.Account, w.Sender)
 	return w.returnPage(w.Page(indenture.Range{
 		Prefix: FillPrefix(name), Start: FillsFrom(name, args.Since), After: args.Cursor, Limit: args.Limit,

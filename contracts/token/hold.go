@@ -37,16 +37,22 @@ func holdKey(coordinator, globalID string, leg Leg) string {
 
 func (h *Hold) key() string { return holdKey(h.Coordinator, h.GlobalID, h.Leg) }
 
-type holdArgs struct {
-	GlobalID    string            `json:"global_id"`
-	Coordinator string            `json:"coordinator"`
-	To          string            `json:"to"`
-	Amount      indenture.Decimal `json:"amount"`
-	Symbol      string            `json:"symbol"`
+// holdName tells one of the sender's holds from the others.
+type holdName struct {
+	GlobalID    string `json:"global_id"`
+	Coordinator string `json:"coordinator"`
+	To          string `json:"to"`
+	Symbol      string `json:"symbol"`
 }
 
-func (a holdArgs) by(owner string) Hold {
-	return Hold{Version: 1, GlobalID: a.GlobalID, Coordinator: a.Coordinator, Leg: Leg{owner, a.To, a.Amount, a.Symbol}}
+type holdArgs struct {
+	holdName
+	Amount indenture.Decimal `json:"amount"`
+}
+
+func (n holdName) by(owner string) Hold {
+	leg := Leg{From: owner, To: n.To, Symbol: n.Symbol}
+	return Hold{Version: 1, GlobalID: n.GlobalID, Coordinator: n.Coordinator, Leg: leg}
 }
 
 func hold(c *indenture.Call, args holdArgs) error {
@@ -54,6 +60,7 @@ func hold(c *indenture.Call, args holdArgs) error {
 		return err
 	}
 	wanted := args.by(c.Sender)
+	wanted.Amount = args.Amount
 	if earlier := (Hold{}); c.Get(wanted.key(), &earlier) {
 		if earlier.Amount.Cmp(args.Amount) != 0 {
 			return indenture.Refuse("hold_exists", "%s %s is held for this leg already; release that first",
@@ -89,7 +96,7 @@ func checkParties(c *indenture.Call, args holdArgs) error {
 	return nil
 }
 
-func release(c *indenture.Call, args holdArgs) error {
+func release(c *indenture.Call, args holdName) error {
 	held := args.by(c.Sender)
 	switch {
 	case !c.Get(held.key(), &held):

@@ -16,11 +16,20 @@ func holdFor(id, to, amount string) object {
 	return object{"global_id": id, "coordinator": "bank", "to": to, "amount": amount, "symbol": "USD"}
 }
 
+func releaseOf(id, to string) object {
+	return object{"global_id": id, "coordinator": "bank", "to": to, "symbol": "USD"}
+}
+
 func leg(from, to, amount string) object {
 	return object{"from": from, "to": to, "amount": amount, "symbol": "USD"}
 }
 
-func changes(id string, legs ...object) object { return object{"global_id": id, "changes": legs} }
+func changes(id string, legs ...object) object {
+	if legs == nil {
+		return object{"global_id": id}
+	}
+	return object{"global_id": id, "changes": legs}
+}
 
 type move struct {
 	sender, action string
@@ -31,10 +40,8 @@ type move struct {
 func TestHolds(t *testing.T) {
 	pay := leg("alice", "bob", "30")
 	var (
-		hold    = move{"alice", "hold", holdFor("g", "bob", "30.00"), ""}
-		release = move{
-			"alice", "release", object{"global_id": "g", "coordinator": "bank", "to": "bob", "symbol": "USD"}, "",
-		}
+		hold     = move{"alice", "hold", holdFor("g", "bob", "30.00"), ""}
+		release  = move{"alice", "release", releaseOf("g", "bob"), ""}
 		prepare  = move{"bank", "prepare", changes("g", pay), ""}
 		commit   = move{"bank", "commit_prepared", changes("g"), ""}
 		rollback = move{"bank", "rollback_prepared", changes("g", pay), ""}

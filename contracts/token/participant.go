@@ -21,19 +21,28 @@ type Global struct {
 
 func globalKey(coordinator, globalID string) string { return "global:" + coordinator + ":" + globalID }
 
-// message is that of the participant protocol, whose sender is the coordinator.
-type message struct {
-	GlobalID string `json:"global_id"`
-	// OnBehalfOf gives no rights here: each leg has its owner's word.
-	OnBehalfOf string          `json:"on_behalf_of"`
-	Changes    json.RawMessage `json:"changes"`
-}
+// The messages of the participant protocol, whose sender is the coordinator.
+type (
+	prepareArgs struct {
+		GlobalID string `json:"global_id"`
+		// OnBehalfOf gives no rights here: each leg has its owner's word.
+		OnBehalfOf string          `json:"on_behalf_of,omitempty"`
+		Changes    json.RawMessage `json:"changes"`
+	}
+	commitArgs struct {
+		GlobalID string `json:"global_id"`
+	}
+	rollbackArgs struct {
+		GlobalID string          `json:"global_id"`
+		Changes  json.RawMessage `json:"changes,omitempty"`
+	}
+)
 
 type answer struct {
 	State string `json:"state"`
 }
 
-func prepare(c *indenture.Call, args message) error {
+func prepare(c *indenture.Call, args prepareArgs) error {
 	legs, err := parseLegs(args.Changes)
 	if err != nil {
 		return err
@@ -64,7 +73,7 @@ func prepare(c *indenture.Call, args message) error {
 	return nil
 }
 
-func commitPrepared(c *indenture.Call, args message) error {
+func commitPrepared(c *indenture.Call, args commitArgs) error {
 	switch global := loadGlobal(c, c.Sender, args.GlobalID); global.State {
 	case "":
 		return indenture.Refuse("not_prepared", "%s has prepared nothing under the global id %q", c.Sender,
@@ -80,7 +89,7 @@ func commitPrepared(c *indenture.Call, args message) error {
 
 // rollbackPrepared leaves a marker where nothing is prepared, which refuses a prepare that is still
 // on its way, and then releases the holds that changes names.
-func rollbackPrepared(c *indenture.Call, args message) error {
+func rollbackPrepared(c *indenture.Call, args rollbackArgs) error {
 	global := loadGlobal(c, c.Sender, args.GlobalID)
 	switch global.State {
 	case committed:

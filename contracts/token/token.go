@@ -20,7 +20,7 @@ import (
 var ABI []byte
 
 // Contract is the contract's code.
-var Contract = indenture.Contract{Actions: indenture.Handlers{
+var Contract = indenture.Contract{ABI: ABI, Actions: indenture.Handlers{
 	"create":   indenture.Typed(create),
 	"issue":    indenture.Typed(issue),
 	"burn":     indenture.Typed(burn),
@@ -43,9 +43,15 @@ type Token struct {
 	Decimals int    `json:"decimals"`
 }
 
-// Movement holds the args of transfer and issue, and without To those of burn.
+// Movement holds the args of transfer and issue.
 type Movement struct {
-	To     string            `json:"to,omitempty"`
+	To     string            `json:"to"`
+	Amount indenture.Decimal `json:"amount"`
+	Symbol string            `json:"symbol"`
+	Memo   string            `json:"memo,omitempty"`
+}
+
+type burnArgs struct {
 	Amount indenture.Decimal `json:"amount"`
 	Symbol string            `json:"symbol"`
 	Memo   string            `json:"memo,omitempty"`
@@ -78,15 +84,15 @@ func create(c *indenture.Call, args createArgs) error {
 }
 
 func issue(c *indenture.Call, args Movement) error {
-	if err := changeSupply(c, args, args.Amount); err != nil {
+	if err := changeSupply(c, args.Symbol, args.Amount, args.Amount); err != nil {
 		return err
 	}
 	c.Notify(args.To)
 	return pay(c, args)
 }
 
-func burn(c *indenture.Call, args Movement) error {
-	if err := changeSupply(c, args, args.Amount.Neg()); err != nil {
+func burn(c *indenture.Call, args burnArgs) error {
+	if err := changeSupply(c, args.Symbol, args.Amount, args.Amount.Neg()); err != nil {
 		return err
 	}
 	return debit(c, args.Symbol, c.Sender, args.Amount)
@@ -107,19 +113,23 @@ func transfer(c *indenture.Call, args Movement) error {
 	return pay(c, args)
 }
 
-type queryArgs struct {
-	Account string `json:"account"`
+type supplyArgs struct {
+	Symbol string `json:"symbol"`
+}
+
+type balanceArgs struct {
+	Account string `json:"account,omitempty"`
 	Symbol  string `json:"symbol"`
 }
 
-func balance(c *indenture.Call, args queryArgs) error {
+func balance(c *indenture.Call, args balanceArgs) error {
 	if args.Account == "" {
 		args.Account = c.Sender
 	}
 	return returnAmount(c, args.Symbol, balanceKey(args.Symbol, args.Account))
 }
 
-func supply(c *indenture.Call, args queryArgs) error {
+func supply(c *indenture.Call, args supplyArgs) error {
 	return returnAmount(c, args.Symbol, supplyKey(args.Symbol))
 }
 
@@ -131,22 +141,21 @@ func returnAmount(c *indenture.Call, symbol, key string) error {
 	return err
 }
 
-func changeSupply(c *indenture.Call, args Movement, change indenture.Decimal) error {
-	token, err := checkAmount(c, args.Symbol, args.Amount)
+func changeSupply(c *indenture.Call, symbol string, amount, change indenture.Decimal) error {
+	token, err := checkAmount(c, symbol, amount)
 	if err != nil {
 		return err
 	}
 	if c.Sender != token.Creator {
-		return indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, args.Symbol,
-			c.Action)
+		return indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, symbol, c.Action)
 	}
 	var total indenture.Decimal
-	c.Get(supplyKey(args.Symbol), &total)
+	c.Get(supplyKey(symbol), &total)
 	total = total.Add(change)
 	if total.Cmp(supplyBound) >= 0 {
-		return indenture.Refuse("supply_too_large", "the supply of %s must stay below 10^38", args.Symbol)
+		return indenture.Refuse("supply_too_large", "the supply of %s must stay below 10^38", symbol)
 	}
-	c.Put(supplyKey(args.Symbol), total)
+	c.Put(supplyKey(symbol), total)
 	return nil
 }
 

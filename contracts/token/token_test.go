@@ -84,8 +84,8 @@ func TestRefusalsChangeNothing(t *testing.T) {
 		{"bank", "issue", usd("sys", "1"), "not_payable"},
 		{"alice", "transfer", object{"to": "bob", "amount": "1", "symbol": "usd"}, "unknown_symbol"},
 		{"alice", "issue", usd("alice", "1"), "not_creator"},
-		{"alice", "burn", usd("", "1"), "not_creator"},
-		{"bank", "burn", usd("", "1"), "insufficient_funds"},
+		{"alice", "burn", object{"amount": "1", "symbol": "USD"}, "not_creator"},
+		{"bank", "burn", object{"amount": "1", "symbol": "USD"}, "insufficient_funds"},
 		{"bank", "issue", usd("nobody", "1"), "unknown_account"},
 		{"bank", "issue", usd("bob", strings.Repeat("9", 36)+"00"), "supply_too_large"},
 		{"bob", "create", object{"symbol": "USD", "decimals": 0}, "symbol_exists"},
@@ -156,7 +156,7 @@ func TestAContractIsPaidOnlyWhileItListens(t *testing.T) {
 	// What it has, it can still spend, and get back from a hold.
 	succeed(t, h.Call("shop", "token", "transfer", usd("bob", "1")))
 	succeed(t, h.Call("shop", "token", "hold", holdFor("g", "bob", "9")))
-	succeed(t, h.Call("shop", "token", "release", holdFor("g", "bob", "9")))
+	succeed(t, h.Call("shop", "token", "release", releaseOf("g", "bob")))
 	expectStored(t, h, "balance:USD:shop", "9")
 }
 

@@ -1,9 +1,16 @@
 // A counter for each account. abi.json describes the actions and events.
 package main
 
-import indenture "github.com/indenture/indenture/sdk/go"
+import (
+	_ "embed"
 
-var contract = indenture.Contract{Actions: indenture.Handlers{
+	indenture "github.com/indenture/indenture/sdk/go"
+)
+
+//go:embed abi.json
+var abi []byte
+
+var contract = indenture.Contract{ABI: abi, Actions: indenture.Handlers{
 	"add": indenture.Typed(add),
 	"get": indenture.Typed(get),
 }}

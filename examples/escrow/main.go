@@ -4,12 +4,17 @@
 package main
 
 import (
+	_ "embed"
 	"time"
 
 	indenture "github.com/indenture/indenture/sdk/go"
 )
 
+//go:embed abi.json
+var abi []byte
+
 var contract = indenture.Contract{
+	ABI: abi,
 	Actions: indenture.Handlers{
 		"open":    indenture.Typed(open),
 		"release": onDeal(release),

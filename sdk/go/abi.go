@@ -11,27 +11,60 @@ import (
 	"unicode/utf16"
 )
 
-// CheckABI reports each action or notification that the ABI in a file lists and the contract has no handler for, and
-// each handler that the ledger would never call. Call it from a test.
+// abi is what the SDK reads of abi.json.
+type abi struct {
+	Actions map[string]abiAction `json:"actions"`
+	Events  map[string]struct {
+		Args any `json:"args"`
+	} `json:"events"`
+	Notifications []Action               `json:"notifications"`
+	Collections   map[string]*collection `json:"collections"`
+	Private       *mark                  `json:"private"`
+}
+
+type abiAction struct {
+	Args      any   `json:"args"`
+	Query     bool  `json:"query"`
+	Migration bool  `json:"migration"`
+	Private   *mark `json:"private"`
+}
+
+func parseABI(saved []byte) (parsed *abi, err error) {
+	parsed = new(abi)
+	return parsed, unmarshalAt("abi", asUTF8(saved), parsed)
+}
+
+// CheckABI reports where the ABI in a file and the contract disagree. Call it from a test. It finds an action or
+// notification without a handler, a handler that the ledger would never call, and args whose names, types or need
+// differ from those of a [Typed] handler. A field is optional if it is a pointer, or has omitempty or omitzero.
 func (contract Contract) CheckABI(path string) error {
 	saved, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	var abi struct {
-		Actions       map[string]struct{} `json:"actions"`
-		Notifications []Action            `json:"notifications"`
-	}
-	if err := Unmarshal(asUTF8(saved), &abi); err != nil {
+	document, err := parseABI(saved)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	var notifications []string
-	for _, shown := range abi.Notifications {
+	for _, shown := range document.Notifications {
 		notifications = append(notifications, shown.Contract+"/"+shown.Action)
 	}
-	return errors.Join(
-		mismatches(path, "action", slices.Sorted(maps.Keys(abi.Actions)), contract.Actions.names()),
-		mismatches(path, "notification", notifications, contract.Notifications.names()))
+	actions := slices.Sorted(maps.Keys(document.Actions))
+	found := []error{
+		mismatches(path, "action", actions, contract.Actions.names()),
+		mismatches(path, "notification", notifications, contract.Notifications.names()),
+	}
+	for _, name := range actions {
+		var compared comparison
+		if args := argsType(contract.Actions[name]); args != nil {
+			compared.compare(newSchema(document.Actions[name].Args), args, "args")
+		}
+		for _, fault := range compared.faults {
+			found = append(found, fmt.Errorf("%s, action %s: %s", path, name, fault))
+		}
+	}
+	return errors.Join(found...)
 }
 
 func mismatches(path, kind string, listed, handled []string) error {

@@ -23,6 +23,9 @@ type Call struct {
 	Args   json.RawMessage
 	// Time is the only clock that a contract may use.
 	Time time.Time
+	// Private is set if the ABI marks this action as private, or that of a notification. Its args, and by default all
+	// that it writes, emits and returns, are then for the call's audience alone.
+	Private bool
 
 	effects
 	random randomStream
@@ -35,12 +38,22 @@ type Call struct {
 
 type effects struct {
 	writes   map[string]json.RawMessage // nil deletes
-	events   []Event
+	events   []emitted
 	notify   []string
 	inline   []Action
 	cancel   []string
 	schedule []scheduled
 	result   json.RawMessage
+
+	audiences      map[string]Audience // of writes
+	resultAudience *Audience
+	shared         []string
+	disclose       bool
+}
+
+type emitted struct {
+	Event
+	audience *Audience // nil leaves it to the ledger
 }
 
 // Event is something that a contract has told the feed.
@@ -90,7 +103,7 @@ func (c *Call) Delete(key string) { c.Put(key, nil) }
 
 // Emit adds an event, which the ABI must describe.
 func (c *Call) Emit(event string, args any) {
-	c.events = append(c.events, Event{c.Receiver, event, c.encodeArgs(args)})
+	c.events = append(c.events, emitted{Event: Event{c.Receiver, event, c.encodeArgs(args)}})
 }
 
 // Return sets the result that goes into the receipt.

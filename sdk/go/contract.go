@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"reflect"
 	"runtime/debug"
 )
 
@@ -25,6 +26,9 @@ type Contract struct {
 	Actions Handlers
 	// Notifications are found by "contract/action". The ABI must list each.
 	Notifications Handlers
+	// ABI is the content of abi.json, from go:embed. Only a [Harness] reads it: to check args, events and collections,
+	// and to learn what is private.
+	ABI []byte
 }
 
 // Handlers maps names to their code.
@@ -35,15 +39,15 @@ type Handlers map[string]Handler
 type Handler func(c *Call) error
 
 // Typed makes a Handler that decodes the call's args with [Unmarshal]. Args that do not fit are
-// refused as invalid_args.
+// refused as invalid_args. [Contract.CheckABI] compares their type with the ABI.
 func Typed[Args any](handle func(c *Call, args Args) error) Handler {
-	return func(c *Call) error {
+	return (&typedHandler{reflect.TypeFor[Args](), func(c *Call) error {
 		var args Args
 		if err := unmarshalAt("args", c.Args, &args); err != nil {
 			return Refuse("invalid_args", "%v", err)
 		}
 		return handle(c, args)
-	}
+	}}).handle
 }
 
 // Kind says what becomes of a transaction whose call ends in an error.

@@ -3,27 +3,25 @@ package indenture
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
 // Harness is a ledger in memory, for unit tests. It runs transactions one at a time, all or
-// nothing, with their notifications, inline and scheduled actions. It does not read ABIs, and any
-// name may send. Misuse, such as a value that cannot be encoded, panics.
+// nothing, with their notifications, inline and scheduled actions. Any name may send. A contract that has
+// an ABI is held to it. Misuse, such as a value that cannot be encoded, panics.
 type Harness struct {
 	now          time.Time
-	contracts    map[string]Contract
-	state        map[Key]json.RawMessage
+	contracts    map[string]deployed
+	state        map[Key]stored
 	schedule     map[Key]scheduled // by contract and name
-	transactions map[string]*Transaction
+	transactions map[string]*parts
 	advances     int
 }
 
-// Receipt is what a transaction did in a [Harness].
+// Receipt is all that a transaction did in a [Harness], sealed or not.
 type Receipt struct {
 	Transaction
 	// Events are those of all actions, depth first.
@@ -36,71 +34,61 @@ type Receipt struct {
 func NewHarness() *Harness {
 	return &Harness{
 		now:          time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		contracts:    map[string]Contract{},
-		state:        map[Key]json.RawMessage{},
+		contracts:    map[string]deployed{},
+		state:        map[Key]stored{},
 		schedule:     map[Key]scheduled{},
-		transactions: map[string]*Transaction{},
-	}
-}
-
-// Deploy registers a contract and runs its constructor, with owner as sender.
-func (h *Harness) Deploy(owner, name string, contract Contract, args any) Receipt {
-	h.contracts[name] = contract
-	h.Put(contractsContract, "contract:"+name, map[string]any{"name": name, "owner": owner, "version": 1})
-	h.listListeners()
-	receipt := h.transact(&trial{deploying: true}, owner, Action{name, constructorAction, new(Call).encodeArgs(args)})
-	if receipt.Err != nil {
-		delete(h.contracts, name)
-		h.Put(contractsContract, "contract:"+name, nil)
-		h.listListeners()
-	}
-	return receipt
-}
-
-// listListeners keeps the keys that say which contracts are notified of an action.
-func (h *Harness) listListeners() {
-	for _, key := range h.Keys(contractsContract, "listeners:") {
-		h.Put(contractsContract, key, nil)
-	}
-	listeners := map[string][]string{}
-	for _, name := range slices.Sorted(maps.Keys(h.contracts)) {
-		for _, shown := range h.contracts[name].Notifications.names() {
-			listeners[shown] = append(listeners[shown], name)
-		}
-	}
-	for shown, names := range listeners {
-		h.Put(contractsContract, "listeners:"+strings.Replace(shown, "/", ":", 1), names)
+		transactions: map[string]*parts{},
 	}
 }
 
 // AddAccount creates an account, or replaces its roles.
 func (h *Harness) AddAccount(name string, roles ...string) {
+	h.editAccount(name, func(record *accountRecord) { record.Roles = grants(roles) })
+}
+
+// AddMember puts an account in an organisation, with these roles in it. It creates either if need be.
+func (h *Harness) AddMember(organisation, account string, roles ...string) {
+	h.editAccount(organisation, func(record *accountRecord) { record.Organisation = organisation })
+	h.editAccount(account, func(record *accountRecord) {
+		record.Organisation, record.OrganisationRoles = organisation, grants(roles)
+	})
+}
+
+// AddGroup creates a privacy group, or replaces its members. The first is its owner.
+func (h *Harness) AddGroup(name string, members ...string) {
+	h.Put(groupsContract, "group:"+name, Group{name, members[:min(len(members), 1)], members})
+}
+
+func (h *Harness) editAccount(name string, edit func(*accountRecord)) {
 	var record accountRecord
-	for _, role := range roles {
-		record.Roles = append(record.Roles, grant{Role: role})
-	}
+	h.Get(accountsContract, "account:"+name, &record)
+	edit(&record)
 	h.Put(accountsContract, "account:"+name, record)
 }
 
-// Put sets any contract's key, or deletes it if value is nil. Use it for what a contract looks up:
-// balances, data entries, groups and locks.
-func (h *Harness) Put(contract, key string, value any) {
-	h.write(Key{contract, key}, new(Call).encodeStored(key, value))
+func grants(roles []string) (granted []grant) {
+	for _, role := range roles {
+		granted = append(granted, grant{Role: role})
+	}
+	return granted
 }
 
-// Get decodes any contract's key into out, unless out is nil, and reports whether the key exists.
+// Put sets any contract's key for everybody to see, or deletes it if value is nil. Use it for what a contract looks
+// up, such as balances, data entries and locks, and for old records: it checks no collection.
+func (h *Harness) Put(contract, key string, value any) {
+	h.write(Key{contract, key}, stored{new(Call).encodeStored(key, value), Public})
+}
+
+// Get decodes any contract's key into out, unless out is nil, and reports whether the key exists. It sees sealed keys
+// too. [Harness.As] shows what a reader sees.
 func (h *Harness) Get(contract, key string, out any) bool {
-	return Item{key, h.state[Key{contract, key}], new(Call)}.Decode(out)
+	return Item{key, h.state[Key{contract, key}].value, new(Call)}.Decode(out)
 }
 
 // Keys lists a contract's keys that begin with prefix, in order.
 func (h *Harness) Keys(contract, prefix string) []string {
-	keys := []string{}
-	for _, item := range h.items(Range{Contract: contract, Prefix: prefix}) {
-		keys = append(keys, item.Key)
-	}
-	slices.Sort(keys)
-	return keys
+	values := harnessReader{harness: h, contract: contract}.all(Range{Contract: contract, Prefix: prefix})
+	return append([]string{}, slices.Sorted(maps.Keys(values))...)
 }
 
 // Now returns the time that calls see.
@@ -121,8 +109,7 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 			break
 		}
 		first := slices.MinFunc(untried, func(a, b Key) int {
-			return cmp.Or(h.schedule[a].At.Compare(h.schedule[b].At), cmp.Compare(a.Contract, b.Contract),
-				cmp.Compare(a.Key, b.Key))
+			return cmp.Or(h.schedule[a].At.Compare(h.schedule[b].At), compareKeys(a, b))
 		})
 		due := h.schedule[first]
 		if due.At.After(until) {
@@ -132,7 +119,7 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 			h.now = due.At
 		}
 		delete(h.schedule, first)
-		receipt := h.transact(&trial{scheduled: true}, first.Contract, due.Action)
+		receipt := h.transact(fromSchedule, first.Contract, due.Action)
 		if receipt.Status == "held" {
 			due.heldIn = h.advances
 			h.schedule[first] = due
@@ -145,49 +132,59 @@ func (h *Harness) Advance(by time.Duration) []Receipt {
 
 // Call runs one action as a transaction.
 func (h *Harness) Call(sender, contract, action string, args any) Receipt {
-	return h.transact(new(trial), sender, Action{contract, action, new(Call).encodeArgs(args)})
+	return h.transact(fromCall, sender, Action{contract, action, new(Call).encodeArgs(args)})
 }
 
-func (h *Harness) transact(t *trial, sender string, explicit Action) Receipt {
+func (h *Harness) transact(from origin, sender string, explicit Action) Receipt {
 	id := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, len(h.transactions))))
-	receipt := Receipt{
-		Transaction: Transaction{ID: id, Sender: sender, Status: "executed", Time: h.now, Actions: []Action{explicit}},
-	}
-
-	t.harness, t.id, t.before, t.rescheduled = h, id, map[Key]json.RawMessage{}, map[Key]bool{}
+	t := &trial{harness: h, id: id, origin: from, before: map[Key]stored{}, rescheduled: map[Key]bool{}}
 	schedule := maps.Clone(h.schedule)
-	if result, failure := t.perform(explicit.Contract, sender, explicit, 0); failure == nil {
-		receipt.Result, receipt.Events = result, t.events
+	c, audience, err := t.send(sender, explicit, 0)
+	if err == nil && from == fromMigration {
+		err = checkStep(c)
+	}
+	if err == nil {
+		err = t.checkRecords()
+	}
+	whole := &parts{args: audience, refusal: Public}
+	whole.receipt.Transaction = Transaction{
+		ID: id, Sender: sender, Status: "executed", Time: h.now, Actions: []Action{explicit},
+	}
+	if err == nil {
+		whole.receipt.Result, whole.result, whole.events = c.result, *cmp.Or(c.resultAudience, &audience), t.events
 	} else {
 		for key, value := range t.before {
 			h.write(key, value)
 		}
-		h.schedule, receipt.Err, receipt.Status = schedule, failure, "aborted"
-		if failure.Kind == KindRefusal {
-			receipt.Status = "failed"
-		}
-		if t.scheduled && !t.refusedByContract {
-			receipt.Status = "held"
-			return receipt
-		}
+		h.schedule = schedule
+		t.fail(whole, asError(err))
 	}
-	h.transactions[id] = &receipt.Transaction
-	return receipt
+	if whole.receipt.Status != "held" {
+		h.transactions[id] = whole
+	}
+	return whole.shown(sender, func(Audience) bool { return true })
 }
 
-func (h *Harness) write(key Key, value json.RawMessage) {
-	if value == nil {
+func (t *trial) fail(whole *parts, failure *Error) {
+	whole.receipt.Err, whole.receipt.Status = failure, "aborted"
+	switch {
+	case t.origin == fromMigration || t.origin == fromSchedule && !t.refusedByContract:
+		whole.receipt.Status = "held"
+	case failure.Kind == KindRefusal:
+		whole.receipt.Status = "failed"
+	}
+	if !whole.args.public {
+		whole.args = For(whole.receipt.Sender)
+	}
+	if t.sealed {
+		whole.refusal = For(t.lastSender)
+	}
+}
+
+func (h *Harness) write(key Key, value stored) {
+	if value.value == nil {
 		delete(h.state, key)
 	} else {
 		h.state[key] = value
 	}
-}
-
-func (h *Harness) items(keys Range) (items []Item) {
-	for key, value := range h.state {
-		if key.Contract == keys.Contract && keys.contains(key.Key) {
-			items = append(items, Item{Key: key.Key, Value: value})
-		}
-	}
-	return items
 }

@@ -53,7 +53,10 @@ type Lock struct {
 }
 
 type accountRecord struct {
-	Roles []grant `json:"roles"`
+	Roles             []grant  `json:"roles"`
+	Organisation      string   `json:"organisation,omitempty"`
+	OrganisationRoles []grant  `json:"organisation_roles,omitempty"`
+	Controls          []string `json:"controls,omitempty"`
 }
 
 type grant struct {
@@ -81,11 +84,16 @@ func (c *Call) Exists(name string) bool {
 }
 
 // Roles lists the roles that an account holds at the call's time.
-func (c *Call) Roles(account string) []string {
-	var record accountRecord
-	c.GetFrom(accountsContract, "account:"+account, &record)
+func (c *Call) Roles(account string) []string { return c.current(c.account(account).Roles) }
+
+func (c *Call) account(name string) (record accountRecord) {
+	c.GetFrom(accountsContract, "account:"+name, &record)
+	return record
+}
+
+func (c *Call) current(grants []grant) []string {
 	roles := []string{}
-	for _, grant := range record.Roles {
+	for _, grant := range grants {
 		if grant.Until == nil || c.Time.Before(*grant.Until) {
 			roles = append(roles, grant.Role)
 		}
@@ -95,6 +103,21 @@ func (c *Call) Roles(account string) []string {
 
 // HasRole reports whether an account holds role at the call's time.
 func (c *Call) HasRole(account, role string) bool { return slices.Contains(c.Roles(account), role) }
+
+// Organisation returns the one that an account belongs to, or "". An organisation's own account belongs to it.
+func (c *Call) Organisation(account string) string { return c.account(account).Organisation }
+
+// OrganisationRoles lists the roles that an account holds in its organisation at the call's time. Each organisation
+// names and grants its own, so a role means nothing without the organisation.
+func (c *Call) OrganisationRoles(account string) []string {
+	return c.current(c.account(account).OrganisationRoles)
+}
+
+// HasOrganisationRole reports whether an account belongs to that organisation, and holds role in it at the call's time.
+func (c *Call) HasOrganisationRole(account, organisation, role string) bool {
+	record := c.account(account)
+	return record.Organisation == organisation && slices.Contains(c.current(record.OrganisationRoles), role)
+}
 
 // Data reads an entry that an account has set for itself. The account chooses the value, so one
 // that does not fit out is refused as invalid_data.
@@ -108,7 +131,8 @@ func (c *Call) Data(account, key string, out any) bool {
 	return value != nil
 }
 
-// Balance returns what an account or a contract holds in the token contract.
+// Balance returns what an account or a contract holds in the token contract. Of a private symbol, a contract
+// sees only its own balance, or all if it is the creator: any other reads as zero.
 func (c *Call) Balance(account, symbol string) Decimal {
 	var balance Decimal
 	c.GetFrom(tokenContract, "balance:"+symbol+":"+account, &balance)

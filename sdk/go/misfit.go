@@ -29,7 +29,7 @@ func misfit(value []byte, t reflect.Type, place string) error {
 		for name, member := range members(value) {
 			// The member is tried in its struct, where its tag's options hold.
 			alone := fmt.Appendf(nil, "{%s:%s}", appendString(nil, string(name)), member)
-			if field := fields[string(name)]; field != nil && fails(alone, t) {
+			if field := fields[string(name)].Type; field != nil && fails(alone, t) {
 				return misfit(member, field, place+"/"+string(name))
 			}
 		}

@@ -72,6 +72,11 @@ func (r *run) page(keys Range) (Page, error) {
 	return answer.Page, err
 }
 
+func (r *run) find(wanted search) (Page, error) {
+	answer, err := r.read("find", wanted)
+	return answer.Page, err
+}
+
 func (r *run) transaction(id string) (*Transaction, error) {
 	answer, err := r.read("transaction", id)
 	return answer.Transaction, err

@@ -56,8 +56,8 @@ func (r Range) contains(key string) bool {
 	return strings.HasPrefix(key, r.Prefix) && key >= r.Start && key > r.After && (r.End == "" || key < r.End)
 }
 
-// Page is a part of a range. Unless Next is empty, pass it as After for the next page. A page may be
-// short, or empty, and still have a successor.
+// Page is a part of a range or a query. Unless Next is empty, pass it as After for the next page. A page
+// may be short, or empty, and still have a successor.
 type Page struct {
 	Items []Item `json:"items"`
 	Next  string `json:"next"`
@@ -67,6 +67,7 @@ type Page struct {
 type reader interface {
 	get(keys []Key) ([]json.RawMessage, error)
 	page(keys Range) (Page, error)
+	find(wanted search) (Page, error)
 	transaction(id string) (*Transaction, error)
 }
 
@@ -113,10 +114,7 @@ func (c *Call) GetMany(keys ...Key) []Item {
 // Page reads one page of a range, with the call's own writes and deletes laid over it.
 func (c *Call) Page(keys Range) Page {
 	keys.Contract = cmp.Or(keys.Contract, c.Receiver)
-	keys.Limit = cmp.Or(keys.Limit, defaultPageItems)
-	if keys.Limit < 0 || keys.Limit > maxPageItems {
-		c.halt(Refuse("invalid_range", "a page has 1 to %d items, not %d", maxPageItems, keys.Limit))
-	}
+	keys.Limit = c.pageSize(keys.Limit)
 	for _, bound := range []string{keys.Prefix, keys.Start, keys.End, keys.After} {
 		if bound != "" {
 			c.checkKey(bound)
@@ -133,6 +131,13 @@ func (c *Call) Page(keys Range) Page {
 		page.Items[i].call = c
 	}
 	return page
+}
+
+func (c *Call) pageSize(limit int) int {
+	if limit < 0 || limit > maxPageItems {
+		c.halt(Refuse("invalid_range", "a page has 1 to %d items, not %d", maxPageItems, limit))
+	}
+	return cmp.Or(limit, defaultPageItems)
 }
 
 // Scan yields every item of a range, reading a page when it needs one. Each page is a read, so a

@@ -106,7 +106,7 @@ func (root *target) shapeOf(t reflect.Type, seen map[reflect.Type]*shape) *shape
 	case reflect.Struct:
 		seen[t], s.fields = s, map[string]*shape{}
 		for name, field := range fieldsOf(t) {
-			s.fields[name] = root.shapeOf(field, seen)
+			s.fields[name] = root.shapeOf(field.Type, seen)
 		}
 	default:
 		root.hasInterface = root.hasInterface || t.Kind() == reflect.Interface
@@ -116,8 +116,8 @@ func (root *target) shapeOf(t reflect.Type, seen map[reflect.Type]*shape) *shape
 }
 
 // fieldsOf lists a struct's JSON names, with those of embedded structs. The shallowest wins.
-func fieldsOf(t reflect.Type) map[string]reflect.Type {
-	fields, visited := map[string]reflect.Type{}, map[reflect.Type]bool{t: true}
+func fieldsOf(t reflect.Type) map[string]reflect.StructField {
+	fields, visited := map[string]reflect.StructField{}, map[reflect.Type]bool{t: true}
 	for queue := []reflect.Type{t}; len(queue) > 0; queue = queue[1:] {
 		for i := range queue[0].NumField() {
 			field := queue[0].Field(i)
@@ -133,8 +133,8 @@ func fieldsOf(t reflect.Type) map[string]reflect.Type {
 				if !visited[base] {
 					visited[base], queue = true, append(queue, base)
 				}
-			case fields[cmp.Or(name, field.Name)] == nil:
-				fields[cmp.Or(name, field.Name)] = field.Type
+			case fields[cmp.Or(name, field.Name)].Type == nil:
+				fields[cmp.Or(name, field.Name)] = field
 			}
 		}
 	}

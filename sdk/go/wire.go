@@ -47,6 +47,8 @@ func (c *Call) decode(object []byte) (token []byte, err error) {
 			c.Args = value
 		case "time":
 			err = c.Time.UnmarshalJSON(value)
+		case "private":
+			c.Private = string(value) == "true"
 		case "seed":
 			c.random.seedHex = unquote(value)
 		}
@@ -88,17 +90,18 @@ func (e *effects) appendTo(b []byte) ([]byte, error) {
 	}
 	b = append(closeWith(b, '}'), `,"events":[`...)
 	for _, event := range e.events {
-		b = appendString(append(b, `{"event":`...), event.Event)
-		b = append(appendValue(append(b, `,"args":`...), event.Args), '}', ',')
+		b = appendString(append(b, `{"event":`...), event.Event.Event)
+		b = appendValue(append(b, `,"args":`...), event.Args)
+		if event.audience != nil {
+			b = event.audience.appendTo(append(b, `,"audience":`...))
+		}
+		b = append(b, '}', ',')
 	}
-	b = append(closeWith(b, ']'), `,"notify":[`...)
-	for _, name := range e.notify {
-		b = append(appendString(b, name), ',')
-	}
-	b = closeWith(b, ']')
+	b = appendStrings(append(closeWith(b, ']'), `,"notify":`...), e.notify)
 	if e.result != nil {
 		b = append(append(b, `,"result":`...), e.result...)
 	}
+	b = e.appendAudiences(b)
 	if len(e.inline)+len(e.cancel)+len(e.schedule) == 0 {
 		return append(b, '}'), nil
 	}
@@ -111,6 +114,36 @@ func (e *effects) appendTo(b []byte) ([]byte, error) {
 		return nil, err
 	}
 	return append(append(b, ','), rest[1:]...), nil
+}
+
+func (e *effects) appendAudiences(b []byte) []byte {
+	if len(e.audiences) > 0 {
+		b = append(b, `,"audiences":{`...)
+		for key, audience := range e.audiences {
+			if e.writes[key] != nil { // a deletion is for those who saw the value
+				b = append(audience.appendTo(append(appendString(b, key), ':')), ',')
+			}
+		}
+		b = closeWith(b, '}')
+	}
+	if e.resultAudience != nil && e.result != nil {
+		b = e.resultAudience.appendTo(append(b, `,"result_audience":`...))
+	}
+	if len(e.shared) > 0 {
+		b = appendStrings(append(b, `,"audience":`...), e.shared)
+	}
+	if e.disclose {
+		b = append(b, `,"disclose":true`...)
+	}
+	return b
+}
+
+func appendStrings(b []byte, texts []string) []byte {
+	b = append(b, '[')
+	for _, text := range texts {
+		b = append(appendString(b, text), ',')
+	}
+	return closeWith(b, ']')
 }
 
 func appendValue(b []byte, value json.RawMessage) []byte {
