@@ -1254,6 +1254,9 @@ type FeedMessage struct {
 
 	// Validated AcceptBlock and CommitBlock.
 	Validated *bool `json:"validated,omitempty"`
+
+	// Writes ApplyTrx, where `writes` is asked for.
+	Writes *[]Write `json:"writes,omitempty"`
 }
 
 // FeedMessageMsgType defines model for FeedMessage.MsgType.
@@ -2097,12 +2100,20 @@ type SubscriptionFilter struct {
 	Event        *[]string          `json:"event,omitempty"`
 	Irreversible *bool              `json:"irreversible,omitempty"`
 	Type         *[]string          `json:"type,omitempty"`
+	Writes       *bool              `json:"writes,omitempty"`
 }
 
 // SubscriptionSink defines model for SubscriptionSink.
 type SubscriptionSink struct {
 	// BatchSize Above 1, a webhook gets up to this many messages in a request, as `{"items": [...]}`.
 	BatchSize *int `json:"batch_size,omitempty"`
+
+	// HeaderNames Shown in place of `headers`.
+	HeaderNames *[]string `json:"header_names,omitempty"`
+
+	// Headers Up to 16 that a webhook sends with each request, of 8 KiB in all. They are never shown. An update
+	// without this member keeps them if `url` stays the same, and drops them if it changes.
+	Headers *map[string]string `json:"headers,omitempty"`
 
 	// Type `webhook`, `nats`, or `file`, which only the operator can set up.
 	Type string `json:"type"`
@@ -2200,6 +2211,9 @@ type ActionInPath = string
 // AtBlock defines model for AtBlock.
 type AtBlock = int64
 
+// AtTime defines model for AtTime.
+type AtTime = string
+
 // ContractInPath defines model for ContractInPath.
 type ContractInPath = string
 
@@ -2238,6 +2252,9 @@ type FeedIrreversible = bool
 
 // FeedType defines model for FeedType.
 type FeedType = []string
+
+// FeedWrites defines model for FeedWrites.
+type FeedWrites = bool
 
 // FollowInPath defines model for FollowInPath.
 type FollowInPath = string
@@ -2761,6 +2778,9 @@ type StreamEventsParams struct {
 	// Irreversible Hold each block back until it is irreversible.
 	Irreversible *FeedIrreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
 
+	// Writes Give each ApplyTrx the keys that it wrote.
+	Writes *FeedWrites `form:"writes,omitempty" json:"writes,omitempty"`
+
 	// LastEventID Go on after this cursor. It overrides the query.
 	LastEventID *string `json:"Last-Event-ID,omitempty"`
 }
@@ -2793,7 +2813,10 @@ type ListMessagesParams struct {
 
 	// Irreversible Hold each block back until it is irreversible.
 	Irreversible *FeedIrreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
-	Limit        *Limit            `form:"limit,omitempty" json:"limit,omitempty"`
+
+	// Writes Give each ApplyTrx the keys that it wrote.
+	Writes *FeedWrites `form:"writes,omitempty" json:"writes,omitempty"`
+	Limit  *Limit      `form:"limit,omitempty" json:"limit,omitempty"`
 
 	// Wait How long to wait for a first message, such as `30s`. None by default, 60s at most.
 	Wait *string `form:"wait,omitempty" json:"wait,omitempty"`
@@ -3280,6 +3303,9 @@ type ListStateParams struct {
 	// AtBlock Read the state as it stood after this block.
 	AtBlock *AtBlock `form:"at_block,omitempty" json:"at_block,omitempty"`
 
+	// AtTime Read the state as it stood after the last block of this time or earlier. RFC 3339.
+	AtTime *AtTime `form:"at_time,omitempty" json:"at_time,omitempty"`
+
 	// Cursor The `next` of the page before.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
@@ -3289,6 +3315,9 @@ type ListStateParams struct {
 type GetStateParams struct {
 	// AtBlock Read the state as it stood after this block.
 	AtBlock *AtBlock `form:"at_block,omitempty" json:"at_block,omitempty"`
+
+	// AtTime Read the state as it stood after the last block of this time or earlier. RFC 3339.
+	AtTime *AtTime `form:"at_time,omitempty" json:"at_time,omitempty"`
 }
 
 // StreamBlocksParams defines parameters for StreamBlocks.
@@ -3360,8 +3389,23 @@ type ListTransactionsParams struct {
 	// Account Only those that this account sent.
 	Account *string `form:"account,omitempty" json:"account,omitempty"`
 
+	// Party This account's statement. Only those that it sent or ran, or that name it in the args of an action or event.
+	Party *string `form:"party,omitempty" json:"party,omitempty"`
+
 	// Contract Only those that ran this contract.
 	Contract *string `form:"contract,omitempty" json:"contract,omitempty"`
+
+	// Action Only those with an action of this name, which `contract` ran if that is given.
+	Action *string `form:"action,omitempty" json:"action,omitempty"`
+
+	// Status Only those that are `executed`, `failed` or `aborted`.
+	Status *string `form:"status,omitempty" json:"status,omitempty"`
+
+	// Since Only blocks of this time or later: RFC 3339, or a date, which begins at 00:00 UTC.
+	Since *string `form:"since,omitempty" json:"since,omitempty"`
+
+	// Before Only blocks earlier than this time or date.
+	Before *string `form:"before,omitempty" json:"before,omitempty"`
 
 	// Cursor The `next` of the page before.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`

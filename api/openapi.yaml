@@ -98,6 +98,7 @@ components:
       description: Only transactions with an event that has all these args, each written as `name:value`.
       schema: {type: array, items: {type: string}}
     FeedIrreversible: {name: irreversible, in: query, description: Hold each block back until it is irreversible., schema: {type: boolean}}
+    FeedWrites: {name: writes, in: query, description: Give each ApplyTrx the keys that it wrote., schema: {type: boolean}}
     QuotaAccount: {name: account, in: path, required: true, schema: {type: string}}
     Top:
       name: top
@@ -110,6 +111,11 @@ components:
     ItemHashInPath: {name: hash, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
     TransactionID: {name: id, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
     KeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: "balance:USD:bob"}
+    AtTime:
+      name: at_time
+      in: query
+      description: Read the state as it stood after the last block of this time or earlier. RFC 3339.
+      schema: {type: string}
     AtBlock:
       name: at_block
       in: query
@@ -598,6 +604,10 @@ components:
           type: array
           description: "ApplyTrx: explicit, inline and notified actions, depth first."
           items: {$ref: "#/components/schemas/FeedMessageAction"}
+        writes:
+          type: array
+          description: "ApplyTrx, where `writes` is asked for."
+          items: {$ref: "#/components/schemas/Write"}
         except:
           type: object
           description: "ApplyTrx: why it failed or was aborted."
@@ -1032,6 +1042,13 @@ components:
       properties:
         type: {type: string, description: "`webhook`, `nats`, or `file`, which only the operator can set up."}
         url: {type: string, description: A webhook's.}
+        headers:
+          type: object
+          additionalProperties: {type: string}
+          description: |
+            Up to 16 that a webhook sends with each request, of 8 KiB in all. They are never shown. An update
+            without this member keeps them if `url` stays the same, and drops them if it changes.
+        header_names: {type: array, items: {type: string}, description: Shown in place of `headers`.}
         batch_size:
           type: integer
           maximum: 1000
@@ -1047,6 +1064,7 @@ components:
         account: {type: array, items: {type: string}}
         args: {type: object, additionalProperties: {type: string}}
         irreversible: {type: boolean}
+        writes: {type: boolean}
     SubscriptionStart:
       type: object
       properties:
@@ -1444,12 +1462,20 @@ paths:
       summary: List receipts, newest first
       parameters:
         - {name: account, in: query, description: Only those that this account sent., schema: {type: string}}
+        - name: party
+          in: query
+          description: This account's statement. Only those that it sent or ran, or that name it in the args of an action or event.
+          schema: {type: string}
         - {name: contract, in: query, description: Only those that ran this contract., schema: {type: string}}
+        - {name: action, in: query, description: "Only those with an action of this name, which `contract` ran if that is given.", schema: {type: string}}
+        - {name: status, in: query, description: "Only those that are `executed`, `failed` or `aborted`.", schema: {type: string}}
+        - {name: since, in: query, description: "Only blocks of this time or later: RFC 3339, or a date, which begins at 00:00 UTC.", schema: {type: string}}
+        - {name: before, in: query, description: Only blocks earlier than this time or date., schema: {type: string}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
         "200":
-          description: A page. It is shorter than `limit` where receipts are large.
+          description: A page. It may be short or empty although more follows.
           content:
             application/json:
               schema:
@@ -1866,6 +1892,7 @@ paths:
         - $ref: "#/components/parameters/FeedAccount"
         - $ref: "#/components/parameters/FeedArg"
         - $ref: "#/components/parameters/FeedIrreversible"
+        - $ref: "#/components/parameters/FeedWrites"
       responses:
         "200":
           description: The stream.
@@ -1894,6 +1921,7 @@ paths:
         - $ref: "#/components/parameters/FeedAccount"
         - $ref: "#/components/parameters/FeedArg"
         - $ref: "#/components/parameters/FeedIrreversible"
+        - $ref: "#/components/parameters/FeedWrites"
         - $ref: "#/components/parameters/Limit"
         - {name: wait, in: query, description: "How long to wait for a first message, such as `30s`. None by default, 60s at most.", schema: {type: string}}
       responses:
@@ -2805,6 +2833,7 @@ paths:
         - $ref: "#/components/parameters/ContractInPath"
         - {name: prefix, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/AtBlock"
+        - $ref: "#/components/parameters/AtTime"
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
@@ -2829,6 +2858,7 @@ paths:
         - $ref: "#/components/parameters/ContractInPath"
         - $ref: "#/components/parameters/KeyInPath"
         - $ref: "#/components/parameters/AtBlock"
+        - $ref: "#/components/parameters/AtTime"
       responses:
         "200":
           description: The value, and the block that wrote it.

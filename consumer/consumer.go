@@ -56,6 +56,8 @@ type Filter struct {
 	Args                                        map[string]string
 	// Irreversible holds each block back until it is.
 	Irreversible bool
+	// Writes gives each ApplyTrx its Writes, so that a change shows although it emitted no event.
+	Writes bool
 }
 
 // Query returns the filter as the parameters of /v1/events and /v1/events/messages.
@@ -67,6 +69,9 @@ func (f Filter) Query() url.Values {
 		query.Add("arg", name+":"+value)
 	}
 	query.Set("irreversible", strconv.FormatBool(f.Irreversible))
+	if f.Writes {
+		query.Set("writes", "true")
+	}
 	return query
 }
 

@@ -35,6 +35,8 @@ type Message struct {
 	Status  string   `json:"status"`
 	Actions []Action `json:"actions"`
 	Except  *Except  `json:"except"`
+	// Writes come only with Filter.Writes.
+	Writes []Write `json:"writes"`
 
 	// These are set in AcceptBlock.
 	Previous     string        `json:"previous"`
@@ -60,6 +62,16 @@ type Event struct {
 	Event string          `json:"event"`
 	Args  json.RawMessage `json:"args"`
 }
+
+// Write is the value that a transaction left under a key.
+type Write struct {
+	Contract string          `json:"contract"`
+	Key      string          `json:"key"`
+	Value    json.RawMessage `json:"value"`
+}
+
+// Deletes reports whether the key is gone.
+func (w Write) Deletes() bool { return len(w.Value) == 0 || string(w.Value) == "null" }
 
 // Except says why a transaction failed or was aborted.
 type Except struct {

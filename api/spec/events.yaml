@@ -22,6 +22,7 @@ paths:
         - $ref: "#/components/parameters/FeedAccount"
         - $ref: "#/components/parameters/FeedArg"
         - $ref: "#/components/parameters/FeedIrreversible"
+        - $ref: "#/components/parameters/FeedWrites"
       responses:
         "200":
           description: The stream.
@@ -50,6 +51,7 @@ paths:
         - $ref: "#/components/parameters/FeedAccount"
         - $ref: "#/components/parameters/FeedArg"
         - $ref: "#/components/parameters/FeedIrreversible"
+        - $ref: "#/components/parameters/FeedWrites"
         - $ref: "#/components/parameters/Limit"
         - {name: wait, in: query, description: "How long to wait for a first message, such as `30s`. None by default, 60s at most.", schema: {type: string}}
       responses:
@@ -174,6 +176,7 @@ components:
       description: Only transactions with an event that has all these args, each written as `name:value`.
       schema: {type: array, items: {type: string}}
     FeedIrreversible: {name: irreversible, in: query, description: Hold each block back until it is irreversible., schema: {type: boolean}}
+    FeedWrites: {name: writes, in: query, description: Give each ApplyTrx the keys that it wrote., schema: {type: boolean}}
   responses:
     CursorExpired:
       description: The cursor is older than what is kept. The members `oldest_cursor` and `oldest_block` say what is.
@@ -201,6 +204,10 @@ components:
           type: array
           description: "ApplyTrx: explicit, inline and notified actions, depth first."
           items: {$ref: "#/components/schemas/FeedMessageAction"}
+        writes:
+          type: array
+          description: "ApplyTrx, where `writes` is asked for."
+          items: {$ref: "#/components/schemas/Write"}
         except:
           type: object
           description: "ApplyTrx: why it failed or was aborted."

@@ -77,12 +77,20 @@ paths:
       summary: List receipts, newest first
       parameters:
         - {name: account, in: query, description: Only those that this account sent., schema: {type: string}}
+        - name: party
+          in: query
+          description: This account's statement. Only those that it sent or ran, or that name it in the args of an action or event.
+          schema: {type: string}
         - {name: contract, in: query, description: Only those that ran this contract., schema: {type: string}}
+        - {name: action, in: query, description: "Only those with an action of this name, which `contract` ran if that is given.", schema: {type: string}}
+        - {name: status, in: query, description: "Only those that are `executed`, `failed` or `aborted`.", schema: {type: string}}
+        - {name: since, in: query, description: "Only blocks of this time or later: RFC 3339, or a date, which begins at 00:00 UTC.", schema: {type: string}}
+        - {name: before, in: query, description: Only blocks earlier than this time or date., schema: {type: string}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
         "200":
-          description: A page. It is shorter than `limit` where receipts are large.
+          description: A page. It may be short or empty although more follows.
           content:
             application/json:
               schema:
@@ -200,6 +208,7 @@ paths:
         - $ref: "#/components/parameters/ContractInPath"
         - {name: prefix, in: query, schema: {type: string}}
         - $ref: "#/components/parameters/AtBlock"
+        - $ref: "#/components/parameters/AtTime"
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
@@ -224,6 +233,7 @@ paths:
         - $ref: "#/components/parameters/ContractInPath"
         - $ref: "#/components/parameters/KeyInPath"
         - $ref: "#/components/parameters/AtBlock"
+        - $ref: "#/components/parameters/AtTime"
       responses:
         "200":
           description: The value, and the block that wrote it.
@@ -269,6 +279,11 @@ components:
   parameters:
     TransactionID: {name: id, in: path, required: true, schema: {type: string}, description: 64 hexadecimal digits.}
     KeyInPath: {name: key, in: path, required: true, schema: {type: string}, description: Percent-encoded., example: "balance:USD:bob"}
+    AtTime:
+      name: at_time
+      in: query
+      description: Read the state as it stood after the last block of this time or earlier. RFC 3339.
+      schema: {type: string}
     AtBlock:
       name: at_block
       in: query

@@ -175,6 +175,13 @@ components:
       properties:
         type: {type: string, description: "`webhook`, `nats`, or `file`, which only the operator can set up."}
         url: {type: string, description: A webhook's.}
+        headers:
+          type: object
+          additionalProperties: {type: string}
+          description: |
+            Up to 16 that a webhook sends with each request, of 8 KiB in all. They are never shown. An update
+            without this member keeps them if `url` stays the same, and drops them if it changes.
+        header_names: {type: array, items: {type: string}, description: Shown in place of `headers`.}
         batch_size:
           type: integer
           maximum: 1000
@@ -190,6 +197,7 @@ components:
         account: {type: array, items: {type: string}}
         args: {type: object, additionalProperties: {type: string}}
         irreversible: {type: boolean}
+        writes: {type: boolean}
     SubscriptionStart:
       type: object
       properties:

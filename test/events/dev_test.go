@@ -42,6 +42,8 @@ func TestDev(t *testing.T) {
 		{"who may do what with a subscription", subscriptionAccess},
 		{"embedded NATS", embeddedNATS},
 		{"commands", commands},
+		{"writes, and a webhook's headers", writesAndHeaders},
+		{"statements", statements},
 		{"accounts share the block streams", blockStreams},
 		{"a sparse block stream leaves out what it can", sparseBlocks},
 	} {

@@ -45,6 +45,7 @@ type CLI struct {
 	Query        QueryCmd        `cmd:"" help:"Run a contract's read-only action."`
 	State        StateCmd        `cmd:"" help:"Read a contract's keys, now or in the past."`
 	Transactions TransactionsCmd `cmd:"" aliases:"tx" help:"List transactions, or show one."`
+	Statement    StatementCmd    `cmd:"" help:"List what an account sent and received."`
 	Schedule     ScheduleCmd     `cmd:"" aliases:"schedules" help:"List and cancel scheduled actions."`
 
 	// Accounts and keys.

@@ -35,6 +35,7 @@ type FeedFilter struct {
 	Account      []string          `help:"Only transactions that one of these accounts sends, receives or is named in."`
 	Arg          map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"Only transactions with an event that has this arg. May be repeated."`
 	Irreversible bool              `help:"Hold each block back until it is irreversible."`
+	Writes       bool              `help:"Add the keys that each transaction wrote."`
 }
 
 // FeedStart holds the flags that name a place in the feed.
@@ -77,7 +78,7 @@ func (c *EventsTailCmd) Run(ctx context.Context) error {
 func (c *EventsTailCmd) query(status api.FeedStatus) url.Values {
 	query := consumer.Filter{
 		Types: c.Type, Contracts: c.Contract, Actions: c.Action, Events: c.Event, Accounts: c.Account, Args: c.Arg,
-		Irreversible: c.Irreversible,
+		Irreversible: c.Irreversible, Writes: c.Writes,
 	}.Query()
 	query.Set("limit", strconv.Itoa(httpx.MaxPageSize))
 	if c.Follow {
@@ -153,6 +154,13 @@ func printMessage(w io.Writer, m consumer.Message) {
 			action.Args)
 		for _, event := range action.Events {
 			line("%s  event %s %s", indent, event.Event, event.Args)
+		}
+	}
+	for _, write := range m.Writes {
+		if write.Deletes() {
+			line("  delete %s/%s", write.Contract, write.Key)
+		} else {
+			line("  write %s/%s = %s", write.Contract, write.Key, write.Value)
 		}
 	}
 	if m.Except != nil {

@@ -17,6 +17,7 @@ type StateCmd struct {
 	StateKey   string `arg:"" optional:"" name:"key" help:"Print this key's value. Without it, list the keys."`
 	Prefix     string `help:"List only the keys that begin so."`
 	AtBlock    int64  `xor:"when" type:"positive" placeholder:"N" help:"Read the state as it stood after this block."`
+	AtTime     string `xor:"when" placeholder:"TIME" help:"Read the state as it stood at this time, such as 2026-01-31T23:59:59Z."`
 	History    bool   `xor:"when" help:"List the values that the key has had, newest first."`
 	Listing    `embed:""`
 	Connection `embed:""`
@@ -45,11 +46,13 @@ func (c *StateCmd) Run(ctx context.Context) error {
 		path := route("state", c.Contract, c.StateKey)
 		if c.AtBlock != 0 {
 			path += "?at_block=" + numberOrNone(c.AtBlock)
+		} else if c.AtTime != "" {
+			path += "?at_time=" + url.QueryEscape(c.AtTime)
 		}
 		return printOne(ctx, &c.Connection, path, printValue)
 	}
 	return c.withSession(func(s *Session) error {
-		if c.AtBlock == 0 {
+		if c.AtBlock == 0 && c.AtTime == "" {
 			// Every page then shows the same state.
 			info, err := s.Ledger.Info(ctx)
 			if err != nil {
@@ -57,7 +60,7 @@ func (c *StateCmd) Run(ctx context.Context) error {
 			}
 			c.AtBlock = info.Head.Num
 		}
-		query := url.Values{"prefix": {c.Prefix}, "at_block": {numberOrNone(c.AtBlock)}}
+		query := url.Values{"prefix": {c.Prefix}, "at_block": {numberOrNone(c.AtBlock)}, "at_time": {c.AtTime}}
 		return stateTable(route("state", c.Contract), query).printWith(ctx, s, c.Output, c.Listing)
 	})
 }

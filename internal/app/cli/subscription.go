@@ -5,12 +5,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/textfile"
 )
 
 // SubscriptionCmd groups the commands about durable subscriptions.
@@ -34,16 +36,25 @@ type SubscriptionTarget struct {
 
 // SubscriptionSink holds the flags that say where messages go.
 type SubscriptionSink struct {
-	Webhook   string `xor:"sink" placeholder:"URL" help:"Post each message to this address."`
-	NATS      bool   `name:"nats" xor:"sink" help:"Publish to the operator's NATS server. Needs the role admin."`
-	BatchSize int    `type:"positive" placeholder:"N" help:"With --webhook: post up to this many messages at a time."`
+	Webhook   string   `xor:"sink" placeholder:"URL" help:"Post each message to this address."`
+	NATS      bool     `name:"nats" xor:"sink" help:"Publish to the operator's NATS server. Needs the role admin."`
+	BatchSize int      `type:"positive" placeholder:"N" help:"With --webhook: post up to this many messages at a time."`
+	Header    []string `xor:"headers" sep:"none" placeholder:"'NAME: VALUE'" help:"With --webhook: send this header, or with @FILE those in a file. May be repeated. It is never shown again."`
+	NoHeaders bool     `xor:"headers" help:"With --webhook: drop the headers that it has."`
 }
 
 // sink returns nil if no flag was given.
 func (s SubscriptionSink) sink() (map[string]any, error) {
 	switch {
 	case s.Webhook != "":
-		return map[string]any{"type": "webhook", "url": s.Webhook, "batch_size": s.BatchSize}, nil
+		sink := map[string]any{"type": "webhook", "url": s.Webhook, "batch_size": s.BatchSize}
+		headers, err := parseHeaders(s.Header)
+		if len(s.Header) > 0 || s.NoHeaders {
+			sink["headers"] = headers
+		}
+		return sink, err
+	case len(s.Header) > 0 || s.NoHeaders:
+		return nil, errors.New("--header and --no-headers need --webhook")
 	case s.BatchSize != 0:
 		return nil, errors.New("--batch-size needs --webhook")
 	case s.NATS:
@@ -53,10 +64,35 @@ func (s SubscriptionSink) sink() (map[string]any, error) {
 	}
 }
 
+// parseHeaders quotes nothing of what it is given, which may be a secret.
+func parseHeaders(flags []string) (map[string]string, error) {
+	headers := map[string]string{}
+	for _, text := range flags {
+		if path, inFile := strings.CutPrefix(text, "@"); inFile {
+			content, err := textfile.Read(path)
+			if err != nil {
+				return nil, err
+			}
+			text = string(content)
+		}
+		for line := range strings.Lines(text) {
+			if strings.TrimSpace(line) == "" {
+				continue
+			}
+			name, value, found := strings.Cut(line, ":")
+			if _, repeated := headers[name]; !found || repeated {
+				return nil, errors.New("give each header once, as --header 'Authorization: Bearer TOKEN'")
+			}
+			headers[name] = value
+		}
+	}
+	return headers, nil
+}
+
 func (f FeedFilter) body() api.SubscriptionFilter {
 	return api.SubscriptionFilter{
 		Type: &f.Type, Contract: &f.Contract, Action: &f.Action, Event: &f.Event, Account: &f.Account, Args: &f.Arg,
-		Irreversible: &f.Irreversible,
+		Irreversible: &f.Irreversible, Writes: &f.Writes,
 	}
 }
 
@@ -101,7 +137,7 @@ func (c *SubscriptionEditCmd) Run(ctx context.Context) error {
 		change["sink"] = sink
 	}
 	switch filtered := len(c.Type)+len(c.Contract)+len(c.Action)+len(c.Event)+len(c.Account)+len(c.Arg) > 0 ||
-		c.Irreversible; {
+		c.Irreversible || c.Writes; {
 	case filtered && c.NoFilter:
 		return errors.New("--no-filter cannot be used with a filter")
 	case filtered || c.NoFilter:
@@ -182,6 +218,9 @@ func printSubscription(w io.Writer, s api.Subscription) {
 	printRow(w, "subscription", s.Name)
 	printRow(w, "owner", s.Owner)
 	printRow(w, "sink", s.Sink.Type+" "+httpx.Value(s.Sink.URL)+httpx.Value(s.Stream))
+	if s.Sink.HeaderNames != nil {
+		printRow(w, "headers", *s.Sink.HeaderNames)
+	}
 	printRow(w, "filter", jsonx.MustMarshal(s.Filter))
 	printRow(w, "state", s.State)
 	printRow(w, "cursor", s.Cursor)

@@ -13,24 +13,44 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
+// TransactionFilter holds the flags that narrow a list of transactions.
+type TransactionFilter struct {
+	Contract string `help:"Only those that ran this contract."`
+	Action   string `help:"Only those with an action of this name."`
+	Status   string `help:"Only those that are executed, failed or aborted."`
+	Since    string `placeholder:"TIME" help:"Only those from this time or date on, such as 2026-01-01."`
+	Before   string `placeholder:"TIME" help:"Only those before this time or date."`
+}
+
+func (f TransactionFilter) query(sender, party string) url.Values {
+	return url.Values{
+		"account": {sender}, "party": {party}, "contract": {f.Contract}, "action": {f.Action}, "status": {f.Status},
+		"since": {f.Since}, "before": {f.Before},
+	}
+}
+
 // TransactionsCmd lists transactions, or shows one.
 type TransactionsCmd struct {
-	ID         string `arg:"" optional:"" help:"Show this one's receipt."`
-	Account    string `xor:"pending" help:"Only those that this account sent."`
-	Contract   string `help:"Only those that ran this contract."`
-	Pending    bool   `xor:"pending" help:"List those that wait, with the reason."`
-	Listing    `embed:""`
-	Connection `embed:""`
+	ID                string `arg:"" optional:"" help:"Show this one's receipt."`
+	Account           string `help:"Only those that this account sent."`
+	Party             string `help:"Only those that this account sent, received or is named in."`
+	TransactionFilter `embed:""`
+	Pending           bool `help:"List those that wait, with the reason."`
+	Listing           `embed:""`
+	Connection        `embed:""`
 }
 
 // Run implements the command.
 func (c *TransactionsCmd) Run(ctx context.Context) error {
-	query := url.Values{"account": {c.Account}, "contract": {c.Contract}}
+	query := c.query(c.Account, c.Party)
+	filtered := c.Account+c.Party != "" || c.TransactionFilter != TransactionFilter{Contract: c.Contract}
 	switch {
-	case c.ID != "" && (c.Account != "" || c.Contract != "" || c.Pending):
+	case c.ID != "" && (filtered || c.Contract != "" || c.Pending):
 		return errors.New("give an id or a filter, not both")
 	case c.ID != "":
 		return printOne(ctx, &c.Connection, route("transactions", c.ID), printReceipt)
+	case c.Pending && filtered:
+		return errors.New("--pending can't be used together with any filter but --contract")
 	case c.Pending:
 		return table[api.Pending]{route("pending"), query, "ID\tSENDER\tCONTRACT\tREASON\tDETAIL",
 			func(p api.Pending) []any {

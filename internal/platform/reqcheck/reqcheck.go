@@ -25,7 +25,7 @@ var (
 	// mayBeEmpty lists those whose empty value is a real one: any key, any name, the first page.
 	mayBeEmpty = []string{"prefix", "q", "cursor"}
 	// holdsName lists those that name an account or a contract.
-	holdsName = []string{"account", "contract", "member", "owner", "requester"}
+	holdsName = []string{"account", "contract", "member", "owner", "party", "requester"}
 	// remedies are for what people look for among the parameters, and the API has elsewhere.
 	remedies = map[string]string{
 		"dry_run":         dryRunRemedy,

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -25,6 +26,8 @@ const (
 	maxAnswerBytes = 64 << 10
 	// maxRetryAfter keeps one wrong header from stopping deliveries for good.
 	maxRetryAfter = time.Hour
+	// minSecretBytes tells a header's value in an error from a few letters that are there by chance.
+	minSecretBytes = 6
 )
 
 // NewSecret returns a key to sign with.
@@ -36,6 +39,9 @@ func NewSecret() string {
 
 // Sender posts to one receiver.
 type Sender struct {
+	// Headers are the receiver's own, from CleanHeaders.
+	Headers map[string]string
+
 	url    string
 	signer *webhooks.Webhook
 	client *http.Client
@@ -66,7 +72,7 @@ func (s *Sender) Post(ctx context.Context, id string, body []byte) error {
 	}
 	response, err := s.client.Do(request)
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
+		return s.withoutEcho(withURL.Err)
 	} else if err != nil {
 		return err
 	}
@@ -77,6 +83,19 @@ func (s *Sender) Post(ctx context.Context, id string, body []byte) error {
 			RetryAfter: retryAfter(response.Header.Get("Retry-After"), s.now())}
 	}
 	return nil
+}
+
+// withoutEcho cuts an error short where it quotes a malformed answer, which may repeat the request's headers.
+func (s *Sender) withoutEcho(err error) error {
+	if before, _, quotes := strings.Cut(err.Error(), "malformed"); quotes && len(s.Headers) > 0 {
+		return errors.New(before + "malformed answer")
+	}
+	for _, value := range s.Headers {
+		if strings.Contains(err.Error(), value) && len(value) >= minSecretBytes {
+			return errors.New("malformed answer")
+		}
+	}
+	return err
 }
 
 func (s *Sender) request(ctx context.Context, id string, body []byte) (*http.Request, error) {
@@ -91,6 +110,9 @@ func (s *Sender) request(ctx context.Context, id string, body []byte) (*http.Req
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "indenture")
+	for name, value := range s.Headers {
+		request.Header.Set(name, value)
+	}
 	request.Header.Set(webhooks.HeaderWebhookID, id)
 	request.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(webhooks.HeaderWebhookSignature, signature)

@@ -42,7 +42,8 @@ type View struct {
 	// Changed is closed when there is a newer view.
 	Changed <-chan struct{}
 
-	headID []byte
+	headID  []byte
+	details *details
 	// tail holds the blocks up to Head. Those after stored are nowhere else yet.
 	tail          []*message.Block
 	tailBytes     int
@@ -95,7 +96,7 @@ func Open(
 		changed: make(chan struct{}), due: make(chan struct{}, 1),
 		turns: fair.NewGate[string](max(2, runtime.GOMAXPROCS(0)), math.MaxInt),
 	}
-	f.view.Store(&View{Changed: f.changed})
+	f.view.Store(&View{Changed: f.changed, details: newDetails(source)})
 	f.adopt(extent)
 	f.fault.Store(new(errors.New("the ledger has not answered yet")))
 	f.metrics = newMetrics(env.Metrics, f)

@@ -189,7 +189,7 @@ func (r *reader) readCommit(ctx context.Context) error {
 
 func (r *reader) readBlock(ctx context.Context) error {
 	at := &r.batch.Next
-	block, err := r.block(ctx, at.Block)
+	block, err := r.shown(ctx, at.Block)
 	if err != nil {
 		return err
 	}

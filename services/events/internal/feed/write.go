@@ -56,6 +56,7 @@ func (f *Feed) write(ctx context.Context) {
 			f.update(func(v *View) bool { v.trimTail(0); return false })
 		}
 		f.history.dropIdle()
+		f.View().details.dropIdle()
 	}
 }
 
@@ -110,7 +111,7 @@ func (f *Feed) adopt(extent store.Extent) {
 				Ledger: extent.Ledger, Oldest: extent.Oldest, Head: extent.Head, Irreversible: extent.Irreversible,
 				StoredBytes: extent.Bytes,
 				LedgerHead:  max(v.LedgerHead, extent.Head), Generation: extent.Generation, headID: extent.HeadID,
-				stored: extent.Head,
+				stored: extent.Head, details: v.details,
 			}
 			f.history.clear()
 			return true

@@ -32,6 +32,10 @@ type Block struct {
 	Types    Type
 	Receipts [][]byte
 
+	// These are set in a block that shows more than the stored one.
+	stored *Block
+	detail *Detail
+
 	rendered     sync.Once
 	renderErr    error
 	transactions []*transaction
@@ -59,6 +63,9 @@ func (b *Block) Messages() (ordered []Message, commit *Message, err error) {
 }
 
 func (b *Block) render() error {
+	if b.stored != nil {
+		return b.renderDetail()
+	}
 	count, place := len(b.Receipts), renderPlace(b)
 	b.transactions, b.messages = make([]*transaction, count), make([]Message, 2*count+2)
 	// Every reader of the block waits for this, and it is most of a replay, so a large block takes all cores.

@@ -18,13 +18,16 @@ const (
 // Criteria are a filter as a subscriber writes it. A list is met by any of its values, Args by all
 // of its members, and the filter by meeting each of its parts.
 type Criteria struct {
-	Types        []string          `json:"type,omitempty"`
-	Contracts    []string          `json:"contract,omitempty"`
-	Actions      []string          `json:"action,omitempty"`
-	Events       []string          `json:"event,omitempty"`
-	Accounts     []string          `json:"account,omitempty"`
-	Args         map[string]string `json:"args,omitempty"`
-	Irreversible bool              `json:"irreversible,omitzero"`
+	Types     []string          `json:"type,omitempty"`
+	Contracts []string          `json:"contract,omitempty"`
+	Actions   []string          `json:"action,omitempty"`
+	Events    []string          `json:"event,omitempty"`
+	Accounts  []string          `json:"account,omitempty"`
+	Args      map[string]string `json:"args,omitempty"`
+	// Writes picks nothing, but adds each transaction's writes to its ApplyTrx.
+	Writes bool `json:"writes,omitzero"`
+	// Irreversible stays last, where the survey of subscriptions looks for it.
+	Irreversible bool `json:"irreversible,omitzero"`
 }
 
 // Filter is checked Criteria, with each list's commas taken apart.

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/idempotency"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/webhook"
 	"github.com/indenture/indenture/services/events/internal/message"
 	"github.com/indenture/indenture/services/events/internal/sink"
 	"github.com/indenture/indenture/services/events/internal/subscription"
@@ -74,11 +76,41 @@ func (s *Server) outcome(status int, sub *subscription.Subscription, secret stri
 	return outcome
 }
 
-func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, target sink.Target) error {
+// askedSink is a sink as a caller gives it.
+type askedSink struct {
+	shownSink
+	// Headers is nil to keep those that the same URL has.
+	Headers map[string]string `json:"headers"`
+}
+
+// headersFor never lets a secret follow the subscription to another address.
+func (a *askedSink) headersFor(sub *subscription.Subscription) (headers map[string]string, err error) {
+	switch {
+	case len(a.Headers) > 0 && a.Type != sink.TypeWebhook:
+		return nil, problem.Invalid("only a webhook has headers")
+	case a.Headers != nil:
+		headers, err = webhook.CleanHeaders(a.Headers)
+	case a.URL == sub.Target.URL:
+		headers = sub.Headers
+	}
+	// A sink may be sent back as it was shown.
+	if err == nil && a.HeaderNames != nil && !slices.Equal(a.HeaderNames, slices.Sorted(maps.Keys(headers))) {
+		err = problem.Invalid("header_names changes nothing: give headers with their values, which a new url " +
+			"needs again, or leave header_names out")
+	}
+	return headers, err
+}
+
+func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, asked askedSink) error {
 	if sub.Target.Type == sink.TypeFile {
 		return problem.New(http.StatusForbidden, "operator_only", "only the operator changes a file sink")
 	}
-	if err := s.Sinks.Check(&target); err != nil {
+	if err := s.Sinks.Check(&asked.Target); err != nil {
+		return err
+	}
+	target := asked.Target
+	headers, err := asked.headersFor(sub)
+	if err != nil {
 		return err
 	}
 	if target.Type == sink.TypeNATS {
@@ -95,7 +127,7 @@ func (s *Server) setSink(r *http.Request, sub *subscription.Subscription, target
 			sub.NewSecret()
 		}
 	}
-	sub.Target = target
+	sub.Target, sub.Headers = target, headers
 	return nil
 }
 

@@ -69,9 +69,10 @@ func parseQuery(r *http.Request) (start, *message.Filter, error) {
 		return from, nil, err
 	}
 	irreversible, _ := strconv.ParseBool(query.Get("irreversible"))
+	writes, _ := strconv.ParseBool(query.Get("writes"))
 	filter, err := message.Criteria{
 		Types: query["type"], Contracts: query["contract"], Actions: query["action"], Events: query["event"],
-		Accounts: query["account"], Args: args, Irreversible: irreversible,
+		Accounts: query["account"], Args: args, Irreversible: irreversible, Writes: writes,
 	}.Compile()
 	return from, filter, err
 }

@@ -1,7 +1,9 @@
 package rest
 
 import (
+	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,7 +25,7 @@ const subscriptionsPath = "/v1/subscriptions/"
 type shownSubscription struct {
 	Name      string             `json:"name"`
 	Owner     string             `json:"owner"`
-	Sink      sink.Target        `json:"sink"`
+	Sink      shownSink          `json:"sink"`
 	Stream    string             `json:"stream,omitzero"`
 	Filter    message.Criteria   `json:"filter"`
 	Paused    bool               `json:"paused"`
@@ -36,11 +38,17 @@ type shownSubscription struct {
 	Secret    string             `json:"secret,omitzero"`
 }
 
+// shownSink names a webhook's headers, and never has their values.
+type shownSink struct {
+	sink.Target
+	HeaderNames []string `json:"header_names,omitzero"`
+}
+
 func (s *Server) show(sub *subscription.Subscription) shownSubscription {
 	view := s.Feed.View()
 	shown := shownSubscription{
-		Name: sub.Name, Owner: sub.Owner, Sink: sub.Target, Filter: sub.Filter, Paused: sub.Paused,
-		State: sub.State(view), Cursor: sub.Cursor,
+		Name: sub.Name, Owner: sub.Owner, Filter: sub.Filter, Paused: sub.Paused,
+		Sink: shownSink{sub.Target, slices.Sorted(maps.Keys(sub.Headers))}, State: sub.State(view), Cursor: sub.Cursor,
 		LagBlocks: sub.LagBlocks(view), Failures: sub.Failures, LastError: sub.LastError,
 		CreatedAt: sub.CreatedAt.UTC(),
 	}
@@ -93,7 +101,7 @@ func (s *Server) GetSubscription(w http.ResponseWriter, r *http.Request, name st
 func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ api.CreateSubscriptionParams) {
 	var request struct {
 		Name   string           `json:"name"`
-		Sink   sink.Target      `json:"sink"`
+		Sink   askedSink        `json:"sink"`
 		Filter message.Criteria `json:"filter"`
 		Paused bool             `json:"paused"`
 		start
@@ -130,11 +138,12 @@ func (s *Server) UpdateSubscription(
 	w http.ResponseWriter, r *http.Request, name string, _ api.UpdateSubscriptionParams,
 ) {
 	var request struct {
-		Sink   *sink.Target      `json:"sink"`
+		Sink   *askedSink        `json:"sink"`
 		Filter *message.Criteria `json:"filter"`
 	}
 	s.edit(w, r, name, &request, func(sub *subscription.Subscription) (err error) {
-		if request.Sink != nil && *request.Sink != sub.Target {
+		if request.Sink != nil && (request.Sink.Target != sub.Target || request.Sink.Headers != nil ||
+			request.Sink.HeaderNames != nil) {
 			err = s.setSink(r, sub, *request.Sink)
 		}
 		if request.Filter != nil && err == nil {

@@ -54,6 +54,8 @@ type Delivery struct {
 	Name   string
 	Target Target
 	Secret string
+	// Headers are a webhook's own. They lie apart from Target, which is shown.
+	Headers map[string]string
 	// Epoch names the time since the subscription was made or last rewound, when it stood at Origin.
 	Epoch  string
 	Origin message.Cursor

@@ -19,6 +19,7 @@ func (s *Sinks) openWebhook(delivery *Delivery) (Sink, error) {
 	if err != nil {
 		return nil, err
 	}
+	sender.Headers = delivery.Headers
 	return &webhookSink{sender, delivery}, nil
 }
 

@@ -19,16 +19,17 @@ type Querier interface {
 const (
 	columns = `
 		name, owner, sink, filter, secret, paused, revision, epoch, origin, cursor, mark, failures,
-		last_error, created_at`
+		last_error, created_at, headers`
 	selectRows  = `SELECT ` + columns + ` FROM subscriptions `
 	ownedByName = selectRows + `WHERE name = $1 AND $2 IN ('', owner)`
 
 	insertRow = `
-		INSERT INTO subscriptions (name, owner, sink, filter, secret, paused, epoch, origin, cursor, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9) ON CONFLICT DO NOTHING`
+		INSERT INTO subscriptions (
+			name, owner, sink, filter, secret, paused, epoch, origin, cursor, created_at, headers)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8, $9, $10) ON CONFLICT DO NOTHING`
 	updateRow = `
 		UPDATE subscriptions SET sink = $2, filter = $3, secret = $4, paused = $5, epoch = $6, origin = $7,
-			cursor = $8, mark = $9,
+			cursor = $8, mark = $9, headers = $10,
 			revision = revision + 1, failures = 0, last_error = ''
 		WHERE name = $1`
 )
@@ -40,16 +41,16 @@ func query(ctx context.Context, db Querier, sql string, args ...any) ([]*Subscri
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (*Subscription, error) {
 		var (
-			s              Subscription
-			target, filter []byte
+			s                       Subscription
+			target, filter, headers []byte
 		)
 		err := row.Scan(&s.Name, &s.Owner, &target, &filter, &s.Secret, &s.Paused, &s.Revision, &s.Epoch, &s.Origin,
-			&s.Cursor,
-			&s.Mark, &s.Failures, &s.LastError, &s.CreatedAt)
+			&s.Cursor, &s.Mark, &s.Failures, &s.LastError, &s.CreatedAt, &headers)
 		if err != nil {
 			return nil, err
 		}
-		return &s, errors.Join(jsonx.Unmarshal(target, &s.Target), jsonx.Unmarshal(filter, &s.Filter))
+		return &s, errors.Join(jsonx.Unmarshal(target, &s.Target), jsonx.Unmarshal(filter, &s.Filter),
+			jsonx.Unmarshal(headers, &s.Headers))
 	})
 }
 
@@ -99,7 +100,7 @@ func Insert(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 			"an account has at most %d subscriptions, and the ledger %d", MaxPerAccount, MaxInAll)
 	}
 	tag, err := tx.Exec(ctx, insertRow, s.Name, s.Owner, asText(s.Target), asText(s.Filter), s.Secret, s.Paused,
-		s.Epoch, s.Origin.String(), s.CreatedAt)
+		s.Epoch, s.Origin.String(), s.CreatedAt, asText(s.Headers))
 	if err == nil && tag.RowsAffected() == 0 {
 		err = problem.New(http.StatusConflict, "subscription_exists", "the name %q is taken", s.Name)
 	}
@@ -110,7 +111,7 @@ func Insert(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 func Update(ctx context.Context, tx pgx.Tx, s *Subscription) error {
 	s.Failures, s.LastError = 0, ""
 	_, err := tx.Exec(ctx, updateRow, s.Name, asText(s.Target), asText(s.Filter), s.Secret, s.Paused, s.Epoch,
-		s.Origin.String(), s.Cursor.String(), s.Mark)
+		s.Origin.String(), s.Cursor.String(), s.Mark, asText(s.Headers))
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"time"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/ledger"
@@ -19,7 +20,7 @@ func (s *Server) GetState(w http.ResponseWriter, r *http.Request, contract, key 
 	var page httpx.Page[pgstore.Item]
 	if err == nil {
 		page, err = s.items(r.Context(), ledger.Range{Contract: contract, Start: key, End: key + "\x00"},
-			params.AtBlock, 1)
+			moment{params.AtBlock, params.AtTime}, 1)
 	}
 	if err == nil && len(page.Items) == 0 {
 		err = problem.New(http.StatusNotFound, "unknown_key", "%s has no key %q", contract, key)
@@ -37,7 +38,7 @@ func (s *Server) ListState(w http.ResponseWriter, r *http.Request, contract stri
 	var page httpx.Page[pgstore.Item]
 	if err == nil {
 		keys := ledger.PrefixRange(contract, httpx.Value(params.Prefix)).After(httpx.Value(params.Cursor))
-		page, err = s.items(r.Context(), keys, params.AtBlock, limit)
+		page, err = s.items(r.Context(), keys, moment{params.AtBlock, params.AtTime}, limit)
 	}
 	httpx.Respond(w, r, http.StatusOK, page, err)
 }
@@ -62,24 +63,54 @@ func (s *Server) ListHistory(
 		err)
 }
 
-// items reads a page of the newest state, or of that after a block.
+// moment names a past state, by at most one of its members.
+type moment struct {
+	block *int64
+	time  *string
+}
+
+// sizeAt counts the transactions up to a moment.
+func (s *Server) sizeAt(ctx context.Context, at moment) (int64, error) {
+	if at.block != nil && at.time != nil {
+		return 0, problem.Invalid("give at_block or at_time, not both")
+	}
+	if at.block != nil {
+		block, err := s.Store.Header(ctx, *at.block)
+		if err != nil {
+			return 0, err
+		}
+		if block == nil {
+			return 0, s.unknownBlock(*at.block)
+		}
+		return block.Size, nil
+	}
+	when, err := parseTime("at_time", *at.time)
+	if err != nil {
+		return 0, err
+	}
+	size, err := s.Store.SizeBefore(ctx, when.Add(time.Nanosecond))
+	if err == nil && size == 0 {
+		err = problem.New(http.StatusNotFound, "unknown_block", "the ledger's first block is later than %s",
+			when.Format(time.RFC3339Nano))
+	}
+	return size, err
+}
+
+// items reads a page of the newest state, or of a past one.
 func (s *Server) items(
-	ctx context.Context, keys ledger.Range, atBlock *int64, limit int,
+	ctx context.Context, keys ledger.Range, at moment, limit int,
 ) (page httpx.Page[pgstore.Item], err error) {
-	if atBlock == nil {
+	if at == (moment{}) {
 		var more bool
 		page.Items, more, err = s.Store.Items(ctx, keys, limit)
 		page = pageOf(page.Items, more, func(last int) string { return page.Items[last].Key })
 	} else {
-		var block *ledger.Block
-		block, err = s.Store.Header(ctx, *atBlock)
+		var size int64
+		size, err = s.sizeAt(ctx, at)
 		if err != nil {
 			return page, err
 		}
-		if block == nil {
-			return page, s.unknownBlock(*atBlock)
-		}
-		page.Items, page.Next, err = s.Store.ItemsAt(ctx, block.Size, keys, limit)
+		page.Items, page.Next, err = s.Store.ItemsAt(ctx, size, keys, limit)
 	}
 	if err == nil && len(page.Items) == 0 {
 		err = s.requireContract(ctx, keys.Contract)

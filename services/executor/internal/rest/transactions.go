@@ -2,7 +2,6 @@ package rest
 
 import (
 	"context"
-	"math"
 	"net/http"
 
 	"github.com/indenture/indenture/api"
@@ -10,8 +9,6 @@ import (
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
-	"github.com/indenture/indenture/services/executor/internal/chain"
-	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 )
 
@@ -75,23 +72,6 @@ func (s *Server) stillPending(ctx, waiting context.Context, id ledger.Hash) (*en
 		return nil, nil
 	}
 	return new(s.Admitter.Engine.Describe(job)), nil
-}
-
-// ListTransactions implements ServerInterface.
-func (s *Server) ListTransactions(w http.ResponseWriter, r *http.Request, params api.ListTransactionsParams) {
-	before, limit, err := numberPage(params.Cursor, params.Limit, math.MaxInt64)
-	var found []chain.Committed
-	var more bool
-	if err == nil {
-		only := pgstore.Selection{Sender: httpx.Value(params.Account), Contract: httpx.Value(params.Contract)}
-		found, more, err = s.Store.Transactions(r.Context(), only, before, limit)
-	}
-	items := make([]jsonx.Raw, len(found))
-	for i, tx := range found {
-		items[i] = appendResult(nil, tx.Leaf, tx.BlockNum, tx.Position)
-	}
-	httpx.Respond(w, r, http.StatusOK, pageOf(items, more, func(last int) string { return itoa(found[last].Position) }),
-		err)
 }
 
 // ListPending implements ServerInterface.

@@ -1,4 +1,4 @@
-// Package index finds transactions by id, by sender, by contract and by the keys that they wrote.
+// Package index finds transactions by id, party, contract, action and status, and by the keys that they wrote.
 //
 // Each way to find a transaction is a posting: a term with a position. Postings are sorted into runs,
 // each of which covers a stretch of the ledger. The newest runs, the tail, are in memory. An Indexer

@@ -12,11 +12,13 @@ type Term []byte
 
 // The kinds of term. They are stored, so a new kind comes with a migration that empties the index.
 const (
-	kindID             = 'i'
-	kindSender         = 's'
-	kindContract       = 'c'
-	kindContractSender = 'd'
-	kindKey            = 'k'
+	kindID       = 'i'
+	kindSender   = 's'
+	kindContract = 'c'
+	kindAction   = 'a'
+	kindNamed    = 'n'
+	kindStatus   = 'f'
+	kindKey      = 'k'
 )
 
 const (
@@ -32,16 +34,22 @@ var deleted = []byte("null")
 // ByID finds the transactions whose ids begin like this one.
 func ByID(id ledger.Hash) Term { return appendID(nil, &id) }
 
-// BySelection finds the transactions of a sender, those that ran a contract, or both. One name may be empty.
-func BySelection(contract, sender string) Term {
-	switch {
-	case contract == "":
-		return appendName(nil, kindSender, sender)
-	case sender == "":
-		return appendName(nil, kindContract, contract)
-	}
-	return appendPair(nil, kindContractSender, contract, sender)
+// BySender finds the transactions that an account sent.
+func BySender(account string) Term { return appendName(nil, kindSender, account) }
+
+// ByContract finds the transactions that ran a contract.
+func ByContract(name string) Term { return appendName(nil, kindContract, name) }
+
+// ByAction finds the transactions with an action of that name, in any contract.
+func ByAction(name string) Term { return appendName(nil, kindAction, name) }
+
+// ByParty returns terms that together find an account's statement, as ledger.Receipt.HasParty defines it.
+func ByParty(account string) []Term {
+	return []Term{BySender(account), ByContract(account), appendName(nil, kindNamed, account)}
 }
+
+// ByStatus finds the failed or the aborted transactions. Nearly all are executed, so those have no term.
+func ByStatus(status ledger.Status) Term { return appendName(nil, kindStatus, string(status)) }
 
 // ByKey finds the transactions that wrote a key.
 func ByKey(key ledger.Key) Term { return appendPair(nil, kindKey, key.Contract, key.Key) }
@@ -71,10 +79,19 @@ func (b *batch) addReceipt(position int64, receipt *ledger.Receipt) {
 	b.add(appendID(b.text, &receipt.ID), position, nil)
 	b.add(appendName(b.text, kindSender, receipt.Sender), position, nil)
 	for i := range receipt.Actions {
-		contract := receipt.Actions[i].Receiver
-		b.add(appendName(b.text, kindContract, contract), position, nil)
-		b.add(appendPair(b.text, kindContractSender, contract, receipt.Sender), position, nil)
+		b.add(appendName(b.text, kindContract, receipt.Actions[i].Receiver), position, nil)
+		b.add(appendName(b.text, kindAction, receipt.Actions[i].Action), position, nil)
 	}
+	if receipt.Status != ledger.StatusExecuted {
+		b.add(appendName(b.text, kindStatus, string(receipt.Status)), position, nil)
+	}
+	var previous []byte
+	receipt.EachNamed(func(name []byte) {
+		if !bytes.Equal(name, previous) { // a payment names its recipient in its args and again in an event
+			b.add(append(append(b.text, kindNamed), name...), position, nil)
+		}
+		previous = name
+	})
 	for _, write := range receipt.Writes {
 		value := []byte(write.Value)
 		if jsonx.IsNull(write.Value) {

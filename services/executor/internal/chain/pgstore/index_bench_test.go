@@ -80,7 +80,7 @@ func BenchmarkIndex(b *testing.B) {
 		b.ReportMetric(total/float64(block.Size), unit)
 	}
 	b.ReportMetric(float64(s.Index.Status().Runs), "runs")
-	if found, err := s.Index.Find(ctx, index.BySelection("token", ""), index.Newest, 1); len(found) != 1 {
+	if found, err := s.Index.Find(ctx, index.ByContract("token"), index.Newest, 1); len(found) != 1 {
 		b.Fatal("nothing was indexed: ", err)
 	}
 }

@@ -93,8 +93,12 @@ func (x *indexed) grow(blocks int) {
 		x.add(1+x.random.IntN(12), func(r *ledger.Receipt) {
 			r.Sender = x.anyName()
 			for range x.random.IntN(3) {
-				r.Actions = append(r.Actions, ledger.Trace{Receiver: x.anyName()})
+				r.Actions = append(r.Actions, ledger.Trace{
+					Receiver: x.anyName(), Action: x.pick("pay", "ship"),
+					Events: []ledger.Event{{Args: fmt.Appendf(nil, `{"to":%q}`, x.anyName())}},
+				})
 			}
+			r.Status = ledger.Status(x.pick("executed", "executed", "executed", "failed", "aborted"))
 			keys := map[string]bool{}
 			for range x.random.IntN(6) {
 				keys[x.anyKey()] = true
@@ -160,12 +164,19 @@ func (x *indexed) compare(db *pgstore.Store) {
 		}
 	}
 
-	only := pgstore.Selection{Sender: x.pick("", x.anyName()), Contract: x.pick("", x.anyName())}
+	only := pgstore.Selection{
+		Sender: x.pick("", "", x.anyName()), Contract: x.pick("", "", x.anyName()), Party: x.pick("", x.anyName()),
+		Action: x.pick("", "", "pay"), Status: ledger.Status(x.pick("", "", "executed", "failed")),
+		From: size * int64(x.random.IntN(2)),
+	}
 	key := storetest.Key(x.anyKey())
 	var listed, wantListed, revised, wantRevised []string
 	for position, r := range slices.Backward(x.receipts) {
 		ran := slices.ContainsFunc(r.Actions, func(trace ledger.Trace) bool { return trace.Receiver == only.Contract })
-		if (only.Sender == "" || only.Sender == r.Sender) && (only.Contract == "" || ran) {
+		did := slices.ContainsFunc(r.Actions, func(trace ledger.Trace) bool { return trace.Action == only.Action })
+		if (only.Sender == "" || only.Sender == r.Sender) && (only.Contract == "" || ran) &&
+			(only.Party == "" || r.HasParty(only.Party)) && (only.Action == "" || did) &&
+			(only.Status == "" || only.Status == r.Status) && int64(position) >= only.From {
 			wantListed = append(wantListed, fmt.Sprint(position))
 		}
 		if i := slices.IndexFunc(r.Writes, func(write ledger.Write) bool { return write.Key == key }); i >= 0 {
@@ -174,12 +185,12 @@ func (x *indexed) compare(db *pgstore.Store) {
 			wantRevised = append(wantRevised, fmt.Sprint(position, block, x.timeOf[block], r.ID, value))
 		}
 	}
-	for before, more := int64(math.MaxInt64), true; more; {
-		page, hasMore, err := db.Transactions(ctx, only, before, limit)
+	for before := int64(math.MaxInt64); before > 0; {
+		page, next, err := db.Transactions(ctx, only, before, limit)
 		for _, c := range need(page, err) {
-			listed, before = append(listed, fmt.Sprint(c.Position)), c.Position
+			listed = append(listed, fmt.Sprint(c.Position))
 		}
-		more = hasMore
+		before = next
 	}
 	x.same(only, listed, wantListed)
 	for before, more := int64(math.MaxInt64), true; more; {

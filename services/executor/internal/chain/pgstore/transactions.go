@@ -54,39 +54,6 @@ func idOf(leaf []byte) (ledger.Hash, error) {
 	return ledger.ParseHash(string(text))
 }
 
-// Selection narrows a list of transactions. An empty member does not.
-type Selection struct{ Sender, Contract string }
-
-// Transactions returns a page of those below a position, newest first.
-func (s *Store) Transactions(
-	ctx context.Context, only Selection, before int64, limit int,
-) ([]chain.Committed, bool, error) {
-	positions, err := s.selectPositions(ctx, only, before, limit+1)
-	if err != nil {
-		return nil, false, err
-	}
-	found, wanted := make([]chain.Committed, 0, len(positions)), positions[:min(limit, len(positions))]
-	err = s.readPage(ctx, wanted, receiptsOnly, func(c chain.Committed) (int, error) {
-		found = append(found, c)
-		return len(c.Leaf), nil
-	})
-	return found, len(found) < len(positions), err
-}
-
-func (s *Store) selectPositions(ctx context.Context, only Selection, before int64, limit int) ([]int64, error) {
-	if only != (Selection{}) {
-		postings, err := s.Index.Find(ctx, index.BySelection(only.Contract, only.Sender), before, limit)
-		return positionsOf(postings), err
-	}
-	var size int64
-	err := s.Pool.QueryRow(ctx, selectSize).Scan(&size)
-	var positions []int64
-	for position := min(before, size) - 1; position >= 0 && len(positions) < limit; position-- {
-		positions = append(positions, position)
-	}
-	return positions, translate(err)
-}
-
 func positionsOf(postings []index.Posting) []int64 {
 	positions := make([]int64, len(postings))
 	for i, posting := range postings {

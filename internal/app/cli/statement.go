@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// StatementCmd lists what one account sent and received.
+type StatementCmd struct {
+	Account           string `arg:"" help:"The account or contract."`
+	TransactionFilter `embed:""`
+	Listing           `embed:""`
+	Connection        `embed:""`
+}
+
+// Run implements the command.
+func (c *StatementCmd) Run(ctx context.Context) error {
+	if err := ledger.CheckName(c.Account); err != nil {
+		return err
+	}
+	return table[ledger.Result]{route("transactions"), c.query("", c.Account), "TIME\tSENDER\tSTATUS\tID\tACTIONS",
+		func(r ledger.Result) []any {
+			return []any{r.Time.Format(time.RFC3339), r.Sender, r.Status, r.ID, actionsOfParty(&r.Receipt, c.Account)}
+		}}.print(ctx, &c.Connection, c.Listing)
+}
+
+// actionsOfParty spells the actions that put a transaction in an account's statement.
+func actionsOfParty(receipt *ledger.Receipt, account string) string {
+	var lines []string
+	for i, action := range receipt.Actions {
+		alone := ledger.Receipt{Sender: action.Sender, Actions: receipt.Actions[i : i+1]}
+		line := action.Code + " " + action.Action + " " + string(action.Args)
+		// A notification repeats the action before it.
+		if alone.HasParty(account) && (action.Receiver == action.Code || len(lines) == 0) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "; ")
+}
