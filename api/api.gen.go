@@ -1008,9 +1008,12 @@ type Contract struct {
 	DisabledReason *string `json:"disabled_reason,omitempty"`
 	Image          string  `json:"image"`
 	ImageHash      string  `json:"image_hash"`
-	Name           string  `json:"name"`
-	Owner          string  `json:"owner"`
-	Policy         string  `json:"policy"`
+
+	// Migrating The migration that is under way. For a version, the one that it began with.
+	Migrating *string `json:"migrating,omitempty"`
+	Name      string  `json:"name"`
+	Owner     string  `json:"owner"`
+	Policy    string  `json:"policy"`
 
 	// Protocol Absent for the native protocol.
 	Protocol        *string `json:"protocol,omitempty"`
@@ -1042,6 +1045,9 @@ type ContractDisabling struct {
 
 // ContractUpdate defines model for ContractUpdate.
 type ContractUpdate struct {
+	// AbandonMigration End a migration where it is.
+	AbandonMigration *bool `json:"abandon_migration,omitempty"`
+
 	// Abi By default the image's label `io.indenture.abi`.
 	Abi json.RawMessage `json:"abi,omitempty"`
 
@@ -1059,6 +1065,9 @@ type ContractUpdate struct {
 
 	// ImageHash The digest of the image's config. By default that of `image` as it is now.
 	ImageHash *string `json:"image_hash,omitempty"`
+
+	// Migrate An action of the new version with `migration` set. The ledger runs it in steps, while other calls wait.
+	Migrate *string `json:"migrate,omitempty"`
 
 	// Name If given, the same as in the path.
 	Name *string `json:"name,omitempty"`
@@ -1854,7 +1863,7 @@ type Pending struct {
 	Detail   *string `json:"detail,omitempty"`
 	ID       string  `json:"id"`
 
-	// Reason `queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `committing` or `awaiting_finality`
+	// Reason `queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `awaiting_upgrade`, `committing` or `awaiting_finality`
 	Reason string        `json:"reason"`
 	Sender *string       `json:"sender,omitempty"`
 	Status PendingStatus `json:"status"`
@@ -1890,6 +1899,29 @@ type Problem struct {
 	Receipt *Receipt `json:"receipt,omitempty"`
 	Status  int      `json:"status"`
 	Title   string   `json:"title"`
+}
+
+// Progress defines model for Progress.
+type Progress struct {
+	Contract string `json:"contract"`
+
+	// Finished The last 16, oldest first.
+	Finished []Task `json:"finished"`
+
+	// Held Why the next step has not run. A replica leaves it out.
+	Held *struct {
+		Detail string `json:"detail"`
+
+		// Reason The code of the last refusal or failure.
+		Reason  string    `json:"reason"`
+		RetryAt time.Time `json:"retry_at"`
+
+		// Tries Since the executor started.
+		Tries int `json:"tries"`
+	} `json:"held,omitempty"`
+
+	// Tasks They run in this order.
+	Tasks []Task `json:"tasks"`
 }
 
 // Quota defines model for Quota.
@@ -2129,6 +2161,33 @@ type SubscriptionStart struct {
 	FromBlock *int64  `json:"from_block,omitempty"`
 }
 
+// Task defines model for Task.
+type Task struct {
+	// Action The migration.
+	Action      *string    `json:"action,omitempty"`
+	Collection  *string    `json:"collection,omitempty"`
+	FinishedAt  *time.Time `json:"finished_at,omitempty"`
+	FirstMisfit *struct {
+		Field string `json:"field"`
+		Key   string `json:"key"`
+	} `json:"first_misfit,omitempty"`
+	Index   *[]string `json:"index,omitempty"`
+	IndexID *string   `json:"index_id,omitempty"`
+
+	// Kind `migrate`, `fill` or `drop`
+	Kind string `json:"kind"`
+
+	// Misfits The records in which a fill met a field that does not fit.
+	Misfits int64 `json:"misfits"`
+
+	// Records So far. A migration counts its own.
+	Records int64 `json:"records"`
+
+	// StartedAt The time of the update.
+	StartedAt time.Time `json:"started_at"`
+	Steps     int64     `json:"steps"`
+}
+
 // Trace defines model for Trace.
 type Trace struct {
 	Action string `json:"action"`
@@ -2364,7 +2423,7 @@ type PendingChange struct {
 	Detail   *string `json:"detail,omitempty"`
 	ID       string  `json:"id"`
 
-	// Reason `queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `committing` or `awaiting_finality`
+	// Reason `queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `awaiting_upgrade`, `committing` or `awaiting_finality`
 	Reason string              `json:"reason"`
 	Sender *string             `json:"sender,omitempty"`
 	Status PendingChangeStatus `json:"status"`
@@ -3566,6 +3625,9 @@ type QueryJSONRequestBody = Value
 
 // SetQuotaJSONRequestBody defines body for SetQuota for application/json ContentType.
 type SetQuotaJSONRequestBody = QuotaChange
+
+// RehearseJSONRequestBody defines body for Rehearse for application/json ContentType.
+type RehearseJSONRequestBody = ContractUpdate
 
 // ReplayJSONRequestBody defines body for Replay for application/json ContentType.
 type ReplayJSONRequestBody = Replay

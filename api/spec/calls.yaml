@@ -223,7 +223,7 @@ components:
         status: {type: string, enum: [pending]}
         reason:
           type: string
-          description: "`queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `committing` or `awaiting_finality`"
+          description: "`queued`, `running`, `retrying`, `breaker_open`, `awaiting_quorum`, `awaiting_upgrade`, `committing` or `awaiting_finality`"
         detail: {type: string}
         sender: {type: string}
         contract: {type: string, description: The contract that it waits for.}

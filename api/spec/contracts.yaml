@@ -227,6 +227,8 @@ components:
         if_version: {type: integer, description: Refuse unless the contract is still at this version.}
         enable: {type: boolean, description: Bring a disabled contract back.}
         allow_breaking: {type: boolean, description: The same as the parameter.}
+        migrate: {type: string, description: "An action of the new version with `migration` set. The ledger runs it in steps, while other calls wait."}
+        abandon_migration: {type: boolean, description: End a migration where it is.}
     ContractDisabling:
       type: object
       properties:
@@ -253,6 +255,7 @@ components:
         disabled: {type: boolean}
         disabled_by: {type: string, description: "The admin who disabled it, unless that is its owner."}
         disabled_reason: {type: string}
+        migrating: {type: string, description: "The migration that is under way. For a version, the one that it began with."}
         block_num: {type: integer, format: int64, description: The block of its last change.}
         time: {type: string, format: date-time, description: When a version was made.}
         transaction_id: {type: string, description: "After a change, and for a version."}

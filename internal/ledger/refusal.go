@@ -55,6 +55,7 @@ var catalogues = []map[string]refusal{
 	interpreterRefusals, accountRefusals, contractRefusals, groupRefusals, lockRefusals, ledgerRefusals,
 	sealingRefusals,
 	wavesRefusals, identityRefusals,
+	collectionRefusals,
 }
 
 // Refuse makes one of the ledger's own refusals from its facts, and its cause if it has one.

@@ -97,6 +97,11 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "accept"}:                           2,
 	{Contract: ProposalsContract}:                                             2,
 
+	{Contract: ContractsContract, Action: "update", Arg: "migrate"}:           2,
+	{Contract: ContractsContract, Action: "update", Arg: "abandon_migration"}: 2,
+	{Contract: ContractsContract, Action: "step"}:                             2,
+	{Contract: ContractsContract, Action: "end_step"}:                         2,
+
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,
 }

@@ -129,6 +129,8 @@ var table = []rule{
 	{"getLogs", ownersKeys | admin, "shop", "", nil},
 	{"startDebugging", owner | admin, "shop", "", nil},
 	{"stopDebugging", owner | admin, "c$N", "", contract},
+	{"getProgress", readers, "shop", "", nil},
+	{"rehearse", ownersKeys | admin, "", `{"name":"shop"}`, nil},
 	{"replay", readers, "", `{"transaction":"$ID"}`, paid},
 	{"replay", ownersKeys | admin, "", `{"contract":"shop"}`, nil},
 	{"replay", admin, "", `{"contract":"token","to_block":3}`, nil},

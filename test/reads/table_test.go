@@ -89,6 +89,7 @@ var table = []read{
 	get("getConsistencyProof", "/v1/consistency?from=7&irreversible=true"),
 	get("getConsistencyProof", "/v1/consistency?from=7&to=777"),
 	get("listPending", "/v1/pending?contract=token&cursor=1"),
+	get("getProgress", "/v1/progress/shop"),
 	get("listSchedules", "/v1/schedules?limit=20"),
 	get("listSchedules", "/v1/schedules?contract=unused"),
 	get("listSchedules", "/v1/schedules?limit=20&contract=shop&cursor=a"),

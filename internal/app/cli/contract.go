@@ -25,6 +25,7 @@ type ContractCmd struct {
 	Openapi  ContractOpenAPICmd  `cmd:"" help:"Print a contract's own OpenAPI document."`
 	Create   ContractCreateCmd   `cmd:"" help:"Create a contract from an image that is already built."`
 	Update   ContractUpdateCmd   `cmd:"" help:"Change a contract's image, ABI, protocol or policy."`
+	Progress ContractProgressCmd `cmd:"" help:"Show how far a contract's migration and new indexes are."`
 	Disable  ContractDisableCmd  `cmd:"" help:"Stop a contract from taking calls."`
 	Enable   ContractEnableCmd   `cmd:"" help:"Let a disabled contract take calls again."`
 }
@@ -109,6 +110,9 @@ func printTerms(w io.Writer, contract ledger.Contract) {
 	}
 	if contract.SignedOnly {
 		printRow(w, "calls", "signed only")
+	}
+	if contract.Migrating != "" {
+		printRow(w, "migrating", contract.Migrating)
 	}
 	if contract.Disabled {
 		printRow(w, "state", "disabled")

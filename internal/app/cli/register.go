@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/replaying"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
@@ -29,6 +30,7 @@ type Terms struct {
 	Enable        bool     `help:"Bring a disabled contract back."`
 	AllowBreaking bool     `help:"Update even if that can break callers, subscribers or scheduled actions."`
 	DryRun        bool     `help:"Print what would be registered and what it would break, and change nothing."`
+	Migration     `embed:""`
 
 	SealedValidators   []string `placeholder:"NAME" xor:"sealed" help:"The validators that may see its sealed parts and vote on its calls, or '*' for all."`
 	NoSealedValidators bool     `xor:"sealed" help:"Name none again."`
@@ -49,11 +51,12 @@ type registration struct {
 // registered is what a command that changes a contract prints.
 type registered struct {
 	ledger.Contract
-	// Change is created, updated, disabled, enabled, left_disabled, unchanged or dry_run.
-	Change        string      `json:"change"`
-	TransactionID ledger.Hash `json:"transaction_id,omitzero"`
-	BlockNum      int64       `json:"block_num,omitzero"`
-	Warnings      []string    `json:"warnings,omitempty"`
+	// Change is created, updated, disabled, enabled, left_disabled, unchanged, rehearsed or dry_run.
+	Change        string               `json:"change"`
+	TransactionID ledger.Hash          `json:"transaction_id,omitzero"`
+	BlockNum      int64                `json:"block_num,omitzero"`
+	Warnings      []string             `json:"warnings,omitempty"`
+	Rehearsal     *replaying.Rehearsed `json:"rehearsal,omitzero"`
 }
 
 func (t Terms) plan(ctx context.Context, s *Session, name string, init []string) (*registration, error) {
@@ -76,6 +79,9 @@ func (t Terms) plan(ctx context.Context, s *Session, name string, init []string)
 	}
 	plan.validated = len(info.Validators) > 0
 	_, err = s.Ledger.State(ctx, ledger.ContractKey(name), &plan.current)
+	if err == nil && t.Migrate != "" {
+		err = plan.skipPastMigration(ctx, s)
+	}
 	plan.definition.ABI = plan.fixedABI()
 	switch {
 	case err != nil || len(init) == 0:
@@ -152,8 +158,12 @@ func (r *registration) outcome() ledger.Contract {
 // register has the registry check the version and name what it breaks, and then sends it.
 func (r *registration) register(ctx context.Context, s *Session, output Output) error {
 	next := r.outcome()
-	if r.current != nil && string(jsonx.MustMarshal(next)) == string(jsonx.MustMarshal(r.current)) {
+	if r.current != nil && string(jsonx.MustMarshal(next)) == string(jsonx.MustMarshal(r.current)) &&
+		!r.AbandonMigration && r.Migrate == "" {
 		return registered{Contract: next, Change: "unchanged"}.print(output)
+	}
+	if r.current == nil && (r.Rehearse || r.AbandonMigration) {
+		return fmt.Errorf("contract %s does not exist, so it has nothing to migrate", r.name)
 	}
 	if r.definition.Image != "" {
 		r.definition.Image = next.Image
@@ -166,6 +176,7 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 		args = system.UpdateContract{
 			Name: r.name, Definition: r.definition,
 			IfVersion: r.current.Version, Enable: r.Enable, AllowBreaking: r.AllowBreaking,
+			Migrate: r.Migrate, AbandonMigration: r.AbandonMigration,
 		}
 		governed = governed || r.current.Policy != ledger.PolicyAny
 	}
@@ -178,8 +189,23 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 		next.Version++
 		return registered{Contract: next, Change: "dry_run", Warnings: checked.Warnings}.print(output)
 	}
-	return registered{Change: action + "d", Warnings: checked.Warnings}.send(ctx, s, output, governed,
-		system.Contracts(action, args))
+	done := registered{Change: action + "d", Warnings: checked.Warnings}
+	if r.Rehearse || r.current != nil && r.Migrate != "" && !r.NoRehearsal {
+		var err error
+		done.Rehearsal, err = rehearse(ctx, s, args)
+		if err != nil {
+			return err
+		}
+	}
+	if r.Rehearse {
+		next.Version++
+		done.Contract, done.Change = next, "rehearsed"
+		return done.print(output)
+	}
+	if err := done.send(ctx, s, output, governed, system.Contracts(action, args)); err != nil || r.current == nil {
+		return err
+	}
+	return followUpdate(ctx, s, r.name)
 }
 
 func (r registered) send(ctx context.Context, s *Session, output Output, governed bool, action ledger.Action) error {

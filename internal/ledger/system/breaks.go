@@ -32,6 +32,11 @@ func (u Update) Breaks() []string {
 	if u.Before.SystemToken != "" && u.Before.SystemToken != u.After.SystemToken {
 		breaks = append(breaks, "the system token is no longer "+u.Before.SystemToken)
 	}
+	for _, name := range u.AfterABI.ActionNames() {
+		if u.AfterABI.Action(name).Migration && u.BeforeABI.Action(name) == nil && name != u.After.Migrating {
+			breaks = append(breaks, fmt.Sprintf("the new migration %[1]s is not run (--migrate %[1]s runs it)", name))
+		}
+	}
 	return append(breaks, abi.Breaks(u.BeforeABI, u.AfterABI)...)
 }
 

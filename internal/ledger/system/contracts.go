@@ -82,6 +82,10 @@ type UpdateContract struct {
 	Enable bool `json:"enable,omitzero"`
 	// AllowBreaking lets the update through whatever it breaks.
 	AllowBreaking bool `json:"allow_breaking,omitzero"`
+	// Migrate names an action of the new version that runs in steps, while all other calls wait.
+	Migrate string `json:"migrate,omitzero"`
+	// AbandonMigration ends a migration where it is.
+	AbandonMigration bool `json:"abandon_migration,omitzero"`
 }
 
 // DisableContract holds the args of "disable".

@@ -36,6 +36,8 @@ func (e *Engine) DryRun(
 	switch failure := sched.Classify(err); failure.Kind {
 	case sched.ContractFailed:
 		err = attempt.Abort(ctx, failure.Cause)
+	case sched.Upgrading:
+		err = problem.New(http.StatusServiceUnavailable, failure.Cause.Code, "%s", failure.Cause.Message)
 	case sched.BreakerOpen:
 		err = problem.New(http.StatusServiceUnavailable, "breaker_open", "%v", err)
 	case sched.Interrupted:

@@ -42,6 +42,11 @@ type Attempt struct {
 	answered bool
 	// playedBack holds the contracts whose recorded writes a replay has applied.
 	playedBack []string
+	// collectors are the callees that have collections.
+	collectors []*loaded
+	// entries are a step's changes to ledger.IndexContract, and migrating the contract whose migration it runs.
+	entries   map[ledger.Key]jsonx.Raw
+	migrating string
 
 	// limitedKey is the request's key, if that has an expiry or a scope.
 	limitedKey *ledger.Credential
@@ -110,7 +115,7 @@ func (in *Interpreter) Attempt(view contract.Reader, rules ledger.Rules, request
 }
 
 // Finish runs what is left of the attempt, with containers for the contracts that are not built in.
-// It returns nil when there is a receipt. Otherwise it returns a *Stopped, a *Held,
+// It returns nil when there is a receipt. Otherwise it returns a *Stopped, a *Held, a *Waits,
 // ErrNotScheduled, or an error of the view.
 func (a *Attempt) Finish(ctx context.Context, containers contract.Runner) error {
 	for {
@@ -210,6 +215,10 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	if err != nil {
 		return err
 	}
+	if err := a.awaitMigration(callee); err != nil {
+		return err
+	}
+	a.noteCollections(callee)
 	a.current = a.invocationOf(callee, passed, next, len(a.Receipt.Actions)-1)
 	if next.depth == 0 {
 		a.lastExplicit = a.current

@@ -39,6 +39,10 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	if current.declared != nil && current.declared.Query && changes > 0 {
 		return ledger.Refuse("invalid_effect/query", call.Action)
 	}
+	// Another contract could call back, or act on half-migrated state.
+	if current.declared != nil && current.declared.Migration && len(effects.Notify)+len(effects.Inline) > 0 {
+		return ledger.Refuse("invalid_effect/migration", call.Action)
+	}
 	if err := a.write(call.Receiver, effects); err != nil {
 		return err
 	}
@@ -100,6 +104,7 @@ func (a *Attempt) write(receiver string, effects *contract.Effects) error {
 		}
 		a.budget.effectBytes += len(key)
 		written := ledger.Key{Contract: receiver, Key: key}
+		a.foreseeEntries(written, value)
 		a.writes[written] = value
 		a.shared.publish(a.index, written, value)
 		if len(a.writes) > ledger.MaxWrites {

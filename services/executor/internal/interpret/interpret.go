@@ -40,6 +40,8 @@ type loaded struct {
 	abi     *abi.ABI
 	builtin *contract.Builtin
 	habits  habits
+	// asCollectors holds only this contract, if it has collections. Attempts share it, which saves an allocation.
+	asCollectors []*loaded
 }
 
 // New returns the interpreter of a ledger.
@@ -112,9 +114,12 @@ func (in *Interpreter) load(
 	if err != nil {
 		return nil, err
 	}
-	found.abi, err = abi.Load(document)
+	found.abi, err = abi.LoadFor(found.Contract, document)
 	if err != nil {
 		return nil, fmt.Errorf("stored ABI of %s: %w", name, err)
+	}
+	if len(found.abi.Collections()) > 0 {
+		found.asCollectors = []*loaded{found}
 	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -169,6 +174,9 @@ type admitted struct {
 }
 
 func admit(declared *abi.Action, sender string, action *ledger.Action) (admitted, error) {
+	if declared.Migration && sender != ledger.ContractsContract {
+		return admitted{}, ledger.Refuse("migration_only", action.Contract, action.Action)
+	}
 	reads, writes, err := declared.Admit(sender, action.Args)
 	if err != nil {
 		return admitted{}, ledger.Refuse("invalid_args", action.Contract, action.Action, err)

@@ -15,6 +15,8 @@ type budget struct {
 	readBytes, effectBytes, events int
 	// offeredBytes is the size of the values in Reads.Offered.
 	offeredBytes int
+	// freeReads counts the keys among the reads that the contract did not ask for, such as index entries.
+	freeReads int
 }
 
 // reader is the contract.Reader that a call gets. From the top, it shows the attempt's own writes,
@@ -25,8 +27,12 @@ func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error
 	if len(keys) > ledger.MaxReads {
 		return nil, r.refuse(ledger.Refuse("limit_exceeded/reads", ledger.MaxReads))
 	}
-	for _, key := range keys {
-		if err := checkKey(key); err != nil {
+	for i, key := range keys {
+		err := checkKey(key)
+		if err == nil && (i == 0 || key.Contract != keys[i-1].Contract) {
+			err = r.mayRead(ctx, key.Contract)
+		}
+		if err != nil {
 			return nil, r.refuse(err)
 		}
 	}
@@ -49,6 +55,9 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 	}
 	if limit < 1 || limit > ledger.MaxRangeItems {
 		return nil, r.refuse(ledger.Refuse("limit_exceeded/page", limit, ledger.MaxRangeItems))
+	}
+	if err := r.mayRead(ctx, keys.Contract); err != nil {
+		return nil, r.refuse(err)
 	}
 	own, earlier := contract.ChangesIn(keys, r.writes), r.shared.changes(keys, r.index)
 	inView := func(limit int) ([]contract.Item, error) { return r.shared.page(ctx, r.view, keys, limit) }
@@ -196,11 +205,12 @@ func (a *Attempt) borrow(key ledger.Key, value jsonx.Raw) {
 
 // pastReadLimits reports whether the attempt is past the limits, or would be if it had used all that it was offered.
 func (a *Attempt) pastReadLimits() bool {
-	return a.Reads.Count() > ledger.MaxReads || a.budget.readBytes+a.budget.offeredBytes > ledger.MaxReadBytes
+	return a.Reads.Count()-a.budget.freeReads > ledger.MaxReads ||
+		a.budget.readBytes+a.budget.offeredBytes > ledger.MaxReadBytes
 }
 
 func (a *Attempt) checkReads() error {
-	if a.Reads.Count()-len(a.Reads.Offered) > ledger.MaxReads {
+	if a.Reads.Count()-a.budget.freeReads-len(a.Reads.Offered) > ledger.MaxReads {
 		return ledger.Refuse("limit_exceeded/reads", ledger.MaxReads)
 	}
 	if a.budget.readBytes > ledger.MaxReadBytes {

@@ -18,6 +18,11 @@ func (a *Attempt) conclude(ctx context.Context) error {
 			return err
 		}
 	}
+	if a.ended == nil {
+		if err := a.absorb(a.concludeCollections(ctx)); err != nil {
+			return err
+		}
+	}
 	refusal, refused := errors.AsType[*ledger.Error](a.ended)
 	if a.ended != nil && !refused {
 		return a.ended
@@ -38,6 +43,8 @@ func (a *Attempt) conclude(ctx context.Context) error {
 		if refusal.Contract == "" && len(a.Receipt.Actions) > 0 {
 			refusal.Contract = a.trace().Receiver
 		}
+		// No answer uses up a step of an update, or its contract would wait for ever.
+		a.answered = a.answered && a.request.Sender != ledger.ContractsContract
 		if a.usedUp != nil && !a.answered && a.Rules.Has(ledger.HeldSchedules) {
 			return &Held{Cause: *refusal}
 		}

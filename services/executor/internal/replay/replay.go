@@ -162,6 +162,7 @@ func (r *Replay) execute(
 	err = attempt.Finish(ctx, containers)
 	attempt.Excuse(recorded)
 	held, isHeld := errors.AsType[*interpret.Held](err)
+	waits, isWait := errors.AsType[*interpret.Waits](err)
 	failed, isFailure := errors.AsType[*contract.Failure](err)
 	switch {
 	case errors.Is(err, interpret.ErrNotScheduled):
@@ -170,6 +171,9 @@ func (r *Replay) execute(
 		return &attempt.Receipt, nil
 	case isHeld:
 		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &held.Cause
+		return &attempt.Receipt, nil
+	case isWait:
+		attempt.Receipt.Status, attempt.Receipt.Error = ledger.StatusAborted, &waits.Cause
 		return &attempt.Receipt, nil
 	case !isFailure:
 		r.crashes = 0

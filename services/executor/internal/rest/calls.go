@@ -101,7 +101,17 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 }
 
 // runUnstored runs a query or a dry run in its caller's turn.
-func (s *Server) runUnstored(ctx context.Context, request *interpret.Request) (*ledger.Receipt, int64, error) {
+func (s *Server) runUnstored(
+	ctx context.Context, request *interpret.Request,
+) (receipt *ledger.Receipt, blockNum int64, err error) {
+	err = awaitUpgrade(ctx, func() error {
+		receipt, blockNum, err = s.tryUnstored(ctx, request)
+		return err
+	})
+	return receipt, blockNum, err
+}
+
+func (s *Server) tryUnstored(ctx context.Context, request *interpret.Request) (*ledger.Receipt, int64, error) {
 	ctx, end, err := s.Queries.Begin(ctx, auth.From(ctx).Holder())
 	if err != nil {
 		return nil, 0, err

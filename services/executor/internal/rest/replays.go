@@ -38,18 +38,23 @@ func (s *Server) Replay(w http.ResponseWriter, r *http.Request) {
 	}
 	defer leave()
 
-	beginLines(w)
-	controller := http.NewResponseController(w)
-	send := func(line replaying.Line) error {
-		_ = controller.SetWriteDeadline(time.Now().Add(lineWriteTimeout)) // Flush reports a failed write
-		defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
-		_, _ = w.Write(append(jsonx.MustMarshal(line), '\n'))
-		return controller.Flush()
-	}
+	send := lineSender[replaying.Line](w)
 	summary, err := planned.Run(ctx, send)
 	last := replaying.Line{Summary: summary}
 	if err != nil {
 		last = replaying.Line{Error: httpx.AsProblem(r, cmp.Or(context.Cause(ctx), err))}
 	}
 	_ = send(last) // a caller that has gone cannot be told
+}
+
+// lineSender begins an answer of JSON lines, and returns the function that sends one.
+func lineSender[Line any](w http.ResponseWriter) func(Line) error {
+	beginLines(w)
+	controller := http.NewResponseController(w)
+	return func(line Line) error {
+		_ = controller.SetWriteDeadline(time.Now().Add(lineWriteTimeout)) // Flush reports a failed write
+		defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
+		_, _ = w.Write(append(jsonx.MustMarshal(line), '\n'))
+		return controller.Flush()
+	}
 }

@@ -21,7 +21,8 @@ func (s *Server) requireExecutor(w http.ResponseWriter, r *http.Request) bool {
 
 // hideRuntimeRoutes is a replica's middleware. It answers as if logs, debugging and replays had no routes.
 func hideRuntimeRoutes(next http.Handler) http.Handler {
-	return divert(next, routing.NewSubrouter().ServeHTTP, "/v1/logs/", "/v1/debug/", "/v1/replays")
+	return divert(next, routing.NewSubrouter().ServeHTTP, "/v1/logs/", "/v1/debug/", "/v1/replays",
+		"/v1/rehearsals")
 }
 
 // refuseCoordinations is a replica's middleware.

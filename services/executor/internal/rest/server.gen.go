@@ -114,6 +114,9 @@ type ServerInterface interface {
 	// ListPending List waiting transactions, oldest first, with the reason
 	// (GET /v1/pending)
 	ListPending(w http.ResponseWriter, r *http.Request, params ListPendingParams)
+	// GetProgress Show how far a contract's migration and indexes are
+	// (GET /v1/progress/{contract})
+	GetProgress(w http.ResponseWriter, r *http.Request, contract ContractInPath)
 	// Query Run a read-only action on the committed state
 	// (POST /v1/queries/{contract}/{action})
 	Query(w http.ResponseWriter, r *http.Request, contract ContractInPath, action ActionInPath, params QueryParams)
@@ -129,6 +132,9 @@ type ServerInterface interface {
 	// SetQuota Set an account's quotas
 	// (PATCH /v1/quotas/{account})
 	SetQuota(w http.ResponseWriter, r *http.Request, account QuotaAccount, params SetQuotaParams)
+	// Rehearse Run an update with its migration on a copy of the state, storing nothing
+	// (POST /v1/rehearsals)
+	Rehearse(w http.ResponseWriter, r *http.Request)
 	// Replay Run past transactions again, storing nothing, and show what differs
 	// (POST /v1/replays)
 	Replay(w http.ResponseWriter, r *http.Request)
@@ -368,6 +374,12 @@ func (_ Unimplemented) ListPending(w http.ResponseWriter, r *http.Request, param
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
+// GetProgress Show how far a contract's migration and indexes are
+// (GET /v1/progress/{contract})
+func (_ Unimplemented) GetProgress(w http.ResponseWriter, r *http.Request, contract ContractInPath) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
 // Query Run a read-only action on the committed state
 // (POST /v1/queries/{contract}/{action})
 func (_ Unimplemented) Query(w http.ResponseWriter, r *http.Request, contract ContractInPath, action ActionInPath, params QueryParams) {
@@ -395,6 +407,12 @@ func (_ Unimplemented) GetQuota(w http.ResponseWriter, r *http.Request, account 
 // SetQuota Set an account's quotas
 // (PATCH /v1/quotas/{account})
 func (_ Unimplemented) SetQuota(w http.ResponseWriter, r *http.Request, account QuotaAccount, params SetQuotaParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// Rehearse Run an update with its migration on a copy of the state, storing nothing
+// (POST /v1/rehearsals)
+func (_ Unimplemented) Rehearse(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2164,6 +2182,32 @@ func (siw *ServerInterfaceWrapper) ListPending(w http.ResponseWriter, r *http.Re
 	handler.ServeHTTP(w, r)
 }
 
+// GetProgress operation middleware
+func (siw *ServerInterfaceWrapper) GetProgress(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "contract" -------------
+	var contract ContractInPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "contract", chi.URLParam(r, "contract"), &contract, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "contract", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetProgress(w, r, contract)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // Query operation middleware
 func (siw *ServerInterfaceWrapper) Query(w http.ResponseWriter, r *http.Request) {
 
@@ -2430,6 +2474,20 @@ func (siw *ServerInterfaceWrapper) SetQuota(w http.ResponseWriter, r *http.Reque
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.SetQuota(w, r, account, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// Rehearse operation middleware
+func (siw *ServerInterfaceWrapper) Rehearse(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.Rehearse(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3400,6 +3458,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/schedules", wrapper.ListSchedules)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/progress/{contract}", wrapper.GetProgress)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/rehearsals", wrapper.Rehearse)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/validators", wrapper.ListValidators)

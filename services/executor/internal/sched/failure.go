@@ -45,6 +45,7 @@ const (
 	Expired                           // it was too late to begin
 	NotScheduled                      // its scheduled action was cancelled or replaced
 	CannotRun                         // a quota stops it, or the ledger cannot run its scheduled action now
+	Upgrading                         // a contract that it needs is migrating, or filling an index
 	BreakerOpen                       // a contract's breaker kept the call out
 	NoQuorum                          // too few validators are there
 	Interrupted                       // it was broken off, or never begun, through no fault of its own
@@ -74,6 +75,7 @@ func Classify(err error) Failure {
 	}
 	over, _ := errors.AsType[*OverQuota](err)
 	held, _ := errors.AsType[*interpret.Held](err)
+	waits, _ := errors.AsType[*interpret.Waits](err)
 	missing, _ := errors.AsType[*quorum.Missing](err)
 	dissent, _ := errors.AsType[*quorum.Dissent](err)
 	failure, _ := errors.AsType[*contract.Failure](err)
@@ -86,6 +88,8 @@ func Classify(err error) Failure {
 		f.Kind, f.Cause = CannotRun, over.Cause
 	case held != nil:
 		f.Kind, f.RestsOnReads, f.Cause = CannotRun, true, held.Cause
+	case waits != nil:
+		f.Kind, f.RestsOnReads, f.Cause, f.Contract = Upgrading, true, waits.Cause, waits.Cause.Contract
 	case errors.Is(err, ErrBreakerOpen):
 		f.Kind = BreakerOpen
 	case missing != nil:
@@ -121,6 +125,8 @@ func (s *Scheduler) fail(event *AttemptEnded) {
 		s.finish(job, Dropped)
 	case CannotRun, Disputed:
 		s.abort(job, failure.Cause)
+	case Upgrading:
+		s.awaitUpgrade(job, &failure)
 	case BreakerOpen:
 		if job.keptOutBy == nil {
 			s.retry(job) // the breaker kept out another job of its batch

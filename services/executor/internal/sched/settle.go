@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
@@ -66,6 +67,9 @@ func (s *Scheduler) settle(result *Result) {
 		case ledger.ContractsContract:
 			if name, isRecord := strings.CutPrefix(key.Key, ledger.ContractKey("").Key); isRecord {
 				s.noteContractChanged(name)
+			} else if index, isFilling := strings.CutPrefix(key.Key, system.FillingPrefix); isFilling {
+				name, _, _ := strings.Cut(index, ":")
+				s.noteUpgraded(name)
 			}
 		}
 	}
@@ -75,8 +79,7 @@ func (s *Scheduler) settle(result *Result) {
 }
 
 func (s *Scheduler) noteContractChanged(name string) {
-	s.ledger.contractChanges++
-	s.timetable.outdated = true
+	s.noteUpgraded(name)
 	s.resetBreaker(name)
 }
 

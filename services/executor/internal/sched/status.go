@@ -16,13 +16,14 @@ const (
 	reasonRetrying   = "retrying"
 	reasonBreaker    = "breaker_open"
 	reasonQuorum     = "awaiting_quorum"
+	reasonUpgrade    = "awaiting_upgrade"
 	reasonCommitting = "committing"
 )
 
 func (c waitCause) reason() string {
 	return [...]string{
 		forRetry: reasonRetrying, forBreaker: reasonBreaker, forValidators: reasonQuorum, forReservation: reasonQueued,
-		forShare: reasonQueued,
+		forShare: reasonQueued, forUpgrade: reasonUpgrade,
 	}[c]
 }
 

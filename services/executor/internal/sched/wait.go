@@ -20,6 +20,7 @@ const (
 	forValidators            // enough validators are there, or a contract changes and may need others
 	forReservation           // the reservation ends, or the time
 	forShare                 // the time at which its sender may store more
+	forUpgrade               // the contract changes, or one of its indexes is ready
 )
 
 // wait says what a job waits for.
@@ -55,6 +56,7 @@ func (s *Scheduler) resumeDue(validators quorum.Presence, contractChanged bool) 
 		case s.now.Before(why.until):
 		case job.abortCause != nil:
 			due = append(due, job)
+		case why.cause == forUpgrade:
 		case why.cause == forValidators && !contractChanged && !validators.Suffice(&why.needs):
 		case why.cause != forBreaker || s.isClosed(why.breaker):
 			due = append(due, job)
@@ -73,6 +75,26 @@ func (s *Scheduler) resumeDue(validators quorum.Presence, contractChanged bool) 
 	slices.SortFunc(due, bySeq)
 	for _, job := range due {
 		s.resume(job)
+	}
+}
+
+// awaitUpgrade has a job wait for a migration or an index. A scheduled action is held, so that it takes no room.
+func (s *Scheduler) awaitUpgrade(job *Job, failure *Failure) {
+	if job.Request.Auth == ledger.AuthSchedule {
+		s.abort(job, failure.Cause)
+		return
+	}
+	s.postpone(job, wait{cause: forUpgrade, contract: failure.Contract, detail: failure.Cause.Message})
+}
+
+// noteUpgraded lets the next tick end the waits for a contract, and try held actions again.
+func (s *Scheduler) noteUpgraded(contract string) {
+	s.ledger.contractChanges++
+	s.timetable.outdated = true
+	for _, job := range s.waiting {
+		if job.wait.cause == forUpgrade && job.wait.contract == contract {
+			job.wait.cause = forRetry
+		}
 	}
 }
 

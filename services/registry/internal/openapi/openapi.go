@@ -25,7 +25,7 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 		"Pending": record(object{"id": text, "status": text, "reason": text}, "id", "status", "reason"),
 	}
 	for _, name := range parsed.ActionNames() {
-		if name == ledger.ConstructorAction {
+		if name == ledger.ConstructorAction || parsed.Action(name).Migration {
 			continue
 		}
 		action, args, result := parsed.Action(name), name+".args", name+".result"

@@ -35,11 +35,14 @@ type contractView struct {
 	Disabled        bool            `json:"disabled"`
 	// SealedValidators is left out where the contract names none.
 	SealedValidators []string `json:"sealed_validators,omitempty"`
+	Migrating        string   `json:"migrating,omitzero"`
 	disabling
 	Time time.Time `json:"time,omitzero"`
 	origin
 	Warnings []string  `json:"warnings,omitempty"`
 	ABI      jsonx.Raw `json:"abi,omitzero"`
+
+	checksFormats bool
 }
 
 type disabling struct {
@@ -55,6 +58,7 @@ func viewContract(contract stored[system.Version]) contractView {
 		ProtocolVersion: c.ProtocolVersion, Protocol: c.Protocol, Scratch: c.Scratch, SystemToken: c.SystemToken,
 		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
 		disabling: disabling{c.DisabledBy, c.DisabledReason}, SealedValidators: c.SealedValidators,
+		Migrating: c.Migrating, checksFormats: c.ChecksFormats,
 		origin: origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
 	}
 }
@@ -136,10 +140,11 @@ type contractUpdate struct {
 // assigned holds the members of a contractView that the ledger sets, so that what GET shows can be
 // edited and sent back, under its own name or a new one.
 type assigned struct {
-	Version  int    `json:"version"`
-	Owner    string `json:"owner"`
-	Disabled bool   `json:"disabled"`
-	ABIHash  string `json:"abi_hash"`
+	Version   int    `json:"version"`
+	Owner     string `json:"owner"`
+	Disabled  bool   `json:"disabled"`
+	ABIHash   string `json:"abi_hash"`
+	Migrating string `json:"migrating"`
 	disabling
 	origin
 }
@@ -176,7 +181,7 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		warnings, err := s.complete(r.Context(), &args.Definition, &current.record.Contract)
 		if err == nil && isPrepare(r) {
 			var breaks []string
-			breaks, err = s.wouldBreak(r.Context(), &current.record.Contract, args.Definition)
+			breaks, err = s.wouldBreak(r.Context(), &current.record.Contract, args)
 			warnings = append(warnings, breaks...)
 		}
 		planned.action, planned.warnings = system.Contracts("update", args), warnings

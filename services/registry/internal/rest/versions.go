@@ -47,7 +47,7 @@ func (s *server) GetContractSpecification(
 		httpx.Error(w, r, err)
 		return
 	}
-	parsed, err := s.parsedABI(r.Context(), version.record.ABIHash)
+	parsed, err := s.parsedABI(r.Context(), &version.record.Contract)
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
@@ -72,12 +72,12 @@ func (s *server) abi(ctx context.Context, hash ledger.Hash) (jsonx.Raw, error) {
 	return document.record, err
 }
 
-func (s *server) parsedABI(ctx context.Context, hash ledger.Hash) (*abi.ABI, error) {
-	document, err := s.abi(ctx, hash)
+func (s *server) parsedABI(ctx context.Context, record *ledger.Contract) (*abi.ABI, error) {
+	document, err := s.abi(ctx, record.ABIHash)
 	if err != nil {
 		return nil, err
 	}
-	return abi.Load(document)
+	return abi.LoadFor(record, document)
 }
 
 func parseABI(document jsonx.Raw) (*abi.ABI, error) {

@@ -12,20 +12,30 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-// refuseBreaking completes update with the stored ABI. A nil AfterABI means that the update keeps that one.
-func refuseBreaking(c *contract.Context, update system.Update) error {
+// compare completes update with the stored ABI, and acts on what differs.
+func compare(c *contract.Context, update system.Update, args system.UpdateContract) error {
+	if !c.Rules.Has(ledger.BreakingUpdatesRefused) && !c.Rules.Has(ledger.Collections) {
+		return nil
+	}
 	var document jsonx.Raw
 	_, err := c.Get(ledger.ABIKey(update.Before.ABIHash), &document)
 	if err != nil {
 		return err
 	}
-	update.BeforeABI, err = abi.Load(document)
+	update.BeforeABI, err = abi.LoadFor(update.Before, document)
 	if err != nil {
 		return fmt.Errorf("stored ABI of %s: %w", update.Before.Name, err)
 	}
-	if update.AfterABI == nil {
+	if update.After.ABIHash == update.Before.ABIHash {
 		update.AfterABI = update.BeforeABI
 	}
+	if err := planTasks(c, update, args); err != nil || args.AllowBreaking {
+		return err
+	}
+	return refuseBreaking(c, update)
+}
+
+func refuseBreaking(c *contract.Context, update system.Update) error {
 	if breaks := update.Breaks(); len(breaks) > 0 {
 		return ledger.Refuse("breaking_change", update.Before.Name, errors.New(summarise(breaks)))
 	}

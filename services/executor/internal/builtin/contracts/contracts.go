@@ -24,6 +24,8 @@ func New() *contract.Builtin {
 		"offer":         contract.Typed(offer),
 		"accept":        contract.Typed(accept),
 		"guard_bundled": contract.Typed(guardBundled),
+		"step":          contract.Typed(step),
+		"end_step":      contract.Typed(endStep),
 	}}
 }
 
@@ -96,10 +98,8 @@ func update(c *contract.Context, args system.UpdateContract) error {
 	if err != nil {
 		return err
 	}
-	if c.Rules.Has(ledger.BreakingUpdatesRefused) && !args.AllowBreaking {
-		if err := refuseBreaking(c, system.Update{Before: &before, After: record, AfterABI: parsed}); err != nil {
-			return err
-		}
+	if err := compare(c, system.Update{Before: &before, After: record, AfterABI: parsed}, args); err != nil {
+		return err
 	}
 	if record.DisabledBy == "" {
 		record.Disabled, record.DisabledReason = false, ""

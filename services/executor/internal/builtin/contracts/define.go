@@ -126,7 +126,10 @@ func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw)
 			return nil, err
 		}
 	}
-	record.ABIHash = sha256.Sum256(document)
+	// An ABI that is given again admits what it did.
+	if hash := sha256.Sum256(document); hash != record.ABIHash {
+		record.ABIHash, record.ChecksFormats = hash, parsed.HasFormats()
+	}
 	stored, err := c.Get(ledger.ABIKey(record.ABIHash), nil)
 	if !stored {
 		c.Put(ledger.ABIKey(record.ABIHash), document)

@@ -171,7 +171,7 @@ func checkForm(tx *ledger.Transaction, receipt *ledger.Receipt, header *ledger.H
 		return fmt.Errorf("it had expired when it ran, at %s", stamp(receipt.Time))
 	}
 	for _, write := range receipt.Writes {
-		if err := errors.Join(ledger.CheckName(write.Contract), ledger.CheckKey(write.Key.Key)); err != nil {
+		if err := write.Check(); err != nil {
 			return fmt.Errorf("a write: %w", err)
 		}
 	}

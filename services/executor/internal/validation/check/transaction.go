@@ -117,6 +117,9 @@ func (p *pass) compare(entry *chain.Entry, attempt *interpret.Attempt, err error
 	if held, isHeld := errors.AsType[*interpret.Held](err); isHeld {
 		return p.fault(entry, "the scheduled action should have been held: %v", held)
 	}
+	if waits, isWait := errors.AsType[*interpret.Waits](err); isWait {
+		return p.fault(entry, "it should have waited: %v", waits)
+	}
 	if errors.Is(err, ledger.ErrUnknownRules) {
 		return p.fault(entry, "its receipt does not name the rules that it asks for")
 	}

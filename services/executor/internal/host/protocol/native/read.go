@@ -22,6 +22,8 @@ func read(ctx context.Context, reader contract.Reader, receiver string, m *messa
 	switch {
 	case m.Range != nil:
 		return readRange(ctx, reader, receiver, m.Range)
+	case m.Find != nil:
+		return readFind(ctx, reader, m.Find)
 	case m.Transaction != nil:
 		return readTransaction(ctx, reader, *m.Transaction)
 	}
@@ -57,9 +59,13 @@ func readRange(ctx context.Context, reader contract.Reader, receiver string, que
 	keys.Start = max(keys.Start, query.Start)
 	limit := cmp.Or(query.Limit, defaultRangeItems)
 	items, err := reader.Range(ctx, keys.After(query.After).Before(query.End), limit)
-	if err != nil {
-		return readResult{}, err
+	if len(items) == limit {
+		return pageOf(items, items[limit-1].Key), err
 	}
+	return pageOf(items, ""), err
+}
+
+func pageOf(items []contract.Item, next string) readResult {
 	size := 0
 	for _, item := range items {
 		size += len(item.Key) + len(item.Value)
@@ -70,11 +76,11 @@ func readRange(ctx context.Context, reader contract.Reader, receiver string, que
 			b = jsonx.AppendString(append(comma(b, i), `{"key":`...), item.Key)
 			b = append(appendValue(append(b, `,"value":`...), item.Value), '}')
 		}
-		if len(items) < limit {
+		if next == "" {
 			return append(b, "],\"next\":null}\n"...)
 		}
-		return append(jsonx.AppendString(append(b, `],"next":`...), items[limit-1].Key), "}\n"...)
-	}}, nil
+		return append(jsonx.AppendString(append(b, `],"next":`...), next), "}\n"...)
+	}}
 }
 
 // pastTransaction is the part of a receipt that a contract may read.

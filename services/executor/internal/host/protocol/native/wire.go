@@ -26,6 +26,7 @@ type message struct {
 	Token       string            `json:"token"`
 	Get         []ledger.Key      `json:"get"`
 	Range       *rangeQuery       `json:"range"`
+	Find        *contract.Find    `json:"find"`
 	Transaction *string           `json:"transaction"`
 	Success     *contract.Effects `json:"success"`
 	Error       *reportedError    `json:"error"`
@@ -60,14 +61,16 @@ func (m *message) decode(line []byte) error {
 		return err
 	}
 	kinds := 0
-	members := [...]bool{m.Get != nil, m.Range != nil, m.Transaction != nil, m.Success != nil, m.Error != nil}
+	members := [...]bool{
+		m.Get != nil, m.Range != nil, m.Find != nil, m.Transaction != nil, m.Success != nil, m.Error != nil,
+	}
 	for _, present := range members {
 		if present {
 			kinds++
 		}
 	}
 	if kinds != 1 {
-		return errors.New("it needs exactly one of get, range, transaction, success and error")
+		return errors.New("it needs exactly one of get, range, find, transaction, success and error")
 	}
 	if e := m.Error; e != nil && e.Kind != "refusal" && e.Kind != "recoverable" && e.Kind != "fatal" {
 		return fmt.Errorf("an error's kind is refusal, recoverable or fatal, not %q", e.Kind)

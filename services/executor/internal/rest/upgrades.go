@@ -1,0 +1,98 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/replaying"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/sleep"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/replay"
+)
+
+// A query that meets a migration or an unfilled index is tried again this often, for this long.
+const (
+	upgradePause   = 200 * time.Millisecond
+	maxUpgradeWait = 20 * time.Second
+)
+
+type progressView struct {
+	Contract string `json:"contract"`
+	system.Progress
+	Held *engine.Hold `json:"held,omitzero"`
+}
+
+// GetProgress implements ServerInterface.
+func (s *Server) GetProgress(w http.ResponseWriter, r *http.Request, contract string) {
+	shown, err := s.progress(r.Context(), contract)
+	httpx.Respond(w, r, http.StatusOK, shown, err)
+}
+
+func (s *Server) progress(ctx context.Context, name string) (progressView, error) {
+	shown := progressView{Contract: name}
+	if err := s.requireContract(ctx, name); err != nil {
+		return shown, err
+	}
+	view := s.Chain.State.Durable()
+	defer view.Close()
+	_, err := chain.Read(ctx, view, system.ProgressKey(name), &shown.Progress)
+	if err != nil || len(shown.Tasks) == 0 || s.Admitter == nil { // a replica does not know of holds
+		return shown, err
+	}
+	var next ledger.Scheduled
+	_, err = chain.Read(ctx, view, system.StepKey(name), &next)
+	shown.Held = s.Admitter.Engine.Hold(next.DueKey().Key)
+	return shown, err
+}
+
+// Rehearse implements ServerInterface.
+func (s *Server) Rehearse(w http.ResponseWriter, r *http.Request) {
+	var update system.UpdateContract
+	if _, err := httpx.Decode(w, r, &update); err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	caller := auth.From(r.Context())
+	ctx := s.Shares.Streaming(r.Context(), caller.Holder())
+	config := replay.Config{Store: s.Store, Interpreter: s.Admitter.Interpreter, Containers: s.Host.ForReplays()}
+	rehearsal, err := replay.Rehearse(ctx, config, caller, update, s.Admitter.Engine.Now())
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	ctx, leave, err := s.replays.Take(ctx, caller.Holder())
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	defer leave()
+
+	send := lineSender[replaying.RehearsalLine](w)
+	summary, err := rehearsal.Run(ctx, send)
+	last := replaying.RehearsalLine{Summary: summary}
+	if err != nil {
+		last.Error = httpx.AsProblem(r, cmp.Or(context.Cause(ctx), err))
+	}
+	_ = send(last) // a caller that has gone cannot be told
+}
+
+// awaitUpgrade repeats a query while its contract is being upgraded. Between tries it holds no container and no turn.
+func awaitUpgrade(ctx context.Context, try func() error) error {
+	for waited := time.Duration(0); ; waited += upgradePause {
+		err := try()
+		refusal, refused := errors.AsType[*problem.Problem](err)
+		if !refused || refusal.Code != ledger.CodeMigrating && refusal.Code != ledger.CodeIndexNotReady ||
+			waited >= maxUpgradeWait || !sleep.For(ctx, upgradePause) {
+			return err
+		}
+	}
+}
