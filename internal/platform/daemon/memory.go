@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -14,7 +15,7 @@ const (
 	// under roomyHeapBytes. A larger heap still gets minPercent.
 	collectEvery   = 500 * time.Millisecond
 	roomyHeapBytes = 150 << 20
-	minPercent     = 25
+	minPercent     = 20
 	defaultPercent = 100
 	// After quietPaces under quietBytes each, it gives back what it does not need.
 	quietPaces = 8
@@ -29,28 +30,40 @@ func PaceCollector(ctx context.Context) {
 		return
 	}
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	ticker := time.NewTicker(paceInterval)
+	ticker, collected := time.NewTicker(paceInterval), make(chan struct{}, 1)
 	defer ticker.Stop()
+	signalCollection(collected)
 	var allocated, perPace int64
 	for quiet, percent := 0, defaultPercent; ; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-collected:
+			// The live heap has a new size. With the old percentage the goal would jump about, and
+			// the runtime would keep returning pages that it needs again at once.
+			signalCollection(collected)
+			metrics.Read(samples)
 		case <-ticker.C:
+			metrics.Read(samples)
+			fresh := int64(samples[0].Value.Uint64()) - allocated
+			allocated, perPace = allocated+fresh, max(fresh, perPace-perPace/4)
+			quiet++
+			if fresh > quietBytes {
+				quiet = 0
+			} else if quiet == quietPaces {
+				debug.FreeOSMemory()
+			}
 		}
-		metrics.Read(samples)
-		fresh, live := int64(samples[0].Value.Uint64())-allocated, max(int64(samples[1].Value.Uint64()), 1)
-		allocated, perPace = allocated+fresh, max(fresh, perPace-perPace/4)
+		live := max(int64(samples[1].Value.Uint64()), 1)
 		room := min(max(perPace*int64(collectEvery/paceInterval), live), roomyHeapBytes-live)
 		if wanted := int(min(max(100*room/live, minPercent), 10*defaultPercent)); wanted != percent {
 			percent = wanted
 			debug.SetGCPercent(percent)
 		}
-		quiet++
-		if fresh > quietBytes {
-			quiet = 0
-		} else if quiet == quietPaces {
-			debug.FreeOSMemory()
-		}
 	}
+}
+
+// signalCollection sends once, after the next collection.
+func signalCollection(collected chan<- struct{}) {
+	runtime.AddCleanup(new(*byte), func(to chan<- struct{}) { to <- struct{}{} }, collected)
 }

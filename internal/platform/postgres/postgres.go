@@ -38,7 +38,7 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 	// Statements that take a row's lock expect to go on with its newest version.
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		presizeByteArrays(conn.TypeMap())
+		encodeArraysDirectly(conn.TypeMap())
 		return CheckServer(ctx, conn)
 	}
 	for _, option := range options {

@@ -9,7 +9,7 @@ import (
 
 const (
 	// ampleBacklog is enough to keep the engine busy. It includes the batches that are being checked.
-	ampleBacklog = 6000
+	ampleBacklog = 3000
 	// A batch of pacedBatchSize transactions or more waits for at most maxPace.
 	pacedBatchSize = 256
 	maxPace        = 2 * time.Second

@@ -25,6 +25,7 @@ type Packer struct {
 	// ends has the lengths of both sections after each transaction.
 	ends                      []end
 	body, payload, compressed []byte
+	id                        []byte
 }
 
 type end struct{ random, text int }
@@ -98,7 +99,8 @@ func (p *Packer) addBody(body string) (id []byte) {
 	p.text = appendField(appendField(append(p.text, bodyDecoded), header), p.payload)
 	p.text, p.random = binary.AppendUvarint(p.text, uint64(len(decoded))), append(p.random, decoded...)
 	sum := sha256.Sum256(p.body[:len(header)+1+len(payload)])
-	return hex.AppendEncode(nil, sum[:])
+	p.id = hex.AppendEncode(p.id[:0], sum[:])
+	return p.id
 }
 
 // decode checks the length because even a strict decoder passes over line breaks.

@@ -25,6 +25,8 @@ const (
 	maxTailMergeBytes = 128 << 10
 	// maxTailBytes bounds the tail where no Indexer stores it.
 	maxTailBytes = 64 << 20
+	// maxSpareBytes is more than the postings of a full block of transfers.
+	maxSpareBytes = 1 << 20
 	// maxReadAttempts bounds how often a read begins again because a merge has replaced its runs.
 	maxReadAttempts = 8
 )
@@ -41,6 +43,8 @@ type Index struct {
 	building sync.Mutex
 	// storing is where the runs end that are being stored, and so must not be merged in memory.
 	storing int64
+	// spare is the batch that was sorted last, whose memory the next but one takes over.
+	spare batch
 
 	mu sync.Mutex
 	// runs are the stored ones and then the tail. The slice is replaced, never changed.

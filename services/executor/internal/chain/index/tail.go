@@ -82,8 +82,13 @@ func readReceipts(
 func (x *Index) sort(ctx context.Context) ([]*Run, error) {
 	x.mu.Lock()
 	runs, unsorted, size := x.runs, x.unsorted, x.size
-	x.unsorted = batch{blockBytes: unsorted.blockBytes} // which count until the run does
+	// The receipts' bytes count until the run does.
+	x.unsorted = batch{text: x.spare.text[:0], entries: x.spare.entries[:0], blockBytes: unsorted.blockBytes}
 	x.mu.Unlock()
+	x.spare = batch{}
+	if cap(unsorted.text) <= maxSpareBytes {
+		x.spare = unsorted
+	}
 	if size == end(runs) {
 		return runs, nil
 	}

@@ -24,6 +24,8 @@ const (
 	// large slots. That bounds how much of the executor's memory a contract can hold.
 	smallBytes = 128 << 10
 	largeSlots = 2
+	// maxKeptBytes lets the buffers for a long run's endings be used again.
+	maxKeptBytes = 2 << 20
 )
 
 // sendRequest is one request to /v1/send. Requests are reused, so that a call allocates little.
@@ -119,7 +121,10 @@ func (s *sendRequest) awaitLargeSlot() {
 func (s *sendRequest) recycle() {
 	if s.hasLargeSlot {
 		<-s.endpoint.largeSlots
-		return // its buffers are too large to keep
+		s.hasLargeSlot = false
+	}
+	if s.body.Cap()+cap(s.answer) > maxKeptBytes {
+		return
 	}
 	s.body.Reset()
 	s.endpoint, s.instance, s.answer = nil, nil, s.answer[:0]
