@@ -3,6 +3,7 @@ package pgstore
 import (
 	"sync"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
@@ -40,7 +41,7 @@ func (c *receiptCache) find(positions []int64, want parts) []chain.Committed {
 }
 
 func (c *receiptCache) add(read chain.Committed) {
-	if len(read.Leaf) > maxCachedLeafBytes {
+	if len(read.Leaf) > maxCachedLeafBytes || ledger.IsSealedLeaf(read.Leaf) { // its parts may be erased
 		return
 	}
 	c.mu.Lock()
@@ -48,7 +49,6 @@ func (c *receiptCache) add(read chain.Committed) {
 	if c.newer == nil || c.newerBytes > maxCachedBytes {
 		c.older, c.newer, c.newerBytes = c.newer, map[int64]chain.Committed{}, 0
 	}
-	// Nothing else is kept, since a sealed part may be erased.
 	c.newer[read.Position] = chain.Committed{
 		Position: read.Position, BlockNum: read.BlockNum, BlockTime: read.BlockTime, Leaf: read.Leaf,
 	}

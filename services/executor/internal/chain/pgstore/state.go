@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,16 +27,22 @@ JOIN state ON state.contract = wanted.contract AND state.key = wanted.key`
 
 // Versions implements state.Database.
 func (s *Store) Versions(ctx context.Context, keys []ledger.Key) ([]state.Version, error) {
+	// In order, neighbours find the index's upper pages still in the processor's cache.
+	order := make([]int, len(keys))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return keys[a].Compare(keys[b]) })
 	contracts, names, versions := make([]string, len(keys)), make([]string, len(keys)), make([]state.Version, len(keys))
-	for i, key := range keys {
-		contracts[i], names[i], versions[i].Position = key.Contract, key.Key, -1
+	for i, at := range order {
+		contracts[i], names[i], versions[i].Position = keys[at].Contract, keys[at].Key, -1
 	}
 	var place, position int64
 	var value []byte
 	size := 0
 	rows, _ := s.Pool.Query(ctx, selectVersions, contracts, names)
 	_, err := pgx.ForEachRow(rows, []any{&place, &value, &position}, func() error {
-		versions[place-1] = state.Version{Value: value, Position: position}
+		versions[order[place-1]] = state.Version{Value: value, Position: position}
 		size += len(value)
 		if size > state.MaxLoadBytes {
 			return contract.ErrReadTooLarge

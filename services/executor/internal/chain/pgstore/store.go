@@ -29,7 +29,8 @@ type Store struct {
 	reserved *pgxpool.Pool
 	name     string
 	// nonces is that of the newest term.
-	nonces atomic.Pointer[nonceIndex]
+	nonces   atomic.Pointer[nonceIndex]
+	receipts receiptCache
 
 	// Index finds transactions and past state. Indexing takes effect at the next Begin.
 	Index    *index.Index

@@ -86,13 +86,32 @@ var errNotInBlocks = errors.New("the index names a transaction or a write that t
 
 // readAll is readAt for receipts that must be there.
 func (s *Store) readAll(ctx context.Context, positions []int64, want parts, visit visitor) error {
-	next := 0
-	err := readAt(ctx, s.Pool, positions, want, func(c chain.Committed) error {
+	cached, next := s.receipts.find(positions, want), 0
+	var missing []int64
+	for i, c := range cached {
+		if c.Leaf == nil {
+			missing = append(missing, positions[i])
+		}
+	}
+	visitCached := func() (err error) {
+		for ; err == nil && next < len(cached) && cached[next].Leaf != nil; next++ {
+			err = visit(cached[next])
+		}
+		return err
+	}
+	if err := visitCached(); err != nil || next == len(positions) {
+		return err
+	}
+	err := readAt(ctx, s.Pool, missing, want, func(c chain.Committed) error {
 		if c.Position != positions[next] {
 			return errNotInBlocks
 		}
 		next++
-		return visit(c)
+		s.receipts.add(c)
+		if err := visit(c); err != nil {
+			return err
+		}
+		return visitCached()
 	})
 	if err == nil && next < len(positions) {
 		return errNotInBlocks
