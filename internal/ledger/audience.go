@@ -177,6 +177,22 @@ func Unseal(stored jsonx.Raw) (jsonx.Raw, Audience) {
 	return value, Audience(audience)
 }
 
+// Owner returns the contract whose data a key holds. That of a scheduled action or an index entry is in its name.
+func (k Key) Owner() string {
+	switch kind, rest, _ := strings.Cut(k.Key, ":"); {
+	case k.Contract == IndexContract:
+		return kind
+	case k.Contract != ScheduleContract || kind != "action" && kind != "due":
+		return k.Contract
+	default:
+		if kind == "due" {
+			_, rest, _ = strings.Cut(rest, ":")
+		}
+		owner, _, _ := strings.Cut(rest, ":")
+		return owner
+	}
+}
+
 // ErrErased means that a transaction cannot be run again, since a value that it read has been erased.
 var ErrErased = errors.New("a value that it read has been erased")
 

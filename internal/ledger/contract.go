@@ -63,6 +63,9 @@ type Contract struct {
 	SealedValidators []string `json:"sealed_validators,omitempty"`
 	SignedOnly       bool     `json:"signed_only,omitzero"`
 	Disabled         bool     `json:"disabled,omitzero"`
+	// Confidential is set once an ABI has had the mark private. The contract may then hold sealed values, so
+	// every later ABI needs one too.
+	Confidential bool `json:"confidential,omitzero"`
 	// DisabledBy is the admin who disabled another's contract. Only an admin can then enable it.
 	DisabledBy     string `json:"disabled_by,omitzero"`
 	DisabledReason string `json:"disabled_reason,omitzero"`

@@ -174,6 +174,15 @@ func (p Parts) SizeBytes() (size int) {
 	return size
 }
 
+// ChargedBytes is SizeBytes with each value rounded up on its own, so that a sender's usage does not measure a
+// value that the sender may not see.
+func (p Parts) ChargedBytes() (size int) {
+	for i := range p {
+		size += roundUp(len(p[i].Value)) + (len(p[i].Audience)+len(p[i].Name))/sealedSizeStep*sealedSizeStep
+	}
+	return size
+}
+
 // Erase returns a copy without the salts and values of some parts. An index entry has values in its name, so it
 // loses that too.
 func (p Parts) Erase(numbers []int) Parts {
@@ -183,15 +192,13 @@ func (p Parts) Erase(numbers []int) Parts {
 			continue
 		}
 		part := &erased[number]
-		if part.Kind == PartWrite && part.Contract == indexContract {
+		if part.Kind == PartWrite && part.Contract == IndexContract {
 			hash, _ := part.hash(nil)
 			*part = Part{Hash: hash, Gone: true}
-		} else if part.Kind != "" {
+		} else {
 			part.Digest, _ = part.digest(nil)
 			part.Salt, part.Value = Salt{}, nil
 		}
 	}
 	return erased
 }
-
-const indexContract = "sys.index"

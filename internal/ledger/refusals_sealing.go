@@ -16,6 +16,8 @@ var sealingRefusals = map[string]refusal{
 		`%s gave something an audience, and its ABI has no member "private"; add one, true or false`, ""},
 	"not_confidential/listener": {422, "contract",
 		`%s would be notified of a private action, and its ABI has no member "private"`, ""},
+	"not_confidential/update": {409, "contract",
+		`%s may hold sealed values, so its ABI must keep a member "private", true or false`, ""},
 	"would_disclose/action": {422, "contract action",
 		"a private call sent %s.%s, which is public; have the call say disclose if it means that", ""},
 	"would_disclose/constructor": {400, "",

@@ -32,6 +32,8 @@ type Scheduled struct {
 	Cause string `json:"cause,omitzero"`
 	// Family is the first scheduled transaction in that chain that scheduled several actions, or zero.
 	Family Hash `json:"family,omitzero"`
+	// Salt is set in a sealed record. It takes the place of Origin in the nonce, so that the id confirms no guess.
+	Salt Hash `json:"salt,omitzero"`
 }
 
 // MaxFamily bounds the actions of one family that are scheduled at a time.
@@ -66,6 +68,7 @@ func ParseDue(key string, value jsonx.Raw) Due {
 	due := Due{Key: key}
 	due.At, due.Sender, due.Name = ParseDueKey(key)
 	var stored dueValue
+	value, _ = Unseal(value)
 	if len(value) > 0 && value[0] == '{' {
 		_ = jsonx.Unmarshal(value, &stored) // only DueValue writes these
 	}
@@ -90,9 +93,8 @@ func ParseDueKey(key string) (at time.Time, sender, name string) {
 
 // Transaction returns the one transaction that the record can become.
 func (s *Scheduled) Transaction(ledgerID string) *Transaction {
-	return Vouch(Claims{
-		Ledger: ledgerID, Sender: s.Sender, Nonce: Nonce(s.Origin.String() + ":" + s.Name), Actions: []Action{s.Action},
-	})
+	nonce := Nonce(cmp.Or(s.Salt, s.Origin).String() + ":" + s.Name)
+	return Vouch(Claims{Ledger: ledgerID, Sender: s.Sender, Nonce: nonce, Actions: []Action{s.Action}})
 }
 
 // ScheduleKey locates the record that a scheduled transaction uses up.

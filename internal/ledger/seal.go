@@ -67,8 +67,10 @@ func (r *Receipt) Seal(tx *Transaction, private bool) {
 	}
 	r.Parts, r.Sealed = parts, parts.Root()
 	r.Reads = SecretOf(r.Seed, "sealed-reads", r.Reads[:])
-	r.SizeBytes = (r.SizeBytes + sealedSizeStep - 1) / sealedSizeStep * sealedSizeStep
+	r.SizeBytes = roundUp(r.SizeBytes)
 }
+
+func roundUp(size int) int { return (size + sealedSizeStep - 1) / sealedSizeStep * sealedSizeStep }
 
 var null = jsonx.Raw("null")
 
@@ -241,6 +243,18 @@ func (t *Transaction) Blind() {
 	t.ID = sha256.Sum256(b)
 }
 
+// ParseTransactionWithID is ParseTransaction, followed by Blind if that gives the id.
+func ParseTransactionWithID(body string, id Hash) (*Transaction, error) {
+	tx, err := ParseTransaction(body)
+	if err == nil && tx.ID != id {
+		plain := tx.ID
+		if tx.Blind(); tx.ID != id {
+			tx.ID = plain
+		}
+	}
+	return tx, err
+}
+
 // UsedNonce returns the key of a signed transaction's nonce, if that is known.
 func (t *Transaction) UsedNonce() (key [16]byte, known bool) {
 	switch {
@@ -278,14 +292,10 @@ func (r *Receipt) Transaction(body string) (*Transaction, error) {
 		body = r.Parts.Body()
 	}
 	if body != "" || !r.IsSealed() {
-		tx, err := ParseTransaction(body)
-		if err == nil && tx.ID != r.ID && r.Rules.Has(SealedParts) {
-			plain := tx.ID
-			if tx.Blind(); tx.ID != r.ID {
-				tx.ID = plain
-			}
+		if !r.Rules.Has(SealedParts) {
+			return ParseTransaction(body)
 		}
-		return tx, err
+		return ParseTransactionWithID(body, r.ID)
 	}
 	tx := &Transaction{ID: r.ID, Claims: Claims{Sender: r.Sender}}
 	if part := r.Parts.transaction(); part != nil {

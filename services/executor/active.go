@@ -3,6 +3,7 @@ package executor
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -74,8 +75,11 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			quotas.Run(ctx)
 			return nil
 		})
+		var entropy [32]byte
+		_, _ = rand.Read(entropy[:]) // documented never to fail
 		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
 			Chain: ledgerChain, Interpreter: interpreter, Containers: containers, Votes: votes, Quotas: quotas,
+			Entropy: entropy,
 			Machine: machine.Real{}, Key: key, NextKey: s.keys.newest, ExecutionTimeout: s.config.Host.ExecutionTimeout,
 		}, env)
 		if err != nil {

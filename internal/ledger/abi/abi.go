@@ -33,10 +33,12 @@ type ABI struct {
 	// Notifications are other contracts' actions that this one asks to be shown. They are sorted.
 	Notifications []Notification
 
-	actions     map[string]*Action
-	events      map[string]*schema
-	collections []*Collection
-	hasFormats  bool
+	actions      map[string]*Action
+	events       map[string]*schema
+	collections  []*Collection
+	hasFormats   bool
+	mark         *Mark
+	confidential bool
 }
 
 // Notification names an action of another contract.
@@ -52,6 +54,8 @@ type Action struct {
 	Query bool
 	// Migration is set for an action that only an update can have run, in steps.
 	Migration bool
+	// Mark is the action's own, or else its contract's.
+	Mark *Mark
 
 	args, result  *schema
 	reads, writes []hint
@@ -65,6 +69,7 @@ type document struct {
 	Notifications []Notification            `json:"notifications"`
 
 	Collections map[string]collectionDocument `json:"collections"`
+	Private     jsonx.Raw                     `json:"private"`
 }
 
 type actionDocument struct {
@@ -75,6 +80,7 @@ type actionDocument struct {
 	Reads       []string  `json:"reads"`
 	Writes      []string  `json:"writes"`
 	Migration   bool      `json:"migration"`
+	Private     jsonx.Raw `json:"private"`
 }
 
 type eventDocument struct {
@@ -129,6 +135,9 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 	parsed.hasFormats = compiler.hasFormats
 	parsed.collections, err = parseCollections(source.Collections)
 	if err != nil {
+		return nil, err
+	}
+	if err := parsed.parseMarks(&source); err != nil {
 		return nil, err
 	}
 	return parsed, nil

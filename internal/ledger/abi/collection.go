@@ -38,6 +38,8 @@ type Collection struct {
 	Indexes []*Index
 	// ID changes whenever Row could give another answer.
 	ID string
+	// Mark is the collection's own, or nil.
+	Mark *Mark
 
 	places     map[string]int
 	keyParts   int
@@ -80,6 +82,7 @@ type collectionDocument struct {
 	Key         []string   `json:"key"`
 	Value       string     `json:"value"`
 	Indexes     [][]string `json:"indexes"`
+	Private     jsonx.Raw  `json:"private"`
 }
 
 // Collections lists them by name.

@@ -44,7 +44,8 @@ type RevokeKey struct {
 
 // CheckRole says why role is none.
 func CheckRole(role string) error {
-	if roles := []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator}; !slices.Contains(roles, role) {
+	roles := []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator, ledger.RoleAuditor}
+	if !slices.Contains(roles, role) {
 		return fmt.Errorf("no role %.80q; the roles are %s", role, strings.Join(roles, ", "))
 	}
 	return nil

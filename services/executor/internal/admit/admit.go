@@ -132,6 +132,10 @@ func (ad *Admitter) enter(ctx context.Context, view *state.Snapshot, admissions 
 				"the transaction expired at %.0f, and it is now %d (Unix seconds)", a.Job.Exp, now.Unix())
 		default:
 			a.Err = ad.check(ctx, view, &a.Job.Request, now)
+			if a.Job.Private {
+				a.Job.Blind()
+				a.ID = a.Job.ID
+			}
 			if a.Err == nil && ad.Screen != nil {
 				a.Err = ad.Screen(a.Job.Actions)
 			}

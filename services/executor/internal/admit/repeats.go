@@ -156,7 +156,7 @@ func (ad *Admitter) actionsOf(ctx context.Context, id ledger.Hash, pending *engi
 	if err != nil || found == nil {
 		return nil, err
 	}
-	tx, err := ledger.ParseTransaction(found.Body)
+	tx, _, err := found.Entry().Open()
 	if err != nil {
 		return nil, err
 	}

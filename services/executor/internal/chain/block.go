@@ -33,14 +33,28 @@ type Entry struct {
 	WasPending bool
 }
 
-// SizeBytes is what the entry adds to its block.
-func (e *Entry) SizeBytes() int { return len(e.Transaction.Body) + len(e.Leaf) }
+// SizeBytes is what the entry adds to its block, without its sealed parts.
+func (e *Entry) SizeBytes() int { return len(e.Receipt.PublicBody(e.Transaction)) + len(e.Leaf) }
 
-// Published returns the block as others see it.
+// Purges returns what the block erases of earlier blocks.
+func (b *Block) Purges() (purges []ledger.Purge) {
+	for i := range b.Entries {
+		for _, purge := range ledger.Purges(b.Entries[i].Receipt) {
+			if purge.Position >= 0 && purge.Position < b.First {
+				purges = append(purges, purge)
+			}
+		}
+	}
+	return purges
+}
+
+// Published returns the block as it is stored and sent, but with all its sealed parts.
 func (b *Block) Published() *ledger.Block {
 	entries := make([]ledger.Entry, len(b.Entries))
 	for i, entry := range b.Entries {
-		entries[i] = ledger.Entry{Body: entry.Transaction.Body, Receipt: entry.Leaf}
+		entries[i] = ledger.Entry{
+			Body: entry.Receipt.PublicBody(entry.Transaction), Receipt: entry.Leaf, Parts: entry.Receipt.Parts,
+		}
 	}
 	return &ledger.Block{Header: b.Header, ID: b.ID, Checkpoint: b.Checkpoint, Entries: entries, Votes: b.Votes}
 }
@@ -48,7 +62,7 @@ func (b *Block) Published() *ledger.Block {
 // Change is one write, or all of a block's writes to one key.
 type Change struct {
 	ledger.Key
-	Value    jsonx.Raw // nil deletes
+	Value    jsonx.Raw // in its stored form; nil deletes
 	Position int64
 	Replaced state.Version
 }
@@ -59,10 +73,7 @@ func (b *Block) Changes() iter.Seq[Change] {
 		for i := range b.Entries {
 			entry := &b.Entries[i]
 			for j, write := range entry.Receipt.Writes {
-				if jsonx.IsNull(write.Value) {
-					write.Value = nil
-				}
-				if !yield(Change{write.Key, write.Value, b.First + int64(i), entry.Replaced[j]}) {
+				if !yield(Change{write.Key, write.Stored(), b.First + int64(i), entry.Replaced[j]}) {
 					return
 				}
 			}

@@ -174,6 +174,7 @@ func (c *Chain) Commit(ctx context.Context, block *Block) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.State.Committed(block.Size)
+	c.recent.erase(block.Purges())
 	c.recent.add(published)
 	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
 	unguarded := len(c.tip.Validators) == 0

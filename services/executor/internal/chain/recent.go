@@ -12,6 +12,8 @@ const (
 	maxRecentBytes  = 6 << 20
 	maxRecentBlocks = 1024
 	blocksPerRead   = 512
+	// partBytes is the memory that a sealed part takes besides its texts.
+	partBytes = 192
 )
 
 type recentBlocks struct {
@@ -27,9 +29,25 @@ func (r *recentBlocks) add(block *ledger.Block) {
 	}
 }
 
+// erase applies purges. It replaces the blocks that it changes, which readers may be using.
+func (r *recentBlocks) erase(purges []ledger.Purge) {
+	for _, purge := range purges {
+		at := slices.IndexFunc(r.blocks, func(block *ledger.Block) bool { return purge.Position < block.Size })
+		if at < 0 || purge.Position < r.blocks[at].First {
+			continue
+		}
+		block := *r.blocks[at]
+		block.Entries = slices.Clone(block.Entries)
+		entry := &block.Entries[purge.Position-block.First]
+		r.bytes -= entry.Parts.SizeBytes()
+		entry.Parts = entry.Parts.Erase(purge.Parts)
+		r.blocks[at], r.bytes = &block, r.bytes+entry.Parts.SizeBytes()
+	}
+}
+
 func sizeBytes(block *ledger.Block) (size int) {
 	for _, entry := range block.Entries {
-		size += len(entry.Body) + len(entry.Receipt)
+		size += len(entry.Body) + len(entry.Receipt) + entry.Parts.SizeBytes() + partBytes*len(entry.Parts)
 	}
 	return size
 }

@@ -40,6 +40,11 @@ type Committed struct {
 	BlockTime time.Time
 }
 
+// Entry returns it as a block holds it.
+func (c Committed) Entry() ledger.Entry {
+	return ledger.Entry{Body: c.Body, Receipt: c.Leaf, Parts: c.Parts}
+}
+
 // Revision is one value that a key has had, whoever may see it. A nil Value is a deletion, unless it is Erased.
 type Revision struct {
 	Value     jsonx.Raw   `json:"value"`

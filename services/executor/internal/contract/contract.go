@@ -106,11 +106,11 @@ type Effects struct {
 	Result   jsonx.Raw            `json:"result"`
 
 	// Audience is added to that of a private call. Audiences are for keys among Writes.
-	Audience       ledger.Audience            `json:"audience"`
-	Audiences      map[string]ledger.Audience `json:"audiences"`
-	ResultAudience ledger.Audience            `json:"result_audience"`
+	Audience       ledger.Audience            `json:"audience,omitzero"`
+	Audiences      map[string]ledger.Audience `json:"audiences,omitzero"`
+	ResultAudience ledger.Audience            `json:"result_audience,omitzero"`
 	// Disclose lets a private call send and schedule actions that are public.
-	Disclose bool `json:"disclose"`
+	Disclose bool `json:"disclose,omitzero"`
 
 	// Construct names a new contract whose constructor runs next, with the call's sender as its
 	// own. Only a built-in contract can ask for it.

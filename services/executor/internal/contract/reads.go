@@ -26,6 +26,9 @@ type Reads struct {
 	// stale like any other, but are no part of the digest.
 	Offered map[ledger.Key]bool
 
+	// Hidden marks the Values that a call asked for and may not see. The digest has them as absent.
+	Hidden map[ledger.Key]bool
+
 	// Borrowed holds what the attempt took from earlier attempts of its run, which may yet be thrown
 	// away. Torn is set if such a value changed under it. Neither is part of the digest.
 	Borrowed map[ledger.Key]jsonx.Raw
@@ -65,7 +68,11 @@ func (r *Reads) Digest(without ...string) ledger.Hash {
 	}
 	slices.SortFunc(keys, ledger.Key.Compare)
 	for _, key := range keys {
-		b = field(field(field(append(b, 'k'), key.Contract), key.Key), r.Values[key])
+		value := r.Values[key]
+		if r.Hidden[key] {
+			value = nil
+		}
+		b = field(field(field(append(b, 'k'), key.Contract), key.Key), value)
 	}
 	r.sortRanges()
 	for _, keys := range r.Ranges {

@@ -26,7 +26,8 @@ func (e *Engine) DryRun(
 	defer b.end()
 	view, tip := e.parts.Chain.Durable()
 	defer view.Close()
-	request.Seed = request.ID // the real seed would tell a sender what it will draw
+	// The real seed would tell a sender what it will draw, and a known one would give away the salts.
+	request.Seed = e.seedOf("indenture/dry-run-seed/v1\n", request.ID)
 	attempt := e.parts.Interpreter.Attempt(view, tip.Rules, request, e.clock.now())
 	attempt.Blocks = contract.Blocks{Height: tip.Head.Num, Source: e.parts.Chain}
 	err := attempt.Finish(b.ctx, dryRunner{e, containers, request.Sender})

@@ -62,7 +62,7 @@ func (e *Engine) submitDue(view *state.Snapshot, rules ledger.Rules, chosen []le
 		var jobs []*Job
 		for i, due := range part {
 			var record ledger.Scheduled
-			if stored := records[i].Value; stored != nil {
+			if stored, _ := ledger.Unseal(records[i].Value); stored != nil {
 				if err := jsonx.Unmarshal(stored, &record); err != nil {
 					return gone, err
 				}
@@ -86,6 +86,7 @@ func (e *Engine) scheduledJob(view *state.Snapshot, rules ledger.Rules, record *
 	tx := record.Transaction(e.parts.Chain.ID)
 	job := &Job{Request: interpret.Request{Transaction: tx, Auth: ledger.AuthSchedule}}
 	_ = e.parts.Interpreter.Admit(e.ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
+	job.Private = job.Private || record.Salt != ledger.Hash{}
 	e.prepare(job, e.clock.now())
 	job.planned.DueKey, job.planned.Payer = due.Key, due.Cause
 	return job

@@ -75,6 +75,7 @@ func (e *Engine) encode(view *state.Snapshot, executions []execution) {
 func (e *Engine) resultOf(view *state.Snapshot, x *execution) sched.Result {
 	result := sched.Result{Job: &x.job.planned, Attempt: x.attempt, Err: x.err, ReceiptBytes: len(x.leaf)}
 	if x.attempt != nil {
+		result.ReceiptBytes += x.attempt.Receipt.Parts.SizeBytes()
 		result.ReadsHold = view.Holds(&x.attempt.Reads, &x.attempt.Receipt)
 	}
 	if x.err != nil && (errors.Is(x.err, chain.ErrUnavailable) || e.ctx.Err() != nil) {

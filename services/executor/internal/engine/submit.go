@@ -48,8 +48,12 @@ func (e *Engine) prepare(job *Job, acceptedAt time.Time) {
 	job.planned = sched.NewJob(&job.Request, acceptedAt, job)
 	job.planned.Admin = e.isAdminsChange(&job.Request, acceptedAt)
 	// The secret keeps a sender from trying ids for a seed that suits it.
-	b := append(append(make([]byte, 0, 96), "indenture/seed/v1\n"...), (*e.key.Load())[:32]...)
-	job.Seed = sha256.Sum256(append(b, job.ID[:]...))
+	job.Seed = e.seedOf("indenture/seed/v1\n", job.ID)
+}
+
+func (e *Engine) seedOf(purpose string, id ledger.Hash) ledger.Hash {
+	b := append(append(make([]byte, 0, 128), purpose...), (*e.key.Load())[:32]...)
+	return sha256.Sum256(append(append(b, e.parts.Entropy[:]...), id[:]...))
 }
 
 // adminActions are those that stop a greedy account. Creating is not among them: it can wait, and comes in bulk.

@@ -42,6 +42,8 @@ type Attempt struct {
 	answered bool
 	// playedBack holds the contracts whose recorded writes a replay has applied.
 	playedBack []string
+	// recorded are the actions in the receipt that is being replayed.
+	recorded []ledger.Trace
 	// collectors are the callees that have collections.
 	collectors []*loaded
 	// entries are a step's changes to ledger.IndexContract, and migrating the contract whose migration it runs.
@@ -52,6 +54,13 @@ type Attempt struct {
 	limitedKey *ledger.Credential
 	// unsignedRun is set once a proposal runs on approvals for which the executor vouches.
 	unsignedRun bool
+	// sealed is set once the receipt must have parts, and sealers become its SealedBy.
+	sealed  bool
+	sealers []string
+	// doubtful is a contract whose call may have used a sealed value that it was sent.
+	doubtful string
+	// scheduledFor holds the audiences that calls have given to scheduled actions.
+	scheduledFor map[ledger.Key]ledger.Audience
 
 	begun        bool
 	steps        []step // a stack
@@ -90,6 +99,10 @@ type step struct {
 	informed string
 	// mandate is set for one of a proposal's actions.
 	mandate *contract.Mandate
+	// confined is set where a private call has sent the step, which must then be private too.
+	confined bool
+	// notified is the audience of the private call of which the step notifies.
+	notified ledger.Audience
 }
 
 // invocation is a step that is ready for its contract.
@@ -133,7 +146,7 @@ func (a *Attempt) Finish(ctx context.Context, containers contract.Runner) error 
 
 // advance makes the next call current, unless there is none or the attempt has ended.
 func (a *Attempt) advance(ctx context.Context) error {
-	if a.metReadLimitWithPrefetch() {
+	if a.metReadLimitWithPrefetch() || a.mayHaveUsedSealed() {
 		a.restart()
 		a.bare = true
 	}
@@ -205,12 +218,16 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth,
 		Args: next.Args,
 	})
+	a.presumePrivate(next)
 	callee, err := a.in.load(ctx, receiver, a.request, a.Rules, a.get, a.peek)
 	if err != nil {
 		return err
 	}
 	a.trace().Version = callee.Version
 	a.Requirement.Add(callee.Contract)
+	if err := a.decidePrivacy(ctx, callee, next); err != nil {
+		return err
+	}
 	passed, err := a.check(callee, next, a.explicit-1)
 	if err != nil {
 		return err
@@ -220,6 +237,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	}
 	a.noteCollections(callee)
 	a.current = a.invocationOf(callee, passed, next, len(a.Receipt.Actions)-1)
+	a.current.call.Private = a.trace().Private
 	if next.depth == 0 {
 		a.lastExplicit = a.current
 	}
@@ -275,7 +293,9 @@ func (a *Attempt) notify(ctx context.Context, next step) error {
 	}
 	for i, name := range slices.Backward(next.audience) {
 		if name != next.Contract && slices.Contains(listeners, name) && slices.Index(next.audience, name) == i {
-			a.steps = append(a.steps, step{Action: next.Action, sender: next.sender, depth: next.depth, receiver: name})
+			a.steps = append(a.steps, step{
+				Action: next.Action, sender: next.sender, depth: next.depth, receiver: name, notified: next.notified,
+			})
 		}
 	}
 	return nil

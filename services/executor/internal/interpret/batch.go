@@ -134,7 +134,7 @@ func (b *Batch) end(attempt *Attempt, err error) {
 	}
 	if err == nil && len(attempt.schedules) > 0 { // only those writes come from no call
 		for _, write := range attempt.Receipt.Writes {
-			b.shared.publish(attempt.index, write.Key, write.Value)
+			b.shared.publish(attempt.index, write.Key, write.Stored())
 		}
 	}
 }
@@ -199,6 +199,7 @@ func (a *Attempt) appendAhead(turns []turn) []turn {
 			break
 		}
 		guess := a.invocationOf(callee, passed, next, len(a.Receipt.Actions)+ahead)
+		guess.call.Private = a.guessPrivate(next.Action.Action)
 		turns = append(turns, turn{attempt: a, call: &guess.call, guess: guess})
 	}
 	return turns
@@ -208,5 +209,6 @@ func (a *Attempt) appendAhead(turns []turn) []turn {
 func (a *Attempt) reaches(ctx context.Context, guess *invocation) bool {
 	// The seed stands for the place among the receipt's actions.
 	return a.advance(ctx) == nil && a.current != nil && a.current.call.Depth == 0 &&
-		a.current.call.Seed == guess.call.Seed && a.current.callee.is(guess.callee)
+		a.current.call.Seed == guess.call.Seed && a.current.callee.is(guess.callee) &&
+		a.current.call.Private == guess.call.Private
 }

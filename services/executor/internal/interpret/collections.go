@@ -56,6 +56,9 @@ func (a *Attempt) concludeCollections(ctx context.Context) error {
 		a.writes[entry], size = value, size+entryOverhead+len(entry.Key)+len(value)
 	}
 	for _, key := range indexed {
+		if _, err := a.unseal(key, a.Reads.Values[key]); err != nil {
+			return err
+		}
 		changeEntries(a.collectionOf(key), key, a.Reads.Values[key], a.writes[key], write)
 		if size > ledger.MaxIndexBytes {
 			return ledger.Refuse("limit_exceeded/index_bytes", ledger.MaxIndexBytes)
@@ -86,6 +89,7 @@ func (a *Attempt) checkRecords() (indexed []ledger.Key, err error) {
 		if value == nil || misfit != nil && first.Compare(key) < 0 {
 			continue
 		}
+		value, _ = ledger.Unseal(value)
 		if found := collection.Check(key.Key, value); found != nil {
 			first, misfit = key, found
 		}
@@ -141,11 +145,14 @@ func (a *Attempt) foreseeEntries(key ledger.Key, value jsonx.Raw) {
 	})
 }
 
-// changeEntries calls write for each entry that differs between two values of a record.
+// changeEntries calls write for each entry that differs between two stored values of a record. An entry has its
+// record's audience.
 func changeEntries(collection *abi.Collection, key ledger.Key, old, next jsonx.Raw, write func(ledger.Key, jsonx.Raw)) {
 	if bytes.Equal(old, next) {
 		return
 	}
+	old, had := ledger.Unseal(old)
+	next, audience := ledger.Unseal(next)
 	before, after := entriesOf(collection, key, old), entriesOf(collection, key, next)
 	for i, entry := range before {
 		if after == nil || after[i].Key != entry.Key {
@@ -153,8 +160,9 @@ func changeEntries(collection *abi.Collection, key ledger.Key, old, next jsonx.R
 		}
 	}
 	for i, entry := range after {
-		if before == nil || before[i].Key != entry.Key || !bytes.Equal(before[i].Value, entry.Value) {
-			write(entryKey(entry), entry.Value)
+		if before == nil || before[i].Key != entry.Key || !bytes.Equal(before[i].Value, entry.Value) ||
+			had != audience {
+			write(entryKey(entry), ledger.SealValue(entry.Value, audience))
 		}
 	}
 }

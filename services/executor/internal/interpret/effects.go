@@ -1,6 +1,8 @@
 package interpret
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -11,28 +13,35 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-// complete takes in how the current call ended. It does no I/O.
-func (a *Attempt) complete(outcome *contract.Outcome) {
+// complete takes in how the current call ended.
+func (a *Attempt) complete(ctx context.Context, outcome *contract.Outcome) {
 	current := a.current
 	a.current = nil
 	switch {
 	case a.ended != nil:
 	case outcome.Failure != nil:
-		a.ended = &Stopped{Contract: current.call.Receiver, Cause: outcome.Failure, Reported: true}
+		failure := *outcome.Failure
+		if a.sealed && !a.request.Private { // the abort that may follow is public
+			failure.Message = "the message is withheld, since the call had sealed data"
+		}
+		a.ended = &Stopped{Contract: current.call.Receiver, Cause: &failure, Reported: true}
 	case outcome.Refusal != nil:
 		refusal := *outcome.Refusal
 		if refusal.Facts == nil {
 			refusal.HTTPStatus = 0
 		}
 		a.ended, a.answered = &refusal, current.callee.builtin != nil || refusal.Facts == nil
+		if err := a.addressRefusal(ctx, current, &refusal); err != nil {
+			a.ended = err
+		}
 	default:
-		a.ended = a.apply(current, &outcome.Effects)
+		a.ended = a.apply(ctx, current, &outcome.Effects)
 	}
 }
 
 // apply checks a call's effects and makes them the attempt's. Each refusal depends only on the
 // effects, never on the order of a map, so that validators reach the same one.
-func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
+func (a *Attempt) apply(ctx context.Context, current *invocation, effects *contract.Effects) error {
 	call := &current.call
 	changes := len(effects.Writes) + len(effects.Deletes) + len(effects.Events) + len(effects.Notify) +
 		len(effects.Inline) + len(effects.Cancel) + len(effects.Schedule)
@@ -43,7 +52,10 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	if current.declared != nil && current.declared.Migration && len(effects.Notify)+len(effects.Inline) > 0 {
 		return ledger.Refuse("invalid_effect/migration", call.Action)
 	}
-	if err := a.write(call.Receiver, effects); err != nil {
+	if err := a.addressEffects(ctx, current, effects); err != nil {
+		return err
+	}
+	if err := a.write(ctx, current, effects); err != nil {
 		return err
 	}
 	a.budget.events += len(effects.Events)
@@ -74,7 +86,7 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 		a.Receipt.Result = trace.Result
 	}
 	a.Requirement.Majority = a.Requirement.Majority || effects.Governed
-	if err := a.schedule(call.Receiver, effects); err != nil {
+	if err := a.schedule(ctx, current, effects); err != nil {
 		return err
 	}
 	if err := a.follow(current, effects); err != nil {
@@ -86,7 +98,8 @@ func (a *Attempt) apply(current *invocation, effects *contract.Effects) error {
 	return a.checkReads()
 }
 
-func (a *Attempt) write(receiver string, effects *contract.Effects) error {
+func (a *Attempt) write(ctx context.Context, current *invocation, effects *contract.Effects) error {
+	receiver := current.call.Receiver
 	keys := slices.AppendSeq(make([]string, 0, len(effects.Writes)), maps.Keys(effects.Writes))
 	slices.Sort(keys)
 	for i, key := range append(keys, effects.Deletes...) {
@@ -104,6 +117,10 @@ func (a *Attempt) write(receiver string, effects *contract.Effects) error {
 		}
 		a.budget.effectBytes += len(key)
 		written := ledger.Key{Contract: receiver, Key: key}
+		value, err := a.storedForm(ctx, current, effects, written, value)
+		if err != nil {
+			return err
+		}
 		a.foreseeEntries(written, value)
 		a.writes[written] = value
 		a.shared.publish(a.index, written, value)
@@ -148,6 +165,7 @@ func (a *Attempt) follow(current *invocation, effects *contract.Effects) error {
 		a.budget.effectBytes += len(effects.Inline[i].Args)
 		a.steps = append(a.steps, step{
 			Action: &effects.Inline[i], sender: call.Receiver, depth: call.Depth + 1, informed: informed,
+			confined: confines(current, effects),
 		})
 	}
 	if informed != "" {
@@ -176,6 +194,7 @@ func (a *Attempt) follow(current *invocation, effects *contract.Effects) error {
 		shown := &ledger.Action{Contract: call.Code, Action: call.Action, Args: call.Args}
 		a.steps = append(a.steps, step{
 			Action: shown, sender: call.Sender, depth: call.Depth + 1, audience: effects.Notify,
+			notified: a.trace().Audience,
 		})
 	}
 	return nil
@@ -193,7 +212,8 @@ func (a *Attempt) pay(call *contract.Call) {
 }
 
 // schedule gathers changes to scheduled actions. They become writes when the attempt concludes.
-func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
+func (a *Attempt) schedule(ctx context.Context, current *invocation, effects *contract.Effects) error {
+	sender := current.call.Receiver
 	change := func(name string, record *ledger.Scheduled) error {
 		if ledger.CheckKey(name) != nil || len(name) > ledger.MaxScheduleNameBytes {
 			return ledger.Refuse("invalid_effect/schedule_name", ledger.MaxScheduleNameBytes)
@@ -229,6 +249,13 @@ func (a *Attempt) schedule(sender string, effects *contract.Effects) error {
 		if err := change(later.Name, record); err != nil {
 			return err
 		}
+		if err := a.checkScheduled(ctx, current, effects, actions[0]); err != nil {
+			return err
+		}
+		if a.scheduledFor == nil {
+			a.scheduledFor = map[ledger.Key]ledger.Audience{}
+		}
+		a.scheduledFor[ledger.ScheduleKey(sender, later.Name)] = cmp.Or(later.Audience, a.usualAudience(current))
 	}
 	return nil
 }

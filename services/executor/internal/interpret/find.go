@@ -87,18 +87,28 @@ func (r reader) findHits(
 ) ([]hit, error) {
 	prefix := index.Collection().Prefix
 	changed := contract.ChangesIn(ledger.PrefixRange(owner, prefix), r.writes)
+	for key, stored := range changed {
+		visible, err := r.sees(ctx, ledger.Key{Contract: owner, Key: key}, stored)
+		if err != nil {
+			return nil, err
+		}
+		if changed[key], _ = ledger.Unseal(stored); !visible {
+			changed[key] = nil
+		}
+	}
 	for key, value := range find.Writes {
 		if owner == r.current.call.Receiver && strings.HasPrefix(key, prefix) {
 			changed[key] = value
 		}
 	}
-	stored, err := r.scan(ctx, keys, find.Limit+len(changed))
+	stored, err := r.scanVisible(ctx, keys, find.Limit+len(changed))
 	if err != nil {
 		return nil, err
 	}
 	hits := make([]hit, 0, len(stored))
 	for _, item := range stored {
 		entry := abi.Entry(item)
+		entry.Value, _ = ledger.Unseal(item.Value)
 		key, err := index.RecordKey(entry)
 		if err != nil {
 			return nil, err
@@ -160,6 +170,34 @@ func (a *Attempt) scan(ctx context.Context, keys ledger.Range, limit int) ([]con
 	return a.shared.changes(keys, a.index).Over(inView, limit)
 }
 
+// scanVisible is scan without the keys that the current call may not see. The values stay in their stored form.
+func (a *Attempt) scanVisible(ctx context.Context, keys ledger.Range, limit int) (items []contract.Item, _ error) {
+	for size := limit; ; size = max(limit, min(4*size, ledger.MaxRangeItems)) {
+		page, err := a.scan(ctx, keys, size)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range page {
+			key := ledger.Key{Contract: keys.Contract, Key: item.Key}
+			visible, err := a.sees(ctx, key, item.Value)
+			switch {
+			case err != nil:
+				return nil, err
+			case !visible:
+				a.passOver(key, item.Value)
+			default:
+				if items = append(items, item); len(items) == limit {
+					return items, nil
+				}
+			}
+		}
+		if len(page) < size {
+			return items, nil
+		}
+		keys = keys.After(page[size-1].Key)
+	}
+}
+
 // noteScanned counts a stretch of a scan as one read, however many keys it holds.
 func (a *Attempt) noteScanned(keys ledger.Range, items []contract.Item) {
 	known := len(a.Reads.Values)
@@ -167,8 +205,11 @@ func (a *Attempt) noteScanned(keys ledger.Range, items []contract.Item) {
 		a.borrow(ledger.Key{Contract: keys.Contract, Key: key}, value)
 	}
 	for _, item := range items {
-		if keys.Contains(item.Key) {
-			a.record(ledger.Key{Contract: keys.Contract, Key: item.Key}, item.Value)
+		if key := (ledger.Key{Contract: keys.Contract, Key: item.Key}); keys.Contains(item.Key) {
+			a.record(key, item.Value)
+			if ledger.IsSealedValue(item.Value) {
+				a.touch(key.Owner())
+			}
 		}
 	}
 	a.budget.freeReads += len(a.Reads.Values) - known

@@ -42,6 +42,7 @@ type loaded struct {
 	habits  habits
 	// asCollectors holds only this contract, if it has collections. Attempts share it, which saves an allocation.
 	asCollectors []*loaded
+	public       publicKeys
 }
 
 // New returns the interpreter of a ledger.

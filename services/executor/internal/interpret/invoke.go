@@ -48,6 +48,7 @@ type session struct {
 }
 
 type held struct {
+	// value is in its stored form.
 	value jsonx.Raw
 	// borrowed is set if the value is not the view's.
 	borrowed bool
@@ -103,11 +104,12 @@ func (s *session) prefetch(leader *Attempt, expected []ledger.Key) ([]contract.I
 			value = values[i]
 		}
 		size += len(value)
-		if size > maxPrefetchBytes {
+		plain, _ := ledger.Unseal(value)
+		if erased := plain == nil && value != nil; erased || size > maxPrefetchBytes {
 			delete(s.held, key.Key)
 			continue
 		}
-		s.held[key.Key], items = held{value, written}, append(items, contract.Item{Key: key.Key, Value: value})
+		s.held[key.Key], items = held{value, written}, append(items, contract.Item{Key: key.Key, Value: plain})
 	}
 	return items, nil
 }
@@ -172,11 +174,11 @@ func (s *session) Finish(outcome *contract.Outcome) {
 	attempt.Receipt.CPUMicros += now.Sub(s.since).Microseconds()
 	if t.standIn == nil {
 		s.noteUsed(attempt, outcome)
-		attempt.complete(outcome)
+		attempt.complete(s.ctx, outcome)
 	}
 	s.waiting, s.since = s.waiting[1:], now
 	if len(s.waiting) > 0 && s.held != nil && outcome.Failure == nil && outcome.Refusal == nil {
-		s.hold(&outcome.Effects)
+		s.hold(attempt, &outcome.Effects)
 	}
 	if s.finished != nil {
 		s.finished()
@@ -209,6 +211,9 @@ func (a *Attempt) take(key ledger.Key, taken held, count func(ledger.Key, jsonx.
 		a.Reads.Torn = a.Reads.Torn || !bytes.Equal(own, taken.value)
 		return
 	}
+	if ledger.IsSealedValue(taken.value) {
+		a.doubtful = key.Contract
+	}
 	if taken.borrowed {
 		a.borrow(key, taken.value)
 	}
@@ -217,12 +222,12 @@ func (a *Attempt) take(key ledger.Key, taken held, count func(ledger.Key, jsonx.
 
 // hold shows a call's writes to the rest of the run. It does so even where they count for nothing,
 // since the contract has moved on with them.
-func (s *session) hold(effects *contract.Effects) {
+func (s *session) hold(attempt *Attempt, effects *contract.Effects) {
 	for name, value := range effects.Writes {
 		if jsonx.IsNull(value) {
 			value = nil
 		}
-		s.held[name] = held{value, true}
+		s.held[name] = held{attempt.heldForm(ledger.Key{Contract: s.receiver, Key: name}, value), true}
 	}
 	for _, name := range effects.Deletes {
 		s.held[name] = held{nil, true}

@@ -28,7 +28,8 @@ func (a *Attempt) checkOverwrites(ctx context.Context) error {
 		}
 		for i, key := range keys {
 			a.record(key, values[i])
-			total += len(values[i])
+			plain, _ := ledger.Unseal(values[i])
+			total += len(plain)
 		}
 		if total > ledger.MaxOverwrittenBytes {
 			return ledger.Refuse("limit_exceeded/overwritten_bytes", ledger.MaxOverwrittenBytes)

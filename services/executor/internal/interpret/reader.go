@@ -41,7 +41,10 @@ func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error
 		return nil, err
 	}
 	for i, key := range keys {
-		r.note(key, values[i])
+		values[i], err = r.show(ctx, key, values[i])
+		if err != nil {
+			return nil, err
+		}
 	}
 	return values, r.refuse(r.checkReads())
 }
@@ -59,31 +62,64 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 	if err := r.mayRead(ctx, keys.Contract); err != nil {
 		return nil, r.refuse(err)
 	}
-	own, earlier := contract.ChangesIn(keys, r.writes), r.shared.changes(keys, r.index)
-	inView := func(limit int) ([]contract.Item, error) { return r.shared.page(ctx, r.view, keys, limit) }
-	var below []contract.Item // the range without the attempt's own writes, which is what counts as read
-	items, err := own.Over(func(limit int) (_ []contract.Item, err error) {
-		below, err = earlier.Over(inView, limit)
-		return below, err
-	}, limit)
+	items, err := r.readRange(ctx, keys, limit)
 	if err != nil {
 		return nil, err
 	}
-	if len(items) == limit {
-		keys.End = items[limit-1].Key + "\x00"
+	return items, r.refuse(r.checkReads())
+}
+
+// readRange returns the first limit keys of a range that the current call may see, and counts them as read.
+func (a *Attempt) readRange(ctx context.Context, keys ledger.Range, limit int) (items []contract.Item, err error) {
+	for rest, size := keys, limit; ; size = max(limit, min(4*size, ledger.MaxRangeItems)) {
+		own, earlier := contract.ChangesIn(rest, a.writes), a.shared.changes(rest, a.index)
+		inView := func(limit int) ([]contract.Item, error) { return a.shared.page(ctx, a.view, rest, limit) }
+		var below []contract.Item // the range without the attempt's own writes, which is what counts as read
+		page, err := own.Over(func(limit int) (_ []contract.Item, err error) {
+			below, err = earlier.Over(inView, limit)
+			return below, err
+		}, size)
+		if err == nil {
+			items, err = a.appendVisible(ctx, items, page, keys.Contract, limit)
+		}
+		if err != nil {
+			return nil, err
+		}
+		passed := rest
+		if len(items) == limit {
+			keys.End = items[limit-1].Key + "\x00"
+			passed.End = keys.End
+		} else if len(page) == size {
+			passed.End = page[size-1].Key + "\x00"
+		}
+		if err := a.recordPage(ctx, passed, earlier, below); err != nil {
+			return nil, err
+		}
+		if len(items) == limit || len(page) < size {
+			a.Reads.Ranges = append(a.Reads.Ranges, keys)
+			return items, nil
+		}
+		rest.Start = passed.End
 	}
+}
+
+func (a *Attempt) recordPage(
+	ctx context.Context, passed ledger.Range, earlier contract.Changes, below []contract.Item,
+) error {
 	for key, value := range earlier {
-		if keys.Contains(key) {
-			r.borrow(ledger.Key{Contract: keys.Contract, Key: key}, value)
+		if passed.Contains(key) {
+			a.borrow(ledger.Key{Contract: passed.Contract, Key: key}, value)
 		}
 	}
 	for _, item := range below {
-		if keys.Contains(item.Key) {
-			r.record(ledger.Key{Contract: keys.Contract, Key: item.Key}, item.Value)
+		if !passed.Contains(item.Key) {
+			continue
+		}
+		if err := a.recordInRange(ctx, ledger.Key{Contract: passed.Contract, Key: item.Key}, item.Value); err != nil {
+			return err
 		}
 	}
-	r.Reads.Ranges = append(r.Reads.Ranges, keys)
-	return items, r.refuse(r.checkReads())
+	return nil
 }
 
 func (r reader) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error) {
@@ -150,6 +186,9 @@ func (a *Attempt) get(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
 
 func (a *Attempt) decode(ctx context.Context, key ledger.Key, out any) (bool, error) {
 	value, err := a.get(ctx, key)
+	if err == nil {
+		value, err = a.unseal(key, value)
+	}
 	if err != nil || value == nil {
 		return false, err
 	}

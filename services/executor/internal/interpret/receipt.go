@@ -59,8 +59,7 @@ func (a *Attempt) conclude(ctx context.Context) error {
 			a.Receipt.Rules, _ = ledger.DecodeRules(raised) // sys.ledger has checked it
 		}
 	}
-	a.seal()
-	return nil
+	return a.finish(ctx)
 }
 
 // Abort gives the attempt, however far it came, a receipt without effects. That receipt rests on no
@@ -78,8 +77,7 @@ func (a *Attempt) Abort(ctx context.Context, cause ledger.Error) error {
 	if err := a.leaveFamily(ctx); err != nil {
 		return err
 	}
-	a.seal()
-	return nil
+	return a.finish(ctx)
 }
 
 // discard drops all effects. The actions stay, those that never ran too, to show what was asked.
@@ -88,7 +86,7 @@ func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
 	cause.Message = ledger.Clip(cause.Message, ledger.MaxMessageBytes)
 	receipt := &a.Receipt
 	receipt.Status, receipt.Error, receipt.Result = status, &cause, nil
-	listed := 0
+	listed, ran := 0, len(receipt.Actions)
 	for i := range receipt.Actions {
 		receipt.Actions[i].Events, receipt.Actions[i].Result = nil, nil
 		if receipt.Actions[i].Depth == 0 {
@@ -101,13 +99,15 @@ func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
 			Args: action.Args,
 		})
 	}
+	a.conceal(ran)
 	clear(a.writes)
 	if a.usedUp != nil {
 		a.writes[a.request.ScheduleKey()], a.writes[a.usedUp.DueKey()] = nil, nil
 	}
 }
 
-func (a *Attempt) seal() {
+// finish gives the receipt its writes, its digest and its parts.
+func (a *Attempt) finish(ctx context.Context) error {
 	writes := make([]ledger.Write, 0, len(a.writes))
 	for key, value := range a.writes {
 		writes = append(writes, ledger.Write{Key: key, Value: value})
@@ -121,5 +121,11 @@ func (a *Attempt) seal() {
 			without = append(without, name)
 		}
 	}
-	a.Receipt.Writes, a.Receipt.Reads = writes, a.Reads.Digest(without...)
+	a.Receipt.Writes = writes
+	if err := a.openWrites(ctx); err != nil {
+		return err
+	}
+	a.Receipt.Reads = a.Reads.Digest(without...)
+	a.makeParts()
+	return nil
 }

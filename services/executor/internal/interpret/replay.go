@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,10 +54,14 @@ func (a *Attempt) Replay(
 		// A receipt does not say which of a contract's calls wrote what, so the first that may gets all.
 		if query := a.current.declared != nil && a.current.declared.Query; !query &&
 			!slices.Contains(a.playedBack, callee.Name) {
-			a.playedBack = append(a.playedBack, callee.Name)
+			a.playedBack, a.recorded = append(a.playedBack, callee.Name), recorded.Actions
 			addRecordedWrites(&outcome.Effects, recorded.Writes, callee.Name)
 		}
-		a.complete(&outcome)
+		if recorded.IsSealed() {
+			a.takeSealing(recorded)
+			addRecordedAudiences(&outcome.Effects, recorded, len(a.Receipt.Actions)-1)
+		}
+		a.complete(ctx, &outcome)
 	}
 }
 
@@ -81,7 +86,7 @@ func recordedCall(actions []ledger.Trace, index int) contract.Effects {
 		return contract.Effects{}
 	}
 	call := &actions[index]
-	effects := contract.Effects{Events: call.Events, Result: call.Result}
+	effects := contract.Effects{Events: slices.Clone(call.Events), Result: call.Result}
 	for _, later := range actions[index+1:] {
 		switch {
 		case later.Depth <= call.Depth:
@@ -120,6 +125,40 @@ func addRecordedWrites(effects *contract.Effects, writes []ledger.Write, receive
 	}
 }
 
+// takeSealing takes a receipt's word for the sealed values that calls which are not run have read.
+func (a *Attempt) takeSealing(recorded *ledger.Receipt) {
+	a.sealed = recorded.IsSealed()
+	for _, name := range recorded.SealedBy {
+		a.touch(name)
+	}
+}
+
+// addRecordedAudiences names the audience of each effect that is played back, so that no default applies.
+func addRecordedAudiences(effects *contract.Effects, recorded *ledger.Receipt, index int) {
+	if index >= len(recorded.Actions) {
+		return
+	}
+	call := &recorded.Actions[index]
+	effects.Audience, effects.Disclose = call.Audience, true
+	effects.ResultAudience = cmp.Or(call.ResultAudience, ledger.Public)
+	for i := range effects.Events {
+		effects.Events[i].Audience = cmp.Or(effects.Events[i].Audience, ledger.Public)
+	}
+	audienceOf := func(key ledger.Key) ledger.Audience {
+		if at, found := slices.BinarySearchFunc(recorded.Writes, key, ledger.Write.Compare); found {
+			return cmp.Or(recorded.Writes[at].Audience, ledger.Public)
+		}
+		return ledger.Public
+	}
+	effects.Audiences = make(map[string]ledger.Audience, len(effects.Writes))
+	for key := range effects.Writes {
+		effects.Audiences[key] = audienceOf(ledger.Key{Contract: call.Receiver, Key: key})
+	}
+	for i := range effects.Schedule {
+		effects.Schedule[i].Audience = audienceOf(ledger.ScheduleKey(call.Receiver, effects.Schedule[i].Name))
+	}
+}
+
 // Effectless returns the receipt that a transaction has if it ends as recorded says, without effects.
 // It takes on trust the cause, and the actions that were begun below the explicit ones.
 func (a *Attempt) Effectless(ctx context.Context, recorded *ledger.Receipt) error {
@@ -136,7 +175,10 @@ func (a *Attempt) Effectless(ctx context.Context, recorded *ledger.Receipt) erro
 		}
 		a.Receipt.Actions = append(a.Receipt.Actions, trace)
 	}
-	if err := a.Abort(ctx, *recorded.Error); err != nil {
+	cause := *recorded.Error
+	cause.Audience = cmp.Or(cause.Audience, ledger.Public)
+	a.takeSealing(recorded)
+	if err := a.Abort(ctx, cause); err != nil {
 		return err
 	}
 	if recorded.Status == ledger.StatusFailed {

@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -33,13 +34,30 @@ type Request struct {
 
 // RequestOf returns the request that gave a receipt, for running it again.
 func RequestOf(tx *ledger.Transaction, receipt *ledger.Receipt) *Request {
-	return &Request{Transaction: tx, Auth: receipt.Auth, KeyID: receipt.KeyID, Seed: receipt.Seed}
+	return &Request{
+		Transaction: tx, Auth: receipt.Auth, KeyID: receipt.KeyID, Seed: receipt.Seed,
+		Private: receipt.PublicBody(tx) == "",
+	}
 }
 
 // Admit refuses, with a *ledger.Error, a request that is sure to fail on view. Attempts make the
 // same checks; this one spares the ledger a receipt, and learns the ABIs' hints.
 func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules ledger.Rules, request *Request) error {
 	get := func(ctx context.Context, key ledger.Key) (jsonx.Raw, error) { return first(view.Get(ctx, key)) }
+	err := in.admit(ctx, get, rules, request)
+	// Any action may be private where admit has not seen all of them, or one carries others.
+	if !request.Private && (err != nil || slices.ContainsFunc(request.Actions, isBuiltin)) {
+		var failed error
+		request.Private, failed = judge{in, request, rules, get, get, nil}.anyPrivate(ctx, request.Sender,
+			request.Actions, 0)
+		err = cmp.Or(err, failed)
+	}
+	return err
+}
+
+func isBuiltin(action ledger.Action) bool { return ledger.IsSystemName(action.Contract) }
+
+func (in *Interpreter) admit(ctx context.Context, get getter, rules ledger.Rules, request *Request) error {
 	for i := range request.Actions {
 		action := &request.Actions[i]
 		found, err := in.load(ctx, action.Contract, request, rules, get, get)
@@ -56,6 +74,12 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 		passed, err := admit(declared, request.Sender, action)
 		if err != nil {
 			return err
+		}
+		if !request.Private && found.maySeal() {
+			request.Private, err = found.isPrivate(ctx, get, true, request.Sender, action)
+			if err != nil {
+				return err
+			}
 		}
 		// Checkers admit nothing, and so guess nothing. A contract may say that it used all it was sent, and a key
 		// that only a checker sent could then make an honest receipt look dated too early. Under the first rules

@@ -32,7 +32,13 @@ func (a *Attempt) writeSchedules(ctx context.Context) error {
 			if a.Rules.Has(ledger.ScheduleFamilies) {
 				record.Cause = cmp.Or(listenerBehind(a.Receipt.Actions, record.Sender), cause)
 			}
-			a.writes[key], a.writes[record.DueKey()] = jsonx.MustMarshal(record), record.DueValue()
+			_, had := ledger.Unseal(a.Reads.Values[key])
+			audience := a.resolve(a.scheduledFor[key], had)
+			if audience != "" {
+				record.Salt = ledger.SecretOf(a.request.Seed, "schedule", []byte(key.Key))
+			}
+			a.writes[key] = ledger.SealValue(jsonx.MustMarshal(record), audience)
+			a.writes[record.DueKey()] = ledger.SealValue(record.DueValue(), audience)
 			growth[family]++
 		}
 	}

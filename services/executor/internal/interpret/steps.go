@@ -71,7 +71,11 @@ func (a *Attempt) cursor(ctx context.Context, name string, task *system.Task) (a
 func (a *Attempt) setCursor(name string, task *system.Task, next string) bool {
 	a.entries[cursorKey(name, task.Kind)] = nil
 	if next != "" {
-		a.entries[cursorKey(name, task.Kind)] = jsonx.MustMarshal(next)
+		var audience ledger.Audience
+		if a.sealed { // it may be a sealed key's name
+			audience = ledger.Nobody
+		}
+		a.entries[cursorKey(name, task.Kind)] = ledger.SealValue(jsonx.MustMarshal(next), audience)
 	}
 	return next == ""
 }
@@ -124,6 +128,9 @@ func (a *Attempt) fill(
 			return "", err
 		}
 		for _, record := range records {
+			if _, err := a.unseal(ledger.Key{Contract: name, Key: record.Key}, record.Value); err != nil {
+				return "", err
+			}
 			size += len(record.Value) + a.fillRecord(name, index, record, task)
 			after = record.Key
 		}
@@ -137,17 +144,19 @@ func (a *Attempt) fill(
 
 // fillRecord returns the size of the record's entries.
 func (a *Attempt) fillRecord(name string, index *abi.Index, record contract.Item, task *system.Task) (size int) {
-	row, misfit := index.Collection().Row(record.Key, record.Value)
+	value, audience := ledger.Unseal(record.Value)
+	row, misfit := index.Collection().Row(record.Key, value)
 	task.Records++
 	if misfit != nil {
 		task.Misfits++
-		if task.FirstMisfit == nil {
+		if task.FirstMisfit == nil && audience == "" {
 			task.FirstMisfit = &system.Misfit{Key: record.Key, Field: misfit.Field}
 		}
 	}
 	for _, descending := range []bool{false, true} {
 		entry := index.Entry(name, record.Key, row, descending)
-		a.entries[entryKey(entry)], size = entry.Value, size+entryOverhead+len(entry.Key)
+		a.entries[entryKey(entry)] = ledger.SealValue(entry.Value, audience)
+		size += entryOverhead + len(entry.Key)
 	}
 	return size
 }

@@ -93,13 +93,15 @@ var (
 )
 
 func chargeOf(entry ledger.Entry) (charge, error) {
-	c := charge{bytes: int64(len(entry.Body) + len(entry.Receipt))}
+	c := charge{bytes: int64(len(entry.Body) + len(entry.Receipt) + entry.Parts.ChargedBytes())}
 	_, rest, _ := bytes.Cut(entry.Receipt, senderMarker)
 	c.sender = rest[:max(bytes.IndexByte(rest, '"'), 0)]
-	if !bytes.Contains(rest, scheduleMarker) && !bytes.Contains(rest, quotaMarker) {
+	schedules := slices.ContainsFunc(entry.Parts,
+		func(p ledger.Part) bool { return p.Contract == ledger.ScheduleContract })
+	if !schedules && !bytes.Contains(rest, scheduleMarker) && !bytes.Contains(rest, quotaMarker) {
 		return c, nil
 	}
-	receipt, err := ledger.DecodeReceipt(entry.Receipt)
+	receipt, err := ledger.OpenReceipt(entry.Receipt, entry.Parts)
 	if err != nil {
 		return c, err
 	}
@@ -117,8 +119,8 @@ func chargeOf(entry ledger.Entry) (charge, error) {
 		}
 	}
 	if receipt.Auth == ledger.AuthSchedule {
-		tx, err := ledger.ParseTransaction(entry.Body)
-		if err != nil {
+		tx, err := receipt.Transaction(entry.Body)
+		if err != nil || tx.Body == "" { // the contract pays for one that has been erased
 			return c, err
 		}
 		c.usedUp = tx.ScheduleKey().Key

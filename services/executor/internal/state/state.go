@@ -12,7 +12,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
-// Version is a key's value, nil if it has none, and the position of the transaction that wrote it.
+// Version is a key's value, nil if it has none, and the position of the transaction that wrote it. A sealed value
+// is in the form of ledger.SealValue, here and in all that this package returns.
 type Version struct {
 	Value    jsonx.Raw
 	Position int64
@@ -103,10 +104,7 @@ func (s *State) Apply(receipt *ledger.Receipt, leaf []byte, bases []Version) int
 			older = &link{Version: bases[i]}
 		}
 		bases[i] = older.Version
-		newest := &link{Version: Version{Position: s.size}, time: receipt.Time, older: older}
-		if !jsonx.IsNull(write.Value) {
-			newest.Value = write.Value
-		}
+		newest := &link{Version: Version{Value: write.Stored(), Position: s.size}, time: receipt.Time, older: older}
 		s.chains.Set(write.Key, newest)
 		entry.keys[i], entry.links[i] = write.Key, newest
 	}

@@ -2,6 +2,7 @@ package accounts
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -56,6 +57,9 @@ func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
 	grant.Until = grant.Until.UTC()
 	if err := system.CheckRole(grant.Role); err != nil {
 		return ledger.Refuse("unknown_role", grant.Role, err)
+	}
+	if grant.Role == ledger.RoleAuditor && !c.Rules.Has(ledger.SealedParts) {
+		return ledger.Refuse("unknown_role", grant.Role, errors.New("the role auditor needs version 2 of the rules"))
 	}
 	if grant.Role == ledger.RoleValidator && !grant.Until.IsZero() {
 		return ledger.Refuse("invalid_until/validator", grant.Role)

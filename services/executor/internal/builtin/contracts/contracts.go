@@ -70,6 +70,9 @@ func construct(c *contract.Context, parsed *abi.ABI, args system.CreateContract)
 		}
 		return nil
 	}
+	if constructor.Mark.Private() && string(args.Init) != noArgs {
+		return ledger.Refuse("would_disclose/constructor")
+	}
 	if _, _, err := constructor.Admit(c.Sender, args.Init); err != nil {
 		return ledger.Refuse("invalid_args/constructor", err)
 	}

@@ -111,6 +111,10 @@ func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw)
 	if err != nil {
 		return nil, ledger.Refuse("invalid_abi", err)
 	}
+	if record.Confidential && !parsed.Confidential() {
+		return nil, ledger.Refuse("not_confidential/update", record.Name)
+	}
+	record.Confidential = parsed.Confidential()
 	// Only this member of the old ABI is read, so that it need not pass today's rules.
 	var old struct {
 		Notifications []abi.Notification `json:"notifications"`

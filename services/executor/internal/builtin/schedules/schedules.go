@@ -45,13 +45,16 @@ func cancel(c *contract.Context, args system.CancelSchedule) error {
 	if err != nil {
 		return err
 	}
-	if !found {
+	sealed := record.Salt != ledger.Hash{}
+	if !found || sealed && sender.Owner != c.Sender { // an admin does not learn of a sealed one
 		return ledger.Refuse("unknown_schedule", args.Contract, args.Name)
 	}
 	c.Delete(key)
 	c.Delete(record.DueKey())
 	c.Emit("schedule_cancelled", args)
-	c.Return(record)
+	if !sealed {
+		c.Return(record)
+	}
 	return leaveFamily(c, record.Family)
 }
 

@@ -69,7 +69,7 @@ func readReceipts(
 		if i == len(found) || found[i].Position != position {
 			return fmt.Errorf("the blocks lack the transaction at position %d", position)
 		}
-		receipt, err := ledger.DecodeReceipt(found[i].Leaf)
+		receipt, err := ledger.OpenReceipt(found[i].Leaf, found[i].Parts)
 		if err != nil {
 			return fmt.Errorf("index block %d: %w", found[i].BlockNum, err)
 		}

@@ -94,9 +94,9 @@ func (b *batch) addReceipt(position int64, receipt *ledger.Receipt) {
 	})
 	for _, write := range receipt.Writes {
 		value := []byte(write.Value)
-		if jsonx.IsNull(write.Value) {
+		if jsonx.IsNull(write.Value) && !write.Erased {
 			value = deleted
-		} else if len(value) > maxValueBytes {
+		} else if len(value) > maxValueBytes || write.Audience != "" { // which an erasure could not reach here
 			value = nil
 		}
 		b.add(appendPair(b.text, kindKey, write.Contract, write.Key.Key), position, value)

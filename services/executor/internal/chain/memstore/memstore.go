@@ -96,7 +96,9 @@ func headerOf(block *ledger.Block) *ledger.Block {
 func cloneBlock(block *ledger.Block) *ledger.Block {
 	clone := headerOf(block)
 	for _, entry := range block.Entries {
-		clone.Entries = append(clone.Entries, ledger.Entry{Body: entry.Body, Receipt: bytes.Clone(entry.Receipt)})
+		clone.Entries = append(clone.Entries, ledger.Entry{
+			Body: entry.Body, Receipt: bytes.Clone(entry.Receipt), Parts: cloneParts(entry.Parts),
+		})
 	}
 	for _, vote := range block.Votes {
 		vote.Results, vote.Signatures = bytes.Clone(vote.Results), maps.Clone(vote.Signatures)
@@ -106,6 +108,14 @@ func cloneBlock(block *ledger.Block) *ledger.Block {
 		clone.Votes = append(clone.Votes, vote)
 	}
 	return clone
+}
+
+func cloneParts(parts ledger.Parts) ledger.Parts {
+	parts = slices.Clone(parts)
+	for i := range parts {
+		parts[i].Value = bytes.Clone(parts[i].Value)
+	}
+	return parts
 }
 
 // Hashes implements chain.Store.
@@ -133,7 +143,7 @@ func (s *Store) Transaction(_ context.Context, id ledger.Hash) (*chain.Committed
 		return nil, nil
 	}
 	committed := s.transactions[position].Committed
-	committed.Leaf = bytes.Clone(committed.Leaf)
+	committed.Leaf, committed.Parts = bytes.Clone(committed.Leaf), cloneParts(committed.Parts)
 	return &committed, nil
 }
 

@@ -97,11 +97,13 @@ func (s *Store) versions(keys []ledger.Key, size int64) ([]state.Version, error)
 // version returns a key's version after size transactions. The caller holds mu, and must copy the value.
 func (s *Store) version(key ledger.Key, size int64) state.Version {
 	revisions := s.revisions(key, size)
-	if len(revisions) == 0 || revisions[len(revisions)-1].Value == nil {
-		return state.Version{Position: -1}
+	if len(revisions) > 0 {
+		newest := revisions[len(revisions)-1]
+		if write := newest.Write(); write.Value != nil || write.Erased {
+			return state.Version{Value: write.Stored(), Position: newest.Position}
+		}
 	}
-	newest := revisions[len(revisions)-1]
-	return state.Version{Value: newest.Value, Position: newest.Position}
+	return state.Version{Position: -1}
 }
 
 // revisions returns a key's revisions below a position, oldest first. The caller holds mu.

@@ -57,8 +57,13 @@ func (w *writer) Commit(_ context.Context, block *chain.Block) error {
 		return err
 	}
 	s.addBlock(block)
-	for change := range block.Changes() {
-		s.addRevision(block, change)
+	for i, entry := range block.Entries {
+		for _, write := range entry.Receipt.Writes {
+			s.addRevision(block, i, write)
+		}
+	}
+	for _, purge := range block.Purges() {
+		s.erase(purge)
 	}
 	return nil
 }
@@ -88,8 +93,7 @@ func (s *Store) checkUnique(entries []chain.Entry) error {
 	for _, entry := range entries {
 		_, stored := s.positions[entry.Receipt.ID]
 		check(chain.UniqueID, entry.Receipt.ID[:], stored)
-		if entry.Transaction.Signature != nil {
-			nonce := entry.Transaction.NonceKey()
+		if nonce, signed := entry.Transaction.UsedNonce(); signed {
 			_, stored = s.nonces[nonce]
 			check(chain.UniqueNonce, nonce[:], stored)
 		}
@@ -109,10 +113,11 @@ func (s *Store) addBlock(block *chain.Block) {
 		id, position := entry.Receipt.ID, block.First+int64(i)
 		s.positions[id] = position
 		s.transactions = append(s.transactions, transaction{time: entry.Receipt.Time, Committed: chain.Committed{
-			Position: position, BlockNum: block.Num, Leaf: stored.Entries[i].Receipt, Body: entry.Transaction.Body,
+			Position: position, BlockNum: block.Num, Leaf: stored.Entries[i].Receipt, Body: stored.Entries[i].Body,
+			Parts: stored.Entries[i].Parts,
 		}})
-		if entry.Transaction.Signature != nil {
-			s.nonces[entry.Transaction.NonceKey()] = chain.Original{ID: id}
+		if nonce, signed := entry.Transaction.UsedNonce(); signed {
+			s.nonces[nonce] = chain.Original{ID: id}
 		}
 		if key := entry.Idempotency; key != nil {
 			s.scopes[key.Scope] = chain.Original{ID: id, Request: key.Request}
@@ -123,15 +128,40 @@ func (s *Store) addBlock(block *chain.Block) {
 	}
 }
 
-func (s *Store) addRevision(block *chain.Block, change chain.Change) {
-	place, known := slices.BinarySearch(s.keys[change.Contract], change.Key.Key)
+func (s *Store) addRevision(block *chain.Block, entry int, write ledger.Write) {
+	place, known := slices.BinarySearch(s.keys[write.Contract], write.Key.Key)
 	if !known {
-		s.keys[change.Contract] = slices.Insert(s.keys[change.Contract], place, change.Key.Key)
+		s.keys[write.Contract] = slices.Insert(s.keys[write.Contract], place, write.Key.Key)
 	}
-	s.history[change.Key] = append(s.history[change.Key], chain.Revision{
-		Value: bytes.Clone(change.Value), BlockNum: block.Num, BlockTime: block.Time,
-		Position: change.Position, ID: block.Entries[change.Position-block.First].Receipt.ID,
-	})
+	write.Value = bytes.Clone(write.Value)
+	s.history[write.Key] = append(s.history[write.Key], chain.Revision{
+		BlockNum: block.Num, BlockTime: block.Time, Position: block.First + int64(entry),
+		ID: block.Entries[entry].Receipt.ID,
+	}.With(write))
+}
+
+func (s *Store) erase(purge ledger.Purge) {
+	tx := &s.transactions[purge.Position]
+	before, block := tx.Parts, s.blocks[tx.BlockNum-1]
+	tx.Parts = before.Erase(purge.Parts)
+	block.Entries[purge.Position-block.First].Parts = tx.Parts
+	for i, part := range before {
+		key := ledger.Key{Contract: part.Contract, Key: part.Name}
+		at := len(s.revisions(key, purge.Position))
+		switch revisions := s.history[key]; {
+		case part.Kind != ledger.PartWrite || !tx.Parts[i].IsErased():
+		case at == len(revisions) || revisions[at].Position != purge.Position:
+		case tx.Parts[i].Gone:
+			s.history[key] = slices.Delete(revisions, at, at+1)
+		case revisions[at].Audience == part.Audience:
+			revisions[at].Value, revisions[at].Erased = nil, true
+		}
+	}
+	for scope, original := range s.scopes { // in any order
+		if original.ID == purge.ID {
+			s.scopes[scope] = chain.Original{ID: original.ID, Request: original.ID}
+		}
+	}
 }
 
 // pending is a chain.Pending whose transaction is kept as its body.
@@ -162,8 +192,8 @@ func (s *Store) Pending(context.Context) ([]chain.Pending, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := make([]chain.Pending, 0, len(s.pending))
-	for _, p := range s.pending {
-		tx, err := ledger.ParseTransaction(p.body)
+	for id, p := range s.pending {
+		tx, err := ledger.ParseTransactionWithID(p.body, id)
 		if err != nil {
 			return nil, err
 		}

@@ -19,12 +19,12 @@ type Hash = int64
 // HashBytes is the stored length of a Hash.
 const HashBytes = 7
 
-// Of returns the hash of a transaction's nonce. For one that is not signed, the id stands in.
+// Of returns the hash of a transaction's nonce. For one that is not signed, or is hidden, the id stands in.
 func Of(tx *ledger.Transaction) Hash {
-	if tx.Signature == nil {
+	key, signed := tx.UsedNonce()
+	if !signed {
 		return Shorten(tx.ID[:])
 	}
-	key := tx.NonceKey()
 	return Shorten(key[:])
 }
 

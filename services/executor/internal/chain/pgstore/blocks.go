@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -82,13 +83,20 @@ func (s *Store) Blocks(ctx context.Context, from int64, limit int) ([]*ledger.Bl
 	if err != nil || len(blocks) == 0 {
 		return nil, err
 	}
-	at := 0
-	return blocks, readBetween(ctx, s.Pool, blocks[0].First, blocks[len(blocks)-1].Size, withBodies,
+	at, partsBytes := 0, 0
+	err = readBetween(ctx, s.Pool, blocks[0].First, blocks[len(blocks)-1].Size, withBodies,
 		func(stored chain.Committed) error {
 			for stored.Position >= blocks[at].Size {
-				at++
+				if at++; partsBytes >= maxPageBytes/4 { // a block's size_bytes does not count them
+					return errEnough
+				}
 			}
-			blocks[at].Entries = append(blocks[at].Entries, ledger.Entry{Body: stored.Body, Receipt: stored.Leaf})
+			blocks[at].Entries = append(blocks[at].Entries, stored.Entry())
+			partsBytes += stored.Parts.SizeBytes()
 			return nil
 		})
+	if errors.Is(err, errEnough) {
+		return blocks[:at], nil
+	}
+	return blocks, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/frame"
 	"github.com/indenture/indenture/services/executor/internal/chain/nonces"
 )
 
@@ -27,7 +28,11 @@ func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
 	var packing sync.WaitGroup
 	defer packing.Wait()
 	identify := func(position int64) identity { return identityOf(b.Entries[position-b.First].Transaction) }
-	pack := func() { frames.add(&w.packer, b.Num, b.First, b.Published().Entries, identify) }
+	var sealed []frame.PartsRow
+	pack := func() {
+		frames.add(&w.packer, b.Num, b.First, b.Published().Entries, identify)
+		sealed = packParts(b)
+	}
 	large := len(b.Entries) >= packApartFrom
 	if large {
 		packing.Go(pack)
@@ -40,6 +45,10 @@ func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
 		hashes[i] = nonces.Shorten(row.Nonces[i*nonces.HashBytes:])
 	}
 	if err := w.nonces.admit(ctx, w.pool, b, hashes); err != nil {
+		return err
+	}
+	erased, err := planErasure(ctx, w.pool, b.Purges())
+	if err != nil {
 		return err
 	}
 	var votes jsonx.Raw
@@ -55,6 +64,8 @@ func (w *writer) Commit(ctx context.Context, b *chain.Block) error {
 			}
 			packing.Wait()
 		}
+		writeParts(tx, sealed)
+		erased.write(tx)
 		tx.Queue(insertBlock, b.Num, b.Version, b.ID[:], b.Previous[:], b.Time, b.First, b.Size, b.Root[:],
 			row.SizeBytes, b.Checkpoint, row.LogHashes, row.Nonces, []byte(votes),
 			frames.firsts, frames.blockNums, frames.leafHashes, frames.packed, frames.identities)

@@ -94,7 +94,7 @@ func readTransactions(
 	ctx context.Context, db querier, positions []int64, visit func(chain.Committed, *ledger.Transaction) error,
 ) error {
 	return readAt(ctx, db, positions, withBodies, func(stored chain.Committed) error {
-		tx, err := ledger.ParseTransaction(stored.Body)
+		tx, _, err := stored.Entry().Open()
 		if err != nil {
 			return fmt.Errorf("the transaction at position %d: %w", stored.Position, err)
 		}

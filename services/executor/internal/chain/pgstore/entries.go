@@ -26,7 +26,7 @@ type parts int
 const (
 	receiptsOnly parts = iota
 	withBodies
-	withBlockTimes // for readAt
+	withBlockTimes // for readFramesAt
 )
 
 // visitor is given each transaction that is read, and may keep it. It must not use the connection that is
@@ -40,8 +40,8 @@ const selectFramesBetween = `
 SELECT first, block_num, packed FROM frames
 WHERE first >= (SELECT max(first) FROM frames WHERE first <= $1) AND first < $2 ORDER BY first`
 
-// readBetween visits the transactions from a position up to another, which is left out, in order.
-func readBetween(ctx context.Context, db querier, from, to int64, want parts, visit visitor) error {
+// readFramesBetween visits the transactions from a position up to another, which is left out, in order.
+func readFramesBetween(ctx context.Context, db querier, from, to int64, want parts, visit visitor) error {
 	if from >= to {
 		return nil
 	}
@@ -72,9 +72,9 @@ SELECT place, bytes, first, block_num, packed, block_time FROM (
     WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)) found
 WHERE bytes - length < $3::bigint`
 
-// readAt visits the transactions at some positions, in the order given, with one query unless they are large.
+// readFramesAt visits the transactions at some positions, in the order given, with one query unless they are large.
 // It passes over a position that no block holds.
-func readAt(ctx context.Context, db querier, positions []int64, want parts, visit visitor) error {
+func readFramesAt(ctx context.Context, db querier, positions []int64, want parts, visit visitor) error {
 	current := openFrame{Reader: frame.NewReader()}
 	defer current.Close()
 	for len(positions) > 0 {

@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -23,13 +24,17 @@ func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit
 	err = s.readPage(ctx, positions, withBlockTimes, func(c chain.Committed) (int, error) {
 		posting := postings[len(revisions) : len(revisions)+1]
 		id, err := idOf(c.Leaf)
-		if err == nil && posting[0].Value == nil {
-			_, err = copyValues(c.Leaf, []*index.Posting{&posting[0]})
+		write := ledger.Write{Value: valueOf(posting[0])}
+		if err == nil && (posting[0].Value == nil || c.Parts != nil) {
+			var writes []ledger.Write
+			writes, err = writesOf(c)
+			if err == nil {
+				write, err = findWrite(writes, key, c.Parts)
+			}
 		}
-		revisions = append(revisions, chain.Revision{
-			Value: valueOf(posting[0]), BlockNum: c.BlockNum, BlockTime: c.BlockTime, Position: c.Position, ID: id,
-		})
-		return len(c.Leaf), err // a small value may cost a large receipt
+		revision := chain.Revision{BlockNum: c.BlockNum, BlockTime: c.BlockTime, Position: c.Position, ID: id}
+		revisions = append(revisions, revision.With(write))
+		return len(c.Leaf) + c.Parts.SizeBytes(), err // a small value may cost a large receipt
 	})
 	return revisions, len(revisions) < len(postings), err
 }
@@ -42,20 +47,44 @@ func valueOf(posting index.Posting) jsonx.Raw {
 	return slices.Clone(posting.Value)
 }
 
-// copyValues gives postings of keys the values that a receipt wrote, and returns their size.
-func copyValues(leaf []byte, postings []*index.Posting) (size int, err error) {
+// writesOf returns a transaction's writes, with the sealed ones that the store holds.
+func writesOf(c chain.Committed) ([]ledger.Write, error) {
+	if c.Parts != nil {
+		receipt, err := ledger.OpenReceipt(c.Leaf, c.Parts)
+		if err != nil {
+			return nil, fmt.Errorf("position %d: %w", c.Position, err)
+		}
+		return receipt.Writes, nil
+	}
 	var receipt struct {
 		Writes []ledger.Write `json:"writes"`
 	}
-	if err := jsonx.Unmarshal(leaf, &receipt); err != nil {
+	err := jsonx.Unmarshal(c.Leaf, &receipt)
+	return receipt.Writes, err
+}
+
+func findWrite(writes []ledger.Write, key ledger.Key, parts ledger.Parts) (ledger.Write, error) {
+	if at, found := slices.BinarySearchFunc(writes, key, ledger.Write.Compare); found {
+		return writes[at], nil
+	}
+	if slices.ContainsFunc(parts, func(part ledger.Part) bool { return part.Gone }) {
+		return ledger.Write{}, ledger.ErrErased // and the index has yet to lose its posting
+	}
+	return ledger.Write{}, errNotInBlocks
+}
+
+// copyValues gives postings of keys the values that a transaction stored, and returns their size.
+func copyValues(c chain.Committed, postings []*index.Posting) (size int, err error) {
+	writes, err := writesOf(c)
+	if err != nil {
 		return 0, err
 	}
-	written := make(map[ledger.Key]jsonx.Raw, len(receipt.Writes))
-	for _, write := range receipt.Writes {
-		written[write.Key] = write.Value
-	}
 	for _, posting := range postings {
-		posting.Value = written[posting.Term.Key()]
+		write, err := findWrite(writes, posting.Term.Key(), c.Parts)
+		if err != nil {
+			return 0, err
+		}
+		posting.Value = write.Stored()
 		if posting.Value == nil {
 			return 0, errNotInBlocks
 		}
@@ -80,7 +109,7 @@ func (s *Store) loadValues(ctx context.Context, postings []index.Posting, maxByt
 		wanting[posting.Position] = append(wanting[posting.Position], posting)
 	}
 	return s.readAll(ctx, positions, receiptsOnly, func(c chain.Committed) error {
-		copied, err := copyValues(c.Leaf, wanting[c.Position])
+		copied, err := copyValues(c, wanting[c.Position])
 		size += copied
 		if err == nil && size > maxBytes {
 			return errEnough

@@ -22,10 +22,10 @@ const (
 )
 
 func identityOf(tx *ledger.Transaction) identity {
-	if tx.Signature == nil {
+	key, signed := tx.UsedNonce()
+	if !signed {
 		return slices.Clone(tx.ID[:])
 	}
-	key := tx.NonceKey()
 	return slices.Concat(tx.ID[:], key[:])
 }
 
@@ -48,10 +48,10 @@ func (i identity) shortHash() nonces.Hash {
 
 // refuseReplay gives a *chain.DuplicateError if a transaction may not be in one ledger with this one.
 func (i identity) refuseReplay(tx *ledger.Transaction) error {
-	switch {
+	switch key, signed := tx.UsedNonce(); {
 	case bytes.HasPrefix(i, tx.ID[:]):
 		return &chain.DuplicateError{What: chain.UniqueID, Detail: tx.ID.String()}
-	case i.isSigned() && tx.Signature != nil && i.nonceKey() == tx.NonceKey():
+	case i.isSigned() && signed && i.nonceKey() == key:
 		return &chain.DuplicateError{What: chain.UniqueNonce, Detail: fmt.Sprintf("%.80q of %s", tx.Nonce, tx.Sender)}
 	}
 	return nil

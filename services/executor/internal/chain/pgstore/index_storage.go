@@ -55,7 +55,7 @@ func (s *indexStorage) Committed(ctx context.Context, first, end int64) (found [
 	const minStride = 16
 	stride, bytes := max(s.stride.Load(), minStride), 0
 	err = readBetween(ctx, s.store.Pool, first, min(end, first+stride), receiptsOnly, func(c chain.Committed) error {
-		found, bytes = append(found, c), bytes+len(c.Leaf)
+		found, bytes = append(found, c), bytes+len(c.Leaf)+c.Parts.SizeBytes()
 		if bytes >= maxPageBytes/2 {
 			return errEnough
 		}

@@ -51,11 +51,14 @@ func unpackRow(leafHash, large, packed []byte) (entries []ledger.Entry, err erro
 	}
 	var wantLarge identity
 	if want != nil {
-		tx, err := ledger.ParseTransaction(entries[0].Body)
+		tx, _, err := entries[0].Open()
 		if err != nil {
 			return nil, err
 		}
 		wantLarge = identityOf(tx)
+		if tx.Body == "" && identity(large).isSigned() { // its nonce is among its parts
+			wantLarge = append(wantLarge, large[idBytes:]...)
+		}
 	}
 	if !bytes.Equal(large, wantLarge) || (large == nil) != (wantLarge == nil) {
 		return nil, errors.New("identity is not that of its transaction")

@@ -51,7 +51,7 @@ func finishPending(tx *pipeline, entries []chain.Entry) {
 }
 
 const selectPending = `
-SELECT format, body, auth, key_id, scope, request, accepted_at FROM pending ORDER BY accepted_at, id`
+SELECT id, format, body, auth, key_id, scope, request, accepted_at FROM pending ORDER BY accepted_at, id`
 
 // Pending implements chain.Store.
 func (s *Store) Pending(ctx context.Context) ([]chain.Pending, error) {
@@ -59,8 +59,10 @@ func (s *Store) Pending(ctx context.Context) ([]chain.Pending, error) {
 	pending, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (p chain.Pending, err error) {
 		var format int
 		var body string
+		var id ledger.Hash
 		var scope, request []byte
-		if err := row.Scan(&format, &body, &p.Auth, &p.KeyID, &scope, &request, &p.AcceptedAt); err != nil {
+		err = row.Scan((*hashColumn)(&id), &format, &body, &p.Auth, &p.KeyID, &scope, &request, &p.AcceptedAt)
+		if err != nil {
 			return p, err
 		}
 		if format != ledger.FormatVersion {
@@ -69,7 +71,7 @@ func (s *Store) Pending(ctx context.Context) ([]chain.Pending, error) {
 		if scope != nil {
 			p.Idempotency = &chain.Idempotency{Scope: chain.DedupKey(scope), Request: ledger.Hash(request)}
 		}
-		p.Transaction, err = ledger.ParseTransaction(body)
+		p.Transaction, err = ledger.ParseTransactionWithID(body, id)
 		return p, err
 	})
 	return pending, translate(err)

@@ -52,7 +52,7 @@ func (s *Store) Transactions(
 	found = make([]chain.Committed, 0, len(wanted))
 	err = s.readPage(ctx, wanted, receiptsOnly, func(c chain.Committed) (int, error) {
 		found = append(found, c)
-		return len(c.Leaf), nil
+		return len(c.Leaf) + c.Parts.SizeBytes(), nil
 	})
 	if err == nil && len(found) < len(positions) {
 		next = found[len(found)-1].Position

@@ -11,8 +11,8 @@ import (
 // TimeAt implements chain.Store.
 func (s *Store) TimeAt(ctx context.Context, position int64) (time.Time, error) {
 	var leaf []byte
-	if err := readBetween(ctx, s.Pool, position, position+1, receiptsOnly, func(stored chain.Committed) error {
-		leaf = stored.Leaf
+	if err := readFramesBetween(ctx, s.Pool, position, position+1, receiptsOnly, func(c chain.Committed) error {
+		leaf = c.Leaf
 		return nil
 	}); err != nil {
 		return time.Time{}, err

@@ -53,6 +53,15 @@ func readPlainEffects(p *jsonx.Plain) *contract.Effects {
 			}
 		case "result":
 			effects.Result = bytes.Clone(p.Value())
+		case "audience":
+			effects.Audience = readPlainAudience(p)
+		case "audiences":
+			effects.Audiences = map[string]ledger.Audience{}
+			for key := range p.Members() {
+				effects.Audiences[string(key)] = readPlainAudience(p)
+			}
+		case "result_audience":
+			effects.ResultAudience = readPlainAudience(p)
 		default:
 			p.GiveUp()
 		}
@@ -67,9 +76,14 @@ func readPlainEvent(p *jsonx.Plain) (event ledger.Event) {
 			event.Event = string(p.Text())
 		case "args":
 			event.Args = bytes.Clone(p.Value())
+		case "audience":
+			event.Audience = readPlainAudience(p)
 		default:
 			p.GiveUp()
 		}
 	}
 	return event
 }
+
+// readPlainAudience gives up on "public".
+func readPlainAudience(p *jsonx.Plain) ledger.Audience { return ledger.NewAudience(p.Strings()...) }

@@ -43,9 +43,10 @@ type rangeQuery struct {
 }
 
 type reportedError struct {
-	Kind    string `json:"kind"`
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Kind     string          `json:"kind"`
+	Code     string          `json:"code"`
+	Message  string          `json:"message"`
+	Audience ledger.Audience `json:"audience"`
 }
 
 // decode fills in the token even where the rest is wrong, if it can.
@@ -88,7 +89,8 @@ func (m *message) outcome() *contract.Outcome {
 	code := protocol.Storable(m.Error.Code, maxCodeBytes)
 	text := protocol.Storable(m.Error.Message, ledger.MaxMessageBytes)
 	if m.Error.Kind == "refusal" {
-		return &contract.Outcome{Used: m.Used, Refusal: &ledger.Error{Code: cmp.Or(code, "refused"), Message: text}}
+		refusal := &ledger.Error{Code: cmp.Or(code, "refused"), Message: text, Audience: m.Error.Audience}
+		return &contract.Outcome{Used: m.Used, Refusal: refusal}
 	}
 	failure := &contract.Failure{Code: cmp.Or(code, "contract_error"), Message: text, Fatal: m.Error.Kind == "fatal"}
 	return &contract.Outcome{Used: m.Used, Failure: failure}
@@ -106,6 +108,9 @@ func appendLine(b []byte, d *protocol.Delivery) []byte {
 		b = jsonx.AppendString(append(b, `,"action":`...), call.Action)
 		b = jsonx.AppendString(append(b, `,"sender":`...), call.Sender)
 		b = appendValue(append(b, `,"args":`...), call.Args)
+		if call.Private {
+			b = append(b, `,"private":true`...)
+		}
 		b = appendTime(append(b, `,"time":`...), call.Time)
 		b = append(hex.AppendEncode(append(b, `,"seed":"`...), call.Seed[:]), `"}`...)
 	}

@@ -218,7 +218,9 @@ func (c *Chain) Add(call *Call) *Call {
 	c.must(err)
 	leaf := call.Receipt.Append(nil)
 	c.state.Apply(&call.Receipt, leaf, bases)
-	c.entries = append(c.entries, ledger.Entry{Body: call.Transaction.Body, Receipt: leaf})
+	c.entries = append(c.entries, ledger.Entry{
+		Body: call.Receipt.PublicBody(call.Transaction), Receipt: leaf, Parts: call.Receipt.Parts,
+	})
 	return call
 }
 
@@ -300,7 +302,8 @@ func (c *Chain) Scheduled(sender, name string) *interpret.Request {
 	values, err := view.Get(c.t.Context(), ledger.ScheduleKey(sender, name))
 	c.must(err)
 	var record ledger.Scheduled
-	c.must(jsonx.Unmarshal(values[0], &record))
+	value, _ := ledger.Unseal(values[0])
+	c.must(jsonx.Unmarshal(value, &record))
 	if record.At.After(c.Now) {
 		c.Now = record.At
 	}
