@@ -9,7 +9,7 @@ const (
 // collectionRefusals are those of collections and migrations.
 var collectionRefusals = map[string]refusal{
 	"already_migrated": {409, "action version",
-		"the migration %q finished in version %s, and none runs twice; give the action a new name to run it", ""},
+		"the state has been as %q leaves it since version %s, and no migration runs twice; rename it to run it", ""},
 	"contract_migrating": {503, "contract",
 		"contract %[1]s is migrating its state; `indenture contract progress %[1]s` says how far it is", ""},
 	"contract_migrating/own": {409, "contract",

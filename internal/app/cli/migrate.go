@@ -33,7 +33,7 @@ type Migration struct {
 func (r *registration) skipPastMigration(ctx context.Context, s *Session) error {
 	ran, err := s.Ledger.State(ctx, system.MigratedKey(r.name, r.Migrate), new(jsonx.Raw))
 	if ran {
-		note("the migration %s has run before, and does not run again", r.Migrate)
+		note("the state is already as %s leaves it, so that does not run", r.Migrate)
 		r.Migrate = ""
 	}
 	return err

@@ -42,7 +42,7 @@ func (e *Engine) commitBlock() error {
 		job := jobOf(planned)
 		job.outcome.BlockNum, job.replaced, job.votes = block.Num, nil, nil
 	}
-	e.tell(sched.BlockCommitted{})
+	e.tell(sched.BlockCommitted{LedgerTime: e.clock.now()})
 	return e.takeUpNewKey()
 }
 

@@ -116,9 +116,11 @@ func newShelf(t *testing.T, document jsonx.Raw) *shelf {
 	s.Containers = s.shelves
 	for name, own := range map[string]jsonx.Raw{"shelf": document, "open": shelfABI("")} {
 		s.must(system.Contracts("create", system.CreateContract{Name: name, Definition: system.Definition{
-			Image: "shelf", ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: own,
+			Image: "shelf", ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: jsonx.Raw(
+				strings.ReplaceAll(string(own), `"migration":true`, "")),
 		}}))
 	}
+	s.must(updating(system.UpdateContract{Definition: system.Definition{ABI: document}}))
 	return s
 }
 

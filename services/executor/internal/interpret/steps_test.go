@@ -207,6 +207,12 @@ func TestAnUpdateThatForgetsItsNewMigrationIsRefused(t *testing.T) {
 	}
 	args.Migrate = "double"
 	s.must(system.Contracts("update", args))
+
+	args.Name, args.Image, args.ImageHash = "born", "shelf", "sha256:"+strings.Repeat("0", 64)
+	s.must(system.Contracts("create", system.CreateContract{Name: args.Name, Definition: args.Definition}))
+	if got := s.Vouched(system.Contracts("update", args)).Receipt.Error; got == nil || got.Code != "already_migrated" {
+		t.Errorf("a migration that the contract was created with: %v", got)
+	}
 }
 
 func TestARecordSaysWhetherFormatsAreChecked(t *testing.T) {

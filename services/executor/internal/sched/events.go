@@ -90,7 +90,7 @@ type AbortEnded struct{ Result }
 type BlockWanted struct{}
 
 // BlockCommitted says that the last Effects.Block is durable.
-type BlockCommitted struct{}
+type BlockCommitted struct{ LedgerTime time.Time }
 
 // StoreRequested asks that a job survive a crash, because its caller is about to be told "pending".
 type StoreRequested struct{ Job *Job }

@@ -84,6 +84,16 @@ func (s *Scheduler) scanIfNeeded(ledgerTime time.Time) {
 	s.effects.Scan = true
 }
 
+// scanForNextStep spares a migration, for which calls wait, the time until the next tick. It starts only one action of
+// each group, so that it adds little to anybody's share.
+func (s *Scheduler) scanForNextStep(ledgerTime time.Time) {
+	if t := &s.timetable; t.scan == nil {
+		callersJobs := t.callersJobs
+		s.scanIfNeeded(ledgerTime)
+		t.callersJobs, t.scan.perGroup = callersJobs, 1
+	}
+}
+
 // continueScan takes in a page, and asks for the next or for jobs.
 func (s *Scheduler) continueScan(page []ledger.Due) {
 	t, current := &s.timetable, s.timetable.scan

@@ -106,7 +106,7 @@ func (s *Scheduler) Step(event Event, now time.Time) *Effects {
 	case BlockWanted:
 		s.closeBlock()
 	case BlockCommitted:
-		s.finishBlock()
+		s.finishBlock(event.LedgerTime)
 	case StoreRequested:
 		s.requestStore(event.Job)
 	case PendingWanted:

@@ -2,6 +2,7 @@ package sched
 
 import (
 	"slices"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 )
@@ -64,14 +65,19 @@ func (s *Scheduler) closeBlock() {
 	}
 }
 
-func (s *Scheduler) finishBlock() {
+func (s *Scheduler) finishBlock(ledgerTime time.Time) {
 	w := &s.writes
 	assert(len(w.block) > 0, "only a block that was closed can be committed")
+	stepped := false
 	for _, job := range w.block {
+		stepped = stepped || job.Request.Sender == ledger.ContractsContract
 		s.finish(job, Durable)
 	}
 	s.timetable.written = append(s.timetable.written, w.blockDueWrites...)
 	w.block, w.blockDueWrites = nil, nil
+	if stepped {
+		s.scanForNextStep(ledgerTime)
+	}
 }
 
 func (s *Scheduler) requestStore(job *Job) {

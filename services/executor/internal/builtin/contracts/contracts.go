@@ -55,6 +55,7 @@ func create(c *contract.Context, args system.CreateContract) error {
 		return err
 	}
 	saveVersion(c, "contract_created", record)
+	skipMigrations(c, record, parsed)
 	return nil
 }
 

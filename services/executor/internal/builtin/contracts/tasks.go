@@ -45,6 +45,15 @@ func planTasks(c *contract.Context, update system.Update, args system.UpdateCont
 	return nil
 }
 
+// skipMigrations counts those of a new contract as run, since its state is born in the form that they lead to.
+func skipMigrations(c *contract.Context, record *ledger.Contract, parsed *abi.ABI) {
+	for _, name := range parsed.ActionNames() {
+		if parsed.Action(name).Migration {
+			c.Put(system.MigratedKey(record.Name, name), record.Version)
+		}
+	}
+}
+
 // chooseMigration lets one that is under way go on from its cursor, unless the update names another or abandons it.
 func chooseMigration(c *contract.Context, record *ledger.Contract, parsed *abi.ABI, args system.UpdateContract) error {
 	migrates := func(name string) bool { return parsed.Action(name) != nil && parsed.Action(name).Migration }
