@@ -44,7 +44,7 @@ func TestAMigrationOf100000RecordsSurvivesKills(t *testing.T) {
 	called := b.Admin.Get("/v1/transactions/" + waiting + "?wait=60s").Want(http.StatusOK)
 	b.want("what the waiting call saw", called.Field("result"), "[10,1000000]")
 	b.wantScaled(10)
-	b.wantTop(10)
+	b.wantTop(b.size, 10)
 }
 
 func TestValidatorsVoteOnEachStep(t *testing.T) {
@@ -54,7 +54,7 @@ func TestValidatorsVoteOnEachStep(t *testing.T) {
 	b.want("the policy", b.Admin.Get("/v1/contracts/book").Field("policy"), "majority")
 	b.update(true, "rehearsed", "--abi", b.abi("scale", indexed), "--migrate", "scale")
 	b.wantScaled(10)
-	b.wantTop(10)
+	b.wantTop(b.size, 10)
 	b.Admin.Post("/v1/calls/book/stock?wait=60s&until=irreversible", span{1, 3}).Want(http.StatusOK)
 	b.MustRun("verify", "--execute")
 }

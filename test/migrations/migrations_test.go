@@ -74,11 +74,11 @@ func (b *book) wantScaled(factor int) {
 	}
 }
 
-func (b *book) wantTop(factor int) {
+func (b *book) wantTop(number, factor int) {
 	b.Helper()
 	b.want("the top", b.Admin.Post("/v1/queries/book/top", nil).Want(http.StatusOK).Field("result"),
 		fmt.Sprintf(`[{"key":"r:%06d","value":{"n":%d}},{"key":"r:%06d","value":{"n":%d}}]`,
-			b.size, factor*b.size, b.size-1, factor*(b.size-1)))
+			number, factor*number, number-1, factor*(number-1)))
 }
 
 func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
@@ -107,7 +107,7 @@ func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
 
 	// The 400 records that the first migration left are then scaled twice, and all others once.
 	b.update(true, "updated", "--abi", b.abi("scale", indexed), "--migrate", "scale")
-	b.wantTop(10)
+	b.wantTop(400, 100)
 	called := admin.Get("/v1/transactions/" + waiting + "?wait=60s").Want(http.StatusOK)
 	b.want("what the waiting call saw", called.Field("result"), "[100,25000]")
 	stacktest.Eventually(t, "the scheduled action", func() bool { return admin.State("book", "calls") == "2" })

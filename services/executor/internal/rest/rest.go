@@ -62,6 +62,7 @@ func (s *Server) Handler() http.Handler {
 	if s.Admitter == nil {
 		routes = router.With(hideRuntimeRoutes, s.authenticate, refuseCoordinations)
 	}
+	routes = routes.With(hideIndexEntries)
 	HandlerWithOptions(s, ChiServerOptions{BaseRouter: routes, ErrorHandlerFunc: s.parameterError})
 	routes.Get("/v1/locks/", s.refuseEmptyLockKey)
 	return router

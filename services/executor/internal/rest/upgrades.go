@@ -96,3 +96,11 @@ func awaitUpgrade(ctx context.Context, try func() error) error {
 		}
 	}
 }
+
+// hideIndexEntries is a middleware. Entries are state, but their keys mean nothing to a reader.
+func hideIndexEntries(next http.Handler) http.Handler {
+	return divert(next, func(w http.ResponseWriter, r *http.Request) {
+		httpx.Error(w, r, problem.New(http.StatusNotFound, "unknown_contract",
+			"%s holds the ledger's own index entries; read the collection instead", ledger.IndexContract))
+	}, "/v1/state/"+ledger.IndexContract, "/v1/history/"+ledger.IndexContract)
+}
