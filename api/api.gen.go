@@ -899,6 +899,9 @@ type Action struct {
 	Version *int `json:"version,omitempty"`
 }
 
+// Audience Who sees a sealed part, beside auditors. A public part has none.
+type Audience = []string
+
 // Block defines model for Block.
 type Block struct {
 	BlockNum   int64     `json:"block_num"`
@@ -919,9 +922,11 @@ type Block struct {
 	// Size Receipts in the log after this block.
 	Size         int64 `json:"size"`
 	Transactions []struct {
+		// Parts Absent unless the caller sees one.
+		Parts   *[]Part `json:"parts,omitempty"`
 		Receipt Receipt `json:"receipt"`
 
-		// Transaction The compact JWS.
+		// Transaction The compact JWS, unless it is one of the parts.
 		Transaction *string `json:"transaction,omitempty"`
 	} `json:"transactions"`
 	V     *int `json:"v,omitempty"`
@@ -1221,9 +1226,11 @@ type FeedMessage struct {
 
 	// Except ApplyTrx: why it failed or was aborted.
 	Except *struct {
-		Code     string  `json:"code"`
-		Contract *string `json:"contract,omitempty"`
-		Message  string  `json:"message"`
+		// Audience Who sees a sealed part, beside auditors. A public part has none.
+		Audience *Audience `json:"audience,omitempty"`
+		Code     string    `json:"code"`
+		Contract *string   `json:"contract,omitempty"`
+		Message  string    `json:"message"`
 	} `json:"except,omitempty"`
 
 	// ID The transaction's or the block's.
@@ -1244,6 +1251,9 @@ type FeedMessage struct {
 
 	// Scheduled AcceptTrx: a contract scheduled it.
 	Scheduled *bool `json:"scheduled,omitempty"`
+
+	// Sealed ApplyTrx: it has sealed parts, and shows those that the reader may see.
+	Sealed *bool `json:"sealed,omitempty"`
 
 	// Sender ApplyTrx.
 	Sender *string `json:"sender,omitempty"`
@@ -1278,6 +1288,9 @@ type FeedMessageAction struct {
 	// Args Any JSON value.
 	Args Value `json:"args"`
 
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
+
 	// Auth Holds the sender.
 	Auth []string `json:"auth"`
 	Code string   `json:"code"`
@@ -1286,8 +1299,14 @@ type FeedMessageAction struct {
 	Data string `json:"data"`
 
 	// Depth 0 for an explicit action.
-	Depth  int                `json:"depth"`
+	Depth int `json:"depth"`
+
+	// Erased Its args or one of its events has been erased.
+	Erased *bool              `json:"erased,omitempty"`
 	Events []FeedMessageEvent `json:"events"`
+
+	// Private The args are sealed. Without `audience` they are hidden, and null.
+	Private *bool `json:"private,omitempty"`
 
 	// Receiver The contract that ran. It differs from `code` in a notification.
 	Receiver string `json:"receiver"`
@@ -1300,6 +1319,9 @@ type FeedMessageAction struct {
 type FeedMessageEvent struct {
 	// Args Any JSON value.
 	Args Value `json:"args"`
+
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
 
 	// Code The contract that emitted it.
 	Code  string `json:"code"`
@@ -1838,6 +1860,27 @@ type Outcomes_Items_Item struct {
 	union json.RawMessage
 }
 
+// Part One sealed piece of a receipt. A hidden one has only its `hash`, and an erased one `digest` in place of `salt` and `value`.
+type Part struct {
+	Action *int `json:"action,omitempty"`
+
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
+	Contract *string   `json:"contract,omitempty"`
+	Digest   *string   `json:"digest,omitempty"`
+	Erased   *bool     `json:"erased,omitempty"`
+	Hash     *string   `json:"hash,omitempty"`
+	Index    *int      `json:"index,omitempty"`
+
+	// Kind `seed`, `transaction`, `args`, `event`, `result`, `write` or `error`
+	Kind *string `json:"kind,omitempty"`
+	Name *string `json:"name,omitempty"`
+	Salt *string `json:"salt,omitempty"`
+
+	// Value Any JSON value.
+	Value Value `json:"value"`
+}
+
 // Participant defines model for Participant.
 type Participant struct {
 	Contracts *[]string `json:"contracts,omitempty"`
@@ -1966,8 +2009,10 @@ type Receipt struct {
 	BlockNum *int64       `json:"block_num,omitempty"`
 	CPUUs    *int64       `json:"cpu_us,omitempty"`
 	Error    *struct {
-		Code     string  `json:"code"`
-		Contract *string `json:"contract,omitempty"`
+		// Audience Who sees a sealed part, beside auditors. A public part has none.
+		Audience *Audience `json:"audience,omitempty"`
+		Code     string    `json:"code"`
+		Contract *string   `json:"contract,omitempty"`
 
 		// Facts What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
 		Facts      *map[string]string `json:"facts,omitempty"`
@@ -1989,7 +2034,13 @@ type Receipt struct {
 	Reads *string `json:"reads,omitempty"`
 
 	// Result Any JSON value.
-	Result    Value         `json:"result"`
+	Result Value `json:"result"`
+
+	// Sealed Stands for all sealed parts. The receipt shows those that the caller may see, each with its `audience`.
+	Sealed *string `json:"sealed,omitempty"`
+
+	// SealedBy The contracts whose sealed data it read or made.
+	SealedBy  *[]string     `json:"sealed_by,omitempty"`
 	Seed      *string       `json:"seed,omitempty"`
 	Sender    *string       `json:"sender,omitempty"`
 	SizeBytes *int          `json:"size_bytes,omitempty"`
@@ -2045,6 +2096,9 @@ type ScheduledAction struct {
 	Action Action    `json:"action"`
 	At     time.Time `json:"at"`
 
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
+
 	// Contract The contract that scheduled it, and will be its sender.
 	Contract string `json:"contract"`
 	Hold     *struct {
@@ -2068,8 +2122,13 @@ type ScheduledAction struct {
 
 // StateItem defines model for StateItem.
 type StateItem struct {
-	BlockNum int64  `json:"block_num"`
-	Key      string `json:"key"`
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
+	BlockNum int64     `json:"block_num"`
+
+	// Erased The past value is null only because it has been erased.
+	Erased *bool  `json:"erased,omitempty"`
+	Key    string `json:"key"`
 
 	// Value Any JSON value.
 	Value Value `json:"value"`
@@ -2193,22 +2252,37 @@ type Trace struct {
 	Action string `json:"action"`
 
 	// Args Any JSON value.
-	Args   Value  `json:"args"`
-	Code   string `json:"code"`
-	Depth  int    `json:"depth"`
+	Args Value `json:"args"`
+
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
+	Code     string    `json:"code"`
+	Depth    int       `json:"depth"`
+
+	// Erased Its args, its result or one of its events has been erased, and is null.
+	Erased *bool `json:"erased,omitempty"`
 	Events []struct {
 		// Args Any JSON value.
-		Args  Value  `json:"args"`
-		Event string `json:"event"`
+		Args Value `json:"args"`
+
+		// Audience Who sees a sealed part, beside auditors. A public part has none.
+		Audience *Audience `json:"audience,omitempty"`
+		Event    string    `json:"event"`
 	} `json:"events"`
+
+	// Private The args are sealed. Without `audience` they are hidden, and null.
+	Private *bool `json:"private,omitempty"`
 
 	// Receiver The contract that ran. It differs from `code` in a notification.
 	Receiver string `json:"receiver"`
 
 	// Result Any JSON value.
-	Result  Value  `json:"result"`
-	Sender  string `json:"sender"`
-	Version int    `json:"version"`
+	Result Value `json:"result"`
+
+	// ResultAudience Who sees a sealed part, beside auditors. A public part has none.
+	ResultAudience *Audience `json:"result_audience,omitempty"`
+	Sender         string    `json:"sender"`
+	Version        int       `json:"version"`
 }
 
 // Usage defines model for Usage.
@@ -2254,8 +2328,13 @@ type Venue struct {
 
 // Write A null value deletes the key.
 type Write struct {
-	Contract string `json:"contract"`
-	Key      string `json:"key"`
+	// Audience Who sees a sealed part, beside auditors. A public part has none.
+	Audience *Audience `json:"audience,omitempty"`
+	Contract string    `json:"contract"`
+
+	// Erased The value is null only because it has been erased.
+	Erased *bool  `json:"erased,omitempty"`
+	Key    string `json:"key"`
 
 	// Value Any JSON value.
 	Value Value `json:"value"`
@@ -3385,6 +3464,9 @@ type StreamBlocksParams struct {
 
 	// Bodies Add each transaction's JWS and the votes.
 	Bodies *bool `form:"bodies,omitempty" json:"bodies,omitempty"`
+
+	// Parts Add the sealed parts that the caller may see, as `bodies` does too.
+	Parts *bool `form:"parts,omitempty" json:"parts,omitempty"`
 
 	// Prefix Keep only the transactions that ran a contract whose name begins so.
 	Prefix *string `form:"prefix,omitempty" json:"prefix,omitempty"`

@@ -409,6 +409,8 @@ components:
         time: {type: string, format: date-time}
         seed: {type: string}
         reads: {type: string, description: A digest of all that was read.}
+        sealed: {type: string, description: "Stands for all sealed parts. The receipt shows those that the caller may see, each with its `audience`."}
+        sealed_by: {type: array, items: {type: string}, description: The contracts whose sealed data it read or made.}
         actions: {type: array, description: Depth first., items: {$ref: "#/components/schemas/Trace"}}
         writes: {type: array, items: {$ref: "#/components/schemas/Write"}}
         result: {$ref: "#/components/schemas/Value"}
@@ -420,6 +422,7 @@ components:
             message: {type: string, description: "Empty beside `facts` in a block's own bytes, which are what is hashed."}
             contract: {type: string}
             http_status: {type: integer}
+            audience: {$ref: "#/components/schemas/Audience"}
             facts:
               type: object
               additionalProperties: {type: string}
@@ -440,6 +443,10 @@ components:
         depth: {type: integer}
         args: {$ref: "#/components/schemas/Value"}
         result: {$ref: "#/components/schemas/Value"}
+        private: {type: boolean, description: "The args are sealed. Without `audience` they are hidden, and null."}
+        audience: {$ref: "#/components/schemas/Audience"}
+        result_audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: "Its args, its result or one of its events has been erased, and is null."}
         events:
           type: array
           items:
@@ -448,6 +455,26 @@ components:
             properties:
               event: {type: string}
               args: {$ref: "#/components/schemas/Value"}
+              audience: {$ref: "#/components/schemas/Audience"}
+    Audience:
+      type: array
+      description: Who sees a sealed part, beside auditors. A public part has none.
+      items: {type: string}
+    Part:
+      type: object
+      description: One sealed piece of a receipt. A hidden one has only its `hash`, and an erased one `digest` in place of `salt` and `value`.
+      properties:
+        kind: {type: string, description: "`seed`, `transaction`, `args`, `event`, `result`, `write` or `error`"}
+        audience: {$ref: "#/components/schemas/Audience"}
+        action: {type: integer}
+        index: {type: integer}
+        contract: {type: string}
+        name: {type: string}
+        salt: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+        digest: {type: string}
+        hash: {type: string}
+        erased: {type: boolean}
     Write:
       type: object
       required: [contract, key, value]
@@ -456,6 +483,8 @@ components:
         contract: {type: string}
         key: {type: string}
         value: {$ref: "#/components/schemas/Value"}
+        audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: The value is null only because it has been erased.}
     NewContract:
       type: object
       required: [name, image]
@@ -603,6 +632,7 @@ components:
         scheduled: {type: boolean, description: "AcceptTrx: a contract scheduled it."}
         sender: {type: string, description: ApplyTrx.}
         status: {type: string, description: "ApplyTrx: executed, failed or aborted."}
+        sealed: {type: boolean, description: "ApplyTrx: it has sealed parts, and shows those that the reader may see."}
         actions:
           type: array
           description: "ApplyTrx: explicit, inline and notified actions, depth first."
@@ -619,6 +649,7 @@ components:
             code: {type: string}
             message: {type: string}
             contract: {type: string}
+            audience: {$ref: "#/components/schemas/Audience"}
         previous: {type: string, description: AcceptBlock.}
         validated: {type: boolean, description: AcceptBlock and CommitBlock.}
         in_current_chain: {type: boolean, description: AcceptBlock and CommitBlock. Blocks never fork.}
@@ -646,6 +677,9 @@ components:
         data: {type: string, description: "Empty, since `args` holds the payload."}
         args: {$ref: "#/components/schemas/Value"}
         events: {type: array, items: {$ref: "#/components/schemas/FeedMessageEvent"}}
+        private: {type: boolean, description: "The args are sealed. Without `audience` they are hidden, and null."}
+        audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: Its args or one of its events has been erased.}
     FeedMessageEvent:
       type: object
       required: [code, event, data, args]
@@ -654,6 +688,7 @@ components:
         event: {type: string}
         data: {type: string}
         args: {$ref: "#/components/schemas/Value"}
+        audience: {$ref: "#/components/schemas/Audience"}
     FeedStatus:
       type: object
       required: [ledger, oldest_block, head_block, irreversible_block, lag_blocks, stored_bytes, oldest_cursor, cursor]
@@ -910,6 +945,8 @@ components:
         key: {type: string}
         value: {$ref: "#/components/schemas/Value"}
         block_num: {type: integer, format: int64}
+        audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: The past value is null only because it has been erased.}
     BlockHeader:
       type: object
       required: [id, block_num, previous, block_time, first, size, root]
@@ -936,7 +973,8 @@ components:
                 type: object
                 required: [receipt]
                 properties:
-                  transaction: {type: string, description: The compact JWS.}
+                  transaction: {type: string, description: "The compact JWS, unless it is one of the parts."}
+                  parts: {type: array, description: Absent unless the caller sees one., items: {$ref: "#/components/schemas/Part"}}
                   receipt: {$ref: "#/components/schemas/Receipt"}
             votes:
               type: array
@@ -1031,6 +1069,7 @@ components:
         status:
           type: string
           description: "`waiting` for its time, `due`, or `held` once a try has ended without its contract's answer."
+        audience: {$ref: "#/components/schemas/Audience"}
         hold:
           type: object
           required: [reason, detail, tries, retry_at]
@@ -2718,6 +2757,27 @@ paths:
                   access_token: {type: boolean}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
+  /v1/viewers/{account}:
+    get:
+      tags: [Ledger]
+      operationId: getViewer
+      summary: Show under which names an account sees sealed parts
+      parameters:
+        - {name: account, in: path, required: true, schema: {type: string}, example: alice}
+      responses:
+        "200":
+          description: It sees a part whose audience lists any of `names`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [all, names]
+                properties:
+                  all: {type: boolean, description: "It has the role `auditor`, and sees every part."}
+                  names: {type: array, items: {type: string}}
+                  until: {type: string, format: date-time, description: When one of its roles runs out.}
+              example: {all: false, names: [alice, acme, "group:deal-7"]}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/ledger:
     get:
       tags: [Ledger]
@@ -2842,6 +2902,7 @@ paths:
       parameters:
         - {name: from_block, in: query, schema: {type: integer, format: int64, default: 1}}
         - {name: bodies, in: query, description: Add each transaction's JWS and the votes., schema: {type: boolean}}
+        - {name: parts, in: query, description: "Add the sealed parts that the caller may see, as `bodies` does too.", schema: {type: boolean}}
         - name: prefix
           in: query
           description: Keep only the transactions that ran a contract whose name begins so.
@@ -2936,6 +2997,8 @@ paths:
                         block_time: {type: string, format: date-time}
                         position: {type: integer, format: int64}
                         id: {type: string, description: The transaction that wrote it.}
+                        audience: {$ref: "#/components/schemas/Audience"}
+                        erased: {type: boolean, description: The value is null only because it has been erased.}
                   next: {type: string, nullable: true}
               example: {items: [{value: "5", block_num: 7, block_time: "2026-01-02T03:04:05Z", position: 9, id: 9f2c…}], next: null}
         default: {$ref: "#/components/responses/Refused"}

@@ -68,6 +68,8 @@ type Item struct {
 	Key      string    `json:"key"`
 	Value    jsonx.Raw `json:"value"`
 	BlockNum int64     `json:"block_num"`
+	// Audience is set for a sealed value.
+	Audience ledger.Audience `json:"audience,omitzero"`
 }
 
 // Info returns the ledger's id, head and public keys.
@@ -102,6 +104,8 @@ type Stream struct {
 	From int64
 	// Bodies adds each transaction's JWS and each block's votes to the receipts.
 	Bodies bool
+	// Parts adds the sealed parts that the reader may see. Bodies does too.
+	Parts bool
 	// Prefix, if set, leaves out the transactions that ran no contract whose name has that prefix.
 	// The blocks still come, but their entries no longer match their positions.
 	Prefix string
@@ -127,6 +131,9 @@ func (c *Client) Follow(ctx context.Context, stream Stream, handle func(ledger.U
 	defer watchdog.Stop()
 
 	path := fmt.Sprintf("/v1/stream?from_block=%d&bodies=%t", stream.From, stream.Bodies)
+	if stream.Parts {
+		path += "&parts=true"
+	}
 	if stream.Prefix != "" {
 		path += "&prefix=" + url.QueryEscape(stream.Prefix)
 	}

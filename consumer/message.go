@@ -35,6 +35,9 @@ type Message struct {
 	Status  string   `json:"status"`
 	Actions []Action `json:"actions"`
 	Except  *Except  `json:"except"`
+	// Sealed is set if the transaction has sealed parts. The message has those that the key's account may see,
+	// each with its Audience.
+	Sealed bool `json:"sealed"`
 	// Writes come only with Filter.Writes.
 	Writes []Write `json:"writes"`
 
@@ -54,13 +57,19 @@ type Action struct {
 	Depth    int             `json:"depth"`
 	Args     json.RawMessage `json:"args"`
 	Events   []Event         `json:"events"`
+	// Private args are null unless they come with their Audience.
+	Private  bool     `json:"private"`
+	Audience []string `json:"audience"`
+	// Erased is set if its args or an event's are null because they have been erased.
+	Erased bool `json:"erased"`
 }
 
 // Event was emitted by the contract Code.
 type Event struct {
-	Code  string          `json:"code"`
-	Event string          `json:"event"`
-	Args  json.RawMessage `json:"args"`
+	Code     string          `json:"code"`
+	Event    string          `json:"event"`
+	Args     json.RawMessage `json:"args"`
+	Audience []string        `json:"audience"`
 }
 
 // Write is the value that a transaction left under a key.
@@ -68,16 +77,20 @@ type Write struct {
 	Contract string          `json:"contract"`
 	Key      string          `json:"key"`
 	Value    json.RawMessage `json:"value"`
+	Audience []string        `json:"audience"`
+	// Erased is set where the value is null only because it has been erased since.
+	Erased bool `json:"erased"`
 }
 
 // Deletes reports whether the key is gone.
-func (w Write) Deletes() bool { return len(w.Value) == 0 || string(w.Value) == "null" }
+func (w Write) Deletes() bool { return !w.Erased && (len(w.Value) == 0 || string(w.Value) == "null") }
 
 // Except says why a transaction failed or was aborted.
 type Except struct {
-	Code     string `json:"code"`
-	Message  string `json:"message"`
-	Contract string `json:"contract"`
+	Code     string   `json:"code"`
+	Message  string   `json:"message"`
+	Contract string   `json:"contract"`
+	Audience []string `json:"audience"`
 }
 
 // Transaction is what a block says of one of its transactions.

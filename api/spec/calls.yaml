@@ -276,6 +276,8 @@ components:
         time: {type: string, format: date-time}
         seed: {type: string}
         reads: {type: string, description: A digest of all that was read.}
+        sealed: {type: string, description: "Stands for all sealed parts. The receipt shows those that the caller may see, each with its `audience`."}
+        sealed_by: {type: array, items: {type: string}, description: The contracts whose sealed data it read or made.}
         actions: {type: array, description: Depth first., items: {$ref: "#/components/schemas/Trace"}}
         writes: {type: array, items: {$ref: "#/components/schemas/Write"}}
         result: {$ref: "#/components/schemas/Value"}
@@ -287,6 +289,7 @@ components:
             message: {type: string, description: "Empty beside `facts` in a block's own bytes, which are what is hashed."}
             contract: {type: string}
             http_status: {type: integer}
+            audience: {$ref: "#/components/schemas/Audience"}
             facts:
               type: object
               additionalProperties: {type: string}
@@ -307,6 +310,10 @@ components:
         depth: {type: integer}
         args: {$ref: "#/components/schemas/Value"}
         result: {$ref: "#/components/schemas/Value"}
+        private: {type: boolean, description: "The args are sealed. Without `audience` they are hidden, and null."}
+        audience: {$ref: "#/components/schemas/Audience"}
+        result_audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: "Its args, its result or one of its events has been erased, and is null."}
         events:
           type: array
           items:
@@ -315,6 +322,26 @@ components:
             properties:
               event: {type: string}
               args: {$ref: "#/components/schemas/Value"}
+              audience: {$ref: "#/components/schemas/Audience"}
+    Audience:
+      type: array
+      description: Who sees a sealed part, beside auditors. A public part has none.
+      items: {type: string}
+    Part:
+      type: object
+      description: One sealed piece of a receipt. A hidden one has only its `hash`, and an erased one `digest` in place of `salt` and `value`.
+      properties:
+        kind: {type: string, description: "`seed`, `transaction`, `args`, `event`, `result`, `write` or `error`"}
+        audience: {$ref: "#/components/schemas/Audience"}
+        action: {type: integer}
+        index: {type: integer}
+        contract: {type: string}
+        name: {type: string}
+        salt: {type: string}
+        value: {$ref: "#/components/schemas/Value"}
+        digest: {type: string}
+        hash: {type: string}
+        erased: {type: boolean}
     Write:
       type: object
       required: [contract, key, value]
@@ -323,3 +350,5 @@ components:
         contract: {type: string}
         key: {type: string}
         value: {$ref: "#/components/schemas/Value"}
+        audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: The value is null only because it has been erased.}

@@ -200,6 +200,7 @@ components:
         scheduled: {type: boolean, description: "AcceptTrx: a contract scheduled it."}
         sender: {type: string, description: ApplyTrx.}
         status: {type: string, description: "ApplyTrx: executed, failed or aborted."}
+        sealed: {type: boolean, description: "ApplyTrx: it has sealed parts, and shows those that the reader may see."}
         actions:
           type: array
           description: "ApplyTrx: explicit, inline and notified actions, depth first."
@@ -216,6 +217,7 @@ components:
             code: {type: string}
             message: {type: string}
             contract: {type: string}
+            audience: {$ref: "#/components/schemas/Audience"}
         previous: {type: string, description: AcceptBlock.}
         validated: {type: boolean, description: AcceptBlock and CommitBlock.}
         in_current_chain: {type: boolean, description: AcceptBlock and CommitBlock. Blocks never fork.}
@@ -243,6 +245,9 @@ components:
         data: {type: string, description: "Empty, since `args` holds the payload."}
         args: {$ref: "#/components/schemas/Value"}
         events: {type: array, items: {$ref: "#/components/schemas/FeedMessageEvent"}}
+        private: {type: boolean, description: "The args are sealed. Without `audience` they are hidden, and null."}
+        audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: Its args or one of its events has been erased.}
     FeedMessageEvent:
       type: object
       required: [code, event, data, args]
@@ -251,6 +256,7 @@ components:
         event: {type: string}
         data: {type: string}
         args: {$ref: "#/components/schemas/Value"}
+        audience: {$ref: "#/components/schemas/Audience"}
     FeedStatus:
       type: object
       required: [ledger, oldest_block, head_block, irreversible_block, lag_blocks, stored_bytes, oldest_cursor, cursor]

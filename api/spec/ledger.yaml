@@ -23,6 +23,27 @@ paths:
                   access_token: {type: boolean}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
+  /v1/viewers/{account}:
+    get:
+      tags: [Ledger]
+      operationId: getViewer
+      summary: Show under which names an account sees sealed parts
+      parameters:
+        - {name: account, in: path, required: true, schema: {type: string}, example: alice}
+      responses:
+        "200":
+          description: It sees a part whose audience lists any of `names`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [all, names]
+                properties:
+                  all: {type: boolean, description: "It has the role `auditor`, and sees every part."}
+                  names: {type: array, items: {type: string}}
+                  until: {type: string, format: date-time, description: When one of its roles runs out.}
+              example: {all: false, names: [alice, acme, "group:deal-7"]}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/ledger:
     get:
       tags: [Ledger]
@@ -178,6 +199,7 @@ paths:
       parameters:
         - {name: from_block, in: query, schema: {type: integer, format: int64, default: 1}}
         - {name: bodies, in: query, description: Add each transaction's JWS and the votes., schema: {type: boolean}}
+        - {name: parts, in: query, description: "Add the sealed parts that the caller may see, as `bodies` does too.", schema: {type: boolean}}
         - name: prefix
           in: query
           description: Keep only the transactions that ran a contract whose name begins so.
@@ -272,6 +294,8 @@ paths:
                         block_time: {type: string, format: date-time}
                         position: {type: integer, format: int64}
                         id: {type: string, description: The transaction that wrote it.}
+                        audience: {$ref: "#/components/schemas/Audience"}
+                        erased: {type: boolean, description: The value is null only because it has been erased.}
                   next: {type: string, nullable: true}
               example: {items: [{value: "5", block_num: 7, block_time: "2026-01-02T03:04:05Z", position: 9, id: 9f2c…}], next: null}
         default: {$ref: "#/components/responses/Refused"}
@@ -297,6 +321,8 @@ components:
         key: {type: string}
         value: {$ref: "#/components/schemas/Value"}
         block_num: {type: integer, format: int64}
+        audience: {$ref: "#/components/schemas/Audience"}
+        erased: {type: boolean, description: The past value is null only because it has been erased.}
     BlockHeader:
       type: object
       required: [id, block_num, previous, block_time, first, size, root]
@@ -323,7 +349,8 @@ components:
                 type: object
                 required: [receipt]
                 properties:
-                  transaction: {type: string, description: The compact JWS.}
+                  transaction: {type: string, description: "The compact JWS, unless it is one of the parts."}
+                  parts: {type: array, description: Absent unless the caller sees one., items: {$ref: "#/components/schemas/Part"}}
                   receipt: {$ref: "#/components/schemas/Receipt"}
             votes:
               type: array

@@ -44,6 +44,7 @@ components:
         status:
           type: string
           description: "`waiting` for its time, `due`, or `held` once a try has ended without its contract's answer."
+        audience: {$ref: "#/components/schemas/Audience"}
         hold:
           type: object
           required: [reason, detail, tries, retry_at]

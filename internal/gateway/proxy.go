@@ -138,7 +138,7 @@ func (p *proxy) logAnswer(response *http.Response) error {
 		level = slog.LevelInfo
 	}
 	p.log.LogAttrs(r.Context(), level, "request", slog.String("request_id", id), slog.String("method", r.Method),
-		slog.String("path", r.URL.Path), slog.Int("status", response.StatusCode))
+		slog.String("path", httpx.LoggedPath(r)), slog.Int("status", response.StatusCode))
 	return nil
 }
 
@@ -146,7 +146,7 @@ func (p *proxy) noAnswer(w http.ResponseWriter, r *http.Request, err error) {
 	if r.Context().Err() == nil {
 		p.failures.Inc()
 		p.log.Warn("no answer", "request_id", r.Header.Get(httpx.RequestIDHeader), "method", r.Method, "path",
-			r.URL.Path, "error", err)
+			httpx.LoggedPath(r), "error", err)
 	}
 	httpx.Error(w, r, p.unavailable("did not answer"))
 }

@@ -2,29 +2,48 @@ package ledger
 
 import (
 	"bytes"
+	"iter"
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // EachNamed visits the names that a receipt's actions hold beside its sender: each action's own sender, and every
-// string in the args of an action or event that could name an account. It may visit a name twice. It runs for
-// every transaction, so it scans the args and does not decode them.
+// string in the args of an action or event that could name an account. It passes over what is sealed, and may
+// visit a name twice. It runs for every transaction, so it scans the args and does not decode them.
 func (r *Receipt) EachNamed(visit func(name []byte)) {
 	for i := range r.Actions {
 		trace := &r.Actions[i]
 		if trace.Sender != r.Sender && trace.Sender != "" {
 			visit([]byte(trace.Sender))
 		}
-		if trace.Receiver == trace.Code { // a notification repeats its action's args
+		if trace.Receiver == trace.Code && !trace.Private { // a notification repeats its action's args
 			eachName(trace.Args, r.Sender, visit)
 		}
 		for _, event := range trace.Events {
-			eachName(event.Args, r.Sender, visit)
+			if event.Audience == "" {
+				eachName(event.Args, r.Sender, visit)
+			}
 		}
 	}
 }
 
-// HasParty reports whether a transaction belongs in an account's statement.
+// Audiences yields those that put a sealed transaction in statements. Erasure changes none of them.
+func (p Parts) Audiences() iter.Seq[Audience] {
+	return func(yield func(Audience) bool) {
+		var last Audience
+		for i := range p {
+			part := &p[i]
+			if part.Kind == "" || part.Audience == Nobody || part.Audience == last || part.Contract == IndexContract {
+				continue
+			}
+			if last = part.Audience; !yield(last) {
+				return
+			}
+		}
+	}
+}
+
+// HasParty reports whether what is public of a transaction puts it in an account's statement.
 func (r *Receipt) HasParty(account string) bool {
 	found := r.Sender == account
 	for i := range r.Actions {

@@ -103,6 +103,7 @@ var table = []rule{
 	{"resetQuota", admin, "a$N", "", account},
 
 	{"whoami", readers, "", "", nil},
+	{"getViewer", readers, "olga", "", nil},
 	{"getLedger", readers, "", "", nil},
 	{"listTransactions", readers, "", "", nil},
 	{"getTransaction", readers, "$ID", "", paid},

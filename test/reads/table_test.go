@@ -50,6 +50,7 @@ var table = []read{
 	get("getSpecification", "/openapi.yaml"),
 
 	get("whoami", "/v1/whoami"),
+	get("getViewer", "/v1/viewers/olga"),
 	get("getLedger", "/v1/ledger"),
 	get("listTransactions", "/v1/transactions?limit=20"),
 	get("listTransactions", "/v1/transactions?limit=20&cursor=500"),
@@ -69,7 +70,7 @@ var table = []read{
 	get("listBlocks", "/v1/blocks?limit=20&cursor=25"),
 	get("getBlock", "/v1/blocks/$EARLY_BLOCK"),
 	get("streamBlocks", "/v1/stream?from_block=$HEAD&bodies=true"),
-	get("streamBlocks", "/v1/stream?from_block=$HEAD&prefix=unused"),
+	get("streamBlocks", "/v1/stream?from_block=$HEAD&prefix=unused&parts=true"),
 	get("listState", "/v1/state/shop?limit=20&prefix=kept&cursor=kept5"),
 	get("listState", "/v1/state/shop?prefix=gone"),
 	get("listState", "/v1/state/shop?limit=20&prefix=kept&at_block=$HEAD"),

@@ -151,20 +151,20 @@ func printMessage(w io.Writer, m consumer.Message) {
 			notified = action.Receiver + " is notified of "
 		}
 		line("%s%s%s/%s by %s %s", indent, notified, action.Code, action.Action, strings.Join(action.Auth, ", "),
-			action.Args)
+			argsText(action.Args, action.Private, action.Audience, action.Erased))
 		for _, event := range action.Events {
-			line("%s  event %s %s", indent, event.Event, event.Args)
+			line("%s  event %s %s", indent, event.Event, sealedText(event.Args, event.Audience, action.Erased))
 		}
 	}
 	for _, write := range m.Writes {
 		if write.Deletes() {
-			line("  delete %s/%s", write.Contract, write.Key)
+			line("  delete %s/%s%s", write.Contract, write.Key, sealedFor(write.Audience))
 		} else {
-			line("  write %s/%s = %s", write.Contract, write.Key, write.Value)
+			line("  write %s/%s = %s", write.Contract, write.Key, sealedText(write.Value, write.Audience, write.Erased))
 		}
 	}
 	if m.Except != nil {
-		line("  %s: %s", m.Except.Code, m.Except.Message)
+		line("  %s: %s%s", m.Except.Code, m.Except.Message, sealedFor(m.Except.Audience))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/indenture/indenture/client"
@@ -28,6 +29,8 @@ type pastValue struct {
 	BlockNum  int64     `json:"block_num"`
 	BlockTime time.Time `json:"block_time"`
 	ID        string    `json:"id"`
+	Audience  []string  `json:"audience"`
+	Erased    bool      `json:"erased"`
 }
 
 // Run implements the command.
@@ -40,7 +43,8 @@ func (c *StateCmd) Run(ctx context.Context) error {
 	case c.History:
 		return table[pastValue]{route("history", c.Contract, c.StateKey), nil, "BLOCK\tTIME\tTRANSACTION\tVALUE",
 			func(past pastValue) []any {
-				return []any{past.BlockNum, past.BlockTime.Format(time.RFC3339), past.ID, past.Value}
+				value := sealedText(past.Value, past.Audience, past.Erased)
+				return []any{past.BlockNum, past.BlockTime.Format(time.RFC3339), past.ID, value}
 			}}.print(ctx, &c.Connection, c.Listing)
 	case c.StateKey != "":
 		path := route("state", c.Contract, c.StateKey)
@@ -65,10 +69,16 @@ func (c *StateCmd) Run(ctx context.Context) error {
 	})
 }
 
-func printValue(w io.Writer, item client.Item) { printRow(w, item.Value) }
+// printValue keeps the audience out of the output, which scripts take for the value.
+func printValue(w io.Writer, item client.Item) {
+	printRow(w, item.Value)
+	if item.Audience != "" {
+		note("%s", strings.TrimSpace(sealedFor(namesOf(item.Audience))))
+	}
+}
 
 func stateTable(path string, query url.Values) table[client.Item] {
 	return table[client.Item]{path, query, "KEY\tBLOCK\tVALUE", func(item client.Item) []any {
-		return []any{item.Key, item.BlockNum, item.Value}
+		return []any{item.Key, item.BlockNum, sealedText(item.Value, namesOf(item.Audience), item.Audience != "")}
 	}}
 }

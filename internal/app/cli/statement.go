@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,10 +33,11 @@ func actionsOfParty(receipt *ledger.Receipt, account string) string {
 	var lines []string
 	for i, action := range receipt.Actions {
 		alone := ledger.Receipt{Sender: action.Sender, Actions: receipt.Actions[i : i+1]}
-		line := action.Code + " " + action.Action + " " + string(action.Args)
+		concerned := alone.HasParty(account) || action.Audience.Has(account) ||
+			slices.ContainsFunc(action.Events, func(event ledger.Event) bool { return event.Audience.Has(account) })
 		// A notification repeats the action before it.
-		if alone.HasParty(account) && (action.Receiver == action.Code || len(lines) == 0) {
-			lines = append(lines, line)
+		if concerned && (action.Receiver == action.Code || len(lines) == 0) {
+			lines = append(lines, traceText(action))
 		}
 	}
 	return strings.Join(lines, "; ")

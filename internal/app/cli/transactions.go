@@ -84,25 +84,35 @@ func printReceipt(w io.Writer, result ledger.Result) {
 func printEffects(w io.Writer, result ledger.Result) {
 	for _, action := range result.Actions {
 		if action.Receiver == action.Code {
-			printRow(w, "action", action.Code+" "+action.Action+" "+string(action.Args))
+			printRow(w, "action", traceText(action))
 		} else {
 			printRow(w, "notified", action.Receiver)
 		}
 		for _, event := range action.Events {
-			printRow(w, "event", action.Receiver+" "+event.Event+" "+string(event.Args))
+			printRow(w, "event", action.Receiver+" "+event.Event+" "+
+				sealedText(event.Args, namesOf(event.Audience), action.Erased))
 		}
 	}
 	for _, write := range result.Writes {
-		if jsonx.IsNull(write.Value) {
-			printRow(w, "delete", write.Key)
+		if jsonx.IsNull(write.Value) && !write.Erased {
+			printRow(w, "delete", write.String()+sealedFor(namesOf(write.Audience)))
 		} else {
-			printRow(w, "write", write.String()+" = "+string(write.Value))
+			printRow(w, "write", write.String()+" = "+sealedText(write.Value, namesOf(write.Audience), write.Erased))
 		}
 	}
 	if !jsonx.IsNull(result.Result) {
-		printRow(w, "result", result.Result)
+		var audience ledger.Audience
+		for _, action := range result.Actions {
+			if action.Depth == 0 {
+				audience = action.ResultAudience
+			}
+		}
+		printRow(w, "result", sealedText(result.Result, namesOf(audience), false))
 	}
 	if result.Error != nil {
-		printRow(w, "error", result.Error)
+		printRow(w, "error", result.Error.Error()+sealedFor(namesOf(result.Error.Audience)))
+	}
+	if result.IsSealed() {
+		printRow(w, "sealed", "parts that are not for you, if any, are left out")
 	}
 }

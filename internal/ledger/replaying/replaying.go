@@ -39,7 +39,8 @@ type Tally struct {
 	ToBlock   int64 `json:"to_block"`
 	Replayed  int64 `json:"replayed"`
 	Differing int64 `json:"differing"`
-	// Skipped counts aborted transactions, whose cause a re-run need not repeat.
+	// Skipped counts aborted transactions, whose cause a re-run need not repeat, and sealed ones that the
+	// caller may not see whole or that erasure has touched.
 	Skipped int64 `json:"skipped"`
 }
 

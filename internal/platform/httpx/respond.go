@@ -82,7 +82,7 @@ func AsProblem(r *http.Request, err error) *problem.Problem {
 	if pgerror.IsTimeout(err) {
 		return problem.Unavailable("the database took longer than one read may; ask for less, or try again")
 	}
-	Log(r.Context()).Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
+	Log(r.Context()).Error("request failed", "method", r.Method, "path", LoggedPath(r), "error", err)
 	if pgerror.IsUnavailable(err) {
 		return problem.Unavailable("the database cannot be used right now; try again")
 	}

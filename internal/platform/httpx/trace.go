@@ -54,3 +54,15 @@ func Identify(w http.ResponseWriter, r *http.Request, log *slog.Logger) *http.Re
 	w.Header().Set(RequestIDHeader, id)
 	return r.WithContext(context.WithValue(r.Context(), scopeKey{}, scope{id, log}))
 }
+
+// LoggedPath is a request's path without the key of the state in it, whose name may be sealed.
+func LoggedPath(r *http.Request) string {
+	for _, route := range []string{"/v1/state/", "/v1/history/"} {
+		if rest, found := strings.CutPrefix(r.URL.Path, route); found {
+			if contract, _, hasKey := strings.Cut(rest, "/"); hasKey {
+				return route + contract + "/{key}"
+			}
+		}
+	}
+	return r.URL.Path
+}

@@ -48,7 +48,8 @@ func NewRouter(log *slog.Logger, metrics prometheus.Registerer) chi.Router {
 			// The query is left out because it may hold a ticket.
 			log.LogAttrs(r.Context(), level, "request", slog.String("request_id", httpx.RequestID(r.Context())),
 				slog.String("method", r.Method),
-				slog.String("path", r.URL.Path), slog.Int("status", status), slog.Duration("took", time.Since(start)))
+				slog.String("path", httpx.LoggedPath(r)), slog.Int("status", status),
+				slog.Duration("took", time.Since(start)))
 		})
 	}, checkURL)
 	return router

@@ -44,6 +44,7 @@ type View struct {
 
 	headID  []byte
 	details *details
+	viewers *viewers
 	// tail holds the blocks up to Head. Those after stored are nowhere else yet.
 	tail          []*message.Block
 	tailBytes     int
@@ -96,7 +97,7 @@ func Open(
 		changed: make(chan struct{}), due: make(chan struct{}, 1),
 		turns: fair.NewGate[string](max(2, runtime.GOMAXPROCS(0)), math.MaxInt),
 	}
-	f.view.Store(&View{Changed: f.changed, details: newDetails(source)})
+	f.view.Store(&View{Changed: f.changed, details: newDetails(source), viewers: newViewers(source, env.Now)})
 	f.adopt(extent)
 	f.fault.Store(new(errors.New("the ledger has not answered yet")))
 	f.metrics = newMetrics(env.Metrics, f)

@@ -109,7 +109,8 @@ func (f *Feed) accept(ctx context.Context, ledgerID string, next int64, update l
 			return err
 		}
 		f.options.Inspect(update.Block)
-		f.View().details.arrive(update.Block)
+		f.View().viewers.arrive(update.Block)
+		f.View().details.arrive(ctx, update.Block)
 	}
 	f.update(func(v *View) bool {
 		if v.Head+1 != next {

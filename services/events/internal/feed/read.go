@@ -32,11 +32,13 @@ type Batch struct {
 	Wait <-chan struct{}
 	// Work adds up message.Filter.Work over the messages that were looked at.
 	Work int
+	// Sealed is set by ReadRecent, which gives an outsider's view. It lists the blocks that others see otherwise.
+	Sealed []*message.Detail
 }
 
 // Read fills batch with the messages after from that pass filter. It never waits for new ones.
 // A cursor that cannot be served gets a 4xx problem, and any other error is worth a retry.
-// The work is done in the account's turns.
+// The messages are the account's view, and the work is done in its turns.
 func (f *Feed) Read(
 	ctx context.Context, account string, from message.Cursor, filter *message.Filter, limit Limit, batch *Batch,
 ) error {
@@ -171,11 +173,8 @@ func (r *reader) readCommit(ctx context.Context) error {
 		at.Committed = min(r.view.Irreversible, at.Block-1)
 		return nil
 	}
-	block, err := r.block(ctx, at.Committed+1)
+	block, err := r.shown(ctx, at.Committed+1, message.CommitBlock)
 	if err != nil {
-		return err
-	}
-	if err := r.takeTurn(ctx); err != nil {
 		return err
 	}
 	_, commit, err := block.Messages()
@@ -189,11 +188,8 @@ func (r *reader) readCommit(ctx context.Context) error {
 
 func (r *reader) readBlock(ctx context.Context) error {
 	at := &r.batch.Next
-	block, err := r.shown(ctx, at.Block)
+	block, err := r.shown(ctx, at.Block, message.AllTypes&^message.CommitBlock)
 	if err != nil {
-		return err
-	}
-	if err := r.takeTurn(ctx); err != nil {
 		return err
 	}
 	messages, _, err := block.Messages()

@@ -111,8 +111,11 @@ func (f *Feed) adopt(extent store.Extent) {
 				Ledger: extent.Ledger, Oldest: extent.Oldest, Head: extent.Head, Irreversible: extent.Irreversible,
 				StoredBytes: extent.Bytes,
 				LedgerHead:  max(v.LedgerHead, extent.Head), Generation: extent.Generation, headID: extent.HeadID,
-				stored: extent.Head, details: v.details,
+				stored: extent.Head, details: v.details, viewers: v.viewers,
 			}
+			// The blocks that changed a membership, or erased a part, may be among those that it now skips.
+			v.viewers.forget()
+			v.details.clear()
 			f.history.clear()
 			return true
 		}

@@ -35,11 +35,14 @@ type Block struct {
 	// These are set in a block that shows more than the stored one.
 	stored *Block
 	detail *Detail
+	sight  Sight
 
 	rendered     sync.Once
 	renderErr    error
 	transactions []*transaction
 	messages     []Message
+	// sealed are those of the transactions that have sealed parts.
+	sealed []*transaction
 }
 
 // Size is about the bytes that the block holds before its messages are built.
@@ -76,6 +79,11 @@ func (b *Block) render() error {
 	}
 	if err := errors.Join(b.renderTransactions(0, place), parts.Wait()); err != nil {
 		return err
+	}
+	for _, t := range b.transactions {
+		if t.Sealed && len(t.Actions) > 0 {
+			b.sealed = append(b.sealed, t)
+		}
 	}
 	b.set(2*count, AcceptBlock, nil,
 		appendAcceptBlock(make([]byte, 0, (count+4)*listedBytes), b, b.transactions, place))

@@ -145,6 +145,25 @@ func (f *Filter) Passes(block *Block, m *Message) bool {
 	}
 }
 
+// NeedsParts reports whether sealed parts could change what the filter gives of some types of a block's messages.
+// The block's messages must have been built.
+func (f *Filter) NeedsParts(block *Block, types Type) bool {
+	looksInside := len(f.Events)+len(f.Args)+len(f.Accounts) > 0
+	if !f.Wants(types&ApplyTrx) && (!looksInside || !f.Wants(types)) {
+		return false
+	}
+	// The names of contracts and actions are never sealed.
+	for _, t := range block.sealed {
+		for i := range t.Actions {
+			if a := &t.Actions[i]; f.actions.allow(a.Action) &&
+				(f.contracts.allow(a.Receiver) || f.contracts.allow(a.Code)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Selective reports whether the filter looks into transactions.
 func (f *Filter) Selective() bool { return f.selective }
 

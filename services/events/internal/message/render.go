@@ -29,7 +29,7 @@ func appendApplyTrx(b []byte, t *transaction, place []byte) []byte {
 	b = append(appendText(b, `{"msg_type":"ApplyTrx","id":`, t.ID), place...)
 	b = appendText(b, `,"sender":`, t.Sender)
 	b = appendText(b, `,"status":`, string(t.Status))
-	b = append(b, `,"actions":[`...)
+	b = append(appendFlag(b, `,"sealed":true`, bool(t.Sealed)), `,"actions":[`...)
 	for i := range t.Actions {
 		b = appendAction(appendComma(b, i), &t.Actions[i])
 	}
@@ -40,7 +40,7 @@ func appendApplyTrx(b []byte, t *transaction, place []byte) []byte {
 		if t.Error.Contract != "" {
 			b = appendText(b, `,"contract":`, t.Error.Contract)
 		}
-		b = append(b, '}')
+		b = append(appendAudience(b, t.Error.Audience), '}')
 	}
 	return append(b, '}')
 }
@@ -52,11 +52,12 @@ func appendAction(b []byte, a *action) []byte {
 	b = appendText(b, `,"auth":[`, a.Sender)
 	b = appendInt(b, `],"version":`, a.Version)
 	b = appendInt(b, `,"depth":`, a.Depth)
-	b = append(appendPayload(b, a.Args), `,"events":[`...)
+	b = appendAudience(appendFlag(appendPayload(b, a.Args), `,"private":true`, a.Private), a.Audience)
+	b = append(appendFlag(b, `,"erased":true`, a.Erased), `,"events":[`...)
 	for i := range a.Events {
 		b = appendText(appendComma(b, i), `{"code":`, a.Receiver)
 		b = appendText(b, `,"event":`, a.Events[i].Event)
-		b = append(appendPayload(b, a.Events[i].Args), '}')
+		b = append(appendAudience(appendPayload(b, a.Events[i].Args), a.Events[i].Audience), '}')
 	}
 	return append(b, "]}"...)
 }
@@ -90,6 +91,20 @@ func appendPayload(b []byte, args jsonx.Raw) []byte {
 		args = jsonx.Raw("null")
 	}
 	return append(append(b, `,"data":"","args":`...), args...)
+}
+
+func appendAudience(b []byte, audience ledger.Audience) []byte {
+	if audience == "" {
+		return b
+	}
+	return append(append(b, `,"audience":`...), jsonx.MustMarshal(audience)...)
+}
+
+func appendFlag(b []byte, member string, set bool) []byte {
+	if set {
+		return append(b, member...)
+	}
+	return b
 }
 
 func appendComma(b []byte, index int) []byte {

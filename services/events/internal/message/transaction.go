@@ -22,6 +22,7 @@ type transaction struct {
 	Sender    string        `json:"sender,omitzero"`
 	Auth      ledger.Auth   `json:"auth,omitzero"`
 	Status    ledger.Status `json:"status"`
+	Sealed    present       `json:"sealed,omitzero"`
 	Actions   []action      `json:"actions,omitzero"` // none if the operator does not keep it
 	Error     *ledger.Error `json:"error,omitzero"`
 	SizeBytes int           `json:"size_bytes"`
@@ -31,15 +32,26 @@ type transaction struct {
 	argsRead sync.Once
 }
 
+// present is set by a member whatever its value.
+type present bool
+
+func (p *present) UnmarshalJSON([]byte) error {
+	*p = true
+	return nil
+}
+
 type action struct {
-	Receiver string    `json:"receiver"`
-	Code     string    `json:"code"`
-	Action   string    `json:"action"`
-	Sender   string    `json:"sender"`
-	Version  int       `json:"version"`
-	Depth    int       `json:"depth"`
-	Args     jsonx.Raw `json:"args"`
-	Events   []event   `json:"events"`
+	Receiver string          `json:"receiver"`
+	Code     string          `json:"code"`
+	Action   string          `json:"action"`
+	Sender   string          `json:"sender"`
+	Version  int             `json:"version"`
+	Depth    int             `json:"depth"`
+	Args     jsonx.Raw       `json:"args"`
+	Events   []event         `json:"events"`
+	Private  bool            `json:"private,omitzero"`
+	Audience ledger.Audience `json:"audience,omitzero"`
+	Erased   bool            `json:"erased,omitzero"`
 	// ArgsOf is the number, from 1, of an earlier action whose args this one has too.
 	ArgsOf int `json:"args_of,omitzero"`
 
@@ -47,8 +59,9 @@ type action struct {
 }
 
 type event struct {
-	Event string    `json:"event"`
-	Args  jsonx.Raw `json:"args"`
+	Event    string          `json:"event"`
+	Args     jsonx.Raw       `json:"args"`
+	Audience ledger.Audience `json:"audience,omitzero"`
 
 	fields map[string]string
 }

@@ -41,6 +41,10 @@ func appendTrimmed(b, receipt []byte, listedOnly bool) []byte {
 			if !listedOnly {
 				b = append(append(b, separator), member...)
 			}
+		case `"sealed"`:
+			if !listedOnly {
+				b = append(append(b, separator), `"sealed":true`...)
+			}
 		case `"actions"`:
 			if !listedOnly {
 				b = appendActions(append(append(append(b, separator), name...), ':'), value)

@@ -54,22 +54,24 @@ func (s *Server) edit(
 			freshSecret = sub.Secret
 		}
 		err = subscription.Update(r.Context(), tx, sub)
-		return s.outcome(http.StatusOK, sub, freshSecret), err
+		return s.outcome(r, http.StatusOK, sub, freshSecret), err
 	})
 	if err == nil {
 		s.Notifier.AwaitEdit(r.Context(), name)
 		// A delivery saves its last progress as it stops, and a pause shows where that is.
 		if sub, err := subscription.Get(r.Context(), s.Pool, name, visibleOwner(r)); err == nil && sub.Paused &&
 			!outcome.Replayed {
-			outcome = s.outcome(http.StatusOK, sub, freshSecret)
+			outcome = s.outcome(r, http.StatusOK, sub, freshSecret)
 		}
 	}
 	idempotency.Respond(w, r, outcome, err)
 }
 
 // outcome shows a subscription, and this once a new secret.
-func (s *Server) outcome(status int, sub *subscription.Subscription, secret string) idempotency.Outcome {
-	shown := s.show(sub)
+func (s *Server) outcome(
+	r *http.Request, status int, sub *subscription.Subscription, secret string,
+) idempotency.Outcome {
+	shown := s.show(r, sub)
 	outcome := idempotency.Outcome{Status: status, Body: jsonx.MustMarshal(shown)}
 	shown.Secret = secret
 	outcome.FirstBody = jsonx.MustMarshal(shown)

@@ -44,13 +44,24 @@ type shownSink struct {
 	HeaderNames []string `json:"header_names,omitzero"`
 }
 
-func (s *Server) show(sub *subscription.Subscription) shownSubscription {
+// isAnothers is false for the operator's files, which get only what is public.
+func isAnothers(r *http.Request, sub *subscription.Subscription) bool {
+	return sub.Owner != auth.From(r.Context()).Account && sub.Owner != ledger.SystemAccount
+}
+
+func (s *Server) show(r *http.Request, sub *subscription.Subscription) shownSubscription {
 	view := s.Feed.View()
 	shown := shownSubscription{
 		Name: sub.Name, Owner: sub.Owner, Filter: sub.Filter, Paused: sub.Paused,
 		Sink: shownSink{sub.Target, slices.Sorted(maps.Keys(sub.Headers))}, State: sub.State(view), Cursor: sub.Cursor,
 		LagBlocks: sub.LagBlocks(view), Failures: sub.Failures, LastError: sub.LastError,
 		CreatedAt: sub.CreatedAt.UTC(),
+	}
+	if isAnothers(r, sub) && len(sub.Filter.Args) > 0 { // they may be sealed values
+		shown.Filter.Args = map[string]string{}
+		for name := range sub.Filter.Args {
+			shown.Filter.Args[name] = "(shown to its owner)"
+		}
 	}
 	if sub.Target.Type == sink.TypeNATS {
 		shown.Stream = s.Sinks.StreamName(sub.Name)
@@ -80,7 +91,7 @@ func (s *Server) ListSubscriptions(w http.ResponseWriter, r *http.Request, param
 	found, err := subscription.List(r.Context(), s.Pool, visibleOwner(r), httpx.Value(params.Cursor), size+1)
 	shown := make([]shownSubscription, len(found))
 	for i, sub := range found {
-		shown[i] = s.show(sub)
+		shown[i] = s.show(r, sub)
 	}
 	httpx.Respond(w, r, http.StatusOK, httpx.NewPage(shown, size, func(last shownSubscription) string {
 		return last.Name
@@ -94,7 +105,7 @@ func (s *Server) GetSubscription(w http.ResponseWriter, r *http.Request, name st
 		httpx.Error(w, r, err)
 		return
 	}
-	httpx.JSON(w, http.StatusOK, s.show(sub))
+	httpx.JSON(w, http.StatusOK, s.show(r, sub))
 }
 
 // CreateSubscription implements ServerInterface.
@@ -126,7 +137,7 @@ func (s *Server) CreateSubscription(w http.ResponseWriter, r *http.Request, _ ap
 		if err == nil {
 			err = subscription.Insert(r.Context(), tx, sub)
 		}
-		outcome := s.outcome(http.StatusCreated, sub, sub.Secret)
+		outcome := s.outcome(r, http.StatusCreated, sub, sub.Secret)
 		outcome.Location = subscriptionsPath + sub.Name
 		return outcome, err
 	})
@@ -142,6 +153,10 @@ func (s *Server) UpdateSubscription(
 		Filter *message.Criteria `json:"filter"`
 	}
 	s.edit(w, r, name, &request, func(sub *subscription.Subscription) (err error) {
+		if isAnothers(r, sub) {
+			return problem.New(http.StatusForbidden, "not_owner", "the subscription delivers what %s may see, so "+
+				"only that account changes its sink or filter; an admin can pause or delete it", sub.Owner)
+		}
 		if request.Sink != nil && (request.Sink.Target != sub.Target || request.Sink.Headers != nil ||
 			request.Sink.HeaderNames != nil) {
 			err = s.setSink(r, sub, *request.Sink)

@@ -47,6 +47,8 @@ type renderedBatch struct {
 	// at follows the batch, and told its last message.
 	at, told message.Cursor
 	caughtUp bool
+	// sealed is the batch's Sealed.
+	sealed []*message.Detail
 }
 
 var frameCaches = sync.Pool{New: func() any { return &frameCache{index: map[batchKey]int{}} }}
@@ -59,7 +61,7 @@ func borrowFrameCache(view *feed.View) *frameCache {
 
 func (c *frameCache) release() {
 	c.forget()
-	c.view = nil
+	c.view, c.batch.Sealed = nil, nil
 	frameCaches.Put(c)
 }
 
@@ -94,6 +96,7 @@ func (c *frameCache) render(from message.Cursor, filter *message.Filter) rendere
 	}
 	rendered, start := renderedBatch{
 		ready: true, messages: len(c.batch.Items), at: c.batch.Next, caughtUp: c.batch.Wait != nil,
+		sealed: c.batch.Sealed,
 	}, len(c.texts)
 	for i := range c.batch.Items {
 		item := &c.batch.Items[i]

@@ -103,7 +103,7 @@ func (r *relay) pass() {
 // serve gives a parked stream what is due to it, unless that could mean waiting.
 func serve(s *stream, shared *frameCache, now time.Time) (messages int, stays bool) {
 	next := shared.after(s)
-	if !next.ready {
+	if !next.ready || !shared.view.IsOutsider(s.account, next.sealed) {
 		return 0, false
 	}
 	text, told := next.text, next.told

@@ -28,6 +28,7 @@ type Chain struct {
 	OnOutage func(error)
 
 	writer Writer
+	groups memberships
 
 	mu     sync.Mutex
 	tip    Tip
@@ -174,6 +175,7 @@ func (c *Chain) Commit(ctx context.Context, block *Block) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.State.Committed(block.Size)
+	c.groups.follow(block)
 	c.recent.erase(block.Purges())
 	c.recent.add(published)
 	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}

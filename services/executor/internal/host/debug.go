@@ -72,7 +72,8 @@ func (h *Host) StartDebugging(
 	d := &debugger{endpoint: server, settings: settings}
 	d.holders = map[string]func(context.Context) error{account: allowed}
 	server.newInstance = func() *instance {
-		in := (&pool{host: h, poolKey: poolKey{name: name, owner: target.Owner}, debugged: true}).newInstance()
+		key := poolKey{name: name, owner: target.Owner, confidential: target.Confidential}
+		in := (&pool{host: h, poolKey: key, debugged: true}).newInstance()
 		earlier := server.current.Swap(in)
 		if earlier != nil {
 			earlier.stop()

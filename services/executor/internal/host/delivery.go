@@ -164,6 +164,10 @@ func (d *delivery) fail(cause error) error {
 func (d *delivery) finish(outcome *contract.Outcome) {
 	if d.session != nil {
 		outcome.SentAt = d.sentAt
+		if p := d.instance.pool; outcome.Failure != nil && p.confidential {
+			p.host.logs.note(logName{p.name, p.owner}, p.host.now(), outcome.Failure)
+			outcome.Failure = p.withoutDetail(outcome.Failure, codeReported)
+		}
 		d.session.Finish(outcome)
 	}
 	d.next++

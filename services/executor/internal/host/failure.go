@@ -18,6 +18,7 @@ const (
 	codeCrashed           = "contract_crashed"
 	codeOutOfMemory       = "out_of_memory"
 	codeConnectionLost    = "connection_lost"
+	codeReported          = "contract_error"
 )
 
 func failure(code, format string, args ...any) *contract.Failure {
@@ -25,6 +26,14 @@ func failure(code, format string, args ...any) *contract.Failure {
 		Code: code, Message: protocol.Storable(fmt.Sprintf(format, args...), ledger.MaxMessageBytes),
 		Fatal: code == runtime.CodeImageNotFound || code == runtime.CodeHashMismatch || code == protocol.CodeViolation,
 	}
+}
+
+// withoutDetail drops a confidential contract's own words from its failure. A failure is shown in pending
+// transactions, breakers, holds, receipts and the service's log, and may be about another caller.
+func (p *pool) withoutDetail(failed *contract.Failure, code string) *contract.Failure {
+	plain := *failed
+	plain.Code, plain.Message = code, p.name+" is confidential, so only `indenture logs "+p.name+"` has the cause"
+	return &plain
 }
 
 func startFailure(err error) *contract.Failure {

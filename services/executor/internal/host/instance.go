@@ -182,11 +182,14 @@ func (in *instance) report(failed *contract.Failure) error {
 		return ErrClosed
 	}
 	failed.Incident = in.incident
+	h.logs.note(logName{in.pool.name, in.pool.owner}, h.now(), failed)
+	if in.pool.confidential && failed.Code == protocol.CodeViolation { // it may quote what the contract sent
+		failed = in.pool.withoutDetail(failed, failed.Code)
+	}
 	if !in.pool.replay {
 		h.metrics.failures.WithLabelValues(failed.Code).Inc()
 		h.log.Warn("contract failed", "contract", in.pool.name, "code", failed.Code, "message", failed.Message)
 	}
-	h.logs.note(logName{in.pool.name, in.pool.owner}, h.now(), failed)
 	return failed
 }
 

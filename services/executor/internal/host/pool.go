@@ -28,12 +28,13 @@ type poolKey struct {
 	protocol        ledger.Protocol
 	scratch, replay bool
 	query           bool
+	confidential    bool
 }
 
 func keyOf(target *ledger.Contract, replay bool) poolKey {
 	return poolKey{
 		name: target.Name, owner: target.Owner, imageHash: target.ImageHash, protocol: target.Speaks(),
-		scratch: target.Scratch, replay: replay,
+		scratch: target.Scratch, replay: replay, confidential: target.Confidential,
 	}
 }
 

@@ -198,6 +198,9 @@ func (s *session) noteUsed(attempt *Attempt, outcome *contract.Outcome) {
 		value, sent := s.held[name]
 		if !sent {
 			message := fmt.Sprintf("the call used key %q, which it was not sent", name)
+			if attempt.current.callee.Confidential { // a failure is public, and the name may be sealed
+				message = "the call used a key that it was not sent"
+			}
 			outcome.Failure = &contract.Failure{Code: "protocol_violation", Message: message, Fatal: true}
 			return
 		}

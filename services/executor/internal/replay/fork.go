@@ -65,17 +65,14 @@ func (f *fork) follow(ctx context.Context, past contract.Reader, recorded, repla
 }
 
 func valueAfter(ctx context.Context, before contract.Reader, key ledger.Key, write *ledger.Write) (jsonx.Raw, error) {
-	switch {
-	case write == nil:
-		values, err := before.Get(ctx, key)
-		if err != nil {
-			return nil, err
-		}
-		return values[0], nil
-	case jsonx.IsNull(write.Value):
-		return nil, nil
+	if write != nil {
+		return write.Stored(), nil
 	}
-	return write.Value, nil
+	values, err := before.Get(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	return values[0], nil
 }
 
 type forked struct {

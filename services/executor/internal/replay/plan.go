@@ -57,9 +57,15 @@ func (r *Replay) chooseTransaction(ctx context.Context, text string) error {
 		return problem.New(http.StatusNotFound, "unknown_transaction", "no block holds transaction %s", id)
 	}
 	r.from, r.to = r.only.BlockNum, r.only.BlockNum
-	recorded, err := ledger.DecodeReceipt(r.only.Leaf)
-	if err != nil {
+	recorded, err := r.open(r.only.Leaf, r.only.Parts)
+	switch {
+	case err != nil:
 		return err
+	case !canRun(recorded) && r.Viewer.All:
+		return errErased
+	case !canRun(recorded):
+		return problem.New(http.StatusForbidden, "missing_role",
+			"transaction %s is sealed, and running it again needs the role %s", id, ledger.RoleAuditor)
 	}
 	for _, trace := range recorded.Actions {
 		if !ledger.IsSystemName(trace.Receiver) {

@@ -31,6 +31,8 @@ type Config struct {
 	Store       *pgstore.Store
 	Interpreter *interpret.Interpreter
 	Containers  contract.Runner
+	// Viewer asks for the replay. Unless it sees all, sealed transactions are skipped and hidden values are absent.
+	Viewer ledger.Viewer
 }
 
 // Replay is one request, from its plan to its end.
@@ -62,7 +64,7 @@ func (r *Replay) Run(ctx context.Context, send func(replaying.Line) error) (*rep
 
 func (r *Replay) run(ctx context.Context) error {
 	if r.only != nil {
-		recorded, err := ledger.DecodeReceipt(r.only.Leaf)
+		recorded, err := r.open(r.only.Leaf, r.only.Parts)
 		if err != nil {
 			return err
 		}
@@ -89,14 +91,13 @@ func (r *Replay) run(ctx context.Context) error {
 func (r *Replay) block(ctx context.Context, block *ledger.Block) error {
 	r.report.count(func(tally *replaying.Tally) { tally.BlockNum = block.Num })
 	for i, entry := range block.Entries {
-		recorded, err := ledger.DecodeReceipt(entry.Receipt)
+		recorded, err := r.open(entry.Receipt, entry.Parts)
 		switch {
 		case err != nil:
 			return err
 		case !r.concerns(recorded):
-		case recorded.Status == ledger.StatusAborted:
-			r.report.count(func(tally *replaying.Tally) { tally.Skipped++ })
-			err = r.fork.follow(ctx, r.Store.At(block.First+int64(i)), recorded.Writes, recorded.Writes)
+		case recorded.Status == ledger.StatusAborted || !canRun(recorded):
+			err = r.skip(ctx, block.First+int64(i), recorded)
 		default:
 			committed := chain.Committed{Position: block.First + int64(i), BlockNum: block.Num, Body: entry.Body}
 			err = r.again(ctx, committed, recorded)
@@ -108,6 +109,11 @@ func (r *Replay) block(ctx context.Context, block *ledger.Block) error {
 	return nil
 }
 
+func (r *Replay) skip(ctx context.Context, position int64, recorded *ledger.Receipt) error {
+	r.report.count(func(tally *replaying.Tally) { tally.Skipped++ })
+	return r.fork.follow(ctx, r.past(position), recorded.Writes, recorded.Writes)
+}
+
 // concerns reports whether a transaction could come out differently.
 func (r *Replay) concerns(recorded *ledger.Receipt) bool {
 	// A receipt does not list its reads, so any may have read a key in which the fork differs.
@@ -117,12 +123,17 @@ func (r *Replay) concerns(recorded *ledger.Receipt) bool {
 }
 
 func (r *Replay) again(ctx context.Context, committed chain.Committed, recorded *ledger.Receipt) error {
-	tx, err := ledger.ParseTransaction(committed.Body)
+	tx, err := recorded.Transaction(committed.Body)
 	if err != nil {
 		return err
 	}
-	past := r.Store.At(committed.Position)
+	past := r.past(committed.Position)
 	replayed, err := r.execute(ctx, r.fork.over(past), tx, recorded, committed.BlockNum)
+	if errors.Is(err, ledger.ErrErased) && r.only != nil {
+		return errErased
+	} else if errors.Is(err, ledger.ErrErased) {
+		return r.skip(ctx, committed.Position, recorded)
+	}
 	if err != nil {
 		return err
 	}
@@ -132,7 +143,7 @@ func (r *Replay) again(ctx context.Context, committed chain.Committed, recorded 
 		found.Actions = append(found.Actions, action.Contract+"."+action.Action)
 	}
 	if r.only != nil {
-		found.Receipt = replayed
+		found.Receipt = r.Viewer.View(replayed)
 	}
 	if err := r.report.add(found); err != nil {
 		return err

@@ -32,7 +32,7 @@ func (s *Server) answerOne(w http.ResponseWriter, r *http.Request, admission adm
 		httpx.Error(w, r, problemOf(o.durable))
 	default:
 		b := make([]byte, 0, len(o.durable.Leaf)+64)
-		httpx.Raw(w, http.StatusOK, appendResult(b, o.durable.Leaf, o.durable.BlockNum, o.durable.Position))
+		httpx.Raw(w, http.StatusOK, appendOutcome(b, o.durable))
 	}
 }
 
@@ -58,7 +58,7 @@ func (s *Server) answerMany(
 		case brief:
 			b = appendBrief(b, o.durable)
 		default:
-			b = appendResult(b, o.durable.Leaf, o.durable.BlockNum, o.durable.Position)
+			b = appendOutcome(b, o.durable)
 		}
 	}
 	httpx.Raw(w, http.StatusOK, append(b, "]}"...))
@@ -74,8 +74,20 @@ func appendBrief(b []byte, executed *engine.Outcome) []byte {
 
 // appendResult adds a receipt's own bytes, with its place in the ledger as further members.
 func appendResult(b, leaf []byte, blockNum, position int64) []byte {
-	leaf = ledger.Worded(leaf)
-	b = strconv.AppendInt(append(append(b, leaf[:len(leaf)-1]...), `,"block_num":`...), blockNum, 10)
+	return appendPlace(append(b, ledger.Worded(leaf)...), blockNum, position)
+}
+
+// appendOutcome is appendResult for an outcome that await has narrowed to its reader's view.
+func appendOutcome(b []byte, seen *engine.Outcome) []byte {
+	if seen.Receipt.IsSealed() {
+		return appendPlace(seen.Receipt.AppendOpen(b), seen.BlockNum, seen.Position)
+	}
+	return appendResult(b, seen.Leaf, seen.BlockNum, seen.Position)
+}
+
+// appendPlace adds members to the receipt with which b ends.
+func appendPlace(b []byte, blockNum, position int64) []byte {
+	b = strconv.AppendInt(append(b[:len(b)-1], `,"block_num":`...), blockNum, 10)
 	return append(strconv.AppendInt(append(b, `,"position":`...), position, 10), '}')
 }
 
@@ -83,7 +95,7 @@ func appendResult(b, leaf []byte, blockNum, position int64) []byte {
 func problemOf(durable *engine.Outcome) *problem.Problem {
 	refusal := refusalOf(durable.Receipt)
 	refusal.ID = durable.Receipt.ID.String()
-	refusal.Receipt = appendResult(nil, durable.Leaf, durable.BlockNum, durable.Position)
+	refusal.Receipt = appendOutcome(nil, durable)
 	return refusal
 }
 

@@ -66,13 +66,17 @@ func (s *Server) GetBlock(w http.ResponseWriter, r *http.Request, num int64) {
 	if err == nil && (len(blocks) == 0 || blocks[0].Num != num) {
 		err = s.unknownBlock(num)
 	}
+	var entries []ledger.Entry
+	if err == nil {
+		entries, err = s.entriesFor(r.Context(), s.reader(r.Context()), blocks[0].Entries)
+	}
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
 	out := bufio.NewWriter(w)
-	writeBlock(out, blocks[0], blocks[0].Entries, withBodies)
+	writeBlock(out, blocks[0], entries, withBodies)
 	put(out, "\n")
 	_ = out.Flush() // a caller that has gone cannot be told
 }

@@ -70,7 +70,7 @@ func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger
 		httpx.Error(w, r, err)
 		return
 	}
-	httpx.Raw(w, http.StatusOK, receipt.AppendWorded(nil))
+	httpx.Raw(w, http.StatusOK, receipt.AppendOpen(nil))
 }
 
 // Query implements ServerInterface.
@@ -100,7 +100,7 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 		map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
 }
 
-// runUnstored runs a query or a dry run in its caller's turn.
+// runUnstored runs a query or a dry run in its caller's turn, and returns the caller's view of the receipt.
 func (s *Server) runUnstored(
 	ctx context.Context, request *interpret.Request,
 ) (receipt *ledger.Receipt, blockNum int64, err error) {
@@ -117,7 +117,12 @@ func (s *Server) tryUnstored(ctx context.Context, request *interpret.Request) (*
 		return nil, 0, err
 	}
 	defer end()
-	return s.Admitter.Engine.DryRun(ctx, request, s.Queries)
+	receipt, blockNum, err := s.Admitter.Engine.DryRun(ctx, request, s.Queries)
+	if err != nil || !receipt.IsSealed() {
+		return receipt, blockNum, err
+	}
+	viewer, err := s.viewer(ctx)
+	return viewer.View(receipt), blockNum, err
 }
 
 // readAction reads a body that is one action's args. Unless it is ok, it has answered.

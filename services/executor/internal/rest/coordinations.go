@@ -1,12 +1,15 @@
 package rest
 
 import (
+	"cmp"
+	"context"
 	"net/http"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/api"
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/idempotency"
@@ -82,6 +85,9 @@ func (s *Server) changeCoordination(
 		found, err = s.Coordinator.Await(r.Context(), strings.TrimPrefix(outcome.Location, coordinationsPath), wait)
 	}
 	if err == nil {
+		err = s.sealCoordination(r.Context(), found)
+	}
+	if err == nil {
 		outcome.Body = jsonx.MustMarshal(found)
 		outcome.Status, err = coordinationStatus(found, wanted)
 	}
@@ -108,6 +114,7 @@ func (s *Server) GetCoordination(
 		found, err = s.Coordinator.Await(r.Context(), id, wait)
 	}
 	if err == nil {
+		err = s.sealCoordination(r.Context(), found)
 		found.ConcealFrom(auth.From(r.Context()))
 	}
 	httpx.Respond(w, r, http.StatusOK, found, err)
@@ -125,9 +132,43 @@ func (s *Server) ListCoordinations(w http.ResponseWriter, r *http.Request, param
 		Cursor: httpx.Value(params.Cursor), Limit: limit,
 	})
 	for _, found := range page.Items {
+		err = cmp.Or(err, s.sealCoordination(r.Context(), found))
 		found.ConcealFrom(auth.From(r.Context()))
 	}
 	httpx.Respond(w, r, http.StatusOK, page, err)
+}
+
+// sealCoordination hides the changes of a coordination with a private leg, unless they are for the caller.
+func (s *Server) sealCoordination(ctx context.Context, found *coordinator.Coordination) error {
+	if found.Requester == auth.From(ctx).Account {
+		return nil
+	}
+	hidden, party := false, false
+	for _, prepare := range found.LocalPrepares() {
+		audience, err := s.audienceOf(ctx, prepare)
+		if err != nil {
+			return err
+		}
+		if audience == "" {
+			continue
+		}
+		viewer, err := s.viewer(ctx)
+		if err != nil {
+			return err
+		}
+		hidden, party = true, party || viewer.Sees(audience)
+	}
+	if hidden && !party {
+		found.Seal()
+	}
+	return nil
+}
+
+// audienceOf says who would see the args of an action that the ledger sends, if they are private.
+func (s *Server) audienceOf(ctx context.Context, action ledger.Action) (ledger.Audience, error) {
+	view := s.Chain.State.Durable()
+	defer view.Close()
+	return s.Admitter.Interpreter.AudienceOf(ctx, view, s.Chain.Tip().Rules, ledger.SystemAccount, action)
 }
 
 // ListParticipants implements ServerInterface.

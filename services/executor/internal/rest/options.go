@@ -16,6 +16,10 @@ const (
 
 // options are how a caller wants to be answered.
 type options struct {
+	// signed holds the transactions of a request that brings its own, and bearer is that request's key, if any.
+	signed []string
+	bearer string
+
 	deadline     time.Time
 	irreversible bool
 	repeat       admit.Idempotency

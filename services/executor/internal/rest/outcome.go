@@ -57,8 +57,33 @@ func (s *Server) await(ctx context.Context, admissions []admit.Admission, option
 		if o.durable != nil && options.irreversible && !s.awaitFinality(waiting, o.durable.BlockNum) {
 			*o = outcome{pending: awaitingFinality(o.durable.Receipt)}
 		}
+		if o.durable != nil && o.durable.Receipt.IsSealed() {
+			seen := *o.durable
+			seen.Receipt = s.answeredViewer(ctx, seen.Receipt, a.Replayed, i, options).View(seen.Receipt)
+			o.durable = &seen
+		}
 	}
 	return outcomes
+}
+
+// answeredViewer says whose view the answer to the transaction at a place in a request gives. That is its sender's,
+// unless a signed transaction only repeats an idempotency key: anybody can copy a public one from a block.
+func (s *Server) answeredViewer(
+	ctx context.Context, receipt *ledger.Receipt, replayed bool, place int, options options,
+) ledger.Viewer {
+	account := receipt.Sender
+	if replayed && options.signed != nil && options.signed[place] != receipt.Parts.Body() {
+		caller, err := s.Keys.Recheck(ctx, options.bearer)
+		if err != nil {
+			return ledger.Viewer{}
+		}
+		account = caller.Account
+	}
+	viewer, err := s.Chain.Viewer(ctx, account, s.Now())
+	if err != nil {
+		return ledger.Viewer{Names: []string{account}} // the outcome is durable, and must be told
+	}
+	return viewer
 }
 
 func (s *Server) committed(ctx context.Context, id ledger.Hash) (*engine.Outcome, error) {
@@ -69,7 +94,7 @@ func (s *Server) committed(ctx context.Context, id ledger.Hash) (*engine.Outcome
 	if found == nil {
 		return nil, errors.New("an idempotency key names a transaction that is in no block")
 	}
-	receipt, err := ledger.DecodeReceipt(found.Leaf)
+	receipt, err := ledger.OpenReceipt(found.Leaf, found.Parts)
 	return &engine.Outcome{Receipt: receipt, Leaf: found.Leaf, BlockNum: found.BlockNum, Position: found.Position}, err
 }
 

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -18,7 +19,7 @@ func (s *Server) requireOwner(ctx context.Context, name string) (*ledger.Contrac
 			return nil, err
 		}
 		if record != nil {
-			return record, auth.From(ctx).RequireOwner(record)
+			return record, requireInsider(auth.From(ctx), record)
 		}
 	}
 	return nil, problem.New(http.StatusNotFound, "unknown_contract",
@@ -35,5 +36,16 @@ func (s *Server) recheckOwner(ctx context.Context, caller string, record *ledger
 	if !slices.ContainsFunc(account.Keys, func(key ledger.Credential) bool { return !writing || !key.ReadOnly }) {
 		return problem.New(http.StatusUnauthorized, "unauthenticated", "the keys of %s have been revoked", caller)
 	}
-	return auth.Identity{Account: caller, Roles: account.RolesAt(s.Now())}.RequireOwner(record)
+	current, err := s.Chain.Contract(ctx, record.Name)
+	if err != nil {
+		return err
+	}
+	if current != nil && current.Owner == record.Owner {
+		record = current // it may have become confidential
+	}
+	return requireInsider(auth.Identity{Account: caller, Roles: account.RolesAt(s.Now())}, record)
+}
+
+func requireInsider(caller auth.Identity, record *ledger.Contract) error {
+	return cmp.Or(caller.RequireOwner(record), requireAuditor(caller, record))
 }

@@ -26,7 +26,12 @@ func (s *Server) Replay(w http.ResponseWriter, r *http.Request) {
 	caller := auth.From(r.Context())
 	ctx := s.Shares.Streaming(r.Context(), caller.Holder())
 	config := replay.Config{Store: s.Store, Interpreter: s.Admitter.Interpreter, Containers: s.Host.ForReplays()}
-	planned, err := replay.Plan(ctx, config, caller, request)
+	viewer, err := s.viewer(ctx)
+	var planned *replay.Replay
+	if err == nil {
+		config.Viewer = viewer
+		planned, err = replay.Plan(ctx, config, caller, request)
+	}
 	if err != nil {
 		httpx.Error(w, r, err)
 		return

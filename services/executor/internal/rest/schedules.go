@@ -21,13 +21,14 @@ const (
 )
 
 type scheduledAction struct {
-	Contract string        `json:"contract"`
-	Name     string        `json:"name"`
-	At       time.Time     `json:"at"`
-	Origin   ledger.Hash   `json:"origin"`
-	Action   ledger.Action `json:"action"`
-	Status   string        `json:"status"`
-	Hold     *engine.Hold  `json:"hold,omitzero"`
+	Contract string          `json:"contract"`
+	Name     string          `json:"name"`
+	At       time.Time       `json:"at"`
+	Origin   ledger.Hash     `json:"origin"`
+	Action   ledger.Action   `json:"action"`
+	Status   string          `json:"status"`
+	Hold     *engine.Hold    `json:"hold,omitzero"`
+	Audience ledger.Audience `json:"audience,omitzero"`
 
 	cursor string
 }
@@ -52,37 +53,58 @@ func (s *Server) ListSchedules(w http.ResponseWriter, r *http.Request, params ap
 }
 
 func (s *Server) schedules(ctx context.Context, keys ledger.Range, limit int) ([]scheduledAction, bool, error) {
+	viewer, err := s.viewer(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, chain.MaxHiddenSearch)
+	defer cancel()
 	view := s.Chain.State.Durable()
 	defer view.Close()
 	var items []scheduledAction
 	for size := 0; ; {
 		stored, err := view.Range(ctx, keys, scheduleKeysAtOnce)
 		if err != nil || len(stored) == 0 {
-			return items, false, err
+			return items, false, chain.SearchError(ctx, err)
 		}
 		for _, item := range stored {
+			keys = keys.After(item.Key)
+			value, audience, err := scheduleRecord(ctx, view, viewer, item.Key, item.Value)
+			if err != nil {
+				return nil, false, chain.SearchError(ctx, err)
+			}
+			if value == nil {
+				continue
+			}
 			if len(items) == limit || size > maxSchedulePageBytes {
 				return items, true, nil
 			}
-			record, err := scheduleRecord(ctx, view, item.Key, item.Value)
-			if err != nil {
+			var record ledger.Scheduled
+			if err := jsonx.Unmarshal(value, &record); err != nil {
 				return nil, false, err
 			}
-			items, size = append(items, s.describeSchedule(record, item.Key)), size+len(record.Action.Args)
-			keys = keys.After(item.Key)
+			shown := s.describeSchedule(&record, item.Key)
+			shown.Audience = audience
+			items, size = append(items, shown), size+len(record.Action.Args)
 		}
 	}
 }
 
-// scheduleRecord decodes a record, or finds the one that an entry of the index by time names.
-func scheduleRecord(ctx context.Context, view *state.Snapshot, key string, value jsonx.Raw) (*ledger.Scheduled, error) {
-	record := &ledger.Scheduled{}
-	if !ledger.DueRange.Contains(key) {
-		return record, jsonx.Unmarshal(value, record)
+// scheduleRecord returns a record, or the one that an entry of the index by time names. It is nil if it is hidden.
+func scheduleRecord(
+	ctx context.Context, view *state.Snapshot, viewer ledger.Viewer, key string, stored jsonx.Raw,
+) (jsonx.Raw, ledger.Audience, error) {
+	value, audience := viewer.Value(stored)
+	if value == nil || !ledger.DueRange.Contains(key) {
+		return value, audience, nil
 	}
 	_, sender, name := ledger.ParseDueKey(key)
-	_, err := chain.Read(ctx, view, ledger.ScheduleKey(sender, name), record)
-	return record, err
+	records, err := view.Get(ctx, ledger.ScheduleKey(sender, name))
+	if err != nil {
+		return nil, "", err
+	}
+	value, audience = viewer.Value(records[0])
+	return value, audience, nil
 }
 
 func (s *Server) describeSchedule(record *ledger.Scheduled, cursor string) scheduledAction {

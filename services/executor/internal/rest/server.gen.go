@@ -168,6 +168,9 @@ type ServerInterface interface {
 	// ListValidators Show each validator, whether it answers, and how far it has cosigned
 	// (GET /v1/validators)
 	ListValidators(w http.ResponseWriter, r *http.Request)
+	// GetViewer Show under which names an account sees sealed parts
+	// (GET /v1/viewers/{account})
+	GetViewer(w http.ResponseWriter, r *http.Request, account string)
 	// Whoami Show whose key this is
 	// (GET /v1/whoami)
 	Whoami(w http.ResponseWriter, r *http.Request)
@@ -479,6 +482,12 @@ func (_ Unimplemented) GetUsage(w http.ResponseWriter, r *http.Request, params G
 // ListValidators Show each validator, whether it answers, and how far it has cosigned
 // (GET /v1/validators)
 func (_ Unimplemented) ListValidators(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// GetViewer Show under which names an account sees sealed parts
+// (GET /v1/viewers/{account})
+func (_ Unimplemented) GetViewer(w http.ResponseWriter, r *http.Request, account string) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -2763,6 +2772,19 @@ func (siw *ServerInterfaceWrapper) StreamBlocks(w http.ResponseWriter, r *http.R
 		return
 	}
 
+	// ------------- Optional query parameter "parts" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "parts", r.URL.Query(), &params.Parts, runtime.BindQueryParameterOptions{Type: "boolean", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "parts"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "parts", Err: err})
+		}
+		return
+	}
+
 	// ------------- Optional query parameter "prefix" -------------
 
 	err = runtime.BindQueryParameterWithOptions("form", true, false, "prefix", r.URL.Query(), &params.Prefix, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
@@ -3193,6 +3215,32 @@ func (siw *ServerInterfaceWrapper) ListValidators(w http.ResponseWriter, r *http
 	handler.ServeHTTP(w, r)
 }
 
+// GetViewer operation middleware
+func (siw *ServerInterfaceWrapper) GetViewer(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "account" -------------
+	var account string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "account", chi.URLParam(r, "account"), &account, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "account", Err: err})
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.GetViewer(w, r, account)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
 // Whoami operation middleware
 func (siw *ServerInterfaceWrapper) Whoami(w http.ResponseWriter, r *http.Request) {
 
@@ -3389,6 +3437,9 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/whoami", wrapper.Whoami)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/viewers/{account}", wrapper.GetViewer)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/ledger", wrapper.GetLedger)

@@ -54,7 +54,8 @@ func (s *Server) ListHistory(
 	var items []chain.Revision
 	var more bool
 	if err == nil {
-		items, more, err = s.Chain.Store.History(r.Context(), ledger.Key{Contract: contract, Key: key}, before, limit)
+		items, more, err = s.Chain.VisibleHistory(r.Context(), s.reader(r.Context()),
+			ledger.Key{Contract: contract, Key: key}, before, limit)
 	}
 	if err == nil && len(items) == 0 {
 		err = s.requireContract(r.Context(), contract)
@@ -100,17 +101,19 @@ func (s *Server) sizeAt(ctx context.Context, at moment) (int64, error) {
 func (s *Server) items(
 	ctx context.Context, keys ledger.Range, at moment, limit int,
 ) (page httpx.Page[pgstore.Item], err error) {
+	viewer, err := s.viewer(ctx)
+	if err != nil {
+		return page, err
+	}
 	if at == (moment{}) {
-		var more bool
-		page.Items, more, err = s.Store.Items(ctx, keys, limit)
-		page = pageOf(page.Items, more, func(last int) string { return page.Items[last].Key })
+		page.Items, page.Next, err = s.Store.VisibleItems(ctx, viewer, keys, limit)
 	} else {
 		var size int64
 		size, err = s.sizeAt(ctx, at)
 		if err != nil {
 			return page, err
 		}
-		page.Items, page.Next, err = s.Store.ItemsAt(ctx, size, keys, limit)
+		page.Items, page.Next, err = s.Store.VisibleItemsAt(ctx, viewer, size, keys, limit)
 	}
 	if err == nil && len(page.Items) == 0 {
 		err = s.requireContract(ctx, keys.Contract)

@@ -38,6 +38,12 @@ func (s *Server) transactions(
 		return page, err
 	}
 	only.From = from
+	to := s.reader(ctx)
+	if only.Party != "" {
+		if only.Viewer, err = to(); err != nil {
+			return page, err
+		}
+	}
 	found, next, err := s.Store.Transactions(ctx, only, min(before, end), limit)
 	if err != nil {
 		return page, err
@@ -58,7 +64,11 @@ func (s *Server) transactions(
 				continue
 			}
 		}
-		page.Items = append(page.Items, appendResult(nil, tx.Leaf, tx.BlockNum, tx.Position))
+		shown, err := showReceipt(to, &tx)
+		if err != nil {
+			return page, err
+		}
+		page.Items = append(page.Items, shown)
 	}
 	return page, nil
 }

@@ -67,6 +67,8 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 	switch {
 	case httpx.Value(params.Bodies):
 		f.form = withBodies
+	case httpx.Value(params.Parts):
+		f.form = withParts
 	case prefers(r, client.PreferLengths):
 		f.form = withLengths
 	}
@@ -178,10 +180,17 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 		return err
 	}
 	_ = f.controller.SetWriteDeadline(time.Now().Add(lineWriteTimeout)) // the write reports what matters
+	// The reader is made anew, since one of these blocks may have changed who sees what.
+	to := f.reader(ctx)
 	for i, block := range blocks {
 		var entries []ledger.Entry
 		if block != nil {
 			entries = f.kept(block.Entries)
+		}
+		if f.form.hasParts() {
+			if entries, err = f.entriesFor(ctx, to, entries); err != nil {
+				return err
+			}
 		}
 		if !f.sparse || len(entries) > 0 || i == len(blocks)-1 || block.Num == f.first {
 			f.writeUpdate(block, entries, tip)
@@ -230,7 +239,10 @@ const (
 	receiptsOnly blockForm = iota
 	withBodies
 	withLengths
+	withParts
 )
+
+func (f blockForm) hasParts() bool { return f == withBodies || f == withParts }
 
 // writeBlock writes a ledger.Block with some of its entries. It copies the receipts' bytes, which an
 // encoder would parse again: see BenchmarkEncoding.
@@ -245,10 +257,15 @@ func writeBlock(out *bufio.Writer, block *ledger.Block, entries []ledger.Entry, 
 	opening := "{"
 	for _, entry := range entries {
 		put(out, opening)
-		switch form {
-		case withBodies:
+		if form.hasParts() && len(entry.Parts) > 0 {
+			put(out, `"parts":`)
+			_, _ = out.Write(jsonx.MustMarshal(entry.Parts))
+			put(out, ",")
+		}
+		switch {
+		case form == withBodies && entry.Body != "":
 			put(out, `"transaction":"`, entry.Body, `",`) // a JWS needs no escapes
-		case withLengths:
+		case form == withLengths:
 			put(out, `"length":`)
 			_, _ = out.Write(append(strconv.AppendInt(out.AvailableBuffer(), int64(len(entry.Receipt)), 10), ','))
 		}

@@ -35,6 +35,13 @@ type submission struct {
 	Transactions []string        `json:"transactions"`
 }
 
+func (s submission) bodies() []string {
+	if s.Transactions == nil {
+		return []string{s.Transaction}
+	}
+	return s.Transactions
+}
+
 // Submit implements ServerInterface.
 func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.SubmitParams) {
 	if !s.requireExecutor(w, r) {
@@ -49,6 +56,7 @@ func (s *Server) Submit(w http.ResponseWriter, r *http.Request, params api.Submi
 	if err == nil && sent.Actions != nil {
 		err = s.sendUnsigned(w, r, sent.Actions)
 	} else if err == nil {
+		options.signed, options.bearer = sent.bodies(), auth.Bearer(r)
 		s.answerSigned(w, r, admissions, options, sent.Transactions != nil, httpx.Value(params.Brief))
 	}
 	if err != nil {
@@ -109,10 +117,7 @@ func (s *Server) admitSigned(
 	if err != nil || sent.Actions != nil {
 		return sent, nil, err
 	}
-	bodies := sent.Transactions
-	if bodies == nil {
-		bodies = []string{sent.Transaction}
-	}
+	bodies := sent.bodies()
 	defer s.Admitter.Expect(len(bodies))()
 	leave, err := s.awaitChecking(r.Context(), holder, bodies)
 	if err != nil {

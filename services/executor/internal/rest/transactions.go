@@ -46,8 +46,17 @@ func (s *Server) transaction(r *http.Request, text string) (any, error) {
 		}
 		return awaitingFinality(receipt), nil
 	}
-	b := appendResult(nil, found.Leaf, found.BlockNum, found.Position)
-	return jsonx.Raw(append(jsonx.AppendString(append(b[:len(b)-1], `,"transaction":`...), found.Body), '}')), nil
+	to, body := s.reader(r.Context()), found.Body
+	b, err := showReceipt(to, found)
+	if err == nil && body == "" {
+		var viewer ledger.Viewer
+		viewer, err = to()
+		body = viewer.Parts(found.Parts).Body()
+	}
+	if err != nil || body == "" {
+		return jsonx.Raw(b), err
+	}
+	return jsonx.Raw(append(jsonx.AppendString(append(b[:len(b)-1], `,"transaction":`...), body), '}')), nil
 }
 
 // stillPending returns nil unless the transaction is pending when waiting ends.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -17,6 +18,7 @@ const (
 	kindContract = 'c'
 	kindAction   = 'a'
 	kindNamed    = 'n'
+	kindAudience = 'v'
 	kindStatus   = 'f'
 	kindKey      = 'k'
 )
@@ -47,6 +49,9 @@ func ByAction(name string) Term { return appendName(nil, kindAction, name) }
 func ByParty(account string) []Term {
 	return []Term{BySender(account), ByContract(account), appendName(nil, kindNamed, account)}
 }
+
+// ByAudience finds the transactions with a sealed part whose audience lists a name.
+func ByAudience(name string) Term { return appendName(nil, kindAudience, name) }
 
 // ByStatus finds the failed or the aborted transactions. Nearly all are executed, so those have no term.
 func ByStatus(status ledger.Status) Term { return appendName(nil, kindStatus, string(status)) }
@@ -84,6 +89,11 @@ func (b *batch) addReceipt(position int64, receipt *ledger.Receipt) {
 	}
 	if receipt.Status != ledger.StatusExecuted {
 		b.add(appendName(b.text, kindStatus, string(receipt.Status)), position, nil)
+	}
+	for audience := range receipt.Parts.Audiences() {
+		for name := range strings.SplitSeq(string(audience), ",") {
+			b.add(appendName(b.text, kindAudience, name), position, nil)
+		}
 	}
 	var previous []byte
 	receipt.EachNamed(func(name []byte) {

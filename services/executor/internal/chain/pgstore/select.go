@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -17,7 +18,11 @@ type Selection struct {
 	Status           ledger.Status
 	// From is the oldest position that is wanted.
 	From int64
+	// Viewer is who asks. A sealed part puts a transaction in Party's statement only for those who see that part.
+	Viewer ledger.Viewer
 }
+
+func (only Selection) seesAllOfParty() bool { return only.Viewer.Sees(ledger.Audience(only.Party)) }
 
 func (only Selection) query(before int64) index.Query {
 	query := index.Query{From: only.From, Before: before}
@@ -28,7 +33,11 @@ func (only Selection) query(before int64) index.Query {
 	}
 	// Those that are likely to be rare come first.
 	require(only.Sender, index.BySender(only.Sender))
-	require(only.Party, index.ByParty(only.Party)...)
+	party := index.ByParty(only.Party)
+	if only.seesAllOfParty() {
+		party = append(party, index.ByAudience(only.Party))
+	}
+	require(only.Party, party...)
 	if only.Status == ledger.StatusExecuted {
 		query.None = []index.Term{index.ByStatus(ledger.StatusFailed), index.ByStatus(ledger.StatusAborted)}
 	} else {
@@ -45,6 +54,13 @@ func (s *Store) Transactions(
 	ctx context.Context, only Selection, before int64, limit int,
 ) (found []chain.Committed, next int64, err error) {
 	positions, next, err := s.selectPositions(ctx, only.query(before), limit+1)
+	if err == nil && !only.seesAllOfParty() && len(only.Viewer.Names) > 0 {
+		var shared []int64
+		only.From = max(only.From, next)
+		shared, err = s.sharedPositions(ctx, only, before, limit+1)
+		positions = slices.Compact(slices.Sorted(slices.Values(append(positions, shared...))))
+		slices.Reverse(positions)
+	}
 	if err != nil {
 		return nil, 0, err
 	}
@@ -58,6 +74,39 @@ func (s *Store) Transactions(
 		next = found[len(found)-1].Position
 	}
 	return found, next, err
+}
+
+// sharedPositions finds the transactions with a sealed part that is for both the viewer and the party. It never
+// stops early, since the place would tell of the party's other business.
+func (s *Store) sharedPositions(
+	ctx context.Context, only Selection, before int64, limit int,
+) (shared []int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, chain.MaxHiddenSearch)
+	defer cancel()
+	party, own := only.Party, []index.Term{}
+	for _, name := range only.Viewer.Names {
+		own = append(own, index.ByAudience(name))
+	}
+	only.Party = ""
+	query := only.query(before)
+	query.All = append([][]index.Term{own, {index.ByAudience(party)}}, query.All...)
+	for query.Before > query.From && len(shared) < limit && err == nil {
+		var candidates []int64
+		candidates, query.Before, err = s.Index.Select(ctx, query, limit)
+		if err != nil {
+			break
+		}
+		err = s.readAll(ctx, candidates, receiptsOnly, func(c chain.Committed) error {
+			for audience := range c.Parts.Audiences() {
+				if audience.Has(party) && only.Viewer.Sees(audience) {
+					shared = append(shared, c.Position)
+					break
+				}
+			}
+			return nil
+		})
+	}
+	return shared, chain.SearchError(ctx, err)
 }
 
 func (s *Store) selectPositions(

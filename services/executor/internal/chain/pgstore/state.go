@@ -19,6 +19,9 @@ type Item struct {
 	Key      string    `json:"key"`
 	Value    jsonx.Raw `json:"value"`
 	BlockNum int64     `json:"block_num"`
+	// Audience is set once Value has been unsealed for a reader.
+	Audience ledger.Audience `json:"audience,omitzero"`
+	Erased   bool            `json:"erased,omitzero"`
 }
 
 const selectVersions = `

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
+	"slices"
 )
 
 // ConcealFrom removes what an uninvolved reader must not see: the changes at other systems, and those systems'
@@ -22,6 +23,34 @@ func (c *Coordination) ConcealFrom(reader auth.Identity) {
 			if cause != nil {
 				cause.Detail = "shown to the requester and admins"
 			}
+		}
+	}
+}
+
+// LocalPrepares returns the actions with which the coordination prepares on this ledger.
+func (c *Coordination) LocalPrepares() (prepares []ledger.Action) {
+	for _, leg := range c.Legs {
+		if leg.Name == string(KindLocal) {
+			prepares = append(prepares,
+				ledger.Action{Contract: leg.Contract, Action: actions[Prepare], Args: c.message(Prepare, leg.Part)})
+		}
+	}
+	return prepares
+}
+
+// Seal removes all changes and answers, for a reader who may not see a private leg. The other legs are the other
+// side of the same deal.
+func (c *Coordination) Seal() {
+	c.Legs = slices.Clone(c.Legs)
+	sealed := &Cause{ledger.CodeSealed, "shown to the requester and the parties"}
+	for i := range c.Legs {
+		leg := &c.Legs[i]
+		leg.Changes = nil
+		if leg.Reason != nil {
+			leg.Reason = new(*sealed)
+		}
+		if leg.Error != nil {
+			leg.Error = new(*sealed)
 		}
 	}
 }

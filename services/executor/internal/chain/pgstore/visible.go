@@ -1,0 +1,87 @@
+package pgstore
+
+import (
+	"context"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
+)
+
+// SeenBy returns an item as a viewer sees it, if at all.
+func (item Item) SeenBy(viewer ledger.Viewer) (_ Item, shows bool) {
+	item.Value, item.Audience = ledger.Unseal(item.Value)
+	item.Erased = item.Value == nil
+	if !viewer.Sees(item.Audience) {
+		return Item{}, false
+	}
+	return item, true
+}
+
+// The condition on the audience only spares sending rows that the viewer would then refuse.
+const selectVisibleRange = `
+SELECT key, value, block_num FROM state WHERE contract = $1 AND key >= $2 AND key < $3
+    AND (substr(value, 1, 1) <> '~' OR $5 OR string_to_array(substr(split_part(value, ' ', 1), 2), ',') && $6)
+ORDER BY key LIMIT $4`
+
+// VisibleItems is Items for one reader. The next page begins after the key next, unless that is nil.
+func (s *Store) VisibleItems(
+	ctx context.Context, viewer ledger.Viewer, keys ledger.Range, limit int,
+) (visible []Item, next *string, err error) {
+	start, end := bounds(keys)
+	rows, _ := s.Pool.Query(ctx, selectVisibleRange, keys.Contract, start, end, limit+1, viewer.All, viewer.Names)
+	items, more, err := page(rows, limit, scanItem)
+	visible = items[:0]
+	for _, item := range items {
+		if seen, shows := item.SeenBy(viewer); shows {
+			visible = append(visible, seen)
+		}
+	}
+	if more && len(visible) > 0 {
+		next = new(visible[len(visible)-1].Key)
+	}
+	return visible, next, err
+}
+
+// VisibleItemsAt is ItemsAt for one reader. Neither next nor the page's length depends on what it cannot see.
+func (s *Store) VisibleItemsAt(
+	ctx context.Context, viewer ledger.Viewer, size int64, keys ledger.Range, limit int,
+) (visible []Item, next *string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, chain.MaxHiddenSearch)
+	defer cancel()
+	// One more is read, so that a hidden one does not count as more.
+	for count, bytes, hidden := limit+1, 0, false; ; count = max(count, chain.HiddenPerRead) {
+		items, next, err := s.ItemsAt(ctx, size, keys, count)
+		if err != nil {
+			return nil, nil, chain.SearchError(ctx, err)
+		}
+		for _, item := range items {
+			seen, shows := item.SeenBy(viewer)
+			if shows && (len(visible) == limit || bytes > maxPageBytes) {
+				return visible, new(visible[len(visible)-1].Key), nil
+			}
+			if shows {
+				visible, bytes = append(visible, seen), bytes+len(seen.Value)
+			}
+			hidden = hidden || !shows
+		}
+		if next == nil {
+			return visible, nil, nil
+		}
+		if !hidden {
+			// It may have stopped at a sealed key that did not exist then.
+			known, err := s.isKnownTo(ctx, viewer, ledger.Key{Contract: keys.Contract, Key: *next})
+			if known || err != nil {
+				return visible, next, chain.SearchError(ctx, err)
+			}
+			hidden = true
+		}
+		keys = keys.After(*next)
+	}
+}
+
+// isKnownTo reports whether a viewer sees the last write of a key.
+func (s *Store) isKnownTo(ctx context.Context, viewer ledger.Viewer, key ledger.Key) (bool, error) {
+	last, _, err := s.History(ctx, key, index.Newest, 1)
+	return len(last) > 0 && viewer.Sees(last[0].Audience), err
+}
