@@ -40,6 +40,11 @@ func createMarket(w *workset, args marketArgs) error {
 		Owner string `json:"owner"`
 	}
 	w.GetFrom("sys.contracts", "contract:"+w.Receiver, &exchange)
+	for _, symbol := range []string{market.Base, market.Quote} {
+		if w.GetFrom(tokenContract, token.PrivateKey(symbol), nil) {
+			return indenture.Refuse("private_symbol", "%s is private, and all at the exchange is public", symbol)
+		}
+	}
 	switch {
 	case !w.GetFrom(tokenContract, "token:"+market.Base, &base):
 		return indenture.Refuse("unknown_symbol", "there is no token %s; letter case counts", market.Base)

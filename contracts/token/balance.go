@@ -11,42 +11,53 @@ type BalanceEvent struct {
 
 func balanceKey(symbol, account string) string { return "balance:" + symbol + ":" + account }
 
-// balanceAfter returns what the account would keep if it spent amount.
-func balanceAfter(c *indenture.Call, symbol, account string, amount indenture.Decimal) (indenture.Decimal, error) {
+// balances are those of one symbol.
+type balances struct {
+	symbol string
+	secrecy
+}
+
+// after returns what the sender would keep if it spent amount.
+func (b balances) after(c *indenture.Call, amount indenture.Decimal) (indenture.Decimal, error) {
 	var held indenture.Decimal
-	c.Get(balanceKey(symbol, account), &held)
+	c.Get(balanceKey(b.symbol, c.Sender), &held)
 	left := held.Sub(amount)
 	if left.Sign() < 0 {
-		return left, indenture.Refuse("insufficient_funds", "%s holds %s %s, less than %s", account, held, symbol,
+		return left, indenture.Refuse("insufficient_funds", "%s holds %s %s, less than %s", c.Sender, held, b.symbol,
 			amount)
 	}
 	return left, nil
 }
 
-func debit(c *indenture.Call, symbol, account string, amount indenture.Decimal) error {
-	left, err := balanceAfter(c, symbol, account, amount)
+// debit takes from the sender.
+func (b balances) debit(c *indenture.Call, amount indenture.Decimal) error {
+	left, err := b.after(c, amount)
 	if err == nil {
-		setBalance(c, symbol, account, left)
+		b.set(c, c.Sender, left)
 	}
 	return err
+}
+
+func (b balances) credit(c *indenture.Call, account string, amount indenture.Decimal) {
+	var held indenture.Decimal
+	c.Get(balanceKey(b.symbol, account), &held)
+	b.set(c, account, held.Add(amount))
+}
+
+func (b balances) set(c *indenture.Call, account string, amount indenture.Decimal) {
+	b.put(c, balanceKey(b.symbol, account), amount, account)
+	b.emit(c, "balance", BalanceEvent{account, b.symbol, amount}, account)
 }
 
 // pay credits a recipient that can take the payment.
-func pay(c *indenture.Call, args Movement) error {
-	err := checkRecipient(c, args.To)
+func pay(c *indenture.Call, token Token, args Movement) (err error) {
+	if token.Private {
+		err = checkPrivateRecipient(c, token, args)
+	} else {
+		err = checkPublicRecipient(c, args.To)
+	}
 	if err == nil {
-		credit(c, args.Symbol, args.To, args.Amount)
+		balances{args.Symbol, token.secrecy()}.credit(c, args.To, args.Amount)
 	}
 	return err
-}
-
-func credit(c *indenture.Call, symbol, account string, amount indenture.Decimal) {
-	var held indenture.Decimal
-	c.Get(balanceKey(symbol, account), &held)
-	setBalance(c, symbol, account, held.Add(amount))
-}
-
-func setBalance(c *indenture.Call, symbol, account string, amount indenture.Decimal) {
-	c.Put(balanceKey(symbol, account), amount)
-	c.Emit("balance", BalanceEvent{account, symbol, amount})
 }

@@ -18,6 +18,8 @@ type Hold struct {
 	Coordinator string `json:"coordinator"`
 	Leg
 	State string `json:"state"`
+	// Creator is set if the symbol is private.
+	Creator string `json:"creator,omitempty"`
 }
 
 // The states of a hold and of a global id. A hold is deleted when it is committed or released.
@@ -36,6 +38,8 @@ func holdKey(coordinator, globalID string, leg Leg) string {
 }
 
 func (h *Hold) key() string { return holdKey(h.Coordinator, h.GlobalID, h.Leg) }
+
+func (h *Hold) balances() balances { return balances{h.Symbol, secrecy{h.Creator}} }
 
 // holdName tells one of the sender's holds from the others.
 type holdName struct {
@@ -56,11 +60,13 @@ func (n holdName) by(owner string) Hold {
 }
 
 func hold(c *indenture.Call, args holdArgs) error {
-	if _, err := checkAmount(c, args.Symbol, args.Amount); err != nil {
+	token, err := checkAmount(c, args.Symbol, args.Amount)
+	if err != nil {
 		return err
 	}
 	wanted := args.by(c.Sender)
-	wanted.Amount = args.Amount
+	wanted.Amount, wanted.Creator = args.Amount, token.secrecy().creator
+	wanted.balances().share(c)
 	if earlier := (Hold{}); c.Get(wanted.key(), &earlier) {
 		if earlier.Amount.Cmp(args.Amount) != 0 {
 			return indenture.Refuse("hold_exists", "%s %s is held for this leg already; release that first",
@@ -75,7 +81,7 @@ func hold(c *indenture.Call, args holdArgs) error {
 		return err
 	}
 	wanted.enter(c, authorised)
-	return debit(c, args.Symbol, c.Sender, args.Amount)
+	return wanted.balances().debit(c, args.Amount)
 }
 
 // checkParties keeps contracts from being paid this way: one learns of a payment by a notification,
@@ -105,24 +111,25 @@ func release(c *indenture.Call, args holdName) error {
 	case held.State == prepared:
 		return indenture.Refuse("hold_is_prepared", "the hold is prepared, so only %s can end it", held.Coordinator)
 	}
+	held.balances().share(c)
 	held.end(c, released)
 	return nil
 }
 
 func (h *Hold) enter(c *indenture.Call, state string) {
 	h.State = state
-	c.Put(h.key(), h)
-	c.Emit("hold", h)
+	h.balances().put(c, h.key(), h, h.From, h.To, h.Coordinator)
+	h.balances().emit(c, "hold", h, h.From, h.To, h.Coordinator)
 }
 
 // end pays the recipient if state is committed, and otherwise the owner.
 func (h *Hold) end(c *indenture.Call, state string) {
 	h.State = state
 	c.Delete(h.key())
-	c.Emit("hold", h)
+	h.balances().emit(c, "hold", h, h.From, h.To, h.Coordinator)
 	if state == committed {
-		credit(c, h.Symbol, h.To, h.Amount)
+		h.balances().credit(c, h.To, h.Amount)
 	} else {
-		credit(c, h.Symbol, h.From, h.Amount)
+		h.balances().credit(c, h.From, h.Amount)
 	}
 }

@@ -17,6 +17,8 @@ type Global struct {
 	State   string `json:"state"`
 	// Legs are sorted.
 	Legs []Leg `json:"legs,omitempty"`
+	// Private is set if a private call has made the record, which is then for the coordinator alone.
+	Private bool `json:"private,omitempty"`
 }
 
 func globalKey(coordinator, globalID string) string { return "global:" + coordinator + ":" + globalID }
@@ -69,7 +71,7 @@ func prepare(c *indenture.Call, args prepareArgs) error {
 		}
 		held.enter(c, prepared)
 	}
-	saveGlobal(c, args.GlobalID, prepared, legs)
+	saveGlobal(c, args.GlobalID, Global{State: prepared, Legs: legs, Private: c.Private})
 	return nil
 }
 
@@ -81,7 +83,7 @@ func commitPrepared(c *indenture.Call, args commitArgs) error {
 	case rolledBack:
 		return tooLate(args.GlobalID, global.State)
 	default:
-		saveGlobal(c, args.GlobalID, committed, global.Legs)
+		saveGlobal(c, args.GlobalID, Global{State: committed, Legs: global.Legs, Private: global.Private})
 		endHolds(c, args.GlobalID, global.Legs, committed)
 		return nil
 	}
@@ -96,8 +98,9 @@ func rollbackPrepared(c *indenture.Call, args rollbackArgs) error {
 		return tooLate(args.GlobalID, global.State)
 	case "":
 		global.Legs, _ = parseLegs(args.Changes) // changes that no prepare takes must not stop its rollback
+		global.Private = c.Private
 	}
-	saveGlobal(c, args.GlobalID, rolledBack, nil)
+	saveGlobal(c, args.GlobalID, Global{State: rolledBack, Private: global.Private})
 	endHolds(c, args.GlobalID, global.Legs, released)
 	return nil
 }
@@ -129,9 +132,14 @@ func loadGlobal(c *indenture.Call, coordinator, globalID string) (global Global)
 	return global
 }
 
-func saveGlobal(c *indenture.Call, globalID, state string, legs []Leg) {
-	c.Put(globalKey(c.Sender, globalID), Global{Version: 1, State: state, Legs: legs})
-	c.Return(answer{state})
+func saveGlobal(c *indenture.Call, globalID string, global Global) {
+	global.Version = 1
+	if global.Private {
+		c.PutFor(indenture.For(c.Sender), globalKey(c.Sender, globalID), global)
+	} else {
+		secrecy{}.put(c, globalKey(c.Sender, globalID), global)
+	}
+	c.Return(answer{global.State})
 }
 
 // parseLegs sorts them, so that the order given makes no difference.

@@ -4,10 +4,11 @@
 // it, and supply:{symbol} and balance:{symbol}:{account} for decimal strings. recipient:{account}
 // marks an account that has been paid. Two-phase commits add
 // hold:{owner}:{coordinator}:{symbol}:{to}:{global_id} for a [Hold] and
-// global:{coordinator}:{global_id} for a [Global].
+// global:{coordinator}:{global_id} for a [Global]. A private symbol adds private:{symbol}.
 package token
 
 import (
+	"cmp"
 	_ "embed"
 	"strings"
 
@@ -41,6 +42,10 @@ type Token struct {
 	Version  int    `json:"v"`
 	Creator  string `json:"creator"`
 	Decimals int    `json:"decimals"`
+	// Private seals balances, the supply and payments.
+	Private bool `json:"private,omitempty"`
+	// Contracts are those that were paid a private symbol, up to maxListedContracts.
+	Contracts []string `json:"contracts,omitempty"`
 }
 
 // Movement holds the args of transfer and issue.
@@ -70,6 +75,7 @@ func spellingKey(symbol string) string { return "symbol:" + strings.ToUpper(symb
 type createArgs struct {
 	Symbol   string `json:"symbol"`
 	Decimals int    `json:"decimals"`
+	Private  bool   `json:"private,omitempty"`
 }
 
 func create(c *indenture.Call, args createArgs) error {
@@ -77,40 +83,49 @@ func create(c *indenture.Call, args createArgs) error {
 	if c.Get(spellingKey(args.Symbol), &taken) {
 		return indenture.Refuse("symbol_exists", "the symbol %s already exists", taken)
 	}
+	token := Token{Version: 1, Creator: c.Sender, Decimals: args.Decimals, Private: args.Private}
 	c.Put(spellingKey(args.Symbol), args.Symbol)
-	c.Put(tokenKey(args.Symbol), Token{Version: 1, Creator: c.Sender, Decimals: args.Decimals})
-	c.Put(supplyKey(args.Symbol), indenture.Decimal{})
+	if token.Private {
+		c.Put(PrivateKey(args.Symbol), token)
+	}
+	token.secrecy().put(c, tokenKey(args.Symbol), token)
+	token.secrecy().put(c, supplyKey(args.Symbol), indenture.Decimal{})
 	return nil
 }
 
 func issue(c *indenture.Call, args Movement) error {
-	if err := changeSupply(c, args.Symbol, args.Amount, args.Amount); err != nil {
+	token, err := changeSupply(c, args.Symbol, args.Amount, args.Amount)
+	if err != nil {
 		return err
 	}
 	c.Notify(args.To)
-	return pay(c, args)
+	return pay(c, token, args)
 }
 
 func burn(c *indenture.Call, args burnArgs) error {
-	if err := changeSupply(c, args.Symbol, args.Amount, args.Amount.Neg()); err != nil {
+	token, err := changeSupply(c, args.Symbol, args.Amount, args.Amount.Neg())
+	if err != nil {
 		return err
 	}
-	return debit(c, args.Symbol, c.Sender, args.Amount)
+	return balances{args.Symbol, token.secrecy()}.debit(c, args.Amount)
 }
 
 func transfer(c *indenture.Call, args Movement) error {
-	if _, err := checkAmount(c, args.Symbol, args.Amount); err != nil {
+	token, err := checkAmount(c, args.Symbol, args.Amount)
+	if err != nil {
 		return err
 	}
+	held := balances{args.Symbol, token.secrecy()}
+	held.share(c)
 	c.Notify(args.To)
 	if args.To == c.Sender {
-		_, err := balanceAfter(c, args.Symbol, c.Sender, args.Amount)
+		_, err := held.after(c, args.Amount)
 		return err
 	}
-	if err := debit(c, args.Symbol, c.Sender, args.Amount); err != nil {
+	if err := held.debit(c, args.Amount); err != nil {
 		return err
 	}
-	return pay(c, args)
+	return pay(c, token, args)
 }
 
 type supplyArgs struct {
@@ -123,40 +138,51 @@ type balanceArgs struct {
 }
 
 func balance(c *indenture.Call, args balanceArgs) error {
-	if args.Account == "" {
-		args.Account = c.Sender
-	}
-	return returnAmount(c, args.Symbol, balanceKey(args.Symbol, args.Account))
+	account := cmp.Or(args.Account, c.Sender)
+	return returnAmount(c, args.Symbol, balanceKey(args.Symbol, account), account)
 }
 
 func supply(c *indenture.Call, args supplyArgs) error {
 	return returnAmount(c, args.Symbol, supplyKey(args.Symbol))
 }
 
-func returnAmount(c *indenture.Call, symbol, key string) error {
-	_, err := findToken(c, symbol)
-	var amount indenture.Decimal
-	c.Get(key, &amount)
-	c.Return(amount)
-	return err
-}
-
-func changeSupply(c *indenture.Call, symbol string, amount, change indenture.Decimal) error {
-	token, err := checkAmount(c, symbol, amount)
+// returnAmount decides who may ask before it reads, so that a refusal is the same whether or not the key exists.
+func returnAmount(c *indenture.Call, symbol, key string, holder ...string) error {
+	token, err := findToken(c, symbol)
 	if err != nil {
 		return err
 	}
+	if !c.Sees(c.Sender, token.secrecy().audience(holder...)) {
+		return indenture.Refuse("not_in_audience",
+			"%s is private: a balance is for its holder and %s, and the supply for %[2]s", symbol, token.Creator)
+	}
+	var amount indenture.Decimal
+	c.Get(key, &amount)
+	if token.Private {
+		c.ReturnFor(indenture.For(c.Sender), amount)
+	} else {
+		c.Return(amount)
+	}
+	return nil
+}
+
+func changeSupply(c *indenture.Call, symbol string, amount, change indenture.Decimal) (Token, error) {
+	token, err := checkAmount(c, symbol, amount)
+	if err != nil {
+		return token, err
+	}
 	if c.Sender != token.Creator {
-		return indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, symbol, c.Action)
+		return token, indenture.Refuse("not_creator", "only %s, who created %s, can %s it", token.Creator, symbol,
+			c.Action)
 	}
 	var total indenture.Decimal
 	c.Get(supplyKey(symbol), &total)
 	total = total.Add(change)
 	if total.Cmp(supplyBound) >= 0 {
-		return indenture.Refuse("supply_too_large", "the supply of %s must stay below 10^38", symbol)
+		return token, indenture.Refuse("supply_too_large", "the supply of %s must stay below 10^38", symbol)
 	}
-	c.Put(supplyKey(symbol), total)
-	return nil
+	token.secrecy().put(c, supplyKey(symbol), total)
+	return token, nil
 }
 
 func findToken(c *indenture.Call, symbol string) (Token, error) {
