@@ -3,11 +3,12 @@
 Whoever is outbid is paid back in the same transaction. At the closing time the seller gets the best bid.
 """
 
+from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
 from indenture import Call, Contract, Refusal, main, parse_decimal, parse_time
 
-contract = Contract()
+contract = Contract(abi=Path(__file__).with_name("abi.json"))
 
 
 class Offer(TypedDict):

@@ -3,6 +3,7 @@ import { Refusal } from "./indenture/index.js";
 
 /** @type {import("./indenture/index.js").Contract} */
 export const contract = {
+  abi: new URL("abi.json", import.meta.url),
   actions: {
     async add(call, { amount }) {
       const count = ((await call.get(`count:${call.sender}`)) ?? 0) + amount;

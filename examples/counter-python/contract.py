@@ -1,10 +1,11 @@
 """A counter for each account. abi.json describes the actions and events."""
 
+from pathlib import Path
 from typing import TypedDict
 
 from indenture import Call, Contract, Refusal, main
 
-contract = Contract()
+contract = Contract(abi=Path(__file__).with_name("abi.json"))
 
 
 class AddArgs(TypedDict):

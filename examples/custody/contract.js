@@ -9,6 +9,7 @@ import { Refusal } from "./indenture/index.js";
 
 /** @type {import("./indenture/index.js").Contract} */
 export const contract = {
+  abi: new URL("abi.json", import.meta.url),
   actions: {
     async register(call, { id, description, condition }) {
       if (await call.get(`item:${id}`)) throw new Refusal("item_exists", `the id ${id} is taken`);

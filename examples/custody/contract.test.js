@@ -8,7 +8,8 @@ async function withCrate() {
   await ledger.deploy("admin", "custody", contract);
   for (const name of ["mill", "carrier", "shop"]) ledger.addAccount(name);
   const send = async (sender, action, args) => {
-    const { error, result } = await ledger.call(sender, "custody", action, { id: "crate", ...args });
+    const about = action === "held" ? {} : { id: "crate" };
+    const { error, result } = await ledger.call(sender, "custody", action, { ...about, ...args });
     return error ? error.code : result;
   };
   await send("mill", "register", { description: "Flour", condition: "sealed" });

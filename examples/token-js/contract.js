@@ -7,6 +7,7 @@ const SUPPLY_BOUND = 10n ** 38n;
 
 /** @type {import("./indenture/index.js").Contract} */
 export const contract = {
+  abi: new URL("abi.json", import.meta.url),
   actions: {
     async create(call, { symbol, decimals }) {
       const taken = await call.get(`symbol:${symbol.toUpperCase()}`);

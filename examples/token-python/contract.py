@@ -1,13 +1,14 @@
 """The token contract's create, issue and transfer, with the same keys, events and refusals."""
 
 from decimal import Decimal
-from typing import Any, TypedDict
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
 
 from indenture import Call, Contract, Refusal, decimal_places, main, parse_decimal
 
 SUPPLY_BOUND = 10**38
 
-contract = Contract()
+contract = Contract(abi=Path(__file__).with_name("abi.json"))
 
 
 class CreateArgs(TypedDict):
@@ -19,6 +20,7 @@ class Movement(TypedDict):
     to: str
     amount: str
     symbol: str
+    memo: NotRequired[str]
 
 
 @contract.action("create")

@@ -80,7 +80,7 @@ func (h *Harness) Put(contract, key string, value any) {
 }
 
 // Get decodes any contract's key into out, unless out is nil, and reports whether the key exists. It sees sealed keys
-// too. [Harness.As] shows what a reader sees.
+// too. [Harness.SeenBy] shows what a reader sees.
 func (h *Harness) Get(contract, key string, out any) bool {
 	return Item{key, h.state[Key{contract, key}].value, new(Call)}.Decode(out)
 }
@@ -176,7 +176,11 @@ func (t *trial) fail(whole *parts, failure *Error) {
 	if !whole.args.public {
 		whole.args = For(whole.receipt.Sender)
 	}
-	if t.sealed {
+	switch {
+	case !t.sealed:
+	case failure.Kind != KindRefusal || failure.Code == "would_disclose" || failure.Code == "not_confidential":
+		whole.refusal = For(whole.receipt.Sender)
+	default:
 		whole.refusal = For(t.lastSender)
 	}
 }

@@ -2,11 +2,15 @@ package indenture
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 const maxAudienceNames = 100
+
+// listTemplate matches one that looks into a list, which may be empty.
+var listTemplate = regexp.MustCompile(`\{[^}]*\.`)
 
 // stored is a key's value with its audience. The zero value is an absent key.
 type stored struct {
@@ -22,41 +26,56 @@ func (h *Harness) audienceOf(sender string, action Action) Audience {
 		return For(sender)
 	}
 	marked := h.contracts[action.Contract].rules().markOf(action.Action)
-	if !marked.isSet() {
+	if !marked.isSet() || action.Action == constructorAction {
 		return Public
 	}
 	var args any
 	_ = Unmarshal(action.Args, &args) // the harness has encoded them
-	if marked.unless != "" && !slices.ContainsFunc(expand(sender, args, marked.unless), func(key string) bool {
-		return !h.state[Key{action.Contract, key}].isPublic()
-	}) {
+	keys := expand(sender, args, marked.unless)
+	isSealed := func(key string) bool { return !h.state[Key{action.Contract, key}].isPublic() }
+	if (len(keys) > 0 || listTemplate.MatchString(marked.unless)) && !slices.ContainsFunc(keys, isSealed) {
 		return Public
 	}
 	return For(append(expand(sender, args, marked.audience...), sender)...)
 }
 
-// audienceOfWrite applies the ledger's defaults, where call is the audience of the call.
-func (h *Harness) audienceOfWrite(c *Call, call Audience, key string) (Audience, error) {
-	rules, old := h.contracts[c.Receiver].rules(), h.state[Key{c.Receiver, key}]
-	records := rules.collectionOf(key)
-	inPrivate := records != nil && records.Private.isSet()
-	given, isGiven := c.audiences[key]
-	switch {
-	case c.writes[key] == nil:
-		return Public, nil
-	case isGiven:
-		return given, nil
-	case inPrivate && len(records.Private.audience) > 0:
-		fields, _ := records.fields(key, c.writes[key])
-		return For(expand(c.Sender, fields, records.Private.audience...)...), nil
-	case old.value != nil && !old.audience.public:
-		return old.audience, nil
-	case c.Private && old.isPublic() && !inPrivate && !rules.Private.isSet():
-		return call, Refuse("would_disclose", "a private call overwrites the public key %.64q without PutFor", key)
-	case inPrivate && call.public:
-		return For(c.Sender), nil
+// audienceOfNotification returns who sees one, where shown is the audience of the call that it shows.
+func (h *Harness) audienceOfNotification(receiver, sender string, shown Audience) Audience {
+	if shown.public && !h.contracts[receiver].rules().defaultMark().isSet() {
+		return Public
 	}
-	return call, nil
+	return For(append([]string{receiver, sender}, shown.names...)...)
+}
+
+// audienceOfWrite applies the ledger's defaults, where usual is the audience of the call.
+func (h *Harness) audienceOfWrite(c *Call, usual Audience, key string) (Audience, error) {
+	if c.writes[key] == nil {
+		return Public, nil
+	}
+	if given, isGiven := c.audiences[key]; isGiven {
+		return given, nil
+	}
+	rules, old := h.contracts[c.Receiver].rules(), h.state[Key{c.Receiver, key}]
+	alwaysSealed := rules.defaultMark().isSet()
+	switch records := rules.collectionOf(key); {
+	case records != nil && records.Private.isSet():
+		if names := expand(c.Sender, records.members(key, c.writes[key]), records.Private.audience...); names != nil {
+			return For(names...), nil
+		}
+		alwaysSealed = true
+		if usual.public {
+			usual = For(c.Sender)
+		}
+	case records != nil && records.Private != nil:
+		usual = Public
+	}
+	if old.value != nil && !old.audience.public {
+		return old.audience, nil
+	}
+	if old.isPublic() && !usual.public && !alwaysSealed {
+		return usual, Refuse("would_disclose", "a private call overwrites the public key %.64q without PutFor", key)
+	}
+	return usual, nil
 }
 
 // checkAudience refuses one that the contract cannot give.

@@ -68,6 +68,15 @@ func (c *collection) fields(key string, stored json.RawMessage) (fields map[stri
 	return fields, formed
 }
 
+// members returns all that a template may name: a record's fields, and the other members of its value.
+func (c *collection) members(key string, stored json.RawMessage) map[string]any {
+	members := map[string]any{}
+	_ = Unmarshal(stored, &members) // any other value has none
+	fields, _ := c.fields(key, stored)
+	maps.Copy(members, fields)
+	return members
+}
+
 // check refuses a record that does not fit.
 func (c *collection) check(key string, stored json.RawMessage) error {
 	fields, formed := c.fields(key, stored)
@@ -75,11 +84,20 @@ func (c *collection) check(key string, stored json.RawMessage) error {
 		return Refuse("invalid_record", "%.64q lacks a part of its collection's key, or its value is no object", key)
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		if _, fits := c.rank(name, fields[name]); !fits {
+		if _, fits := c.rankStored(name, fields[name]); !fits {
 			return Refuse("invalid_record", "%.64q: the field %s is not of the type %s", key, name, c.Fields[name])
 		}
 	}
 	return nil
+}
+
+// rankStored is rank for a record's field, whose text is bounded if it is in an index.
+func (c *collection) rankStored(field string, value any) (rank string, fits bool) {
+	indexed := slices.ContainsFunc(c.Indexes, func(index []string) bool { return slices.Contains(index, field) })
+	if text, _ := value.(string); indexed && c.Fields[field] == "text" && len(text) > maxIndexedTextBytes {
+		return nullRank, false
+	}
+	return c.rank(field, value)
 }
 
 // rank gives a value that does not fit the field the rank of null.
@@ -90,8 +108,7 @@ func (c *collection) rank(field string, value any) (rank string, fits bool) {
 	case value == nil:
 		return nullRank, true
 	case kind == "text" && isText:
-		indexed := slices.ContainsFunc(c.Indexes, func(index []string) bool { return slices.Contains(index, field) })
-		rank, fits = text, !strings.Contains(text, "\x00") && (!indexed || len(text) <= maxIndexedTextBytes)
+		rank, fits = text, !strings.Contains(text, "\x00")
 	case kind == "decimal" && (isText || isNumber):
 		rank, fits = rankNumber(text + string(number))
 	case kind == "integer" && isNumber:
@@ -206,7 +223,7 @@ func (c *collection) find(query Query, records map[string]json.RawMessage) (page
 		fields, _ := c.fields(key, value)
 		position, ranks := "", map[string]string{}
 		for _, name := range query.Index {
-			ranks[name], _ = c.rank(name, fields[name])
+			ranks[name], _ = c.rankStored(name, fields[name])
 			position += ranks[name]
 		}
 		position += key

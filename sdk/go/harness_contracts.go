@@ -71,8 +71,8 @@ func (h *Harness) Upgrade(name string, contract Contract, migration string) (ste
 func checkStep(c *Call) error {
 	var args stepArgs
 	var result stepResult
-	if c.result != nil && (Unmarshal(c.Args, &args) != nil || Unmarshal(c.result, &result) != nil ||
-		result.Next != nil && *result.Next == args.After) {
+	if Unmarshal(c.Args, &args) != nil || c.result == nil || Unmarshal(c.result, &result) != nil ||
+		result.Next != nil && *result.Next == args.After {
 		return Refuse("invalid_effect", `a migration returns {"next", "count"}, where next is null or a new cursor`)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package indenture
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 )
@@ -41,10 +42,9 @@ func (a *abi) confidential() bool {
 }
 
 // markOf returns an action's own mark, or else the contract's default.
-func (a *abi) markOf(action string) *mark {
-	if own := a.Actions[action].Private; own != nil {
-		return own
-	}
+func (a *abi) markOf(action string) *mark { return cmp.Or(a.Actions[action].Private, a.defaultMark()) }
+
+func (a *abi) defaultMark() *mark {
 	for _, each := range a.Collections {
 		if a.Private == nil && each.Private.isSet() {
 			return &mark{private: true}
@@ -89,7 +89,7 @@ func textsAt(value any, path []string) (texts []string) {
 	case json.Number:
 		return textsAt(string(value), path)
 	case string:
-		if len(path) == 0 {
+		if len(path) == 0 && value != "" {
 			return []string{value}
 		}
 	}

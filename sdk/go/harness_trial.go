@@ -109,7 +109,8 @@ func (t *trial) follow(c *Call, s step) error {
 	for i, name := range c.notify {
 		listens := t.harness.contracts[name].Notifications[c.Code+"/"+c.Action] != nil
 		if listens && name != s.receiver && slices.Index(c.notify, name) == i {
-			if _, _, err := t.perform(step{s.Action, name, s.sender, s.audience, s.depth + 1}); err != nil {
+			audience := t.harness.audienceOfNotification(name, s.sender, s.audience)
+			if _, _, err := t.perform(step{s.Action, name, s.sender, audience, s.depth + 1}); err != nil {
 				return err
 			}
 		}

@@ -18,8 +18,8 @@ type parts struct {
 	events                []emitted
 }
 
-// As returns an account's view.
-func (h *Harness) As(reader string) View { return View{h, reader} }
+// SeenBy returns an account's view.
+func (h *Harness) SeenBy(reader string) View { return View{h, reader} }
 
 func (v View) sees(audience Audience) bool {
 	return (&Call{Time: v.harness.now, reader: harnessReader{harness: v.harness}}).Sees(v.reader, audience)

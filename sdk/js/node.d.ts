@@ -24,7 +24,7 @@ declare module "node:crypto" {
 }
 
 declare module "node:fs" {
-  export function readFileSync(path: string): Uint8Array;
+  export function readFileSync(path: string | URL): Uint8Array;
 }
 
 declare module "node:http" {

@@ -13,14 +13,17 @@ import (
 
 // What every world holds before the cases run, beside the accounts alice and bob: alice is a
 // contract developer, and her role as admin has expired. She has the entry "größe", 12.5 EUR and a lock on "seat",
-// and owns the group "board", to which bob has added this item, since erased.
+// and owns the group "board", to which bob has added this item, since erased. The organisation acme has the approver
+// acme.carol and the clerk acme.dan. auditor is one, signer controls the account treasury, and eve is party to nothing.
 var itemHash = strings.Repeat("ab", 32)
 
 const initArgs = `{"steps":[["put","born",true],["say_who"]]}`
 
 func runCases(t *testing.T, w world) {
-	for _, name := range slices.Sorted(maps.Keys(cases)) {
-		t.Run(name, func(t *testing.T) { cases[name](tester{t, w}) })
+	for _, table := range []map[string]func(tester){cases, abiCases, collectionCases, audienceCases} {
+		for _, name := range slices.Sorted(maps.Keys(table)) {
+			t.Run(name, func(t *testing.T) { table[name](tester{t, w}) })
+		}
 	}
 }
 
@@ -179,7 +182,8 @@ var cases = map[string]func(t tester){
 
 	"notifications and then inline actions run depth first": func(t tester) {
 		t.says(t.call(t.T, "probe", "run", `{"notified":[["say_who"],["inline","probe",[["say_who"]]]],"steps":[
-			["inline","peer",[["inline","peer",[["say_who"]]],["say_who"]]],["inline","probe",[["say_who"]]],["notify",["bob","peer","nobody","peer","probe"]],["say_who"]]}`),
+			["inline","peer",[["inline","peer",[["say_who"]]],["say_who"]]],["inline","probe",[["say_who"]]],
+			["notify",["bob","peer","nobody","peer","probe"]],["say_who"]]}`),
 			`{"what":["probe","probe","alice"]},{"what":["peer","probe","alice"]},{"what":["probe","probe","peer"]},`+
 				`{"what":["peer","peer","probe"]},{"what":["peer","peer","peer"]},{"what":["probe","probe","probe"]}`)
 	},

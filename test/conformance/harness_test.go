@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"os"
 	"os/exec"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 type harness interface {
 	world
 	put(t *testing.T, contract, key, value string)
+	addMember(t *testing.T, organisation, account, role string)
 }
 
 func TestHarnessesBehaveLikeTheLedger(t *testing.T) {
@@ -40,9 +42,15 @@ func TestHarnessesBehaveLikeTheLedger(t *testing.T) {
 			h.put(t, "sys.groups", "item:board:"+itemHash,
 				`{"hash":"`+itemHash+`","sender":"bob","time":"2029-01-01T00:00:00Z","erased":true}`)
 			h.put(t, "sys.locks", "lock:seat", `{"key":"seat","state":"LOCKED","lock_value":"4A","owner":"alice"}`)
+			h.addMember(t, "acme", "acme.carol", "approver")
+			h.addMember(t, "acme", "acme.dan", "clerk")
+			h.put(t, "sys.accounts", "account:auditor", `{"roles":[{"role":"auditor"}]}`)
+			h.put(t, "sys.accounts", "account:signer", `{"controls":["treasury"]}`)
 			runCases(t, h)
-			tester{t, h}.ends(h.call(t, "peer", "missing", `{}`), "aborted", "unknown_action")
+			tester{t, h}.ends(h.call(t, "peer", "missing", `{}`), "failed", "unknown_action")
 			onlyAContractsAnswerUsesAScheduledActionUp(tester{t, h})
+			aMigrationConvertsEachKeyOnce(tester{t, h})
+			erasingDeletesUnlessTheCallWrites(tester{t, h})
 		})
 	}
 }
@@ -69,8 +77,12 @@ func (h goHarness) call(_ *testing.T, contract, action, args string) outcome {
 	} else {
 		receipt = h.Call("alice", contract, action, json.RawMessage(args))
 	}
+	return outcomeOf(receipt)
+}
+
+func outcomeOf(receipt indenture.Receipt) outcome {
 	got := outcome{ID: receipt.ID, Status: receipt.Status, Code: indenture.ErrorCode(receipt.Err), Time: receipt.Time,
-		Result: receipt.Result}
+		Args: receipt.Actions[0].Args, Result: receipt.Result}
 	for _, event := range receipt.Events {
 		got.Events = append(got.Events, event.Args)
 	}
@@ -81,6 +93,39 @@ func (h goHarness) settle(*testing.T) { h.Advance(time.Second) }
 
 func (h goHarness) put(_ *testing.T, contract, key, value string) {
 	h.Put(contract, key, json.RawMessage(value))
+}
+
+func (h goHarness) addMember(_ *testing.T, organisation, account, role string) {
+	h.AddMember(organisation, account, role)
+}
+
+func (h goHarness) upgrade(t *testing.T, abiPath string) {
+	upgraded := probe.Contract
+	var err error
+	upgraded.ABI, err = os.ReadFile(abiPath)
+	must(t, err)
+	var steps []outcome
+	for _, step := range h.Upgrade("probe", upgraded, "convert") {
+		steps = append(steps, outcomeOf(step))
+	}
+	checkSteps(t, steps)
+}
+
+func checkSteps(t *testing.T, steps []outcome) {
+	for i, want := range []string{`{"next":"old:199","count":200}`, `{"next":"old:399","count":200}`,
+		`{"next":null,"count":50}`} {
+		if len(steps) != 3 || !sameJSON(steps[i].Result, []byte(want)) {
+			t.Fatalf("the migration's steps: %s", steps)
+		}
+	}
+}
+
+func (h goHarness) keysFor(_ *testing.T, reader, contract, prefix string) []string {
+	return h.SeenBy(reader).Keys(contract, prefix)
+}
+
+func (h goHarness) receiptFor(_ *testing.T, reader, id string) outcome {
+	return outcomeOf(h.SeenBy(reader).Receipt(id))
 }
 
 // drivenHarness is one in another language's process.
@@ -127,4 +172,20 @@ func (h drivenHarness) settle(t *testing.T) { h.ask(t, "advance", 1000) }
 
 func (h drivenHarness) put(t *testing.T, contract, key, value string) {
 	h.ask(t, "put", contract, key, json.RawMessage(value))
+}
+
+func (h drivenHarness) addMember(t *testing.T, organisation, account, role string) {
+	h.ask(t, "add_member", organisation, account, role)
+}
+
+func (h drivenHarness) upgrade(t *testing.T, abiPath string) {
+	checkSteps(t, decode[[]outcome](t, h.ask(t, "upgrade", abiPath)))
+}
+
+func (h drivenHarness) keysFor(t *testing.T, reader, contract, prefix string) []string {
+	return decode[[]string](t, h.ask(t, "keys", reader, contract, prefix))
+}
+
+func (h drivenHarness) receiptFor(t *testing.T, reader, id string) outcome {
+	return decode[outcome](t, h.ask(t, "receipt", reader, id))
 }

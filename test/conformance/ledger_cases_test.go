@@ -23,7 +23,7 @@ func runLedgerCases(t *testing.T, l realLedger) {
 	}
 }
 
-// ledgerCases are about what a harness lacks: ABIs, calls that overlap, and receipts.
+// ledgerCases are about what a harness lacks: calls that overlap, receipts, dry runs and token.
 var ledgerCases = map[string]func(t tester, l realLedger){
 	"reads of a key are tracked, sent ahead or not": func(t tester, l realLedger) {
 		l.race(t, 60, func(i int) (string, string) {
@@ -51,11 +51,6 @@ var ledgerCases = map[string]func(t tester, l realLedger){
 			0))
 		t.reads(got, `"%x"`,
 			sha256.Sum256(binary.BigEndian.AppendUint64(append([]byte("indenture-random-1"), callSeed[:]...), 0)))
-	},
-
-	"events must fit the ABI": func(t tester, _ realLedger) {
-		t.ends(t.run("probe", `["emit","unheard_of",{}]`), "failed", "invalid_event")
-		t.ends(t.run("probe", `["emit","said",{}]`), "failed", "invalid_event")
 	},
 
 	"queries and dry runs store nothing": func(t tester, l realLedger) {

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -30,7 +31,7 @@ func conformInContainers(t *testing.T, language string) {
 	for _, name := range []string{"probe", "peer"} {
 		l.Deploy(folder, append(flags, "--name", name, "--init", initArgs)...)
 	}
-	l.alice = l.Admin.CreateAccount("alice")
+	l.alice, l.keys = l.Admin.CreateAccount("alice"), map[string]string{}
 	l.furnish(t)
 	runCases(t, l)
 	runLedgerCases(t, l)
@@ -41,6 +42,8 @@ func conformInContainers(t *testing.T, language string) {
 			}
 		}
 	})
+	aMigrationConvertsEachKeyOnce(tester{t, l})
+	l.awaitErasure(t, erasingDeletesUnlessTheCallWrites(tester{t, l}))
 	// This restarts the ledger, whose processes belong to the test and not to a subtest.
 	scheduledActionsRunOnceAcrossKills(tester{t, l}, l)
 }
@@ -49,6 +52,7 @@ func conformInContainers(t *testing.T, language string) {
 type realLedger struct {
 	*stacktest.Stack
 	alice *stacktest.Client
+	keys  map[string]string // the readers'
 }
 
 func (l realLedger) furnish(t *testing.T) {
@@ -68,7 +72,51 @@ func (l realLedger) furnish(t *testing.T) {
 	for _, action := range []string{"add_item", "erase_item"} {
 		bob.Call(ledger.GroupsContract, action, `{"group":"board","hash":"`+itemHash+`"}`).Want(http.StatusOK)
 	}
+	l.furnishReaders(bob)
 	stacktest.Eventually(t, "the brief role has ended", func() bool { return time.Now().After(until) })
+}
+
+func (l realLedger) furnishReaders(bob *stacktest.Client) {
+	l.keys["alice"], l.keys["bob"] = l.alice.Key, bob.Key
+	for _, name := range []string{"auditor", "signer", "eve"} {
+		l.keys[name] = l.Admin.CreateAccount(name).Key
+	}
+	l.Admin.Call(ledger.AccountsContract, "grant_role", `{"account":"auditor","role":"auditor"}`).Want(http.StatusOK)
+	l.Admin.Post("/v1/accounts", `{"name":"treasury","control":{"threshold":1,"accounts":["signer"]}}`).
+		Want(http.StatusCreated)
+	l.Admin.Post("/v1/organisations", `{"name":"acme"}`).Want(http.StatusCreated)
+	for name, role := range map[string]string{"acme.carol": "approver", "acme.dan": "clerk"} {
+		l.keys[name] = l.Admin.Post("/v1/accounts", map[string]any{
+			"name": name, "organisation": "acme", "organisation_roles": []string{role},
+		}).Want(http.StatusCreated).Field("api_key")
+	}
+}
+
+func (l realLedger) upgrade(t *testing.T, abiPath string) {
+	output, err := l.Command("contract", "update", "probe", "--abi", abiPath, "--migrate", "convert").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+}
+
+func (l realLedger) keysFor(t *testing.T, reader, contract, prefix string) (keys []string) {
+	var page struct {
+		Items []ledger.Key `json:"items"`
+	}
+	stacktest.NewClient(t, l.URL, l.keys[reader]).Get("/v1/state/" + contract + "?prefix=" + prefix).
+		Want(http.StatusOK).Decode(&page)
+	for _, item := range page.Items {
+		keys = append(keys, item.Key)
+	}
+	return keys
+}
+
+func (l realLedger) awaitErasure(t *testing.T, secret string) {
+	auditor := stacktest.NewClient(t, l.URL, l.keys["auditor"])
+	stacktest.Eventually(t, "the past values are erased", func() bool {
+		history := func(key string) []byte { return auditor.Get("/v1/history/probe/" + key).Want(http.StatusOK).Body }
+		return !bytes.Contains(append(history("contact:1"), history("contact:2")...), []byte(secret))
+	})
 }
 
 func (l realLedger) client(t *testing.T) *stacktest.Client {
@@ -81,9 +129,18 @@ func (l realLedger) call(t *testing.T, contract, action, args string) outcome {
 	if answer.Field("id") == "" {
 		t.Fatalf("no transaction was made: %s", answer.Body)
 	}
-	receipt := l.receipt(t, answer.Field("id"))
+	return outcomeOnLedger(l.receipt(t, answer.Field("id")))
+}
+
+func (l realLedger) receiptFor(t *testing.T, reader, id string) outcome {
+	var receipt ledger.Receipt
+	stacktest.NewClient(t, l.URL, l.keys[reader]).Get("/v1/transactions/" + id).Want(http.StatusOK).Decode(&receipt)
+	return outcomeOnLedger(receipt)
+}
+
+func outcomeOnLedger(receipt ledger.Receipt) outcome {
 	got := outcome{ID: receipt.ID.String(), Status: string(receipt.Status), Time: receipt.Time,
-		Result: json.RawMessage(receipt.Result)}
+		Args: json.RawMessage(receipt.Actions[0].Args), Result: json.RawMessage(receipt.Result)}
 	if receipt.Error != nil {
 		got.Code = receipt.Error.Code
 	}

@@ -18,12 +18,17 @@ type world interface {
 	call(t *testing.T, contract, action, args string) outcome
 	// settle returns when every action scheduled for up to a second ahead has run.
 	settle(t *testing.T)
+	// upgrade gives the probe the ABI in a file, and runs its migration.
+	upgrade(t *testing.T, abiPath string)
+	// keysFor and receiptFor return what a reader sees.
+	keysFor(t *testing.T, reader, contract, prefix string) []string
+	receiptFor(t *testing.T, reader, id string) outcome
 }
 
 type outcome struct {
 	ID, Status, Code string
 	Time             time.Time
-	Result           json.RawMessage
+	Args, Result     json.RawMessage
 	Events           []json.RawMessage // their args
 }
 

@@ -1,28 +1,40 @@
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
+import { checkNames, encodeAudience } from "./audience.js";
 import { plain } from "./json.js";
 import { Lookups } from "./lookup.js";
 
 const RANDOM_LABEL = "indenture-random-1";
+export const ERASURE = "sys.erasure";
 
 /**
  * @typedef {import("./lookup.js").Action} Action
  * @typedef {Action & {name: string, at: string}} Scheduled
- * @typedef {{id: string, code: string, action: string, sender: string, args: any, time: string, seed: string}} Message
+ * @typedef {import("./audience.js").Audience} Audience
+ * @typedef {import("./audience.js").Names} Names
+ * @typedef {{
+ *   id: string, code: string, action: string, sender: string, args: any, time: string, seed: string, private?: boolean
+ * }} Message
  * @typedef {object} Effects
  * @property {Record<string, any>} writes
- * @property {Array<{event: string, args: any}>} events
+ * @property {Array<{event: string, args: any, audience?: Names}>} events
  * @property {string[]} notify
  * @property {Action[]} [inline]
  * @property {string[]} [cancel]
  * @property {Scheduled[]} [schedule]
  * @property {any} [result]
+ * @property {Record<string, Names>} [audiences] Of writes.
+ * @property {Names} [result_audience]
+ * @property {string[]} [audience] What is added to the call's.
+ * @property {boolean} [disclose]
  */
 
 /** One action for the contract to run, and the effects that it gathers. Use it only until the handler has settled. */
 export class Call extends Lookups {
   /** @private @type {Effects} */
   _effects = { writes: {}, events: [], notify: [] };
+  /** @private @type {Map<string, Names> | undefined} */
+  _audiences;
 
   /**
    * @param {string} receiver
@@ -51,6 +63,12 @@ export class Call extends Lookups {
     this.sender = message.sender;
     /** @readonly */
     this.args = message.args;
+    /**
+     * Set if the ABI marks this action as private, or that of a notification. Its args, and by default all that it
+     * writes, emits and returns, are then for the call's audience alone.
+     * @readonly
+     */
+    this.private = message.private ?? false;
     /** @private @type {{seed: string, blocks: bigint, unread?: Uint8Array}} */
     this._random = { seed: message.seed, blocks: 0n };
   }
@@ -64,13 +82,61 @@ export class Call extends Lookups {
   }
 
   /**
+   * Puts a key that only an audience may see. It keeps that audience when it is put again.
+   * @param {Audience} audience @param {string} key @param {unknown} value
+   */
+  putFor(audience, key, value) {
+    const names = encodeAudience(audience);
+    this.put(key, value);
+    (this._audiences ??= new Map()).set(key, names);
+  }
+
+  /**
+   * Adds an event that only an audience may see.
+   * @param {Audience} audience @param {string} event @param {unknown} [args]
+   */
+  emitFor(audience, event, args) {
+    this._effects.events.push({ event: String(event), args: plain(args ?? {}), audience: encodeAudience(audience) });
+  }
+
+  /**
+   * Gives the call's result an audience: `return call.returnFor(["alice"], price)`.
+   * @template T @param {Audience} audience @param {T} result
+   */
+  returnFor(audience, result) {
+    this._effects.result_audience = encodeAudience(audience);
+    return result;
+  }
+
+  /**
+   * Adds to the audience of a private call. That sees the args, and whatever the call gives no other audience.
+   * @param {string[]} names
+   */
+  share(...names) {
+    if (names.length > 0) (this._effects.audience ??= []).push(...checkNames(names));
+  }
+
+  /** Lets a private call send inline and scheduled actions that are not private, whose args everybody can read. */
+  disclose() {
+    this._effects.disclose = true;
+  }
+
+  /**
+   * Has the ledger erase an own key's sealed past. It also deletes the key, unless this call puts a new value.
+   * @param {string} key
+   */
+  erase(key) {
+    if (!this._writes.has(key)) this.delete(key);
+    this.inline(ERASURE, "request", { contract: this.receiver, key });
+  }
+
+  /**
    * Shows this action, after the handler returns, to each name that is a contract and asks for it.
    * @param {string[]} names
    */
   notify(...names) {
     // The ledger skips a name that it does not know, so an array in its place would notify nobody.
-    if (names.some((name) => typeof name !== "string")) throw new TypeError("notify takes each name as a string");
-    this._effects.notify.push(...names);
+    this._effects.notify.push(...checkNames(names));
   }
 
   /**
@@ -135,6 +201,11 @@ export class Call extends Lookups {
   _success(result) {
     if (result !== undefined) this._effects.result = plain(result);
     this._effects.writes = Object.fromEntries(this._writes);
+    if ((result ?? null) === null && this._effects.result_audience) delete this._effects.result_audience;
+    if (this._audiences) { // a deletion is for those who saw the value
+      const kept = [...this._audiences].filter(([key]) => this._writes.get(key) !== null);
+      this._effects.audiences = Object.fromEntries(kept);
+    }
     return this._effects;
   }
 

@@ -9,6 +9,8 @@ export const CONSTRUCTOR = "init";
  * @typedef {object} Contract
  * @property {Record<string, Handler>} [actions] By name. The constructor is "init". The ABI must list each.
  * @property {Record<string, Handler>} [notifications] By "contract/action". The ABI must list each.
+ * @property {string | URL} [abi] The path of abi.json. Only a Harness reads it: to check args, events and collections,
+ *   and to learn what is private.
  */
 
 /** @param {Record<string, Handler> | undefined} handlers @param {string} name */

@@ -1,51 +1,28 @@
-import { Buffer } from "node:buffer";
-import { createHash } from "node:crypto";
-import { Call, toAction } from "./call.js";
-import { CONSTRUCTOR, execute, findHandler } from "./contract.js";
-import { ContractError, Refusal } from "./errors.js";
-import { plain, stringify } from "./json.js";
-import { ACCOUNTS, CONTRACTS } from "./lookup.js";
-import { compareKeys, firstPage, inRange } from "./state.js";
-
-// The ledger's bounds on one transaction.
-const MAX_ACTIONS = 256;
-const MAX_ACTION_DEPTH = 8;
-const MAX_WRITES = 4096;
-const MAX_EVENTS = 4096;
-const MAX_VALUE_BYTES = 256 << 10;
-const MAX_SCHEDULE_NAME_BYTES = 160;
+import { toAction } from "./call.js";
+import { CONSTRUCTOR } from "./contract.js";
+import { Deployed } from "./harness_abi.js";
+import { place, Store, StoreReader } from "./harness_store.js";
+import { Trial } from "./harness_trial.js";
+import { View } from "./harness_view.js";
+import { plain } from "./json.js";
+import { ACCOUNTS, CONTRACTS, GROUPS, Lookups } from "./lookup.js";
+import { compareKeys } from "./state.js";
 
 /**
  * @typedef {import("./contract.js").Contract} Contract
  * @typedef {import("./lookup.js").Action} Action
- * @typedef {import("./lookup.js").Transaction} Transaction
- * @typedef {{contract: string, event: string, args: any}} Event
- * @typedef {"call" | "deployment" | "schedule"} Origin
- * @typedef {{status: Transaction["status"] | "held", events: Event[], error: ContractError | null}} Outcome
- * @typedef {Omit<Transaction, "status"> & Outcome} Receipt Its events are those of all actions, depth first.
+ * @typedef {import("./harness_trial.js").Origin} Origin
  */
 
 /**
  * A ledger in memory, for unit tests. It runs transactions one at a time, all or nothing, with their
- * notifications, inline and scheduled actions. It does not read ABIs, and any name may send.
+ * notifications, inline and scheduled actions. Any name may send. A contract that has an ABI is held to it.
  */
 export class Harness {
   /** The time that calls see. */
   now = new Date("2030-01-01T00:00:00Z");
-  /** @type {Map<string, Contract>} */
-  _contracts = new Map();
-  /**
-   * By place.
-   * @type {Map<string, any>}
-   */
-  _state = new Map();
-  /**
-   * By place.
-   * @type {Map<string, import("./call.js").Scheduled & {sender: string}>}
-   */
-  _schedule = new Map();
-  /** @type {Map<string, unknown>} */
-  _transactions = new Map();
+  /** @private */
+  _store = new Store();
   /** @private @type {Promise<unknown>} */
   _last = Promise.resolve();
 
@@ -54,16 +31,44 @@ export class Harness {
    * @param {string} owner @param {string} name @param {Contract} contract @param {unknown} [args]
    */
   async deploy(owner, name, contract, args) {
-    this._contracts.set(name, contract);
-    this.put(CONTRACTS, `contract:${name}`, { name, owner, version: 1 });
-    this._listListeners();
+    this._install({ name, owner, version: 1 }, contract);
     const receipt = await this._enqueue(owner, toAction(name, CONSTRUCTOR, args), "deployment");
     if (receipt.error) {
-      this._contracts.delete(name);
+      this._store.contracts.delete(name);
       this.put(CONTRACTS, `contract:${name}`, null);
       this._listListeners();
     }
     return receipt;
+  }
+
+  /**
+   * Replaces a contract's code and ABI, and keeps its state. It then runs the action migration in steps, and returns
+   * their receipts. It stops at a step that does not succeed, whose status is "held".
+   * @param {string} name @param {Contract} contract @param {string} [migration]
+   */
+  async upgrade(name, contract, migration) {
+    const record = this.get(CONTRACTS, `contract:${name}`);
+    if (!record) throw new RangeError(`there is no contract ${name} to upgrade`);
+    const { actions } = this._install({ ...record, version: record.version + 1 }, contract), steps = [];
+    if (migration && contract.abi && !actions.get(migration)?.migration) {
+      throw new RangeError(`the ABI does not mark ${migration} as a migration`);
+    }
+    for (let after; migration && after !== null;) {
+      /** @type {import("./harness_view.js").Receipt} */
+      const step = await this._enqueue(CONTRACTS, toAction(name, migration, { after }), "migration");
+      steps.push(step);
+      after = step.result?.next ?? null;
+    }
+    return steps;
+  }
+
+  /** @private @param {{name: string, owner: string, version: number}} record @param {Contract} contract */
+  _install(record, contract) {
+    const deployed = new Deployed(contract);
+    this._store.contracts.set(record.name, deployed);
+    this.put(CONTRACTS, `contract:${record.name}`, record);
+    this._listListeners();
+    return deployed;
   }
 
   /**
@@ -72,8 +77,8 @@ export class Harness {
    */
   _listListeners() {
     for (const key of this.keys(CONTRACTS, "listeners:")) this.put(CONTRACTS, key, null);
-    for (const name of [...this._contracts.keys()].sort()) {
-      for (const shown of Object.keys(this._contracts.get(name)?.notifications ?? {})) {
+    for (const name of [...this._store.contracts.keys()].sort()) {
+      for (const shown of Object.keys(this._store.contracts.get(name)?.code.notifications ?? {})) {
         const key = `listeners:${shown.replace("/", ":")}`;
         this.put(CONTRACTS, key, [...(this.get(CONTRACTS, key) ?? []), name]);
       }
@@ -85,26 +90,60 @@ export class Harness {
    * @param {string} name @param {string[]} roles
    */
   addAccount(name, ...roles) {
-    this.put(ACCOUNTS, `account:${name}`, { roles: roles.map((role) => ({ role })) });
+    this._editAccount(name, { roles: roles.map((role) => ({ role })) });
   }
 
   /**
-   * Sets any contract's key, or deletes it. Use it for balances, data entries, groups and locks.
+   * Puts an account in an organisation, with these roles in it. It creates either if need be.
+   * @param {string} organisation @param {string} account @param {string[]} roles
+   */
+  addMember(organisation, account, ...roles) {
+    this._editAccount(organisation, { organisation });
+    this._editAccount(account, { organisation, organisation_roles: roles.map((role) => ({ role })) });
+  }
+
+  /**
+   * Creates a privacy group, or replaces its members. The first is its owner.
+   * @param {string} name @param {string[]} members
+   */
+  addGroup(name, ...members) {
+    this.put(GROUPS, `group:${name}`, { name, owners: members.slice(0, 1), members });
+  }
+
+  /** @private @param {string} name @param {object} members */
+  _editAccount(name, members) {
+    this.put(ACCOUNTS, `account:${name}`, { ...this.get(ACCOUNTS, `account:${name}`), ...members });
+  }
+
+  /**
+   * Sets any contract's key for everybody to see, or deletes it. Use it for balances, data entries and locks, and for
+   * old records: it checks no collection.
    * @param {string} contract @param {string} key @param {unknown} value
    */
   put(contract, key, value) {
-    this._state.set(place(contract, key), plain(value));
+    this._store.state.set(place(contract, key), { value: plain(value), audience: "public" });
   }
 
-  /** @param {string} contract @param {string} key */
+  /**
+   * Reads any key, sealed or not. seenBy shows what a reader sees.
+   * @param {string} contract @param {string} key
+   */
   get(contract, key) {
-    return plain(this._state.get(place(contract, key)));
+    return this._store.get(contract, key);
   }
 
   /** @param {string} contract @param {string} [prefix] */
   keys(contract, prefix = "") {
-    const found = [...this._state].filter(([at, value]) => value !== null && at.startsWith(place(contract, prefix)));
-    return found.map(([at]) => at.slice(place(contract, "").length)).sort(compareKeys);
+    return this._store.keys(contract, prefix);
+  }
+
+  /**
+   * Returns an account's view.
+   * @param {string} reader
+   */
+  seenBy(reader) {
+    return new View(this._store, reader, (audience) =>
+      new Lookups("", new StoreReader(this._store, ""), new Map(), this.now.toISOString())._sees(reader, audience));
   }
 
   /**
@@ -115,17 +154,17 @@ export class Harness {
   async advance(milliseconds) {
     const receipts = [], until = new Date(this.now.getTime() + milliseconds);
     for (const held = new Set(); ;) {
-      const untried = [...this._schedule].filter(([, later]) => !held.has(later));
+      const untried = [...this._store.schedule].filter(([, later]) => !held.has(later));
       if (untried.length === 0) break;
       const [[key, due]] = untried.sort(([a, x], [b, y]) => Date.parse(x.at) - Date.parse(y.at) || compareKeys(a, b));
       const at = new Date(due.at);
       if (at > until) break;
       if (at > this.now) this.now = at;
-      this._schedule.delete(key);
+      this._store.schedule.delete(key);
       const receipt = await this._enqueue(due.sender, toAction(due.contract, due.action, due.args), "schedule");
       if (receipt.status === "held") {
         held.add(due);
-        this._schedule.set(key, due);
+        this._store.schedule.set(key, due);
       }
       receipts.push(receipt);
     }
@@ -143,160 +182,8 @@ export class Harness {
 
   /** @private @param {string} sender @param {Action} explicit @param {Origin} origin */
   _enqueue(sender, explicit, origin) {
-    const receipt = this._last.then(() => this._transact(sender, explicit, origin));
+    const receipt = this._last.then(() => new Trial(this._store, this.now, origin).run(sender, explicit));
     this._last = receipt;
     return receipt;
   }
-
-  /** @private @param {string} sender @param {Action} explicit @param {Origin} origin @returns {Promise<Receipt>} */
-  async _transact(sender, explicit, origin) {
-    const trial = new Trial(this, hash(String(this._transactions.size)), origin === "deployment");
-    const schedule = new Map(this._schedule);
-    /** @type {Transaction} */
-    const transaction = { id: trial.id, sender, status: "executed", time: this.now, actions: [explicit], result: null };
-    let error = null;
-    try {
-      transaction.result = await trial.perform(explicit.contract, sender, explicit, 0);
-    } catch (cause) {
-      if (!(cause instanceof ContractError)) throw cause;
-      error = cause;
-      trial.before.forEach((value, at) => this._state.set(at, value));
-      this._schedule = schedule;
-      if (origin === "schedule" && !trial.refusedByContract) {
-        return { ...transaction, status: "held", events: [], error };
-      }
-      transaction.status = cause instanceof Refusal ? "failed" : "aborted";
-    }
-    this._transactions.set(trial.id, plain(transaction));
-    return { ...transaction, events: error ? [] : trial.events, error };
-  }
-}
-
-/** One transaction under way. */
-class Trial {
-  /** @type {Event[]} */
-  events = [];
-  /**
-   * To undo its writes.
-   * @type {Map<string, any>}
-   */
-  before = new Map();
-  actions = 0;
-  /** Tells a contract's own refusal from the ledger's. */
-  refusedByContract = false;
-  /**
-   * What it has scheduled or cancelled, by place.
-   * @type {Set<string>}
-   */
-  rescheduled = new Set();
-
-  /** @param {Harness} harness @param {string} id @param {boolean} deploying */
-  constructor(harness, id, deploying) {
-    this.harness = harness;
-    this.id = id;
-    this.deploying = deploying;
-  }
-
-  /**
-   * @param {string} receiver
-   * @param {string} sender
-   * @param {Action} action
-   * @param {number} depth
-   * @returns {Promise<any>}
-   */
-  async perform(receiver, sender, action, depth) {
-    const contracts = this.harness._contracts, contract = contracts.get(receiver);
-    if (!contract) throw new Refusal("unknown_contract", `there is no contract "${receiver}"`);
-    if (action.action === CONSTRUCTOR && (!this.deploying || depth > 0) && receiver === action.contract) {
-      throw new Refusal("constructor_only", `init runs once, when ${receiver} is deployed`);
-    }
-    this.actions++;
-    if (this.actions > MAX_ACTIONS || depth > MAX_ACTION_DEPTH) {
-      throw new Refusal("limit_exceeded", `more than ${MAX_ACTIONS} actions, or deeper than ${MAX_ACTION_DEPTH}`);
-    }
-    const message = {
-      id: this.id, code: action.contract, action: action.action, sender, args: plain(action.args),
-      time: this.harness.now.toISOString(), seed: hash(this.id + this.actions),
-    };
-    const effects = await execute(contract, new Call(receiver, message, this, new Map()));
-    this.refusedByContract = effects instanceof Refusal;
-    if (effects instanceof ContractError) throw effects;
-    if (effects.notify.length > 0 && receiver !== action.contract) {
-      throw new Refusal("invalid_effect", "a notification cannot notify");
-    }
-    this.apply(receiver, effects);
-    this.check(receiver, effects);
-    for (const name of new Set(effects.notify)) {
-      if (name !== receiver && findHandler(contracts.get(name)?.notifications, `${action.contract}/${action.action}`)) {
-        await this.perform(name, sender, action, depth + 1);
-      }
-    }
-    for (const inline of effects.inline ?? []) await this.perform(inline.contract, receiver, inline, depth + 1);
-    return effects.result ?? null;
-  }
-
-  /** @param {string} kind @param {any} query */
-  async read(kind, query) {
-    const { harness } = this;
-    if (kind === "transaction") return { transaction: plain(harness._transactions.get(query)) };
-    if (kind === "get") {
-      return { values: query.map((/** @type {any} */ { contract, key }) => harness.get(checkName(contract), key)) };
-    }
-    const keys = harness.keys(checkName(query.contract)).filter((key) => inRange(query, key));
-    return firstPage(keys.map((key) => ({ key, value: harness.get(query.contract, key) })), query.limit, null);
-  }
-
-  /** @param {string} receiver @param {import("./call.js").Effects} effects */
-  apply(receiver, effects) {
-    const { _state: state, _schedule: schedule } = this.harness;
-    for (const [key, value] of Object.entries(effects.writes)) {
-      const at = place(receiver, key);
-      if (!this.before.has(at)) this.before.set(at, state.get(at) ?? null);
-      state.set(at, value);
-    }
-    this.events.push(...effects.events.map((event) => ({ contract: receiver, ...event })));
-    for (const name of effects.cancel ?? []) schedule.delete(place(receiver, name));
-    for (const later of effects.schedule ?? []) {
-      schedule.set(place(receiver, later.name), { ...later, sender: receiver });
-    }
-  }
-
-  /**
-   * Refuses what the ledger would, once the effects have been applied.
-   * @param {string} receiver @param {import("./call.js").Effects} effects
-   */
-  check(receiver, { result = null, writes, events, cancel = [], schedule = [] }) {
-    for (const value of [result, ...Object.values(writes), ...events.map((event) => event.args)]) {
-      if (Buffer.byteLength(stringify(value)) > MAX_VALUE_BYTES) {
-        throw new Refusal("limit_exceeded", `a value, an event or a result has at most ${MAX_VALUE_BYTES} bytes`);
-      }
-    }
-    for (const name of [...cancel, ...schedule.map((later) => later.name)]) {
-      if (!name || Buffer.byteLength(name) > MAX_SCHEDULE_NAME_BYTES || name.includes("\0")) {
-        throw new Refusal("invalid_effect",
-          `a scheduled action's name has 1 to ${MAX_SCHEDULE_NAME_BYTES} bytes and no NUL`);
-      }
-      this.rescheduled.add(place(receiver, name));
-    }
-    if (this.before.size > MAX_WRITES || this.events.length > MAX_EVENTS || this.rescheduled.size > MAX_ACTIONS) {
-      throw new Refusal("limit_exceeded",
-        `more than ${MAX_WRITES} writes, ${MAX_EVENTS} events or ${MAX_ACTIONS} scheduled and cancelled actions`);
-    }
-  }
-}
-
-/** @param {string} contract */
-function checkName(contract) {
-  if (/^[a-z0-9][a-z0-9._-]{0,63}$/.test(contract)) return contract;
-  throw new Refusal("invalid_key", `${JSON.stringify(contract).slice(0, 80)} cannot be a contract's name`);
-}
-
-/** @param {string} contract @param {string} name */
-function place(contract, name) {
-  return `${contract}\0${name}`;
-}
-
-/** @param {string} text */
-function hash(text) {
-  return createHash("sha256").update(text).digest("hex");
 }

@@ -1,9 +1,11 @@
+import { encodeAudience, GROUP_MARK } from "./audience.js";
 import { Decimal } from "./decimal.js";
-import { MAX_PAGE_ITEMS, State } from "./state.js";
+import { Finder } from "./find.js";
+import { MAX_PAGE_ITEMS } from "./state.js";
 
 export const ACCOUNTS = "sys.accounts";
 export const CONTRACTS = "sys.contracts";
-const GROUPS = "sys.groups";
+export const GROUPS = "sys.groups";
 
 /**
  * @typedef {{contract: string, action: string, args: any}} Action
@@ -35,7 +37,7 @@ class Verdict extends Promise {
 }
 
 /** Reads of what the ledger itself and the token contract keep. */
-export class Lookups extends State {
+export class Lookups extends Finder {
   /**
    * @param {string} receiver
    * @param {import("./state.js").Reader} reader
@@ -78,14 +80,78 @@ export class Lookups extends State {
    * @param {string} account
    */
   async roles(account) {
-    /** @type {Array<{role: string, until?: string}>} */
-    const grants = (await this.getFrom(ACCOUNTS, `account:${account}`))?.roles ?? [];
-    return grants.filter(({ until }) => !until || this.time < new Date(until)).map(({ role }) => role);
+    return this._current((await this._account(account)).roles);
   }
 
   /** @param {string} account @param {string} role */
   hasRole(account, role) {
     return this._verdict(this.roles(account).then((roles) => roles.includes(role)));
+  }
+
+  /**
+   * Returns the organisation that an account belongs to. An organisation's own account belongs to it.
+   * @param {string} account @returns {Promise<string | null>}
+   */
+  async organisation(account) {
+    return (await this._account(account)).organisation ?? null;
+  }
+
+  /**
+   * Lists an account's roles in its organisation. Each grants its own, so a role means nothing without that.
+   * @param {string} account
+   */
+  async organisationRoles(account) {
+    return this._current((await this._account(account)).organisation_roles);
+  }
+
+  /** @param {string} account @param {string} organisation @param {string} role */
+  hasOrganisationRole(account, organisation, role) {
+    return this._verdict(this._account(account).then((record) =>
+      record.organisation === organisation && this._current(record.organisation_roles).includes(role)));
+  }
+
+  /**
+   * Reports whether the ledger would show an account what has that audience. A contract reads all its own keys, so ask
+   * this before a query returns one.
+   * @param {string} account @param {import("./audience.js").Audience} audience
+   */
+  sees(account, audience) {
+    return this._verdict(this._sees(account, encodeAudience(audience)));
+  }
+
+  /** @param {string} account @param {import("./audience.js").Names} names */
+  async _sees(account, names) {
+    if (names === "public" || names.includes(account)) return true;
+    const parties = await this._parties(account);
+    for (const name of names) {
+      const group = name.startsWith(GROUP_MARK) ? await this.group(name.slice(GROUP_MARK.length)) : null;
+      if ((group?.members ?? [name]).some((member) => parties.has(member))) return true;
+    }
+    return (await this.roles(account)).includes("auditor");
+  }
+
+  /**
+   * Its own name, its organisation's, its roles there, and the accounts that it controls, through others too.
+   * @private @param {string} account
+   */
+  async _parties(account) {
+    const { organisation, organisation_roles: roles, controls = [] } = await this._account(account);
+    const parties = new Set(controls);
+    for (const name of parties) { // the set grows meanwhile
+      for (const other of (await this._account(name)).controls ?? []) parties.add(other);
+    }
+    const within = organisation ? [organisation, ...this._current(roles).map((role) => `${organisation}/${role}`)] : [];
+    return new Set([account, ...parties, ...within]);
+  }
+
+  /** @private @param {string} name */
+  async _account(name) {
+    return (await this.getFrom(ACCOUNTS, `account:${name}`)) ?? {};
+  }
+
+  /** @private @param {Array<{role: string, until?: string}> | undefined} grants */
+  _current(grants) {
+    return (grants ?? []).filter(({ until }) => !until || this.time < new Date(until)).map(({ role }) => role);
   }
 
   /** @private @param {Promise<boolean>} answer @returns {Promise<boolean>} */
@@ -105,7 +171,8 @@ export class Lookups extends State {
   }
 
   /**
-   * Returns what an account or a contract holds in the token contract.
+   * Returns what an account or a contract holds in the token contract. Of a private symbol, a contract sees only its
+   * own balance, or all if it is the creator: any other reads as zero.
    * @param {string} account @param {string} symbol
    */
   async balance(account, symbol) {

@@ -136,10 +136,7 @@ export class State {
    */
   async page(wanted = {}) {
     checkRange(wanted);
-    const { contract, limit = DEFAULT_PAGE_ITEMS } = wanted;
-    if (!Number.isInteger(limit) || limit < 1 || limit > MAX_PAGE_ITEMS) {
-      throw this._halt(new Refusal("invalid_range", `a page has 1 to ${MAX_PAGE_ITEMS} items, not ${limit}`));
-    }
+    const { contract } = wanted, limit = this._pageSize(wanted.limit);
     const [prefix, start, end, after] = [wanted.prefix, wanted.start, wanted.end, wanted.after]
       .map((bound) => (bound ? this._checkKey(bound) : ""));
     const range = { contract: contract || this.receiver, prefix, start, end, after, limit };
@@ -218,7 +215,13 @@ export class State {
     }
   }
 
-  /** @private @param {string | undefined} contract */
+  /** @protected */
+  _pageSize(limit = DEFAULT_PAGE_ITEMS) {
+    if (Number.isInteger(limit) && limit >= 1 && limit <= MAX_PAGE_ITEMS) return limit;
+    throw this._halt(new Refusal("invalid_range", `a page has 1 to ${MAX_PAGE_ITEMS} items, not ${limit}`));
+  }
+
+  /** @protected @param {string | undefined} contract */
   _owns(contract) {
     return !contract || contract === this.receiver;
   }

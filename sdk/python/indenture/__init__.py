@@ -5,16 +5,18 @@ its Call: no global state, no clock, no other randomness, no order of a set. Tes
 """
 
 from .abi import check_abi
+from .audience import PUBLIC, Audience
 from .call import Call
 from .contract import Contract
 from .errors import ContractError, Fatal, Recoverable, Refusal
-from .harness import Harness, Receipt
+from .harness import Harness
+from .harness_view import Receipt, View
 from .records import Action, Event, Group, GroupItem, Item, Lock, Page, Transaction
 from .serve import main, serve
 from .values import Number, decimal_places, format_decimal, parse_decimal, parse_time
 
 __all__ = [
-    "Action", "Call", "Contract", "ContractError", "Event", "Fatal", "Group", "GroupItem", "Harness", "Item",
-    "Lock", "Number", "Page", "Receipt", "Recoverable", "Refusal", "Transaction", "check_abi",
-    "decimal_places", "format_decimal", "main", "parse_decimal", "parse_time", "serve",
+    "PUBLIC", "Action", "Audience", "Call", "Contract", "ContractError", "Event", "Fatal", "Group", "GroupItem",
+    "Harness", "Item", "Lock", "Number", "Page", "Receipt", "Recoverable", "Refusal", "Transaction", "View",
+    "check_abi", "decimal_places", "format_decimal", "main", "parse_decimal", "parse_time", "serve",
 ]

@@ -2,13 +2,17 @@
 
 import hashlib
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
+from .audience import Audience, encode_audience
 from .lookup import Lookups
 from .state import Reader
 from .values import format_time, plain, whole_numbers
 
 RANDOM_LABEL = b"indenture-random-1"
+ERASURE = "sys.erasure"
+
+Result = TypeVar("Result")
 
 
 class Call(Lookups):
@@ -17,6 +21,9 @@ class Call(Lookups):
     receiver is this contract's name; code differs from it in a notification, where it names the
     contract whose action is shown. sender is an account, or the contract that sent an inline or a
     scheduled action. id is the transaction's. time is the only clock that a contract may use.
+
+    private is set if the ABI marks this action as private, or that of a notification. Its args, and by default all
+    that it writes, emits and returns, are then for the call's audience alone.
     """
 
     def __init__(self, receiver: str, message: dict[str, Any], reader: Reader, known: dict[str, Any]) -> None:
@@ -27,6 +34,7 @@ class Call(Lookups):
         self.sender: str = message["sender"]
         self.args: Any = whole_numbers(message.get("args"))
         self.time = datetime.fromisoformat(message["time"])
+        self.private: bool = message.get("private", False)
         self._seed: str = message["seed"]
         self._random_blocks = 0
         self._random_unread = bytearray()
@@ -35,10 +43,43 @@ class Call(Lookups):
         self._inline: list[dict[str, Any]] = []
         self._cancel: list[str] = []
         self._schedule: dict[str, dict[str, Any]] = {}
+        self._audiences: dict[str, object] = {}
+        self._result_audience: object = None
+        self._shared: list[str] = []
+        self._disclose = False
 
     def emit(self, event: str, args: object = None) -> None:
         """Adds an event, which the ABI must describe."""
         self._events.append({"event": str(event), "args": _args(args)})
+
+    def put_for(self, audience: Audience, key: str, value: object) -> None:
+        """Puts a key that only an audience may see. It keeps that audience when it is put again."""
+        encoded = encode_audience(audience)
+        self.put(key, value)
+        self._audiences[key] = encoded
+
+    def emit_for(self, audience: Audience, event: str, args: object = None) -> None:
+        """Adds an event that only an audience may see."""
+        self._events.append({"event": str(event), "args": _args(args), "audience": encode_audience(audience)})
+
+    def return_for(self, audience: Audience, result: Result) -> Result:
+        """Gives the call's result an audience: return call.return_for(["alice"], price)."""
+        self._result_audience = encode_audience(audience)
+        return result
+
+    def share(self, *names: str) -> None:
+        """Adds to the audience of a private call. That sees the args, and whatever the call gives no other audience."""
+        self._shared.extend(map(_name, names))
+
+    def disclose(self) -> None:
+        """Lets a private call send inline and scheduled actions that are not private, whose args everybody can read."""
+        self._disclose = True
+
+    def erase(self, key: str) -> None:
+        """Has the ledger erase an own key's sealed past. It also deletes the key, unless this call puts a new value."""
+        if key not in self._writes:
+            self.delete(key)
+        self.inline(ERASURE, "request", {"contract": self.receiver, "key": key})
 
     def notify(self, *names: str) -> None:
         """Shows this action, after the handler returns, to each name that is a contract and asks for it."""
@@ -78,16 +119,21 @@ class Call(Lookups):
                 return drawn % bound
 
     def _success(self, result: object) -> dict[str, Any]:
+        # A deletion is for those who saw the value.
+        audiences = {key: audience for key, audience in self._audiences.items() if self._writes[key] is not None}
         effects = {"writes": self._writes, "events": self._events, "notify": self._notify, "inline": self._inline,
-                   "cancel": self._cancel, "schedule": list(self._schedule.values())}
-        success = {name: effect for name, effect in effects.items() if effect}
+                   "cancel": self._cancel, "schedule": list(self._schedule.values()), "audiences": audiences,
+                   "audience": self._shared, "disclose": self._disclose}
+        success: dict[str, Any] = {name: effect for name, effect in effects.items() if effect}
+        if result is not None and self._result_audience is not None:
+            success["result_audience"] = self._result_audience
         return success if result is None else success | {"result": plain(result)}
 
 
 def _name(name: object) -> str:
     """The ledger skips a name that it does not know, so a list in its place would notify nobody."""
     if not isinstance(name, str):
-        raise TypeError(f"notify takes each name as a string, unlike {name!r:.64}")
+        raise TypeError(f"each name is a string of its own, unlike {name!r:.64}")
     return str.__str__(name)
 
 

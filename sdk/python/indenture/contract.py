@@ -4,22 +4,33 @@ import sys
 import traceback
 from collections.abc import Callable
 from decimal import localcontext
+from pathlib import Path
 from typing import Any, TypeVar
 
 from .call import Call
 from .errors import ContractError, Fatal
-from .values import ARITHMETIC
+from .records import Item
+from .values import ARITHMETIC, dumps
 
 CONSTRUCTOR = "init"
+# One step of a migration stays well within what a transaction may do, even if each record gives several writes.
+STEP_RECORDS = 200
+STEP_BYTES = 512 << 10
 
 Handler = Callable[[Call, Any], object]
 SomeHandler = TypeVar("SomeHandler", bound=Handler)
+SomeConverter = TypeVar("SomeConverter", bound=Callable[[Call, Item], object])
 
 
 class Contract:
-    """A handler takes the Call and its args. What it returns is the result; it says no by raising Refusal."""
+    """A handler takes the Call and its args. What it returns is the result; it says no by raising Refusal.
 
-    def __init__(self) -> None:
+    abi is the path of abi.json. Only a Harness reads it: to check args, events and collections, and to learn what is
+    private.
+    """
+
+    def __init__(self, abi: str | Path | None = None) -> None:
+        self.abi = abi
         self.actions: dict[str, Handler] = {}
         self.notifications: dict[str, Handler] = {}  # by "contract/action"
 
@@ -32,6 +43,26 @@ class Contract:
     def notification(self, contract: str, action: str) -> Callable[[SomeHandler], SomeHandler]:
         """Decorates the handler of another contract's action. The ABI must list it."""
         return _registrar(self.notifications, f"{contract}/{action}")
+
+    def migration(self, name: str, prefix: str) -> Callable[[SomeConverter], SomeConverter]:
+        """Decorates what converts one Item, for an action that the ABI marks as a migration.
+
+        The ledger runs it in steps, each a transaction, until it has had every key that begins with prefix, in order.
+        """
+        def register(convert: SomeConverter) -> SomeConverter:
+            self.action(name)(lambda call, args: _step(call, prefix, args.get("after"), convert))
+            return convert
+        return register
+
+
+def _step(call: Call, prefix: str, after: str | None, convert: Callable[[Call, Item], object]) -> object:
+    count = size = 0
+    for item in call.scan(prefix, after=after, limit=STEP_RECORDS):
+        count, size = count + 1, size + len(dumps(item.value))
+        convert(call, item)
+        if count == STEP_RECORDS or size >= STEP_BYTES:
+            return {"next": item.key, "count": count}
+    return {"next": None, "count": count}
 
 
 def _registrar(handlers: dict[str, Handler], name: str) -> Callable[[SomeHandler], SomeHandler]:

@@ -3,10 +3,13 @@
 import re
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
+from .audience import GROUP_MARK, Audience, encode_audience
+from .find import Finder
 from .records import Action, Group, GroupItem, Lock, Transaction
-from .state import MAX_PAGE_ITEMS, State
+from .state import MAX_PAGE_ITEMS
 from .values import parse_time
 
 ACCOUNTS = "sys.accounts"
@@ -14,7 +17,7 @@ CONTRACTS = "sys.contracts"
 GROUPS = "sys.groups"
 
 
-class Lookups(State):
+class Lookups(Finder):
     time: datetime
 
     def transaction(self, id: str) -> Transaction | None:
@@ -32,18 +35,65 @@ class Lookups(State):
 
     def roles(self, account: str) -> list[str]:
         """Lists the roles that an account holds at the call's time."""
-        grants = self.get(f"account:{account}", {}, contract=ACCOUNTS).get("roles") or []
-        return [grant["role"] for grant in grants if not grant.get("until") or self.time < parse_time(grant["until"])]
+        return self._current(self._account(account).get("roles"))
 
     def has_role(self, account: str, role: str) -> bool:
         return role in self.roles(account)
+
+    def organisation(self, account: str) -> str | None:
+        """Returns the one that an account belongs to. An organisation's own account belongs to it."""
+        return self._account(account).get("organisation")
+
+    def organisation_roles(self, account: str) -> list[str]:
+        """Lists an account's roles in its organisation. Each grants its own, so a role means nothing without that."""
+        return self._current(self._account(account).get("organisation_roles"))
+
+    def has_organisation_role(self, account: str, organisation: str, role: str) -> bool:
+        record = self._account(account)
+        return record.get("organisation") == organisation and role in self._current(record.get("organisation_roles"))
+
+    def sees(self, account: str, audience: Audience) -> bool:
+        """Reports whether the ledger would show an account what has that audience.
+
+        A contract reads all its own keys, so ask this before a query returns one.
+        """
+        names = encode_audience(audience)
+        if isinstance(names, str) or account in names:
+            return True
+        parties = self._parties(account)
+        for name in names:
+            group = self.group(name.removeprefix(GROUP_MARK)) if name.startswith(GROUP_MARK) else None
+            if parties.intersection(group.members if group else [name]):
+                return True
+        return self.has_role(account, "auditor")
+
+    def _parties(self, account: str) -> set[str]:
+        """Its own name, its organisation's, its roles there, and the accounts that it controls, through others too."""
+        own = self._account(account)
+        accounts = [account, *own.get("controls", [])]
+        for name in islice(accounts, 1, None):  # the list grows meanwhile
+            accounts += [other for other in self._account(name).get("controls", []) if other not in accounts]
+        if organisation := own.get("organisation"):
+            accounts += [organisation, *(f"{organisation}/{role}"
+                                         for role in self._current(own.get("organisation_roles")))]
+        return set(accounts)
+
+    def _account(self, name: str) -> dict[str, Any]:
+        return dict(self.get(f"account:{name}", {}, contract=ACCOUNTS))
+
+    def _current(self, grants: list[dict[str, str]] | None) -> list[str]:
+        return [grant["role"] for grant in grants or []
+                if not grant.get("until") or self.time < parse_time(grant["until"])]
 
     def data(self, account: str, key: str) -> Any:
         """Reads an entry that an account has set for itself. The account chooses the value, so check it."""
         return self.get(f"data:{account}:{key}", contract=ACCOUNTS)
 
     def balance(self, account: str, symbol: str) -> Decimal:
-        """Returns what an account or a contract holds in the token contract."""
+        """Returns what an account or a contract holds in the token contract.
+
+        Of a private symbol, a contract sees only its own balance, or all if it is the creator: any other reads as zero.
+        """
         return Decimal(self.get(f"balance:{symbol}:{account}", "0", contract="token"))
 
     def group(self, name: str) -> Group | None:

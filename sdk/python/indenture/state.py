@@ -65,8 +65,7 @@ class State:
     def page(self, prefix: str = "", *, start: str = "", end: str = "", after: str | None = None,
              limit: int = DEFAULT_PAGE_ITEMS, contract: str | None = None) -> Page:
         """Reads one page of a range, in the order of UTF-8 bytes. start is included; end and after are not."""
-        if type(limit) is not int or not 1 <= limit <= MAX_PAGE_ITEMS:
-            self._halt(Refusal("invalid_range", f"a page has 1 to {MAX_PAGE_ITEMS} items, not {limit}"))
+        limit = self._page_size(limit)
         bounds = {"prefix": prefix, "start": start, "end": end, "after": after}
         keys: dict[str, Any] = {name: self._check_key(bound) if bound else "" for name, bound in bounds.items()}
         answer = self._read("range", keys | {"contract": contract or self.receiver, "limit": limit})
@@ -96,6 +95,11 @@ class State:
 
     def delete(self, key: str) -> None:
         self.put(key, None)
+
+    def _page_size(self, limit: int) -> int:
+        if type(limit) is not int or not 1 <= limit <= MAX_PAGE_ITEMS:
+            self._halt(Refusal("invalid_range", f"a page has 1 to {MAX_PAGE_ITEMS} items, not {limit}"))
+        return limit
 
     def _owns(self, contract: str | None) -> bool:
         return not contract or contract == self.receiver

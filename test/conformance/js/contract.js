@@ -1,10 +1,12 @@
 // The conformance suite's contract in JavaScript. It mirrors ../probe.
-import { Decimal, Fatal, Recoverable, Refusal } from "./indenture/index.js";
+import { Decimal, Fatal, migration, PUBLIC, Recoverable, Refusal } from "./indenture/index.js";
 
 /**
  * @typedef {import("./indenture/index.js").Call} Call
  * @typedef {Record<string, (call: Call, ...args: any[]) => unknown>} Steps
  */
+
+const audience = (/** @type {any} */ names) => (names === "public" ? PUBLIC : names);
 
 /** @type {Steps} */
 const acts = {
@@ -15,6 +17,11 @@ const acts = {
   },
   delete: (call, key) => call.delete(key),
   emit: (call, event, args) => call.emit(event, args),
+  put_for: (call, names, key, value) => call.putFor(audience(names), key, value),
+  emit_for: (call, names, event, args) => call.emitFor(audience(names), event, args),
+  share: (call, name) => call.share(name),
+  disclose: (call) => call.disclose(),
+  erase: (call, key) => call.erase(key),
   say_who: (call) => call.emit("said", { what: [call.receiver, call.code, call.sender] }),
   notify: (call, names) => call.notify(...names),
   inline: (call, name, steps) => call.inline(name, "run", { steps }),
@@ -46,6 +53,19 @@ const reads = {
     }
     return seen;
   },
+  find_page: async (call, query) => (await call.findPage(query)).items.map(({ key, value }) => [key, value]),
+  async find(call, query, writes = {}) {
+    const seen = [];
+    for await (const item of call.find(query)) {
+      seen.push(item.key);
+      for (const [key, value] of Object.entries(writes)) call.put(key, value);
+    }
+    return seen;
+  },
+  private: (call) => call.private,
+  sees: (call, account, names) => call.sees(account, audience(names)),
+  organisation: async (call, name) => [(await call.organisation(name)) ?? "", await call.organisationRoles(name)],
+  has_organisation_role: (call, account, organisation, role) => call.hasOrganisationRole(account, organisation, role),
   async add(call, key, amount) {
     const total = Decimal.from((await call.get(key)) ?? 0n).add(amount);
     call.put(key, total);
@@ -86,11 +106,15 @@ async function run(call, args) {
     if (name in reads) results.push(await reads[name](call, ...rest));
     else await acts[name](call, ...rest);
   }
-  return results;
+  return args.result_for ? call.returnFor(audience(args.result_for), results) : results;
 }
 
 /** @type {import("./indenture/index.js").Contract} */
 export const contract = {
-  actions: { init: run, run, ask: run },
-  notifications: { "probe/run": run, "token/issue": run },
+  abi: new URL("abi.json", import.meta.url),
+  actions: {
+    init: run, run, ask: run, whisper: run, strict: run,
+    convert: migration("old:", (call, { key, value }) => call.put(key, value + 1)),
+  },
+  notifications: { "probe/run": run, "probe/whisper": run, "token/issue": run },
 };

@@ -1,7 +1,8 @@
 // Slips that only JavaScript allows. Each must abort its call, and not lose or misread in silence.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import test from "node:test";
-import { Decimal, Harness, Refusal } from "./indenture/index.js";
+import { checkABI, Decimal, Harness, Refusal } from "./indenture/index.js";
 
 class Private {
   #amount = 5;
@@ -28,6 +29,12 @@ for (const [name, handler] of Object.entries({
   "names in an array": (call) => call.notify(["a", "b"]),
   "a prefix in place of a range": (call) => call.scan("lot:").next(),
   "a misspelt range": (call) => call.page({ prefx: "lot:" }),
+  "a misspelt query": (call) => call.findPage({ collection: "c", index: ["a"], eqaul: [1] }),
+  "a missing value to find": (call) => call.findPage({ collection: "c", index: ["a"], equal: [undefined] }),
+  "an audience that is missing": (call) => call.putFor(null, "k", 2),
+  "a name in place of an audience": (call) => call.putFor("public", "k", 2),
+  "an audience with a missing name": (call) => call.emitFor([undefined], "e"),
+  "a reader's right that is not awaited": (call) => void (call.sees("alice", ["alice"]) && call.put("k", 2)),
   "a helper that is not awaited": (call) => void credit(call, "k"),
   "the same, with its key at hand": (call) => void (call.put("k", 2), credit(call, "k")),
   async "a role that is not awaited"(call) {
@@ -48,3 +55,16 @@ test("reads may be awaited together, or returned", async () => {
 });
 
 test("a rounded number is no decimal", () => assert.throws(() => Decimal.from(0.1 + 0.2), Refusal));
+
+test("checkABI compares the args that a handler destructures", () => {
+  const args = { required: ["id"], properties: { id: {}, "due-at": {} } };
+  writeFileSync("compared.json", JSON.stringify({ actions: { add: { args } } }));
+  const check = (add) => () => checkABI({ actions: { add } }, "compared.json");
+  check((_, /* a, { b } */ { id: { part = "(,", other }, "due-at": due = [1, 2] }) => [part, other, due])();
+  check((_, { id, ...rest }) => [id, rest])();
+  check((_, whole) => whole)();
+  check((call) => call.put("k", { other: 1 }))();
+  assert.throws(check((_, { id }) => id), /args\/due-at: the ABI lists it, and the handler does not take it/);
+  assert.throws(check((_, { Id, ...rest }) => [Id, rest]), /args\/Id: the handler takes it, and the ABI does not/);
+  assert.throws(check((_, { id = 1, ...rest }) => [id, rest]), /args\/id: the ABI requires it/);
+});

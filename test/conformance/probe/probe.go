@@ -3,6 +3,7 @@
 package probe
 
 import (
+	_ "embed"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -19,8 +20,9 @@ type (
 )
 
 type script struct {
-	Steps    []step `json:"steps"`
-	Notified []step `json:"notified"`
+	Steps     []step `json:"steps"`
+	Notified  []step `json:"notified"`
+	ResultFor raw    `json:"result_for"`
 }
 
 var run = indenture.Typed(func(c *indenture.Call, args script) error {
@@ -36,13 +38,28 @@ var run = indenture.Typed(func(c *indenture.Call, args script) error {
 		}
 	}
 	c.Return(results)
+	if args.ResultFor != nil {
+		c.ReturnFor(step{args.ResultFor}.audience(0), results)
+	}
 	return nil
 })
 
-// Contract is the probe's code.
+//go:embed abi.json
+var abi []byte
+
+// Contract is the probe's code. Only an upgrade adds convert to its ABI.
 var Contract = indenture.Contract{
-	Actions:       indenture.Handlers{"init": run, "run": run, "ask": run},
-	Notifications: indenture.Handlers{"probe/run": run, "token/issue": run},
+	ABI: abi,
+	Actions: indenture.Handlers{
+		"init": run, "run": run, "ask": run, "whisper": run, "strict": run,
+		"convert": indenture.Migration("old:", func(c *indenture.Call, item indenture.Item) error {
+			var count int
+			item.Decode(&count)
+			c.Put(item.Key, count+1)
+			return nil
+		}),
+	},
+	Notifications: indenture.Handlers{"probe/run": run, "probe/whisper": run, "token/issue": run},
 }
 
 func argument[T any](s step, i int) (value T) {
@@ -56,6 +73,13 @@ func argument[T any](s step, i int) (value T) {
 
 func (s step) text(i int) string { return argument[string](s, i) }
 
+func (s step) audience(i int) indenture.Audience {
+	if string(s[i]) == `"public"` {
+		return indenture.Public
+	}
+	return indenture.For(argument[[]string](s, i)...)
+}
+
 func (s step) act(c *indenture.Call) error {
 	switch s.text(0) {
 	case "put":
@@ -68,6 +92,16 @@ func (s step) act(c *indenture.Call) error {
 		c.Delete(s.text(1))
 	case "emit":
 		c.Emit(s.text(1), s[2])
+	case "put_for":
+		c.PutFor(s.audience(1), s.text(2), argument[any](s, 3))
+	case "emit_for":
+		c.EmitFor(s.audience(1), s.text(2), s[3])
+	case "share":
+		c.Share(s.text(1))
+	case "disclose":
+		c.Disclose()
+	case "erase":
+		c.Erase(s.text(1))
 	case "say_who":
 		c.Emit("said", object{"what": []string{c.Receiver, c.Code, c.Sender}})
 	case "notify":
@@ -132,6 +166,31 @@ var reads = map[string]func(*indenture.Call, step) any{
 			}
 		}
 		return keys
+	},
+	"find_page": func(c *indenture.Call, s step) any {
+		page, items := c.FindPage(argument[indenture.Query](s, 1)), []any{}
+		for _, item := range page.Items {
+			items = append(items, []any{item.Key, item.Value})
+		}
+		return items
+	},
+	"find": func(c *indenture.Call, s step) any {
+		keys := []string{}
+		for item := range c.Find(argument[indenture.Query](s, 1)) {
+			keys = append(keys, item.Key)
+			for key, value := range argument[object](s, 2) {
+				c.Put(key, value)
+			}
+		}
+		return keys
+	},
+	"private": func(c *indenture.Call, _ step) any { return c.Private },
+	"sees":    func(c *indenture.Call, s step) any { return c.Sees(s.text(1), s.audience(2)) },
+	"organisation": func(c *indenture.Call, s step) any {
+		return []any{c.Organisation(s.text(1)), c.OrganisationRoles(s.text(1))}
+	},
+	"has_organisation_role": func(c *indenture.Call, s step) any {
+		return c.HasOrganisationRole(s.text(1), s.text(2), s.text(3))
 	},
 	"add": func(c *indenture.Call, s step) any {
 		var sum indenture.Decimal

@@ -4,17 +4,22 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from decimal import ROUND_DOWN, Decimal
+from pathlib import Path
 from typing import Any, NoReturn
 
-from indenture import Call, Contract, ContractError, Fatal, Recoverable, Refusal, main, parse_decimal
+from indenture import PUBLIC, Audience, Call, Contract, ContractError, Fatal, Item, Recoverable, Refusal
+from indenture import main, parse_decimal
 
-contract = Contract()
+contract = Contract(abi=Path(__file__).with_name("abi.json"))
 
 
 @contract.action("init")
 @contract.action("run")
 @contract.action("ask")
+@contract.action("whisper")
+@contract.action("strict")
 @contract.notification("probe", "run")
+@contract.notification("probe", "whisper")
 @contract.notification("token", "issue")
 def run(call: Call, args: dict[str, Any]) -> list[object]:
     results = []
@@ -23,7 +28,25 @@ def run(call: Call, args: dict[str, Any]) -> list[object]:
             results.append(READS[name](call, *arguments))
         else:
             ACTS[name](call, *arguments)
-    return results
+    return call.return_for(audience(args["result_for"]), results) if "result_for" in args else results
+
+
+@contract.migration("convert", prefix="old:")
+def convert(call: Call, item: Item) -> None:
+    call.put(item.key, item.value + 1)
+
+
+def audience(names: Any) -> Audience:
+    return PUBLIC if names == "public" else list(names)
+
+
+def find(call: Call, query: dict[str, Any], writes: dict[str, Any] | None = None) -> object:
+    seen = []
+    for item in call.find(**query):
+        seen.append(item.key)
+        for key, value in (writes or {}).items():
+            call.put(key, value)
+    return seen
 
 
 def fail(error: ContractError) -> NoReturn:
@@ -84,6 +107,11 @@ ACTS: dict[str, Callable[..., object]] = {
     "put_empty": put_empty,
     "delete": Call.delete,
     "emit": Call.emit,
+    "put_for": lambda call, names, key, value: call.put_for(audience(names), key, value),
+    "emit_for": lambda call, names, event, args: call.emit_for(audience(names), event, args),
+    "share": Call.share,
+    "disclose": Call.disclose,
+    "erase": Call.erase,
     "say_who": lambda call: call.emit("said", {"what": [call.receiver, call.code, call.sender]}),
     "notify": lambda call, names: call.notify(*names),
     "inline": lambda call, name, steps: call.inline(name, "run", {"steps": steps}),
@@ -104,6 +132,12 @@ READS: dict[str, Callable[..., object]] = {
     "get_many": lambda call, keys: call.get_many((each.get("contract"), each["key"]) for each in keys),
     "page": page,
     "scan": scan,
+    "find_page": lambda call, query: call.find_page(**query).items,
+    "find": find,
+    "private": lambda call: call.private,
+    "sees": lambda call, account, names: call.sees(account, audience(names)),
+    "organisation": lambda call, account: [call.organisation(account) or "", call.organisation_roles(account)],
+    "has_organisation_role": Call.has_organisation_role,
     "add": add,
     "integer": lambda call, value: f"{value:d}",
     "multiply": lambda call, a, b: parse_decimal(a) * parse_decimal(b),
