@@ -529,6 +529,24 @@ func (e EnableContract202JSONResponseBodyStatus) Valid() bool {
 	}
 }
 
+// Defines values for EraseParamsUntil.
+const (
+	EraseParamsUntilDurable      EraseParamsUntil = "durable"
+	EraseParamsUntilIrreversible EraseParamsUntil = "irreversible"
+)
+
+// Valid indicates whether the value is a known member of the EraseParamsUntil enum.
+func (e EraseParamsUntil) Valid() bool {
+	switch e {
+	case EraseParamsUntilDurable:
+		return true
+	case EraseParamsUntilIrreversible:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for CreateGroup202JSONResponseBodyStatus.
 const (
 	CreateGroup202JSONResponseBodyStatusPending CreateGroup202JSONResponseBodyStatus = "pending"
@@ -1199,6 +1217,31 @@ type EquitySample struct {
 	// NetProfit The follow's own.
 	NetProfit string    `json:"net_profit"`
 	Time      time.Time `json:"time"`
+}
+
+// ErasurePreview defines model for ErasurePreview.
+type ErasurePreview struct {
+	// KeepsValue The key has a value now, which stays until its contract deletes it.
+	KeepsValue bool `json:"keeps_value"`
+	More       bool `json:"more"`
+
+	// Public How many of its past values were public, and so cannot be erased.
+	Public int `json:"public"`
+
+	// Transactions Those that would lose parts, newest first, and at most 1,000.
+	Transactions []struct {
+		BlockNum int64  `json:"block_num"`
+		ID       string `json:"id"`
+	} `json:"transactions"`
+}
+
+// ErasureRequest It has either `key` or `transaction`.
+type ErasureRequest struct {
+	Contract string  `json:"contract"`
+	Key      *string `json:"key,omitempty"`
+
+	// Transaction The id of one that wrote nothing to find it by, such as a refused call.
+	Transaction *string `json:"transaction,omitempty"`
 }
 
 // ExecutorKeys Every key that has signed blocks, oldest first. The ledger's id is a hash of the first.
@@ -2884,6 +2927,21 @@ type DryRunCallParams struct {
 	Version *PinnedVersion `form:"version,omitempty" json:"version,omitempty"`
 }
 
+// EraseParams defines parameters for Erase.
+type EraseParams struct {
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Until With `irreversible`, wait also until more than two thirds of the validators have cosigned the block.
+	Until *EraseParamsUntil `form:"until,omitempty" json:"until,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// EraseParamsUntil defines parameters for Erase.
+type EraseParamsUntil string
+
 // StreamEventsParams defines parameters for StreamEvents.
 type StreamEventsParams struct {
 	// Ticket In place of a key, for a browser's `EventSource`.
@@ -3662,6 +3720,12 @@ type DryRunActionsJSONRequestBody = Submission
 
 // DryRunCallJSONRequestBody defines body for DryRunCall for application/json ContentType.
 type DryRunCallJSONRequestBody = Value
+
+// EraseJSONRequestBody defines body for Erase for application/json ContentType.
+type EraseJSONRequestBody = ErasureRequest
+
+// DryRunErasureJSONRequestBody defines body for DryRunErasure for application/json ContentType.
+type DryRunErasureJSONRequestBody = ErasureRequest
 
 // RebuildFeedJSONRequestBody defines body for RebuildFeed for application/json ContentType.
 type RebuildFeedJSONRequestBody = FeedRebuild

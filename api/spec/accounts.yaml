@@ -102,7 +102,7 @@ paths:
       operationId: grantRole
       summary: Grant a role, for good or until a time
       description: |
-        Admins only. The roles are `admin`, `contract_developer` and `contract_validator`.
+        Admins only. The roles are `admin`, `auditor`, `contract_developer` and `contract_validator`.
       parameters:
         - $ref: "#/components/parameters/AccountInPath"
         - {name: role, in: path, required: true, schema: {type: string}, example: contract_developer}

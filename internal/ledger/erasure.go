@@ -1,6 +1,10 @@
 package ledger
 
-import "github.com/indenture/indenture/internal/platform/jsonx"
+import (
+	"bytes"
+
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
 
 // ErasureContract is the built-in contract that erases sealed parts.
 const ErasureContract = "sys.erasure"
@@ -14,6 +18,12 @@ type Purge struct {
 	BlockNum int64 `json:"block_num"`
 	Position int64 `json:"position"`
 	Parts    []int `json:"parts"`
+}
+
+// Names reports whether a leaf is that of the purge's transaction. A store asks this of the one at Position.
+func (p *Purge) Names(leaf []byte) bool {
+	_, rest, _ := bytes.Cut(leaf, []byte(`"id":"`))
+	return bytes.HasPrefix(rest, []byte(p.ID.String()))
 }
 
 // PurgeArgs are public, so that a node which sees nothing else can follow them.

@@ -102,6 +102,7 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "step"}:                             2,
 	{Contract: ContractsContract, Action: "end_step"}:                         2,
 
+	{Contract: ErasureContract}:  2,
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,
 }

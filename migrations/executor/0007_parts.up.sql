@@ -8,3 +8,9 @@ CREATE TABLE parts (
     packed     bytea   NOT NULL
 ) WITH (toast_tuple_target = 8160, autovacuum_analyze_threshold = 2000000000);
 ALTER TABLE parts ALTER packed SET STORAGE EXTERNAL;
+
+-- The transactions whose postings in the index still name keys that have been erased. The indexer rewrites their runs.
+CREATE TABLE index_stale (
+    number   bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    position bigint NOT NULL
+);

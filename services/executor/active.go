@@ -18,6 +18,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/erase"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
@@ -146,6 +147,10 @@ func (s *Service) startActiveTasks(
 ) {
 	// Replicas do not report on locks, so that a stuck lock raises one alert.
 	env.Metrics.MustRegister(lockview.Metrics{Store: s.store, Now: env.Now})
+	tasks.Go(func() error {
+		erase.Eraser{Chain: admitter.Chain, Send: s.keys.asLedger(admitter), Log: env.Log}.Run(ctx)
+		return nil
+	})
 	tasks.Go(func() error {
 		s.coordinator.Run(ctx, s.keys.asLedger(admitter))
 		return nil

@@ -78,7 +78,7 @@ func (a accountChange) print(output Output, result *ledger.Result) error {
 // AccountCreateCmd creates an account.
 type AccountCreateCmd struct {
 	Name       string   `arg:"" help:"Lower-case letters, digits and . _ -"`
-	Role       []string `help:"admin, contract_developer or contract_validator. May be repeated."`
+	Role       []string `help:"admin, auditor, contract_developer or contract_validator. May be repeated."`
 	PublicKey  string   `placeholder:"KEY|FILE" help:"Also give it this Ed25519 public key."`
 	NoAPIKey   bool     `name:"no-api-key" help:"Give it only the public key."`
 	ReadOnly   bool     `help:"Its keys can only read."`
@@ -169,7 +169,7 @@ func printAccount(w io.Writer, account api.Account) {
 // AccountGrantCmd grants a role.
 type AccountGrantCmd struct {
 	Name       string  `arg:"" help:"The account."`
-	Role       string  `arg:"" help:"admin, contract_developer or contract_validator."`
+	Role       string  `arg:"" help:"admin, auditor, contract_developer or contract_validator."`
 	Until      *string `placeholder:"TIME" help:"A time such as 2040-01-31T17:00:00Z, or a date, which means its start in UTC."`
 	Connection `embed:""`
 }

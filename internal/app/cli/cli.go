@@ -46,6 +46,7 @@ type CLI struct {
 	State        StateCmd        `cmd:"" help:"Read a contract's keys, now or in the past."`
 	Transactions TransactionsCmd `cmd:"" aliases:"tx" help:"List transactions, or show one."`
 	Statement    StatementCmd    `cmd:"" help:"List what an account sent and received."`
+	Erase        EraseCmd        `cmd:"" help:"Erase a sealed key's past values, and what carried them."`
 	Schedule     ScheduleCmd     `cmd:"" aliases:"schedules" help:"List and cancel scheduled actions."`
 
 	// Accounts and keys.

@@ -36,6 +36,16 @@ type Entry struct {
 // SizeBytes is what the entry adds to its block, without its sealed parts.
 func (e *Entry) SizeBytes() int { return len(e.Receipt.PublicBody(e.Transaction)) + len(e.Leaf) }
 
+func (b *Block) ranErasure() bool {
+	erases := func(action ledger.Trace) bool { return action.Receiver == ledger.ErasureContract }
+	for i := range b.Entries {
+		if slices.ContainsFunc(b.Entries[i].Receipt.Actions, erases) {
+			return true
+		}
+	}
+	return false
+}
+
 // Purges returns what the block erases of earlier blocks.
 func (b *Block) Purges() (purges []ledger.Purge) {
 	for i := range b.Entries {

@@ -50,6 +50,8 @@ type Tip struct {
 	ValidatorsSince int64
 	// ExecutorKeys is empty until the first key has been replaced.
 	ExecutorKeys ledger.ExecutorKeys
+	// Erasures counts the blocks of this term that ran sys.erasure.
+	Erasures int64
 	// Moved is closed when there is a newer tip.
 	Moved <-chan struct{}
 }
@@ -176,7 +178,10 @@ func (c *Chain) Commit(ctx context.Context, block *Block) error {
 	defer c.mu.Unlock()
 	c.State.Committed(block.Size)
 	c.groups.follow(block)
-	c.recent.erase(block.Purges())
+	if block.ranErasure() {
+		c.recent.erase(block.Purges())
+		c.tip.Erasures++
+	}
 	c.recent.add(published)
 	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
 	unguarded := len(c.tip.Validators) == 0

@@ -33,7 +33,8 @@ func (r *recentBlocks) add(block *ledger.Block) {
 func (r *recentBlocks) erase(purges []ledger.Purge) {
 	for _, purge := range purges {
 		at := slices.IndexFunc(r.blocks, func(block *ledger.Block) bool { return purge.Position < block.Size })
-		if at < 0 || purge.Position < r.blocks[at].First {
+		if at < 0 || purge.Position < r.blocks[at].First ||
+			!purge.Names(r.blocks[at].Entries[purge.Position-r.blocks[at].First].Receipt) {
 			continue
 		}
 		block := *r.blocks[at]

@@ -22,6 +22,9 @@ func (a *Attempt) addressEffects(ctx context.Context, current *invocation, effec
 		a.sealed = true
 		return ledger.Refuse("not_confidential/audience", current.callee.Name)
 	}
+	if effects.Concerns != "" {
+		a.touch(effects.Concerns)
+	}
 	for _, audience := range named {
 		a.touch(current.callee.Name)
 		if err := a.checkAudience(ctx, audience); err != nil {

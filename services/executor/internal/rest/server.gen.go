@@ -69,6 +69,12 @@ type ServerInterface interface {
 	// DryRunCall Show what a call would do, storing nothing
 	// (POST /v1/dry-runs/{contract}/{action})
 	DryRunCall(w http.ResponseWriter, r *http.Request, contract ContractInPath, action ActionInPath, params DryRunCallParams)
+	// Erase Erase a sealed key's past values, or a transaction's sealed args and events
+	// (POST /v1/erasures)
+	Erase(w http.ResponseWriter, r *http.Request, params EraseParams)
+	// DryRunErasure List what an erasure would take
+	// (POST /v1/erasures/dry-run)
+	DryRunErasure(w http.ResponseWriter, r *http.Request)
 	// ListHistory List the values that a key has had, newest first
 	// (GET /v1/history/{contract}/{key})
 	ListHistory(w http.ResponseWriter, r *http.Request, contract ContractInPath, key KeyInPath, params ListHistoryParams)
@@ -284,6 +290,18 @@ func (_ Unimplemented) DryRunActions(w http.ResponseWriter, r *http.Request) {
 // DryRunCall Show what a call would do, storing nothing
 // (POST /v1/dry-runs/{contract}/{action})
 func (_ Unimplemented) DryRunCall(w http.ResponseWriter, r *http.Request, contract ContractInPath, action ActionInPath, params DryRunCallParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// Erase Erase a sealed key's past values, or a transaction's sealed args and events
+// (POST /v1/erasures)
+func (_ Unimplemented) Erase(w http.ResponseWriter, r *http.Request, params EraseParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// DryRunErasure List what an erasure would take
+// (POST /v1/erasures/dry-run)
+func (_ Unimplemented) DryRunErasure(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -1270,6 +1288,87 @@ func (siw *ServerInterfaceWrapper) DryRunCall(w http.ResponseWriter, r *http.Req
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.DryRunCall(w, r, contract, action, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// Erase operation middleware
+func (siw *ServerInterfaceWrapper) Erase(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params EraseParams
+
+	// ------------- Optional query parameter "wait" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "wait", r.URL.Query(), &params.Wait, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "wait"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "wait", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "until" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "until", r.URL.Query(), &params.Until, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "until"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "until", Err: err})
+		}
+		return
+	}
+
+	headers := r.Header
+
+	// ------------- Optional header parameter "Idempotency-Key" -------------
+	if valueList, found := headers[http.CanonicalHeaderKey("Idempotency-Key")]; found {
+		var IdempotencyKey IdempotencyKey
+		n := len(valueList)
+		if n != 1 {
+			siw.ErrorHandlerFunc(w, r, &TooManyValuesForParamError{ParamName: "Idempotency-Key", Count: n})
+			return
+		}
+
+		err = runtime.BindStyledParameterWithOptions("simple", "Idempotency-Key", valueList[0], &IdempotencyKey, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationHeader, Explode: false, Required: false, Type: "string", Format: ""})
+		if err != nil {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "Idempotency-Key", Err: err})
+			return
+		}
+
+		params.IdempotencyKey = &IdempotencyKey
+
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.Erase(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// DryRunErasure operation middleware
+func (siw *ServerInterfaceWrapper) DryRunErasure(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.DryRunErasure(w, r)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3419,6 +3518,12 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/participants", wrapper.ListParticipants)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/erasures", wrapper.Erase)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/erasures/dry-run", wrapper.DryRunErasure)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/usage", wrapper.GetUsage)

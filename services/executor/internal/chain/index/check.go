@@ -22,13 +22,21 @@ func Check(ctx context.Context, storage Storage) (sound int64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	stale, err := storage.Stale(ctx)
+	if err != nil {
+		return 0, err
+	}
+	scrubbing := map[int64]bool{}
+	for _, s := range stale {
+		scrubbing[s.Position] = true
+	}
 	inLine := len(unbroken(runs, size))
 	for i, run := range runs {
 		if i == inLine {
 			return sound, fmt.Errorf("%w: run %d is of the positions %d to %d, but the runs before it have %d "+
 				"of %d transactions", ErrDamaged, run.ID, run.First, run.Size-1, sound, size)
 		}
-		err := checkRun(ctx, storage, run)
+		err := checkRun(ctx, storage, run, scrubbing)
 		if errors.Is(err, ErrDamaged) || errors.Is(err, errGone) {
 			err = fmt.Errorf("%w: the postings of run %d are not those of the transactions at the positions %d to %d",
 				ErrDamaged, run.ID, run.First, run.Size-1)
@@ -41,9 +49,9 @@ func Check(ctx context.Context, storage Storage) (sound int64, err error) {
 	return sound, nil
 }
 
-func checkRun(ctx context.Context, storage Storage, run *Run) error {
+func checkRun(ctx context.Context, storage Storage, run *Run, scrubbing map[int64]bool) error {
 	salt := []byte(rand.Text())
-	inBlocks, inRun := digest{salt: salt}, digest{salt: salt}
+	inBlocks, inRun := digest{salt: salt, without: scrubbing}, digest{salt: salt, without: scrubbing}
 	for next := run.First; next < run.Size; {
 		var postings batch
 		err := readReceipts(ctx, storage, next, run.Size, func(position int64, receipt *ledger.Receipt, _ int) {
@@ -102,9 +110,14 @@ func readWhole(ctx context.Context, storage Storage, run *Run, take func(Posting
 type digest struct {
 	salt, scratch []byte
 	sum           uint64
+	// without are the positions that are left out.
+	without map[int64]bool
 }
 
 func (d *digest) add(p Posting) {
+	if d.without[p.Position] {
+		return
+	}
 	d.scratch = binary.AppendVarint(append(d.scratch[:0], d.salt...), p.Position)
 	d.scratch = append(append(binary.AppendUvarint(d.scratch, uint64(len(p.Term))), p.Term...), p.Value...)
 	hash := sha256.Sum256(d.scratch)

@@ -17,7 +17,7 @@ func (ix *Indexer) isFullLocked() bool {
 func (ix *Indexer) storeAndMerge(ctx context.Context, from int64) error {
 	tail, err := ix.dueTail(ctx)
 	if err == nil && len(tail) > 0 {
-		err = ix.store(ctx, tail, func() error { return nil })
+		err = ix.store(ctx, tail, nil, func() error { return nil })
 	}
 	for err == nil {
 		ix.mu.Lock()
@@ -30,7 +30,7 @@ func (ix *Indexer) storeAndMerge(ctx context.Context, from int64) error {
 		if due == nil {
 			return nil
 		}
-		err = ix.store(ctx, due, func() error { return ix.storeAndMerge(ctx, end(due)) })
+		err = ix.store(ctx, due, nil, func() error { return ix.storeAndMerge(ctx, end(due)) })
 	}
 	return err
 }
@@ -56,13 +56,14 @@ func (ix *Indexer) dueTail(ctx context.Context) ([]*Run, error) {
 	return runs[storedCount(runs):], nil
 }
 
-// store writes runs as one, which takes their place. It calls between after each step.
-func (ix *Indexer) store(ctx context.Context, runs []*Run, between func() error) error {
+// store writes runs as one, which takes their place. It calls between after each step. If keep is set, it
+// picks the postings.
+func (ix *Indexer) store(ctx context.Context, runs []*Run, keep func(*Posting) bool, between func() error) error {
 	id, err := ix.writer.Create(ctx)
 	if err != nil {
 		return err
 	}
-	var w pageWriter
+	w := pageWriter{keep: keep}
 	drain := func() error {
 		if err := ix.writer.Append(ctx, id, w.pages); err != nil {
 			return err

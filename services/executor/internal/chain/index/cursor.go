@@ -125,7 +125,9 @@ func merge(ctx context.Context, storage Storage, runs []*Run, w *pageWriter, dra
 	}
 	slices.SortFunc(cursors, func(a, b *cursor) int { return a.compare(b.Place) })
 	for c := cursors[0]; !c.ended(); c = cursors[0] {
-		w.add(&c.Posting)
+		if w.keep == nil || w.keep(&c.Posting) {
+			w.add(&c.Posting)
+		}
 		if err := c.next(ctx); err != nil {
 			return err
 		}

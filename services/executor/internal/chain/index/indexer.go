@@ -35,7 +35,9 @@ type Indexer struct {
 	// wanted is how many transactions Flush has asked to be stored.
 	wanted       int64
 	busy, reload bool
-	err          error
+	// erased is set while a scrub is due.
+	erased bool
+	err    error
 	// changed is closed when a run has been stored, or the Indexer rests or stops.
 	changed chan struct{}
 }
@@ -46,7 +48,7 @@ func (x *Index) Follow(ctx context.Context, writer Writer, options Options) (*In
 	x.Stop()
 	ctx, cancel := context.WithCancel(ctx)
 	ix := &Indexer{
-		Index: x, options: options, writer: writer, cancel: cancel, reload: true,
+		Index: x, options: options, writer: writer, cancel: cancel, reload: true, erased: true,
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}), changed: make(chan struct{}),
 	}
 	x.building.Lock()
@@ -92,10 +94,12 @@ func (ix *Indexer) Commit(ctx context.Context, block *chain.Block, commit func()
 		ix.addLocked(block.First+int64(i), block.Entries[i].Receipt, len(block.Entries[i].Leaf))
 	}
 	ix.committed, ix.committing, ix.lastCommit = block.Size, false, time.Now()
+	ix.erased = ix.erased || len(block.Purges()) > 0
 	// Most small blocks need not wake it.
 	_, after := ix.tailLocked()
 	becameWorthStoring := before < ix.options.IdleBlockBytes && after >= ix.options.IdleBlockBytes
-	if becameWorthStoring || ix.isFullLocked() || len(ix.unsorted.entries) >= sortPostings || ix.size < ix.committed {
+	if becameWorthStoring || ix.isFullLocked() || len(ix.unsorted.entries) >= sortPostings || ix.size < ix.committed ||
+		ix.erased {
 		ix.signal()
 	}
 	return nil
@@ -103,7 +107,7 @@ func (ix *Indexer) Commit(ctx context.Context, block *chain.Block, commit func()
 
 // askToReload needs Index.mu.
 func (ix *Indexer) askToReload() {
-	ix.reload = true
+	ix.reload, ix.erased = true, true
 	ix.signal()
 }
 
@@ -185,5 +189,8 @@ func (ix *Indexer) work(ctx context.Context) error {
 	if err := ix.catchUp(ctx); err != nil {
 		return err
 	}
-	return ix.storeAndMerge(ctx, 0)
+	if err := ix.storeAndMerge(ctx, 0); err != nil {
+		return err
+	}
+	return ix.scrub(ctx)
 }

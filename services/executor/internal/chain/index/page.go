@@ -56,6 +56,9 @@ type Page struct {
 
 // pageWriter packs postings, which must come in order.
 type pageWriter struct {
+	// keep, if set, picks the postings that a merge writes.
+	keep func(*Posting) bool
+
 	pages []Page
 	bytes int64
 	open  Page

@@ -27,7 +27,8 @@ func (x *Index) Status() Status {
 
 func (ix *Indexer) caughtUpLocked() bool {
 	_, blockBytes := ix.tailLocked()
-	return !ix.busy && !ix.reload && ix.size >= ix.committed && blockBytes < ix.options.IdleBlockBytes
+	return !ix.busy && !ix.reload && !ix.erased &&
+		ix.size >= ix.committed && blockBytes < ix.options.IdleBlockBytes
 }
 
 // Flush stores the tail however small it is, and waits until the Indexer rests.

@@ -35,6 +35,8 @@ type Storage interface {
 	Runs(ctx context.Context) ([]*Run, error)
 	// Pages returns for each seek up to limit pages, from the first whose last posting is not before the place.
 	Pages(ctx context.Context, seeks []Seek, limit int) ([][]Page, error)
+	// Stale returns the transactions whose postings may name what has been erased, in the order of their numbers.
+	Stale(ctx context.Context) ([]Stale, error)
 }
 
 // Writer stores runs for one term. Once a later term has begun, its methods fail with chain.ErrFenced.
@@ -50,6 +52,8 @@ type Writer interface {
 	// Delete removes some of a hidden run's last pages, and reports whether the run is gone. In that
 	// order, a reader who still uses the run finds the right page or none.
 	Delete(ctx context.Context, run int64) (gone bool, err error)
+	// Scrubbed forgets the Stale up to a number.
+	Scrubbed(ctx context.Context, upTo int64) error
 }
 
 // unbroken returns the runs that follow each other from the first transaction on, within a size.

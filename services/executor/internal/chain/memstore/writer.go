@@ -142,6 +142,9 @@ func (s *Store) addRevision(block *chain.Block, entry int, write ledger.Write) {
 
 func (s *Store) erase(purge ledger.Purge) {
 	tx := &s.transactions[purge.Position]
+	if !purge.Names(tx.Leaf) {
+		return
+	}
 	before, block := tx.Parts, s.blocks[tx.BlockNum-1]
 	tx.Parts = before.Erase(purge.Parts)
 	block.Entries[purge.Position-block.First].Parts = tx.Parts

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -158,70 +157,4 @@ func (s *Store) AttachParts(ctx context.Context, first int64, entries []ledger.E
 		queue.waiting = append(queue.waiting, chain.Committed{Position: first + int64(i), Leaf: entry.Receipt})
 	}
 	return queue.flush(ctx, s.Pool)
-}
-
-const (
-	selectPartsRow = `
-SELECT first, packed FROM (SELECT * FROM parts WHERE first <= $1 ORDER BY first DESC LIMIT 1) nearest WHERE last >= $1`
-	deletePartsRows = `DELETE FROM parts WHERE first = ANY($1)`
-	// A request's hash would confirm a guess at the args. The key stays used.
-	forgetRequests = `UPDATE idempotency_keys SET request = id WHERE id = ANY($1)`
-)
-
-// erasure is what a block's purges change. Only commits write the table parts, so it can be read beforehand.
-type erasure struct {
-	replaced []int64
-	rows     []frame.PartsRow
-	ids      [][]byte
-	// unnamed are the positions of the transactions that lose the names of keys.
-	unnamed []int64
-}
-
-func planErasure(ctx context.Context, db querier, purges []ledger.Purge) (e erasure, err error) {
-	rows, held := map[int64]map[int64]ledger.Parts{}, map[int64]map[int64]ledger.Parts{}
-	for _, purge := range purges {
-		e.ids = append(e.ids, purge.ID[:])
-		if held[purge.Position] == nil {
-			var first int64
-			var packed []byte
-			found, err := orNil(&first, db.QueryRow(ctx, selectPartsRow, purge.Position).Scan(&first, &packed))
-			if err != nil {
-				return e, err
-			}
-			if found == nil || rows[first] != nil {
-				continue
-			}
-			rows[first], err = frame.UnpackParts(first, packed, func(int64) bool { return true })
-			if err != nil {
-				return e, err
-			}
-			for position := range rows[first] {
-				held[position] = rows[first]
-			}
-		}
-		if row := held[purge.Position]; row != nil {
-			before := row[purge.Position]
-			row[purge.Position] = before.Erase(purge.Parts)
-			if !slices.EqualFunc(before, row[purge.Position], func(a, b ledger.Part) bool { return a.Gone == b.Gone }) {
-				e.unnamed = append(e.unnamed, purge.Position)
-			}
-		}
-	}
-	e.replaced = slices.Sorted(maps.Keys(rows))
-	for _, first := range e.replaced {
-		var packer frame.PartsPacker
-		for _, position := range slices.Sorted(maps.Keys(rows[first])) {
-			packer.Add(position, rows[first][position])
-		}
-		e.rows = append(e.rows, packer.Rows()...)
-	}
-	return e, nil
-}
-
-func (e *erasure) write(tx *pipeline) {
-	if len(e.ids) > 0 {
-		tx.Queue(deletePartsRows, e.replaced)
-		writeParts(tx, e.rows)
-		tx.Queue(forgetRequests, e.ids)
-	}
 }

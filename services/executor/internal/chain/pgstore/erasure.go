@@ -1,0 +1,117 @@
+package pgstore
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/frame"
+	"github.com/indenture/indenture/services/executor/internal/chain/index"
+)
+
+const (
+	selectPartsRow = `
+SELECT first, packed FROM (SELECT * FROM parts WHERE first <= $1 ORDER BY first DESC LIMIT 1) nearest WHERE last >= $1`
+	deletePartsRows = `DELETE FROM parts WHERE first = ANY($1)`
+	// A request's hash would confirm a guess at the args. The key stays used.
+	forgetRequests = `UPDATE idempotency_keys SET request = id WHERE id = ANY($1)`
+	insertStale    = `INSERT INTO index_stale (position) SELECT unnest($1::bigint[])`
+	// A replica that was behind may have got an index entry, and then its deletion only as an erased part.
+	deleteErasedEntries = `
+DELETE FROM state USING (SELECT unnest($2::text[]), unnest($3::bigint[])) AS erased (key, position)
+WHERE contract = $1 AND state.key = erased.key AND state.position = erased.position`
+)
+
+// erasure is what a block's purges change. Only commits write the table parts, so it can be read beforehand.
+type erasure struct {
+	// rows holds the parts in each row that is rewritten, by the row's first position and then by position.
+	rows map[int64]map[int64]ledger.Parts
+	ids  [][]byte
+	// entries are the index entries that are erased with their names, and positions where each was written.
+	entries   []string
+	positions []int64
+}
+
+func planErasure(ctx context.Context, db querier, purges []ledger.Purge) (*erasure, error) {
+	e := &erasure{}
+	for _, purge := range purges {
+		row, err := e.rowOf(ctx, db, purge)
+		if err != nil {
+			return nil, err
+		}
+		before := row[purge.Position]
+		if before == nil {
+			continue
+		}
+		e.ids, row[purge.Position] = append(e.ids, purge.ID[:]), before.Erase(purge.Parts)
+		for i, part := range row[purge.Position] {
+			if part.Gone && !before[i].Gone {
+				e.entries, e.positions = append(e.entries, before[i].Name), append(e.positions, purge.Position)
+			}
+		}
+	}
+	return e, nil
+}
+
+// rowOf returns nil if the store has no parts of the purge's transaction.
+func (e *erasure) rowOf(ctx context.Context, db querier, purge ledger.Purge) (map[int64]ledger.Parts, error) {
+	named := false
+	err := readFramesBetween(ctx, db, purge.Position, purge.Position+1, receiptsOnly, func(c chain.Committed) error {
+		named = purge.Names(c.Leaf)
+		return nil
+	})
+	if err != nil || !named {
+		return nil, err
+	}
+	var first int64
+	var packed []byte
+	found, err := orNil(&first, db.QueryRow(ctx, selectPartsRow, purge.Position).Scan(&first, &packed))
+	if found == nil {
+		return nil, err
+	}
+	if e.rows == nil {
+		e.rows = map[int64]map[int64]ledger.Parts{}
+	}
+	if e.rows[first] == nil {
+		e.rows[first], err = frame.UnpackParts(first, packed, func(int64) bool { return true })
+	}
+	return e.rows[first], err
+}
+
+func (e *erasure) write(tx *pipeline) {
+	if len(e.rows) == 0 {
+		return
+	}
+	var rows []frame.PartsRow
+	for _, held := range e.rows {
+		var packer frame.PartsPacker
+		for _, position := range slices.Sorted(maps.Keys(held)) {
+			packer.Add(position, held[position])
+		}
+		rows = append(rows, packer.Rows()...)
+	}
+	tx.Queue(deletePartsRows, slices.Collect(maps.Keys(e.rows)))
+	writeParts(tx, rows)
+	tx.Queue(forgetRequests, e.ids)
+	if len(e.entries) > 0 {
+		tx.Queue(deleteErasedEntries, ledger.IndexContract, e.entries, e.positions)
+		tx.Queue(insertStale, slices.Compact(slices.Clone(e.positions)))
+	}
+}
+
+func (s *indexStorage) Stale(ctx context.Context) (stale []index.Stale, err error) {
+	err = s.use(ctx, func(ctx context.Context, db querier) error {
+		rows, _ := db.Query(ctx, `SELECT number, position FROM index_stale ORDER BY number`)
+		stale, err = pgx.CollectRows(rows, pgx.RowToStructByPos[index.Stale])
+		return err
+	})
+	return stale, err
+}
+
+func (w *indexWriter) Scrubbed(ctx context.Context, upTo int64) error {
+	return w.transact(ctx, func(batch *pgx.Batch) { batch.Queue(`DELETE FROM index_stale WHERE number <= $1`, upTo) })
+}
