@@ -53,6 +53,9 @@ var (
 	paid         = []string{`POST /v1/calls/token/transfer ` + payment}
 	contract     = []string{`POST /v1/calls/sys.contracts/create {"name":"c$N","abi":{"abi":1},` + image + `}`}
 	proposal     = []string{`POST /v1/coordinations {"propose":true,` + plan + `}`}
+	confidential = []string{
+		`POST /v1/calls/sys.contracts/create {"name":"c$N","abi":{"abi":1,"private":true},` + image + `}`,
+	}
 	follow       = []string{account[0], `POST /v1/follows {"leader":"a$N","mode":"paper"}`}
 	group        = []string{`POST /v1/groups {"name":"g$N","members":["mia"]}`}
 	item         = []string{`POST /v1/groups/deal/items payload $N`}
@@ -90,6 +93,8 @@ var table = []rule{
 	{"dryRunActions", readers, "", actions, nil},
 	{"query", readers, "token supply", `{"symbol":"USD"}`, nil},
 	{"listPending", readers, "", "", nil},
+	{"erase", owner, "", `{"contract":"c$N","key":"k"}`, confidential},
+	{"dryRunErasure", readers, "", `{"contract":"shop","key":"k"}`, nil},
 	{"listSchedules", readers, "", "", nil},
 	{"listBreakers", readers, "", "", nil},
 

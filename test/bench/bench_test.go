@@ -20,7 +20,7 @@ func TestBenchReportsEachRatioAndLeavesNothing(t *testing.T) {
 	var stderr bytes.Buffer
 	command := exec.Command(stacktest.Binary(t), "bench", "--json", "--rounds=1", "--duration=1s", "--accounts=200",
 		"--workloads=uniform,hot,single,signed,latency,sequence,inline,exchange,majority,majority-hot,pairs,reads,"+
-			"overload,scale",
+			"overload,scale,private",
 		"--data", data)
 	command.Stderr = &stderr
 	report, err := command.Output()
@@ -29,7 +29,7 @@ func TestBenchReportsEachRatioAndLeavesNothing(t *testing.T) {
 	}
 	for _, field := range []string{"uniform", "hot", "single", "majority", "latency", "overload",
 		"signed", "sequence", "inline", "exchange", "majority-hot", "pairs", "bytes", "overload_kept", "growth.kept",
-		"reads.0.ms", "reads.6.ms",
+		"private", "reads.0.ms", "reads.6.ms",
 		"rounds.uniform.0.transfers", "rounds.hot.0.pgbench_per_second"} {
 		if value, _ := strconv.ParseFloat(stacktest.Field(report, field), 64); value <= 0 {
 			t.Errorf("%s is missing: %s", field, report)

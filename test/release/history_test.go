@@ -98,6 +98,8 @@ func (h *history) accounts() {
 	h.do(h.olga, "DELETE /v1/accounts/olga/data/gone", nil)
 
 	h.Admin.CreateToken("USD", "100000", "olga", "bob", "exchange")
+	h.do(h.olga, "POST /v1/calls/token/create", `{"symbol":"QUIET","decimals":0,"private":true}`)
+	h.do(h.olga, "POST /v1/calls/token/issue", `{"to":"bob","amount":"7","symbol":"QUIET"}`)
 	h.used = h.sign(100*365*24*time.Hour, "token", "transfer",
 		`{"to":"bob","amount":"12.50","symbol":"USD","memo":"日本"}`)
 	signed := h.do(h.bob, "POST /v1/transactions", h.used)

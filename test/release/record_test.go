@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 }
 
 // unfilled tables hold only what is under way at the moment of the dump, or what a restore leaves.
-var unfilled = []string{"events.leases", "executor.resumptions"}
+var unfilled = []string{"events.leases", "executor.index_stale", "executor.resumptions"}
 
 // TestRecord makes a fixture and opens it. Without -record it keeps nothing.
 func TestRecord(t *testing.T) {

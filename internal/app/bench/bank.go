@@ -34,6 +34,16 @@ type bank struct {
 	balances []int64
 	random   *rand.Rand
 	hasShop  bool
+	// private is set for a bank of the private symbol. others are further banks on the same accounts.
+	private bool
+	others  []*bank
+}
+
+func (b *bank) symbol() string {
+	if b.private {
+		return "SEALED"
+	}
+	return symbol
 }
 
 func accountName(index int) string { return accountPrefix + strconv.Itoa(index) }
@@ -42,7 +52,11 @@ func accountName(index int) string { return accountPrefix + strconv.Itoa(index) 
 func (b *bank) open(ctx context.Context, count int) error {
 	if b.random == nil {
 		b.random = rand.New(rand.NewPCG(1, 1))
-		if err := b.asAdmin(ctx, b.action("create", `{"symbol":%q,"decimals":0}`, symbol)); err != nil {
+		create := b.action("create", `{"symbol":%q,"decimals":0}`, symbol)
+		if b.private {
+			create = b.action("create", `{"symbol":%q,"decimals":0,"private":true}`, b.symbol())
+		}
+		if err := b.asAdmin(ctx, create); err != nil {
 			return err
 		}
 	}
@@ -52,8 +66,8 @@ func (b *bank) open(ctx context.Context, count int) error {
 			return err
 		}
 		issues := inParallel(to-from, func(i int) string {
-			return b.sign("admin", b.adminKey,
-				b.action("issue", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(from+i), openingBalance, symbol))
+			return b.sign("admin", b.adminKey, b.action("issue", `{"to":%q,"amount":"%d","symbol":%q}`,
+				accountName(from+i), openingBalance, b.symbol()))
 		})
 		if _, err := b.sendBatches(ctx, issues, batchSize, batchClients); err != nil {
 			return err
@@ -130,12 +144,17 @@ func (b *bank) transfer(from, among int) ledger.Action {
 	to, amount := (from+1+b.random.IntN(among-1))%among, 1+b.random.Int64N(100)
 	b.balances[from] -= amount
 	b.balances[to] += amount
-	return b.action("transfer", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(to), amount, symbol)
+	return b.action("transfer", `{"to":%q,"amount":"%d","symbol":%q}`, accountName(to), amount, b.symbol())
 }
 
 // audit compares every balance on the ledger with the books.
 func (b *bank) audit(ctx context.Context) error {
-	prefix, seen := "balance:"+symbol+":"+accountPrefix, 0
+	for _, other := range b.others {
+		if err := other.audit(ctx); err != nil {
+			return err
+		}
+	}
+	prefix, seen := "balance:"+b.symbol()+":"+accountPrefix, 0
 	for cursor := new(""); cursor != nil; {
 		page, err := b.admin.List(ctx, b.contract, prefix, *cursor, httpx.MaxPageSize)
 		if err != nil {

@@ -21,7 +21,7 @@ const (
 
 // Config says what to measure.
 type Config struct {
-	Workloads    []string      `default:"uniform,hot,single,signed,latency,majority" enum:"uniform,hot,single,signed,latency,sequence,inline,exchange,majority,majority-hot,pairs,reads,overload,scale" help:"What to measure: ${enum}."`
+	Workloads    []string      `default:"uniform,hot,single,signed,latency,majority" enum:"uniform,hot,single,signed,latency,private,sequence,inline,exchange,majority,majority-hot,pairs,reads,overload,scale" help:"What to measure: ${enum}."`
 	Rounds       int           `default:"3" help:"Rounds of each workload. The median counts."`
 	Duration     time.Duration `default:"6s" help:"About how long a round takes."`
 	Accounts     int           `default:"100000" help:"Accounts to spread transfers over."`

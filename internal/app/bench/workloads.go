@@ -39,6 +39,7 @@ var table = []tableEntry{
 	{"hot", false, plain(func(b *bank) *workload { return b.batched(b.transfers(hotAccounts, 1), batchClients) })},
 	{"single", false, plain(func(b *bank) *workload { return b.vouched(singleClients) })},
 	{"signed", false, plain(func(b *bank) *workload { return b.oneByOne(b.transfers(len(b.balances), 1)) })},
+	{"private", false, private},
 	{"sequence", false, sequence},
 	{"inline", false, inline},
 	{"exchange", false, exchange},
@@ -53,6 +54,14 @@ var table = []tableEntry{
 }
 
 func spread(b *bank) *workload { return b.batched(b.transfers(len(b.balances), 1), batchClients) }
+
+// private is uniform with a private symbol.
+func private(ctx context.Context, public *bank) (*workload, error) {
+	b := &bank{stack: public.stack, contract: public.contract, keys: public.keys, private: true}
+	public.others = append(public.others, b)
+	err := b.open(ctx, len(public.balances))
+	return spread(b), err
+}
 
 func plain(build func(*bank) *workload) setUp {
 	return func(_ context.Context, b *bank) (*workload, error) { return build(b), nil }

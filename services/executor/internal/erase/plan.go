@@ -31,6 +31,8 @@ type plan struct {
 	send func([]ledger.Purge) error
 
 	marked map[int64]*marked
+	// markedBytes is the size of the parts that those hold.
+	markedBytes int
 	// entries are the index entries whose history has been marked since the last purge.
 	entries map[ledger.Key]bool
 }
@@ -80,7 +82,7 @@ func (p *plan) key(ctx context.Context, name string) error {
 		if err := p.markDerived(ctx, tx); err != nil {
 			return err
 		}
-		if len(p.marked) < system.MaxPurgeTransactions {
+		if len(p.marked) < system.MaxPurgeTransactions && p.markedBytes < maxPurgeBytes {
 			return nil
 		}
 		return p.flush()
@@ -110,6 +112,7 @@ func (p *plan) open(ctx context.Context, id ledger.Hash) (*marked, error) {
 			return nil, err
 		}
 		p.marked[found.Position] = &marked{Committed: *found, receipt: receipt}
+		p.markedBytes += len(found.Leaf) + found.Parts.SizeBytes()
 	}
 	return p.marked[found.Position], nil
 }
@@ -206,6 +209,7 @@ func (p *plan) flush() error {
 	}
 	clear(p.marked)
 	clear(p.entries)
+	p.markedBytes = 0
 	if len(purges) == 0 {
 		return nil
 	}

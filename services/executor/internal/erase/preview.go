@@ -53,6 +53,14 @@ func Look(
 		if !shows {
 			return nil
 		}
+		if write.Audience != "" && write.Value == nil && !write.Erased {
+			// A deletion has no value to lose, so it counts while its transaction is whole.
+			found, err := store.Transaction(ctx, revision.ID)
+			if err != nil || found == nil {
+				return err
+			}
+			write.Erased = !found.Parts.Whole()
+		}
 		switch {
 		case newest && write.Value != nil:
 			preview.KeepsValue = true

@@ -1,0 +1,153 @@
+// Package erasure tests that what is erased is gone from every table, and that all else stays.
+package erasure
+
+import (
+	"crypto/ed25519"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/klauspost/compress/s2"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/needs"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// holders names the tables of all services that hold any of the texts.
+func holders(t *testing.T, conn *pgx.Conn, texts ...string) (tables []string) {
+	rows, _ := conn.Query(t.Context(), `SELECT format('%I.%I', schemaname, tablename) FROM pg_tables
+WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
+	for _, table := range must(pgx.CollectRows(rows, pgx.RowTo[string])) {
+		var content string
+		query := `SELECT coalesce(string_agg(t::text, ' '), '') FROM ` + table + ` t`
+		if err := conn.QueryRow(t.Context(), query).Scan(&content); err != nil {
+			t.Fatal(err)
+		}
+		if table == "executor.parts" {
+			rows, _ := conn.Query(t.Context(), `SELECT substr(packed, 2) FROM executor.parts`)
+			for _, packed := range must(pgx.CollectRows(rows, pgx.RowTo[[]byte])) {
+				content += string(must(s2.Decode(nil, packed)))
+			}
+		}
+		if slices.ContainsFunc(texts, func(text string) bool {
+			return strings.Contains(content, text) || strings.Contains(content, hex.EncodeToString([]byte(text)))
+		}) {
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}
+
+func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
+	needs.Docker(t)
+	stack := stacktest.Services(t)
+	stack.Deploy("test/erasure/testdata/crm")
+	conn := must(pgx.Connect(t.Context(), stack.Postgres.URL()))
+	defer func() { _ = conn.Close(t.Context()) }()
+	admin := stack.Admin
+	ann, bob, ada := admin.CreateAccount("ann"), admin.CreateAccount("bob"), admin.CreateAccount("ada")
+	admin.Do(http.MethodPut, "/v1/accounts/ada/roles/auditor", nil).Want(http.StatusOK)
+	public, key, _ := ed25519.GenerateKey(nil)
+	ann.Post("/v1/accounts/ann/keys", `{"public_key":"`+hex.EncodeToString(public)+`"}`).Want(http.StatusCreated)
+
+	// secrets gathers each name, and the keys of its index entries, which spell it in another way.
+	var secrets []string
+	contact := func(id, name string) string { return fmt.Sprintf(`{"id":%q,"name":%q,"partner":"bob"}`, id, name) }
+	note := func(name string, saved *stacktest.Response) string {
+		var receipt ledger.Receipt
+		ada.Get("/v1/transactions/" + saved.Field("id")).Want(http.StatusOK).Decode(&receipt)
+		secrets = append(secrets, name)
+		for _, write := range receipt.Writes {
+			if write.Contract == ledger.IndexContract && !jsonx.IsNull(write.Value) {
+				secrets = append(secrets, write.Key.Key[len(write.Key.Key)-16:])
+			}
+		}
+		return saved.Field("id")
+	}
+	signed := ledger.Sign(ledger.Claims{
+		Ledger: admin.Get("/v1/ledger").Field("id"), Sender: "ann", Nonce: "1", Exp: float64(time.Now().Unix() + 600),
+		Actions: []ledger.Action{{Contract: "crm", Action: "save", Args: jsonx.Raw(contact("1", "Quixwell Zabrowny"))}},
+	}, key)
+	first := note("Quixwell Zabrowny", ann.Post("/v1/transactions", signed.Body).Want(http.StatusOK))
+	if first == signed.ID.String() {
+		t.Error("the id of a private transaction is the hash of its args and its nonce")
+	}
+	secrets = append(secrets, signed.Body[100:160])
+	note("Vonjorik Plumhast", ann.Call("crm", "save", contact("1", "Vonjorik Plumhast"), "Idempotency-Key", "k").
+		Want(http.StatusOK))
+	note("Ygrathe Wexmoor", ann.Call("crm", "save", contact("2", "Ygrathe Wexmoor")).Want(http.StatusOK))
+	note("Fenwhistle Dorgax", ann.Call("crm", "save", contact("3", "Fenwhistle Dorgax")).Want(http.StatusOK))
+	kept := ann.Call("crm", "save", contact("3", "Kept Person")).Want(http.StatusOK).Field("id")
+	refused := note("Ulbrecht Snazzle",
+		ann.Call("crm", "save", contact("", "Ulbrecht Snazzle")).Want(http.StatusUnprocessableEntity))
+	ann.Call("crm", "remove", `{"id":"1"}`).Want(http.StatusOK)
+	for _, secret := range secrets {
+		if !slices.Contains(holders(t, conn, secret), "executor.parts") {
+			t.Fatalf("the search does not find %q before it is erased", secret)
+		}
+	}
+
+	const request = `{"contract":"crm","key":"contact:1"}`
+	for who, want := range map[*stacktest.Client]int{bob: 3, ada: 3, admin: 0} {
+		var preview struct {
+			Transactions []jsonx.Raw `json:"transactions"`
+		}
+		who.Post("/v1/erasures/dry-run", request).Want(http.StatusOK).Decode(&preview)
+		if len(preview.Transactions) != want {
+			t.Errorf("the dry run shows %s %d transactions, not %d", who.Name, len(preview.Transactions), want)
+		}
+	}
+	ann.Post("/v1/erasures", request).Want(http.StatusForbidden)
+	for _, step := range []struct{ args, prints string }{
+		{"contact:1", "lost parts: 3"}, {"contact:1", "nothing to erase"}, {"contact:3", "lost parts: 2"},
+		{"--transaction=" + refused, "lost parts: 1"},
+	} {
+		if printed := stack.MustRun("erase", "crm", step.args); !strings.Contains(printed, step.prints) {
+			t.Errorf("erase %s printed %q", step.args, printed)
+		}
+	}
+	// The contract's own request outlasts a crash.
+	ann.Call("crm", "forget", `{"id":"2"}`).Want(http.StatusOK)
+	stack.Executor.Kill()
+	stack.Executor.Restart()
+
+	var left []string
+	defer func() { t.Log("the tables that last held a secret:", left) }()
+	stacktest.Eventually(t, "the erasures", func() bool {
+		left = holders(t, conn, secrets...)
+		return len(left) == 0 && admin.Get("/v1/state/sys.erasure?prefix=open:").Field("items") == "[]" &&
+			admin.Get("/v1/ledger").Field("index.caught_up") == "true"
+	})
+	if left = holders(t, conn, secrets...); len(left) > 0 {
+		t.Errorf("the index brought a secret back into %v", left)
+	}
+	history := bob.Get("/v1/history/crm/contact:1").Want(http.StatusOK)
+	if history.Field("items.1.erased") != "true" || history.Field("items.2.erased") != "true" {
+		t.Errorf("the history is %s", history.Body)
+	}
+	if shown := ann.Get("/v1/transactions/" + first).Want(http.StatusOK); shown.Field("actions.0.erased") != "true" {
+		t.Errorf("the erased transaction is %s", shown.Body)
+	}
+	ann.Post("/v1/transactions", signed.Body).Want(http.StatusConflict)
+	if shown := ann.Get("/v1/transactions/" + kept); shown.Field("actions.0.args.name") != "Kept Person" ||
+		!strings.Contains(bob.State("crm", "contact:3"), "Kept Person") {
+		t.Errorf("a current value has lost something: %s", shown.Body)
+	}
+	if count := ann.Post("/v1/queries/crm/count", `{}`).Want(http.StatusOK).Field("result"); count != "1" {
+		t.Errorf("the index finds %s contacts", count)
+	}
+}
