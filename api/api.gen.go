@@ -2282,7 +2282,7 @@ type Task struct {
 	// Misfits The records in which a fill met a field that does not fit.
 	Misfits int64 `json:"misfits"`
 
-	// Records So far. A migration counts its own.
+	// Records So far, without sealed ones. A migration counts its own.
 	Records int64 `json:"records"`
 
 	// StartedAt The time of the update.

@@ -39,7 +39,8 @@ paths:
           description: |
             A JSON object a line, with one member each. `progress` comes before each step, and has `block_num`, `tasks`
             and `finished`. The last line is `summary`, with the same members, or else `error`, a problem.
-            A summary has `tasks` left if the rehearsal met its limits.
+            A summary has `tasks` left if the rehearsal met its limits. It has `partial` if the contract is confidential
+            and the caller no auditor: sealed values that the caller may not see were then absent.
           content:
             application/x-ndjson:
               schema: {type: string}
@@ -74,7 +75,7 @@ components:
         index: {type: array, items: {type: string}}
         index_id: {type: string}
         steps: {type: integer, format: int64}
-        records: {type: integer, format: int64, description: So far. A migration counts its own.}
+        records: {type: integer, format: int64, description: "So far, without sealed ones. A migration counts its own."}
         misfits: {type: integer, format: int64, description: The records in which a fill met a field that does not fit.}
         first_misfit:
           type: object

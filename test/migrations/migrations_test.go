@@ -1,6 +1,7 @@
 package migrations
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"os"
@@ -36,8 +37,8 @@ func newBook(t *testing.T, stack *stacktest.Stack, size int) *book {
 // abi writes an ABI with a migration, and returns its file.
 func (b *book) abi(migration, collections string) string {
 	path := filepath.Join(b.TempDir(), "abi.json")
-	document := fmt.Sprintf(`{"abi":1,"actions":{"stock":{},"add":{},"later":{},"sum":{"query":true},`+
-		`"top":{"query":true},%q:{"migration":true}}%s}`, migration, collections)
+	document := fmt.Sprintf(`{"abi":1,"actions":{"put":{},"stock":{},"add":{},"later":{},`+
+		`"sum":{"query":true},"top":{"query":true},%q:{"migration":true}}%s}`, migration, collections)
 	if err := os.WriteFile(path, []byte(document), 0o600); err != nil {
 		b.Fatal(err)
 	}
@@ -81,6 +82,39 @@ func (b *book) wantTop(number, factor int) {
 			number, factor*number, number-1, factor*(number-1)))
 }
 
+// storeTheLongestEntry uses random text, which Postgres cannot compress.
+func (b *book) storeTheLongestEntry() {
+	const wide = `,"collections":{"wide":{"prefix":"w","fields":{"a":"text","b":"text","c":"text","d":"text"},
+		"indexes":[["a","b","c","d"]]}}`
+	b.update(true, "updated", "--abi", b.abi("scale", wide), "--allow-breaking")
+	text := func(length int) (random string) {
+		for len(random) < length {
+			random += rand.Text()
+		}
+		return random[:length]
+	}
+	key, value := "w"+text(511), map[string]string{"a": text(256), "b": text(256), "c": text(256), "d": text(256)}
+	b.Admin.Call("book", "put", map[string]any{"key": key, "value": value}).Want(http.StatusOK)
+	value["d"] += "x"
+	refused := b.Admin.Call("book", "put", map[string]any{"key": key, "value": value})
+	if !strings.Contains(refused.Want(http.StatusUnprocessableEntity).Field("detail"), "the field d is in an index") {
+		b.Errorf("one byte more: %s", refused.Body)
+	}
+	b.MustRun("contract", "progress", "book", "--wait")
+}
+
+// rehearseOnSealedState requires that the owner's code meets a sealed record only where the owner may see it.
+func (b *book) rehearseOnSealedState() {
+	const private = indexed + `,"private":true`
+	b.update(true, "updated", "--abi", b.abi("scale", private), "--allow-breaking")
+	b.Admin.CreateAccount("carol").Call("book", "stock", span{500, 1}).Want(http.StatusOK)
+	flags := []string{"--abi", b.abi("refuses", private), "--migrate", "refuses", "--rehearse"}
+	b.update(true, "only the sealed values that you may see", flags...)
+	b.Admin.Do(http.MethodPut, "/v1/accounts/admin/roles/auditor", nil).Want(http.StatusOK)
+	b.update(false, "odd_record", flags...)
+	b.update(false, "by sealed: the cause is sealed", append(flags[:4], "--no-rehearsal")...)
+}
+
 func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
 	b := newBook(t, stacktest.Dev(t, stacktest.WithEnv("INDENTURE_MAX_ATTEMPTS=1")), 2500)
 	admin, all := b.Admin, span{1, b.size}
@@ -115,6 +149,8 @@ func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
 	if shown := b.MustRun("contract", "progress", "book", "--wait"); !strings.Contains(shown, "scale, 2500 records") {
 		t.Errorf("the progress is %s", shown)
 	}
+	b.storeTheLongestEntry()
 	admin.Get("/v1/state/sys.index").Want(http.StatusNotFound)
 	b.MustRun("verify", "--execute")
+	b.rehearseOnSealedState()
 }

@@ -65,6 +65,9 @@ func rehearse(ctx context.Context, s *Session, update any) (summary *replaying.R
 	for _, task := range summary.Finished {
 		note("rehearsed: %s", describeTask(task))
 	}
+	if summary.Partial {
+		note("the rehearsal had only the sealed values that you may see; an auditor's has all")
+	}
 	if len(summary.Tasks) > 0 {
 		note("the rehearsal met its limits, and covered only this much: %s", describeTask(summary.Tasks[0]))
 	}

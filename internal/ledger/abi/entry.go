@@ -78,13 +78,13 @@ func (c *Collection) Entries(contract, key string, value jsonx.Raw) []Entry {
 
 // RecordKey returns the key of an entry's record.
 func (x *Index) RecordKey(entry Entry) (string, error) {
-	tail := entry.Key[strings.LastIndexByte(entry.Key, ':')+1:]
+	tail := entry.Cursor()
 	b, err := ordered.DecodeString(tail[min(len(tail), 1):])
 	length, lengthErr := strconv.Atoi(string(entry.Value))
 	if err != nil || lengthErr != nil || length < 0 || length >= len(b) {
 		return "", fmt.Errorf("an entry of index %s of %s is malformed", x, x.collection.Name)
 	}
-	if tail[0] == 'd' {
+	if entry.IsDescending() {
 		invert(b)
 	}
 	return x.collection.Prefix + string(b[len(b)-1-length:len(b)-1]), nil
@@ -92,6 +92,9 @@ func (x *Index) RecordKey(entry Entry) (string, error) {
 
 // Cursor returns what Selection.After takes to go on after an entry.
 func (e Entry) Cursor() string { return e.Key[strings.LastIndexByte(e.Key, ':')+1:] }
+
+// IsDescending tells which of a record's two entries it is.
+func (e Entry) IsDescending() bool { return strings.HasPrefix(e.Cursor(), "d") }
 
 // appendOrdered adds bytes that sort as the value does. No value's bytes begin those of another.
 func (t FieldType) appendOrdered(b []byte, v Value) []byte {

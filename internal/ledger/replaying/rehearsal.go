@@ -16,5 +16,7 @@ type RehearsalLine struct {
 // Rehearsed says how far a rehearsal has come. In a summary, tasks are left only if it met its limits.
 type Rehearsed struct {
 	BlockNum int64 `json:"block_num"`
+	// Partial says that sealed values which the caller may not see were absent.
+	Partial bool `json:"partial,omitzero"`
 	system.Progress
 }

@@ -118,7 +118,7 @@ func (r *rig) Run(ctx context.Context, target *ledger.Contract, run contract.Run
 		return nil
 	})
 	return (&contract.Builtin{
-		Actions: map[string]contract.Handler{"do": perform, ledger.ConstructorAction: perform},
+		Actions: map[string]contract.Handler{"do": perform, "migrate": perform, ledger.ConstructorAction: perform},
 	}).Run(ctx, target, run)
 }
 

@@ -174,6 +174,10 @@ func (a *Attempt) storedForm(
 	_, had := ledger.Unseal(old)
 	audience, usual := effects.Audiences[key.Key], a.usualAudience(current)
 	alwaysSealed := callee.abi.Mark().Private()
+	// A migration's sender is the ledger, so a collection's templates would drop the account that made the record.
+	if current.migrates() {
+		audience = cmp.Or(audience, had)
+	}
 	if collection := callee.abi.CollectionOf(key.Key); collection != nil && audience == "" {
 		switch {
 		case collection.Mark.Private():

@@ -20,6 +20,18 @@ type Held struct{ Cause ledger.Error }
 
 func (h *Held) Error() string { return h.Cause.Error() }
 
+// hold keeps what a sealed attempt met from the readers of a public scheduled action, who are shown why it is held.
+func (a *Attempt) hold(cause *ledger.Error) *Held {
+	if !a.sealed || a.usedUp.Salt != (ledger.Hash{}) || a.request.Unchecked || tellsOfCodeAlone(cause) {
+		return &Held{Cause: *cause}
+	}
+	masked := ledger.Error{Code: cause.Code, Contract: cause.Contract, Message: "the cause is sealed"}
+	if cause.Facts == nil { // a contract chooses its codes
+		masked.Code = "sealed"
+	}
+	return &Held{Cause: masked}
+}
+
 // CodeKeyRevoked refuses a transaction whose key was good when it was admitted, and is no longer.
 const CodeKeyRevoked = "key_revoked"
 

@@ -299,3 +299,16 @@ func TestEntriesTakeNothingOfAContractsLimits(t *testing.T) {
 	}
 	s.must(do(finding(abi.Selection{})), do(finding(abi.Selection{Descending: true})))
 }
+
+func TestTooManyBytesOfEntriesAreRefused(t *testing.T) {
+	s := newShelf(t, shelfABI(`[["group","n"],["n","group"],["group"],["n"]]`))
+	for count, want := range map[int]string{2000: "executed", 2400: "limit_exceeded"} {
+		var pairs []string
+		for i := range count {
+			pairs = append(pairs, fmt.Sprintf("i:%0500d", i), `{"group":"`+strings.Repeat("g", 200)+`"}`)
+		}
+		if got := codeOf(s.Vouched(do(putting(pairs...)))); got != want {
+			t.Errorf("%d records: %s, want %s", count, got, want)
+		}
+	}
+}

@@ -46,7 +46,7 @@ func (a *Attempt) conclude(ctx context.Context) error {
 		// No answer uses up a step of an update, or its contract would wait for ever.
 		a.answered = a.answered && a.request.Sender != ledger.ContractsContract
 		if a.usedUp != nil && !a.answered && a.Rules.Has(ledger.HeldSchedules) {
-			return &Held{Cause: *refusal}
+			return a.hold(refusal)
 		}
 		a.discard(ledger.StatusFailed, *refusal)
 		if err := a.leaveFamily(ctx); err != nil {

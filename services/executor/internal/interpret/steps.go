@@ -113,7 +113,9 @@ func (r reader) EndStep(ctx context.Context, name string, task *system.Task) (do
 	if !valid || result.Count < 0 || result.Count > maxStepCount {
 		return false, ledger.Refuse("invalid_effect/migration_result", task.Action, ledger.MaxCursorBytes)
 	}
-	task.Records += result.Count
+	if r.mayCount(r.sealed) {
+		task.Records += result.Count
+	}
 	return r.setCursor(name, task, next), nil
 }
 
@@ -146,12 +148,8 @@ func (a *Attempt) fill(
 func (a *Attempt) fillRecord(name string, index *abi.Index, record contract.Item, task *system.Task) (size int) {
 	value, audience := ledger.Unseal(record.Value)
 	row, misfit := index.Collection().Row(record.Key, value)
-	task.Records++
-	if misfit != nil {
-		task.Misfits++
-		if task.FirstMisfit == nil && audience == "" {
-			task.FirstMisfit = &system.Misfit{Key: record.Key, Field: misfit.Field}
-		}
+	if a.mayCount(audience != "") {
+		countRecord(task, record.Key, misfit)
 	}
 	for _, descending := range []bool{false, true} {
 		entry := index.Entry(name, record.Key, row, descending)
@@ -161,12 +159,30 @@ func (a *Attempt) fillRecord(name string, index *abi.Index, record contract.Item
 	return size
 }
 
+// mayCount keeps sealed records out of a task's counts, which are public. A rehearsal stores nothing, and is shown
+// only what its caller may see.
+func (a *Attempt) mayCount(sealed bool) bool { return !sealed || a.request.Unchecked }
+
+func countRecord(task *system.Task, key string, misfit *abi.Misfit) {
+	task.Records++
+	if misfit == nil {
+		return
+	}
+	task.Misfits++
+	if task.FirstMisfit == nil {
+		task.FirstMisfit = &system.Misfit{Key: key, Field: misfit.Field}
+	}
+}
+
 func (a *Attempt) drop(ctx context.Context, name string, task *system.Task) (done bool, err error) {
 	entries, err := a.scanPage(ctx, abi.EntryRange(name, task.IndexID), dropEntries)
-	for _, entry := range entries {
-		a.entries[entryKey(abi.Entry(entry))] = nil
+	for _, item := range entries {
+		entry := abi.Entry(item)
+		a.entries[entryKey(entry)] = nil
+		if !entry.IsDescending() && a.mayCount(ledger.IsSealedValue(entry.Value)) {
+			task.Records++
+		}
 	}
-	task.Records += int64(len(entries) / 2)
 	return len(entries) < dropEntries, err
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
@@ -92,13 +93,35 @@ func (v withABI) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, erro
 		case key == ledger.ContractKey(c.name) && values[i] != nil:
 			var record ledger.Contract
 			err = jsonx.Unmarshal(values[i], &record)
-			record.ABIHash = c.abiHash
+			if record.ABIHash != c.abiHash {
+				record.ABIHash, record.ChecksFormats = c.abiHash, true
+			}
 			values[i] = jsonx.MustMarshal(record)
+		case strings.HasPrefix(key.Key, system.FillingKey(c.name, "").Key) && values[i] == nil:
+			values[i], err = v.filling(ctx, key)
 		case strings.HasPrefix(key.Key, listenersPrefix):
 			values[i], err = v.listeners(ctx, key, values[i])
 		}
 	}
 	return values, err
+}
+
+// filling shows an index that only the candidate has as not yet filled, since the past has no entries for it.
+func (v withABI) filling(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
+	var record ledger.Contract
+	var document jsonx.Raw
+	_, err := chain.Read(ctx, v.Reader, ledger.ContractKey(v.candidate.name), &record)
+	if err == nil {
+		_, err = chain.Read(ctx, v.Reader, ledger.ABIKey(record.ABIHash), &document)
+	}
+	if err != nil {
+		return nil, err
+	}
+	then, err := abi.Load(document)
+	if err != nil || then.Index(strings.TrimPrefix(key.Key, system.FillingKey(record.Name, "").Key)) != nil {
+		return nil, err
+	}
+	return jsonx.Raw("true"), nil
 }
 
 func (v withABI) listeners(ctx context.Context, key ledger.Key, stored jsonx.Raw) (jsonx.Raw, error) {

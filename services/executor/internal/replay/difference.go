@@ -28,7 +28,9 @@ func differences(recorded, replayed *ledger.Receipt) []replaying.Difference {
 		add(replaying.KindAction, then, now)
 	}
 	for then, now := range pairWrites(recorded.Writes, replayed.Writes) {
-		add(replaying.KindWrite, jsonx.MustMarshal(then), jsonx.MustMarshal(now))
+		if keyOf(then, now).Contract != ledger.IndexContract { // entries follow from the records
+			add(replaying.KindWrite, jsonx.MustMarshal(then), jsonx.MustMarshal(now))
+		}
 	}
 	for then, now := range pairLists(events(recorded), events(replayed)) {
 		add(replaying.KindEvent, then, now)

@@ -33,6 +33,8 @@ type Rehearsal struct {
 	now   time.Time
 	rules ledger.Rules
 	state *draft
+	// partial is set if the contract may have sealed values that the caller, and so the rehearsal, does not see.
+	partial bool
 }
 
 // Rehearse checks the caller's right, and applies the update to the copy. Run then takes the steps.
@@ -43,7 +45,8 @@ func Rehearse(
 		return nil, problem.Invalid("name the contract to update")
 	}
 	config.Interpreter = config.Interpreter.Apart()
-	if err := (&Replay{Config: config, contract: update.Name}).authorize(ctx, caller, true); err != nil {
+	asReplay := &Replay{Config: config, contract: update.Name}
+	if err := asReplay.authorize(ctx, caller, true); err != nil {
 		return nil, err
 	}
 	head, err := config.Store.Head(ctx)
@@ -51,7 +54,7 @@ func Rehearse(
 		return nil, err
 	}
 	r := &Rehearsal{Config: config, name: update.Name, head: head, now: now,
-		state: &draft{Reader: config.Store.At(head.Size)}}
+		state: &draft{Reader: asReplay.past(head.Size)}}
 	r.rules, err = interpret.RulesOf(ctx, r.state)
 	if err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ func (r *Rehearsal) applyUpdate(ctx context.Context, update system.UpdateContrac
 	}
 	tx := ledger.Vouch(ledger.Claims{Ledger: r.head.Ledger, Sender: record.Owner, Nonce: "rehearsal", Actions: actions})
 	// The owner will sign the real one, if it must be signed.
-	err := r.execute(ctx, &interpret.Request{Transaction: tx, Auth: ledger.AuthSignature, Unchecked: true})
+	err := r.execute(ctx, &interpret.Request{Transaction: tx, Auth: ledger.AuthSignature})
 	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
 		return problem.New(cmp.Or(refusal.HTTPStatus, http.StatusUnprocessableEntity), refusal.Code, "%s",
 			refusal.Message)
@@ -78,6 +81,7 @@ func (r *Rehearsal) applyUpdate(ctx context.Context, update system.UpdateContrac
 	if err == nil {
 		_, err = chain.Read(ctx, r.state, ledger.ContractKey(r.name), &record)
 	}
+	r.partial = record.Confidential && !r.Viewer.All
 	r.Containers = &candidate{
 		Candidate: replaying.Candidate{Image: record.Image, ImageHash: record.ImageHash},
 		name:      r.name, containers: r.Containers,
@@ -88,7 +92,7 @@ func (r *Rehearsal) applyUpdate(ctx context.Context, update system.UpdateContrac
 // Run takes the steps, and passes the progress to send before each.
 func (r *Rehearsal) Run(ctx context.Context, send func(replaying.RehearsalLine) error) (*replaying.Rehearsed, error) {
 	for steps := 0; ; steps++ {
-		rehearsed := &replaying.Rehearsed{BlockNum: r.head.Num}
+		rehearsed := &replaying.Rehearsed{BlockNum: r.head.Num, Partial: r.partial}
 		if _, err := chain.Read(ctx, r.state, system.ProgressKey(r.name), &rehearsed.Progress); err != nil {
 			return nil, err
 		}
@@ -134,7 +138,7 @@ func (r *Rehearsal) step(ctx context.Context, task *system.Task) error {
 
 // execute applies a transaction to the copy, or returns its refusal.
 func (r *Rehearsal) execute(ctx context.Context, request *interpret.Request) error {
-	request.Seed = request.ID
+	request.Seed, request.Unchecked = request.ID, true
 	attempt := r.Interpreter.Attempt(r.state, r.rules, request, r.now)
 	attempt.Blocks = contract.Blocks{Height: r.head.Num, Source: r.Store}
 	if err := attempt.Finish(ctx, r.Containers); err != nil {

@@ -63,7 +63,14 @@ func (s *Server) Rehearse(w http.ResponseWriter, r *http.Request) {
 	}
 	caller := auth.From(r.Context())
 	ctx := s.Shares.Streaming(r.Context(), caller.Holder())
-	config := replay.Config{Store: s.Store, Interpreter: s.Admitter.Interpreter, Containers: s.Host.ForReplays()}
+	viewer, err := s.viewer(ctx)
+	if err != nil {
+		httpx.Error(w, r, err)
+		return
+	}
+	config := replay.Config{
+		Store: s.Store, Interpreter: s.Admitter.Interpreter, Containers: s.Host.ForReplays(), Viewer: viewer,
+	}
 	rehearsal, err := replay.Rehearse(ctx, config, caller, update, s.Admitter.Engine.Now())
 	if err != nil {
 		httpx.Error(w, r, err)

@@ -35,6 +35,10 @@ func scale(wrong func() error) indenture.Handler {
 
 func main() {
 	indenture.Main(indenture.Contract{Actions: indenture.Handlers{
+		"put": indenture.Typed(func(c *indenture.Call, args indenture.Item) error {
+			c.Put(args.Key, args.Value)
+			return nil
+		}),
 		"stock": indenture.Typed(func(c *indenture.Call, args span) error {
 			for number := args.From; number < args.From+args.Count; number++ {
 				c.Put(key(number), record{number})
