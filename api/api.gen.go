@@ -13,6 +13,7 @@ import (
 // Defines values for AccountKeysType.
 const (
 	AccountKeysTypeAPIKey    AccountKeysType = "api_key"
+	AccountKeysTypeOidc      AccountKeysType = "oidc"
 	AccountKeysTypePublicKey AccountKeysType = "public_key"
 )
 
@@ -20,6 +21,8 @@ const (
 func (e AccountKeysType) Valid() bool {
 	switch e {
 	case AccountKeysTypeAPIKey:
+		return true
+	case AccountKeysTypeOidc:
 		return true
 	case AccountKeysTypePublicKey:
 		return true
@@ -361,6 +364,21 @@ func (e CreateAccount202JSONResponseBodyStatus) Valid() bool {
 	}
 }
 
+// Defines values for SetAccountControl202JSONResponseBodyStatus.
+const (
+	SetAccountControl202JSONResponseBodyStatusPending SetAccountControl202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the SetAccountControl202JSONResponseBodyStatus enum.
+func (e SetAccountControl202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case SetAccountControl202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for DeleteAccountData202JSONResponseBodyStatus.
 const (
 	DeleteAccountData202JSONResponseBodyStatusPending DeleteAccountData202JSONResponseBodyStatus = "pending"
@@ -499,6 +517,21 @@ func (e UpdateContract202JSONResponseBodyStatus) Valid() bool {
 	}
 }
 
+// Defines values for AcceptContract202JSONResponseBodyStatus.
+const (
+	AcceptContract202JSONResponseBodyStatusPending AcceptContract202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the AcceptContract202JSONResponseBodyStatus enum.
+func (e AcceptContract202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case AcceptContract202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for DisableContract202JSONResponseBodyStatus.
 const (
 	DisableContract202JSONResponseBodyStatusPending DisableContract202JSONResponseBodyStatus = "pending"
@@ -523,6 +556,36 @@ const (
 func (e EnableContract202JSONResponseBodyStatus) Valid() bool {
 	switch e {
 	case EnableContract202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for WithdrawOffer202JSONResponseBodyStatus.
+const (
+	WithdrawOffer202JSONResponseBodyStatusPending WithdrawOffer202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the WithdrawOffer202JSONResponseBodyStatus enum.
+func (e WithdrawOffer202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case WithdrawOffer202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for OfferContract202JSONResponseBodyStatus.
+const (
+	OfferContract202JSONResponseBodyStatusPending OfferContract202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the OfferContract202JSONResponseBodyStatus enum.
+func (e OfferContract202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case OfferContract202JSONResponseBodyStatusPending:
 		return true
 	default:
 		return false
@@ -796,6 +859,141 @@ func (e SetLockParamsUntil) Valid() bool {
 	}
 }
 
+// Defines values for CreateOrganisation202JSONResponseBodyStatus.
+const (
+	CreateOrganisation202JSONResponseBodyStatusPending CreateOrganisation202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the CreateOrganisation202JSONResponseBodyStatus enum.
+func (e CreateOrganisation202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case CreateOrganisation202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RemoveMember202JSONResponseBodyStatus.
+const (
+	RemoveMember202JSONResponseBodyStatusPending RemoveMember202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the RemoveMember202JSONResponseBodyStatus enum.
+func (e RemoveMember202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case RemoveMember202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for AddMember202JSONResponseBodyStatus.
+const (
+	AddMember202JSONResponseBodyStatusPending AddMember202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the AddMember202JSONResponseBodyStatus enum.
+func (e AddMember202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case AddMember202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for RevokeOrganisationRole202JSONResponseBodyStatus.
+const (
+	RevokeOrganisationRole202JSONResponseBodyStatusPending RevokeOrganisationRole202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the RevokeOrganisationRole202JSONResponseBodyStatus enum.
+func (e RevokeOrganisationRole202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case RevokeOrganisationRole202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for GrantOrganisationRole202JSONResponseBodyStatus.
+const (
+	GrantOrganisationRole202JSONResponseBodyStatusPending GrantOrganisationRole202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the GrantOrganisationRole202JSONResponseBodyStatus enum.
+func (e GrantOrganisationRole202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case GrantOrganisationRole202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CreateProposal202JSONResponseBodyStatus.
+const (
+	CreateProposal202JSONResponseBodyStatusPending CreateProposal202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the CreateProposal202JSONResponseBodyStatus enum.
+func (e CreateProposal202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case CreateProposal202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for ApproveProposal202JSONResponseBodyStatus.
+const (
+	ApproveProposal202JSONResponseBodyStatusPending ApproveProposal202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the ApproveProposal202JSONResponseBodyStatus enum.
+func (e ApproveProposal202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case ApproveProposal202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for CancelProposal202JSONResponseBodyStatus.
+const (
+	CancelProposal202JSONResponseBodyStatusPending CancelProposal202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the CancelProposal202JSONResponseBodyStatus enum.
+func (e CancelProposal202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case CancelProposal202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
+// Defines values for WithdrawApproval202JSONResponseBodyStatus.
+const (
+	WithdrawApproval202JSONResponseBodyStatusPending WithdrawApproval202JSONResponseBodyStatus = "pending"
+)
+
+// Valid indicates whether the value is a known member of the WithdrawApproval202JSONResponseBodyStatus enum.
+func (e WithdrawApproval202JSONResponseBodyStatus) Valid() bool {
+	switch e {
+	case WithdrawApproval202JSONResponseBodyStatusPending:
+		return true
+	default:
+		return false
+	}
+}
+
 // Defines values for ResetQuotaParamsUntil.
 const (
 	ResetQuotaParamsUntilDurable      ResetQuotaParamsUntil = "durable"
@@ -875,22 +1073,44 @@ type Account struct {
 
 	// BlockNum The block of its last change.
 	BlockNum int64 `json:"block_num"`
+	Control  *struct {
+		Accounts  []string  `json:"accounts"`
+		Since     time.Time `json:"since"`
+		Threshold int       `json:"threshold"`
+	} `json:"control,omitempty"`
+
+	// Controls The accounts of which it is a controller.
+	Controls *[]string `json:"controls,omitempty"`
 
 	// Grants Expired ones too.
-	Grants []struct {
-		Role  string     `json:"role"`
-		Until *time.Time `json:"until,omitempty"`
-	} `json:"grants"`
+	Grants []Grant `json:"grants"`
 
 	// KeyID The key that the request added.
 	KeyID *string `json:"key_id,omitempty"`
 	Keys  []struct {
-		ID        string          `json:"id"`
+		// Algorithm `EdDSA` or `ES256`, for a public key.
+		Algorithm *string    `json:"algorithm,omitempty"`
+		Expires   *time.Time `json:"expires,omitempty"`
+		ID        string     `json:"id"`
+
+		// Oidc A person at an OpenID Connect provider, as its tokens' `iss` and `sub` spell them.
+		Oidc      *Login          `json:"oidc,omitempty"`
 		PublicKey *[]byte         `json:"public_key,omitempty"`
 		ReadOnly  bool            `json:"read_only"`
+		Scope     *[]string       `json:"scope,omitempty"`
 		Type      AccountKeysType `json:"type"`
 	} `json:"keys"`
 	Name string `json:"name"`
+
+	// Organisation An organisation's own account names itself.
+	Organisation       *string  `json:"organisation,omitempty"`
+	OrganisationGrants *[]Grant `json:"organisation_grants,omitempty"`
+
+	// OrganisationRoles Those that hold now.
+	OrganisationRoles *[]string `json:"organisation_roles,omitempty"`
+
+	// Rekeyed When somebody else last gave this controller a key.
+	Rekeyed *time.Time `json:"rekeyed,omitempty"`
 
 	// Roles Those that hold now.
 	Roles []string `json:"roles"`
@@ -1035,6 +1255,9 @@ type Contract struct {
 	// Migrating The migration that is under way. For a version, the one that it began with.
 	Migrating *string `json:"migrating,omitempty"`
 	Name      string  `json:"name"`
+
+	// OfferedTo The account that can make itself the owner.
+	OfferedTo *string `json:"offered_to,omitempty"`
 	Owner     string  `json:"owner"`
 	Policy    string  `json:"policy"`
 
@@ -1060,10 +1283,21 @@ type Contract struct {
 	Warnings *[]string `json:"warnings,omitempty"`
 }
 
+// ContractAcceptance defines model for ContractAcceptance.
+type ContractAcceptance struct {
+	// IfVersion Refuse unless the contract is still at this version.
+	IfVersion *int `json:"if_version,omitempty"`
+}
+
 // ContractDisabling defines model for ContractDisabling.
 type ContractDisabling struct {
 	// Reason Everybody can read it.
 	Reason *string `json:"reason,omitempty"`
+}
+
+// ContractOffer defines model for ContractOffer.
+type ContractOffer struct {
+	To string `json:"to"`
 }
 
 // ContractUpdate defines model for ContractUpdate.
@@ -1584,6 +1818,12 @@ type FollowTotals struct {
 	Volume     string `json:"volume"`
 }
 
+// Grant defines model for Grant.
+type Grant struct {
+	Role  string     `json:"role"`
+	Until *time.Time `json:"until,omitempty"`
+}
+
 // Group defines model for Group.
 type Group struct {
 	BlockNum int64    `json:"block_num"`
@@ -1733,28 +1973,77 @@ type LockWriter struct {
 	Writer string `json:"writer"`
 }
 
+// Login A person at an OpenID Connect provider, as its tokens' `iss` and `sub` spell them.
+type Login struct {
+	Issuer  string `json:"issuer"`
+	Subject string `json:"subject"`
+}
+
+// Member defines model for Member.
+type Member struct {
+	// Grants Expired ones too.
+	Grants []Grant `json:"grants"`
+	Name   string  `json:"name"`
+
+	// Roles Those that hold now.
+	Roles []string `json:"roles"`
+}
+
+// Membership defines model for Membership.
+type Membership struct {
+	Account      string `json:"account"`
+	BlockNum     int64  `json:"block_num"`
+	Organisation string `json:"organisation"`
+
+	// Status `member`, `invited` or `none`.
+	Status        string  `json:"status"`
+	TransactionID *string `json:"transaction_id,omitempty"`
+}
+
 // NewAccount defines model for NewAccount.
 type NewAccount struct {
-	// APIKey With false the account has only its public key.
+	// APIKey Whether it gets an API key. By default true, except beside `control` or `oidc`.
 	APIKey *bool `json:"api_key,omitempty"`
+
+	// Control Any `threshold` of up to 32 `accounts` decide for the account, which has no keys.
+	Control *NewControl `json:"control,omitempty"`
+
+	// Expires A time, or a date, which means its start in UTC. For its keys.
+	Expires *string `json:"expires,omitempty"`
 
 	// Name 1 to 64 of a-z, digits and, after the first, `._-`.
 	Name string `json:"name"`
 
-	// PublicKey Ed25519, in base64, hexadecimal or PEM.
+	// Oidc A person at an OpenID Connect provider, as its tokens' `iss` and `sub` spell them.
+	Oidc *Login `json:"oidc,omitempty"`
+
+	// Organisation The one that it belongs to. If that one's own admin creates it, its name begins with `ORGANISATION.`
+	Organisation      *string   `json:"organisation,omitempty"`
+	OrganisationRoles *[]string `json:"organisation_roles,omitempty"`
+
+	// PublicKey Ed25519 or P-256, in base64, hexadecimal or PEM.
 	PublicKey *string `json:"public_key,omitempty"`
 
 	// ReadOnly Its keys can only read.
 	ReadOnly *bool     `json:"read_only,omitempty"`
 	Roles    *[]string `json:"roles,omitempty"`
+
+	// Scope All that it may send, each as CONTRACT or CONTRACT/ACTION. For its keys.
+	Scope *[]string `json:"scope,omitempty"`
 }
 
 // NewAccountKey defines model for NewAccountKey.
 type NewAccountKey struct {
+	// Expires A time, or a date, which means its start in UTC. By default as the key that it replaces.
+	Expires *string `json:"expires,omitempty"`
+
 	// ID A name for the key. By default the start of its hash.
 	ID *string `json:"id,omitempty"`
 
-	// PublicKey Ed25519, in base64, hexadecimal or PEM.
+	// Oidc A person at an OpenID Connect provider, as its tokens' `iss` and `sub` spell them.
+	Oidc *Login `json:"oidc,omitempty"`
+
+	// PublicKey Ed25519 or P-256, in base64, hexadecimal or PEM.
 	PublicKey *string `json:"public_key,omitempty"`
 
 	// ReadOnly By default false, or as the key that it replaces.
@@ -1762,6 +2051,9 @@ type NewAccountKey struct {
 
 	// Replaces The id of a key to revoke in the same transaction.
 	Replaces *string `json:"replaces,omitempty"`
+
+	// Scope All that it may send, each as CONTRACT or CONTRACT/ACTION. By default as the key that it replaces.
+	Scope *[]string `json:"scope,omitempty"`
 }
 
 // NewContract defines model for NewContract.
@@ -1802,6 +2094,12 @@ type NewContract struct {
 
 	// Validators Those of whom `majority_with_one_of` needs one.
 	Validators *[]string `json:"validators,omitempty"`
+}
+
+// NewControl Any `threshold` of up to 32 `accounts` decide for the account, which has no keys.
+type NewControl struct {
+	Accounts  []string `json:"accounts"`
+	Threshold int      `json:"threshold"`
 }
 
 // NewFollow defines model for NewFollow.
@@ -1880,6 +2178,18 @@ type NewGroup struct {
 	Owners  *[]string `json:"owners,omitempty"`
 }
 
+// NewProposal defines model for NewProposal.
+type NewProposal struct {
+	Account string   `json:"account"`
+	Actions []Action `json:"actions"`
+
+	// Description For the approvers. At most 1024 bytes.
+	Description *string `json:"description,omitempty"`
+
+	// Expires A time or a date, at most 90 days away. By default in 7 days.
+	Expires *string `json:"expires,omitempty"`
+}
+
 // NewSubscription defines model for NewSubscription.
 type NewSubscription struct {
 	// Cursor It overrides `from_block`.
@@ -1891,6 +2201,23 @@ type NewSubscription struct {
 	Name      string              `json:"name"`
 	Paused    *bool               `json:"paused,omitempty"`
 	Sink      SubscriptionSink    `json:"sink"`
+}
+
+// Organisation defines model for Organisation.
+type Organisation struct {
+	// Admins Those whose role and key have no limits.
+	Admins []string `json:"admins"`
+
+	// BlockNum The block of its last change.
+	BlockNum    int64  `json:"block_num"`
+	MemberCount int    `json:"member_count"`
+	Name        string `json:"name"`
+
+	// SelfGoverned The ledger's admins can no longer change its members or their keys.
+	SelfGoverned bool `json:"self_governed"`
+
+	// TransactionID After a change.
+	TransactionID *string `json:"transaction_id,omitempty"`
 }
 
 // Outcomes defines model for Outcomes.
@@ -2008,6 +2335,50 @@ type Progress struct {
 
 	// Tasks They run in this order.
 	Tasks []Task `json:"tasks"`
+}
+
+// Proposal defines model for Proposal.
+type Proposal struct {
+	Account string `json:"account"`
+
+	// Actions Absent in a list, and for outsiders if it is private.
+	Actions   *[]Action `json:"actions,omitempty"`
+	Approvals []struct {
+		Account string `json:"account"`
+
+		// Counts False once its key is revoked or has expired, and without a signature where there are validators.
+		Counts bool      `json:"counts"`
+		Signed bool      `json:"signed"`
+		Time   time.Time `json:"time"`
+	} `json:"approvals"`
+	Approvers []string `json:"approvers"`
+
+	// BlockNum The block of its last change.
+	BlockNum int64 `json:"block_num"`
+
+	// Calls Each action as CONTRACT/ACTION. Empty if it is private.
+	Calls []string `json:"calls"`
+
+	// ClosedBy The transaction that ran or cancelled it.
+	ClosedBy    *string   `json:"closed_by,omitempty"`
+	Created     time.Time `json:"created"`
+	Description *string   `json:"description,omitempty"`
+	Expires     time.Time `json:"expires"`
+	ID          string    `json:"id"`
+
+	// Private Its actions and description are sealed.
+	Private  bool   `json:"private"`
+	Proposer string `json:"proposer"`
+
+	// Status `open`, `executed`, `cancelled`, `expired`, or `superseded` once the account's control has been set anew.
+	Status    string `json:"status"`
+	Threshold int    `json:"threshold"`
+
+	// TransactionID After a change.
+	TransactionID *string `json:"transaction_id,omitempty"`
+
+	// Versions The contracts' versions at which alone it runs. Beside `actions`.
+	Versions *map[string]int `json:"versions,omitempty"`
 }
 
 // Quota defines model for Quota.
@@ -2440,6 +2811,9 @@ type FeedWrites = bool
 // FollowInPath defines model for FollowInPath.
 type FollowInPath = string
 
+// For defines model for For.
+type For = string
+
 // GroupAccountInPath defines model for GroupAccountInPath.
 type GroupAccountInPath = string
 
@@ -2467,11 +2841,23 @@ type LockKey = string
 // NameSearch defines model for NameSearch.
 type NameSearch = string
 
+// OrganisationInPath defines model for OrganisationInPath.
+type OrganisationInPath = string
+
+// OrganisationMemberInPath defines model for OrganisationMemberInPath.
+type OrganisationMemberInPath = string
+
+// OrganisationRoleInPath defines model for OrganisationRoleInPath.
+type OrganisationRoleInPath = string
+
 // PinnedVersion defines model for PinnedVersion.
 type PinnedVersion = int
 
 // Prepare defines model for Prepare.
 type Prepare = bool
+
+// ProposalInPath defines model for ProposalInPath.
+type ProposalInPath = string
 
 // QuotaAccount defines model for QuotaAccount.
 type QuotaAccount = string
@@ -2532,6 +2918,11 @@ type GroupChanged struct {
 	union json.RawMessage
 }
 
+// MembershipChanged defines model for MembershipChanged.
+type MembershipChanged struct {
+	union json.RawMessage
+}
+
 // PendingChange defines model for PendingChange.
 type PendingChange struct {
 	AcceptedAt *time.Time `json:"accepted_at,omitempty"`
@@ -2557,6 +2948,11 @@ type PendingChangeStatus string
 // Prepared defines model for Prepared.
 type Prepared = PreparedChange
 
+// ProposalChanged defines model for ProposalChanged.
+type ProposalChanged struct {
+	union json.RawMessage
+}
+
 // Refused defines model for Refused.
 type Refused = Problem
 
@@ -2574,6 +2970,12 @@ type ListAccountsParams struct {
 
 	// Role Only those that hold this role now.
 	Role *string `form:"role,omitempty" json:"role,omitempty"`
+
+	// Organisation Only this organisation's account and members.
+	Organisation *string `form:"organisation,omitempty" json:"organisation,omitempty"`
+
+	// Controller Only those that name this account as a controller.
+	Controller *string `form:"controller,omitempty" json:"controller,omitempty"`
 
 	// Cursor The `next` of the page before.
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
@@ -2595,6 +2997,22 @@ type CreateAccountParams struct {
 
 // CreateAccount202JSONResponseBodyStatus defines model for CreateAccount202JSONResponseBody.Status.
 type CreateAccount202JSONResponseBodyStatus string
+
+// SetAccountControlParams defines parameters for SetAccountControl.
+type SetAccountControlParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// SetAccountControl202JSONResponseBodyStatus defines model for SetAccountControl202JSONResponseBody.Status.
+type SetAccountControl202JSONResponseBodyStatus string
 
 // ListAccountDataParams defines parameters for ListAccountData.
 type ListAccountDataParams struct {
@@ -2790,6 +3208,9 @@ type ListContractsParams struct {
 
 // CreateContractParams defines parameters for CreateContract.
 type CreateContractParams struct {
+	// For With `prepare`, check the change as this account, which you control. Propose the actions of the answer.
+	For *For `form:"for,omitempty" json:"for,omitempty"`
+
 	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
 	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
 	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
@@ -2813,6 +3234,9 @@ type UpdateContractParams struct {
 	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
 	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
 
+	// For With `prepare`, check the change as this account, which you control. Propose the actions of the answer.
+	For *For `form:"for,omitempty" json:"for,omitempty"`
+
 	// AllowBreaking Update whatever that breaks.
 	AllowBreaking *bool `form:"allow_breaking,omitempty" json:"allow_breaking,omitempty"`
 
@@ -2822,6 +3246,22 @@ type UpdateContractParams struct {
 
 // UpdateContract202JSONResponseBodyStatus defines model for UpdateContract202JSONResponseBody.Status.
 type UpdateContract202JSONResponseBodyStatus string
+
+// AcceptContractParams defines parameters for AcceptContract.
+type AcceptContractParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AcceptContract202JSONResponseBodyStatus defines model for AcceptContract202JSONResponseBody.Status.
+type AcceptContract202JSONResponseBodyStatus string
 
 // DisableContractParams defines parameters for DisableContract.
 type DisableContractParams struct {
@@ -2854,6 +3294,38 @@ type EnableContractParams struct {
 
 // EnableContract202JSONResponseBodyStatus defines model for EnableContract202JSONResponseBody.Status.
 type EnableContract202JSONResponseBodyStatus string
+
+// WithdrawOfferParams defines parameters for WithdrawOffer.
+type WithdrawOfferParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// WithdrawOffer202JSONResponseBodyStatus defines model for WithdrawOffer202JSONResponseBody.Status.
+type WithdrawOffer202JSONResponseBodyStatus string
+
+// OfferContractParams defines parameters for OfferContract.
+type OfferContractParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// OfferContract202JSONResponseBodyStatus defines model for OfferContract202JSONResponseBody.Status.
+type OfferContract202JSONResponseBodyStatus string
 
 // GetContractSpecificationParams defines parameters for GetContractSpecification.
 type GetContractSpecificationParams struct {
@@ -3430,6 +3902,114 @@ type GetLogsParams struct {
 	Follow *bool `form:"follow,omitempty" json:"follow,omitempty"`
 }
 
+// ListOrganisationsParams defines parameters for ListOrganisations.
+type ListOrganisationsParams struct {
+	// Q Only names that hold this text, in any letter case. If it has under three letters, or the list's filters
+	// select over 1,000 records, a page looks at 1,000 names. It may then be short or empty although `next` is set.
+	Q *NameSearch `form:"q,omitempty" json:"q,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateOrganisationJSONBody defines body for CreateOrganisation for application/json ContentType.
+type CreateOrganisationJSONBody struct {
+	Name string `json:"name"`
+}
+
+// CreateOrganisationParams defines parameters for CreateOrganisation.
+type CreateOrganisationParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateOrganisation202JSONResponseBodyStatus defines model for CreateOrganisation202JSONResponseBody.Status.
+type CreateOrganisation202JSONResponseBodyStatus string
+
+// ListMembersParams defines parameters for ListMembers.
+type ListMembersParams struct {
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// RemoveMemberParams defines parameters for RemoveMember.
+type RemoveMemberParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RemoveMember202JSONResponseBodyStatus defines model for RemoveMember202JSONResponseBody.Status.
+type RemoveMember202JSONResponseBodyStatus string
+
+// AddMemberParams defines parameters for AddMember.
+type AddMemberParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// AddMember202JSONResponseBodyStatus defines model for AddMember202JSONResponseBody.Status.
+type AddMember202JSONResponseBodyStatus string
+
+// RevokeOrganisationRoleParams defines parameters for RevokeOrganisationRole.
+type RevokeOrganisationRoleParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// RevokeOrganisationRole202JSONResponseBodyStatus defines model for RevokeOrganisationRole202JSONResponseBody.Status.
+type RevokeOrganisationRole202JSONResponseBodyStatus string
+
+// GrantOrganisationRoleJSONBody defines body for GrantOrganisationRole for application/json ContentType.
+type GrantOrganisationRoleJSONBody struct {
+	Until *time.Time `json:"until,omitempty"`
+}
+
+// GrantOrganisationRoleParams defines parameters for GrantOrganisationRole.
+type GrantOrganisationRoleParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// GrantOrganisationRole202JSONResponseBodyStatus defines model for GrantOrganisationRole202JSONResponseBody.Status.
+type GrantOrganisationRole202JSONResponseBodyStatus string
+
 // ListPendingParams defines parameters for ListPending.
 type ListPendingParams struct {
 	Contract *string `form:"contract,omitempty" json:"contract,omitempty"`
@@ -3438,6 +4018,86 @@ type ListPendingParams struct {
 	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
 	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
 }
+
+// ListProposalsParams defines parameters for ListProposals.
+type ListProposalsParams struct {
+	// Account Only this account's.
+	Account *string `form:"account,omitempty" json:"account,omitempty"`
+
+	// Approver Only those that this account was asked to approve.
+	Approver *string `form:"approver,omitempty" json:"approver,omitempty"`
+
+	// Status `open`, `executed`, `cancelled`, `expired` or `superseded`.
+	Status *string `form:"status,omitempty" json:"status,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// CreateProposalParams defines parameters for CreateProposal.
+type CreateProposalParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CreateProposal202JSONResponseBodyStatus defines model for CreateProposal202JSONResponseBody.Status.
+type CreateProposal202JSONResponseBodyStatus string
+
+// ApproveProposalParams defines parameters for ApproveProposal.
+type ApproveProposalParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// ApproveProposal202JSONResponseBodyStatus defines model for ApproveProposal202JSONResponseBody.Status.
+type ApproveProposal202JSONResponseBodyStatus string
+
+// CancelProposalParams defines parameters for CancelProposal.
+type CancelProposalParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// CancelProposal202JSONResponseBodyStatus defines model for CancelProposal202JSONResponseBody.Status.
+type CancelProposal202JSONResponseBodyStatus string
+
+// WithdrawApprovalParams defines parameters for WithdrawApproval.
+type WithdrawApprovalParams struct {
+	// Prepare Change nothing, and answer with the claims of a transaction to check, sign and send to `/v1/transactions`.
+	// Once a ledger has validators, that is how roles, public keys and guarded contracts change.
+	Prepare *Prepare `form:"prepare,omitempty" json:"prepare,omitempty"`
+
+	// Wait How long to wait for the outcome before answering 202, such as `500ms` or `30s`. 10s by default; more than 60s counts as 60s.
+	Wait *Wait `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// IdempotencyKey The same request under the same key gets the first one's outcome. Kept for 24 hours.
+	IdempotencyKey *IdempotencyKey `json:"Idempotency-Key,omitempty"`
+}
+
+// WithdrawApproval202JSONResponseBodyStatus defines model for WithdrawApproval202JSONResponseBody.Status.
+type WithdrawApproval202JSONResponseBodyStatus string
 
 // QueryParams defines parameters for Query.
 type QueryParams struct {
@@ -3685,6 +4345,9 @@ type GetRegistryUsageParams struct {
 // CreateAccountJSONRequestBody defines body for CreateAccount for application/json ContentType.
 type CreateAccountJSONRequestBody = NewAccount
 
+// SetAccountControlJSONRequestBody defines body for SetAccountControl for application/json ContentType.
+type SetAccountControlJSONRequestBody = NewControl
+
 // SetAccountDataJSONRequestBody defines body for SetAccountData for application/json ContentType.
 type SetAccountDataJSONRequestBody = Value
 
@@ -3706,8 +4369,14 @@ type CreateContractJSONRequestBody = NewContract
 // UpdateContractJSONRequestBody defines body for UpdateContract for application/json ContentType.
 type UpdateContractJSONRequestBody = ContractUpdate
 
+// AcceptContractJSONRequestBody defines body for AcceptContract for application/json ContentType.
+type AcceptContractJSONRequestBody = ContractAcceptance
+
 // DisableContractJSONRequestBody defines body for DisableContract for application/json ContentType.
 type DisableContractJSONRequestBody = ContractDisabling
+
+// OfferContractJSONRequestBody defines body for OfferContract for application/json ContentType.
+type OfferContractJSONRequestBody = ContractOffer
 
 // CreateCoordinationJSONRequestBody defines body for CreateCoordination for application/json ContentType.
 type CreateCoordinationJSONRequestBody = CoordinationRequest
@@ -3765,6 +4434,15 @@ type RollBackLockJSONRequestBody = LockEnding
 
 // SetLockJSONRequestBody defines body for SetLock for application/json ContentType.
 type SetLockJSONRequestBody = LockSetting
+
+// CreateOrganisationJSONRequestBody defines body for CreateOrganisation for application/json ContentType.
+type CreateOrganisationJSONRequestBody CreateOrganisationJSONBody
+
+// GrantOrganisationRoleJSONRequestBody defines body for GrantOrganisationRole for application/json ContentType.
+type GrantOrganisationRoleJSONRequestBody GrantOrganisationRoleJSONBody
+
+// CreateProposalJSONRequestBody defines body for CreateProposal for application/json ContentType.
+type CreateProposalJSONRequestBody = NewProposal
 
 // QueryJSONRequestBody defines body for Query for application/json ContentType.
 type QueryJSONRequestBody = Value
@@ -4096,6 +4774,130 @@ func (t GroupChanged) MarshalJSON() ([]byte, error) {
 }
 
 func (t *GroupChanged) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsMembership returns the union data inside the MembershipChanged as a Membership
+func (t MembershipChanged) AsMembership() (Membership, error) {
+	var body Membership
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromMembership overwrites any union data inside the MembershipChanged as the provided Membership
+func (t *MembershipChanged) FromMembership(v Membership) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeMembership performs a merge with any union data inside the MembershipChanged, using the provided Membership
+func (t *MembershipChanged) MergeMembership(v Membership) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the MembershipChanged as a PreparedChange
+func (t MembershipChanged) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the MembershipChanged as the provided PreparedChange
+func (t *MembershipChanged) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the MembershipChanged, using the provided PreparedChange
+func (t *MembershipChanged) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t MembershipChanged) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *MembershipChanged) UnmarshalJSON(b []byte) error {
+	err := t.union.UnmarshalJSON(b)
+	return err
+}
+
+// AsProposal returns the union data inside the ProposalChanged as a Proposal
+func (t ProposalChanged) AsProposal() (Proposal, error) {
+	var body Proposal
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromProposal overwrites any union data inside the ProposalChanged as the provided Proposal
+func (t *ProposalChanged) FromProposal(v Proposal) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergeProposal performs a merge with any union data inside the ProposalChanged, using the provided Proposal
+func (t *ProposalChanged) MergeProposal(v Proposal) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+// AsPreparedChange returns the union data inside the ProposalChanged as a PreparedChange
+func (t ProposalChanged) AsPreparedChange() (PreparedChange, error) {
+	var body PreparedChange
+	err := runtime.JSONUnmarshal(t.union, &body)
+	return body, err
+}
+
+// FromPreparedChange overwrites any union data inside the ProposalChanged as the provided PreparedChange
+func (t *ProposalChanged) FromPreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	t.union = b
+	return err
+}
+
+// MergePreparedChange performs a merge with any union data inside the ProposalChanged, using the provided PreparedChange
+func (t *ProposalChanged) MergePreparedChange(v PreparedChange) error {
+	b, err := runtime.JSONMarshal(v)
+	if err != nil {
+		return err
+	}
+
+	merged, err := runtime.JSONMerge(t.union, b)
+	t.union = merged
+	return err
+}
+
+func (t ProposalChanged) MarshalJSON() ([]byte, error) {
+	b, err := t.union.MarshalJSON()
+	return b, err
+}
+
+func (t *ProposalChanged) UnmarshalJSON(b []byte) error {
 	err := t.union.UnmarshalJSON(b)
 	return err
 }

@@ -122,6 +122,15 @@ components:
       description: Read the state as it stood after this block.
       schema: {type: integer, format: int64, minimum: 1}
     LockKey: {name: key, in: path, required: true, description: Percent-encoded. At most 480 bytes., schema: {type: string}, example: seat}
+    OrganisationInPath: {name: name, in: path, required: true, schema: {type: string}, example: acme}
+    OrganisationMemberInPath: {name: account, in: path, required: true, schema: {type: string}, example: acme.ann}
+    OrganisationRoleInPath: {name: role, in: path, required: true, schema: {type: string}, example: approver}
+    ProposalInPath: {name: id, in: path, required: true, schema: {type: string}, example: 9f2c…}
+    For:
+      name: for
+      in: query
+      description: With `prepare`, check the change as this account, which you control. Propose the actions of the answer.
+      schema: {type: string}
     SubscriptionName: {name: name, in: path, required: true, schema: {type: string}, example: audit}
   responses:
     Refused:
@@ -237,6 +246,18 @@ components:
         application/json:
           schema: {anyOf: [{$ref: "#/components/schemas/Group"}, {$ref: "#/components/schemas/PreparedChange"}]}
           example: {name: deal-7, owners: [alice], members: [alice, bob], block_num: 14}
+    MembershipChanged:
+      description: Where the account now stands.
+      content:
+        application/json:
+          schema: {anyOf: [{$ref: "#/components/schemas/Membership"}, {$ref: "#/components/schemas/PreparedChange"}]}
+          example: {organisation: acme, account: bob, status: invited, block_num: 9}
+    ProposalChanged:
+      description: The proposal after the change.
+      content:
+        application/json:
+          schema: {anyOf: [{$ref: "#/components/schemas/Proposal"}, {$ref: "#/components/schemas/PreparedChange"}]}
+          example: {id: 9f2c…, account: treasury, proposer: alice, status: open, threshold: 2, approvers: [alice, bob, carol], approvals: [{account: alice, time: "2040-01-01T09:00:00Z", signed: false, counts: true}], private: false, calls: [token/transfer], created: "2040-01-01T09:00:00Z", expires: "2040-01-08T09:00:00Z", block_num: 21}
   schemas:
     Value:
       description: Any JSON value.
@@ -258,16 +279,45 @@ components:
       required: [name]
       properties:
         name: {type: string, description: "1 to 64 of a-z, digits and, after the first, `._-`."}
-        public_key: {type: string, description: "Ed25519, in base64, hexadecimal or PEM."}
-        api_key: {type: boolean, default: true, description: With false the account has only its public key.}
+        public_key: {type: string, description: "Ed25519 or P-256, in base64, hexadecimal or PEM."}
+        api_key: {type: boolean, description: "Whether it gets an API key. By default true, except beside `control` or `oidc`."}
         read_only: {type: boolean, description: Its keys can only read.}
         roles: {type: array, items: {type: string}}
+        oidc: {$ref: "#/components/schemas/Login"}
+        expires: {type: string, description: "A time, or a date, which means its start in UTC. For its keys."}
+        scope: {type: array, items: {type: string}, description: "All that it may send, each as CONTRACT or CONTRACT/ACTION. For its keys."}
+        control: {$ref: "#/components/schemas/NewControl"}
+        organisation: {type: string, description: "The one that it belongs to. If that one's own admin creates it, its name begins with `ORGANISATION.`"}
+        organisation_roles: {type: array, items: {type: string}}
+    NewControl:
+      type: object
+      description: Any `threshold` of up to 32 `accounts` decide for the account, which has no keys.
+      required: [threshold, accounts]
+      properties:
+        threshold: {type: integer}
+        accounts: {type: array, items: {type: string}}
+    Login:
+      type: object
+      description: A person at an OpenID Connect provider, as its tokens' `iss` and `sub` spell them.
+      required: [issuer, subject]
+      properties:
+        issuer: {type: string}
+        subject: {type: string}
+    Grant:
+      type: object
+      required: [role]
+      properties:
+        role: {type: string}
+        until: {type: string, format: date-time}
     NewAccountKey:
       type: object
       properties:
-        public_key: {type: string, description: "Ed25519, in base64, hexadecimal or PEM."}
+        public_key: {type: string, description: "Ed25519 or P-256, in base64, hexadecimal or PEM."}
         id: {type: string, description: A name for the key. By default the start of its hash.}
         read_only: {type: boolean, description: "By default false, or as the key that it replaces."}
+        oidc: {$ref: "#/components/schemas/Login"}
+        expires: {type: string, description: "A time, or a date, which means its start in UTC. By default as the key that it replaces."}
+        scope: {type: array, items: {type: string}, description: "All that it may send, each as CONTRACT or CONTRACT/ACTION. By default as the key that it replaces."}
         replaces: {type: string, description: The id of a key to revoke in the same transaction.}
     Account:
       type: object
@@ -283,19 +333,27 @@ components:
             required: [id, type, read_only]
             properties:
               id: {type: string}
-              type: {type: string, enum: [api_key, public_key]}
+              type: {type: string, enum: [api_key, public_key, oidc]}
               public_key: {type: string, format: byte}
+              algorithm: {type: string, description: "`EdDSA` or `ES256`, for a public key."}
+              oidc: {$ref: "#/components/schemas/Login"}
               read_only: {type: boolean}
+              expires: {type: string, format: date-time}
+              scope: {type: array, items: {type: string}}
         roles: {type: array, items: {type: string}, description: Those that hold now.}
-        grants:
-          type: array
-          description: Expired ones too.
-          items:
-            type: object
-            required: [role]
-            properties:
-              role: {type: string}
-              until: {type: string, format: date-time}
+        grants: {type: array, items: {$ref: "#/components/schemas/Grant"}, description: Expired ones too.}
+        control:
+          type: object
+          required: [threshold, accounts, since]
+          properties:
+            threshold: {type: integer}
+            accounts: {type: array, items: {type: string}}
+            since: {type: string, format: date-time}
+        controls: {type: array, items: {type: string}, description: The accounts of which it is a controller.}
+        rekeyed: {type: string, format: date-time, description: When somebody else last gave this controller a key.}
+        organisation: {type: string, description: An organisation's own account names itself.}
+        organisation_roles: {type: array, items: {type: string}, description: Those that hold now.}
+        organisation_grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
         block_num: {type: integer, format: int64, description: The block of its last change.}
         transaction_id: {type: string, description: After a change.}
         warnings: {type: array, items: {type: string}, description: After a change.}
@@ -522,6 +580,15 @@ components:
         allow_breaking: {type: boolean, description: The same as the parameter.}
         migrate: {type: string, description: "An action of the new version with `migration` set. The ledger runs it in steps, while other calls wait."}
         abandon_migration: {type: boolean, description: End a migration where it is.}
+    ContractOffer:
+      type: object
+      required: [to]
+      properties:
+        to: {type: string}
+    ContractAcceptance:
+      type: object
+      properties:
+        if_version: {type: integer, description: Refuse unless the contract is still at this version.}
     ContractDisabling:
       type: object
       properties:
@@ -532,6 +599,7 @@ components:
       properties:
         name: {type: string}
         owner: {type: string}
+        offered_to: {type: string, description: The account that can make itself the owner.}
         version: {type: integer}
         image: {type: string}
         image_hash: {type: string}
@@ -1057,6 +1125,70 @@ components:
       required: [status]
       properties:
         status: {type: string}
+    Organisation:
+      type: object
+      required: [name, admins, member_count, self_governed, block_num]
+      properties:
+        name: {type: string}
+        admins: {type: array, items: {type: string}, description: Those whose role and key have no limits.}
+        member_count: {type: integer}
+        self_governed: {type: boolean, description: The ledger's admins can no longer change its members or their keys.}
+        block_num: {type: integer, format: int64, description: The block of its last change.}
+        transaction_id: {type: string, description: After a change.}
+    Member:
+      type: object
+      required: [name, roles, grants]
+      properties:
+        name: {type: string}
+        roles: {type: array, items: {type: string}, description: Those that hold now.}
+        grants: {type: array, items: {$ref: "#/components/schemas/Grant"}, description: Expired ones too.}
+    Membership:
+      type: object
+      required: [organisation, account, status, block_num]
+      properties:
+        organisation: {type: string}
+        account: {type: string}
+        status: {type: string, description: "`member`, `invited` or `none`."}
+        block_num: {type: integer, format: int64}
+        transaction_id: {type: string}
+    NewProposal:
+      type: object
+      required: [account, actions]
+      properties:
+        account: {type: string}
+        actions: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Action"}}
+        description: {type: string, description: For the approvers. At most 1024 bytes.}
+        expires: {type: string, description: "A time or a date, at most 90 days away. By default in 7 days."}
+    Proposal:
+      type: object
+      required: [id, account, proposer, status, threshold, approvers, approvals, private, calls, created, expires, block_num]
+      properties:
+        id: {type: string}
+        account: {type: string}
+        proposer: {type: string}
+        status: {type: string, description: "`open`, `executed`, `cancelled`, `expired`, or `superseded` once the account's control has been set anew."}
+        threshold: {type: integer}
+        approvers: {type: array, items: {type: string}}
+        approvals:
+          type: array
+          items:
+            type: object
+            required: [account, time, signed, counts]
+            properties:
+              account: {type: string}
+              time: {type: string, format: date-time}
+              signed: {type: boolean}
+              counts: {type: boolean, description: "False once its key is revoked or has expired, and without a signature where there are validators."}
+        private: {type: boolean, description: Its actions and description are sealed.}
+        calls: {type: array, items: {type: string}, description: Each action as CONTRACT/ACTION. Empty if it is private.}
+        description: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Action"}, description: "Absent in a list, and for outsiders if it is private."}
+        versions: {type: object, additionalProperties: {type: integer}, description: The contracts' versions at which alone it runs. Beside `actions`.}
+        created: {type: string, format: date-time}
+        expires: {type: string, format: date-time}
+        closed_by: {type: string, description: The transaction that ran or cancelled it.}
+        block_num: {type: integer, format: int64, description: The block of its last change.}
+        transaction_id: {type: string, description: After a change.}
     Debugger:
       type: object
       required: [contract, address, token]
@@ -1224,6 +1356,8 @@ tags:
   - {name: Ledger, description: "Read transactions, blocks and state."}
   - {name: Locks, description: Keys that change in two phases.}
   - {name: Operations, description: Health and metrics. They need no key.}
+  - {name: Organisations, description: "Accounts with members, admins and roles of their own."}
+  - {name: Proposals, description: "How an account under shared control acts: one controller proposes, and others approve."}
   - {name: Runtime, description: "See why a contract failed, and try its next version on past transactions."}
   - {name: Subscriptions, description: "Have the feed delivered to a webhook or to NATS. An account sees its own, and an admin all."}
   - {name: Validators, description: "See who validates. Validators themselves vote and cosign here."}
@@ -1234,7 +1368,7 @@ paths:
       operationId: createAccount
       summary: Create an account
       description: |
-        Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+        For the ledger's admins, or with `organisation` for that one's. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
       parameters:
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
@@ -1256,6 +1390,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/NameSearch"
         - {name: role, in: query, description: Only those that hold this role now., schema: {type: string}}
+        - {name: organisation, in: query, description: Only this organisation's account and members., schema: {type: string}}
+        - {name: controller, in: query, description: Only those that name this account as a controller., schema: {type: string}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
@@ -1292,7 +1428,8 @@ paths:
       operationId: addAccountKey
       summary: Add or rotate a key
       description: |
-        For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+        For the account itself and admins: its organisation's, if that governs itself. Only admins add `oidc`.
+        Without `public_key` or `oidc` it makes an API key, which is shown once.
       parameters:
         - $ref: "#/components/parameters/AccountInPath"
         - $ref: "#/components/parameters/Prepare"
@@ -1319,6 +1456,28 @@ paths:
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/control:
+    put:
+      tags: [Accounts]
+      operationId: setAccountControl
+      summary: Put an account under shared control
+      description: |
+        For whoever may change its keys, all of which it loses. From then on only a proposal of
+        `sys.accounts/set_control` changes its control.
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewControl"}
+            example: {threshold: 2, accounts: [alice, bob, carol]}
       responses:
         "200": {$ref: "#/components/responses/AccountChanged"}
         "202": {$ref: "#/components/responses/PendingChange"}
@@ -1686,6 +1845,7 @@ paths:
       description: |
         Needs the role `contract_developer`.
       parameters:
+        - $ref: "#/components/parameters/For"
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -1757,12 +1917,68 @@ paths:
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/For"
         - {name: allow_breaking, in: query, description: Update whatever that breaks., schema: {type: boolean}}
       requestBody:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ContractUpdate"}
             example: {image: "registry.example/team/escrow:2"}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/offer:
+    put:
+      tags: [Contracts]
+      operationId: offerContract
+      summary: Let another account take a contract over
+      description: |
+        Owner only. Nothing else changes until that account accepts.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractOffer"}
+            example: {to: consortium}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Contracts]
+      operationId: withdrawOffer
+      summary: Take the offer of a contract back
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/accept:
+    post:
+      tags: [Contracts]
+      operationId: acceptContract
+      summary: Become the owner of a contract that is on offer to you
+      description: |
+        Needs the role `contract_developer`.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractAcceptance"}
+            example: {if_version: 2}
       responses:
         "200": {$ref: "#/components/responses/ContractChanged"}
         "202": {$ref: "#/components/responses/PendingChange"}
@@ -2821,6 +3037,11 @@ paths:
                   read_only: {type: boolean}
                   service: {type: boolean}
                   access_token: {type: boolean}
+                  expires: {type: string, format: date-time, description: When the key does.}
+                  scope: {type: array, items: {type: string}, description: All that the key may send.}
+                  organisation: {type: string}
+                  organisation_roles: {type: array, items: {type: string}}
+                  controls: {type: array, items: {type: string}, description: "The accounts that it controls, directly or through others."}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
   /v1/viewers/{account}:
@@ -3329,6 +3550,283 @@ paths:
           content:
             application/yaml:
               example: {openapi: 3.0.3, info: {title: Indenture, version: "1"}}
+  /v1/organisations:
+    post:
+      tags: [Organisations]
+      operationId: createOrganisation
+      summary: Create an organisation
+      description: |
+        For the ledger's admins, who run it until it has an admin of its own. `POST /v1/accounts` creates its members.
+      parameters:
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [name], properties: {name: {type: string}}}
+            example: {name: acme}
+      responses:
+        "201":
+          description: The organisation. Its account has no keys yet.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Organisation"}
+              example: {name: acme, admins: [], member_count: 0, self_governed: false, block_num: 7}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Organisations]
+      operationId: listOrganisations
+      summary: List organisations by name
+      parameters:
+        - $ref: "#/components/parameters/NameSearch"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Organisation"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: acme, admins: [acme.ann], member_count: 3, self_governed: true, block_num: 8}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/organisations/{name}:
+    get:
+      tags: [Organisations]
+      operationId: getOrganisation
+      summary: Show an organisation
+      parameters:
+        - $ref: "#/components/parameters/OrganisationInPath"
+      responses:
+        "200":
+          description: The organisation.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Organisation"}
+              example: {name: acme, admins: [acme.ann], member_count: 3, self_governed: true, block_num: 8}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/organisations/{name}/members:
+    get:
+      tags: [Organisations]
+      operationId: listMembers
+      summary: List an organisation's members by name
+      parameters:
+        - $ref: "#/components/parameters/OrganisationInPath"
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Member"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{name: acme.ann, roles: [admin], grants: [{role: admin}]}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/organisations/{name}/members/{account}:
+    put:
+      tags: [Organisations]
+      operationId: addMember
+      summary: Invite an account, or as that account join
+      description: |
+        The organisation's admins can change a member's keys, so both sides must ask.
+      parameters:
+        - $ref: "#/components/parameters/OrganisationInPath"
+        - $ref: "#/components/parameters/OrganisationMemberInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/MembershipChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Organisations]
+      operationId: removeMember
+      summary: Take an account out, or an invitation back
+      description: |
+        For the organisation's admins. The account keeps its keys, and the ledger's admins can change them again.
+      parameters:
+        - $ref: "#/components/parameters/OrganisationInPath"
+        - $ref: "#/components/parameters/OrganisationMemberInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/MembershipChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/organisations/{name}/members/{account}/roles/{role}:
+    put:
+      tags: [Organisations]
+      operationId: grantOrganisationRole
+      summary: Grant a member a role, for good or until a time
+      description: |
+        For the organisation's admins. The role `admin` makes another.
+      parameters:
+        - $ref: "#/components/parameters/OrganisationInPath"
+        - $ref: "#/components/parameters/OrganisationMemberInPath"
+        - $ref: "#/components/parameters/OrganisationRoleInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {until: {type: string, format: date-time}}}
+            example: {until: "2040-01-01T00:00:00Z"}
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Organisations]
+      operationId: revokeOrganisationRole
+      summary: Revoke a member's role
+      parameters:
+        - $ref: "#/components/parameters/OrganisationInPath"
+        - $ref: "#/components/parameters/OrganisationMemberInPath"
+        - $ref: "#/components/parameters/OrganisationRoleInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/proposals:
+    post:
+      tags: [Proposals]
+      operationId: createProposal
+      summary: Propose actions for an account that you are a controller of
+      description: |
+        It counts as your approval. Its id is that of this transaction. If any action is private, all are sealed.
+      parameters:
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewProposal"}
+            example: {account: treasury, actions: [{contract: token, action: transfer, args: {to: bob, amount: "5", symbol: USD}}]}
+      responses:
+        "201":
+          description: The proposal. It has run if one approval is enough.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Proposal"}
+              example: {id: 9f2c…, account: treasury, proposer: alice, status: open, threshold: 2, approvers: [alice, bob, carol], approvals: [{account: alice, time: "2040-01-01T09:00:00Z", signed: false, counts: true}], private: false, calls: [token/transfer], created: "2040-01-01T09:00:00Z", expires: "2040-01-08T09:00:00Z", block_num: 21}
+        "200": {$ref: "#/components/responses/Prepared"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    get:
+      tags: [Proposals]
+      operationId: listProposals
+      summary: List proposals, newest first, without their actions
+      description: |
+        An inbox is `?approver=NAME&status=open`. A page may be short or empty although `next` is set.
+      parameters:
+        - {name: account, in: query, description: Only this account's., schema: {type: string}}
+        - {name: approver, in: query, description: Only those that this account was asked to approve., schema: {type: string}}
+        - {name: status, in: query, description: "`open`, `executed`, `cancelled`, `expired` or `superseded`.", schema: {type: string}}
+        - $ref: "#/components/parameters/Cursor"
+        - $ref: "#/components/parameters/Limit"
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items: {type: array, items: {$ref: "#/components/schemas/Proposal"}}
+                  next: {type: string, nullable: true}
+              example: {items: [{id: 9f2c…, account: treasury, proposer: alice, status: open, threshold: 2, approvers: [alice, bob, carol], approvals: [{account: alice, time: "2040-01-01T09:00:00Z", signed: false, counts: true}], private: false, calls: [token/transfer], created: "2040-01-01T09:00:00Z", expires: "2040-01-08T09:00:00Z", block_num: 21}], next: null}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/proposals/{id}:
+    get:
+      tags: [Proposals]
+      operationId: getProposal
+      summary: Show a proposal with its actions
+      parameters:
+        - $ref: "#/components/parameters/ProposalInPath"
+      responses:
+        "200":
+          description: The proposal.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Proposal"}
+              example: {id: 9f2c…, account: treasury, proposer: alice, status: open, threshold: 2, approvers: [alice, bob, carol], approvals: [{account: alice, time: "2040-01-01T09:00:00Z", signed: false, counts: true}], private: false, calls: [token/transfer], created: "2040-01-01T09:00:00Z", expires: "2040-01-08T09:00:00Z", block_num: 21}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/proposals/{id}/approve:
+    post:
+      tags: [Proposals]
+      operationId: approveProposal
+      summary: Approve a proposal, which runs it if enough have
+      description: |
+        If one of its actions refuses, that is the answer. Nothing changes then, and you can approve again later.
+      parameters:
+        - $ref: "#/components/parameters/ProposalInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/ProposalChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/proposals/{id}/withdraw:
+    post:
+      tags: [Proposals]
+      operationId: withdrawApproval
+      summary: Take your approval back
+      parameters:
+        - $ref: "#/components/parameters/ProposalInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/ProposalChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/proposals/{id}/cancel:
+    post:
+      tags: [Proposals]
+      operationId: cancelProposal
+      summary: Close a proposal that you made
+      parameters:
+        - $ref: "#/components/parameters/ProposalInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/ProposalChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/proposals/{id}/dry-run:
+    post:
+      tags: [Proposals]
+      operationId: dryRunProposal
+      summary: Show what a proposal would do now, storing nothing
+      description: |
+        For its account's controllers, and for theirs. A read-only key will do.
+      parameters:
+        - $ref: "#/components/parameters/ProposalInPath"
+      responses:
+        "200": {$ref: "#/components/responses/DryRun"}
+        default: {$ref: "#/components/responses/Refused"}
   /v1/logs/{contract}:
     get:
       tags: [Runtime]

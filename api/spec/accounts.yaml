@@ -7,7 +7,7 @@ paths:
       operationId: createAccount
       summary: Create an account
       description: |
-        Admins only. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
+        For the ledger's admins, or with `organisation` for that one's. The API key is shown once: a repeat under the same `Idempotency-Key` has none.
       parameters:
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
@@ -29,6 +29,8 @@ paths:
       parameters:
         - $ref: "#/components/parameters/NameSearch"
         - {name: role, in: query, description: Only those that hold this role now., schema: {type: string}}
+        - {name: organisation, in: query, description: Only this organisation's account and members., schema: {type: string}}
+        - {name: controller, in: query, description: Only those that name this account as a controller., schema: {type: string}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"
       responses:
@@ -65,7 +67,8 @@ paths:
       operationId: addAccountKey
       summary: Add or rotate a key
       description: |
-        For the account itself and admins. Without `public_key` it makes an API key, which is shown once.
+        For the account itself and admins: its organisation's, if that governs itself. Only admins add `oidc`.
+        Without `public_key` or `oidc` it makes an API key, which is shown once.
       parameters:
         - $ref: "#/components/parameters/AccountInPath"
         - $ref: "#/components/parameters/Prepare"
@@ -92,6 +95,28 @@ paths:
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/AccountChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/accounts/{name}/control:
+    put:
+      tags: [Accounts]
+      operationId: setAccountControl
+      summary: Put an account under shared control
+      description: |
+        For whoever may change its keys, all of which it loses. From then on only a proposal of
+        `sys.accounts/set_control` changes its control.
+      parameters:
+        - $ref: "#/components/parameters/AccountInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/NewControl"}
+            example: {threshold: 2, accounts: [alice, bob, carol]}
       responses:
         "200": {$ref: "#/components/responses/AccountChanged"}
         "202": {$ref: "#/components/responses/PendingChange"}
@@ -261,16 +286,45 @@ components:
       required: [name]
       properties:
         name: {type: string, description: "1 to 64 of a-z, digits and, after the first, `._-`."}
-        public_key: {type: string, description: "Ed25519, in base64, hexadecimal or PEM."}
-        api_key: {type: boolean, default: true, description: With false the account has only its public key.}
+        public_key: {type: string, description: "Ed25519 or P-256, in base64, hexadecimal or PEM."}
+        api_key: {type: boolean, description: "Whether it gets an API key. By default true, except beside `control` or `oidc`."}
         read_only: {type: boolean, description: Its keys can only read.}
         roles: {type: array, items: {type: string}}
+        oidc: {$ref: "#/components/schemas/Login"}
+        expires: {type: string, description: "A time, or a date, which means its start in UTC. For its keys."}
+        scope: {type: array, items: {type: string}, description: "All that it may send, each as CONTRACT or CONTRACT/ACTION. For its keys."}
+        control: {$ref: "#/components/schemas/NewControl"}
+        organisation: {type: string, description: "The one that it belongs to. If that one's own admin creates it, its name begins with `ORGANISATION.`"}
+        organisation_roles: {type: array, items: {type: string}}
+    NewControl:
+      type: object
+      description: Any `threshold` of up to 32 `accounts` decide for the account, which has no keys.
+      required: [threshold, accounts]
+      properties:
+        threshold: {type: integer}
+        accounts: {type: array, items: {type: string}}
+    Login:
+      type: object
+      description: A person at an OpenID Connect provider, as its tokens' `iss` and `sub` spell them.
+      required: [issuer, subject]
+      properties:
+        issuer: {type: string}
+        subject: {type: string}
+    Grant:
+      type: object
+      required: [role]
+      properties:
+        role: {type: string}
+        until: {type: string, format: date-time}
     NewAccountKey:
       type: object
       properties:
-        public_key: {type: string, description: "Ed25519, in base64, hexadecimal or PEM."}
+        public_key: {type: string, description: "Ed25519 or P-256, in base64, hexadecimal or PEM."}
         id: {type: string, description: A name for the key. By default the start of its hash.}
         read_only: {type: boolean, description: "By default false, or as the key that it replaces."}
+        oidc: {$ref: "#/components/schemas/Login"}
+        expires: {type: string, description: "A time, or a date, which means its start in UTC. By default as the key that it replaces."}
+        scope: {type: array, items: {type: string}, description: "All that it may send, each as CONTRACT or CONTRACT/ACTION. By default as the key that it replaces."}
         replaces: {type: string, description: The id of a key to revoke in the same transaction.}
     Account:
       type: object
@@ -286,19 +340,27 @@ components:
             required: [id, type, read_only]
             properties:
               id: {type: string}
-              type: {type: string, enum: [api_key, public_key]}
+              type: {type: string, enum: [api_key, public_key, oidc]}
               public_key: {type: string, format: byte}
+              algorithm: {type: string, description: "`EdDSA` or `ES256`, for a public key."}
+              oidc: {$ref: "#/components/schemas/Login"}
               read_only: {type: boolean}
+              expires: {type: string, format: date-time}
+              scope: {type: array, items: {type: string}}
         roles: {type: array, items: {type: string}, description: Those that hold now.}
-        grants:
-          type: array
-          description: Expired ones too.
-          items:
-            type: object
-            required: [role]
-            properties:
-              role: {type: string}
-              until: {type: string, format: date-time}
+        grants: {type: array, items: {$ref: "#/components/schemas/Grant"}, description: Expired ones too.}
+        control:
+          type: object
+          required: [threshold, accounts, since]
+          properties:
+            threshold: {type: integer}
+            accounts: {type: array, items: {type: string}}
+            since: {type: string, format: date-time}
+        controls: {type: array, items: {type: string}, description: The accounts of which it is a controller.}
+        rekeyed: {type: string, format: date-time, description: When somebody else last gave this controller a key.}
+        organisation: {type: string, description: An organisation's own account names itself.}
+        organisation_roles: {type: array, items: {type: string}, description: Those that hold now.}
+        organisation_grants: {type: array, items: {$ref: "#/components/schemas/Grant"}}
         block_num: {type: integer, format: int64, description: The block of its last change.}
         transaction_id: {type: string, description: After a change.}
         warnings: {type: array, items: {type: string}, description: After a change.}

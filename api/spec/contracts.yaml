@@ -9,6 +9,7 @@ paths:
       description: |
         Needs the role `contract_developer`.
       parameters:
+        - $ref: "#/components/parameters/For"
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
@@ -80,12 +81,68 @@ paths:
         - $ref: "#/components/parameters/Prepare"
         - $ref: "#/components/parameters/Wait"
         - $ref: "#/components/parameters/IdempotencyKey"
+        - $ref: "#/components/parameters/For"
         - {name: allow_breaking, in: query, description: Update whatever that breaks., schema: {type: boolean}}
       requestBody:
         content:
           application/json:
             schema: {$ref: "#/components/schemas/ContractUpdate"}
             example: {image: "registry.example/team/escrow:2"}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/offer:
+    put:
+      tags: [Contracts]
+      operationId: offerContract
+      summary: Let another account take a contract over
+      description: |
+        Owner only. Nothing else changes until that account accepts.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractOffer"}
+            example: {to: consortium}
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+    delete:
+      tags: [Contracts]
+      operationId: withdrawOffer
+      summary: Take the offer of a contract back
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      responses:
+        "200": {$ref: "#/components/responses/ContractChanged"}
+        "202": {$ref: "#/components/responses/PendingChange"}
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/contracts/{name}/accept:
+    post:
+      tags: [Contracts]
+      operationId: acceptContract
+      summary: Become the owner of a contract that is on offer to you
+      description: |
+        Needs the role `contract_developer`.
+      parameters:
+        - $ref: "#/components/parameters/ContractNameInPath"
+        - $ref: "#/components/parameters/Prepare"
+        - $ref: "#/components/parameters/Wait"
+        - $ref: "#/components/parameters/IdempotencyKey"
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ContractAcceptance"}
+            example: {if_version: 2}
       responses:
         "200": {$ref: "#/components/responses/ContractChanged"}
         "202": {$ref: "#/components/responses/PendingChange"}
@@ -229,6 +286,15 @@ components:
         allow_breaking: {type: boolean, description: The same as the parameter.}
         migrate: {type: string, description: "An action of the new version with `migration` set. The ledger runs it in steps, while other calls wait."}
         abandon_migration: {type: boolean, description: End a migration where it is.}
+    ContractOffer:
+      type: object
+      required: [to]
+      properties:
+        to: {type: string}
+    ContractAcceptance:
+      type: object
+      properties:
+        if_version: {type: integer, description: Refuse unless the contract is still at this version.}
     ContractDisabling:
       type: object
       properties:
@@ -239,6 +305,7 @@ components:
       properties:
         name: {type: string}
         owner: {type: string}
+        offered_to: {type: string, description: The account that can make itself the owner.}
         version: {type: integer}
         image: {type: string}
         image_hash: {type: string}

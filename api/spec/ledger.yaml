@@ -21,6 +21,11 @@ paths:
                   read_only: {type: boolean}
                   service: {type: boolean}
                   access_token: {type: boolean}
+                  expires: {type: string, format: date-time, description: When the key does.}
+                  scope: {type: array, items: {type: string}, description: All that the key may send.}
+                  organisation: {type: string}
+                  organisation_roles: {type: array, items: {type: string}}
+                  controls: {type: array, items: {type: string}, description: "The accounts that it controls, directly or through others."}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
   /v1/viewers/{account}:

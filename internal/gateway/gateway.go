@@ -38,6 +38,8 @@ func New(services Services, log *slog.Logger, metrics prometheus.Registerer) *Ga
 		{"/v1/accounts", services.Registry},
 		{"/v1/contracts", services.Registry},
 		{"/v1/groups", services.Registry},
+		{"/v1/organisations", services.Registry},
+		{"/v1/proposals", services.Registry},
 		{"/v1/events", services.Events},
 		{"/v1/subscriptions", services.Events},
 		{"/v1/follows", services.Copier},

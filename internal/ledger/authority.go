@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // MaxScopeEntries bounds one key's scope.
@@ -38,7 +39,7 @@ func (s Scope) Check() error {
 	for _, entry := range s {
 		contract, action, narrowed := strings.Cut(entry, "/")
 		if CheckName(contract) != nil || len(action) > MaxNameBytes || narrowed && action == "" ||
-			strings.ContainsAny(action, "/*, ") {
+			strings.ContainsAny(action, "/*, ") || strings.ContainsFunc(action, unicode.IsControl) {
 			return fmt.Errorf("%.140q is neither a contract's name nor CONTRACT/ACTION", entry)
 		}
 	}

@@ -17,6 +17,8 @@ var identityRefusals = map[string]refusal{
 		"%s's key %s has expired", ""},
 	"limited_key/authority": {403, "",
 		"this hands on lasting authority, so it needs a key with no expiry and no scope", ""},
+	"limited_key/login": {403, "",
+		"a login gives its own account no other key or controller; another admin can", ""},
 	"limited_key/wider": {403, "",
 		"a key with an expiry or a scope adds only keys that expire no later and have no wider scope", ""},
 	"login_in_use": {409, "account",

@@ -15,10 +15,15 @@ const (
 	accessToken                       // made with the owner's private key
 	owner                             // a developer, who owns what the requests name
 	admin
-	validator // a plain account with that role
-	service   // the token that the services share
+	scoped     // the owner's key, for token/transfer alone
+	expiring   // the owner's key that expires next year
+	expired    // the owner's key that has expired
+	orgAdmin   // of acme, which governs itself
+	controller // of the account fund, with the owner
+	validator  // a plain account with that role
+	service    // the token that the services share
 
-	unknown    = stranger | revoked | contractToken | ticket
+	unknown    = stranger | revoked | expired | contractToken | ticket
 	writers    = plain | rival | member | owner | admin | validator
 	ownersKeys = owner | readOnly | accessToken
 	accounts   = writers | ownersKeys

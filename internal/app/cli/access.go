@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -37,6 +38,10 @@ func (c *Connection) bearerFor(s *Session, devDir string) (func(method string) s
 		}
 	}
 	read, write := auth.AccessTokens(s.ledgerID, c.As, key, time.Now), auth.WriteTokens(s.ledgerID, c.As, key, time.Now)
+	if read() == "" {
+		_, err := ledger.SignJWS(nil, key) // for the cause
+		return nil, cmp.Or(err, errors.New("the signing key failed to sign an access token"))
+	}
 	return func(method string) string {
 		if method == http.MethodGet {
 			return read()

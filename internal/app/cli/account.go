@@ -4,9 +4,13 @@ import (
 	"context"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
+	"strings"
 	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/ledger"
@@ -20,11 +24,14 @@ type AccountCmd struct {
 	Create     AccountCreateCmd     `cmd:"" help:"Create an account, and print its API key once."`
 	List       AccountListCmd       `cmd:"" help:"List accounts."`
 	Show       AccountShowCmd       `cmd:"" help:"Show an account's keys and roles."`
-	AddKey     AccountAddKeyCmd     `cmd:"" help:"Add an API key or a public key."`
+	AddKey     AccountAddKeyCmd     `cmd:"" help:"Add an API key, a public key or a login."`
 	RotateKey  AccountRotateKeyCmd  `cmd:"" help:"Replace a key in one step."`
 	RevokeKey  AccountRevokeKeyCmd  `cmd:"" help:"Revoke a key."`
-	Grant      AccountGrantCmd      `cmd:"" help:"Grant a role, for good or until a time."`
-	Revoke     AccountRevokeCmd     `cmd:"" help:"Revoke a role."`
+	Grant      AccountGrantCmd      `cmd:"" action:"grant_role" set:"roles=admin, auditor, contract_developer or contract_validator." help:"Grant a role, for good or until a time."`
+	Revoke     AccountRevokeCmd     `cmd:"" action:"revoke_role" help:"Revoke a role."`
+	Control    AccountControlCmd    `cmd:"" help:"Put an account under shared control, or change its controllers."`
+	EndControl AccountEndControlCmd `cmd:"" help:"Give a controlled account a key in place of its controllers. Needs --for."`
+	Resign     AccountResignCmd     `cmd:"" help:"Stop being a controller of an account."`
 	Data       AccountDataCmd       `cmd:"" help:"Read an account's data entries."`
 	SetData    AccountSetDataCmd    `cmd:"" help:"Set one of your data entries."`
 	DeleteData AccountDeleteDataCmd `cmd:"" help:"Delete one of your data entries."`
@@ -50,6 +57,9 @@ func (a accountChange) sendWith(
 	ctx context.Context, s *Session, output Output, governed bool, actions ...ledger.Action,
 ) error {
 	result, err := s.send(ctx, sending{governed: governed}, actions...)
+	if made, isProposal := errors.AsType[*proposed](err); isProposal {
+		made.APIKey = a.APIKey
+	}
 	if err != nil {
 		return err
 	}
@@ -77,38 +87,67 @@ func (a accountChange) print(output Output, result *ledger.Result) error {
 
 // AccountCreateCmd creates an account.
 type AccountCreateCmd struct {
-	Name       string   `arg:"" help:"Lower-case letters, digits and . _ -"`
-	Role       []string `help:"admin, auditor, contract_developer or contract_validator. May be repeated."`
-	PublicKey  string   `placeholder:"KEY|FILE" help:"Also give it this Ed25519 public key."`
-	NoAPIKey   bool     `name:"no-api-key" help:"Give it only the public key."`
-	ReadOnly   bool     `help:"Its keys can only read."`
-	Connection `embed:""`
+	Name             string   `arg:"" help:"Lower-case letters, digits and . _ -"`
+	Role             []string `help:"admin, auditor, contract_developer or contract_validator. May be repeated."`
+	PublicKey        string   `placeholder:"KEY|FILE" help:"Also give it this Ed25519 or P-256 public key."`
+	NoAPIKey         bool     `name:"no-api-key" help:"Give it only the public key."`
+	Login            `embed:""`
+	ReadOnly         bool `help:"Its keys can only read."`
+	KeyLimits        `embed:""`
+	Controllers      `embed:""`
+	Organisation     string   `aliases:"organization" help:"The organisation that it belongs to."`
+	OrganisationRole []string `aliases:"organization-role" placeholder:"ROLE" help:"A role there: admin, or any name. May be repeated."`
+	Connection       `embed:""`
 }
 
 // Run implements the command.
-func (c *AccountCreateCmd) Run(ctx context.Context) error {
-	args, change := system.CreateAccount{Name: c.Name}, accountChange{Name: c.Name}
-	if !c.NoAPIKey {
-		change.APIKey = ledger.NewAPIKey(c.Name)
-		args.Keys = append(args.Keys, ledger.APIKeyCredential(change.APIKey))
+func (c *AccountCreateCmd) Run(ctx context.Context) (err error) {
+	args, change := system.CreateAccount{Name: c.Name, Organisation: c.Organisation}, accountChange{Name: c.Name}
+	if args.Control, err = c.control(); err != nil {
+		return err
 	}
-	if c.PublicKey != "" {
-		key, err := readPublicKey(c.PublicKey)
-		if err != nil {
-			return err
-		}
-		args.Keys = append(args.Keys, ledger.PublicKeyCredential(key))
-	}
-	if len(args.Keys) == 0 {
-		return errors.New("--no-api-key needs --public-key")
-	}
-	for i := range args.Keys {
-		args.Keys[i].ReadOnly = c.ReadOnly
+	if args.Keys, change.APIKey, err = c.keys(); err != nil {
+		return err
 	}
 	for _, role := range c.Role {
 		args.Roles = append(args.Roles, ledger.Grant{Role: role})
 	}
-	return change.send(ctx, &c.Connection, c.PublicKey != "" || len(c.Role) > 0, system.Accounts("create", args))
+	for _, role := range c.OrganisationRole {
+		args.OrganisationRoles = append(args.OrganisationRoles, ledger.Grant{Role: role})
+	}
+	governed := c.PublicKey != "" || len(c.Role) > 0 || c.Organisation != ""
+	return change.send(ctx, &c.Connection, governed, system.Accounts("create", args))
+}
+
+// keys makes an API key unless the account has controllers or a login.
+func (c *AccountCreateCmd) keys() (keys []ledger.Credential, apiKey string, _ error) {
+	controlled := c.Threshold > 0
+	if c.Login != (Login{}) {
+		keys = append(keys, ledger.LoginCredential(ledger.Login(c.Login)))
+	} else if !c.NoAPIKey && !controlled {
+		apiKey = ledger.NewAPIKey(c.Name)
+		keys = append(keys, ledger.APIKeyCredential(apiKey))
+	}
+	if c.PublicKey != "" {
+		key, err := readAccountKey(c.PublicKey)
+		if err != nil {
+			return nil, "", err
+		}
+		keys = append(keys, ledger.PublicKeyCredential(key))
+	}
+	switch {
+	case controlled && (len(keys) > 0 || c.ReadOnly || c.Expires != "" || c.Scope != nil):
+		return nil, "", errors.New("an account under shared control has no keys")
+	case !controlled && len(keys) == 0:
+		return nil, "", errors.New("--no-api-key needs --public-key")
+	}
+	for i := range keys {
+		keys[i].ReadOnly = c.ReadOnly
+		if err := c.applyTo(&keys[i]); err != nil {
+			return nil, "", err
+		}
+	}
+	return keys, apiKey, nil
 }
 
 // AccountListCmd lists accounts.
@@ -148,34 +187,59 @@ func (c *AccountShowCmd) Run(ctx context.Context) error {
 
 func printAccount(w io.Writer, account api.Account) {
 	printRow(w, "account", account.Name)
-	for _, grant := range account.Grants {
-		if grant.Until != nil {
-			grant.Role += " until " + grant.Until.Format(time.RFC3339)
-		}
-		printRow(w, "role", grant.Role)
+	printGrants(w, "role", account.Grants)
+	if account.Organisation != nil {
+		printRow(w, "organisation", *account.Organisation)
+		printGrants(w, "role there", httpx.Value(account.OrganisationGrants))
+	}
+	if control := account.Control; control != nil {
+		printRow(w, "control", fmt.Sprintf("%d of %s", control.Threshold, strings.Join(control.Accounts, ", ")))
+	}
+	if account.Controls != nil {
+		printRow(w, "controls", *account.Controls)
+	}
+	if account.Rekeyed != nil {
+		printRow(w, "re-keyed", account.Rekeyed.Format(time.RFC3339))
 	}
 	for _, key := range account.Keys {
 		kind := "API key"
 		if key.PublicKey != nil {
 			kind = base64.StdEncoding.EncodeToString(httpx.Value(key.PublicKey))
+		} else if key.Oidc != nil {
+			kind = key.Oidc.Subject + " at " + key.Oidc.Issuer
 		}
 		if key.ReadOnly {
 			kind += ", read-only"
+		}
+		if key.Expires != nil {
+			kind += ", until " + key.Expires.Format(time.RFC3339)
+		}
+		if key.Scope != nil {
+			kind += ", only " + strings.Join(*key.Scope, " ")
 		}
 		printRow(w, "key", key.ID+" ("+kind+")")
 	}
 }
 
-// AccountGrantCmd grants a role.
+func printGrants(w io.Writer, label string, grants []api.Grant) {
+	for _, grant := range grants {
+		if grant.Until != nil {
+			grant.Role += " until " + grant.Until.Format(time.RFC3339)
+		}
+		printRow(w, label, grant.Role)
+	}
+}
+
+// AccountGrantCmd grants a role of the ledger or of an organisation, by the action that its tag names.
 type AccountGrantCmd struct {
 	Name       string  `arg:"" help:"The account."`
-	Role       string  `arg:"" help:"admin, auditor, contract_developer or contract_validator."`
+	Role       string  `arg:"" help:"${roles}"`
 	Until      *string `placeholder:"TIME" help:"A time such as 2040-01-31T17:00:00Z, or a date, which means its start in UTC."`
 	Connection `embed:""`
 }
 
 // Run implements the command.
-func (c *AccountGrantCmd) Run(ctx context.Context) (err error) {
+func (c *AccountGrantCmd) Run(ctx context.Context, command *kong.Context) (err error) {
 	args := system.Role{Account: c.Name, Role: c.Role}
 	if c.Until != nil {
 		args.Until, err = system.ParseUntil(*c.Until)
@@ -183,10 +247,11 @@ func (c *AccountGrantCmd) Run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true, system.Accounts("grant_role", args))
+	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true,
+		system.Accounts(command.Selected().Tag.Get("action"), args))
 }
 
-// AccountRevokeCmd revokes a role.
+// AccountRevokeCmd undoes AccountGrantCmd.
 type AccountRevokeCmd struct {
 	Name       string `arg:"" help:"The account."`
 	Role       string `arg:"" help:"The role."`
@@ -194,7 +259,7 @@ type AccountRevokeCmd struct {
 }
 
 // Run implements the command.
-func (c *AccountRevokeCmd) Run(ctx context.Context) error {
+func (c *AccountRevokeCmd) Run(ctx context.Context, command *kong.Context) error {
 	return accountChange{Name: c.Name}.send(ctx, &c.Connection, true,
-		system.Accounts("revoke_role", system.Role{Account: c.Name, Role: c.Role}))
+		system.Accounts(command.Selected().Tag.Get("action"), system.Role{Account: c.Name, Role: c.Role}))
 }

@@ -12,19 +12,46 @@ import (
 
 // NewKey holds the flags of a command that gives an account a key.
 type NewKey struct {
-	PublicKey string `placeholder:"KEY|FILE" help:"This Ed25519 public key. Default: a new API key, printed once."`
+	PublicKey string `placeholder:"KEY|FILE" help:"This Ed25519 or P-256 public key. Default: a new API key, printed once."`
 	ID        string `name:"id" help:"A name for the key. Default: the start of its hash."`
+	Login     `embed:""`
+	KeyLimits `embed:""`
+}
+
+// Login holds the flags that name a person at an OpenID Connect provider.
+type Login struct {
+	Issuer  string `name:"oidc-issuer" and:"oidc" placeholder:"URL" help:"In place of an API key, a login at this provider."`
+	Subject string `name:"oidc-subject" and:"oidc" placeholder:"SUB" help:"The person, as the claim sub names them."`
+}
+
+// KeyLimits holds the flags that limit a key.
+type KeyLimits struct {
+	Expires string   `placeholder:"TIME" help:"When the key stops working: a time, or a date, which means its start in UTC."`
+	Scope   []string `placeholder:"CONTRACT[/ACTION]" help:"All that the key may send. May be repeated."`
+}
+
+func (l KeyLimits) applyTo(key *ledger.Credential) (err error) {
+	key.Scope = l.Scope
+	if l.Expires != "" {
+		key.Expires, err = system.ParseEnd("--expires", l.Expires)
+	}
+	return cmp.Or(err, key.Scope.Check())
 }
 
 // credential makes an API key here, so that the ledger only ever sees its hash.
 func (k NewKey) credential(account string) (ledger.Credential, accountChange, error) {
 	change := accountChange{Name: account}
 	var credential ledger.Credential
-	if k.PublicKey == "" {
+	switch isLogin := k.Login != (Login{}); {
+	case isLogin && k.PublicKey != "":
+		return credential, change, errors.New("give --public-key or --oidc-issuer, not both")
+	case isLogin:
+		credential = ledger.LoginCredential(ledger.Login(k.Login))
+	case k.PublicKey == "":
 		change.APIKey = ledger.NewAPIKey(account)
 		credential = ledger.APIKeyCredential(change.APIKey)
-	} else {
-		key, err := readPublicKey(k.PublicKey)
+	default:
+		key, err := readAccountKey(k.PublicKey)
 		if err != nil {
 			return credential, change, err
 		}
@@ -35,7 +62,8 @@ func (k NewKey) credential(account string) (ledger.Credential, accountChange, er
 	if len(k.ID) > ledger.MaxNameBytes {
 		return credential, change, fmt.Errorf("a key's id has at most %d characters", ledger.MaxNameBytes)
 	}
-	return credential, change, nil
+	err := k.applyTo(&credential)
+	return credential, change, err
 }
 
 // heldKey finds a key by its id. Asking first keeps an API key, given by mistake, off the ledger.
@@ -101,13 +129,19 @@ func (c *AccountRotateKeyCmd) Run(ctx context.Context) error {
 			return errors.New(
 				"that is a public key: make the new one with `indenture keygen`, and give it with --public-key")
 		}
+		if old.OIDC != nil && c.Issuer == "" && c.PublicKey == "" {
+			return errors.New("that is a login: name the new one with --oidc-issuer and --oidc-subject")
+		}
 		key, change, err := c.credential(c.Name)
 		if err != nil {
 			return err
 		}
-		key.ReadOnly = old.ReadOnly
+		key.ReadOnly, key.Expires = old.ReadOnly, cmp.Or(key.Expires, old.Expires)
+		if key.Scope == nil {
+			key.Scope = old.Scope
+		}
 		action := system.Accounts("add_key", system.AddKey{Account: c.Name, Key: key, Replaces: old.ID})
-		return change.changeKeys(ctx, s, c.Output, key.PublicKey != nil, action)
+		return change.changeKeys(ctx, s, c.Output, key.PublicKey != nil || old.PublicKey != nil, action)
 	})
 }
 

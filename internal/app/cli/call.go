@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -75,6 +76,9 @@ type CallCmd struct {
 func (c *CallCmd) Run(ctx context.Context) error {
 	c.payments = c.Pay
 	return c.withSession(func(s *Session) error {
+		if c.DryRun && c.For != "" {
+			return errors.New("--dry-run runs as yourself; propose it, and then use `indenture proposal dry-run`")
+		}
 		if c.DryRun {
 			return c.dryRun(ctx, s)
 		}
@@ -101,11 +105,15 @@ func (c *CallCmd) dryRun(ctx context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
+	return printDryRun(c.Output, answer)
+}
+
+func printDryRun(output Output, answer jsonx.Raw) error {
 	var result ledger.Result
 	if err := jsonx.Unmarshal(answer, &result); err != nil {
 		return err
 	}
-	if err := c.Print(answer, func(w io.Writer) {
+	if err := output.Print(answer, func(w io.Writer) {
 		printRow(w, "dry run", result.Status)
 		printEffects(w, result)
 	}); err != nil || result.Error == nil {

@@ -50,12 +50,14 @@ type CLI struct {
 	Schedule     ScheduleCmd     `cmd:"" aliases:"schedules" help:"List and cancel scheduled actions."`
 
 	// Accounts and keys.
-	Keygen     KeygenCmd     `cmd:"" help:"Make a signing key."`
-	Account    AccountCmd    `cmd:"" help:"Manage accounts, their keys, roles and data entries."`
-	Group      GroupCmd      `cmd:"" help:"Manage privacy groups and their payloads."`
-	Validators ValidatorsCmd `cmd:"" help:"List, add, remove and recover validators."`
-	Quota      QuotaCmd      `cmd:"" aliases:"quotas" help:"Show and set how much an account may send and store."`
-	Usage      UsageCmd      `cmd:"" help:"Show which accounts and contracts use the most."`
+	Keygen       KeygenCmd       `cmd:"" help:"Make a signing key."`
+	Account      AccountCmd      `cmd:"" help:"Manage accounts, their keys, roles and data entries."`
+	Organisation OrganisationCmd `cmd:"" aliases:"organization,org" help:"Manage organisations, their members and roles."`
+	Proposal     ProposalCmd     `cmd:"" aliases:"proposals" help:"Act for an account under shared control."`
+	Group        GroupCmd        `cmd:"" help:"Manage privacy groups and their payloads."`
+	Validators   ValidatorsCmd   `cmd:"" help:"List, add, remove and recover validators."`
+	Quota        QuotaCmd        `cmd:"" aliases:"quotas" help:"Show and set how much an account may send and store."`
+	Usage        UsageCmd        `cmd:"" help:"Show which accounts and contracts use the most."`
 
 	ExecutorKey ExecutorKeyCmd `cmd:"" help:"List and replace the key that signs the blocks."`
 
@@ -120,6 +122,7 @@ func Main(version string) {
 	}
 	command, err := parser.Parse(args)
 	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(checkFor(command))
 	err = command.Run()
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		os.Exit(exitInterrupted)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto"
 	"crypto/ed25519"
 	"errors"
 	"fmt"
@@ -21,9 +22,10 @@ const defaultURL = "http://127.0.0.1:8420"
 type Connection struct {
 	URL        string `name:"url" env:"INDENTURE_URL" help:"The ledger's address. Default: that of a local dev."`
 	Key        string `name:"api-key" env:"INDENTURE_KEY" placeholder:"KEY" help:"Your API key. Default: admin's, for a local dev."`
-	SigningKey string `env:"INDENTURE_SIGNING_KEY" placeholder:"FILE" help:"Your private key, as a PEM file. Default: admin's, for a local dev."`
+	SigningKey string `env:"INDENTURE_SIGNING_KEY" placeholder:"FILE" help:"Your private key, as a PEM file, or command:PROGRAM for one in a KMS or an HSM. Default: admin's, for a local dev."`
 	As         string `env:"INDENTURE_ACCOUNT" placeholder:"ACCOUNT" help:"Sign as this account. Default: that of the API key."`
 	LedgerID   string `name:"ledger-id" env:"INDENTURE_LEDGER_ID" placeholder:"ID" help:"The ledger to sign for. Needed only without an API key."`
+	For        string `placeholder:"ACCOUNT" help:"Propose this for an account that you control, in place of doing it as yourself."`
 	Output     `embed:""`
 }
 
@@ -38,12 +40,16 @@ type Session struct {
 
 	// account and ledgerID are empty unless the user gave them, or must sign to read.
 	account, ledgerID string
+	// proposeFor is the account for which all that is sent becomes a proposal.
+	proposeFor string
+	signer     crypto.Signer
 }
 
 // Connect finds the ledger and the user's keys.
 func (c *Connection) Connect() (*Session, error) {
 	session := &Session{
 		Key: strings.TrimSpace(c.Key), SigningKeyPath: c.SigningKey, account: c.As, ledgerID: c.LedgerID,
+		proposeFor: c.For,
 	}
 	dev, err := c.locate()
 	if err != nil {
@@ -84,12 +90,15 @@ func (c *Connection) mayBeAdmin(dev devdir.Dev) bool {
 	return err == nil && adminsErr == nil && given.Equal(admins)
 }
 
-// Signer reads the user's private key.
-func (s *Session) Signer() (ed25519.PrivateKey, error) {
+// Signer opens the user's private key.
+func (s *Session) Signer() (_ crypto.Signer, err error) {
 	if s.SigningKeyPath == "" {
 		return nil, errors.New("this needs a private key: give --signing-key FILE or set INDENTURE_SIGNING_KEY")
 	}
-	return keyfile.ReadKey[ed25519.PrivateKey](s.SigningKeyPath)
+	if s.signer == nil {
+		s.signer, err = keyfile.OpenSigner(s.SigningKeyPath)
+	}
+	return s.signer, err
 }
 
 // locate returns the ledger's URL, with a data folder if a dev of this user's is what answers there.

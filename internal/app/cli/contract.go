@@ -28,6 +28,8 @@ type ContractCmd struct {
 	Progress ContractProgressCmd `cmd:"" help:"Show how far a contract's migration and new indexes are."`
 	Disable  ContractDisableCmd  `cmd:"" help:"Stop a contract from taking calls."`
 	Enable   ContractEnableCmd   `cmd:"" help:"Let a disabled contract take calls again."`
+	Offer    ContractOfferCmd    `cmd:"" help:"Let another account take a contract over."`
+	Accept   ContractAcceptCmd   `cmd:"" help:"Become the owner of a contract that is on offer to you."`
 }
 
 // ContractListCmd lists contracts.
@@ -74,6 +76,9 @@ func (c *ContractShowCmd) Run(ctx context.Context) error {
 	return printOne(ctx, &c.Connection, path, func(w io.Writer, shown shownContract) {
 		printRow(w, "contract", shown.Name)
 		printRow(w, "owner", shown.Owner)
+		if shown.OfferedTo != "" {
+			printRow(w, "offered to", shown.OfferedTo)
+		}
 		printTerms(w, shown.Contract)
 		for _, warning := range shown.Warnings {
 			printRow(w, "warning", warning)

@@ -28,7 +28,11 @@ func (c *Connection) withSession(run func(*Session) error) error {
 	if err != nil {
 		return err
 	}
-	return c.refused(run(session))
+	err = run(session)
+	if made, isProposal := errors.AsType[*proposed](err); isProposal {
+		return made.print(c.Output)
+	}
+	return c.refused(err)
 }
 
 // refused prints a problem under --json, where a program expects its answer, and makes a

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -181,7 +182,14 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 		governed = governed || r.current.Policy != ledger.PolicyAny
 	}
 	var checked system.Warnings
-	if err := s.Ledger.Do(ctx, method, path+"?prepare=true", args, &checked); err != nil {
+	path += "?prepare=true"
+	if s.proposeFor != "" {
+		path += "&for=" + url.QueryEscape(s.proposeFor)
+	}
+	if err := s.Ledger.Do(ctx, method, path, args, &checked); err != nil {
+		if hasCode(err, "not_owner") && r.current != nil {
+			note("if you control its owner, --for %s proposes this", r.current.Owner)
+		}
 		return err
 	}
 	noteWarnings(checked.Warnings)

@@ -13,8 +13,8 @@ import (
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/auth"
-	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/internal/platform/problem"
 )
 
@@ -38,6 +38,14 @@ type sending struct {
 // send submits actions and waits for their outcome. A refusal is returned as a problem. Commands
 // make their own actions, so that the user's key signs nothing that a server wrote.
 func (s *Session) send(ctx context.Context, how sending, actions ...ledger.Action) (*ledger.Result, error) {
+	if s.proposeFor != "" {
+		return nil, s.propose(ctx, how, system.Propose{Account: s.proposeFor, Actions: actions})
+	}
+	return s.sendOwn(ctx, how, actions...)
+}
+
+// sendOwn is send, whatever --for says.
+func (s *Session) sendOwn(ctx context.Context, how sending, actions ...ledger.Action) (*ledger.Result, error) {
 	start := time.Now()
 	how.sign = how.sign || s.Key == "" || s.account != ""
 	if how.governed && !how.sign {
@@ -88,19 +96,27 @@ func (s *Session) sign(ctx context.Context, actions []ledger.Action) (string, er
 	if _, err := s.Ledger.State(ctx, ledger.AccountKey(sender), &account); err != nil {
 		return "", err
 	}
-	if !slices.ContainsFunc(account.Keys, func(held ledger.Credential) bool {
-		return bytes.Equal(held.PublicKey, keyfile.Public(key))
-	}) {
+	public, _ := ledger.PublicKeyBytes(key.Public()) // Signer has checked its kind
+	isIt := func(held ledger.Credential) bool { return bytes.Equal(held.PublicKey, public) }
+	if !slices.ContainsFunc(account.Keys, isIt) {
 		return "", fmt.Errorf("%s is not a key of account %s; name its account with --as", s.SigningKeyPath, sender)
 	}
-	return signed(cmp.Or(s.ledgerID, info.ID), sender, key, actions...), nil
+	tx, err := ledger.SignWith(newClaims(cmp.Or(s.ledgerID, info.ID), sender, actions), key)
+	if err != nil {
+		return "", err
+	}
+	return tx.Body, nil
 }
 
 func signed(ledgerID, sender string, key ed25519.PrivateKey, actions ...ledger.Action) string {
+	return ledger.Sign(newClaims(ledgerID, sender, actions), key).Body
+}
+
+func newClaims(ledgerID, sender string, actions []ledger.Action) ledger.Claims {
 	expiry := time.Now().Add(ledger.DefaultLifetime).Unix()
-	return ledger.Sign(ledger.Claims{
+	return ledger.Claims{
 		Ledger: ledgerID, Sender: sender, Nonce: ledger.NewNonce(), Exp: float64(expiry), Actions: actions,
-	}, key).Body
+	}
 }
 
 func (s *Session) whoami(ctx context.Context) (string, error) {

@@ -1,6 +1,9 @@
 package system
 
-import "github.com/indenture/indenture/internal/ledger"
+import (
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+)
 
 // OrganisationKey locates an Organisation.
 func OrganisationKey(name string) ledger.Key {
@@ -44,4 +47,18 @@ type CreateOrganisation struct {
 type Membership struct {
 	Organisation string `json:"organisation"`
 	Account      string `json:"account"`
+}
+
+// StatusAfter says what the writes of a transaction made of the account: member, invited or none.
+func (m Membership) StatusAfter(writes []ledger.Write) string {
+	for _, write := range writes {
+		switch {
+		case jsonx.IsNull(write.Value):
+		case write.Key == MemberKey(m.Organisation, m.Account):
+			return "member"
+		case write.Key == InvitationKey(m.Organisation, m.Account):
+			return "invited"
+		}
+	}
+	return "none"
 }

@@ -25,7 +25,7 @@ type Identity struct {
 	// Expires and Scope are the key's.
 	Expires time.Time    `json:"expires,omitzero"`
 	Scope   ledger.Scope `json:"scope,omitzero"`
-	// OrganisationRoles are those that hold now, and Controls the accounts of which it is a controller.
+	// OrganisationRoles are those that hold now, and Controls the accounts that it controls at any remove.
 	Organisation      string   `json:"organisation,omitzero"`
 	OrganisationRoles []string `json:"organisation_roles,omitempty"`
 	Controls          []string `json:"controls,omitempty"`

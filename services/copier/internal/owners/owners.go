@@ -44,7 +44,7 @@ func New(client *client.Client) *Keys {
 	return &Keys{client: client, revoked: map[ledger.Key]bool{}}
 }
 
-// Revoked says of each account whether it has no key that can write, as of the newest block.
+// Revoked says of each account whether it has no key that can write without limits, as of the newest block.
 func (k *Keys) Revoked(ctx context.Context, accounts []string) (map[string]bool, error) {
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
@@ -129,9 +129,7 @@ func (k *Keys) readUnknown(ctx context.Context, accounts []string) error {
 			}
 			mutex.Lock()
 			defer mutex.Unlock()
-			k.revoked[ledger.AccountKey(name)] = !slices.ContainsFunc(account.Keys, func(c ledger.Credential) bool {
-				return !c.ReadOnly
-			})
+			k.revoked[ledger.AccountKey(name)] = !account.HasLastingKey(true)
 			return nil
 		})
 	}

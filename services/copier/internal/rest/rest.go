@@ -57,7 +57,7 @@ func (s *Server) Routes(router chi.Router) {
 
 func requireWriter(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := auth.From(r.Context()).RequireWriter(); err != nil && r.Method != http.MethodGet {
+		if err := auth.From(r.Context()).RequireLasting(); err != nil && r.Method != http.MethodGet {
 			httpx.Error(w, r, err)
 			return
 		}

@@ -12,7 +12,8 @@ import (
 
 // ErrNoKeys ends the deliveries of an account that can no longer read the ledger.
 var ErrNoKeys = problem.New(http.StatusConflict, "owner_has_no_keys",
-	"all of the owner's keys were revoked; once it has a key again, check the sink and resume the subscription")
+	"all of the owner's keys were revoked, but for any that expire; once it has a lasting key again, check the sink "+
+		"and resume the subscription")
 
 // Owners knows the accounts whose subscriptions one replica delivers. A subscription is its account's
 // and not one key's, so rotating a key ends nothing.
@@ -34,13 +35,13 @@ func NewOwners(source *client.Client) *Owners {
 	return &Owners{ledger: source, watches: map[*watch]struct{}{}}
 }
 
-// Check fails with ErrNoKeys if the account has none now.
+// Check fails with ErrNoKeys unless the account has one that does not expire.
 func (o *Owners) Check(ctx context.Context, name string) error {
 	var account ledger.Account
 	if _, err := o.ledger.State(ctx, ledger.AccountKey(name), &account); err != nil {
 		return err
 	}
-	if len(account.Keys) == 0 {
+	if !account.HasLastingKey(false) {
 		return ErrNoKeys
 	}
 	return nil
@@ -79,7 +80,7 @@ func (o *Owners) Inspect(block *ledger.Block) {
 		return
 	}
 	for name, account := range writtenAccounts(block) {
-		if len(account.Keys) > 0 {
+		if account.HasLastingKey(false) {
 			continue
 		}
 		for watching := range o.watches {

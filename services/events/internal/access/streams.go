@@ -6,11 +6,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/hex"
 	"iter"
 	"net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -36,6 +36,8 @@ type Reader struct {
 
 // ErrRevoked ends the streams of a key that the ledger no longer lists.
 var ErrRevoked = problem.New(http.StatusUnauthorized, "unauthenticated", "the key has been revoked")
+
+var errExpired = problem.New(http.StatusUnauthorized, "unauthenticated", "the key has expired")
 
 var (
 	accountPrefix = ledger.AccountKey("").Key
@@ -88,13 +90,18 @@ func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context
 		return ctx, nil
 	}
 	// Looking after the stream is listed leaves no moment at which a revocation goes unseen.
-	digest, err := s.KeyDigest(ctx, reader.Account, reader.KeyID)
+	key, err := s.key(ctx, reader.Account, reader.KeyID)
+	digest := key.Fingerprint()
 	if err == nil && digest != cmp.Or(reader.KeyDigest, digest) {
 		err = ErrRevoked
 	}
 	if err != nil {
 		end(err)
 		return nil, err
+	}
+	if !key.Expires.IsZero() {
+		expiry := time.AfterFunc(time.Until(key.Expires), func() { end(errExpired) })
+		context.AfterFunc(ctx, func() { expiry.Stop() })
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -104,18 +111,23 @@ func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context
 
 // KeyDigest identifies the key that has an id now. It fails with ErrRevoked if none has.
 func (s *Streams) KeyDigest(ctx context.Context, name, keyID string) (string, error) {
-	var account ledger.Account
-	if _, err := s.ledger.State(ctx, ledger.AccountKey(name), &account); err != nil {
-		return "", err
-	}
-	if account.Key(keyID) == nil {
-		return "", ErrRevoked
-	}
-	return digestOf(account.Key(keyID)), nil
+	key, err := s.key(ctx, name, keyID)
+	return key.Fingerprint(), err
 }
 
-func digestOf(key *ledger.Credential) string {
-	return key.APIKeyHash.String() + hex.EncodeToString(key.PublicKey)
+func (s *Streams) key(ctx context.Context, name, keyID string) (ledger.Credential, error) {
+	var account ledger.Account
+	if _, err := s.ledger.State(ctx, ledger.AccountKey(name), &account); err != nil {
+		return ledger.Credential{}, err
+	}
+	switch key := account.Key(keyID); {
+	case key == nil:
+		return ledger.Credential{}, ErrRevoked
+	case key.Expired(time.Now()):
+		return *key, errExpired
+	default:
+		return *key, nil
+	}
 }
 
 func (s *Streams) add(added *stream) error {
@@ -209,7 +221,7 @@ func (s *Streams) revoke(name string, account *ledger.Account, block int64) {
 	defer s.mutex.Unlock()
 	for open := range s.byAccount[name] {
 		key := account.Key(open.KeyID)
-		gone := key == nil || open.KeyDigest != "" && open.KeyDigest != digestOf(key)
+		gone := key == nil || open.KeyDigest != "" && open.KeyDigest != key.Fingerprint()
 		// An older block, seen while catching up, may be from before the key was added.
 		if block > open.since && gone {
 			open.end(ErrRevoked)

@@ -25,7 +25,7 @@ import (
 func (s *Server) write(
 	w http.ResponseWriter, r *http.Request, request any, change idempotency.Write,
 ) (idempotency.Outcome, error) {
-	if err := auth.From(r.Context()).RequireWriter(); err != nil {
+	if err := auth.From(r.Context()).RequireLasting(); err != nil {
 		return idempotency.Outcome{}, err
 	}
 	body, err := httpx.Decode(w, r, request)

@@ -56,7 +56,7 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 		}
 		for _, key := range account.Keys {
 			if key.APIKeyHash == hash { // the hashes are on the ledger, so timing has nothing to give away
-				return k.identity(name, &account, &key)
+				return k.identity(ctx, name, &account, &key)
 			}
 		}
 	}
@@ -81,7 +81,7 @@ func (k *Keys) accessToken(ctx context.Context, bearer string) (auth.Identity, e
 		if signed, err := auth.CheckAccessToken(bearer, key.PublicKey, k.now()); signed && err != nil {
 			return auth.Identity{}, unauthenticated("the access token is not valid: %v", err)
 		} else if signed {
-			identity, err := k.identity(claims.Subject, &account, &key)
+			identity, err := k.identity(ctx, claims.Subject, &account, &key)
 			identity.ReadOnly, identity.AccessToken = key.ReadOnly || !claims.Writes(), true
 			return identity, err
 		}
@@ -104,7 +104,7 @@ func (k *Keys) Login(ctx context.Context, issuer, subject string) (auth.Identity
 	}
 	for _, key := range account.Keys {
 		if key.OIDC != nil && *key.OIDC == (ledger.Login{Issuer: issuer, Subject: subject}) {
-			return k.identity(name, &account, &key)
+			return k.identity(ctx, name, &account, &key)
 		}
 	}
 	return auth.Identity{}, unauthenticated(
@@ -112,14 +112,20 @@ func (k *Keys) Login(ctx context.Context, issuer, subject string) (auth.Identity
 }
 
 // identity is that of an account using a key which the caller has been shown to hold.
-func (k *Keys) identity(name string, account *ledger.Account, key *ledger.Credential) (auth.Identity, error) {
+func (k *Keys) identity(
+	ctx context.Context, name string, account *ledger.Account, key *ledger.Credential,
+) (auth.Identity, error) {
 	now := k.now()
 	if key.Expired(now) {
 		return auth.Identity{}, unauthenticated("the key expired at %s", key.Expires.Format(time.RFC3339))
 	}
+	controls, err := account.Controlled(func(name string) (ledger.Account, error) { return k.chain.Account(ctx, name) })
+	if err != nil {
+		return auth.Identity{}, err
+	}
 	return auth.Identity{
 		Account: name, KeyID: key.ID, Roles: account.RolesAt(now), ReadOnly: key.ReadOnly, Expires: key.Expires,
-		Scope: key.Scope, Organisation: account.Organisation, Controls: account.Controls,
+		Scope: key.Scope, Organisation: account.Organisation, Controls: controls,
 		OrganisationRoles: ledger.HeldAt(account.OrganisationRoles, now),
 	}, nil
 }

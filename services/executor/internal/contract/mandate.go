@@ -18,7 +18,7 @@ type Mandate struct {
 
 // Authority is what the Reader of a built-in contract knows of the transaction.
 type Authority interface {
-	// LimitedKey returns the transaction's key as it was at the start, or nil unless that is limited.
+	// LimitedKey returns the transaction's key as it was at the start, or nil unless that is limited or a login.
 	LimitedKey() *ledger.Credential
 	// IsDryRun reports whether the result is thrown away.
 	IsDryRun() bool
@@ -45,7 +45,14 @@ func (c *Context) Limited() bool {
 	if c.Mandate != nil {
 		return c.Mandate.Limited
 	}
-	return c.Depth == 0 && c.Authority().LimitedKey() != nil
+	key := c.Authority().LimitedKey()
+	return c.Depth == 0 && key != nil && key.Limited()
+}
+
+// ByLogin reports whether the sender has signed in at an OpenID Connect provider.
+func (c *Context) ByLogin() bool {
+	key := c.Authority().LimitedKey()
+	return c.Depth == 0 && key != nil && key.OIDC != nil
 }
 
 // RequireUnlimited is called before a change through which a limited key could get round its limits.

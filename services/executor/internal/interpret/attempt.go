@@ -50,7 +50,7 @@ type Attempt struct {
 	entries   map[ledger.Key]jsonx.Raw
 	migrating string
 
-	// limitedKey is the request's key, if that has an expiry or a scope.
+	// limitedKey is the request's key, if that has an expiry or a scope, or is a login.
 	limitedKey *ledger.Credential
 	// unsignedRun is set once a proposal runs on approvals for which the executor vouches.
 	unsignedRun bool

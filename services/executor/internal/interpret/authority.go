@@ -65,7 +65,7 @@ func (a *Attempt) begin(ctx context.Context) error {
 	if !key.Authorizes(request.Auth) || !proven && request.Signature != nil && !request.IsSignedWith(key.PublicKey) {
 		return ledger.Refuse("key_revoked", request.Sender, request.KeyID)
 	}
-	if !key.Limited() {
+	if !key.Limited() && key.OIDC == nil {
 		return nil
 	}
 	a.limitedKey = key

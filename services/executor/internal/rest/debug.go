@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -22,8 +23,8 @@ func (s *Server) StartDebugging(w http.ResponseWriter, r *http.Request, contract
 		httpx.Error(w, r, err)
 		return
 	}
-	caller := auth.From(r.Context()).Account
-	settings, err := s.Host.StartDebugging(r.Context(), record, caller, func(ctx context.Context) error {
+	caller := auth.From(r.Context())
+	settings, err := s.Host.StartDebugging(r.Context(), record, caller.Account, func(ctx context.Context) error {
 		return s.recheckOwner(ctx, caller, record, true)
 	})
 	httpx.Respond(w, r, http.StatusOK, settings, err)
@@ -49,5 +50,8 @@ func (s *Server) requireDebugging(ctx context.Context, contract string) (*ledger
 		return nil, problem.New(http.StatusForbidden, "debugging_disabled",
 			"only `indenture dev` runs code that is not a contract's registered image")
 	}
-	return record, auth.From(ctx).RequireWriter()
+	// A debugger answers in the contract's place, which no single controller of its owner may.
+	caller := auth.From(ctx)
+	caller.Controls = nil
+	return record, cmp.Or(caller.RequireOwner(record), caller.RequireWriter())
 }

@@ -75,7 +75,7 @@ func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, record *l
 	defer recheck.Stop()
 	for {
 		// Check after taking the lines, so that none printed after a revocation is sent.
-		if err := s.recheckOwner(ctx, auth.From(ctx).Account, record, false); err != nil {
+		if err := s.recheckOwner(ctx, auth.From(ctx), record, false); err != nil {
 			closing := host.LogLine{Time: s.Now().UTC(), Stream: "executor",
 				Text: "the log is closed: " + reasonOf(err)}
 			lines, follow = []host.LogLine{closing}, false

@@ -27,23 +27,35 @@ func (s *Server) requireOwner(ctx context.Context, name string) (*ledger.Contrac
 }
 
 // recheckOwner repeats requireOwner for access that outlasts a request. It also fails once the account has no
-// key left, or only read-only keys if writing is set. Any key will do, so that rotating one interrupts nothing.
-func (s *Server) recheckOwner(ctx context.Context, caller string, record *ledger.Contract, writing bool) error {
-	account, err := s.Chain.Account(ctx, caller)
+// key left, or none that can write if writing is set. Any key will do, so that rotating one interrupts nothing,
+// but the access ends when the key that began it expires.
+func (s *Server) recheckOwner(ctx context.Context, caller auth.Identity, record *ledger.Contract, writing bool) error {
+	load := func(name string) (ledger.Account, error) { return s.Chain.Account(ctx, name) }
+	account, err := load(caller.Account)
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(account.Keys, func(key ledger.Credential) bool { return !writing || !key.ReadOnly }) {
-		return problem.New(http.StatusUnauthorized, "unauthenticated", "the keys of %s have been revoked", caller)
+	now := s.Now()
+	usable := func(key ledger.Credential) bool {
+		return !key.Expired(now) && (!writing || !key.ReadOnly && key.Scope == nil)
+	}
+	if !slices.ContainsFunc(account.Keys, usable) {
+		return problem.New(http.StatusUnauthorized, "unauthenticated", "the keys of %s have been revoked",
+			caller.Account)
+	}
+	if !caller.Expires.IsZero() && !now.Before(caller.Expires) {
+		return problem.New(http.StatusUnauthorized, "unauthenticated", "the key has expired")
 	}
 	current, err := s.Chain.Contract(ctx, record.Name)
 	if err != nil {
 		return err
 	}
-	if current != nil && current.Owner == record.Owner {
-		record = current // it may have become confidential
+	caller.Roles, caller.Controls = account.RolesAt(now), nil
+	if !writing {
+		caller.Controls, err = account.Controlled(load)
 	}
-	return requireInsider(auth.Identity{Account: caller, Roles: account.RolesAt(s.Now())}, record)
+	// The contract may have changed its owner, or have become confidential.
+	return cmp.Or(err, requireInsider(caller, cmp.Or(current, record)))
 }
 
 func requireInsider(caller auth.Identity, record *ledger.Contract) error {

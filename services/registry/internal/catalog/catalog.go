@@ -1,4 +1,4 @@
-// Package catalog keeps a searchable copy of the ledger's accounts, contracts and groups. It is
+// Package catalog keeps a searchable copy of the ledger's accounts, contracts, groups and so on. It is
 // made from blocks alone, and any number of replicas may keep it together.
 package catalog
 
@@ -22,6 +22,10 @@ const (
 	Accounts  Kind = "account"
 	Contracts Kind = "contract"
 	Groups    Kind = "group"
+
+	Organisations Kind = "organisation"
+	// Proposals are named so that the newest comes first.
+	Proposals Kind = "proposal"
 )
 
 // Erase drops the payload of an item that the ledger shows as erased.

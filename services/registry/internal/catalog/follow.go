@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,9 +36,12 @@ const (
 var (
 	errReset = errors.New("the catalog was reset, and is built again")
 
-	kinds = map[string]Kind{
-		ledger.AccountsContract: Accounts, ledger.ContractsContract: Contracts, ledger.GroupsContract: Groups,
+	kinds = map[string][]Kind{
+		ledger.AccountsContract: {Accounts, Organisations}, ledger.ContractsContract: {Contracts},
+		ledger.GroupsContract: {Groups}, ledger.ProposalsContract: {Proposals},
 	}
+	// withoutNUL spares Postgres the one character that jsonb cannot hold.
+	withoutNUL = strings.NewReplacer(`\\`, `\\`, `\u0000`, `\ufffd`)
 )
 
 type progress struct {
@@ -137,8 +142,11 @@ func (f *follower) changesIn(ctx context.Context, block *ledger.Block) (*pgx.Bat
 		for _, write := range receipt.Writes {
 			switch kind, name, _ := strings.Cut(write.Key.Key, ":"); {
 			case write.Key == ledger.AccountKey(ledger.SystemAccount): // the ledger itself is nobody's account
-			case kind != "" && Kind(kind) == kinds[write.Contract]:
-				changes.Queue(saveRecord, kind, name, string(write.Value), block.Num)
+			case slices.Contains(kinds[write.Contract], Kind(kind)):
+				if Kind(kind) == Proposals {
+					name = newestFirst(write.Value)
+				}
+				changes.Queue(saveRecord, kind, name, withoutNUL.Replace(string(write.Value)), block.Num)
 			case kind == "item" && write.Contract == ledger.GroupsContract:
 				if err := f.eraseIfMarked(ctx, name, write.Value); err != nil {
 					return nil, err
@@ -147,6 +155,12 @@ func (f *follower) changesIn(ctx context.Context, block *ledger.Block) (*pgx.Bat
 		}
 	}
 	return changes, nil
+}
+
+func newestFirst(record jsonx.Raw) string {
+	var proposal system.Proposal
+	_ = jsonx.Unmarshal(record, &proposal) // only sys.proposals writes these
+	return fmt.Sprintf("%019d%s", math.MaxInt64-proposal.Created.UnixMicro(), proposal.ID)
 }
 
 // mayChangeRecords spares decoding the receipts of locks and schedules, which come in the same stream.

@@ -30,8 +30,8 @@ type Search struct {
 	Kind Kind
 	// Text is part of the name.
 	Text string
-	// Has holds what the record must have, by the fields of search_terms: owner, member, policy and
-	// disabled. An empty value selects all.
+	// Has holds what the record must have, by the fields of search_terms: owner, member, policy,
+	// disabled, organisation, controller, account and status. An empty value selects all.
 	Has map[string]string
 	// Role is held by the account at the time Now.
 	Role  string

@@ -3,7 +3,6 @@ package rest
 import (
 	"cmp"
 	"context"
-	"crypto/ed25519"
 	"net/http"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
-	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/registry/internal/catalog"
 )
@@ -24,26 +22,29 @@ type accountView struct {
 	Keys   []keyView      `json:"keys"`
 	Roles  []string       `json:"roles"`
 	Grants []ledger.Grant `json:"grants"`
+
+	Control  *ledger.Control `json:"control,omitzero"`
+	Controls []string        `json:"controls,omitempty"`
+	Rekeyed  time.Time       `json:"rekeyed,omitzero"`
+
+	Organisation       string         `json:"organisation,omitzero"`
+	OrganisationRoles  []string       `json:"organisation_roles,omitempty"`
+	OrganisationGrants []ledger.Grant `json:"organisation_grants,omitempty"`
+
 	origin
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-type keyView struct {
-	ID        string            `json:"id"`
-	Type      string            `json:"type"`
-	PublicKey ed25519.PublicKey `json:"public_key,omitzero"`
-	ReadOnly  bool              `json:"read_only"`
-}
-
 func (s *server) viewAccount(account stored[ledger.Account]) accountView {
-	view := accountView{Name: account.name, Roles: account.record.RolesAt(s.Now()), Grants: account.record.Roles,
-		origin: account.origin()}
-	for _, key := range account.record.Keys {
-		kind := "public_key"
-		if key.PublicKey == nil {
-			kind = "api_key"
-		}
-		view.Keys = append(view.Keys, keyView{key.ID, kind, key.PublicKey, key.ReadOnly})
+	record := &account.record
+	view := accountView{
+		Name: account.name, Roles: record.RolesAt(s.Now()), Grants: record.Roles, origin: account.origin(),
+		Control: record.Control, Controls: record.Controls, Rekeyed: record.Rekeyed, Organisation: record.Organisation,
+		OrganisationRoles:  ledger.HeldAt(record.OrganisationRoles, s.Now()),
+		OrganisationGrants: record.OrganisationRoles,
+	}
+	for _, key := range record.Keys {
+		view.Keys = append(view.Keys, viewKey(key))
 	}
 	return view
 }
@@ -82,7 +83,9 @@ func (s *server) changeAccount(name, action string, args any, body []byte) chang
 // ListAccounts implements ServerInterface, as do the server's other exported methods.
 func (s *server) ListAccounts(w http.ResponseWriter, r *http.Request, params api.ListAccountsParams) {
 	query := catalog.Search{Kind: catalog.Accounts, Text: httpx.Value(params.Q), Role: httpx.Value(params.Role),
-		Now: s.Now(), After: httpx.Value(params.Cursor)}
+		Now: s.Now(), After: httpx.Value(params.Cursor), Has: map[string]string{
+			"organisation": httpx.Value(params.Organisation), "controller": httpx.Value(params.Controller),
+		}}
 	if query.Role != "" {
 		if err := system.CheckRole(query.Role); err != nil {
 			httpx.Error(w, r, problem.New(http.StatusBadRequest, "unknown_role", "%v", err))
@@ -105,23 +108,16 @@ func (s *server) CreateAccount(w http.ResponseWriter, r *http.Request, _ api.Cre
 		if err := cmp.Or(err, checkName(request.Name)); err != nil {
 			return change{}, err
 		}
-		args, apiKey := system.CreateAccount{Name: request.Name}, ""
-		if request.APIKey == nil || *request.APIKey {
-			apiKey = ledger.NewAPIKey(request.Name)
-			args.Keys = append(args.Keys, ledger.APIKeyCredential(apiKey))
+		keys, apiKey, err := firstKeys(request)
+		if err != nil {
+			return change{}, err
 		}
-		if request.PublicKey != nil {
-			key, err := publicCredential(*request.PublicKey)
-			if err != nil {
-				return change{}, err
-			}
-			args.Keys = append(args.Keys, key)
+		args := system.CreateAccount{
+			Name: request.Name, Keys: keys, Control: controlOf(request.Control),
+			Organisation: httpx.Value(request.Organisation),
 		}
-		if len(args.Keys) == 0 {
-			return change{}, problem.Invalid("an account with no API key needs a public_key")
-		}
-		for i := range args.Keys {
-			args.Keys[i].ReadOnly = httpx.Value(request.ReadOnly)
+		for _, role := range httpx.Value(request.OrganisationRoles) {
+			args.OrganisationRoles = append(args.OrganisationRoles, ledger.Grant{Role: role})
 		}
 		for _, role := range httpx.Value(request.Roles) {
 			args.Roles = append(args.Roles, ledger.Grant{Role: role})
@@ -132,82 +128,58 @@ func (s *server) CreateAccount(w http.ResponseWriter, r *http.Request, _ api.Cre
 	})
 }
 
-func (s *server) AddAccountKey(w http.ResponseWriter, r *http.Request, name string, _ api.AddAccountKeyParams) {
-	s.apply(w, r, func() (change, error) {
-		var request api.NewAccountKey
-		body, err := httpx.Decode(w, r, &request)
-		if err := cmp.Or(err, checkKeyID(httpx.Value(request.ID)),
-			checkKeyID(httpx.Value(request.Replaces))); err != nil {
-			return change{}, err
-		}
-		account, err := s.account(r.Context(), name)
-		if err != nil {
-			return change{}, err
-		}
-		args, apiKey := system.AddKey{Account: name, Replaces: httpx.Value(request.Replaces)}, ""
-		if request.PublicKey == nil {
-			apiKey = ledger.NewAPIKey(name)
-			args.Key = ledger.APIKeyCredential(apiKey)
-		} else {
-			args.Key, err = publicCredential(*request.PublicKey)
-			if err != nil {
-				return change{}, err
-			}
-		}
-		args.Key.ID, args.Key.ReadOnly = cmp.Or(httpx.Value(request.ID), args.Key.ID), httpx.Value(request.ReadOnly)
-		if old := account.record.Key(args.Replaces); old != nil && request.ReadOnly == nil {
-			args.Key.ReadOnly = old.ReadOnly
-		}
-		planned := s.changeAccount(name, "add_key", args, body)
-		planned.apiKey, planned.status = apiKey, http.StatusCreated
-		return planned, nil
-	})
-}
-
-func publicCredential(text string) (ledger.Credential, error) {
-	key, err := keyfile.ParsePublic(text)
-	if err != nil {
-		return ledger.Credential{}, problem.New(http.StatusBadRequest, "invalid_key", "public_key: %v", err)
-	}
-	return ledger.PublicKeyCredential(key), nil
-}
-
-// checkKeyID keeps a whole API key, given in place of its id, off the ledger.
-func checkKeyID(id string) error {
-	if len(id) > ledger.MaxNameBytes {
-		return problem.New(http.StatusBadRequest, "invalid_key",
-			"that is too long for a key's id; the account lists the ids of its keys")
-	}
-	return nil
-}
-
-func (s *server) RevokeAccountKey(
-	w http.ResponseWriter, r *http.Request, name, keyID string, _ api.RevokeAccountKeyParams,
+func (s *server) SetAccountControl(
+	w http.ResponseWriter, r *http.Request, name string, _ api.SetAccountControlParams,
 ) {
 	s.apply(w, r, func() (change, error) {
-		return s.changeAccount(name, "revoke_key", system.RevokeKey{Account: name, KeyID: keyID}, nil),
-			cmp.Or(checkName(name), checkKeyID(keyID))
-	})
-}
-
-func (s *server) GrantRole(w http.ResponseWriter, r *http.Request, name, role string, _ api.GrantRoleParams) {
-	s.apply(w, r, func() (change, error) {
-		var request struct {
-			Until *string `json:"until"`
-		}
+		var request api.NewControl
 		body, err := httpx.Decode(w, r, &request)
 		if err := cmp.Or(err, checkName(name)); err != nil {
 			return change{}, err
 		}
-		var until time.Time
-		if request.Until != nil {
-			until, err = system.ParseUntil(*request.Until)
-			if err != nil {
-				return change{}, problem.New(http.StatusBadRequest, "invalid_until", "%v", err)
-			}
-		}
-		return s.changeAccount(name, "grant_role", system.Role{Account: name, Role: role, Until: until}, body), nil
+		args := system.SetControl{Account: name, Control: controlOf(&request)}
+		return s.changeAccount(name, "set_control", args, body), nil
 	})
+}
+
+func controlOf(request *api.NewControl) *ledger.Control {
+	if request == nil {
+		return nil
+	}
+	return &ledger.Control{Threshold: request.Threshold, Accounts: request.Accounts}
+}
+
+func (s *server) GrantRole(w http.ResponseWriter, r *http.Request, name, role string, _ api.GrantRoleParams) {
+	s.apply(w, r, func() (change, error) {
+		return s.planGrant(w, r, "grant_role", name, role)
+	})
+}
+
+func (s *server) planGrant(w http.ResponseWriter, r *http.Request, action, name, role string) (change, error) {
+	var request struct {
+		Until *string `json:"until"`
+	}
+	body, err := httpx.Decode(w, r, &request)
+	if err := cmp.Or(err, checkName(name)); err != nil {
+		return change{}, err
+	}
+	until, err := parseEnd("until", request.Until)
+	if err != nil {
+		return change{}, err
+	}
+	return s.changeAccount(name, action, system.Role{Account: name, Role: role, Until: until}, body), nil
+}
+
+// parseEnd reads a time or a date that may be absent.
+func parseEnd(field string, text *string) (time.Time, error) {
+	if text == nil {
+		return time.Time{}, nil
+	}
+	end, err := system.ParseEnd(field, *text)
+	if err != nil {
+		return end, problem.New(http.StatusBadRequest, "invalid_"+field, "%v", err)
+	}
+	return end, nil
 }
 
 func (s *server) RevokeRole(w http.ResponseWriter, r *http.Request, name, role string, _ api.RevokeRoleParams) {

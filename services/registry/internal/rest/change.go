@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -73,13 +74,14 @@ func isPrepare(r *http.Request) bool {
 
 func (s *server) prepare(w http.ResponseWriter, r *http.Request, planned change) {
 	info, err := s.Ledger.Info(r.Context())
+	sender := cmp.Or(r.URL.Query().Get("for"), auth.From(r.Context()).Account)
 	w.Header().Set("Cache-Control", "no-store")
 	httpx.Respond(w, r, http.StatusOK, struct {
 		Claims   ledger.Claims `json:"claims"`
 		APIKey   string        `json:"api_key,omitzero"`
 		Warnings []string      `json:"warnings,omitempty"`
 	}{ledger.Claims{
-		Ledger: info.ID, Sender: auth.From(r.Context()).Account, Nonce: ledger.NewNonce(),
+		Ledger: info.ID, Sender: sender, Nonce: ledger.NewNonce(),
 		Exp: float64(s.Now().Add(ledger.DefaultLifetime).Unix()), Actions: []ledger.Action{planned.action},
 	}, planned.apiKey, planned.warnings}, err)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
-	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
@@ -21,6 +20,7 @@ import (
 type contractView struct {
 	Name            string          `json:"name"`
 	Owner           string          `json:"owner"`
+	OfferedTo       string          `json:"offered_to,omitzero"`
 	Version         int             `json:"version"`
 	Image           string          `json:"image"`
 	ImageHash       string          `json:"image_hash"`
@@ -57,6 +57,7 @@ func viewContract(contract stored[system.Version]) contractView {
 		Name: c.Name, Owner: c.Owner, Version: c.Version, Image: c.Image, ImageHash: c.ImageHash, ABIHash: c.ABIHash,
 		ProtocolVersion: c.ProtocolVersion, Protocol: c.Protocol, Scratch: c.Scratch, SystemToken: c.SystemToken,
 		Policy: c.Policy, Validators: c.Validators, SignedOnly: c.SignedOnly, Disabled: c.Disabled, Time: c.Time,
+		OfferedTo: c.OfferedTo,
 		disabling: disabling{c.DisabledBy, c.DisabledReason}, SealedValidators: c.SealedValidators,
 		Migrating: c.Migrating, checksFormats: c.ChecksFormats,
 		origin: origin{contract.blockNum, cmp.Or(contract.transactionID, c.TransactionID)},
@@ -112,10 +113,11 @@ func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.Cr
 			assigned
 		}
 		body, err := httpx.Decode(w, r, &request)
-		args, caller := request.CreateContract, auth.From(r.Context())
+		args := request.CreateContract
+		caller, senderErr := s.sender(r)
 		planned := change{body: body, status: http.StatusCreated, location: "/v1/contracts/" + args.Name,
 			answer: s.answerContract(r, false)}
-		if err := cmp.Or(err, caller.RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
+		if err := cmp.Or(err, senderErr, caller.RequireRole(ledger.RoleDeveloper), checkName(args.Name)); err != nil {
 			return planned, err
 		}
 		if args.Image == "" {
@@ -145,6 +147,7 @@ type assigned struct {
 	Disabled  bool   `json:"disabled"`
 	ABIHash   string `json:"abi_hash"`
 	Migrating string `json:"migrating"`
+	OfferedTo string `json:"offered_to"`
 	disabling
 	origin
 }
@@ -160,15 +163,16 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		args.IfVersion = cmp.Or(args.IfVersion, request.Version)
 		args.AllowBreaking = args.AllowBreaking || httpx.Value(params.AllowBreaking)
 		current, err := s.contract(r.Context(), name)
-		caller, planned := auth.From(r.Context()), change{body: body, answer: s.answerContract(r, true)}
-		switch {
+		caller, senderErr := s.sender(r)
+		planned := change{body: body, answer: s.answerContract(r, true)}
+		switch err := cmp.Or(err, senderErr); {
 		case err != nil:
 			return change{}, err
 		case args.Name != name:
 			return change{}, problem.Invalid("the body names %.80q and the path %q; a contract cannot be renamed",
 				args.Name, name)
 		case cmp.Or(request.Owner, current.record.Owner) != current.record.Owner:
-			return change{}, problem.Invalid("a contract's owner cannot be changed")
+			return change{}, problem.Invalid("an update cannot change the owner; PUT /v1/contracts/%s/offer does", name)
 		case request.Disabled && !current.record.Disabled:
 			return planned, problem.Invalid("an update cannot disable a contract; POST /v1/contracts/%s/disable does",
 				name)

@@ -96,8 +96,9 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
 	}
 	described := definition.ImageHash != "" && definition.ABI != nil
-	if err := s.requireWritingKey(ctx); problem.StatusOf(err) == http.StatusForbidden && described {
-		return []string{"the image was not checked, since this key is read-only"}, nil
+	err := s.requireWritingKey(ctx, ledger.ContractsContract, "create", "update")
+	if problem.StatusOf(err) == http.StatusForbidden && described {
+		return []string{"the image was not checked, since this key is read-only or has too narrow a scope"}, nil
 	} else if err != nil {
 		return nil, err
 	}

@@ -2,4 +2,4 @@ package: rest
 output: server.gen.go
 generate: {chi-server: true}
 additional-imports: [{package: github.com/indenture/indenture/api, alias: .}]
-output-options: {name-normalizer: ToCamelCaseWithInitialisms, include-tags: [Accounts, Contracts, Groups]}
+output-options: {name-normalizer: ToCamelCaseWithInitialisms, include-tags: [Accounts, Contracts, Groups, Organisations, Proposals]}

@@ -15,6 +15,7 @@ import (
 	"github.com/indenture/indenture/api"
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/container/docker"
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/httpx"
@@ -64,18 +65,24 @@ func Mount(router chi.Router, parts Parts) {
 	})
 }
 
-// requireWritingKey turns a read-only key away before the registry stores or fetches anything for it. An
-// access token for reading passes if its key can write, since that key can sign what is prepared.
-func (s *server) requireWritingKey(ctx context.Context) error {
+// requireWritingKey turns a key away, unless it can send one of some actions, before the registry stores or fetches
+// anything for it. An access token for reading passes if its key can, since that key can sign what is prepared.
+func (s *server) requireWritingKey(ctx context.Context, contract string, actions ...string) (err error) {
 	caller := auth.From(ctx)
-	if !caller.ReadOnly || !caller.AccessToken {
-		return caller.RequireWriter()
+	if caller.ReadOnly && caller.AccessToken {
+		account, err := s.account(ctx, caller.Account)
+		if err != nil {
+			return err
+		}
+		key := account.record.Key(caller.KeyID)
+		caller.ReadOnly = key == nil || key.ReadOnly
 	}
-	account, err := s.account(ctx, caller.Account)
-	if key := account.record.Key(caller.KeyID); err != nil || key != nil && !key.ReadOnly {
-		return err
+	for _, action := range actions {
+		if err = caller.RequireSender(ledger.Action{Contract: contract, Action: action}); err == nil {
+			break
+		}
 	}
-	return caller.RequireWriter()
+	return err
 }
 
 // GetRegistryUsage implements ServerInterface.

@@ -126,7 +126,7 @@ func (s *server) dropUnlisted(ctx context.Context, group string, hash ledger.Has
 
 func (s *server) requireUploader(r *http.Request) error {
 	if isPrepare(r) {
-		return s.requireWritingKey(r.Context())
+		return s.requireWritingKey(r.Context(), ledger.GroupsContract, "add_item")
 	}
-	return auth.From(r.Context()).RequireWriter()
+	return auth.From(r.Context()).RequireSender(ledger.Action{Contract: ledger.GroupsContract, Action: "add_item"})
 }

@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -22,7 +23,7 @@ func setControl(c *contract.Context, args system.SetControl) error {
 	case args.Control == nil && a.Control == nil:
 		return ledger.Refuse("not_controlled", a.name)
 	}
-	if err := governUnlimited(c); err != nil {
+	if err := a.governHandover(c); err != nil {
 		return err
 	}
 	if err := a.endControl(c); err != nil {
@@ -41,8 +42,9 @@ func setControl(c *contract.Context, args system.SetControl) error {
 	return a.save(c)
 }
 
-func governUnlimited(c *contract.Context) error {
-	if err := c.RequireUnlimited(); err != nil {
+// governHandover is called before a change to who can act for the account.
+func (a *account) governHandover(c *contract.Context) error {
+	if err := cmp.Or(c.RequireUnlimited(), a.requireNoLogin(c)); err != nil {
 		return err
 	}
 	return c.Govern()
@@ -144,7 +146,7 @@ func resign(c *contract.Context, args accountEvent) error {
 	}
 	a.giveUp(c, args.Account)
 	c.Emit("controller_resigned", map[string]string{"account": args.Account, "controller": c.Sender})
-	return governUnlimited(c)
+	return c.Govern()
 }
 
 // noteRekeying starts ledger.RekeyDelay for a controller that somebody else has given a way to act.

@@ -56,6 +56,9 @@ func addKey(c *contract.Context, args system.AddKey) error {
 
 // permitKey asks of a sender who may change the account's keys what this key needs besides.
 func (a *account) permitKey(c *contract.Context, key *ledger.Credential) error {
+	if err := a.requireNoLogin(c); err != nil {
+		return err
+	}
 	if c.Limited() && c.Mandate != nil {
 		return c.RequireUnlimited()
 	}
@@ -70,6 +73,14 @@ func (a *account) permitKey(c *contract.Context, key *ledger.Credential) error {
 	}
 	if key.PublicKey != nil {
 		return c.Govern()
+	}
+	return nil
+}
+
+// requireNoLogin keeps a person from giving themselves a way in that outlasts their place at the provider.
+func (a *account) requireNoLogin(c *contract.Context) error {
+	if a.name == c.Sender && c.ByLogin() {
+		return ledger.Refuse("limited_key/login")
 	}
 	return nil
 }

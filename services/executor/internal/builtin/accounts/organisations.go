@@ -87,7 +87,7 @@ func addMember(c *contract.Context, args system.Membership) error {
 	if a.Organisation != "" {
 		return ledger.Refuse("already_member", a.name, a.Organisation)
 	}
-	if err := governUnlimited(c); err != nil {
+	if err := a.governHandover(c); err != nil {
 		return err
 	}
 	invitation := system.InvitationKey(organisation.Name, a.name)

@@ -48,7 +48,8 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 	}
 	p.Approvals = append(withoutSender(c, p), approval)
 
-	var counted, signed, limited int
+	var counted []system.Approval
+	var signed, limited int
 	for _, approval := range p.Approvals {
 		var controller ledger.Account
 		if _, err := c.Get(ledger.AccountKey(approval.Account), &controller); err != nil {
@@ -57,7 +58,7 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 		if !p.Counts(approval, &controller, c.Time, c.Governed) {
 			continue
 		}
-		counted++
+		counted = append(counted, approval)
 		if approval.Signed {
 			signed++
 		}
@@ -65,14 +66,14 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 			limited++
 		}
 	}
-	if counted < p.Control.Threshold {
+	if len(counted) < p.Control.Threshold {
 		save(c, p)
 		return nil
 	}
-	p.Status, p.ClosedBy = system.ProposalExecuted, c.TransactionID
+	p.Status, p.ClosedBy, p.Approvals = system.ProposalExecuted, c.TransactionID, counted
 	emit(c, "proposal_executed", p)
 	save(c, p)
-	return run(c, p, contract.Mandate{Signed: signed >= p.Control.Threshold, Limited: limited == counted})
+	return run(c, p, contract.Mandate{Signed: signed >= p.Control.Threshold, Limited: limited == len(counted)})
 }
 
 func withoutSender(c *contract.Context, p *system.Proposal) []system.Approval {
