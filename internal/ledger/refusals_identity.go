@@ -58,7 +58,7 @@ var identityRefusals = map[string]refusal{
 		"a description has at most %s bytes", ""},
 	"invalid_proposal/expires": {400, "limit",
 		"a proposal expires in the future, and within %s days", ""},
-	"not_approved": {409, "sender",
+	"not_approved": {403, "sender",
 		"%q has not approved this proposal", ""},
 	"not_proposer": {403, "proposer account",
 		"only %q, who made the proposal, or %q by a proposal, can cancel it", ""},

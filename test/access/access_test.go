@@ -124,7 +124,8 @@ func (w *world) try(t *testing.T, rule rule, who callers, r request) {
 }
 
 func (w *world) testLists(t *testing.T) {
-	for path, seers := range map[string]callers{"/v1/subscriptions": ownersKeys | admin, "/v1/follows": ownersKeys} {
+	const owners = ownersKeys | expiring
+	for path, seers := range map[string]callers{"/v1/subscriptions": owners | admin, "/v1/follows": owners} {
 		for who := range w.bearers {
 			_, body := w.send(t, who, request{method: http.MethodGet, path: path})
 			if sees := strings.Contains(body, `"owner":"olga"`); sees != (seers&who != 0) {
@@ -136,7 +137,7 @@ func (w *world) testLists(t *testing.T) {
 
 func (w *world) testTicket(t *testing.T) {
 	for _, rule := range table {
-		if route := w.routes[rule.operation]; route.method != http.MethodGet || rule.may == anybody {
+		if route := w.routes[rule.operation]; route.method != http.MethodGet || rule.may&stranger != 0 {
 			continue
 		}
 		request, want := w.request(t, rule), http.StatusBadRequest // no other route has the parameter

@@ -1,5 +1,7 @@
 package access_test
 
+import "regexp"
+
 // callers is a set of those who try each route.
 type callers uint
 
@@ -24,8 +26,8 @@ const (
 	service    // the token that the services share
 
 	unknown    = stranger | revoked | expired | contractToken | ticket
-	writers    = plain | rival | member | owner | admin | validator
-	ownersKeys = owner | readOnly | accessToken
+	writers    = plain | rival | member | owner | admin | validator | orgAdmin | controller
+	ownersKeys = owner | readOnly | accessToken | scoped
 	accounts   = writers | ownersKeys
 	readers    = accounts | service
 	anybody    = readers | unknown
@@ -38,7 +40,8 @@ type rule struct {
 	// at fills the path's parameters, a word each. A last word that begins with ? is the query.
 	at, body string
 	// after makes what the request needs, each as "METHOD path body". The owner sends them, or with
-	// "admin " in front, admin. $N is new for each use of the rule, and $ID is the id or hash last answered.
+	// "admin " or "ann " in front, admin or acme's admin. $N is new for each use of the rule, and $ID is the id or
+	// hash last answered.
 	after []string
 }
 
@@ -47,9 +50,10 @@ const (
 	actions = `{"actions":[{"contract":"token","action":"transfer","args":` + payment + `}]}`
 	image   = `"image":"indenture.local/absent:1",` +
 		`"image_hash":"sha256:abababababababababababababababababababababababababababababababab"`
-	plan    = `"participants":[{"name":"local","changes":[{"key":"c$N","value":1}]}]`
-	webhook = `{"name":"s$N","sink":{"type":"webhook","url":"$RECEIVER"},"paused":true}`
-	taken   = `{"value":"taken"}`
+	plan     = `"participants":[{"name":"local","changes":[{"key":"c$N","value":1}]}]`
+	webhook  = `{"name":"s$N","sink":{"type":"webhook","url":"$RECEIVER"},"paused":true}`
+	taken    = `{"value":"taken"}`
+	spending = `{"account":"fund","actions":[{"contract":"token","action":"transfer","args":` + payment + `}]}`
 )
 
 var (
@@ -68,6 +72,24 @@ var (
 	key          = []string{lock[0], `POST /v1/locks/l$N/commit ` + taken}
 	subscription = []string{`POST /v1/subscriptions ` + webhook}
 )
+
+var (
+	staff    = []string{`ann POST /v1/accounts {"name":"acme.a$N","organisation":"acme","organisation_roles":["clerk"]}`}
+	proposed = []string{`POST /v1/proposals ` + spending}
+	offered  = []string{contract[0], `PUT /v1/contracts/c$N/offer {"to":"rita"}`}
+)
+
+// outlasting matches the operations through which a key that expires could act or read after that.
+var outlasting = regexp.MustCompile(`^(addAccountKey|offerContract)$|Subscription|Follow`)
+
+// The owner's expiring key may do what the owner may, and nothing that outlasts it.
+func init() {
+	for i, rule := range table {
+		if rule.may&readOnly != 0 || rule.may&owner != 0 && !outlasting.MatchString(rule.operation) {
+			table[i].may |= expiring
+		}
+	}
+}
 
 var table = []rule{
 	{"getHealth", anybody, "", "", nil},
@@ -88,11 +110,33 @@ var table = []rule{
 	{"setAccountData", owner, "olga d$N", `{"level":2}`, nil},
 	{"deleteAccountData", owner, "olga d$N", "", entry},
 
-	{"call", writers, "token transfer", payment, nil},
+	{"setAccountControl", admin, "a$N", `{"threshold":1,"accounts":["pat"]}`, account},
+
+	{"createOrganisation", admin, "", `{"name":"o$N"}`, nil},
+	{"listOrganisations", readers, "", "", nil},
+	{"getOrganisation", readers, "acme", "", nil},
+	{"listMembers", readers, "acme", "", nil},
+	{"createAccount", orgAdmin, "", `{"name":"acme.a$N","organisation":"acme"}`, nil},
+	{"addAccountKey", orgAdmin, "acme.a$N", `{}`, staff},
+	{"setAccountControl", orgAdmin, "acme.a$N", `{"threshold":1,"accounts":["ann"]}`, staff},
+	{"addMember", orgAdmin, "acme a$N", "", account},
+	{"removeMember", orgAdmin, "acme acme.a$N", "", staff},
+	{"grantOrganisationRole", orgAdmin, "acme acme.a$N approver", `{}`, staff},
+	{"revokeOrganisationRole", orgAdmin, "acme acme.a$N clerk", "", staff},
+
+	{"createProposal", owner | controller, "", spending, nil},
+	{"listProposals", readers, "", "", nil},
+	{"getProposal", readers, "$ID", "", proposed},
+	{"approveProposal", owner | controller, "$ID", "", proposed},
+	{"withdrawApproval", owner, "$ID", "", proposed},
+	{"cancelProposal", owner, "$ID", "", proposed},
+	{"dryRunProposal", ownersKeys | controller, "$ID", "", proposed},
+
+	{"call", writers | scoped, "token transfer", payment, nil},
 	{"call", admin, "sys.accounts grant_role", `{"account":"a$N","role":"admin"}`, account},
 	{"call", owner | admin, "sys.contracts disable", `{"name":"c$N"}`, contract},
 	{"call", owner, "sys.groups add_member", `{"group":"g$N","account":"pat"}`, group},
-	{"submit", writers, "", actions, nil},
+	{"submit", writers | scoped, "", actions, nil},
 	{"submit", anybody, "", "$SIGNED", nil},
 	{"dryRunCall", readers, "token transfer", payment, nil},
 	{"dryRunActions", readers, "", actions, nil},
@@ -134,6 +178,12 @@ var table = []rule{
 	{"disableContract", owner | admin, "c$N", `{"reason":"why"}`, contract},
 	{"enableContract", owner, "c$N", "", []string{contract[0], `POST /v1/contracts/c$N/disable {}`}},
 	{"enableContract", admin, "c$N", "", []string{contract[0], `admin POST /v1/contracts/c$N/disable {}`}},
+	{"offerContract", owner, "c$N", `{"to":"rita"}`, contract},
+	{"withdrawOffer", owner, "c$N", "", offered},
+	{"acceptContract", rival, "c$N", `{}`, offered},
+	{"updateContract", ownersKeys | controller, "joint?prepare=true&for=fund", `{"signed_only":true}`, nil},
+	{"getLogs", ownersKeys | controller | admin, "joint", "", nil},
+	{"startDebugging", admin, "joint", "", nil},
 	{"listContractVersions", readers, "shop", "", nil},
 	{"getContractVersion", readers, "shop 1", "", nil},
 	{"getContractSpecification", readers, "shop", "", nil},

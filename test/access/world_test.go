@@ -31,6 +31,8 @@ var names = map[callers]string{
 	rival: "another owner", member: "a member", readOnly: "a read-only key", accessToken: "an access token",
 	owner: "the owner", admin: "admin",
 	validator: "a validator", service: "a service",
+	scoped: "a key with a scope", expiring: "a key that will expire", expired: "an expired key",
+	orgAdmin: "an organisation's admin", controller: "a controller",
 }
 
 type route struct {
@@ -101,6 +103,8 @@ func newWorld(t *testing.T, stack *stacktest.Stack) *world {
 		accessToken: auth.AccessTokens(w.ledgerID, "olga", private, time.Now)(),
 		ticket:      olga.Post("/v1/events/tickets", nil).Want(http.StatusCreated).Field("ticket"),
 	}
+	w.addLimitedKeys(t, olga)
+	w.addSharedControl(olga)
 	// A service that remembered keys would have its chance here.
 	for _, path := range []string{"/v1/whoami", "/v1/accounts", "/v1/subscriptions", "/v1/follows"} {
 		stacktest.NewClient(t, w.stack.URL, w.bearers[revoked]).Get(path).Want(http.StatusOK)
@@ -139,6 +143,8 @@ func (w *world) request(t *testing.T, rule rule) request {
 		who := owner
 		if rest, found := strings.CutPrefix(step, "admin "); found {
 			who, step = admin, rest
+		} else if rest, found := strings.CutPrefix(step, "ann "); found {
+			who, step = orgAdmin, rest
 		}
 		parts := strings.SplitN(fill(step), " ", 3)
 		needed := request{method: parts[0], path: parts[1], body: parts[2], query: url.Values{"wait": {"60s"}}}

@@ -78,6 +78,10 @@ func (w *world) growLedger() {
 	w.inBulk(w.stack.Admin, 100, ledger.LedgerContract, "set_quota", func(i int) any {
 		return object{"account": w.name("user", i, accounts), "rate": 100}
 	})
+	w.inBulk(w.stack.Admin, 30, ledger.AccountsContract, "create", func(i int) any {
+		return system.CreateAccount{Name: w.name("staff", i, 30), Organisation: "acme"}
+	})
+	w.inBulk(w.olga, accounts, ledger.ProposalsContract, "propose", func(int) any { return proposal() })
 	w.each(w.olga, transfers, http.MethodPost, func(i int) (string, any) {
 		return "/v1/calls/token/transfer?wait=60s", payment(w.name("user", i%accounts, accounts))
 	})

@@ -65,6 +65,10 @@ func newWorld(t *testing.T) *world {
 	create := func(path string, body any) *stacktest.Response {
 		return w.olga.Post(path, body).Want(http.StatusCreated)
 	}
+	admin.Post("/v1/organisations", `{"name":"acme"}`).Want(http.StatusCreated)
+	admin.Post("/v1/accounts", `{"name":"fund","control":{"threshold":2,"accounts":["olga","rita"]}}`).
+		Want(http.StatusCreated)
+	w.facts["PROPOSAL"] = create("/v1/proposals", proposal()).Field("id")
 	create("/v1/groups", `{"name":"deal"}`)
 	create("/v1/subscriptions", w.subscription("own"))
 	w.facts["PAYLOAD"] = create("/v1/groups/deal/items", "first").Field("hash")
@@ -129,4 +133,9 @@ func plan(key string, propose bool) string {
 func (w *world) subscription(name string) object {
 	url := w.receiver + "/" + strings.Repeat("long", 200) // so that a scan of few rows shows
 	return object{"name": name, "sink": object{"type": "webhook", "url": url}, "paused": true}
+}
+
+func proposal() object {
+	transfer := object{"contract": "token", "action": "transfer", "args": payment("admin")}
+	return object{"account": "fund", "actions": []object{transfer}}
 }

@@ -19,8 +19,9 @@ type Builtin struct {
 	// ABI is the same document as a container's. Args and events are checked against it.
 	ABI     []byte
 	Actions map[string]Handler
-	// Carries, if set, returns the actions inside a call's args. The call is private if any of them is.
-	Carries func(action string, args jsonx.Raw) []ledger.Action
+	// Carries, if set, returns the actions inside a call's args, and who would send them. The call is private if
+	// any of them is.
+	Carries func(action string, args jsonx.Raw) (sender string, actions []ledger.Action)
 }
 
 // Handler runs one action. It refuses by returning a *ledger.Error; any other error is taken for

@@ -43,14 +43,44 @@ func (r reader) IsDryRun() bool { return r.request.Unchecked }
 
 // Inspect implements contract.Authority.
 func (r reader) Inspect(ctx context.Context, sender string, action *ledger.Action) error {
-	callee, err := r.in.load(ctx, action.Contract, r.request, r.Rules, r.get, r.peek)
+	return judge{r.in, r.request, r.Rules, r.get, r.peek, r.Attempt}.inspect(ctx, sender, action, 0)
+}
+
+func (j judge) inspect(ctx context.Context, sender string, action *ledger.Action, depth int) error {
+	if err := ledger.CheckName(action.Contract); err != nil {
+		return ledger.Refuse("invalid_proposal/actions", err)
+	}
+	callee, err := j.in.load(ctx, action.Contract, j.request, j.rules, j.get, j.peek)
 	if err != nil {
 		return err
 	}
-	declared, err := callee.action(action, r.Rules, false)
+	declared, err := callee.action(action, j.rules, false)
 	if err != nil {
 		return err
 	}
-	_, err = admit(declared, sender, action)
-	return err
+	if _, err := admit(declared, sender, action); err != nil {
+		return err
+	}
+	return j.inspectCarried(ctx, callee, action, depth)
+}
+
+// inspectCarried refuses a call that carries an action which its contract would not take. At admission that keeps
+// a mistyped name from leaving private args in the receipt of a call that was taken for public.
+func (j judge) inspectCarried(ctx context.Context, callee *loaded, action *ledger.Action, depth int) error {
+	if callee.builtin == nil || callee.builtin.Carries == nil {
+		return nil
+	}
+	sender, carried := callee.builtin.Carries(action.Action, action.Args)
+	switch {
+	case len(carried) > ledger.MaxActions:
+		return ledger.Refuse("limit_exceeded/actions", ledger.MaxActions)
+	case depth == ledger.MaxActionDepth:
+		return ledger.Refuse("limit_exceeded/depth", ledger.MaxActionDepth)
+	}
+	for i := range carried {
+		if err := j.inspect(ctx, sender, &carried[i], depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -113,7 +113,7 @@ func (j judge) anyPrivate(ctx context.Context, sender string, actions []ledger.A
 		}
 		private, err := callee.isPrivate(ctx, j.get, j.attempt == nil, sender, action)
 		if err == nil && !private {
-			private, err = j.carriesPrivate(ctx, callee, sender, action, depth)
+			private, err = j.carriesPrivate(ctx, callee, action, depth)
 		}
 		if err != nil {
 			return true, err
@@ -126,13 +126,11 @@ func (j judge) anyPrivate(ctx context.Context, sender string, actions []ledger.A
 	return found, nil
 }
 
-func (j judge) carriesPrivate(
-	ctx context.Context, callee *loaded, sender string, action *ledger.Action, depth int,
-) (bool, error) {
+func (j judge) carriesPrivate(ctx context.Context, callee *loaded, action *ledger.Action, depth int) (bool, error) {
 	if callee.builtin == nil || callee.builtin.Carries == nil {
 		return false, nil
 	}
-	carried := callee.builtin.Carries(action.Action, action.Args)
+	sender, carried := callee.builtin.Carries(action.Action, action.Args)
 	if depth == ledger.MaxActionDepth {
 		return len(carried) > 0, nil
 	}

@@ -75,6 +75,9 @@ func (in *Interpreter) admit(ctx context.Context, get getter, rules ledger.Rules
 		if err != nil {
 			return err
 		}
+		if err := (judge{in, request, rules, get, get, nil}).inspectCarried(ctx, found, action, 0); err != nil {
+			return err
+		}
 		if !request.Private && found.maySeal() {
 			request.Private, err = found.isPrivate(ctx, get, true, request.Sender, action)
 			if err != nil {

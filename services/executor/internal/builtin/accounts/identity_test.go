@@ -53,6 +53,12 @@ func TestLimitedKeys(t *testing.T) {
 			admin accounts.grant_role {"account":"bob","role":"contract_validator"} => 409 validator_needs_key
 			bob accounts.add_key {"account":"bob","key":{"public_key":$key(k),` + february + `}} => ok
 			admin accounts.grant_role {"account":"bob","role":"contract_validator"} => 409 validator_needs_key ~ no expiry`,
+		"a login gives itself no other way in": `
+			admin accounts.create {"name":"carol","roles":[{"role":"admin"}],"keys":[{"id":$apiID(carol),"oidc":{"issuer":"https://id.example","subject":"c"}}]} => ok
+			carol accounts.add_key {"account":"carol","key":$pub(carol)} => 403 limited_key
+			carol accounts.set_control {"account":"carol","control":{"threshold":1,"accounts":["bob"]}} => 403 limited_key
+			carol accounts.add_key {"account":"bob","key":$pub(bob)} => key_added
+			carol accounts.grant_role {"account":"bob","role":"admin"} => role_granted`,
 		"a login has one account": `
 			alice accounts.add_key {"account":"alice","key":` + login + `} => 403 missing_role
 			admin accounts.add_key {"account":"alice","key":{"oidc":{"issuer":"id.example","subject":"u1"}}} => 400 invalid_key

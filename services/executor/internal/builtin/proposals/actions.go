@@ -19,20 +19,16 @@ func newBody(c *contract.Context, args system.Propose) (*system.ProposalBody, er
 		return nil, ledger.Refuse("invalid_proposal/actions", err)
 	}
 	body := &system.ProposalBody{Description: args.Description, Actions: args.Actions, Versions: map[string]int{}}
-	changed := map[string]bool{}
 	for i := range body.Actions {
 		action := &body.Actions[i]
-		// What an earlier action is about to change can only be checked when it runs.
-		if !changed[action.Contract] {
-			if err := c.Authority().Inspect(c.Ctx, args.Account, action); err != nil {
-				return nil, err
-			}
+		if err := c.Authority().Inspect(c.Ctx, args.Account, action); err != nil {
+			return nil, err
 		}
 		name := action.Contract
 		if name == ledger.ContractsContract {
 			var target system.EnableContract
 			_ = jsonx.Unmarshal(action.Args, &target) // Inspect has checked the args
-			name, changed[target.Name] = target.Name, !ledger.IsSystemName(target.Name)
+			name = target.Name
 		}
 		if ledger.IsSystemName(name) || ledger.CheckName(name) != nil {
 			continue

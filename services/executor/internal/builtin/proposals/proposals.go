@@ -31,9 +31,10 @@ func New() *contract.Builtin {
 	}
 }
 
-// carried reads nothing but the actions, so that a slip elsewhere in the args does not leave private ones public.
-func carried(action string, args jsonx.Raw) []ledger.Action {
+// carried reads no more than it needs, so that a slip elsewhere in the args does not leave private ones public.
+func carried(action string, args jsonx.Raw) (sender string, actions []ledger.Action) {
 	var proposed struct {
+		Account string `json:"account"`
 		Actions []struct {
 			Contract string    `json:"contract"`
 			Action   string    `json:"action"`
@@ -43,12 +44,11 @@ func carried(action string, args jsonx.Raw) []ledger.Action {
 	if action == "propose" {
 		_ = jsonx.Unmarshal(args, &proposed) // the ABI refuses what is not a list of actions
 	}
-	var actions []ledger.Action
 	for _, one := range proposed.Actions {
 		actions = append(actions, ledger.Action{Contract: one.Contract, Action: one.Action, Args: one.Args})
 	}
 	_ = ledger.NormalizeActions(actions) // the handler refuses what this does
-	return actions
+	return proposed.Account, actions
 }
 
 type event struct {

@@ -47,7 +47,7 @@ func TestProposals(t *testing.T) {
 			alice proposals.rehearse {"id":$proposal()} => 400 dry_run_only`,
 		"withdrawal, cancelling and expiry": `
 			alice ` + propose + ` => ok
-			bob proposals.withdraw {"id":$proposal()} => 409 not_approved
+			bob proposals.withdraw {"id":$proposal()} => 403 not_approved
 			alice proposals.withdraw {"id":$proposal()} => approval_withdrawn
 			bob proposals.approve {"id":$proposal()} => proposal_approved
 			bob proposals.cancel {"id":$proposal()} => 403 not_proposer
