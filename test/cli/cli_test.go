@@ -31,7 +31,7 @@ func TestCommands(t *testing.T) {
 		{"calls and state", callsAndState}, {"args", args}, {"signing", signing}, {"key files", keyFiles},
 		{"empty values", emptyValues}, {"numbers", numbers}, {"accounts", accounts}, {"groups", groups},
 		{"shared control", sharedControl}, {"organisations", organisations}, {"limited keys", limitedKeys},
-		{"P-256 keys", p256Keys}, {"a key in an HSM", keyInAnHSM},
+		{"a private proposal", privateProposal}, {"P-256 keys", p256Keys}, {"a key in an HSM", keyInAnHSM},
 		{"deploy a Go package", deployGo}, {"deploy a Dockerfile", deployDockerfile},
 		{"folders that cannot deploy", badFolders},
 		{"private registry", func(term *terminal) { privateRegistry(term, dockerConfig) }},

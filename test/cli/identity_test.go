@@ -56,6 +56,40 @@ func sharedControl(term *terminal) {
 	term.with("INDENTURE_KEY="+freed.field("api_key")).json("account show").has("name", "vault")
 }
 
+func privateProposal(term *terminal) {
+	const amount, remark = "7391.26", "for the kestrel"
+	eve, fay, gus := term.account("eve"), term.account("fay"), term.account("gus")
+	minter := term.account("minter")
+	term.run("account create purse --controller eve,fay --threshold 2")
+	minter.run("call token create symbol=HUSH decimals:=2 private:=true")
+	minter.run("call token issue to=purse amount=10000 symbol=HUSH")
+	transfer := func(action string) string {
+		return `[{"contract":"token","action":"` + action + `","args":{"to":"minter","symbol":"HUSH","amount":"` +
+			amount + `"}}]`
+	}
+	eve.fails("unknown_action", "proposal create purse", transfer("transfr"))
+	id := eve.json("proposal create purse", transfer("transfer"), "--description", remark).
+		has("private", "true").field("id")
+	fay.run("proposal show "+id).says(amount, remark)
+	fay.run("proposal dry-run " + id).says("2608.74")
+	gus.run("proposal show " + id).says("sealed")
+	run := fay.json("proposal approve "+id).has("status", "executed").field("transaction_id")
+	eve.run("state token balance:HUSH:purse").says("2608.74")
+	eve.run("transactions " + run).says(amount)
+
+	for _, outsider := range []*terminal{gus, term} {
+		for _, command := range []string{
+			"proposal show " + id, "proposal list --account purse --status all", "transactions", "transactions " + id,
+			"transactions " + run, "state sys.proposals",
+		} {
+			seen := outsider.json(command).stdout
+			if strings.Contains(seen, amount) || strings.Contains(seen, remark) || strings.Contains(seen, "2608.74") {
+				term.Errorf("indenture %s shows an outsider %s", command, seen)
+			}
+		}
+	}
+}
+
 func organisations(term *terminal) {
 	term.run("organisation create acme")
 	ann := term.account("acme.ann", "--organisation", "acme", "--organisation-role", "admin")
