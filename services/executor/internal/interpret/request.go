@@ -1,11 +1,13 @@
 package interpret
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -50,9 +52,25 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 		var failed error
 		request.Private, failed = judge{in, request, rules, get, get, nil}.anyPrivate(ctx, request.Sender,
 			request.Actions, 0)
-		err = cmp.Or(err, failed)
+		request.Private, err = request.Private || callsNewlyPrivate(request.Actions), cmp.Or(err, failed)
 	}
 	return err
+}
+
+// callsNewlyPrivate reports whether actions call a contract to which an earlier one gives an ABI with a mark.
+func callsNewlyPrivate(actions []ledger.Action) bool {
+	var marked []string
+	for _, action := range actions {
+		if slices.Contains(marked, action.Contract) {
+			return true
+		}
+		var defined system.CreateContract
+		if action.Contract == ledger.ContractsContract && len(actions) > 1 &&
+			jsonx.Unmarshal(action.Args, &defined) == nil && bytes.Contains(defined.ABI, []byte(`"private":`)) {
+			marked = append(marked, defined.Name)
+		}
+	}
+	return false
 }
 
 func isBuiltin(action ledger.Action) bool { return ledger.IsSystemName(action.Contract) }
