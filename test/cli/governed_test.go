@@ -3,6 +3,7 @@
 package cli_test
 
 import (
+	"net/http"
 	"path/filepath"
 	"testing"
 
@@ -44,4 +45,26 @@ func TestCommandsSignWhereValidatorsDemandIt(t *testing.T) {
 	reset := term.json("account reset-admin")
 	term.stack.Admin.Key = reset.field("api_key")
 	signed(reset)
+}
+
+func TestProposalsWhereThereAreValidators(t *testing.T) {
+	term := &terminal{T: t, stack: stacktest.Dev(t, stacktest.WithArgs("--validators", "2")), dir: t.TempDir()}
+	person := func(name, keyFlags string) *terminal {
+		term.run("keygen " + name + ".pem" + keyFlags)
+		return term.account(name, "--public-key", name+".pem").with("INDENTURE_SIGNING_KEY=" + name + ".pem")
+	}
+	amy, ben := person("amy", ""), person("ben", " --p256")
+	term.run("account create fund --controller amy,ben --threshold 2")
+	for symbol, private := range map[string]string{"OPEN": "false", "HUSH": "true"} {
+		term.run("call token create decimals:=0 symbol=" + symbol + " private:=" + private)
+		term.run("call token issue to=fund amount=100 symbol=" + symbol)
+		id := amy.json("call token transfer to=ben amount=30 --for fund symbol=" + symbol).field("id")
+		ben.run("proposal dry-run " + id).says(`"70"`)
+		ben.with("INDENTURE_SIGNING_KEY=amy.pem").fails("not a key of account", "proposal approve "+id)
+		run := ben.json("proposal approve "+id).has("status", "executed")
+		term.stack.Admin.Get("/v1/transactions/" + run.field("transaction_id") + "?until=irreversible&wait=60s").
+			Want(http.StatusOK)
+		ben.run("state token balance:" + symbol + ":ben").says("30")
+	}
+	term.stack.MustRun("verify")
 }

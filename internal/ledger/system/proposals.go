@@ -1,6 +1,7 @@
 package system
 
 import (
+	"crypto/sha256"
 	"slices"
 	"time"
 
@@ -71,8 +72,10 @@ type Approval struct {
 	Account string    `json:"account"`
 	Time    time.Time `json:"time"`
 	// KeyID is empty where the controller approved by a proposal of its own.
-	KeyID  string `json:"key_id,omitzero"`
-	Signed bool   `json:"signed,omitzero"`
+	KeyID string `json:"key_id,omitzero"`
+	// KeyDigest tells that key from a later one with its id.
+	KeyDigest ledger.Hash `json:"key_digest,omitzero"`
+	Signed    bool        `json:"signed,omitzero"`
 	// Limited is set if the key had an expiry or a scope.
 	Limited bool `json:"limited,omitzero"`
 }
@@ -97,7 +100,15 @@ func (p *Proposal) Counts(approval Approval, controller *ledger.Account, now tim
 		return false
 	}
 	key := controller.Key(approval.KeyID)
-	return approval.KeyID == "" || key != nil && !key.Expired(now)
+	return approval.KeyID == "" || key != nil && !key.Expired(now) && KeyDigest(key) == approval.KeyDigest
+}
+
+// KeyDigest returns that of an Approval. It is zero for no key.
+func KeyDigest(key *ledger.Credential) ledger.Hash {
+	if key == nil {
+		return ledger.Hash{}
+	}
+	return sha256.Sum256([]byte(key.Fingerprint()))
 }
 
 // Propose holds the args of "propose".

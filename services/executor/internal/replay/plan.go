@@ -110,5 +110,5 @@ func (r *Replay) authorize(ctx context.Context, caller auth.Identity, newCode bo
 	if err := caller.RequireOwner(&record); err != nil || !newCode {
 		return err
 	}
-	return caller.RequireWriter()
+	return caller.RequireSender(ledger.Action{Contract: ledger.ContractsContract, Action: "update"})
 }

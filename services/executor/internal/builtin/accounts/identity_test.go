@@ -130,6 +130,20 @@ func TestOrganisations(t *testing.T) {
 			show accounts/member:acme:bob => absent
 			bob accounts.add_member {"organisation":"acme","account":"bob"} => 403 not_invited
 			admin accounts.add_key {"account":"bob","key":$api(x)} => ok`,
+		"with validators an admin must be able to sign": `
+			admin accounts.create_organisation {"name":"old"} && accounts.create {"name":"olga","keys":[$api(olga)],"organisation":"old","organisation_roles":[{"role":"admin"}]} => ok
+			olga accounts.set_data {"key":"signing_key","value":$key(olga)} => ok
+			admin accounts.add_key {"account":"olga","key":$pub(olga)} => 403 not_organisation_admin
+			admin accounts.create {"name":"v1","keys":[$pub(v1)],"roles":[{"role":"contract_validator"}]} => ok
+			admin! accounts.add_key {"account":"olga","key":$pub(x)} => 403 not_organisation_admin
+			alice! accounts.add_key {"account":"olga","key":$pub(olga)} => 403 missing_role
+			admin! accounts.add_key {"account":"olga","key":$pub(olga)} => requested_key_added key_added +quorum
+			olga! accounts.create {"name":"old.joe","keys":[$api(old.joe)],"organisation":"old"} => ok
+			old.joe accounts.set_data {"key":"signing_key","value":$key(x)} => ok
+			admin! accounts.add_key {"account":"old.joe","key":$pub(x)} => 403 not_organisation_admin
+			admin! accounts.create_organisation {"name":"new"} && accounts.create {"name":"nina","keys":[$api(nina)],"organisation":"new","organisation_roles":[{"role":"admin"}]} => ok
+			show accounts/organisation:new => "admins":[]
+			admin! accounts.add_key {"account":"nina","key":$pub(nina)} => key_added organisation_admins_changed +quorum`,
 		"with validators its changes are signed": `
 			admin accounts.create {"name":"v1","keys":[$pub(v1)],"roles":[{"role":"contract_validator"}]} => ok
 			ann accounts.create {"name":"acme.joe","organisation":"acme"} => 403 signature_required

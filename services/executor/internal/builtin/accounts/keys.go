@@ -1,6 +1,7 @@
 package accounts
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -29,6 +30,9 @@ func (a *account) emitKey(c *contract.Context, event string, key ledger.Credenti
 
 func addKey(c *contract.Context, args system.AddKey) error {
 	a, err := loadForKeys(c, args.Account)
+	if refusal, refused := errors.AsType[*ledger.Error](err); refused && refusal.Code == "not_organisation_admin" {
+		a, err = loadForRequestedKey(c, args, refusal)
+	}
 	if err != nil {
 		return err
 	}

@@ -257,7 +257,15 @@ func (a *account) updateOrganisation(c *contract.Context) error {
 	}
 	lasting := (a.name == a.Organisation || holdsForGood(a.OrganisationRoles, ledger.RoleAdmin)) &&
 		(a.Control != nil || a.HasLastingKey(true))
-	switch place, listed := slices.BinarySearch(organisation.Admins, a.name); {
+	place, listed := slices.BinarySearch(organisation.Admins, a.name)
+	if lasting && !listed && a.Control == nil && !a.canSign() {
+		// Where there are validators such an admin could do nothing, and the ledger's could no longer help it.
+		validated, err := c.Get(ledger.ValidatorsKey, nil)
+		if err != nil || validated {
+			return err
+		}
+	}
+	switch {
 	case listed == lasting:
 		return nil
 	case listed && len(organisation.Admins) == 1:

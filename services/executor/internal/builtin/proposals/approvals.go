@@ -41,7 +41,11 @@ func requireApprover(c *contract.Context, p *system.Proposal) error {
 func addApproval(c *contract.Context, p *system.Proposal) error {
 	approval := system.Approval{Account: c.Sender, Time: c.Time.UTC(), Signed: c.Signed(), Limited: c.Limited()}
 	if c.Mandate == nil {
-		approval.KeyID = c.KeyID
+		var sender ledger.Account
+		if err := c.GetOriginal(ledger.AccountKey(c.Sender), &sender); err != nil {
+			return err
+		}
+		approval.KeyID, approval.KeyDigest = c.KeyID, system.KeyDigest(sender.Key(c.KeyID))
 		if err := requireScope(c, p); err != nil {
 			return err
 		}

@@ -67,6 +67,10 @@ func TestProposals(t *testing.T) {
 			alice! accounts.revoke_key {"account":"alice","key_id":$apiID(alice)} => ok
 			bob proposals.approve {"id":$proposal()} => proposal_approved
 			alice! proposals.approve {"id":$proposal()} => proposal_approved proposal_executed data_set`,
+		"also if another takes its id": `
+			alice ` + propose + ` => ok
+			alice! accounts.add_key {"account":"alice","replaces":$apiID(alice),"key":{"id":$apiID(alice),"public_key":$key(x)}} => ok
+			bob proposals.approve {"id":$proposal()} => proposal_approved`,
 		"a change of control supersedes": `
 			alice ` + propose + ` => ok
 			alice ` + proposeOf + `"sys.accounts","action":"set_control","args":{"account":"fund","control":{"threshold":1,"accounts":["bob","dave"]}}}]} => ok
