@@ -3138,6 +3138,9 @@ type ListBallotsParams struct {
 type CastVoteJSONBody struct {
 	Differs *Receipt `json:"differs,omitempty"`
 
+	// Lacks A contract on whose calls it cannot vote, since it lacks some of its sealed values.
+	Lacks *string `json:"lacks,omitempty"`
+
 	// Results The digests agreed with, 32 bytes each, in the ballot's order.
 	Results   []byte `json:"results"`
 	Signature []byte `json:"signature"`
@@ -4316,6 +4319,9 @@ type GetInclusionProofParams struct {
 
 	// Wait With `irreversible`, how long to wait for the validators. 10s by default, 60s at most.
 	Wait *string `form:"wait,omitempty" json:"wait,omitempty"`
+
+	// Reveal A sealed part to disclose, of those that the caller may see: `all`, `args`, `events`, `results`, `writes`, `error`, `transaction`, `event:NAME` or `key:CONTRACT/KEY`. May be repeated. 404 `unknown_part` if it picks none.
+	Reveal *[]string `form:"reveal,omitempty" json:"reveal,omitempty"`
 }
 
 // GetUsageParams defines parameters for GetUsage.

@@ -1618,6 +1618,10 @@ paths:
         - $ref: "#/components/parameters/TransactionID"
         - $ref: "#/components/parameters/Irreversible"
         - {name: wait, in: query, description: "With `irreversible`, how long to wait for the validators. 10s by default, 60s at most.", schema: {type: string}}
+        - name: reveal
+          in: query
+          description: "A sealed part to disclose, of those that the caller may see: `all`, `args`, `events`, `results`, `writes`, `error`, `transaction`, `event:NAME` or `key:CONTRACT/KEY`. May be repeated. 404 `unknown_part` if it picks none."
+          schema: {type: array, items: {type: string}, maxItems: 100}
       responses:
         "200":
           description: The proof.
@@ -1632,6 +1636,10 @@ paths:
                   path: {type: array, items: {type: string, format: byte}}
                   checkpoint: {type: string}
                   executor_keys: {$ref: "#/components/schemas/ExecutorKeys"}
+                  parts:
+                    type: array
+                    description: With `reveal`, every sealed part in order. One that is not revealed has only its `hash`. A `value` is in base64.
+                    items: {type: object}
               example: {leaf: eyJ2IjoxfQ==, index: 9, path: [47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=], checkpoint: "indenture/5d41…\n10\n…"}
         default: {$ref: "#/components/responses/Refused"}
   /v1/consistency:
@@ -4223,6 +4231,7 @@ paths:
                               auth: {type: string}
                               key_id: {type: string}
                               seed: {type: string}
+                              private: {type: boolean, description: The transaction is to be one of its receipt's sealed parts.}
                               result: {type: string, description: The digest of the executor's result.}
                   next: {type: string, nullable: true}
               example:
@@ -4252,6 +4261,7 @@ paths:
                 results: {type: string, format: byte, description: "The digests agreed with, 32 bytes each, in the ballot's order."}
                 signature: {type: string, format: byte}
                 differs: {$ref: "#/components/schemas/Receipt"}
+                lacks: {type: string, description: "A contract on whose calls it cannot vote, since it lacks some of its sealed values."}
             example: {results: 11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=, signature: c2lnbmF0dXJl}
       responses:
         "204": {description: "Counted, or no longer needed."}

@@ -27,6 +27,10 @@ paths:
         - $ref: "#/components/parameters/TransactionID"
         - $ref: "#/components/parameters/Irreversible"
         - {name: wait, in: query, description: "With `irreversible`, how long to wait for the validators. 10s by default, 60s at most.", schema: {type: string}}
+        - name: reveal
+          in: query
+          description: "A sealed part to disclose, of those that the caller may see: `all`, `args`, `events`, `results`, `writes`, `error`, `transaction`, `event:NAME` or `key:CONTRACT/KEY`. May be repeated. 404 `unknown_part` if it picks none."
+          schema: {type: array, items: {type: string}, maxItems: 100}
       responses:
         "200":
           description: The proof.
@@ -41,6 +45,10 @@ paths:
                   path: {type: array, items: {type: string, format: byte}}
                   checkpoint: {type: string}
                   executor_keys: {$ref: "#/components/schemas/ExecutorKeys"}
+                  parts:
+                    type: array
+                    description: With `reveal`, every sealed part in order. One that is not revealed has only its `hash`. A `value` is in base64.
+                    items: {type: object}
               example: {leaf: eyJ2IjoxfQ==, index: 9, path: [47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=], checkpoint: "indenture/5d41…\n10\n…"}
         default: {$ref: "#/components/responses/Refused"}
   /v1/consistency:

@@ -76,6 +76,7 @@ paths:
                               auth: {type: string}
                               key_id: {type: string}
                               seed: {type: string}
+                              private: {type: boolean, description: The transaction is to be one of its receipt's sealed parts.}
                               result: {type: string, description: The digest of the executor's result.}
                   next: {type: string, nullable: true}
               example:
@@ -105,6 +106,7 @@ paths:
                 results: {type: string, format: byte, description: "The digests agreed with, 32 bytes each, in the ballot's order."}
                 signature: {type: string, format: byte}
                 differs: {$ref: "#/components/schemas/Receipt"}
+                lacks: {type: string, description: "A contract on whose calls it cannot vote, since it lacks some of its sealed values."}
             example: {results: 11qYAYKxCrfVS/7TyWQHOg7hcvPapiMlrwIaaPcHURo=, signature: c2lnbmF0dXJl}
       responses:
         "204": {description: "Counted, or no longer needed."}

@@ -52,6 +52,8 @@ var contractRefusals = map[string]refusal{
 		"%.80q does not have the role contract_validator", ""},
 	"policy_unmeetable/panel": {409, "contract needs",
 		"a call of %q would need %s; name more with --sealed-validators", ""},
+	"policy_unmeetable/panels": {409, "needs",
+		"the transaction would need %s; have those contracts' owners name more validators in common", ""},
 	"too_many_listeners": {409, "limit contract action",
 		"at most %s contracts can ask to be notified of %s/%s", ""},
 	"unsupported_protocol": {400, "supported protocol",

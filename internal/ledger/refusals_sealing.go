@@ -35,5 +35,6 @@ var sealingRefusals = map[string]refusal{
 	"would_disclose/write": {422, "key",
 		`a private call wrote the public key %q; give the key an audience, or "public"`, ""},
 	"sealing_unvalidated": {409, "contract",
-		"%s has a policy that needs validators, and names none that may see its sealed parts", ""},
+		"the transaction needs votes, and %s names no validator that may see its sealed parts; its owner names " +
+			"them with `indenture contract update NAME --sealed-validators A,B,C`", ""},
 }

@@ -58,6 +58,26 @@ func (r *Requirement) AddRead(contract *Contract) {
 	}
 }
 
+// AddSealer takes in a contract whose sealed data was read or made. If it names no validators, none can vote.
+func (r *Requirement) AddSealer(contract *Contract) {
+	if !slices.Contains(contract.SealedValidators, EveryValidator) {
+		r.addPanel(contract, false)
+	}
+}
+
+// Unmeetable says why not even all of a set could meet the panels, or returns nil.
+func (r *Requirement) Unmeetable(set []Validator) *Error {
+	if len(r.Panels) == 0 || !r.NeedsVotes() || r.Met(NamesOf(set), len(set)) {
+		return nil
+	}
+	for _, panel := range r.Panels {
+		if len(panel.Members) == 0 {
+			return Refuse("sealing_unvalidated", panel.Contract)
+		}
+	}
+	return Refuse("policy_unmeetable/panels", r.Describe(len(set)))
+}
+
 func (r *Requirement) addPanel(contract *Contract, decides bool) {
 	for i := range r.Panels {
 		known := &r.Panels[i]

@@ -56,6 +56,11 @@ func (s *Service) takeUpHistory(ctx context.Context, tip chain.Tip) error {
 	if err != nil {
 		return err
 	}
+	if len(tip.Gaps) > 0 {
+		return node.Fatalf("the database lacks sealed parts of %s, whose keys would look absent; it comes from an "+
+			"export or a node that could not see them. Import an auditor's export into it, or restore a backup",
+			strings.Join(tip.Gaps.Contracts(), ", "))
+	}
 	// Release 1 kept no checkpoint, and a later one has always kept one before it raised the rules.
 	if newest.Num == 0 && tip.Rules > ledger.FirstRules {
 		if err := s.resumeUnwitnessed(ctx, tip); err != nil {

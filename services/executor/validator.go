@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,6 +63,9 @@ type Validator struct {
 	key    ed25519.PrivateKey
 	// witness is nil on a replica that has no key, and so signs nothing.
 	witness *witness.File
+	// wanted passes from one term to the next, and none is wanted before refillAt.
+	wanted   wanted
+	refillAt time.Time
 }
 
 // OpenValidator migrates the database and reads the key.
@@ -123,6 +127,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 			return node.Fatalf("%v", err)
 		}
 	}
+	v.takeUpParts(ctx, executor, t)
 	followed, err := chain.Open(ctx, v.store, v.config.LedgerID, v.config.Node.StateCacheMB<<20)
 	if err != nil {
 		return err
@@ -152,6 +157,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error { return follower.Run(ctx) })
+	tasks.Go(func() error { return v.watchGaps(ctx, followed, executor, follower.CaughtUp()) })
 	if v.key != nil {
 		tasks.Go(func() error { return v.keepHistory(ctx, followed, maySign) })
 	}

@@ -150,4 +150,8 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	if count := ann.Post("/v1/queries/crm/count", `{}`).Want(http.StatusOK).Field("result"); count != "1" {
 		t.Errorf("the index finds %s contacts", count)
 	}
+	report := stack.MustRun("verify", "--database-url", stack.Postgres.URL())
+	if !strings.Contains(report, "could not be run again") || !strings.Contains(report, first) {
+		t.Errorf("verify does not list what it has not run again:\n%s", report)
+	}
 }

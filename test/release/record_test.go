@@ -29,8 +29,11 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// unfilled tables hold only what is under way at the moment of the dump, or what a restore leaves.
-var unfilled = []string{"events.leases", "executor.index_stale", "executor.resumptions"}
+// unfilled tables hold only what is under way at the moment of the dump, what a restore leaves, or what only a
+// replica has.
+var unfilled = []string{
+	"events.leases", "executor.index_stale", "executor.resumptions", "executor.gaps", "executor.fetched_as",
+}
 
 // TestRecord makes a fixture and opens it. Without -record it keeps nothing.
 func TestRecord(t *testing.T) {

@@ -47,9 +47,8 @@ func (w *world) tryReading(admin *stacktest.Client) (*chain, error) {
 			return nil
 		}
 		for _, stored := range update.Block.Entries {
-			transaction, transactionErr := ledger.ParseTransaction(stored.Body)
-			receipt, receiptErr := ledger.DecodeReceipt(stored.Receipt)
-			if err := errors.Join(transactionErr, receiptErr); err != nil {
+			transaction, receipt, err := stored.Open()
+			if err != nil {
 				return err
 			}
 			l.entries = append(l.entries, entry{transaction.Actions[0], receipt})

@@ -31,6 +31,7 @@ type activity struct {
 
 var activities = []activity{
 	{"transfer", 4, 150 * time.Millisecond, (*load).transfer},
+	{"private transfer", 2, 200 * time.Millisecond, (*load).transferPrivately},
 	{"range read", 2, 200 * time.Millisecond, probing("survey")},
 	{"phantom", 2, 500 * time.Millisecond, probing("toggle")},
 	{"inline", 1, 300 * time.Millisecond, probing("pay")},
@@ -150,6 +151,12 @@ func (l *load) transfer(ctx context.Context, random *rand.Rand) bool {
 		to = "probe"
 	}
 	return executed(l.pay(ctx, l.as(pick(random, payers), random), to, fmt.Sprint(1+random.IntN(6))))
+}
+
+func (l *load) transferPrivately(ctx context.Context, random *rand.Rand) bool {
+	return executed(l.west.call(ctx, l.as(pick(random, payers), random), "token", "transfer", object{
+		"to": pick(random, payers), "amount": fmt.Sprint(1 + random.IntN(6)), "symbol": privateSymbol, "memo": l.note(),
+	}))
 }
 
 func probing(action string) func(*load, context.Context, *rand.Rand) bool {

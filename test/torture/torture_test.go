@@ -82,12 +82,12 @@ func (f findings) of(check string) (found []string) {
 func (w *world) check(load *load) (found findings) {
 	coordinations := w.finishCoordinations()
 	w.awaitRest()
-	west, east := w.read(w.west.Admin), w.read(w.east.Admin)
+	west, east := w.read(w.accounts["auditor"]), w.read(w.east.Admin)
 	w.t.Logf("%s; %d and %d transactions in %d and %d blocks", load.tally(), len(west.entries), len(east.entries),
 		len(west.blocks), len(east.blocks))
 
 	westModel, eastModel := replay(west, w.editions, &found), replay(east, nil, &found)
-	westModel.compareState(w.west.Admin, &found)
+	westModel.compareState(w.accounts["auditor"], &found)
 	eastModel.compareState(w.east.Admin, &found)
 	load.west.check(west, westModel, &found)
 	load.east.check(east, eastModel, &found)

@@ -34,6 +34,8 @@ type object = map[string]any
 const (
 	pollInterval = 100 * time.Millisecond
 	market       = "GOLD/USD"
+	// privateSymbol is created by an account of its own, so that admin and its subscribers are outsiders.
+	privateSymbol = "PRV"
 )
 
 var payers = []string{"alice", "bob", "carol", "dave"}
@@ -170,13 +172,22 @@ func (w *world) startLedgers(bugs []overlay.Patch) {
 
 func (w *world) openAccounts() {
 	admin := w.west.Admin
-	for _, name := range append([]string{"leader", "follower"}, payers...) {
+	for _, name := range append([]string{"leader", "follower", "mint", "auditor"}, payers...) {
 		w.accounts[name] = admin.CreateAccount(name)
 	}
 	admin.Post("/v1/contracts?wait=60s", object{"name": "probe", "image": w.images[0].Reference}).
 		Want(http.StatusCreated)
 	admin.CreateToken(probe.Symbol, "20", payers...) // so little that refusals are common
 	admin.Call("token", "issue", object{"to": "probe", "symbol": probe.Symbol, "amount": "20"}).Want(http.StatusOK)
+
+	_, err := w.west.AdminSigner().Execute(w.t.Context(), ledger.AccountsContract, "grant_role",
+		system.Role{Account: "auditor", Role: ledger.RoleAuditor})
+	check(w.t, err)
+	mint := w.accounts["mint"]
+	mint.Call("token", "create", object{"symbol": privateSymbol, "decimals": 0, "private": true}).Want(http.StatusOK)
+	for _, name := range payers {
+		mint.Call("token", "issue", object{"to": name, "symbol": privateSymbol, "amount": "20"}).Want(http.StatusOK)
+	}
 
 	admin.CreateToken("CHF", "1000000", "alice")
 	w.east.Admin.CreateAccount("alice")
@@ -218,4 +229,12 @@ func (w *world) startValidators(count int) {
 	_, err := w.west.AdminSigner().Execute(w.t.Context(), ledger.ContractsContract, "update",
 		system.UpdateContract{Name: "exchange", Definition: system.Definition{Policy: ledger.PolicyMajority}})
 	check(w.t, err)
+	// They must fetch the private balances from before. Of several validators, the last never sees any.
+	_, err = w.west.AdminSigner().Execute(w.t.Context(), ledger.ContractsContract, "update", system.UpdateContract{
+		Name: "token", Definition: system.Definition{SealedValidators: new(names[:max(1, count-1)])},
+	})
+	check(w.t, err)
+	for _, validator := range w.validators[:max(1, count-1)] {
+		validator.AwaitLog("fetched sealed parts")
+	}
 }

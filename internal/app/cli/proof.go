@@ -34,6 +34,7 @@ type ProofSaveCmd struct {
 	File       string        `arg:"" optional:"" help:"Where to save it, or - for standard output. Default: ID.proof.json."`
 	Wait       time.Duration `default:"60s" help:"How long to wait for the validators to cosign its block."`
 	Reversible bool          `help:"Do not wait for the validators: the executor's signature is enough."`
+	Reveal     []string      `sep:"none" placeholder:"PART" help:"A sealed part to disclose: all, args, events, results, writes, error, transaction, event:NAME or key:CONTRACT/KEY. May be repeated."`
 	Connection `embed:""`
 }
 
@@ -47,6 +48,9 @@ func (c *ProofSaveCmd) Run(ctx context.Context) error {
 		var included proof.Inclusion
 		path := fmt.Sprintf("%s?irreversible=%t&wait=%s", route("transactions", id.String(), "proof"), !c.Reversible,
 			url.QueryEscape(c.Wait.String()))
+		for _, part := range c.Reveal {
+			path += "&reveal=" + url.QueryEscape(part)
+		}
 		if err := s.Ledger.Do(ctx, http.MethodGet, path, nil, &included); err != nil {
 			return err
 		}
@@ -67,6 +71,9 @@ func (c *ProofSaveCmd) Run(ctx context.Context) error {
 		}
 		return c.Print(map[string]any{"file": file, "id": id, "checkpoint_block": signed.BlockNum}, func(w io.Writer) {
 			printRow(w, fmt.Sprintf("Saved %s, a proof against the checkpoint of block %d.", file, signed.BlockNum))
+			if receipt.IsSealed() && len(included.Parts) == 0 {
+				printRow(w, "It reveals none of the transaction's sealed parts; --reveal chooses some.")
+			}
 		})
 	})
 }
@@ -112,8 +119,13 @@ func (c *ProofVerifyCmd) Run() error {
 	if err != nil {
 		return faultf("the proof does not hold: %v", err)
 	}
+	// All that the file reveals is shown. The receipt in a leaf's form would leave it out.
+	shown := ledger.Worded(included.Leaf)
+	if len(included.Parts) > 0 {
+		shown = receipt.AppendOpen(nil)
+	}
 	verified := map[string]any{"ledger": signed.Ledger, "checkpoint_block": signed.BlockNum,
-		"cosigners": signed.Cosigners, "receipt": jsonx.Raw(ledger.Worded(included.Leaf))}
+		"cosigners": signed.Cosigners, "receipt": jsonx.Raw(shown)}
 	return c.Print(verified, func(w io.Writer) {
 		fmt.Fprintf(w, "The proof holds: ledger %s had this receipt by block %d.\n", signed.Ledger, signed.BlockNum)
 		printRow(w, "signed by", append([]string{"the executor"}, signed.Cosigners...))
@@ -122,7 +134,19 @@ func (c *ProofVerifyCmd) Run() error {
 		printRow(w, "time", receipt.Time.Format(time.RFC3339))
 		printRow(w, "sender", receipt.Sender+" ("+string(receipt.Auth)+")")
 		printEffects(w, ledger.Result{Receipt: *receipt})
+		printRevealed(w, receipt)
 	})
+}
+
+func printRevealed(w io.Writer, receipt *ledger.Receipt) {
+	for _, part := range receipt.Parts {
+		if part.IsOpen() {
+			printRow(w, "revealed", part.Kind, strings.TrimSuffix(part.Contract+"/"+part.Name, "/"), string(part.Value))
+		}
+	}
+	if receipt.IsSealed() {
+		printRow(w, "sealed", "the proof says nothing of the parts that it does not reveal")
+	}
 }
 
 func (c *ProofVerifyCmd) keys() (keys proof.Keys, err error) {

@@ -113,12 +113,31 @@ func (o Output) printReport(verb string, report *audit.Report) error {
 		if report.Keys > 0 {
 			printRow(w, "key files", report.Keys)
 		}
+		printSealed(w, report)
 		if len(report.NotImported) > 0 {
 			fmt.Fprintf(w,
 				"An import does not bring: %s. To move a ledger, use `indenture backup` and `indenture restore`.\n",
 				strings.Join(report.NotImported, ", "))
 		}
 	})
+}
+
+// printSealed says which sealed transactions rest on their hashes and votes alone.
+func printSealed(w io.Writer, report *audit.Report) {
+	const shown = 20
+	if len(report.Lacking) > 0 {
+		fmt.Fprintf(w, "Sealed parts of %s are not held, so %d transactions can be checked only by their hashes and "+
+			"votes. An auditor's export has all parts.\n", strings.Join(report.Lacking, ", "), report.Hidden)
+	}
+	if report.Erased > 0 {
+		fmt.Fprintf(w, "%d transactions could not be run again, because of erasures:\n", report.Erased)
+	}
+	for _, skipped := range report.NotRunAgain[:min(shown, len(report.NotRunAgain))] {
+		printRow(w, fmt.Sprint("block ", skipped.BlockNum), skipped.ID, skipped.Reason)
+	}
+	if report.Erased > shown {
+		fmt.Fprintln(w, "--json lists more.")
+	}
 }
 
 // faultError is what an audit has found.

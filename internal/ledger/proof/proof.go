@@ -18,6 +18,8 @@ type Inclusion struct {
 	Checkpoint string   `json:"checkpoint"`
 	// ExecutorKeys let the proof be checked from the ledger's id alone.
 	ExecutorKeys ledger.ExecutorKeys `json:"executor_keys,omitempty"`
+	// Parts, if there are any, reveal some of what a sealed leaf leaves out.
+	Parts []Part `json:"parts,omitempty"`
 }
 
 // Consistency shows that the log of To receipts begins with the log of From receipts.
@@ -41,7 +43,7 @@ func ConsistencyPath(from, to int64, log tlog.HashReader) ([][]byte, error) {
 	return toBytes(path), err
 }
 
-// Verify returns the receipt that is proved, and the checkpoint that it is proved against.
+// Verify returns the receipt that is proved, with the parts that are revealed, and its checkpoint.
 func (p *Inclusion) Verify(keys Keys) (*ledger.Receipt, Signed, error) {
 	keys, err := keys.Learn(p.ExecutorKeys)
 	if err != nil {
@@ -59,7 +61,7 @@ func (p *Inclusion) Verify(keys Keys) (*ledger.Receipt, Signed, error) {
 		return nil, signed, fmt.Errorf("the receipt is not at position %d of the log that was signed for block %d",
 			p.Index, signed.BlockNum)
 	}
-	receipt, err := ledger.DecodeReceipt(p.Leaf)
+	receipt, err := ledger.OpenReceipt(p.Leaf, p.parts())
 	return receipt, signed, err
 }
 

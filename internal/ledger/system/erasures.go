@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // MaxPurgeTransactions bounds the transactions that one purge names.
@@ -45,6 +46,22 @@ var OpenErasures = ledger.PrefixRange(ledger.ErasureContract, openErasurePrefix)
 // OpenErasureKey has the id as its value.
 func OpenErasureKey(id ledger.Hash) ledger.Key {
 	return ledger.Key{Contract: ledger.ErasureContract, Key: openErasurePrefix + id.String()}
+}
+
+// AffectedWithoutRunning names the contracts whose policies decide on a sealed transaction, though they need not run in
+// it: the one whose scheduled action it uses up, and those for which it opens an erasure.
+func AffectedWithoutRunning(receipt *ledger.Receipt) (names []string) {
+	if receipt.Auth == ledger.AuthSchedule {
+		names = append(names, receipt.Sender)
+	}
+	for _, write := range receipt.Writes {
+		var erasure Erasure
+		if write.Contract == ledger.ErasureContract && jsonx.Unmarshal(write.Value, &erasure) == nil &&
+			erasure.Contract != "" {
+			names = append(names, erasure.Contract)
+		}
+	}
+	return names
 }
 
 // Erasures makes an action of sys.erasure.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/proof"
+	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
@@ -37,12 +38,42 @@ type Report struct {
 	Keys int `json:"keys,omitzero"`
 	// AsOf is when a restored backup was made, unless the ledger was retired for it.
 	AsOf time.Time `json:"as_of,omitzero"`
+	// Hidden counts the sealed transactions of which some parts are not held, and Lacking names their contracts.
+	Hidden  int64    `json:"hidden,omitzero"`
+	Lacking []string `json:"lacking,omitempty"`
+	// Erased counts the transactions that were not run again because of an erasure. NotRunAgain has the first of them.
+	Erased      int64           `json:"erased,omitzero"`
+	NotRunAgain []check.Skipped `json:"not_run_again,omitempty"`
 	// NotImported lists what lies beside a ledger, and so is in no export.
 	NotImported []string `json:"not_imported,omitempty"`
 }
 
 func reportOn(head ledger.Header) *Report {
 	return &Report{Ledger: head.Ledger, Blocks: head.Num, Transactions: head.Size, Head: head.Hash()}
+}
+
+// maxListed bounds Report.NotRunAgain.
+const maxListed = 10_000
+
+// skips gathers the sealed transactions that a checker has not run again.
+type skips struct {
+	hidden, erased int64
+	listed         []check.Skipped
+}
+
+func (s *skips) add(skipped check.Skipped) {
+	if skipped.Reason == check.PartsHidden {
+		s.hidden++
+		return
+	}
+	s.erased++
+	if len(s.listed) < maxListed {
+		s.listed = append(s.listed, skipped)
+	}
+}
+
+func (s *skips) addTo(report *Report, gaps chain.Gaps) {
+	report.Hidden, report.Lacking, report.Erased, report.NotRunAgain = s.hidden, gaps.Contracts(), s.erased, s.listed
 }
 
 func fault(block int64, format string, args ...any) error {

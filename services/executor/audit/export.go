@@ -2,16 +2,19 @@ package audit
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/proof"
+	"github.com/indenture/indenture/services/executor/internal/validation/check"
 )
 
 // Exporting says what to export.
@@ -66,7 +69,7 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 	if err := archive.addManifest(m); err != nil {
 		return nil, err
 	}
-	if err := exporting.writeBlocks(ctx, archive, head.BlockNum); err != nil {
+	if err := exporting.writeBlocks(ctx, archive, report); err != nil {
 		return nil, err
 	}
 	for _, found := range images {
@@ -78,13 +81,14 @@ func Export(ctx context.Context, exporting Exporting, destination io.Writer) (*R
 	return report, archive.files.Close()
 }
 
-func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, head int64) error {
-	errDone := errors.New("the last block is written")
+func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, report *Report) error {
+	errDone, head := errors.New("the last block is written"), report.Blocks
+	var erased check.Erased
 	err := e.Ledger.Follow(ctx, client.Stream{From: 1, Bodies: true}, func(update ledger.Update) error {
 		if update.Block == nil {
 			return nil
 		}
-		if err := archive.addBlock(update.Block); err != nil {
+		if err := cmp.Or(noteSealed(update.Block, &erased, report), archive.addBlock(update.Block)); err != nil {
 			return err
 		}
 		if e.Progress != nil {
@@ -98,7 +102,31 @@ func (e *Exporting) writeBlocks(ctx context.Context, archive *archiveWriter, hea
 	if !errors.Is(err, errDone) {
 		return err
 	}
+	if !erased.Explained() {
+		return errors.New("parts were erased while the export ran, so it would not verify; export again")
+	}
 	return archive.endBlocks()
+}
+
+// noteSealed counts the transactions that the exporting account cannot see whole.
+func noteSealed(block *ledger.Block, erased *check.Erased, report *Report) error {
+	for i, entry := range block.Entries {
+		sealed := ledger.IsSealedLeaf(entry.Receipt)
+		if !sealed && erased.Explained() {
+			continue
+		}
+		receipt, err := ledger.OpenReceipt(entry.Receipt, entry.Parts)
+		if err != nil {
+			return fmt.Errorf("block %d: %w", block.Num, err)
+		}
+		erased.Add(block.Num, block.First+int64(i), receipt)
+		if sealed && entry.Parts.HasHidden() {
+			report.Hidden++
+			report.Lacking = slices.Compact(slices.Sorted(slices.Values(
+				append(report.Lacking, ledger.Sealers(receipt.SealedBy)...))))
+		}
+	}
+	return nil
 }
 
 // fetchCheckpoint fetches the newest checkpoint, or that of the newest irreversible block.

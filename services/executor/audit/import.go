@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/validation/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/refill"
 )
 
 var notInExports = []string{
@@ -66,6 +67,7 @@ func Import(ctx context.Context, importing Importing, source io.Reader) (*Report
 	}
 	report := reportOn(i.chain.Tip().Head.Header)
 	report.NotImported = notInExports
+	i.skips.addTo(report, i.chain.Tip().Gaps)
 	report.Cosigned, err = i.storeCosigned(ctx)
 	if err != nil {
 		return nil, err
@@ -151,6 +153,9 @@ type importer struct {
 	export *export
 	db     *pgstore.Store
 	chain  *chain.Chain
+	skips  skips
+	// filling is set while the blocks that the database holds are given the parts that they lack.
+	filling *refill.Refill
 }
 
 func (i *importer) begin(ctx context.Context) error {
@@ -186,8 +191,17 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	checker := check.Following(i.chain, check.Config{Executor: i.export.executor.Executor, Interpreter: interpreter})
-	return i.export.each(func(block *ledger.Block) error {
+	if gaps := i.chain.Tip().Gaps; len(gaps) > 0 {
+		filling, err := refill.Begin(ctx, i.db, "", gaps.Contracts())
+		if err != nil {
+			return err
+		}
+		defer filling.Close(ctx)
+		i.filling = filling
+	}
+	config := check.Config{Executor: i.export.executor.Executor, Interpreter: interpreter, Skipped: i.skips.add}
+	var checker *check.Checker
+	err = i.export.each(func(block *ledger.Block) error {
 		if i.Progress != nil {
 			defer i.Progress(block.Num, i.export.head.BlockNum)
 		}
@@ -195,7 +209,10 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 			return fault(block.Num, "its id is %s in the export but %s in the database", block.Hash(), held.ID)
 		}
 		if block.Num <= held.Num {
-			return nil
+			return i.fill(ctx, block)
+		}
+		if checker == nil {
+			checker = check.Following(i.chain, config)
 		}
 		checked, err := checker.Check(ctx, block)
 		if err != nil {
@@ -213,6 +230,24 @@ func (i *importer) storeBlocks(ctx context.Context) error {
 		}
 		return check.Commit(ctx, i.chain, checked)
 	})
+	if err != nil || checker == nil {
+		return err
+	}
+	return checker.Erased.Check()
+}
+
+// fill gives a block that the database holds the sealed parts that it lacks.
+func (i *importer) fill(ctx context.Context, block *ledger.Block) error {
+	if i.filling == nil || block.Num < i.filling.First {
+		return nil
+	}
+	if err := i.filling.Add(ctx, block); err != nil || block.Num < i.filling.Last {
+		return err
+	}
+	if err := i.filling.Finish(ctx); err != nil {
+		return err
+	}
+	return i.begin(ctx)
 }
 
 // pendingKeys lists the calls that a restored database holds as pending, each with its idempotency key or nil.

@@ -2,9 +2,13 @@ package audit
 
 import (
 	"bytes"
+	"context"
+	"errors"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/frame"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
@@ -25,6 +29,28 @@ func (v *verifier) readEntries(block *ledger.Block) error {
 			return fault(block.Num, "its frame at position %d goes past its end", position)
 		}
 		block.Entries = append(block.Entries, row.Entries...)
+	}
+	return nil
+}
+
+// readParts gives a block its sealed parts. Only those of a recorded gap may be missing.
+func (v *verifier) readParts(ctx context.Context, block *ledger.Block) error {
+	if err := v.db.AttachParts(ctx, block.First, block.Entries); errors.Is(err, frame.ErrPartsDamaged) {
+		return fault(block.Num, "the table parts: %v", err)
+	} else if err != nil {
+		return err
+	}
+	for _, entry := range block.Entries {
+		if !ledger.IsSealedLeaf(entry.Receipt) || !entry.Parts.HasHidden() {
+			continue
+		}
+		receipt, err := ledger.DecodeReceipt(entry.Receipt)
+		if err == nil && !slices.ContainsFunc(ledger.Sealers(receipt.SealedBy), func(name string) bool {
+			gap, recorded := v.gaps[name]
+			return recorded && gap.BlockNum <= block.Num
+		}) {
+			return &Fault{Block: block.Num, Transaction: receipt.ID, Reason: "the table parts lacks its sealed parts"}
+		}
 	}
 	return nil
 }

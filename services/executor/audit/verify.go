@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,6 +42,8 @@ type verifier struct {
 	checker    *check.Checker
 	validators []ledger.Validator
 	cosignedTo int64
+	gaps       chain.Gaps
+	skips      skips
 
 	blocks   *rows[pgstore.BlockRow]
 	frames   *rows[pgstore.FrameRow]
@@ -133,6 +136,10 @@ func (v *verifier) begin(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	v.gaps, err = v.db.Gaps(ctx)
+	if err != nil {
+		return err
+	}
 	v.anchors, err = v.open(v.executor)
 	if err != nil {
 		return err
@@ -141,6 +148,7 @@ func (v *verifier) begin(ctx context.Context) error {
 	v.state = state.New(v.past, 0, cacheBytes)
 	config := check.Config{
 		Executor: firstKey, Interpreter: interpreter, Past: v.db, Containers: v.containers, RunAll: true,
+		Skipped: v.skips.add,
 	}
 	v.checker = check.New(config, ledger.Header{}, ledger.Log{}, v.state)
 	return err
@@ -158,6 +166,9 @@ func (v *verifier) verifyBlock(ctx context.Context, row *pgstore.BlockRow) error
 		return err
 	}
 	if err := v.readEntries(block); err != nil {
+		return err
+	}
+	if err := v.readParts(ctx, block); err != nil {
 		return err
 	}
 	checked, err := v.checker.Check(ctx, block)
@@ -190,7 +201,8 @@ func (v *verifier) end(ctx context.Context) (*Report, error) {
 	head := v.checker.Head()
 	report := reportOn(head)
 	report.Cosigned = v.cosignedTo
-	if err := v.anchors.checkEnd(head.Num); err != nil {
+	v.skips.addTo(report, v.gaps)
+	if err := cmp.Or(v.anchors.checkEnd(head.Num), v.checker.Erased.Check()); err != nil {
 		return nil, err
 	}
 	if v.db.HeadNum > head.Num {

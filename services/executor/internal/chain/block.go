@@ -18,6 +18,8 @@ type Block struct {
 	LogHashes []byte
 	Entries   []Entry
 	Votes     []ledger.Vote
+	// Gaps, if set, are all that the node has once it holds this block.
+	Gaps Gaps
 }
 
 // Entry is one settled transaction.

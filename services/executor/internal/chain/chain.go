@@ -52,6 +52,8 @@ type Tip struct {
 	ExecutorKeys ledger.ExecutorKeys
 	// Erasures counts the blocks of this term that ran sys.erasure.
 	Erasures int64
+	// Gaps are the contracts of which this node lacks sealed parts.
+	Gaps Gaps
 	// Moved is closed when there is a newer tip.
 	Moved <-chan struct{}
 }
@@ -90,6 +92,10 @@ func Open(ctx context.Context, db Store, ledgerID string, cacheBytes int) (*Chai
 		return nil, err
 	}
 	c.tip.ExecutorKeys, err = executorKeysIn(ctx, db, c.tip.Head.Size)
+	if err != nil {
+		return nil, err
+	}
+	c.tip.Gaps, err = db.Gaps(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -170,6 +176,11 @@ func (c *Chain) Seal(entries []Entry, votes []ledger.Vote, executor ed25519.Priv
 // Commit stores the next block, and only then shows it. It rides out outages of the store. After an
 // error the term is over: nothing that ran on top of the block may be kept.
 func (c *Chain) Commit(ctx context.Context, block *Block) error {
+	if block.Gaps != nil { // first, since a gap that is not yet there does no harm
+		if err := c.Store.SaveGaps(ctx, block.Gaps); err != nil {
+			return err
+		}
+	}
 	if err := c.store(ctx, block); err != nil {
 		return err
 	}
@@ -184,6 +195,9 @@ func (c *Chain) Commit(ctx context.Context, block *Block) error {
 	}
 	c.recent.add(published)
 	c.tip.Head = &ledger.Block{Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint}
+	if block.Gaps != nil {
+		c.tip.Gaps = block.Gaps
+	}
 	unguarded := len(c.tip.Validators) == 0
 	last := block.Entries[len(block.Entries)-1].Receipt
 	c.tip.Rules = last.Rules

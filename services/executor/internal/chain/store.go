@@ -46,6 +46,10 @@ type Store interface {
 	// History returns a page of a key's revisions below a position, newest first, and whether more follow.
 	History(ctx context.Context, key ledger.Key, before int64, limit int) ([]Revision, bool, error)
 
+	// Gaps returns those that were saved last. SaveGaps replaces them.
+	Gaps(ctx context.Context) (Gaps, error)
+	SaveGaps(ctx context.Context, gaps Gaps) error
+
 	// SaveCosigned records finality. Of two checkpoints for one block, the first stays.
 	SaveCosigned(ctx context.Context, cosigned Cosigned) error
 	// NewestCosigned returns nil if validators have never made a block irreversible.

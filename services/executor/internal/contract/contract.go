@@ -117,7 +117,8 @@ type Effects struct {
 	Construct *ledger.Action `json:"-"`
 	// Run holds a proposal's actions, which run next. Only a built-in contract can ask for it.
 	Run *Mandate `json:"-"`
-	// Concerns names a contract whose sealed data a built-in contract acts on without reading it.
+	// Concerns names a contract whose sealed data a built-in contract acts on without reading it. That
+	// contract's own quorum then stands in for the whole set's.
 	Concerns string `json:"-"`
 	// Governed marks a change that needs the validators' quorum. Only a built-in contract can.
 	Governed bool `json:"-"`

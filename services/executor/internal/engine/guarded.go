@@ -6,6 +6,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/sched"
 	"github.com/indenture/indenture/services/executor/internal/state"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
@@ -28,7 +29,7 @@ func (b *batch) executeGuarded() {
 	defer view.Close()
 	ledgerTime := e.clock.now()
 	executions := b.attempt(view, tip.Rules, tip.Head.Num, ledgerTime, nil)
-	calls, needVotes := b.callsForBallot(view, executions)
+	calls, needVotes := b.callsForBallot(view, tip.Validators, executions)
 
 	e.tell(sched.Voting{Batch: b.planned, Waits: true})
 	if needVotes {
@@ -51,7 +52,9 @@ func (b *batch) executeGuarded() {
 }
 
 // callsForBallot returns the calls for a ballot. It ends before the first that has no receipt.
-func (b *batch) callsForBallot(view *state.Snapshot, executions []execution) (calls []quorum.Call, needVotes bool) {
+func (b *batch) callsForBallot(
+	view *state.Snapshot, set []ledger.Validator, executions []execution,
+) (calls []quorum.Call, needVotes bool) {
 	voters, err := view.Get(b.engine.ctx, ledger.ValidatorsKey)
 	for i := range executions {
 		x := &executions[i]
@@ -63,6 +66,9 @@ func (b *batch) callsForBallot(view *state.Snapshot, executions []execution) (ca
 			x.err = err
 		case sched.NeedsVotes(x.attempt) && !bytes.Equal(x.attempt.Reads.Values[ledger.ValidatorsKey], voters[0]):
 			x.err = sched.ErrNotBegun // an earlier job of the batch changed who must vote
+		case sched.NeedsVotes(x.attempt) && x.attempt.Requirement.Unmeetable(set) != nil:
+			// No validator may be shown the call, so none could confirm a refusal.
+			x.err = &interpret.Held{Cause: *x.attempt.Requirement.Unmeetable(set)}
 		default:
 			calls = append(calls, quorum.Call{Request: &x.job.Request, Attempt: x.attempt})
 			needVotes = needVotes || sched.NeedsVotes(x.attempt)

@@ -85,7 +85,7 @@ func (a *Attempt) apply(ctx context.Context, current *invocation, effects *contr
 	if call.Depth == 0 {
 		a.Receipt.Result = trace.Result
 	}
-	a.Requirement.Majority = a.Requirement.Majority || effects.Governed
+	a.Requirement.Majority = a.Requirement.Majority || effects.Governed && effects.Concerns == ""
 	if err := a.schedule(ctx, current, effects); err != nil {
 		return err
 	}

@@ -125,6 +125,9 @@ func (a *Attempt) finish(ctx context.Context) error {
 	if err := a.openWrites(ctx); err != nil {
 		return err
 	}
+	if err := a.readSealedVoters(ctx); err != nil {
+		return err
+	}
 	a.Receipt.Reads = a.Reads.Digest(without...)
 	a.makeParts()
 	return nil

@@ -30,6 +30,9 @@ func (t *Term) Explain(reason error) { t.router.setReason(reason) }
 // Open sends requests to a handler until ctx ends.
 func (t *Term) Open(ctx context.Context, handler http.Handler) { t.router.serve(ctx, handler) }
 
+// ErrAgain ends a term that has work to do before the next. Nothing is wrong.
+var ErrAgain = errors.New("the term is to begin again")
+
 // fatalError ends the process: only its operator can make it safe to go on.
 type fatalError string
 
@@ -61,7 +64,7 @@ func (n *Node) beginTerm(ctx context.Context, fatal chan<- error) *Term {
 			case fatal <- err:
 			default:
 			}
-		} else if ctx.Err() == nil {
+		} else if ctx.Err() == nil && !errors.Is(err, ErrAgain) {
 			n.env.Log.Error("a term ended, and another will begin", "error", err)
 			n.router.setReason(err)
 		}

@@ -68,7 +68,7 @@ func (s *Server) GetBlock(w http.ResponseWriter, r *http.Request, num int64) {
 	}
 	var entries []ledger.Entry
 	if err == nil {
-		entries, err = s.entriesFor(r.Context(), s.reader(r.Context()), blocks[0].Entries)
+		entries, err = s.entriesFor(r.Context(), s.reader(r.Context()), blocks[0], blocks[0].Entries)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"errors"
 	"io"
 	"net/http"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
+
+const maxRevealChoices = 100
 
 // GetCheckpoint implements ServerInterface.
 func (s *Server) GetCheckpoint(w http.ResponseWriter, r *http.Request, params api.GetCheckpointParams) {
@@ -106,7 +109,28 @@ func (s *Server) inclusionProof(
 	}
 	included := &proof.Inclusion{Leaf: found.Leaf, Index: found.Position, Path: path, Checkpoint: newest.text}
 	included.ExecutorKeys, err = s.Chain.ExecutorKeys(ctx)
+	if err == nil && params.Reveal != nil {
+		err = s.reveal(ctx, included, found.Parts, *params.Reveal)
+	}
 	return included, err
+}
+
+func (s *Server) reveal(ctx context.Context, included *proof.Inclusion, parts ledger.Parts, choices []string) error {
+	if len(choices) > maxRevealChoices {
+		return problem.Invalid("give reveal at most %d times", maxRevealChoices)
+	}
+	viewer, err := s.viewer(ctx)
+	if err != nil {
+		return err
+	}
+	err = included.Reveal(viewer.Parts(parts), choices)
+	if _, none := errors.AsType[*proof.NoSuchPartError](err); none {
+		return problem.New(http.StatusNotFound, "unknown_part", "%v", err)
+	}
+	if err != nil {
+		return problem.Invalid("reveal: %v", err)
+	}
+	return nil
 }
 
 func (s *Server) consistencyProof(

@@ -188,7 +188,7 @@ func (f *follower) catchUp(ctx context.Context, tip chain.Tip, due bool) error {
 			entries = f.kept(block.Entries)
 		}
 		if f.form.hasParts() {
-			if entries, err = f.entriesFor(ctx, to, entries); err != nil {
+			if entries, err = f.entriesFor(ctx, to, block, entries); err != nil {
 				return err
 			}
 		}

@@ -46,7 +46,9 @@ func showReceipt(to reader, found *chain.Committed) ([]byte, error) {
 }
 
 // entriesFor returns some of a block's entries with the parts that the caller may have.
-func (s *Server) entriesFor(ctx context.Context, to reader, entries []ledger.Entry) ([]ledger.Entry, error) {
+func (s *Server) entriesFor(
+	ctx context.Context, to reader, block *ledger.Block, entries []ledger.Entry,
+) ([]ledger.Entry, error) {
 	hasParts := func(entry ledger.Entry) bool { return len(entry.Parts) > 0 }
 	if auth.From(ctx).Service || !slices.ContainsFunc(entries, hasParts) {
 		return entries, nil
@@ -55,11 +57,7 @@ func (s *Server) entriesFor(ctx context.Context, to reader, entries []ledger.Ent
 	if err != nil {
 		return nil, err
 	}
-	shown := make([]ledger.Entry, len(entries))
-	for i, entry := range entries {
-		shown[i] = viewer.Entry(entry)
-	}
-	return shown, nil
+	return s.Chain.EntriesFor(ctx, auth.From(ctx).Account, viewer, block, entries)
 }
 
 // requireAuditor guards what may hold anything that a confidential contract was given.

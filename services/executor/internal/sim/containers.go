@@ -207,6 +207,7 @@ func (p *program) answer(call *contract.Call, s script) (*contract.Outcome, erro
 		outcome.Refusal = &ledger.Error{Code: refusalCode, Message: "the key holds too little"}
 	} else {
 		outcome.Effects = effectsOf(&s, answered, call.Time)
+		outcome.Disclose = call.Action == privateAction // its inline and scheduled actions may be public
 	}
 	return outcome, nil
 }

@@ -145,7 +145,11 @@ func (w *world) checkStoredState() {
 	maps.DeleteFunc(modelled, func(_ ledger.Key, value int64) bool { return value == 0 })
 	for _, name := range contractNames {
 		for _, item := range must(w.database.Range(w.ctx, ledger.PrefixRange(name, ""), ledger.MaxRangeItems)) {
-			stored[ledger.Key{Contract: name, Key: item.Key}] = decodeNumber(item.Value)
+			value, audience := ledger.Unseal(item.Value)
+			if (audience != "") != (item.Key[0] == 's') {
+				w.fail(Secrecy, "the key %s of %s has the audience %q", item.Key, name, audience)
+			}
+			stored[ledger.Key{Contract: name, Key: item.Key}] = decodeNumber(value)
 		}
 	}
 	if !maps.Equal(stored, modelled) {

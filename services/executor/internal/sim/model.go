@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -53,7 +54,8 @@ func newModel(w *world) *model {
 
 func (m *model) addBlock(block *ledger.Block) {
 	for _, entry := range block.Entries {
-		tx, receipt := must(ledger.ParseTransaction(entry.Body)), must(ledger.DecodeReceipt(entry.Receipt))
+		receipt := must(ledger.OpenReceipt(entry.Receipt, entry.Parts))
+		tx := must(receipt.Transaction(entry.Body))
 		m.world.tell("block %d: %s", block.Num, []byte(entry.Receipt))
 		if _, repeated := m.placed[tx.ID]; repeated {
 			m.world.fail(ExactlyOnce, "transaction %s is in the ledger twice", tx.ID)
@@ -136,6 +138,9 @@ func (m *model) check(before modelState, tx *ledger.Transaction, receipt *ledger
 	if run.refusal == "" {
 		want.results, want.written = run.results, run.written
 	}
+	if receipt.IsSealed() { // it leaves out the deletion of a key that was absent
+		maps.DeleteFunc(want.written, func(key ledger.Key, value int64) bool { return value|before.values[key] == 0 })
+	}
 	if receipt.Error != nil {
 		got.refusal = receipt.Error.Code
 	}
@@ -208,7 +213,7 @@ func (r *modelRun) call(receiver string, s script) {
 	delete(r.scheduled, ledger.Key{Contract: receiver, Key: s.Cancel})
 	if s.Later != nil {
 		key := ledger.Key{Contract: receiver, Key: s.Later.Name}
-		r.scheduled[key] = scheduledCall{s.Later.Call, s.Later.due(r.receipt.Time), r.receipt.ID}
+		r.scheduled[key] = scheduledCall{s.Later.Call, s.Later.due(r.receipt.Time), originOf(r.receipt, key)}
 	}
 	for i, listener := range s.Notify {
 		if receiver == notifier && listener != receiver && slices.Index(s.Notify, listener) == i {
@@ -218,6 +223,17 @@ func (r *modelRun) call(receiver string, s script) {
 	for _, inline := range s.Inline {
 		r.call(inline.Contract, inline.Script)
 	}
+}
+
+// originOf returns what begins the nonce of an action that a transaction schedules. A sealed one has a salt there.
+func originOf(receipt *ledger.Receipt, scheduled ledger.Key) ledger.Hash {
+	var record ledger.Scheduled
+	for _, write := range receipt.Writes {
+		if write.Key == ledger.ScheduleKey(scheduled.Contract, scheduled.Key) {
+			_ = jsonx.Unmarshal(write.Value, &record) // a later call may have cancelled it
+		}
+	}
+	return cmp.Or(record.Salt, receipt.ID)
 }
 
 func (r *modelRun) get(key ledger.Key) int64 { return r.values[key] }

@@ -74,6 +74,16 @@ var plantedBugs = []plantedBug{
 		[]Check{BlockCheck},
 	},
 	{
+		"a ballot shows every call to every validator",
+		"validation/quorum/polls.go", "if call.isFor(name) {", "if call.isFor(name) || true {",
+		[]Check{Secrecy},
+	},
+	{
+		"a validator is sent the parts of every contract",
+		"chain/panels.go", "if len(seated) == len(sealers) {", "if true {",
+		[]Check{Secrecy},
+	},
+	{
 		"a change of validators does not end its block",
 		"sched/writes.go", "if entry.endsBlock || ", "if ",
 		[]Check{BlockCheck},

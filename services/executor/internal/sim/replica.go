@@ -25,7 +25,7 @@ func openReplica(w *world, name string, disk *memstore.Store, runAll bool) *repl
 	r := &replica{world: w, name: name, voted: map[ledger.Hash]*check.VotedCall{}}
 	r.chain = must(chain.Open(w.ctx, disk, ledgerID, w.cacheBytes))
 	r.checker = check.Following(r.chain, check.Config{
-		Executor: keyfile.Public(executorKey), Interpreter: w.interpreter,
+		Executor: keyfile.Public(executorKey), Interpreter: w.interpreter, Validator: name,
 		Containers: newContainers(w, nil), RunAll: runAll,
 		Voted: func(id ledger.Hash) *check.VotedCall { return r.voted[id] },
 	})

@@ -58,12 +58,15 @@ type script struct {
 type call struct {
 	Contract string `json:"contract"`
 	Hinted   bool   `json:"hinted,omitzero"`
+	Private  bool   `json:"private,omitzero"`
 	Script   script `json:"script"`
 }
 
 func (c call) action() ledger.Action {
 	action := ledger.Action{Contract: c.Contract, Action: blindAction, Args: jsonx.MustMarshal(c.Script)}
-	if c.Hinted {
+	if c.Private {
+		action.Action = privateAction
+	} else if c.Hinted {
 		action.Action = hintedAction
 	}
 	return action
@@ -151,10 +154,11 @@ func (w *world) anyCall(depth int) call {
 			s.Past = w.requests[count-1-w.IntN(min(count, 8))].lastID
 		}
 	}
+	w.maybeSeal(&c)
 	if depth == 0 {
 		return c
 	}
-	if w.chance(0.1) {
+	if w.chance(0.1) && !c.Private {
 		s.Notify = []string{anyContract(), anyContract()}
 	}
 	for w.chance(0.12) {

@@ -54,6 +54,7 @@ const (
 	SerialModel Check = "serial model"
 	ExactlyOnce Check = "exactly once"
 	BlockCheck  Check = "block check"
+	Secrecy     Check = "secrecy"
 	Fencing     Check = "fencing"
 	Finality    Check = "finality"
 	Liveness    Check = "liveness"

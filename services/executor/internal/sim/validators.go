@@ -105,11 +105,17 @@ func (v *validatorNode) follow(ctx context.Context, own *replica) bool {
 		return true
 	}
 	blocks, err := x.chain.Blocks(x.ctx, own.head()+1)
+	shown := make([]ledger.Block, len(blocks))
+	for i := 0; i < len(blocks) && err == nil; i++ {
+		shown[i] = *blocks[i]
+		shown[i].Entries, err = x.chain.EntriesFor(x.ctx, v.name, ledger.Viewer{}, blocks[i], blocks[i].Entries)
+	}
 	if err != nil || !v.travel(ctx, x) {
 		return false
 	}
-	for _, block := range blocks {
-		own.extend(block)
+	for i := range shown {
+		v.world.checkPartsShown(v.name, &shown[i])
+		own.extend(&shown[i])
 	}
 	if v.world.chance(0.1) {
 		v.cosign(ctx, own)
@@ -158,6 +164,7 @@ func (v *validatorNode) voteAlways(ctx context.Context, own *replica) {
 				panic(err)
 			}
 			after = ballot.Num
+			v.world.checkBallotShown(v.name, &ballot)
 			v.Go(func() { v.vote(ctx, own, voter, &ballot) })
 		}
 	}

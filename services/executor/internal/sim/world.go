@@ -96,6 +96,8 @@ type shape struct {
 	needsFlood       bool         // until checkStarvation has run
 	firstRules       ledger.Rules // the ledger is raised to the newest while faults strike
 	sdks             map[string]sdk
+	confidential     bool // some calls are private
+	sealedValidators map[string][]string
 }
 
 func newWorld(seed uint64, number int, trace io.Writer) *world {
@@ -122,6 +124,7 @@ func newWorld(seed uint64, number int, trace io.Writer) *world {
 	for _, name := range contractNames {
 		w.sdks[name] = pick(l, sdks...)
 	}
+	w.chooseSealing()
 	w.chooseRates()
 	w.database, w.model = &database{Store: memstore.New()}, newModel(w)
 	return w
@@ -195,6 +198,10 @@ func (w *world) setUp() {
 	for _, name := range contractNames {
 		definition := w.anyPolicy()
 		definition.Image, definition.ImageHash, definition.ABI = "sim", "sha256:"+strings.Repeat("0", 64), contractABI
+		if w.confidential {
+			definition.ABI = confidentialABI
+			definition.SealedValidators = new(append([]string{}, w.sealedValidators[name]...))
+		}
 		deploy = append(deploy, system.Contracts("create", system.CreateContract{Name: name, Definition: definition}))
 	}
 	w.mustExecute(deploy...)

@@ -36,6 +36,7 @@ type Store struct {
 
 	pending  map[ledger.Hash]pending
 	cosigned *chain.Cosigned // the newest
+	gaps     chain.Gaps
 }
 
 type transaction struct {

@@ -24,6 +24,12 @@ SELECT first, packed FROM (SELECT * FROM parts WHERE first <= $1 ORDER BY first 
 	deleteErasedEntries = `
 DELETE FROM state USING (SELECT unnest($2::text[]), unnest($3::bigint[])) AS erased (key, position)
 WHERE contract = $1 AND state.key = erased.key AND state.position = erased.position`
+	// A node that no longer sees a key still has, as its newest, a value that the executor knows to be past.
+	blankStaleValues = `
+UPDATE state SET value = erased.blank
+FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS erased (contract, key, position, blank)
+WHERE state.contract = erased.contract AND state.key = erased.key AND state.position = erased.position
+  AND starts_with(state.value, erased.blank)`
 )
 
 // erasure is what a block's purges change. Only commits write the table parts, so it can be read beforehand.
@@ -34,6 +40,8 @@ type erasure struct {
 	// entries are the index entries that are erased with their names, and positions where each was written.
 	entries   []string
 	positions []int64
+	// blanks are the other writes that are erased, each with what the state holds for such a value.
+	blanks changeRows
 }
 
 func planErasure(ctx context.Context, db querier, purges []ledger.Purge) (*erasure, error) {
@@ -51,6 +59,10 @@ func planErasure(ctx context.Context, db querier, purges []ledger.Purge) (*erasu
 		for i, part := range row[purge.Position] {
 			if part.Gone && !before[i].Gone {
 				e.entries, e.positions = append(e.entries, before[i].Name), append(e.positions, purge.Position)
+			} else if part.Kind == ledger.PartWrite && part.IsErased() {
+				write := ledger.Write{Key: ledger.Key{Contract: part.Contract, Key: part.Name}}
+				write.Audience, write.Erased = part.Audience, true
+				e.blanks.add(&chain.Change{Key: write.Key, Value: write.Stored(), Position: purge.Position}, 1)
 			}
 		}
 	}
@@ -97,6 +109,9 @@ func (e *erasure) write(tx *pipeline) {
 	tx.Queue(deletePartsRows, slices.Collect(maps.Keys(e.rows)))
 	writeParts(tx, rows)
 	tx.Queue(forgetRequests, e.ids)
+	if b := &e.blanks; len(b.keys) > 0 {
+		tx.Queue(blankStaleValues, b.contracts, b.keys, b.positions, b.values)
+	}
 	if len(e.entries) > 0 {
 		tx.Queue(deleteErasedEntries, ledger.IndexContract, e.entries, e.positions)
 		tx.Queue(insertStale, slices.Compact(slices.Clone(e.positions)))

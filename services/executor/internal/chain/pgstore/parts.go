@@ -147,8 +147,8 @@ func readAt(ctx context.Context, db querier, positions []int64, want parts, visi
 	}
 }
 
-// AttachParts gives entries from a position on the parts that the store holds of them.
-func (s *Store) AttachParts(ctx context.Context, first int64, entries []ledger.Entry) error {
+// AttachParts gives entries from a position on the parts that the snapshot holds of them.
+func (in *Inspection) AttachParts(ctx context.Context, first int64, entries []ledger.Entry) error {
 	queue := partsQueue{visit: func(c chain.Committed) error {
 		entries[c.Position-first].Parts = c.Parts
 		return nil
@@ -156,5 +156,5 @@ func (s *Store) AttachParts(ctx context.Context, first int64, entries []ledger.E
 	for i, entry := range entries {
 		queue.waiting = append(queue.waiting, chain.Committed{Position: first + int64(i), Leaf: entry.Receipt})
 	}
-	return queue.flush(ctx, s.Pool)
+	return queue.flush(ctx, in.holder)
 }

@@ -12,7 +12,7 @@ import (
 func Following(followed *chain.Chain, config Config) *Checker {
 	config.Past = followed.Store
 	checker := New(config, followed.Tip().Head.Header, followed.Log, followed.State)
-	checker.replaced = followed.Tip().ExecutorKeys
+	checker.replaced, checker.lacking = followed.Tip().ExecutorKeys, followed.Tip().Gaps
 	return checker
 }
 

@@ -25,6 +25,11 @@ type Config struct {
 	Containers contract.Runner
 	// RunAll has Containers run the contracts of policy any too.
 	RunAll bool
+	// Validator is the account of a node that is one, or may become one. It is owed the parts of the contracts
+	// that name it.
+	Validator string
+	// Skipped, if set, hears of each sealed transaction that has passed without being run again.
+	Skipped func(Skipped)
 	// Voted, if set, returns what the caller learned when it voted on a transaction, or nil. If that
 	// no longer fits it does no harm: the transaction is then run again.
 	Voted func(id ledger.Hash) *VotedCall
@@ -41,6 +46,8 @@ type Past interface {
 
 // Checker follows one chain. One goroutine uses it at a time.
 type Checker struct {
+	Erased Erased
+
 	config   Config
 	ledgerID string
 	// replaced holds the executor's keys, once there is more than the first.
@@ -51,6 +58,7 @@ type Checker struct {
 	log      ledger.Log
 	timeline timeline
 	headers  headerCache
+	lacking  chain.Gaps
 }
 
 // New returns a checker for the blocks after head, whose log and state are given. For a ledger
@@ -92,6 +100,11 @@ type pass struct {
 	latest     time.Time // no transaction so far is later
 	oldTimes   map[int64]time.Time
 	scratch    []byte
+
+	seats       *chain.Seats
+	gaps        chain.Gaps
+	gapsChanged bool
+	skipped     []Skipped
 }
 
 // Check checks the block after the head. If it is right, Check applies it to the state and makes it
@@ -107,7 +120,7 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 	parent := c.state.Latest()
 	defer parent.Close()
 	p := &pass{
-		Checker: c, block: block, log: c.log, latest: c.head.Time,
+		Checker: c, block: block, log: c.log, latest: c.head.Time, gaps: c.lacking,
 		view: view{
 			parent: parent, size: block.First,
 			entries: make(map[ledger.Hash]*chain.Entry, len(block.Entries)),
@@ -128,16 +141,32 @@ func (c *Checker) Check(ctx context.Context, block *ledger.Block) (*chain.Block,
 	if err := cmp.Or(p.checkSignatures(), err); err != nil {
 		return nil, err
 	}
-	for _, entry := range p.entries {
+	return p.accept(), nil
+}
+
+// accept moves the checker past a block that is right.
+func (p *pass) accept() *chain.Block {
+	c, block := p.Checker, p.block
+	for i, entry := range p.entries {
 		c.state.Apply(entry.Receipt, entry.Leaf, entry.Replaced)
+		c.Erased.Add(block.Num, block.First+int64(i), entry.Receipt)
 	}
 	c.head, c.headID, c.log = block.Header, block.ID, p.log
 	c.replaced = chain.ExecutorKeysAfter(c.replaced, p.entries[len(p.entries)-1].Receipt, block.Num)
 	c.timeline.add(p.entries)
-	return &chain.Block{
+	checked := &chain.Block{
 		Header: block.Header, ID: block.ID, Checkpoint: block.Checkpoint,
 		LogHashes: p.logHashes, Entries: p.entries, Votes: block.Votes,
-	}, nil
+	}
+	if p.gapsChanged {
+		c.lacking, checked.Gaps = p.gaps, p.gaps
+	}
+	if c.config.Skipped != nil {
+		for _, skipped := range p.skipped {
+			c.config.Skipped(skipped)
+		}
+	}
+	return checked
 }
 
 // load reads, with one query, the keys that the block is known to need.
@@ -182,6 +211,7 @@ func (p *pass) load(ctx context.Context) error {
 		return err
 	}
 	_, err = p.view.decode(ctx, ledger.ValidatorsKey, &p.validators)
+	p.seats = chain.SeatsOf(p.config.Validator, p.validators, p.view.parent)
 	return err
 }
 

@@ -30,7 +30,9 @@ func (d *Difference) Between(a, b string) string {
 
 // Differ returns nil if two receipts have the same ResultDigest. Otherwise it names the outcome if
 // that differs, or else the first key, or else the first event, or else whatever remains.
+// It shows only what their leaves do, since it ends up in receipts and logs.
 func Differ(a, b *ledger.Receipt) *Difference {
+	a, b = ledger.Viewer{}.View(a), ledger.Viewer{}.View(b)
 	if d := Values("the outcome", outcome(a), outcome(b)); d != nil {
 		return d
 	}
@@ -38,6 +40,7 @@ func Differ(a, b *ledger.Receipt) *Difference {
 		Values("the result", value(a.Result), value(b.Result)),
 		Values("the id", a.ID.String(), b.ID.String()),
 		Values("the sender", a.Sender, b.Sender),
+		Values("the hash of the sealed parts", a.Sealed.String(), b.Sealed.String()),
 		Values("the digest of the reads", a.Reads.String(), b.Reads.String()),
 		Values("the receipt", repeatable(a), repeatable(b)))
 }

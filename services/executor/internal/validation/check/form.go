@@ -107,8 +107,7 @@ func (p *pass) decode() error {
 			return p.fault(entry, "it is in the block twice")
 		}
 		p.view.entries[entry.Receipt.ID] = nil
-		if entry.Transaction.Signature != nil {
-			nonce := entry.Transaction.NonceKey()
+		if nonce, signed := entry.Transaction.UsedNonce(); signed {
 			if nonces[nonce] {
 				return p.fault(entry, "its sender has used its nonce before")
 			}
@@ -131,7 +130,14 @@ func (p *pass) decodeEntry(index int, stored ledger.Entry, entry *chain.Entry) (
 		return p.fault(entry, "%s", Values("the receipt", string(entry.Leaf), string(p.scratch)).
 			Between("in the block", "in canonical form"))
 	}
-	entry.Transaction, err = ledger.ParseTransaction(stored.Body)
+	if len(stored.Parts) > 0 {
+		opened, err := ledger.OpenReceipt(stored.Receipt, stored.Parts)
+		if err != nil {
+			return p.fault(entry, "%v", err)
+		}
+		entry.Receipt = opened
+	}
+	entry.Transaction, err = entry.Receipt.Transaction(stored.Body)
 	if err != nil {
 		return p.fault(entry, "%v", err)
 	}
@@ -152,10 +158,15 @@ func checkForm(tx *ledger.Transaction, receipt *ledger.Receipt, header *ledger.H
 	switch {
 	case tx.ID != receipt.ID:
 		return fmt.Errorf("the transaction stored with this receipt hashes to %s", tx.ID)
+	case tx.Body == "": // it is hidden or erased
 	case tx.Ledger != header.Ledger:
 		return fmt.Errorf("it was sent to ledger %.64s", tx.Ledger)
 	case (receipt.Auth == ledger.AuthSignature) != (tx.Signature != nil):
 		return fmt.Errorf("its authority is %s, and it has a signature of %d bytes", receipt.Auth, len(tx.Signature))
+	case tx.Sender != receipt.Sender && receipt.IsSealed():
+		return fmt.Errorf("it was sent by %s", tx.Sender)
+	}
+	switch {
 	case (receipt.Auth == ledger.AuthGenesis) != (position == 0):
 		return errors.New("the ledger's first transaction, and no other, has the authority genesis")
 	case position == 0 && receipt.Status != ledger.StatusExecuted:

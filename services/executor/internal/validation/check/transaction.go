@@ -18,15 +18,22 @@ func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *
 	if height < 0 || height >= p.block.Num || height > 0 && p.rules == ledger.FirstRules {
 		return p.fault(entry, "it cannot have been shown block %d", height)
 	}
+	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
+		return p.fault(entry, "it changes the validators, the rules or the executor's key, and does not end its block")
+	}
+	if entry.Receipt.IsSealed() {
+		return p.checkSealed(ctx, entry, voted)
+	}
+	return p.checkByRerun(ctx, entry, voted)
+}
+
+func (p *pass) checkByRerun(ctx context.Context, entry *chain.Entry, voted *VotedCall) error {
 	reads, needed, err := p.establish(ctx, entry, voted)
 	if err != nil {
 		return err
 	}
 	if err := p.checkQuorum(entry, voted, needed); err != nil {
 		return err
-	}
-	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
-		return p.fault(entry, "it changes the validators, the rules or the executor's key, and does not end its block")
 	}
 	err = p.checkTime(ctx, entry, reads)
 	if _, wrong := errors.AsType[*Fault](err); !wrong || !p.rules.Has(ledger.ReadsWithoutPrefetch) {
@@ -83,6 +90,10 @@ func (p *pass) rerun(
 	return attempt, err
 }
 
+func (p *pass) viewFor(entry *chain.Entry) contract.Reader {
+	return WithoutStale(&p.view, p.gaps, entry.Receipt.IsSealed())
+}
+
 func (p *pass) runs(target *ledger.Contract) bool {
 	return p.config.Containers != nil && (p.config.RunAll || target.Policy != ledger.PolicyAny)
 }
@@ -90,7 +101,7 @@ func (p *pass) runs(target *ledger.Contract) bool {
 func (p *pass) replay(
 	ctx context.Context, entry *chain.Entry, request *interpret.Request, bare bool, runs func(*ledger.Contract) bool,
 ) (*interpret.Attempt, interpret.Replayed, error) {
-	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
+	attempt := p.config.Interpreter.Attempt(p.viewFor(entry), p.rules, request, entry.Receipt.Time)
 	if bare {
 		attempt.PrefetchNothing()
 	}
@@ -106,7 +117,7 @@ func (p *pass) replay(
 
 // checkEffectless checks a receipt whose cause cannot be repeated.
 func (p *pass) checkEffectless(ctx context.Context, entry *chain.Entry, request *interpret.Request) error {
-	attempt := p.config.Interpreter.Attempt(&p.view, p.rules, request, entry.Receipt.Time)
+	attempt := p.config.Interpreter.Attempt(p.viewFor(entry), p.rules, request, entry.Receipt.Time)
 	return p.compare(entry, attempt, attempt.Effectless(ctx, entry.Receipt), "in a receipt without effects")
 }
 
@@ -139,7 +150,7 @@ func (p *pass) compare(entry *chain.Entry, attempt *interpret.Attempt, err error
 	return p.fault(entry, "%s", Differ(recorded, &attempt.Receipt).Between("in the block", where))
 }
 
-// addPolicies adds what is asked by the contracts that a failed transaction says it ran.
+// addPolicies adds what is asked by the contracts that a transaction says it ran.
 func (p *pass) addPolicies(ctx context.Context, entry *chain.Entry, needed *ledger.Requirement) error {
 	redefined := false
 	for _, action := range entry.Receipt.Actions {

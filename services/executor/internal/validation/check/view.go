@@ -24,11 +24,7 @@ type view struct {
 
 func (v *view) add(entry *chain.Entry) {
 	for _, write := range entry.Receipt.Writes {
-		version := state.Version{Position: v.size}
-		if !jsonx.IsNull(write.Value) {
-			version.Value = write.Value
-		}
-		v.written.Set(write.Key, version)
+		v.written.Set(write.Key, state.Version{Value: write.Stored(), Position: v.size})
 	}
 	v.entries[entry.Receipt.ID] = entry
 	v.size++

@@ -35,7 +35,7 @@ func (p *pass) recall(stored ledger.Entry, entry *chain.Entry) *VotedCall {
 		return nil
 	}
 	voted := p.config.Voted(id)
-	if voted == nil || voted.Transaction.Body != stored.Body {
+	if voted == nil || voted.Receipt.PublicBody(voted.Transaction) != stored.Body {
 		return nil
 	}
 	receipt, cpu := *voted.Receipt, jsonx.NewPlain(stored.Receipt[cpuAt+len(cpuMark):])

@@ -10,7 +10,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
-// Ballot asks validators to repeat one batch of calls.
+// Ballot asks a validator to repeat one batch of calls. It has only those that the validator may vote on.
 type Ballot struct {
 	Version int `json:"v"`
 	// Num rises with each ballot, across terms too.
@@ -27,6 +27,8 @@ type Item struct {
 	Auth  ledger.Auth `json:"auth"`
 	KeyID string      `json:"key_id,omitzero"`
 	Seed  ledger.Hash `json:"seed"`
+	// Private is set if the transaction is to be one of its receipt's sealed parts.
+	Private bool `json:"private,omitzero"`
 	// Result is the ResultDigest of the executor's receipt.
 	Result ledger.Hash `json:"result"`
 }
@@ -40,6 +42,8 @@ type Reply struct {
 	// Differs is the validator's own receipt for the first call on which it disagrees. Its later
 	// calls saw other writes, so where they differ that shows nothing.
 	Differs jsonx.Raw `json:"differs,omitzero"`
+	// Lacks names a contract on whose calls it cannot vote, since it lacks some of its sealed values.
+	Lacks string `json:"lacks,omitzero"`
 }
 
 // Cosignatures are what a validator sends at a time.

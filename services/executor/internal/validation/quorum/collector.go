@@ -84,7 +84,7 @@ func (c *VoteCollector) Ballots(
 	askedAt := c.machine.Now()
 	c.attendance.noteAsked(validator, knows, askedAt)
 	for {
-		ballots, left := c.polls.after(after), AskTimeout-c.machine.Now().Sub(askedAt)
+		ballots, left := c.polls.after(validator, after), AskTimeout-c.machine.Now().Sub(askedAt)
 		if len(ballots) > 0 || left <= 0 || ctx.Err() != nil {
 			return ballots, nil
 		}

@@ -31,7 +31,8 @@ type poll struct {
 	// set holds the validators as of the ballot's block. Only they may vote.
 	set      []ledger.Validator
 	deadline time.Time
-	encoded  jsonx.Raw // nil until it is posted
+	// encoded holds each validator's ballot, and nothing for one that has no call. It is nil until it is posted.
+	encoded map[string]jsonx.Raw
 }
 
 func newPoll(block int64, set []ledger.Validator, ledgerTime time.Time, calls []Call, deadline time.Time) *poll {
@@ -39,7 +40,7 @@ func newPoll(block int64, set []ledger.Validator, ledgerTime time.Time, calls []
 	for i, call := range calls {
 		request := call.Request
 		ballot.Items[i] = Item{
-			Body: request.Body, Auth: request.Auth, KeyID: request.KeyID, Seed: request.Seed,
+			Body: request.Body, Auth: request.Auth, KeyID: request.KeyID, Seed: request.Seed, Private: request.Private,
 			Result: call.Attempt.Receipt.ResultDigest(),
 		}
 	}
@@ -59,7 +60,27 @@ func (p *poll) decide(present Presence, now time.Time) (verdicts []error, decide
 func (ps *polls) post(p *poll) {
 	ps.lastNum++
 	p.ballot.Num = ps.lastNum
-	p.encoded = jsonx.MustMarshal(p.ballot)
+	p.encoded = make(map[string]jsonx.Raw, len(p.set))
+	var whole jsonx.Raw
+	for _, name := range p.validators {
+		own := *p.ballot
+		own.Items = make([]Item, 0, len(p.calls))
+		for i, call := range p.calls {
+			if call.isFor(name) {
+				own.Items = append(own.Items, p.ballot.Items[i])
+			}
+		}
+		switch len(own.Items) {
+		case 0:
+		case len(p.calls):
+			if whole == nil {
+				whole = jsonx.MustMarshal(p.ballot)
+			}
+			p.encoded[name] = whole
+		default:
+			p.encoded[name] = jsonx.MustMarshal(&own)
+		}
+	}
 	ps.open = append(ps.open, p)
 }
 
@@ -67,11 +88,11 @@ func (ps *polls) close(p *poll) {
 	ps.open = slices.DeleteFunc(ps.open, func(other *poll) bool { return other == p })
 }
 
-// after returns the open ballots with a higher number, encoded.
-func (ps *polls) after(num int64) (ballots []jsonx.Raw) {
+// after returns a validator's open ballots with a higher number, encoded.
+func (ps *polls) after(validator string, num int64) (ballots []jsonx.Raw) {
 	for _, p := range ps.open {
-		if p.ballot.Num > num {
-			ballots = append(ballots, p.encoded)
+		if encoded := p.encoded[validator]; p.ballot.Num > num && encoded != nil {
+			ballots = append(ballots, encoded)
 		}
 	}
 	return ballots

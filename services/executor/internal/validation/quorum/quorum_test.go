@@ -190,12 +190,12 @@ func TestOnlyAValidatorsOwnSignatureOnTheBallotsResultsCounts(t *testing.T) {
 
 func TestAClosedBallotIsNeitherShownNorCounted(t *testing.T) {
 	v := newVoting(t, 1)
-	if len(v.polls.after(v.ballot.Num-1)) != 1 || len(v.polls.after(v.ballot.Num)) != 0 {
+	if len(v.polls.after("v1", v.ballot.Num-1)) != 1 || len(v.polls.after("v1", v.ballot.Num)) != 0 {
 		t.Error("an open ballot is not shown exactly to those who have not seen it")
 	}
 	v.polls.close(v.poll)
 	v.agree("v1")
-	if len(v.polls.after(0)) != 0 || len(v.replied) != 0 {
+	if len(v.polls.after("v1", 0)) != 0 || len(v.replied) != 0 {
 		t.Error("it is still open")
 	}
 }
@@ -203,7 +203,7 @@ func TestAClosedBallotIsNeitherShownNorCounted(t *testing.T) {
 func TestBallotNumbersRiseAcrossTerms(t *testing.T) {
 	v, later := newVoting(t, 1), newPolls(ledgerID, 2)
 	later.post(newPoll(7, set, start, v.calls, deadline))
-	if len(later.after(v.ballot.Num)) != 1 {
+	if len(later.after("v1", v.ballot.Num)) != 1 {
 		t.Error("a validator that saw the old term's ballot misses the new term's")
 	}
 }

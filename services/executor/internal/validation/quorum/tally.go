@@ -17,6 +17,12 @@ type Call struct {
 	Attempt *interpret.Attempt
 }
 
+// isFor reports whether a validator is shown a call. The panels of a sealed one are known only if it needs votes.
+func (c Call) isFor(validator string) bool {
+	needs := &c.Attempt.Requirement
+	return needs.Admits(validator) && (needs.NeedsVotes() || !c.Attempt.Receipt.IsSealed())
+}
+
 // Dissent is the verdict on a call with which so many disagree that it can have no quorum.
 type Dissent struct {
 	Validator  string
@@ -32,11 +38,18 @@ type Missing struct {
 	Needs   ledger.Requirement
 	SetSize int
 	Present []string
+	// Lacked is a contract of whose sealed values a validator has said that it lacks some.
+	Lacked string
 }
 
 func (m *Missing) Error() string {
-	return fmt.Sprintf("it needs %s, and can have those of %v", m.Needs.Describe(m.SetSize),
+	text := fmt.Sprintf("it needs %s, and can have those of %v", m.Needs.Describe(m.SetSize),
 		slices.Sorted(slices.Values(m.Present)))
+	if m.Lacked != "" {
+		text += fmt.Sprintf("; others lack sealed values of %s, which they fetch once its owner has named them with "+
+			"--sealed-validators", m.Lacked)
+	}
+	return text
 }
 
 // ErrUndecided is the verdict on a call that may yet get its votes in a smaller batch.
@@ -51,13 +64,20 @@ type tally struct {
 	agreeing   [][]string   // for each call
 	dissents   [][]*Dissent // for each call
 	votes      []ledger.Vote
+	lacked     string
 }
 
 func newTally(ballot *Ballot, calls []Call, validators []string) *tally {
-	return &tally{
+	t := &tally{
 		ballot: ballot, calls: calls, validators: validators,
 		agreeing: make([][]string, len(calls)), dissents: make([][]*Dissent, len(calls)),
 	}
+	for _, name := range validators {
+		if !slices.ContainsFunc(calls, func(call Call) bool { return call.isFor(name) }) {
+			t.replied = append(t.replied, name) // it is not asked
+		}
+	}
+	return t
 }
 
 // add counts a reply whose signature is good. Own is the receipt in its Differs, or nil.
@@ -80,7 +100,12 @@ func (t *tally) add(name string, reply *Reply, own *ledger.Receipt) error {
 		t.agreeing[i] = append(t.agreeing[i], name)
 	}
 	disputed := slices.IndexFunc(t.calls, func(call Call) bool { return own != nil && call.Request.ID == own.ID })
-	if disputed >= 0 && !slices.Contains(agreed, disputed) {
+	if ledger.CheckName(reply.Lacks) == nil {
+		t.lacked = reply.Lacks
+	}
+	// A validator that was not shown an earlier call has not seen its writes.
+	sawAll := !slices.ContainsFunc(t.calls[:disputed+1], func(call Call) bool { return !call.isFor(name) })
+	if disputed >= 0 && sawAll && !slices.Contains(agreed, disputed) {
 		if difference := check.Differ(&t.calls[disputed].Attempt.Receipt, own); difference != nil {
 			t.dissents[disputed] = append(t.dissents[disputed], &Dissent{name, difference})
 		}
@@ -119,7 +144,7 @@ func (t *tally) verdicts(present []string) (verdicts []error, open bool) {
 		case len(t.calls) > 1 && needs.Met(slices.Concat(t.replied, awaited), size):
 			verdicts[i] = ErrUndecided
 		default:
-			verdicts[i] = &Missing{Needs: *needs, SetSize: size, Present: possible}
+			verdicts[i] = &Missing{Needs: *needs, SetSize: size, Present: possible, Lacked: t.lacked}
 		}
 		open = open || len(awaited) > 0 && (len(t.dissents[i]) > 0 || needs.Met(possible, size))
 	}

@@ -37,7 +37,8 @@ func (v *Validator) cosignAlways(ctx context.Context) error {
 		if sent == 0 {
 			from = head // so that the executor knows how far this one has come
 		}
-		if from <= head {
+		// The executor could otherwise keep a result from being checked by calling its parts erased.
+		if from <= head && !v.awaitsPurge.Load() {
 			if err := v.cosign(ctx, cosigner, from, head); err != nil {
 				sleep.For(ctx, retryPause)
 				continue

@@ -109,6 +109,7 @@ func (f *follower) extend(ctx context.Context, block *ledger.Block) (err error) 
 	if err != nil {
 		return err
 	}
+	f.awaitsPurge.Store(!f.checker.Erased.Explained())
 	if len(f.Chain.Tip().Validators) > 0 {
 		f.pins = append(f.pins, pin{f.Chain.State.Durable(), time.Now()})
 	}
@@ -129,7 +130,9 @@ func (f *follower) unpin(size int64) {
 
 // newChecker finds the executor's first key: in the state, or else in next, which is then the first block.
 func (f *follower) newChecker(ctx context.Context, next *ledger.Block) (*check.Checker, error) {
-	config := check.Config{Interpreter: f.Interpreter, Containers: f.Containers, Voted: f.ballots.find}
+	config := check.Config{
+		Interpreter: f.Interpreter, Containers: f.Containers, Validator: f.Account, Voted: f.ballots.find,
+	}
 	keys, err := f.Chain.ExecutorKeys(ctx)
 	if len(keys) > 0 {
 		config.Executor = keys[0].PublicKey

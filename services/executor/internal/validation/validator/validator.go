@@ -58,7 +58,9 @@ type Validator struct {
 	executorIrreversible atomic.Int64
 	cosigned             chan string // the newest that is yet to be checked
 	ballots              ballots
-	warnings             sync.Map // a *rate.Sometimes for each trouble
+	// awaitsPurge is set while parts have come erased, and their erasure has not.
+	awaitsPurge atomic.Bool
+	warnings    sync.Map // a *rate.Sometimes for each trouble
 }
 
 // New returns a validator whose chain was just opened.

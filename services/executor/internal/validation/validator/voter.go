@@ -31,17 +31,21 @@ type Voter struct {
 // Answer returns a signed reply, and what the checker can reuse of the calls that it agrees with.
 // The reply is good even with an error: on a call that could not be run, it neither agrees nor differs.
 func (v Voter) Answer(ctx context.Context, ballot *quorum.Ballot) (quorum.Reply, []*check.VotedCall, error) {
-	attempts, requests, err := v.repeat(ctx, ballot)
+	v.Chain.Await(ctx, func(tip chain.Tip) bool { return tip.Head.Num >= ballot.Block || !v.isTimely(ballot) })
+	gaps := v.Chain.Tip().Gaps
+	attempts, requests, err := v.repeat(ctx, ballot, gaps)
 	var reply quorum.Reply
 	results := make([]*check.VotedCall, 0, len(attempts))
 	for i, attempt := range attempts {
-		if digest := attempt.Receipt.ResultDigest(); digest == ballot.Items[i].Result {
+		if lacked := v.lacked(ctx, attempt, gaps); lacked != "" {
+			reply.Lacks = lacked
+		} else if digest := attempt.Receipt.ResultDigest(); digest == ballot.Items[i].Result {
 			reply.Results = append(reply.Results, digest[:]...)
 			results = append(results, &check.VotedCall{
 				Transaction: requests[i].Transaction, Receipt: new(attempt.Receipt), Digest: digest,
 				Rules: attempt.Rules, Reads: new(attempt.Reads), Requirement: attempt.Requirement,
 			})
-		} else if reply.Differs == nil {
+		} else if reply.Differs == nil && reply.Lacks == "" {
 			reply.Differs = attempt.Receipt.Append(nil)
 		}
 	}
@@ -50,10 +54,35 @@ func (v Voter) Answer(ctx context.Context, ballot *quorum.Ballot) (quorum.Reply,
 	return reply, results, err
 }
 
+// lacked names a contract that an attempt ran or read, and whose sealed keys may only look absent here. It passes over
+// one whose results are the executor's word anyway.
+func (v Voter) lacked(ctx context.Context, attempt *interpret.Attempt, gaps chain.Gaps) string {
+	if len(gaps) == 0 {
+		return ""
+	}
+	for _, name := range attempt.Contracts() {
+		if !gaps[name].Stale {
+			continue
+		}
+		record, err := v.Chain.Contract(ctx, name)
+		if err != nil || record == nil || record.Policy != ledger.PolicyAny || len(record.SealedValidators) > 0 {
+			return name
+		}
+	}
+	return ""
+}
+
+func (v Voter) isTimely(ballot *quorum.Ballot) bool {
+	return v.Now().Sub(ballot.Time).Abs() <= MaxClockSkew
+}
+
 // repeat runs a ballot's calls, and returns the attempts up to the first that has no receipt.
-func (v Voter) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*interpret.Attempt, []*interpret.Request, error) {
-	if skew := v.Now().Sub(ballot.Time).Abs(); skew > MaxClockSkew {
-		return nil, nil, fmt.Errorf("the executor's clock and this one differ by %s", skew.Round(time.Second))
+func (v Voter) repeat(
+	ctx context.Context, ballot *quorum.Ballot, gaps chain.Gaps,
+) ([]*interpret.Attempt, []*interpret.Request, error) {
+	if !v.isTimely(ballot) {
+		return nil, nil, fmt.Errorf("the executor's clock and this one differ by %s",
+			v.Now().Sub(ballot.Time).Abs().Round(time.Second))
 	}
 	requests, err := v.parse(ballot)
 	if err != nil {
@@ -64,6 +93,7 @@ func (v Voter) repeat(ctx context.Context, ballot *quorum.Ballot) ([]*interpret.
 		return nil, nil, err
 	}
 	defer closeView()
+	view = check.WithoutStale(view, gaps, true)
 	if err := checkSignatures(ctx, view, requests); err != nil {
 		return nil, nil, err
 	}
@@ -116,14 +146,18 @@ func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {
 			return nil, fmt.Errorf("transaction %s is for another ledger, has expired or lacks the authority claimed",
 				tx.ID)
 		}
-		requests[i] = &interpret.Request{Transaction: tx, Auth: item.Auth, KeyID: item.KeyID, Seed: item.Seed}
+		if item.Private {
+			tx.Blind()
+		}
+		requests[i] = &interpret.Request{
+			Transaction: tx, Auth: item.Auth, KeyID: item.KeyID, Seed: item.Seed, Private: item.Private,
+		}
 	}
 	return requests, nil
 }
 
-// stateAfter waits until the validator has checked a block, and returns the state after it.
+// stateAfter returns the state after a block that the validator has checked.
 func (v Voter) stateAfter(ctx context.Context, num int64) (view contract.Reader, closeView func(), err error) {
-	v.Chain.Await(ctx, func(tip chain.Tip) bool { return tip.Head.Num >= num })
 	block, err := v.Chain.Header(ctx, num)
 	if err != nil || block == nil {
 		return nil, nil, errors.Join(fmt.Errorf("block %d is not here", num), err)
