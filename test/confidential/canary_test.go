@@ -69,7 +69,7 @@ func spell(text []byte) [][]byte {
 // in names the secrets that a text holds.
 func (c *canaries) in(text []byte) (found []string) {
 	for _, name := range slices.Sorted(maps.Keys(c.spellings)) {
-		if slices.ContainsFunc(c.spellings[name], func(spelling []byte) bool { return bytes.Contains(text, spelling) }) {
+		if slices.ContainsFunc(c.spellings[name], func(needle []byte) bool { return bytes.Contains(text, needle) }) {
 			found = append(found, name)
 		}
 	}

@@ -84,7 +84,8 @@ func (w *world) partiesFindTheirs(bobs findings) {
 	w.Admin.Do(http.MethodPut, "/v1/accounts/audrey/roles/admin", nil).Want(http.StatusOK)
 	want(w.audrey, w.audrey.Get("/v1/logs/vault").Body, "deal note", "abort text")
 
-	if printed := w.run(w.bob, "transactions", w.ids["deal"]); !bytes.Contains(printed, []byte("sealed for alice, bob")) {
+	printed := w.run(w.bob, "transactions", w.ids["deal"])
+	if !bytes.Contains(printed, []byte("sealed for alice, bob")) {
 		w.t.Errorf("a party's command prints %s", printed)
 	}
 	if printed := w.run(w.eve, "transactions", w.ids["deal"]); !bytes.Contains(printed, []byte("vault put (sealed)")) {
@@ -110,7 +111,8 @@ func (w *world) noOracles(reader *stacktest.Client) {
 				return fmt.Sprint(answer.Status, strings.ReplaceAll(body, about, "?"))
 			}
 			if sealed, absent := ask(secret), ask(never); sealed != absent {
-				w.t.Errorf("%s asks %s, and gets\n%s for what is sealed, but\n%s", reader.Name, question, sealed, absent)
+				w.t.Errorf("%s asks %s, and gets\n%s for what is sealed, but\n%s", reader.Name, question,
+sealed, absent)
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func (s *Server) ListHistory(
 	var items []chain.Revision
 	var more bool
 	if err == nil {
-		items, more, err = s.Chain.VisibleHistory(r.Context(), s.reader(r.Context()),
+		items, more, err = s.Store.VisibleHistory(r.Context(), s.reader(r.Context()),
 			ledger.Key{Contract: contract, Key: key}, before, limit)
 	}
 	if err == nil && len(items) == 0 {

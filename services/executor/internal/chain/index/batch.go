@@ -47,7 +47,7 @@ func (b *batch) sorted() iter.Seq[Posting] {
 				continue
 			}
 			value := b.text[e.start+uint32(e.termBytes):][:e.valueBytes]
-			if !yield(Posting{Place{b.term(e), e.position}, value}) {
+			if !yield(Posting{Place: Place{b.term(e), e.position}, Value: value}) {
 				return
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"github.com/indenture/indenture/internal/ledger"
 )
 
 const (
@@ -39,6 +41,16 @@ type Posting struct {
 	Place
 	// Value is what the transaction wrote, if the term is a key and the value is small.
 	Value []byte
+	// Readers is set in place of Value for most sealed writes that a read returns. Nobody else sees them.
+	Readers ledger.Audience
+}
+
+// kept returns a posting of a term as a read returns it.
+func (p *Posting) kept(term Term) Posting {
+	if len(p.Value) > 0 && p.Value[0] == readersMark {
+		return Posting{Place: Place{term, p.Position}, Readers: ledger.Audience(p.Value[1:])}
+	}
+	return Posting{Place: Place{term, p.Position}, Value: slices.Clone(p.Value)}
 }
 
 // Deletes reports whether the posting is that of a key's deletion.

@@ -22,7 +22,7 @@ func (x *Index) Find(ctx context.Context, term Term, before int64, limit int) (f
 			}
 			for _, c := range slices.Backward(cursors) {
 				for bytes.Equal(c.Term, term) {
-					found = append(found, Posting{Place{term, c.Position}, c.Value})
+					found = append(found, c.kept(term))
 					if len(found) == limit {
 						return nil
 					}
@@ -70,7 +70,7 @@ func (x *Index) fillLatest(ctx context.Context, runs []*Run, found []Posting, be
 		func(i int) Place { return Place{sought[i/len(runs)].Term, before - 1} })
 	for i, c := range cursors {
 		if p := sought[i/len(runs)]; bytes.Equal(c.Term, p.Term) {
-			p.Position, p.Value = c.Position, slices.Clone(c.Value) // a newer run comes later
+			*p = c.kept(p.Term) // a newer run comes later
 		}
 	}
 	return err
@@ -124,7 +124,7 @@ func passTerm(ctx context.Context, cursors []*cursor, term Term, before int64) (
 				return newest, 0, err
 			}
 			if bytes.Equal(c.Term, term) {
-				newest = Posting{Place{term, c.Position}, slices.Clone(c.Value)}
+				newest = c.kept(term)
 			}
 		}
 		if err := c.seek(ctx, Place{term, -1}); err != nil {

@@ -28,6 +28,9 @@ const (
 	idBytes = 8
 	// maxValueBytes is the largest value that a key's posting carries. Larger ones are read from their receipt.
 	maxValueBytes = 48
+	// readersMark begins the value of a posting that lists its Readers. No JSON begins so.
+	readersMark = '~'
+	maxReadersBytes = 160
 )
 
 // deleted is the value in the posting of a deletion.
@@ -106,11 +109,23 @@ func (b *batch) addReceipt(position int64, receipt *ledger.Receipt) {
 		value := []byte(write.Value)
 		if jsonx.IsNull(write.Value) && !write.Erased {
 			value = deleted
-		} else if len(value) > maxValueBytes || write.Audience != "" { // which an erasure could not reach here
+		} else if write.Audience != "" { // an erasure could not reach its value here
+			value = readersOf(&write)
+		} else if len(value) > maxValueBytes {
 			value = nil
 		}
 		b.add(appendPair(b.text, kindKey, write.Contract, write.Key.Key), position, value)
 	}
+}
+
+// readersOf is the value in the posting of a sealed write. It lets a read pass over what is hidden without
+// loading receipts. Where it is nil, the receipt decides.
+func readersOf(write *ledger.Write) []byte {
+	readers := write.Audience.With(write.Former)
+	if write.WasPublic || len(readers) > maxReadersBytes || readers.Check() != nil {
+		return nil
+	}
+	return append(append(make([]byte, 0, 1+len(readers)), readersMark), readers...)
 }
 
 func appendID(b []byte, id *ledger.Hash) []byte { return append(append(b, kindID), id[:idBytes]...) }

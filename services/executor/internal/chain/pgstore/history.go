@@ -19,9 +19,14 @@ func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit
 	if err != nil {
 		return nil, false, err
 	}
-	positions := positionsOf(postings[:min(limit, len(postings))])
-	revisions := make([]chain.Revision, 0, len(positions))
-	err = s.readPage(ctx, positions, withBlockTimes, func(c chain.Committed) (int, error) {
+	revisions, err := s.revisionsOf(ctx, key, postings[:min(limit, len(postings))])
+	return revisions, len(revisions) < len(postings), err
+}
+
+// revisionsOf reads a key's postings in order, until they fill a page.
+func (s *Store) revisionsOf(ctx context.Context, key ledger.Key, postings []index.Posting) ([]chain.Revision, error) {
+	revisions := make([]chain.Revision, 0, len(postings))
+	err := s.readPage(ctx, positionsOf(postings), withBlockTimes, func(c chain.Committed) (int, error) {
 		posting := postings[len(revisions) : len(revisions)+1]
 		id, err := idOf(c.Leaf)
 		write := ledger.Write{Value: valueOf(posting[0])}
@@ -36,7 +41,7 @@ func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit
 		revisions = append(revisions, revision.With(write))
 		return len(c.Leaf) + c.Parts.SizeBytes(), err // a small value may cost a large receipt
 	})
-	return revisions, len(revisions) < len(postings), err
+	return revisions, err
 }
 
 // valueOf is nil where the key does not exist.

@@ -94,6 +94,13 @@ func (s *Store) ItemsAt(
 	if err != nil {
 		return nil, nil, err
 	}
+	return s.itemsOf(ctx, postings, stoppedAt, limit)
+}
+
+// itemsOf makes a page of the postings that liveAt has found.
+func (s *Store) itemsOf(
+	ctx context.Context, postings []index.Posting, stoppedAt index.Term, limit int,
+) (items []Item, next *string, err error) {
 	kept := postings[:min(limit, len(postings))]
 	if err := s.loadValues(ctx, kept, maxPageBytes); err != nil && !errors.Is(err, errEnough) {
 		return nil, nil, err

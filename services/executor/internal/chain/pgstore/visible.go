@@ -1,6 +1,7 @@
 package pgstore
 
 import (
+	"slices"
 	"context"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -51,7 +52,17 @@ func (s *Store) VisibleItemsAt(
 	defer cancel()
 	// One more is read, so that a hidden one does not count as more.
 	for count, bytes, hidden := limit+1, 0, false; ; count = max(count, chain.HiddenPerRead) {
-		items, next, err := s.ItemsAt(ctx, size, keys, count)
+		postings, stoppedAt, err := s.liveAt(ctx, size, keys, count)
+		if err != nil {
+			return nil, nil, chain.SearchError(ctx, err)
+		}
+		if len(postings) == count {
+			stoppedAt = postings[count-1].Term
+		}
+		found := len(postings)
+		postings = slices.DeleteFunc(postings, func(p index.Posting) bool { return !viewer.Sees(p.Readers) })
+		hidden = hidden || len(postings) < found
+		items, next, err := s.itemsOf(ctx, postings, stoppedAt, limit+1-len(visible))
 		if err != nil {
 			return nil, nil, chain.SearchError(ctx, err)
 		}
@@ -84,4 +95,70 @@ func (s *Store) VisibleItemsAt(
 func (s *Store) isKnownTo(ctx context.Context, viewer ledger.Viewer, key ledger.Key) (bool, error) {
 	last, _, err := s.History(ctx, key, index.Newest, 1)
 	return len(last) > 0 && viewer.Sees(last[0].Audience), err
+}
+
+// VisibleHistory is History for one reader, who is asked for only if a revision is sealed.
+func (s *Store) VisibleHistory(
+	ctx context.Context, reader func() (ledger.Viewer, error), key ledger.Key, before int64, limit int,
+) (visible []chain.Revision, more bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, chain.MaxHiddenSearch)
+	defer cancel()
+	page := historyPage{store: s, reader: reader, key: key, limit: limit}
+	for count := limit + 1; ; count = max(count, chain.HiddenPerRead) {
+		postings, err := s.Index.Find(ctx, index.ByKey(key), before, count)
+		found := len(postings)
+		if err == nil && found > 0 {
+			before = postings[found-1].Position
+			more, err = page.take(ctx, postings)
+		}
+		if err != nil || more || found < count {
+			return page.visible, more, chain.SearchError(ctx, err)
+		}
+	}
+}
+
+// historyPage is a VisibleHistory under way.
+type historyPage struct {
+	store   *Store
+	reader  func() (ledger.Viewer, error)
+	key     ledger.Key
+	limit   int
+	visible []chain.Revision
+}
+
+// take reports true once the page is full and a revision follows that the reader sees.
+func (p *historyPage) take(ctx context.Context, postings []index.Posting) (more bool, err error) {
+	var viewer ledger.Viewer
+	if slices.ContainsFunc(postings, func(posting index.Posting) bool { return posting.Readers != "" }) {
+		if viewer, err = p.reader(); err != nil {
+			return false, err
+		}
+		postings = slices.DeleteFunc(postings, func(posting index.Posting) bool { return !viewer.Sees(posting.Readers) })
+	}
+	for len(postings) > 0 {
+		room := p.limit - len(p.visible)
+		if public := postings[0].Value != nil && !postings[0].Deletes(); room == 0 && public {
+			return true, nil
+		}
+		wanted := postings[:min(max(room, 1), len(postings))]
+		revisions, err := p.store.revisionsOf(ctx, p.key, wanted)
+		if err == nil && slices.ContainsFunc(revisions, func(r chain.Revision) bool { return r.Audience != "" }) {
+			viewer, err = p.reader()
+		}
+		if err != nil {
+			return false, err
+		}
+		for _, revision := range revisions {
+			if seen, shows := viewer.Write(revision.Write()); shows && room == 0 {
+				return true, nil
+			} else if shows {
+				p.visible = append(p.visible, revision.With(seen))
+			}
+		}
+		if len(revisions) < len(wanted) && len(p.visible) > 0 { // large receipts have filled the page
+			p.limit = len(p.visible)
+		}
+		postings = postings[len(revisions):]
+	}
+	return false, nil
 }
