@@ -112,7 +112,7 @@ func (w *world) noOracles(reader *stacktest.Client) {
 			}
 			if sealed, absent := ask(secret), ask(never); sealed != absent {
 				w.t.Errorf("%s asks %s, and gets\n%s for what is sealed, but\n%s", reader.Name, question,
-sealed, absent)
+					sealed, absent)
 			}
 		}
 	}
@@ -232,5 +232,5 @@ func (w *world) erasureLeavesNothing(replicaURL string) {
 	if w.bob.State("vault", "deal:"+w.get("deal key")) == "" {
 		w.t.Error("another key was erased too")
 	}
-	w.MustRun("verify")
+	w.MustRun("verify", "--database-url", w.Postgres.URL())
 }

@@ -102,6 +102,7 @@ func (w *world) probes() map[string][]probe {
 		},
 		"replay":         replays,
 		"rehearse":       {{"/v1/rehearsals", object{"name": "vault", "signed_only": true}}},
+		"dryRunErasure": {{"/v1/erasures/dry-run", object{"contract": "vault", "key": "deal:" + w.get("gone key")}}},
 		"startDebugging": {{"/v1/debug/vault", nil}},
 	}
 }

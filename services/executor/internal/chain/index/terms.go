@@ -29,7 +29,7 @@ const (
 	// maxValueBytes is the largest value that a key's posting carries. Larger ones are read from their receipt.
 	maxValueBytes = 48
 	// readersMark begins the value of a posting that lists its Readers. No JSON begins so.
-	readersMark = '~'
+	readersMark     = '~'
 	maxReadersBytes = 160
 )
 

@@ -1,8 +1,8 @@
 package pgstore
 
 import (
-	"slices"
 	"context"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/chain"
@@ -133,7 +133,7 @@ func (p *historyPage) take(ctx context.Context, postings []index.Posting) (more 
 		if viewer, err = p.reader(); err != nil {
 			return false, err
 		}
-		postings = slices.DeleteFunc(postings, func(posting index.Posting) bool { return !viewer.Sees(posting.Readers) })
+		postings = slices.DeleteFunc(postings, func(one index.Posting) bool { return !viewer.Sees(one.Readers) })
 	}
 	for len(postings) > 0 {
 		room := p.limit - len(p.visible)

@@ -31,8 +31,13 @@ func TestAReadersPagesDependOnlyOnWhatItSees(t *testing.T) {
 				}
 				held[write.Key.Key] = write
 			}
-			entries, history = append(entries, x.SettleSealed(storetest.Signed(ledger.NewNonce(), "do"), write)),
-				append(history, write)
+			tx := storetest.Signed(ledger.NewNonce(), "do")
+			history, entries = append(history, write), append(entries, x.SettleWith(tx, func(r *ledger.Receipt) {
+				r.Writes, r.Rules, r.Seed = []ledger.Write{write}, ledger.NewestRules, tx.ID
+				if write.Audience != "" {
+					r.Seal(tx, false)
+				}
+			}))
 		}
 		x.Add(entries...)
 	}
