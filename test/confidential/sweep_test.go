@@ -102,7 +102,7 @@ func (w *world) probes() map[string][]probe {
 		},
 		"replay":         replays,
 		"rehearse":       {{"/v1/rehearsals", object{"name": "vault", "signed_only": true}}},
-		"dryRunErasure": {{"/v1/erasures/dry-run", object{"contract": "vault", "key": "deal:" + w.get("gone key")}}},
+		"dryRunErasure":  {{"/v1/erasures/dry-run", object{"contract": "vault", "key": "deal:" + w.get("gone key")}}},
 		"startDebugging": {{"/v1/debug/vault", nil}},
 	}
 }
@@ -121,7 +121,7 @@ var changes = strings.Fields(`
 	setFollowWebhook removeFollowWebhook
 	createGroup addGroupMember removeGroupMember addGroupOwner removeGroupOwner addGroupItem eraseGroupItem
 	setLock commitLock rollBackLock auditLock forceLock reassignLock allowLockWriter disallowLockWriter
-	createSubscription updateSubscription deleteSubscription pauseSubscription resumeSubscription
+	erase createSubscription updateSubscription deleteSubscription pauseSubscription resumeSubscription
 	rewindSubscription rotateSubscriptionSecret`)
 
 // targets fills a path's placeholders in every way.
