@@ -40,12 +40,13 @@ func (w *world) partiesFindTheirs(bobs findings) {
 	for secret, ways := range map[string]string{
 		"deal text": "getState listState listHistory getTransaction listTransactions getBlock streamBlocks " +
 			"streamEvents listMessages query dryRunCall call webhook export",
-		"deal event":  "getTransaction streamEvents listMessages webhook",
-		"deal result": "getTransaction",
-		"gone text":   "listHistory listState getState",
-		"memo":        "listTransactions listMessages",
-		"paid amount": "getState query",
-		"held amount": "getCoordination listCoordinations",
+		"deal event":    "getTransaction streamEvents listMessages webhook",
+		"deal result":   "getTransaction",
+		"gone text":     "listHistory listState getState",
+		"memo":          "listTransactions listMessages",
+		"proposed note": "getProposal",
+		"paid amount":   "getState query",
+		"held amount":   "getCoordination listCoordinations",
 	} {
 		for _, way := range append(strings.Fields(ways), "live stream", "replica's database") {
 			if !slices.Contains(bobs[way], secret) && (secret == "deal text" || !strings.Contains(way, " ")) {
@@ -55,7 +56,7 @@ func (w *world) partiesFindTheirs(bobs findings) {
 	}
 	for way, secrets := range bobs {
 		for _, secret := range secrets {
-			if !slices.Contains([]string{"deal", "gone", "signed", "memo", "paid", "held"}, strings.Fields(secret)[0]) {
+			if !slices.Contains(strings.Fields("deal gone signed proposed memo paid held"), strings.Fields(secret)[0]) {
 				w.t.Errorf("bob finds the %s by %s", secret, way)
 			}
 		}

@@ -100,10 +100,12 @@ func (w *world) probes() map[string][]probe {
 		"query": {
 			{"/v1/queries/vault/peek", peek}, {"/v1/queries/token/balance", object{"account": "bob", "symbol": "PRIV"}},
 		},
-		"replay":         replays,
-		"rehearse":       {{"/v1/rehearsals", object{"name": "vault", "signed_only": true}}},
-		"dryRunErasure":  {{"/v1/erasures/dry-run", object{"contract": "vault", "key": "deal:" + w.get("gone key")}}},
-		"startDebugging": {{"/v1/debug/vault", nil}},
+		"replay":           replays,
+		"rehearse":         {{"/v1/rehearsals", object{"name": "vault", "signed_only": true}}},
+		"dryRunErasure":    {{"/v1/erasures/dry-run", object{"contract": "vault", "key": "deal:" + w.get("gone key")}}},
+		"dryRunProposal":   {{"/v1/proposals/" + w.proposal + "/dry-run", nil}},
+		"withdrawApproval": {{"/v1/proposals/" + w.proposal + "/withdraw", nil}},
+		"startDebugging":   {{"/v1/debug/vault", nil}},
 	}
 }
 
@@ -119,6 +121,8 @@ var changes = strings.Fields(`
 	createCoordination startCoordination rollBackCoordination createTicket rebuildFeed castVote cosign
 	createFollow changeFollow stopFollow pauseFollow resumeFollow flattenFollow armFollow disarmFollow
 	setFollowWebhook removeFollowWebhook
+	createProposal approveProposal cancelProposal setAccountControl offerContract withdrawOffer acceptContract
+	createOrganisation addMember removeMember grantOrganisationRole revokeOrganisationRole
 	createGroup addGroupMember removeGroupMember addGroupOwner removeGroupOwner addGroupItem eraseGroupItem
 	setLock commitLock rollBackLock auditLock forceLock reassignLock allowLockWriter disallowLockWriter
 	erase createSubscription updateSubscription deleteSubscription pauseSubscription resumeSubscription

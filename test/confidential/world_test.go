@@ -59,7 +59,7 @@ func newWorld(t *testing.T, options ...stacktest.Option) *world {
 	}
 	w.plant()
 	w.plantTokens()
-	w.proposal = w.last
+	w.plantProposal()
 	marker := w.eve.Call("vault", "post", object{"key": "~last", "text": "public"}).Want(http.StatusOK)
 	w.last, w.head = marker.Field("id"), marker.Field("block_num")
 	return w
@@ -149,6 +149,14 @@ func (w *world) plantTokens() {
 	w.coordination = w.alice.Post("/v1/coordinations", object{"propose": true, "participants": []object{
 		{"name": "local", "contract": "token", "changes": []object{change}},
 	}}).Want(http.StatusCreated).Field("id")
+}
+
+func (w *world) plantProposal() {
+	w.Admin.Post("/v1/accounts", `{"name":"joint","control":{"threshold":2,"accounts":["alice","bob"]}}`).
+		Want(http.StatusCreated)
+	action := object{"contract": "vault", "action": "put", "args": w.deal("proposed", "bob")}
+	w.proposal = w.alice.Post("/v1/proposals", object{"account": "joint", "actions": []object{action}}).
+		Want(http.StatusCreated).Field("id")
 }
 
 // replica starts one for an account, and returns its address and database once it has the secrets' blocks.
