@@ -81,7 +81,7 @@ func (w *world) blockOf(name string) string {
 
 // probes are the requests that could give something back although they are no GET.
 func (w *world) probes() map[string][]probe {
-	peek := object{"key": w.get("deal key")}
+	peek, removal := object{"to": "bob"}, object{"key": w.get("deal key")}
 	actions := object{"actions": []object{{"contract": "vault", "action": "peek", "args": peek}}}
 	record := w.Admin.Get("/v1/contracts/vault")
 	candidate := object{"image": record.Field("image"), "image_hash": record.Field("image_hash")}
@@ -95,7 +95,7 @@ func (w *world) probes() map[string][]probe {
 	return map[string][]probe{
 		"call":          {{"/v1/calls/vault/peek", peek}},
 		"submit":        {{"/v1/transactions", actions}},
-		"dryRunCall":    {{"/v1/dry-runs/vault/peek", peek}, {"/v1/dry-runs/vault/remove", peek}},
+		"dryRunCall":    {{"/v1/dry-runs/vault/peek", peek}, {"/v1/dry-runs/vault/remove", removal}},
 		"dryRunActions": {{"/v1/dry-runs", actions}},
 		"query": {
 			{"/v1/queries/vault/peek", peek}, {"/v1/queries/token/balance", object{"account": "bob", "symbol": "PRIV"}},

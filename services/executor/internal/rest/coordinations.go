@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -156,7 +157,9 @@ func (s *Server) sealCoordination(ctx context.Context, found *coordinator.Coordi
 		if err != nil {
 			return err
 		}
-		hidden, party = true, party || viewer.Sees(audience)
+		hidden = true
+		party = party || viewer.Sees(audience) ||
+			slices.ContainsFunc(found.Parties(), func(name string) bool { return viewer.Sees(ledger.Audience(name)) })
 	}
 	if hidden && !party {
 		found.Seal()

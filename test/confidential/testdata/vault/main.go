@@ -54,10 +54,17 @@ func main() {
 			return indenture.Fatal(a.Code, "%s", a.Text)
 		}),
 		"peek": indenture.Typed(func(c *indenture.Call, a args) error {
-			var found deal
-			if c.Get("deal:"+a.Key, &found) {
-				c.ReturnFor(indenture.For(found.To), found.Text)
+			var texts []string
+			for item := range c.Scan(indenture.Range{Prefix: "deal:"}) {
+				var found deal
+				if err := indenture.Unmarshal(item.Value, &found); err != nil {
+					return err
+				}
+				if found.To == a.To {
+					texts = append(texts, found.Text)
+				}
 			}
+			c.ReturnFor(indenture.For(a.To), texts)
 			return nil
 		}),
 	}})

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"slices"
 )
 
@@ -36,6 +37,23 @@ func (c *Coordination) LocalPrepares() (prepares []ledger.Action) {
 		}
 	}
 	return prepares
+}
+
+// Parties are the payers and payees of the changes on this ledger. They must read a coordination to agree to it.
+func (c *Coordination) Parties() (names []string) {
+	for _, leg := range c.Legs {
+		var changes []struct {
+			From string `json:"from"`
+			To   string `json:"to"`
+		}
+		if leg.Name != string(KindLocal) || jsonx.Unmarshal(leg.Changes, &changes) != nil {
+			continue
+		}
+		for _, change := range changes {
+			names = append(names, change.From, change.To)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return ledger.CheckName(name) != nil })
 }
 
 // Seal removes all changes and answers, for a reader who may not see a private leg. The other legs are the other
