@@ -166,6 +166,9 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 	if r.current == nil && (r.Rehearse || r.AbandonMigration) {
 		return fmt.Errorf("contract %s does not exist, so it has nothing to migrate", r.name)
 	}
+	if r.current == nil && r.Migrate != "" {
+		note("a new contract has no state to migrate, so %s does not run", r.Migrate)
+	}
 	if r.definition.Image != "" {
 		r.definition.Image = next.Image
 	}
