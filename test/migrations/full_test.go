@@ -49,11 +49,19 @@ func TestAMigrationOf100000RecordsSurvivesKills(t *testing.T) {
 
 func TestValidatorsVoteOnEachStep(t *testing.T) {
 	stack := stacktest.Dev(t)
-	stack.AddValidators("v1", "v2")
+	stack.AddValidators("v1", "v2", "v3")
 	b := newBook(t, stack, 2500)
 	b.want("the policy", b.Admin.Get("/v1/contracts/book").Field("policy"), "majority")
 	b.update(true, "rehearsed", "--abi", b.abi("scale", indexed), "--migrate", "scale")
 	b.wantScaled(10)
+	b.wantTop(b.size, 10)
+	b.Admin.Post("/v1/calls/book/stock?wait=60s&until=irreversible", span{1, 3}).Want(http.StatusOK)
+
+	// Finality needs all three, and v3 sees none of the records from here on.
+	b.update(true, "updated", "--abi", b.abi("scale", `,"private":true`), "--allow-breaking",
+		"--sealed-validators", "v1,v2")
+	b.Admin.Call("book", "stock", span{1, b.size}).Want(http.StatusOK)
+	b.update(true, "rehearsed", "--abi", b.abi("again", indexed+`,"private":true`), "--migrate", "again")
 	b.wantTop(b.size, 10)
 	b.Admin.Post("/v1/calls/book/stock?wait=60s&until=irreversible", span{1, 3}).Want(http.StatusOK)
 	b.MustRun("verify", "--execute")

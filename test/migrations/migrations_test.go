@@ -151,6 +151,6 @@ func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
 	}
 	b.storeTheLongestEntry()
 	admin.Get("/v1/state/sys.index").Want(http.StatusNotFound)
-	b.MustRun("verify", "--execute")
 	b.rehearseOnSealedState()
+	b.MustRun("verify", "--execute")
 }

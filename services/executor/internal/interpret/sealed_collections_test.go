@@ -73,6 +73,7 @@ func TestEntriesHaveTheirRecordsAudience(t *testing.T) {
 	s.Add(s.Chain.Run(admitted(t, s.Chain, do(moved))))
 	s.wantAudiences("map[admin,open:2 carol:2]")
 	s.wantNothingPublic()
+	s.verify()
 }
 
 func TestStepsOverSealedRecordsShowNothingAndKeepTheirReaders(t *testing.T) {
@@ -101,4 +102,5 @@ func TestStepsOverSealedRecordsShowNothingAndKeepTheirReaders(t *testing.T) {
 	s.finish()
 	s.wantAudiences("map[]")
 	s.wantNothingPublic()
+	s.verify()
 }

@@ -80,6 +80,7 @@ func main() {
 			return nil
 		},
 		"scale":   scale(nil),
+		"again":   scale(nil),
 		"refuses": scale(func() error { return indenture.Refuse("odd_record", "this one is not as it should be") }),
 		"crashes": scale(func() error {
 			os.Exit(1)
