@@ -18,7 +18,7 @@ components:
     key:
       type: http
       scheme: bearer
-      description: An API key, or an access token signed with the account's private key, which sends no transaction.
+      description: An API key, an OpenID Connect provider's token, or an access token signed with the account's private key, which sends no transaction.
   parameters:
     IdempotencyKey:
       name: Idempotency-Key
@@ -1359,6 +1359,7 @@ tags:
   - {name: Organisations, description: "Accounts with members, admins and roles of their own."}
   - {name: Proposals, description: "How an account under shared control acts: one controller proposes, and others approve."}
   - {name: Runtime, description: "See why a contract failed, and try its next version on past transactions."}
+  - {name: Sign-on, description: OpenID Connect. A listed provider's token works wherever an API key does.}
   - {name: Subscriptions, description: "Have the feed delivered to a webhook or to NATS. An account sees its own, and an admin all."}
   - {name: Validators, description: "See who validates. Validators themselves vote and cosign here."}
 paths:
@@ -3050,6 +3051,7 @@ paths:
                   organisation: {type: string}
                   organisation_roles: {type: array, items: {type: string}}
                   controls: {type: array, items: {type: string}, description: "The accounts that it controls, directly or through others."}
+                  token_expires: {type: string, format: date-time, description: Of an OpenID Connect provider's token.}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
   /v1/viewers/{account}:
@@ -3942,6 +3944,46 @@ paths:
                     origin: 9f2c…
                     action: {contract: escrow, action: refund, args: {id: 7}}
                     status: waiting
+                next: null
+        default: {$ref: "#/components/responses/Refused"}
+  /v1/sign-on:
+    get:
+      tags: [Sign-on]
+      operationId: listLogins
+      summary: List the providers at which a person can sign in to the dashboard
+      security: []
+      responses:
+        "200":
+          description: All of them. One that has not answered yet has no endpoints.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [items, next]
+                properties:
+                  items:
+                    type: array
+                    items:
+                      type: object
+                      required: [name, label, issuer, client_id, scope]
+                      properties:
+                        name: {type: string, description: "The dashboard's redirect URI is `/sign-on/{name}`."}
+                        label: {type: string}
+                        issuer: {type: string}
+                        client_id: {type: string}
+                        scope: {type: string}
+                        authorization_endpoint: {type: string}
+                        token_endpoint: {type: string}
+                  next: {type: string, nullable: true}
+              example:
+                items:
+                  - name: acme
+                    label: Acme
+                    issuer: https://login.acme.example
+                    client_id: indenture
+                    scope: openid
+                    authorization_endpoint: https://login.acme.example/authorize
+                    token_endpoint: https://login.acme.example/token
                 next: null
         default: {$ref: "#/components/responses/Refused"}
   /v1/subscriptions:

@@ -17,7 +17,7 @@ components:
     key:
       type: http
       scheme: bearer
-      description: An API key, or an access token signed with the account's private key, which sends no transaction.
+      description: An API key, an OpenID Connect provider's token, or an access token signed with the account's private key, which sends no transaction.
   parameters:
     IdempotencyKey:
       name: Idempotency-Key

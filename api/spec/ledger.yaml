@@ -26,6 +26,7 @@ paths:
                   organisation: {type: string}
                   organisation_roles: {type: array, items: {type: string}}
                   controls: {type: array, items: {type: string}, description: "The accounts that it controls, directly or through others."}
+                  token_expires: {type: string, format: date-time, description: Of an OpenID Connect provider's token.}
               example: {account: alice, key_id: 1b6453f0, roles: [contract_developer], read_only: false}
         default: {$ref: "#/components/responses/Refused"}
   /v1/viewers/{account}:

@@ -60,6 +60,13 @@ groups:
         annotations:
           summary: "A scheduled action has been due for {{ $value }} seconds, and has not run."
 
+      - alert: IndentureProviderDown
+        expr: max by (job) (indenture_oidc_providers_down) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The keys of an OpenID Connect provider cannot be fetched."
+
       - alert: IndentureOldLocks
         expr: max by (job) (indenture_executor_locks_old{service="executor"}) > 0
         for: 1m

@@ -31,6 +31,19 @@ tests:
             exp_annotations: {summary: "The circuit breaker of escrow is open, so its calls wait."}
       - {alertname: IndentureBreakerOpen, eval_time: 4m}
 
+  - name: a provider is down
+    interval: 1m
+    input_series:
+      - {series: 'indenture_oidc_providers_down{job="indenture", service="executor"}', values: 0 1x11 0}
+    alert_rule_test:
+      - {alertname: IndentureProviderDown, eval_time: 9m}
+      - alertname: IndentureProviderDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture}
+            exp_annotations: {summary: "The keys of an OpenID Connect provider cannot be fetched."}
+      - {alertname: IndentureProviderDown, eval_time: 13m}
+
   - name: missing quorum
     interval: 1m
     input_series:

@@ -33,7 +33,7 @@ type route struct {
 func New(services Services, log *slog.Logger, metrics prometheus.Registerer) *Gateway {
 	site := routing.NewRouter(log.With("service", "gateway"),
 		prometheus.WrapRegistererWith(prometheus.Labels{"service": "gateway"}, metrics))
-	siteRoutes(site)
+	siteRoutes(site, &dashboard{executor: services.Executor})
 	return &Gateway{services: services, site: site, routes: []route{
 		{"/v1/accounts", services.Registry},
 		{"/v1/contracts", services.Registry},

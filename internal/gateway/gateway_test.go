@@ -95,6 +95,23 @@ func TestAServiceThatIsDownIsNamed(t *testing.T) {
 	expect("/nothing", 404, "unknown_route")
 }
 
+func TestThePageMayReachTheProvidersTokenEndpoints(t *testing.T) {
+	executor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"items":[{"name":"down"},{"token_endpoint":"https://login.example.com:8443/a;b?c"}]}`)
+	}))
+	front := open(t, gateway.Config{ExecutorURL: executor.URL, RegistryURL: executor.URL, EventsURL: executor.URL})
+	for _, path := range []string{"/", "/sign-on/acme?code=c"} {
+		answer := httptest.NewRecorder()
+		front.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil))
+		policy := answer.Header().Get("Content-Security-Policy")
+		if !strings.Contains(answer.Body.String(), "main.js") ||
+			!strings.HasSuffix(policy, "; connect-src 'self' https://login.example.com:8443") {
+			t.Errorf("%s: got %d with the policy %s", path, answer.Code, policy)
+		}
+		executor.Close() // what it last said still holds
+	}
+}
+
 // closedAtEnd is a body as the server leaves it once the answer has begun.
 type closedAtEnd struct {
 	*strings.Reader

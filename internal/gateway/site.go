@@ -29,7 +29,7 @@ var swaggerFiles = sync.OnceValue(func() http.Handler {
 })
 
 // siteRoutes adds what anyone may read.
-func siteRoutes(router chi.Router) {
+func siteRoutes(router chi.Router, page http.Handler) {
 	router.Get("/openapi.yaml", file("application/yaml", api.Specification))
 	router.Get("/docs", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", docsPolicy)
@@ -38,8 +38,9 @@ func siteRoutes(router chi.Router) {
 	router.Get("/docs/", http.RedirectHandler("/docs", http.StatusMovedPermanently).ServeHTTP)
 	router.Get("/docs/docs.js", file("text/javascript; charset=utf-8", docsScript))
 	router.Get("/docs/{file}", func(w http.ResponseWriter, r *http.Request) { swaggerFiles().ServeHTTP(w, r) })
-	router.Get("/", web.Serve)
-	router.Get("/assets/*", web.Serve)
+	router.Get("/", page.ServeHTTP)
+	router.Get("/sign-on/{provider}", page.ServeHTTP)
+	router.Get("/assets/*", web.ServeAsset)
 }
 
 func file(contentType string, content []byte) http.HandlerFunc {

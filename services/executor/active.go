@@ -104,6 +104,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			},
 			Votes: votes, Host: containers, Coordinator: s.coordinator, Now: env.Now, Term: ctx,
 		}
+		server.Keys.Providers = s.providers
 		upgrade := upgrader{chain: ledgerChain, votes: votes, send: s.keys.asLedger(server.Admitter), log: env.Log}
 		if len(ledgerChain.Tip().Validators) == 0 {
 			upgrade.run(ctx) // before the first caller, who then meets no old rule

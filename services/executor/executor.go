@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/oidc"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/node"
@@ -26,6 +27,7 @@ type Service struct {
 	store       *pgstore.Store
 	config      Config
 	keys        *keys
+	providers   oidc.Providers
 	witness     *witness.File
 	coordinator *coordinator.Coordinator
 }
@@ -36,11 +38,15 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		config.Host.Complete(), config.Quotas.Check()); err != nil {
 		return nil, err
 	}
+	providers, err := oidc.Load(config.Node.OIDCProviders, env)
+	if err != nil {
+		return nil, err
+	}
 	db, err := pgstore.Open(ctx, config.DatabaseURL)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{config: config, env: env, store: db}
+	s := &Service{config: config, env: env, store: db, providers: providers}
 	s.Node = node.New(env, db, config.AdvertiseURL, s.serveTerm)
 	stored, err := db.LedgerID(ctx)
 	if err == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/oidc"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/executor/internal/admit"
@@ -66,6 +67,8 @@ type Validator struct {
 	// wanted passes from one term to the next, and none is wanted before refillAt.
 	wanted   wanted
 	refillAt time.Time
+
+	providers oidc.Providers
 }
 
 // OpenValidator migrates the database and reads the key.
@@ -74,6 +77,10 @@ func OpenValidator(ctx context.Context, config ValidatorConfig, env service.Env)
 		return nil, err
 	}
 	v := &Validator{config: config, env: env}
+	v.providers, err = oidc.Load(config.Node.OIDCProviders, env)
+	if err != nil {
+		return nil, err
+	}
 	if config.KeyFile != "" {
 		v.key, err = keyfile.ReadKey[ed25519.PrivateKey](config.KeyFile)
 		if err != nil {
@@ -158,6 +165,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error { return follower.Run(ctx) })
 	tasks.Go(func() error { return v.watchGaps(ctx, followed, executor, follower.CaughtUp()) })
+	tasks.Go(func() error { return v.providers.Run(ctx) })
 	if v.key != nil {
 		tasks.Go(func() error { return v.keepHistory(ctx, followed, maySign) })
 	}
@@ -169,6 +177,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 		}
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
+	keys.Providers = v.providers
 	shares := share.New(v.store.Pool.ReadConnections(), env.Metrics)
 	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Shares: shares, Now: env.Now, Term: ctx}
 	t.Open(ctx, server.Handler())

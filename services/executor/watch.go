@@ -21,6 +21,8 @@ func (s *Service) Run(ctx context.Context) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return s.Node.Run(ctx) })
 	tasks.Go(func() error { return s.watch(ctx) })
+	// A standby follows them too, so that it has their keys if it takes over during their outage.
+	tasks.Go(func() error { return s.providers.Run(ctx) })
 	tasks.Go(func() error {
 		for sleep.For(ctx, node.LeaseInterval/2) {
 			if err := s.witnessActive(ctx); err != nil {

@@ -96,6 +96,7 @@ var table = []rule{
 	{"getReadiness", anybody, "", "", nil},
 	{"getMetrics", anybody, "", "", nil}, // on loopback
 	{"getSpecification", anybody, "", "", nil},
+	{"listLogins", anybody, "", "", nil},
 
 	{"createAccount", admin, "", `{"name":"a$N"}`, nil},
 	{"listAccounts", readers, "", "", nil},

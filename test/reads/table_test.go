@@ -48,6 +48,7 @@ var table = []read{
 	get("getReadiness", "/readyz"),
 	get("getMetrics", "/metrics"),
 	get("getSpecification", "/openapi.yaml"),
+	get("listLogins", "/v1/sign-on"),
 
 	get("whoami", "/v1/whoami"),
 	get("getViewer", "/v1/viewers/olga"),

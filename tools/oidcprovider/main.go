@@ -1,4 +1,4 @@
-// Oidcprovider runs ZITADEL's certified OpenID Connect provider for the tests of single sign-on. It is a
+// Oidcprovider runs the provider of ZITADEL's OpenID Connect library for the tests of sign-on. It is a
 // module of its own, so that the provider stays out of the product.
 //
 // It prints its issuer on loopback, and ends when its input closes. Any name signs in with the password

@@ -22,6 +22,8 @@ type Identity struct {
 	Service  bool     `json:"service,omitzero"`
 	// AccessToken is set where a private key signed the bearer token.
 	AccessToken bool `json:"access_token,omitzero"`
+	// TokenExpires is set where the bearer token is an OpenID Connect provider's.
+	TokenExpires time.Time `json:"token_expires,omitzero"`
 	// Expires and Scope are the key's.
 	Expires time.Time    `json:"expires,omitzero"`
 	Scope   ledger.Scope `json:"scope,omitzero"`

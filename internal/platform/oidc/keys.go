@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
-	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -66,7 +65,6 @@ type provider struct {
 	audiences []string
 	log       *slog.Logger
 	now       func() time.Time
-	up        prometheus.Gauge
 	client    *http.Client
 	demands   *rate.Limiter
 	known     atomic.Pointer[knowledge]
@@ -76,9 +74,9 @@ type provider struct {
 	fetching chan struct{}
 }
 
-func newProvider(config Config, env service.Env, up prometheus.Gauge) *provider {
+func newProvider(config Config, env service.Env) *provider {
 	p := &provider{
-		Config: config, audiences: config.Audiences, log: env.Log.With("provider", config.Name), now: env.Now, up: up,
+		Config: config, audiences: config.Audiences, log: env.Log.With("provider", config.Name), now: env.Now,
 		demands: rate.NewLimiter(rate.Every(demandInterval), demandBurst),
 		// A redirect could lead from HTTPS to plain HTTP.
 		client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
@@ -128,10 +126,7 @@ func (p *provider) update() {
 	defer cancel()
 	before := *p.known.Load()
 	after, err := p.fetch(ctx)
-	if err == nil {
-		p.up.Set(1)
-	} else {
-		p.up.Set(0)
+	if err != nil {
 		after = before
 		after.current, after.failed = false, true
 	}

@@ -169,7 +169,7 @@ func TestATokenMustBeRightInEveryPart(t *testing.T) {
 func following(t *testing.T, providers Providers) {
 	ctx, stop := context.WithCancel(t.Context())
 	t.Cleanup(stop)
-	go providers.Run(ctx)
+	go func() { _ = providers.Run(ctx) }()
 	synctest.Wait()
 }
 

@@ -51,28 +51,41 @@ type Providers struct {
 
 // Load reads the file of providers, if path names one. It asks no provider, so none has to be up.
 func Load(path string, env service.Env) (Providers, error) {
-	if path == "" {
-		return Providers{}, nil
+	configs, err := read(path)
+	if err != nil {
+		return Providers{}, fmt.Errorf("--oidc-providers: %w", err)
 	}
-	var configs []Config
+	providers := Providers{now: env.Now}
+	for _, config := range configs {
+		providers.all = append(providers.all, newProvider(config, env))
+	}
+	promauto.With(env.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "indenture_oidc_providers_down", Help: "OpenID Connect providers whose keys could not be fetched.",
+	}, providers.down)
+	return providers, nil
+}
+
+func (p Providers) down() (count float64) {
+	for _, one := range p.all {
+		if one.known.Load().failed {
+			count++
+		}
+	}
+	return count
+}
+
+func read(path string) (configs []Config, err error) {
+	if path == "" {
+		return nil, nil
+	}
 	text, err := textfile.Read(path)
 	if err == nil {
 		err = jsonx.UnmarshalFile(text, &configs, jsonx.UnmarshalStrict)
 	}
-	if err == nil {
-		err = check(configs)
-	}
 	if err != nil {
-		return Providers{}, fmt.Errorf("--oidc-providers: %w", err)
+		return nil, err
 	}
-	up := promauto.With(env.Metrics).NewGaugeVec(prometheus.GaugeOpts{
-		Name: "indenture_oidc_provider_up", Help: "Whether the last request for a provider's keys succeeded.",
-	}, []string{"provider"})
-	providers := Providers{now: env.Now}
-	for _, config := range configs {
-		providers.all = append(providers.all, newProvider(config, env, up.WithLabelValues(config.Name)))
-	}
-	return providers, nil
+	return configs, check(configs)
 }
 
 func check(configs []Config) error {
@@ -118,14 +131,18 @@ func checkURL(what, text string, plain bool) error {
 	return fmt.Errorf("%s must look like https://login.example.com, not %.200q", what, text)
 }
 
-// Run keeps every provider's keys fresh until ctx ends.
-func (p Providers) Run(ctx context.Context) {
+// Run keeps every provider's keys fresh until ctx ends. An outage is no error.
+func (p Providers) Run(ctx context.Context) error {
 	var group sync.WaitGroup
 	for _, one := range p.all {
 		group.Go(func() { one.follow(ctx) })
 	}
 	group.Wait()
+	return nil
 }
+
+// LoginsPath is the route that answers with Providers.Logins.
+const LoginsPath = "/v1/sign-on"
 
 // Login is what a browser needs to sign in at a provider. The endpoints are empty until it has answered.
 type Login struct {

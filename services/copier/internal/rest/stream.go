@@ -53,6 +53,9 @@ func (s *Server) StreamJournal(w http.ResponseWriter, r *http.Request, id string
 	defer cancel()
 	defer context.AfterFunc(s.Running, cancel)()
 
+	ctx, release := auth.Until(ctx, auth.From(ctx).Ends())
+	defer release()
+
 	httpx.BeginEventStream(w)
 	s.stream(ctx, w, auth.Bearer(r), f.Num, after)
 }

@@ -30,14 +30,14 @@ type Reader struct {
 	Account, KeyID string
 	// KeyDigest tells the key from a later one with its id. Where it is empty, Admit finds it.
 	KeyDigest string
+	// Ends is when the key, its token or the ticket expires, if ever.
+	Ends time.Time
 	// Ticket is nil unless the reader came with one.
 	Ticket *Ticket
 }
 
 // ErrRevoked ends the streams of a key that the ledger no longer lists.
 var ErrRevoked = problem.New(http.StatusUnauthorized, "unauthenticated", "the key has been revoked")
-
-var errExpired = problem.New(http.StatusUnauthorized, "unauthenticated", "the key has expired")
 
 var (
 	accountPrefix = ledger.AccountKey("").Key
@@ -79,7 +79,9 @@ func NewStreams(source *client.Client, limit int, usage *share.Usage, registerer
 // is published, or with a 429 problem when the stream must give way to another account's. head is a
 // block that the ledger had reached before the call. The caller ends ctx when the stream is over.
 func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context.Context, error) {
+	ctx, release := auth.Until(ctx, reader.Ends)
 	ctx, end := context.WithCancelCause(ctx)
+	context.AfterFunc(ctx, release)
 	admitted := &stream{Reader: reader, since: head, end: end}
 	if err := s.add(admitted); err != nil {
 		end(err)
@@ -98,10 +100,6 @@ func (s *Streams) Admit(ctx context.Context, reader Reader, head int64) (context
 	if err != nil {
 		end(err)
 		return nil, err
-	}
-	if !key.Expires.IsZero() {
-		expiry := time.AfterFunc(time.Until(key.Expires), func() { end(errExpired) })
-		context.AfterFunc(ctx, func() { expiry.Stop() })
 	}
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -124,7 +122,7 @@ func (s *Streams) key(ctx context.Context, name, keyID string) (ledger.Credentia
 	case key == nil:
 		return ledger.Credential{}, ErrRevoked
 	case key.Expired(time.Now()):
-		return *key, errExpired
+		return *key, auth.ErrExpired
 	default:
 		return *key, nil
 	}

@@ -15,7 +15,8 @@ import (
 )
 
 // EventSource reconnects to the URL that it was given, however much later. So a ticket stays good
-// while a stream uses it and for TicketIdleLife after, but never beyond TicketMaxLife.
+// while a stream uses it and for TicketIdleLife after, but never beyond TicketMaxLife, or the expiry of
+// the key or token that asked for it.
 const (
 	TicketIdleLife       = 5 * time.Minute
 	TicketMaxLife        = 12 * time.Hour
@@ -69,8 +70,14 @@ func (t *Tickets) Issue(ctx context.Context, tx pgx.Tx, holder Reader) (string, 
 		return "", time.Time{}, problem.New(http.StatusForbidden, "forbidden", "a ticket needs an account's key")
 	}
 	secret, now := ticketPrefix+rand.Text(), t.now().UTC()
-	hash, expires := sha256.Sum256([]byte(secret)), now.Add(TicketIdleLife)
-	tag, err := tx.Exec(ctx, insertTicket, hash[:], holder.Account, holder.KeyID, expires, now.Add(TicketMaxLife),
+	hash, expires, ends := sha256.Sum256([]byte(secret)), now.Add(TicketIdleLife), now.Add(TicketMaxLife)
+	if !holder.Ends.IsZero() && holder.Ends.Before(ends) {
+		ends = holder.Ends
+	}
+	if ends.Before(expires) {
+		expires = ends
+	}
+	tag, err := tx.Exec(ctx, insertTicket, hash[:], holder.Account, holder.KeyID, expires, ends,
 		MaxTicketsPerAccount, holder.KeyDigest)
 	if err == nil && tag.RowsAffected() == 0 {
 		err = problem.New(http.StatusTooManyRequests, "too_many_tickets",
@@ -87,6 +94,7 @@ func (t *Tickets) Redeem(ctx context.Context, secret string) (Reader, error) {
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = errTicket
 	}
+	reader.Ends = reader.Ticket.ends
 	return reader, err
 }
 

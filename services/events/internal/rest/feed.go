@@ -38,7 +38,7 @@ func (s *Server) GetFeedStatus(w http.ResponseWriter, r *http.Request) {
 func (s *Server) CreateTicket(w http.ResponseWriter, r *http.Request, _ api.CreateTicketParams) {
 	w.Header().Set("Cache-Control", "no-store")
 	caller := auth.From(r.Context())
-	holder := access.Reader{Account: caller.Account, KeyID: caller.KeyID}
+	holder := access.Reader{Account: caller.Account, KeyID: caller.KeyID, Ends: caller.Ends()}
 	if !caller.Service {
 		var err error
 		holder.KeyDigest, err = s.Streams.KeyDigest(r.Context(), caller.Account, caller.KeyID)

@@ -70,5 +70,5 @@ func (s *Server) identify(r *http.Request, ticket string) (access.Reader, error)
 	if err != nil || caller.Service {
 		return access.Reader{}, err
 	}
-	return access.Reader{Account: caller.Account, KeyID: caller.KeyID}, nil
+	return access.Reader{Account: caller.Account, KeyID: caller.KeyID, Ends: caller.Ends()}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -12,12 +13,16 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/oidc"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
 
 // Keys checks bearer tokens against the committed state. It implements auth.Authenticator.
 type Keys struct {
+	// Providers are those whose tokens count. Set them before the first use.
+	Providers oidc.Providers
+
 	chain        *chain.Chain
 	serviceToken ledger.Hash
 	now          func() time.Time
@@ -30,7 +35,7 @@ func NewKeys(followed *chain.Chain, serviceToken string, requestsPerSecond int, 
 		rates: rates{perSecond: requestsPerSecond}}
 }
 
-// Authenticate takes the services' token, an API key or an access token, and counts one request.
+// Authenticate takes the services' token, an API key or a JWT, and counts one request.
 func (k *Keys) Authenticate(ctx context.Context, bearer string) (auth.Identity, error) {
 	identity, err := k.Recheck(ctx, bearer)
 	if err == nil && !identity.Service {
@@ -47,7 +52,7 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 	}
 	name, isAPIKey := ledger.APIKeyAccount(bearer)
 	if !isAPIKey && strings.Count(bearer, ".") == 2 {
-		return k.accessToken(ctx, bearer)
+		return k.token(ctx, bearer)
 	}
 	if isAPIKey {
 		account, err := k.chain.Account(ctx, name)
@@ -61,6 +66,20 @@ func (k *Keys) Recheck(ctx context.Context, bearer string) (auth.Identity, error
 		}
 	}
 	return auth.Identity{}, unauthenticated("the API key is not valid")
+}
+
+// token takes a provider's token, or an account's own.
+func (k *Keys) token(ctx context.Context, bearer string) (auth.Identity, error) {
+	token, err := k.Providers.Verify(ctx, bearer)
+	if errors.Is(err, oidc.ErrOwnToken) {
+		return k.accessToken(ctx, bearer)
+	}
+	if err != nil {
+		return auth.Identity{}, err
+	}
+	identity, err := k.Login(ctx, token.Issuer, token.Subject)
+	identity.TokenExpires = token.Expires
+	return identity, err
 }
 
 // accessToken identifies an account by its public key.

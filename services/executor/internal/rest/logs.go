@@ -53,7 +53,7 @@ func (s *Server) GetLogs(w http.ResponseWriter, r *http.Request, contract string
 		ctx = held
 	}
 	beginLines(w)
-	s.writeLogs(ctx, w, record, tail, follow)
+	s.writeLogs(ctx, w, auth.Bearer(r), record, tail, follow)
 }
 
 // findLog is requireOwner, but also finds the caller's own attempt to create a contract of that name.
@@ -66,7 +66,20 @@ func (s *Server) findLog(ctx context.Context, name string) (*ledger.Contract, er
 	return record, err
 }
 
-func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, record *ledger.Contract, tail int, follow bool) {
+// recheckReader lets a key be replaced under its stream, but a provider's token must itself stay good.
+func (s *Server) recheckReader(ctx context.Context, bearer string, record *ledger.Contract) error {
+	caller := auth.From(ctx)
+	if !caller.TokenExpires.IsZero() {
+		if _, err := s.Keys.Recheck(ctx, bearer); err != nil {
+			return err
+		}
+	}
+	return s.recheckOwner(ctx, caller, record, false)
+}
+
+func (s *Server) writeLogs(
+	ctx context.Context, w http.ResponseWriter, bearer string, record *ledger.Contract, tail int, follow bool,
+) {
 	controller := http.NewResponseController(w)
 	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
 	lines, next, grown := s.Host.Logs(record, 0, tail)
@@ -75,7 +88,7 @@ func (s *Server) writeLogs(ctx context.Context, w http.ResponseWriter, record *l
 	defer recheck.Stop()
 	for {
 		// Check after taking the lines, so that none printed after a revocation is sent.
-		if err := s.recheckOwner(ctx, auth.From(ctx), record, false); err != nil {
+		if err := s.recheckReader(ctx, bearer, record); err != nil {
 			closing := host.LogLine{Time: s.Now().UTC(), Stream: "executor",
 				Text: "the log is closed: " + reasonOf(err)}
 			lines, follow = []host.LogLine{closing}, false

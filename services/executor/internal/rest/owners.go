@@ -43,8 +43,8 @@ func (s *Server) recheckOwner(ctx context.Context, caller auth.Identity, record 
 		return problem.New(http.StatusUnauthorized, "unauthenticated", "the keys of %s have been revoked",
 			caller.Account)
 	}
-	if !caller.Expires.IsZero() && !now.Before(caller.Expires) {
-		return problem.New(http.StatusUnauthorized, "unauthenticated", "the key has expired")
+	if ends := caller.Ends(); !ends.IsZero() && !now.Before(ends) {
+		return auth.ErrExpired
 	}
 	current, err := s.Chain.Contract(ctx, record.Name)
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/idempotency"
+	"github.com/indenture/indenture/internal/platform/oidc"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/routing"
 	"github.com/indenture/indenture/internal/platform/share"
@@ -65,6 +66,7 @@ func (s *Server) Handler() http.Handler {
 	routes = routes.With(hideIndexEntries)
 	HandlerWithOptions(s, ChiServerOptions{BaseRouter: routes, ErrorHandlerFunc: s.parameterError})
 	routes.Get("/v1/locks/", s.refuseEmptyLockKey)
+	router.Get(oidc.LoginsPath, s.listLogins)
 	return router
 }
 

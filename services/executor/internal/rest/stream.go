@@ -97,6 +97,8 @@ func (s *Server) StreamBlocks(w http.ResponseWriter, r *http.Request, params api
 		defer leave()
 		ctx = held
 	}
+	ctx, release := auth.Until(ctx, auth.From(ctx).Ends())
+	defer release()
 	beginLines(w)
 	defer func() { _ = f.controller.SetWriteDeadline(time.Time{}) }()
 	if err := f.follow(ctx, auth.Bearer(r)); ctx.Err() == nil {
