@@ -43,8 +43,14 @@ type RevokeKey struct {
 }
 
 // CheckRole says why role is none.
-func CheckRole(role string) error {
-	roles := []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator, ledger.RoleAuditor}
+func CheckRole(role string) error { return CheckRoleUnder(ledger.NewestRules, role) }
+
+// CheckRoleUnder is CheckRole under any rules. Validators of release 1 compare its words.
+func CheckRoleUnder(rules ledger.Rules, role string) error {
+	roles := []string{ledger.RoleAdmin, ledger.RoleDeveloper, ledger.RoleValidator}
+	if rules.Has(ledger.SealedParts) {
+		roles = append(roles, ledger.RoleAuditor)
+	}
 	if !slices.Contains(roles, role) {
 		return fmt.Errorf("no role %.80q; the roles are %s", role, strings.Join(roles, ", "))
 	}

@@ -24,7 +24,7 @@ func FromBlocks(c *stacktest.Client, from, to int64) (s Sequence) {
 	return s
 }
 
-// AddBlock appends the messages of the next block.
+// AddBlock appends the messages of the next block, as an outsider gets them.
 func (s *Sequence) AddBlock(block *ledger.Block) {
 	base := consumer.Message{BlockNum: block.Num, BlockTime: block.Time}
 	accepted := base
@@ -39,6 +39,7 @@ func (s *Sequence) AddBlock(block *ledger.Block) {
 		taken.Implicit = taken.Scheduled || receipt.Sender == ledger.SystemAccount
 		applied.Type, applied.ID, applied.Sender, applied.Status = consumer.ApplyTrx, taken.ID, receipt.Sender,
 			string(receipt.Status)
+		applied.Sealed = receipt.IsSealed()
 		for _, trace := range receipt.Actions {
 			applied.Actions = append(applied.Actions, fromTrace(trace))
 		}
@@ -61,7 +62,7 @@ func (s *Sequence) AddBlock(block *ledger.Block) {
 func fromTrace(trace ledger.Trace) consumer.Action {
 	action := consumer.Action{
 		Receiver: trace.Receiver, Code: trace.Code, Action: trace.Action, Auth: []string{trace.Sender},
-		Version: trace.Version, Depth: trace.Depth, Args: []byte(trace.Args),
+		Version: trace.Version, Depth: trace.Depth, Args: []byte(trace.Args), Private: trace.Private,
 	}
 	for _, event := range trace.Events {
 		action.Events = append(action.Events,

@@ -2,7 +2,6 @@ package accounts
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -55,11 +54,8 @@ func governAsAdmin(c *contract.Context) error {
 // grant replaces an earlier grant of the same role.
 func (a *account) grant(c *contract.Context, grant ledger.Grant) error {
 	grant.Until = grant.Until.UTC()
-	if err := system.CheckRole(grant.Role); err != nil {
+	if err := system.CheckRoleUnder(c.Rules, grant.Role); err != nil {
 		return ledger.Refuse("unknown_role", grant.Role, err)
-	}
-	if grant.Role == ledger.RoleAuditor && !c.Rules.Has(ledger.SealedParts) {
-		return ledger.Refuse("unknown_role", grant.Role, errors.New("the role auditor needs version 2 of the rules"))
 	}
 	if grant.Role == ledger.RoleValidator && !grant.Until.IsZero() {
 		return ledger.Refuse("invalid_until/validator", grant.Role)

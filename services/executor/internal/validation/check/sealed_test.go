@@ -265,3 +265,29 @@ func TestAPanelMustBeLargeEnoughAndStaySo(t *testing.T) {
 		t.Errorf("the removal of a second of three got %v", refusal)
 	}
 }
+
+func TestAPrivateProposalNeedsTheWholeSetsQuorumFromThoseWhoMaySeeIt(t *testing.T) {
+	for _, test := range []struct {
+		voters []string
+		passes bool
+	}{{panel, true}, {[]string{"v1", "v2", "v4"}, false}} {
+		c := vaults(t)
+		c.Commit(c.Signed("admin", system.Accounts("create", system.CreateAccount{
+			Name: "fund", Control: &ledger.Control{Threshold: 2, Accounts: []string{"admin", "alice"}},
+		})), checktest.Validators...)
+		proposed := private(c, system.Proposals("propose",
+			system.Propose{Account: "fund", Actions: []ledger.Action{hide("vault", "a")}}))
+		c.Commit(proposed, panel...)
+		approved := c.Signed("admin", system.Proposals("approve", system.ProposalID{ID: proposed.Receipt.ID}))
+		if approved.Receipt.Error != nil || !approved.Requirement.Met(panel, 4) || approved.Requirement.Admits("v4") {
+			t.Fatalf("it ends with %v, and asks for %+v", approved.Receipt.Error, approved.Requirement)
+		}
+		c.Commit(approved, test.voters...)
+		for _, name := range []string{"v1", "v4"} {
+			n, err := followAs(t, c, name, nil)
+			if (err == nil) != test.passes || strings.Contains(n.shown.String(), secret) != (name == "v1") {
+				t.Errorf("%s, with the votes of %v: %v", name, test.voters, err)
+			}
+		}
+	}
+}

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
@@ -101,5 +103,31 @@ func TestAValidatorDoesNotTakeTheExecutorsWord(t *testing.T) {
 		if agrees(sound) != want {
 			t.Errorf("with its clock %s ahead, it votes: %v", skew, !want)
 		}
+	}
+}
+
+// To a validator without them, the sealed keys of a contract look absent, and a result that ignores them looks right.
+func TestAValidatorThatLacksAContractsSealedValuesDoesNotVoteOnIt(t *testing.T) {
+	source := checktest.Governed(t)
+	source.Commit(source.Signed("admin", system.Contracts("update", system.UpdateContract{
+		Name: "open", AllowBreaking: true,
+		Definition: system.Definition{ABI: jsonx.Raw(`{"abi":1,"private":false,"actions":{"do":{}}}`)},
+	})))
+	sealed := source.Commit(source.Signed("alice", checktest.Do("open", checktest.Script{Effects: contract.Effects{
+		Writes: map[string]jsonx.Raw{"k": jsonx.Raw("1")}, Audiences: map[string]ledger.Audience{"k": "alice"},
+	}})))
+	sealed.Entries[0].Parts = nil
+	read := checktest.Do("guarded", checktest.Script{Copy: &ledger.Key{Contract: "open", Key: "k"}})
+	reply, _, err := voterOn(source).Answer(t.Context(), ballotFor(source, source.Signed("alice", read)))
+	if len(reply.Results) == 0 {
+		t.Errorf("what an unguarded contract holds is the executor's word, yet it does not vote: %+v, %v", reply, err)
+	}
+
+	source.Commit(source.Signed("admin", system.Contracts("update", system.UpdateContract{
+		Name: "open", Definition: system.Definition{Policy: ledger.PolicyMajority},
+	})), checktest.Validators...)
+	reply, _, err = voterOn(source).Answer(t.Context(), ballotFor(source, source.Signed("alice", read)))
+	if len(reply.Results) > 0 || reply.Differs != nil || reply.Lacks != "open" {
+		t.Errorf("it replies %+v, %v", reply, err)
 	}
 }
