@@ -2002,7 +2002,7 @@ type Membership struct {
 
 // NewAccount defines model for NewAccount.
 type NewAccount struct {
-	// APIKey Whether it gets an API key. By default true, except beside `control` or `oidc`.
+	// APIKey Whether it gets an API key. Beside `control` or `oidc` it gets none if this is left out.
 	APIKey *bool `json:"api_key,omitempty"`
 
 	// Control Any `threshold` of up to 32 `accounts` decide for the account, which has no keys.

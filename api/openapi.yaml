@@ -280,7 +280,7 @@ components:
       properties:
         name: {type: string, description: "1 to 64 of a-z, digits and, after the first, `._-`."}
         public_key: {type: string, description: "Ed25519 or P-256, in base64, hexadecimal or PEM."}
-        api_key: {type: boolean, description: "Whether it gets an API key. By default true, except beside `control` or `oidc`."}
+        api_key: {type: boolean, default: true, description: "Whether it gets an API key. Beside `control` or `oidc` it gets none if this is left out."}
         read_only: {type: boolean, description: Its keys can only read.}
         roles: {type: array, items: {type: string}}
         oidc: {$ref: "#/components/schemas/Login"}

@@ -58,7 +58,7 @@ func TestProposalsWhereThereAreValidators(t *testing.T) {
 	for symbol, private := range map[string]string{"OPEN": "false", "HUSH": "true"} {
 		term.run("call token create decimals:=0 symbol=" + symbol + " private:=" + private)
 		term.run("call token issue to=fund amount=100 symbol=" + symbol)
-		id := amy.json("call token transfer to=ben amount=30 --for fund symbol=" + symbol).field("id")
+		id := amy.json("call token transfer to=ben amount=30 symbol=" + symbol + " --for fund").field("id")
 		ben.run("proposal dry-run " + id).says(`"70"`)
 		ben.with("INDENTURE_SIGNING_KEY=amy.pem").fails("not a key of account", "proposal approve "+id)
 		run := ben.json("proposal approve "+id).has("status", "executed")

@@ -98,7 +98,10 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 	described := definition.ImageHash != "" && definition.ABI != nil
 	err := s.requireWritingKey(ctx, ledger.ContractsContract, "create", "update")
 	if problem.StatusOf(err) == http.StatusForbidden && described {
-		return []string{"the image was not checked, since this key is read-only or has too narrow a scope"}, nil
+		if auth.From(ctx).ReadOnly {
+			return []string{"the image was not checked, since this key is read-only"}, nil
+		}
+		return []string{"the image was not checked, since this key's scope does not let it change contracts"}, nil
 	} else if err != nil {
 		return nil, err
 	}
