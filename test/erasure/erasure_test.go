@@ -15,6 +15,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/testkit/needs"
 	"github.com/indenture/indenture/internal/testkit/stacktest"
@@ -50,6 +51,35 @@ WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
 		}
 	}
 	return tables
+}
+
+func eraseAfterAnIndexCameAndWent(t *testing.T, stack *stacktest.Stack, conn *pgx.Conn, auditor *stacktest.Client) {
+	admin := stack.Admin
+	admin.Call("crm", "save", `{"id":"4","name":"Zed Orlopquist","partner":"zed"}`).Want(http.StatusOK)
+	update := func(document string) {
+		admin.Do(http.MethodPut, "/v1/contracts/crm?allow_breaking=true", `{"abi":`+document+`}`).Want(http.StatusOK)
+		stack.MustRun("contract", "progress", "crm", "--wait")
+	}
+	usual := admin.Get("/v1/contracts/crm").Field("abi")
+	update(strings.Replace(usual, `[["name"]]`, `[["name"],["partner","name"]]`, 1))
+	var fill ledger.Receipt
+	if err := jsonx.Unmarshal([]byte(auditor.Get("/v1/transactions?limit=1").Field("items.0")), &fill); err != nil {
+		t.Fatal(err)
+	}
+	// Of the ascending entries, zed's is the last.
+	last := slices.IndexFunc(fill.Writes, func(w ledger.Write) bool {
+		return w.Contract == ledger.IndexContract && abi.Entry{Key: w.Key.Key}.IsDescending()
+	}) - 1
+	entry := fill.Writes[last].Key.Key
+	update(usual)
+	admin.Call("crm", "remove", `{"id":"4"}`).Want(http.StatusOK)
+	if !slices.Contains(holders(t, conn, entry), "executor.parts") {
+		t.Fatalf("the search does not find %q before it is erased", entry)
+	}
+	stack.MustRun("erase", "crm", "contact:4")
+	stacktest.Eventually(t, "the erasure of a dropped entry", func() bool {
+		return len(holders(t, conn, entry[len(entry)-16:])) == 0
+	})
 }
 
 func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
@@ -150,6 +180,7 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	if count := ann.Post("/v1/queries/crm/count", `{}`).Want(http.StatusOK).Field("result"); count != "1" {
 		t.Errorf("the index finds %s contacts", count)
 	}
+	eraseAfterAnIndexCameAndWent(t, stack, conn, ada)
 	report := stack.MustRun("verify", "--database-url", stack.Postgres.URL())
 	if !strings.Contains(report, "could not be run again") || !strings.Contains(report, first) {
 		t.Errorf("verify does not list what it has not run again:\n%s", report)

@@ -68,6 +68,10 @@ func eachRevision(
 // key erases a key's past values. The value that it has at the request stays, with what carried that.
 func (p *plan) key(ctx context.Context, name string) error {
 	key, newest := ledger.Key{Contract: p.contract, Key: name}, true
+	collections, err := p.pastCollections(ctx, name)
+	if err != nil {
+		return err
+	}
 	return eachRevision(ctx, p.store, key, p.size, func(revision chain.Revision) error {
 		current := newest && revision.Value != nil
 		newest = false
@@ -78,6 +82,9 @@ func (p *plan) key(ctx context.Context, name string) error {
 		if !current && revision.Audience != "" {
 			p.markCarriers(tx)
 			tx.mark(func(part *ledger.Part) bool { return isValueOf(part, key) })
+			if err := p.markEntriesOf(ctx, collections, name, revision.Value); err != nil {
+				return err
+			}
 		}
 		if err := p.markDerived(ctx, tx); err != nil {
 			return err
