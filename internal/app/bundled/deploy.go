@@ -2,14 +2,13 @@ package bundled
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"time"
 
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
-	"github.com/indenture/indenture/internal/platform/problem"
 )
 
 // Outcome says what became of one contract.
@@ -30,7 +29,7 @@ func (o Outcome) String() string {
 // Deploy creates the contracts that a ledger lacks and upgrades those that another build deployed,
 // each by an ordinary transaction. Where there are validators, they get the policy majority.
 func (s *Set) Deploy(ctx context.Context, signer client.Signer) ([]Outcome, error) {
-	info, err := signer.Client.Info(ctx)
+	info, err := awaitRules(ctx, signer.Client)
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +55,27 @@ func (s *Set) Deploy(ctx context.Context, signer client.Signer) ([]Outcome, erro
 	}
 	return outcomes, nil
 }
+
+// awaitRules waits until the ledger takes the bundled ABIs. Validators that have just been upgraded need a moment to
+// say that they know the new rules.
+func awaitRules(ctx context.Context, ledgerClient *client.Client) (*client.Info, error) {
+	for deadline := time.Now().Add(rulesPatience); ; {
+		info, err := ledgerClient.Info(ctx)
+		if err != nil || info.Rules.Has(ledger.SealedParts) {
+			return info, err
+		}
+		if time.Now().After(deadline) {
+			return info, fmt.Errorf("the ledger is still under version %d of the rules: upgrade its validators first",
+				info.Rules)
+		}
+		time.Sleep(rulesInterval)
+	}
+}
+
+const (
+	rulesPatience = 30 * time.Second
+	rulesInterval = 200 * time.Millisecond
+)
 
 const upToDate = "up to date"
 
@@ -86,26 +106,12 @@ func (c change) revealing(current ledger.Contract) change {
 }
 
 // send allows a breaking upgrade, since an older build's contract cannot run as a process of this one.
-// It asks only after a refusal: a ledger under the first rules does not know the arg.
 func (c change) send(ctx context.Context, signer client.Signer) (*ledger.Result, error) {
-	result, err := signer.Execute(ctx, ledger.ContractsContract, c.action, c.args)
-	update, isUpdate := c.args.(system.UpdateContract)
-	if !isUpdate || codeOf(err) != "breaking_change" {
-		return result, err
+	if update, isUpdate := c.args.(system.UpdateContract); isUpdate {
+		update.AllowBreaking = true
+		c.args = update
 	}
-	update.AllowBreaking = true
-	return signer.Execute(ctx, ledger.ContractsContract, c.action, update)
-}
-
-// codeOf reads a refusal that came as the answer, or in the receipt of a transaction that had to wait.
-func codeOf(err error) string {
-	if refusal, refused := errors.AsType[*problem.Problem](err); refused {
-		return refusal.Code
-	}
-	if refusal, refused := errors.AsType[*ledger.Error](err); refused {
-		return refusal.Code
-	}
-	return ""
+	return signer.Execute(ctx, ledger.ContractsContract, c.action, c.args)
 }
 
 // plan never undoes what a user has done to a contract.
