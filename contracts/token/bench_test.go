@@ -39,7 +39,7 @@ func transferLine(calls int) []byte {
 		`"args":{"to":"bob","amount":"1.25","symbol":"USD"},"time":"2026-01-02T03:04:05.678901Z","seed":"` + hash + `"}`
 	return []byte(`{"calls":[` + call + strings.Repeat(","+call, calls-1) +
 		`],"values":{"token:USD":{"v":1,"creator":"bank","decimals":2},` +
-		`"balance:USD:alice":"1000000.5","balance:USD:bob":"20"}}` + "\n")
+		`"balance:USD:alice":"1000000.5","balance:USD:bob":"20","recipient:bob":true}}` + "\n")
 }
 
 func replay(b *testing.B, program string, line []byte, lines, callsPerLine, linesAtOnce int) time.Duration {

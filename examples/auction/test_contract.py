@@ -60,5 +60,7 @@ class AuctionTest(unittest.TestCase):
         self.ledger.advance(HOUR)
         self.assertEqual(self.ledger.get("auction", "lot:vase")["state"], "unsold")
 
+
+class ABITest(unittest.TestCase):
     def test_the_handlers_match_the_abi(self):
         check_abi(contract)

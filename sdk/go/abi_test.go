@@ -52,3 +52,20 @@ func TestCheckABIComparesArgsWithTheirType(t *testing.T) {
 		}
 	}
 }
+
+func TestAHarnessRefusesWhatAMissingMarkWouldShow(t *testing.T) {
+	h := NewHarness()
+	err := h.Deploy("admin", "c", Contract{ABI: []byte(`{"private":true}`)}, map[string]int{"secret": 1}).Err
+	if ErrorCode(err) != "would_disclose" {
+		t.Errorf("a private constructor with args: %v", err)
+	}
+	for name, handle := range (Handlers{
+		"seal":  func(c *Call) error { c.PutFor(For("alice"), "k", 1); return nil },
+		"erase": func(c *Call) error { c.Erase("k"); return nil },
+	}) {
+		h.Deploy("admin", "c", Contract{Actions: Handlers{name: handle}}, nil)
+		if err := h.Call("alice", "c", name, nil).Err; ErrorCode(err) != "not_confidential" {
+			t.Errorf("to %s without a mark: %v", name, err)
+		}
+	}
+}

@@ -56,6 +56,9 @@ func (h *Harness) audienceOfWrite(c *Call, usual Audience, key string) (Audience
 		return given, nil
 	}
 	rules, old := h.contracts[c.Receiver].rules(), h.state[Key{c.Receiver, key}]
+	if old.value != nil && !old.audience.public && c.Sender == contractsContract { // a migration
+		return old.audience, nil
+	}
 	alwaysSealed := rules.defaultMark().isSet()
 	switch records := rules.collectionOf(key); {
 	case records != nil && records.Private.isSet():

@@ -49,9 +49,6 @@ func (h *Harness) Upgrade(name string, contract Contract, migration string) (ste
 	}
 	record.Version++
 	h.install(record, contract)
-	if rules := h.contracts[name].abi; migration != "" && rules != nil && !rules.Actions[migration].Migration {
-		panic(fmt.Sprintf("the ABI does not mark %q as a migration", migration))
-	}
 	for args := (stepArgs{}); migration != ""; {
 		receipt := h.transact(fromMigration, contractsContract, Action{name, migration, new(Call).encode(args)})
 		steps = append(steps, receipt)

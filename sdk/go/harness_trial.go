@@ -52,7 +52,7 @@ func (t *trial) perform(s step) (*Call, Audience, error) {
 	t.actions++
 	t.sealed, t.lastSender = t.sealed || !s.audience.public, s.sender
 	if s.receiver == erasureContract { // a harness keeps no past values
-		return new(Call), s.audience, nil
+		return new(Call), s.audience, t.harness.checkAudience(s.sender, s.audience)
 	}
 	if err := t.admit(s); err != nil {
 		return nil, s.audience, err
@@ -62,6 +62,9 @@ func (t *trial) perform(s step) (*Call, Audience, error) {
 	c.random.seedHex = fmt.Appendf(nil, "%x", sha256.Sum256(fmt.Append(nil, t.id, t.actions)))
 	if failure := t.harness.contracts[s.receiver].execute(c); failure != nil {
 		t.refusedByContract = failure.Kind == KindRefusal
+		if !t.refusedByContract && t.harness.contracts[s.receiver].rules().confidential() {
+			failure = &Error{failure.Kind, "contract_error", "the ledger would only log " + failure.Error()}
+		}
 		return nil, s.audience, failure
 	}
 	if c.Private {
@@ -93,8 +96,13 @@ func (t *trial) admit(s step) error {
 		return nil
 	case s.Action.Action == constructorAction && (t.origin != fromDeployment || s.depth > 0):
 		return Refuse("constructor_only", "init runs once, when %s is deployed", s.receiver)
+	case s.Action.Action == constructorAction && contract.rules().markOf(constructorAction).isSet() &&
+		string(s.Args) != "{}":
+		return Refuse("would_disclose", "a constructor's args are public, so one under a private mark takes none")
 	case contract.abi != nil && !listed && s.Action.Action != constructorAction:
 		return Refuse("unknown_action", "the ABI of %s has no action %.64q", s.receiver, s.Action.Action)
+	case contract.abi != nil && !declared.Migration && t.origin == fromMigration:
+		return Refuse("unknown_action", "the ABI does not mark %s as a migration", s.Action.Action)
 	case declared.Migration && t.origin != fromMigration:
 		return Refuse("migration_only", "only an upgrade runs %s", s.Action.Action)
 	}

@@ -258,8 +258,9 @@ var cases = map[string]func(t tester){
 	},
 
 	"a contract's faults abort only their own call": func(t tester) {
-		t.ends(t.run("peer", `["put","aborted",1],["fatal","broken"]`), "aborted", "broken")
-		t.ends(t.run("peer", `["put","aborted",1],["no such step"]`), "aborted", "unexpected_error")
+		// The probe is confidential, so its own code for a fault reaches only its log.
+		t.ends(t.run("peer", `["put","aborted",1],["fatal","broken"]`), "aborted", "contract_error")
+		t.ends(t.run("peer", `["put","aborted",1],["no such step"]`), "aborted", "contract_error")
 		if got := t.run("peer", `["recoverable","busy"]`); got.Status != "aborted" {
 			t.Errorf("an error that never recovers ended as %+v", got)
 		}

@@ -211,5 +211,6 @@ func aMigrationConvertsEachKeyOnce(t tester) {
 		`"actions": {"convert": {"migration": true},`, 1)), 0o600))
 	t.upgrade(t.T, path)
 	t.reads(t.run("probe", `["get_many",[%s]]`, strings.Join(gets, ",")), "[%s]", strings.Join(want, ","))
+	t.keyIsFor("probe", "old:007", "alice auditor")
 	t.ends(t.run("peer", `["call","probe","convert",{}]`), "failed", "migration_only")
 }

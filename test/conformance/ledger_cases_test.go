@@ -69,6 +69,8 @@ var ledgerCases = map[string]func(t tester, l realLedger){
 		t.reads(t.run("probe", `["get","tried"]`), `null`)
 	},
 
+	"private symbols are for their parties": privateSymbolsAreForTheirParties,
+
 	"a contract spends its own tokens and nobody else's": func(t tester, l realLedger) {
 		stacktest.NewClient(t.T, l.URL, l.Admin.Key).CreateToken("GBP", "5", "probe", "alice")
 		const pay = `["call","token","transfer",{"to":"bob","amount":"3","symbol":"GBP"}]`

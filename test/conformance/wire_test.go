@@ -131,6 +131,15 @@ func (w *wire) unexpectedErrorKeepsItsTextOutOfTheBlock() {
 	if got := w.next(0).Error; got == nil || *got != want {
 		w.t.Fatalf("ended with %v", got)
 	}
+	w.send(`{}`, `["fatal","broken"]`, `["recoverable","busy"]`)
+	for i, want := range []indenture.Error{
+		{Kind: indenture.KindFatal, Code: "broken", Message: "give up"},
+		{Kind: indenture.KindRecoverable, Code: "busy", Message: "try again"},
+	} {
+		if got := w.next(i).Error; got == nil || *got != want {
+			w.t.Fatalf("ended with %v, want %v", got, want)
+		}
+	}
 }
 
 func (w *wire) hugeEndingFailsOnlyItsOwnCall() {

@@ -49,10 +49,8 @@ export class Harness {
   async upgrade(name, contract, migration) {
     const record = this.get(CONTRACTS, `contract:${name}`);
     if (!record) throw new RangeError(`there is no contract ${name} to upgrade`);
-    const { actions } = this._install({ ...record, version: record.version + 1 }, contract), steps = [];
-    if (migration && contract.abi && !actions.get(migration)?.migration) {
-      throw new RangeError(`the ABI does not mark ${migration} as a migration`);
-    }
+    this._install({ ...record, version: record.version + 1 }, contract);
+    const steps = [];
     for (let after; migration && after !== null;) {
       /** @type {import("./harness_view.js").Receipt} */
       const step = await this._enqueue(CONTRACTS, toAction(name, migration, { after }), "migration");
@@ -64,11 +62,9 @@ export class Harness {
 
   /** @private @param {{name: string, owner: string, version: number}} record @param {Contract} contract */
   _install(record, contract) {
-    const deployed = new Deployed(contract);
-    this._store.contracts.set(record.name, deployed);
+    this._store.contracts.set(record.name, new Deployed(contract));
     this.put(CONTRACTS, `contract:${record.name}`, record);
     this._listListeners();
-    return deployed;
   }
 
   /**

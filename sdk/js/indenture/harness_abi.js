@@ -2,6 +2,7 @@ import { readABI } from "./abi.js";
 import { CONSTRUCTOR } from "./contract.js";
 import { Refusal } from "./errors.js";
 import { Collection } from "./harness_collections.js";
+import { stringify } from "./json.js";
 import { Schema, typeOf } from "./schema.js";
 
 /** @typedef {{audience?: string[], unless?: string}} Mark */
@@ -36,14 +37,20 @@ export class Deployed {
    * @param {string} action
    */
   markOf(action) {
-    return action === CONSTRUCTOR ? undefined : readMark(this.actions.get(action)?.private ?? this.mark);
+    return readMark(this.actions.get(action)?.private ?? this.mark);
   }
 
   /** @param {string} action @param {unknown} args @param {boolean} migrating */
   checkCall(action, args, migrating) {
     const declared = this.actions.get(action), misfit = new Schema(declared?.args).misfit(args);
+    if (action === CONSTRUCTOR && this.markOf(action) && stringify(args) !== "{}") {
+      throw new Refusal("would_disclose", "a constructor's args are public, so one under a private mark takes none");
+    }
     if (this.code.abi && !declared && action !== CONSTRUCTOR) {
       throw new Refusal("unknown_action", `the ABI has no action ${action}`);
+    }
+    if (this.code.abi && migrating && !declared?.migration) {
+      throw new Refusal("unknown_action", `the ABI does not mark ${action} as a migration`);
     }
     if (declared?.migration && !migrating) throw new Refusal("migration_only", `only an upgrade runs ${action}`);
     if (misfit) throw new Refusal("invalid_args", misfit);

@@ -1,10 +1,11 @@
 import { GROUP_MARK } from "./audience.js";
 import { ERASURE } from "./call.js";
+import { CONSTRUCTOR } from "./contract.js";
 import { Refusal } from "./errors.js";
 import { expand, readMark } from "./harness_abi.js";
 import { show } from "./harness_view.js";
 import { plain } from "./json.js";
-import { GROUPS } from "./lookup.js";
+import { CONTRACTS, GROUPS } from "./lookup.js";
 import { compareKeys, firstPage, inRange } from "./state.js";
 
 const MAX_AUDIENCE_NAMES = 100;
@@ -62,7 +63,7 @@ export class Store {
    */
   audienceOfAction(sender, { contract, action, args }) {
     const mark = contract === ERASURE ? {} : this.contracts.get(contract)?.markOf(action);
-    if (!mark) return "public";
+    if (!mark || action === CONSTRUCTOR) return "public";
     if (mark.unless) {
       const keys = expand(sender, args, [mark.unless]), ofArray = /\{[^}]*\./.test(mark.unless);
       if ((keys.length > 0 || ofArray) && keys.every((key) => this.isPublic(contract, key))) return "public";
@@ -86,6 +87,7 @@ export class Store {
    */
   audienceOfWrite(call, usual, key, value) {
     const contract = this.contracts.get(call.receiver), old = this.audience(call.receiver, key);
+    if (old !== "public" && call.sender === CONTRACTS) return old; // a migration
     const records = contract?.collectionOf(key), mark = readMark(records?.declared.private);
     if (records && mark) {
       const names = expand(call.sender, { ...value, ...records.fields(key, value) }, mark.audience ?? []);

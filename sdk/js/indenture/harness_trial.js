@@ -103,7 +103,10 @@ export class Trial {
     this.actions++;
     this.sealed ||= audience !== "public";
     this.lastSender = sender;
-    if (receiver === ERASURE) return [{ writes: {}, events: [], notify: [] }, audience]; // it keeps no past values
+    if (receiver === ERASURE) { // a harness keeps no past values
+      this.store.checkAudience(sender, audience);
+      return [{ writes: {}, events: [], notify: [] }, audience];
+    }
     const contract = this.admit(step), reader = new StoreReader(this.store, receiver);
     const call = new Call(receiver, {
       id: this.id, code: action.contract, action: action.action, sender, args: plain(action.args),
@@ -112,6 +115,10 @@ export class Trial {
     const effects = await execute(contract.code, call);
     this.sealed ||= reader.metSealed;
     this.refusedByContract = effects instanceof Refusal;
+    if (effects instanceof ContractError && !this.refusedByContract && contract.confidential) {
+      const message = `the ledger would only log ${effects.code}: ${effects.message}`;
+      throw Object.assign(new ContractError("contract_error", message), { kind: effects.kind });
+    }
     if (effects instanceof ContractError) throw effects;
     if (effects.notify.length > 0 && receiver !== action.contract) {
       throw new Refusal("invalid_effect", "a notification cannot notify");

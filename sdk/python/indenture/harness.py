@@ -44,8 +44,6 @@ class Harness:
         if not record:
             raise ValueError(f"there is no contract {name!r} to upgrade")
         self._install(record | {"version": record["version"] + 1}, contract)
-        if migration and contract.abi and not self._store.contracts[name].actions.get(migration, {}).get("migration"):
-            raise ValueError(f"the ABI does not mark {migration!r} as a migration")
         steps: list[Receipt] = []
         args: dict[str, str] = {}
         while migration:

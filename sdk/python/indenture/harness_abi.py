@@ -39,12 +39,16 @@ class Deployed:
 
     def mark_of(self, action: str) -> dict[str, Any] | None:
         """Returns the mark of an action that is private: its own, or else the contract's default."""
-        return None if action == CONSTRUCTOR else read_mark(self.actions.get(action, {}).get("private", self.mark))
+        return read_mark(self.actions.get(action, {}).get("private", self.mark))
 
     def check_call(self, action: str, args: Any, migrating: bool) -> None:
         declared = self.actions.get(action, {})
+        if action == CONSTRUCTOR and self.mark_of(action) is not None and args != {}:
+            raise Refusal("would_disclose", "a constructor's args are public, so one under a private mark takes none")
         if self._abi and action not in self.actions and action != CONSTRUCTOR:
             raise Refusal("unknown_action", f"the ABI has no action {action!r:.64}")
+        if self._abi and migrating and not declared.get("migration"):
+            raise Refusal("unknown_action", f"the ABI does not mark {action} as a migration")
         if declared.get("migration") and not migrating:
             raise Refusal("migration_only", f"only an upgrade runs {action}")
         if misfit := _misfit(declared, args):

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from .audience import GROUP_MARK
 from .call import ERASURE, Call
+from .contract import CONSTRUCTOR
 from .errors import Refusal
 from .harness_abi import Deployed, expand, read_mark
 from .harness_view import EVERYBODY, Names, Parts
-from .lookup import GROUPS
+from .lookup import CONTRACTS, GROUPS
 from .records import Action
 from .state import first_page, in_range
 from .values import plain
@@ -48,7 +49,7 @@ class Store:
         if action.contract == ERASURE:
             return [sender]
         mark = self.contracts[action.contract].mark_of(action.action) if action.contract in self.contracts else None
-        if mark is None:
+        if mark is None or action.action == CONSTRUCTOR:
             return EVERYBODY
         if unless := mark.get("unless"):
             keys, of_list = list(expand(sender, action.args, [unless])), re.search(r"\{[^}]*\.", unless)
@@ -64,7 +65,9 @@ class Store:
 
     def audience_of_write(self, call: Call, usual: Names, key: str, value: Any) -> Names:
         """Applies the ledger's defaults to a write that has no audience of its own. usual is that of the call."""
-        contract = self.contracts[call.receiver]
+        contract, old = self.contracts[call.receiver], self.audience(call.receiver, key)
+        if old != EVERYBODY and call.sender == CONTRACTS:  # a migration
+            return old
         records, always_sealed = contract.collection_of(key), contract.mark is not None
         if records and (mark := read_mark(records.private)) is not None:
             members = (value if isinstance(value, dict) else {}) | records.fields(key, value)
@@ -73,7 +76,7 @@ class Store:
             always_sealed, usual = True, usual if call.private else [call.sender]
         elif records and records.private is False:
             usual = EVERYBODY
-        if (old := self.audience(call.receiver, key)) != EVERYBODY:
+        if old != EVERYBODY:
             return old
         if self._is_public(call.receiver, key) and usual != EVERYBODY and not always_sealed:
             raise Refusal("would_disclose", f"a private call overwrites the public key {key!r:.64} without put_for")
@@ -83,7 +86,7 @@ class Store:
         """Refuses one that the contract cannot give."""
         if audience == EVERYBODY:
             return
-        if not self.contracts[contract].confidential:
+        if contract not in self.contracts or not self.contracts[contract].confidential:
             raise Refusal("not_confidential", f'{contract} has no ABI with the mark "private", so it keeps no secret')
         if len(set(audience)) > MAX_AUDIENCE_NAMES:
             raise Refusal("invalid_effect", f"an audience has at most {MAX_AUDIENCE_NAMES} names")

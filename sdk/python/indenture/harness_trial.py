@@ -82,6 +82,7 @@ class Trial:
         self._actions += 1
         self._sealed, self._last_sender = self._sealed or audience != EVERYBODY, sender
         if receiver == ERASURE:  # a harness keeps no past values
+            self._store.check_audience(sender, audience)
             return {}, audience
         self._admit(step)
         contracts, reader = self._store.contracts, StoreReader(self._store, receiver)
@@ -93,6 +94,8 @@ class Trial:
         self._sealed |= reader.met_sealed
         if isinstance(effects, ContractError):
             self._refused_by_contract = isinstance(effects, Refusal)
+            if not self._refused_by_contract and contracts[receiver].confidential:
+                raise type(effects)("contract_error", f"the ledger would only log {effects}")
             raise effects
         if effects.get("notify") and receiver != action.contract:
             raise Refusal("invalid_effect", "a notification cannot notify")

@@ -68,3 +68,12 @@ test("checkABI compares the args that a handler destructures", () => {
   assert.throws(check((_, { Id, ...rest }) => [Id, rest]), /args\/Id: the handler takes it, and the ABI does not/);
   assert.throws(check((_, { id = 1, ...rest }) => [id, rest]), /args\/id: the ABI requires it/);
 });
+
+test("a harness refuses what a missing mark would show", async () => {
+  writeFileSync("private.json", JSON.stringify({ private: true }));
+  const { error } = await new Harness().deploy("admin", "c", { abi: "private.json" }, { secret: 1 });
+  assert.equal(error.code, "would_disclose");
+  for (const handler of [(call) => call.putFor(["alice"], "k", 2), (call) => call.erase("k")]) {
+    assert.equal((await run(handler)).receipt.error.code, "not_confidential");
+  }
+});

@@ -79,3 +79,13 @@ class SlipsTest(unittest.TestCase):
             self.assertRaisesRegex(AssertionError, fault, compare, Invoice, old, changed)
         self.assertRaisesRegex(AssertionError, "args/due: args arrive as JSON, so it is never a datetime",
                                compare, TypedDict("Dated", {"due": datetime}))
+
+    def test_a_harness_refuses_what_a_missing_mark_would_show(self):
+        ledger = Harness()
+        Path("private.json").write_text('{"private": true}')
+        self.assertEqual(ledger.deploy("admin", "c", Contract("private.json"), {"secret": 1}).code, "would_disclose")
+        for handler in (lambda call, args: call.put_for(["alice"], "k", 1), lambda call, args: call.erase("k")):
+            contract = Contract()
+            contract.action("a")(handler)
+            ledger.deploy("admin", "c", contract)
+            self.assertEqual(ledger.call("alice", "c", "a").code, "not_confidential")
