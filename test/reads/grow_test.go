@@ -79,7 +79,7 @@ func (w *world) growLedger() {
 		return object{"account": w.name("user", i, accounts), "rate": 100}
 	})
 	w.inBulk(w.stack.Admin, 30, ledger.AccountsContract, "create", func(i int) any {
-		return system.CreateAccount{Name: w.name("staff", i, 30), Organisation: "acme"}
+		return system.CreateAccount{Name: w.name("worker", i, 30), Organisation: "acme"}
 	})
 	w.inBulk(w.olga, accounts, ledger.ProposalsContract, "propose", func(int) any { return proposal() })
 	w.each(w.olga, transfers, http.MethodPost, func(i int) (string, any) {
