@@ -18,6 +18,20 @@ type Purge struct {
 	BlockNum int64 `json:"block_num"`
 	Position int64 `json:"position"`
 	Parts    []int `json:"parts"`
+	// Nameless are the writes among Parts that lose their keys' names too.
+	Nameless []int `json:"nameless,omitempty"`
+}
+
+// Apply returns a copy of the transaction's parts as the purge leaves them.
+func (p *Purge) Apply(parts Parts) Parts {
+	erased := parts.Erase(p.Parts)
+	for _, number := range p.Nameless {
+		if number >= 0 && number < len(erased) && erased[number].Kind == PartWrite && erased[number].IsErased() {
+			hash, _ := erased[number].hash(nil)
+			erased[number] = Part{Hash: hash, Gone: true}
+		}
+	}
+	return erased
 }
 
 // Names reports whether a leaf is that of the purge's transaction. A store asks this of the one at Position.

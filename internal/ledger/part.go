@@ -183,19 +183,12 @@ func (p Parts) ChargedBytes() (size int) {
 	return size
 }
 
-// Erase returns a copy without the salts and values of some parts. An index entry has values in its name, so it
-// loses that too.
+// Erase returns a copy without the salts and values of some parts.
 func (p Parts) Erase(numbers []int) Parts {
 	erased := slices.Clone(p)
 	for _, number := range numbers {
-		if number < 0 || number >= len(p) || p[number].Kind == "" {
-			continue
-		}
-		part := &erased[number]
-		if part.Kind == PartWrite && part.Contract == IndexContract {
-			hash, _ := part.hash(nil)
-			*part = Part{Hash: hash, Gone: true}
-		} else {
+		if number >= 0 && number < len(p) && p[number].Kind != "" {
+			part := &erased[number]
 			part.Digest, _ = part.digest(nil)
 			part.Salt, part.Value = Salt{}, nil
 		}

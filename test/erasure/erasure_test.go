@@ -95,7 +95,8 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	ann.Post("/v1/accounts/ann/keys", `{"public_key":"`+hex.EncodeToString(public)+`"}`).Want(http.StatusCreated)
 
 	// secrets gathers each name, and the keys of its index entries, which spell it in another way.
-	var secrets []string
+	const named = "Threnody-Oakvask"
+	secrets := []string{named}
 	contact := func(id, name string) string { return fmt.Sprintf(`{"id":%q,"name":%q,"partner":"bob"}`, id, name) }
 	note := func(name string, saved *stacktest.Response) string {
 		var receipt ledger.Receipt
@@ -110,28 +111,30 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	}
 	signed := ledger.Sign(ledger.Claims{
 		Ledger: admin.Get("/v1/ledger").Field("id"), Sender: "ann", Nonce: "1", Exp: float64(time.Now().Unix() + 600),
-		Actions: []ledger.Action{{Contract: "crm", Action: "save", Args: jsonx.Raw(contact("1", "Quixwell Zabrowny"))}},
+		Actions: []ledger.Action{
+			{Contract: "crm", Action: "save", Args: jsonx.Raw(contact(named, "Quixwell Zabrowny"))},
+		},
 	}, key)
 	first := note("Quixwell Zabrowny", ann.Post("/v1/transactions", signed.Body).Want(http.StatusOK))
 	if first == signed.ID.String() {
 		t.Error("the id of a private transaction is the hash of its args and its nonce")
 	}
 	secrets = append(secrets, signed.Body[100:160])
-	note("Vonjorik Plumhast", ann.Call("crm", "save", contact("1", "Vonjorik Plumhast"), "Idempotency-Key", "k").
+	note("Vonjorik Plumhast", ann.Call("crm", "save", contact(named, "Vonjorik Plumhast"), "Idempotency-Key", "k").
 		Want(http.StatusOK))
 	note("Ygrathe Wexmoor", ann.Call("crm", "save", contact("2", "Ygrathe Wexmoor")).Want(http.StatusOK))
 	note("Fenwhistle Dorgax", ann.Call("crm", "save", contact("3", "Fenwhistle Dorgax")).Want(http.StatusOK))
 	kept := ann.Call("crm", "save", contact("3", "Kept Person")).Want(http.StatusOK).Field("id")
 	refused := note("Ulbrecht Snazzle",
 		ann.Call("crm", "save", contact("", "Ulbrecht Snazzle")).Want(http.StatusUnprocessableEntity))
-	ann.Call("crm", "remove", `{"id":"1"}`).Want(http.StatusOK)
+	ann.Call("crm", "remove", `{"id":"`+named+`"}`).Want(http.StatusOK)
 	for _, secret := range secrets {
 		if !slices.Contains(holders(t, conn, secret), "executor.parts") {
 			t.Fatalf("the search does not find %q before it is erased", secret)
 		}
 	}
 
-	const request = `{"contract":"crm","key":"contact:1"}`
+	const request = `{"contract":"crm","key":"contact:` + named + `"}`
 	for who, want := range map[*stacktest.Client]int{bob: 3, ada: 3, admin: 0} {
 		var preview struct {
 			Transactions []jsonx.Raw `json:"transactions"`
@@ -143,7 +146,8 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	}
 	ann.Post("/v1/erasures", request).Want(http.StatusForbidden)
 	for _, step := range []struct{ args, prints string }{
-		{"contact:1", "lost parts: 3"}, {"contact:1", "nothing to erase"}, {"contact:3", "lost parts: 2"},
+		{"contact:" + named, "lost parts: 3"}, {"contact:" + named, "nothing to erase"},
+		{"contact:3", "lost parts: 2"},
 		{"--transaction=" + refused, "lost parts: 1"},
 	} {
 		if printed := stack.MustRun("erase", "crm", step.args); !strings.Contains(printed, step.prints) {
@@ -165,8 +169,8 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	if left = holders(t, conn, secrets...); len(left) > 0 {
 		t.Errorf("the index brought a secret back into %v", left)
 	}
-	history := bob.Get("/v1/history/crm/contact:1").Want(http.StatusOK)
-	if history.Field("items.1.erased") != "true" || history.Field("items.2.erased") != "true" {
+	history := bob.Get("/v1/history/crm/contact:3").Want(http.StatusOK)
+	if history.Field("items.0.erased") != "" || history.Field("items.1.erased") != "true" {
 		t.Errorf("the history is %s", history.Body)
 	}
 	if shown := ann.Get("/v1/transactions/" + first).Want(http.StatusOK); shown.Field("actions.0.erased") != "true" {

@@ -41,7 +41,7 @@ func (r *recentBlocks) erase(purges []ledger.Purge) {
 		block.Entries = slices.Clone(block.Entries)
 		entry := &block.Entries[purge.Position-block.First]
 		r.bytes -= entry.Parts.SizeBytes()
-		entry.Parts = entry.Parts.Erase(purge.Parts)
+		entry.Parts = purge.Apply(entry.Parts)
 		r.blocks[at], r.bytes = &block, r.bytes+entry.Parts.SizeBytes()
 	}
 }

@@ -60,7 +60,15 @@ func (e Eraser) ServeOpen(ctx context.Context) (failed error) {
 }
 
 func (e Eraser) serve(ctx context.Context, id ledger.Hash) error {
-	p, request, err := e.begin(ctx, id)
+	stored, err := e.Chain.Store.Versions(ctx, []ledger.Key{system.ErasureKey(id)})
+	if err != nil {
+		return err
+	}
+	var erasure system.Erasure
+	if err := jsonx.Unmarshal(stored[0].Value, &erasure); err != nil {
+		return err
+	}
+	p, request, err := e.begin(ctx, &erasure)
 	if err != nil {
 		return err
 	}
@@ -83,19 +91,21 @@ func (e Eraser) serve(ctx context.Context, id ledger.Hash) error {
 	if err != nil {
 		return err
 	}
-	return purge(ledger.PurgeArgs{Erasure: id, Done: true})
+	last := ledger.PurgeArgs{Erasure: id, Done: true}
+	if request.Key != "" {
+		own, err := p.request(ctx, &erasure)
+		if err != nil {
+			return err
+		}
+		last.Transactions = []ledger.Purge{own}
+	}
+	return purge(last)
 }
 
 // begin finds what was asked for in the sealed args of the request.
-func (e Eraser) begin(ctx context.Context, id ledger.Hash) (p *plan, request system.ErasureRequest, err error) {
-	stored, err := e.Chain.Store.Versions(ctx, []ledger.Key{system.ErasureKey(id)})
-	var erasure system.Erasure
-	if err == nil {
-		err = jsonx.Unmarshal(stored[0].Value, &erasure)
-	}
-	if err != nil {
-		return nil, request, err
-	}
+func (e Eraser) begin(
+	ctx context.Context, erasure *system.Erasure,
+) (p *plan, request system.ErasureRequest, err error) {
 	p = &plan{
 		store: e.Chain.Store, contract: erasure.Contract, marked: map[int64]*marked{}, entries: map[ledger.Key]bool{},
 	}

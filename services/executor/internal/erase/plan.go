@@ -42,6 +42,8 @@ type marked struct {
 	chain.Committed
 	receipt *ledger.Receipt
 	numbers []int
+	// nameless are the writes among those that lose their names too.
+	nameless []int
 }
 
 // eachRevision visits a key's revisions below a position, newest first.
@@ -65,35 +67,63 @@ func eachRevision(
 	return nil
 }
 
-// key erases a key's past values. The value that it has at the request stays, with what carried that.
+// key erases a key's past values. The value that it has at the request stays, with what carried that. If it has
+// none, its name goes too.
 func (p *plan) key(ctx context.Context, name string) error {
-	key, newest := ledger.Key{Contract: p.contract, Key: name}, true
+	key := ledger.Key{Contract: p.contract, Key: name}
 	collections, err := p.pastCollections(ctx, name)
 	if err != nil {
 		return err
 	}
-	return eachRevision(ctx, p.store, key, p.size, func(revision chain.Revision) error {
-		current := newest && revision.Value != nil
-		newest = false
+	var newest *chain.Revision
+	take := func(revision chain.Revision) error {
 		tx, err := p.open(ctx, revision.ID)
 		if err != nil {
 			return err
 		}
-		if !current && revision.Audience != "" {
+		deleted := newest.Value == nil
+		if revision.Audience != "" && (deleted || revision.Position != newest.Position) {
 			p.markCarriers(tx)
 			tx.mark(func(part *ledger.Part) bool { return isValueOf(part, key) })
 			if err := p.markEntriesOf(ctx, collections, name, revision.Value); err != nil {
 				return err
 			}
 		}
-		if err := p.markDerived(ctx, tx); err != nil {
-			return err
+		if deleted {
+			tx.markNameless(key)
 		}
-		if len(p.marked) < system.MaxPurgeTransactions && p.markedBytes < maxPurgeBytes {
+		return p.markDerived(ctx, tx)
+	}
+	err = eachRevision(ctx, p.store, key, p.size, func(revision chain.Revision) error {
+		if newest == nil {
+			newest = &revision
 			return nil
 		}
-		return p.flush()
+		err := take(revision)
+		if err == nil && (len(p.marked) >= system.MaxPurgeTransactions || p.markedBytes >= maxPurgeBytes) {
+			err = p.flush()
+		}
+		return err
 	})
+	if err != nil || newest == nil {
+		return err
+	}
+	// This comes last: without its deletion, an older value would pass for the current one after a crash.
+	return take(*newest)
+}
+
+// request returns the purge of an erasure's own request, whose args name the key.
+func (p *plan) request(ctx context.Context, erasure *system.Erasure) (ledger.Purge, error) {
+	tx, err := p.open(ctx, erasure.Transaction)
+	if err != nil {
+		return ledger.Purge{}, err
+	}
+	explicit := tx.receipt.Actions[erasure.Place].Depth == 0
+	tx.mark(func(part *ledger.Part) bool {
+		return part.Kind == ledger.PartArgs && part.Action == erasure.Place ||
+			part.Kind == ledger.PartTransaction && explicit
+	})
+	return tx.purge(), nil
 }
 
 // transaction erases what one transaction was told and has said, and none of the values that it wrote.
@@ -132,6 +162,26 @@ func (m *marked) mark(picks func(*ledger.Part) bool) {
 	}
 }
 
+// markNameless marks all that the transaction has sealed under a key, with the key's name.
+func (m *marked) markNameless(key ledger.Key) {
+	for i, part := range m.Parts {
+		if part.Kind == ledger.PartWrite && part.Contract == key.Contract && part.Name == key.Key {
+			m.numbers, m.nameless = append(m.numbers, i), append(m.nameless, i)
+		}
+	}
+}
+
+// purge names what is marked, and the seed, which would give the salts again.
+func (m *marked) purge() ledger.Purge {
+	m.mark(func(part *ledger.Part) bool { return part.Kind == ledger.PartSeed })
+	slices.Sort(m.numbers)
+	slices.Sort(m.nameless)
+	return ledger.Purge{
+		ID: m.receipt.ID, BlockNum: m.BlockNum, Position: m.Position, Parts: slices.Compact(m.numbers),
+		Nameless: slices.Compact(m.nameless),
+	}
+}
+
 // isValueOf leaves out a deletion, which holds nothing, and which a replica needs in order to drop the key.
 func isValueOf(part *ledger.Part, key ledger.Key) bool {
 	return part.Kind == ledger.PartWrite && part.Contract == key.Contract && part.Name == key.Key &&
@@ -146,7 +196,7 @@ func (p *plan) markCarriers(tx *marked) {
 			return true
 		case ledger.PartArgs, ledger.PartEvent, ledger.PartResult:
 			action := &tx.receipt.Actions[part.Action]
-			// Another erasure that is still open needs the args of its request.
+			// An erasure needs the args of its request until it is done, and then takes them itself.
 			return action.Receiver != ledger.ErasureContract &&
 				slices.Contains([]string{action.Receiver, action.Code, action.Sender}, p.contract)
 		}
@@ -185,13 +235,13 @@ func (p *plan) markEntry(ctx context.Context, key ledger.Key) error {
 	return eachRevision(ctx, p.store, key, p.size, func(revision chain.Revision) error {
 		tx, err := p.open(ctx, revision.ID)
 		if err == nil {
-			tx.mark(func(part *ledger.Part) bool { return part.Contract == key.Contract && part.Name == key.Key })
+			tx.markNameless(key)
 		}
 		return err
 	})
 }
 
-// flush sends what is marked, oldest first, so that no entry's deletion is erased before the entry is.
+// flush sends what is marked, oldest first, so that no deletion is erased before what it deleted.
 func (p *plan) flush() error {
 	var purges []ledger.Purge
 	bytes, parts := 0, 0
@@ -200,12 +250,7 @@ func (p *plan) flush() error {
 		if len(tx.numbers) == 0 {
 			continue
 		}
-		// The seed would give the salts again.
-		tx.mark(func(part *ledger.Part) bool { return part.Kind == ledger.PartSeed })
-		slices.Sort(tx.numbers)
-		purges = append(purges, ledger.Purge{
-			ID: tx.receipt.ID, BlockNum: tx.BlockNum, Position: position, Parts: slices.Compact(tx.numbers),
-		})
+		purges = append(purges, tx.purge())
 		bytes, parts = bytes+tx.receipt.SizeBytes, parts+len(tx.numbers)
 		if len(purges) == system.MaxPurgeTransactions || bytes > maxPurgeBytes || parts > maxPurgeParts {
 			if err := p.send(purges); err != nil {

@@ -99,7 +99,10 @@ func purge(c *contract.Context, args ledger.PurgeArgs) error {
 			return err
 		}
 	}
-	erasure.Purged, erasure.Done = erasure.Purged+len(args.Transactions), args.Done
+	// The last purge names only the request.
+	if erasure.Done = args.Done; !args.Done {
+		erasure.Purged += len(args.Transactions)
+	}
 	c.Put(system.ErasureKey(erasure.ID), erasure)
 	if args.Done {
 		c.Delete(system.OpenErasureKey(erasure.ID))

@@ -146,7 +146,7 @@ func (s *Store) erase(purge ledger.Purge) {
 		return
 	}
 	before, block := tx.Parts, s.blocks[tx.BlockNum-1]
-	tx.Parts = before.Erase(purge.Parts)
+	tx.Parts = purge.Apply(before)
 	block.Entries[purge.Position-block.First].Parts = tx.Parts
 	for i, part := range before {
 		key := ledger.Key{Contract: part.Contract, Key: part.Name}

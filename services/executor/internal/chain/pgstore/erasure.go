@@ -20,16 +20,17 @@ SELECT first, packed FROM (SELECT * FROM parts WHERE first <= $1 ORDER BY first 
 	// A request's hash would confirm a guess at the args. The key stays used.
 	forgetRequests = `UPDATE idempotency_keys SET request = id WHERE id = ANY($1)`
 	insertStale    = `INSERT INTO index_stale (position) SELECT unnest($1::bigint[])`
-	// A replica that was behind may have got an index entry, and then its deletion only as an erased part.
-	deleteErasedEntries = `
-DELETE FROM state USING (SELECT unnest($2::text[]), unnest($3::bigint[])) AS erased (key, position)
-WHERE contract = $1 AND state.key = erased.key AND state.position = erased.position`
 	// A node that no longer sees a key still has, as its newest, a value that the executor knows to be past.
 	blankStaleValues = `
 UPDATE state SET value = erased.blank
 FROM unnest($1::text[], $2::text[], $3::bigint[], $4::text[]) AS erased (contract, key, position, blank)
 WHERE state.contract = erased.contract AND state.key = erased.key AND state.position = erased.position
   AND starts_with(state.value, erased.blank)`
+	// A replica that was behind may have got a write, and then the key's deletion only as an erased part.
+	deleteErasedKeys = `
+DELETE FROM state
+USING (SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[])) AS erased (contract, key, position)
+WHERE state.contract = erased.contract AND state.key = erased.key AND state.position = erased.position`
 )
 
 // erasure is what a block's purges change. Only commits write the table parts, so it can be read beforehand.
@@ -37,9 +38,9 @@ type erasure struct {
 	// rows holds the parts in each row that is rewritten, by the row's first position and then by position.
 	rows map[int64]map[int64]ledger.Parts
 	ids  [][]byte
-	// entries are the index entries that are erased with their names, and positions where each was written.
-	entries   []string
-	positions []int64
+	// These are the writes that are erased with their names.
+	contracts, keys []string
+	positions       []int64
 	// blanks are the other writes that are erased, each with what the state holds for such a value.
 	blanks changeRows
 }
@@ -55,10 +56,11 @@ func planErasure(ctx context.Context, db querier, purges []ledger.Purge) (*erasu
 		if before == nil {
 			continue
 		}
-		e.ids, row[purge.Position] = append(e.ids, purge.ID[:]), before.Erase(purge.Parts)
+		e.ids, row[purge.Position] = append(e.ids, purge.ID[:]), purge.Apply(before)
 		for i, part := range row[purge.Position] {
 			if part.Gone && !before[i].Gone {
-				e.entries, e.positions = append(e.entries, before[i].Name), append(e.positions, purge.Position)
+				e.contracts, e.keys = append(e.contracts, before[i].Contract), append(e.keys, before[i].Name)
+				e.positions = append(e.positions, purge.Position)
 			} else if part.Kind == ledger.PartWrite && part.IsErased() {
 				write := ledger.Write{Key: ledger.Key{Contract: part.Contract, Key: part.Name}}
 				write.Audience, write.Erased = part.Audience, true
@@ -112,8 +114,8 @@ func (e *erasure) write(tx *pipeline) {
 	if b := &e.blanks; len(b.keys) > 0 {
 		tx.Queue(blankStaleValues, b.contracts, b.keys, b.positions, b.values)
 	}
-	if len(e.entries) > 0 {
-		tx.Queue(deleteErasedEntries, ledger.IndexContract, e.entries, e.positions)
+	if len(e.keys) > 0 {
+		tx.Queue(deleteErasedKeys, e.contracts, e.keys, e.positions)
 		tx.Queue(insertStale, slices.Compact(slices.Clone(e.positions)))
 	}
 }

@@ -73,7 +73,8 @@ func findWrite(writes []ledger.Write, key ledger.Key, parts ledger.Parts) (ledge
 		return writes[at], nil
 	}
 	if slices.ContainsFunc(parts, func(part ledger.Part) bool { return part.Gone }) {
-		return ledger.Write{}, ledger.ErrErased // and the index has yet to lose its posting
+		// The index has yet to lose the posting.
+		return ledger.Write{Key: key, Audience: ledger.Nobody, Erased: true}, nil
 	}
 	return ledger.Write{}, errNotInBlocks
 }
