@@ -144,11 +144,11 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 			t.Errorf("the dry run shows %s %d transactions, not %d", who.Name, len(preview.Transactions), want)
 		}
 	}
-	ann.Post("/v1/erasures", request).Want(http.StatusForbidden)
+	forbidden := ann.Post("/v1/erasures", request).Want(http.StatusForbidden).Field("id")
 	for _, step := range []struct{ args, prints string }{
 		{"contact:" + named, "lost parts: 3"}, {"contact:" + named, "nothing to erase"},
 		{"contact:3", "lost parts: 2"},
-		{"--transaction=" + refused, "lost parts: 1"},
+		{"--transaction=" + refused, "lost parts: 1"}, {"--transaction=" + forbidden, "lost parts: 1"},
 	} {
 		if printed := stack.MustRun("erase", "crm", step.args); !strings.Contains(printed, step.prints) {
 			t.Errorf("erase %s printed %q", step.args, printed)

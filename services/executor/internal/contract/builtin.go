@@ -51,7 +51,7 @@ func (b *Builtin) Run(ctx context.Context, _ *ledger.Contract, run Run) error {
 		}
 		err := b.handle(c)
 		if refusal, refused := errors.AsType[*ledger.Error](err); refused {
-			run.Session.Finish(&Outcome{Refusal: refusal})
+			run.Session.Finish(&Outcome{Refusal: refusal, Effects: Effects{Concerns: c.Concerns}})
 		} else if err != nil {
 			return err
 		} else {

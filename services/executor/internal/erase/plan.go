@@ -197,8 +197,10 @@ func (p *plan) markCarriers(tx *marked) {
 		case ledger.PartArgs, ledger.PartEvent, ledger.PartResult:
 			action := &tx.receipt.Actions[part.Action]
 			// An erasure needs the args of its request until it is done, and then takes them itself.
-			return action.Receiver != ledger.ErasureContract &&
-				slices.Contains([]string{action.Receiver, action.Code, action.Sender}, p.contract)
+			if action.Receiver == ledger.ErasureContract {
+				return tx.receipt.Status != ledger.StatusExecuted
+			}
+			return slices.Contains([]string{action.Receiver, action.Code, action.Sender}, p.contract)
 		}
 		return false
 	})

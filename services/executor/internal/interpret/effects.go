@@ -26,6 +26,9 @@ func (a *Attempt) complete(ctx context.Context, outcome *contract.Outcome) {
 		}
 		a.ended = &Stopped{Contract: current.call.Receiver, Cause: &failure, Reported: true}
 	case outcome.Refusal != nil:
+		if outcome.Concerns != "" {
+			a.touch(outcome.Concerns)
+		}
 		refusal := *outcome.Refusal
 		if refusal.Facts == nil {
 			refusal.HTTPStatus = 0

@@ -48,7 +48,6 @@ func request(c *contract.Context, args system.ErasureRequest) error {
 	if c.Place > 0 {
 		erasure.ID = sha256.Sum256(binary.BigEndian.AppendUint32(c.TransactionID[:], uint32(c.Place)))
 	}
-	c.Concerns = name
 	c.Put(system.ErasureKey(erasure.ID), erasure)
 	c.Put(system.OpenErasureKey(erasure.ID), erasure.ID)
 	c.Emit("erasure_requested", erasure)
@@ -60,6 +59,9 @@ func requireAuthority(c *contract.Context, name string) error {
 	var record ledger.Contract
 	if err := c.Require("contract", name, ledger.ContractKey(name), &record); err != nil {
 		return err
+	}
+	if record.Confidential {
+		c.Concerns = name // also if it is refused, so that the key in its args can be erased
 	}
 	switch {
 	case c.Sender != name && c.Sender != record.Owner:
