@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/internal/testkit/line"
 	"github.com/indenture/indenture/internal/testkit/stacktest"
@@ -183,7 +184,9 @@ func (w *world) deposeHolder() bool {
 		defer active.Thaw()
 		ctx, cancel := context.WithTimeout(w.t.Context(), 6*ambushPatience)
 		defer cancel()
-		for ctx.Err() == nil && w.load.pay(ctx, w.accounts["alice"].At(standby.URL), "bob", "1") == nil {
+		// This needs no votes, which the validators behind the frozen executor could not give.
+		alice, door := w.accounts["alice"].At(standby.URL), object{"key": "door"}
+		for ctx.Err() == nil && w.load.west.call(ctx, alice, ledger.LocksContract, "get", door) == nil {
 			sleep.For(ctx, pollInterval)
 		}
 		for range 16 {
