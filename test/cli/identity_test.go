@@ -76,6 +76,7 @@ func privateProposal(term *terminal) {
 	run := fay.json("proposal approve "+id).has("status", "executed").field("transaction_id")
 	eve.run("state token balance:HUSH:purse").says("2608.74")
 	eve.run("transactions " + run).says(amount)
+	eve.run("proposal show "+id).says("executed", amount, remark)
 
 	for _, outsider := range []*terminal{gus, term} {
 		for _, command := range []string{

@@ -184,6 +184,7 @@ func TestAnErasedNameIsInNoTableAndAllElseStays(t *testing.T) {
 	if count := ann.Post("/v1/queries/crm/count", `{}`).Want(http.StatusOK).Field("result"); count != "1" {
 		t.Errorf("the index finds %s contacts", count)
 	}
+	eraseWhatAProposalWrote(t, stack, conn)
 	eraseAfterAnIndexCameAndWent(t, stack, conn, ada)
 	report := stack.MustRun("verify", "--database-url", stack.Postgres.URL())
 	if !strings.Contains(report, "could not be run again") || !strings.Contains(report, first) {

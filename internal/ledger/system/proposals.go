@@ -58,7 +58,7 @@ type Proposal struct {
 	ClosedBy ledger.Hash `json:"closed_by,omitzero"`
 }
 
-// ProposalBody is what a proposal would do. It never changes.
+// ProposalBody is what a proposal would do. It never changes, but a private one leaves the state once it has run.
 type ProposalBody struct {
 	Description string          `json:"description,omitzero"`
 	Actions     []ledger.Action `json:"actions"`

@@ -84,6 +84,9 @@ func (p *plan) key(ctx context.Context, name string) error {
 		deleted := newest.Value == nil
 		if revision.Audience != "" && (deleted || revision.Position != newest.Position) {
 			p.markCarriers(tx)
+			if err := p.markProposals(ctx, tx); err != nil {
+				return err
+			}
 			tx.mark(func(part *ledger.Part) bool { return isValueOf(part, key) })
 			if err := p.markEntriesOf(ctx, collections, name, revision.Value); err != nil {
 				return err
@@ -129,10 +132,11 @@ func (p *plan) request(ctx context.Context, erasure *system.Erasure) (ledger.Pur
 // transaction erases what one transaction was told and has said, and none of the values that it wrote.
 func (p *plan) transaction(ctx context.Context, id ledger.Hash) error {
 	tx, err := p.open(ctx, id)
-	if err == nil {
-		p.markCarriers(tx)
+	if err != nil {
+		return err
 	}
-	return err
+	p.markCarriers(tx)
+	return p.markProposals(ctx, tx)
 }
 
 func (p *plan) open(ctx context.Context, id ledger.Hash) (*marked, error) {

@@ -6,9 +6,11 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/auth"
+	"github.com/indenture/indenture/internal/platform/httpx"
 )
 
 type proposalView struct {
@@ -90,8 +92,26 @@ func (s *server) viewWithActions(r *http.Request, proposal stored[system.Proposa
 	if view.Private {
 		reader = s.Ledger.As(auth.Bearer(r))
 	}
-	var body system.ProposalBody
-	_, err := reader.State(r.Context(), system.ProposalBodyKey(view.ID), &body)
+	body, err := readBody(r.Context(), reader, view)
 	view.Description, view.Actions, view.Versions = body.Description, body.Actions, body.Versions
 	return view, cmp.Or(err, viewer.err)
+}
+
+// readBody finds that of a private proposal which has run in the history, behind its deletion.
+func readBody(ctx context.Context, reader *client.Client, view proposalView) (body system.ProposalBody, err error) {
+	key := system.ProposalBodyKey(view.ID)
+	if !view.Private || view.Status != system.ProposalExecuted {
+		_, err = reader.State(ctx, key, &body)
+		return body, err
+	}
+	var history httpx.Page[struct {
+		Value *system.ProposalBody `json:"value"`
+	}]
+	err = reader.Do(ctx, http.MethodGet, "/v1/history/"+key.Contract+"/"+key.Key, nil, &history)
+	for _, revision := range history.Items {
+		if revision.Value != nil {
+			body = *revision.Value
+		}
+	}
+	return body, err
 }

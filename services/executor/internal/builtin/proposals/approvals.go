@@ -77,7 +77,22 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 	p.Status, p.ClosedBy, p.Approvals = system.ProposalExecuted, c.TransactionID, counted
 	emit(c, "proposal_executed", p)
 	save(c, p)
-	return run(c, p, contract.Mandate{Signed: signed >= p.Control.Threshold, Limited: limited == len(counted)})
+	err := run(c, p, contract.Mandate{Signed: signed >= p.Control.Threshold, Limited: limited == len(counted)})
+	if p.Private {
+		dropBody(c, p)
+	}
+	return err
+}
+
+// dropBody leaves a body to the history, where an erasure can reach it.
+func dropBody(c *contract.Context, p *system.Proposal) {
+	key := system.ProposalBodyKey(p.ID)
+	if _, isNew := c.Writes[key.Key]; isNew {
+		delete(c.Writes, key.Key)
+		delete(c.Audiences, key.Key)
+	} else {
+		c.Delete(key)
+	}
 }
 
 func withoutSender(c *contract.Context, p *system.Proposal) []system.Approval {
