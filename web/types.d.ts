@@ -4,20 +4,44 @@
 type Child = Node | string | number | false | null | undefined | void | Child[];
 
 /** A URL's parameters. */
-type Query = Record<string, string | number | null | undefined>;
+type Query = Record<string, string | string[] | number | null | undefined>;
 
 /** One showing of a view. Its signal ends when the view is left. */
 interface View { path: string; query: Record<string, string>; me: Api.Identity; signal: AbortSignal }
 
 declare namespace Api {
-  interface Page<Item> { items: Item[]; next: string | null }
-  interface Identity { account: string; roles: string[]; read_only: boolean }
-  interface Account {
-    name: string; roles: string[]; keys: { id: string; type: string; read_only: boolean }[]; block_num: number;
+  interface Page<Item> { items: Item[]; next: string | null; block_num?: number }
+  interface Identity { account: string; roles: string[]; read_only: boolean; controls?: string[] }
+  interface Login {
+    name: string; label: string; issuer: string; client_id: string; scope: string;
+    authorization_endpoint?: string; token_endpoint?: string;
   }
+  interface Account {
+    name: string; roles: string[]; keys: Key[]; block_num: number; organisation?: string; organisation_roles?: string[];
+    control?: { threshold: number; accounts: string[] }; controls?: string[];
+  }
+  interface Key {
+    id: string; type: string; read_only: boolean; oidc?: { issuer: string; subject: string }; expires?: string;
+    scope?: string[];
+  }
+  interface Organisation {
+    name: string; admins: string[]; member_count: number; self_governed: boolean; block_num: number;
+  }
+  interface Member { name: string; grants?: { role: string; until?: string }[] }
+  interface Call { contract: string; action: string; args: unknown }
+  interface Proposal {
+    id: string; account: string; proposer: string; status: string; threshold: number; approvers: string[];
+    approvals: { account: string; time: string; signed: boolean; counts: boolean }[]; calls: string[];
+    description?: string; private?: boolean; actions?: Call[]; created: string; expires: string; closed_by?: string;
+  }
+  interface Group { name: string; owners: string[]; members: string[]; block_num: number }
+  interface GroupItem { hash: string; sender: string; time: string; erased: boolean; block_num: number }
+
+  /** Who can see a sealed part, beside auditors. A public one has none. */
+  type Audience = string[] | undefined;
 
   interface Ledger {
-    id: string; head: Header; irreversible: number; executor_key: string;
+    id: string; head: Header; irreversible: number; executor_keys: { public_key: string; from_block?: number }[];
     validators: { name: string; public_key: string }[];
   }
   interface Validators extends Page<Validator> { quorum: number; finality: number; warnings: string[] }
@@ -25,21 +49,30 @@ declare namespace Api {
   interface Header {
     id: string; block_num: number; previous: string; block_time: string; first: number; size: number; root: string;
   }
-  interface Block extends Header { checkpoint: string; transactions: { receipt: Receipt }[]; votes?: Vote[] }
+  interface Block extends Header { checkpoint: string; transactions: Entry[]; votes?: Vote[] }
+  interface Entry { receipt: Receipt; parts?: { kind?: string; contract: string; name: string; value?: unknown }[] }
   interface Vote { v: number; block_num: number; results: string; signatures: Record<string, string> }
-  interface Proof { leaf: string; index: number; path: string[]; checkpoint: string }
+  interface Proof { leaf: string; index: number; path: string[]; checkpoint: string; parts?: RevealedPart[] }
+  interface RevealedPart {
+    kind?: string; audience?: string[]; action?: number; index?: number; contract?: string; name?: string;
+    salt?: string; value?: string; digest?: string; hash?: string;
+  }
 
   interface Receipt {
     id: string; status: "executed" | "failed" | "aborted"; transaction_type: number;
     block_num: number; position: number;
     sender: string; auth: string; time: string; actions: Trace[]; writes: Write[]; result?: unknown;
-    error?: { code: string; message: string; contract?: string }; size_bytes: number; cpu_us: number;
+    error?: Refusal; size_bytes: number; cpu_us: number; seed: string; sealed?: string; sealed_by?: string[];
+  }
+  interface Refusal {
+    code: string; message: string; contract?: string; http_status?: number; facts?: object; audience?: Audience;
   }
   interface Trace {
     receiver: string; code: string; action: string; sender: string; version: number; depth: number;
-    args: unknown; result?: unknown; events: { event: string; args: unknown }[];
+    args: unknown; result?: unknown; events: { event: string; args: unknown; audience?: Audience }[];
+    private?: boolean; audience?: Audience; result_audience?: Audience; erased?: boolean;
   }
-  interface Write { contract: string; key: string; value: unknown }
+  interface Write { contract: string; key: string; value: unknown; audience?: Audience; erased?: boolean }
   interface Pending {
     id: string; status: "pending"; reason: string; detail?: string; sender?: string; contract?: string;
     attempts?: number; accepted_at?: string;
@@ -47,18 +80,38 @@ declare namespace Api {
   interface Breaker {
     contract: string; state: string; failures: number; waiting: number; retry_at?: string; last_failure?: string;
   }
-  interface StateItem { key: string; value: unknown; block_num: number }
-  interface Change { value: unknown; block_num: number; block_time: string; id: string }
+  interface StateItem { key: string; value: unknown; block_num: number; audience?: Audience; erased?: boolean }
+  interface Change {
+    value: unknown; block_num: number; block_time: string; id: string; audience?: Audience; erased?: boolean;
+  }
+  interface Scheduled {
+    contract: string; name: string; at: string; origin: string; action: Call; status: string; hold?: Hold;
+    audience?: Audience;
+  }
+  interface Hold { reason: string; detail: string; retry_at?: string }
+
+  interface Collection {
+    contract: string; name: string; prefix: string; fields: Field[]; table: string; ready: boolean;
+  }
+  interface Field { name: string; type: string }
+  interface Progress { tasks: Task[]; held?: Hold; finished: Task[] }
+  interface Task {
+    kind: string; action?: string; collection?: string; index?: string[]; steps?: number; records?: number;
+    misfits?: number; started_at?: string;
+  }
 
   interface Contract {
     name: string; owner: string; version: number; image: string; image_hash: string; abi_hash: string;
     protocol_version: number; protocol?: string; scratch?: boolean; system_token?: string;
     policy: string; validators: string[]; signed_only: boolean; disabled: boolean; block_num: number;
-    disabled_by?: string; disabled_reason?: string;
+    disabled_by?: string; disabled_reason?: string; offered_to?: string; sealed_validators?: string[];
     time?: string; transaction_id?: string; warnings?: string[];
-    abi: { description?: string; actions?: Record<string, Action>; events?: Record<string, unknown> };
+    abi: {
+      description?: string; actions?: Record<string, Action>; events?: Record<string, unknown>;
+      collections?: Record<string, unknown>;
+    };
   }
-  interface Action { description?: string; query?: boolean; args?: unknown }
+  interface Action { description?: string; query?: boolean; migration?: boolean; args?: unknown }
   interface Schema {
     type?: string | string[]; description?: string; enum?: unknown[]; default?: unknown; pattern?: string;
     minLength?: number;
@@ -73,7 +126,7 @@ declare namespace Api {
   interface AcceptBlock { block_time: string; trxs: { status: string; cpu_usage_us: number }[] }
   interface Message {
     msg_type: string; id: string; block_num: number; block_time: string; sender?: string; status?: string;
-    actions?: Trace[]; except?: { code: string }; trxs?: unknown[];
+    actions?: Trace[]; except?: { code: string }; trxs?: unknown[]; sealed?: boolean;
   }
   interface Subscription {
     name: string; owner: string; sink: { type: string; url?: string }; stream?: string; filter: object;

@@ -26,7 +26,8 @@ const (
 
 func startBrowser(t *testing.T) context.Context {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(needs.Program(t, "chromium")),
-		chromedp.NoSandbox)
+		// A page from relayFiles has no address, so Chromium would keep it from other ports on loopback.
+		chromedp.NoSandbox, chromedp.Flag("disable-features", "Translate,LocalNetworkAccessChecks"))
 	allocator, stop := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(stop)
 	browser, closeBrowser := chromedp.NewContext(allocator)
@@ -66,17 +67,18 @@ func openTab(t *testing.T, parent context.Context, url string, options ...chrome
 	go func() {
 		defer close(drained)
 		for message, err := range messages {
-			// The browser also logs each refusal by the API.
+			// The browser also logs each refusal by the API or a provider.
 			if err != nil {
 				continue
 			}
-			refusal := strings.Contains(message.URL, "/v1/") || strings.HasSuffix(message.URL, "/dev/sign-in")
+			refusal := strings.Contains(message.URL, "/v1/") || strings.HasSuffix(message.URL, "/dev/sign-in") ||
+				strings.HasSuffix(message.URL, "/oauth/token")
 			if message.Type == chromedp.ConsoleException || message.Type == chromedp.ConsoleError && !refusal {
 				t.Errorf("the console says: %s (%s:%d)", message.Text, message.URL, message.Line+1)
 			}
 		}
 	}()
-	relayFiles(t, ctx)
+	relayFiles(t, ctx, url)
 	t.Cleanup(func() {
 		closeTab()
 		<-drained

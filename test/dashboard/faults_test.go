@@ -148,15 +148,19 @@ func (s scene) falseProof(t *testing.T) {
 		p.visit("/pending")
 	}
 
-	// The tree's right edge takes other turns, so each of the newest leaves is tried too.
+	// A built-in refusal is hashed without its wording.
 	forged.Store(nil)
+	p.visit("/transactions/" + pia.Call("sys.groups", "add_member", `{"group":"none","account":"pia"}`).Field("id"))
+	p.until(`document.querySelectorAll(".checks .good").length === 3`)
+
+	// The tree's right edge takes other turns, so each of the newest leaves is tried too.
 	var newest struct {
 		Items []ledger.Result `json:"items"`
 	}
 	pia.Get("/v1/transactions?limit=8").Want(http.StatusOK).Decode(&newest)
 	for _, receipt := range newest.Items {
 		p.visit("/transactions/" + receipt.ID.String())
-		p.until(`document.querySelectorAll(".checks .good").length === 3`)
+		p.until(`document.querySelectorAll(".checks .good").length >= 3 && !document.querySelector(".checks .bad")`)
 	}
 }
 

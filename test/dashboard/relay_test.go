@@ -13,11 +13,11 @@ import (
 
 // relayFiles fetches a tab's pages and scripts from the server for it, headers and all. Chromium fails its
 // waiting requests whenever another test starts a container, and a page cannot ask for its modules again.
-func relayFiles(t *testing.T, tab context.Context) {
+func relayFiles(t *testing.T, tab context.Context, origin string) {
 	paused := chromedp.Events(tab, fetch.RequestPaused)
 	patterns := []*fetch.RequestPattern{
-		{ResourceType: network.ResourceTypeDocument}, {URLPattern: "*/assets/*"}, {URLPattern: "*/docs/*"},
-		{URLPattern: "*/openapi.yaml"},
+		{URLPattern: origin + "/*", ResourceType: network.ResourceTypeDocument}, {URLPattern: "*/assets/*"},
+		{URLPattern: "*/docs/*"}, {URLPattern: "*/openapi.yaml"},
 	}
 	if _, err := chromedp.Call(tab, fetch.Enable, fetch.EnableParams{Patterns: patterns}); err != nil {
 		t.Fatal(err)

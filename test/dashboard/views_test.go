@@ -3,6 +3,7 @@ package dashboard_test
 import (
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -56,6 +57,10 @@ func (p *tab) firstLink(list string) string {
 
 func (s scene) everyView(t *testing.T) {
 	p := signedIn(t, s.browser, s.Admin)
+	member := s.sharedAccount(t, "globex")[0]
+	member.Post("/v1/groups", `{"name":"globex.deal"}`).Want(http.StatusCreated)
+	proposal := member.Post("/v1/proposals", `{"account":"globex.cash","description":"A token of our own","actions":[
+		{"contract":"token","action":"create","args":{"symbol":"GLOBEX","decimals":2}}]}`).Want(http.StatusCreated)
 	views := []struct{ route, address, text string }{
 		{"/transactions/*", p.firstLink("/transactions?account=demo.maker"), "Actions and events"},
 		{"/follows/*", p.firstLink("/follows"), "Journal"},
@@ -68,13 +73,20 @@ func (s scene) everyView(t *testing.T) {
 		{"/pending", "/pending", "Pending"},
 		{"/accounts", "/accounts", "demo.leader"},
 		{"/accounts/*", "/accounts/demo.maker", "API key"},
+		{"/groups", "/groups", "globex.deal"},
+		{"/groups/*", "/groups/globex.deal", "globex.ann"},
+		{"/schedules", "/schedules", "Scheduled by"},
+		{"/organisations", "/organisations", "globex"},
+		{"/organisations/*", "/organisations/globex", "approver"},
+		{"/proposals", "/proposals?show=all", "A token of our own"},
+		{"/proposals/*", "/proposals/" + proposal.Field("id"), "GLOBEX"},
 		{"/contracts", "/contracts", "exchange"},
 		{"/contracts/*", "/contracts/exchange", "place_many"},
 		{"/contracts/*/call", "/contracts/exchange/call?action=place", "time_in_force"},
 		{"/contracts/*/state", "/contracts/exchange/state?prefix=market:", "market:dGOLD/dUSD"},
 		{"/contracts/*/history", "/contracts/exchange/history?key=market:dGOLD/dUSD", "dGOLD"},
 		{"/contracts/*/versions", "/contracts/token/versions?version=1", "ABI hash"},
-		{"/contracts/*/logs", "/contracts/token/logs", "Output"},
+		{"/contracts/*/logs", "/contracts/exchange/logs", "Output"},
 		{"/events", "/events?contract=exchange", "exchange · "},
 		{"/subscriptions", "/subscriptions", "Add webhook"},
 		{"/locks", "/locks?prefix=demo.", "demo.order-"},
@@ -87,13 +99,7 @@ func (s scene) everyView(t *testing.T) {
 		covered = append(covered, view.route)
 		p.visit(view.address)
 		p.see("main", view.text)
-		p.until(
-			`!document.querySelector(".failure, .loading") && !/undefined|NaN|\[object/.test(document.body.innerText)`)
-		for _, control := range eval[[]string](p, unnamed) {
-			t.Errorf("%s has a control with no name: %s", view.address, control)
-		}
-		p.checkLook(view.route, "light", desktopWidth)
-		p.checkLook(view.route, "dark", phoneWidth)
+		p.looksRight(view.route)
 	}
 	p.wantOnlyOwnOrigin()
 
@@ -139,9 +145,10 @@ func (s scene) emptyAndWrong(t *testing.T) {
 		"/subscriptions":                         "No subscriptions",
 		"/coordinations?requester=newcomer":      "No coordinations",
 		"/locks?prefix=nothing":                  "No keys",
-		"/accounts/newcomer":                     "No transactions",
+		"/accounts/newcomer?action=burn":         "No transactions",
+		"/proposals":                             "for you to approve",
 		"/contracts?q=nothing":                   "No contract",
-		"/contracts/token/state?prefix=nothing":  "No key begins so",
+		"/contracts/token/state?prefix=nothing":  "No key that you can see",
 		"/contracts/token/history?key=nothing":   "never written",
 		"/contracts/token/call?action=__proto__": "no such action",
 		"/events?account=nobody":                 "Waiting for a message",
@@ -155,6 +162,7 @@ func (s scene) emptyAndWrong(t *testing.T) {
 		"/blocks/999999999", "/blocks/x", "/transactions/" + strings.Repeat("0", 64), "/transactions/%zz",
 		"/accounts/nobody", "/contracts/nothing",
 		"/contracts/token/logs", "/contracts/token/state?at_block=x", "/contracts/token/history?key=..",
+		"/groups/nothing", "/organisations/nothing", "/proposals/nothing",
 		"/follows/nothing", "/coordinations/nothing", "/events?arg=nocolon",
 	} {
 		p.visit(address)

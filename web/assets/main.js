@@ -3,6 +3,7 @@ import { currentAddress } from "./lib/address.js";
 import { get, readText } from "./lib/api.js";
 import { exactNumbers, parse } from "./lib/json.js";
 import { apiKey, borrowKey, cleanKey, session, setKey } from "./lib/session.js";
+import { finishSignOn, isReturning } from "./lib/sign-on.js";
 import { render } from "./routes.js";
 import { h, show } from "./ui/dom.js";
 import { failure, loading } from "./ui/parts.js";
@@ -91,8 +92,12 @@ if (exactNumbers) {
   session.addEventListener("change", (event) => start(/** @type {CustomEvent} */ (event).detail));
   addEventListener("hashchange", () => takeKeyFromLink() || showView());
   addEventListener("keydown", focusSearchOnSlash);
-  if (!takeKeyFromLink()) start();
-  if (!apiKey()) borrowKey();
+  if (isReturning()) {
+    finishSignOn().catch((error) => start(error.message));
+  } else {
+    if (!takeKeyFromLink()) start();
+    if (!apiKey()) borrowKey();
+  }
 } else {
   takeKeyFromLink();
   show(document.body, gate(

@@ -8,9 +8,13 @@ import { coordination, coordinations } from "./views/coordinations.js";
 import { events } from "./views/events.js";
 import { follow } from "./views/follow.js";
 import { follows } from "./views/follows.js";
+import { group, groups } from "./views/groups.js";
 import { locks } from "./views/locks.js";
 import { logs } from "./views/logs.js";
+import { organisation, organisations } from "./views/organisations.js";
 import { overview } from "./views/overview.js";
+import { proposal, proposals } from "./views/proposals.js";
+import { schedules } from "./views/schedules.js";
 import { search } from "./views/search.js";
 import { history, state } from "./views/state.js";
 import { subscriptions } from "./views/subscriptions.js";
@@ -32,6 +36,13 @@ const routes = {
   "/pending": pending,
   "/accounts": accounts,
   "/accounts/*": account,
+  "/groups": groups,
+  "/groups/*": group,
+  "/schedules": schedules,
+  "/organisations": organisations,
+  "/organisations/*": organisation,
+  "/proposals": proposals,
+  "/proposals/*": proposal,
   "/contracts": contracts,
   "/contracts/*": contract,
   "/contracts/*/call": call,

@@ -1,6 +1,7 @@
 // Requests to the public API.
 import { parse } from "./json.js";
-import { apiKey, setKey } from "./session.js";
+import { apiKey, setKey, signOn } from "./session.js";
+import { freshKey } from "./sign-on.js";
 import { after } from "./wait.js";
 
 const answerTimeoutMs = 70_000;
@@ -59,12 +60,20 @@ async function reach(url, init) {
   throw new Problem(0, "unreachable", "The server did not answer.");
 }
 
+/** @param {string} [refused] */
+async function usableKey(refused) {
+  const key = await freshKey(refused);
+  if (key !== null) return key;
+  throw new Problem(503, "provider_unavailable", "Your sign-in cannot be renewed, since its provider does not answer.");
+}
+
 /**
  * Returns a successful response, or throws a Problem.
- * @param {string} url @param {RequestInit} init
+ * @param {string} url @param {RequestInit} init @param {boolean} [repeated] whether a key has been refused already
+ * @returns {Promise<Response>}
  */
-export async function open(url, init) {
-  const key = apiKey();
+export async function open(url, init, repeated = false) {
+  const [key, wasSignOn] = [await usableKey(), signOn()?.id];
   const response = await reach(url, {
     ...init, cache: "no-store", headers: { Authorization: `Bearer ${key}`, ...init.headers },
   });
@@ -75,7 +84,11 @@ export async function open(url, init) {
   const body = await response.text().then(parse).catch(() => null);
   const problem = new Problem(response.status, body?.code ?? "unexpected_response",
     body?.detail ?? `The server answered ${response.status}.`, body?.receipt);
-  if (problem.status === 401 && key === apiKey()) setKey("", problem.message);
+  // A provider's token may have ended early, or on its way.
+  if (problem.status === 401 && !repeated && wasSignOn && await usableKey(key) !== key && signOn()?.id === wasSignOn) {
+    return open(url, init, true);
+  }
+  if (problem.status === 401 && key && key === apiKey()) setKey("", problem.message);
   throw problem;
 }
 

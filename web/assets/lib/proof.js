@@ -1,5 +1,7 @@
 // Checks a receipt's inclusion proof and votes with the browser's own cryptography.
+import { decode, decodeText, hex, sha256 } from "./bytes.js";
 import { parse } from "./json.js";
+import { checkParts, hashedPart } from "./sealed.js";
 
 const hashBytes = 32;
 const keyIdBytes = 4;
@@ -7,17 +9,6 @@ const timestampBytes = 8;
 
 /** Browsers offer their cryptography only over HTTPS and on loopback. */
 export const canVerify = window.isSecureContext;
-
-/** @param {string} base64 */
-const decode = (base64) => Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
-
-/** @param {Uint8Array} bytes */
-const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-
-/** @param {...(Uint8Array | string)} parts */
-async function sha256(...parts) {
-  return new Uint8Array(await crypto.subtle.digest("SHA-256", await new Blob(parts).arrayBuffer()));
-}
 
 /** @param {string | undefined} publicKey in base64 @param {Uint8Array} signature @param {string} text */
 async function signed(publicKey, signature, text) {
@@ -30,7 +21,7 @@ async function signed(publicKey, signature, text) {
 const keyOf = (ledger, name) => ledger.validators.find((validator) => validator.name === name)?.public_key;
 
 /** @param {Api.Proof} proof */
-const leafText = (proof) => new TextDecoder().decode(decode(proof.leaf));
+const leafText = (proof) => decodeText(proof.leaf);
 
 /**
  * The root that the path leads to (RFC 9162, 2.1.3.2), or "".
@@ -49,6 +40,15 @@ async function rootOf(proof, size) {
   return last === 0n && proof.index < size ? hex(hash) : "";
 }
 
+/**
+ * The executor's key at a checkpoint's block.
+ * @param {Api.Ledger} ledger @param {string} body
+ */
+function executorKey(ledger, body) {
+  const block = Number(body.match(/^block\/v1 (\d+)/m)?.[1]);
+  return ledger.executor_keys.filter(({ from_block = 0 }) => from_block <= block).at(-1)?.public_key;
+}
+
 /** @param {Api.Proof} proof @param {Api.Receipt} receipt as it is shown @param {Api.Ledger} ledger */
 export async function checkProof(proof, receipt, ledger) {
   const [body, signatures] = proof.checkpoint.split("\n\n");
@@ -58,18 +58,22 @@ export async function checkProof(proof, receipt, ledger) {
   for (const [, name, encoded] of signatures.trim().split("\n").map((line) => line.split(" "))) {
     const signature = decode(encoded).subarray(keyIdBytes);
     if (name === origin) {
-      byExecutor = origin === `indenture/${ledger.id}` && await signed(ledger.executor_key, signature, `${body}\n`);
+      byExecutor = origin === `indenture/${ledger.id}` &&
+        await signed(executorKey(ledger, body), signature, `${body}\n`);
       continue;
     }
     const time = new DataView(signature.buffer, signature.byteOffset).getBigUint64(0);
     const statement = `cosignature/v1\ntime ${time}\n${body}\n`;
     if (await signed(keyOf(ledger, name), signature.subarray(timestampBytes), statement)) cosigners.push(name);
   }
-  const shown = new Map(Object.entries(receipt));
+  const leaf = parse(leafText(proof));
+  const shown = new Map(Object.entries(hashedPart(receipt, leaf)));
   return {
     size: Number(size),
-    sameReceipt: Object.entries(parse(leafText(proof)))
+    sameReceipt: Object.entries(leaf)
       .every(([name, value]) => JSON.stringify(value) === JSON.stringify(shown.get(name))),
+    sealed: !!leaf.sealed,
+    sameParts: await checkParts(receipt, leaf, proof.parts ?? []),
     included: await rootOf(proof, Number(size)) === hex(decode(root)),
     byExecutor,
     cosigners,

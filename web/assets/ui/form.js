@@ -66,13 +66,14 @@ function toast(message) {
 /**
  * A button that acts at once.
  * @param {View} view @param {string} label @param {() => Promise<string>} act returns what to tell the user
+ * @param {{writes: boolean}} [kind]
  */
-export function actionButton({ me }, label, act) {
+export function actionButton({ me }, label, act, kind = { writes: true }) {
   const onclick = async () => {
     toast(await act().catch((error) => failure(error)));
     reloadRegions();
   };
-  return h("button", { onclick, ...writesOnly(me) }, label);
+  return h("button", { onclick, ...(kind.writes && writesOnly(me)) }, label);
 }
 
 /** @param {Api.Identity} me */

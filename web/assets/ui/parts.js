@@ -8,16 +8,17 @@ import { h } from "./dom.js";
 const tones = {
   good: [
     "executed", "closed", "active", "committed", "copied", "yes", "live", "irreversible", "enabled",
-    "verified", "present",
+    "verified", "present", "ready", "done", "approved",
   ],
   warn: [
     "pending", "half_open", "paused", "partial", "locked", "preparing", "committing", "rolling_back",
-    "reconnecting", "held", "no_answer", "not_yet_irreversible",
+    "reconnecting", "held", "no_answer", "not_yet_irreversible", "filling", "running", "awaiting_approval", "due",
   ],
   bad: [
     "failed", "aborted", "open", "failing", "expired", "rejected", "mixed", "forced", "lost", "no", "disabled",
     "not_verified", "offline", "absent",
   ],
+  secret: ["sealed", "erased", "members_only"],
 };
 
 /** @param {string} status */
@@ -56,6 +57,12 @@ export const contractLink = (name) => link(path`/contracts/${name}`, name);
  */
 export const accountLink = (name) => link(path`/accounts/${name}`, name);
 
+/** @param {string[]} names */
+export const accountLinks = (names) => commas(names.map(accountLink));
+
+/** @param {string} name */
+export const organisationLink = (name) => link(path`/organisations/${name}`, name);
+
 /** @param {string} contract @param {string} key */
 export const keyLink = (contract, key) => link(path`/contracts/${contract}/history`, code(key), { key });
 
@@ -64,6 +71,15 @@ export const commas = (items) => items.map((item, i) => [i > 0 && ", ", item]);
 
 /** @param {string} time */
 export const ago = (time) => h("time", { datetime: time, title: time }, `${age(now() - Date.parse(time))} ago`);
+
+/**
+ * Is ago for a time that may be still to come.
+ * @param {string} time
+ */
+export function when(time) {
+  const ms = Date.parse(time) - now();
+  return ms > 0 ? h("time", { datetime: time, title: time }, `in ${age(ms)}`) : ago(time);
+}
 
 /** @param {string} time */
 export const moment = (time) => h("time", { datetime: time }, time.replace("T", " ").replace("Z", " UTC"));
@@ -117,7 +133,7 @@ export const loading = () => h("p", { class: "state loading", role: "status" }, 
 /** @param {...Child} text what is missing, and how it comes to be there */
 export const empty = (...text) => h("p", { class: "state empty" }, text);
 
-/** @param {"good" | "warn" | "bad"} tone @param {...Child} body */
+/** @param {"good" | "warn" | "bad" | "secret"} tone @param {...Child} body */
 export const notice = (tone, ...body) => h("div", { class: `notice ${tone}` }, body);
 
 /** @param {unknown} error @param {Child} [remedy] */

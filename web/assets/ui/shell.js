@@ -1,6 +1,7 @@
 // What stands around every view: navigation, search, the account and the theme.
 import { href } from "../lib/address.js";
-import { signOutEverywhere } from "../lib/session.js";
+import { signOn, signOutEverywhere } from "../lib/session.js";
+import { forgetPerson } from "../lib/sign-on.js";
 import { h, svg } from "./dom.js";
 import { input, select } from "./form.js";
 import { accountLink, badge } from "./parts.js";
@@ -11,8 +12,10 @@ const themeName = "indenture.theme";
 const sections = [
   ["Overview", "M3 12h4l3-8 4 16 3-8h4", ""],
   ["Explorer", "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
-    "blocks", "transactions", "pending", "accounts", "search"],
+    "blocks", "transactions", "pending", "accounts", "groups", "schedules", "search"],
   ["Contracts", "M6 3h9l4 4v14H6zM10 12h5M10 16h5", "contracts"],
+  ["Proposals", "M3 13l3-8h12l3 8v6H3zM3 13h5l2 3h4l2-3h5", "proposals"],
+  ["Organisations", "M5 21V4h10v17M15 10h4v11M3 21h18M9 8h2M9 12h2M9 16h2", "organisations"],
   ["Events", "M13 3L5 14h6l-1 7 8-11h-6z", "events"],
   ["Subscriptions", "M21 3L3 10l7 4 4 7zM10 14L21 3", "subscriptions"],
   ["Locks", "M5 11h14v10H5zM8 11V7a4 4 0 0 1 8 0v4", "locks"],
@@ -45,7 +48,7 @@ function themePicker() {
 
 function searchForm() {
   const box = input({
-    id: "search", type: "search", placeholder: "Search a transaction, block or name",
+    id: "search", type: "search", placeholder: "Search a transaction, block, name or key",
     "aria-label": "Search", "aria-keyshortcuts": "/",
   });
   const onsubmit = (/** @type {Event} */ event) => {
@@ -64,6 +67,11 @@ export function focusSearchOnSlash(event) {
   document.getElementById("search")?.focus();
 }
 
+function signOut() {
+  if (signOn()) forgetPerson();
+  signOutEverywhere();
+}
+
 /** @param {Api.Identity} me */
 export function shell(me) {
   const main = h("main");
@@ -77,7 +85,7 @@ export function shell(me) {
           h("a", { href: "/docs" }, icon("M8 7l-5 5 5 5M16 7l5 5-5 5"), "API docs"))),
       h("header", { class: "top" }, searchForm(), themePicker(),
         h("div", { class: "tools" }, accountLink(me.account), me.read_only && badge("read_only"),
-          h("button", { onclick: signOutEverywhere }, "Sign out"))),
+          h("button", { onclick: signOut }, "Sign out"))),
       main,
       h("div", { id: "toasts", role: "status" })),
     /** @param {string} path */

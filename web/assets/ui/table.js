@@ -5,12 +5,12 @@ import { h } from "./dom.js";
 import { empty } from "./parts.js";
 import { region } from "./region.js";
 
-const pageSize = 25;
+export const pageSize = 25;
 
 /**
  * A column's kind is "number" to align it right, or "wide" for text that takes the room left over.
  * @template Row
- * @typedef {[name: string, cell: (row: Row) => Child, kind?: "number" | "wide"][]} Columns
+ * @typedef {[name: string | HTMLElement, cell: (row: Row) => Child, kind?: "number" | "wide"][]} Columns
  */
 
 /**
@@ -24,13 +24,14 @@ export function table(rows, columns, none) {
   return h("div", { class: "table" }, h("table", {},
     h("thead", {}, h("tr", {}, columns.map(([name, , kind]) => h("th", { scope: "col", class: kind }, name)))),
     h("tbody", {}, rows.map((row) => h("tr", {},
-      columns.map(([name, cell, kind]) => h("td", { "data-label": name, class: kind }, cell(row))))))));
+      columns.map(([name, cell, kind]) =>
+        h("td", { "data-label": typeof name === "string" ? name : name.textContent, class: kind }, cell(row))))))));
 }
 
-/** @param {View} view @param {string | null} next a cursor */
-export function pager({ query }, next) {
-  if (!query.cursor && next == null) return null;
-  return h("nav", { class: "pager", "aria-label": "Pages" },
+/** @param {View} view @param {string | null} next a cursor @param {Child} [note] */
+export function pager({ query }, next, note) {
+  if (!query.cursor && next == null && !note) return null;
+  return h("nav", { class: "pager", "aria-label": "Pages" }, note,
     query.cursor && h("a", { class: "button", href: hrefWith({ cursor: "" }) }, "First page"),
     next != null && h("a", { class: "button", href: hrefWith({ cursor: next }) }, "Next page"));
 }

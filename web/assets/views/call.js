@@ -8,7 +8,8 @@ import { badge, blockLink, card, empty, failure, link, loading, muted, notice, t
 import { region } from "../ui/region.js";
 import { argsEditor } from "../ui/schema-form.js";
 import { jsonBlock } from "../ui/value.js";
-import { contractPage } from "./contracts.js";
+import { callable, contractPage } from "./contracts.js";
+import { proposalLink } from "./proposals.js";
 import { effects } from "./receipt.js";
 
 /** @param {View} view @param {Api.Receipt | Api.Pending} answer */
@@ -54,6 +55,14 @@ const verbs = {
   },
 };
 
+/** @param {string} account @param {{contract: string, action: string, args: unknown}} action */
+async function propose(account, action) {
+  const { id, status } = await postOnce("/v1/proposals", { account, actions: [action] });
+  return status === "pending"
+    ? notice("warn", h("span", {}, "Stored as ", transactionLink(id), ", and still waiting."))
+    : notice("good", h("span", {}, "Proposal ", proposalLink(id), ` has your approval, and is ${status}.`));
+}
+
 /** @param {View} view @param {Api.Contract} contract @param {string} name @param {Api.Action} action */
 function actionForm(view, contract, name, action) {
   const args = contract.protocol === "waves" ? paramsEditor() : argsEditor(action.args);
@@ -64,6 +73,8 @@ function actionForm(view, contract, name, action) {
     : [
       h("button", { value: "dryRun" }, "Dry run"),
       h("button", { class: "primary", value: "send", ...writesOnly(view.me) }, `Send as ${view.me.account}`),
+      view.me.controls?.map((account) =>
+        h("button", { "data-for": account, ...writesOnly(view.me) }, `Propose for ${account}`)),
     ];
   const form = h("form", { class: "padded stack" },
     action.description && h("p", { class: "muted" }, action.description),
@@ -73,7 +84,9 @@ function actionForm(view, contract, name, action) {
   form.onsubmit = once(form, async ({ submitter }) => {
     show(outcome, loading());
     try {
-      show(outcome, await verbs[submitter?.getAttribute("value") ?? "dryRun"](view, target, args.read()));
+      show(outcome, submitter?.dataset.for
+        ? await propose(submitter.dataset.for, { contract: contract.name, action: name, args: args.read() })
+        : await verbs[submitter?.getAttribute("value") ?? "dryRun"](view, target, args.read()));
     } catch (error) {
       show(outcome, failure(error));
     }
@@ -83,8 +96,7 @@ function actionForm(view, contract, name, action) {
 
 /** @param {View} view @param {Api.Contract} contract */
 function actions(view, contract) {
-  const all = new Map(Object.entries(contract.abi.actions ?? {}));
-  if (contract.protocol === "waves") all.delete("init"); // it ran once, and cannot be called
+  const all = callable(contract);
   const chosen = view.query.action ?? [...all.keys()][0];
   const action = all.get(chosen);
   const links = [...all].map(([name, { query }]) => Object.assign(
@@ -99,6 +111,11 @@ function actions(view, contract) {
 
 /** @param {View} view @param {string} name */
 export function call(view, name) {
+  const { me } = view;
+  // Of the accounts that one controls, one can propose only for those that one controls directly.
+  const load = () => Promise.all([
+    get(path`/v1/contracts/${name}`), me.controls?.length ? get(path`/v1/accounts/${me.account}`) : me,
+  ]);
   return contractPage(view.path, name,
-    region(view, () => get(path`/v1/contracts/${name}`), (contract) => actions(view, contract)));
+    region(view, load, ([contract, { controls }]) => actions({ ...view, me: { ...me, controls } }, contract)));
 }

@@ -10,10 +10,21 @@ import {
 import { region } from "../ui/region.js";
 import { list, table } from "../ui/table.js";
 import { jsonBlock } from "../ui/value.js";
+import { progress } from "./progress.js";
 import { transactionList } from "./transactions.js";
 
 /** These have state and transactions, but no image, versions or logs. */
-const builtIn = ["sys.accounts", "sys.contracts", "sys.groups", "sys.locks"];
+const builtIn = [
+  "sys.accounts", "sys.contracts", "sys.erasure", "sys.groups", "sys.ledger", "sys.locks", "sys.proposals",
+  "sys.schedule",
+];
+
+/**
+ * Leaves out the constructor and the migrations, which only the ledger calls.
+ * @param {Api.Contract} shown
+ */
+export const callable = (shown) =>
+  new Map(Object.entries(shown.abi.actions ?? {}).filter(([name, action]) => name !== "init" && !action.migration));
 
 /** @param {Api.Contract} shown */
 const status = (shown) =>
@@ -28,6 +39,8 @@ const policy = (shown) => [
 
 /** @param {Api.Contract} shown */
 const running = (shown) => ({
+  "Validators of sealed parts": shown.sealed_validators?.length &&
+    (shown.sealed_validators.includes("*") ? "all" : commas(shown.sealed_validators.map(accountLink))) || null,
   Protocol: shown.protocol ?? `native, version ${shown.protocol_version}`,
   "System token": shown.system_token, "Working folder": shown.scratch ? "scratch copy" : "read-only",
 });
@@ -57,22 +70,23 @@ export function contractPage(current, name, ...body) {
   const paths = builtIn.includes(name)
     ? { Summary: base, State: `${base}/state` }
     : {
-      Summary: base, Call: `${base}/call`, State: `${base}/state`, Versions: `${base}/versions`, Logs: `${base}/logs`,
+      Summary: base, Call: `${base}/call`, State: `${base}/state`,
+      Versions: `${base}/versions`, Logs: `${base}/logs`,
     };
   return page({ title: name, trail: link("/contracts", "Contracts") }, tabs(current, paths), body);
 }
 
 /** @param {Api.Contract} shown */
 function summary(shown) {
-  const actions = Object.keys(shown.abi.actions ?? {})
-    .filter((action) => shown.protocol !== "waves" || action !== "init")
+  const actions = [...callable(shown).keys()]
     .map((action) => link(path`/contracts/${shown.name}/call`, action, { action }));
   const events = Object.keys(shown.abi.events ?? {})
     .map((event) => link("/events", event, { contract: shown.name, event }));
   return columns(
     card("Deployment", facts({
       Status: [status(shown), shown.disabled_reason && [": ", shown.disabled_reason]],
-      Version: shown.version, Owner: accountLink(shown.owner), Policy: policy(shown),
+      Version: shown.version, Policy: policy(shown),
+      Owner: [accountLink(shown.owner), shown.offered_to && [muted(", offered to "), accountLink(shown.offered_to)]],
       Image: code(shown.image), "Image hash": code(shown.image_hash), "Changed in block": blockLink(shown.block_num),
       ...running(shown),
     })),
@@ -86,7 +100,8 @@ function summary(shown) {
 /** @param {View} view @param {string} name */
 export function contract(view, name) {
   return contractPage(view.path, name,
-    !builtIn.includes(name) && region(view, () => get(path`/v1/contracts/${name}`), summary),
+    !builtIn.includes(name) &&
+      [region(view, () => get(path`/v1/contracts/${name}`), summary), progress(view, name, true)],
     card(["Transactions", link("/events", "Follow its events", { contract: name })],
       transactionList(view, { contract: name })));
 }

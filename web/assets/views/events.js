@@ -3,6 +3,7 @@ import { Feed } from "../lib/feed.js";
 import { clock, count, counted } from "../lib/format.js";
 import { parse } from "../lib/json.js";
 import { either, repeat } from "../lib/wait.js";
+import { seenBy } from "../ui/audience.js";
 import { h, patch } from "../ui/dom.js";
 import { asName, filters } from "../ui/form.js";
 import {
@@ -19,16 +20,18 @@ const types = {
 };
 
 /** @param {Api.Message} message */
-function gist({ actions, except, sender, status, trxs, block_num }) {
+function gist({ actions, except, sender, status, trxs, block_num, sealed }) {
   if (!actions) {
     return h("span", {}, `block ${count(block_num)}`, trxs && muted(`, ${counted(trxs.length, "transaction")}`));
   }
   const events = actions.flatMap((action) => action.events);
   return h("span", {},
     actions[0] && h("b", {}, `${actions[0].code} · ${actions[0].action}`), muted(` by ${sender} `),
+    sealed && [badge("sealed"), " "],
     except && [badge(status ?? ""), " ", code(except.code)],
     events.slice(0, maxEventsShown).map((event) =>
-      h("span", { class: "event" }, muted(event.event), " ", h("code", {}, JSON.stringify(event.args)))),
+      h("span", { class: "event" }, muted(event.event), " ", event.audience && [seenBy(event.audience), " "],
+        h("code", {}, JSON.stringify(event.args)))),
     events.length > maxEventsShown &&
       h("small", { class: "event muted" }, `and ${counted(events.length - maxEventsShown, "more event")}`));
 }

@@ -14,9 +14,13 @@ const needsHTTPS = "A browser can check signatures only over HTTPS or on localho
 const verdict = (good) => badge(good ? "verified" : "not_verified");
 
 /** @param {Api.Proof} proof @param {Awaited<ReturnType<typeof checkProof>>} checked */
-function checks(proof, { size, sameReceipt, included, byExecutor, cosigners }) {
+function checks(proof, { size, sameReceipt, sealed, sameParts, included, byExecutor, cosigners }) {
   return h("ul", { class: "checks" },
-    h("li", {}, verdict(sameReceipt), h("span", {}, "The receipt on this page is the proof's leaf.")),
+    h("li", {}, verdict(sameReceipt), h("span", {}, sealed
+      ? "The public parts on this page are the proof's leaf."
+      : "The receipt on this page is the proof's leaf.")),
+    sameParts !== null &&
+      h("li", {}, verdict(sameParts), h("span", {}, "The sealed parts on this page hash to what the leaf holds.")),
     h("li", {}, verdict(included), h("span", {},
       `${counted(proof.path.length, "step")} lead from leaf ${count(proof.index)} ` +
       `to the root of a log of ${count(size)}.`)),
@@ -28,7 +32,9 @@ function checks(proof, { size, sameReceipt, included, byExecutor, cosigners }) {
 /** @param {View} view @param {Api.Receipt} receipt @param {() => Promise<Api.Block>} block */
 export function evidence(view, receipt, block) {
   /** @type {() => Promise<[Api.Proof, Api.Ledger]>} */
-  const load = () => Promise.all([get(path`/v1/transactions/${receipt.id}/proof`), get("/v1/ledger")]);
+  const load = () => Promise.all([
+    get(path`/v1/transactions/${receipt.id}/proof`, { reveal: receipt.sealed && "all" }), get("/v1/ledger"),
+  ]);
 
   async function loadVotes() {
     const { votes } = await block();
@@ -44,7 +50,8 @@ export function evidence(view, receipt, block) {
     card(["Proof", h("small", { class: "muted" }, canVerify && "checked in this browser")],
       region(view, loadProof, ({ proof, checked }) => [
         checked ? checks(proof, checked) : empty(needsHTTPS),
-        h("details", { class: "more" }, h("summary", {}, "The proof as JSON"), jsonBlock(proof)),
+        h("details", { class: "more" }, h("summary", {}, "The proof as JSON"),
+          jsonBlock({ ...proof, parts: undefined })), // whoever passes it on would reveal them unawares
       ])),
     card("Votes", region(view, loadVotes, (votes) => (votes === null ? empty(needsHTTPS) : table(votes, [
       ["Validator", (vote) => accountLink(vote.name)],

@@ -4,6 +4,9 @@ import { page, tabs } from "../ui/parts.js";
 /** @param {View} view @param {...Child} body */
 export function explorerPage(view, ...body) {
   return page({ title: "Explorer" },
-    tabs(view.path, { Blocks: "/blocks", Transactions: "/transactions", Pending: "/pending", Accounts: "/accounts" }),
+    tabs(view.path, {
+      Blocks: "/blocks", Transactions: "/transactions", Pending: "/pending", Schedules: "/schedules",
+      Accounts: "/accounts", Groups: "/groups",
+    }),
     body);
 }

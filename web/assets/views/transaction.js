@@ -1,12 +1,13 @@
 // One transaction.
 import { get, getOnce, path } from "../lib/api.js";
 import { count, duration, words } from "../lib/format.js";
+import { lastExplicit } from "../lib/sealed.js";
+import { part } from "../ui/audience.js";
 import { h } from "../ui/dom.js";
 import {
   accountLink, badge, blockLink, card, code, contractLink, facts, link, moment, muted, page,
 } from "../ui/parts.js";
 import { region } from "../ui/region.js";
-import { value } from "../ui/value.js";
 import { finality } from "./blocks.js";
 import { evidence } from "./evidence.js";
 import { effects } from "./receipt.js";
@@ -17,7 +18,7 @@ const types = { 103: "create contract", 104: "call", 106: "disable contract", 10
 /** @type {Record<string, string>} */
 const authorities = {
   signature: "signed by the sender",
-  api_key: "with an API key, for which the executor vouches",
+  api_key: "with an API key or a login, for which the executor vouches",
   schedule: "scheduled earlier",
   genesis: "in the first block",
 };
@@ -49,7 +50,7 @@ function details(view, receipt) {
         muted(`${receipt.transaction_type}; ${count(receipt.size_bytes)} bytes; ` +
           `ran for ${duration(receipt.cpu_us / 1000)}`),
       ],
-      Result: receipt.result != null && value(receipt.result),
+      Result: receipt.result != null && part(receipt.result, lastExplicit(receipt)?.result_audience),
     })),
     effects(view, receipt, block),
     evidence(view, receipt, block),

@@ -6,13 +6,14 @@ import { list } from "../ui/table.js";
 import { explorerPage } from "./explorer.js";
 
 /** @param {Api.Receipt} receipt */
-function whatItDid({ actions }) {
+function whatItDid({ actions, sealed }) {
   if (!actions?.length) return muted("none ran");
   return [
     contractLink(actions[0].code),
     muted(" · "),
     actions[0].action,
     actions.length > 1 && muted(` +${actions.length - 1}`),
+    sealed && [" ", badge("sealed")],
   ];
 }
 
