@@ -304,6 +304,7 @@ func (w *world) sweepReplica(found findings, of *stacktest.Client) (databaseURL 
 // sweepOperations reads what those who run the other services see.
 func (w *world) sweepOperations() findings {
 	found := findings{}
+	found.note(w, "a pending call", "", w.whilePending)
 	found.note(w, "NATS", "", w.bus())
 	w.Admin.Do(http.MethodPatch, "/v1/subscriptions/file", object{"filter": object{"writes": true}}).Want(http.StatusOK)
 	w.Admin.Post("/v1/subscriptions/file/rewind", object{"from_block": 1}).Want(http.StatusOK)

@@ -38,6 +38,8 @@ type world struct {
 	last, head, coordination, proposal string
 	// live has what each account was sent while the secrets were planted.
 	live map[string]*stacktest.Feed
+	// whilePending is what outsiders were told between the attempts of a failing call.
+	whilePending []byte
 }
 
 func newWorld(t *testing.T, options ...stacktest.Option) *world {
@@ -135,6 +137,9 @@ func (w *world) plant() {
 	stacktest.Eventually(w.t, "the call has failed once", func() bool {
 		return w.alice.Get("/v1/transactions/"+w.ids["pending"]).Field("attempts") != "0"
 	})
+	for _, target := range []string{"/v1/pending", "/v1/breakers", "/v1/transactions/" + w.ids["pending"]} {
+		w.whilePending = append(append(w.whilePending, w.eve.Get(target).Body...), w.Admin.Get(target).Body...)
+	}
 }
 
 func (w *world) plantTokens() {
