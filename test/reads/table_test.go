@@ -10,7 +10,7 @@ type read struct {
 	status int
 	// cachedTable is set where a repeat would be served from memory. The first try counts, on that table alone.
 	cachedTable string
-	// ceiling is for a page that ends early, after more work than the whole small ledger takes.
+	// ceiling is for a page whose work has a bound that the small ledger does not reach.
 	ceiling int64
 }
 
@@ -60,11 +60,12 @@ var table = []read{
 	get("listTransactions", "/v1/transactions?account=idle"),
 	get("listTransactions", "/v1/transactions?contract=unused"),
 	get("listTransactions", "/v1/transactions?contract=token&account=idle"),
-	get("listTransactions", "/v1/transactions?contract=exchange&account=olga"),
-	get("listTransactions", "/v1/transactions?limit=20&party=olga&status=executed&action=transfer"),
-	get("listTransactions", "/v1/transactions?party=idle&since=2001-01-01&before=2999-01-01"),
-	get("listTransactions", "/v1/transactions?party=olga&status=aborted"),
-	get("listTransactions", "/v1/transactions?contract=exchange&action=transfer").endingWithin(800),
+	// Each of several terms is sought in every run of the index, of which the small ledger may have only one.
+	get("listTransactions", "/v1/transactions?contract=exchange&account=olga").endingWithin(250),
+	get("listTransactions", "/v1/transactions?limit=20&party=olga&status=executed&action=transfer").endingWithin(250),
+	get("listTransactions", "/v1/transactions?party=idle&since=2001-01-01&before=2999-01-01").endingWithin(250),
+	get("listTransactions", "/v1/transactions?party=olga&status=aborted").endingWithin(250),
+	get("listTransactions", "/v1/transactions?contract=exchange&action=transfer").endingWithin(250),
 	get("getTransaction", "/v1/transactions/$FIRST_TRANSFER"),
 	get("getTransaction", "/v1/transactions/$NO_HASH").giving(404),
 	get("listBlocks", "/v1/blocks?limit=20"),

@@ -101,19 +101,15 @@ func (s *Server) sizeAt(ctx context.Context, at moment) (int64, error) {
 func (s *Server) items(
 	ctx context.Context, keys ledger.Range, at moment, limit int,
 ) (page httpx.Page[pgstore.Item], err error) {
-	viewer, err := s.viewer(ctx)
-	if err != nil {
-		return page, err
-	}
 	if at == (moment{}) {
-		page.Items, page.Next, err = s.Store.VisibleItems(ctx, viewer, keys, limit)
+		page.Items, page.Next, err = s.Store.VisibleItems(ctx, s.reader(ctx), keys, limit)
 	} else {
 		var size int64
 		size, err = s.sizeAt(ctx, at)
 		if err != nil {
 			return page, err
 		}
-		page.Items, page.Next, err = s.Store.VisibleItemsAt(ctx, viewer, size, keys, limit)
+		page.Items, page.Next, err = s.Store.VisibleItemsAt(ctx, s.reader(ctx), size, keys, limit)
 	}
 	if err == nil && len(page.Items) == 0 {
 		err = s.requireContract(ctx, keys.Contract)

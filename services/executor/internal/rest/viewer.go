@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/chain"
+	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
 
 // viewer returns what the caller may see. A service sees what an outsider does, so that it cannot pass on by
@@ -23,7 +24,7 @@ func (s *Server) viewer(ctx context.Context) (ledger.Viewer, error) {
 }
 
 // reader is viewer for a request that may meet nothing sealed.
-type reader = func() (ledger.Viewer, error)
+type reader = pgstore.Reader
 
 func (s *Server) reader(ctx context.Context) reader {
 	return sync.OnceValues(func() (ledger.Viewer, error) { return s.viewer(ctx) })

@@ -54,7 +54,15 @@ func ByParty(account string) []Term {
 }
 
 // ByAudience finds the transactions with a sealed part whose audience lists a name.
-func ByAudience(name string) Term { return appendName(nil, kindAudience, name) }
+// All groups share one term, since anybody can put a reader in any number of them.
+func ByAudience(name string) Term { return appendAudience(nil, name) }
+
+func appendAudience(b []byte, name string) []byte {
+	if strings.HasPrefix(name, ledger.GroupPrefix) {
+		name = ledger.GroupPrefix
+	}
+	return appendName(b, kindAudience, name)
+}
 
 // ByStatus finds the failed or the aborted transactions. Nearly all are executed, so those have no term.
 func ByStatus(status ledger.Status) Term { return appendName(nil, kindStatus, string(status)) }
@@ -95,7 +103,7 @@ func (b *batch) addReceipt(position int64, receipt *ledger.Receipt) {
 	}
 	for audience := range receipt.Parts.Audiences() {
 		for name := range strings.SplitSeq(string(audience), ",") {
-			b.add(appendName(b.text, kindAudience, name), position, nil)
+			b.add(appendAudience(b.text, name), position, nil)
 		}
 	}
 	var previous []byte

@@ -87,6 +87,11 @@ func (s *Store) sharedPositions(
 	for _, name := range only.Viewer.Names {
 		own = append(own, index.ByAudience(name))
 	}
+	own = slices.CompactFunc(own, slices.Equal)
+	// Most parties have no sealed part, and one seek shows that.
+	if found, err := s.Index.Find(ctx, index.ByAudience(party), before, 1); err != nil || len(found) == 0 {
+		return nil, err
+	}
 	only.Party = ""
 	query := only.query(before)
 	query.All = append([][]index.Term{own, {index.ByAudience(party)}}, query.All...)

@@ -9,6 +9,11 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain/index"
 )
 
+// Reader gives the viewer of a request. A read that meets nothing sealed does not ask it.
+type Reader = func() (ledger.Viewer, error)
+
+func (item Item) isSealed() bool { return ledger.IsSealedValue(item.Value) }
+
 // SeenBy returns an item as a viewer sees it, if at all.
 func (item Item) SeenBy(viewer ledger.Viewer) (_ Item, shows bool) {
 	item.Value, item.Audience = ledger.Unseal(item.Value)
@@ -22,37 +27,55 @@ func (item Item) SeenBy(viewer ledger.Viewer) (_ Item, shows bool) {
 // The condition on the audience only spares sending rows that the viewer would then refuse.
 const selectVisibleRange = `
 SELECT key, value, block_num FROM state WHERE contract = $1 AND key >= $2 AND key < $3
-    AND (substr(value, 1, 1) <> '~' OR $5 OR string_to_array(substr(split_part(value, ' ', 1), 2), ',') && $6)
+    AND (substr(value, 1, 1) <> '~' OR string_to_array(substr(split_part(value, ' ', 1), 2), ',') && $5)
 ORDER BY key LIMIT $4`
 
 // VisibleItems is Items for one reader. The next page begins after the key next, unless that is nil.
 func (s *Store) VisibleItems(
-	ctx context.Context, viewer ledger.Viewer, keys ledger.Range, limit int,
+	ctx context.Context, reader Reader, keys ledger.Range, limit int,
 ) (visible []Item, next *string, err error) {
-	start, end := bounds(keys)
-	rows, _ := s.Pool.Query(ctx, selectVisibleRange, keys.Contract, start, end, limit+1, viewer.All, viewer.Names)
-	items, more, err := page(rows, limit, scanItem)
+	// One more is read, so that a hidden one does not count as more.
+	items, more, err := s.Items(ctx, keys, limit+1)
+	var viewer ledger.Viewer
+	if err == nil && slices.ContainsFunc(items, Item.isSealed) {
+		viewer, err = reader()
+		if err == nil && more && !viewer.All {
+			start, end := bounds(keys)
+			rows, _ := s.Pool.Query(ctx, selectVisibleRange, keys.Contract, start, end, limit+1, viewer.Names)
+			items, more, err = page(rows, limit, scanItem)
+		}
+	}
+	if err != nil {
+		return nil, nil, err
+	}
 	visible = items[:0]
 	for _, item := range items {
 		if seen, shows := item.SeenBy(viewer); shows {
 			visible = append(visible, seen)
 		}
 	}
+	if len(visible) > limit {
+		visible, more = visible[:limit], true
+	}
 	if more && len(visible) > 0 {
 		next = new(visible[len(visible)-1].Key)
 	}
-	return visible, next, err
+	return visible, next, nil
 }
 
 // VisibleItemsAt is ItemsAt for one reader. Neither next nor the page's length depends on what it cannot see.
 func (s *Store) VisibleItemsAt(
-	ctx context.Context, viewer ledger.Viewer, size int64, keys ledger.Range, limit int,
+	ctx context.Context, reader Reader, size int64, keys ledger.Range, limit int,
 ) (visible []Item, next *string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, chain.MaxHiddenSearch)
 	defer cancel()
+	var viewer ledger.Viewer
 	// One more is read, so that a hidden one does not count as more.
 	for count, bytes, hidden := limit+1, 0, false; ; count = max(count, chain.HiddenPerRead) {
 		postings, stoppedAt, err := s.liveAt(ctx, size, keys, count)
+		if err == nil && slices.ContainsFunc(postings, hasReaders) {
+			viewer, err = reader()
+		}
 		if err != nil {
 			return nil, nil, chain.SearchError(ctx, err)
 		}
@@ -63,6 +86,9 @@ func (s *Store) VisibleItemsAt(
 		postings = slices.DeleteFunc(postings, func(p index.Posting) bool { return !viewer.Sees(p.Readers) })
 		hidden = hidden || len(postings) < found
 		items, next, err := s.itemsOf(ctx, postings, stoppedAt, limit+1-len(visible))
+		if err == nil && slices.ContainsFunc(items, Item.isSealed) {
+			viewer, err = reader()
+		}
 		if err != nil {
 			return nil, nil, chain.SearchError(ctx, err)
 		}
@@ -91,6 +117,8 @@ func (s *Store) VisibleItemsAt(
 	}
 }
 
+func hasReaders(posting index.Posting) bool { return posting.Readers != "" }
+
 // isKnownTo reports whether a viewer sees the last write of a key.
 func (s *Store) isKnownTo(ctx context.Context, viewer ledger.Viewer, key ledger.Key) (bool, error) {
 	last, _, err := s.History(ctx, key, index.Newest, 1)
@@ -99,7 +127,7 @@ func (s *Store) isKnownTo(ctx context.Context, viewer ledger.Viewer, key ledger.
 
 // VisibleHistory is History for one reader, who is asked for only if a revision is sealed.
 func (s *Store) VisibleHistory(
-	ctx context.Context, reader func() (ledger.Viewer, error), key ledger.Key, before int64, limit int,
+	ctx context.Context, reader Reader, key ledger.Key, before int64, limit int,
 ) (visible []chain.Revision, more bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, chain.MaxHiddenSearch)
 	defer cancel()
@@ -120,7 +148,7 @@ func (s *Store) VisibleHistory(
 // historyPage is a VisibleHistory under way.
 type historyPage struct {
 	store   *Store
-	reader  func() (ledger.Viewer, error)
+	reader  Reader
 	key     ledger.Key
 	limit   int
 	visible []chain.Revision
@@ -129,7 +157,7 @@ type historyPage struct {
 // take reports true once the page is full and a revision follows that the reader sees.
 func (p *historyPage) take(ctx context.Context, postings []index.Posting) (more bool, err error) {
 	var viewer ledger.Viewer
-	if slices.ContainsFunc(postings, func(posting index.Posting) bool { return posting.Readers != "" }) {
+	if slices.ContainsFunc(postings, hasReaders) {
 		if viewer, err = p.reader(); err != nil {
 			return false, err
 		}

@@ -95,14 +95,15 @@ func visibleState(viewer ledger.Viewer, history []ledger.Write) (items []string)
 
 // visiblePages reads the newest state if size is math.MaxInt.
 func (x *indexed) visiblePages(viewer ledger.Viewer, size, limit int) (pages [][]string) {
+	reader := func() (ledger.Viewer, error) { return viewer, nil }
 	for keys := ledger.PrefixRange(storetest.Contract, ""); ; {
 		var items []pgstore.Item
 		var next *string
 		var err error
 		if size == math.MaxInt {
-			items, next, err = x.db.VisibleItems(x.t.Context(), viewer, keys, limit)
+			items, next, err = x.db.VisibleItems(x.t.Context(), reader, keys, limit)
 		} else {
-			items, next, err = x.db.VisibleItemsAt(x.t.Context(), viewer, int64(size), keys, limit)
+			items, next, err = x.db.VisibleItemsAt(x.t.Context(), reader, int64(size), keys, limit)
 		}
 		var page []string
 		for _, item := range need(items, err) {
