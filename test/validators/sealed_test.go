@@ -134,6 +134,8 @@ func (s *sealedSet) nobodyNamed() {
 	equal(s.t, "the code", refused.Field("code"), "sealing_unvalidated")
 	holds(s.t, refused.Field("detail"), "token", "--sealed-validators")
 	s.Admin.CreateToken("EUR", "10", "alice")
+	mistyped := s.clients["alice"].Call("token", "transfer", `{"to":"bob","amount":"1","symbol":"EUE"}`)
+	equal(s.t, "a mistyped symbol", mistyped.Field("code"), "unknown_symbol")
 }
 
 func (s *sealedSet) threeOfFour() {

@@ -87,13 +87,19 @@ func (c *loaded) isPrivate(ctx context.Context, get getter, admitting bool, send
 		if err != nil {
 			return true, err
 		}
-		complete = stored != nil && !ledger.IsSealedValue(stored)
+		complete = !ledger.IsSealedValue(stored) && (stored != nil || c.cannotSeal())
 		// An attempt may see a value that is never committed, so only admission adds a key.
 		if complete && admitting || !complete && known {
 			c.public.set(key, complete)
 		}
 	}
 	return !complete, nil
+}
+
+// cannotSeal reports whether every sealed call of the contract is aborted, for want of validators that may see it. A
+// call for a key that is absent is then public, so that it gets the contract's own answer.
+func (c *loaded) cannotSeal() bool {
+	return c.Policy != ledger.PolicyAny && len(c.SealedValidators) == 0
 }
 
 // anyPrivate reports whether any of the actions is private, or carries one that is.
