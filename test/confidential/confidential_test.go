@@ -49,7 +49,7 @@ func (w *world) partiesFindTheirs(bobs findings) {
 		"memo":          "listTransactions listMessages",
 		"proposed note": "getProposal",
 		"paid amount":   "getState query",
-		"held amount":   "getCoordination listCoordinations",
+		"held amount":   "getCoordination",
 	} {
 		for _, way := range append(strings.Fields(ways), "live stream", "replica's database") {
 			if !slices.Contains(bobs[way], secret) && (secret == "deal text" || !strings.Contains(way, " ")) {
@@ -129,6 +129,9 @@ func (w *world) noOracles(reader *stacktest.Client) {
 		if answer := reader.Get(list); answer.Field("items") != "[]" || answer.Field("next") != "null" {
 			w.t.Errorf("%s gets for %s: %.500s", reader.Name, list, answer.Body)
 		}
+	}
+	if list := reader.Get("/v1/coordinations"); list.Field("items.0.participants.0.reason.code") != "sealed" {
+		w.t.Errorf("%s learns why a private leg was refused: %s", reader.Name, list.Body)
 	}
 	// Only sealed keys follow the first in this block, so nothing more does.
 	if answer := reader.Get("/v1/state/vault?limit=1&" + past); answer.Field("items.0.key") != "deal:0first" ||

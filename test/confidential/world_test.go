@@ -151,9 +151,11 @@ func (w *world) plantTokens() {
 	w.send("payment", "token", "transfer",
 		object{"to": "bob", "amount": paid, "symbol": "PRIV", "memo": w.get("memo")}, http.StatusOK)
 	change := object{"from": "alice", "to": "bob", "amount": held, "symbol": "PRIV"}
-	w.coordination = w.alice.Post("/v1/coordinations", object{"propose": true, "participants": []object{
-		{"name": "local", "contract": "token", "changes": []object{change}},
-	}}).Want(http.StatusCreated).Field("id")
+	legs := []object{{"name": "local", "contract": "token", "changes": []object{change}}}
+	w.coordination = w.alice.Post("/v1/coordinations", object{"propose": true, "participants": legs}).
+		Want(http.StatusCreated).Field("id")
+	// Nobody has held the tokens, so this one is refused.
+	w.alice.Post("/v1/coordinations?wait=60s", object{"participants": legs}).Want(http.StatusConflict)
 }
 
 func (w *world) plantProposal() {

@@ -133,38 +133,61 @@ func (s *Server) ListCoordinations(w http.ResponseWriter, r *http.Request, param
 		Cursor: httpx.Value(params.Cursor), Limit: limit,
 	})
 	for _, found := range page.Items {
-		err = cmp.Or(err, s.sealCoordination(r.Context(), found))
+		err = cmp.Or(err, s.sealListed(r.Context(), found))
 		found.ConcealFrom(auth.From(r.Context()))
 	}
 	httpx.Respond(w, r, http.StatusOK, page, err)
 }
 
-// sealCoordination hides the changes of a coordination with a private leg, unless they are for the caller.
+// sealCoordination hides the changes and refusals of a coordination with a private leg, unless they are for the caller.
 func (s *Server) sealCoordination(ctx context.Context, found *coordinator.Coordination) error {
-	if found.Requester == auth.From(ctx).Account {
+	hidden, err := s.isHidden(ctx, found)
+	if hidden {
+		found.Seal()
+	}
+	return err
+}
+
+// sealListed is sealCoordination for an item of a list, which lacks the changes that say whether it is private.
+func (s *Server) sealListed(ctx context.Context, listed *coordinator.Coordination) error {
+	refused := func(leg coordinator.Leg) bool { return leg.Reason != nil || leg.Error != nil }
+	if !slices.ContainsFunc(listed.Legs, refused) {
 		return nil
 	}
-	hidden, party := false, false
+	whole, err := s.Coordinator.Await(ctx, listed.ID, 0)
+	if err != nil {
+		return err
+	}
+	hidden, err := s.isHidden(ctx, whole)
+	if hidden {
+		listed.Seal()
+	}
+	return err
+}
+
+func (s *Server) isHidden(ctx context.Context, found *coordinator.Coordination) (hidden bool, err error) {
+	if found.Requester == auth.From(ctx).Account {
+		return false, nil
+	}
 	for _, prepare := range found.LocalPrepares() {
 		audience, err := s.audienceOf(ctx, prepare)
 		if err != nil {
-			return err
+			return true, err
 		}
 		if audience == "" {
 			continue
 		}
 		viewer, err := s.viewer(ctx)
 		if err != nil {
-			return err
+			return true, err
+		}
+		isParty := func(name string) bool { return viewer.Sees(ledger.Audience(name)) }
+		if viewer.Sees(audience) || slices.ContainsFunc(found.Parties(), isParty) {
+			return false, nil
 		}
 		hidden = true
-		party = party || viewer.Sees(audience) ||
-			slices.ContainsFunc(found.Parties(), func(name string) bool { return viewer.Sees(ledger.Audience(name)) })
 	}
-	if hidden && !party {
-		found.Seal()
-	}
-	return nil
+	return hidden, nil
 }
 
 // audienceOf says who would see the args of an action that the ledger sends, if they are private.
