@@ -1,5 +1,6 @@
-// Package client is how services and commands talk to an executor, in the ledger's own types.
-// Every answer but success is returned as a *problem.Problem.
+// Package client talks to a ledger. An application uses a [Session], which signs, repeats safely and waits.
+// Beneath it lies [Client], which sends single requests in the ledger's own types, for services and commands.
+// Every answer but success is returned as a *[Problem].
 package client
 
 import (

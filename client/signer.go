@@ -3,8 +3,7 @@ package client
 import (
 	"context"
 	"crypto"
-	"fmt"
-	"time"
+	"crypto/rand"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -30,24 +29,6 @@ func (s Signer) ExecuteAll(ctx context.Context, actions ...ledger.Action) (*ledg
 	if err != nil {
 		return nil, err
 	}
-	signed, err := ledger.SignWith(ledger.Claims{
-		Ledger: info.ID, Sender: s.Account, Nonce: ledger.NewNonce(),
-		Exp:     float64(time.Now().Add(ledger.DefaultLifetime).Unix()),
-		Actions: actions,
-	}, s.Key)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := s.Client.Submit(ctx, Submission{Signed: signed.Body})
-	if err != nil {
-		return nil, err
-	}
-	result := &answer.Result
-	for err == nil && result.Status == ledger.StatusPending {
-		result, err = s.Client.Transaction(ctx, signed.ID, "30s")
-	}
-	if err == nil && result.Error != nil {
-		err = fmt.Errorf("transaction %s %s: %w", result.ID, result.Status, result.Error)
-	}
-	return result, err
+	session := Session{config: Config{Key: s.Key, Account: s.Account, Ledger: info.ID}, client: s.Client, once: true}
+	return session.submit(ctx, Submission{Actions: actions, IdempotencyKey: rand.Text()})
 }

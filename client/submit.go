@@ -26,6 +26,8 @@ type Submission struct {
 	Fingerprint string
 	// Wait is a duration such as "30s". Empty means the default.
 	Wait string
+	// Irreversible also waits for the validators' cosignatures.
+	Irreversible bool
 }
 
 // Answer is an executed or a pending transaction.
@@ -50,11 +52,14 @@ func (c *Client) Submit(ctx context.Context, submission Submission) (*Answer, er
 		header.Set(IdempotencyKeyHeader, submission.IdempotencyKey)
 		header.Set(FingerprintHeader, submission.Fingerprint)
 	}
-	path := "/v1/transactions"
+	query := url.Values{}
 	if submission.Wait != "" {
-		path += "?wait=" + url.QueryEscape(submission.Wait)
+		query.Set("wait", submission.Wait)
 	}
-	response, err := c.Open(ctx, http.MethodPost, path, header, body)
+	if submission.Irreversible {
+		query.Set("until", "irreversible")
+	}
+	response, err := c.Open(ctx, http.MethodPost, "/v1/transactions?"+query.Encode(), header, body)
 	if err != nil {
 		return nil, err
 	}

@@ -11,21 +11,15 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/client"
-	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/pgerror"
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/internal/platform/sleep"
-)
-
-const (
-	pollWait = 30 * time.Second
 )
 
 // ErrExpired is wrapped in the error of a consumer whose next message the feed no longer keeps.
@@ -47,32 +41,6 @@ type Consumer struct {
 	FromBlock int64
 	// Log is told of the outages that Run rides out. The default is slog.Default().
 	Log *slog.Logger
-}
-
-// Filter picks messages. Any value meets a list, an event must have all of Args, and a message must
-// meet every part that is set.
-type Filter struct {
-	Types, Contracts, Actions, Events, Accounts []string
-	Args                                        map[string]string
-	// Irreversible holds each block back until it is.
-	Irreversible bool
-	// Writes gives each ApplyTrx its Writes, so that a change shows although it emitted no event.
-	Writes bool
-}
-
-// Query returns the filter as the parameters of /v1/events and /v1/events/messages.
-func (f Filter) Query() url.Values {
-	query := url.Values{
-		"type": f.Types, "contract": f.Contracts, "action": f.Actions, "event": f.Events, "account": f.Accounts,
-	}
-	for name, value := range f.Args {
-		query.Add("arg", name+":"+value)
-	}
-	query.Set("irreversible", strconv.FormatBool(f.Irreversible))
-	if f.Writes {
-		query.Set("writes", "true")
-	}
-	return query
 }
 
 // Database is the application's own, usually a *pgxpool.Pool.
@@ -133,11 +101,6 @@ type run struct {
 	failures int
 }
 
-type page struct {
-	Items  []Message `json:"items"`
-	Cursor string    `json:"cursor"`
-}
-
 // follow applies pages from the stored checkpoint on, until something fails.
 func (r *run) follow(ctx context.Context) error {
 	cursor, err := loadCheckpoint(ctx, r.db, r.Name)
@@ -145,7 +108,8 @@ func (r *run) follow(ctx context.Context) error {
 		return err
 	}
 	for {
-		next, err := r.fetch(ctx, cursor)
+		feed := client.Feed{Filter: r.Filter, Cursor: cursor, FromBlock: max(r.FromBlock, 1)}
+		next, err := r.ledger.Messages(ctx, feed)
 		if err != nil {
 			return err
 		}
@@ -158,19 +122,7 @@ func (r *run) follow(ctx context.Context) error {
 	}
 }
 
-func (r *run) fetch(ctx context.Context, cursor string) (*page, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*pollWait)
-	defer cancel()
-	query := r.Filter.Query()
-	query.Set("cursor", cursor)
-	query.Set("from_block", strconv.FormatInt(max(r.FromBlock, 1), 10))
-	query.Set("limit", strconv.Itoa(httpx.MaxPageSize))
-	query.Set("wait", pollWait.String())
-	var next page
-	return &next, r.ledger.Do(ctx, http.MethodGet, "/v1/events/messages?"+query.Encode(), nil, &next)
-}
-
-func (r *run) apply(ctx context.Context, from string, next *page) error {
+func (r *run) apply(ctx context.Context, from string, next *client.MessagePage) error {
 	return pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
 		if err := moveCheckpoint(ctx, tx, r.Name, from, next.Cursor); err != nil {
 			return err

@@ -23,6 +23,7 @@ type ContractCmd struct {
 	Show     ContractShowCmd     `cmd:"" help:"Show a contract and its actions."`
 	Versions ContractVersionsCmd `cmd:"" help:"List a contract's versions."`
 	Openapi  ContractOpenAPICmd  `cmd:"" help:"Print a contract's own OpenAPI document."`
+	Client   ContractClientCmd   `cmd:"" help:"Generate a typed client in Go, TypeScript or Python."`
 	Create   ContractCreateCmd   `cmd:"" help:"Create a contract from an image that is already built."`
 	Update   ContractUpdateCmd   `cmd:"" help:"Change a contract's image, ABI, protocol or policy."`
 	Progress ContractProgressCmd `cmd:"" help:"Show how far a contract's migration and new indexes are."`

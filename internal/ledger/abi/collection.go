@@ -56,6 +56,12 @@ type Field struct {
 	keyPart int
 }
 
+// IsMember reports whether the field is a member of the value, and not a part of the key or the whole value.
+func (f Field) IsMember() bool { return f.source == fromMember }
+
+// IsWholeValue reports whether the value is this field and nothing else.
+func (f Field) IsWholeValue() bool { return f.source == fromValue }
+
 type fieldSource int
 
 const (

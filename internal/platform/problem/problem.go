@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
@@ -27,6 +29,8 @@ type Problem struct {
 	Extra map[string]jsonx.Raw `json:",embed"`
 	// Replayed says that an earlier request under the same idempotency key had this outcome.
 	Replayed bool `json:"-"`
+	// RetryAfter is how long the answer asked its reader to wait.
+	RetryAfter time.Duration `json:"-"`
 }
 
 // New makes a problem whose detail names the cause and, where there is one, the remedy.
@@ -80,5 +84,7 @@ func Read(response *http.Response) *Problem {
 		return New(response.StatusCode, "unexpected_response", "%s answered %s", response.Request.URL.Host,
 			response.Status)
 	}
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // 0 where there is none
+	p.RetryAfter = time.Duration(seconds) * time.Second
 	return &p
 }

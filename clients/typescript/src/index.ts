@@ -1,0 +1,12 @@
+export { Client } from "./client.js";
+export type { Config } from "./connection.js";
+export type { Condition, Operator, Selection } from "./collections.js";
+export { Aborted, InvalidProof, LedgerError, OutcomeUnknown, Refused } from "./errors.js";
+export type { FeedOptions } from "./feed.js";
+export { ExactNumber, parseJSON, stringifyJSON } from "./json.js";
+export { verifyProof } from "./proof.js";
+export type { Proof, Proved, RevealedPart, Trust } from "./proof.js";
+export type { SendOptions } from "./send.js";
+export { signerFromKey, signerFromPEM } from "./signing.js";
+export type { Signer } from "./signing.js";
+export * from "./types.js";

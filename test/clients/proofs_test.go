@@ -1,0 +1,78 @@
+package clients_test
+
+import (
+	"bytes"
+	"crypto/ed25519"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/proof"
+	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/keyfile"
+)
+
+func (u use) prove(payment object, reveal ...string) (id string, document proof.Inclusion) {
+	must(u.t, jsonx.Unmarshal(u.do("send", payment, object{"irreversible": true}).Raw, &id))
+	answer := u.do("proof", object{"id": id, "irreversible": true, "reveal": reveal})
+	must(u.t, jsonx.Unmarshal(answer.Raw, &document))
+	return id, document
+}
+
+func testProofs(u use) {
+	id, honest := u.prove(u.pay("nist", "17"))
+	proved := u.do("verify", object{"proof": honest, "validators": u.info.Validators})
+	u.want(proved.field("id")+" "+proved.field("args.amount"), id+" 17")
+
+	for _, change := range []func(p *proof.Inclusion){
+		func(p *proof.Inclusion) { p.Leaf = bytes.Replace(p.Leaf, []byte(`"17"`), []byte(`"71"`), 1) },
+		func(p *proof.Inclusion) { p.Index-- },
+		func(p *proof.Inclusion) { p.Path = p.Path[1:] },
+		func(p *proof.Inclusion) { p.Checkpoint = strings.Replace(p.Checkpoint, "block/v1 ", "block/v1 1", 1) },
+		func(p *proof.Inclusion) { p.Checkpoint = "" },
+	} {
+		forged := honest
+		change(&forged)
+		u.fails("InvalidProof", "", "verify", object{"proof": forged})
+	}
+	u.fails("InvalidProof", "", "verify", object{"proof": honest, "ledger": strings.Repeat("0", 32)})
+	stranger := ledger.Validator{Name: u.info.Validators[0].Name, PublicKey: keyfile.Public(keyOf(1))}
+	u.fails("InvalidProof", "", "verify", object{"proof": honest, "validators": []ledger.Validator{stranger}})
+}
+
+func testRevealedParts(u use) {
+	u.symbol += "p"
+	u.do("send", call("token", "create", object{"symbol": u.symbol, "decimals": 0, "private": true}))
+	_, honest := u.prove(call("token", "issue", object{"symbol": u.symbol, "to": "nist", "amount": "4711"}), "args")
+	u.want(u.do("verify", object{"proof": honest}).field("args.amount"), "4711")
+	at := slices.IndexFunc(honest.Parts, func(part proof.Part) bool { return len(part.Value) > 0 })
+	honest.Parts[at].Value = bytes.Replace(honest.Parts[at].Value, []byte("4711"), []byte("4712"), 1)
+	u.fails("InvalidProof", "", "verify", object{"proof": honest})
+}
+
+func keyOf(seed byte) ed25519.PrivateKey {
+	return ed25519.NewKeyFromSeed(bytes.Repeat([]byte{seed}, 32))
+}
+
+func testReplacedKeys(u use) {
+	first, second := keyOf(1), keyOf(2)
+	id := ledger.ID(keyfile.Public(first))
+	handedOver := ledger.HandOver(id, 1, first, keyfile.Public(second))
+	keys := ledger.ExecutorKeys{{PublicKey: keyfile.Public(first)}, handedOver}
+	keys[1].FromBlock = 5
+	receipt := ledger.Receipt{Rules: ledger.NewestRules, Actions: []ledger.Trace{{}}}
+	signedBy := func(key ed25519.PrivateKey, block int64) object {
+		leaf := receipt.Append(nil)
+		checkpoint := ledger.Checkpoint{Ledger: id, Size: 1, Root: ledger.Hash(tlog.RecordHash(leaf)), BlockNum: block}
+		return object{"ledger": id, "proof": proof.Inclusion{
+			Leaf: leaf, Checkpoint: checkpoint.Sign(key), ExecutorKeys: keys,
+		}}
+	}
+	u.do("verify", signedBy(second, 5))
+	u.do("verify", signedBy(first, 4), object{"executor_keys": keys})
+	u.fails("InvalidProof", "", "verify", signedBy(first, 5), object{"executor_keys": keys})
+	keys[1].PublicKey = keyfile.Public(keyOf(3))
+	u.fails("InvalidProof", "", "verify", signedBy(keyOf(3), 5))
+}
