@@ -3,10 +3,14 @@ package indenture
 import (
 	"slices"
 	"sync"
+	"time"
 )
 
 // batchBytes is the size past which a request takes no further ending.
 const batchBytes = 1 << 20
+
+// linger is how long an ending may wait for its run's next read, which then takes it along.
+const linger = time.Millisecond
 
 // outbox holds the endings of all runs until one goroutine sends them. So requests are few under
 // load, prompt without it, and never held up by a handler.
@@ -15,6 +19,7 @@ type outbox struct {
 	added, progress sync.Cond
 	queue           []ending
 	sending         []*run
+	lingering       *time.Timer
 	closed          bool
 }
 
@@ -26,16 +31,21 @@ type ending struct {
 func newOutbox() *outbox {
 	o := new(outbox)
 	o.added.L, o.progress.L = &o.mutex, &o.mutex
+	o.lingering = time.AfterFunc(linger, o.added.Signal)
 	return o
 }
 
 // add queues an ending. It waits while the run has a whole request's worth queued.
-func (o *outbox) add(r *run, line []byte) {
+func (o *outbox) add(r *run, line []byte, readLikely bool) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	o.queue = append(o.queue, ending{r, line})
 	r.queuedBytes += len(line)
-	o.added.Signal()
+	if !readLikely {
+		o.added.Signal()
+	} else if len(o.queue) == 1 { // otherwise a signal is on its way
+		o.lingering.Reset(linger)
+	}
 	for r.queuedBytes > batchBytes && !o.closed {
 		o.progress.Wait()
 	}
@@ -75,10 +85,14 @@ func (o *outbox) next() []byte {
 func (o *outbox) await(r *run) {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	o.added.Signal()
 	for (r.sending || r.queuedBytes > 0) && !o.closed {
 		o.progress.Wait()
 	}
 }
+
+// flush ends all lingering.
+func (o *outbox) flush() { o.added.Signal() }
 
 // reclaim hands back the run's queued endings, once none of its earlier ones is under way.
 func (o *outbox) reclaim(r *run) (lines []byte) {

@@ -19,6 +19,8 @@ var errDropped = &Error{KindFatal, "dropped", "the executor has ended this call"
 type run struct {
 	server *server
 	token  []byte
+	// hasRead is set once a call has read through the executor. The next is then likely to.
+	hasRead bool
 	// The outbox guards these.
 	queuedBytes int
 	sending     bool
@@ -27,6 +29,7 @@ type run struct {
 func (s *server) executeLine(line []byte) {
 	calls, known := decodeLine(line)
 	r, used := &run{server: s}, map[string]struct{}{}
+	defer s.outbox.flush()
 	for object := range elements(calls) {
 		if r.token != nil && s.awaited.Load() < carefulEndings {
 			s.awaited.Add(1)
@@ -45,7 +48,7 @@ func (s *server) executeLine(line []byte) {
 			continue
 		}
 		ending, succeeded := c.encodeEnding(r.token, failure)
-		s.outbox.add(r, ending)
+		s.outbox.add(r, ending, r.hasRead)
 		if succeeded {
 			maps.Copy(known, c.writes)
 		}
@@ -89,6 +92,7 @@ func (r *run) read(kind string, query any) (answer answer, err error) {
 	if err != nil {
 		return answer, err
 	}
+	r.hasRead = true
 	body := fmt.Appendf(r.server.outbox.reclaim(r), "{\"token\":%s,%q:%s}\n", r.token, kind, encoded)
 	lines, err := r.server.sender.send(r.server.ctx, body)
 	if err == nil {
