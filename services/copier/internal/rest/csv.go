@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/spreadsheet"
 	"github.com/indenture/indenture/services/copier/internal/rules"
 )
 
@@ -22,23 +23,14 @@ func csvRow(r *rules.Record) []string {
 	}
 	row := make([]string, 0, len(csvHeader))
 	for _, cell := range []any{
-		r.Num, r.Time.Format(time.RFC3339Nano), r.Mode, asText(r.Market), r.Side, r.Kind, r.Decision, r.Reason,
-		asText(r.Detail),
-		asText(r.Hash), tid, r.LeaderTime.Format(time.RFC3339Nano), r.LeaderSize, r.LeaderPrice, r.LeaderFee,
-		r.LeaderProfit,
+		r.Num, r.Time.Format(time.RFC3339Nano), r.Mode, spreadsheet.Text(r.Market), r.Side, r.Kind, r.Decision,
+		r.Reason, spreadsheet.Text(r.Detail), spreadsheet.Text(r.Hash), tid, r.LeaderTime.Format(time.RFC3339Nano),
+		r.LeaderSize, r.LeaderPrice, r.LeaderFee, r.LeaderProfit,
 		r.Size, r.Price, r.Fee, r.Profit, r.SlippageBps, r.LagMillis, r.Position, r.Drift, strings.Join(r.Orders, " "),
 	} {
 		row = append(row, fmt.Sprint(cell))
 	}
 	return row
-}
-
-// asText keeps a spreadsheet from taking a venue's words, such as the market @107, for a formula.
-func asText(cell string) string {
-	if strings.IndexAny(strings.TrimSpace(cell), "=+-@") == 0 {
-		return "'" + cell
-	}
-	return cell
 }
 
 // ExportJournal implements ServerInterface.
