@@ -1237,6 +1237,29 @@ type BreakerPartsState string
 // BreakerState defines model for Breaker.State.
 type BreakerState string
 
+// Collection defines model for Collection.
+type Collection struct {
+	// BlockNum The block that its table has come to.
+	BlockNum    int64   `json:"block_num"`
+	Contract    string  `json:"contract"`
+	Description *string `json:"description,omitempty"`
+	Fields      []struct {
+		Name string `json:"name"`
+
+		// Type `text`, `decimal`, `integer`, `time` or `boolean`
+		Type string `json:"type"`
+	} `json:"fields"`
+	Indexes [][]string `json:"indexes"`
+	Name    string     `json:"name"`
+	Prefix  string     `json:"prefix"`
+
+	// Ready False while it is being filled or migrated.
+	Ready bool `json:"ready"`
+
+	// Table Its name in SQL.
+	Table string `json:"table"`
+}
+
 // Contract defines model for Contract.
 type Contract struct {
 	Abi     json.RawMessage `json:"abi,omitempty"`
@@ -3175,6 +3198,23 @@ type CallParamsUntil string
 type GetCheckpointParams struct {
 	// Irreversible Use the checkpoint of the newest irreversible block, in place of the newest of all.
 	Irreversible *Irreversible `form:"irreversible,omitempty" json:"irreversible,omitempty"`
+}
+
+// ListCollectionsParams defines parameters for ListCollections.
+type ListCollectionsParams struct {
+	// Contract Only this contract's.
+	Contract *string `form:"contract,omitempty" json:"contract,omitempty"`
+
+	// Cursor The `next` of the page before.
+	Cursor *Cursor `form:"cursor,omitempty" json:"cursor,omitempty"`
+	Limit  *Limit  `form:"limit,omitempty" json:"limit,omitempty"`
+}
+
+// QueryCollectionParams defines parameters for QueryCollection.
+type QueryCollectionParams struct {
+	// Filters Each is a parameter of its own, in PostgREST's syntax: a field with a filter such as `amount=gt.10000`, or one of
+	// `or`, `and`, `select`, `order`, `limit`, `cursor`, `min_block` and `wait`.
+	Filters *struct{} `form:"filters,omitempty" json:"filters,omitempty"`
 }
 
 // GetConsistencyProofParams defines parameters for GetConsistencyProof.

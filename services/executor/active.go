@@ -25,6 +25,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/queries"
 	"github.com/indenture/indenture/services/executor/internal/quota"
+	"github.com/indenture/indenture/services/executor/internal/reports"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/twophase/lockview"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
@@ -76,6 +77,15 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			quotas.Run(ctx)
 			return nil
 		})
+		projection, err := reports.Open(ctx, s.config.DatabaseURL, s.config.Node.Reports, ledgerChain, s.store,
+			shares.Usage, env.Log)
+		if err != nil {
+			return err
+		}
+		tasks.Go(func() error {
+			projection.Run(ctx)
+			return nil
+		})
 		var entropy [32]byte
 		_, _ = rand.Read(entropy[:]) // documented never to fail
 		sequencer, err := engine.New(ctx, s.config.Engine, engine.Parts{
@@ -93,6 +103,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 		}
 		server := &rest.Server{
 			Chain: ledgerChain, Store: s.store, Shares: shares, Quotas: quotas,
+			Reports: projection, Interpreter: interpreter,
 			Queries: queries.New(shares, containers.ForQueries(), s.config.Host.ContractContainers),
 			Keys:    admit.NewKeys(ledgerChain, s.config.ServiceToken, s.config.Node.KeyRate, env.Now),
 			Admitter: &admit.Admitter{

@@ -8,6 +8,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/quota"
+	"github.com/indenture/indenture/services/executor/internal/reports"
 )
 
 // minServiceTokenBytes keeps a token from being guessed.
@@ -38,6 +39,8 @@ type NodeConfig struct {
 	KeyRate      int `env:"INDENTURE_KEY_RATE" default:"50000" help:"Requests a second that one key may make."`
 
 	OIDCProviders string `name:"oidc-providers" env:"INDENTURE_OIDC_PROVIDERS" placeholder:"FILE" help:"A JSON file that lists the OpenID Connect providers whose tokens are taken."`
+
+	Reports reports.Config `embed:""`
 
 	CheckpointDir string `env:"INDENTURE_CHECKPOINT_DIR" placeholder:"DIR" help:"Where to keep the newest checkpoint, by which an older database is refused. Default: beside the signing key."`
 	AcceptLoss    string `env:"INDENTURE_ACCEPT_LOSS" placeholder:"BLOCK" help:"Go on although blocks are lost. The refusal to start gives the value."`

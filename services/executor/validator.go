@@ -23,6 +23,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/node"
+	"github.com/indenture/indenture/services/executor/internal/queries"
+	"github.com/indenture/indenture/services/executor/internal/reports"
 	"github.com/indenture/indenture/services/executor/internal/rest"
 	"github.com/indenture/indenture/services/executor/internal/validation/validator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
@@ -160,8 +162,19 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 		Account: v.config.Account, Key: v.key, MaySign: maySign, Progress: v.config.Progress,
 	}, env)
 
+	shares := share.New(v.store.Pool.ReadConnections(), env.Metrics)
+	projection, err := reports.Open(ctx, v.config.DatabaseURL, v.config.Node.Reports, followed, v.store, shares.Usage,
+		env.Log)
+	if err != nil {
+		return err
+	}
+
 	isNew := followed.Tip().Head.Num == 0
 	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error {
+		projection.Run(ctx)
+		return nil
+	})
 	tasks.Go(func() error { return containers.Supervise(ctx) })
 	tasks.Go(func() error { return follower.Run(ctx) })
 	tasks.Go(func() error { return v.watchGaps(ctx, followed, executor, follower.CaughtUp()) })
@@ -178,8 +191,11 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 	}
 	keys := admit.NewKeys(followed, v.config.ServiceToken, v.config.Node.KeyRate, env.Now)
 	keys.Providers = v.providers
-	shares := share.New(v.store.Pool.ReadConnections(), env.Metrics)
-	server := &rest.Server{Chain: followed, Store: v.store, Keys: keys, Shares: shares, Now: env.Now, Term: ctx}
+	server := &rest.Server{
+		Chain: followed, Store: v.store, Keys: keys, Shares: shares, Now: env.Now, Term: ctx,
+		Reports: projection, Interpreter: interpreter,
+		Queries: queries.New(shares, containers.ForQueries(), v.config.Host.ContractContainers),
+	}
 	t.Open(ctx, server.Handler())
 	return tasks.Wait()
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/node"
+	"github.com/indenture/indenture/services/executor/internal/reports"
 	"github.com/indenture/indenture/services/executor/internal/validation/refill"
 )
 
@@ -148,6 +149,9 @@ func (v *Validator) refill(ctx context.Context, executor *client.Client, want wa
 		if !errors.Is(err, errDone) {
 			return err
 		}
+	}
+	if err := reports.Forget(ctx, v.store.Pool); err != nil {
+		return err
 	}
 	if err := filling.Finish(ctx); err != nil || want.viewer == nil {
 		return err

@@ -37,7 +37,10 @@ func (r read) endingWithin(buffers int64) read {
 }
 
 // pagingParameters choose no records, so no read has to use them.
-var pagingParameters = []string{"cursor", "limit", "wait", "until", "ticket", "rules", "follow", "tail", "top"}
+var pagingParameters = []string{
+	"cursor", "limit", "wait", "until", "ticket", "rules", "follow", "tail", "top",
+	"filters", // test/reports has these
+}
 
 // table has each route's worst filters: those that match nothing, or only the oldest records, or two things that
 // are each common and never come together. A page that is full has a limit which the small ledger fills too.
@@ -92,6 +95,8 @@ var table = []read{
 	get("getConsistencyProof", "/v1/consistency?from=7&irreversible=true"),
 	get("getConsistencyProof", "/v1/consistency?from=7&to=777"),
 	get("listPending", "/v1/pending?contract=token&cursor=1"),
+	get("listCollections", "/v1/collections?contract=token"),
+	get("queryCollection", "/v1/collections/token/balances?limit=1"),
 	get("getProgress", "/v1/progress/shop"),
 	get("listSchedules", "/v1/schedules?limit=20"),
 	get("listSchedules", "/v1/schedules?contract=unused"),

@@ -44,6 +44,8 @@ type CLI struct {
 	Call         CallCmd         `cmd:"" help:"Call a contract's action."`
 	Query        QueryCmd        `cmd:"" help:"Run a contract's read-only action."`
 	State        StateCmd        `cmd:"" help:"Read a contract's keys, now or in the past."`
+	Collection   CollectionCmd   `cmd:"" aliases:"collections" help:"Query and export contracts' typed records."`
+	SQL          SQLCmd          `cmd:"" name:"sql" help:"Give analysts read-only access to the reports in Postgres."`
 	Transactions TransactionsCmd `cmd:"" aliases:"tx" help:"List transactions, or show one."`
 	Statement    StatementCmd    `cmd:"" help:"List what an account sent and received."`
 	Erase        EraseCmd        `cmd:"" help:"Erase a sealed key's past values, and what carried them."`

@@ -134,8 +134,11 @@ func (t table[T]) printPage(output Output, items []jsonx.Raw, first bool) error 
 		return nil
 	}
 	return output.Print(nil, func(w io.Writer) {
-		if first {
+		if first && t.header != "" {
 			fmt.Fprintln(w, t.header)
+		} else if first && len(items) > 0 { // the items have their own columns
+			names, _ := membersOf(items[0])
+			fmt.Fprintln(w, strings.ToUpper(strings.Join(names, "\t")))
 		}
 		for _, item := range decoded {
 			printRow(w, t.row(item)...)

@@ -38,6 +38,7 @@ type Config struct {
 	Data            string `env:"INDENTURE_DATA" default:".indenture" placeholder:"DIR" help:"The folder for keys and the database."`
 	daemon.Endpoint `embed:""`
 	Database        string          `name:"database-url" env:"INDENTURE_DATABASE_URL" placeholder:"URL" help:"Use this database, and start no Postgres."`
+	PostgresPort    int             `env:"INDENTURE_POSTGRES_PORT" placeholder:"PORT" help:"Let the private Postgres also listen on this loopback port, for Grafana or a BI tool."`
 	PostgresCacheMB int             `env:"INDENTURE_POSTGRES_CACHE_MB" default:"256" help:"Memory for the private Postgres's cache, in MB. Its log may take four times as much disk, or 2 GB. A ledger of millions of transactions is faster with 2048."`
 	Bundled         bundled.Runtime `env:"INDENTURE_BUNDLED" default:"auto" enum:"auto,containers,processes" help:"How the bundled contracts run: containers, processes, or auto, which is containers where an engine answers."`
 	Demo            bool            `env:"INDENTURE_DEMO" help:"Keep the ledger busy with payments, a market maker, a leader and a follower."`

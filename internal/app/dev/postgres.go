@@ -18,8 +18,9 @@ func (s *stack) startPostgres(ctx context.Context) error {
 	if s.Database != "" {
 		return nil
 	}
-	server, err := pgserver.Start(ctx,
-		pgserver.Config{Dir: filepath.Join(s.dev.Dir, "postgres"), Settings: sizedFor(s.PostgresCacheMB)})
+	server, err := pgserver.Start(ctx, pgserver.Config{
+		Dir: filepath.Join(s.dev.Dir, "postgres"), Port: s.PostgresPort, Settings: sizedFor(s.PostgresCacheMB),
+	})
 	if err != nil {
 		return err
 	}

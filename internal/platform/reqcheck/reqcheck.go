@@ -55,7 +55,7 @@ func New() func(http.Handler) http.Handler {
 }
 
 func (rt *route) check(w http.ResponseWriter, r *http.Request) error {
-	if err := rt.checkQuery(r.URL.RawQuery); err != nil {
+	if err := rt.checkQuery(r.URL.RawQuery); err != nil && !rt.takesAnyName {
 		return err
 	}
 	if keys := r.Header[client.IdempotencyKeyHeader]; slices.Contains(keys, "") {

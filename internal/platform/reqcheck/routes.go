@@ -20,6 +20,8 @@ type route struct {
 	// lists holds those that may be repeated.
 	lists     map[string]bool
 	takesBody bool
+	// takesAnyName is set where a parameter is an object, whose members have any names. The route checks those.
+	takesAnyName bool
 }
 
 // routes finds the route of a request.
@@ -57,6 +59,7 @@ var specified = sync.OnceValue(func() *routes {
 					p = document.Components.Parameters[path.Base(p.Ref)]
 				}
 				if p.In == "query" {
+					added.takesAnyName = added.takesAnyName || p.Schema.Type == "object"
 					added.names, added.lists[p.Name] = append(added.names, p.Name), p.Schema.Type == "array"
 				}
 			}

@@ -69,7 +69,7 @@ func (ad *Admitter) Vouch(
 		return Admission{Err: problem.New(http.StatusForbidden, "signature_required",
 			"an access token sends no transaction; sign the transaction itself")}
 	}
-	request, err := ad.vouched(caller, actions)
+	request, err := vouched(ad.Chain.ID, caller, actions, ad.NewNonce(), ad.Engine.Now())
 	if err != nil {
 		return Admission{Err: err}
 	}
@@ -83,29 +83,32 @@ func (ad *Admitter) Vouch(
 }
 
 // Unstored returns the request for a dry run or a query, which any key may make.
-func (ad *Admitter) Unstored(
-	ctx context.Context, caller auth.Identity, actions []ledger.Action,
+func Unstored(
+	ctx context.Context, on *chain.Chain, interpreter *interpret.Interpreter, caller auth.Identity,
+	actions []ledger.Action, nonce ledger.Nonce, now time.Time,
 ) (*interpret.Request, error) {
 	if caller.Service {
 		caller.Account = ledger.SystemAccount
 	}
-	request, err := ad.vouched(caller, actions)
+	request, err := vouched(on.ID, caller, actions, nonce, now)
 	if err != nil {
 		return nil, err
 	}
 	request.Unchecked = true
-	view := ad.Chain.State.Durable()
+	view, tip := on.Durable()
 	defer view.Close()
-	return &request, asProblem(ad.Interpreter.Admit(ctx, view, ad.Chain.Tip().Rules, &request))
+	return &request, asProblem(interpreter.Admit(ctx, view, tip.Rules, &request))
 }
 
-func (ad *Admitter) vouched(caller auth.Identity, actions []ledger.Action) (interpret.Request, error) {
+func vouched(
+	ledgerID string, caller auth.Identity, actions []ledger.Action, nonce ledger.Nonce, now time.Time,
+) (interpret.Request, error) {
 	if err := ledger.NormalizeActions(actions); err != nil {
 		return interpret.Request{}, problem.Invalid("%v", err)
 	}
 	tx := ledger.Vouch(ledger.Claims{
-		Ledger: ad.Chain.ID, Sender: caller.Account, Nonce: ad.NewNonce(), Actions: actions,
-		Exp: float64(ad.Engine.Now().Add(ledger.DefaultLifetime).Unix()),
+		Ledger: ledgerID, Sender: caller.Account, Nonce: nonce, Actions: actions,
+		Exp: float64(now.Add(ledger.DefaultLifetime).Unix()),
 	})
 	if len(tx.Body) > ledger.MaxTransactionBytes {
 		return interpret.Request{}, problem.New(http.StatusRequestEntityTooLarge, "body_too_large",

@@ -34,6 +34,8 @@ type Chain struct {
 	tip    Tip
 	moved  chan struct{}
 	recent recentBlocks
+	// watchers hear of each block before anybody else does.
+	watchers []func(*Block)
 }
 
 // Tip is how far a chain has come.
@@ -140,6 +142,13 @@ func (c *Chain) Durable() (*state.Snapshot, Tip) {
 	return c.State.Durable(), c.current()
 }
 
+// Watch has each further block shown to a function once it is durable. That must be quick, and not use the chain.
+func (c *Chain) Watch(committed func(*Block)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.watchers = append(c.watchers, committed)
+}
+
 // Await returns the first tip that is reached, or the newest one when ctx ends.
 func (c *Chain) Await(ctx context.Context, reached func(Tip) bool) (Tip, bool) {
 	for {
@@ -189,6 +198,9 @@ func (c *Chain) Commit(ctx context.Context, block *Block) error {
 	defer c.mu.Unlock()
 	c.State.Committed(block.Size)
 	c.groups.follow(block)
+	for _, watch := range c.watchers {
+		watch(block)
+	}
 	if block.ranErasure() {
 		c.recent.erase(block.Purges())
 		c.tip.Erasures++

@@ -11,12 +11,13 @@ import (
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 )
 
 // Call implements ServerInterface.
 func (s *Server) Call(w http.ResponseWriter, r *http.Request, contract, action string, params api.CallParams) {
-	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok {
+	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok && s.requireExecutor(w, r) {
 		s.send(w, r, actions...)
 	}
 }
@@ -43,7 +44,7 @@ func (s *Server) sendAs(w http.ResponseWriter, r *http.Request, caller auth.Iden
 func (s *Server) DryRunCall(
 	w http.ResponseWriter, r *http.Request, contract, action string, params api.DryRunCallParams,
 ) {
-	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok {
+	if actions, ok := s.readAction(w, r, contract, action, params.Version); ok && s.requireExecutor(w, r) {
 		s.dryRun(w, r, actions)
 	}
 }
@@ -61,7 +62,7 @@ func (s *Server) DryRunActions(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) dryRun(w http.ResponseWriter, r *http.Request, actions []ledger.Action) {
-	request, err := s.Admitter.Unstored(r.Context(), auth.From(r.Context()), actions)
+	request, err := s.admitUnstored(r.Context(), actions)
 	var receipt *ledger.Receipt
 	if err == nil {
 		receipt, _, err = s.runUnstored(r.Context(), request)
@@ -79,7 +80,7 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 	if !ok {
 		return
 	}
-	request, err := s.Admitter.Unstored(r.Context(), auth.From(r.Context()), actions)
+	request, err := s.admitUnstored(r.Context(), actions)
 	if err == nil && !request.IsQuery() {
 		err = problem.New(http.StatusBadRequest, "not_a_query",
 			"%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
@@ -100,6 +101,10 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 		map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
 }
 
+func (s *Server) admitUnstored(ctx context.Context, actions []ledger.Action) (*interpret.Request, error) {
+	return admit.Unstored(ctx, s.Chain, s.Interpreter, auth.From(ctx), actions, ledger.NewNonce(), s.Now())
+}
+
 // runUnstored runs a query or a dry run in its caller's turn, and returns the caller's view of the receipt.
 func (s *Server) runUnstored(
 	ctx context.Context, request *interpret.Request,
@@ -117,7 +122,11 @@ func (s *Server) tryUnstored(ctx context.Context, request *interpret.Request) (*
 		return nil, 0, err
 	}
 	defer end()
-	receipt, blockNum, err := s.Admitter.Engine.DryRun(ctx, request, s.Queries)
+	run := s.queryOnReplica
+	if s.Admitter != nil {
+		run = s.Admitter.Engine.DryRun
+	}
+	receipt, blockNum, err := run(ctx, request, s.Queries)
 	if err != nil || !receipt.IsSealed() {
 		return receipt, blockNum, err
 	}
@@ -143,5 +152,5 @@ func (s *Server) readAction(
 		return nil, false
 	}
 	return []ledger.Action{{Contract: contract, Action: action, Args: args,
-		Version: httpx.Value(version)}}, s.requireExecutor(w, r)
+		Version: httpx.Value(version)}}, true
 }

@@ -24,8 +24,10 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 	"github.com/indenture/indenture/services/executor/internal/host"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/queries"
 	"github.com/indenture/indenture/services/executor/internal/quota"
+	"github.com/indenture/indenture/services/executor/internal/reports"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/validation/quorum"
 )
@@ -34,10 +36,13 @@ import (
 type Server struct {
 	Chain *chain.Chain
 	// Store is the chain's store, for the lists that only Postgres serves.
-	Store  *pgstore.Store
-	Keys   *admit.Keys
-	Shares *share.Shares
-	Now    func() time.Time
+	Store       *pgstore.Store
+	Keys        *admit.Keys
+	Shares      *share.Shares
+	Reports     *reports.Projection
+	Interpreter *interpret.Interpreter
+	Queries     *queries.Runner
+	Now         func() time.Time
 	// Term ends the requests that would otherwise go on waiting.
 	Term context.Context
 
@@ -46,7 +51,6 @@ type Server struct {
 	Votes       *quorum.VoteCollector
 	Host        *host.Host
 	Coordinator *coordinator.Coordinator
-	Queries     *queries.Runner
 	Quotas      *quota.Meter
 
 	limits

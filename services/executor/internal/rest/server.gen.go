@@ -36,6 +36,15 @@ type ServerInterface interface {
 	// GetCheckpoint Show the newest signed checkpoint
 	// (GET /v1/checkpoint)
 	GetCheckpoint(w http.ResponseWriter, r *http.Request, params GetCheckpointParams)
+	// ListCollections List collections, with their fields and tables
+	// (GET /v1/collections)
+	ListCollections(w http.ResponseWriter, r *http.Request, params ListCollectionsParams)
+	// RebuildReports Make the tables behind queries and SQL reports again
+	// (POST /v1/collections/rebuild)
+	RebuildReports(w http.ResponseWriter, r *http.Request)
+	// QueryCollection Filter, sort and sum a collection's records
+	// (GET /v1/collections/{contract}/{name})
+	QueryCollection(w http.ResponseWriter, r *http.Request, contract ContractInPath, name string, params QueryCollectionParams)
 	// GetConsistencyProof Prove that the log has only grown since an earlier checkpoint
 	// (GET /v1/consistency)
 	GetConsistencyProof(w http.ResponseWriter, r *http.Request, params GetConsistencyProofParams)
@@ -224,6 +233,24 @@ func (_ Unimplemented) Call(w http.ResponseWriter, r *http.Request, contract Con
 // GetCheckpoint Show the newest signed checkpoint
 // (GET /v1/checkpoint)
 func (_ Unimplemented) GetCheckpoint(w http.ResponseWriter, r *http.Request, params GetCheckpointParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// ListCollections List collections, with their fields and tables
+// (GET /v1/collections)
+func (_ Unimplemented) ListCollections(w http.ResponseWriter, r *http.Request, params ListCollectionsParams) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// RebuildReports Make the tables behind queries and SQL reports again
+// (POST /v1/collections/rebuild)
+func (_ Unimplemented) RebuildReports(w http.ResponseWriter, r *http.Request) {
+	w.WriteHeader(http.StatusNotImplemented)
+}
+
+// QueryCollection Filter, sort and sum a collection's records
+// (GET /v1/collections/{contract}/{name})
+func (_ Unimplemented) QueryCollection(w http.ResponseWriter, r *http.Request, contract ContractInPath, name string, params QueryCollectionParams) {
 	w.WriteHeader(http.StatusNotImplemented)
 }
 
@@ -804,6 +831,130 @@ func (siw *ServerInterfaceWrapper) GetCheckpoint(w http.ResponseWriter, r *http.
 
 	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		siw.Handler.GetCheckpoint(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// ListCollections operation middleware
+func (siw *ServerInterfaceWrapper) ListCollections(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params ListCollectionsParams
+
+	// ------------- Optional query parameter "contract" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "contract", r.URL.Query(), &params.Contract, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "contract"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "contract", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "cursor" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "cursor", r.URL.Query(), &params.Cursor, runtime.BindQueryParameterOptions{Type: "string", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "cursor"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "cursor", Err: err})
+		}
+		return
+	}
+
+	// ------------- Optional query parameter "limit" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "limit", r.URL.Query(), &params.Limit, runtime.BindQueryParameterOptions{Type: "integer", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "limit"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "limit", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.ListCollections(w, r, params)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// RebuildReports operation middleware
+func (siw *ServerInterfaceWrapper) RebuildReports(w http.ResponseWriter, r *http.Request) {
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.RebuildReports(w, r)
+	}))
+
+	for _, middleware := range siw.HandlerMiddlewares {
+		handler = middleware(handler)
+	}
+
+	handler.ServeHTTP(w, r)
+}
+
+// QueryCollection operation middleware
+func (siw *ServerInterfaceWrapper) QueryCollection(w http.ResponseWriter, r *http.Request) {
+
+	var err error
+	_ = err
+
+	// ------------- Path parameter "contract" -------------
+	var contract ContractInPath
+
+	err = runtime.BindStyledParameterWithOptions("simple", "contract", chi.URLParam(r, "contract"), &contract, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "contract", Err: err})
+		return
+	}
+
+	// ------------- Path parameter "name" -------------
+	var name string
+
+	err = runtime.BindStyledParameterWithOptions("simple", "name", chi.URLParam(r, "name"), &name, runtime.BindStyledParameterOptions{ParamLocation: runtime.ParamLocationPath, Explode: false, Required: true, Type: "string", Format: "", ValueIsUnescaped: r.URL.RawPath == ""})
+	if err != nil {
+		siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "name", Err: err})
+		return
+	}
+
+	// Parameter object where we will unmarshal all parameters from the context
+	var params QueryCollectionParams
+
+	// ------------- Optional query parameter "filters" -------------
+
+	err = runtime.BindQueryParameterWithOptions("form", true, false, "filters", r.URL.Query(), &params.Filters, runtime.BindQueryParameterOptions{Type: "object", Format: ""})
+	if err != nil {
+		var requiredError *runtime.RequiredParameterError
+		if errors.As(err, &requiredError) {
+			siw.ErrorHandlerFunc(w, r, &RequiredParamError{ParamName: "filters"})
+		} else {
+			siw.ErrorHandlerFunc(w, r, &InvalidParamFormatError{ParamName: "filters", Err: err})
+		}
+		return
+	}
+
+	handler := http.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		siw.Handler.QueryCollection(w, r, contract, name, params)
 	}))
 
 	for _, middleware := range siw.HandlerMiddlewares {
@@ -3513,6 +3664,15 @@ func HandlerWithOptions(si ServerInterface, options ChiServerOptions) http.Handl
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/breakers", wrapper.ListBreakers)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/collections", wrapper.ListCollections)
+	})
+	r.Group(func(r chi.Router) {
+		r.Get(options.BaseURL+"/v1/collections/{contract}/{name}", wrapper.QueryCollection)
+	})
+	r.Group(func(r chi.Router) {
+		r.Post(options.BaseURL+"/v1/collections/rebuild", wrapper.RebuildReports)
 	})
 	r.Group(func(r chi.Router) {
 		r.Get(options.BaseURL+"/v1/coordinations", wrapper.ListCoordinations)

@@ -200,7 +200,8 @@ func (w *world) dryRun() {
 	if !x.isServing() {
 		return
 	}
-	request, err := x.admitter.Unstored(x.ctx, adminIdentity, []ledger.Action{w.anyCall(1).action()})
+	request, err := admit.Unstored(x.ctx, x.admitter.Chain, x.admitter.Interpreter, adminIdentity,
+		[]ledger.Action{w.anyCall(1).action()}, x.admitter.NewNonce(), x.engine.Now())
 	if err != nil {
 		return
 	}

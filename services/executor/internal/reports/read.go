@@ -1,0 +1,243 @@
+package reports
+
+import (
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/postgres"
+	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/services/executor/internal/reports/query"
+)
+
+const (
+	// maxPageBytes ends a page of large records early.
+	maxPageBytes = 8 << 20
+	// An export's snapshot keeps Postgres from clearing old rows away, the ledger's too.
+	maxExportTime = 5 * time.Minute
+)
+
+// Request is a question about one collection.
+type Request struct {
+	Contract, Collection string
+	Parameters           url.Values
+	Viewer               ledger.Viewer
+	// MinBlock is a block that the answer must include. It waits for that until Deadline.
+	MinBlock int64
+	Deadline time.Time
+}
+
+// Page is some of an answer's items, as they were after a block.
+type Page struct {
+	// Items is a JSON array.
+	Items    []byte
+	Next     *string
+	BlockNum int64
+}
+
+// Page answers on a reader's connection, within its time limit.
+func (p *Projection) Page(ctx context.Context, request Request) (page Page, err error) {
+	err = p.read(ctx, p.pool, request, query.Page, func(q *query.Query, blockNum int64, rows pgx.Rows) error {
+		page = Page{Items: []byte{'['}, BlockNum: blockNum}
+		var cursor string
+		for count := 0; rows.Next(); count++ {
+			if count == q.Limit || len(page.Items) > maxPageBytes {
+				page.Next = &cursor
+				break
+			}
+			if count > 0 {
+				page.Items = append(page.Items, ',')
+			}
+			page.Items = q.AppendItem(page.Items, rows.RawValues())
+			if count+1 == q.Limit || len(page.Items) > maxPageBytes {
+				cursor = q.Cursor(rows.RawValues())
+			}
+		}
+		page.Items = append(page.Items, ']')
+		return nil
+	})
+	return page, err
+}
+
+// Export writes all rows as CSV. It calls begin once the first is at hand, and an error after that cuts the rows short.
+func (p *Projection) Export(ctx context.Context, holder string, request Request, begin func(int64) io.Writer) error {
+	ctx, leave, err := p.exports.Take(ctx, holder)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	ctx, cancel := context.WithTimeout(ctx, maxExportTime)
+	defer cancel()
+	return p.read(ctx, p.pool.Pool, request, query.Export, func(q *query.Query, blockNum int64, rows pgx.Rows) error {
+		more := rows.Next()
+		if rows.Err() != nil {
+			return rows.Err()
+		}
+		out := csv.NewWriter(begin(blockNum))
+		err := out.Write(q.Header())
+		for ; err == nil && more; more = rows.Next() {
+			err = out.Write(q.Record(rows.RawValues()))
+		}
+		out.Flush()
+		if err = cmp.Or(err, out.Error()); err != nil {
+			cancel() // or the rest would still be read
+		}
+		return err
+	})
+}
+
+type consumer func(q *query.Query, blockNum int64, rows pgx.Rows) error
+
+// obstacle says why a collection cannot be read yet.
+type obstacle string
+
+func (o obstacle) Error() string { return string(o) }
+
+const behind obstacle = "it is catching up with the ledger"
+
+func (p *Projection) read(ctx context.Context, db postgres.DB, r Request, form query.Form, consume consumer) error {
+	waiting, cancel := context.WithDeadline(ctx, r.Deadline)
+	defer cancel()
+	r.MinBlock = max(r.MinBlock, p.chain.Tip().Head.Num)
+	for {
+		needed, progressed, err := p.needed(r)
+		if err == nil {
+			err = p.tryRead(ctx, db, r, form, needed, consume)
+		}
+		cause, mustWait := errors.AsType[obstacle](err)
+		if !mustWait {
+			return explain(err)
+		}
+		if cause == behind {
+			p.records.hurry()
+		}
+		select {
+		case <-progressed:
+		case <-waiting.Done():
+			return problem.New(http.StatusServiceUnavailable, "collection_not_ready",
+				"%s of %s cannot be read now: %s; try again", r.Collection, r.Contract, cause)
+		}
+	}
+}
+
+// needed returns the block up to which the tables must be stored. Another contract's writes need not be waited for.
+func (p *Projection) needed(r Request) (blockNum int64, progressed <-chan struct{}, err error) {
+	f := p.records
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	blockNum = min(r.MinBlock, p.collections.changedAt[r.Contract])
+	if !f.isOpen || f.added.num < r.MinBlock || f.stored.num < blockNum {
+		err = behind
+	}
+	return blockNum, f.progressed, err
+}
+
+const selectReadiness = `SELECT block_num, coalesce(obstacle, '') FROM readiness WHERE id = $1`
+
+func (p *Projection) tryRead(
+	ctx context.Context, db postgres.DB, r Request, form query.Form, needed int64, consume consumer,
+) error {
+	known := *p.collections.catalogue.Load()
+	t := known.named(r.Contract, r.Collection)
+	if t == nil {
+		return unknownCollection(r, known[r.Contract])
+	}
+	q, err := query.Parse(t.Collection, r.Parameters, form)
+	if err != nil {
+		return err
+	}
+	var args query.Arguments
+	statement := q.SQL(&args, t.sources(&args, r.Viewer)...)
+	snapshot := pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}
+	return pgx.BeginTxFunc(ctx, db, snapshot, func(tx pgx.Tx) error {
+		var blockNum int64
+		var cause obstacle
+		switch err := tx.QueryRow(ctx, selectReadiness, t.id).Scan(&blockNum, &cause); {
+		case errors.Is(err, pgx.ErrNoRows), err == nil && blockNum < needed:
+			return behind
+		case err != nil:
+			return err
+		case cause != "":
+			return cause
+		}
+		// This mode plans for the values at hand, keeps no statement, and has Postgres answer in text.
+		rows, err := tx.Query(ctx, statement, append([]any{pgx.QueryExecModeExec}, args...)...)
+		if err != nil {
+			return err
+		}
+		err = consume(q, max(blockNum, r.MinBlock), rows)
+		rows.Close()
+		return cmp.Or(err, rows.Err())
+	})
+}
+
+func unknownCollection(r Request, tables []*table) error {
+	names := []string{}
+	for _, t := range tables {
+		names = append(names, t.Name)
+	}
+	return problem.New(http.StatusNotFound, "unknown_collection", "%s has no collection %.80q; it has %q", r.Contract,
+		r.Collection, names)
+}
+
+func explain(err error) error {
+	const timedOut, tableDropped = "57014", "42P01"
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	switch {
+	case refused && refusal.Code == timedOut:
+		return problem.New(http.StatusBadRequest, "query_too_costly",
+			"the query took over %s; filter and order by an index's fields, or ask for text/csv", postgres.ReadTimeout)
+	case refused && refusal.Code == tableDropped:
+		return problem.Unavailable("the collection has just changed; try again")
+	}
+	return withoutValues(err)
+}
+
+// Status says whether a collection can be read, and the block that its tables have come to.
+type Status struct {
+	Ready    bool  `json:"ready"`
+	BlockNum int64 `json:"block_num"`
+}
+
+// Statuses returns those of a contract's collections, by name. One that is not there yet is not ready.
+func (p *Projection) Statuses(ctx context.Context, contract string) (map[string]Status, error) {
+	rows, _ := p.pool.Query(ctx, `SELECT name, ready, block_num FROM reports.collections WHERE contract = $1`, contract)
+	statuses := map[string]Status{}
+	var name string
+	var status Status
+	_, err := pgx.ForEachRow(rows, []any{&name, &status.Ready, &status.BlockNum}, func() error {
+		statuses[name] = status
+		return nil
+	})
+	return statuses, err
+}
+
+// Contracts names those that have collections, in order. It knows of all that the ledger had when it was called.
+func (p *Projection) Contracts(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, postgres.ReadTimeout)
+	defer cancel()
+	request := Request{Contract: ledger.ContractsContract, MinBlock: p.chain.Tip().Head.Num}
+	for {
+		_, progressed, err := p.needed(request)
+		if err == nil {
+			return slices.Sorted(maps.Keys(*p.collections.catalogue.Load())), nil
+		}
+		p.records.hurry()
+		select {
+		case <-progressed:
+		case <-ctx.Done():
+			return nil, problem.Unavailable("the list of collections cannot be read now: %s; try again", behind)
+		}
+	}
+}
