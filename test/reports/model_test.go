@@ -56,7 +56,7 @@ func (w *world) write() {
 		return
 	}
 	w.records[r.key] = r
-	w.put(r.key, fmt.Sprintf(`{"owner":%q,"amount":%s,"due":%s,"other":["\u0000",1e400]}`, r.owner,
+	w.put(r.key, fmt.Sprintf(`{"owner":%q,"amount":%s,"due":%s,"other":["\u0000",1e300]}`, r.owner,
 		pick(w.random, amounts[r.amount]), pick(w.random, dues[r.due])), r.audience...)
 }
 

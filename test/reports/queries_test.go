@@ -66,7 +66,8 @@ func TestQueries(t *testing.T) {
 
 	t.Run("events", func(t *testing.T) {
 		stacktest.Eventually(t, "the public events have rows", func() bool {
-			return fmt.Sprint(s.sql(analyst, "SELECT args->>'owner' FROM events WHERE contract = 'shelf'")) == "[acme acme zed]"
+			owners := s.sql(analyst, "SELECT args->>'owner' FROM events WHERE contract = 'shelf'")
+			return fmt.Sprint(owners) == "[acme acme zed]"
 		})
 	})
 
