@@ -41,6 +41,7 @@ func (s scene) inChromium(t *testing.T) {
 		"a lost answer cannot send twice":            s.lostAnswer,
 		"the tail filters and resumes":               s.tail,
 		"locks and coordinations":                    s.locks,
+		"a collection filters, totals and exports":   s.collection,
 		"a statement has what was received":          s.statement,
 		"an upgrade shows its progress":              s.upgrade,
 		"a group gives its members its payloads":     s.group,

@@ -31,14 +31,15 @@ func (s scene) sealed(t *testing.T) {
 	p.see(".notice", "insufficient_funds", "sealed for")
 	p.until(`document.querySelectorAll(".checks .good").length === 4`)
 	p.visit("/accounts/sela")
+	p.see("tr", "balance:PRIV:sela", "7,411.25")
 	p.see("tr", "sealed", "+100 PRIV", "from bank")
 	p.visit("/contracts/token/state?prefix=balance:PRIV")
 	p.see("tr", "7411.25", "sealed for bank, sela")
 
 	outsider := signedIn(t, s.browser, rival)
 	for address, text := range map[string]string{
-		"/transactions/" + refused: "not for you", "/accounts/sela": "Statement",
-		"/search?q=balance:PRIV:sela": "Nothing found", "/contracts/token/history?key=balance:PRIV:sela": "sealed for others",
+		"/transactions/" + refused: "not for you", "/accounts/sela": "no token that you can see",
+		"/search?q=PRIV:sela": "Nothing found", "/contracts/token/history?key=balance:PRIV:sela": "sealed for others",
 	} {
 		outsider.visit(address)
 		outsider.see("main", text)

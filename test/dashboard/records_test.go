@@ -28,6 +28,15 @@ func (p *tab) choose(name, value string) {
 		`document.getElementsByName(%s)[0])`, value, name)
 }
 
+func (p *tab) addFilter(field, operator, value string) {
+	p.t.Helper()
+	chips := eval[int](p, `document.querySelectorAll(".chip").length`)
+	p.choose("field", field)
+	p.choose("operator", operator)
+	p.fill("value", value+"\r")
+	p.until(`document.querySelectorAll(".chip").length === %s`, chips+1)
+}
+
 // saved presses a button, and returns the file that it saves.
 func (p *tab) saved(button, name string) string {
 	p.t.Helper()
@@ -57,6 +66,53 @@ func (p *tab) looksRight(name string) {
 	p.checkLook(name, "light", desktopWidth)
 }
 
+func (s scene) collection(t *testing.T) {
+	const huge = "9,007,199,254,740,993.01"
+	cora, _ := s.holder(t, "cora")
+	for i := range 27 {
+		cora.CreateToken(fmt.Sprintf("CO_%02d", i), fmt.Sprint(i+1), "cora")
+	}
+	cora.CreateToken("COX", strings.ReplaceAll(huge, ",", ""), "cora")
+	p := signedIn(t, s.browser, cora)
+	p.press("nav a", "Collections")
+	p.press("td a", "balances")
+	p.addFilter("account", "eq", " cora ")
+	p.addFilter("symbol", "has", "co_") // _ is no wildcard
+	p.press("a", "Next page")
+	p.column("symbol", "CO_25", "CO_26")
+	p.press(".chip", "symbol holds")
+	p.until(`document.querySelectorAll(".chip").length === 1`)
+	p.addFilter("amount", "gt", "25")
+	p.press("th a", "amount")
+	p.column("amount", "26", "27", "100", huge)
+	p.press("th a", "amount")
+	p.column("amount", huge, "100", "27", "26")
+	p.looksRight("/collection")
+
+	p.until(`(document.getElementsByName("show block_num")[0].click(), true)`)
+	p.column("block_num")
+	p.column("symbol", "COX", "CORA", "CO_26", "CO_25")
+	got := strings.ReplaceAll(p.saved("Export CSV", "token-balances.csv"), "\r\n", "\n")
+	if want := "key,symbol,account,amount\nbalance:COX:cora,COX,cora,9007199254740993.01\n" +
+		"balance:CORA:cora,CORA,cora,100\nbalance:CO_26:cora,CO_26,cora,27\n" +
+		"balance:CO_25:cora,CO_25,cora,26\n"; strings.TrimPrefix(got, "\ufeff") != want {
+		t.Errorf("the export is\n%s\nwant\n%s", got, want)
+	}
+	p.choose("totals", "account")
+	p.column("sum_amount", "9,007,199,254,741,146.01")
+	p.column("count", "4")
+	p.addFilter("amount", "lt", "1,500") // one and a half, or fifteen hundred?
+	p.see(".failure", "amount", "invalid_query")
+
+	p.search("COX:cora")
+	p.see("tr", "token", "balance:COX:cora", "9007199254740993.01")
+	p.search(`"supply:CO_"`)
+	p.see("tr", "supply:CO_00")
+	p.looksRight("/search-key")
+	p.press(".pager a", "token")
+	p.see("tr", "supply:CO_24")
+}
+
 func (s scene) statement(t *testing.T) {
 	stan, symbol := s.holder(t, "stan")
 	rhea := s.admin(t).CreateAccount("rhea")
@@ -70,6 +126,7 @@ func (s scene) statement(t *testing.T) {
 	p := signedIn(t, s.browser, rhea)
 	p.press(".top a", "rhea")
 	p.see("tr", "+30 STAN", "from stan", "Invoice 30")
+	p.see("tr", "balance:STAN:rhea", "25.5")
 	p.looksRight("/statement")
 	p.fill("action", "transfer\r")
 	p.column("Payment", "", "−4.5 STAN to stan Invoice 4.5", "+30 STAN from stan Invoice 30")

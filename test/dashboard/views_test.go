@@ -80,6 +80,8 @@ func (s scene) everyView(t *testing.T) {
 		{"/organisations/*", "/organisations/globex", "approver"},
 		{"/proposals", "/proposals?show=all", "A token of our own"},
 		{"/proposals/*", "/proposals/" + proposal.Field("id"), "GLOBEX"},
+		{"/collections", "/collections", "balances"},
+		{"/contracts/*/collections", "/contracts/token/collections", "As of block"},
 		{"/contracts", "/contracts", "exchange"},
 		{"/contracts/*", "/contracts/exchange", "place_many"},
 		{"/contracts/*/call", "/contracts/exchange/call?action=place", "time_in_force"},
@@ -147,6 +149,7 @@ func (s scene) emptyAndWrong(t *testing.T) {
 		"/locks?prefix=nothing":                  "No keys",
 		"/accounts/newcomer?action=burn":         "No transactions",
 		"/proposals":                             "for you to approve",
+		"/contracts/token/collections?name=x":    "no such collection",
 		"/contracts?q=nothing":                   "No contract",
 		"/contracts/token/state?prefix=nothing":  "No key that you can see",
 		"/contracts/token/history?key=nothing":   "never written",
@@ -162,7 +165,7 @@ func (s scene) emptyAndWrong(t *testing.T) {
 		"/blocks/999999999", "/blocks/x", "/transactions/" + strings.Repeat("0", 64), "/transactions/%zz",
 		"/accounts/nobody", "/contracts/nothing",
 		"/contracts/token/logs", "/contracts/token/state?at_block=x", "/contracts/token/history?key=..",
-		"/groups/nothing", "/organisations/nothing", "/proposals/nothing",
+		"/groups/nothing", "/organisations/nothing", "/proposals/nothing", "/contracts/nothing/collections",
 		"/follows/nothing", "/coordinations/nothing", "/events?arg=nocolon",
 	} {
 		p.visit(address)

@@ -3,6 +3,7 @@ import { empty, link, page } from "./ui/parts.js";
 import { account, accounts } from "./views/accounts.js";
 import { block, blocks } from "./views/blocks.js";
 import { call } from "./views/call.js";
+import { collection, collections } from "./views/collections.js";
 import { contract, contracts, versions } from "./views/contracts.js";
 import { coordination, coordinations } from "./views/coordinations.js";
 import { events } from "./views/events.js";
@@ -43,9 +44,11 @@ const routes = {
   "/organisations/*": organisation,
   "/proposals": proposals,
   "/proposals/*": proposal,
+  "/collections": collections,
   "/contracts": contracts,
   "/contracts/*": contract,
   "/contracts/*/call": call,
+  "/contracts/*/collections": collection,
   "/contracts/*/state": state,
   "/contracts/*/history": history,
   "/contracts/*/versions": versions,

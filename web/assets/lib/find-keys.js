@@ -12,7 +12,7 @@ const atOnce = 4;
 export async function findKeys(text, signal) {
   /** @type {[Api.Page<Api.Contract>, Api.Page<Api.Collection>]} */
   const [contracts, collections] = await Promise.all([
-    get("/v1/contracts", { limit: maxContracts }), { items: [], next: null },
+    get("/v1/contracts", { limit: maxContracts }), get("/v1/collections", { limit: maxContracts }),
   ]);
   const places = [
     ...contracts.items.map(({ name }) => ({ contract: name, prefix: text })),

@@ -14,6 +14,7 @@ const sections = [
   ["Explorer", "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
     "blocks", "transactions", "pending", "accounts", "groups", "schedules", "search"],
   ["Contracts", "M6 3h9l4 4v14H6zM10 12h5M10 16h5", "contracts"],
+  ["Collections", "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14", "collections"],
   ["Proposals", "M3 13l3-8h12l3 8v6H3zM3 13h5l2 3h4l2-3h5", "proposals"],
   ["Organisations", "M5 21V4h10v17M15 10h4v11M3 21h18M9 8h2M9 12h2M9 16h2", "organisations"],
   ["Events", "M13 3L5 14h6l-1 7 8-11h-6z", "events"],

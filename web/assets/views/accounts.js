@@ -10,7 +10,7 @@ import {
 import { region } from "../ui/region.js";
 import { list } from "../ui/table.js";
 import { explorerPage } from "./explorer.js";
-import { statement } from "./statement.js";
+import { balances, statement } from "./statement.js";
 
 /** @param {Api.Account} shown */
 const roles = (shown) => (shown.roles.length ? shown.roles.map(words).join(", ") : muted("none"));
@@ -70,5 +70,5 @@ async function describe(name) {
 /** @param {View} view @param {string} name */
 export function account(view, name) {
   return page({ title: name, trail: link("/accounts", "Accounts") },
-    columns(card("Account", region(view, () => describe(name), facts))), statement(view, name));
+    columns(card("Account", region(view, () => describe(name), facts)), balances(view, name)), statement(view, name));
 }

@@ -70,7 +70,7 @@ export function contractPage(current, name, ...body) {
   const paths = builtIn.includes(name)
     ? { Summary: base, State: `${base}/state` }
     : {
-      Summary: base, Call: `${base}/call`, State: `${base}/state`,
+      Summary: base, Call: `${base}/call`, Collections: `${base}/collections`, State: `${base}/state`,
       Versions: `${base}/versions`, Logs: `${base}/logs`,
     };
   return page({ title: name, trail: link("/contracts", "Contracts") }, tabs(current, paths), body);
@@ -82,6 +82,8 @@ function summary(shown) {
     .map((action) => link(path`/contracts/${shown.name}/call`, action, { action }));
   const events = Object.keys(shown.abi.events ?? {})
     .map((event) => link("/events", event, { contract: shown.name, event }));
+  const collections = Object.keys(shown.abi.collections ?? {})
+    .map((name) => link(path`/contracts/${shown.name}/collections`, name, { name }));
   return columns(
     card("Deployment", facts({
       Status: [status(shown), shown.disabled_reason && [": ", shown.disabled_reason]],
@@ -93,6 +95,7 @@ function summary(shown) {
     card("Interface",
       facts({
         About: shown.abi.description, Actions: commas(actions), Events: events.length ? commas(events) : muted("none"),
+        Collections: collections.length > 0 && commas(collections),
       }),
       h("details", { class: "more" }, h("summary", {}, "The ABI as JSON"), jsonBlock(shown.abi))));
 }

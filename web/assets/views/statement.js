@@ -1,10 +1,36 @@
 // An account's balances, and the transactions that concern it.
+import { getPage } from "../lib/api.js";
 import { amount } from "../lib/format.js";
 import { h } from "../ui/dom.js";
 import { anyOf, asName, filters } from "../ui/form.js";
-import { accountLink, card, link, moment, muted } from "../ui/parts.js";
-import { list } from "../ui/table.js";
+import { accountLink, blockLink, card, empty, keyLink, link, moment, muted } from "../ui/parts.js";
+import { region } from "../ui/region.js";
+import { list, table } from "../ui/table.js";
 import { briefReceiptColumns } from "./transactions.js";
+
+const maxBalances = 100;
+
+/** @param {View} view @param {string} account */
+export function balances(view, account) {
+  const load = () => getPage("/v1/collections/token/balances", {
+    account: `eq.${account}`, select: "key,symbol,amount,block_num", limit: maxBalances,
+  }).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+  /** @type {import("../ui/table.js").Columns<{key: string, symbol: string, amount: string, block_num: number}>} */
+  const columns = [
+    ["Token", (held) => held.symbol],
+    ["Balance", (held) => amount(held.amount), "number"],
+    ["History", (held) => keyLink("token", held.key), "wide"],
+    ["Changed in block", (held) => blockLink(held.block_num), "number"],
+  ];
+  const all = link("/contracts/token/collections", "Filter and export",
+    { name: "balances", where1: `account.eq.${account}` });
+  return card(["Balances", all], region(view, load, (found) => (found
+    ? [
+      table(found.items, columns, "It holds no token that you can see."),
+      found.next != null && empty(`These are the first ${maxBalances}.`),
+    ]
+    : empty("This ledger's token declares no balances.")), true));
+}
 
 /** @param {Api.Receipt} receipt @returns {(Api.Trace & {args: any})[]} */
 const tokenActions = ({ status, actions }) =>
