@@ -147,4 +147,16 @@ func (s scene) proposals(t *testing.T) {
 	p.press("main button", "Cancel proposal")
 	p.press("dialog button", "Cancel proposal")
 	second.see(".facts", "cancelled")
+
+	ann.Call("token", "create", `{"symbol":"HUSH","decimals":0,"private":true}`).Want(http.StatusOK)
+	ann.Call("token", "issue", `{"to":"acme.cash","amount":"900","symbol":"HUSH"}`).Want(http.StatusOK)
+	private := ann.Post("/v1/proposals", `{"account":"acme.cash","actions":[{"contract":"token","action":"transfer",
+		"args":{"to":"acme.cy","amount":"777","symbol":"HUSH"}}]}`).Want(http.StatusCreated).Field("id")
+	second.visit("/proposals/" + private)
+	second.see(".card", "Actions", "sealed for acme.cash", `"777"`)
+	second.see("tr", "balance:HUSH:acme.cash", `"123"`, "sealed for")
+	outsider := signedIn(t, s.browser, s.Admin)
+	outsider.visit("/proposals/" + private)
+	outsider.see(".card", "token/transfer", "not for you")
+	outsider.until(`!document.querySelector("main button")`)
 }
