@@ -157,6 +157,6 @@ func (s scene) proposals(t *testing.T) {
 	second.see("tr", "balance:HUSH:acme.cash", `"123"`, "sealed for")
 	outsider := signedIn(t, s.browser, s.Admin)
 	outsider.visit("/proposals/" + private)
-	outsider.see(".card", "token/transfer", "not for you")
+	outsider.see(".card", "Actions", "not for you")
 	outsider.until(`!document.querySelector("main button")`)
 }

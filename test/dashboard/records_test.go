@@ -76,6 +76,7 @@ func (s scene) collection(t *testing.T) {
 	p := signedIn(t, s.browser, cora)
 	p.press("nav a", "Collections")
 	p.press("td a", "balances")
+	p.until(`document.querySelector("[name=operator]")?.value === "eq"`)
 	p.addFilter("account", "eq", " cora ")
 	p.addFilter("symbol", "has", "co_") // _ is no wildcard
 	p.press("a", "Next page")

@@ -35,7 +35,9 @@ function conditionForm({ query }, shown) {
   operator.onchange = () => (value.disabled = !takesValue(operator.value));
   const suit = () => {
     const type = typeOf(shown, names.value);
-    show(operator, [...select("", operatorsOf(type), operator.value).options]);
+    const [suited, chosen] = [operatorsOf(type), operator.value];
+    show(operator, Object.entries(suited).map(([name, label]) => h("option", { value: name }, label)));
+    operator.value = chosen in suited ? chosen : "eq";
     Object.assign(value, { placeholder: examples[type ?? "text"], required: type !== "text" });
     value.disabled = !takesValue(operator.value);
   };

@@ -83,7 +83,8 @@ function buttons(view, shown) {
   const isLast = counting(shown).length + 1 >= shown.threshold;
   return shown.status === "open" && [
     mayApprove && !approved && verbButton(view, shown, "Approve", "approve", "Approve this proposal?", [
-      code(shown.calls.join(", ")), ` will run as ${shown.account} `,
+      code(shown.actions?.map(({ contract, action }) => `${contract}/${action}`).join(", ") ?? "Its actions"),
+      ` will run as ${shown.account} `,
       isLast ? "now: yours is the last approval that it needs." : "once enough have approved.",
     ]),
     approved && verbButton(view, shown, "Withdraw approval", "withdraw", "Withdraw your approval?",
@@ -117,13 +118,13 @@ function standing(view, shown) {
 }
 
 /** @param {Api.Proposal} shown */
-function actionsCard({ actions, private: sealed, account, calls }) {
+function actionsCard({ actions, private: sealed, account }) {
   return card(["Actions", sealed && h("small", { class: "muted" }, badge("sealed"), " for ", accountLink(account),
     ", its approvers and auditors")],
   actions
     ? actions.map(({ contract, action, args }) => [
       h("p", { class: "padded" }, h("strong", {}, contractLink(contract), muted(" · "), action)), jsonBlock(args)])
-    : empty(calls.join(", "), " ", hidden()));
+    : empty(hidden()));
 }
 
 /** @param {View} view @param {Api.Proposal} shown */
