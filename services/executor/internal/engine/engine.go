@@ -112,7 +112,10 @@ func New(ctx context.Context, config Config, parts Parts, env service.Env) (*Eng
 	parts.Chain.OnOutage = func(err error) {
 		e.log.Warn("Postgres is unavailable; the commit will be tried again", "error", err)
 	}
-	e.restore(ctx, pending)
+	if err := e.restore(ctx, pending); err != nil {
+		e.stop(err)
+		return nil, err
+	}
 	return e, nil
 }
 

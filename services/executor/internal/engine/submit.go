@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"net/http"
 	"slices"
 	"time"
@@ -108,21 +109,29 @@ func (e *Engine) offer(jobs []*Job) (refusals []error) {
 }
 
 // restore queues the transactions that an earlier term stored.
-func (e *Engine) restore(ctx context.Context, pending []chain.Pending) {
+func (e *Engine) restore(ctx context.Context, pending []chain.Pending) error {
 	view, rules := e.latest()
 	defer view.Close()
-	for _, stored := range pending {
-		job := &Job{
+	jobs := make([]*Job, len(pending))
+	for i, stored := range pending {
+		jobs[i] = &Job{
 			Request:     interpret.Request{Transaction: stored.Transaction, Auth: stored.Auth, KeyID: stored.KeyID},
 			Idempotency: stored.Idempotency,
 		}
-		_ = e.parts.Interpreter.Admit(ctx, view, rules, &job.Request) // for its hints; the attempt repeats any refusal
-		e.prepare(job, stored.AcceptedAt.UTC())
+		// The attempt repeats any refusal. But without the store, Admit cannot tell whether the request is private.
+		err := e.parts.Interpreter.Admit(ctx, view, rules, &jobs[i].Request)
+		if errors.Is(err, chain.ErrUnavailable) {
+			return err
+		}
+	}
+	for i, job := range jobs {
+		e.prepare(job, pending[i].AcceptedAt.UTC())
 		e.mu.Lock()
 		e.jobs.add(job)
 		e.step(sched.Restored{Job: &job.planned}, e.parts.Machine.Now())
 		e.mu.Unlock()
 	}
+	return nil
 }
 
 // Await returns when every job is durable or waits for an open breaker, or when ctx ends.
