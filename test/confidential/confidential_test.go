@@ -42,7 +42,7 @@ func TestSealedPartsReachOnlyTheirAudience(t *testing.T) {
 func (w *world) partiesFindTheirs(bobs findings) {
 	for secret, ways := range map[string]string{
 		"deal text": "getState listState listHistory getTransaction listTransactions getBlock streamBlocks " +
-			"streamEvents listMessages query dryRunCall call webhook export",
+			"streamEvents listMessages query dryRunCall call webhook export queryCollection CSV",
 		"deal event":    "getTransaction streamEvents listMessages webhook",
 		"deal result":   "getTransaction",
 		"gone text":     "listHistory listState getState",
@@ -107,11 +107,15 @@ func (w *world) noOracles(reader *stacktest.Client) {
 			"/v1/state/vault!limit=1&prefix=deal:?", "/v1/state/vault!limit=1&prefix=deal:?&" + past,
 			"/v1/state/vault!limit=1&cursor=deal:?", "/v1/state/vault!limit=1&cursor=deal:?&" + past,
 			"/v1/transactions!party=?", "/v1/events/messages!type=ApplyTrx,CommitBlock&arg=text:?",
-			"/v1/events/messages!account=?",
+			"/v1/events/messages!account=?", "/v1/collections/vault/deals!text=eq.?&select=count()",
+			"/v1/collections/vault/deals!key=gte.deal:?&limit=1",
 		} {
 			ask := func(about string) string {
 				answer := reader.Get(strings.NewReplacer("?", about, "!", "?").Replace(question))
 				body, _, _ := strings.Cut(string(answer.Body), `,"cursor":"v1-`) // the ledger may move on
+				if strings.HasPrefix(question, "/v1/collections") {
+					body = answer.Field("items") + answer.Field("next")
+				}
 				return fmt.Sprint(answer.Status, strings.ReplaceAll(body, about, "?"))
 			}
 			if sealed, absent := ask(secret), ask(never); sealed != absent {
@@ -132,6 +136,9 @@ func (w *world) noOracles(reader *stacktest.Client) {
 	}
 	if list := reader.Get("/v1/coordinations"); list.Field("items.0.participants.0.reason.code") != "sealed" {
 		w.t.Errorf("%s learns why a private leg was refused: %s", reader.Name, list.Body)
+	}
+	if counted := reader.Get("/v1/collections/vault/deals?select=count()"); counted.Field("items.0.count") != "2" {
+		w.t.Errorf("%s counts more than the public records: %s", reader.Name, counted.Body)
 	}
 	// Only sealed keys follow the first in this block, so nothing more does.
 	if answer := reader.Get("/v1/state/vault?limit=1&" + past); answer.Field("items.0.key") != "deal:0first" ||

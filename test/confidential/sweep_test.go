@@ -71,7 +71,7 @@ func (w *world) queries(parameter string) []string {
 		"at_time": {"2999-01-01T00:00:00Z"}, "account": {"alice", "bob"}, "party": {"alice", "bob"},
 		"contract": {"vault", "token"}, "action": {"put"}, "status": {"failed", "aborted"}, "event": {"stored"},
 		"arg": {"to:bob"}, "writes": {"true"}, "bodies": {"true"}, "parts": {"true"}, "reveal": {"all"},
-		"select": {"text,count()", "text.max()"}, "order": {"text.desc"}, "from": {"1"},
+		"from": {"1"},
 	}[parameter]
 }
 
@@ -118,7 +118,8 @@ type probe struct {
 var changes = strings.Fields(`
 	createAccount addAccountKey revokeAccountKey grantRole revokeRole setAccountData deleteAccountData
 	createContract updateContract disableContract enableContract stopDebugging setQuota resetQuota
-	createCoordination startCoordination rollBackCoordination createTicket rebuildFeed castVote cosign
+	createCoordination startCoordination rollBackCoordination createTicket rebuildFeed rebuildReports
+	castVote cosign
 	createFollow changeFollow stopFollow pauseFollow resumeFollow flattenFollow armFollow disarmFollow
 	setFollowWebhook removeFollowWebhook
 	createProposal approveProposal cancelProposal setAccountControl offerContract withdrawOffer acceptContract
@@ -181,7 +182,14 @@ func (w *world) read(found findings, reader *stacktest.Client, path string, oper
 			}
 		}
 	}
+	if id == "queryCollection" { // its parameters are the collection's fields
+		queries = append(queries, "limit=1", "order=text.desc&limit=1", "text=like.c*", "select=text,count()",
+			"select=text.max()", "select=amount.sum()&account=eq.bob", "select=key,value")
+	}
 	for _, target := range w.targets(path) {
+		if id == "queryCollection" {
+			found.note(w, "CSV", target, reader.Do(http.MethodGet, target, nil, "Accept", "text/csv").Body)
+		}
 		switch id {
 		case "streamBlocks":
 			for _, query := range []string{"", "?bodies=true", "?parts=true", "?parts=true&prefix=vault"} {
