@@ -145,6 +145,9 @@ func (w *world) testTicket(t *testing.T) {
 		if rule.operation == "streamEvents" {
 			want = http.StatusOK
 		}
+		if rule.operation == "queryCollection" { // any name may be a field's, so it is refused for want of a key
+			want = http.StatusUnauthorized
+		}
 		if status, body := w.send(t, stranger, request); status != want {
 			t.Errorf("%s: got %d, want %d: %.300s", request, status, want, body)
 		}

@@ -92,6 +92,7 @@ var table = []read{
 	get("listHistory", "/v1/history/token/absent"),
 	get("getCheckpoint", "/v1/checkpoint?irreversible=true"),
 	get("getInclusionProof", "/v1/transactions/$FIRST_TRANSFER/proof?irreversible=true"),
+	get("getInclusionProof", "/v1/transactions/$FIRST_TRANSFER/proof?reveal=key:token/absent").giving(404),
 	get("getConsistencyProof", "/v1/consistency?from=7&irreversible=true"),
 	get("getConsistencyProof", "/v1/consistency?from=7&to=777"),
 	get("listPending", "/v1/pending?contract=token&cursor=1"),
