@@ -17,6 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/keyfile"
+	"github.com/indenture/indenture/internal/platform/postgres"
 )
 
 // Validator is the folder of one validator, which is named as its account.
@@ -74,7 +75,11 @@ func Enrol(ctx context.Context, admin client.Signer, validators []Validator) err
 // Database returns the URL of a database beside the one at databaseURL, whose name is that one's and
 // the suffix. It creates it if need be.
 func Database(ctx context.Context, databaseURL, suffix string) (string, error) {
-	pool, err := pgxpool.New(ctx, databaseURL) // a single connection would refuse the settings for pools
+	config, err := postgres.ParseURL(databaseURL)
+	if err != nil {
+		return "", err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config) // a single connection would refuse the settings for pools
 	if err != nil {
 		return "", err
 	}

@@ -5,12 +5,16 @@ package dump
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/indenture/indenture/internal/platform/postgres"
 )
 
 // partBytes is where a table's rows are cut into another part, which bounds the memory.
@@ -50,7 +54,22 @@ func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
 		"IntervalStyle":     "postgres",
 		"statement_timeout": "0", "idle_in_transaction_session_timeout": "0",
 	})
-	return pgx.ConnectConfig(ctx, config.ConnConfig)
+	// Of a URL's hosts it takes the primary, which a restore needs. A backup can also be made from a standby.
+	primary := config.ConnConfig.Copy()
+	if primary.ValidateConnect == nil {
+		primary.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	conn, err := pgx.ConnectConfig(ctx, primary)
+	if errors.Is(err, pgconn.ErrReadOnlyConnection) {
+		conn, err = pgx.ConnectConfig(ctx, config.ConnConfig)
+	}
+	if err != nil {
+		return nil, postgres.NamePooler(err)
+	}
+	if err := postgres.CheckDirect(ctx, conn, "statement_timeout"); err != nil {
+		return nil, errors.Join(err, conn.Close(ctx))
+	}
+	return conn, nil
 }
 
 const selectUsers = `

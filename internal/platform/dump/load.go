@@ -13,6 +13,7 @@ import (
 	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/migrations"
 )
 
@@ -37,6 +38,13 @@ SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
        format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(oid))
 FROM pg_constraint WHERE contype = 'f' AND connamespace = to_regnamespace($1)`
 
+// A schema is emptied and not dropped: a DBA may have made it, for a role that cannot make it again.
+const selectContents = `
+SELECT format('DROP %s IF EXISTS %s CASCADE', object.type, object.identity)
+FROM pg_depend, pg_identify_object(classid, objid, 0) AS object
+WHERE refclassid = 'pg_namespace'::regclass AND refobjid = to_regnamespace($1) AND deptype = 'n'
+ORDER BY object.type = 'sequence' -- which may go only with its table`
+
 // Create makes a schema as it was at its version, with empty tables. Its service migrates it further.
 func Create(ctx context.Context, conn *pgx.Conn, schema *Schema) (*Loader, error) {
 	steps, err := migrationsUpTo(schema)
@@ -46,9 +54,16 @@ func Create(ctx context.Context, conn *pgx.Conn, schema *Schema) (*Loader, error
 	if err := requireUnused(ctx, conn, schema.Name); err != nil {
 		return nil, err
 	}
-	name := pgx.Identifier{schema.Name}.Sanitize()
-	statements := slices.Concat([]string{
-		"DROP SCHEMA IF EXISTS " + name + " CASCADE", "CREATE SCHEMA " + name, "SET LOCAL search_path = " + name,
+	if err := postgres.EnsureSchema(ctx, conn, schema.Name); err != nil {
+		return nil, err
+	}
+	contents, _ := conn.Query(ctx, selectContents, schema.Name)
+	emptying, err := pgx.CollectRows(contents, pgx.RowTo[string])
+	if err != nil {
+		return nil, err
+	}
+	statements := slices.Concat(emptying, []string{
+		"SET LOCAL search_path = " + pgx.Identifier{schema.Name}.Sanitize(),
 		"CREATE TABLE " + migrationsTable + " (version bigint PRIMARY KEY, dirty boolean NOT NULL)",
 	}, steps, []string{"SET LOCAL search_path = ''"}) // so that Postgres spells out the schema below
 	if err := execute(ctx, conn, statements); err != nil {

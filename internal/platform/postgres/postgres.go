@@ -25,9 +25,9 @@ const defaultConnections = 8
 // Open brings the schema of a service up to date and returns a pool whose search path is that
 // schema alone.
 func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Config)) (*pgxpool.Pool, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, err := ParseURL(url)
 	if err != nil {
-		return nil, fmt.Errorf("database URL: %w", err)
+		return nil, err
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections
@@ -39,7 +39,7 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 	config.ConnConfig.RuntimeParams["default_transaction_isolation"] = "read committed"
 	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
 		encodeArraysDirectly(conn.TypeMap())
-		return CheckServer(ctx, conn)
+		return checkSession(ctx, conn)
 	}
 	for _, option := range options {
 		option(config)
@@ -48,6 +48,14 @@ func Open(ctx context.Context, url, schema string, options ...func(*pgxpool.Conf
 		return nil, fmt.Errorf("prepare schema %s: %w", schema, err)
 	}
 	return pgxpool.NewWithConfig(ctx, config)
+}
+
+func checkSession(ctx context.Context, conn *pgx.Conn) error {
+	// No version of PgBouncer can pass this one on.
+	if err := CheckDirect(ctx, conn, "default_transaction_isolation"); err != nil {
+		return err
+	}
+	return CheckServer(ctx, conn)
 }
 
 // NoFsync says why a server with fsync=off is refused.
@@ -92,15 +100,12 @@ func (a *atomicSteps) Run(migration io.Reader) error {
 }
 
 func migrateUp(ctx context.Context, config *pgx.ConnConfig, schema string) error {
+	if err := prepareSchema(ctx, config, schema); err != nil {
+		return err
+	}
 	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(CheckServer))
 	defer func() { _ = db.Close() }()
 
-	// The lock lets replicas start together: IF NOT EXISTS alone races.
-	create := "SELECT pg_advisory_xact_lock(hashtext('indenture schemas')); CREATE SCHEMA IF NOT EXISTS " +
-		pgx.Identifier{schema}.Sanitize()
-	if _, err := db.ExecContext(ctx, create); err != nil {
-		return err
-	}
 	source, err := iofs.New(migrations.Files, schema)
 	if err != nil {
 		return err

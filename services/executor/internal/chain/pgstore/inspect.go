@@ -53,6 +53,9 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 		"default_transaction_read_only": "on",
 		"statement_timeout":             "0", "idle_in_transaction_session_timeout": "0",
 	})
+	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
+		return postgres.CheckDirect(ctx, conn, "statement_timeout")
+	}
 	pool, err := pgxpool.NewWithConfig(ctx, config)
 	if err != nil {
 		return nil, err
@@ -60,7 +63,7 @@ func Inspect(ctx context.Context, url string) (*Inspection, error) {
 	in := &Inspection{Store: &Store{Pool: &postgres.Pool{Pool: pool}}}
 	if err := in.begin(ctx); err != nil {
 		in.Close()
-		return nil, err
+		return nil, postgres.NamePooler(err)
 	}
 	in.indexStorage = &indexStorage{store: in.Store, snapshot: in.holder}
 	in.Index = index.New(in.indexStorage)
