@@ -25,6 +25,9 @@ type Message struct {
 	ID        string    `json:"id"`
 	BlockNum  int64     `json:"block_num"`
 	BlockTime time.Time `json:"block_time"`
+	// TooLarge is set if a subscription's receiver could not take the whole message. Of the members below it then
+	// has only Sender and Status: fetch the transaction or the block.
+	TooLarge bool `json:"too_large,omitzero"`
 
 	// These are set in AcceptTrx.
 	Implicit  bool `json:"implicit"`

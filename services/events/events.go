@@ -78,6 +78,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	}
 	sinks := &sink.Sinks{
 		Files: config.FeedFiles, NATSURL: config.NATSURL, NATSPrefix: config.NATSPrefix, Guard: guard, Now: env.Now,
+		Log: env.Log,
 	}
 	s.server = &rest.Server{
 		Ledger: source, Feed: messages, Streams: streams, Tickets: access.NewTickets(pool.Pool, env.Now),

@@ -27,12 +27,17 @@ const (
 	natsTimeout = 15 * time.Second
 	// maxUnconfirmed publications keep well under the client's and the server's own limits.
 	maxUnconfirmed = 1000
+	// maxStoredBytes is the largest record of JetStream's files.
+	maxStoredBytes = 32 << 20
+	// framingBytes is room for the header that the client adds, and for what the server stores beside a message.
+	framingBytes = 256
 )
 
 var errNoNATS = problem.New(http.StatusUnprocessableEntity, "nats_not_configured",
 	"the service has no NATS server; start it with --nats-url or --nats-listen")
 
 type natsSink struct {
+	sinks    *Sinks
 	delivery *Delivery
 	subjects string // the prefix of all its subjects
 	conn     *nats.Conn
@@ -64,7 +69,9 @@ func (s *Sinks) openNATS(ctx context.Context, delivery *Delivery) (Sink, error) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, natsTimeout)
 	defer cancel()
-	n := &natsSink{delivery: delivery, subjects: s.NATSPrefix + "." + delivery.Name + ".", conn: conn, closed: closed}
+	n := &natsSink{
+		sinks: s, delivery: delivery, subjects: s.NATSPrefix + "." + delivery.Name + ".", conn: conn, closed: closed,
+	}
 	err = n.findStream(ctx, s.StreamName(delivery.Name))
 	if err == nil {
 		err = n.resume(ctx)
@@ -163,17 +170,32 @@ func (n *natsSink) copies(of nats.Header, data []byte) []*nats.Msg {
 	return copies
 }
 
+// maxBytes is the least of the server's and the stream's limits. If one is lowered, a publication fails, and the sink
+// that is opened next knows it.
+func (n *natsSink) maxBytes() int64 {
+	least, stream := int64(maxStoredBytes), n.stream.CachedInfo().Config
+	for _, limit := range []int64{n.conn.MaxPayload(), int64(stream.MaxMsgSize), stream.MaxBytes} {
+		if limit > 0 {
+			least = min(least, limit)
+		}
+	}
+	return least
+}
+
 func (n *natsSink) publish(ctx context.Context, messages []*nats.Msg) error {
+	room := n.maxBytes() - framingBytes
+	for _, m := range messages {
+		if int64(m.Size()) > room {
+			m.Data = n.sinks.abridge(n.delivery, m.Data)
+		}
+	}
 	for len(messages) > 0 {
 		confirmations := make([]jetstream.PubAckFuture, min(len(messages), maxUnconfirmed))
 		for i := range confirmations {
 			var err error
 			confirmations[i], err = n.js.PublishMsgAsync(messages[i],
 				jetstream.WithExpectLastSequence(n.last+uint64(i)))
-			if errors.Is(err, nats.ErrMaxPayload) {
-				return fmt.Errorf("a message has %d bytes; raise the NATS server's max_payload, which is %d",
-					len(messages[i].Data), n.conn.MaxPayload())
-			} else if err != nil {
+			if err != nil {
 				return fmt.Errorf("publish to NATS: %w", err)
 			}
 		}

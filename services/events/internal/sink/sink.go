@@ -3,6 +3,7 @@ package sink
 
 import (
 	"context"
+	"log/slog"
 	"net/http"
 	"strings"
 	"time"
@@ -73,6 +74,14 @@ type Sinks struct {
 	NATSURL, NATSPrefix string
 	Guard               *netguard.Guard
 	Now                 func() time.Time
+	Log                 *slog.Logger
+}
+
+// abridge replaces a message that a receiver will never take, and that would hold up all after it.
+func (s *Sinks) abridge(delivery *Delivery, whole []byte) []byte {
+	s.Log.Warn("a message is too large for its receiver, and is sent abridged",
+		"subscription", delivery.Name, "bytes", len(whole))
+	return message.Abridge(whole)
 }
 
 // Check tidies a target that a caller asks for, and fails with a 4xx problem if it cannot be served.

@@ -1,6 +1,7 @@
 package sink_test
 
 import (
+	"log/slog"
 	"net/http"
 	"testing"
 	"time"
@@ -38,7 +39,7 @@ func newSinks(t *testing.T, allowed ...string) *sink.Sinks {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &sink.Sinks{Guard: guard, NATSPrefix: "indenture", Now: time.Now}
+	return &sink.Sinks{Guard: guard, NATSPrefix: "indenture", Now: time.Now, Log: slog.New(slog.DiscardHandler)}
 }
 
 func newDelivery(target sink.Target) *sink.Delivery {

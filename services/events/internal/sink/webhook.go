@@ -2,6 +2,8 @@ package sink
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"strconv"
 
 	"github.com/indenture/indenture/internal/platform/webhook"
@@ -11,6 +13,7 @@ import (
 
 type webhookSink struct {
 	*webhook.Sender
+	sinks    *Sinks
 	delivery *Delivery
 }
 
@@ -20,7 +23,7 @@ func (s *Sinks) openWebhook(delivery *Delivery) (Sink, error) {
 		return nil, err
 	}
 	sender.Headers = delivery.Headers
-	return &webhookSink{sender, delivery}, nil
+	return &webhookSink{sender, s, delivery}, nil
 }
 
 func (w *webhookSink) Limit() feed.Limit {
@@ -31,13 +34,30 @@ func (w *webhookSink) Send(ctx context.Context, items []message.Item) (int64, er
 	if len(items) == 0 {
 		return 0, nil
 	}
+	return 0, w.post(ctx, items)
+}
+
+// post sends less at a time for as long as the receiver answers 413.
+func (w *webhookSink) post(ctx context.Context, items []message.Item) error {
 	var body []byte
+	var opening, closing string
 	id := w.delivery.id(&items[0])
 	if w.delivery.Target.BatchSize > 1 {
 		id += "_" + items[len(items)-1].DeliveryID() + "_" + strconv.Itoa(len(items))
 		body = append(message.AppendList([]byte(`{"items":`), items), '}')
+		opening, closing = `{"items":[`, "]}"
 	} else {
 		body = items[0].Append(nil)
 	}
-	return 0, w.Post(ctx, id, body)
+	err := w.Post(ctx, id, body)
+	if refusal, ok := errors.AsType[*webhook.Refusal](err); !ok || refusal.Status != http.StatusRequestEntityTooLarge {
+		return err
+	}
+	if half := len(items) / 2; half > 0 {
+		if err := w.post(ctx, items[:half]); err != nil {
+			return err
+		}
+		return w.post(ctx, items[half:])
+	}
+	return w.Post(ctx, id, []byte(opening+string(w.sinks.abridge(w.delivery, items[0].Append(nil)))+closing))
 }
