@@ -32,11 +32,11 @@ func TestWithTheDefaultSettings(t *testing.T) {
 		},
 		"the limits": func(w *world) {
 			w.deploy("limited", unruly.SDK)
-			format := `{{with .HostConfig}}{{.Memory}} {{.MemorySwap}} {{.NanoCpus}} {{.PidsLimit}} {{index ` +
+			format := `{{with .HostConfig}}{{.Memory}} {{.MemorySwap}} {{.CpuQuota}} {{.PidsLimit}} {{index ` +
 				`.LogConfig.Config "max-size"}}{{end}}`
 			limits, err := exec.Command("docker", "inspect", "--format", format, w.containers("limited")[0]).Output()
 			w.want("docker inspect", err, nil)
-			w.want("the limits", string(limits), "536870912 536870912 1000000000 256 1048576\n")
+			w.want("the limits", string(limits), "536870912 536870912 100000 256 1048576\n")
 		},
 		"a breakpoint outlasts the time-out": func(w *world) {
 			w.deploy("paused", unruly.SDK)

@@ -84,7 +84,7 @@ func checkEngine(ctx context.Context) finding {
 	const consequence = "Without it only the bundled contracts run. "
 	client, err := docker.New()
 	if err != nil {
-		return finding{"engine", statusFailed, err.Error(), "Correct or unset DOCKER_HOST."}
+		return finding{"engine", statusFailed, err.Error(), "Correct DOCKER_HOST, or the Docker context."}
 	}
 	defer func() { _ = client.Close() }()
 	engine, err := client.Engine(ctx)
@@ -95,13 +95,18 @@ func checkEngine(ctx context.Context) finding {
 		}
 	case err != nil:
 		return finding{"engine", statusWarning, err.Error(),
-			consequence + "Install and start Docker, or set DOCKER_HOST to its socket."}
+			consequence + "Install and start Docker, or choose it with `docker context use` or DOCKER_HOST."}
 	case engine.OS != "linux":
 		return finding{"engine", statusWarning, "it runs " + engine.OS + " containers",
 			consequence + "Switch it to Linux containers."}
-	default:
-		return finding{"engine", statusOK, "Docker on " + engine.OS + "/" + engine.Architecture, ""}
 	}
+	detail := "Docker on " + engine.OS + "/" + engine.Architecture + ", at " + client.Address()
+	if len(engine.Unenforced) > 0 {
+		return finding{"engine", statusWarning, detail + ", cannot limit " + strings.Join(engine.Unenforced, ", "),
+			"One contract can take all of that. Give the engine those cgroup controllers; " +
+				"for a rootless one, set Delegate=cpu memory pids in user@.service."}
+	}
+	return finding{"engine", statusOK, detail, ""}
 }
 
 func checkDockerCommand(ctx context.Context) finding {

@@ -36,8 +36,8 @@ func (c *Client) Build(ctx context.Context, build Build) (Image, error) {
 	}
 	var output bytes.Buffer
 	command := exec.CommandContext(ctx, "docker", append(args, dir)...)
-	// Naming the engine keeps a Docker context from sending the image to another one.
-	command.Env = append(command.Environ(), "DOCKER_HOST="+c.api.DaemonHost())
+	// The current context may have changed since this client chose its engine.
+	command.Env = append(command.Environ(), "DOCKER_CONTEXT="+c.context)
 	command.Stdout = build.Output
 	if build.Output == nil {
 		command.Stdout = &output

@@ -19,6 +19,8 @@ const (
 	temporaryOptions = "rw,noexec,nosuid,nodev,size=64m,mode=1777"
 	// lowShares is a sixteenth of a container's usual weight.
 	lowShares = 64
+	// A quota of processor time is in microseconds of each period.
+	cpuPeriod, minCPUQuota = 100_000, 1000
 )
 
 // Sandbox describes a container for code that is not trusted. It runs on a read-only root, with no
@@ -32,6 +34,8 @@ type Sandbox struct {
 	Labels  map[string]string
 	// ImageUser makes it run as the user that its image names, who may be root. Otherwise it runs as nobody.
 	ImageUser bool
+	// Unlabelled frees it from SELinux, which lets no container connect to another's socket, or to the machine's.
+	Unlabelled bool
 	// Scratch is an empty folder in memory, of ScratchBytes, in which it may write and run programs.
 	Scratch      string
 	ScratchBytes int64
@@ -71,10 +75,16 @@ func (c *Client) Create(ctx context.Context, sandbox Sandbox) (id string, warnin
 		Resources: container.Resources{
 			Memory:     sandbox.MemoryBytes,
 			MemorySwap: sandbox.MemoryBytes, // the sum of both, so no swap
-			NanoCPUs:   int64(sandbox.CPUs * 1e9),
 			PidsLimit:  &sandbox.Processes,
 			Ulimits:    []*container.Ulimit{{Name: "core"}},
 		},
+	}
+	if sandbox.CPUs > 0 {
+		// NanoCPUs says the same, but is an error without the CPU controller, or with fewer processors.
+		host.CPUPeriod, host.CPUQuota = cpuPeriod, max(int64(sandbox.CPUs*cpuPeriod), minCPUQuota)
+	}
+	if sandbox.Unlabelled {
+		host.SecurityOpt = append(host.SecurityOpt, "label=disable")
 	}
 	if sandbox.Network != "" {
 		host.NetworkMode = container.NetworkMode(sandbox.Network)

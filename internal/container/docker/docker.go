@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
+	"slices"
 	"sync"
 
+	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
 )
 
@@ -25,19 +28,25 @@ var (
 // Client talks to one engine. It is safe for concurrent use.
 type Client struct {
 	api *client.Client
+	// context names the Docker context that chose the engine.
+	context string
 	// hashes maps image ids to hashes. Both name content, so an entry is never wrong.
 	hashes sync.Map
 }
 
-// New makes a client for the engine that DOCKER_HOST names, or else the local one. It does not
-// connect: the API version is agreed on first use.
+// New makes a client for the engine that the docker command would use. It does not connect: the API
+// version is agreed on first use.
 func New() (*Client, error) {
-	api, err := client.NewClientWithOpts(client.FromEnv, client.WithAPIVersionNegotiation())
+	chosen := currentContext()
+	api, err := client.NewClientWithOpts(append(reach(chosen), client.WithAPIVersionNegotiation())...)
 	if err != nil {
 		return nil, fmt.Errorf("the DOCKER_* settings: %w", err)
 	}
-	return &Client{api: api}, nil
+	return &Client{api: api, context: chosen}, nil
 }
+
+// Address says where the engine is.
+func (c *Client) Address() string { return c.api.DaemonHost() }
 
 // Close releases idle connections.
 func (c *Client) Close() error { return c.api.Close() }
@@ -54,8 +63,12 @@ func (c *Client) Ping(ctx context.Context) error {
 type Engine struct {
 	// OS and Architecture are spelled as GOOS and GOARCH.
 	OS, Architecture string
-	// Desktop engines run in a virtual machine, with which the host cannot share a socket.
-	Desktop bool
+	// InVM is set for an engine in a virtual machine, with which this machine cannot share a socket.
+	InVM bool
+	// SELinux is set for an engine that labels its containers.
+	SELinux bool
+	// Unenforced names the limits for which its control groups lack a controller.
+	Unenforced []string
 	// containerdStore engines identify an image by its manifest and not by its config.
 	containerdStore bool
 }
@@ -70,12 +83,28 @@ func (c *Client) Engine(ctx context.Context) (Engine, error) {
 	if err != nil {
 		return Engine{}, classify(err)
 	}
-	engine := Engine{OS: version.Os, Architecture: version.Arch, Desktop: info.OperatingSystem == "Docker Desktop"}
-	for _, status := range info.DriverStatus {
-		engine.containerdStore = engine.containerdStore ||
-			status == [2]string{"driver-type", "io.containerd.snapshotter.v1"}
-	}
+	engine := describe(info, runtime.GOOS)
+	engine.OS, engine.Architecture = version.Os, version.Arch
 	return engine, nil
+}
+
+// describe says what an engine is to a program on ownOS.
+func describe(info system.Info, ownOS string) Engine {
+	engine := Engine{
+		// Only Linux runs Linux containers without one.
+		InVM:            ownOS != "linux" || info.OperatingSystem == "Docker Desktop",
+		SELinux:         slices.Contains(info.SecurityOptions, "name=selinux"),
+		containerdStore: slices.Contains(info.DriverStatus, [2]string{"driver-type", "io.containerd.snapshotter.v1"}),
+	}
+	for limit, enforced := range map[string]bool{
+		"cpu": info.CPUCfsQuota, "memory": info.MemoryLimit, "pids": info.PidsLimit,
+	} {
+		if !enforced {
+			engine.Unenforced = append(engine.Unenforced, limit)
+		}
+	}
+	slices.Sort(engine.Unenforced)
+	return engine
 }
 
 // classify marks the errors of a connection to the engine that failed or was cut.

@@ -12,16 +12,18 @@ import (
 	"strings"
 
 	"github.com/containerd/errdefs"
+	"github.com/distribution/reference"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/image"
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
-// contractFilters find the images that may be contracts': those with the label, and those that were built or
-// imported here, which need none.
+// contractFilters find the images that may be contracts': those with the label, those that were built,
+// imported or kept here, which need none, and those whose tag has moved.
 var contractFilters = []filters.KeyValuePair{
 	filters.Arg("label", "io.indenture.protocol"), filters.Arg("reference", LocalDomain+"/*"),
+	filters.Arg("dangling", "true"),
 }
 
 // Image is one that the engine holds.
@@ -32,8 +34,8 @@ type Image struct {
 	Hash             string
 	Labels           map[string]string
 	OS, Architecture string
-	// Digests name the image, as repository@digest, in the registries that it was pulled from or pushed to.
-	Digests []string
+	// Pulled is set if the name by which it was found is that of a registry's image.
+	Pulled bool
 	// Command is the image's entrypoint with its arguments, which starts in WorkingFolder.
 	Command       []string
 	WorkingFolder string
@@ -59,14 +61,43 @@ func (c *Client) Inspect(ctx context.Context, reference string) (Image, error) {
 	if err != nil {
 		return Image{}, classify(err)
 	}
-	result := Image{ID: found.ID, OS: found.Os, Architecture: found.Architecture, Digests: found.RepoDigests}
+	result := Image{ID: found.ID, OS: found.Os, Architecture: found.Architecture}
 	if found.Config != nil {
 		result.Labels, result.volumes = found.Config.Labels, slices.Sorted(maps.Keys(found.Config.Volumes))
 		result.Command = slices.Concat(found.Config.Entrypoint, found.Config.Cmd)
 		result.WorkingFolder = path.Join("/", found.Config.WorkingDir)
 	}
 	result.Hash, err = c.hashOf(ctx, found.ID)
+	result.Pulled = isPulled(reference, found.RepoDigests, result.inContainerd())
 	return result, err
+}
+
+func (i Image) inContainerd() bool { return i.ID != i.Hash }
+
+// isPulled reports whether an image has a digest in the repository of its name. The containerd store gives every tag
+// one, so there a name counts only if it spells out its registry.
+func isPulled(source string, digests []string, inContainerd bool) bool {
+	named, err := reference.ParseNormalizedNamed(source)
+	if err != nil || reference.Domain(named) == LocalDomain ||
+		inContainerd && !strings.HasPrefix(source, reference.Domain(named)+"/") {
+		return false
+	}
+	return slices.ContainsFunc(digests, func(digest string) bool {
+		return strings.HasPrefix(digest, reference.FamiliarName(named)+"@")
+	})
+}
+
+func keptName(hash string) string {
+	return LocalDomain + "/kept:" + strings.TrimPrefix(hash, "sha256:")
+}
+
+// Keep makes sure that ByHash finds an image after its tag has moved. The containerd store would delete it then, or
+// else know it only by its manifest.
+func (c *Client) Keep(ctx context.Context, image Image) error {
+	if !image.inContainerd() {
+		return nil
+	}
+	return c.Tag(ctx, image.ID, keptName(image.Hash))
 }
 
 // Resolve returns the image that reference names now, and pulls it if the engine lacks it.
@@ -81,6 +112,14 @@ func (c *Client) Resolve(ctx context.Context, reference string) (Image, error) {
 // Find returns the image with that hash, whatever it is tagged now. If the engine lacks it,
 // reference is pulled. It fails with ErrHashMismatch if reference names other content.
 func (c *Client) Find(ctx context.Context, reference, hash string) (Image, error) {
+	found, err := c.find(ctx, reference, hash)
+	if err == nil {
+		_ = c.Keep(ctx, found) // it can run without, and the next start tries again
+	}
+	return found, err
+}
+
+func (c *Client) find(ctx context.Context, reference, hash string) (Image, error) {
 	found, err := c.ByHash(ctx, hash)
 	if !errors.Is(err, ErrImageNotFound) {
 		return found, err
@@ -89,7 +128,7 @@ func (c *Client) Find(ctx context.Context, reference, hash string) (Image, error
 	switch {
 	case errors.Is(err, ErrImageNotFound):
 		found, err = c.Pull(ctx, reference)
-	case err == nil && found.Hash != hash && len(found.Digests) > 0:
+	case err == nil && found.Hash != hash && found.Pulled:
 		// The tag came from a registry, where it may since have moved to the image that is wanted.
 		if pulled, pullErr := c.Pull(ctx, reference); !errors.Is(pullErr, ErrImageNotFound) {
 			found, err = pulled, pullErr
@@ -119,6 +158,9 @@ func (c *Client) ByHash(ctx context.Context, hash string) (Image, error) {
 
 // search reads the hash of each image that may be a contract's. Reading that of every image would take too long.
 func (c *Client) search(ctx context.Context, hash string) (Image, error) {
+	if kept, err := c.Inspect(ctx, keptName(hash)); err == nil && kept.Hash == hash {
+		return kept, nil
+	}
 	for _, filter := range contractFilters {
 		listed, err := c.api.ImageList(ctx, image.ListOptions{Filters: filters.NewArgs(filter)})
 		if err != nil {

@@ -30,7 +30,7 @@ func Resolve(ctx context.Context, engine *docker.Client, reference string, optio
 	found, err := engine.Inspect(ctx, reference)
 	switch {
 	case err == nil:
-		return describe(reference, found.Hash, found.Labels)
+		return keep(ctx, engine, reference, found)
 	case isLocal(reference):
 		return Image{}, err
 	default:
@@ -46,19 +46,27 @@ func Confirm(
 	var image Image
 	found, err := engine.Inspect(ctx, reference)
 	// A tag that came from a registry may have moved there since.
-	if settled := err == nil && (found.Hash == hash || len(found.Digests) == 0); !settled && namesRegistry(reference) {
+	if settled := err == nil && (found.Hash == hash || !found.Pulled); !settled && namesRegistry(reference) {
 		image, err = fetch(ctx, reference, options)
 	} else if err == nil {
-		image, err = describe(reference, found.Hash, found.Labels)
+		image, err = keep(ctx, engine, reference, found)
 	}
 	if err != nil {
 		if held, heldErr := engine.ByHash(ctx, hash); heldErr == nil {
-			return describe(reference, held.Hash, held.Labels)
+			return keep(ctx, engine, reference, held)
 		}
 	} else if image.Hash != hash {
 		return Image{}, fmt.Errorf("%w: %s is %s, not %s", docker.ErrHashMismatch, reference, image.Hash, hash)
 	}
 	return image, err
+}
+
+// keep describes an image of the engine's that is about to be registered, and whose tag may move before its first call.
+func keep(ctx context.Context, engine *docker.Client, reference string, held docker.Image) (Image, error) {
+	if err := engine.Keep(ctx, held); err != nil {
+		return Image{}, err
+	}
+	return describe(reference, held.Hash, held.Labels)
 }
 
 func isLocal(reference string) bool {

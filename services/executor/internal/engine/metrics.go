@@ -64,6 +64,9 @@ func newMetrics(registerer prometheus.Registerer, e *Engine) *metrics {
 		}
 		return int(e.clock.now().Sub(oldest).Seconds())
 	})
+	with.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: metricPrefix + "validators_absent", Help: "Validators that have stopped asking for ballots.",
+	}, func() float64 { return float64(e.parts.Votes.Present().Absent()) })
 	registerer.MustRegister(m)
 	return m
 }

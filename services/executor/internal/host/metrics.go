@@ -8,6 +8,7 @@ import (
 
 type metrics struct {
 	containers prometheus.Gauge
+	runtimeUp  prometheus.Gauge
 	starts     prometheus.Histogram
 	failures   *prometheus.CounterVec
 }
@@ -16,6 +17,9 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	return &metrics{
 		containers: register(registerer, prometheus.NewGauge(prometheus.GaugeOpts{
 			Name: "indenture_executor_containers", Help: "Contracts' containers that are running.",
+		})),
+		runtimeUp: register(registerer, prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "indenture_executor_runtime_up", Help: "1 while the system that starts containers answers, else 0.",
 		})),
 		starts: register(registerer, prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name:    "indenture_executor_container_start_duration_seconds",

@@ -22,6 +22,7 @@ func (h *Host) Supervise(ctx context.Context) error {
 	for _, r := range h.parts.Runtimes {
 		reconciling.Go(func() { r.Reconcile(ctx) })
 	}
+	reconciling.Go(func() { h.probeRuntimes(ctx) })
 	ticker := time.NewTicker(min(idleCheckInterval, h.config.IdleTimeout))
 	defer ticker.Stop()
 	for {

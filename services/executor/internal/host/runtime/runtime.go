@@ -27,6 +27,12 @@ type Runtime interface {
 	Close(ctx context.Context) error
 }
 
+// Prober is a Runtime that depends on a system which can be away.
+type Prober interface {
+	// Probe fails unless that system answers.
+	Probe(ctx context.Context) error
+}
+
 // Owner says whose containers a runtime runs. Executor must stay the same across restarts.
 type Owner struct{ Ledger, Executor string }
 

@@ -21,7 +21,7 @@ import (
 type Config struct {
 	host.Config `embed:""`
 
-	ContractTransport string `default:"auto" enum:"auto,socket,tcp,relay" env:"INDENTURE_CONTRACT_TRANSPORT" help:"How containers reach the executor: socket, tcp on a private network, relay through a second container, or auto, which is socket except beside Docker Desktop."`
+	ContractTransport string `default:"auto" enum:"auto,socket,tcp,relay" env:"INDENTURE_CONTRACT_TRANSPORT" help:"How containers reach the executor: socket, tcp on a private network, relay through a second container, or auto, which is socket except on a Mac or beside Docker Desktop."`
 	RelayImage        string `default:"python:3.13-slim" env:"INDENTURE_RELAY_IMAGE" help:"The image of that second container: any with python3."`
 	Launcher          string `env:"INDENTURE_LAUNCHER" help:"A static Linux build of indenture for the engine's processor, which starts contracts that dial TCP or have a scratch folder (default: this program)." placeholder:"FILE"`
 	SocketDir         string `env:"INDENTURE_SOCKET_DIR" help:"Where to make the sockets that are mounted in containers (default: the temporary folder)." placeholder:"DIR"`

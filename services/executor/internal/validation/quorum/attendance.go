@@ -52,6 +52,9 @@ type Presence struct {
 // NewPresence says that these validators are there, of a set of that size.
 func NewPresence(setSize int, names ...string) Presence { return Presence{names, setSize} }
 
+// Absent counts those of the set that are not there.
+func (p Presence) Absent() int { return p.setSize - len(p.names) }
+
 // Suffice reports whether they could meet a requirement.
 func (p Presence) Suffice(needs *ledger.Requirement) bool {
 	return p.setSize == 0 || needs.Met(p.names, p.setSize)

@@ -92,6 +92,9 @@ func (r *Runtime) termLabels() map[string]string {
 // CanRun implements runtime.Runtime.
 func (r *Runtime) CanRun(string) bool { return true }
 
+// Probe implements runtime.Prober.
+func (r *Runtime) Probe(ctx context.Context) error { return r.docker.Ping(ctx) }
+
 // Start implements runtime.Runtime.
 func (r *Runtime) Start(ctx context.Context, spec runtime.Spec) (*runtime.Container, error) {
 	running, err := r.start(ctx, spec)

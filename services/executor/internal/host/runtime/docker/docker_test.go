@@ -90,10 +90,33 @@ func TestLimitsReachTheEngine(t *testing.T) {
 	target := contained(t, unruly.SDK)
 	rig, r := newRig(t, host.Config{ContractMemoryMB: 128, ContractCPUs: 0.5, ContractLogKB: 100}, Config{})
 	rig.Result(target, "init", "{}")
-	format := `{{with .HostConfig}}{{.ReadonlyRootfs}} {{.NanoCpus}} {{index .LogConfig.Config "max-size"}} ` +
-		`{{.Memory}} {{.CpuShares}}{{end}}`
-	if settings := r.inspect(t, format); settings != "true 500000000 102400 134217728 0" {
+	format := `{{with .HostConfig}}{{.ReadonlyRootfs}} {{.CpuQuota}}/{{.CpuPeriod}} ` +
+		`{{index .LogConfig.Config "max-size"}} {{.Memory}} {{.CpuShares}}{{end}}`
+	if settings := r.inspect(t, format); settings != "true 50000/100000 102400 134217728 0" {
 		t.Errorf("the container has %s", settings)
+	}
+}
+
+func TestALimitAboveTheEnginesProcessorsIsNoError(t *testing.T) {
+	t.Parallel()
+	target := contained(t, unruly.SDK)
+	rig, _ := newRig(t, host.Config{ContractCPUs: 1000}, Config{})
+	rig.Result(target, "init", "{}")
+}
+
+// The engine is real, but only said to have SELinux.
+func TestUnderSELinuxOnlyAContainerWithASocketLosesItsLabel(t *testing.T) {
+	t.Parallel()
+	target := contained(t, unruly.SDK)
+	for transport, want := range map[string]string{
+		TransportSocket: "[no-new-privileges label=disable]", TransportTCP: "[no-new-privileges]",
+	} {
+		rig, r := newRig(t, host.Config{}, Config{Transport: transport})
+		r.engine.Store(&docker.Engine{SELinux: true})
+		rig.Result(target, "init", "{}")
+		if got := r.inspect(t, "{{.HostConfig.SecurityOpt}}"); got != want {
+			t.Errorf("%s: got %s", transport, got)
+		}
 	}
 }
 
@@ -132,10 +155,10 @@ func TestTCPOnAPrivateNetwork(t *testing.T) {
 	}
 }
 
-func TestBesideDockerDesktopEveryNetworkGivesWayToTheRelay(t *testing.T) {
+func TestBesideAVirtualMachineEveryNetworkGivesWayToTheRelay(t *testing.T) {
 	for _, chosen := range []string{TransportAuto, TransportTCP, TransportRelay} {
 		r := &Runtime{config: Config{Transport: chosen}}
-		r.engine.Store(&docker.Engine{Desktop: true})
+		r.engine.Store(&docker.Engine{InVM: true})
 		if got, err := r.chooseTransport(t.Context()); got != TransportRelay || err != nil {
 			t.Errorf("%s: got %s, %v", chosen, got, err)
 		}

@@ -36,8 +36,8 @@ func (r *Runtime) linkRelay(ctx context.Context, sandbox *docker.Sandbox, spec r
 		return err
 	}
 	dialled := own
-	if r.config.OwnContainer == "" && r.engine.Load().Desktop {
-		// Docker Desktop's containers reach the machine only by this name, at its loopback.
+	if r.config.OwnContainer == "" && r.engine.Load().InVM {
+		// A virtual machine's containers reach this one only by this name, at its loopback.
 		own, dialled = "127.0.0.1", "host.docker.internal"
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(own, "0"))
@@ -51,6 +51,7 @@ func (r *Runtime) linkRelay(ctx context.Context, sandbox *docker.Sandbox, spec r
 			dialled, port},
 		Labels: maps.Clone(sandbox.Labels), Network: network.Name, Resolves: true, Exported: socketMount,
 		MemoryBytes: relayMemoryBytes, CPUs: sandbox.CPUs, Processes: relayProcesses, LogBytes: sandbox.LogBytes,
+		Unlabelled: sandbox.Unlabelled,
 	}
 	delete(relay.Labels, labelContract)
 	sandbox.Env = spec.Serve(listener, "unix://"+socket)

@@ -35,19 +35,17 @@ const socketMount = "/run/indenture"
 
 // chooseTransport says how containers reach this executor.
 func (r *Runtime) chooseTransport(ctx context.Context) (string, error) {
+	if r.engine.Load() == nil {
+		engine, err := r.docker.Engine(ctx)
+		if err != nil {
+			return "", err
+		}
+		r.engine.Store(&engine)
+	}
 	chosen := r.config.Transport
-	if r.config.OwnContainer == "" && chosen != TransportSocket {
-		if r.engine.Load() == nil {
-			engine, err := r.docker.Engine(ctx)
-			if err != nil {
-				return "", err
-			}
-			r.engine.Store(&engine)
-		}
-		// Under Docker Desktop, the only network that reaches this machine also reaches the internet.
-		if r.engine.Load().Desktop {
-			return TransportRelay, nil
-		}
+	// From a virtual machine, the only network that reaches this machine also reaches the internet.
+	if r.config.OwnContainer == "" && chosen != TransportSocket && r.engine.Load().InVM {
+		return TransportRelay, nil
 	}
 	if chosen == TransportAuto {
 		return TransportSocket, nil
@@ -84,6 +82,7 @@ func (r *Runtime) prepareTransport(ctx context.Context, timeout time.Duration) (
 func (r *Runtime) link(
 	ctx context.Context, sandbox *docker.Sandbox, spec runtime.Spec, via transport,
 ) (folder string, err error) {
+	sandbox.Unlabelled = r.engine.Load().SELinux && via.name != TransportTCP
 	switch via.name {
 	case TransportTCP:
 		return "", r.linkNetwork(ctx, sandbox, spec)
