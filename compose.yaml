@@ -3,10 +3,12 @@
 #   docker compose up -d
 #   docker compose exec executor indenture admin-key
 #
-# The profiles are nats, validators and monitoring. docs/backup.md explains the service backup.
+# The profiles are nats, validators and monitoring: list yours in .env, as COMPOSE_PROFILES.
+# docs/backup.md explains the service backup.
 
 x-indenture: &indenture
   image: ${INDENTURE_IMAGE:-indenture.local/indenture}
+  pull_policy: never # the step secrets builds it
   read_only: true
   cap_drop: [ALL]
   security_opt: [no-new-privileges]
@@ -38,6 +40,9 @@ x-secret-settings: &secret-settings
 # The engine's socket makes a container root on this machine, whichever user it runs as.
 x-engine: &engine ${DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
 
+# SELinux keeps a container that has a label from that socket.
+x-unlabelled: &unlabelled [no-new-privileges, label=disable]
+
 # A contract's container gets its socket from a volume, which the executor finds by its own id.
 x-contract-settings: &contract-settings
   INDENTURE_OWN_CONTAINER_FILE: /etc/hostname
@@ -56,6 +61,7 @@ x-validator: &validator
   <<: *service
   profiles: [validators]
   user: "0"
+  security_opt: *unlabelled
   environment:
     <<: [*settings, *contract-settings]
     INDENTURE_METRICS_LISTEN: 0.0.0.0:9425
@@ -84,6 +90,7 @@ services:
     shm_size: 256m
     command: [postgres, -c, "shared_buffers=${POSTGRES_SHARED_BUFFERS:-512MB}", -c, max_wal_size=8GB]
     environment:
+      PGDATA: /var/lib/postgresql/data # from version 18 the image has another default
       POSTGRES_USER: indenture
       POSTGRES_PASSWORD_FILE: /secrets/postgres.password
     volumes: [postgres:/var/lib/postgresql/data, secrets:/secrets:ro]
@@ -106,6 +113,7 @@ services:
   executor:
     <<: *service
     command: [serve, executor]
+    security_opt: *unlabelled
     user: "0"
     environment:
       <<: [*secret-settings, *contract-settings]
@@ -120,12 +128,14 @@ services:
   deploy-contracts:
     <<: *step
     command: [bundled, deploy]
+    security_opt: *unlabelled
     volumes: [keys:/keys:ro, owner-keys:/owner:ro, *engine]
     depends_on: {executor: {condition: service_healthy}}
 
   registry:
     <<: *service
     command: [serve, registry]
+    security_opt: *unlabelled
     user: "0"
     environment:
       <<: *secret-settings
@@ -233,6 +243,7 @@ services:
     <<: *step
     profiles: [validators]
     command: [bundled, deploy]
+    security_opt: *unlabelled
     volumes: [keys:/keys:ro, owner-keys:/owner:ro, *engine]
     depends_on:
       deploy-contracts: {condition: service_completed_successfully}
@@ -243,6 +254,7 @@ services:
     <<: *step
     profiles: [backup]
     command: [backup, --help]
+    security_opt: *unlabelled
     cap_add: [CHOWN, DAC_OVERRIDE] # the copier's keys are another user's
     logging: {driver: none} # its output is the backup
     environment:
@@ -268,7 +280,7 @@ services:
     image: ${PROMETHEUS_IMAGE:-prom/prometheus:v3.5.0}
     restart: unless-stopped
     logging: *logging
-    volumes: [./deploy/prometheus:/etc/prometheus:ro, prometheus:/prometheus]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro,z", prometheus:/prometheus]
     ports: ["127.0.0.1:${PROMETHEUS_PORT:-9090}:9090"]
 
   grafana:
@@ -283,8 +295,8 @@ services:
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/indenture.json
     volumes:
-      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro
-      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - ./deploy/grafana/provisioning:/etc/grafana/provisioning:ro,z
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro,z
     ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
 
 volumes:

@@ -25,6 +25,21 @@ groups:
         annotations:
           summary: "{{ $value }} guarded calls wait for validators that do not vote."
 
+      # A validator's own target may be another member's, or vanish with its container.
+      - alert: IndentureValidatorDown
+        expr: max by (job) (indenture_executor_validators_absent{service="executor"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} of the validators have stopped asking for ballots."
+
+      - alert: IndentureRuntimeDown
+        expr: indenture_executor_runtime_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.service }} at {{ $labels.instance }} cannot start containers."
+
       # The lags are in time and not in blocks, since a block may take a millisecond or a day to come.
       - alert: IndentureFinalityLag
         expr: >

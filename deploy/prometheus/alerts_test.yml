@@ -57,6 +57,34 @@ tests:
             exp_annotations: {summary: "12 guarded calls wait for validators that do not vote."}
       - {alertname: IndentureQuorumMissing, eval_time: 6m}
 
+  - name: a dead validator is reported although its target vanishes
+    interval: 1m
+    input_series:
+      - {series: 'up{job="indenture", instance="validator:9425"}', values: 1 stale}
+      - {series: 'indenture_executor_validators_absent{job="indenture", service="executor"}', values: 0 1 1 0}
+    alert_rule_test:
+      - {alertname: IndentureValidatorDown, eval_time: 1m}
+      - alertname: IndentureValidatorDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture}
+            exp_annotations: {summary: "1 of the validators have stopped asking for ballots."}
+      - {alertname: IndentureValidatorDown, eval_time: 3m}
+
+  - name: an engine is unreachable
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_runtime_up{job="indenture", service="executor", instance="x"}', values: 1x3}
+      - {series: 'indenture_executor_runtime_up{job="indenture", service="validator", instance="v1"}', values: 1 0 0 1}
+    alert_rule_test:
+      - {alertname: IndentureRuntimeDown, eval_time: 1m}
+      - alertname: IndentureRuntimeDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: indenture, service: validator, instance: v1}
+            exp_annotations: {summary: "The validator at v1 cannot start containers."}
+      - {alertname: IndentureRuntimeDown, eval_time: 3m}
+
   - name: lags are silent while a busy ledger's followers are just behind it
     interval: 1m
     input_series:

@@ -190,7 +190,11 @@ func TestCompose(t *testing.T) {
 	if t.Failed() {
 		return // while there are logs to show
 	}
-	p.run(everyProfile + " down")
+	down, _, _ := strings.Cut(documented[1].Commands, "\n")
+	p.run(down)
+	if left := p.run("docker ps --quiet --filter label=com.docker.compose.project=" + p.name); left != "" {
+		t.Errorf("the manual's down left %s running", left)
+	}
 	if left := p.run("docker ps --all --quiet --filter label=io.indenture.ledger=" + before.Field("id")); left != "" {
 		t.Errorf("contracts' containers outlived the project: %s", left)
 	}
@@ -204,6 +208,9 @@ func checkNATS(t *testing.T, p *project, admin *stacktest.Client) {
 		return conn != nil
 	})
 	defer conn.Close()
+	if conn.MaxPayload() != 8<<20 {
+		t.Errorf("max_payload is %d", conn.MaxPayload())
+	}
 	if _, err := nats.Connect(p.natsAddress); !errors.Is(err, nats.ErrAuthorization) {
 		t.Errorf("a stranger who connects gets %v", err)
 	}

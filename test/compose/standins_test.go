@@ -43,7 +43,7 @@ func postgresImage(t *testing.T) string {
 			"/entrypoint": postgresEntrypoint, "/etc/group": "postgres:x:999:\n",
 			"/etc/passwd": "root:x:0:0::/:/bin/sh\npostgres:x:999:999::/tmp:/bin/sh\n",
 		},
-		Changes: []string{"ENV PGDATA=/var/lib/postgresql/data PATH=" + installed.Bin + ":/bin:/busybox",
+		Changes: []string{"ENV PGDATA=/var/lib/postgresql/18/docker PATH=" + installed.Bin + ":/bin:/busybox",
 			`ENTRYPOINT ["/entrypoint"]`},
 	})
 }

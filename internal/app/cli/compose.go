@@ -43,7 +43,11 @@ func (c *ComposeSecretsCmd) Run() error {
 	ensure(c.Services, "database.url", "postgres://indenture:"+password+"@postgres/indenture?sslmode=disable")
 	ensure(c.Services, "service.token", rand.Text()+rand.Text())
 	ensure(c.NATS, "nats.url", "nats://"+token+"@nats:4222")
-	ensure(c.NATS, "nats.conf", `authorization {token: "`+token+`"}`)
+	// An earlier release wrote other settings.
+	if err := os.RemoveAll(filepath.Join(c.NATS, "nats.conf")); err != nil {
+		return err
+	}
+	ensure(c.NATS, "nats.conf", `max_payload: 8MB, authorization {token: "`+token+`"}`)
 	return errors.Join(errs...)
 }
 
