@@ -50,6 +50,49 @@ func testRevealedParts(u use) {
 	at := slices.IndexFunc(honest.Parts, func(part proof.Part) bool { return len(part.Value) > 0 })
 	honest.Parts[at].Value = bytes.Replace(honest.Parts[at].Value, []byte("4711"), []byte("4712"), 1)
 	u.fails("InvalidProof", "", "verify", object{"proof": honest})
+	testUnaccountedParts(u)
+}
+
+// testUnaccountedParts has the executor slip parts into a receipt whose validators would not be shown them.
+func testUnaccountedParts(u use) {
+	key := keyOf(1)
+	id := ledger.ID(keyfile.Public(key))
+	for _, test := range []struct {
+		status ledger.Status
+		part   ledger.Part
+		holds  bool
+	}{
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartWrite, Contract: "open", Name: "k"}, true},
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartWrite, Contract: "sys.index", Name: "open:k"}, true},
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartWrite, Contract: "sys.schedule", Name: "due:1:open:n"},
+			true},
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartEvent, Contract: "open", Name: "paid"}, true},
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartWrite, Contract: "token", Name: "balance:CHF:eve"}, false},
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartWrite, Contract: "sys.schedule", Name: "action:token:n"},
+			false},
+		{ledger.StatusExecuted, ledger.Part{Kind: ledger.PartEvent, Contract: "token", Name: "balance"}, false},
+		{ledger.StatusAborted, ledger.Part{Kind: ledger.PartWrite, Contract: "open", Name: "k"}, false},
+		{ledger.StatusAborted, ledger.Part{Kind: ledger.PartResult, Contract: "open"}, false},
+	} {
+		test.part.Audience, test.part.Value, test.part.Salt = "eve", jsonx.Raw(`"9"`), ledger.Salt{1}
+		parts := ledger.Parts{test.part}
+		receipt := ledger.Receipt{
+			Rules: ledger.NewestRules, Status: test.status, Actions: []ledger.Trace{{Receiver: "open"}},
+			Sealed: parts.Root(), SealedBy: []string{"open", "token"},
+		}
+		leaf := receipt.Append(nil)
+		checkpoint := ledger.Checkpoint{Ledger: id, Size: 1, Root: ledger.Hash(tlog.RecordHash(leaf)), BlockNum: 1}
+		included := proof.Inclusion{
+			Leaf: leaf, Checkpoint: checkpoint.Sign(key),
+			ExecutorKeys: ledger.ExecutorKeys{{PublicKey: keyfile.Public(key)}},
+		}
+		must(u.t, included.Reveal(parts, []string{"all"}))
+		if request := (object{"ledger": id, "proof": included}); test.holds {
+			u.do("verify", request)
+		} else {
+			u.fails("InvalidProof", "", "verify", request)
+		}
+	}
 }
 
 func keyOf(seed byte) ed25519.PrivateKey {

@@ -1,6 +1,7 @@
 """Checks proofs with no connection. The manual's page on formats describes what is hashed and signed."""
 
 import hashlib
+import re
 from base64 import b64decode
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -38,6 +39,8 @@ def verify_proof(proof: Mapping[str, Any], ledger: str, validators: Keys = (), e
         if parts and _sha256(b"indenture/sealed/v1\n", *map(_hash_of, parts)).hex() != receipt.get("sealed"):
             raise InvalidProof("the parts are not those of the receipt")
         revealed = [_reveal(part) for part in parts if part.get("kind") and part.get("value")]
+        if not all(_may_hold(receipt, part) for part in revealed):
+            raise InvalidProof("no action of the receipt can have made a part that is revealed")
         return Proved(receipt, revealed, checkpoint.cosigners)
     except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as cause:
         raise InvalidProof(f"the proof is malformed: {cause!r}") from cause
@@ -71,6 +74,22 @@ def _header_of(part: Mapping[str, Any]) -> dict[str, Any]:
 
 def _reveal(part: Mapping[str, Any]) -> dict[str, Any]:
     return {**_header_of(part), "value": parse_json(b64decode(part["value"]))}
+
+
+def _may_hold(receipt: Mapping[str, Any], part: Mapping[str, Any]) -> bool:
+    """Validators cosign a part's hash unseen, unless the receipt calls for their votes."""
+    ran, executed = [action["receiver"] for action in receipt["actions"]], receipt["status"] == "executed"
+    if part["kind"] in ("args", "event", "result"):
+        return bool(ran[part["action"]] == part["contract"] and (executed or part["kind"] == "args"))
+    if part["kind"] != "write":
+        return True
+    derived = re.match(r"sys\.(?:index/|schedule/(?:action|due:[^:]*):)([^:]*)", f"{part['contract']}/{part['name']}")
+    owner = derived[1] if derived else part["contract"]
+    if not owner.startswith("sys.") and owner not in receipt["sealed_by"]:
+        return False
+    if part["contract"] == "sys.schedule" and receipt["auth"] == "schedule" and owner == receipt["sender"]:
+        return bool(executed or part["value"] is None)
+    return bool(executed) and any(name == owner or name.startswith("sys.") and name != "sys.erasure" for name in ran)
 
 
 def _hash_of(part: Mapping[str, Any]) -> bytes:

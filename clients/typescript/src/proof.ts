@@ -58,6 +58,9 @@ export async function verifyProof(proof: Proof, trust: Trust): Promise<Proved> {
       throw new InvalidProof("the parts are not those of the receipt");
     }
     const revealed = parts.filter((part) => part.kind && part.value).map(reveal);
+    if (!revealed.every((part) => mayHold(receipt as unknown as Leaf, part))) {
+      throw new InvalidProof("no action of the receipt can have made a part that is revealed");
+    }
     return { receipt, parts: revealed, cosigners: checkpoint.cosigners };
   } catch (cause) {
     throw cause instanceof InvalidProof ? cause : new InvalidProof(`the proof is malformed: ${cause}`, { cause });
@@ -70,6 +73,27 @@ function parseBytes(bytes: Uint8Array): unknown {
 
 function reveal({ kind, audience, action = 0, index = 0, contract, name, value = "" }: Part): RevealedPart {
   return { kind, audience, action, index, contract, name, value: parseBytes(fromBase64(value)) };
+}
+
+interface Leaf {
+  sender: string;
+  auth: string;
+  status: string;
+  sealed_by?: string[];
+  actions: { receiver: string }[];
+}
+
+/** Validators cosign a part's hash unseen, unless the receipt calls for their votes. */
+function mayHold(receipt: Leaf, { kind = "", action = 0, contract = "", name = "", value }: RevealedPart): boolean {
+  const ran = receipt.actions.map(({ receiver }) => receiver), executed = receipt.status === "executed";
+  if (["args", "event", "result"].includes(kind)) return ran[action] === contract && (executed || kind === "args");
+  if (kind !== "write") return true;
+  const owner = /^sys\.(?:index\/|schedule\/(?:action|due:[^:]*):)([^:]*)/.exec(`${contract}/${name}`)?.[1] ?? contract;
+  if (!owner.startsWith("sys.") && !receipt.sealed_by?.includes(owner)) return false;
+  if (contract === "sys.schedule" && receipt.auth === "schedule" && owner === receipt.sender) {
+    return executed || value === null;
+  }
+  return executed && ran.some((one) => one === owner || (one.startsWith("sys.") && one !== "sys.erasure"));
 }
 
 /** Follows an audit path, as RFC 9162 says in section 2.1.3.2. */

@@ -48,6 +48,7 @@ func TestTheLedgersIDVouchesForEveryLaterKey(t *testing.T) {
 
 func TestAProofRevealsTheChosenPartsAndNoOthers(t *testing.T) {
 	receipt := &ledger.Receipt{Rules: ledger.NewestRules, Sender: "ann", Seed: ledger.Hash{7}, SealedBy: []string{"c"},
+		Status: ledger.StatusExecuted,
 		Actions: []ledger.Trace{{Receiver: "c", Private: true, Audience: "ann", Args: jsonx.Raw(`{"memo":"hush"}`),
 			Events: []ledger.Event{{Event: "paid", Audience: "ann", Args: jsonx.Raw(`{"sum":1.50}`)}}}},
 		Writes: []ledger.Write{{Key: ledger.Key{Contract: "c", Key: "a/b"}, Value: jsonx.Raw("3"), Audience: "ann"}}}

@@ -62,7 +62,16 @@ func (p *Inclusion) Verify(keys Keys) (*ledger.Receipt, Signed, error) {
 			p.Index, signed.BlockNum)
 	}
 	receipt, err := ledger.OpenReceipt(p.Leaf, p.parts())
-	return receipt, signed, err
+	if err != nil {
+		return nil, signed, err
+	}
+	for i := range receipt.Parts {
+		if part := &receipt.Parts[i]; !receipt.MayHold(part) {
+			return nil, signed, fmt.Errorf("no action of the receipt can have made the revealed %s of %.80q",
+				part.Kind, part.Contract)
+		}
+	}
+	return receipt, signed, nil
 }
 
 // Verify checks that the newer checkpoint's log begins with the older one's.

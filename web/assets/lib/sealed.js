@@ -62,6 +62,23 @@ function sealedItems({ actions, writes }) {
 }
 
 /**
+ * Validators cosign a part's hash unseen, unless the leaf calls for their votes.
+ * @param {Api.Receipt} receipt
+ * @param {{kind?: string, action?: number, contract?: string, name?: string, value: unknown}} part
+ */
+function mayHold(receipt, { kind = "", action = 0, contract = "", name = "", value }) {
+  const ran = receipt.actions.map(({ receiver }) => receiver), executed = receipt.status === "executed";
+  if (["args", "event", "result"].includes(kind)) return ran[action] === contract && (executed || kind === "args");
+  if (kind !== "write") return true;
+  const owner = /^sys\.(?:index\/|schedule\/(?:action|due:[^:]*):)([^:]*)/.exec(`${contract}/${name}`)?.[1] ?? contract;
+  if (!owner.startsWith("sys.") && !receipt.sealed_by?.includes(owner)) return false;
+  if (contract === "sys.schedule" && receipt.auth === "schedule" && owner === receipt.sender) {
+    return executed || value === null;
+  }
+  return executed && ran.some((one) => one === owner || (one.startsWith("sys.") && one !== "sys.erasure"));
+}
+
+/**
  * Reports whether the parts hash to what the leaf holds, and have all that the receipt shows as sealed.
  * @param {Api.Receipt} receipt @param {Api.Receipt} leaf @param {Api.RevealedPart[]} parts
  * @returns {Promise<boolean | null>} null if it shows nothing sealed
@@ -77,5 +94,5 @@ export async function checkParts(receipt, leaf, parts) {
     kind === "error" && value?.code === error.code && (value.message === "" || value.message === error.message));
   const hashes = await new Blob(await Promise.all(parts.map(hashOf))).arrayBuffer();
   return hex(await sha256("indenture/sealed/v1\n", new Uint8Array(hashes))) === leaf.sealed && hasRefusal &&
-    items.every((item) => revealed.has(JSON.stringify(item)));
+    items.every((item) => revealed.has(JSON.stringify(item))) && opened.every((part) => mayHold(leaf, part));
 }

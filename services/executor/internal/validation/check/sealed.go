@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
@@ -160,25 +159,9 @@ func (p *pass) checkWriters(entry *chain.Entry) error {
 		if i > 0 && receipt.Writes[i-1].Compare(write.Key) >= 0 {
 			return p.fault(entry, "its writes are not in order")
 		}
-		if !MayHaveWritten(receipt, write) {
+		if !receipt.MayHaveWritten(write) {
 			return p.fault(entry, "it writes a key of %s, which none of its actions can", write.Owner())
 		}
 	}
 	return nil
-}
-
-// MayHaveWritten reports whether a sealed transaction could make a write, going by its leaf.
-func MayHaveWritten(receipt *ledger.Receipt, write ledger.Write) bool {
-	owner, usesUp := write.Owner(), receipt.Auth == ledger.AuthSchedule && receipt.Status != ledger.StatusAborted
-	executed := receipt.Status == ledger.StatusExecuted
-	switch {
-	case write.Audience != "" && !ledger.IsSystemName(owner) && !slices.Contains(receipt.SealedBy, owner):
-		return false
-	case write.Contract == ledger.ScheduleContract && strings.HasPrefix(write.Key.Key, "family:"):
-		return executed || usesUp
-	case usesUp && write.Contract == ledger.ScheduleContract && owner == receipt.Sender && jsonx.IsNull(write.Value):
-		return true
-	}
-	return executed && (ledger.RunsBuiltin(receipt.Actions) ||
-		slices.ContainsFunc(receipt.Actions, func(action ledger.Trace) bool { return action.Receiver == owner }))
 }

@@ -101,7 +101,7 @@ func (r *Refill) merge(ctx context.Context, num int64, own ledger.Entry, fetched
 	if err != nil || !receipt.IsSealed() {
 		return entry, err
 	}
-	if slices.ContainsFunc(receipt.Writes, func(w ledger.Write) bool { return !check.MayHaveWritten(receipt, w) }) {
+	if slices.ContainsFunc(receipt.Writes, func(w ledger.Write) bool { return !receipt.MayHaveWritten(w) }) {
 		return entry, fmt.Errorf("transaction %s has a sealed write that none of its actions can make", receipt.ID)
 	}
 	if !receipt.Parts.HasHidden() {
