@@ -243,6 +243,13 @@ func (t *Transaction) Blind() {
 	t.ID = sha256.Sum256(b)
 }
 
+// IsBlind reports whether a signed transaction has the id that Blind gives.
+func (t *Transaction) IsBlind() bool {
+	blinded := *t
+	blinded.Blind()
+	return blinded.ID == t.ID
+}
+
 // ParseTransactionWithID is ParseTransaction, followed by Blind if that gives the id.
 func ParseTransactionWithID(body string, id Hash) (*Transaction, error) {
 	tx, err := ParseTransaction(body)

@@ -3,17 +3,20 @@
 package validators
 
 import (
+	"crypto/ed25519"
 	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
@@ -57,9 +60,8 @@ func TestSealedPartsBesideValidators(t *testing.T) {
 
 	// Each step goes on from the one before.
 	for _, step := range []func(){
-		s.nobodyNamed, s.threeOfFour, s.membersReplica, s.namedLater, s.proofsAndNewKey, s.erasure,
-		s.exports,
-		s.changesBySQL,
+		s.nobodyNamed, s.threeOfFour, s.pendingAcrossARestart, s.membersReplica, s.namedLater, s.proofsAndNewKey,
+		s.erasure, s.exports, s.changesBySQL,
 	} {
 		if step(); t.Failed() {
 			return
@@ -158,6 +160,33 @@ func (s *sealedSet) threeOfFour() {
 	}
 	equal(s.t, "v4's sealed keys", s.sealedKeys(s.databases["v4"]), "")
 	equal(s.t, "what v4 lacks", stacktest.Field(s.verify(s.databases["v4"]), "lacking"), `["token"]`)
+}
+
+// pendingAcrossARestart has a signed call wait for votes. Validators must come to its blind id after that too.
+func (s *sealedSet) pendingAcrossARestart() {
+	s.nodes["v1"].Stop()
+	s.nodes["v2"].Stop()
+	const args = `{"symbol":"CHF","to":"carol","amount":"1","memo":"` + canary + `"}`
+	signed := ledger.Sign(ledger.Claims{
+		Ledger: s.Admin.Get("/v1/ledger").Field("id"), Sender: "admin", Nonce: "waits",
+		Exp:     float64(time.Now().Add(time.Hour).Unix()),
+		Actions: []ledger.Action{{Contract: "token", Action: "issue", Args: jsonx.Raw(args)}},
+	}, must(keyfile.ReadKey[ed25519.PrivateKey](filepath.Join(s.Dir, "admin.pem"))))
+	id := s.Admin.Post("/v1/transactions?wait=0s", signed.Body).Want(http.StatusAccepted).Field("id")
+	s.Dev.Restart()
+	hidden := func(status string) bool {
+		answer := s.clients["bob"].Get("/v1/transactions/" + id)
+		if shown := string(answer.Body) + string(s.clients["bob"].Get("/v1/pending").Body); id == signed.ID.String() ||
+			strings.Contains(shown, canary) {
+			s.t.Fatalf("an outsider sees %s", shown)
+		}
+		return answer.Field("status") == status
+	}
+	equal(s.t, "it is pending", hidden("pending"), true)
+	s.nodes["v1"].Restart()
+	s.nodes["v2"].Restart()
+	stacktest.Eventually(s.t, "it is executed", func() bool { return hidden("executed") })
+	holds(s.t, string(s.clients["carol"].Get("/v1/transactions/"+id).Body), canary)
 }
 
 func (s *sealedSet) membersReplica() {

@@ -125,6 +125,9 @@ func (e *Engine) restore(ctx context.Context, pending []chain.Pending) error {
 		}
 	}
 	for i, job := range jobs {
+		if job.Signature != nil {
+			job.Private = job.IsBlind() // the first verdict chose its id, and validators derive that from the verdict
+		}
 		e.prepare(job, pending[i].AcceptedAt.UTC())
 		e.mu.Lock()
 		e.jobs.add(job)
