@@ -35,7 +35,9 @@ WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
 	for _, table := range must(pgx.CollectRows(rows, pgx.RowTo[string])) {
 		var content string
 		query := `SELECT coalesce(string_agg(t::text, ' '), '') FROM ` + table + ` t`
-		if err := conn.QueryRow(t.Context(), query).Scan(&content); err != nil {
+		const dropped = "42P01" // as a collection's tables are once it has others
+		err := conn.QueryRow(t.Context(), query).Scan(&content)
+		if err != nil && !strings.Contains(err.Error(), dropped) {
 			t.Fatal(err)
 		}
 		if table == "executor.parts" {
@@ -55,6 +57,7 @@ WHERE schemaname NOT IN ('pg_catalog', 'information_schema') ORDER BY 1`)
 
 func eraseAfterAnIndexCameAndWent(t *testing.T, stack *stacktest.Stack, conn *pgx.Conn, auditor *stacktest.Client) {
 	admin := stack.Admin
+	admin.CreateAccount("zed")
 	admin.Call("crm", "save", `{"id":"4","name":"Zed Orlopquist","partner":"zed"}`).Want(http.StatusOK)
 	update := func(document string) {
 		admin.Do(http.MethodPut, "/v1/contracts/crm?allow_breaking=true", `{"abi":`+document+`}`).Want(http.StatusOK)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
 )
@@ -47,6 +48,8 @@ type collected struct {
 	updated []string
 	// lostNames is set if an erasure has taken the name of a key that was written, whose row would then stay.
 	lostNames bool
+	// purged holds, by contract, the blocks of which parts were erased.
+	purged map[string][]int64
 }
 
 // errLostNames has the part made again.
@@ -81,6 +84,15 @@ func (c *collections) add(block *ledger.Header, receipts iter.Seq[*ledger.Receip
 		for i := range receipt.Parts {
 			c.collected.lostNames = c.collected.lostNames || receipt.Parts[i].Gone
 		}
+		for _, purge := range ledger.Purges(receipt) {
+			if c.collected.purged == nil {
+				c.collected.purged = map[string][]int64{}
+			}
+			for _, name := range system.AffectedWithoutRunning(receipt) {
+				c.collected.purged[name] = append(c.collected.purged[name], purge.BlockNum)
+				c.changedAt[name] = block.Num
+			}
+		}
 		for i := range receipt.Writes {
 			write := &receipt.Writes[i]
 			if write.Contract == ledger.ContractsContract {
@@ -108,8 +120,42 @@ func (c *collections) take() func(context.Context, pgx.Tx) error {
 		if err := c.reconcile(ctx, tx, taken.updated); err != nil {
 			return err
 		}
-		return c.apply(ctx, tx, &taken.changes)
+		if err := c.apply(ctx, tx, &taken.changes); err != nil {
+			return err
+		}
+		return c.dropErased(ctx, tx, taken.purged)
 	}
+}
+
+// dropErased is for a node that has lost sight of a record. No later write has replaced the value that is erased.
+func (c *collections) dropErased(ctx context.Context, tx pgx.Tx, purged map[string][]int64) error {
+	rows := &rowWriter{tx: tx}
+	for name, blocks := range purged {
+		_, lacks := c.chain.Tip().Gaps[name]
+		for _, t := range (*c.catalogue.Load())[name] {
+			if !lacks || !t.exists.Load() {
+				continue
+			}
+			found, _ := tx.Query(ctx, "SELECT key FROM "+sealedTable(t.id)+" WHERE block_num = ANY ($1)", blocks)
+			keys, err := pgx.CollectRows(found, pgx.RowTo[string])
+			if err != nil {
+				return err
+			}
+			for _, key := range keys {
+				stored, err := c.store.Versions(ctx, []ledger.Key{{Contract: name, Key: key}})
+				if err != nil {
+					return err
+				}
+				if value, _ := ledger.Unseal(stored[0].Value); value != nil {
+					continue
+				}
+				if err := rows.add(ctx, t, key, nil, 0); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return rows.flush(ctx)
 }
 
 func (c *collections) apply(ctx context.Context, tx pgx.Tx, written *changes) error {

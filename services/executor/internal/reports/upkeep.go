@@ -102,6 +102,9 @@ func (c *collections) fill(ctx context.Context, tx pgx.Tx, t *table, after strin
 	if err != nil {
 		return err
 	}
+	if !more {
+		after = "" // the name may be sealed, and no erasure would reach it here
+	}
 	const record = `
 UPDATE collections SET filled_up_to = $2, filled = $3, ready_from = greatest(ready_from, $4) WHERE id = $1`
 	_, err = tx.Exec(ctx, record, t.id, after, !more, head.Num)
