@@ -8,6 +8,8 @@ var sealingRefusals = map[string]refusal{
 		"%v", "an audience is malformed"},
 	"invalid_effect/audience_group": {422, "group",
 		"an audience names the group %q, which does not exist", ""},
+	"invalid_effect/audience_name": {422, "name",
+		"an audience names %q, which is no account, organisation or contract", ""},
 	"invalid_effect/audience_key": {422, "key",
 		"the call gives key %q an audience, and does not write it", ""},
 	"invalid_effect/audience_public": {422, "action",

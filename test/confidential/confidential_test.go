@@ -33,6 +33,7 @@ func TestSealedPartsReachOnlyTheirAudience(t *testing.T) {
 	}
 	// Whoever could change a party's subscription would get its parts.
 	w.Admin.Do(http.MethodPatch, "/v1/subscriptions/bob", `{"filter":{"event":["a"]}}`).Want(http.StatusForbidden)
+	w.dryRunsGiveNoRights()
 	w.repeatsTellOnlyTheSender()
 	w.membershipCountsWhenOneReads()
 	w.erasureLeavesNothing(bobsReplica)
@@ -144,6 +145,23 @@ func (w *world) noOracles(reader *stacktest.Client) {
 	if answer := reader.Get("/v1/state/vault?limit=1&" + past); answer.Field("items.0.key") != "deal:0first" ||
 		answer.Field("next") != "null" {
 		w.t.Errorf("%s gets the page %s", reader.Name, answer.Body)
+	}
+}
+
+// dryRunsGiveNoRights has an admin ask for a balance as the auditor that it would become.
+func (w *world) dryRunsGiveNoRights() {
+	actions := object{"actions": []object{
+		{"contract": "sys.accounts", "action": "grant_role", "args": object{"account": "admin", "role": "auditor"}},
+		{"contract": "token", "action": "balance", "args": object{"account": "bob", "symbol": "PRIV"}},
+	}}
+	answer := w.Admin.Post("/v1/dry-runs", actions).Want(http.StatusOK)
+	if found := w.in(answer.Body); found != nil || answer.Field("actions.1.version") == "0" {
+		w.t.Errorf("a dry run shows %v in %s", found, answer.Body)
+	}
+	answer = w.Admin.Post("/v1/dry-runs/sys.schedule/cancel",
+		object{"contract": "vault", "name": w.get("schedule name")})
+	if answer.Field("error.code") != "unknown_schedule" || answer.Field("sealed") != "" {
+		w.t.Errorf("a dry run confirms a scheduled action's name: %s", answer.Body)
 	}
 }
 

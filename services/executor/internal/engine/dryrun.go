@@ -30,7 +30,9 @@ func (e *Engine) DryRun(
 	request.Seed = e.seedOf("indenture/dry-run-seed/v1\n", request.ID)
 	attempt := e.parts.Interpreter.Attempt(view, tip.Rules, request, e.clock.now())
 	attempt.Blocks = contract.Blocks{Height: tip.Head.Num, Source: e.parts.Chain}
-	err := attempt.Finish(b.ctx, dryRunner{e, containers, request.Sender})
+	err := attempt.FinishDryRun(b.ctx, dryRunner{e, containers, request.Sender}, func() (ledger.Viewer, error) {
+		return e.parts.Chain.Viewer(ctx, request.Sender, attempt.Receipt.Time)
+	})
 	if err == nil {
 		return &attempt.Receipt, tip.Head.Num, nil
 	}

@@ -54,6 +54,8 @@ type Attempt struct {
 	limitedKey *ledger.Credential
 	// unsignedRun is set once a proposal runs on approvals for which the executor vouches.
 	unsignedRun bool
+	// watchesRights is set while a dry run has the whole state.
+	watchesRights bool
 	// sealed is set once the receipt must have parts, and sealers become its SealedBy.
 	sealed  bool
 	sealers []string
@@ -184,7 +186,7 @@ func (a *Attempt) restart() {
 	a.shared.retract(a.index)
 	again := a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
 	again.shared, again.index, again.misguessed = a.shared, a.index, a.misguessed
-	again.Blocks, again.Receipt.CPUMicros = a.Blocks, a.Receipt.CPUMicros
+	again.Blocks, again.Receipt.CPUMicros, again.watchesRights = a.Blocks, a.Receipt.CPUMicros, a.watchesRights
 	*a = *again
 }
 
@@ -219,6 +221,9 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		Args: next.Args,
 	})
 	a.presumePrivate(next)
+	if a.watchesRights && a.mayOverreach() {
+		return errOverreach
+	}
 	callee, err := a.in.load(ctx, receiver, a.request, a.Rules, a.get, a.peek)
 	if err != nil {
 		return err

@@ -92,6 +92,9 @@ func (a *Attempt) apply(ctx context.Context, current *invocation, effects *contr
 	if err := a.schedule(ctx, current, effects); err != nil {
 		return err
 	}
+	if err := a.checkReaders(ctx, current, effects); err != nil {
+		return err
+	}
 	if err := a.follow(current, effects); err != nil {
 		return err
 	}

@@ -87,10 +87,15 @@ func (c *loaded) isPrivate(ctx context.Context, get getter, admitting bool, send
 		if err != nil {
 			return true, err
 		}
-		complete = !ledger.IsSealedValue(stored) && (stored != nil || c.cannotSeal())
+		complete = stored != nil && !ledger.IsSealedValue(stored)
 		// An attempt may see a value that is never committed, so only admission adds a key.
 		if complete && admitting || !complete && known {
 			c.public.set(key, complete)
+		}
+		if stored == nil {
+			if complete, err = c.cannotSeal(ctx, get); err != nil {
+				return true, err
+			}
 		}
 	}
 	return !complete, nil
@@ -98,8 +103,12 @@ func (c *loaded) isPrivate(ctx context.Context, get getter, admitting bool, send
 
 // cannotSeal reports whether every sealed call of the contract is aborted, for want of validators that may see it. A
 // call for a key that is absent is then public, so that it gets the contract's own answer.
-func (c *loaded) cannotSeal() bool {
-	return c.Policy != ledger.PolicyAny && len(c.SealedValidators) == 0
+func (c *loaded) cannotSeal(ctx context.Context, get getter) (bool, error) {
+	if c.Policy == ledger.PolicyAny || len(c.SealedValidators) > 0 {
+		return false, nil
+	}
+	set, err := get(ctx, ledger.ValidatorsKey)
+	return set != nil, err
 }
 
 // anyPrivate reports whether any of the actions is private, or carries one that is.

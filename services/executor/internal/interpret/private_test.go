@@ -104,10 +104,18 @@ func definition(abi string) system.Definition {
 	return system.Definition{Image: "player", ImageHash: "sha256:" + strings.Repeat("0", 64), ABI: jsonx.Raw(abi)}
 }
 
+func readers() (actions []ledger.Action) {
+	for _, name := range []string{"bob", "carol"} {
+		actions = append(actions, system.Accounts("create",
+			system.CreateAccount{Name: name, Keys: []ledger.Credential{checktest.Credential(name)}}))
+	}
+	return actions
+}
+
 func withPlayers(t *testing.T, p player) *checktest.Chain {
 	c := checktest.New(t)
 	c.Containers = p
-	var actions []ledger.Action
+	actions := readers()
 	for _, name := range slices.Sorted(maps.Keys(playerABIs)) {
 		actions = append(actions,
 			system.Contracts("create", system.CreateContract{Name: name, Definition: definition(playerABIs[name])}))
@@ -201,6 +209,11 @@ func TestWhoSeesWhat(t *testing.T) {
 		{"a group's audience", "vault/hide", `{"to":"group:deal","do":{"writes":{"k9":9}}}`, "vault.args k9=9", "", ""},
 		{"holds its contracts", "safe/hide", `{"scan":"vault"}`, `safe.args result="k0=0 k9=9"`, "", ""},
 		{"and must exist", "vault/hide", `{"to":"group:dael"}`, "vault.args invalid_effect", "sealed", "sealed"},
+		{"so must an account", "vault/hide", `{"to":"bbo"}`, "vault.args invalid_effect", "sealed", "sealed"},
+		{"a role's organisation", "vault/show", `{"do":{"events":[{"event":"did","audience":["acme/buyer"]}]}}`,
+			"vault.args invalid_effect", "vault.args sealed", "vault.args sealed"},
+		{"and a record's party", "books/hide", `{"do":{"writes":{"inv:1":{"buyer":"bbo"}}}}`,
+			"books.args invalid_effect", "sealed", "sealed"},
 		{"a bad name", "vault/hide", `{"do":{"audience":["Bob"]}}`, "vault.args invalid_effect", "sealed", "sealed"},
 		{"a public inline action is refused", "vault/hide", `{"do":{"inline":[{"contract":"plain","action":"show"}]}}`,
 			"vault.args would_disclose", "sealed", "sealed"},

@@ -2,8 +2,11 @@ package interpret
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -36,17 +39,59 @@ func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error
 			return nil, r.refuse(err)
 		}
 	}
-	values, err := r.fetch(ctx, keys)
+	values, err := r.readKeys(ctx, keys)
+	if r.retriesSmaller(err, len(keys)) {
+		values, err = r.readKeysInParts(ctx, keys)
+	}
 	if err != nil {
 		return nil, err
 	}
-	for i, key := range keys {
-		values[i], err = r.show(ctx, key, values[i])
-		if err != nil {
+	return values, r.refuse(r.checkReads())
+}
+
+// readKeys returns what the current call may see of some keys, and counts them as read.
+func (a *Attempt) readKeys(ctx context.Context, keys []ledger.Key) ([]jsonx.Raw, error) {
+	values, err := a.fetch(ctx, keys)
+	for i := 0; err == nil && i < len(keys); i++ {
+		values[i], err = a.show(ctx, keys[i], values[i])
+	}
+	return values, err
+}
+
+// valuesPerLoad are within what storage loads at once, however large they are.
+const valuesPerLoad = ledger.MaxReadBytes / ledger.MaxValueBytes
+
+// retriesSmaller reports whether a read of so many values is made again in parts. Storage's limit counts hidden
+// values too, so a contract that met it could measure them.
+func (a *Attempt) retriesSmaller(err error, count int) bool {
+	return err != nil && count > valuesPerLoad && errors.Is(err, contract.ErrReadTooLarge) &&
+		a.Rules.Has(ledger.SealedParts)
+}
+
+// checkLoaded is storage's limit, for the values that were shown.
+func (a *Attempt) checkLoaded() error {
+	if a.budget.readBytes > 2*ledger.MaxReadBytes {
+		return contract.ErrReadTooLarge
+	}
+	return nil
+}
+
+func (a *Attempt) readKeysInParts(ctx context.Context, keys []ledger.Key) ([]jsonx.Raw, error) {
+	distinct := slices.Compact(slices.SortedFunc(slices.Values(keys), ledger.Key.Compare))
+	var found []jsonx.Raw
+	for part := range slices.Chunk(distinct, valuesPerLoad) {
+		values, err := a.readKeys(ctx, part)
+		if err = cmp.Or(err, a.checkLoaded()); err != nil {
 			return nil, err
 		}
+		found = append(found, values...)
 	}
-	return values, r.refuse(r.checkReads())
+	values := make([]jsonx.Raw, len(keys))
+	for i, key := range keys {
+		at, _ := slices.BinarySearchFunc(distinct, key, ledger.Key.Compare)
+		values[i] = found[at]
+	}
+	return values, nil
 }
 
 func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
@@ -71,7 +116,8 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 
 // readRange returns the first limit keys of a range that the current call may see, and counts them as read.
 func (a *Attempt) readRange(ctx context.Context, keys ledger.Range, limit int) (items []contract.Item, err error) {
-	for rest, size := keys, limit; ; size = max(limit, min(4*size, ledger.MaxRangeItems)) {
+	largest := ledger.MaxRangeItems
+	for rest, size := keys, limit; ; size = min(max(limit, 4*size), largest) {
 		own, earlier := contract.ChangesIn(rest, a.writes), a.shared.changes(rest, a.index)
 		inView := func(limit int) ([]contract.Item, error) { return a.shared.page(ctx, a.view, rest, limit) }
 		var below []contract.Item // the range without the attempt's own writes, which is what counts as read
@@ -79,6 +125,10 @@ func (a *Attempt) readRange(ctx context.Context, keys ledger.Range, limit int) (
 			below, err = earlier.Over(inView, limit)
 			return below, err
 		}, size)
+		if a.retriesSmaller(err, size) {
+			largest = valuesPerLoad
+			continue
+		}
 		if err == nil {
 			items, err = a.appendVisible(ctx, items, page, keys.Contract, limit)
 		}
@@ -93,6 +143,9 @@ func (a *Attempt) readRange(ctx context.Context, keys ledger.Range, limit int) (
 			passed.End = page[size-1].Key + "\x00"
 		}
 		if err := a.recordPage(ctx, passed, earlier, below); err != nil {
+			return nil, err
+		}
+		if err := a.checkLoaded(); err != nil && largest == valuesPerLoad {
 			return nil, err
 		}
 		if len(items) == limit || len(page) < size {
@@ -180,6 +233,15 @@ func (a *Attempt) get(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
 	value, err := a.peek(ctx, key)
 	if err == nil {
 		a.note(key, value)
+	}
+	return value, err
+}
+
+// consult is get for a record that can go stale, but counts toward no limit and no digest.
+func (a *Attempt) consult(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
+	value, err := a.peek(ctx, key)
+	if _, own := a.writes[key]; err == nil && !own {
+		a.offer(key, value)
 	}
 	return value, err
 }

@@ -25,6 +25,7 @@ func privateShelfABI(indexes string) jsonx.Raw {
 // stockSealed writes count records with a canary in their keys. The first is for the contract open, and the others
 // for bob.
 func (s *shelf) stockSealed(count int) {
+	s.Commit(s.Signed("admin", readers()...))
 	pairs := []string{"i:canary0000", `{"group":"open","n":7}`}
 	for i := 1; i < count; i++ {
 		pairs = append(pairs, fmt.Sprintf("i:canary%04d", i), `{"group":"bob","n":1}`)

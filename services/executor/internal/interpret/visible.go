@@ -28,12 +28,9 @@ func (a *Attempt) sees(ctx context.Context, key ledger.Key, stored jsonx.Raw) (b
 		return true, nil
 	}
 	for _, group := range audience.Groups() {
-		record, err := a.peek(ctx, system.GroupKey(group))
+		record, err := a.consult(ctx, system.GroupKey(group))
 		if err != nil {
 			return false, err
-		}
-		if _, own := a.writes[system.GroupKey(group)]; !own {
-			a.offer(system.GroupKey(group), record)
 		}
 		var decoded system.Group
 		if record != nil && jsonx.Unmarshal(record, &decoded) == nil && slices.Contains(decoded.Members, name) {

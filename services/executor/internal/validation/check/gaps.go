@@ -63,45 +63,7 @@ func WithoutStale(view contract.Reader, gaps chain.Gaps, sealed bool) contract.R
 	if len(gaps) == 0 {
 		return view
 	}
-	return withoutStale{view, gaps, sealed}
-}
-
-type withoutStale struct {
-	contract.Reader
-	gaps   chain.Gaps
-	sealed bool
-}
-
-func (v withoutStale) hides(key ledger.Key, value jsonx.Raw) bool {
-	return ledger.IsSealedValue(value) && (v.gaps[key.Owner()].Stale || !v.sealed && ledger.IsSystemName(key.Owner()))
-}
-
-func (v withoutStale) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error) {
-	values, err := v.Reader.Get(ctx, keys...)
-	for i, value := range values {
-		if v.hides(keys[i], value) {
-			values[i] = nil
-		}
-	}
-	return values, err
-}
-
-func (v withoutStale) Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error) {
-	var items []contract.Item
-	for len(items) < limit {
-		page, err := v.Reader.Range(ctx, keys, limit)
-		if err != nil {
-			return nil, err
-		}
-		for _, item := range page {
-			if !v.hides(ledger.Key{Contract: keys.Contract, Key: item.Key}, item.Value) {
-				items = append(items, item)
-			}
-		}
-		if len(page) < limit {
-			break
-		}
-		keys = keys.After(page[len(page)-1].Key)
-	}
-	return items[:min(limit, len(items))], nil
+	return contract.Hiding(view, func(key ledger.Key, value jsonx.Raw) bool {
+		return ledger.IsSealedValue(value) && (gaps[key.Owner()].Stale || !sealed && ledger.IsSystemName(key.Owner()))
+	})
 }
