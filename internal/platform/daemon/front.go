@@ -20,12 +20,22 @@ type Backend interface {
 
 // Front answers /healthz and /readyz from a program's first moment, and passes all else on once
 // there is a Backend.
-type Front struct{ backend atomic.Pointer[Backend] }
+type Front struct {
+	backend  atomic.Pointer[Backend]
+	draining atomic.Bool
+}
+
+// Drain has each caller dial again after its next answer. Closing a connection that is idle would cut off the
+// request that may already be on its way.
+func (f *Front) Drain() { f.draining.Store(true) }
 
 // Open puts the backend in place.
 func (f *Front) Open(backend Backend) { f.backend.Store(&backend) }
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if f.draining.Load() && r.Header.Get("Upgrade") == "" {
+		w.Header().Set("Connection", "close")
+	}
 	switch backend := f.backend.Load(); {
 	case r.URL.Path == "/healthz":
 		httpx.JSON(w, http.StatusOK, map[string]string{"status": "alive"})

@@ -85,6 +85,13 @@ func (i *Instance) Ready(ctx context.Context) error {
 	return problem.Unavailable("the %s service is not ready; its log says why", i.name)
 }
 
+// Leave passes the word on to a service that is a service.Leaver.
+func (i *Instance) Leave() {
+	if leaver, prepares := i.service.(service.Leaver); prepares {
+		leaver.Leave()
+	}
+}
+
 // Stop ends the service and waits for it.
 func (i *Instance) Stop() {
 	i.cancel()

@@ -23,7 +23,8 @@ const databaseRetry = time.Second
 // Config holds the settings that every `indenture serve` has.
 type Config struct {
 	Endpoint      `embed:""`
-	MetricsListen string `env:"INDENTURE_METRICS_LISTEN" default:"127.0.0.1:942${port_digit}" help:"Address of /metrics and of the health routes, over plain HTTP and without a key."`
+	MetricsListen string        `env:"INDENTURE_METRICS_LISTEN" default:"127.0.0.1:942${port_digit}" help:"Address of /metrics and of the health routes, over plain HTTP and without a key."`
+	Drain         time.Duration `env:"INDENTURE_DRAIN" default:"0s" help:"How long to go on serving after SIGTERM, while a load balancer moves the callers to other replicas."`
 	Logging       `embed:""`
 }
 
@@ -32,6 +33,8 @@ type Program struct {
 	Backend
 	Metrics prometheus.Gatherer
 	Stop    func()
+	// Leave, if set, is called at the end of Drain, while the listener still takes requests.
+	Leave func()
 }
 
 // Run runs one service until ctx ends. It waits for Postgres, which often starts at the same time.
@@ -40,7 +43,9 @@ func (c Config) Run(ctx context.Context, name string, open Opener) error {
 		for {
 			instance, err := Start(ctx, name, open, log, fail)
 			if err == nil {
-				return &Program{Backend: instance, Metrics: instance.Metrics, Stop: instance.Stop}, nil
+				return &Program{
+					Backend: instance, Metrics: instance.Metrics, Stop: instance.Stop, Leave: instance.Leave,
+				}, nil
 			}
 			if !pgerror.IsUnavailable(err) || ctx.Err() != nil {
 				return nil, err
@@ -91,6 +96,13 @@ func (c Config) RunProgram(
 
 	<-ctx.Done()
 	log.Info("stopping")
+	if asked := Outcome(ctx, nil) == nil; asked && c.Drain > 0 {
+		front.Drain()
+		time.Sleep(c.Drain)
+		if program.Leave != nil {
+			program.Leave()
+		}
+	}
 	server.Stop()
 	program.Stop()
 	return Outcome(ctx, nil)

@@ -30,3 +30,9 @@ type Service interface {
 	// Ready says why the service cannot take requests yet.
 	Ready(ctx context.Context) error
 }
+
+// Leaver is a service that gets requests from its own replicas, past any load balancer.
+type Leaver interface {
+	// Leave returns once they have stopped sending, so that the listener can close without cutting one off.
+	Leave()
+}

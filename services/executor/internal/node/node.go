@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"net/url"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -19,6 +20,13 @@ const (
 	leaseDuration = 2500 * time.Millisecond
 )
 
+const (
+	// leavingMark follows the address in the lease of a holder that is about to stop.
+	leavingMark = "#leaving"
+	// leaveNotice covers the holder's next renewal, a standby's next look, and the requests then on their way.
+	leaveNotice = 4 * LeaseInterval
+)
+
 // Node is one process that competes for a database's lease.
 type Node struct {
 	env          service.Env
@@ -26,6 +34,8 @@ type Node struct {
 	advertiseURL string
 	router       router
 	serve        ServeFunc
+	// holding is set while the node has the lease, and leaving once it is about to stop.
+	holding, leaving atomic.Bool
 }
 
 // ServeFunc does one term's work. It calls Term.Open once it can take requests.
@@ -65,6 +75,7 @@ func (n *Node) Run(ctx context.Context) error {
 	for {
 		asked := time.Now()
 		lease, err := n.HoldLease(ctx)
+		n.holding.Store(lease.Held)
 		switch {
 		case err != nil:
 			n.router.setReason(err)
@@ -96,5 +107,17 @@ func (n *Node) Run(ctx context.Context) error {
 func (n *Node) HoldLease(ctx context.Context) (pgstore.Lease, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*leaseDuration)
 	defer cancel()
-	return n.store.HoldLease(ctx, n.advertiseURL, leaseDuration)
+	address := n.advertiseURL
+	if address != "" && n.leaving.Load() {
+		address += leavingMark
+	}
+	return n.store.HoldLease(ctx, address, leaseDuration)
+}
+
+// Leave implements service.Leaver. The lease tells standbys to keep their requests for the next holder.
+func (n *Node) Leave() {
+	n.leaving.Store(true)
+	if n.holding.Load() && n.advertiseURL != "" {
+		time.Sleep(leaveNotice)
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,8 @@ import (
 const (
 	// maxRouteWait outlasts a change of executor, so that most callers never notice one.
 	maxRouteWait = 5 * time.Second
+	// maxHandoverWait outlasts a planned change, in which the holder first answers the writes under way.
+	maxHandoverWait = 30 * time.Second
 	// forwardedHeader keeps two standbys from passing a request back and forth.
 	forwardedHeader = "Indenture-Forwarded"
 )
@@ -31,6 +34,8 @@ type router struct {
 	until   time.Time
 	reason  error
 	changed chan struct{}
+	// handoverEnds is until when requests wait for the successor of a holder that has said that it leaves.
+	handoverEnds time.Time
 }
 
 // route is where requests go for as long as its context lasts.
@@ -40,6 +45,8 @@ type route struct {
 	// holder and leave are set on a standby.
 	holder *url.URL
 	leave  context.CancelFunc
+	// paused is set while the holder is leaving. It answers what it has, and is sent nothing more.
+	paused bool
 }
 
 var forwarding = func() *http.Transport {
@@ -81,13 +88,18 @@ func (rt *router) serve(term context.Context, handler http.Handler) {
 func (rt *router) forwardTo(holder string, until time.Time) {
 	rt.update(func() {
 		rt.until = until
-		target, err := url.Parse(holder)
+		address, leaving := strings.CutSuffix(holder, leavingMark)
+		target, err := url.Parse(address)
 		if err != nil || target.Host == "" {
 			rt.reason = errors.New("the active executor gave no usable --advertise-url, so this standby cannot forward")
 			rt.setRoute(route{})
 		} else if rt.route.holder == nil || rt.route.holder.String() != target.String() {
 			ctx, leave := context.WithCancel(context.Background())
 			rt.setRoute(route{ctx: ctx, holder: target, leave: leave})
+		}
+		rt.route.paused = leaving
+		if leaving {
+			rt.handoverEnds = time.Now().Add(maxHandoverWait)
 		}
 	})
 }
@@ -112,6 +124,13 @@ func (rt *router) ready() error {
 	return err
 }
 
+// patience is how long a request that comes now waits for a route.
+func (rt *router) patience() time.Duration {
+	rt.mu.Lock()
+	defer rt.mu.Unlock()
+	return max(maxRouteWait, time.Until(rt.handoverEnds))
+}
+
 func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var timeout <-chan time.Time
 	for {
@@ -120,14 +139,14 @@ func (rt *router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			via.handler.ServeHTTP(w, r)
 			return
 		}
-		if via.holder != nil && r.Header.Get(forwardedHeader) == "" {
+		if via.holder != nil && !via.paused && r.Header.Get(forwardedHeader) == "" {
 			answered := via.forward(w, r)
 			if answered {
 				return
 			}
 		}
 		if timeout == nil {
-			timeout = time.After(maxRouteWait)
+			timeout = time.After(rt.patience())
 		}
 		select {
 		case <-changed:
