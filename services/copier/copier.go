@@ -61,7 +61,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	secret, err := keyfile.EnsureToken(filepath.Join(config.KeysDir, "copier.secret"), rand.Text()+rand.Text())
+	secret, err := sealingSecret(config.KeysDir)
 	if err != nil {
 		return nil, err
 	}
@@ -123,3 +123,16 @@ func (s *Service) Run(ctx context.Context) error {
 
 // Ready implements service.Service.
 func (s *Service) Ready(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+func sealingSecret(keysDir string) (string, error) {
+	return keyfile.EnsureToken(filepath.Join(keysDir, "copier.secret"), rand.Text()+rand.Text())
+}
+
+// MakeKeys fills a folder as a first start would, for a copier that cannot write to its own. It replaces nothing.
+func MakeKeys(keysDir string) error {
+	if _, err := signingKey(keysDir); err != nil {
+		return err
+	}
+	_, err := sealingSecret(keysDir)
+	return err
+}

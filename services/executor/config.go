@@ -24,6 +24,8 @@ type Config struct {
 	AdvertiseURL string `env:"INDENTURE_ADVERTISE_URL" help:"Where a standby reaches this executor, to forward requests." placeholder:"URL"`
 	Participants string `env:"INDENTURE_PARTICIPANTS" help:"A JSON file that lists the other ledgers and services that a two-phase commit may name." placeholder:"FILE"`
 
+	NewLedger bool `env:"INDENTURE_NEW_LEDGER" help:"Begin a ledger on an empty database with the keys that make-keys has made. Leave it off afterwards."`
+
 	// KeepsOwnerKeys is for dev, whose user runs the validators too.
 	KeepsOwnerKeys bool `kong:"-"`
 

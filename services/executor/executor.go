@@ -76,9 +76,11 @@ func (s *Service) openFolder(storedLedgerID string) (err error) {
 	// copied from a ledger, or come from release 1.
 	_, tokenErr := os.Stat(filepath.Join(dir, tokenKeyFile))
 	_, checkpointErr := os.Stat(checkpoint)
-	if storedLedgerID == "" && tokenErr == nil && errors.Is(checkpointErr, fs.ErrNotExist) {
+	copied := tokenErr == nil && errors.Is(checkpointErr, fs.ErrNotExist) && !s.config.NewLedger
+	if storedLedgerID == "" && copied {
 		return node.Fatalf("the database is empty, but the keys in %s have run a ledger, so starting would sign a "+
-			"second history; %s", dir, emptyDatabaseAdvice)
+			"second history; %s. Keys that `indenture make-keys` has just made need --new-ledger", dir,
+			emptyDatabaseAdvice)
 	}
 	s.keys, err = openKeys(dir, storedLedgerID)
 	if err != nil {

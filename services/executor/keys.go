@@ -53,6 +53,24 @@ func openKeys(dir, storedLedgerID string) (k *keys, err error) {
 	return k, err
 }
 
+// MakeKeys fills a folder as a first start would, for an executor that cannot write to its own. The keys that
+// overrule validators go to ownerDir. It replaces nothing, and returns the ledger's id.
+func MakeKeys(dir, ownerDir string) (ledgerID string, err error) {
+	if _, err := ownerkeys.Take(dir, ownerDir); err != nil {
+		return "", err
+	}
+	made, err := openKeys(dir, "")
+	if err != nil {
+		return "", err
+	}
+	_, tokenErr := keyfile.EnsureKey(filepath.Join(dir, tokenKeyFile), newTokenKey)
+	apiKey, err := keyfile.EnsureToken(filepath.Join(dir, adminAPIKeyFile), ledger.NewAPIKey("admin"))
+	if err == nil {
+		_, err = keyfile.EnsureToken(filepath.Join(ownerDir, adminAPIKeyFile), apiKey)
+	}
+	return made.ledgerID, errors.Join(tokenErr, err)
+}
+
 func newTokenKey() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) }
 
 // newest returns the key that signs the next block. Only its operator can help an executor that lacks it.

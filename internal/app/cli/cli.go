@@ -25,6 +25,7 @@ type CLI struct {
 	Serve    ServeCmd    `cmd:"" help:"Run one service."`
 	Ready    ReadyCmd    `cmd:"" help:"Succeed if a ledger or service takes requests."`
 	AdminKey AdminKeyCmd `cmd:"" help:"Print the API key that admin was given at the first start."`
+	MakeKeys MakeKeysCmd `cmd:"" help:"Make a new ledger's keys beforehand, as Kubernetes needs them."`
 	TakeKeys TakeKeysCmd `cmd:"" help:"Move the recovery key and admin's signing key away from the executor."`
 	Backup   BackupCmd   `cmd:"" help:"Write all of a ledger to one file: its databases, keys and images."`
 	Restore  RestoreCmd  `cmd:"" help:"Make a ledger of a backup, and verify it."`

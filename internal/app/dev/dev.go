@@ -63,8 +63,8 @@ func (c *Config) Validate() error {
 	return nil
 }
 
-// Wiring matches the fields of the services' settings that dev fills in, and does not offer as flags.
-const Wiring = "(DatabaseURL|ServiceToken|KeysDir|AdvertiseURL)"
+// Wiring matches the fields of the services' settings that dev fills in or has no use for, and does not offer as flags.
+const Wiring = "(DatabaseURL|ServiceToken|KeysDir|AdvertiseURL|NewLedger|Pod[A-Z].*)"
 
 // stack is a dev that is starting or running.
 type stack struct {

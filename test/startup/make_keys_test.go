@@ -1,0 +1,44 @@
+package startup
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/indenture/indenture/internal/testkit/pgtest"
+	"github.com/indenture/indenture/internal/testkit/stacktest"
+)
+
+func TestKeysThatWereMadeBeforehandBeginALedgerOnlyWhenTold(t *testing.T) {
+	t.Parallel()
+	s, folder := stacktest.Empty(t), t.TempDir()
+	s.MustRun("make-keys", folder)
+	if output, err := s.Command("make-keys", folder).CombinedOutput(); err == nil {
+		t.Errorf("a folder of keys was filled again: %s", output)
+	}
+	read := func(name string) string {
+		content, err := os.ReadFile(filepath.Join(folder, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.TrimSpace(string(content))
+	}
+	keys := filepath.Join(folder, "executor")
+	before, _ := os.ReadDir(keys)
+	executor := s.Serve("executor", "--database-url", pgtest.URL(t), "--keys-dir", keys,
+		"--checkpoint-dir", t.TempDir(), "--service-token", read("services/service.token"))
+	if executor.Wait() != 1 || !strings.Contains(executor.Log(), "--new-ledger") {
+		t.Fatal("the executor began a ledger unasked")
+	}
+
+	executor.Args = append(executor.Args, "--new-ledger")
+	executor.Start(t).AwaitReady()
+	if _, err := stacktest.NewClient(t, executor.URL, "").Ledger().Authenticate(t.Context(),
+		read("owner/admin.key")); err != nil {
+		t.Error(err)
+	}
+	if after, _ := os.ReadDir(keys); len(after) != len(before) {
+		t.Errorf("the executor wrote to its keys: %v, and then %v", before, after)
+	}
+}
