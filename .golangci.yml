@@ -98,7 +98,7 @@ linters:
           deny:
             - {pkg: github.com/jackc, desc: storage is behind chain.Store}
         runtimes:
-          files: ["**/executor/internal/host/**", "!**/runtime/docker/*", "!**/host/standard/*", "!**/*test/*", "!$test"]
+          files: ["**/executor/internal/host/**", "!**/runtime/docker/*", "!**/runtime/kubernetes/*", "!**/host/standard/*", "!**/*test/*", "!$test"]
           deny:
             - {pkg: github.com/indenture/indenture/internal/container, desc: Docker is behind host/runtime}
     errcheck:

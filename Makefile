@@ -5,7 +5,7 @@ export GOFLAGS := $(shell go env GOFLAGS 2>/dev/null) -trimpath
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
-.PHONY: run test test-full torture simulate lint generate check-generated dist build
+.PHONY: run test test-full test-kubernetes torture simulate lint generate check-generated dist build
 
 run: build ## Start a local ledger with the demo. ARGS go to `indenture dev`.
 	@scripts/install-packages run
@@ -18,6 +18,11 @@ test: ## Run the quick tests.
 test-full: ## Run the slow ones too: Compose, base images, installs and long fault runs.
 	@scripts/install-packages test-full
 	@scripts/go-test -tags full -timeout 2h ./...
+
+test-kubernetes: bin/tools/kube-apiserver bin/tools/helm ## Test the runtime for pods and the chart, as root. See docs/kubernetes.md.
+	@scripts/install-packages test-kubernetes
+	@INDENTURE_TEST_KUBERNETES="$(CURDIR)/bin/tools" scripts/go-test -tags full -p 1 -timeout 1h \
+		./services/executor/internal/host/runtime/kubernetes ./test/kubernetes
 
 SEED ?= $(shell date +%s)
 FAULTS ?= 500
@@ -56,3 +61,13 @@ bin/tools/compile-proto: tools/generate.mod tools/protoc/main.go
 
 bin/tools/golangci-lint: tools/lint.mod
 	go build -modfile $< -o $@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# Unoptimised, they compile sooner. Together they still take about a quarter of an hour.
+KUBERNETES_FLAGS := $(foreach tree,k8s.io helm.sh sigs.k8s.io,-gcflags='$(tree)/...=-N -l -dwarf=false') \
+	-ldflags='-s -w -X k8s.io/component-base/version.gitVersion=v1.34.4'
+
+bin/tools/kube-apiserver: tools/kubernetes/go.mod
+	go -C tools/kubernetes build $(KUBERNETES_FLAGS) -o $(CURDIR)/$@ k8s.io/kubernetes/cmd/kube-apiserver
+
+bin/tools/helm: tools/kubernetes/go.mod
+	go -C tools/kubernetes build $(KUBERNETES_FLAGS) -o $(CURDIR)/$@ helm.sh/helm/v3/cmd/helm

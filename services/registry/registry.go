@@ -5,6 +5,7 @@ package registry
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -31,10 +32,11 @@ const (
 
 // Config holds the registry's settings.
 type Config struct {
-	DatabaseURL  string `env:"INDENTURE_DATABASE_URL" required:"" help:"Postgres connection URL."`
-	ExecutorURL  string `env:"INDENTURE_EXECUTOR_URL" required:"" help:"The executor's address."`
-	ServiceToken string `env:"INDENTURE_SERVICE_TOKEN" required:"" help:"The secret with which services read from the executor."`
-	Options      `embed:""`
+	DatabaseURL     string `env:"INDENTURE_DATABASE_URL" required:"" help:"Postgres connection URL."`
+	ExecutorURL     string `env:"INDENTURE_EXECUTOR_URL" required:"" help:"The executor's address."`
+	ServiceToken    string `env:"INDENTURE_SERVICE_TOKEN" required:"" help:"The secret with which services read from the executor."`
+	ImageRepository string `env:"INDENTURE_IMAGE_REPOSITORY" placeholder:"REPO" help:"On Kubernetes, the executor's own. An image that is neither there nor in a registry is then refused."`
+	Options         `embed:""`
 }
 
 // Options are the settings that dev offers too.
@@ -52,6 +54,8 @@ type Service struct {
 	guard    *netguard.Guard
 	catalog  *catalog.Catalog
 	payloads *payloads.Store
+
+	imageRepository string
 }
 
 // Open connects to Postgres and migrates the registry's schema.
@@ -61,6 +65,11 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 		return nil, err
 	}
 	guard.AllowPrivate = true // where a company's own image registry is
+	if config.ImageRepository != "" {
+		if err := image.CheckRepository(config.ImageRepository); err != nil {
+			return nil, fmt.Errorf("--image-repository: %w", err)
+		}
+	}
 	engine, err := docker.New()
 	if err != nil {
 		return nil, err
@@ -69,7 +78,7 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{env: env, pool: pool, engine: engine, guard: guard,
+	s := &Service{env: env, pool: pool, engine: engine, guard: guard, imageRepository: config.ImageRepository,
 		ledger: client.New(config.ExecutorURL, config.ServiceToken)}
 	s.payloads = payloads.New(pool, s.ledger, env.Now)
 	s.shares = share.New(pool.ReadConnections(), env.Metrics)
@@ -83,6 +92,7 @@ func (s *Service) Routes(router chi.Router) {
 	rest.Mount(router, rest.Parts{
 		Ledger: s.ledger, Engine: s.engine, ImageHosts: image.Guarded(s.guard, http.ProxyFromEnvironment),
 		Catalog: s.catalog, Payloads: s.payloads, Shares: s.shares, Now: s.env.Now,
+		ImageRepository: s.imageRepository,
 	})
 }
 

@@ -76,6 +76,13 @@ func Prepare(ctx context.Context, runtime Runtime) (*Set, error) {
 	return set, err
 }
 
+// Push puts the images under a registry's repository, for a ledger that has no Docker engine.
+func Push(ctx context.Context, repository string) (*Set, error) {
+	return prepare(Containers, func(binary image.Binary) (image.Image, error) {
+		return image.PushBinary(ctx, binary, repository)
+	})
+}
+
 func prepareContainers(ctx context.Context) (*Set, error) {
 	engine, err := docker.New()
 	if err != nil {

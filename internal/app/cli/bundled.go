@@ -13,12 +13,13 @@ import (
 
 // BundledCmd holds the commands for the contracts that come with this program.
 type BundledCmd struct {
-	Deploy BundledDeployCmd `cmd:"" help:"Deploy or upgrade them, on a ledger that uses the same Docker engine."`
+	Deploy BundledDeployCmd `cmd:"" help:"Deploy or upgrade them, on a ledger that uses the same Docker engine, or with --push on Kubernetes."`
 	Serve  BundledRunCmd    `cmd:"" name:"run" hidden:""`
 }
 
 // BundledDeployCmd does for separate services what dev does when it starts.
 type BundledDeployCmd struct {
+	Push       string `placeholder:"REPO" help:"Push the images under this repository, which is the executor's --image-repository, and use no engine."`
 	Connection `embed:""`
 	Bundled    bundled.Runtime `hidden:"" default:"containers" enum:"containers,processes"`
 }
@@ -29,7 +30,7 @@ func (c *BundledDeployCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	set, err := bundled.Prepare(ctx, c.Bundled)
+	set, err := c.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -40,6 +41,13 @@ func (c *BundledDeployCmd) Run(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (c *BundledDeployCmd) prepare(ctx context.Context) (*bundled.Set, error) {
+	if c.Push != "" {
+		return bundled.Push(ctx, c.Push)
+	}
+	return bundled.Prepare(ctx, c.Bundled)
 }
 
 // ownSigner signs as the account of the API key.

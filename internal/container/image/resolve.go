@@ -31,7 +31,7 @@ func Resolve(ctx context.Context, engine *docker.Client, reference string, optio
 	switch {
 	case err == nil:
 		return keep(ctx, engine, reference, found)
-	case isLocal(reference):
+	case IsLocal(reference):
 		return Image{}, err
 	default:
 		return fetch(ctx, reference, options)
@@ -69,19 +69,29 @@ func keep(ctx context.Context, engine *docker.Client, reference string, held doc
 	return describe(reference, held.Hash, held.Labels)
 }
 
-func isLocal(reference string) bool {
+// IsLocal reports whether a reference names an image of one engine, and so of no registry.
+func IsLocal(reference string) bool {
 	return strings.HasPrefix(reference, docker.LocalDomain+"/") || strings.HasPrefix(reference, "sha256:")
 }
 
 func namesRegistry(reference string) bool {
 	parsed, err := name.ParseReference(reference, name.WithDefaultRegistry(""))
-	return err == nil && parsed.Context().RegistryStr() != "" && !isLocal(reference)
+	return err == nil && parsed.Context().RegistryStr() != "" && !IsLocal(reference)
 }
 
 func fetch(ctx context.Context, reference string, options []remote.Option) (Image, error) {
+	found, err := lookUp(ctx, reference, options)
+	if err != nil {
+		return Image{}, err
+	}
+	return found.Describe(reference)
+}
+
+// lookUp reads an image's manifest and config, for this machine's processor.
+func lookUp(ctx context.Context, reference string, options []remote.Option) (Pinned, error) {
 	parsed, err := name.ParseReference(reference)
 	if err != nil {
-		return Image{}, fmt.Errorf("%w: %.200q is not a reference such as registry.example/team/name:tag", ErrInvalid,
+		return Pinned{}, fmt.Errorf("%w: %.200q is not a reference such as registry.example/team/name:tag", ErrInvalid,
 			reference)
 	}
 	ctx, cancel := context.WithTimeout(ctx, registryTimeout)
@@ -91,21 +101,28 @@ func fetch(ctx context.Context, reference string, options []remote.Option) (Imag
 		remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH}),
 	}, options...)...)
 	if err != nil {
-		return Image{}, registryError(reference, err)
+		return Pinned{}, registryError(reference, err)
 	}
 	manifest, err := found.Manifest()
 	if err != nil {
-		return Image{}, registryError(reference, err)
+		return Pinned{}, registryError(reference, err)
 	}
 	if size := manifest.Config.Size; size < 0 || size > maxConfigBytes {
-		return Image{}, fmt.Errorf("%w: the config of %s has %d bytes, and the limit is %d", ErrInvalid, reference,
+		return Pinned{}, fmt.Errorf("%w: the config of %s has %d bytes, and the limit is %d", ErrInvalid, reference,
 			size, maxConfigBytes)
 	}
 	config, err := found.ConfigFile()
 	if err != nil {
-		return Image{}, registryError(reference, err)
+		return Pinned{}, registryError(reference, err)
 	}
-	return describe(reference, manifest.Config.Digest.String(), config.Config.Labels)
+	digest, err := found.Digest()
+	if err != nil {
+		return Pinned{}, registryError(reference, err)
+	}
+	return Pinned{
+		Reference: parsed.Context().Digest(digest.String()).Name(), Config: config,
+		hash: manifest.Config.Digest.String(),
+	}, nil
 }
 
 // registryError leaves out the body of the answer, which is not the caller's to read.

@@ -13,6 +13,8 @@ import (
 	"os"
 	"os/exec"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -35,7 +37,12 @@ type Plan struct {
 	Listen, Socket string
 	// Scratch, if set, is an empty folder. It gets a copy of Original, and becomes the working folder.
 	Scratch, Original string
-	Command           []string
+	// Processes, if set, limits the processes and threads of the container's user, and FileBytes the size of a
+	// file that it writes. They are for a system that has no such limits of its own.
+	Processes, FileBytes uint64
+	Command              []string
+	// PrepareOnly makes the launcher end where it would become the command.
+	PrepareOnly bool
 	// Relay makes this process the relay, and is for the launcher's own use.
 	Relay bool
 }
@@ -48,6 +55,9 @@ func (p Plan) Args() []string {
 
 // RunIfLauncher returns only if this program was not started as the launcher.
 func RunIfLauncher() {
+	if len(os.Args) == 3 && os.Args[1] == checkFlag {
+		runCheck(os.Args[2])
+	}
 	if len(os.Args) != 2 || os.Args[0] != Path {
 		return
 	}
@@ -60,6 +70,12 @@ func RunIfLauncher() {
 	}
 	if err := plan.prepare(); err != nil {
 		exit(exitFailed, err)
+	}
+	if plan.PrepareOnly {
+		os.Exit(0)
+	}
+	if err := plan.limit(); err != nil {
+		exit(exitFailed, fmt.Errorf("set the limits: %w", err))
 	}
 	err := become(plan.Command)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
@@ -86,6 +102,20 @@ func (p Plan) prepare() error {
 		return fmt.Errorf("copy the working folder: %w", err)
 	}
 	return os.Chdir(p.Scratch)
+}
+
+// limit sets hard limits, which no process without capabilities can raise again.
+func (p Plan) limit() error {
+	if p.Processes == 0 {
+		return nil
+	}
+	var err error
+	for resource, limit := range map[int]uint64{
+		unix.RLIMIT_NPROC: p.Processes, unix.RLIMIT_FSIZE: p.FileBytes, unix.RLIMIT_CORE: 0,
+	} {
+		err = errors.Join(err, unix.Setrlimit(resource, &unix.Rlimit{Cur: limit, Max: limit}))
+	}
+	return err
 }
 
 // become replaces this process with the command. It returns only if it cannot.

@@ -112,9 +112,18 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 	defer release()
 
 	var found image.Image
-	if definition.ImageHash == "" {
+	switch {
+	case s.ImageRepository != "" && image.IsLocal(definition.Image):
+		var pinned image.Pinned
+		pinned, err = image.Pin(ctx, definition.Image, definition.ImageHash, s.ImageRepository, s.ImageHosts)
+		if err == nil {
+			found, err = pinned.Describe(definition.Image)
+		}
+		// The executor has no engine either, so it cannot have an image that is not there.
+		described = described && !errors.Is(err, docker.ErrImageNotFound)
+	case definition.ImageHash == "":
 		found, err = image.Resolve(ctx, s.Engine, definition.Image, s.ImageHosts)
-	} else {
+	default:
 		found, err = image.Confirm(ctx, s.Engine, definition.Image, definition.ImageHash, s.ImageHosts)
 	}
 	switch {

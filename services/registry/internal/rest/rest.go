@@ -38,10 +38,12 @@ type Parts struct {
 	Engine *docker.Client
 	// ImageHosts says where an image may be looked up.
 	ImageHosts remote.Option
-	Catalog    *catalog.Catalog
-	Payloads   *payloads.Store
-	Shares     *share.Shares
-	Now        func() time.Time
+	// ImageRepository, if set, takes the engine's place for images that name no registry.
+	ImageRepository string
+	Catalog         *catalog.Catalog
+	Payloads        *payloads.Store
+	Shares          *share.Shares
+	Now             func() time.Time
 }
 
 type server struct {

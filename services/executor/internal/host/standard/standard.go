@@ -5,7 +5,9 @@ package standard
 import (
 	"cmp"
 	"crypto/rsa"
+	"fmt"
 
+	"github.com/indenture/indenture/internal/container/kube"
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/host"
@@ -14,6 +16,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/waves"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime/docker"
+	"github.com/indenture/indenture/services/executor/internal/host/runtime/kubernetes"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime/process"
 )
 
@@ -27,6 +30,8 @@ type Config struct {
 	SocketDir         string `env:"INDENTURE_SOCKET_DIR" help:"Where to make the sockets that are mounted in containers (default: the temporary folder)." placeholder:"DIR"`
 	OwnContainer      string `env:"INDENTURE_OWN_CONTAINER" help:"The name or id of the container in which the executor runs, if it does. It then joins the private network, or needs --socket-dir to be on a volume." placeholder:"NAME"`
 
+	Pods kubernetes.Settings `embed:""`
+
 	// Processes maps image hashes to commands that run in the image's place, as child processes
 	// with no sandbox. It is for dev's bundled contracts alone.
 	Processes map[string][]string `kong:"-"`
@@ -37,6 +42,9 @@ func (c *Config) Complete() error {
 	c.ContractTransport = cmp.Or(c.ContractTransport, docker.TransportAuto)
 	c.RelayImage = cmp.Or(c.RelayImage, "python:3.13-slim")
 	if err := docker.CheckTransport(c.ContractTransport); err != nil {
+		return err
+	}
+	if err := c.Pods.Check(); err != nil {
 		return err
 	}
 	return c.Config.Complete()
@@ -57,10 +65,7 @@ func NewHost(config Config, env service.Env, owner Owner) (*host.Host, error) {
 	}
 	labels := runtime.Owner{Ledger: owner.Ledger, Executor: owner.Executor}
 	sockets := runtime.NewSockets(config.SocketDir, labels)
-	containers, err := docker.New(docker.Config{
-		Owner: labels, Sockets: sockets, Log: env.Log, Launcher: config.Launcher,
-		Transport: config.ContractTransport, RelayImage: config.RelayImage, OwnContainer: config.OwnContainer,
-	})
+	containers, err := newRuntime(config, env, labels, sockets)
 	if err != nil {
 		return nil, err
 	}
@@ -70,5 +75,21 @@ func NewHost(config Config, env service.Env, owner Owner) (*host.Host, error) {
 		},
 		Runtimes: []runtime.Runtime{process.Runtime{Commands: config.Processes, Sockets: sockets}, containers},
 		Ledger:   owner.Ledger, TokenKey: owner.TokenKey,
+	})
+}
+
+func newRuntime(
+	config Config, env service.Env, labels runtime.Owner, sockets *runtime.Sockets,
+) (runtime.Runtime, error) {
+	if config.Pods.Wanted() {
+		api, err := kube.InCluster()
+		if err != nil {
+			return nil, fmt.Errorf("--contract-namespace: %w", err)
+		}
+		return kubernetes.New(kubernetes.Config{Settings: config.Pods, Owner: labels, API: api, Log: env.Log})
+	}
+	return docker.New(docker.Config{
+		Owner: labels, Sockets: sockets, Log: env.Log, Launcher: config.Launcher,
+		Transport: config.ContractTransport, RelayImage: config.RelayImage, OwnContainer: config.OwnContainer,
 	})
 }

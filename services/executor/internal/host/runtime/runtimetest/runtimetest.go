@@ -2,7 +2,9 @@
 package runtimetest
 
 import (
+	"cmp"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +27,10 @@ type Subject struct {
 	Contract func(t *testing.T, mode string) *ledger.Contract
 	// Trusting is set for a runtime that has no sandbox, and so runs only the product's own contracts.
 	Trusting bool
+	// OneStream is set for a runtime that gets standard error as part of standard output.
+	OneStream bool
+	// Sandbox, if set, matches the result of the action inspect where that is not Sandboxed.
+	Sandbox *regexp.Regexp
 }
 
 // Run runs the suite.
@@ -77,7 +83,7 @@ func (s Subject) crashShowsExitCodeAndOutput(t *testing.T) {
 	if !strings.Contains(failed.Message, "exit code 3") {
 		t.Errorf("%+v", failed)
 	}
-	if line := r.AwaitLines(target.Name, "last words", 1)[0]; line.Stream != "stderr" {
+	if line := r.AwaitLines(target.Name, "last words", 1)[0]; (line.Stream == "stdout") != s.OneStream {
 		t.Errorf("%+v", line)
 	}
 }
@@ -119,8 +125,9 @@ func (s Subject) newTermRemovesOnlyItsOwnersRemains(t *testing.T) {
 func (s Subject) contractIsInASandbox(t *testing.T) {
 	target := s.Contract(t, unruly.SDK)
 	r, _ := s.rig(t, host.Config{ContractProcesses: 60}, hosttest.NewOwner())
-	if got := r.Result(target, "inspect", "{}"); got != Sandboxed {
-		t.Errorf("\n got %s\nwant %s", got, Sandboxed)
+	want := cmp.Or(s.Sandbox, regexp.MustCompile("^"+regexp.QuoteMeta(Sandboxed)+"$"))
+	if got := r.Result(target, "inspect", "{}"); !want.MatchString(got) {
+		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 	outcome, err := r.Try(target, "fork", "{}")
 	if err != nil {
