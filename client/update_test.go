@@ -23,7 +23,7 @@ func TestBorrowedReceiptsAreThoseThatADecoderFinds(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			return fmt.Sprintf("%d %d %d %s", update.Block.Num, update.Irreversible, update.Head, update.Block.Entries)
+			return fmt.Sprintf("%d %d %d %v", update.Block.Num, update.Irreversible, update.Head, update.Block.Entries)
 		}
 		_, _, cut := cutEntries(line)
 		if got := describe(true); got != describe(false) || !strings.HasPrefix(got, "7 6 8") || cut != wantCut {

@@ -8,7 +8,6 @@ import (
 	"crypto/ed25519"
 	"encoding/asn1"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"math/big"
@@ -35,7 +34,7 @@ func OpenSigner(fileOrCommand string) (crypto.Signer, error) {
 	}
 	signer := &commandSigner{words: strings.Fields(command)}
 	if len(signer.words) == 0 {
-		return nil, errors.New("name a program after " + CommandPrefix)
+		return nil, fmt.Errorf("name a program after %q", CommandPrefix)
 	}
 	printed, err := signer.run("public-key", nil)
 	if err != nil {

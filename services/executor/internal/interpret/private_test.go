@@ -208,7 +208,7 @@ func TestWhoSeesWhat(t *testing.T) {
 			read, read, read},
 		{"a group's audience", "vault/hide", `{"to":"group:deal","do":{"writes":{"k9":9}}}`, "vault.args k9=9", "", ""},
 		{"holds its contracts", "safe/hide", `{"scan":"vault"}`, `safe.args result="k0=0 k9=9"`, "", ""},
-		{"and must exist", "vault/hide", `{"to":"group:dael"}`, "vault.args invalid_effect", "sealed", "sealed"},
+		{"and must exist", "vault/hide", `{"to":"group:none"}`, "vault.args invalid_effect", "sealed", "sealed"},
 		{"so must an account", "vault/hide", `{"to":"bbo"}`, "vault.args invalid_effect", "sealed", "sealed"},
 		{"a role's organisation", "vault/show", `{"do":{"events":[{"event":"did","audience":["acme/buyer"]}]}}`,
 			"vault.args invalid_effect", "vault.args sealed", "vault.args sealed"},

@@ -68,7 +68,7 @@ func roundTrip(t testing.TB, entries ...ledger.Entry) (size int) {
 		unpacked, size = append(unpacked, found...), size+len(packed.Bytes)
 	}
 	if !slices.EqualFunc(unpacked, entries, same) {
-		t.Fatalf("packed %.2000q\nunpacked %.2000q", entries, unpacked)
+		t.Fatalf("packed %.2000v\nunpacked %.2000v", entries, unpacked)
 	}
 	return size
 }
@@ -128,7 +128,7 @@ func TestAFrameOfTheFirstFormatIsRead(t *testing.T) {
 		t.Fatal(err)
 	}
 	if found := unpack(t, packed); !slices.EqualFunc(found, oddities(), same) {
-		t.Errorf("it holds %q", found)
+		t.Errorf("it holds %v", found)
 	}
 }
 

@@ -21,7 +21,7 @@ var (
 type condition func(*Arguments) string
 
 func (q *Query) parseFilter(name, value string) (condition, error) {
-	if logical.MatchString(name+"(") && !(q.has(name) && IsFilter(value)) {
+	if logical.MatchString(name+"(") && (!q.has(name) || !IsFilter(value)) {
 		return q.parseLogic(name, strings.TrimSpace(value), 1)
 	}
 	return q.parseCondition(name, value, false)

@@ -1,10 +1,11 @@
 package coordinator
 
 import (
+	"slices"
+
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/jsonx"
-	"slices"
 )
 
 // ConcealFrom removes what an uninvolved reader must not see: the changes at other systems, and those systems'
