@@ -7,7 +7,7 @@ linters:
   default: standard
   enable:
     - bidichk       # text that reads differently than it compiles
-    - depguard      # the layers of docs/architecture.md
+    - depguard      # the layers of docs/internals/architecture.md
     - durationcheck # a duration times a duration
     - errorlint     # errors compared or flattened so that callers cannot inspect them
     - lll

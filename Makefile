@@ -19,19 +19,19 @@ test-full: ## Run the slow ones too: Compose, base images, installs and long fau
 	@scripts/install-packages test-full
 	@scripts/go-test -tags full -timeout 2h ./...
 
-test-kubernetes: bin/tools/kube-apiserver bin/tools/helm ## Test the runtime for pods and the chart, as root. See docs/kubernetes.md.
+test-kubernetes: bin/tools/kube-apiserver bin/tools/helm ## Test the runtime for pods and the chart, as root. See docs/guides/kubernetes.md.
 	@scripts/install-packages test-kubernetes
 	@INDENTURE_TEST_KUBERNETES="$(CURDIR)/bin/tools" scripts/go-test -tags full -p 1 -timeout 1h \
 		./services/executor/internal/host/runtime/kubernetes ./test/kubernetes
 
 SEED ?= $(shell date +%s)
 FAULTS ?= 500
-torture: ## Inject FAULTS faults from SEED under load, and check the ledger. See docs/faults.md.
+torture: ## Inject FAULTS faults from SEED under load, and check the ledger. See docs/internals/faults.md.
 	@scripts/install-packages test
 	@TORTURE_SEED=$(SEED) TORTURE_FAULTS=$(FAULTS) scripts/go-test -v -timeout 0 -run TestPromisesHoldUnderFaults ./test/torture
 
 simulate: FAULTS = 2000000
-simulate: ## Inject FAULTS faults from SEED into simulated executors, or show one WORLD. See docs/simulation.md.
+simulate: ## Inject FAULTS faults from SEED into simulated executors, or show one WORLD. See docs/internals/simulation.md.
 	@go run ./services/executor/internal/sim/simulate -seed $(SEED) -faults $(FAULTS) $(if $(WORLD),-world $(WORLD))
 
 lint: bin/tools/golangci-lint check-generated ## Run the linters and type checkers.

@@ -1,10 +1,10 @@
-# Postgres and the services as containers, behind one port on loopback. docs/operations.md explains it.
+# Postgres and the services as containers, behind one port on loopback. docs/guides/operations.md explains it.
 #
 #   docker compose up -d
 #   docker compose exec executor indenture admin-key
 #
 # The profiles are nats, validators and monitoring: list yours in .env, as COMPOSE_PROFILES.
-# docs/backup.md explains the service backup.
+# docs/guides/backup.md explains the service backup.
 
 x-indenture: &indenture
   image: ${INDENTURE_IMAGE:-indenture.local/indenture}

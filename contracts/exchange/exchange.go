@@ -1,5 +1,5 @@
 // Package exchange is the contract for a price-time limit order book on deposits of the contract
-// token. It has no special rights. docs/exchange.md lists its keys.
+// token. It has no special rights. docs/reference/exchange.md lists its keys.
 package exchange
 
 import (

@@ -1,4 +1,4 @@
-# docs/operations.md says what to do about each alert. Validators export the executor's metrics too,
+# docs/guides/operations.md says what to do about each alert. Validators export the executor's metrics too,
 # under service="validator".
 groups:
   - name: indenture

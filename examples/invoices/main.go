@@ -1,4 +1,5 @@
-// Invoices in a collection, with a find and a migration. docs/collections.md and docs/migrations.md walk through it.
+// Invoices in a collection, with a find and a migration.
+// docs/guides/collections.md and docs/guides/migrations.md walk through it.
 package main
 
 import (

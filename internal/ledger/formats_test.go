@@ -17,7 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
-// These tests spell each format out as docs/formats.md does. Ledgers hold these bytes, so a change
+// These tests spell each format out as docs/reference/formats.md does. Ledgers hold these bytes, so a change
 // that fails here needs a new format version, never a new expectation.
 
 // The first test key of RFC 8032, and the id of the ledger that it would sign.

@@ -1,5 +1,5 @@
 // Package ledger defines what is hashed, signed and stored: transactions, receipts, blocks, the
-// Merkle log and the records of the built-in contracts. It does no I/O. docs/formats.md describes
+// Merkle log and the records of the built-in contracts. It does no I/O. docs/reference/formats.md describes
 // the same bytes for readers in other languages.
 package ledger
 

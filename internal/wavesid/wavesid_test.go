@@ -62,7 +62,7 @@ func TestSymbolsMapBack(t *testing.T) {
 }
 
 // Contracts store these, so no release may spell them otherwise. They were computed apart from this
-// package, as docs/formats.md describes them.
+// package, as docs/reference/formats.md describes them.
 func TestTheSpellingIsFixed(t *testing.T) {
 	got := strings.Join([]string{
 		Address.Of("alice"), PublicKey.Of("alice"), Contract.Of("shop"), Group.Of("deal"), Asset("EUR"),

@@ -148,7 +148,7 @@ func p256Keys(term *terminal) {
 	term.fails("Ed25519", "validators add paul2 paul.pem")
 }
 
-// keyInAnHSM runs the program that docs/keys.md shows.
+// keyInAnHSM runs the program that docs/guides/keys.md shows.
 func keyInAnHSM(term *terminal) {
 	needs.Program(term, "softhsm2-util")
 	needs.Program(term, "pkcs11-tool")
@@ -169,7 +169,7 @@ func keyInAnHSM(term *terminal) {
 			term.Fatalf("%s: %v\n%s", line, err, printed)
 		}
 	}
-	_, script, _ := strings.Cut(term.read(filepath.Join(needs.Root(term), "docs", "keys.md")), "#!/bin/sh")
+	_, script, _ := strings.Cut(term.read(filepath.Join(needs.Root(term), "docs/guides/keys.md")), "#!/bin/sh")
 	script, _, _ = strings.Cut(script, "```")
 	key := "command:./" + term.write("hsm", "#!/bin/sh"+script)
 

@@ -102,7 +102,7 @@ func awaitOK(t *testing.T, client *stacktest.Client, path string, holds func(*st
 
 func TestCompose(t *testing.T) {
 	p := newProject(t)
-	documented := manualtest.LeftTo(t, "docs/operations.md", "test/compose")
+	documented := manualtest.LeftTo(t, "docs/guides/operations.md", "test/compose")
 	p.Run(t, documented[0])
 	admin := stacktest.NewClient(t, "http://"+p.Address, p.run("docker compose exec -T executor indenture admin-key"))
 	awaitOK(t, admin, "/readyz", nil)
@@ -177,7 +177,7 @@ func TestCompose(t *testing.T) {
 		t.Errorf("the executor holds\n%s", listed)
 	}
 	t.Run("a backup outlives the volumes", func(t *testing.T) {
-		admin, backup := stacktest.NewClient(t, admin.URL, admin.Key), manualtest.LeftTo(t, "docs/backup.md",
+		admin, backup := stacktest.NewClient(t, admin.URL, admin.Key), manualtest.LeftTo(t, "docs/guides/backup.md",
 			"test/compose")
 		p.Run(t, backup[0])
 		p.run(everyProfile + " down --volumes")

@@ -24,7 +24,7 @@ func TestTheFileSuitsOtherMachines(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(manualtest.Text(t, "compose.yaml")), &file); err != nil {
 		t.Fatal(err)
 	}
-	down, _, _ := strings.Cut(manualtest.LeftTo(t, "docs/operations.md", "test/compose")[1].Commands, " down")
+	down, _, _ := strings.Cut(manualtest.LeftTo(t, "docs/guides/operations.md", "test/compose")[1].Commands, " down")
 	for name, service := range file.Services {
 		if strings.Contains(service.Image, "indenture.local") != (service.PullPolicy == "never") {
 			t.Errorf("%s has the image %s and the pull policy %q", name, service.Image, service.PullPolicy)

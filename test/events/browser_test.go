@@ -51,7 +51,7 @@ func TestChromiumResumesThroughNginxAcrossARestart(t *testing.T) {
 	example := must(os.ReadFile(filepath.Join(needs.Root(t), "examples", "feed", "browser.html")))
 	check(t, os.WriteFile(filepath.Join(dir, "example.html"), example, 0o600))
 	check(t, os.WriteFile(filepath.Join(dir, "bare.html"), []byte(barePage), 0o600))
-	manual := must(os.ReadFile(filepath.Join(needs.Root(t), "docs", "events.md")))
+	manual := must(os.ReadFile(filepath.Join(needs.Root(t), "docs/guides/events.md")))
 	documented := string(regexp.MustCompile("(?s)```nginx\n(.*?)```").FindSubmatch(manual)[1])
 	documented = strings.ReplaceAll(documented, "access_log off;", "") // the log shows when a page has tried
 	const plain = "server { listen %s; location / { proxy_pass %s; } }"

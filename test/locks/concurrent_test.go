@@ -57,7 +57,7 @@ type (
 	lockState struct{ value, lockValue string }
 )
 
-// answer is the table of docs/two-phase-commit.md, for one account.
+// answer is the table of docs/guides/two-phase-commit.md, for one account.
 func (s lockState) answer(c call) (string, lockState) {
 	switch {
 	case c.operation == "show" && s == lockState{}:

@@ -37,7 +37,7 @@ func TestThePagesRunAsWritten(t *testing.T) {
 	path := manualtest.WithDocker(t, fmt.Sprintf(buildOnStandIns, testimage.Python(t), testimage.Node(t), tools))
 	for _, page := range pages(t) {
 		blocks := manualtest.Blocks(t, page)
-		if filepath.Dir(page) != "docs" || len(blocks) == 0 {
+		if !strings.HasPrefix(page, "docs/") || len(blocks) == 0 {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {

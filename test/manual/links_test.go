@@ -1,6 +1,7 @@
 package manual
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -24,15 +25,20 @@ var (
 
 func pages(t *testing.T) []string {
 	names := []string{"README.md", "CONTRIBUTING.md"}
-	paths, _ := filepath.Glob(filepath.Join(needs.Root(t), "docs", "*.md"))
-	for _, path := range paths {
-		names = append(names, filepath.Join("docs", filepath.Base(path)))
+	err := fs.WalkDir(os.DirFS(needs.Root(t)), "docs", func(name string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(name, ".md") {
+			names = append(names, name)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
 	}
 	return names
 }
 
 func TestEveryLinkLeadsSomewhere(t *testing.T) {
-	for _, page := range pages(t) {
+	for _, page := range append(pages(t), "CHANGELOG.md", "examples/README.md") {
 		for _, link := range localLink.FindAllStringSubmatch(code.ReplaceAllString(manualtest.Text(t, page), ""), -1) {
 			target := page
 			if link[1] != "" {
@@ -44,7 +50,7 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 				t.Errorf("%s links to %s#%s, which is no heading", page, target, link[2])
 			}
 		}
-		if filepath.Dir(page) == "docs" && !strings.Contains(manualtest.Text(t, "README.md"), "("+page+")") {
+		if strings.HasPrefix(page, "docs/") && !strings.Contains(manualtest.Text(t, "README.md"), "("+page+")") {
 			t.Errorf("the README does not list %s", page)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 func TestSeparateServicesStartAsWritten(t *testing.T) {
 	t.Parallel()
 	needs.Docker(t)
-	block := manualtest.LeftTo(t, "docs/operations.md", "test/manual")[0]
+	block := manualtest.LeftTo(t, "docs/guides/operations.md", "test/manual")[0]
 	terminal := manualtest.Terminal{Dir: t.TempDir(), Env: append(stacktest.Environment(t), "DATABASE="+pgtest.URL(t))}
 	for i, service := range []string{"gateway", "registry", "executor", "events", "copier"} {
 		address := testport.Address(t)

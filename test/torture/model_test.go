@@ -195,7 +195,7 @@ type lockArgs struct {
 	Value string `json:"value"`
 }
 
-// lockRules are those of docs/two-phase-commit.md, for one sender.
+// lockRules are those of docs/guides/two-phase-commit.md, for one sender.
 var lockRules = indenture.Contract{Actions: indenture.Handlers{
 	"set": indenture.Typed(func(c *indenture.Call, args lockArgs) error {
 		if c.Get("held:"+args.Key, nil) {

@@ -1,4 +1,4 @@
-# docs/kubernetes.md explains how to install. The chart makes no key and no database.
+# docs/guides/kubernetes.md explains how to install. The chart makes no key and no database.
 
 # The image that the Dockerfile builds, as REPOSITORY:TAG or REPOSITORY@DIGEST. Required.
 image: ""
@@ -36,7 +36,7 @@ contracts:
 ledger:
   enabled: true
 
-# Each service's settings are variables from docs/settings.md, such as INDENTURE_MAX_ATTEMPTS: "5".
+# Each service's settings are variables from docs/reference/settings.md, such as INDENTURE_MAX_ATTEMPTS: "5".
 gateway:
   replicas: 2
   resources: {requests: {cpu: 100m, memory: 64Mi}}

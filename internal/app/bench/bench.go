@@ -1,5 +1,5 @@
 // Package bench measures a ledger against pgbench on the same machine, in the same run. It starts
-// `indenture dev` in a folder of its own and uses only the public API. docs/performance.md gives
+// `indenture dev` in a folder of its own and uses only the public API. docs/internals/performance.md gives
 // the method.
 package bench
 

@@ -13,10 +13,10 @@ import (
 
 //go:generate go test -run TestTheSettingsPageListsEverySetting . -update
 
-var update = flag.Bool("update", false, "rewrite the tables of docs/settings.md")
+var update = flag.Bool("update", false, "rewrite the tables of docs/reference/settings.md")
 
 const (
-	settingsPage = "../../../docs/settings.md"
+	settingsPage = "../../../docs/reference/settings.md"
 	tablesBegin  = "<!-- `make generate` writes from here -->\n"
 	tablesEnd    = "<!-- to here -->\n"
 )
@@ -32,7 +32,7 @@ func TestTheSettingsPageListsEverySetting(t *testing.T) {
 	if *update {
 		err = os.WriteFile(settingsPage, []byte(before+tablesBegin+tables+tablesEnd+after), 0o644)
 	} else if listed != tables {
-		t.Error("docs/settings.md is stale: run `make generate`")
+		t.Error("docs/reference/settings.md is stale: run `make generate`")
 	}
 	if err != nil {
 		t.Fatal(err)

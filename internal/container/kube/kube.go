@@ -1,7 +1,7 @@
 // Package kube is a client of the Kubernetes API, for the few requests that running contracts takes.
 //
 // It does without client-go, whose imports alone cost every process of this program memory at its start,
-// whether it runs on Kubernetes or not. docs/kubernetes.md has the figures.
+// whether it runs on Kubernetes or not. docs/guides/kubernetes.md has the figures.
 package kube
 
 import (

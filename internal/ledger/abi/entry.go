@@ -14,7 +14,7 @@ import (
 )
 
 // An index entry is a key of ledger.IndexContract that sorts as its record does. The state is read only forwards, so
-// a record has one entry for each direction. docs/formats.md gives the bytes.
+// a record has one entry for each direction. docs/reference/formats.md gives the bytes.
 
 const orderedDigits = "-0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 

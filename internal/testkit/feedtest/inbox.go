@@ -27,7 +27,7 @@ type Inbox struct {
 func (in *Inbox) Add(m consumer.Message) {
 	in.mutex.Lock()
 	defer in.mutex.Unlock()
-	// This is the rule that docs/events.md gives for dropping repeats by the cursor.
+	// This is the rule that docs/guides/events.md gives for dropping repeats by the cursor.
 	parts := strings.Split(m.Cursor, "-")
 	place, committed := []int64{number(parts[2]), number(parts[3])}, number(parts[4])
 	switch {

@@ -18,7 +18,7 @@ const (
 	claimGrace = 10 * time.Second
 )
 
-// Alert is one thing that an owner should know. docs/copier.md explains each code.
+// Alert is one thing that an owner should know. docs/guides/copier.md explains each code.
 type Alert struct {
 	Code   string `json:"code"`
 	Market string `json:"market,omitzero"`

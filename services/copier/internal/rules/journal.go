@@ -43,7 +43,7 @@ func (k Kind) ownersOwn() bool { return k == KindFlatten || k == KindStopLoss }
 // OfFill reports whether a record is that of a fill of the leader's.
 func (k Kind) OfFill() bool { return k == KindEntry || k == KindExit || k == KindFlip }
 
-// The reasons why a fill was not copied in full, or a position shrank. docs/copier.md explains each.
+// The reasons why a fill was not copied in full, or a position shrank. docs/guides/copier.md explains each.
 const (
 	ReasonBelowMinimum      = "below_minimum"
 	ReasonCausedByCopy      = "caused_by_copy"

@@ -54,7 +54,7 @@ func (r *Reads) InRange(key ledger.Key) bool {
 var digestBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Digest is the receipt's commitment to the reads. It does not depend on their order, and leaves out
-// the keys of the contracts in without. docs/formats.md gives the bytes.
+// the keys of the contracts in without. docs/reference/formats.md gives the bytes.
 func (r *Reads) Digest(without ...string) ledger.Hash {
 	buffer := digestBuffers.Get().(*[]byte)
 	defer digestBuffers.Put(buffer)

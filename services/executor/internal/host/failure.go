@@ -10,7 +10,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
-// The codes of the host's own failures. docs/runtime.md explains each.
+// The codes of the host's own failures. docs/reference/runtime.md explains each.
 const (
 	codeTooManyContainers = "too_many_containers"
 	codeStartFailed       = "start_failed"

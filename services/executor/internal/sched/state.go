@@ -35,7 +35,7 @@ type Transition struct {
 	When     string
 }
 
-// Transitions are all that there are. A test holds the diagram in docs/architecture.md to them.
+// Transitions are all that there are. A test holds the diagram in docs/internals/architecture.md to them.
 var Transitions = []Transition{
 	{Offered, Queued, "there is room"},
 	{Queued, Running, "a batch takes it"},

@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheManualsDiagramIsTheTableOfTransitions(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/architecture.md")
+	page, err := os.ReadFile("../../../../docs/internals/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -18,7 +18,7 @@ func TestTheManualsDiagramIsTheTableOfTransitions(t *testing.T) {
 	}
 	diagram += "```\n"
 	if !strings.Contains(strings.ReplaceAll(string(page), "\r", ""), diagram) {
-		t.Errorf("docs/architecture.md should have this diagram:\n%s", diagram)
+		t.Errorf("docs/internals/architecture.md should have this diagram:\n%s", diagram)
 	}
 }
 

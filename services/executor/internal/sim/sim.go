@@ -1,5 +1,5 @@
 // Package sim runs the executor's real code in small simulated worlds, injects faults from a seed,
-// and checks the ledger's promises. docs/simulation.md says what is real and what is checked.
+// and checks the ledger's promises. docs/internals/simulation.md says what is real and what is checked.
 //
 // A world runs on one thread and takes every choice from its own random numbers, so a seed repeats
 // exactly. Nothing in it may read the real clock, start a real goroutine or depend on a map's order.

@@ -1,5 +1,5 @@
 // Package locks is the built-in contract sys.locks: keys that are changed in two phases, one at a
-// time or many under a global id. docs/two-phase-commit.md gives its rules.
+// time or many under a global id. docs/guides/two-phase-commit.md gives its rules.
 package locks
 
 import (

@@ -1,5 +1,5 @@
 // Package frame packs a few transactions and their receipts into one small value, and gives their bytes back
-// exactly, whatever they are. docs/formats.md describes the format, which later releases must go on reading.
+// exactly, whatever they are. docs/reference/formats.md describes the format, which later releases must go on reading.
 //
 // Random bytes do not compress, and spelled in base64 or hexadecimal they spoil the compression of the rest. So
 // a frame has two sections: such bytes, decoded, and the compressed text that is left.

@@ -90,7 +90,7 @@ type Exit struct {
 	OutOfMemory bool
 }
 
-// The codes of failed starts that any runtime may have. docs/runtime.md explains each.
+// The codes of failed starts that any runtime may have. docs/reference/runtime.md explains each.
 const (
 	CodeImageNotFound       = "image_not_found"
 	CodeHashMismatch        = "image_hash_mismatch"

@@ -1,4 +1,4 @@
-// Simulate runs the simulator. See docs/simulation.md.
+// Simulate runs the simulator. See docs/internals/simulation.md.
 package main
 
 import (

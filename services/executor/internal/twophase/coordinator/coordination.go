@@ -1,5 +1,5 @@
 // Package coordinator makes one change happen in several systems or in none, by two-phase commit.
-// docs/two-phase-commit.md gives its promises and the participant protocol.
+// docs/guides/two-phase-commit.md gives its promises and the participant protocol.
 package coordinator
 
 import (

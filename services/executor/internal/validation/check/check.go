@@ -1,5 +1,5 @@
 // Package check is the one place that decides whether a block is right. Validators, replicas,
-// verify and import all use it. docs/validators.md says what it can and cannot know.
+// verify and import all use it. docs/concepts/validators.md says what it can and cannot know.
 package check
 
 import (

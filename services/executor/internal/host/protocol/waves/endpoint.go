@@ -1,5 +1,6 @@
 // Package waves is the contract protocol of Waves Enterprise 1.14: gRPC, with one stream that carries calls
-// to the contract, and unary methods for its reads and results. docs/waves.md lists how it differs from that node.
+// to the contract, and unary methods for its reads and results.
+// docs/guides/waves.md lists how it differs from that node.
 //
 // Contracts put the text of an error into their own refusals, which are hashed. So the answers here,
 // with their wording, are part of the rules.
