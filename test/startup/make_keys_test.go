@@ -2,6 +2,7 @@ package startup
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,9 +14,11 @@ import (
 func TestKeysThatWereMadeBeforehandBeginALedgerOnlyWhenTold(t *testing.T) {
 	t.Parallel()
 	s, folder := stacktest.Empty(t), t.TempDir()
-	s.MustRun("make-keys", folder)
-	if output, err := s.Command("make-keys", folder).CombinedOutput(); err == nil {
-		t.Errorf("a folder of keys was filled again: %s", output)
+	for _, isNew := range []bool{true, false} {
+		output, err := exec.Command(stacktest.Binary(t), "make-keys", folder).CombinedOutput()
+		if isNew != (err == nil) {
+			t.Fatalf("the folder is new: %t; got %v: %s", isNew, err, output)
+		}
 	}
 	read := func(name string) string {
 		content, err := os.ReadFile(filepath.Join(folder, name))
