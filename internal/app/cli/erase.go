@@ -19,7 +19,7 @@ const erasurePause = 100 * time.Millisecond
 
 // EraseCmd erases sealed parts.
 type EraseCmd struct {
-	Contract    string `arg:"" help:"A contract that you own."`
+	Contract    string `arg:"" help:"A contract that you own, or with --for, whose owner you control."`
 	Key         string `arg:"" optional:"" help:"The key whose past values go, with what carried them."`
 	Transaction string `placeholder:"ID" help:"In place of a key: one transaction's sealed args, events and results."`
 	DryRun      bool   `help:"Only list what would go, as far as you may see it."`
@@ -63,6 +63,9 @@ func (c *EraseCmd) erase(
 	}
 	result, err := s.send(ctx, sending{sign: exists && target.Policy != ledger.PolicyAny},
 		system.Erasures("request", request))
+	if hasCode(err, "not_owner") {
+		note("if you control its owner, --for %s proposes this", target.Owner)
+	}
 	if err != nil {
 		return err
 	}

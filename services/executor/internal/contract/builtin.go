@@ -22,6 +22,9 @@ type Builtin struct {
 	// Carries, if set, returns the actions inside a call's args, and who would send them. The call is private if
 	// any of them is.
 	Carries func(action string, args jsonx.Raw) (sender string, actions []ledger.Action)
+	// Concerns, if set, names the contract whose sealed data a private action's args tell of. A transaction that
+	// carries the action is then sealed by that contract too.
+	Concerns func(args jsonx.Raw) string
 }
 
 // Handler runs one action. It refuses by returning a *ledger.Error; any other error is taken for

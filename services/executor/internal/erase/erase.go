@@ -93,11 +93,9 @@ func (e Eraser) serve(ctx context.Context, id ledger.Hash) error {
 	}
 	last := ledger.PurgeArgs{Erasure: id, Done: true}
 	if request.Key != "" {
-		own, err := p.request(ctx, &erasure)
-		if err != nil {
+		if last.Transactions, err = p.request(ctx, &erasure); err != nil {
 			return err
 		}
-		last.Transactions = []ledger.Purge{own}
 	}
 	return purge(last)
 }

@@ -115,18 +115,26 @@ func (p *plan) key(ctx context.Context, name string) error {
 	return take(*newest)
 }
 
-// request returns the purge of an erasure's own request, whose args name the key.
-func (p *plan) request(ctx context.Context, erasure *system.Erasure) (ledger.Purge, error) {
+// request returns the purges of an erasure's own request, whose args name the key, and of the proposals that made it.
+func (p *plan) request(ctx context.Context, erasure *system.Erasure) (purges []ledger.Purge, _ error) {
 	tx, err := p.open(ctx, erasure.Transaction)
 	if err != nil {
-		return ledger.Purge{}, err
+		return nil, err
 	}
-	explicit := tx.receipt.Actions[erasure.Place].Depth == 0
+	byOwner := erasure.Requester != erasure.Contract
 	tx.mark(func(part *ledger.Part) bool {
 		return part.Kind == ledger.PartArgs && part.Action == erasure.Place ||
-			part.Kind == ledger.PartTransaction && explicit
+			part.Kind == ledger.PartTransaction && byOwner
 	})
-	return tx.purge(), nil
+	if byOwner && tx.receipt.Actions[erasure.Place].Depth > 0 {
+		err = p.markProposals(ctx, tx)
+	}
+	for _, position := range slices.Sorted(maps.Keys(p.marked)) {
+		if marked := p.marked[position]; len(marked.numbers) > 0 {
+			purges = append(purges, marked.purge())
+		}
+	}
+	return purges, err
 }
 
 // transaction erases what one transaction was told and has said, and none of the values that it wrote.

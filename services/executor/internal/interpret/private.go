@@ -135,10 +135,32 @@ func (j judge) anyPrivate(ctx context.Context, sender string, actions []ledger.A
 		}
 		if private && j.attempt != nil {
 			j.attempt.touch(callee.Name)
+			if err := j.touchConcerned(ctx, callee, action, depth); err != nil {
+				return true, err
+			}
 		}
 		found = found || private
 	}
 	return found, nil
+}
+
+// touchConcerned is for an action that is only carried. One that runs says so in its effects.
+func (j judge) touchConcerned(ctx context.Context, callee *loaded, action *ledger.Action, depth int) error {
+	if depth == 0 || callee.builtin == nil || callee.builtin.Concerns == nil {
+		return nil
+	}
+	name := callee.builtin.Concerns(action.Args)
+	if ledger.CheckName(name) != nil {
+		return nil
+	}
+	concerned, err := j.in.load(ctx, name, j.request, j.rules, j.get, j.peek)
+	if _, unknown := errors.AsType[*ledger.Error](err); unknown {
+		return nil
+	}
+	if err == nil && concerned.Confidential {
+		j.attempt.touch(name)
+	}
+	return err
 }
 
 func (j judge) carriesPrivate(ctx context.Context, callee *loaded, action *ledger.Action, depth int) (bool, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
@@ -19,10 +20,20 @@ var abi []byte
 
 // New returns the contract.
 func New() *contract.Builtin {
-	return &contract.Builtin{Name: ledger.ErasureContract, ABI: abi, Actions: map[string]contract.Handler{
-		"request":          contract.Typed(request),
-		ledger.PurgeAction: contract.Typed(purge),
-	}}
+	return &contract.Builtin{
+		Name: ledger.ErasureContract, ABI: abi, Concerns: concerned,
+		Actions: map[string]contract.Handler{
+			"request":          contract.Typed(request),
+			ledger.PurgeAction: contract.Typed(purge),
+		},
+	}
+}
+
+// concerned lets an erasure take its key's name out of the proposal that asked for it.
+func concerned(args jsonx.Raw) string {
+	var request system.ErasureRequest
+	_ = jsonx.Unmarshal(args, &request) // the proposal refuses args that do not fit
+	return request.Contract
 }
 
 func request(c *contract.Context, args system.ErasureRequest) error {
@@ -101,7 +112,7 @@ func purge(c *contract.Context, args ledger.PurgeArgs) error {
 			return err
 		}
 	}
-	// The last purge names only the request.
+	// The last purge names only the request, and the proposals that led to it.
 	if erasure.Done = args.Done; !args.Done {
 		erasure.Purged += len(args.Transactions)
 	}
