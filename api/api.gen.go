@@ -4067,7 +4067,7 @@ type ListProposalsParams struct {
 	// Account Only this account's.
 	Account *string `form:"account,omitempty" json:"account,omitempty"`
 
-	// Approver Only those that this account was asked to approve.
+	// Approver Only those that this account was asked to approve. With the caller's own name, also those that ask an account which it controls.
 	Approver *string `form:"approver,omitempty" json:"approver,omitempty"`
 
 	// Status `open`, `executed`, `cancelled`, `expired` or `superseded`.

@@ -35,7 +35,7 @@ paths:
         An inbox is `?approver=NAME&status=open`. A page may be short or empty although `next` is set.
       parameters:
         - {name: account, in: query, description: Only this account's., schema: {type: string}}
-        - {name: approver, in: query, description: Only those that this account was asked to approve., schema: {type: string}}
+        - {name: approver, in: query, description: "Only those that this account was asked to approve. With the caller's own name, also those that ask an account which it controls.", schema: {type: string}}
         - {name: status, in: query, description: "`open`, `executed`, `cancelled`, `expired` or `superseded`.", schema: {type: string}}
         - $ref: "#/components/parameters/Cursor"
         - $ref: "#/components/parameters/Limit"

@@ -32,6 +32,7 @@ func TestCommands(t *testing.T) {
 		{"empty values", emptyValues}, {"numbers", numbers}, {"accounts", accounts}, {"groups", groups},
 		{"shared control", sharedControl}, {"organisations", organisations}, {"limited keys", limitedKeys},
 		{"a private proposal", privateProposal}, {"P-256 keys", p256Keys}, {"a key in an HSM", keyInAnHSM},
+		{"an erasure by proposal", erasureByProposal},
 		{"deploy a Go package", deployGo}, {"deploy a Dockerfile", deployDockerfile},
 		{"folders that cannot deploy", badFolders},
 		{"private registry", func(term *terminal) { privateRegistry(term, dockerConfig) }},

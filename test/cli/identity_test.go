@@ -42,13 +42,16 @@ func sharedControl(term *terminal) {
 	standin.Create(term.stack.Admin, "shared", `{"abi":1}`)
 	term.run("contract offer shared pact")
 	outer := dan.json("contract accept shared --for pact").field("id")
+	amy.json("proposal list").has("id", outer)
+	term.json("proposal list").has("id", "")
 	amy.fails("--for", "proposal approve "+outer)
 	ben.run("proposal approve " + amy.json("proposal approve "+outer+" --for vault").field("id"))
 	term.json("contract show shared").has("owner", "pact")
 	dan.fails("--for pact", "contract update shared --signed-only")
 	inner := amy.json("contract update shared --signed-only --for pact").has("account", "vault").field("id")
-	ben.json("proposal approve "+inner).has("status", "executed")
-	dan.json("proposal approve "+dan.json("proposal list").field("id")).has("status", "executed")
+	outer = ben.json("proposal approve "+inner).has("status", "executed", "outer.0.status", "open").field("outer.0.id")
+	dan.json("proposal list").has("id", outer)
+	dan.json("proposal approve "+outer).has("status", "executed")
 	term.json("contract show shared").has("version", "2", "signed_only", "true")
 
 	freed := amy.json("account end-control vault --for vault")
@@ -89,6 +92,31 @@ func privateProposal(term *terminal) {
 			}
 		}
 	}
+}
+
+// The manual has a confidential contract's owner under shared control, and only the owner can erase.
+func erasureByProposal(term *terminal) {
+	const key = "contact:wilhelmina"
+	ida, jon, kim := term.account("ida"), term.account("jon"), term.account("kim", "--role", "auditor")
+	term.run("account create desk --controller ida,jon --threshold 2 --role contract_developer")
+	term.run("account create board --controller desk --threshold 1 --role contract_developer")
+	for _, owner := range []string{"desk", "board"} {
+		name := "crm-" + owner
+		standin.Create(term.stack.Admin, name, `{"abi":1,"private":true}`)
+		term.run("contract offer " + name + " " + owner)
+		jon.run("proposal approve " + ida.json("contract accept "+name+" --for "+owner).field("id"))
+
+		id := ida.json("erase "+name+" "+key+" --for "+owner).has("private", "true").field("id")
+		jon.run("proposal show " + id).says(key)
+		block := jon.json("proposal approve "+id).has("status", "executed").field("block_num")
+		term.run("events --event erasure_done --limit 1 --from-block " + block)
+		for _, command := range []string{"proposal show " + id, "transactions", "state sys.proposals"} {
+			if seen := kim.json(command).stdout; strings.Contains(seen, key) {
+				term.Errorf("after an erasure for %s, indenture %s shows %s", owner, command, seen)
+			}
+		}
+	}
+	ida.fails("--for desk", "erase crm-desk "+key)
 }
 
 func organisations(term *terminal) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/replaying"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -112,12 +113,19 @@ func (c *ContractProgressCmd) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		var record ledger.Contract
+		if _, err := s.Ledger.State(ctx, ledger.ContractKey(c.Name), &record); err != nil {
+			return err
+		}
 		return c.Print(shown, func(w io.Writer) {
 			for _, task := range shown.Finished {
 				printRow(w, "finished", describeTask(task))
 			}
 			for _, task := range shown.Tasks {
 				printRow(w, "to do", describeTask(task))
+			}
+			if record.Confidential && len(shown.Finished)+len(shown.Tasks) > 0 {
+				printRow(w, "sealed", "records that are sealed are not counted")
 			}
 			if shown.Held != nil {
 				printRow(w, "held", shown.Held.Reason+": "+shown.Held.Detail)

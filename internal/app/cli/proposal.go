@@ -32,7 +32,7 @@ type ProposalCmd struct {
 // ProposalListCmd lists proposals.
 type ProposalListCmd struct {
 	Account    string `help:"Those of this account."`
-	Approver   string `help:"Those that this account is asked to approve. Default: you, unless --account is given."`
+	Approver   string `help:"Those that this account is asked to approve. Default: you and the accounts that you control, unless --account is given."`
 	Status     string `default:"open" enum:"open,executed,cancelled,expired,superseded,all" help:"One of ${enum}."`
 	Listing    `embed:""`
 	Connection `embed:""`

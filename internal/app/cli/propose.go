@@ -17,7 +17,7 @@ import (
 
 // proposable lists the commands that only send a transaction, and so can propose it instead.
 var proposable = []string{
-	"call", "deploy", "schedule cancel", "validators add", "validators remove",
+	"call", "deploy", "erase", "schedule cancel", "validators add", "validators remove",
 	"contract create", "contract update", "contract disable", "contract enable", "contract offer", "contract accept",
 	"account create", "account add-key", "account rotate-key", "account revoke-key", "account grant", "account revoke",
 	"account set-data", "account delete-data", "account control", "account end-control", "account resign",
@@ -43,6 +43,8 @@ func checkFor(command *kong.Context) error {
 // the outcome that the command was waiting for.
 type proposed struct {
 	system.Proposal
+	// Outer are the proposals that it has made, approved or otherwise changed by running, the outermost last.
+	Outer []system.Proposal `json:"outer,omitempty"`
 	// APIKey is one that the actions would add.
 	APIKey        string      `json:"api_key,omitzero"`
 	TransactionID ledger.Hash `json:"transaction_id"`
@@ -57,6 +59,10 @@ func (p *proposed) print(output Output) error {
 		printRow(w, "account", p.Account)
 		printRow(w, "status", p.Status)
 		printRow(w, "approvals", fmt.Sprintf("%d of %d", len(p.Approvals), p.Control.Threshold))
+		for _, outer := range p.Outer {
+			printRow(w, "outer", fmt.Sprintf("%s of %s is %s, with %d of %d", outer.ID, outer.Account, outer.Status,
+				len(outer.Approvals), outer.Control.Threshold))
+		}
 		if p.APIKey != "" {
 			printRow(w, "API key", p.APIKey+" (it works once the proposal has run)")
 		}
@@ -112,6 +118,16 @@ func (s *Session) sendProposal(ctx context.Context, how sending, action ledger.A
 	made := &proposed{TransactionID: result.ID, BlockNum: result.BlockNum}
 	if err := jsonx.Unmarshal(result.Result, &made.Proposal); err != nil {
 		return err
+	}
+	for _, ran := range result.Actions[1:] {
+		if ran.Receiver != ledger.ProposalsContract || jsonx.IsNull(ran.Result) {
+			continue
+		}
+		var outer system.Proposal
+		if err := jsonx.Unmarshal(ran.Result, &outer); err != nil {
+			return err
+		}
+		made.Outer = append(made.Outer, outer)
 	}
 	return made
 }

@@ -2,12 +2,16 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 )
+
+// maxListedArgs has room for a transfer with a long memo.
+const maxListedArgs = 1500
 
 // StatementCmd lists what one account sent and received.
 type StatementCmd struct {
@@ -37,8 +41,19 @@ func actionsOfParty(receipt *ledger.Receipt, account string) string {
 			slices.ContainsFunc(action.Events, func(event ledger.Event) bool { return event.Audience.Has(account) })
 		// A notification repeats the action before it.
 		if concerned && (action.Receiver == action.Code || len(lines) == 0) {
-			lines = append(lines, traceText(action))
+			lines = append(lines, briefText(action))
 		}
 	}
+	if len(lines) == 0 && len(receipt.Actions) > 0 { // only a value that it wrote is for the account
+		return briefText(receipt.Actions[0])
+	}
 	return strings.Join(lines, "; ")
+}
+
+// briefText keeps such args as a whole ABI out of a table.
+func briefText(action ledger.Trace) string {
+	if len(action.Args) > maxListedArgs {
+		action.Args = fmt.Appendf(nil, "(%d bytes of args)", len(action.Args))
+	}
+	return traceText(action)
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/url"
 	"time"
@@ -93,12 +94,19 @@ func printEffects(w io.Writer, result ledger.Result) {
 				sealedText(event.Args, namesOf(event.Audience), action.Erased))
 		}
 	}
+	indexed := 0
 	for _, write := range result.Writes {
-		if jsonx.IsNull(write.Value) && !write.Erased {
+		switch {
+		case write.Contract == ledger.IndexContract: // its keys mean nothing to a person
+			indexed++
+		case jsonx.IsNull(write.Value) && !write.Erased:
 			printRow(w, "delete", write.String()+sealedFor(namesOf(write.Audience)))
-		} else {
+		default:
 			printRow(w, "write", write.String()+" = "+sealedText(write.Value, namesOf(write.Audience), write.Erased))
 		}
+	}
+	if indexed > 0 {
+		printRow(w, "index", fmt.Sprintf("%d entries changed", indexed))
 	}
 	if !jsonx.IsNull(result.Result) {
 		var audience ledger.Audience

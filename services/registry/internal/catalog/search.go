@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -33,6 +34,8 @@ type Search struct {
 	// Has holds what the record must have, by the fields of search_terms: owner, member, policy,
 	// disabled, organisation, controller, account and status. An empty value selects all.
 	Has map[string]string
+	// Controllers, if there are any, include one of the record's.
+	Controllers []string
 	// Role is held by the account at the time Now.
 	Role  string
 	Now   time.Time
@@ -53,17 +56,20 @@ const (
 		SELECT FROM jsonb_array_elements(nullif(record -> 'roles', 'null')) AS held
 		WHERE held ->> 'role' = @role AND coalesce((held ->> 'until')::timestamptz > @now, true))))`
 	hasTerms = `search_terms(kind, name, record) @> @terms`
+	// No index would answer this if it stood in every query, behind an OR.
+	hasOneOf = ` AND search_terms(kind, name, record) && @one_of`
 
 	// No estimate may turn a bounded read into a scan of the table.
 	keepToIndexes = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_sort', 'off', true),
 		set_config('jit', 'off', true)`
-	namesByTerms = `SELECT name, ` + passes + ` FROM records WHERE ` + hasTerms + ` LIMIT @most`
+	namesByTerms = `SELECT name, ` + passes + ` FROM records WHERE ` + hasTerms + `%s LIMIT @most`
 	// The subquery's limit keeps the filter outside, where it is asked only of the rows that are fetched.
 	inOrder = `
-		SELECT name, record, block_num FROM records WHERE kind = @kind AND name > @after ORDER BY name LIMIT @most`
+		SELECT kind, name, record, block_num FROM records
+		WHERE kind = @kind AND name > @after ORDER BY name LIMIT @most`
 	passingInOrder = `
 		SELECT name, record, block_num FROM (` + inOrder + `) AS examined
-		WHERE ` + passes + ` AND (cardinality(@terms::text[]) = 0 OR search_terms(@kind, name, record) @> @terms)
+		WHERE ` + passes + ` AND (cardinality(@terms::text[]) = 0 OR ` + hasTerms + `)%s
 		ORDER BY name LIMIT @wanted`
 	lastExamined = `
 		SELECT name FROM records WHERE kind = @kind AND name > @after ORDER BY name OFFSET @most - 1 LIMIT 1`
@@ -124,9 +130,14 @@ func (s Search) run(ctx context.Context, tx pgx.Tx) (page httpx.Page[Record], _ 
 		"kind": s.Kind, "text": s.Text, "role": s.Role, "now": s.Now, "after": s.After, "terms": terms,
 		"most": maxExamined + 1, "wanted": s.Limit + 1,
 	}
-	query := passingInOrder
-	if len(terms) > 0 {
-		names, rare, err := s.fromIndex(ctx, tx, args)
+	also, oneOf := "", make([]string, len(s.Controllers))
+	for i, name := range s.Controllers {
+		also, oneOf[i] = hasOneOf, s.term("controller", name)
+	}
+	args["one_of"] = oneOf
+	query, indexed := fmt.Sprintf(passingInOrder, also), len(terms)+len(oneOf) > 0
+	if indexed {
+		names, rare, err := s.fromIndex(ctx, tx, fmt.Sprintf(namesByTerms, also), args)
 		if err != nil {
 			return page, err
 		}
@@ -140,7 +151,7 @@ func (s Search) run(ctx context.Context, tx pgx.Tx) (page httpx.Page[Record], _ 
 		return record, err
 	})
 	page = httpx.NewPage(records, s.Limit, func(record Record) string { return record.Name })
-	if err == nil && page.Next == nil && query == passingInOrder && len(terms)+len(s.Text) > 0 {
+	if err == nil && page.Next == nil && query != byNames && (indexed || s.Text != "") {
 		err = tx.QueryRow(ctx, lastExamined, args).Scan(&page.Next)
 	}
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -150,12 +161,14 @@ func (s Search) run(ctx context.Context, tx pgx.Tx) (page httpx.Page[Record], _ 
 }
 
 // fromIndex returns the names of the page and of the record after it, if few records have the terms.
-func (s Search) fromIndex(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) (names []string, rare bool, _ error) {
+func (s Search) fromIndex(
+	ctx context.Context, tx pgx.Tx, query string, args pgx.NamedArgs,
+) (names []string, rare bool, _ error) {
 	var (
 		name   string
 		passed bool
 	)
-	rows, _ := tx.Query(ctx, namesByTerms, args)
+	rows, _ := tx.Query(ctx, query, args)
 	tag, err := pgx.ForEachRow(rows, []any{&name, &passed}, func() error {
 		if passed && name > s.After {
 			names = append(names, name)
@@ -166,12 +179,14 @@ func (s Search) fromIndex(ctx context.Context, tx pgx.Tx, args pgx.NamedArgs) (n
 	return names[:min(len(names), s.Limit+1)], tag.RowsAffected() <= maxExamined, err
 }
 
+func (s Search) term(field, value string) string { return string(s.Kind) + " " + field + " " + value }
+
 // terms are some of those that search_terms gives every record that passes.
 func (s Search) terms() []string {
 	terms := []string{}
 	add := func(field, value string) {
 		if value != "" {
-			terms = append(terms, string(s.Kind)+" "+field+" "+value)
+			terms = append(terms, s.term(field, value))
 		}
 	}
 	add("role", s.Role)

@@ -66,3 +66,28 @@ func TestSearchesFindAllThatPassesInBoundedPages(t *testing.T) {
 		}
 	}
 }
+
+func TestASearchForSeveralControllersFindsThoseOfEach(t *testing.T) {
+	ctx := t.Context()
+	pool := must(postgres.Open(ctx, pgtest.URL(t), "registry"))
+	defer pool.Close()
+	must(pool.Exec(ctx, `
+		INSERT INTO records SELECT 'proposal', i::text, jsonb_build_object('account', 'fund', 'status', 'open',
+			'control', jsonb_build_object('accounts', ARRAY['half' || i % 2, 'few' || i % 1000])), 1
+		FROM generate_series(1, 3000) AS i`))
+	for controllers, want := range map[string]int{"few1 few2 nobody": 6, "half0 few1 few2": 1503, "nobody": 0} {
+		search, got := Search{Kind: Proposals, Controllers: strings.Fields(controllers), Limit: 400}, 0
+		for page := (httpx.Page[Record]{Next: new("")}); page.Next != nil; got += len(page.Items) {
+			search.After = *page.Next
+			if err := pgx.BeginFunc(ctx, pool, func(tx pgx.Tx) (err error) {
+				page, err = search.run(ctx, tx)
+				return err
+			}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got != want {
+			t.Errorf("%s: got %d proposals, want %d", controllers, got, want)
+		}
+	}
+}

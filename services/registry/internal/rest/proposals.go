@@ -117,8 +117,14 @@ func (s *server) ListProposals(w http.ResponseWriter, r *http.Request, params ap
 		return
 	}
 	query := catalog.Search{Kind: catalog.Proposals, After: httpx.Value(params.Cursor), Has: map[string]string{
-		"account": httpx.Value(params.Account), "controller": httpx.Value(params.Approver), "status": string(status),
+		"account": httpx.Value(params.Account), "status": string(status),
 	}}
+	// A controlled account has no keys, so only its controllers can read its inbox.
+	if caller := auth.From(r.Context()); httpx.Value(params.Approver) == caller.Account && len(caller.Controls) > 0 {
+		query.Controllers = append([]string{caller.Account}, caller.Controls...)
+	} else {
+		query.Has["controller"] = httpx.Value(params.Approver)
+	}
 	viewer := s.newProposalViewer(r.Context())
 	page, err := search(r, s, query, params.Limit, viewer.view)
 	page.Items = slices.DeleteFunc(page.Items, func(view proposalView) bool {
