@@ -6,4 +6,5 @@ import "embed"
 // Sources has a folder for each example.
 //
 //go:embed */abi.json */*.go */*.py */*.js notary
+//go:embed trade-finance/backend trade-finance/report.sql trade-finance/version-2.patch
 var Sources embed.FS

@@ -87,7 +87,14 @@ func Example(name string) (Project, error) {
 	if err != nil {
 		return Project{}, err
 	}
-	return Around(source)
+	project, err := Around(source)
+	entries, _ := fs.ReadDir(source, ".") // Around has read it
+	for _, entry := range entries {
+		if entry.IsDir() {
+			err = errors.Join(err, project.files.add(source, entry.Name(), entry.Name()))
+		}
+	}
+	return project, err
 }
 
 // Around returns a project that has a contract's own files, and all else that they need.
