@@ -68,6 +68,22 @@ groups:
         annotations:
           summary: "The feed at {{ $labels.instance }} is over a minute behind, at block {{ $value }}."
 
+      - alert: IndentureReportsLag
+        expr: >
+          min by (job, instance, service) (indenture_executor_reports_block)
+          < max by (job, instance, service) (indenture_executor_head_block offset 1m)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The reports at {{ $labels.instance }} are over a minute behind, at block {{ $value }}."
+
+      - alert: IndentureReportsFailing
+        expr: sum by (job, instance) (increase(indenture_executor_reports_failures_total[2m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A table for reports at {{ $labels.instance }} cannot be written."
+
       - alert: IndentureScheduleLate
         expr: max by (job) (indenture_executor_schedule_delay_seconds{service="executor"}) > 60
         for: 1m

@@ -44,6 +44,29 @@ tests:
             exp_annotations: {summary: "The keys of an OpenID Connect provider cannot be fetched."}
       - {alertname: IndentureProviderDown, eval_time: 13m}
 
+  - name: reports fall behind, and fail
+    interval: 1m
+    input_series:
+      - {series: 'indenture_executor_head_block{job="indenture", service="executor", instance="a"}', values: 1000+1000x20}
+      - {series: 'indenture_executor_reports_block{job="indenture", service="executor", instance="a", part="history"}', values: 900+1000x20}
+      - {series: 'indenture_executor_reports_block{job="indenture", service="executor", instance="a", part="collections"}', values: 900+1000x3 3900x8 13900+1000x7}
+      - {series: 'indenture_executor_reports_failures_total{job="indenture", service="executor", instance="a", part="collections"}', values: 0x3 60+60x8 540x7}
+    alert_rule_test:
+      - {alertname: IndentureReportsLag, eval_time: 6m}
+      - {alertname: IndentureReportsFailing, eval_time: 6m}
+      - alertname: IndentureReportsLag
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture, service: executor, instance: a}
+            exp_annotations: {summary: "The reports at a are over a minute behind, at block 3900."}
+      - alertname: IndentureReportsFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: indenture, instance: a}
+            exp_annotations: {summary: "A table for reports at a cannot be written."}
+      - {alertname: IndentureReportsLag, eval_time: 16m}
+      - {alertname: IndentureReportsFailing, eval_time: 16m}
+
   - name: missing quorum
     interval: 1m
     input_series:

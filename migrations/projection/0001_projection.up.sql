@@ -30,7 +30,6 @@ CREATE TABLE collections (
     name         text COLLATE "C" NOT NULL,
     view_name    text COLLATE "C" NOT NULL,
     declaration  text    NOT NULL,
-    version      integer NOT NULL,
     migrating    boolean NOT NULL,
     -- The last key that has been copied from the state. It is null until the tables exist.
     filled_up_to text,

@@ -78,7 +78,7 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			return nil
 		})
 		projection, err := reports.Open(ctx, s.config.DatabaseURL, s.config.Node.Reports, ledgerChain, s.store,
-			shares.Usage, env.Log)
+			shares.Usage, env)
 		if err != nil {
 			return err
 		}

@@ -164,7 +164,7 @@ func (v *Validator) serveTerm(ctx context.Context, env service.Env, t *node.Term
 
 	shares := share.New(v.store.Pool.ReadConnections(), env.Metrics)
 	projection, err := reports.Open(ctx, v.config.DatabaseURL, v.config.Node.Reports, followed, v.store, shares.Usage,
-		env.Log)
+		env)
 	if err != nil {
 		return err
 	}

@@ -127,9 +127,16 @@ func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
 	b.want("the version", admin.Get("/v1/contracts/book").Field("version"), 1)
 	b.wantScaled(1)
 
+	const typed = `,"collections":{"records":{"prefix":"r:","fields":{"n":"integer"}}}`
+	const largest = "/v1/collections/book/records?select=n.max()"
+	b.update(true, "updated", "--abi", b.abi("unused", typed), "--allow-breaking")
+	b.want("the largest", admin.Get(largest).Want(http.StatusOK).Field("items.0.max"), b.size)
+
 	admin.Call("book", "later", map[string]int{"from": 1, "count": b.size, "seconds": 2}).Want(http.StatusOK)
 	b.update(false, "is held (migrate refuses, 400 records in 2 steps) by odd_record",
-		"--abi", b.abi("refuses", ""), "--migrate", "refuses", "--no-rehearsal")
+		"--abi", b.abi("refuses", typed), "--migrate", "refuses", "--no-rehearsal")
+	b.want("a report", admin.Get(largest+"&wait=2s").Want(http.StatusServiceUnavailable).Field("code"),
+		"collection_not_ready")
 	b.want("the record", admin.Get("/v1/contracts/book").Field("migrating"), "refuses")
 	waiting := admin.Post("/v1/calls/book/add?wait=0s", all).Want(http.StatusAccepted).Field("id")
 	stacktest.Eventually(t, "the call and the scheduled action to wait", func() bool {
@@ -142,6 +149,7 @@ func TestAnUpgradeIsRehearsedHeldMendedAndFinished(t *testing.T) {
 	// The 400 records that the first migration left are then scaled twice, and all others once.
 	b.update(true, "updated", "--abi", b.abi("scale", indexed), "--migrate", "scale")
 	b.wantTop(400, 100)
+	b.want("the largest", admin.Get(largest).Want(http.StatusOK).Field("items.0.max"), 400*100)
 	called := admin.Get("/v1/transactions/" + waiting + "?wait=60s").Want(http.StatusOK)
 	b.want("what the waiting call saw", called.Field("result"), "[100,25000]")
 	stacktest.Eventually(t, "the scheduled action", func() bool { return admin.State("book", "calls") == "2" })

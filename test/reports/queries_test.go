@@ -46,6 +46,7 @@ func TestQueries(t *testing.T) {
 			"amuont=gt.1": "the nearest is amount", "amount=5": "is no filter", "amount=gt.many": "does not fit",
 			"offset=2": "no offset", "limit=0": "limit must be", "cursor=x": "cursor must be", "wait=soon": "wait",
 			"select=owner.sum()": "takes a decimal", "min_block=x": "block's number",
+			"select=a:value,b:value": "the same as a",
 		} {
 			if detail := outsider.Get(items + parameters).Want(400).Field("detail"); !strings.Contains(detail, cause) {
 				t.Errorf("%s: %s", parameters, detail)
@@ -61,6 +62,10 @@ func TestQueries(t *testing.T) {
 		s.want("CSV", export, "amount,note\n0.1,'=SUM(A1)\n0.2,\"Größe, \"\"XL\"\"\"\n-9007199254740993.5,\n")
 		s.want("table", strings.Fields(s.MustRun("collection", "query", "shelf", "items", "--select", "owner,count()")),
 			"[OWNER COUNT acme 2 zed 2]")
+		pasted, _ := s.Command("collection", "query", "shelf", "items", "limit=5").CombinedOutput()
+		s.want("a URL's limit", strings.Contains(string(pasted), "write --limit=5"), true)
+		s.want("second page", outsider.Get("/v1/collections?limit=1&cursor=shelf/items").Field("items.0.table"),
+			"reports.token_balances")
 		s.want("listed", strings.Contains(s.MustRun("collection", "list"), "reports.shelf_items"), true)
 	})
 

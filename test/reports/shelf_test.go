@@ -2,6 +2,7 @@ package reports_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -87,13 +88,16 @@ func (s shelf) trySQL(database, statement string) ([]string, error) {
 	return pgx.CollectRows(rows, pgx.RowTo[string])
 }
 
+// notYet matches the errors of a table that is being filled, and of a table or a column that is still to come.
+var notYet = regexp.MustCompile("being filled|42P01|42703")
+
 // sql waits while a table is being filled.
 func (s shelf) sql(database, statement string) (cells []string) {
 	s.t.Helper()
 	stacktest.Eventually(s.t, statement, func() bool {
 		var err error
 		cells, err = s.trySQL(database, statement)
-		if err != nil && !strings.Contains(err.Error(), "being filled") && !strings.Contains(err.Error(), "42P01") {
+		if err != nil && !notYet.MatchString(err.Error()) {
 			s.t.Fatal(err)
 		}
 		return err == nil

@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/indenture/indenture/api"
@@ -74,6 +76,8 @@ func (c *CollectionQueryCmd) Run(ctx context.Context) error {
 	})
 }
 
+var beginsWithOperator = regexp.MustCompile(`^(not|n?eq|[gl]te?|in|is|i?like)\.`)
+
 func (c *CollectionQueryCmd) parameters() (url.Values, error) {
 	if c.CSV && c.JSON {
 		return nil, errors.New("give --csv or --json, not both")
@@ -83,6 +87,9 @@ func (c *CollectionQueryCmd) parameters() (url.Values, error) {
 		field, condition, found := strings.Cut(filter, "=")
 		if !found {
 			return nil, fmt.Errorf("%q is no filter; write one as supplier=eq.acme", filter)
+		}
+		if slices.Contains([]string{"order", "select", "limit"}, field) && !beginsWithOperator.MatchString(condition) {
+			return nil, fmt.Errorf("%q is no filter; write --%s", filter, filter)
 		}
 		if !strings.HasPrefix(condition, "(") && !strings.HasPrefix(field, `"`) {
 			field = `"` + field + `"` // so that a field may be named limit or order

@@ -21,6 +21,7 @@ type SQLCmd struct {
 type SQLRoleCmd struct {
 	Name        string `arg:"" help:"The new role."`
 	Sealed      bool   `help:"Let it read every sealed record too, in the schema reports_sealed."`
+	Renew       bool   `help:"If it exists, give it a new password and these rights, as after a restore."`
 	DatabaseURL string `env:"INDENTURE_DATABASE_URL" placeholder:"URL" help:"The database of an executor or a validator, as a user who may create roles."`
 	Data        string `placeholder:"DIR" help:"A dev's data folder, in place of a database."`
 	Output      `embed:""`
@@ -44,7 +45,8 @@ func (c *SQLRoleCmd) Run(ctx context.Context) error {
 	if err != nil || address.Scheme == "" {
 		return errors.New("give the database as a URL, such as postgres://user@host/database")
 	}
-	password, err := executor.CreateReportRole(ctx, database, c.Name, c.Sealed)
+	password, err := executor.CreateReportRole(ctx, database,
+		executor.ReportRole{Name: c.Name, Sealed: c.Sealed, Renew: c.Renew})
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/jackc/pgx/v5"
 
@@ -25,11 +22,12 @@ type catalogue map[string][]*table
 // table is the three tables of one collection, as the row id of collections describes them.
 type table struct {
 	*abi.Collection
-	id       int64
-	contract string
+	id              int64
+	contract, owner string
 	// sealable is set if its contract can have sealed values.
 	sealable bool
-	exists   atomic.Bool
+	// exists is the follower's own.
+	exists bool
 }
 
 func (c catalogue) tableOf(contract, key string) *table {
@@ -50,8 +48,8 @@ func (c catalogue) named(contract, name string) *table {
 	return nil
 }
 
-// ViewName names a collection's views. No two collections get the same one.
-func ViewName(contract, collection string) string {
+// viewName names a collection's views. No two collections get the same one.
+func viewName(contract, collection string) string {
 	const maxBytes, hashBytes = 63, 8
 	separator := "_"
 	if strings.Contains(contract, separator) {
@@ -65,7 +63,8 @@ func ViewName(contract, collection string) string {
 	return fmt.Sprintf("%s~%x", name[:maxBytes-1-2*hashBytes], hash[:hashBytes])
 }
 
-func (c *collections) allContracts(ctx context.Context) (names []string, err error) {
+func (c *collections) allContracts(ctx context.Context) (all updates, err error) {
+	all = updates{}
 	keys := ledger.PrefixRange(ledger.ContractsContract, contractPrefix)
 	for more := true; more; {
 		var items []pgstore.Item
@@ -74,14 +73,14 @@ func (c *collections) allContracts(ctx context.Context) (names []string, err err
 			return nil, err
 		}
 		for _, item := range items {
-			names, keys = append(names, strings.TrimPrefix(item.Key, contractPrefix)), keys.After(item.Key)
+			all[strings.TrimPrefix(item.Key, contractPrefix)], keys = false, keys.After(item.Key)
 		}
 	}
-	return names, nil
+	return all, nil
 }
 
-// Declared returns a contract's record and collections, or nil if there is no such contract.
-func Declared(ctx context.Context, view contract.Reader, name string) (*ledger.Contract, []*abi.Collection, error) {
+// declaredBy returns a contract's record and collections, or nil if there is no such contract.
+func declaredBy(ctx context.Context, view contract.Reader, name string) (*ledger.Contract, []*abi.Collection, error) {
 	var record *ledger.Contract
 	var document jsonx.Raw
 	_, err := chain.Read(ctx, view, ledger.ContractKey(name), &record)
@@ -105,49 +104,50 @@ func Declared(ctx context.Context, view contract.Reader, name string) (*ledger.C
 const (
 	retireOthers = `
 UPDATE collections SET retired = true WHERE contract = $1 AND NOT retired AND declaration <> ALL ($2)`
-	// An update may have had a migration, which is over at the block that was read and not at an earlier one.
+	// A migration is known to be over at the block that was read, and not at an earlier one.
 	register = `
-INSERT INTO collections AS c (contract, name, view_name, declaration, version, migrating, ready_from)
-VALUES ($1, $2, $3, $4, $5, $6, $7)
-ON CONFLICT (contract, name) WHERE NOT retired DO UPDATE SET version = $5, migrating = $6,
-    ready_from = CASE WHEN (c.version, c.migrating) = ($5, $6) THEN c.ready_from ELSE greatest(c.ready_from, $7) END
+INSERT INTO collections AS c (contract, name, view_name, declaration, migrating, ready_from)
+VALUES ($1, $2, $3, $4, $6, $7)
+ON CONFLICT (contract, name) WHERE NOT retired DO UPDATE SET migrating = $6,
+    ready_from = CASE WHEN $5 OR c.migrating THEN greatest(c.ready_from, $7) ELSE c.ready_from END
 RETURNING id, filled_up_to IS NOT NULL`
 )
 
-// reconcile makes the catalogue and the table collections agree with the newest records of some contracts.
-func (c *collections) reconcile(ctx context.Context, tx pgx.Tx, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	view, tip := c.chain.Durable()
-	defer view.Close()
-	known := maps.Clone(*c.catalogue.Load())
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
-		record, declared, err := Declared(ctx, view, name)
-		if err != nil {
-			return err
-		}
-		declarations := make([]string, len(declared))
-		for i, collection := range declared {
-			declarations[i] = declarationOf(collection)
-		}
-		if _, err := tx.Exec(ctx, retireOthers, name, declarations); err != nil {
-			return err
-		}
-		delete(known, name)
-		for i, collection := range declared {
-			t, exists := &table{Collection: collection, contract: name, sealable: record.Confidential}, false
-			if err := tx.QueryRow(ctx, register, name, t.Name, ViewName(name, t.Name), declarations[i], record.Version,
-				record.Migrating != "", tip.Head.Num).Scan(&t.id, &exists); err != nil {
+// reconcile makes known and the table collections agree with the newest records of some contracts. known then becomes
+// the catalogue.
+func (c *collections) reconcile(ctx context.Context, fenced fenced, known catalogue, updated updates) error {
+	err := fenced(ctx, func(tx pgx.Tx) error {
+		view, tip := c.chain.Durable()
+		defer view.Close()
+		for name, migrated := range updated {
+			record, declared, err := declaredBy(ctx, view, name)
+			if err != nil {
 				return err
 			}
-			t.exists.Store(exists)
-			known[name] = append(known[name], t)
+			declarations := make([]string, len(declared))
+			for i, collection := range declared {
+				declarations[i] = declarationOf(collection)
+			}
+			if _, err := tx.Exec(ctx, retireOthers, name, declarations); err != nil {
+				return err
+			}
+			delete(known, name)
+			for i, collection := range declared {
+				t := &table{Collection: collection, contract: name, owner: record.Owner, sealable: record.Confidential}
+				if err := tx.QueryRow(ctx, register, name, t.Name, viewName(name, t.Name), declarations[i],
+					migrated, record.Migrating != "", tip.Head.Num).Scan(&t.id, &t.exists); err != nil {
+					return err
+				}
+				known[name] = append(known[name], t)
+			}
 		}
+		return nil
+	})
+	if err == nil {
+		c.catalogue.Store(&known)
+		c.idle = false
 	}
-	c.catalogue.Store(&known)
-	c.idle = false
-	return nil
+	return err
 }
 
 // declarationOf changes whenever a collection needs other tables.

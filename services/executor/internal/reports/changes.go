@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"hash/maphash"
-	"iter"
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -63,8 +62,8 @@ func (c *changes) at(offset int) (found change, next int) {
 	return change{b[changeHeaderBytes:key], b[key:value], b[value:end], blockNum}, offset + end
 }
 
-// sorted yields each key once, in order.
-func (c *changes) sorted() iter.Seq[change] {
+// sorted returns the offset of each key's newest change, in the order of the keys.
+func (c *changes) sorted() []int {
 	offsets := make([]int, 0, len(c.places))
 	for offset := 0; offset < len(c.packed); _, offset = c.at(offset) {
 		offsets = append(offsets, offset)
@@ -75,12 +74,5 @@ func (c *changes) sorted() iter.Seq[change] {
 		return cmp.Or(bytes.Compare(x.contract, y.contract), bytes.Compare(x.key, y.key))
 	}
 	slices.SortFunc(offsets, func(a, b int) int { return cmp.Or(compare(a, b), b-a) })
-	offsets = slices.CompactFunc(offsets, func(a, b int) bool { return compare(a, b) == 0 })
-	return func(yield func(change) bool) {
-		for _, offset := range offsets {
-			if found, _ := c.at(offset); !yield(found) {
-				return
-			}
-		}
-	}
+	return slices.CompactFunc(offsets, func(a, b int) bool { return compare(a, b) == 0 })
 }

@@ -14,10 +14,11 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 )
@@ -47,13 +48,16 @@ type part interface {
 	// load is the part of its memory's limit that it has collected.
 	load() float64
 	// take returns what writes all that has been collected.
-	take() (write func(context.Context, pgx.Tx) error)
+	take() writer
 	// maintain does a step of any other work, and reports whether more is due at once.
 	maintain(ctx context.Context, fenced fenced, stored int64) (more bool, err error)
 }
 
 // fenced runs a transaction that commits only while its follower is the part's writer.
 type fenced func(ctx context.Context, write func(pgx.Tx) error) error
+
+// writer stores what was collected up to a block. It ends with one call of move, which records that block as stored.
+type writer func(ctx context.Context, blockNum int64, stay, move fenced) error
 
 // place is a block that a part has come to.
 type place struct {
@@ -64,12 +68,13 @@ type place struct {
 
 // follower keeps one part up to date. It takes blocks as they commit, and from the store when it has missed some.
 type follower struct {
-	name  string
-	part  part
-	chain *chain.Chain
-	pool  *pgxpool.Pool
-	log   *slog.Logger
-	woken chan struct{}
+	name     string
+	part     part
+	chain    *chain.Chain
+	pool     *pgxpool.Pool
+	log      *slog.Logger
+	woken    chan struct{}
+	failures prometheus.Counter
 
 	mu sync.Mutex
 	// isOpen is set while added is the last block that the part has collected.
@@ -79,11 +84,30 @@ type follower struct {
 	progressed chan struct{}
 }
 
-func newFollower(name string, p part, followed *chain.Chain, pool *pgxpool.Pool, log *slog.Logger) *follower {
-	return &follower{
-		name: name, part: p, chain: followed, pool: pool, log: log,
+func newFollower(name string, p part, followed *chain.Chain, pool *pgxpool.Pool, env service.Env) *follower {
+	labels := prometheus.Labels{"part": name}
+	f := &follower{
+		name: name, part: p, chain: followed, pool: pool, log: env.Log,
 		woken: make(chan struct{}, 1), progressed: make(chan struct{}),
+		failures: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "indenture_executor_reports_failures_total", ConstLabels: labels,
+			Help: "Writes to the tables for reports that failed, and will be tried again.",
+		}),
 	}
+	env.Metrics.MustRegister(f.failures, prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "indenture_executor_reports_block", ConstLabels: labels,
+		Help: "The block that the tables for reports have come to.",
+	}, func() float64 {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return float64(f.stored.num)
+	}))
+	return f
+}
+
+func (f *follower) warn(err error) {
+	f.failures.Inc()
+	f.log.Warn("reports cannot follow the ledger for now", "part", f.name, "error", withoutValues(err))
 }
 
 // hurry ends the follower's rest.
@@ -134,13 +158,18 @@ func (f *follower) run(ctx context.Context) {
 			return
 		}
 		if !errors.Is(err, errStale) {
-			f.log.Warn("reports cannot follow the ledger for now", "part", f.name, "error", withoutValues(err))
+			f.warn(err)
 			sleep.For(ctx, retryPause)
 		}
 	}
 }
 
 const (
+	// A frozen executor may hold a part's row, and only ending its connection frees that.
+	endEarlierTerms = `
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND usename = current_user AND starts_with(application_name, $1)
+  AND application_name <> current_setting('application_name') AND (SELECT epoch FROM executor.head) = $2`
 	lockProgress  = `SELECT block_num, block_id, tables = $2 FROM progress WHERE part = $1 FOR UPDATE`
 	beginProgress = `
 UPDATE progress SET epoch = $2, block_num = $3, block_id = $4, block_time = $5, tables = $6,
@@ -160,6 +189,9 @@ func (f *follower) placeOf(ctx context.Context, num int64) (place, error) {
 
 // open goes on from the stored block if the ledger has that, and otherwise begins the part again.
 func (f *follower) open(ctx context.Context) error {
+	if _, err := f.pool.Exec(ctx, endEarlierTerms, connectionPrefix, f.chain.Epoch()); err != nil {
+		return err
+	}
 	var at place
 	err := pgx.BeginFunc(ctx, f.pool, func(tx pgx.Tx) error {
 		var num int64
@@ -221,7 +253,9 @@ func (f *follower) round(ctx context.Context) error {
 	f.mu.Lock()
 	write, to := f.part.take(), f.added
 	f.mu.Unlock()
-	err := f.move(ctx, to, func(tx pgx.Tx) error { return write(ctx, tx) })
+	err := write(ctx, to.num, f.stay, func(ctx context.Context, last func(pgx.Tx) error) error {
+		return f.move(ctx, to, last)
+	})
 	if errors.Is(err, errLostNames) {
 		_, err = f.pool.Exec(ctx, forgetProgress+` WHERE part = $1`, f.name)
 		return cmp.Or(err, errStale)
@@ -322,9 +356,8 @@ func (f *follower) catchUp(ctx context.Context, head int64) error {
 // withoutValues keeps a sealed value, which Postgres may quote when it refuses one, out of the log.
 func withoutValues(err error) error {
 	const dataException = "22"
-	refusal, refused := errors.AsType[*pgconn.PgError](err)
-	if refused && strings.HasPrefix(refusal.Code, dataException) {
-		return fmt.Errorf("a value was refused, with SQLSTATE %s", refusal.Code)
+	if state := stateOf(err); strings.HasPrefix(state, dataException) {
+		return fmt.Errorf("a value was refused, with SQLSTATE %s", state)
 	}
 	return err
 }

@@ -90,14 +90,16 @@ func (h *history) addEvents(block *ledger.Header, position int64, receipt *ledge
 
 func (h *history) load() float64 { return float64(len(h.transactions)+len(h.events)) / maxHistoryBytes }
 
-func (h *history) take() func(context.Context, pgx.Tx) error {
+func (h *history) take() writer {
 	transactions, events := h.transactions, h.events
 	h.transactions, h.events = make(copyRows, 0, len(transactions)), make(copyRows, 0, len(events))
-	return func(ctx context.Context, tx pgx.Tx) error {
-		if err := transactions.copyTo(ctx, tx, "transactions"); err != nil {
-			return err
-		}
-		return events.copyTo(ctx, tx, "events")
+	return func(ctx context.Context, _ int64, _, move fenced) error {
+		return move(ctx, func(tx pgx.Tx) error {
+			if err := transactions.copyTo(ctx, tx, "transactions"); err != nil {
+				return err
+			}
+			return events.copyTo(ctx, tx, "events")
+		})
 	}
 }
 

@@ -6,14 +6,12 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/postgres"
@@ -71,20 +69,24 @@ func (p *Projection) Page(ctx context.Context, request Request) (page Page, err 
 }
 
 // Export writes all rows as CSV. It calls begin once the first is at hand, and an error after that cuts the rows short.
-func (p *Projection) Export(ctx context.Context, holder string, request Request, begin func(int64) io.Writer) error {
+// The writer must not block once its context has ended, since the export holds a connection.
+func (p *Projection) Export(
+	ctx context.Context, holder string, request Request, begin func(ctx context.Context, blockNum int64) io.Writer,
+) error {
 	ctx, leave, err := p.exports.Take(ctx, holder)
 	if err != nil {
 		return err
 	}
 	defer leave()
-	ctx, cancel := context.WithTimeout(ctx, maxExportTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, maxExportTime, problem.New(http.StatusBadRequest, "query_too_costly",
+		"the export took over %s; ask for fewer rows", maxExportTime))
 	defer cancel()
-	return p.read(ctx, p.pool.Pool, request, query.Export, func(q *query.Query, blockNum int64, rows pgx.Rows) error {
+	err = p.read(ctx, p.pool.Pool, request, query.Export, func(q *query.Query, blockNum int64, rows pgx.Rows) error {
 		more := rows.Next()
 		if rows.Err() != nil {
 			return rows.Err()
 		}
-		out := csv.NewWriter(begin(blockNum))
+		out := csv.NewWriter(begin(ctx, blockNum))
 		err := out.Write(q.Header())
 		for ; err == nil && more; more = rows.Next() {
 			err = out.Write(q.Record(rows.RawValues()))
@@ -95,6 +97,10 @@ func (p *Projection) Export(ctx context.Context, holder string, request Request,
 		}
 		return err
 	})
+	if refusal, refused := errors.AsType[*problem.Problem](context.Cause(ctx)); refused && err != nil {
+		return refusal
+	}
+	return err
 }
 
 type consumer func(q *query.Query, blockNum int64, rows pgx.Rows) error
@@ -107,17 +113,27 @@ func (o obstacle) Error() string { return string(o) }
 const behind obstacle = "it is catching up with the ledger"
 
 func (p *Projection) read(ctx context.Context, db postgres.DB, r Request, form query.Form, consume consumer) error {
+	r.MinBlock = max(r.MinBlock, p.chain.Tip().Head.Num)
+	err := p.await(ctx, r, func(needed int64) error { return p.tryRead(ctx, db, r, form, needed, consume) })
+	if cause, waited := errors.AsType[obstacle](err); waited {
+		return problem.New(http.StatusServiceUnavailable, "collection_not_ready",
+			"%s of %s cannot be read now: %s; try again", r.Collection, r.Contract, cause)
+	}
+	return explain(err)
+}
+
+// await calls try when the tables have come far enough, and again after each round while that meets an obstacle.
+func (p *Projection) await(ctx context.Context, r Request, try func(needed int64) error) error {
 	waiting, cancel := context.WithDeadline(ctx, r.Deadline)
 	defer cancel()
-	r.MinBlock = max(r.MinBlock, p.chain.Tip().Head.Num)
 	for {
 		needed, progressed, err := p.needed(r)
 		if err == nil {
-			err = p.tryRead(ctx, db, r, form, needed, consume)
+			err = try(needed)
 		}
 		cause, mustWait := errors.AsType[obstacle](err)
 		if !mustWait {
-			return explain(err)
+			return err
 		}
 		if cause == behind {
 			p.records.hurry()
@@ -125,8 +141,7 @@ func (p *Projection) read(ctx context.Context, db postgres.DB, r Request, form q
 		select {
 		case <-progressed:
 		case <-waiting.Done():
-			return problem.New(http.StatusServiceUnavailable, "collection_not_ready",
-				"%s of %s cannot be read now: %s; try again", r.Collection, r.Contract, cause)
+			return cause
 		}
 	}
 }
@@ -192,52 +207,12 @@ func unknownCollection(r Request, tables []*table) error {
 }
 
 func explain(err error) error {
-	const timedOut, tableDropped = "57014", "42P01"
-	refusal, refused := errors.AsType[*pgconn.PgError](err)
-	switch {
-	case refused && refusal.Code == timedOut:
+	switch stateOf(err) {
+	case pgerrcode.QueryCanceled:
 		return problem.New(http.StatusBadRequest, "query_too_costly",
 			"the query took over %s; filter and order by an index's fields, or ask for text/csv", postgres.ReadTimeout)
-	case refused && refusal.Code == tableDropped:
+	case pgerrcode.UndefinedTable:
 		return problem.Unavailable("the collection has just changed; try again")
 	}
 	return withoutValues(err)
-}
-
-// Status says whether a collection can be read, and the block that its tables have come to.
-type Status struct {
-	Ready    bool  `json:"ready"`
-	BlockNum int64 `json:"block_num"`
-}
-
-// Statuses returns those of a contract's collections, by name. One that is not there yet is not ready.
-func (p *Projection) Statuses(ctx context.Context, contract string) (map[string]Status, error) {
-	rows, _ := p.pool.Query(ctx, `SELECT name, ready, block_num FROM reports.collections WHERE contract = $1`, contract)
-	statuses := map[string]Status{}
-	var name string
-	var status Status
-	_, err := pgx.ForEachRow(rows, []any{&name, &status.Ready, &status.BlockNum}, func() error {
-		statuses[name] = status
-		return nil
-	})
-	return statuses, err
-}
-
-// Contracts names those that have collections, in order. It knows of all that the ledger had when it was called.
-func (p *Projection) Contracts(ctx context.Context) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, postgres.ReadTimeout)
-	defer cancel()
-	request := Request{Contract: ledger.ContractsContract, MinBlock: p.chain.Tip().Head.Num}
-	for {
-		_, progressed, err := p.needed(request)
-		if err == nil {
-			return slices.Sorted(maps.Keys(*p.collections.catalogue.Load())), nil
-		}
-		p.records.hurry()
-		select {
-		case <-progressed:
-		case <-ctx.Done():
-			return nil, problem.Unavailable("the list of collections cannot be read now: %s; try again", behind)
-		}
-	}
 }

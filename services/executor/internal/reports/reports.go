@@ -4,7 +4,7 @@ package reports
 
 import (
 	"context"
-	"log/slog"
+	"fmt"
 	"maps"
 	"net/http"
 	"sync"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/indenture/indenture/internal/platform/postgres"
 	"github.com/indenture/indenture/internal/platform/problem"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/internal/platform/share"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
@@ -20,6 +21,8 @@ import (
 
 const (
 	schema = "projection"
+	// connectionPrefix and its epoch name a term's connections.
+	connectionPrefix = "indenture-projection-"
 	// maxExports is how many exports run at once. Each holds a connection, as does each of the two followers.
 	maxExports = 4
 )
@@ -43,11 +46,14 @@ type Projection struct {
 // Open migrates the schema. Run must follow.
 func Open(
 	ctx context.Context, url string, config Config, followed *chain.Chain, store *pgstore.Store, usage *share.Usage,
-	log *slog.Logger,
+	env service.Env,
 ) (*Projection, error) {
 	pool, err := postgres.OpenPool(ctx, url, schema, func(c *pgxpool.Config) {
 		c.MaxConns = maxExports + 2
-		maps.Copy(c.ConnConfig.RuntimeParams, map[string]string{"TimeZone": "UTC", "DateStyle": "ISO", "jit": "off"})
+		maps.Copy(c.ConnConfig.RuntimeParams, map[string]string{
+			"TimeZone": "UTC", "DateStyle": "ISO", "jit": "off",
+			"application_name": fmt.Sprint(connectionPrefix, followed.Epoch()),
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -55,8 +61,9 @@ func Open(
 	p := &Projection{chain: followed, pool: pool, collections: newCollections(followed, store, pool.Pool)}
 	p.exports = share.NewPlaces(usage, "exports", maxExports, problem.New(http.StatusTooManyRequests,
 		"too_many_exports", "at most %d exports run at a time, and this account has its share", maxExports))
-	p.records = newFollower("collections", p.collections, followed, pool.Pool, log)
-	p.history = newFollower("history", &history{config: config}, followed, pool.Pool, log)
+	p.records = newFollower("collections", p.collections, followed, pool.Pool, env)
+	p.collections.warn = p.records.warn
+	p.history = newFollower("history", &history{config: config}, followed, pool.Pool, env)
 	followed.Watch(p.records.committed)
 	followed.Watch(p.history.committed)
 	return p, nil

@@ -13,37 +13,67 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-const selectOwner = `SELECT nspowner::regrole::text FROM pg_namespace WHERE nspname = 'projection'`
+const (
+	selectOwner = `SELECT nspowner::regrole::text FROM pg_namespace WHERE nspname = 'projection'`
+	selectRole  = `SELECT coalesce(shobj_description(oid, 'pg_authid'), '') FROM pg_roles WHERE rolname = $1`
+	// roleComment tells these roles from all others, whose passwords must be left alone.
+	roleComment = "Reads Indenture reports"
+)
 
-// CreateRole makes a database role that can read the schema reports, and if sealed is set reports_sealed too. It
-// returns the role's password. The connection needs the right to create roles, and the rights of the ledger's own.
-func CreateRole(ctx context.Context, conn *pgx.Conn, name string, sealed bool) (password string, err error) {
+// Role is a database role that can read the schema reports.
+type Role struct {
+	Name string
+	// Sealed lets it read reports_sealed too.
+	Sealed bool
+	// Renew lets it be one that was made before, which then loses its old password.
+	Renew bool
+}
+
+// CreateRole returns the role's password. The connection needs the right to create roles, and the rights of the
+// ledger's own.
+func CreateRole(ctx context.Context, conn *pgx.Conn, wanted Role) (password string, err error) {
 	var owner string
 	if err := conn.QueryRow(ctx, selectOwner).Scan(&owner); errors.Is(err, pgx.ErrNoRows) {
 		return "", errors.New("the database has no reports; start its executor or validator first")
 	} else if err != nil {
 		return "", err
 	}
+	var comment string
+	verb := "ALTER"
+	switch err := conn.QueryRow(ctx, selectRole, wanted.Name).Scan(&comment); {
+	case errors.Is(err, pgx.ErrNoRows):
+		verb = "CREATE"
+	case err != nil:
+		return "", err
+	case comment != roleComment:
+		return "", fmt.Errorf("the role %s exists, and was not made for reports; choose another name", wanted.Name)
+	case !wanted.Renew:
+		return "", fmt.Errorf("the role %s exists; --renew gives it a new password and these rights", wanted.Name)
+	}
 	password = rand.Text()
 	verifier, err := scramVerifier(password)
 	if err != nil {
 		return "", err
 	}
-	role, schemas := pgx.Identifier{name}.Sanitize(), "reports"
-	if sealed {
-		schemas += ", reports_sealed"
+	role, schemas := pgx.Identifier{wanted.Name}.Sanitize(), publicSchema
+	if wanted.Sealed {
+		schemas += ", " + sealedSchema
 	}
 	// An open transaction keeps Postgres from clearing old rows away, which slows the ledger.
 	_, err = conn.Exec(ctx, fmt.Sprintf(`
-CREATE ROLE %[1]s LOGIN PASSWORD '%[2]s' CONNECTION LIMIT 10;
+%[6]s ROLE %[1]s LOGIN PASSWORD '%[2]s' CONNECTION LIMIT 10;
+COMMENT ON ROLE %[1]s IS '%[7]s';
 ALTER ROLE %[1]s SET search_path = reports;
 ALTER ROLE %[1]s SET statement_timeout = '5min';
 ALTER ROLE %[1]s SET idle_in_transaction_session_timeout = '1min';
+REVOKE ALL ON SCHEMA reports_sealed FROM %[1]s;
+REVOKE ALL ON ALL TABLES IN SCHEMA reports_sealed FROM %[1]s;
+ALTER DEFAULT PRIVILEGES FOR ROLE %[4]s IN SCHEMA reports_sealed REVOKE ALL ON TABLES FROM %[1]s;
 GRANT CONNECT ON DATABASE %[5]s TO %[1]s;
 GRANT USAGE ON SCHEMA %[3]s TO %[1]s;
 GRANT SELECT ON ALL TABLES IN SCHEMA %[3]s TO %[1]s;
 ALTER DEFAULT PRIVILEGES FOR ROLE %[4]s IN SCHEMA %[3]s GRANT SELECT ON TABLES TO %[1]s`,
-		role, verifier, schemas, owner, pgx.Identifier{conn.Config().Database}.Sanitize()))
+		role, verifier, schemas, owner, pgx.Identifier{conn.Config().Database}.Sanitize(), verb, roleComment))
 	return password, err
 }
 

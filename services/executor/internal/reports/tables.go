@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,15 @@ func partiesTable(id int64) string { return fmt.Sprintf("c%d_parties", id) }
 
 func dropTables(id int64) string {
 	return fmt.Sprintf("DROP TABLE IF EXISTS %s, %s, %s CASCADE", publicTable(id), sealedTable(id), partiesTable(id))
+}
+
+// locks counts the tables, TOAST tables and indexes that a write may lock.
+func (t *table) locks() int {
+	each := 4 + len(t.Indexes)
+	if t.sealable {
+		return 3 * each
+	}
+	return each
 }
 
 // column is one of a record's row.
@@ -84,18 +94,26 @@ func (t *table) create() string {
 	return strings.Join(statements, ";\n")
 }
 
-// views returns the query of each schema's view.
-func (t *table) views() map[string]string {
-	all := t.columns()
-	shown := list(all[:len(all)-1], "NAME AS FIELD") + ", readable_json(value) AS value"
-	ready := fmt.Sprintf("WHERE (SELECT require_ready('%s', obstacle) FROM readiness WHERE id = %d)",
-		ViewName(t.contract, t.Name), t.id) // a name holds no quote
-	return map[string]string{
-		"reports": fmt.Sprintf("SELECT %s FROM %s %s", shown, publicTable(t.id), ready),
-		"reports_sealed": fmt.Sprintf(
-			`SELECT %s, audience AS _audience FROM (SELECT *, NULL::text[] COLLATE "C" AS audience FROM %s
-			UNION ALL SELECT * FROM %s) t %s`, shown, publicTable(t.id), sealedTable(t.id), ready),
+// The schemas that have a view of each collection.
+const (
+	publicSchema = "reports"
+	sealedSchema = "reports_sealed"
+)
+
+// view returns the query of a schema's view. The columns that it has so far keep their places, since Postgres can
+// replace a view only by one with further columns at its end.
+func (t *table) view(schema string, soFar []string) string {
+	shown, from := t.columns(), publicTable(t.id)
+	shown[len(shown)-1].name = "readable_json(value)"
+	if schema == sealedSchema {
+		shown = append(shown, column{name: "audience", field: "_audience"})
+		from = fmt.Sprintf(`(SELECT *, NULL::text[] COLLATE "C" AS audience FROM %s UNION ALL SELECT * FROM %s) t`,
+			from, sealedTable(t.id))
 	}
+	place := func(c column) int { return cmp.Or(slices.Index(soFar, c.field)+1, len(soFar)+1) }
+	slices.SortStableFunc(shown, func(a, b column) int { return place(a) - place(b) })
+	return fmt.Sprintf("SELECT %s FROM %s WHERE (SELECT require_ready('%s', obstacle) FROM readiness WHERE id = %d)",
+		list(shown, "NAME AS FIELD"), from, viewName(t.contract, t.Name), t.id) // a name holds no quote
 }
 
 // sources returns where the rows are that a viewer sees.

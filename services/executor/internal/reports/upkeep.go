@@ -6,20 +6,23 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/platform/pgerror"
 )
 
 // lockPatience is how long a change to a view waits for an analyst's query. It is then tried again later.
 const lockPatience = `SET LOCAL lock_timeout = '100ms'`
 
+// Those that have not been begun come first, since most need only one step.
 const selectUnfinished = `
 SELECT id, contract, name, coalesce(filled_up_to, ''), filled, published, retired,
        CASE WHEN migrating THEN 0 ELSE ready_from END
 FROM collections
-WHERE retired OR NOT filled OR NOT published OR ready_from > $1 ORDER BY retired, id`
+WHERE retired OR NOT filled OR NOT published OR ready_from > $1 ORDER BY retired, filled_up_to IS NOT NULL, id`
 
 type unfinished struct {
 	ID                         int64
@@ -28,7 +31,7 @@ type unfinished struct {
 	ReadyFrom                  int64
 }
 
-// maintain takes one step of filling for each contract, so that a large collection holds up no other contract's.
+// maintain takes one step of filling for each owner, so that neither large collections nor many hold up another's.
 func (c *collections) maintain(ctx context.Context, fenced fenced, stored int64) (more bool, err error) {
 	if c.idle {
 		return false, nil
@@ -45,41 +48,47 @@ func (c *collections) maintain(ctx context.Context, fenced fenced, stored int64)
 		if !u.Retired && (t == nil || t.id != u.ID) { // its contract was in another history
 			u.Retired = true
 		}
-		more = more || !u.Retired && (!u.Filled || u.ReadyFrom > stored)
-		if !u.Retired && (u.Filled && u.Published || !u.Filled && served[u.Contract]) {
+		var step func(pgx.Tx) error
+		switch {
+		case u.Retired:
+			step = func(tx pgx.Tx) error { return drop(ctx, tx, u.ID, t) }
+		case !u.Filled && !served[t.owner]:
+			step = func(tx pgx.Tx) error { return c.fill(ctx, tx, t, u.FilledUpTo) }
+		case u.Filled && !u.Published:
+			step = func(tx pgx.Tx) error { return publish(ctx, tx, t) }
+		}
+		more = more || !u.Retired && u.ReadyFrom > stored
+		if step == nil {
 			continue
 		}
-		err := fenced(ctx, func(tx pgx.Tx) error {
-			switch {
-			case u.Retired:
-				return drop(ctx, tx, u.ID, t)
-			case !u.Filled:
-				served[u.Contract] = true
-				return c.fill(ctx, tx, t, u.FilledUpTo)
-			default:
-				return publish(ctx, tx, t)
-			}
-		})
-		if refusal, refused := errors.AsType[*pgconn.PgError](err); refused && refusal.Code == lockNotAvailable {
-			continue
-		}
-		if err != nil {
+		switch err := fenced(ctx, step); {
+		case err == nil && !u.Retired && !u.Filled:
+			t.exists, served[t.owner], more = true, true, true
+		case err == nil, stateOf(err) == pgerrcode.LockNotAvailable:
+		case stateOf(err) == "" || pgerror.IsUnavailable(err):
 			return false, err
+		default: // such as an operator's table that has the view's name
+			c.warn(fmt.Errorf("%s of %s: %w", u.Name, u.Contract, err))
 		}
 	}
 	return more, nil
 }
 
-const lockNotAvailable = "55P03"
+// stateOf returns the SQLSTATE with which Postgres refused a statement, or "".
+func stateOf(err error) string {
+	if refusal, refused := errors.AsType[*pgconn.PgError](err); refused {
+		return refusal.Code
+	}
+	return ""
+}
 
 // fill copies more of the newest state. Later blocks' changes are written over it, so the tables are exact once the
 // follower has come to the block that the last copy saw.
 func (c *collections) fill(ctx context.Context, tx pgx.Tx, t *table, after string) error {
-	if !t.exists.Load() {
+	if !t.exists {
 		if _, err := tx.Exec(ctx, t.create()); err != nil {
 			return err
 		}
-		t.exists.Store(true) // if this is not committed, the follower opens again
 	}
 	items, more, err := c.store.Items(ctx, ledger.PrefixRange(t.contract, t.Prefix).After(after), 5*rowsPerWrite)
 	if err != nil {
@@ -111,21 +120,27 @@ UPDATE collections SET filled_up_to = $2, filled = $3, ready_from = greatest(rea
 	return err
 }
 
-// publish points a collection's views at its tables. Views of the operator's own that rest on them stay, unless the
-// columns have changed.
+const selectColumns = `
+SELECT ARRAY(SELECT attname::text FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 ORDER BY attnum)`
+
+// publish points a collection's views at its tables. Views of the operator's own that rest on them stay, unless a
+// column has gone or has another type.
 func publish(ctx context.Context, tx pgx.Tx, t *table) error {
 	if _, err := tx.Exec(ctx, lockPatience); err != nil {
 		return err
 	}
-	for schema, selection := range t.views() {
-		view := pgx.Identifier{schema, ViewName(t.contract, t.Name)}.Sanitize()
+	for _, schema := range []string{publicSchema, sealedSchema} {
+		view := pgx.Identifier{schema, viewName(t.contract, t.Name)}.Sanitize()
+		var soFar []string
+		if err := tx.QueryRow(ctx, selectColumns, view).Scan(&soFar); err != nil {
+			return err
+		}
 		err := pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error {
-			_, err := tx.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" AS "+selection)
+			_, err := tx.Exec(ctx, "CREATE OR REPLACE VIEW "+view+" AS "+t.view(schema, soFar))
 			return err
 		})
-		const otherColumns = "42P16"
-		if refusal, refused := errors.AsType[*pgconn.PgError](err); refused && refusal.Code == otherColumns {
-			_, err = tx.Exec(ctx, "DROP VIEW "+view+" CASCADE; CREATE VIEW "+view+" AS "+selection)
+		if stateOf(err) == pgerrcode.InvalidTableDefinition {
+			_, err = tx.Exec(ctx, "DROP VIEW "+view+" CASCADE; CREATE VIEW "+view+" AS "+t.view(schema, nil))
 		}
 		if err != nil {
 			return err

@@ -38,7 +38,8 @@ type collectionView struct {
 	Fields      []fieldView `json:"fields"`
 	Indexes     [][]string  `json:"indexes"`
 	Table       string      `json:"table"`
-	reports.Status
+	Ready       bool        `json:"ready"`
+	BlockNum    int64       `json:"block_num"`
 }
 
 type fieldView struct {
@@ -49,50 +50,37 @@ type fieldView struct {
 // ListCollections implements ServerInterface.
 func (s *Server) ListCollections(w http.ResponseWriter, r *http.Request, params api.ListCollectionsParams) {
 	limit, err := httpx.PageSize(params.Limit)
-	var contracts []string
-	if err == nil {
-		contracts, err = s.Reports.Contracts(r.Context())
-	}
 	if err == nil && params.Contract != nil {
-		contracts, err = []string{*params.Contract}, s.requireContract(r.Context(), *params.Contract)
+		err = s.requireContract(r.Context(), *params.Contract)
 	}
-	afterContract, afterName, _ := strings.Cut(httpx.Value(params.Cursor), "/")
-	var items []collectionView
-	for i := 0; err == nil && i < len(contracts) && len(items) <= limit; i++ {
-		if contracts[i] >= afterContract {
-			var more []collectionView
-			more, err = s.collectionsOf(r.Context(), contracts[i])
-			items = append(items, slices.DeleteFunc(more, func(c collectionView) bool {
-				return c.Contract == afterContract && c.Name <= afterName
-			})...)
-		}
+	var listed []*reports.Listed
+	if err == nil {
+		afterContract, afterName, _ := strings.Cut(httpx.Value(params.Cursor), "/")
+		listed, err = s.Reports.List(r.Context(), func(contract, name string) bool {
+			return (params.Contract == nil || contract == *params.Contract) &&
+				cmp.Or(cmp.Compare(contract, afterContract), cmp.Compare(name, afterName)) > 0
+		}, limit+1)
+	}
+	items := make([]collectionView, len(listed))
+	for i, c := range listed {
+		items[i] = viewOfCollection(c)
 	}
 	httpx.Respond(w, r, http.StatusOK,
 		httpx.NewPage(items, limit, func(c collectionView) string { return c.Contract + "/" + c.Name }), err)
 }
 
-func (s *Server) collectionsOf(ctx context.Context, name string) (shown []collectionView, err error) {
-	view := s.Chain.State.Durable()
-	defer view.Close()
-	_, declared, err := reports.Declared(ctx, view, name)
-	if err != nil {
-		return nil, err
+func viewOfCollection(c *reports.Listed) collectionView {
+	shown := collectionView{
+		Contract: c.Contract, Name: c.Name, Description: c.Description, Prefix: c.Prefix, Table: c.Table,
+		Ready: c.Ready, BlockNum: c.BlockNum,
 	}
-	statuses, err := s.Reports.Statuses(ctx, name)
-	for _, c := range declared {
-		item := collectionView{
-			Contract: name, Name: c.Name, Description: c.Description, Prefix: c.Prefix, Status: statuses[c.Name],
-			Table: "reports." + reports.ViewName(name, c.Name),
-		}
-		for _, field := range c.Fields {
-			item.Fields = append(item.Fields, fieldView{field.Name, field.Type})
-		}
-		for _, index := range c.Indexes {
-			item.Indexes = append(item.Indexes, index.Names)
-		}
-		shown = append(shown, item)
+	for _, field := range c.Fields {
+		shown.Fields = append(shown.Fields, fieldView{field.Name, field.Type})
 	}
-	return shown, err
+	for _, index := range c.Indexes {
+		shown.Indexes = append(shown.Indexes, index.Names)
+	}
+	return shown
 }
 
 // QueryCollection implements ServerInterface.
@@ -159,12 +147,13 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request, request reports.
 	defer cancel()
 	defer context.AfterFunc(s.Term, cancel)()
 	begun := false
-	err := s.Reports.Export(ctx, auth.From(ctx).Holder(), request, func(blockNum int64) io.Writer {
+	holder := auth.From(ctx).Holder()
+	err := s.Reports.Export(ctx, holder, request, func(ctx context.Context, blockNum int64) io.Writer {
 		begun = true
 		w.Header().Set("Content-Type", "text/csv; charset=utf-8")
 		w.Header().Set("Content-Disposition", `attachment; filename="`+request.Collection+`.csv"`) // a declared name
 		w.Header().Set(blockHeader, itoa(blockNum))
-		return impatientWriter{w}
+		return impatientWriter{ctx, w}
 	})
 	if err != nil && begun {
 		panic(http.ErrAbortHandler) // a clean end would pass for all rows
@@ -174,13 +163,29 @@ func (s *Server) export(w http.ResponseWriter, r *http.Request, request reports.
 	}
 }
 
-type impatientWriter struct{ w http.ResponseWriter }
+// impatientWriter gives up on a reader that has stalled, and at once when its context ends.
+type impatientWriter struct {
+	ctx context.Context
+	w   http.ResponseWriter
+}
 
 func (i impatientWriter) Write(p []byte) (int, error) {
-	controller := http.NewResponseController(i.w)
+	if err := i.ctx.Err(); err != nil {
+		return 0, err
+	}
+	controller, interrupted := http.NewResponseController(i.w), make(chan struct{})
 	_ = controller.SetWriteDeadline(time.Now().Add(exportStall)) // a test's recorder has no deadlines
-	defer func() { _ = controller.SetWriteDeadline(time.Time{}) }()
-	return i.w.Write(p)
+	stop := context.AfterFunc(i.ctx, func() {
+		_ = controller.SetWriteDeadline(time.Now())
+		close(interrupted)
+	})
+	n, err := i.w.Write(p)
+	if !stop() {
+		<-interrupted // the controller must not be used after the handler
+		return n, i.ctx.Err()
+	}
+	_ = controller.SetWriteDeadline(time.Time{})
+	return n, err
 }
 
 // RebuildReports implements ServerInterface.

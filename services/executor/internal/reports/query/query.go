@@ -175,7 +175,7 @@ func find(columns []column, name string) (column, error) {
 		return column{}, invalid("there is no offset; give the next of the page before as cursor")
 	case name == valueColumn.name:
 		return column{}, invalid("value can only be selected; use one of %s", strings.Join(names, ", "))
-	case likely:
+	case likely && meant != name:
 		return column{}, invalid("there is no field %.80q; the nearest is %s", name, meant)
 	}
 	return column{}, invalid("there is no field %.80q; there are %s", name, strings.Join(names, ", "))
@@ -238,6 +238,10 @@ func (q *Query) parseSelect(text string) error {
 	for i, output := range q.outputs {
 		if slices.ContainsFunc(q.outputs[:i], func(c column) bool { return c.name == output.name }) {
 			return invalid("select has %s twice; give one another name, as in total:amount.sum()", output.name)
+		}
+		// Copies would make a row many times as large as its record.
+		if first := slices.Index(expressions, output.sql); first < i {
+			return invalid("select: %s is the same as %s; leave one out", output.name, q.outputs[first].name)
 		}
 	}
 	if len(plain) == len(q.outputs) {
