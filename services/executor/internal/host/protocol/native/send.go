@@ -24,7 +24,7 @@ const (
 	// large slots. That bounds how much of the executor's memory a contract can hold.
 	smallBytes = 128 << 10
 	largeSlots = 2
-	// maxKeptBytes lets the buffers for a long run's endings be used again.
+	// maxKeptBytes lets the buffer for a long run's endings be used again.
 	maxKeptBytes = 2 << 20
 )
 
@@ -33,8 +33,10 @@ type sendRequest struct {
 	endpoint     *endpoint
 	instance     protocol.Instance
 	hasLargeSlot bool
-	body         bytes.Buffer
-	answer       []byte
+	// body is small, or with a large slot one of largeBodies.
+	body   *bytes.Buffer
+	small  bytes.Buffer
+	answer []byte
 
 	// message is the line being handled, and found is the result if that line is a read.
 	message message
@@ -45,12 +47,16 @@ type sendRequest struct {
 
 var sendRequests = sync.Pool{New: func() any {
 	s := new(sendRequest)
+	s.body = &s.small
 	s.read = func(ctx context.Context, reader contract.Reader, receiver string) (err error) {
 		s.found, err = read(ctx, reader, receiver, &s.message)
 		return err
 	}
 	return s
 }}
+
+// largeBodies are kept apart from requests, or each of a contract's stalled connections could hold one.
+var largeBodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 func (e *endpoint) send(w http.ResponseWriter, r *http.Request, in protocol.Instance) {
 	s := sendRequests.Get().(*sendRequest)
@@ -92,6 +98,8 @@ func (s *sendRequest) receive(body io.Reader) error {
 		s.awaitLargeSlot()
 	}
 	if s.hasLargeSlot {
+		s.body = largeBodies.Get().(*bytes.Buffer)
+		s.body.Write(s.small.Bytes())
 		_, err = s.body.ReadFrom(io.LimitReader(body, maxSendBytes-smallBytes+1))
 	}
 	if err != nil {
@@ -123,10 +131,15 @@ func (s *sendRequest) recycle() {
 		<-s.endpoint.largeSlots
 		s.hasLargeSlot = false
 	}
-	if s.body.Cap()+cap(s.answer) > maxKeptBytes {
-		return
-	}
+	s.small.Reset()
 	s.body.Reset()
+	if s.body != &s.small && s.body.Cap() <= maxKeptBytes {
+		largeBodies.Put(s.body)
+	}
+	s.body = &s.small
+	if cap(s.answer) > 2*smallBytes {
+		s.answer = nil
+	}
 	s.endpoint, s.instance, s.answer = nil, nil, s.answer[:0]
 	s.message, s.found = message{}, readResult{}
 	sendRequests.Put(s)
