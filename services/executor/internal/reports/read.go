@@ -140,6 +140,8 @@ func (p *Projection) await(ctx context.Context, r Request, try func(needed int64
 		}
 		select {
 		case <-progressed:
+		case <-time.After(minRest): // the end of a migration may have been collected meanwhile
+			p.records.hurry()
 		case <-waiting.Done():
 			return cause
 		}
