@@ -238,7 +238,7 @@ func (s *site) givesTheLeastRights() {
 
 // losesNoCallInAnUpgrade has callers that never try again, while every pod and the bundled contracts are replaced.
 func (s *site) losesNoCallInAnUpgrade(release string) {
-	before, restarts := s.Pods("ledger"), s.Restarts.Load()
+	before := s.Pods("ledger")
 	var sent atomic.Int64
 	var done atomic.Bool
 	var callers sync.WaitGroup
@@ -284,7 +284,6 @@ func (s *site) losesNoCallInAnUpgrade(release string) {
 			s.t.Errorf("%s was not replaced", pod.Metadata.Name)
 		}
 	}
-	s.t.Logf("%d containers were started again", s.Restarts.Load()-restarts)
 }
 
 func (s *site) runsAMembersValidator(release string) {

@@ -94,6 +94,7 @@ func (c *Cluster) startServer() {
 		"accounts.pem": string(pem.EncodeToMemory(
 			&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})),
 	})
+	// It uses no address of the Services' range: the node gives each Service one on loopback.
 	c.Server = &stacktest.Process{Name: "kube-apiserver", Dir: c.folder, Args: []string{
 		filepath.Join(c.tools, "kube-apiserver"), "--etcd-servers=unix://" + filepath.Join(c.folder, "client:0"),
 		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + strconv.Itoa(c.port),

@@ -12,7 +12,6 @@ import (
 	"net/http/httptest"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/docker/docker/api/types/container"
@@ -36,8 +35,6 @@ const (
 type Node struct {
 	// Address is this machine's on the pods' network.
 	Address string
-	// Restarts counts the containers that ended and were started again.
-	Restarts atomic.Int64
 
 	cluster      *Cluster
 	ctx          context.Context

@@ -178,7 +178,6 @@ func (p *pod) keepRunning(
 			return ended, err
 		}
 		p.readySince.Store(nil)
-		p.node.Restarts.Add(1)
 		if !sleep.For(ctx, 5*time.Second) {
 			return nil, ctx.Err()
 		}

@@ -83,7 +83,11 @@ func (s Subject) crashShowsExitCodeAndOutput(t *testing.T) {
 	if !strings.Contains(failed.Message, "exit code 3") {
 		t.Errorf("%+v", failed)
 	}
-	if line := r.AwaitLines(target.Name, "last words", 1)[0]; (line.Stream == "stdout") != s.OneStream {
+	stream := "stderr"
+	if s.OneStream {
+		stream = "stdout"
+	}
+	if line := r.AwaitLines(target.Name, "last words", 1)[0]; line.Stream != stream {
 		t.Errorf("%+v", line)
 	}
 }
