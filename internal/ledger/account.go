@@ -46,6 +46,9 @@ type Account struct {
 	Controls []string `json:"controls,omitempty"`
 	// Rekeyed is when somebody else last gave this controller a way to act.
 	Rekeyed time.Time `json:"rekeyed,omitzero"`
+	// GivenKeys says when somebody else gave this controller a key, or the key that added it. It goes by the key's
+	// id, and the empty one stands for the account's own control.
+	GivenKeys map[string]time.Time `json:"given_keys,omitempty"`
 }
 
 // Credential is an API key's hash, a public key, or a login at an OpenID Connect provider.

@@ -13,7 +13,7 @@ const (
 	// MaxControlDepth bounds a chain of controlled accounts, each a controller of the next.
 	MaxControlDepth = 3
 	// RekeyDelay is how long a controller cannot approve after somebody else has given it a key. So whoever
-	// may re-key the controllers cannot take what they control without a week's public notice.
+	// may re-key the controllers cannot add to another's approval without a week's public notice.
 	RekeyDelay = 7 * 24 * time.Hour
 	// maxReached bounds the accounts that Controlled follows.
 	maxReached = 1024
@@ -23,7 +23,7 @@ const (
 type Control struct {
 	Threshold int      `json:"threshold"`
 	Accounts  []string `json:"accounts"`
-	// Since is when it was set. The ledger fills it in.
+	// Since is when it was set, or proposed if a proposal set it. The ledger fills it in.
 	Since time.Time `json:"since,omitzero"`
 }
 
@@ -39,6 +39,11 @@ func (c *Control) ApprovesFrom(controller *Account) time.Time {
 		return controller.Rekeyed.Add(RekeyDelay)
 	}
 	return time.Time{}
+}
+
+// IsGiven reports whether a controller's key is one that somebody else has given it since the control was set.
+func (c *Control) IsGiven(controller *Account, keyID string) bool {
+	return controller.GivenKeys[keyID].After(c.Since)
 }
 
 // Controlled lists the accounts that one controls, directly or through others, nearest first.

@@ -38,6 +38,8 @@ var identityRefusals = map[string]refusal{
 		"give either control or keys: a controlled account has no keys, and any other needs one", ""},
 	"invalid_control/size": {400, "limit",
 		"control needs 1 to %s different accounts, and a threshold from 1 to their number", ""},
+	"invalid_control/keyless": {400, "",
+		"none of these controllers has a key, and keys that others give them later cannot approve alone", ""},
 	"not_controlled": {409, "account",
 		"%q is not under shared control", ""},
 	"not_controller": {403, "sender account",
@@ -48,6 +50,12 @@ var identityRefusals = map[string]refusal{
 	"controller_rekeyed": {403, "sender from account",
 		"somebody else has given %q a key, so it cannot approve before %s, unless the other controllers of %q set " +
 			"its control again", ""},
+	"controller_rekeyed/alone": {403, "account",
+		"all these approvals rest on keys that somebody else gave the controllers of %q; one with a key of its own " +
+			"must approve too", ""},
+	"controller_rekeyed/last": {403, "controller account",
+		"%q is the last controller of %q with a key of its own, without which nothing can be approved; have the " +
+			"controllers set the control again first, or revoke the key if it is stolen", ""},
 	"control_too_new": {409, "account",
 		"the control of %q was set in this same transaction, and can be used from the next", ""},
 	"dry_run_only": {400, "",

@@ -78,6 +78,8 @@ type Approval struct {
 	Signed    bool        `json:"signed,omitzero"`
 	// Limited is set if the key had an expiry or a scope.
 	Limited bool `json:"limited,omitzero"`
+	// Given is set if somebody else gave the controller that key. Such approvals alone run nothing.
+	Given bool `json:"given,omitzero"`
 }
 
 // StatusAt returns the status at a time, given the control that the account then has.

@@ -2,6 +2,7 @@ package contract
 
 import (
 	"context"
+	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 )
@@ -10,6 +11,8 @@ import (
 type Mandate struct {
 	Account string
 	Actions []ledger.Action
+	// Proposed is when the first approver saw them.
+	Proposed time.Time
 	// Signed is set if enough of the approvals were signed.
 	Signed bool
 	// Limited is set if every approval came from a key with an expiry or a scope.
@@ -38,6 +41,14 @@ func (c *Call) Signed() bool {
 		return c.Mandate.Signed
 	}
 	return c.Depth == 0 && c.Auth == ledger.AuthSignature
+}
+
+// SenderKeyID is empty where the sender acts by a proposal, since the transaction's key is then an approver's.
+func (c *Call) SenderKeyID() string {
+	if c.Mandate != nil {
+		return ""
+	}
+	return c.KeyID
 }
 
 // Limited reports whether the call rests only on keys with an expiry or a scope.

@@ -34,12 +34,15 @@ func setControl(c *contract.Context, args system.SetControl) error {
 	} else {
 		a.dropKeys(c, func(ledger.Credential) bool { return true })
 		a.noteRekeying(c)
-		err = a.setControl(c, *args.Control)
+		err = cmp.Or(a.noteOrigin(c, givenControl, nil), a.setControl(c, *args.Control))
 	}
 	if err != nil {
 		return err
 	}
-	return a.save(c)
+	if err := a.save(c); err != nil {
+		return err
+	}
+	return a.requireOwnKeyLeft(c)
 }
 
 // governHandover is called before a change to who can act for the account.
@@ -66,6 +69,10 @@ func (a *account) release(c *contract.Context, keys []ledger.Credential) error {
 func (a *account) setControl(c *contract.Context, control ledger.Control) error {
 	named := len(control.Accounts)
 	control.Accounts, control.Since = slices.Compact(slices.Sorted(slices.Values(control.Accounts))), c.Time.UTC()
+	if c.Mandate != nil {
+		// Or it would vouch for keys that were given after some had approved it.
+		control.Since = c.Mandate.Proposed
+	}
 	if len(control.Accounts) != named || named > ledger.MaxControllers || control.Threshold < 1 ||
 		control.Threshold > named {
 		return ledger.Refuse("invalid_control/size", ledger.MaxControllers)
@@ -73,17 +80,22 @@ func (a *account) setControl(c *contract.Context, control ledger.Control) error 
 	if err := a.checkNesting(c, control.Accounts); err != nil {
 		return err
 	}
+	usable := false
 	for _, name := range control.Accounts {
 		controller, err := load(c, name)
 		if err != nil {
 			return err
 		}
+		usable = usable || controller.hasOwnKey(c, &control)
 		if len(controller.Controls) == ledger.MaxControlled {
 			return ledger.Refuse("too_many_controlled", name, ledger.MaxControlled)
 		}
 		place, _ := slices.BinarySearch(controller.Controls, a.name)
 		controller.Controls = slices.Insert(controller.Controls, place, a.name)
 		c.Put(ledger.AccountKey(name), &controller.Account)
+	}
+	if !usable {
+		return ledger.Refuse("invalid_control/keyless")
 	}
 	a.Control = &control
 	c.Emit("control_set", system.SetControl{Account: a.name, Control: a.Control})
@@ -147,17 +159,4 @@ func resign(c *contract.Context, args accountEvent) error {
 	a.giveUp(c, args.Account)
 	c.Emit("controller_resigned", map[string]string{"account": args.Account, "controller": c.Sender})
 	return c.Govern()
-}
-
-// noteRekeying starts ledger.RekeyDelay for a controller that somebody else has given a way to act.
-func (a *account) noteRekeying(c *contract.Context) {
-	if len(a.Controls) == 0 || a.name == c.Sender || a.ownAdminActs {
-		return
-	}
-	a.Rekeyed = c.Time.UTC()
-	c.Emit("controller_rekeyed", struct {
-		Account  string   `json:"account"`
-		By       string   `json:"by"`
-		Controls []string `json:"controls"`
-	}{a.name, c.Sender, a.Controls})
 }

@@ -29,6 +29,9 @@ func setData(c *contract.Context, args system.Data) error {
 	}
 	c.Put(key, args.Value)
 	c.Emit("data_set", dataEvent{c.Sender, args})
+	if args.Key == requestedKeyEntry {
+		return noteRequest(c)
+	}
 	return nil
 }
 

@@ -55,7 +55,10 @@ func addKey(c *contract.Context, args system.AddKey) error {
 	// The new key takes the old one's place, because a validator votes with its first Ed25519 key.
 	last := len(a.Keys) - 1
 	a.Keys = slices.Insert(a.Keys[:last], place, a.Keys[last])
-	return a.save(c)
+	if err := a.save(c); err != nil || args.Replaces == "" {
+		return err
+	}
+	return a.requireOwnKeyLeft(c)
 }
 
 // permitKey asks of a sender who may change the account's keys what this key needs besides.
@@ -150,7 +153,7 @@ func (a *account) addKey(c *contract.Context, key ledger.Credential) error {
 	}
 	a.Keys = append(a.Keys, key)
 	a.emitKey(c, "key_added", key)
-	return nil
+	return a.noteOrigin(c, key.ID, key.PublicKey)
 }
 
 func (a *account) claimLogin(c *contract.Context, login ledger.Key) error {
@@ -183,6 +186,7 @@ func (a *account) dropKeys(c *contract.Context, drop func(ledger.Credential) boo
 			continue
 		}
 		a.emitKey(c, "key_revoked", key)
+		delete(a.GivenKeys, key.ID)
 		if key.OIDC != nil {
 			c.Delete(ledger.LoginKey(key.OIDC.Issuer, key.OIDC.Subject))
 		}

@@ -20,13 +20,11 @@ func loadForRequestedKey(c *contract.Context, args system.AddKey, refusal error)
 	if err != nil {
 		return nil, err
 	}
-	var entry jsonx.Raw
-	var requested []byte
-	if _, err := c.Get(ledger.DataKey(a.name, requestedKeyEntry), &entry); err != nil {
+	requested, err := a.hasRequested(c, args.Key.PublicKey)
+	if err != nil {
 		return nil, err
 	}
-	if jsonx.Unmarshal(entry, &requested) != nil || len(requested) == 0 ||
-		!bytes.Equal(requested, args.Key.PublicKey) || args.Replaces != "" || a.canSign() || !a.HasLastingKey(true) {
+	if !requested || args.Replaces != "" || a.canSign() || !a.HasLastingKey(true) {
 		return nil, refusal
 	}
 	if err := governAsAdmin(c); err != nil {
@@ -42,6 +40,24 @@ func loadForRequestedKey(c *contract.Context, args system.AddKey, refusal error)
 	}
 	c.Emit("requested_key_added", accountEvent{a.name})
 	return a, err
+}
+
+func (a *account) hasRequested(c *contract.Context, publicKey []byte) (bool, error) {
+	var entry jsonx.Raw
+	var requested []byte
+	_, err := c.Get(ledger.DataKey(a.name, requestedKeyEntry), &entry)
+	return jsonx.Unmarshal(entry, &requested) == nil && len(requested) > 0 && bytes.Equal(requested, publicKey), err
+}
+
+// noteRequest keeps a given key from asking for one that would count as its account's own.
+func noteRequest(c *contract.Context) error {
+	a := &account{name: c.Sender}
+	if err := c.RequireAccount(a.name, &a.Account); err != nil || len(a.Controls) == 0 {
+		return err
+	}
+	err := a.noteOrigin(c, givenRequest, nil)
+	c.Put(ledger.AccountKey(a.name), &a.Account)
+	return err
 }
 
 // countSigners counts the accounts that can sign, by a key or through enough of their controllers.

@@ -73,7 +73,7 @@ func run(c *contract.Context, p *system.Proposal, mandate contract.Mandate) erro
 			return ledger.Refuse("proposal_outdated", name, version, body.Versions[name])
 		}
 	}
-	mandate.Account, mandate.Actions = p.Account, body.Actions
+	mandate.Account, mandate.Actions, mandate.Proposed = p.Account, body.Actions, p.Created
 	c.Run = &mandate
 	return nil
 }

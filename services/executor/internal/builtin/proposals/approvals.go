@@ -39,13 +39,16 @@ func requireApprover(c *contract.Context, p *system.Proposal) error {
 
 // addApproval replaces the sender's earlier one, and runs the proposal if enough now count.
 func addApproval(c *contract.Context, p *system.Proposal) error {
-	approval := system.Approval{Account: c.Sender, Time: c.Time.UTC(), Signed: c.Signed(), Limited: c.Limited()}
+	var sender ledger.Account
+	if err := c.GetOriginal(ledger.AccountKey(c.Sender), &sender); err != nil {
+		return err
+	}
+	keyID := c.SenderKeyID()
+	approval := system.Approval{
+		Account: c.Sender, Time: c.Time.UTC(), KeyID: keyID, KeyDigest: system.KeyDigest(sender.Key(keyID)),
+		Signed: c.Signed(), Limited: c.Limited(), Given: p.Control.IsGiven(&sender, keyID),
+	}
 	if c.Mandate == nil {
-		var sender ledger.Account
-		if err := c.GetOriginal(ledger.AccountKey(c.Sender), &sender); err != nil {
-			return err
-		}
-		approval.KeyID, approval.KeyDigest = c.KeyID, system.KeyDigest(sender.Key(c.KeyID))
 		if err := requireScope(c, p); err != nil {
 			return err
 		}
@@ -73,6 +76,9 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 	if len(counted) < p.Control.Threshold {
 		save(c, p)
 		return nil
+	}
+	if !slices.ContainsFunc(counted, func(approval system.Approval) bool { return !approval.Given }) {
+		return ledger.Refuse("controller_rekeyed/alone", p.Account)
 	}
 	p.Status, p.ClosedBy, p.Approvals = system.ProposalExecuted, c.TransactionID, counted
 	emit(c, "proposal_executed", p)

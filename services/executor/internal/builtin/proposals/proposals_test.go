@@ -94,6 +94,40 @@ func TestProposals(t *testing.T) {
 			admin proposals.propose {"account":"bob",` + approveLast + ` => 403 controller_rekeyed
 			wait 168h
 			alice!x ` + propose + ` => ok`,
+		"nor by waiting, whatever keys theirs add": `
+			admin accounts.add_key {"account":"alice","key":$pub(x)} => ok
+			admin accounts.add_key {"account":"bob","key":$pub(y)} => ok
+			admin accounts.add_key {"account":"carol","key":$pub(z)} => ok
+			bob!y accounts.revoke_key {"account":"bob","key_id":$pubID(y)} && accounts.add_key {"account":"bob","key":$pub(y2)} => ok
+			bob!y2 accounts.set_data {"key":"signing_key","value":$key(y3)} => ok
+			admin accounts.add_key {"account":"bob","key":$pub(y3)} => ok
+			carol!z accounts.set_control {"account":"carol","control":{"threshold":1,"accounts":["admin"]}} => ok
+			wait 168h
+			alice!x ` + propose + ` => ok
+			bob!y2 proposals.approve {"id":$proposal()} => 403 controller_rekeyed ~ of its own
+			bob!y3 proposals.approve {"id":$proposal()} => 403 controller_rekeyed ~ of its own
+			admin proposals.propose {"account":"carol",` + approveLast + ` => 403 controller_rekeyed ~ of its own
+			bob proposals.approve {"id":$proposal()} => proposal_approved proposal_executed data_set`,
+		"nor by giving keys just before the control is set again": `
+			alice ` + proposeOf + `"sys.accounts","action":"set_control","args":{"account":"fund","control":{"threshold":2,"accounts":["alice","bob","carol"]}}}]} => ok
+			admin accounts.add_key {"account":"alice","key":$pub(x)} => ok
+			bob proposals.approve {"id":$proposal()} => proposal_approved proposal_executed control_set
+			alice!x ` + propose + ` => 403 controller_rekeyed`,
+		"a key that a controller asks for is its own": `
+			admin accounts.create {"name":"erin","keys":[$api(erin)]} && accounts.create {"name":"purse","control":{"threshold":1,"accounts":["erin"]}} => ok
+			` + validator + `
+			erin accounts.set_data {"key":"signing_key","value":$key(erin)} => ok
+			admin! accounts.add_key {"account":"erin","key":$pub(erin)} => ok
+			wait 168h
+			erin! proposals.propose {"account":"purse","actions":[` + note + `]} => proposal_created proposal_executed data_set +quorum`,
+		"replacing keys does not lock it for good": `
+			admin accounts.create {"name":"finn"} && accounts.create {"name":"purse","control":{"threshold":1,"accounts":["finn"]}} => 400 invalid_control ~ has a key
+			admin accounts.create {"name":"erin","keys":[$api(erin)]} && accounts.create {"name":"purse","control":{"threshold":1,"accounts":["erin"]}} => ok
+			admin accounts.add_key {"account":"erin","replaces":$apiID(erin),"key":$pub(x)} => 403 controller_rekeyed ~ last controller
+			admin accounts.set_control {"account":"erin","control":{"threshold":1,"accounts":["bob"]}} => 403 controller_rekeyed ~ last controller
+			erin accounts.add_key {"account":"erin","replaces":$apiID(erin),"key":$pub(x)} => ok
+			erin!x proposals.propose {"account":"purse","actions":[` + note + `]} => proposal_created proposal_executed data_set
+			admin accounts.revoke_key {"account":"erin","key_id":$pubID(x)} => ok`,
 		"the other controllers can confirm a new key": `
 			admin accounts.add_key {"account":"alice","key":$pub(x)} => ok
 			bob ` + proposeOf + `"sys.accounts","action":"set_control","args":{"account":"fund","control":{"threshold":2,"accounts":["alice","bob","carol"]}}}]} => ok
