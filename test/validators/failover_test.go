@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
+	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/indenture/indenture/client"
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/system"
+	"github.com/indenture/indenture/internal/platform/executorkeys"
 	"github.com/indenture/indenture/internal/testkit/pgtest"
 	"github.com/indenture/indenture/internal/testkit/stacktest"
 )
@@ -101,6 +106,37 @@ func (f *traffic) awaitMore(t *testing.T) {
 	stacktest.Eventually(t, "more payments are answered", func() bool {
 		return f.answered.Load() >= goal || t.Failed()
 	})
+}
+
+func TestAStandbyTakesOverWithAReplacedKey(t *testing.T) {
+	t.Parallel()
+	w := newTwins(t)
+	active, standby := w.roles(t)
+	admin := w.Admin.At(standby.URL)
+	before := payOnce(t, admin).Field("id")
+	info := must(admin.Ledger().Info(t.Context()))
+	next := must(executorkeys.Prepare(w.Dir, info.Keys().Succession))
+	must(admin.Ledger().Call(t.Context(), ledger.AccountsContract, "replace_executor_key",
+		system.ReplaceExecutorKey{PublicKey: next.PublicKey, Handover: next.Handover}))
+	if err := os.Remove(executorkeys.Path(w.Dir, 1)); err != nil {
+		t.Fatal(err)
+	}
+	active.Kill()
+	after := payOnce(t, admin).Field("id")
+
+	// With the ledger's list, a key counts only for the blocks of its time.
+	trust := must(admin.Ledger().Info(t.Context())).Keys()
+	if len(trust.Succession) != 2 || trust.Ledger != info.ID {
+		t.Fatalf("the standby has the keys %+v", trust)
+	}
+	session := must(client.Open(client.Config{URL: standby.URL, APIKey: admin.Key}))
+	defer session.Close()
+	for _, id := range []string{before, after} {
+		document := must(session.Proof(t.Context(), id, client.ProofOptions{}))
+		if _, err := client.VerifyProof(document, trust); err != nil {
+			t.Errorf("the proof of %s: %v", id, err)
+		}
+	}
 }
 
 func TestAStandbyTakesOverAndNoPaymentIsLostOrDoubled(t *testing.T) {
