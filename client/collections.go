@@ -2,13 +2,13 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Condition compares a field with a value, which stays text whatever it holds.
@@ -39,12 +39,18 @@ type Record[Value any] struct {
 	BlockNum int64  `json:"block_num"`
 }
 
+func (Record[Value]) isRecord() {}
+
 // Collection yields all items that a selection picks, page by page. An error is the last that it yields.
 func Collection[Item any](
 	ctx context.Context, s *Session, contract, name string, selection Selection,
 ) iter.Seq2[Item, error] {
 	return func(yield func(Item, error) bool) {
+		var none Item
 		query, err := selection.query()
+		if _, whole := any(none).(interface{ isRecord() }); whole && len(selection.Select) > 0 {
+			err = errors.New("the rows of a Select are no Records: give Collection a type that has their columns")
+		}
 		for err == nil {
 			var page struct {
 				Items []Item
@@ -64,7 +70,6 @@ func Collection[Item any](
 			}
 			query.Set("cursor", *page.Next)
 		}
-		var none Item
 		yield(none, err)
 	}
 }
@@ -74,18 +79,19 @@ var escapeQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 func (s Selection) query() (url.Values, error) {
 	query := url.Values{}
 	for _, c := range s.Where {
-		texts := make([]string, len(c.Values))
-		isList := strings.TrimPrefix(c.Operator, "not.") == "in"
-		for i, value := range c.Values {
-			texts[i] = textOf(value)
-			if isList {
+		texts, err := c.operands()
+		var operand string
+		switch {
+		case err != nil:
+			return nil, err
+		case strings.TrimPrefix(c.Operator, "not.") == "in":
+			for i := range texts {
 				texts[i] = `"` + escapeQuotes.Replace(texts[i]) + `"`
 			}
-		}
-		operand := strings.Join(texts, ",")
-		if isList {
-			operand = "(" + operand + ")"
-		} else if len(texts) != 1 {
+			operand = "(" + strings.Join(texts, ",") + ")"
+		case len(texts) == 1:
+			operand = texts[0]
+		default:
 			return nil, fmt.Errorf("%s of %s takes one value, not %d", c.Operator, c.Field, len(texts))
 		}
 		// In quotes, a field may have a parameter's name.
@@ -102,13 +108,27 @@ func (s Selection) query() (url.Values, error) {
 	return query, nil
 }
 
-func textOf(value any) string {
-	switch value := value.(type) {
-	case nil:
-		return "null"
-	case time.Time:
-		return value.Format(time.RFC3339Nano)
-	default:
-		return fmt.Sprint(value)
+// operands spells the values as JSON does, with a string's quotes left out. A slice stands for its items.
+func (c Condition) operands() (texts []string, err error) {
+	encoded, err := encode(c.Values)
+	var values []any
+	if err == nil {
+		err = Decode(encoded, &values)
 	}
+	if len(values) == 1 {
+		if items, isSlice := values[0].([]any); isSlice {
+			values = items
+		}
+	}
+	for _, value := range values {
+		switch value.(type) {
+		case nil:
+			texts = append(texts, "null")
+		case []any, map[string]any:
+			return nil, fmt.Errorf("%s cannot be compared with a list or an object", c.Field)
+		default:
+			texts = append(texts, fmt.Sprint(value))
+		}
+	}
+	return texts, err
 }

@@ -106,11 +106,13 @@ type BlockTransaction struct {
 
 // Events yields, in order, the events of one name that one contract emitted. A filter passes whole
 // transactions, so a message may hold others, among them another contract's of the same name.
+// Erased events are left out.
 func (m *Message) Events(contract, name string) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		for _, action := range m.Actions {
 			for _, event := range action.Events {
-				if event.Code == contract && event.Event == name && !yield(event) {
+				erased := action.Erased && (len(event.Args) == 0 || string(event.Args) == "null")
+				if event.Code == contract && event.Event == name && !erased && !yield(event) {
 					return
 				}
 			}

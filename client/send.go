@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -80,9 +82,14 @@ func (s *Session) Send(ctx context.Context, actions []Action, options ...SendOpt
 	if err != nil {
 		return nil, err
 	}
-	chosen := cmp.Or(options...)
-	submission := Submission{
-		Actions: encoded, IdempotencyKey: cmp.Or(chosen.IdempotencyKey, rand.Text()), Irreversible: chosen.Irreversible,
+	submission := Submission{Actions: encoded, IdempotencyKey: rand.Text()}
+	for _, option := range options {
+		submission.IdempotencyKey = cmp.Or(option.IdempotencyKey, submission.IdempotencyKey)
+		submission.Irreversible = submission.Irreversible || option.Irreversible
+	}
+	// A blank header is no header, and each repeat would then take effect.
+	if key := submission.IdempotencyKey; strings.TrimSpace(key) == "" || strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, fmt.Errorf("the idempotency key %q is blank or has a control character", key)
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.config.Timeout)
 	defer cancel()
@@ -106,20 +113,23 @@ func (s *Session) submit(ctx context.Context, submission Submission) (*Receipt, 
 		answer, err := s.client.Submit(ctx, submission)
 		status := problem.StatusOf(err)
 		switch {
-		case err == nil && answer.Status != ledger.StatusPending:
+		case err == nil && answer.Status == ledger.StatusExecuted:
 			return &answer.Result, nil
+		case err == nil && answer.Status != ledger.StatusPending:
+			mayHaveArrived, err = true, errors.New("the answer is not a receipt")
 		case err == nil:
 			// A repeat under the key is answered with the first one's outcome.
 			unknown.ID, mayHaveArrived, failures = answer.ID.String(), true, 0
 			err = fmt.Errorf("the transaction is pending: %s", answer.Reason)
-		case s.once:
+		case s.once || isOutcome(err):
 			return nil, err
 		case status == 0 || status >= http.StatusInternalServerError:
 			mayHaveArrived = true
-		case status == http.StatusUnauthorized && mayHaveArrived: // the repeat was not looked at
+		case status == http.StatusTooManyRequests:
+		case mayHaveArrived: // whoever turned the repeat away may know nothing of the first
 			unknown.Cause = err
 			return nil, unknown
-		case status != http.StatusTooManyRequests:
+		default:
 			return nil, err
 		}
 		failures++
@@ -131,6 +141,12 @@ func (s *Session) submit(ctx context.Context, submission Submission) (*Receipt, 
 			return nil, unknown
 		}
 	}
+}
+
+// isOutcome reports whether a refusal settles every attempt under an idempotency key.
+func isOutcome(err error) bool {
+	refusal, refused := errors.AsType[*Problem](err)
+	return refused && (len(refusal.Receipt) > 0 || refusal.Code == "idempotency_key_reused")
 }
 
 // DryRun returns the receipt that actions would get now. Nothing is stored.

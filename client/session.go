@@ -67,6 +67,8 @@ func Open(config Config) (*Session, error) {
 	}
 	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	c := New(config.URL, strings.TrimSpace(config.APIKey))
+	// Following a redirect would turn a POST into a GET.
+	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	switch {
 	case config.Token != nil:
 		c = c.Using(config.Token)

@@ -90,7 +90,7 @@ func goDriver(t *testing.T, stack *stacktest.Stack) driver {
 	write(t, filepath.Join(dir, "main.go"), testdata(t, "driver.go"))
 	runIn(t, dir, "go", "mod", "init", "driver")
 	runIn(t, dir, "go", "work", "init", ".", needs.Root(t))
-	runIn(t, dir, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir, "./...")
+	runIn(t, dir, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir, ".", "./awkward")
 	return startProgram(t, dir, filepath.Join(dir, "driver"))
 }
 

@@ -3,6 +3,8 @@ package clients_test
 import (
 	"bytes"
 	"crypto/ed25519"
+	"encoding/hex"
+	"errors"
 	"slices"
 	"strings"
 
@@ -48,6 +50,22 @@ func testRevealedParts(u use) {
 	_, honest := u.prove(call("token", "issue", object{"symbol": u.symbol, "to": "nist", "amount": "4711"}), "args")
 	u.want(u.do("verify", object{"proof": honest}).field("args.amount"), "4711")
 	at := slices.IndexFunc(honest.Parts, func(part proof.Part) bool { return len(part.Value) > 0 })
+
+	// The same bytes, with the salt's last moved to the front of the value.
+	var moved struct {
+		Parts []object `json:"parts"`
+	}
+	var forged object
+	must(u.t, errors.Join(jsonx.Unmarshal(jsonx.MustMarshal(honest), &moved),
+		jsonx.Unmarshal(jsonx.MustMarshal(honest), &forged)))
+	salt := moved.Parts[at]["salt"].(string)
+	last, _ := hex.DecodeString(salt[30:])
+	moved.Parts[at]["salt"], moved.Parts[at]["value"] = salt[:30]+"\n\n", slices.Concat(last, honest.Parts[at].Value)
+	forged["parts"] = moved.Parts
+	if got := u.fails("InvalidProof", "", "verify", object{"proof": forged}); strings.Contains(got.String(), "Syntax") {
+		u.t.Errorf("the hashes passed, and only the value's spelling did not: %s", got)
+	}
+
 	honest.Parts[at].Value = bytes.Replace(honest.Parts[at].Value, []byte("4711"), []byte("4712"), 1)
 	u.fails("InvalidProof", "", "verify", object{"proof": honest})
 	testUnaccountedParts(u)

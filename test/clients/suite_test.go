@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -156,6 +157,21 @@ var suite = map[string]func(u use){
 		u.wantBalance("nist", `"1"`)
 		down := object{"url": troubled(u.t, u.stack.URL, true, badGateway), "timeout_ms": 200}
 		u.fails("OutcomeUnknown", "", "send", u.pay("nist", "1"), down)
+	},
+	"only the ledger's answer is taken for the outcome": func(u use) {
+		u.fails("OutcomeUnknown", "", "send", u.pay("nist", "1"), u.through(loseAnswer, badGateway, forbidden))
+		u.fails("OutcomeUnknown", "", "send", u.pay("nist", "1"), u.through(loseAnswer, badGateway, keyExpired))
+		u.do("send", u.pay("nist", "1"), u.through(cutShort, noReceipt, pass))
+		u.fails("Refused", "busy", "send", u.pay("nist", "1"), u.through(busyRefusal))
+		if got := u.try("send", u.pay("nist", "1"), object{"idempotency_key": " "}); got.field("error") == "" {
+			u.t.Errorf("a blank key gave %s", got)
+		}
+		u.wantBalance("nist", `"3"`)
+	},
+	"an absurd number stops no reader": func(u use) {
+		state := answerWith(http.StatusOK, "application/json",
+			`{"value":"read","more":[1e9999999999999999999999,`+strings.Repeat("9", 5000)+`]}`)
+		u.want(u.do("state", call("token", "", nil), object{"key": "k"}, u.through(state)), `"read"`)
 	},
 	"numbers and text stay exact": func(u use) {
 		const value = `[123456789012345678901234567890,0.12345678901234567890123,-9007199254740993,0.5,"é\"n1\\","s"]`

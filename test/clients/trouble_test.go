@@ -71,9 +71,15 @@ func answerWith(status int, contentType, body string) fault {
 const problemType = "application/problem+json"
 
 var (
-	badGateway = answerWith(http.StatusBadGateway, "text/html", "<h1>Bad Gateway</h1>")
-	overloaded = answerWith(http.StatusTooManyRequests, problemType, `{"status":429,"code":"overloaded"}`)
-	revoked    = answerWith(http.StatusUnauthorized, problemType, `{"status":401,"code":"unauthenticated"}`)
-	expired    = answerWith(http.StatusFailedDependency, problemType,
+	badGateway  = answerWith(http.StatusBadGateway, "text/html", "<h1>Bad Gateway</h1>")
+	overloaded  = answerWith(http.StatusTooManyRequests, problemType, `{"status":429,"code":"overloaded"}`)
+	revoked     = answerWith(http.StatusUnauthorized, problemType, `{"status":401,"code":"unauthenticated"}`)
+	forbidden   = answerWith(http.StatusForbidden, "text/html", "<h1>Forbidden</h1>")
+	keyExpired  = answerWith(http.StatusForbidden, problemType, `{"status":403,"code":"key_expired"}`)
+	cutShort    = answerWith(http.StatusOK, "application/json", `{"id":"`)
+	noReceipt   = answerWith(http.StatusOK, "application/json", `{"items":[]}`)
+	busyRefusal = answerWith(http.StatusTooManyRequests, problemType,
+		`{"status":429,"code":"busy","receipt":{"id":"00","status":"failed"}}`)
+	expired = answerWith(http.StatusFailedDependency, problemType,
 		`{"status":424,"code":"expired","receipt":{"id":"00","status":"aborted"}}`)
 )

@@ -103,9 +103,10 @@ class Client:
             cursor = page["cursor"]
 
     def events(self, contract: str, name: str, options: FeedOptions = FeedOptions()) -> Iterator[Emitted[Any]]:
-        """Is feed for the events of one name that one contract emitted."""
+        """Is feed for the events of one name that one contract emitted. Erased events are left out."""
         for message in self.feed(dataclasses.replace(options, types=["ApplyTrx"], contracts=[contract], events=[name])):
-            emitted = [event for action in message["actions"] for event in action["events"]]
+            emitted = [event for action in message["actions"] for event in action["events"]
+                       if event["args"] is not None or not action.get("erased")]
             yield Emitted([e["args"] for e in emitted if (e["code"], e["event"]) == (contract, name)], message)
 
     def proof(self, transaction_id: str, reveal: Sequence[str] = (), irreversible: bool = False) -> dict[str, Any]:

@@ -42,9 +42,12 @@ class Connection:
                 text = response.read()
         except (OSError, http.client.HTTPException) as cause:
             raise LedgerError(503, "unavailable", f"the ledger did not answer: {cause}") from cause
-        is_json, succeeded = "json" in response.headers.get("Content-Type", ""), response.status < 300
-        document = parse_json(text) if is_json and text else None
-        if succeeded and (is_json or not text):
+        try:
+            document = parse_json(text)
+        except ValueError:  # a proxy's page, or an answer that was cut short
+            document = None
+        succeeded = response.status < 300
+        if succeeded and (document is not None or not text):
             return document
         error = error_of(502 if succeeded else response.status, document)
         if (retry_after := response.headers.get("Retry-After", "")).isdecimal():

@@ -3,19 +3,36 @@
 import json
 from collections.abc import Mapping
 from datetime import date, datetime
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any
 
 
 def parse_json(text: str | bytes) -> Any:
     """Reads JSON. A number with a fraction or an exponent becomes a Decimal."""
-    return json.loads(text, parse_float=Decimal)
+    return json.loads(text, parse_float=_decimal, parse_int=_integer)
+
+
+# Anybody can put a number in the ledger that Python refuses to read, and it must not stop everybody's feed.
+def _integer(text: str) -> int | Decimal:
+    try:
+        return int(text)
+    except ValueError:  # thousands of digits
+        return Decimal(text)
+
+
+def _decimal(text: str) -> Decimal | str:
+    try:
+        return Decimal(text)
+    except InvalidOperation:  # an exponent of 19 digits or more
+        return text
 
 
 def write_json(value: object) -> str:
     """Writes JSON. A Decimal becomes a number with the same digits, and a date or a time RFC 3339 text."""
     if isinstance(value, Decimal) and value.is_finite():
         return str(value)
+    if isinstance(value, float) and abs(value) >= 2**53:
+        raise ValueError(f"the float {value} is not exact: use an int, a Decimal or a string")
     if isinstance(value, date):
         value = time_text(value)
     if isinstance(value, Mapping):

@@ -3,6 +3,7 @@ import { Config, Connection, pathOf } from "./connection.js";
 import { LedgerError } from "./errors.js";
 import { FeedOptions, readFeed } from "./feed.js";
 import { stringifyJSON } from "./json.js";
+import { checkOptions } from "./options.js";
 import type { Proof } from "./proof.js";
 import { send, SendOptions, withArgs } from "./send.js";
 import type { Action, Emitted, Item, Message, Outcome, Receipt } from "./types.js";
@@ -62,18 +63,20 @@ export class Client {
     return readFeed(this.#connection, options);
   }
 
-  /** Is feed for the events of one name that one contract emitted. */
+  /** Is feed for the events of one name that one contract emitted. Erased events are left out. */
   async *events<Args = unknown>(
     contract: string, name: string, options: FeedOptions = {},
   ): AsyncIterableIterator<Emitted<Args>> {
     for await (const message of this.feed({ ...options, types: ["ApplyTrx"], contracts: [contract], events: [name] })) {
-      const all = (message.actions ?? []).flatMap((action) => action.events);
+      const all = (message.actions ?? []).flatMap(({ events, erased }) =>
+        events.filter((event) => !erased || event.args !== null));
       yield { events: all.filter((e) => e.code === contract && e.event === name).map((e) => e.args as Args), message };
     }
   }
 
   /** Fetches a transaction's proof. reveal names sealed parts to show, such as "args" or "event:paid". */
   async proof(id: string, options: { reveal?: string[]; irreversible?: boolean } = {}): Promise<Proof> {
+    checkOptions(options, "reveal", "irreversible");
     const query = new URLSearchParams();
     if (options.reveal?.length) query.set("reveal", options.reveal.join());
     if (options.irreversible) query.set("irreversible", "true");

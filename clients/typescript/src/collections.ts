@@ -1,5 +1,6 @@
 import { Connection, pathOf } from "./connection.js";
 import { stringifyJSON } from "./json.js";
+import { checkOptions } from "./options.js";
 import type { Numeric } from "./types.js";
 
 type Comparison = "eq" | "neq" | "gt" | "gte" | "lt" | "lte" | "like" | "ilike" | "is";
@@ -21,9 +22,10 @@ export interface Selection<Field extends string = string> {
 }
 
 export async function* readCollection(
-  connection: Connection, contract: string, name: string, { where = [], order, select, pageSize }: Selection,
+  connection: Connection, contract: string, name: string, selection: Selection,
 ): AsyncIterableIterator<unknown> {
-  const query = new URLSearchParams();
+  checkOptions(selection, "where", "order", "select", "pageSize");
+  const { where = [], order, select, pageSize } = selection, query = new URLSearchParams();
   for (const [field, operator, operand] of where) {
     const text = Array.isArray(operand) ? `(${operand.map(quoted).join()})` : textOf(operand);
     query.append(`"${field}"`, `${operator}.${text}`); // in quotes, a field may have a parameter's name

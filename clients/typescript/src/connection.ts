@@ -1,5 +1,6 @@
 import { errorOf, LedgerError } from "./errors.js";
 import { parseJSON } from "./json.js";
+import { checkOptions } from "./options.js";
 import { signClaims, Signer } from "./signing.js";
 
 /** Where a ledger is and who calls it. It needs apiKey, token or signer. */
@@ -36,6 +37,7 @@ export class Connection {
   readonly #config: Config;
 
   constructor(config: Config) {
+    checkOptions(config, "url", "apiKey", "token", "signer", "account", "ledger", "timeoutMs");
     if (!/^https?:\/\//i.test(config.url ?? "")) {
       throw new TypeError("the client needs a url such as http://127.0.0.1:8420");
     }
@@ -56,7 +58,8 @@ export class Connection {
   async request(method: string, path: string, { body, headers, signal }: RequestOptions = {}): Promise<unknown> {
     const all = { ...headers, Authorization: `Bearer ${await this.#bearer(method)}` };
     // What is wrong with the request itself throws here, and is not taken for an outage.
-    const request = new Request(this.#url + path, { method, body, headers: all });
+    // Following a redirect would turn a POST into a GET.
+    const request = new Request(this.#url + path, { method, body, headers: all, redirect: "manual" });
     return within(ATTEMPT_MS, signal, async (attempt) => {
       let response: Response, text: string;
       try {
@@ -65,9 +68,9 @@ export class Connection {
       } catch (cause) {
         throw new LedgerError(503, "unavailable", `the ledger did not answer: ${cause}`, { cause });
       }
-      const isJSON = response.headers.get("Content-Type")?.includes("json");
-      if (response.ok && (isJSON || !text)) return text ? parseJSON(text) : undefined;
-      const error = errorOf(response.ok ? 502 : response.status, isJSON ? parseJSON(text) : undefined);
+      const document = documentOf(text);
+      if (response.ok && (document !== undefined || !text)) return document;
+      const error = errorOf(response.ok ? 502 : response.status, document);
       error.retryAfter = Number(response.headers.get("Retry-After")) || 0;
       throw error;
     });
@@ -102,6 +105,14 @@ export class Connection {
       this.#tokens.set(aud, made);
     }
     return made.token;
+  }
+}
+
+function documentOf(text: string): unknown {
+  try {
+    return parseJSON(text);
+  } catch {
+    return undefined; // a proxy's page, or an answer that was cut short
   }
 }
 

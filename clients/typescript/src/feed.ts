@@ -1,4 +1,5 @@
 import { Connection, isTemporary, pause, POLL_WAIT } from "./connection.js";
+import { checkOptions } from "./options.js";
 import type { Message } from "./types.js";
 
 /** Says which messages to read. With no cursor and no fromBlock they start at the oldest block that is kept. */
@@ -20,6 +21,8 @@ export interface FeedOptions {
 }
 
 export async function* readFeed(connection: Connection, options: FeedOptions): AsyncIterableIterator<Message> {
+  checkOptions(options, "cursor", "fromBlock", "types", "contracts", "actions", "events", "accounts", "args",
+    "irreversible", "writes", "signal");
   const query = queryOf(options), { signal } = options;
   for (let failures = 0; !signal?.aborted; ) {
     let page: { items: Message[]; cursor: string };

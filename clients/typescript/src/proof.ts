@@ -4,6 +4,7 @@ import { fromBase64, fromHex, sha256, toHex, utf8 } from "./bytes.js";
 import { ExecutorKey, openCheckpoint, Trust } from "./checkpoint.js";
 import { InvalidProof } from "./errors.js";
 import { parseJSON } from "./json.js";
+import { checkOptions } from "./options.js";
 import type { Outcome } from "./types.js";
 
 export type { Trust };
@@ -46,6 +47,7 @@ export interface Proved {
 
 /** Gives what a proof proves, or throws InvalidProof. */
 export async function verifyProof(proof: Proof, trust: Trust): Promise<Proved> {
+  checkOptions(trust, "ledger", "validators", "executorKeys");
   try {
     const checkpoint = await openCheckpoint(proof.checkpoint, proof.executor_keys ?? [], trust);
     const leaf = fromBase64(proof.leaf);
@@ -122,8 +124,9 @@ async function hashOf(part: Part): Promise<Uint8Array> {
 
 /** With any other length, bytes could move between a salt and its value, or from one hash to the next. */
 function sized(hex: string | undefined, length: number): Uint8Array {
-  if (!hex || hex.length !== 2 * length) throw new InvalidProof("a part's hash or salt has the wrong length");
-  return fromHex(hex);
+  const bytes = fromHex(hex ?? "");
+  if (bytes.length !== length) throw new InvalidProof("a part's hash or salt has the wrong length");
+  return bytes;
 }
 
 function word(number: number): Uint8Array {

@@ -79,6 +79,8 @@ export interface Message {
     auth: string[];
     args: unknown;
     events: { code: string; event: string; args: unknown }[];
+    /** What is null here has been erased. */
+    erased?: boolean;
   }[];
   except?: { code: string; message: string };
   writes?: Write[];

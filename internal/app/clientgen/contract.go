@@ -29,7 +29,7 @@ type named struct {
 
 // libraryNames are those that generated code imports or needs in some language.
 const libraryNames = `Any Array AsyncIterableIterator Client Decimal Emitted False FeedOptions Integer Item Iterator
-	Literal None NotRequired Numeric Omit Promise Receipt Record Selection SendOptions True TypedDict`
+	Literal None NotRequired Numeric Object Omit Promise Receipt Record Selection SendOptions True TypedDict`
 
 func describe(name string, parsed *abi.ABI) *contract {
 	types := &shapes{names: scopeWith(libraryNames)}

@@ -50,7 +50,7 @@ const goLibrary = "github.com/indenture/indenture/client"
 
 func (s *source) goAction(class, method string, a action) {
 	args, result := goType(a.args), goType(a.result)
-	s.line("\n// %s is the action %s. %s", method, a.name, comment(a.description))
+	s.line("\n// %s is the action %s. %s", method, comment(a.name), comment(a.description))
 	if a.query {
 		s.line("func (c %s) %s(ctx context.Context, args %s) (result %s, err error) {", class, method, args, result)
 		s.line("err = c.Session.Query(ctx, c.Contract, %q, args, &result)\nreturn result, err\n}", a.name)
@@ -72,14 +72,14 @@ func (s *source) goRecord(r *shape) {
 	s.line("\ntype %s struct {", r.name)
 	fields := scope{}
 	for _, m := range r.members {
+		field := fields.take(pascal(m.name))
 		if m.description != "" {
-			s.line("// %s", comment(m.description))
+			s.line("// %s: %s", field, comment(m.description)) // on its own, "+build" would be a directive
 		}
 		// A pointer tells a missing member from a zero.
 		optional := *m.shape
 		optional.nullable = optional.nullable || !m.required
-		s.line("%s %s `json:\"%s%s\"`", fields.take(pascal(m.name)), goType(&optional), m.name,
-			unless(m.required, ",omitzero"))
+		s.line("%s %s `json:\"%s%s\"`", field, goType(&optional), m.name, unless(m.required, ",omitzero"))
 	}
 	s.line("}")
 }

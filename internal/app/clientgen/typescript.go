@@ -1,6 +1,9 @@
 package clientgen
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 func writeTypeScript(c *contract, beside bool) (name, code string, err error) {
 	var s source
@@ -38,7 +41,7 @@ func writeTypeScript(c *contract, beside bool) (name, code string, err error) {
 	}
 	for _, collection := range c.collections {
 		s.line("\n  %s(\n    selection?: Omit<indenture.Selection<%s>, \"select\">,",
-			methods.take(camel(collection.name+" records")), joinLiterals(collection.fields, " | "))
+			methods.take(camel(collection.name+" records")), cmp.Or(joinLiterals(collection.fields, " | "), "never"))
 		s.line("  ): AsyncIterableIterator<indenture.Item<%s>> {", typeScriptType(collection.shape))
 		s.line("    return this.client.collection(this.contract, %s, selection);\n  }", literal(collection.name))
 	}

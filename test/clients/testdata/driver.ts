@@ -58,6 +58,8 @@ async function run(r: Request): Promise<unknown> {
     return (await take(token.balanceEvents({ cursor: r.cursor, args: { symbol: r.key } }), r.count))
       .map(({ events, message }) => ({ balance: events[0].balance, cursor: message.cursor }));
   default: {
+    const misspelled = { idempotency_key: "k" } as indenture.SendOptions;
+    if (await token.create({ symbol: r.key, decimals: 2 }, misspelled).catch(() => false)) return "option ignored";
     await token.create({ symbol: r.key, decimals: 2 });
     await token.issue({ symbol: r.key, to: "admin", amount: "7.25" });
     const balance: string = await token.balance({ symbol: r.key });
