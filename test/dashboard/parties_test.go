@@ -159,4 +159,19 @@ func (s scene) proposals(t *testing.T) {
 	outsider.visit("/proposals/" + private)
 	outsider.see(".card", "Actions", "not for you")
 	outsider.until(`!document.querySelector("main button")`)
+
+	s.Admin.Post("/v1/accounts", `{"name":"venture","control":{"threshold":2,"accounts":["acme.cash","admin"]}}`).
+		Want(http.StatusCreated)
+	outer := s.Admin.Post("/v1/proposals", `{"account":"venture","actions":[{"contract":"token","action":"create",
+		"args":{"symbol":"VENT","decimals":0}}]}`).Want(http.StatusCreated).Field("id")
+	second.visit("/proposals")
+	second.see("tr", "venture", "1 of 2")
+	second.visit("/proposals/" + outer)
+	second.see("main", "it would be executed")
+	second.press("main button", "Approve for acme.cash")
+	second.press("dialog button", "Approve for acme.cash")
+	second.see("body", "The proposal that acme.cash approve is open")
+	inner := ann.Get("/v1/proposals?account=acme.cash&status=open").Field("items.0.id")
+	ann.Post("/v1/proposals/"+inner+"/approve", nil).Want(http.StatusOK)
+	second.see(".facts", "executed")
 }

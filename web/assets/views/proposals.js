@@ -56,25 +56,36 @@ export function proposals(view) {
 
 /**
  * @param {View} view @param {Api.Proposal} shown @param {string} label @param {string} verb its route
- * @param {string} title @param {Child} consequence
+ * @param {string} title @param {Child} consequence @param {string} [account] a controlled one, to propose it for
  */
-function verbButton(view, shown, label, verb, title, consequence) {
+function verbButton(view, shown, label, verb, title, consequence, account) {
+  const actions = [{ contract: "sys.proposals", action: verb, args: { id: shown.id } }];
+  const command = `indenture proposal ${verb} ${shown.id}${account ? ` --for ${account}` : ""}`;
   return dialogButton(view, label, {
     title,
     danger: verb === "cancel",
     body: () => h("p", {}, consequence),
     async act() {
       try {
-        const { status } = await postOnce(path`/v1/proposals/${shown.id}/${verb}`, undefined);
-        return status === "pending" ? "It is stored, and still waiting." : `The proposal is ${status}.`;
+        const { status } = await (account
+          ? postOnce("/v1/proposals", { account, actions })
+          : postOnce(path`/v1/proposals/${shown.id}/${verb}`, undefined));
+        if (status === "pending") return "It is stored, and still waiting.";
+        return account ? `The proposal that ${account} approve is ${status}.` : `The proposal is ${status}.`;
       } catch (error) {
         if (!(error instanceof Problem) || error.code !== "signature_required") throw error;
         return h("div", { class: "stack" }, h("p", {}, "Nothing has changed. This needs your private key:"),
-          h("pre", {}, `indenture proposal ${verb} ${shown.id} --as ${view.me.account} --signing-key FILE`));
+          h("pre", {}, `${command} --as ${view.me.account} --signing-key FILE`));
       }
     },
   });
 }
+
+/**
+ * The approvers that the user controls.
+ * @param {View} view @param {Api.Proposal} shown
+ */
+const controlled = (view, shown) => shown.approvers.filter((name) => view.me.controls?.includes(name));
 
 /** @param {View} view @param {Api.Proposal} shown */
 function buttons(view, shown) {
@@ -87,6 +98,9 @@ function buttons(view, shown) {
       ` will run as ${shown.account} `,
       isLast ? "now: yours is the last approval that it needs." : "once enough have approved.",
     ]),
+    ...controlled(view, shown).filter((name) => !counting(shown).includes(name)).map((name) =>
+      verbButton(view, shown, `Approve for ${name}`, "approve", `Approve this proposal for ${name}?`,
+        `This is a proposal of ${name}'s own. It counts here once enough of its approvers agree.`, name)),
     approved && verbButton(view, shown, "Withdraw approval", "withdraw", "Withdraw your approval?",
       "The proposal stays open, and you can approve it again."),
     shown.proposer === account && verbButton(view, shown, "Cancel proposal", "cancel", "Cancel this proposal?",
@@ -153,7 +167,8 @@ export function proposal(view, id) {
   }
   return page({ title: `Proposal ${id.slice(0, 10)}`, trail: link("/proposals", "Proposals") },
     region(view, load, (shown) => {
-      if (isOpen(shown) && shown.approvers.includes(view.me.account)) rehearsal.append(dryRun(view, shown));
+      const asked = shown.approvers.includes(view.me.account) || controlled(view, shown).length > 0;
+      if (isOpen(shown) && asked) rehearsal.append(dryRun(view, shown));
       return [region(view, load, follow, isOpen), actionsCard(shown), rehearsal];
     }));
 }
