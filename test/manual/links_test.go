@@ -3,6 +3,7 @@ package manual
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -52,6 +53,24 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 		}
 		if strings.HasPrefix(page, "docs/") && !strings.Contains(manualtest.Text(t, "README.md"), "("+page+")") {
 			t.Errorf("the README does not list %s", page)
+		}
+	}
+}
+
+// Comments, messages, scripts and alerts name pages too, by their path from the top of the checkout.
+func TestEveryPageThatTheCodeNamesExists(t *testing.T) {
+	grep := exec.Command(needs.Program(t, "git"), "grep", "--no-index", "--exclude-standard", "-IoE",
+		`(^|[ "(]|\.\./)docs/[a-z/-]+\.md`, "--", ":!*.md")
+	grep.Dir = needs.Root(t)
+	found, err := grep.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for line := range strings.Lines(string(found)) {
+		file, match, _ := strings.Cut(strings.TrimSpace(line), ":")
+		page := match[strings.Index(match, "docs/"):]
+		if _, err := os.Stat(filepath.Join(grep.Dir, page)); err != nil {
+			t.Errorf("%s names %s, which does not exist", file, page)
 		}
 	}
 }
