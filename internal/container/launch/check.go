@@ -7,8 +7,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -18,7 +16,8 @@ const (
 	dialTimeout = 2 * time.Second
 	checkPause  = 100 * time.Millisecond
 	// A port counts as closed if none of closedDials gets through, each within minSilence or ten round trips.
-	// One alone could be a lost packet.
+	// They follow one another, since one burst of lost packets, or one pause of a throttled pod, would silence all
+	// that are made at once.
 	closedDials = 3
 	minSilence  = 250 * time.Millisecond
 )
@@ -98,18 +97,13 @@ func (c Check) Run() error {
 }
 
 func reachable(address string, timeout time.Duration) bool {
-	var dialling sync.WaitGroup
-	var reached atomic.Bool
 	for range closedDials {
-		dialling.Go(func() {
-			if conn, err := net.DialTimeout("tcp", address, timeout); err == nil {
-				reached.Store(true)
-				_ = conn.Close()
-			}
-		})
+		if conn, err := net.DialTimeout("tcp", address, timeout); err == nil {
+			_ = conn.Close()
+			return true
+		}
 	}
-	dialling.Wait()
-	return reached.Load()
+	return false
 }
 
 func (c Check) report(conn net.Conn, isolated bool) error {

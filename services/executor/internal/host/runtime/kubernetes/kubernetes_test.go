@@ -5,10 +5,14 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/container/kube"
 	"github.com/indenture/indenture/internal/container/launch"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
@@ -61,6 +65,46 @@ func TestAPodThatReachesTheClosedPortIsRefused(t *testing.T) {
 		t.Error(refusal)
 	}
 	wantHangUp(t, dial(t, n.calls))
+}
+
+func TestThePolicyMayTakeEffectLate(t *testing.T) {
+	n := newNetwork(t)
+	pod, check := n.listen(time.Minute)
+	notYetClosed, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	check.Closed = notYetClosed.Addr().String()
+	checked := make(chan error, 1)
+	go func() { checked <- check.Run() }()
+	for range 2 {
+		conn, err := notYetClosed.Accept()
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = conn.Close()
+	}
+	wantHangUp(t, dial(t, n.calls))
+	_ = notYetClosed.Close()
+	if err := <-checked; err != nil || len(pod.refused) > 0 {
+		t.Errorf("the pod was not accepted: %v", err)
+	}
+}
+
+func TestEveryVolumeOfAnImageIsInMemoryOrRefused(t *testing.T) {
+	for volume, covered := range map[string]string{
+		"data/": "/data", "/": "", "/a/..": "", launch.Folder: "", launch.Folder + "/a": "", launch.Folder + "-a": "",
+	} {
+		config := v1.Config{Volumes: map[string]struct{}{volume: {}}}
+		from, err := describe(image.Pinned{Config: &v1.ConfigFile{Config: config}})
+		if (err != nil) != (covered == "") {
+			t.Errorf("%s: got %v", volume, err)
+		}
+		mounts := Settings{}.podSpec(runtime.Spec{}, from, launch.Check{}, nil).Containers[0].VolumeMounts
+		if err == nil && !slices.ContainsFunc(mounts, func(m kube.Mount) bool { return m.MountPath == covered }) {
+			t.Errorf("%s is not among %v", volume, mounts)
+		}
+	}
 }
 
 func TestConnectionsBelongToThePodThatLastReportedFromTheirAddress(t *testing.T) {

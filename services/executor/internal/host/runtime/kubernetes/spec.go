@@ -60,6 +60,13 @@ func describe(pinned image.Pinned) (podImage, error) {
 	for volume := range config.Volumes {
 		found.volumes = append(found.volumes, path.Join("/", volume))
 	}
+	// No volume of the pod can cover these, so containerd would make each a writable folder on the node's disk.
+	if slices.ContainsFunc(found.volumes, func(folder string) bool {
+		return folder == "/" || strings.HasPrefix(folder, launch.Folder)
+	}) {
+		return podImage{}, fmt.Errorf("an image may have no volume at /, or at a path that begins with %s",
+			launch.Folder)
+	}
 	size := len(strings.Join(slices.Concat(found.command, found.volumes), " ")) + len(found.workingFolder)
 	if len(found.volumes) > maxImageVolumes || size > maxCommandBytes {
 		return podImage{}, fmt.Errorf("an image may have %d volumes, and %d bytes in their paths and its command",
@@ -127,7 +134,7 @@ func (s Settings) podSpec(spec runtime.Spec, from podImage, check launch.Check, 
 	}
 	// An image's volume would otherwise be a writable folder on the node's disk.
 	for _, folder := range append([]string{"/tmp"}, from.volumes...) {
-		if writable[folder] == "" && folder != "/" && !strings.HasPrefix(folder, launch.Folder) {
+		if writable[folder] == "" {
 			writable[folder] = addVolume("Memory", temporaryBytes)
 		}
 	}
