@@ -19,6 +19,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
 	"github.com/indenture/indenture/client"
 	"github.com/indenture/indenture/internal/app/provision"
 	"github.com/indenture/indenture/internal/container/image"
@@ -201,6 +205,12 @@ func (s *site) runsContractsOfOnesOwn() {
 	// The registry reads an image's hash and ABI with no engine.
 	source := s.admin.Get("/v1/contracts/counter").Field("image")
 	s.admin.Post("/v1/contracts?wait=60s", map[string]string{"name": "again", "image": source}).Want(http.StatusCreated)
+
+	// A tag could move, so its digest is registered.
+	tag := s.repository + "/counter:moving"
+	login := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+	must(0, remote.Tag(must(name.NewTag(tag)), must(remote.Get(must(name.ParseReference(source)), login)), login))
+	s.run("contract create tagged "+tag, "/counter@sha256:")
 
 	waves := filepath.Join(needs.Root(s.t), "internal", "testkit", "wavescontract", "cmd")
 	s.run("deploy "+waves+" --name waves --protocol waves --scratch --push "+s.repository+"/waves", "created")

@@ -156,6 +156,21 @@ func (r *registration) outcome() ledger.Contract {
 	return next
 }
 
+// prepared is the registry's answer on a version that it has checked.
+type prepared struct {
+	Claims   ledger.Claims `json:"claims"`
+	Warnings []string      `json:"warnings"`
+}
+
+// image is the reference that the registry would register, if it names one.
+func (p prepared) image() string {
+	var definition system.Definition
+	if len(p.Claims.Actions) > 0 {
+		_ = jsonx.Unmarshal(p.Claims.Actions[0].Args, &definition) // without one, the caller's own stays
+	}
+	return definition.Image
+}
+
 // register has the registry check the version and name what it breaks, and then sends it.
 func (r *registration) register(ctx context.Context, s *Session, output Output) error {
 	next := r.outcome()
@@ -184,7 +199,7 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 		}
 		governed = governed || r.current.Policy != ledger.PolicyAny
 	}
-	var checked system.Warnings
+	var checked prepared
 	path += "?prepare=true"
 	if s.proposeFor != "" {
 		path += "&for=" + url.QueryEscape(s.proposeFor)
@@ -194,6 +209,11 @@ func (r *registration) register(ctx context.Context, s *Session, output Output) 
 			note("if you control its owner, --for %s proposes this", r.current.Owner)
 		}
 		return err
+	}
+	// A ledger on a cluster needs a digest in a tag's place. The hash, which decides what runs, stays the caller's.
+	if tag := r.definition.Image; tag != "" && !strings.Contains(tag, "@") && strings.Contains(checked.image(), "@") {
+		r.definition.Image = checked.image()
+		return r.register(ctx, s, output)
 	}
 	noteWarnings(checked.Warnings)
 	if r.DryRun {

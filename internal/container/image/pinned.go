@@ -23,8 +23,12 @@ type Pinned struct {
 	hash      string
 }
 
-// Describe reads what the ledger registers of the image, under the reference by which it was asked for.
+// Describe reads what a ledger on a cluster registers of the image that was asked for by reference. No engine keeps the
+// image there, so a registry's tag, which the next push would move, gives way to the digest.
 func (p Pinned) Describe(reference string) (Image, error) {
+	if !IsLocal(reference) && !strings.Contains(reference, "@") {
+		reference = p.Reference
+	}
 	return describe(reference, p.hash, p.Config.Config.Labels)
 }
 

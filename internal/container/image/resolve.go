@@ -84,7 +84,7 @@ func fetch(ctx context.Context, reference string, options []remote.Option) (Imag
 	if err != nil {
 		return Image{}, err
 	}
-	return found.Describe(reference)
+	return describe(reference, found.hash, found.Config.Config.Labels)
 }
 
 // lookUp reads an image's manifest and config, for this machine's processor.
@@ -110,6 +110,13 @@ func lookUp(ctx context.Context, reference string, options []remote.Option) (Pin
 	if size := manifest.Config.Size; size < 0 || size > maxConfigBytes {
 		return Pinned{}, fmt.Errorf("%w: the config of %s has %d bytes, and the limit is %d", ErrInvalid, reference,
 			size, maxConfigBytes)
+	}
+	// An engine or a node would fetch such an address from its own network, where no guard is.
+	for _, part := range append(manifest.Layers, manifest.Config) {
+		if len(part.URLs) > 0 {
+			return Pinned{}, fmt.Errorf("%w: the manifest of %s has urls for a layer or the config; "+
+				"push all of the image to its registry", ErrInvalid, reference)
+		}
 	}
 	config, err := found.ConfigFile()
 	if err != nil {

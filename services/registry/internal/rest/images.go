@@ -113,11 +113,12 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 
 	var found image.Image
 	switch {
-	case s.ImageRepository != "" && image.IsLocal(definition.Image):
+	case s.ImageRepository != "":
 		var pinned image.Pinned
 		pinned, err = image.Pin(ctx, definition.Image, definition.ImageHash, s.ImageRepository, s.ImageHosts)
 		if err == nil {
 			found, err = pinned.Describe(definition.Image)
+			definition.Image = cmp.Or(found.Reference, definition.Image)
 		}
 		// The executor has no engine either, so it cannot have an image that is not there.
 		described = described && !errors.Is(err, docker.ErrImageNotFound)

@@ -38,7 +38,7 @@ type Parts struct {
 	Engine *docker.Client
 	// ImageHosts says where an image may be looked up.
 	ImageHosts remote.Option
-	// ImageRepository, if set, takes the engine's place for images that name no registry.
+	// ImageRepository, if set, means that there is no engine. Images that name no registry are kept there.
 	ImageRepository string
 	Catalog         *catalog.Catalog
 	Payloads        *payloads.Store
