@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"github.com/indenture/indenture/internal/platform/sleep"
@@ -14,6 +15,8 @@ const probeInterval, probeTimeout = 5 * time.Second, 10 * time.Second
 // probeRuntimes tells the operator when no container can be started. Running ones go on serving, so no call may show
 // it for a long time.
 func (h *Host) probeRuntimes(ctx context.Context) {
+	// The gauge outlasts the term, and a standby that kept a 0 would raise the alert for good.
+	defer h.metrics.runtimeUp.Set(math.NaN())
 	for wasUp := true; ; {
 		err := h.probe(ctx)
 		switch {
