@@ -96,7 +96,10 @@ ingress:
   tlsSecret: ""
   # Set this if a load balancer before the ingress ends TLS.
   tlsElsewhere: false
-  annotations: {}
+  # ingress-nginx would otherwise refuse a body above 1 MiB, and cut off a call that waits for a whole minute.
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: 8m
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "120"
 
 monitoring:
   # A PodMonitor and the alerts as a PrometheusRule, for the Prometheus Operator.

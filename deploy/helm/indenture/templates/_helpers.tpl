@@ -1,5 +1,7 @@
 {{/* The services of this release, as a JSON array. */}}
 {{- define "indenture.services" -}}
+{{- /* The API takes a StatefulSet whose name has over 52 characters, but none of its pods. */ -}}
+{{- if gt (len .Release.Name) 42 }}{{ fail "the release's name may have at most 42 characters" }}{{ end -}}
 {{- $names := list -}}
 {{- if .Values.ledger.enabled -}}
   {{- $names = list "gateway" "registry" "executor" "events" -}}

@@ -23,6 +23,7 @@ spec:
   selector:
     matchLabels: {{- include "indenture.selector" $service | nindent 6 }}
   # A new pod must be in every node's routes, and a standby have the checkpoint, before the next pod stops.
+  # Some versions ignore this in a Parallel StatefulSet, where the drain gives that time.
   minReadySeconds: 5
   {{- if $keepsCheckpoint }}
   serviceName: {{ $fullName }}
