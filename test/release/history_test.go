@@ -236,6 +236,7 @@ func (h *history) trading() {
 
 // validators come and go, so that the ledger can go on without them.
 func (h *history) validators() {
+	h.MustRun("contract", "update", "token", "--sealed-validators", "*") // it has a private symbol
 	running := h.AddValidators("validator-1", "validator-2")
 	govern := func(contract, action string, args any) {
 		_, err := h.AdminSigner().Execute(h.t.Context(), contract, action, args)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/platform/httpx"
+	"github.com/indenture/indenture/internal/platform/link"
 	"github.com/indenture/indenture/internal/platform/problem"
 )
 
@@ -48,6 +49,9 @@ func allowing(origins []Origin, next http.Handler) http.Handler {
 		if !isAPI(r.URL.Path) {
 			next.ServeHTTP(w, r)
 			return
+		}
+		if link.Asked(r) {
+			r = link.WithMiddleware(r, func(inner http.Handler) http.Handler { return allowing(origins, inner) })
 		}
 		header, origin := w.Header(), r.Header.Get("Origin")
 		header.Add("Vary", "Origin")

@@ -48,11 +48,22 @@ func (s *Server) Serve(ctx context.Context, w http.ResponseWriter, r *http.Reque
 		Protocol); err != nil {
 		return
 	}
+	handler := s.Handler
+	if wrap, found := r.Context().Value(middlewareKey{}).(func(http.Handler) http.Handler); found {
+		handler = wrap(handler)
+	}
 	l := &serverLink{
-		handler: s.Handler, opener: r, conn: conn, out: newOutbox(), broken: make(chan struct{}),
+		handler: handler, opener: r, conn: conn, out: newOutbox(), broken: make(chan struct{}),
 		streams: map[uint32]*Stream{}, usedAt: time.Now(),
 	}
 	httpx.Log(ctx).Debug("a link ended", "error", l.run(ctx, buffered.Reader))
+}
+
+type middlewareKey struct{}
+
+// WithMiddleware has the requests of the link that r opens pass a middleware which lies outside the Server's Handler.
+func WithMiddleware(r *http.Request, middleware func(http.Handler) http.Handler) *http.Request {
+	return r.WithContext(context.WithValue(r.Context(), middlewareKey{}, middleware))
 }
 
 func (s *Server) enter() bool {
