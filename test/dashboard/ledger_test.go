@@ -37,7 +37,7 @@ func (s scene) explorer(t *testing.T) {
 	p.until(`document.querySelectorAll(".checks .good").length === 3`)
 
 	p.press("td a", "balance:DORA:dora")
-	p.see("tbody", `"70`, `"100`)
+	p.see("main", "History", `"70`, `"100`) // the page before has these values too
 	p.search(deposit.Field("block_num"))
 	p.see("tr", deposit.Field("id")[:10], "transfer")
 
