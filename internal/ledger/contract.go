@@ -12,6 +12,7 @@ type Protocol string
 const (
 	ProtocolNative Protocol = "native"
 	ProtocolWaves  Protocol = "waves"
+	ProtocolFabric Protocol = "fabric"
 )
 
 // Protocols lists them all.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
@@ -35,6 +36,8 @@ type Call struct {
 	Private bool
 	// Blocks is set for a protocol that shows them.
 	Blocks *Blocks
+	// Fabric is set for chaincode.
+	Fabric *fabric.Invocation
 }
 
 // Blocks are the committed blocks up to a height. They never change, so reading one needs no tracking.

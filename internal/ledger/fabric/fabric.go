@@ -1,0 +1,47 @@
+// Package fabric holds the rules for contracts that were written for Hyperledger Fabric: how their keys, values,
+// calls and identities stand on the ledger. Executor, validators and audits share them.
+package fabric
+
+import (
+	"time"
+
+	"github.com/indenture/indenture/internal/ledger"
+)
+
+// Invocation is a call as its chaincode sees it. It follows from the transaction and the state alone.
+type Invocation struct {
+	Definition    *Definition
+	TxID, Channel string
+	Time          time.Time
+	// Args begin with the function's name.
+	Args      [][]byte
+	Transient map[string][]byte
+	Creator   Identity
+	// Proposal and Signature are the signed proposal, from which the shim takes the creator, the time and the
+	// transient data. An account's call has no signature.
+	Proposal, Signature []byte
+	// PeerMSP is the organisation whose peer the chaincode takes itself to be.
+	PeerMSP string
+	// Endorsed is the digest of the response that the client was shown, if it came through the Gateway.
+	Endorsed *ledger.Hash
+}
+
+// Identity is a client of an MSP.
+type Identity struct {
+	MSP string
+	// Certificate is in PEM, exactly as the client sent it.
+	Certificate []byte
+}
+
+// Response is how chaincode answers. A status of 400 or more is an error.
+type Response struct {
+	Status  int32
+	Message string
+	Payload []byte
+}
+
+// Event is the one event that a transaction can set.
+type Event struct {
+	Name    string
+	Payload []byte
+}
