@@ -56,6 +56,7 @@ var catalogues = []map[string]refusal{
 	sealingRefusals,
 	wavesRefusals, identityRefusals,
 	collectionRefusals,
+	chaincodeRefusals,
 }
 
 // Refuse makes one of the ledger's own refusals from its facts, and its cause if it has one.

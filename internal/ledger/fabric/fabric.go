@@ -16,7 +16,9 @@ type Invocation struct {
 	// Args begin with the function's name.
 	Args      [][]byte
 	Transient map[string][]byte
-	Creator   Identity
+	// Init is set if the call is for the chaincode's Init.
+	Init    bool
+	Creator Identity
 	// Proposal and Signature are the signed proposal, from which the shim takes the creator, the time and the
 	// transient data. An account's call has no signature.
 	Proposal, Signature []byte

@@ -81,6 +81,13 @@ type Reader interface {
 	Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error)
 }
 
+// Invoker is what the Reader of a chaincode's call can do besides.
+type Invoker interface {
+	// Invoke runs another chaincode for the same client. An empty channel is the caller's own. A fabric.Unreachable
+	// is for the caller to be told. Any other error is like that of a read.
+	Invoke(ctx context.Context, channel, chaincode string, args [][]byte) (*fabric.Ending, error)
+}
+
 // Outcome is how a call ended: with a Refusal, with a Failure, or else with its effects. The
 // executor checks and tidies all of it.
 type Outcome struct {
@@ -92,6 +99,9 @@ type Outcome struct {
 	UsedAny bool
 	Refusal *ledger.Error
 	Failure *Failure
+	// Fabric is how chaincode ended. The interpreter makes the result, the event or the refusal of it. The writes are
+	// given even with an error, since a chaincode that another has called keeps them.
+	Fabric *fabric.Ending
 	// SentAt, if set, is when the call's wait for a container ended.
 	SentAt time.Time
 }
@@ -166,6 +176,8 @@ type Run struct {
 	Values []Item
 	// Alone asks for a container with no other call in it, for a call suspected of bringing one down.
 	Alone bool
+	// Nested is set if a call of another contract waits for this run, within its own turn.
+	Nested bool
 	// Payer is the account whose share of the containers the run takes.
 	Payer string
 	// Recall, once closed, ends the wait for room in a container with ErrRecalled. Calls that have
