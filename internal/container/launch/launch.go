@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/indenture/indenture/internal/chaincode"
 )
 
 const (
@@ -35,6 +37,8 @@ const (
 type Plan struct {
 	// Listen, if set, is a TCP address whose connections are relayed to the Unix socket Socket.
 	Listen, Socket string
+	// Chaincode, if set, gives the command the argument and the variables that chaincode expects.
+	Chaincode chaincode.Mode
 	// Scratch, if set, is an empty folder. It gets a copy of Original, and becomes the working folder.
 	Scratch, Original string
 	// Processes, if set, limits the processes and threads of the container's user, and FileBytes the size of a
@@ -43,8 +47,10 @@ type Plan struct {
 	Command              []string
 	// PrepareOnly makes the launcher end where it would become the command.
 	PrepareOnly bool
-	// Relay makes this process the relay, and is for the launcher's own use.
+	// Relay makes this process the relay, and is for the launcher's own use. So is Join, the executor's address to
+	// which that joins a chaincode's server.
 	Relay bool
+	Join  string
 }
 
 // Args returns the command line that carries out the plan.
@@ -66,7 +72,10 @@ func RunIfLauncher() {
 		exit(exitFailed, err)
 	}
 	if plan.Relay {
-		exit(exitFailed, relay(plan.Socket))
+		if err := plan.relay(); err != nil {
+			exit(exitFailed, err)
+		}
+		os.Exit(0)
 	}
 	if err := plan.prepare(); err != nil {
 		exit(exitFailed, err)
@@ -77,6 +86,15 @@ func RunIfLauncher() {
 	if err := plan.limit(); err != nil {
 		exit(exitFailed, fmt.Errorf("set the limits: %w", err))
 	}
+	if plan.Chaincode != "" {
+		if err := plan.prepareChaincode(); err != nil {
+			exit(exitFailed, err)
+		}
+	}
+	// The contract can take control of the relay, so that must be under the limits too.
+	if err := plan.startRelay(); err != nil {
+		exit(exitFailed, fmt.Errorf("start the relay: %w", err))
+	}
 	err := become(plan.Command)
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		exit(exitNotFound, err)
@@ -85,11 +103,6 @@ func RunIfLauncher() {
 }
 
 func (p Plan) prepare() error {
-	if p.Listen != "" {
-		if err := startRelay(p.Listen, p.Socket); err != nil {
-			return fmt.Errorf("start the relay: %w", err)
-		}
-	}
 	if p.Scratch == "" {
 		return nil
 	}

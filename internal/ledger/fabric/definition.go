@@ -7,6 +7,8 @@ type Definition struct {
 	Chaincode string `json:"chaincode"`
 	// InitRequired makes the first call of each version go to the chaincode's Init.
 	InitRequired bool `json:"init_required,omitzero"`
+	// DialsOut says that the program dials its peer, and need not be offered a server's settings. It decides no result.
+	DialsOut bool `json:"dials_out,omitzero"`
 	// EndorsementPolicy is in Fabric's syntax, such as OR('Org1MSP.peer','Org2MSP.peer').
 	EndorsementPolicy string `json:"endorsement_policy,omitzero"`
 	// Unendorsed is the owner's statement that the contract's own policy stands in for every endorsement policy.

@@ -60,7 +60,7 @@ func (h *Host) StartDebugging(
 		return nil, problem.New(http.StatusTooManyRequests, "too_many_debuggers",
 			"at most %d contracts can be debugged at a time", maxDebuggers)
 	}
-	server, err := h.openEndpoint(name, ledger.ProtocolNative, 0)
+	server, err := h.openEndpoint(poolKey{name: name, protocol: ledger.ProtocolNative}, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/golang-jwt/jwt/v5"
 
-	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 )
 
@@ -24,13 +23,13 @@ type endpoint struct {
 	newInstance func() *instance
 }
 
-func (h *Host) openEndpoint(name string, speaks ledger.Protocol, writeTimeout time.Duration) (*endpoint, error) {
-	server := h.parts.Protocols[speaks]
+func (h *Host) openEndpoint(key poolKey, writeTimeout time.Duration) (*endpoint, error) {
+	server := h.parts.Protocols[key.protocol]
 	if server == nil {
-		return nil, fmt.Errorf("this executor does not serve the protocol %s", speaks)
+		return nil, fmt.Errorf("this executor does not serve the protocol %s", key.protocol)
 	}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
-		Issuer: h.parts.Ledger, Subject: name, Audience: jwt.ClaimStrings{tokenAudience},
+		Issuer: h.parts.Ledger, Subject: key.name, Audience: jwt.ClaimStrings{tokenAudience},
 		ID: rand.Text(), IssuedAt: jwt.NewNumericDate(h.now()),
 	}).SignedString(h.parts.TokenKey)
 	if err != nil {
@@ -38,7 +37,7 @@ func (h *Host) openEndpoint(name string, speaks ledger.Protocol, writeTimeout ti
 	}
 	e := &endpoint{token: token, dialsTCP: server.DialsTCP()}
 	e.Endpoint = server.Open(protocol.Spec{
-		Contract: name, Token: token, WriteTimeout: writeTimeout, Host: e, Log: h.log,
+		Contract: key.name, PeerMSP: key.peer.msp, Token: token, WriteTimeout: writeTimeout, Host: e, Log: h.log,
 	})
 	return e, nil
 }

@@ -106,6 +106,9 @@ func (h *Host) run(ctx context.Context, key poolKey, target *ledger.Contract, ru
 	for len(run.Calls) > 0 {
 		d := newDelivery(ctx, run)
 		d.Target = target
+		if key.protocol == ledger.ProtocolFabric {
+			key.peer, d.Calls = forOnePeer(d.Calls)
+		}
 		if err := h.place(key, target, d); err != nil {
 			return err
 		}

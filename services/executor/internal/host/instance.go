@@ -79,7 +79,7 @@ func (p *pool) grow(image string, lowPriority bool) {
 		idle.pool.retire(idle)
 	}
 	// A write may take longer than a call, so that the call's time-out comes first and names the cause.
-	server, err := h.openEndpoint(p.name, p.protocol, 2*h.config.ExecutionTimeout)
+	server, err := h.openEndpoint(p.poolKey, 2*h.config.ExecutionTimeout)
 	if err != nil {
 		p.failStart(in.report(startFailure(err)))
 		return
@@ -91,7 +91,7 @@ func (p *pool) grow(image string, lowPriority bool) {
 	running, err := h.startContainer(in.ctx, runtime.Spec{
 		Contract: p.name, Image: image, ImageHash: p.imageHash, Limits: h.config.limits(), LowPriority: lowPriority,
 		StartupTimeout: h.config.StartupTimeout, Serve: server.Serve, Output: output,
-		DialsTCP: server.dialsTCP, Scratch: p.scratch,
+		DialsTCP: server.dialsTCP, Chaincode: p.peer.mode, Scratch: p.scratch,
 	})
 	if err != nil {
 		p.failStart(in.report(startFailure(err)))

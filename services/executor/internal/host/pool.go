@@ -29,6 +29,7 @@ type poolKey struct {
 	scratch, replay bool
 	query           bool
 	confidential    bool
+	peer            peer
 }
 
 func keyOf(target *ledger.Contract, replay bool) poolKey {

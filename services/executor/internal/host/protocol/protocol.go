@@ -30,6 +30,8 @@ type Protocol interface {
 // Spec describes an endpoint to open.
 type Spec struct {
 	Contract string
+	// PeerMSP is the organisation whose peer chaincode takes the endpoint to be. All its calls are for that one.
+	PeerMSP string
 	// Token is the only connection token that the endpoint may accept.
 	Token string
 	// WriteTimeout is how long the contract may leave a delivery unread. Zero means no limit.

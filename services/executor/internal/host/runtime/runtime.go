@@ -11,6 +11,8 @@ import (
 	"net"
 	"strings"
 	"time"
+
+	"github.com/indenture/indenture/internal/chaincode"
 )
 
 // Runtime starts containers for one term of an executor.
@@ -46,6 +48,8 @@ type Spec struct {
 	LowPriority bool
 	// DialsTCP is set for a contract that cannot dial a Unix socket. Serve then gets an http:// address.
 	DialsTCP bool
+	// Chaincode is set for a program that was written for Fabric. It then gets its peer's address as an argument too.
+	Chaincode chaincode.Mode
 	// Scratch gives the contract a copy of its working folder to write to, which ends with the container.
 	Scratch bool
 	// StartupTimeout is how long the container may take to start and connect. A pull does not count.

@@ -38,7 +38,7 @@ func (r *Runtime) addLauncher(
 	ctx context.Context, sandbox *docker.Sandbox, spec runtime.Spec, via transport,
 ) (runtime.Spec, error) {
 	relayed := spec.DialsTCP && via.name != TransportTCP
-	if !relayed && !spec.Scratch {
+	if !relayed && !spec.Scratch && spec.Chaincode == "" {
 		return spec, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, pullTimeout)
@@ -48,7 +48,7 @@ func (r *Runtime) addLauncher(
 		return spec, fmt.Errorf("give the engine the launcher: %w", err)
 	}
 	sandbox.Volumes = map[string]docker.Volume{launch.Folder: program}
-	plan := launch.Plan{Command: sandbox.Image.Command}
+	plan := launch.Plan{Command: sandbox.Image.Command, Chaincode: spec.Chaincode}
 	if relayed {
 		plan.Listen, plan.Socket = loopbackAddress, path.Join(socketMount, runtime.SocketName)
 		serve := spec.Serve

@@ -115,6 +115,7 @@ func (s Settings) podSpec(spec runtime.Spec, from podImage, check launch.Check, 
 
 	plan := launch.Plan{
 		Command: from.command, Processes: uint64(spec.Limits.Processes), FileBytes: uint64(spec.Limits.MemoryBytes),
+		Chaincode: spec.Chaincode,
 	}
 	writable := map[string]string{}
 	if spec.Scratch {

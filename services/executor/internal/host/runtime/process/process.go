@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"time"
 
+	"github.com/indenture/indenture/internal/chaincode"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
 )
 
@@ -43,6 +44,9 @@ func (r Runtime) Start(_ context.Context, spec runtime.Spec) (*runtime.Container
 	words := r.Commands[spec.ImageHash]
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Env = spec.Serve(listener, address)
+	if spec.Chaincode != "" { // it must dial out, since a server's port would not be its own
+		command.Args = append(command.Args, chaincode.PeerFlag(command.Env))
+	}
 	if spec.Scratch {
 		command.Dir = folder // a command has no working folder of its own to copy
 	}
