@@ -3,6 +3,7 @@ package main
 
 import (
 	"github.com/indenture/indenture/internal/app/cli"
+	"github.com/indenture/indenture/internal/chaincode/probe"
 	"github.com/indenture/indenture/internal/container/launch"
 )
 
@@ -11,5 +12,6 @@ var release string
 
 func main() {
 	launch.RunIfLauncher()
+	probe.RunIfProbe()
 	cli.Main(release)
 }

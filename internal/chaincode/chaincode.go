@@ -25,7 +25,9 @@ const (
 const (
 	// PeerVariable holds the host and port that chaincode dials.
 	PeerVariable = "CORE_PEER_ADDRESS"
-	idVariable   = "CORE_CHAINCODE_ID_NAME"
+	// ServerVariable holds those at which it listens.
+	ServerVariable = "CHAINCODE_SERVER_ADDRESS"
+	idVariable     = "CORE_CHAINCODE_ID_NAME"
 
 	// ServerAddress is in the container's own network, so all have the same. Fabric's samples use this port.
 	ServerAddress = "127.0.0.1:9999"
@@ -50,7 +52,7 @@ func PeerFlag(env []string) string { return "--peer.address=" + lookUp(env, Peer
 func ServerEnv(env []string) []string {
 	id := lookUp(env, idVariable)
 	return []string{
-		"CHAINCODE_SERVER_ADDRESS=" + ServerAddress, "CORE_CHAINCODE_ADDRESS=" + ServerAddress,
+		ServerVariable + "=" + ServerAddress, "CORE_CHAINCODE_ADDRESS=" + ServerAddress,
 		"CHAINCODE_ID=" + id, "CHAINCODE_CCID=" + id, "CORE_CHAINCODE_ID=" + id, "CHAINCODE_TLS_DISABLED=true",
 	}
 }

@@ -41,8 +41,14 @@ func Build(ctx context.Context, engine *docker.Client, source Source) (Image, er
 	if err != nil {
 		return Image{}, err
 	}
-	if _, err := os.Stat(filepath.Join(source.Dir, "Dockerfile")); err == nil {
+	if _, err := os.Stat(filepath.Join(source.Dir, "Dockerfile")); err != nil {
+		return fromGo(ctx, engine, source, document)
+	}
+	if _, err := exec.LookPath("go"); err != nil || !onlyCompilesChaincode(source.Dir) {
 		return fromDockerfile(ctx, engine, source, labels)
+	}
+	if source.Output != nil {
+		fmt.Fprintln(source.Output, "the Dockerfile only compiles the Go package, so the image holds only that program")
 	}
 	return fromGo(ctx, engine, source, document)
 }

@@ -23,13 +23,7 @@ const (
 	listMark     = "indenture handlers: "
 )
 
-// Limits of the container that is asked.
-const (
-	listTimeout     = time.Minute
-	listMemoryBytes = 1 << 30
-	listProcesses   = 256
-	listOutputBytes = 1 << 20
-)
+const listTimeout = time.Minute
 
 type handlers struct {
 	Actions       []string `json:"actions"`
@@ -102,39 +96,14 @@ func (h handlers) cover(declared *abi.ABI) error {
 	return errors.Join(found...)
 }
 
-// askForHandlers runs the image as confined as a contract, and returns what it has printed.
+// askForHandlers runs the image, and returns what it has printed.
 func askForHandlers(ctx context.Context, engine *docker.Client, contract string, built Image) ([]byte, error) {
 	held, err := engine.Inspect(ctx, built.Reference)
 	if err != nil {
 		return nil, err
 	}
-	id, _, err := engine.Create(ctx, docker.Sandbox{
+	stdout, stderr, err := ask(ctx, engine, listTimeout, docker.Sandbox{
 		Image: held, Env: []string{listVariable + "=1", "INDENTURE_CONTRACT=" + contract},
-		MemoryBytes: listMemoryBytes, Processes: listProcesses, LogBytes: listOutputBytes,
 	})
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = engine.Remove(context.WithoutCancel(ctx), id) }()
-	waiting, stop := context.WithTimeout(ctx, listTimeout)
-	defer stop()
-	var stdout, stderr tail
-	ended, err := engine.Attach(waiting, id, &stdout, &stderr)
-	if err != nil {
-		return nil, err
-	}
-	if err := engine.Start(waiting, id); err != nil {
-		return nil, err
-	}
-	<-ended
-	return append(stdout, stderr...), ctx.Err()
-}
-
-// tail keeps the last listOutputBytes that are written to it.
-type tail []byte
-
-func (t *tail) Write(data []byte) (int, error) {
-	*t = append(*t, data...)
-	*t = (*t)[max(0, len(*t)-listOutputBytes):]
-	return len(data), nil
+	return append(stdout, stderr...), err
 }
