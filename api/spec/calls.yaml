@@ -270,8 +270,8 @@ components:
         sender: {type: string}
         auth:
           type: string
-          enum: [signature, api_key, schedule, genesis]
-          description: With `api_key` the executor vouches for the sender.
+          enum: [signature, api_key, schedule, genesis, fabric]
+          description: With `api_key` the executor vouches for the sender. With `fabric` a client of the sender's MSP signed.
         key_id: {type: string}
         time: {type: string, format: date-time}
         seed: {type: string}

@@ -90,5 +90,5 @@ func (a *Account) SigningKey(id string) []byte {
 
 // IsSignedWith checks one signature. VerifySignatures is faster for many.
 func (t *Transaction) IsSignedWith(key []byte) bool {
-	return t.Algorithm() == AlgorithmOf(key) && Verify(key, t.SignedBytes(), t.Signature)
+	return t.Fabric == nil && t.Algorithm() == AlgorithmOf(key) && Verify(key, t.SignedBytes(), t.Signature)
 }

@@ -18,6 +18,7 @@ const (
 	ScheduleContract  = "sys.schedule"
 	LedgerContract    = "sys.ledger"
 	ProposalsContract = "sys.proposals"
+	FabricContract    = "sys.fabric"
 	// IndexContract holds the entries of collections' indexes. It has no actions, and no contract can read it.
 	IndexContract = "sys.index"
 )

@@ -30,6 +30,7 @@ const (
 	AuthAPIKey    Auth = "api_key"  // the executor vouches
 	AuthSchedule  Auth = "schedule" // the sender, a contract, scheduled it
 	AuthGenesis   Auth = "genesis"
+	AuthFabric    Auth = "fabric" // a client of the sender's MSP signed it, through the Fabric Gateway
 )
 
 // Receipt is all that a transaction did. Its encoding is a leaf of the Merkle log, which leaves out whatever has

@@ -57,6 +57,7 @@ var catalogues = []map[string]refusal{
 	wavesRefusals, identityRefusals,
 	collectionRefusals,
 	chaincodeRefusals,
+	mspRefusals,
 }
 
 // Refuse makes one of the ledger's own refusals from its facts, and its cause if it has one.

@@ -103,6 +103,7 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "end_step"}:                         2,
 
 	{Contract: ErasureContract}:  2,
+	{Contract: FabricContract}:   2,
 	{Contract: LedgerContract}:   2,
 	{Contract: ScheduleContract}: 2,
 }

@@ -98,10 +98,18 @@ type Transaction struct {
 	Signature []byte
 	// Extended is set if the payload has members that Claims lacks. They have no effect.
 	Extended bool
-	es256    bool
+	// Fabric is set if it came through the Fabric Gateway. Signature is then the client's, on its envelope.
+	Fabric *FabricClaim
+	es256  bool
 
 	// sealedNonce is what is left of a signed transaction whose Body has been erased.
 	sealedNonce *[16]byte
+}
+
+// Proves reports whether the transaction has the kind of signature that an authority needs, and no other.
+func (t *Transaction) Proves(auth Auth) bool {
+	return (auth == AuthFabric) == (t.Fabric != nil) &&
+		(auth == AuthFabric || auth == AuthSignature) == (t.Signature != nil)
 }
 
 // Algorithm is the one that a signed transaction's header names.
@@ -170,6 +178,9 @@ func ParseTransaction(body string) (*Transaction, error) {
 	}
 	tx := &Transaction{Body: body}
 	tx.ID = sha256.Sum256(tx.appendSigned(make([]byte, 0, 512)))
+	if header == fabricHeader {
+		return tx, tx.readFabric(payload, signature)
+	}
 	if header != vouchedHeader || signature != "" {
 		if err := tx.readHeader(header); err != nil {
 			return nil, err

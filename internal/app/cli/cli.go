@@ -39,6 +39,7 @@ type CLI struct {
 	Logs     LogsCmd     `cmd:"" help:"Show what a contract prints, and its failures."`
 	Debug    DebugCmd    `cmd:"" help:"Give a contract's calls to a program that you run, such as in a debugger."`
 	Replay   ReplayCmd   `cmd:"" help:"Run past transactions again, on their own code or a candidate's, and show what differs."`
+	Fabric   FabricCmd   `cmd:"" help:"Bring the MSPs and the data of a Hyperledger Fabric network over."`
 	Waves    WavesCmd    `cmd:"" help:"Translate names to and from the addresses and ids that Waves contracts see."`
 
 	// Calls and state.

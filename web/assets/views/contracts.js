@@ -15,8 +15,8 @@ import { transactionList } from "./transactions.js";
 
 /** These have state and transactions, but no image, versions or logs. */
 const builtIn = [
-  "sys.accounts", "sys.contracts", "sys.erasure", "sys.groups", "sys.ledger", "sys.locks", "sys.proposals",
-  "sys.schedule",
+  "sys.accounts", "sys.contracts", "sys.erasure", "sys.fabric", "sys.groups", "sys.ledger", "sys.locks",
+  "sys.proposals", "sys.schedule",
 ];
 
 /**

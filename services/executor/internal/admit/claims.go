@@ -1,9 +1,7 @@
 package admit
 
 import (
-	"encoding/base64"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -35,11 +33,8 @@ func checkClaims(tx *ledger.Transaction, now time.Time) error {
 	if !tx.Extended {
 		return nil
 	}
-	_, rest, _ := strings.Cut(tx.Body, ".")
-	segment, _, _ := strings.Cut(rest, ".")
-	payload, _ := base64.RawURLEncoding.DecodeString(segment) // ParseTransaction has checked it
 	var claims knownClaims
-	if err := jsonx.UnmarshalStrict(payload, &claims); err != nil {
+	if err := jsonx.UnmarshalStrict(tx.Payload(), &claims); err != nil {
 		return problem.New(http.StatusBadRequest, "malformed_transaction", "the claims: %v", jsonx.Reword(err))
 	}
 	if err := auth.CheckSeconds("nbf", claims.NotBefore); err != nil {

@@ -67,7 +67,7 @@ func (ad *Admitter) parse(body string) (*ledger.Transaction, error) {
 	switch {
 	case err != nil:
 		return nil, problem.New(http.StatusBadRequest, "malformed_transaction", "%v", jsonx.Explain(err))
-	case tx.Signature == nil:
+	case !tx.Proves(ledger.AuthSignature):
 		return nil, problem.New(http.StatusUnauthorized, "invalid_signature",
 			"the transaction has no signature; its alg must be EdDSA or ES256")
 	case tx.Ledger != ad.Chain.ID:

@@ -7,6 +7,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin/erasures"
 	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
 	"github.com/indenture/indenture/services/executor/internal/builtin/locks"
+	"github.com/indenture/indenture/services/executor/internal/builtin/msps"
 	"github.com/indenture/indenture/services/executor/internal/builtin/proposals"
 	"github.com/indenture/indenture/services/executor/internal/builtin/schedules"
 	"github.com/indenture/indenture/services/executor/internal/builtin/upkeep"
@@ -16,5 +17,5 @@ import (
 // Interpreter returns the interpreter of a ledger, with all of them.
 func Interpreter(ledgerID string) (*interpret.Interpreter, error) {
 	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New(), schedules.New(),
-		upkeep.New(), erasures.New(), proposals.New())
+		upkeep.New(), erasures.New(), proposals.New(), msps.New())
 }

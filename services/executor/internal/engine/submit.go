@@ -57,10 +57,16 @@ func (e *Engine) seedOf(purpose string, id ledger.Hash) ledger.Hash {
 	return sha256.Sum256(append(append(b, e.parts.Entropy[:]...), id[:]...))
 }
 
+// EnvelopeKey derives the key with which a Fabric envelope hides its claims. A standby derives the same.
+func (e *Engine) EnvelopeKey(salt ledger.Hash) ledger.Hash {
+	return ledger.SecretOf(ledger.Hash((*e.key.Load())[:32]), "envelope-key", salt[:])
+}
+
 // adminActions are those that stop a greedy account. Creating is not among them: it can wait, and comes in bulk.
 var adminActions = map[string][]string{
 	ledger.AccountsContract:  {"add_key", "revoke_key", "grant_role", "revoke_role", "reset_admin", "recover"},
 	ledger.ContractsContract: {"update", "disable", "enable"},
+	ledger.FabricContract:    {"set_msp"},
 	ledger.ScheduleContract:  {"cancel"},
 	ledger.LedgerContract:    {"set_quota", "reset_quota"},
 }

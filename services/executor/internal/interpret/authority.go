@@ -48,6 +48,8 @@ func (a *Attempt) begin(ctx context.Context) error {
 			return err
 		}
 		return sender.checkEnabled()
+	case request.Auth == ledger.AuthFabric:
+		return a.checkClient(ctx)
 	case request.Auth == ledger.AuthGenesis || request.Unchecked:
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/abi"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -25,6 +26,8 @@ const maxParsedContracts = 1024
 type Interpreter struct {
 	// Stopwatch times the calls, for a receipt's cpu_us. A simulator may replace it before the first attempt.
 	Stopwatch func() time.Time
+	// Clients checks the identities of Fabric clients.
+	Clients fabric.Verifier
 
 	ledgerID string
 	builtins map[string]*loaded

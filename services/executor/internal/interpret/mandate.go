@@ -25,6 +25,9 @@ func (a *Attempt) checkAuthority(callee *loaded, next step) error {
 	if next.constructor {
 		return nil
 	}
+	if a.request.Auth == ledger.AuthFabric && next.sender == a.request.Sender {
+		return a.checkClientsCall(callee, next)
+	}
 	if a.unsignedRun && callee.SignedOnly {
 		return ledger.Refuse("signature_required", callee.Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
@@ -32,6 +33,8 @@ type Request struct {
 	Guarded bool
 
 	admitted []admitted
+	// proposal spares decoding that of a Fabric client again.
+	proposal *fabric.Proposal
 }
 
 // RequestOf returns the request that gave a receipt, for running it again.
@@ -46,6 +49,7 @@ func RequestOf(tx *ledger.Transaction, receipt *ledger.Receipt) *Request {
 // same checks; this one spares the ledger a receipt, and learns the ABIs' hints.
 func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules ledger.Rules, request *Request) error {
 	get := func(ctx context.Context, key ledger.Key) (jsonx.Raw, error) { return first(view.Get(ctx, key)) }
+	request.Private = request.Private || request.Fabric != nil && request.Fabric.Seal != nil
 	err := in.admit(ctx, get, rules, request)
 	// Any action may be private where admit has not seen all of them, or one carries others.
 	if !request.Private && (err != nil || slices.ContainsFunc(request.Actions, isBuiltin)) {

@@ -77,7 +77,7 @@ func genesis(c *contract.Context, args ledger.Genesis) error {
 }
 
 func create(c *contract.Context, args system.CreateAccount) error {
-	own, err := requireManager(c, args.Organisation)
+	own, err := c.RequireManager(args.Organisation)
 	if err != nil {
 		return err
 	}

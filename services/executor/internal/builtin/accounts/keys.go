@@ -74,7 +74,7 @@ func (a *account) permitKey(c *contract.Context, key *ledger.Credential) error {
 	}
 	if key.OIDC != nil {
 		// A login needs no secret of its holder's, so anybody could claim another person's.
-		if _, err := requireManager(c, a.Organisation); err != nil {
+		if _, err := c.RequireManager(a.Organisation); err != nil {
 			return err
 		}
 	}
@@ -116,7 +116,7 @@ func loadForKeys(c *contract.Context, name string) (*account, error) {
 			return nil, err
 		}
 	}
-	own, err := requireManager(c, target.Organisation)
+	own, err := c.RequireManager(target.Organisation)
 	if err != nil {
 		return nil, err
 	}

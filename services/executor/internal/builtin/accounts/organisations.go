@@ -25,38 +25,6 @@ func loadOrganisation(c *contract.Context, name string) (*system.Organisation, e
 	return &organisation, c.Require("organisation", name, system.OrganisationKey(name), &organisation)
 }
 
-// requireManager refuses unless the sender may create and re-key the accounts of an organisation, or of none.
-// It reports whether the sender may as one of the organisation's own admins, and not as the ledger's.
-func requireManager(c *contract.Context, name string) (own bool, _ error) {
-	if name == "" {
-		return false, c.RequireRole(ledger.RoleAdmin)
-	}
-	var sender ledger.Account
-	if _, err := c.Get(ledger.AccountKey(c.Sender), &sender); err != nil {
-		return false, err
-	}
-	if sender.Organisation == name &&
-		(c.Sender == name || slices.Contains(ledger.HeldAt(sender.OrganisationRoles, c.Time), ledger.RoleAdmin)) {
-		return true, nil
-	}
-	if err := requireUngoverned(c, name); err != nil {
-		return false, err
-	}
-	return false, c.RequireRole(ledger.RoleAdmin)
-}
-
-// requireUngoverned refuses for an organisation that governs itself.
-func requireUngoverned(c *contract.Context, name string) error {
-	if name == "" {
-		return nil
-	}
-	organisation, err := loadOrganisation(c, name)
-	if err == nil && organisation.SelfGoverned() {
-		return ledger.Refuse("not_organisation_admin", name)
-	}
-	return err
-}
-
 func createOrganisation(c *contract.Context, args system.CreateOrganisation) error {
 	if err := governAsAdmin(c); err != nil {
 		return err
@@ -96,7 +64,7 @@ func addMember(c *contract.Context, args system.Membership) error {
 		return err
 	}
 	if !invited || a.name != c.Sender {
-		own, err := requireManager(c, organisation.Name)
+		own, err := c.RequireManager(organisation.Name)
 		if _, refused := errors.AsType[*ledger.Error](err); refused && a.name == c.Sender {
 			return ledger.Refuse("not_invited", a.name, organisation.Name)
 		}
@@ -129,7 +97,7 @@ func removeMember(c *contract.Context, args system.Membership) error {
 	if err := contract.RequireName(args.Organisation); err != nil {
 		return err
 	}
-	if _, err := requireManager(c, args.Organisation); err != nil {
+	if _, err := c.RequireManager(args.Organisation); err != nil {
 		return err
 	}
 	if err := c.Govern(); err != nil {
@@ -214,7 +182,7 @@ func loadMember(c *contract.Context, name string) (*account, error) {
 	if a.Organisation == "" || a.Organisation == name {
 		return nil, ledger.Refuse("not_member/organisation", name)
 	}
-	if _, err := requireManager(c, a.Organisation); err != nil {
+	if _, err := c.RequireManager(a.Organisation); err != nil {
 		return nil, err
 	}
 	return a, c.Govern()

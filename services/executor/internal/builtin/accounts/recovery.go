@@ -29,7 +29,7 @@ func resetAdmin(c *contract.Context, args system.ResetAdmin) error {
 		return ledger.Refuse("not_admin", a.name)
 	}
 	// An admin can make any account an admin, so this would otherwise be a way into all of them.
-	if err := requireUngoverned(c, a.Organisation); err != nil {
+	if err := c.RequireUngoverned(a.Organisation); err != nil {
 		return err
 	}
 	c.Emit("admin_reset", accountEvent{a.name})

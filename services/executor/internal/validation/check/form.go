@@ -151,7 +151,7 @@ func checkForm(tx *ledger.Transaction, receipt *ledger.Receipt, header *ledger.H
 		return fmt.Errorf("a block cannot hold the status %.64q", receipt.Status)
 	}
 	switch receipt.Auth {
-	case ledger.AuthSignature, ledger.AuthAPIKey, ledger.AuthSchedule, ledger.AuthGenesis:
+	case ledger.AuthSignature, ledger.AuthAPIKey, ledger.AuthSchedule, ledger.AuthGenesis, ledger.AuthFabric:
 	default:
 		return fmt.Errorf("%.64q is no kind of authority", receipt.Auth)
 	}
@@ -161,7 +161,7 @@ func checkForm(tx *ledger.Transaction, receipt *ledger.Receipt, header *ledger.H
 	case tx.Body == "": // it is hidden or erased
 	case tx.Ledger != header.Ledger:
 		return fmt.Errorf("it was sent to ledger %.64s", tx.Ledger)
-	case (receipt.Auth == ledger.AuthSignature) != (tx.Signature != nil):
+	case !tx.Proves(receipt.Auth):
 		return fmt.Errorf("its authority is %s, and it has a signature of %d bytes", receipt.Auth, len(tx.Signature))
 	case tx.Sender != receipt.Sender && receipt.IsSealed():
 		return fmt.Errorf("it was sent by %s", tx.Sender)

@@ -21,6 +21,9 @@ func (p *pass) checkTransaction(ctx context.Context, entry *chain.Entry, voted *
 	if p.view.size < p.block.Size-1 && entry.Receipt.EndsBlock() {
 		return p.fault(entry, "it changes the validators, the rules or the executor's key, and does not end its block")
 	}
+	if err := p.checkClient(ctx, entry, voted); err != nil {
+		return err
+	}
 	if entry.Receipt.IsSealed() {
 		return p.checkSealed(ctx, entry, voted)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
@@ -141,8 +142,8 @@ func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {
 			return nil, err
 		}
 		vouched := item.Auth == ledger.AuthAPIKey || item.Auth == ledger.AuthSchedule
-		if tx.Ledger != v.Chain.ID || tx.Expired(ballot.Time) || vouched != (tx.Signature == nil) ||
-			!vouched && item.Auth != ledger.AuthSignature {
+		if tx.Ledger != v.Chain.ID || tx.Expired(ballot.Time) || !tx.Proves(item.Auth) ||
+			!vouched && tx.Signature == nil {
 			return nil, fmt.Errorf("transaction %s is for another ledger, has expired or lacks the authority claimed",
 				tx.ID)
 		}
@@ -151,6 +152,14 @@ func (v Voter) parse(ballot *quorum.Ballot) ([]*interpret.Request, error) {
 		}
 		requests[i] = &interpret.Request{
 			Transaction: tx, Auth: item.Auth, KeyID: item.KeyID, Seed: item.Seed, Private: item.Private,
+		}
+		if tx.Fabric != nil {
+			proposal, err := fabric.VerifyTransaction(tx)
+			if err != nil {
+				return nil, fmt.Errorf("transaction %s: %w", tx.ID, err)
+			}
+			requests[i] = new(interpret.FabricRequest(tx, proposal))
+			requests[i].Seed, requests[i].Private = item.Seed, item.Private
 		}
 	}
 	return requests, nil
@@ -184,7 +193,7 @@ func checkSignatures(ctx context.Context, view contract.Reader, requests []*inte
 	var keys []ed25519.PublicKey
 	for i, request := range requests {
 		account, err := ledger.DecodeAccount(records[i])
-		if request.Signature == nil || err != nil {
+		if request.Auth != ledger.AuthSignature || err != nil {
 			continue
 		}
 		if key := account.SigningKey(request.KeyID); key != nil {

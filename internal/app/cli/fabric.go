@@ -1,0 +1,6 @@
+package cli
+
+// FabricCmd groups the commands for those who come from Hyperledger Fabric.
+type FabricCmd struct {
+	MSP MSPCmd `cmd:"" name:"msp" help:"Say whose certificates the Fabric Gateway accepts."`
+}
