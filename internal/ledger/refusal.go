@@ -55,6 +55,7 @@ var catalogues = []map[string]refusal{
 	interpreterRefusals, accountRefusals, contractRefusals, groupRefusals, lockRefusals, ledgerRefusals,
 	sealingRefusals,
 	wavesRefusals, identityRefusals,
+	shimRefusals,
 	collectionRefusals,
 	chaincodeRefusals,
 	mspRefusals,

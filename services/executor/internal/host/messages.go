@@ -98,6 +98,12 @@ func (in *instance) Violate(format string, args ...any) {
 	}
 }
 
+func (in *instance) Warn(code, format string, args ...any) {
+	p := in.pool
+	p.host.logs.note(logName{p.name, p.owner}, p.host.now(), failure(code, format, args...))
+	p.host.log.Warn("a contract's log has a warning", "contract", p.name, "code", code)
+}
+
 func (in *instance) CountStray() {
 	count := in.strayMessages.Add(1)
 	if count == maxStrayMessages {

@@ -3,6 +3,7 @@ package interpret
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -15,6 +16,7 @@ const (
 	maxHabitActions  = 32
 	maxHabitKeys     = 12
 	maxHabitKeyBytes = 160
+	maxHabitArgs     = 16 // of an array
 	// maxStudiedKeys leaves out transactions that touch so much that no few keys matter.
 	maxStudiedKeys = 64
 )
@@ -47,9 +49,18 @@ type likelyKey struct {
 
 type namedText struct{ name, text string }
 
-// textsOf returns the sender, and then the args that are strings or numbers.
+// textsOf returns the sender, and then the args that are strings or numbers. Those of an array go by their place.
 func textsOf(sender string, args jsonx.Raw) []namedText {
 	texts, p := []namedText{{senderArg, sender}}, jsonx.NewPlain(args)
+	if args.Kind() == '[' {
+		for range p.Elements() {
+			texts = append(texts, namedText{strconv.Itoa(len(texts)), strings.Trim(string(p.Value()), `"`)})
+			if len(texts) > maxHabitArgs {
+				break
+			}
+		}
+		return texts
+	}
 	for name := range p.Members() {
 		if value := p.Value(); value.Kind() == '"' || value.Kind() == '0' {
 			texts = append(texts, namedText{string(name), strings.Trim(string(value), `"`)})
@@ -128,7 +139,7 @@ func (a *Attempt) teach() {
 
 // templateOf finds the first of the texts that is a whole part of a key.
 func templateOf(key ledger.Key, writes bool, texts []namedText) template {
-	const separators = ":/|#_-. "
+	const separators = ":/|#_-. \x01" // the last is in chaincode's composite keys
 	for _, n := range texts {
 		at := strings.LastIndex(key.Key, n.text)
 		if n.text == "" || at < 0 {

@@ -78,6 +78,8 @@ type Instance interface {
 	Violate(format string, args ...any)
 	// CountStray counts a message that belongs to no call. Too many of them are a violation.
 	CountStray()
+	// Warn puts a line into the contract's log, and ends nothing.
+	Warn(code, format string, args ...any)
 }
 
 // ReadFunc does one read for a call of the contract named receiver. It must not keep reader.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/testkit/unruly"
 	"github.com/indenture/indenture/services/executor/internal/contract"
@@ -30,6 +31,8 @@ type Subject struct {
 	Prefetches bool
 	// BareErrors is set if an error says only whether to try again. A final one is then a refusal.
 	BareErrors bool
+	// Chaincode is set if an outcome holds the contract's raw response, and keys and values are stored as chaincode's.
+	Chaincode bool
 
 	// Call, if set, spells an action and its args as the protocol's contracts take them.
 	Call func(action, args string) contract.Call
@@ -71,10 +74,39 @@ func (s Subject) rig(t *testing.T) *hosttest.Rig {
 }
 
 // counting returns a run of the calls that has the key n, with the value, both prefetched and in its state.
-func counting(n jsonx.Raw, calls ...contract.Call) (contract.Run, *hosttest.Session) {
+func (s Subject) counting(n jsonx.Raw, calls ...contract.Call) (contract.Run, *hosttest.Session) {
+	item := contract.Item{Key: "n", Value: n}
+	if s.Chaincode {
+		item = contract.Item{Key: fabric.StatePrefix + "n", Value: fabric.StoredValue(n)}
+	}
 	session := hosttest.NewSession()
-	session.State["n"] = n
-	return contract.Run{Calls: calls, Values: []contract.Item{{Key: "n", Value: n}}, Session: session}, session
+	session.State[item.Key] = item.Value
+	return contract.Run{Calls: calls, Values: []contract.Item{item}, Session: session}, session
+}
+
+// n returns the value that counting set, as it is now.
+func (s Subject) n(session *hosttest.Session) string {
+	if s.Chaincode {
+		return string(fabric.ValueOf(session.State[fabric.StatePrefix+"n"]))
+	}
+	return string(session.State["n"])
+}
+
+func (s Subject) refusalOf(outcome *contract.Outcome) *ledger.Error {
+	if s.Chaincode && outcome.Refusal == nil {
+		return outcome.Fabric.Refusal()
+	}
+	return outcome.Refusal
+}
+
+// servesAgain checks that the plain contract takes a further call.
+func (s Subject) servesAgain(t *testing.T, r *hosttest.Rig) {
+	t.Helper()
+	run, session := s.counting(nil, s.Call("init", "{}"))
+	err := r.Run(t.Context(), plain, run)
+	if err != nil || session.Outcomes[0].Failure != nil || s.refusalOf(session.Outcomes[0]) != nil {
+		t.Fatalf("%+v, %v", session.Outcomes, err)
+	}
 }
 
 func times(count int, call contract.Call) []contract.Call {
@@ -86,13 +118,13 @@ func (s Subject) callsExecuteInOrder(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 2 * protocol.MaxConcurrency {
 		callers.Go(func() {
-			run, session := counting(jsonx.Raw("30"), times(12, s.Call("add", `{"key":"n"}`))...)
+			run, session := s.counting(jsonx.Raw("30"), times(12, s.Call("add", `{"key":"n"}`))...)
 			err := r.Run(t.Context(), full, run)
 			switch {
 			case err != nil:
 				t.Error(err)
-			case string(session.State["n"]) != "42" || len(session.Outcomes) != 12:
-				t.Errorf("n is %s after %d calls", session.State["n"], len(session.Outcomes))
+			case s.n(session) != "42" || len(session.Outcomes) != 12:
+				t.Errorf("n is %s after %d calls", s.n(session), len(session.Outcomes))
 			case s.Prefetches && (session.Reads != 0 || !slices.Equal(session.Outcomes[11].Used, []string{"n"})):
 				t.Errorf("there were %d reads, and the last call used %q", session.Reads, session.Outcomes[11].Used)
 			}
@@ -103,15 +135,15 @@ func (s Subject) callsExecuteInOrder(t *testing.T) {
 
 func (s Subject) largeRunGoesOnWithFreshValues(t *testing.T) {
 	large := s.Call("add", fmt.Sprintf(`{"key":"n","text":%q}`, strings.Repeat("x", 700_000)))
-	run, session := counting(nil, times(5, large)...)
-	if err := s.rig(t).Run(t.Context(), full, run); err != nil || string(session.State["n"]) != "5" {
-		t.Fatalf("n is %s: %v", session.State["n"], err)
+	run, session := s.counting(nil, times(5, large)...)
+	if err := s.rig(t).Run(t.Context(), full, run); err != nil || s.n(session) != "5" {
+		t.Fatalf("n is %s: %v", s.n(session), err)
 	}
 }
 
 // The plain contract exits if it gets several calls at once, or values.
 func (s Subject) plainContractGetsSingleCalls(t *testing.T) {
-	run, session := counting(nil, times(3, s.Call("init", "{}"))...)
+	run, session := s.counting(nil, times(3, s.Call("init", "{}"))...)
 	if err := s.rig(t).Run(t.Context(), plain, run); err != nil || len(session.Outcomes) != 3 {
 		t.Fatalf("%d calls ended: %v", len(session.Outcomes), err)
 	}
@@ -132,8 +164,13 @@ func (s Subject) ownErrorsAreOutcomes(t *testing.T) {
 			"fragile": func(o *contract.Outcome) bool { return o.Refusal == nil && !o.Failure.Fatal },
 		}
 	}
+	if s.Chaincode { // it has one kind of error, and a panic ends its program
+		expected = map[string]func(*contract.Outcome) bool{
+			"refuse": func(o *contract.Outcome) bool { return s.refusalOf(o).Code == fabric.CodeError },
+		}
+	}
 	for action, holds := range expected {
-		run, session := counting(nil, s.Call(action, `{"account":"bob"}`))
+		run, session := s.counting(nil, s.Call(action, `{"account":"bob"}`))
 		if err := r.Run(t.Context(), full, run); err != nil || !holds(session.Outcomes[0]) {
 			t.Errorf("%s: %+v, %v", action, session.Outcomes, err)
 		}
@@ -141,33 +178,35 @@ func (s Subject) ownErrorsAreOutcomes(t *testing.T) {
 }
 
 func (s Subject) refusalIsMadeFitToStore(t *testing.T) {
-	run, session := counting(nil, s.Refuse("a\x00"+strings.Repeat("é", 5000)))
+	run, session := s.counting(nil, s.Refuse("a\x00"+strings.Repeat("é", 5000)))
 	if err := s.rig(t).Run(t.Context(), plain, run); err != nil {
 		t.Fatal(err)
 	}
-	got := session.Outcomes[0].Refusal
-	if got.Code != "refused" || len(got.Message) > ledger.MaxMessageBytes || strings.Contains(got.Message, "\x00") {
+	got := s.refusalOf(session.Outcomes[0])
+	// A chaincode's caller is given the whole message, so it is the interpreter that cuts it.
+	cut := s.Chaincode || got.Code == "refused" && len(got.Message) <= ledger.MaxMessageBytes
+	if !cut || strings.Contains(got.Message, "\x00") {
 		t.Errorf("%+v", got)
 	}
 }
 
 func (s Subject) refusedReadEndsOnlyItsCall(t *testing.T) {
-	run, session := counting(nil, s.Call("add", `{"key":"other"}`), s.Call("add", `{"key":"n"}`))
+	run, session := s.counting(nil, s.Call("add", `{"key":"other"}`), s.Call("add", `{"key":"n"}`))
 	session.FirstReadErr = &ledger.Error{Code: "invalid_key"}
 	err := s.rig(t).Run(t.Context(), full, run)
-	if err != nil || session.Outcomes[0].Refusal.Code != "invalid_key" || string(session.State["n"]) != "1" {
+	if err != nil || session.Outcomes[0].Refusal.Code != "invalid_key" || s.n(session) != "1" {
 		t.Fatalf("%+v, %v", session.Outcomes, err)
 	}
 }
 
 func (s Subject) databaseErrorIsNotTheContractsFault(t *testing.T) {
 	r := hosttest.New(t, host.Config{ContractContainers: 1}, s.Protocol, s.Runtime(t))
-	run, session := counting(nil, s.Read)
+	run, session := s.counting(nil, s.Read)
 	session.FirstReadErr = errors.New("the database is away")
 	if err := r.Run(t.Context(), plain, run); !errors.Is(err, session.FirstReadErr) || len(session.Outcomes) > 0 {
 		t.Fatalf("%+v, %v", session.Outcomes, err)
 	}
-	r.Result(plain, "init", "{}")
+	s.servesAgain(t, r)
 	if r.Starts() != 1 {
 		t.Errorf("%d instances were started", r.Starts())
 	}
@@ -185,7 +224,7 @@ func (s Subject) breachesAreFatal(t *testing.T) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
-	r.Result(plain, "init", "{}")
+	s.servesAgain(t, r)
 }
 
 func (s Subject) hangingUpLosesTheConnection(t *testing.T) {
