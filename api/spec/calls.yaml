@@ -295,6 +295,12 @@ components:
               additionalProperties: {type: string}
               description: What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
         height: {type: integer, format: int64, description: "The newest block that a Waves contract was shown, if one ran."}
+        proposal:
+          type: object
+          description: The id and the time that a Fabric client gave the transaction, if it came through the Gateway and was executed.
+          properties:
+            tx_id: {type: string}
+            time: {type: string, format: date-time}
         size_bytes: {type: integer}
         cpu_us: {type: integer, format: int64}
         transaction: {type: string, description: "The compact JWS, when one transaction is asked for."}

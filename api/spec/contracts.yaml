@@ -258,7 +258,7 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        protocol: {type: string, description: "`native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`."}
+        protocol: {type: string, description: "`native`, `waves` for a contract written for Waves Enterprise, or `fabric` for chaincode. The last two need no ABI and no labels. A new contract's default is `native`."}
         scratch: {type: boolean, description: "Let it write to a copy of its working folder, as its image's own user."}
         system_token: {type: string, description: The symbol that a Waves contract means when it names no asset.}
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
@@ -274,7 +274,7 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        protocol: {type: string, description: "`native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`."}
+        protocol: {type: string, description: "`native`, `waves` for a contract written for Waves Enterprise, or `fabric` for chaincode. The last two need no ABI and no labels. A new contract's default is `native`."}
         scratch: {type: boolean, description: "Let it write to a copy of its working folder, as its image's own user."}
         system_token: {type: string, description: The symbol that a Waves contract means when it names no asset.}
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}

@@ -16,7 +16,7 @@ const (
 )
 
 // Protocols lists them all.
-var Protocols = []Protocol{ProtocolNative, ProtocolWaves}
+var Protocols = []Protocol{ProtocolNative, ProtocolWaves, ProtocolFabric}
 
 // Policy says who must agree with a contract's results.
 type Policy string

@@ -50,6 +50,8 @@ type Receipt struct {
 	Reads           Hash      `json:"reads"`
 	// Height is the newest block that the contracts were shown. Only some protocols show any.
 	Height int64 `json:"height,omitzero"`
+	// Proposal is set if the transaction came through Fabric's Gateway, and was executed.
+	Proposal *Stamp `json:"proposal,omitzero"`
 	// Sealed is the root of the Parts, or zero. SealedBy names the contracts whose sealed data the transaction
 	// read or made.
 	Sealed   Hash     `json:"sealed,omitzero"`
@@ -64,6 +66,12 @@ type Receipt struct {
 	Error     *Error    `json:"error,omitzero"`
 	SizeBytes int       `json:"size_bytes"`
 	CPUMicros int64     `json:"cpu_us"`
+}
+
+// Stamp is the id and the time that a Fabric client gave its transaction.
+type Stamp struct {
+	TxID Hash      `json:"tx_id"`
+	Time time.Time `json:"time"`
 }
 
 // Trace records one action as one contract ran it.
@@ -174,6 +182,10 @@ func (r *Receipt) append(b []byte, as form) []byte {
 	b = appendHash(b, `,"reads":`, r.Reads)
 	if r.Height != 0 {
 		b = appendInt(b, `,"height":`, r.Height)
+	}
+	if r.Proposal != nil {
+		b = appendHash(b, `,"proposal":{"tx_id":`, r.Proposal.TxID)
+		b = append(appendTime(b, `,"time":`, r.Proposal.Time), '}')
 	}
 	if r.IsSealed() {
 		b = appendHash(b, `,"sealed":`, r.Sealed)

@@ -33,7 +33,7 @@ var contractRefusals = map[string]refusal{
 	"invalid_policy/every_validator": {400, "",
 		`sealed_validators is either ["*"], for every validator, or a list of names`, ""},
 	"invalid_protocol": {400, "protocol",
-		"there is no protocol %.80q; the protocols are native and waves", ""},
+		"there is no protocol %.80q; the protocols are native, waves and fabric", ""},
 	"invalid_protocol/abi": {400, "protocol",
 		"a contract with the protocol %s has a fixed ABI, so give it none", ""},
 	"invalid_protocol/no_abi": {400, "",

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
@@ -39,6 +40,7 @@ type ABI struct {
 	hasFormats   bool
 	mark         *Mark
 	confidential bool
+	fabric       *fabric.Definition
 }
 
 // Notification names an action of another contract.
@@ -70,6 +72,7 @@ type document struct {
 
 	Collections map[string]collectionDocument `json:"collections"`
 	Private     jsonx.Raw                     `json:"private"`
+	Fabric      *fabric.Definition            `json:"fabric"`
 }
 
 type actionDocument struct {
@@ -114,7 +117,9 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 	compiler := newCompiler(rules)
 	var err error
 	for _, name := range sortedKeys(source.Actions) {
-		parsed.actions[name], err = parseAction(compiler, name, source.Actions[name])
+		if err = source.checkActionName(name); err == nil {
+			parsed.actions[name], err = parseAction(compiler, name, source.Actions[name])
+		}
 		if err != nil {
 			return nil, fmt.Errorf("action %s: %w", quote(name), err)
 		}
@@ -140,14 +145,13 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 	if err := parsed.parseMarks(&source); err != nil {
 		return nil, err
 	}
+	if err := parsed.parseFabric(&source); err != nil {
+		return nil, fmt.Errorf("fabric: %w", err)
+	}
 	return parsed, nil
 }
 
 func parseAction(compiler *compiler, name string, source actionDocument) (*Action, error) {
-	err := checkEntryName(name)
-	if err != nil {
-		return nil, err
-	}
 	if len(source.Reads)+len(source.Writes) > maxHints {
 		return nil, fmt.Errorf("reads and writes hold at most %d hints together", maxHints)
 	}
@@ -160,6 +164,7 @@ func parseAction(compiler *compiler, name string, source actionDocument) (*Actio
 	action := &Action{Description: source.Description, Query: source.Query, reads: parseHints(source.Reads),
 		writes: parseHints(source.Writes)}
 	action.Migration = source.Migration
+	var err error
 	action.args, err = compiler.compile("args", source.Args)
 	if err != nil {
 		return nil, err
@@ -201,6 +206,9 @@ func (a *ABI) ActionNames() []string { return sortedKeys(a.actions) }
 
 // CheckEvent says why the contract may not emit an event.
 func (a *ABI) CheckEvent(name string, args jsonx.Raw) error {
+	if a.fabric != nil {
+		return checkChaincodeEvent(name, args)
+	}
 	event := a.events[name]
 	if event == nil {
 		return fmt.Errorf("the ABI has no event %s", quote(name))

@@ -16,7 +16,7 @@ const maxBreaks = 100
 // Whether the answer is empty decides a transaction, so a change to that needs a new version of the rules.
 func Breaks(before, after *ABI) []string {
 	c := &comparison{budget: maxComparisonSteps}
-	c.breaks = before.disclosures(after)
+	c.breaks = append(before.disclosures(after), chaincodeBreaks(before.fabric, after.fabric)...)
 	for _, dropped := range before.Notifications {
 		if !slices.Contains(after.Notifications, dropped) {
 			c.breaks = append(c.breaks, "notification "+dropped.Contract+"/"+dropped.Action+" was removed")

@@ -1,5 +1,36 @@
 package fabric
 
+import (
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// DefaultChannel is that of a chaincode which names none. Fabric's samples use it.
+const DefaultChannel = "mychannel"
+
+var (
+	channelName = regexp.MustCompile(`^[a-z][a-z0-9.-]{0,248}$`)
+	// chaincodeName admits Fabric's names and those of contracts.
+	chaincodeName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
+	systemChaincodes = []string{"cscc", "escc", "lscc", "qscc", "vscc"}
+)
+
+// CheckNames says why no chaincode can have those names.
+func CheckNames(channel, chaincode string) error {
+	switch {
+	case !channelName.MatchString(channel):
+		return fmt.Errorf("a channel's name is a lower-case letter followed by at most 248 of those, digits and . -, "+
+			"not %.80q", channel)
+	case !chaincodeName.MatchString(chaincode):
+		return fmt.Errorf("a chaincode's name is a letter or digit followed by at most 127 of those and . _ -, "+
+			"not %.80q", chaincode)
+	case slices.Contains(systemChaincodes, chaincode):
+		return fmt.Errorf("%s is one of Fabric's system chaincodes, which this ledger does not have", chaincode)
+	}
+	return nil
+}
+
 // Definition is what Fabric keeps in a chaincode definition. It is the member "fabric" of the contract's ABI.
 type Definition struct {
 	// Channel and Chaincode are the names by which applications and other chaincode call it.
@@ -14,6 +45,14 @@ type Definition struct {
 	// Unendorsed is the owner's statement that the contract's own policy stands in for every endorsement policy.
 	Unendorsed  bool         `json:"unendorsed,omitzero"`
 	Collections []Collection `json:"private_collections,omitempty"`
+}
+
+// Check says why a contract cannot have the definition.
+func (d *Definition) Check() error {
+	if err := CheckNames(d.Channel, d.Chaincode); err != nil {
+		return err
+	}
+	return nil
 }
 
 // Collection is a private data collection.

@@ -28,6 +28,14 @@ type Invocation struct {
 	Endorsed *ledger.Hash
 }
 
+// Stamp returns the id and the time under which chaincode knows an executed transaction.
+func Stamp(r *ledger.Receipt) (txID string, at time.Time) {
+	if r.Proposal != nil {
+		return r.Proposal.TxID.String(), r.Proposal.Time
+	}
+	return r.ID.String(), r.Time
+}
+
 // Identity is a client of an MSP.
 type Identity struct {
 	MSP string

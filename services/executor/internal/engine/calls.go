@@ -11,6 +11,9 @@ import (
 
 // Run implements contract.Runner. It puts the circuit breakers in front of the containers.
 func (b *batch) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	if run.Nested {
+		return b.runNested(ctx, target, run)
+	}
 	recall, err := b.requestCall(target.Name, run.Calls)
 	if err != nil {
 		return err
@@ -22,6 +25,22 @@ func (b *batch) Run(ctx context.Context, target *ledger.Contract, run contract.R
 	failure, _ := errors.AsType[*contract.Failure](err)
 	b.engine.tell(sched.CallEnded{Batch: b.planned, Ended: watched.ended, Reported: watched.reported, Failure: failure})
 	return err
+}
+
+// runNested makes a call that the scheduler takes for a part of its caller's. An open breaker still keeps it out.
+func (b *batch) runNested(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	if b.engine.isOpen(target.Name, run.Calls[0].Action, b.planned.Sender) {
+		message := "the circuit breaker of " + target.Name + " is open"
+		return &contract.Failure{Code: "breaker_open", Message: message, Unstarted: true}
+	}
+	run.Alone, run.Payer = b.planned.Alone, b.planned.Sender
+	return b.engine.parts.Containers.Run(ctx, target, run)
+}
+
+func (e *Engine) isOpen(name, action, sender string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.scheduler.IsOpen(name, action, sender, e.parts.Machine.Now())
 }
 
 func (b *batch) requestCall(name string, calls []contract.Call) (recall <-chan struct{}, err error) {

@@ -57,11 +57,7 @@ type dryRunner struct {
 }
 
 func (r dryRunner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
-	e := r.engine
-	e.mu.Lock()
-	open := e.scheduler.IsOpen(target.Name, run.Calls[0].Action, r.sender, e.parts.Machine.Now())
-	e.mu.Unlock()
-	if open {
+	if r.engine.isOpen(target.Name, run.Calls[0].Action, r.sender) {
 		return sched.ErrBreakerOpen
 	}
 	return r.containers.Run(ctx, target, run)

@@ -42,6 +42,8 @@ type Attempt struct {
 	answered bool
 	// playedBack holds the contracts whose recorded writes a replay has applied.
 	playedBack []string
+	// replay is set while the attempt is one.
+	replay *replay
 	// recorded are the actions in the receipt that is being replayed.
 	recorded []ledger.Trace
 	// collectors are the callees that have collections.
@@ -68,6 +70,7 @@ type Attempt struct {
 	steps        []step // a stack
 	current      *invocation
 	lastExplicit *invocation
+	traced       int // the place among the receipt's actions of the call that is at work
 	explicit     int // explicit actions started
 	writes       map[ledger.Key]jsonx.Raw
 	schedules    map[ledger.Key]*ledger.Scheduled // nil cancels
@@ -105,6 +108,8 @@ type step struct {
 	confined bool
 	// notified is the audience of the private call of which the step notifies.
 	notified ledger.Audience
+	// nested is set where one chaincode calls another.
+	nested *nesting
 }
 
 // invocation is a step that is ready for its contract.
@@ -112,7 +117,12 @@ type invocation struct {
 	admitted
 	callee   *loaded
 	call     contract.Call
-	informed string // as in its step
+	informed string   // as in its step
+	nested   *nesting // as in its step
+	// called are the chaincodes that this one has called, and those that they have, in the order in which they ended.
+	called []*invocation
+	// outcome is how a nested call ended.
+	outcome *contract.Outcome
 }
 
 // Attempt prepares to run request on view, under that view's rules and at a time.
@@ -187,6 +197,7 @@ func (a *Attempt) restart() {
 	again := a.in.Attempt(a.view, a.Rules, a.request, a.Receipt.Time)
 	again.shared, again.index, again.misguessed = a.shared, a.index, a.misguessed
 	again.Blocks, again.Receipt.CPUMicros, again.watchesRights = a.Blocks, a.Receipt.CPUMicros, a.watchesRights
+	again.replay = a.replay
 	*a = *again
 }
 
@@ -220,6 +231,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		Receiver: receiver, Code: next.Contract, Action: next.Action.Action, Sender: next.sender, Depth: next.depth,
 		Args: next.Args,
 	})
+	a.traced = len(a.Receipt.Actions) - 1
 	a.presumePrivate(next)
 	if a.watchesRights && a.mayOverreach() {
 		return errOverreach
@@ -241,8 +253,14 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		return err
 	}
 	a.noteCollections(callee)
-	a.current = a.invocationOf(callee, passed, next, len(a.Receipt.Actions)-1)
-	a.current.call.Private = a.trace().Private
+	current := a.invocationOf(callee, passed, next, a.traced)
+	current.call.Private = a.trace().Private
+	if passed.input != nil {
+		if err := a.prepareChaincode(ctx, current); err != nil {
+			return err
+		}
+	}
+	a.current = current
 	if next.depth == 0 {
 		a.lastExplicit = a.current
 	}
@@ -258,12 +276,13 @@ func (a *Attempt) invocationOf(callee *loaded, passed admitted, next step, place
 	if system.SeesBlocks(callee.Protocol) {
 		blocks = &a.Blocks
 	}
-	return &invocation{admitted: passed, callee: callee, informed: next.informed, call: contract.Call{
+	call := contract.Call{
 		TransactionID: a.request.ID, Receiver: callee.Name, Code: next.Contract, Action: next.Action.Action,
 		Args:   next.Args,
 		Sender: next.sender, Auth: a.request.Auth, KeyID: a.request.KeyID, Depth: next.depth, Time: a.Receipt.Time,
 		Place: place, Seed: callSeed(a.request.Seed, place), Rules: a.Rules, Blocks: blocks, Mandate: next.mandate,
-	}}
+	}
+	return &invocation{admitted: passed, callee: callee, informed: next.informed, nested: next.nested, call: call}
 }
 
 // check admits a step that is, or comes of, the request's action at index explicit.
@@ -306,7 +325,7 @@ func (a *Attempt) notify(ctx context.Context, next step) error {
 	return nil
 }
 
-func (a *Attempt) trace() *ledger.Trace { return &a.Receipt.Actions[len(a.Receipt.Actions)-1] }
+func (a *Attempt) trace() *ledger.Trace { return &a.Receipt.Actions[a.traced] }
 
 // callSeed differs between the calls of a transaction, so that repeating an action repeats no draw.
 func callSeed(seed ledger.Hash, index int) ledger.Hash {

@@ -9,8 +9,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -53,12 +55,15 @@ func (a *Attempt) addressEffects(ctx context.Context, current *invocation, effec
 		effects.Events[i].Audience = a.resolve(effects.Events[i].Audience, usual)
 	}
 	if !jsonx.IsNull(effects.Result) {
+		if current.input != nil && effects.ResultAudience == "" {
+			usual = a.responseAudience(current)
+		}
 		trace.ResultAudience = a.resolve(effects.ResultAudience, usual)
 	}
 	if !current.callee.abi.Confidential() {
 		return nil
 	}
-	return a.loadOverwritten(ctx, current.callee.Name, effects)
+	return a.loadOverwritten(ctx, current.callee, effects)
 }
 
 // namedAudiences lists in order the audiences that effects name, without "public".
@@ -84,9 +89,9 @@ func namedAudiences(effects *contract.Effects) (named []ledger.Audience) {
 }
 
 // usualAudience is that of the current call's effects where it names none. A built-in contract keeps public
-// records, and names each exception.
+// records, and names each exception. So does chaincode.
 func (a *Attempt) usualAudience(current *invocation) ledger.Audience {
-	if current.callee.builtin != nil {
+	if current.callee.builtin != nil || current.input != nil {
 		return ""
 	}
 	if a.sealed && current.migrates() {
@@ -108,9 +113,13 @@ func (a *Attempt) resolve(named, usual ledger.Audience) ledger.Audience {
 }
 
 // loadOverwritten learns which of the keys that a call writes are sealed.
-func (a *Attempt) loadOverwritten(ctx context.Context, receiver string, effects *contract.Effects) error {
+func (a *Attempt) loadOverwritten(ctx context.Context, callee *loaded, effects *contract.Effects) error {
+	receiver := callee.Name
 	var unread []ledger.Key
 	look := func(name string) {
+		if callee.isChaincode() && strings.HasPrefix(name, fabric.StatePrefix) {
+			return // the world state is public, so a write to it rests on no read
+		}
 		key := ledger.Key{Contract: receiver, Key: name}
 		if stored, read := a.Reads.Values[key]; ledger.IsSealedValue(stored) {
 			a.touch(receiver)
@@ -246,7 +255,10 @@ func (a *Attempt) conceal(ran int) {
 			trace.Private = true
 		}
 		if trace.Private {
-			trace.Audience, a.sealed = ledger.Audience(trace.Sender), true
+			a.sealed = true
+			if trace.Depth == 0 || trace.Audience != ledger.Nobody { // one chaincode's args for another stay hidden
+				trace.Audience = ledger.Audience(trace.Sender)
+			}
 			if unknown {
 				a.touch(trace.Receiver)
 			}

@@ -185,7 +185,7 @@ func (b *Batch) turns(open []*Attempt) []turn {
 // appendAhead adds the explicit actions that follow the current call if that succeeds and starts no other
 // action, as far as they are for the same contract. In one run with it, they come before the next attempt.
 func (a *Attempt) appendAhead(turns []turn) []turn {
-	if len(a.steps) > 0 || a.misguessed {
+	if len(a.steps) > 0 || a.misguessed || a.current.input != nil { // chaincode's invocation rests on reads
 		return turns
 	}
 	callee := a.current.callee

@@ -17,6 +17,9 @@ import (
 func (a *Attempt) complete(ctx context.Context, outcome *contract.Outcome) {
 	current := a.current
 	a.current = nil
+	if outcome.Fabric != nil {
+		current.translate(outcome)
+	}
 	switch {
 	case a.ended != nil:
 	case outcome.Failure != nil:
@@ -37,6 +40,8 @@ func (a *Attempt) complete(ctx context.Context, outcome *contract.Outcome) {
 		if err := a.addressRefusal(ctx, current, &refusal); err != nil {
 			a.ended = err
 		}
+	case current.input != nil:
+		a.ended = a.completeChaincode(ctx, current, outcome)
 	default:
 		a.ended = a.apply(ctx, current, &outcome.Effects)
 	}
@@ -81,7 +86,7 @@ func (a *Attempt) apply(ctx context.Context, current *invocation, effects *contr
 	}
 	trace := a.trace()
 	trace.Events = effects.Events
-	trace.Result, err = a.spend(effects.Result, "result", call.Action)
+	trace.Result, err = a.spendUpTo(current.maxResultBytes(), effects.Result, "result", call.Action)
 	if err != nil {
 		return err
 	}
@@ -139,6 +144,10 @@ func (a *Attempt) write(ctx context.Context, current *invocation, effects *contr
 
 // spend tidies one value and counts its bytes. Null becomes nil.
 func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
+	return a.spendUpTo(ledger.MaxValueBytes, value, kind, name)
+}
+
+func (a *Attempt) spendUpTo(maxBytes int, value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
 	if jsonx.IsNull(value) {
 		return nil, nil
 	}
@@ -146,8 +155,8 @@ func (a *Attempt) spend(value jsonx.Raw, kind, name string) (jsonx.Raw, error) {
 	if err != nil {
 		return nil, ledger.Refuse("invalid_effect/json_"+kind, name, err)
 	}
-	if len(value) > ledger.MaxValueBytes {
-		return nil, ledger.Refuse("limit_exceeded/"+kind+"_bytes", name, len(value), ledger.MaxValueBytes)
+	if len(value) > maxBytes {
+		return nil, ledger.Refuse("limit_exceeded/"+kind+"_bytes", name, len(value), maxBytes)
 	}
 	a.budget.effectBytes += len(value)
 	return value, nil

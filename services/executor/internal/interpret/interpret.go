@@ -154,6 +154,9 @@ func (c *loaded) action(action *ledger.Action, rules ledger.Rules, constructing 
 	if action.Version != 0 && action.Version != c.Version {
 		return nil, ledger.Refuse("version_mismatch", c.Name, c.Version, action.Version)
 	}
+	if c.isChaincode() {
+		return c.function(action.Action)
+	}
 	if action.Action == ledger.ConstructorAction && !constructing {
 		return nil, ledger.Refuse("constructor_only", c.Name)
 	}
@@ -175,9 +178,14 @@ type admitted struct {
 	reads, writes []string
 	// likely are the further keys that the action's habits suggest. Only Interpreter.Admit sets them.
 	likely []likelyKey
+	// input is set for chaincode.
+	input *fabric.Input
 }
 
 func admit(declared *abi.Action, sender string, action *ledger.Action) (admitted, error) {
+	if declared == abi.AnyFunction {
+		return admitFunction(action)
+	}
 	if declared.Migration && sender != ledger.ContractsContract {
 		return admitted{}, ledger.Refuse("migration_only", action.Contract, action.Action)
 	}

@@ -41,8 +41,9 @@ type session struct {
 	waiting  []turn
 	finished func()
 
-	receiver string
-	since    time.Time
+	containers contract.Runner
+	receiver   string
+	since      time.Time
 	// held mirrors what the contract holds: the prefetched values, under the writes of its run.
 	held map[string]held
 }
@@ -60,6 +61,12 @@ func (s *session) run(containers contract.Runner, expected []ledger.Key) error {
 	callee := leader.current.callee
 	s.receiver = callee.Name
 	run := contract.Run{Calls: make([]contract.Call, len(s.waiting)), Session: s}
+	s.containers = containers
+	if leader.current.nested != nil {
+		recall, stop := recallAfter(maxNestedWait)
+		defer stop()
+		run.Nested, run.Recall = true, recall
+	}
 	for i := range s.waiting {
 		run.Calls[i] = *s.waiting[i].call
 	}
@@ -105,7 +112,10 @@ func (s *session) prefetch(leader *Attempt, expected []ledger.Key) ([]contract.I
 		}
 		size += len(value)
 		plain, _ := ledger.Unseal(value)
-		if erased := plain == nil && value != nil; erased || size > maxPrefetchBytes {
+		erased := plain == nil && value != nil
+		// Whether a call of another chaincode is private depends on what has been read by then.
+		withheld := leader.current.input != nil && ledger.IsSealedValue(value)
+		if erased || withheld || size > maxPrefetchBytes {
 			delete(s.held, key.Key)
 			continue
 		}
@@ -161,6 +171,9 @@ func (s *session) Reader() contract.Reader {
 	t := s.next()
 	if t.standIn != nil {
 		return reader{t.standIn}
+	}
+	if t.call.Fabric != nil {
+		return chaincodeReader{reader{t.attempt}, s.containers}
 	}
 	return reader{t.attempt}
 }

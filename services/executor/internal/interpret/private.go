@@ -68,6 +68,9 @@ func (c *loaded) maySeal() bool {
 func (c *loaded) isPrivate(ctx context.Context, get getter, admitting bool, sender string, action *ledger.Action) (
 	bool, error,
 ) {
+	if c.isChaincode() {
+		return c.isPrivateFunction(action.Args), nil
+	}
 	mark := c.markOf(action.Action)
 	if !mark.HasUnless() {
 		return mark.Private(), nil
@@ -193,6 +196,11 @@ func (a *Attempt) decidePrivacy(ctx context.Context, callee *loaded, next step) 
 	trace, private := a.trace(), false
 	switch {
 	case next.constructor:
+	case next.nested != nil:
+		a.hideNested(callee, next.nested)
+		return nil
+	case next.depth == 0 && a.request.Auth == ledger.AuthFabric && a.request.Private:
+		private = true // the transaction holds the response that was endorsed
 	case next.receiver != "":
 		private = next.notified != "" || callee.abi.Mark().Private()
 		if private && !callee.abi.Confidential() {

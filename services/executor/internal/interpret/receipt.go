@@ -85,7 +85,7 @@ func (a *Attempt) discard(status ledger.Status, cause ledger.Error) {
 	cause.Code = ledger.Clip(cmp.Or(cause.Code, "refused"), ledger.MaxNameBytes)
 	cause.Message = ledger.Clip(cause.Message, ledger.MaxMessageBytes)
 	receipt := &a.Receipt
-	receipt.Status, receipt.Error, receipt.Result = status, &cause, nil
+	receipt.Status, receipt.Error, receipt.Result, receipt.Proposal = status, &cause, nil, nil
 	listed, ran := 0, len(receipt.Actions)
 	for i := range receipt.Actions {
 		receipt.Actions[i].Events, receipt.Actions[i].Result = nil, nil

@@ -30,39 +30,68 @@ type Replayed struct {
 func (a *Attempt) Replay(
 	ctx context.Context, recorded *ledger.Receipt, containers contract.Runner, runs func(*ledger.Contract) bool,
 ) (Replayed, error) {
-	var replayed Replayed
+	a.replay = &replay{recorded: recorded, runs: runs}
 	for {
 		if err := a.advance(ctx); err != nil {
-			return replayed, err
+			return a.replay.Replayed, err
 		}
 		if a.current == nil {
-			return replayed, a.conclude(ctx)
+			return a.replay.Replayed, a.conclude(ctx)
 		}
-		callee := a.current.callee
-		if callee.builtin != nil || runs(callee.Contract) {
-			replayed.Ran = replayed.Ran || callee.builtin == nil
-			if err := a.invoke(ctx, containers); err != nil {
-				return replayed, err
-			}
-			continue
+		if err := a.invokeOrPlayBack(ctx, containers); err != nil {
+			return a.replay.Replayed, err
 		}
-		replayed.PlayedBack = true
-		if recorded.Status != ledger.StatusExecuted {
-			return replayed, ErrNoRecord
-		}
-		outcome := contract.Outcome{Effects: recordedCall(recorded.Actions, len(a.Receipt.Actions)-1)}
-		// A receipt does not say which of a contract's calls wrote what, so the first that may gets all.
-		if query := a.current.declared != nil && a.current.declared.Query; !query &&
-			!slices.Contains(a.playedBack, callee.Name) {
-			a.playedBack, a.recorded = append(a.playedBack, callee.Name), recorded.Actions
-			addRecordedWrites(&outcome.Effects, recorded.Writes, callee.Name)
-		}
-		if recorded.IsSealed() {
-			a.takeSealing(recorded)
-			addRecordedAudiences(&outcome.Effects, recorded, len(a.Receipt.Actions)-1)
-		}
-		a.complete(ctx, &outcome)
 	}
+}
+
+// replay is what an attempt keeps while it is replayed.
+type replay struct {
+	Replayed
+	recorded *ledger.Receipt
+	runs     func(*ledger.Contract) bool
+}
+
+// invokeOrPlayBack ends the current call.
+func (a *Attempt) invokeOrPlayBack(ctx context.Context, containers contract.Runner) error {
+	callee := a.current.callee
+	switch {
+	case a.replay == nil:
+	case callee.builtin == nil && !a.replay.runs(callee.Contract):
+		return a.playBack(ctx, containers)
+	case callee.builtin == nil:
+		a.replay.Ran = true
+	}
+	return a.invoke(ctx, containers)
+}
+
+// playBack gives the current call the effects that the receipt shows for it.
+func (a *Attempt) playBack(ctx context.Context, containers contract.Runner) error {
+	current, recorded := a.current, a.replay.recorded
+	a.replay.PlayedBack = true
+	if recorded.Status != ledger.StatusExecuted {
+		return ErrNoRecord
+	}
+	outcome := contract.Outcome{Effects: recordedCall(recorded.Actions, current.call.Place)}
+	if current.input != nil {
+		if err := a.playBackChaincode(ctx, containers, &outcome); err != nil {
+			return err
+		}
+	}
+	// A receipt does not say which of a contract's calls wrote what, so the first that may gets all.
+	if current.mayWrite() && !slices.Contains(a.playedBack, current.callee.Name) {
+		a.playedBack, a.recorded = append(a.playedBack, current.callee.Name), recorded.Actions
+		addRecordedWrites(&outcome.Effects, recorded.Writes, current.callee.Name)
+	}
+	if recorded.IsSealed() {
+		a.takeSealing(recorded)
+		addRecordedAudiences(&outcome.Effects, recorded, current.call.Place)
+	}
+	a.complete(ctx, &outcome)
+	return nil
+}
+
+func (i *invocation) mayWrite() bool {
+	return (i.declared == nil || !i.declared.Query) && (i.nested == nil || !i.nested.readOnly)
 }
 
 // PrefetchNothing keeps values from being sent with the attempt's calls, so that its reads are exact.

@@ -146,6 +146,10 @@ func (r *Request) Hints() (reads, writes []ledger.Key) {
 // IsQuery reports whether an admitted request begins with a read-only action.
 func (r *Request) IsQuery() bool { return r.admitted[0].declared.Query }
 
+// CallsChaincode reports whether an admitted request begins with a function of chaincode. Only running one shows
+// whether it is read-only.
+func (r *Request) CallsChaincode() bool { return r.admitted[0].input != nil }
+
 func (r *Request) checkSigned(callee *loaded) error {
 	if callee.SignedOnly && r.Auth == ledger.AuthAPIKey && !r.Unchecked {
 		return ledger.Refuse("signature_required", callee.Name)

@@ -55,6 +55,9 @@ func (r *Runner) Begin(ctx context.Context, holder string) (reading context.Cont
 
 // Run implements contract.Runner, for a context from Begin.
 func (r *Runner) Run(ctx context.Context, target *ledger.Contract, run contract.Run) error {
+	if run.Nested { // its caller has had its turn, and two that held one could wait for each other
+		return r.containers.Run(ctx, target, run)
+	}
 	holder, usage := share.HolderOf(ctx), r.shares.Usage
 	leave, err := r.gate(target.Name).Enter(ctx, holder)
 	if err != nil {

@@ -81,17 +81,20 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 		return
 	}
 	request, err := s.admitUnstored(r.Context(), actions)
-	if err == nil && !request.IsQuery() {
-		err = problem.New(http.StatusBadRequest, "not_a_query",
-			"%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
+	if err == nil && !request.IsQuery() && !request.CallsChaincode() {
+		err = notAQuery(contract, action)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)
 		return
 	}
 	receipt, blockNum, err := s.runUnstored(r.Context(), request)
-	if err == nil && receipt.Error != nil {
+	switch {
+	case err != nil:
+	case receipt.Error != nil:
 		err = refusalOf(receipt)
+	case len(receipt.Writes)+len(receipt.Actions[0].Events) > 0: // or its caller would take them for stored
+		err = notAQuery(contract, action)
 	}
 	if err != nil {
 		httpx.Error(w, r, err)
@@ -99,6 +102,11 @@ func (s *Server) Query(w http.ResponseWriter, r *http.Request, contract, action 
 	}
 	httpx.JSON(w, http.StatusOK,
 		map[string]any{"result": jsonx.Raw(cmp.Or(string(receipt.Result), "null")), "block_num": blockNum})
+}
+
+func notAQuery(contract, action string) error {
+	return problem.New(http.StatusBadRequest, "not_a_query",
+		"%s.%s may change the state; call it, or try it under /v1/dry-runs", contract, action)
 }
 
 func (s *Server) admitUnstored(ctx context.Context, actions []ledger.Action) (*interpret.Request, error) {

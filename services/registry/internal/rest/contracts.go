@@ -128,7 +128,7 @@ func (s *server) CreateContract(w http.ResponseWriter, r *http.Request, _ api.Cr
 			return change{}, problem.Invalid(
 				"a new contract is enabled, and its owner is whoever creates it; leave disabled and owner out")
 		}
-		planned.warnings, err = s.complete(r.Context(), &args.Definition, nil)
+		planned.warnings, err = s.complete(r.Context(), args.Name, &args.Definition, nil)
 		planned.action = system.Contracts("create", args)
 		return planned, err
 	})
@@ -182,7 +182,7 @@ func (s *server) UpdateContract(w http.ResponseWriter, r *http.Request, name str
 		case !caller.HasRole(ledger.RoleDeveloper):
 			return planned, caller.RequireRole(ledger.RoleDeveloper)
 		}
-		warnings, err := s.complete(r.Context(), &args.Definition, &current.record.Contract)
+		warnings, err := s.complete(r.Context(), args.Name, &args.Definition, &current.record.Contract)
 		if err == nil && isPrepare(r) {
 			var breaks []string
 			breaks, err = s.wouldBreak(r.Context(), &current.record.Contract, args)

@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -23,12 +24,12 @@ import (
 // complete fills in what a definition leaves to its image, and returns warnings. current is nil
 // for a new contract.
 func (s *server) complete(
-	ctx context.Context, definition *system.Definition, current *ledger.Contract,
+	ctx context.Context, name string, definition *system.Definition, current *ledger.Contract,
 ) (warnings []string, err error) {
 	if jsonx.IsNull(definition.ABI) {
 		definition.ABI = nil
 	}
-	fixed, err := completeFromProtocol(definition, current)
+	foreign, err := completeFromProtocol(name, definition, current)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +42,7 @@ func (s *server) complete(
 	// The current image is not looked up again, since its tag may have moved.
 	if kept := current != nil && definition.Image == current.Image &&
 		definition.ImageHash == current.ImageHash; definition.Image != "" && !kept {
-		warnings, err = s.completeFromImage(ctx, definition, fixed)
+		warnings, err = s.completeFromImage(ctx, definition, foreign)
 		if err != nil {
 			return nil, err
 		}
@@ -55,13 +56,13 @@ func (s *server) complete(
 	} else if current == nil {
 		err = problem.New(http.StatusBadRequest, "invalid_abi", "%s has no label %s: give abi, build the image "+
 			"with `indenture deploy`, or name the protocol of the system that it was written for, as with "+
-			"--protocol waves", definition.Image, image.ABILabel)
+			"--protocol waves or fabric", definition.Image, image.ABILabel)
 	}
 	return warnings, err
 }
 
-// completeFromProtocol fills in the ABI if the protocol has a fixed one, and reports whether it has.
-func completeFromProtocol(definition *system.Definition, current *ledger.Contract) (fixed bool, err error) {
+// completeFromProtocol fills in the ABI that a protocol has, and reports whether it is that of another system.
+func completeFromProtocol(name string, definition *system.Definition, current *ledger.Contract) (bool, error) {
 	definition.Protocol = ledger.Protocol(strings.ToLower(string(definition.Protocol)))
 	protocol := definition.Protocol
 	if protocol == "" && current != nil {
@@ -70,6 +71,12 @@ func completeFromProtocol(definition *system.Definition, current *ledger.Contrac
 	if protocol != "" && !slices.Contains(ledger.Protocols, protocol) {
 		return false, problem.New(http.StatusBadRequest, "invalid_protocol", "protocol is one of %s, not %.80q",
 			ledger.Protocols, protocol)
+	}
+	if protocol == ledger.ProtocolFabric {
+		if definition.ABI == nil && (current == nil || current.Protocol != protocol) {
+			definition.ABI = abi.DefaultForChaincode(name)
+		}
+		return true, nil
 	}
 	document := system.FixedABI(protocol)
 	if document == nil {
@@ -89,8 +96,8 @@ func sameJSON(a, b jsonx.Raw) bool {
 	return jsonx.Unmarshal(a, &first) == nil && jsonx.Unmarshal(b, &second) == nil && reflect.DeepEqual(first, second)
 }
 
-// completeFromImage reads no label where the ABI is fixed, since the labels describe the native protocol.
-func (s *server) completeFromImage(ctx context.Context, definition *system.Definition, fixed bool) ([]string, error) {
+// completeFromImage reads no label for another system's contract, since the labels describe the native protocol.
+func (s *server) completeFromImage(ctx context.Context, definition *system.Definition, foreign bool) ([]string, error) {
 	if err := system.CheckImage(definition.Image,
 		cmp.Or(definition.ImageHash, "sha256:"+ledger.Hash{}.String())); err != nil {
 		return nil, problem.New(http.StatusBadRequest, "invalid_image", "%v", err)
@@ -146,7 +153,7 @@ func (s *server) completeFromImage(ctx context.Context, definition *system.Defin
 			"%v; try again, or give image_hash and abi", err)
 	}
 	definition.ImageHash = found.Hash
-	if fixed {
+	if foreign {
 		return nil, nil
 	}
 	// What the image says it speaks cannot be overruled.

@@ -64,6 +64,12 @@ func construct(c *contract.Context, parsed *abi.ABI, args system.CreateContract)
 	if jsonx.IsNull(args.Init) {
 		args.Init = jsonx.Raw(noArgs)
 	}
+	if definition := parsed.Fabric(); definition != nil {
+		if string(args.Init) == noArgs {
+			return nil
+		}
+		return constructChaincode(c, definition, args)
+	}
 	constructor := parsed.Action(ledger.ConstructorAction)
 	if constructor == nil {
 		if string(args.Init) != noArgs {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/abi"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
@@ -115,14 +116,18 @@ func defineABI(c *contract.Context, record *ledger.Contract, document jsonx.Raw)
 		return nil, ledger.Refuse("not_confidential/update", record.Name)
 	}
 	record.Confidential = parsed.Confidential()
-	// Only this member of the old ABI is read, so that it need not pass today's rules.
+	// Only these members of the old ABI are read, so that it need not pass today's rules.
 	var old struct {
 		Notifications []abi.Notification `json:"notifications"`
+		Fabric        *fabric.Definition `json:"fabric"`
 	}
 	if record.Version > 0 {
 		if _, err := c.Get(ledger.ABIKey(record.ABIHash), &old); err != nil {
 			return nil, err
 		}
+	}
+	if err := defineChaincode(c, record, old.Fabric, parsed.Fabric()); err != nil {
+		return nil, err
 	}
 	for _, notification := range slices.Concat(old.Notifications, parsed.Notifications) {
 		if err := listen(c, record.Name, notification,

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/abi"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/contract"
@@ -27,6 +28,9 @@ func defineProtocol(c *contract.Context, record *ledger.Contract, definition sys
 	}
 	fixed := system.FixedABI(record.Protocol)
 	switch {
+	case record.Protocol == ledger.ProtocolFabric && before != record.Protocol &&
+		(definition.ABI == nil || string(definition.ABI) == "{}"):
+		return abi.DefaultForChaincode(record.Name), nil
 	case fixed == nil && definition.ABI == nil && before != record.Protocol:
 		return nil, ledger.Refuse("invalid_protocol/no_abi")
 	case fixed == nil:

@@ -26,7 +26,7 @@ func TestAContractNamesItsProtocol(t *testing.T) {
 			dev contracts.update {"name":"w","abi":{"abi":1}} => 400 invalid_protocol`,
 		"and a system token that exists": waves + `,"system_token":"EUR"} => 404 unknown_symbol
 			dev contracts.update {"name":"shop","system_token":"EUR"} => 400 invalid_protocol
-			dev contracts.update {"name":"shop","protocol":"wave"} => 400 invalid_protocol ~ native and waves`,
+			dev contracts.update {"name":"shop","protocol":"wave"} => 400 invalid_protocol ~ native, waves and fabric`,
 	})
 	builtintest.PlayUnder(t, ledger.FirstRules, shop, map[string]string{
 		"but not under the first rules": waves + `} => 400 invalid_args ~ unknown member`,
