@@ -122,6 +122,10 @@ func (in *Interpreter) load(
 	if err != nil {
 		return nil, fmt.Errorf("stored ABI of %s: %w", name, err)
 	}
+	// Only a replay's candidate can have an ABI that sys.contracts has not seen.
+	if found.isChaincode() != (found.Protocol == ledger.ProtocolFabric) {
+		return nil, ledger.Refuse("invalid_protocol/chaincode")
+	}
 	if len(found.abi.Collections()) > 0 {
 		found.asCollectors = []*loaded{found}
 	}

@@ -3,6 +3,7 @@ package openapi
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/abi"
@@ -25,10 +26,11 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 		"Pending": record(object{"id": text, "status": text, "reason": text}, "id", "status", "reason"),
 	}
 	for _, name := range parsed.ActionNames() {
-		if name == ledger.ConstructorAction || parsed.Action(name).Migration {
+		if name == ledger.ConstructorAction && parsed.Fabric() == nil || parsed.Action(name).Migration {
 			continue
 		}
-		action, args, result := parsed.Action(name), name+".args", name+".result"
+		component := strings.ReplaceAll(name, ":", "..") // a chaincode's function may have one, and a component not
+		action, args, result := parsed.Action(name), component+".args", component+".result"
 		schemas[args], schemas[result] = action.ArgsSchema(schemasPlace+args), action.ResultSchema(schemasPlace+result)
 		body := object{"schema": refer(args)}
 		if contract.Protocol == ledger.ProtocolWaves {
@@ -40,6 +42,9 @@ func Document(contract *ledger.Contract, parsed *abi.ABI) map[string]any {
 			route = "/v1/queries/"
 		}
 		paths[route+contract.Name+"/"+name] = object{"post": operation(name, action, body, refer(result))}
+	}
+	if parsed.Fabric() != nil {
+		describeChaincode(contract.Name, paths, schemas)
 	}
 	for _, name := range parsed.EventNames() {
 		schemas[name+".event"] = parsed.EventSchema(name, schemasPlace+name+".event")
