@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/fabric"
@@ -51,10 +52,11 @@ func TestALongKeyIsRefusedAndALongBoundIsNot(t *testing.T) {
 			t.Errorf("a key of %d bytes that ends in %q was taken", len(key), key[len(key)-1:])
 		}
 	}
-	beyond := longest + longest
-	if fabric.StoredRange("c", fabric.StatePrefix, beyond, "").Contains(stored) ||
-		!fabric.StoredRange("c", fabric.StatePrefix, "", beyond).Contains(stored) {
-		t.Error("cutting a bound moved it past a key")
+	for _, beyond := range []string{longest + longest, longest[1:] + "é"} {
+		from, to := fabric.StoredRange("c", fabric.StatePrefix, beyond, ""), fabric.StoredRange("c", "k:", "", beyond)
+		if from.Contains(stored) || !to.Contains(stored) || !utf8.ValidString(strings.TrimSuffix(to.End, "\xff")) {
+			t.Errorf("a bound was cut to one that ends in %q", to.End[len(to.End)-4:])
+		}
 	}
 }
 

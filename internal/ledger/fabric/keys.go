@@ -52,10 +52,14 @@ func StoredRange(contract, prefix, start, end string) ledger.Range {
 	return keys
 }
 
-// storedBound cuts a bound just past the longest key. Every key is on the same side of it as before.
+// storedBound cuts a bound before the first character that no key has room for. Any character that fits there is
+// shorter, and so sorts before it, as it does before the byte 0xff. Every key is thus on the same side as before.
 func storedBound(prefix, bound string) string {
-	stored := prefix + escaper.Replace(bound)
-	return stored[:min(len(stored), ledger.MaxKeyBytes+1)]
+	stored := prefix + escaper.Replace(strings.ToValidUTF8(bound, string(utf8.MaxRune)))
+	if len(stored) <= ledger.MaxKeyBytes {
+		return stored
+	}
+	return ledger.Clip(stored, ledger.MaxKeyBytes) + "\xff"
 }
 
 // NameKey locates the name of the contract that is a channel's chaincode, as a JSON string.
