@@ -78,6 +78,8 @@ type Contract struct {
 	ChecksFormats bool `json:"checks_formats,omitzero"`
 	// Migrating is the action that is migrating the contract's state. Until it ends, all other calls wait.
 	Migrating string `json:"migrating,omitzero"`
+	// Importing is set while a chaincode's state is half imported. It then takes no calls, and no contract reads it.
+	Importing bool `json:"importing,omitzero"`
 }
 
 // Speaks returns the contract's protocol.

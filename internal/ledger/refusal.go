@@ -53,7 +53,7 @@ var refusals = func() map[string]refusal {
 
 var catalogues = []map[string]refusal{
 	interpreterRefusals, accountRefusals, contractRefusals, groupRefusals, lockRefusals, ledgerRefusals,
-	sealingRefusals,
+	sealingRefusals, importRefusals,
 	wavesRefusals, identityRefusals,
 	shimRefusals,
 	collectionRefusals,

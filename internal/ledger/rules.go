@@ -102,6 +102,10 @@ var additions = map[Builtin]Rules{
 	{Contract: ContractsContract, Action: "step"}:                             2,
 	{Contract: ContractsContract, Action: "end_step"}:                         2,
 
+	{Contract: ContractsContract, Action: "begin_import"}:   2,
+	{Contract: ContractsContract, Action: "import_step"}:    2,
+	{Contract: ContractsContract, Action: "abandon_import"}: 2,
+
 	{Contract: ErasureContract}:  2,
 	{Contract: FabricContract}:   2,
 	{Contract: LedgerContract}:   2,

@@ -17,7 +17,7 @@ import (
 
 // proposable lists the commands that only send a transaction, and so can propose it instead.
 var proposable = []string{
-	"call", "deploy", "erase", "schedule cancel", "validators add", "validators remove",
+	"call", "deploy", "erase", "schedule cancel", "validators add", "validators remove", "fabric import",
 	"contract create", "contract update", "contract disable", "contract enable", "contract offer", "contract accept",
 	"account create", "account add-key", "account rotate-key", "account revoke-key", "account grant", "account revoke",
 	"account set-data", "account delete-data", "account control", "account end-control", "account resign",

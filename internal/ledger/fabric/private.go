@@ -69,7 +69,9 @@ type HashedValue struct {
 type Metadata map[string][]byte
 
 // MetadataKey locates the Metadata of a stored key of the world state. It is no longer than that key.
-func MetadataKey(stored string) string { return metadataPrefix + strings.TrimPrefix(stored, StatePrefix) }
+func MetadataKey(stored string) string {
+	return metadataPrefix + strings.TrimPrefix(stored, StatePrefix)
+}
 
 // Guarded says which policies decide on a write to one of a chaincode's stored keys: that of a collection, if it
 // names one, and that in a Metadata. A private value is judged by its hash, and the adapter's records by nothing.

@@ -3,6 +3,7 @@ package builtin
 
 import (
 	"github.com/indenture/indenture/services/executor/internal/builtin/accounts"
+	"github.com/indenture/indenture/services/executor/internal/builtin/chaincodes"
 	"github.com/indenture/indenture/services/executor/internal/builtin/contracts"
 	"github.com/indenture/indenture/services/executor/internal/builtin/erasures"
 	"github.com/indenture/indenture/services/executor/internal/builtin/groups"
@@ -17,5 +18,5 @@ import (
 // Interpreter returns the interpreter of a ledger, with all of them.
 func Interpreter(ledgerID string) (*interpret.Interpreter, error) {
 	return interpret.New(ledgerID, accounts.New(), contracts.New(), groups.New(), locks.New(), schedules.New(),
-		upkeep.New(), erasures.New(), proposals.New(), msps.New())
+		upkeep.New(), erasures.New(), proposals.New(), chaincodes.New(), msps.New())
 }

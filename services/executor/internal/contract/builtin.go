@@ -13,6 +13,9 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
+// ChaincodeUpkeep names the Builtin that is no contract of its own. Every chaincode has its actions.
+const ChaincodeUpkeep = "the upkeep of chaincode"
+
 // Builtin is a contract that runs in the executor's process.
 type Builtin struct {
 	Name string

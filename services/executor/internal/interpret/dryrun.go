@@ -43,5 +43,6 @@ func (a *Attempt) mayOverreach() bool {
 }
 
 func decidesRights(name string) bool {
-	return name == ledger.AccountsContract || name == ledger.ContractsContract || name == ledger.GroupsContract
+	return name == ledger.AccountsContract || name == ledger.ContractsContract || name == ledger.GroupsContract ||
+		name == ledger.FabricContract
 }

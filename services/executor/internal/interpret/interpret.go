@@ -31,6 +31,7 @@ type Interpreter struct {
 
 	ledgerID string
 	builtins map[string]*loaded
+	upkeep   *loaded
 
 	mu     sync.RWMutex
 	parsed map[string]*loaded
@@ -46,6 +47,8 @@ type loaded struct {
 	// asCollectors holds only this contract, if it has collections. Attempts share it, which saves an allocation.
 	asCollectors []*loaded
 	public       publicKeys
+	// upkeep is a chaincode as the ledger's own actions on it see it.
+	upkeep *loaded
 }
 
 // New returns the interpreter of a ledger.
@@ -63,6 +66,8 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 		}
 		in.builtins[builtin.Name] = &loaded{Contract: record, abi: parsed, builtin: builtin}
 	}
+	in.upkeep = in.builtins[contract.ChaincodeUpkeep]
+	delete(in.builtins, contract.ChaincodeUpkeep)
 	return in, nil
 }
 
@@ -70,7 +75,8 @@ func New(ledgerID string, builtins ...*contract.Builtin) (*Interpreter, error) {
 // does not push the current ones out.
 func (in *Interpreter) Apart() *Interpreter {
 	return &Interpreter{
-		Stopwatch: in.Stopwatch, ledgerID: in.ledgerID, builtins: in.builtins, parsed: map[string]*loaded{},
+		Stopwatch: in.Stopwatch, ledgerID: in.ledgerID, builtins: in.builtins, upkeep: in.upkeep,
+		parsed: map[string]*loaded{},
 	}
 }
 
@@ -129,6 +135,7 @@ func (in *Interpreter) load(
 	if len(found.abi.Collections()) > 0 {
 		found.asCollectors = []*loaded{found}
 	}
+	in.addUpkeep(found)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if len(in.parsed) >= maxParsedContracts {

@@ -3,14 +3,11 @@ package interpret
 // The ledger runs a few actions in a chaincode's place. For those the contract is a built-in one that has the
 // chaincode's keys, policy and indexes.
 
-import (
-	"github.com/indenture/indenture/internal/ledger/fabric"
-	"github.com/indenture/indenture/services/executor/internal/contract"
-)
+import "github.com/indenture/indenture/internal/ledger/fabric"
 
 // addUpkeep gives a contract that has just been parsed its second form, if it is a chaincode.
 func (in *Interpreter) addUpkeep(c *loaded) {
-	actions := in.builtins[contract.ChaincodeUpkeep]
+	actions := in.upkeep
 	if actions == nil || c.abi.Fabric() == nil {
 		return
 	}

@@ -25,8 +25,11 @@ func (a *Attempt) wait(contract string, cause *ledger.Error) error {
 	return cause
 }
 
-// awaitMigration keeps all but its own steps from a contract that is migrating.
+// awaitMigration keeps all but its own steps from a contract that is migrating or importing.
 func (a *Attempt) awaitMigration(target *loaded) error {
+	if target.Importing { // an import waits for its owner, who may never come back
+		return ledger.Refuse("import_unfinished", target.Name)
+	}
 	if target.Migrating == "" || a.migrating == target.Name {
 		return nil
 	}
@@ -61,7 +64,8 @@ func (a *Attempt) mayRead(ctx context.Context, name string) error {
 		return nil
 	}
 	record, err := a.getFree(ctx, ledger.ContractKey(name))
-	if err != nil || !bytes.Contains(record, []byte(`"migrating":`)) {
+	if err != nil || !bytes.Contains(record, []byte(`"migrating":`)) &&
+		!bytes.Contains(record, []byte(`"importing":`)) {
 		return err
 	}
 	owner, err := a.in.load(ctx, name, a.request, a.Rules, a.get, a.peek)

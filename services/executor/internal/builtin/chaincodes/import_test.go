@@ -62,13 +62,13 @@ func TestAnImportWritesWhatItsOwnerFixedAndNothingElse(t *testing.T) {
 		"while nothing else reaches the contract": `dev ` + begin + ` => ok
 			dev ` + calls[0] + ` => ok
 			dev cc.get ["a"] => 409 import_unfinished
-			dev shop.do {"get":[{"contract":"cc","key":"k:a"}]} => 409 import_unfinished
+			dev shop.do {"copy":{"contract":"cc","key":"k:a"}} => 409 import_unfinished
 			dev contracts.update {"name":"cc","image":"puppet:2"} => 409 import_unfinished
 			dev ` + otherBegin + ` => 409 import_unfinished
 			dev contracts.import_step {} => 409 invalid_import
 			dev cc.sys.discard {} => 409 invalid_import
 			dev ` + calls[1] + ` => ok
-			dev shop.do {"get":[{"contract":"cc","key":"k:a"}]} => ok`,
+			dev shop.do {"copy":{"contract":"cc","key":"k:a"}} => ok`,
 		"never into one that has state": `dev ` + begin + ` && ` + calls[0] + ` && ` + calls[1] + ` => ok
 			dev ` + otherBegin + ` => 409 invalid_import ~ has had state
 			dev contracts.abandon_import {"name":"cc"} => 409 invalid_import

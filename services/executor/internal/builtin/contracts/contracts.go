@@ -26,6 +26,10 @@ func New() *contract.Builtin {
 		"guard_bundled": contract.Typed(guardBundled),
 		"step":          contract.Typed(step),
 		"end_step":      contract.Typed(endStep),
+
+		"begin_import":   contract.Typed(beginImport),
+		"import_step":    contract.Typed(importStep),
+		"abandon_import": contract.Typed(abandonImport),
 	}}
 }
 
@@ -100,6 +104,8 @@ func update(c *contract.Context, args system.UpdateContract) error {
 		return ledger.Refuse("disabled_by_admin", args.Name, record.DisabledBy)
 	case record.Disabled && record.DisabledBy == "" && !args.Enable:
 		return ledger.Refuse("contract_disabled/update", args.Name)
+	case record.Importing: // its chunks were cut for this version
+		return ledger.Refuse("import_unfinished", args.Name)
 	case args.IfVersion != 0 && args.IfVersion != record.Version:
 		return ledger.Refuse("version_mismatch/update", args.Name, record.Version, args.IfVersion)
 	}

@@ -129,18 +129,22 @@ func (v view) getPrivateHash(name, key string) ([]byte, error) {
 }
 
 func (v view) scanPrivate(collection, start, end string) (iterator, error) {
-	prefix := rules.PrivatePrefix(collection)
-	keys := rules.StoredRange(v.Receiver, prefix, start, end)
-	return &privateRange{scanner{keys: keys, ended: !v.holds(collection)}, prefix}, nil
+	keys, held := v.privateRange(collection, start, end)
+	return &collectionRange{scanner{keys: keys, ended: !held}, rules.PrivatePrefix(collection)}, nil
 }
 
-// privateRange iterates over a collection.
-type privateRange struct {
+// privateRange locates some of a collection's values. A peer that does not hold them finds none.
+func (v view) privateRange(collection, start, end string) (keys ledger.Range, held bool) {
+	return rules.StoredRange(v.Receiver, rules.PrivatePrefix(collection), start, end), v.holds(collection)
+}
+
+// collectionRange iterates over a collection.
+type collectionRange struct {
 	scanner
 	prefix string
 }
 
-func (r *privateRange) next(v view, want int) (proto.Message, error) {
+func (r *collectionRange) next(v view, want int) (proto.Message, error) {
 	item, err := r.item(v, want)
 	if item == nil {
 		return nil, err
