@@ -82,5 +82,16 @@ type Contract struct {
 	Importing bool `json:"importing,omitzero"`
 }
 
+// MaxKeyBytes bounds the keys that the contract reads and writes.
+func (c *Contract) MaxKeyBytes() int {
+	if c.Protocol == ProtocolFabric {
+		return MaxChaincodeKeyBytes
+	}
+	return MaxKeyBytes
+}
+
+// CheckKey says why the contract cannot use a key.
+func (c *Contract) CheckKey(key string) error { return checkKey(key, c.MaxKeyBytes()) }
+
 // Speaks returns the contract's protocol.
 func (c *Contract) Speaks() Protocol { return cmp.Or(c.Protocol, ProtocolNative) }

@@ -19,6 +19,8 @@ const (
 	MaxRangeItems       = 1_000 // one page
 	MaxMessageBytes     = 4_096 // an error's message; a longer one is cut
 
+	MaxChaincodeKeyBytes = 1_024 // chaincode puts two X.509 names into one key
+
 	MaxIndexKeyBytes = 2_300    // an index entry, which holds its record's key and indexed fields
 	MaxIndexBytes    = 16 << 20 // the index entries that a transaction adds and removes
 	MaxCursorBytes   = 4_096    // where a migration goes on

@@ -62,11 +62,14 @@ func (k Key) Check() error {
 	if k.Contract == IndexContract {
 		return checkKey(k.Key, MaxIndexKeyBytes)
 	}
-	return errors.Join(CheckName(k.Contract), CheckKey(k.Key))
+	return errors.Join(CheckName(k.Contract), CheckAnyKey(k.Key))
 }
 
 // CheckKey says why key cannot be a contract's key.
 func CheckKey(key string) error { return checkKey(key, MaxKeyBytes) }
+
+// CheckAnyKey is CheckKey for a contract that may be chaincode.
+func CheckAnyKey(key string) error { return checkKey(key, MaxChaincodeKeyBytes) }
 
 func checkKey(key string, maxBytes int) error {
 	switch {

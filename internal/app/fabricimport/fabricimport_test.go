@@ -82,7 +82,7 @@ func TestEveryKindOfRecordArrivesAndEveryMisfitIsReported(t *testing.T) {
 		entry{Chaincode: "cc", Key: "\x00\U0010FFFFinitialized", Value: "1.0"},
 		entry{Chaincode: "cc", Key: "a", Value: `{"n":1}`, Policy: []byte{1}},
 		entry{Chaincode: "cc", Key: "large", Value: strings.Repeat("x", ledger.MaxValueBytes)},
-		entry{Chaincode: "cc", Key: strings.Repeat("k", ledger.MaxKeyBytes), Value: "1"},
+		entry{Chaincode: "cc", Key: strings.Repeat("k", ledger.MaxChaincodeKeyBytes), Value: "1"},
 		entry{Chaincode: "cc", Key: "\xff", Value: "1"},
 		entry{Chaincode: "later", Key: "a", Value: "another's"},
 		entry{Chaincode: "cc", Collection: "bids", Key: "b", Value: "7", Age: 4},

@@ -42,7 +42,7 @@ func TestKeysComeBackAndKeepTheirOrder(t *testing.T) {
 }
 
 func TestALongKeyIsRefusedAndALongBoundIsNot(t *testing.T) {
-	longest := strings.Repeat("a", ledger.MaxKeyBytes-len(fabric.StatePrefix))
+	longest := strings.Repeat("a", ledger.MaxChaincodeKeyBytes-len(fabric.StatePrefix))
 	stored, err := fabric.StoredKey(fabric.StatePrefix, longest)
 	if err != nil {
 		t.Fatal(err)

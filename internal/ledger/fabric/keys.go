@@ -27,8 +27,8 @@ var (
 func StoredKey(prefix, key string) (string, error) {
 	stored := prefix + escaper.Replace(key)
 	switch {
-	case len(stored) > ledger.MaxKeyBytes:
-		size, limit := len(stored)-len(prefix), ledger.MaxKeyBytes-len(prefix)
+	case len(stored) > ledger.MaxChaincodeKeyBytes:
+		size, limit := len(stored)-len(prefix), ledger.MaxChaincodeKeyBytes-len(prefix)
 		return "", ledger.Refuse("limit_exceeded/chaincode_key", size, limit)
 	case !utf8.ValidString(key):
 		return "", ledger.Refuse("invalid_key", fmt.Errorf("a key must be valid UTF-8, and %.80q is not", key))
@@ -56,10 +56,10 @@ func StoredRange(contract, prefix, start, end string) ledger.Range {
 // shorter, and so sorts before it, as it does before the byte 0xff. Every key is thus on the same side as before.
 func storedBound(prefix, bound string) string {
 	stored := prefix + escaper.Replace(strings.ToValidUTF8(bound, string(utf8.MaxRune)))
-	if len(stored) <= ledger.MaxKeyBytes {
+	if len(stored) <= ledger.MaxChaincodeKeyBytes {
 		return stored
 	}
-	return ledger.Clip(stored, ledger.MaxKeyBytes) + "\xff"
+	return ledger.Clip(stored, ledger.MaxChaincodeKeyBytes) + "\xff"
 }
 
 // NameKey locates the name of the contract that is a channel's chaincode, as a JSON string.

@@ -123,7 +123,7 @@ func (a *Attempt) loadOverwritten(ctx context.Context, callee *loaded, effects *
 		key := ledger.Key{Contract: receiver, Key: name}
 		if stored, read := a.Reads.Values[key]; ledger.IsSealedValue(stored) {
 			a.touch(receiver)
-		} else if !read && ledger.CheckKey(name) == nil {
+		} else if !read && callee.CheckKey(name) == nil {
 			unread = append(unread, key)
 		}
 	}

@@ -34,6 +34,17 @@ func TestChaincodeTakesAnyFunction(t *testing.T) {
 	wantAudited(t, c)
 }
 
+func TestOnlyChaincodeHasLongKeys(t *testing.T) {
+	c := withChaincode(t)
+	key := strings.Repeat("k", ledger.MaxChaincodeKeyBytes)
+	commitChaincode(t, c, c.Signed("alice", orders("a", "add "+key)), "")
+	commitChaincode(t, c, c.Signed("alice", orders("a", "get k"+key)), "invalid_key")
+	commitChaincode(t, c, c.Signed("alice", orders("a", "put k"+key+" 1")), "invalid_key")
+	wantAudited(t, c)
+	c.Containers = &checktest.Puppets{}
+	commitChaincode(t, c, c.Signed("alice", checktest.Set("open", key[:ledger.MaxKeyBytes+1], "1")), "invalid_key")
+}
+
 func TestEachCallOfATransactionHasItsOwnID(t *testing.T) {
 	c := withChaincode(t)
 	receipt := commitChaincode(t, c, c.Signed("alice", orders("a", "who"), orders("a", "who")), "")

@@ -114,7 +114,7 @@ func (a *Attempt) write(ctx context.Context, current *invocation, effects *contr
 	keys := slices.AppendSeq(make([]string, 0, len(effects.Writes)), maps.Keys(effects.Writes))
 	slices.Sort(keys)
 	for i, key := range append(keys, effects.Deletes...) {
-		if err := ledger.CheckKey(key); err != nil {
+		if err := current.callee.CheckKey(key); err != nil {
 			return invalidKey(err)
 		}
 		var value jsonx.Raw

@@ -31,7 +31,7 @@ func (r reader) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, error
 		return nil, r.refuse(ledger.Refuse("limit_exceeded/reads", ledger.MaxReads))
 	}
 	for i, key := range keys {
-		err := checkKey(key)
+		err := r.checkKey(key)
 		if err == nil && (i == 0 || key.Contract != keys[i-1].Contract) {
 			err = r.mayRead(ctx, key.Contract)
 		}
@@ -98,8 +98,8 @@ func (r reader) Range(ctx context.Context, keys ledger.Range, limit int) ([]cont
 	if err := ledger.CheckName(keys.Contract); err != nil {
 		return nil, r.refuse(invalidKey(err))
 	}
-	if len(keys.Start) > ledger.MaxKeyBytes+1 || len(keys.End) > ledger.MaxKeyBytes+1 {
-		return nil, r.refuse(invalidKey(fmt.Errorf("a range's bound has at most %d bytes", ledger.MaxKeyBytes)))
+	if most := r.caller().MaxKeyBytes(); len(keys.Start) > most+1 || len(keys.End) > most+1 {
+		return nil, r.refuse(invalidKey(fmt.Errorf("a range's bound has at most %d bytes", most)))
 	}
 	if limit < 1 || limit > ledger.MaxRangeItems {
 		return nil, r.refuse(ledger.Refuse("limit_exceeded/page", limit, ledger.MaxRangeItems))
@@ -320,11 +320,19 @@ func (a *Attempt) checkReads() error {
 	return nil
 }
 
-func checkKey(key ledger.Key) error {
+// caller returns the contract that is reading.
+func (r reader) caller() *ledger.Contract {
+	if r.current == nil {
+		return &ledger.Contract{}
+	}
+	return r.current.callee.Contract
+}
+
+func (r reader) checkKey(key ledger.Key) error {
 	if err := ledger.CheckName(key.Contract); err != nil {
 		return invalidKey(err)
 	}
-	if err := ledger.CheckKey(key.Key); err != nil {
+	if err := r.caller().CheckKey(key.Key); err != nil {
 		return invalidKey(err)
 	}
 	return nil

@@ -12,7 +12,7 @@ func (in *Interpreter) addUpkeep(c *loaded) {
 		return
 	}
 	record := *c.Contract
-	record.Protocol, record.Importing = "", false // its own actions go on during an import
+	record.Importing = false // its own actions go on during an import
 	c.upkeep = &loaded{Contract: &record, abi: actions.abi, builtin: actions.builtin, asCollectors: c.asCollectors}
 }
 

@@ -130,7 +130,7 @@ func (s *Server) requireContract(ctx context.Context, name string) error {
 }
 
 func checkKey(key string) error {
-	if err := ledger.CheckKey(key); err != nil {
+	if err := ledger.CheckAnyKey(key); err != nil {
 		return problem.New(http.StatusBadRequest, "invalid_key", "%v", err)
 	}
 	return nil

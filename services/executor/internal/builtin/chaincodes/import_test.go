@@ -37,7 +37,7 @@ func hashed(text string) fabric.Bytes {
 func TestAnImportWritesWhatItsOwnerFixedAndNothingElse(t *testing.T) {
 	begin, calls := chunks(`[{"key":"a","value":"1"}]`, `[{"key":"b","value":"{\"n\":2}"}]`)
 	otherBegin, other := chunks(`[{"key":"a","value":"99"}]`)
-	unfitBegin, unfit := chunks(`[{"key":"` + strings.Repeat("k", ledger.MaxKeyBytes) + `","value":"1"}]`)
+	unfitBegin, unfit := chunks(`[{"key":"` + strings.Repeat("k", ledger.MaxChaincodeKeyBytes) + `","value":"1"}]`)
 	manyBegin, many := chunks("["+builtintest.Repeat(200, `{"key":"k%d","value":"1"}`, ",")+"]", "[]")
 	privateBegin, private := chunks(string(jsonx.MustMarshal([]fabric.Record{
 		{Collection: "_implicit_org_A", Key: hashed("price"), Value: hashed("7")},

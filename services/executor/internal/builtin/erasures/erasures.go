@@ -40,7 +40,7 @@ func request(c *contract.Context, args system.ErasureRequest) error {
 	if (args.Key == "") == (args.Transaction == ledger.Hash{}) {
 		return ledger.Refuse("invalid_args/erasure")
 	}
-	if err := ledger.CheckKey(args.Key); args.Key != "" && err != nil {
+	if err := ledger.CheckAnyKey(args.Key); args.Key != "" && err != nil {
 		return ledger.Refuse("invalid_key", err)
 	}
 	name := cmp.Or(args.Contract, c.Sender)

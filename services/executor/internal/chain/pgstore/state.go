@@ -95,7 +95,7 @@ func collectRange(rows pgx.Rows) ([]contract.Item, error) {
 }
 
 // afterEveryKey is longer than a key can be, and made of the last character.
-var afterEveryKey = strings.Repeat(string(unicode.MaxRune), ledger.MaxKeyBytes/4+1)
+var afterEveryKey = strings.Repeat(string(unicode.MaxRune), ledger.MaxChaincodeKeyBytes/4+1)
 
 // bounds spells a range without NUL and 0xff, which Postgres cannot hold, and neither can a key.
 func bounds(keys ledger.Range) (start, end string) {

@@ -117,7 +117,7 @@ func TestACallerMayLeave(t *testing.T) {
 func TestChaincodeThatHangsAfterARefusalIsStopped(t *testing.T) {
 	t.Parallel()
 	b := benchOn(t, host.Config{ExecutionTimeout: 500 * time.Millisecond}, processes(t, asClient))
-	call := callOf("do", step("put", strings.Repeat("k", 600), "v"), step("hang"))
+	call := callOf("do", step("put", strings.Repeat("k", 2000), "v"), step("hang"))
 	hosttest.Eventually(t, "the machine is fast enough for the refusal", func() bool {
 		outcome, err := b.try(t.Context(), call)
 		return err == nil && outcome.Refusal != nil

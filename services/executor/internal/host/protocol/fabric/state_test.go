@@ -82,7 +82,7 @@ func batches(_ *testing.T, b *bench) {
 }
 
 func longKeys(t *testing.T, b *bench) {
-	longest := strings.Repeat("k", ledger.MaxKeyBytes-len(rules.StatePrefix))
+	longest := strings.Repeat("k", ledger.MaxChaincodeKeyBytes-len(rules.StatePrefix))
 	b.payload("put", longest, "v")
 	b.expect("v", "get", longest)
 	b.expect("", "get", longest+"k")
