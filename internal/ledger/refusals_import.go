@@ -16,6 +16,8 @@ var importRefusals = map[string]refusal{
 		"record %s of the chunk does not fit: %v", "`indenture fabric import --dry-run` says why"},
 	"invalid_import/value": {422, "place",
 		"the collection has no hash of value %s under its key; it may have changed or expired", ""},
+	"unknown_msp/member": {404, "msp collection",
+		"%q, a member of the private collection %s, is no MSP here; add it first with `indenture fabric msp add`", ""},
 	"not_owner/expiry": {403, "",
 		"only the ledger makes private data expire", ""},
 }

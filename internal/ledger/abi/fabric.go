@@ -5,7 +5,6 @@ package abi
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/fabric"
@@ -64,7 +63,7 @@ func checkChaincodeEvent(name string, args jsonx.Raw) error {
 }
 
 // chaincodeBreaks names what applications and other chaincode can no longer rely on.
-func chaincodeBreaks(before, after *fabric.Definition) (breaks []string) {
+func chaincodeBreaks(before, after *fabric.Definition) []string {
 	switch {
 	case before == nil && after == nil:
 		return nil
@@ -73,10 +72,5 @@ func chaincodeBreaks(before, after *fabric.Definition) (breaks []string) {
 	case after == nil || after.Channel != before.Channel || after.Chaincode != before.Chaincode:
 		return []string{"it is no longer the chaincode " + before.Chaincode + " on the channel " + before.Channel}
 	}
-	for _, old := range before.Collections {
-		if !slices.ContainsFunc(after.Collections, func(c fabric.Collection) bool { return c.Name == old.Name }) {
-			breaks = append(breaks, "private collection "+old.Name+" was removed")
-		}
-	}
-	return breaks
+	return nil
 }

@@ -52,7 +52,7 @@ func (d *Definition) Check() error {
 	if err := CheckNames(d.Channel, d.Chaincode); err != nil {
 		return err
 	}
-	return nil
+	return checkCollections(d.Collections)
 }
 
 // Collection is a private data collection.

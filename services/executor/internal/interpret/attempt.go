@@ -240,6 +240,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 	if err != nil {
 		return err
 	}
+	callee = callee.running(next.Action.Action)
 	a.trace().Version = callee.Version
 	a.Requirement.Add(callee.Contract)
 	if err := a.decidePrivacy(ctx, callee, next); err != nil {

@@ -57,6 +57,7 @@ func (j judge) inspect(ctx context.Context, sender string, action *ledger.Action
 	if err != nil {
 		return err
 	}
+	callee = callee.running(action.Action)
 	declared, err := callee.action(action, j.rules, false)
 	if err != nil {
 		return err

@@ -68,7 +68,7 @@ func (c *loaded) maySeal() bool {
 func (c *loaded) isPrivate(ctx context.Context, get getter, admitting bool, sender string, action *ledger.Action) (
 	bool, error,
 ) {
-	if c.isChaincode() {
+	if c = c.running(action.Action); c.isChaincode() {
 		return c.isPrivateFunction(action.Args), nil
 	}
 	mark := c.markOf(action.Action)

@@ -86,6 +86,7 @@ func (in *Interpreter) admit(ctx context.Context, get getter, rules ledger.Rules
 		if err != nil {
 			return err
 		}
+		found = found.running(action.Action)
 		declared, err := found.action(action, rules, false)
 		if err != nil {
 			return err

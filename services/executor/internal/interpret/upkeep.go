@@ -8,7 +8,7 @@ import "github.com/indenture/indenture/internal/ledger/fabric"
 // addUpkeep gives a contract that has just been parsed its second form, if it is a chaincode.
 func (in *Interpreter) addUpkeep(c *loaded) {
 	actions := in.upkeep
-	if actions == nil || c.abi.Fabric() == nil {
+	if actions == nil || !c.isChaincode() {
 		return
 	}
 	record := *c.Contract
