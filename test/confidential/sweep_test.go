@@ -42,11 +42,12 @@ func (w *world) pathValues(before string) []string {
 		blocks = append(blocks, strconv.Itoa(num+1))
 	}
 	contracts := []string{"vault", "token", "sys.schedule", "sys.index", "sys.erasure", "sys.proposals"}
+	contracts, deployed := append(contracts, w.more.contracts...), slices.Concat(contracts[:2], w.more.contracts)
 	accounts := []string{"alice", "bob"}
 	return map[string][]string{
 		"transactions": slices.Collect(maps.Values(w.ids)), "blocks": blocks, "coordinations": {w.coordination},
-		"state": contracts, "history": contracts, "collections": contracts[:2], "contracts": contracts[:2],
-		"logs": contracts[:2], "progress": contracts[:2],
+		"state": contracts, "history": contracts, "collections": contracts[:2], "contracts": deployed,
+		"logs": deployed, "progress": deployed,
 		"state/{contract}": w.stateKeys(), "history/{contract}": w.stateKeys(),
 		"collections/{contract}": {"deals", "balances"},
 		"accounts":               accounts, "quotas": accounts, "viewers": accounts, "organisations": accounts,
@@ -58,10 +59,10 @@ func (w *world) pathValues(before string) []string {
 }
 
 func (w *world) stateKeys() []string {
-	return []string{
+	return append([]string{
 		"deal:" + w.get("deal key"), "deal:" + w.get("club key"), "deal:" + w.get("gone key"), "balance:PRIV:bob",
 		"actions:" + w.proposal,
-	}
+	}, w.more.keys...)
 }
 
 // queries gives the values to try for a parameter. A route is read with none, and with each of them alone.
@@ -69,7 +70,8 @@ func (w *world) queries(parameter string) []string {
 	return map[string][]string{
 		"limit": {"1", "1000"}, "prefix": {"deal:", "balance:"}, "at_block": {w.head, w.blockOf("gone")},
 		"at_time": {"2999-01-01T00:00:00Z"}, "account": {"alice", "bob"}, "party": {"alice", "bob"},
-		"contract": {"vault", "token"}, "action": {"put"}, "status": {"failed", "aborted"}, "event": {"stored"},
+		"contract": append([]string{"vault", "token"}, w.more.contracts...),
+		"action":   {"put"}, "status": {"failed", "aborted"}, "event": {"stored"},
 		"arg": {"to:bob"}, "writes": {"true"}, "bodies": {"true"}, "parts": {"true"}, "reveal": {"all"},
 		"from": {"1"},
 	}[parameter]
@@ -165,7 +167,7 @@ func (w *world) routes(found findings, reader *stacktest.Client) {
 			} else if probes[id] == nil && !slices.Contains(changes, id) {
 				w.t.Errorf("%s is new: add it to probes, or to changes if its answer can hold nothing sealed", id)
 			}
-			for _, p := range probes[id] {
+			for _, p := range append(probes[id], w.more.probes[id]...) {
 				answer := reader.Do(method, p.path, p.body)
 				found.note(w, id, string(jsonx.MustMarshal(p.body)), answer.Body)
 			}

@@ -40,6 +40,11 @@ type world struct {
 	live map[string]*stacktest.Feed
 	// whilePending is what outsiders were told between the attempts of a failing call.
 	whilePending []byte
+	// more is where else a test wants the sweep to look.
+	more struct {
+		contracts, keys []string
+		probes          map[string][]probe
+	}
 }
 
 func newWorld(t *testing.T, options ...stacktest.Option) *world {
@@ -62,9 +67,14 @@ func newWorld(t *testing.T, options ...stacktest.Option) *world {
 	w.plant()
 	w.plantTokens()
 	w.plantProposal()
+	w.mark()
+	return w
+}
+
+// mark ends the planting with a public transaction.
+func (w *world) mark() {
 	marker := w.eve.Call("vault", "post", object{"key": "~last", "text": "public"}).Want(http.StatusOK)
 	w.last, w.head = marker.Field("id"), marker.Field("block_num")
-	return w
 }
 
 func (w *world) path(name string) string { return filepath.Join(w.folder, name) }

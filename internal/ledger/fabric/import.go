@@ -107,8 +107,8 @@ func (r *Record) Writes(target *ledger.Contract, definition *Definition) (map[st
 	if len(r.Metadata) > 0 {
 		writes[metadataKey], writes[KeyPoliciesKey] = jsonx.MustMarshal(r.Metadata), jsonx.Raw("true")
 	}
-	for _, key := range []string{metadataKey, StatePrefix + escaper.Replace(string(r.Key))} {
-		if size := len(writes[key]); size > ledger.MaxValueBytes {
+	for _, value := range writes {
+		if size := len(value); size > ledger.MaxValueBytes {
 			return nil, fmt.Errorf("it would take %d bytes, and a value has at most %d", size, ledger.MaxValueBytes)
 		}
 	}
