@@ -78,7 +78,7 @@ func emptyValueDeletes(t *testing.T, b *bench) {
 func batches(_ *testing.T, b *bench) {
 	b.answers(step("put", "gone", "1"))
 	b.answers(step("batch"), step("repeat", "1500", "put", "k#", "v#"), step("delete", "gone"), step("flush"))
-	b.expect("v00000,,v01499,v00000,,", "getMany", "k00000", "gone", "k01499", "k00000", "", strings.Repeat("k", 600))
+	b.expect("v00000,,v01499,v00000,,", "getMany", "k00000", "gone", "k01499", "k00000", "", strings.Repeat("k", 2e3))
 }
 
 func longKeys(t *testing.T, b *bench) {
