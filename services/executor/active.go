@@ -19,6 +19,7 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/erase"
+	"github.com/indenture/indenture/services/executor/internal/fabricgateway"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/machine"
@@ -131,6 +132,9 @@ func (s *Service) serveTerm(ctx context.Context, env service.Env, t *node.Term) 
 			return err
 		}
 		s.startActiveTasks(ctx, tasks, env, server.Admitter)
+		tasks.Go(s.fabric.Open(ctx, fabricgateway.Parts{
+			Admitter: server.Admitter, Shares: shares, Queries: server.Queries, Containers: containers.ForQueries(),
+		}))
 		t.Open(ctx, server.Handler())
 		env.Log.Info("active", "ledger", ledgerChain.ID, "head", ledgerChain.Tip().Head.Num, "epoch",
 			ledgerChain.Epoch())

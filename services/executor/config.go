@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/indenture/indenture/services/executor/internal/engine"
+	"github.com/indenture/indenture/services/executor/internal/fabricgateway"
 	"github.com/indenture/indenture/services/executor/internal/host/standard"
 	"github.com/indenture/indenture/services/executor/internal/quota"
 	"github.com/indenture/indenture/services/executor/internal/reports"
@@ -33,6 +34,8 @@ type Config struct {
 	Engine engine.Config   `embed:""`
 	Host   standard.Config `embed:""`
 	Quotas quota.Config    `embed:""`
+
+	Fabric fabricgateway.Config `embed:""`
 }
 
 // NodeConfig holds the settings that executors and validators share.

@@ -15,6 +15,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/oidc"
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/chain/pgstore"
+	"github.com/indenture/indenture/services/executor/internal/fabricgateway"
 	"github.com/indenture/indenture/services/executor/internal/node"
 	"github.com/indenture/indenture/services/executor/internal/twophase/coordinator"
 	"github.com/indenture/indenture/services/executor/internal/witness"
@@ -30,6 +31,7 @@ type Service struct {
 	providers   oidc.Providers
 	witness     *witness.File
 	coordinator *coordinator.Coordinator
+	fabric      *fabricgateway.Ports
 }
 
 // Open migrates the database and reads the keys, which it makes for a new ledger.
@@ -58,12 +60,19 @@ func Open(ctx context.Context, config Config, env service.Env) (*Service, error)
 	if err == nil {
 		s.coordinator, err = coordinator.New(db.Pool, config.Participants, env)
 	}
+	if err == nil {
+		s.fabric, err = fabricgateway.Listen(config.Fabric, s.AwaitRoute, env)
+	}
 	if err != nil {
 		db.Close()
 		return nil, err
 	}
+	s.AdvertisePorts(s.fabric.Numbers())
 	return s, nil
 }
+
+// FabricAddresses returns where the Fabric Gateway listens.
+func (s *Service) FabricAddresses() []string { return s.fabric.Addresses() }
 
 // openFolder reads the keys and the newest checkpoint, or makes them for a new ledger.
 func (s *Service) openFolder(storedLedgerID string) (err error) {

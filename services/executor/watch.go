@@ -19,7 +19,20 @@ const watchInterval = time.Second
 func (s *Service) Run(ctx context.Context) error {
 	defer s.witness.Sync()
 	tasks, ctx := errgroup.WithContext(ctx)
-	tasks.Go(func() error { return s.Node.Run(ctx) })
+	// The term outlasts the Fabric Gateway, so that the submissions under way get their answers.
+	serving, endTerm := context.WithCancel(context.WithoutCancel(ctx))
+	defer endTerm()
+	tasks.Go(func() error { return s.Node.Run(serving) })
+	tasks.Go(func() error {
+		defer endTerm()
+		defer context.AfterFunc(ctx, func() {
+			if node.IsFatal(context.Cause(ctx)) {
+				endTerm()
+			}
+		})()
+		s.fabric.Run(ctx)
+		return nil
+	})
 	tasks.Go(func() error { return s.watch(ctx) })
 	// A standby follows them too, so that it has their keys if it takes over during their outage.
 	tasks.Go(func() error { return s.providers.Run(ctx) })

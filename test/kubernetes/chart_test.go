@@ -130,6 +130,7 @@ func (s *site) prepare(namespace, folder string) {
 func TestTheChart(t *testing.T) {
 	s := newSite(t)
 	s.refusesWrongValues()
+	s.offersTheFabricGatewayOnlyOnRequest()
 	s.install()
 	s.runsTheCallsOfTheReadme()
 	s.runsContractsOfOnesOwn()
@@ -137,6 +138,21 @@ func TestTheChart(t *testing.T) {
 	release := s.release("second")
 	s.losesNoCallInAnUpgrade(release)
 	s.runsAMembersValidator(release)
+}
+
+func (s *site) offersTheFabricGatewayOnlyOnRequest() {
+	render := func(flags ...string) string {
+		return s.helm(append([]string{"template", "one", chart, "--set", "image=any"}, flags...)...)
+	}
+	off, on := render(), render("--set", "fabric.tlsSecrets={org1,org2}")
+	for _, want := range []string{
+		"name: one-fabric", "containerPort: 7051", "/secrets/fabric-tls-0,/secrets/fabric-tls-1", `secretName: "org2"`,
+	} {
+		if strings.Count(on, want) != 1 || strings.Contains(off, want) {
+			s.t.Errorf("%s stands %d times with secrets, and %d without", want, strings.Count(on, want),
+				strings.Count(off, want))
+		}
+	}
 }
 
 func (s *site) refusesWrongValues() {

@@ -60,6 +60,13 @@ copier:
   resources: {requests: {cpu: 50m, memory: 64Mi}}
   settings: {}
 
+# The Fabric Gateway, for Hyperledger Fabric's applications, on port 7051 of the Service RELEASE-fabric.
+fabric:
+  # Secrets with tls.crt and tls.key, or with a peer's server.crt and server.key. Without any it is off.
+  tlsSecrets: []
+  # The executors end TLS themselves, so a load balancer must pass TCP through.
+  serviceType: ClusterIP
+
 validator:
   enabled: false
   # The address of the ledger to follow, its id from GET /v1/ledger, and this validator's account there.

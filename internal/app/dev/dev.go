@@ -80,7 +80,8 @@ type stack struct {
 	serviceToken string
 	// executorURL is a private address, so that the services' own calls need no certificate and
 	// outlast the public listener at shutdown.
-	executorURL string
+	executorURL     string
+	fabricAddresses []string
 }
 
 // Run runs a dev until ctx ends. It calls ready once requests are taken, and fails if that does.
@@ -172,7 +173,7 @@ func (s *stack) start(ctx context.Context) (Running, error) {
 	}
 	return Running{
 		Dev: s.dev, link: link, contracts: s.contracts, outcomes: outcomes, validators: validators,
-		certificate: s.TLSCert,
+		certificate: s.TLSCert, fabricAddresses: s.fabricAddresses,
 	}, nil
 }
 

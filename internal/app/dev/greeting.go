@@ -21,6 +21,8 @@ type Running struct {
 	outcomes    []bundled.Outcome
 	validators  []*validator
 	certificate string
+
+	fabricAddresses []string
 }
 
 // Greet tells the user what runs, and what to try first. Only a terminal is shown the link that signs in,
@@ -33,6 +35,9 @@ func (r Running) Greet(w io.Writer, terminal bool) {
 		signIn = r.link.Fragment()
 	}
 	fmt.Fprintf(&text, "  Dashboard  %s/%s\n  API docs   %[1]s/docs\n  Data       %[3]s\n", r.URL, signIn, r.Dir)
+	if len(r.fabricAddresses) > 0 {
+		fmt.Fprintf(&text, "  Fabric     Applications connect to %s\n", strings.Join(r.fabricAddresses, " or "))
+	}
 	switch {
 	case r.contracts.Runtime == bundled.Containers:
 		text.WriteString("  Contracts  The bundled ones run in containers.\n")

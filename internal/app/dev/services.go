@@ -14,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/gateway"
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/daemon"
+	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/copier"
 	"github.com/indenture/indenture/services/events"
 	"github.com/indenture/indenture/services/executor"
@@ -94,7 +95,14 @@ func (s *stack) startExecutor(ctx context.Context) (*daemon.Instance, error) {
 		s.dev.Dir, s.executorURL
 	config.Host.Processes, config.Host.Debug = s.contracts.Commands, true
 	config.KeepsOwnerKeys = true
-	instance, err := daemon.Start(ctx, "executor", daemon.Configured(executor.Open, config), s.log, s.fail)
+	open := func(ctx context.Context, env service.Env) (service.Service, error) {
+		opened, err := executor.Open(ctx, config, env)
+		if err == nil {
+			s.fabricAddresses = opened.FabricAddresses()
+		}
+		return opened, err
+	}
+	instance, err := daemon.Start(ctx, "executor", open, s.log, s.fail)
 	if err != nil {
 		return nil, err
 	}

@@ -33,6 +33,15 @@
 {{- if eq $name "executor" -}}
   {{- $_ := set $env "INDENTURE_ADVERTISE_URL" "http://$(INDENTURE_POD_IP):8420" -}}
   {{- $_ := set $env "INDENTURE_NEW_LEDGER" $values.newLedger -}}
+  {{- $folders := list -}}
+  {{- range $i, $secret := $values.fabric.tlsSecrets -}}
+    {{- $_ := set $secrets (printf "fabric-tls-%d" $i) $secret -}}
+    {{- $folders = append $folders (printf "/secrets/fabric-tls-%d" $i) -}}
+  {{- end -}}
+  {{- if $folders -}}
+    {{- $_ := set $env "INDENTURE_FABRIC_LISTEN" ":7051" -}}
+    {{- $_ := set $env "INDENTURE_FABRIC_TLS" (join "," $folders) -}}
+  {{- end -}}
 {{- end -}}
 {{- if $runsContracts -}}
   {{- $_ := set $env "INDENTURE_CHECKPOINT_DIR" "/checkpoints" -}}
@@ -84,6 +93,9 @@ spec:
       ports:
         - {name: api, containerPort: 8420}
         - {name: metrics, containerPort: 9420}
+        {{- if and (eq $name "executor") $values.fabric.tlsSecrets }}
+        - {name: fabric, containerPort: 7051}
+        {{- end }}
       livenessProbe:
         httpGet: {path: /healthz, port: 9420}
         timeoutSeconds: 5

@@ -5,6 +5,7 @@ package node
 import (
 	"context"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 const (
 	// leavingMark follows the address in the lease of a holder that is about to stop.
 	leavingMark = "#leaving"
+	// portsMark comes before that, with the holder's further ports. An older standby takes it for a fragment.
+	portsMark = "#ports="
 	// leaveNotice covers the holder's next renewal, a standby's next look, and the requests then on their way.
 	leaveNotice = 4 * LeaseInterval
 )
@@ -32,6 +35,7 @@ type Node struct {
 	env          service.Env
 	store        *pgstore.Store
 	advertiseURL string
+	ports        []string
 	router       router
 	serve        ServeFunc
 	// holding is set while the node has the lease, and leaving once it is about to stop.
@@ -108,6 +112,9 @@ func (n *Node) HoldLease(ctx context.Context) (pgstore.Lease, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*leaseDuration)
 	defer cancel()
 	address := n.advertiseURL
+	if address != "" && len(n.ports) > 0 {
+		address += portsMark + strings.Join(n.ports, ",")
+	}
 	if address != "" && n.leaving.Load() {
 		address += leavingMark
 	}

@@ -42,8 +42,9 @@ type router struct {
 type route struct {
 	ctx     context.Context
 	handler http.Handler
-	// holder and leave are set on a standby.
+	// holder, its ports and leave are set on a standby.
 	holder *url.URL
+	ports  []string
 	leave  context.CancelFunc
 	// paused is set while the holder is leaving. It answers what it has, and is sent nothing more.
 	paused bool
@@ -89,6 +90,7 @@ func (rt *router) forwardTo(holder string, until time.Time) {
 	rt.update(func() {
 		rt.until = until
 		address, leaving := strings.CutSuffix(holder, leavingMark)
+		address, ports, _ := strings.Cut(address, portsMark)
 		target, err := url.Parse(address)
 		if err != nil || target.Host == "" {
 			rt.reason = errors.New("the active executor gave no usable --advertise-url, so this standby cannot forward")
@@ -98,6 +100,7 @@ func (rt *router) forwardTo(holder string, until time.Time) {
 			rt.setRoute(route{ctx: ctx, holder: target, leave: leave})
 		}
 		rt.route.paused = leaving
+		rt.route.ports = strings.FieldsFunc(ports, func(r rune) bool { return r == ',' })
 		if leaving {
 			rt.handoverEnds = time.Now().Add(maxHandoverWait)
 		}

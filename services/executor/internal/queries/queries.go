@@ -20,6 +20,11 @@ const (
 	// cpuPart is the part of the machine's cores that one account's queries may keep busy while
 	// others send transactions.
 	cpuPart = 1.0 / 4
+
+	// Every transaction of a Fabric application begins as an endorsement, so as many may wait as may be queued.
+	maxWaitingEndorsements = 10_000
+	// contractEndorsements is enough for a chaincode's messages to share their system calls.
+	contractEndorsements = 64
 )
 
 // Runner is safe for concurrent use.
@@ -39,6 +44,18 @@ func New(shares *share.Shares, containers contract.Runner, perContract int) *Run
 	return &Runner{
 		shares: shares, containers: containers, slots: max(perContract, minContractSlots),
 		all:        share.NewGate(shares.Usage, "queries", maxRunning, maxWaiting, shares.Pace(cpuPart)),
+		byContract: map[string]*share.Gate{},
+	}
+}
+
+// NewForEndorsements returns a runner for the dry runs that precede transactions. Only the holders for which
+// areQueries holds give way to others' transactions.
+func NewForEndorsements(shares *share.Shares, containers contract.Runner, areQueries func(holder string) bool) *Runner {
+	pace := shares.Pace(cpuPart)
+	pace.Applies = func(holder string) bool { return areQueries(holder) && shares.Activity.MustGiveWay(holder) }
+	return &Runner{
+		shares: shares, containers: containers, slots: contractEndorsements,
+		all:        share.NewGate(shares.Usage, "endorsements", maxRunning, maxWaitingEndorsements, pace),
 		byContract: map[string]*share.Gate{},
 	}
 }

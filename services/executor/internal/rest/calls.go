@@ -13,6 +13,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/problem"
 	"github.com/indenture/indenture/services/executor/internal/admit"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
+	"github.com/indenture/indenture/services/executor/internal/queries"
 )
 
 // Call implements ServerInterface.
@@ -117,7 +118,7 @@ func (s *Server) admitUnstored(ctx context.Context, actions []ledger.Action) (*i
 func (s *Server) runUnstored(
 	ctx context.Context, request *interpret.Request,
 ) (receipt *ledger.Receipt, blockNum int64, err error) {
-	err = awaitUpgrade(ctx, func() error {
+	err = queries.AwaitUpgrade(ctx, func() error {
 		receipt, blockNum, err = s.tryUnstored(ctx, request)
 		return err
 	})

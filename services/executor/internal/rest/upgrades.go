@@ -3,9 +3,7 @@ package rest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/http"
-	"time"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/replaying"
@@ -13,16 +11,9 @@ import (
 	"github.com/indenture/indenture/internal/platform/auth"
 	"github.com/indenture/indenture/internal/platform/httpx"
 	"github.com/indenture/indenture/internal/platform/problem"
-	"github.com/indenture/indenture/internal/platform/sleep"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/engine"
 	"github.com/indenture/indenture/services/executor/internal/replay"
-)
-
-// A query that meets a migration or an unfilled index is tried again this often, for this long.
-const (
-	upgradePause   = 200 * time.Millisecond
-	maxUpgradeWait = 20 * time.Second
 )
 
 type progressView struct {
@@ -90,18 +81,6 @@ func (s *Server) Rehearse(w http.ResponseWriter, r *http.Request) {
 		last.Error = httpx.AsProblem(r, cmp.Or(context.Cause(ctx), err))
 	}
 	_ = send(last) // a caller that has gone cannot be told
-}
-
-// awaitUpgrade repeats a query while its contract is being upgraded. Between tries it holds no container and no turn.
-func awaitUpgrade(ctx context.Context, try func() error) error {
-	for waited := time.Duration(0); ; waited += upgradePause {
-		err := try()
-		refusal, refused := errors.AsType[*problem.Problem](err)
-		if !refused || refusal.Code != ledger.CodeMigrating && refusal.Code != ledger.CodeIndexNotReady ||
-			waited >= maxUpgradeWait || !sleep.For(ctx, upgradePause) {
-			return err
-		}
-	}
 }
 
 // hideIndexEntries is a middleware. Entries are state, but their keys mean nothing to a reader.
