@@ -3,7 +3,6 @@ package fabricgateway
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -186,9 +185,11 @@ func explainRefusal(refusal *problem.Problem, signed *peer.SignedProposal) *fail
 	switch {
 	case err != nil:
 		return &failure{malformed, refusal.Detail, nil}
-	case refusal.Status == http.StatusNotFound:
+	case refusal.Code == "unknown_chaincode":
 		return &failure{noChaincode, refusal.Detail, p}
-	case refusal.Status == http.StatusUnauthorized:
+	case refusal.Code == "proposal_time":
+		return &failure{refused, "request unauthorized due to incorrect timestamp: " + refusal.Detail, p}
+	case refusal.Code == "invalid_signature" || refusal.Code == "invalid_identity":
 		return &failure{refused, fmt.Sprintf("error validating proposal: access denied: channel [%s] creator org [%s]: %s",
 			p.Channel, p.Creator.MSP, refusal.Detail), p}
 	case refusal.Code == codeNonceUsed:
