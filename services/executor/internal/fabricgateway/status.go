@@ -51,6 +51,7 @@ func validationCode(receipt *ledger.Receipt) peer.TxValidationCode {
 // validationCodes are for the ledger's own refusals.
 var validationCodes = map[string]peer.TxValidationCode{
 	fabric.CodeResponseChanged: peer.TxValidationCode_MVCC_READ_CONFLICT,
+	"endorsement_policy":       peer.TxValidationCode_ENDORSEMENT_POLICY_FAILURE,
 	fabric.CodeFailed:          peer.TxValidationCode_MVCC_READ_CONFLICT,
 }
 
