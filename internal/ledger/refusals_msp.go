@@ -4,6 +4,16 @@ package ledger
 var mspRefusals = map[string]refusal{
 	"chaincode_only": {403, "contract",
 		"a Fabric client can call only the chaincode that its proposal names, and that is not %q", ""},
+	"endorsement_policy/definition": {422, "contract policy",
+		"nothing would make sure of %s's endorsement policy %s: give the organisations that it names validators and " +
+			"the contract a policy that needs their votes, or deploy with --unendorsed", ""},
+	"endorsement_policy/form": {422, "contract",
+		"%s has an endorsement policy that cannot be enforced: %s", "it is malformed, or not a signature policy"},
+	"endorsement_policy/write": {403, "contract policy",
+		"this change to %s needs the endorsement %s, and the caller's MSP and the contract's validators do not make " +
+			"sure of that", ""},
+	"limit_exceeded/endorsement": {422, "limit",
+		"checking the endorsement policies takes more than %s steps; name fewer organisations", ""},
 	"invalid_identity/expired": {403, "msp from until",
 		"the certificate of this client of %s is valid from %s until %s", ""},
 	"invalid_identity/form": {403, "msp",

@@ -11,9 +11,9 @@ import (
 
 // The limits of an endorsement policy.
 const (
-	MaxPolicyBytes      = 16 << 10
-	MaxPolicyPrincipals = 64
-	maxPolicyDepth      = 8
+	MaxPolicyBytes = 16 << 10
+	MaxPolicyParts = 64 // principals and gates
+	maxPolicyDepth = 8
 )
 
 // Policy is an endorsement policy: one principal, or else Needed out of Rules.
@@ -28,8 +28,8 @@ var policyRoles = []string{RoleMember, RoleAdmin, RoleClient, RolePeer, RoleOrde
 
 var (
 	policyToken      = regexp.MustCompile(`'[^']*'|"[^"]*"|\w+|\S`)
-	errPolicyTooLong = fmt.Errorf("an endorsement policy has at most %d bytes, %d principals and %d levels",
-		MaxPolicyBytes, MaxPolicyPrincipals, maxPolicyDepth)
+	errPolicyTooLong = fmt.Errorf("an endorsement policy has at most %d bytes, %d parts and %d levels",
+		MaxPolicyBytes, MaxPolicyParts, maxPolicyDepth)
 )
 
 // ParsePolicy reads Fabric's syntax, such as OutOf(2, 'A.peer', 'B.peer', AND('C.member', 'D.member')).
@@ -168,10 +168,18 @@ func readRule(rule *message, principals []*Policy, depth int) (*Policy, error) {
 }
 
 func (p *Policy) checkSize() error {
-	if len(p.principals()) > MaxPolicyPrincipals {
+	if p.parts() > MaxPolicyParts {
 		return errPolicyTooLong
 	}
 	return nil
+}
+
+func (p *Policy) parts() int {
+	count := 1
+	for _, rule := range p.Rules {
+		count += rule.parts()
+	}
+	return count
 }
 
 func (p *Policy) principals() (all []*Policy) {

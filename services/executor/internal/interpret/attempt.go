@@ -48,6 +48,8 @@ type Attempt struct {
 	recorded []ledger.Trace
 	// collectors are the callees that have collections.
 	collectors []*loaded
+	// endorsees are the callees whose writes an endorsement policy may decide on.
+	endorsees []endorsee
 	// entries are a step's changes to ledger.IndexContract, and migrating the contract whose migration it runs.
 	entries   map[ledger.Key]jsonx.Raw
 	migrating string
@@ -260,6 +262,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 		if err := a.prepareChaincode(ctx, current); err != nil {
 			return err
 		}
+		a.noteEndorsee(current)
 	}
 	a.current = current
 	if next.depth == 0 {

@@ -19,6 +19,11 @@ func (a *Attempt) conclude(ctx context.Context) error {
 		}
 	}
 	if a.ended == nil {
+		if err := a.absorb(a.checkEndorsements(ctx)); err != nil {
+			return err
+		}
+	}
+	if a.ended == nil {
 		if err := a.absorb(a.concludeCollections(ctx)); err != nil {
 			return err
 		}

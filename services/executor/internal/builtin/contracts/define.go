@@ -28,10 +28,14 @@ func define(c *contract.Context, record *ledger.Contract, definition system.Defi
 		return nil, err
 	}
 	document, err := defineProtocol(c, record, definition)
-	if err != nil || document == nil && record.Version > 0 {
+	var parsed *abi.ABI
+	if err == nil && (document != nil || record.Version == 0) {
+		parsed, err = defineABI(c, record, document)
+	}
+	if err != nil {
 		return nil, err
 	}
-	return defineABI(c, record, document)
+	return parsed, requireEndorsable(c, record)
 }
 
 func defineImage(record *ledger.Contract, definition system.Definition) error {
