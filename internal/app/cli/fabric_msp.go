@@ -77,8 +77,8 @@ func (c *MSPAddCmd) Run(ctx context.Context) error {
 			return err
 		case exists && chosen == "":
 			// A name that only happens to match must not hand an organisation to a CA.
-			return fmt.Errorf("the organisation %s exists; say --organisation %[1]s if the clients of %s are to act for "+
-				"it, or name a new one", set.Organisation, c.ID)
+			return fmt.Errorf("the organisation %s exists; say --organisation %[1]s if the clients of %s are to act "+
+				"for it, or name a new one", set.Organisation, c.ID)
 		case exists:
 			return setMSP(ctx, s, c.Output, set)
 		}

@@ -127,7 +127,9 @@ func TestNoClaimCanBeChanged(t *testing.T) {
 	}
 
 	// Clients sign an envelope unread, so it must be the proposal's signature that fixes the args.
-	other := respelled(proposal, func(_ *common.ChannelHeader, s *peer.ChaincodeSpec) { s.Input.Args[2] = []byte("99") })
+	other := respelled(proposal, func(_ *common.ChannelHeader, s *peer.ChaincodeSpec) {
+		s.Input.Args[2] = []byte("99")
+	})
 	_, err := fabric.VerifyTransaction(submitted(user, endorsed(other, signature, fabric.Response{Status: 200})))
 	if err == nil || !strings.Contains(err.Error(), "the proposal") {
 		t.Errorf("other args in a signed envelope: %v", err)
@@ -161,7 +163,8 @@ func TestTheSpellingOfAnEnvelopeIsFixed(t *testing.T) {
 		[][]byte{[]byte("Put"), nil}, map[string][]byte{"a": nil, "b": {1}})
 	id := sha256.Sum256(append(nonce, creator.Serialize()...))
 	proposal := bytes.Replace(made.Bytes, []byte(made.TxID), []byte(hex.EncodeToString(id[:])), 1)
-	sum := sha256.Sum256(endorsed(proposal, []byte{7}, fabric.Response{Status: 201, Message: "m", Payload: []byte{255}}))
+	response := fabric.Response{Status: 201, Message: "m", Payload: []byte{255}}
+	sum := sha256.Sum256(endorsed(proposal, []byte{7}, response))
 	if got := base64.StdEncoding.EncodeToString(sum[:9]); got != "GOLDEN" {
 		t.Errorf("the envelope has changed, to the hash %s", got)
 	}

@@ -149,7 +149,7 @@ func TestAnMSPThatCannotWorkIsRefused(t *testing.T) {
 		"1 to 64":               func(s *fabric.SetMSP) { s.ID = "Org:1" },
 		"is no CA":              func(s *fabric.SetMSP) { s.Roots[0] = string(ca.Issue("u", fabricca.Options{}).PEM) },
 		"one certificate":       func(s *fabric.SetMSP) { s.Roots[0] += string(other.PEM) },
-		"does not lead":         func(s *fabric.SetMSP) { s.Intermediates = []string{string(other.Intermediate("i").PEM)} },
+		"does not lead":         func(s *fabric.SetMSP) { s.Intermediates = []string{string(other.PEM)} },
 		"none of the MSP's CAs": func(s *fabric.SetMSP) { s.CRLs = other.MSPOf("").CRLs },
 		"as its issuer":         func(s *fabric.SetMSP) { s.NodeUnits = other.MSPOf("").NodeUnits },
 		"a different unit":      func(s *fabric.SetMSP) { s.NodeUnits["auditor"] = fabric.Unit{Name: "auditor"} },
@@ -165,7 +165,8 @@ func TestAnMSPThatCannotWorkIsRefused(t *testing.T) {
 func TestASignatureHasOneSpelling(t *testing.T) {
 	ca := fabricca.New("Org1MSP")
 	user, message := ca.Issue("User1", fabricca.Options{}), []byte("message")
-	client, err := new(fabric.Verifier).Identify(t.Context(), world{}.with(t, ca.MSPOf("org1")).get, user.Fabric(), today)
+	state := world{}.with(t, ca.MSPOf("org1"))
+	client, err := new(fabric.Verifier).Identify(t.Context(), state.get, user.Fabric(), today)
 	signature := user.Sign(message)
 	if err := errors.Join(err, client.Verify(message, signature)); err != nil {
 		t.Fatal(err)

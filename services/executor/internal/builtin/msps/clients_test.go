@@ -78,8 +78,8 @@ func newNetwork(t *testing.T) *network {
 func deploy(definition fabric.Definition, policy ledger.Policy) ledger.Action {
 	definition.Channel = fabric.DefaultChannel
 	return system.Contracts("create", system.CreateContract{Name: definition.Chaincode, Definition: system.Definition{
-		Image: "writer", ImageHash: "sha256:" + strings.Repeat("0", 64), Protocol: ledger.ProtocolFabric, Policy: policy,
-		ABI: jsonx.MustMarshal(map[string]any{"abi": 1, "fabric": definition}),
+		Image: "writer", ImageHash: "sha256:" + strings.Repeat("0", 64), Protocol: ledger.ProtocolFabric,
+		Policy: policy, ABI: jsonx.MustMarshal(map[string]any{"abi": 1, "fabric": definition}),
 	}})
 }
 
@@ -108,7 +108,9 @@ func (n *network) submit(user *fabricca.Identity, payload []byte) *checktest.Cal
 	return n.Run(&interpret.Request{Transaction: must(tx, err), Auth: ledger.AuthFabric})
 }
 
-func (n *network) call(user *fabricca.Identity, chaincode string, edit func(*ledger.Claims), args ...string) *checktest.Call {
+func (n *network) call(
+	user *fabricca.Identity, chaincode string, edit func(*ledger.Claims), args ...string,
+) *checktest.Call {
 	proposal, signature := user.Propose(fabric.DefaultChannel, chaincode, "Put", client.WithArguments(args...))
 	return n.submit(user, n.envelope(proposal, signature, edit))
 }
@@ -131,12 +133,14 @@ func (n *network) audit() error {
 
 func (n *network) getsVote(call *checktest.Call) bool {
 	voter := validator.Voter{
-		Chain: n.Open(len(n.Blocks)), Interpreter: n.Interpreter.Apart(), Containers: writer{}, Key: checktest.Key("v1"),
-		Now: func() time.Time { return n.Now },
+		Chain: n.Open(len(n.Blocks)), Interpreter: n.Interpreter.Apart(), Containers: writer{},
+		Key: checktest.Key("v1"), Now: func() time.Time { return n.Now },
 	}
 	reply, _, _ := voter.Answer(n.t.Context(), &quorum.Ballot{
 		Version: ledger.FormatVersion, Block: int64(len(n.Blocks)), Time: call.Receipt.Time,
-		Items: []quorum.Item{{Body: call.Transaction.Body, Auth: call.Receipt.Auth, Result: call.Receipt.ResultDigest()}},
+		Items: []quorum.Item{
+			{Body: call.Transaction.Body, Auth: call.Receipt.Auth, Result: call.Receipt.ResultDigest()},
+		},
 	})
 	return len(reply.Results) > 0
 }
@@ -222,7 +226,8 @@ func (n *network) admitter() *admit.Admitter {
 			Votes: quorum.NewVoteCollector(opened, machine.Real{}), Key: checktest.Key("executor"),
 			ExecutionTimeout: time.Minute,
 		}, service.Env{
-			Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), Now: func() time.Time { return n.Now },
+			Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(),
+			Now: func() time.Time { return n.Now },
 		}))}
 }
 
@@ -279,7 +284,8 @@ func TestAnEnvelopeIsGoodOnceAlsoAtAnotherExecutor(t *testing.T) {
 	} {
 		n, ctx := newNetwork(t), t.Context()
 		first, standby := n.admitter(), n.admitter()
-		proposal, signature := n.user.Propose(fabric.DefaultChannel, "basic", "Put", client.WithTransient(test.transient))
+		proposal, signature := n.user.Propose(fabric.DefaultChannel, "basic", "Put",
+			client.WithTransient(test.transient))
 		request := must(first.Propose(ctx, proposal, signature))
 		payload := must(first.Endorse(request, ok, test.sealed))
 		admission := standby.Envelope(ctx, payload, n.user.Sign(payload))

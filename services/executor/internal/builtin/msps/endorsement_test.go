@@ -36,6 +36,7 @@ func TestWithoutValidatorsOnlyTheCallersMSPEndorses(t *testing.T) {
 	n.admin(deploy(fabric.Definition{Chaincode: "own", EndorsementPolicy: "OR('Org1MSP.member')"}, ""))
 	one, two, refused := n.user, n.second.Issue("User1", fabricca.Options{}), "endorsement_policy/write"
 	metadata, implicit := fabric.MetadataKey("k:a"), fabric.HashKey("_implicit_org_Org2MSP", "a").Key()
+	handOver := []string{metadata, keyPolicy(statebased.RoleTypeMember, "Org2MSP"), fabric.KeyPoliciesKey, "true"}
 	for i, step := range []struct {
 		user *fabricca.Identity
 		want string
@@ -46,8 +47,8 @@ func TestWithoutValidatorsOnlyTheCallersMSPEndorses(t *testing.T) {
 		{one, refused, []string{implicit, "1"}},
 		{two, "executed", []string{implicit, "1"}},
 		// The policy that a key had before decides, also on its own change.
-		{two, refused, []string{metadata, keyPolicy(statebased.RoleTypeMember, "Org2MSP"), fabric.KeyPoliciesKey, "true"}},
-		{one, "executed", []string{metadata, keyPolicy(statebased.RoleTypeMember, "Org2MSP"), fabric.KeyPoliciesKey, "true"}},
+		{two, refused, handOver},
+		{one, "executed", handOver},
 		{one, refused, []string{"k:a", "2"}},
 		{one, refused, []string{metadata, "null"}},
 		{two, refused, []string{"k:a", "2", "k:b", "2"}},

@@ -55,8 +55,9 @@ func TestWhoMaySetAnMSP(t *testing.T) {
 			admin fabric.reserve_msp {"id":"Org1MSP","organisation":"org1"} => 403 signature_required
 			admin! fabric.set_msp $plain => msp_changed +quorum`,
 	}
+	args := strings.NewReplacer("$plain", plain, "$revoking", string(ca.Action("org1").Args))
 	for name, text := range transcripts {
-		transcripts[name] = strings.NewReplacer("$plain", plain, "$revoking", string(ca.Action("org1").Args)).Replace(text)
+		transcripts[name] = args.Replace(text)
 	}
 	builtintest.Play(t, `
 		admin accounts.create_organisation {"name":"org1"} && accounts.create_organisation {"name":"org2"} => ok
