@@ -221,7 +221,8 @@ func (n *network) keepsTransientData(t *testing.T) {
 }
 
 func (n *network) mustBeAMember(t *testing.T) {
-	user, impostor := n.org1.Issue("Leaver", fabricca.Options{}), fabricca.New("Org1MSP").Issue("User1", fabricca.Options{})
+	user := n.org1.Issue("Leaver", fabricca.Options{})
+	impostor := fabricca.New("Org1MSP").Issue("User1", fabricca.Options{})
 	const denied = "access denied: channel [mychannel] creator org [Org1MSP]"
 	thief := *user
 	thief.Key = impostor.Key
@@ -240,9 +241,11 @@ func (n *network) mustBeAMember(t *testing.T) {
 	_, err := must(app.gateway.NewSignedTransaction(must(waiting.Bytes()), impostor.Sign(waiting.Digest()))).Submit()
 	wantError(t, err, codes.Aborted, "received unsuccessful response from orderer: status=FORBIDDEN")
 	submitted := must(app.endorse("event", client.WithArguments("bye", "")).Submit())
-	stream := n.follow(t, user, &gateway.ChaincodeEventsRequest{ChannelId: channel, StartPosition: &orderer.SeekPosition{
-		Type: &orderer.SeekPosition_Specified{Specified: &orderer.SeekSpecified{Number: must(submitted.Status()).BlockNumber}},
-	}})
+	from := &orderer.SeekSpecified{Number: must(submitted.Status()).BlockNumber}
+	stream := n.follow(t, user, &gateway.ChaincodeEventsRequest{
+		ChannelId:     channel,
+		StartPosition: &orderer.SeekPosition{Type: &orderer.SeekPosition_Specified{Specified: from}},
+	})
 	must(stream.Recv())
 
 	n.org1.Revoke(user)

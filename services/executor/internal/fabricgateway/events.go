@@ -90,8 +90,8 @@ func (s *gatewayService) seek(ctx context.Context, sub *subscription, in *gatewa
 			return err
 		}
 		if committed == nil { // a peer would wait for it, and never send anything
-			return status.Errorf(codes.NotFound, "transaction %.80q is not on this ledger, so there are no events after "+
-				"it; a checkpoint from a Fabric peer must be removed", after)
+			return status.Errorf(codes.NotFound, "transaction %.80q is not on this ledger, so no events follow it; "+
+				"a checkpoint from a Fabric peer must be removed", after)
 		}
 		sub.blockNum, sub.position = committed.blockNum, committed.position+1
 		return nil

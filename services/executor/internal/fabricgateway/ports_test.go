@@ -70,7 +70,8 @@ func probe(t *testing.T, connection *grpc.ClientConn, options ...grpc.CallOption
 
 func TestWrongSettingsNameTheirCause(t *testing.T) {
 	good, mixed := onePort(t).TLS, onePort(t).TLS
-	if err := os.Rename(filepath.Join(onePort(t).TLS[0], "server.key"), filepath.Join(mixed[0], "server.key")); err != nil {
+	otherKey := filepath.Join(onePort(t).TLS[0], "server.key")
+	if err := os.Rename(otherKey, filepath.Join(mixed[0], "server.key")); err != nil {
 		t.Fatal(err)
 	}
 	expired := testCA.Issue("old", fabricca.Options{NotAfter: time.Date(2021, 2, 3, 0, 0, 0, 0, time.UTC)}).TLSFolder(t)
@@ -128,7 +129,8 @@ func TestClientCAsKeepOtherClientsOut(t *testing.T) {
 	} {
 		trust := testCA.Trust("peer0")
 		if shown != nil {
-			trust.Certificates = []tls.Certificate{{Certificate: [][]byte{shown.Certificate.Raw}, PrivateKey: shown.Key}}
+			chain := [][]byte{shown.Certificate.Raw}
+			trust.Certificates = []tls.Certificate{{Certificate: chain, PrivateKey: shown.Key}}
 		}
 		if got := probe(t, fabricca.Dial(t, p.Addresses()[0], trust)); got != want {
 			t.Errorf("got %v, want %v", got, want)
@@ -150,7 +152,8 @@ func TestOtherServicesAreRefusedByName(t *testing.T) {
 		}
 	}
 	large := &gateway.SubmitRequest{ChannelId: strings.Repeat("x", maxMessageBytes)}
-	if _, err := gateway.NewGatewayClient(connection).Submit(t.Context(), large); status.Code(err) != codes.ResourceExhausted {
+	_, err := gateway.NewGatewayClient(connection).Submit(t.Context(), large)
+	if status.Code(err) != codes.ResourceExhausted {
 		t.Errorf("a message past the limit gave %v", err)
 	}
 }

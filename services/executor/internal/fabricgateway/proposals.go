@@ -71,8 +71,9 @@ func (s *gatewayService) evaluate(r *request, in *gateway.EvaluateRequest) (*gat
 	case refused:
 		return nil, r.withDetail(codes.FailedPrecondition, returned+f.message, p.Creator.MSP, f.message)
 	case noChaincode, noOrganisation:
-		return nil, status.Errorf(codes.FailedPrecondition, "no peers available to evaluate chaincode %s in channel %s%s",
-			p.Chaincode, p.Channel, systemChaincodes[p.Chaincode])
+		return nil, status.Errorf(codes.FailedPrecondition,
+			"no peers available to evaluate chaincode %s in channel %s%s", p.Chaincode, p.Channel,
+			systemChaincodes[p.Chaincode])
 	case chaincodeError:
 		return nil, r.withDetail(codes.Unknown, returned+f.message, p.Creator.MSP, f.message)
 	default:
@@ -190,8 +191,9 @@ func explainRefusal(refusal *problem.Problem, signed *peer.SignedProposal) *fail
 	case refusal.Code == "proposal_time":
 		return &failure{refused, "request unauthorized due to incorrect timestamp: " + refusal.Detail, p}
 	case refusal.Code == "invalid_signature" || refusal.Code == "invalid_identity":
-		return &failure{refused, fmt.Sprintf("error validating proposal: access denied: channel [%s] creator org [%s]: %s",
-			p.Channel, p.Creator.MSP, refusal.Detail), p}
+		return &failure{refused, fmt.Sprintf(
+			"error validating proposal: access denied: channel [%.250s] creator org [%.80s]: %s", p.Channel,
+			p.Creator.MSP, refusal.Detail), p}
 	case refusal.Code == codeNonceUsed:
 		return &failure{
 			refused, fmt.Sprintf("duplicate transaction found [%s]. Creator [%x]", p.TxID, p.Creator.Serialize()), p,
@@ -229,8 +231,8 @@ func (s *gatewayService) checkOrganisations(ctx context.Context, p *fabric.Propo
 		return &failure{noOrganisation, strings.Join(missing, ", "), p}
 	}
 	if !slices.Contains(named, p.Creator.MSP) {
-		return status.Errorf(codes.FailedPrecondition, "Indenture runs chaincode as a peer of the client's organisation, "+
-			"so the organisations that a request names must include %s", p.Creator.MSP)
+		return status.Errorf(codes.FailedPrecondition, "Indenture runs chaincode as a peer of the client's "+
+			"organisation, so the organisations that a request names must include %s", p.Creator.MSP)
 	}
 	return nil
 }

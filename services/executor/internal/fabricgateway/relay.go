@@ -14,7 +14,7 @@ import (
 const dialTimeout = 2 * time.Second
 
 // relay copies a connection's bytes to and from the active executor, until either side ends or another executor takes
-// over. TLS runs through it, so the active executor sees the client's certificate. After an error it may be tried again.
+// over. TLS runs through it, so the active executor sees the client's certificate. An error is worth a retry.
 func (p *Ports) relay(ctx context.Context, c *connection, route node.Route) error {
 	if len(route.Ports) == 0 {
 		return errors.New("the active executor was started without --fabric-listen")

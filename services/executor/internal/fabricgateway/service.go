@@ -1,4 +1,4 @@
-// Package fabricgateway serves the gRPC service that Hyperledger Fabric calls its Gateway, so that Fabric's applications
+// Package fabricgateway serves the gRPC service that Hyperledger Fabric calls its Gateway, so that its applications
 // run unchanged. It has nothing to do with Indenture's own gateway, which routes HTTP.
 //
 // Evaluate and Endorse are dry runs, and Submit is an ordinary transaction. Package admit checks who is asking. Codes

@@ -31,7 +31,7 @@ func statusOf(receipt *ledger.Receipt, blockNum, position int64) commit {
 	return commit{validationCode(receipt), blockNum, position}
 }
 
-// validationCode calls it a conflict wherever the state has changed what the chaincode answers. Applications retry that.
+// validationCode reports a conflict, which applications retry, wherever the chaincode's answer has changed.
 func validationCode(receipt *ledger.Receipt) peer.TxValidationCode {
 	if receipt.Status == ledger.StatusExecuted {
 		return peer.TxValidationCode_VALID
