@@ -165,7 +165,7 @@ func TestTheSpellingOfAnEnvelopeIsFixed(t *testing.T) {
 	proposal := bytes.Replace(made.Bytes, []byte(made.TxID), []byte(hex.EncodeToString(id[:])), 1)
 	response := fabric.Response{Status: 201, Message: "m", Payload: []byte{255}}
 	sum := sha256.Sum256(endorsed(proposal, []byte{7}, response))
-	if got := base64.StdEncoding.EncodeToString(sum[:9]); got != "GOLDEN" {
+	if got := base64.StdEncoding.EncodeToString(sum[:9]); got != "s1fvYPXpLOnE" {
 		t.Errorf("the envelope has changed, to the hash %s", got)
 	}
 }

@@ -211,7 +211,7 @@ func TestChaincodeReadsAnAccountsIdentity(t *testing.T) {
 	}
 	// Chaincode may have stored these bytes.
 	identity, _ := fabric.AccountIdentity(t.Context(), state.get, "alice")
-	if sum := sha256.Sum256(identity.Certificate); hex.EncodeToString(sum[:8]) != "GOLDEN" {
+	if sum := sha256.Sum256(identity.Certificate); hex.EncodeToString(sum[:8]) != "d6b3b23cd844f591" {
 		t.Errorf("alice's certificate has changed, to the hash %x", sum[:8])
 	}
 }
