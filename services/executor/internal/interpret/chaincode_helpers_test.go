@@ -112,10 +112,8 @@ func deployChaincode(name string, policy ledger.Policy, definition fabric.Defini
 	args := system.CreateContract{Name: name, Definition: system.Definition{
 		Image: "scripted", ImageHash: "sha256:" + strings.Repeat("0", 64), Protocol: ledger.ProtocolFabric,
 		Policy: policy, ABI: jsonx.MustMarshal(map[string]any{"abi": 1, "fabric": definition}),
+		SealedValidators: &[]string{ledger.EveryValidator},
 	}}
-	if policy != ledger.PolicyAny {
-		args.SealedValidators = &[]string{ledger.EveryValidator}
-	}
 	if init != nil {
 		args.Init = jsonx.MustMarshal(init)
 	}

@@ -83,7 +83,7 @@ func TestAGuardedCalleeIsGuardedFromItsCaller(t *testing.T) {
 			r.Writes[0].Value = jsonx.Raw(`"forged"`)
 			return []string{"v1", "v2", "v3", "v4"}
 		},
-		"actions": func(r *ledger.Receipt) []string {
+		"from admin": func(r *ledger.Receipt) []string {
 			r.Actions[1].Sender = "admin"
 			return []string{"v1", "v2", "v3", "v4"}
 		},
@@ -112,6 +112,21 @@ func TestTheClientIsNotShownWhatChaincodesTellEachOther(t *testing.T) {
 	if strings.Contains(string(passedOn.Append(nil)), "canary") ||
 		payloadOf(t, ledger.Viewer{Names: []string{"admin"}}.View(passedOn)) != "200:<canary>" {
 		t.Errorf("got %s", passedOn.AppendOpen(nil))
+	}
+	wantAudited(t, c)
+}
+
+func TestWhatNestedCallsSendIsPlayedBack(t *testing.T) {
+	c := withChaincode(t)
+	call := c.Signed("alice", orders("a", "use b erase+p", "use g erase+q", "use b erase+r", "erase s"))
+	var senders []string
+	for _, ran := range commitChaincode(t, c, call, "").Actions {
+		if ran.Receiver == ledger.ErasureContract {
+			senders = append(senders, ran.Sender)
+		}
+	}
+	if slices.Sort(senders); strings.Join(senders, " ") != "a b b g" {
+		t.Errorf("the erasures came from %v", senders)
 	}
 	wantAudited(t, c)
 }

@@ -21,7 +21,7 @@ func TestAChaincodeHasOneNameOnOneChannel(t *testing.T) {
 			dev contracts.update {"name":"cc","image":"puppet:2"} => ok
 			show contracts/chaincode:mychannel:cc => "cc"`,
 		"that no other can take": create + basic + `}} => ok
-			` + another + basic + `}} => 409 name_taken ~ is the contract "cc"
+			` + another + basic + `}} => 409 name_taken ~ "contract":"cc"
 			` + another + moved + `}} => ok
 			` + update + moved + `},"allow_breaking":true} => 409 name_taken
 			` + update + basic + `,"actions":{"Desk:Whoami":{}}}} => ok`,
