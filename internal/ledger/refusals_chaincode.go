@@ -19,4 +19,6 @@ var chaincodeRefusals = map[string]refusal{
 			`send {"args": [...], "init": true}`, ""},
 	"response_changed": {409, "",
 		"the chaincode's response is no longer the one that was endorsed; endorse the transaction again", ""},
+	"unsupported_query": {422, "reason",
+		"the chaincode made a query that this ledger cannot answer: %s", ""},
 }

@@ -41,6 +41,8 @@ type ABI struct {
 	mark         *Mark
 	confidential bool
 	fabric       *fabric.Definition
+	// enforced are the collections by which the ledger checks and indexes writes.
+	enforced []*Collection
 }
 
 // Notification names an action of another contract.
@@ -146,6 +148,9 @@ func read(doc []byte, rules strictness) (*ABI, error) {
 		return nil, err
 	}
 	if err := parsed.parseFabric(&source); err != nil {
+		return nil, fmt.Errorf("fabric: %w", err)
+	}
+	if err := parsed.parseDocuments(); err != nil {
 		return nil, fmt.Errorf("fabric: %w", err)
 	}
 	return parsed, nil

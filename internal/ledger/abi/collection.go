@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric/mango"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
@@ -79,6 +80,8 @@ type Index struct {
 	Names  []string
 
 	collection *Collection
+	// indexer is set for an index of documents, which has no Fields.
+	indexer *mango.Indexer
 }
 
 type collectionDocument struct {
@@ -104,9 +107,12 @@ func (a *ABI) Collection(name string) *Collection {
 	return nil
 }
 
-// CollectionOf returns the collection that a key belongs to, or nil.
+// HasRecords reports whether CollectionOf finds one for any key.
+func (a *ABI) HasRecords() bool { return len(a.enforced) > 0 }
+
+// CollectionOf returns the collection by which the ledger checks and indexes a key, or nil.
 func (a *ABI) CollectionOf(key string) *Collection {
-	for _, c := range a.collections {
+	for _, c := range a.enforced {
 		if strings.HasPrefix(key, c.Prefix) {
 			return c
 		}
@@ -114,9 +120,9 @@ func (a *ABI) CollectionOf(key string) *Collection {
 	return nil
 }
 
-// Indexes lists those of all collections.
+// Indexes lists those that have entries in the state.
 func (a *ABI) Indexes() (all []*Index) {
-	for _, c := range a.collections {
+	for _, c := range a.enforced {
 		all = append(all, c.Indexes...)
 	}
 	return all

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric/mango"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
@@ -29,9 +30,9 @@ const (
 
 // Entry is a record's place in one direction of an index.
 type Entry struct {
-	// Key is one of ledger.IndexContract.
+	// Key is one of ledger.IndexContract. It is empty where an index leaves a document out.
 	Key string
-	// Value is the length of the record's key without its prefix.
+	// Value is the length of the record's key without its prefix. For a document it is that text.
 	Value jsonx.Raw
 }
 
@@ -63,10 +64,22 @@ func (x *Index) Entry(contract, key string, row []Value, descending bool) Entry 
 	}
 }
 
+// EntryOf is Entry for a record's value.
+func (x *Index) EntryOf(contract, key string, value jsonx.Raw, descending bool) Entry {
+	if x.indexer != nil {
+		return x.documentEntry(contract, key, x.indexer.Entry(x.collection.document(key, value)), descending)
+	}
+	row, _ := x.collection.Row(key, value)
+	return x.Entry(contract, key, row, descending)
+}
+
 // Entries returns all that a record has in the collection's indexes. An absent record has none.
 func (c *Collection) Entries(contract, key string, value jsonx.Raw) []Entry {
 	if value == nil || len(c.Indexes) == 0 {
 		return nil
+	}
+	if c.Indexes[0].indexer != nil {
+		return c.documentEntries(contract, key, value)
 	}
 	row, _ := c.Row(key, value)
 	entries := make([]Entry, 0, 2*len(c.Indexes))
@@ -78,6 +91,11 @@ func (c *Collection) Entries(contract, key string, value jsonx.Raw) []Entry {
 
 // RecordKey returns the key of an entry's record.
 func (x *Index) RecordKey(entry Entry) (string, error) {
+	if x.indexer != nil {
+		var rest string
+		err := jsonx.Unmarshal(entry.Value, &rest)
+		return x.collection.Prefix + rest, err
+	}
 	tail := entry.Cursor()
 	b, err := ordered.DecodeString(tail[min(len(tail), 1):])
 	length, lengthErr := strconv.Atoi(string(entry.Value))
@@ -142,6 +160,9 @@ type Selection struct {
 	Less           jsonx.Raw `json:"lt"`
 	LessOrEqual    jsonx.Raw `json:"lte"`
 
+	// Stretch stands for all of those in an index of documents.
+	Stretch mango.Stretch `json:"-"`
+
 	Descending bool   `json:"descending"`
 	After      string `json:"after"`
 }
@@ -179,6 +200,9 @@ func (x *Index) Range(contract string, s Selection) (ledger.Range, error) {
 }
 
 func (x *Index) edges(s Selection) (low, high edge, err error) {
+	if x.indexer != nil {
+		return edge{slices.Clone(s.Stretch.Start), false}, edge{slices.Clone(s.Stretch.End), true}, nil
+	}
 	bounded := !jsonx.IsNull(s.Greater) || !jsonx.IsNull(s.GreaterOrEqual) || !jsonx.IsNull(s.Less) ||
 		!jsonx.IsNull(s.LessOrEqual)
 	if len(s.Equal) > len(x.Fields) || bounded && len(s.Equal) == len(x.Fields) {

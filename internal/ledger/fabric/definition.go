@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+
+	"github.com/indenture/indenture/internal/ledger/fabric/mango"
 )
 
 // DefaultChannel is that of a chaincode which names none. Fabric's samples use it.
@@ -45,6 +47,8 @@ type Definition struct {
 	// Unendorsed is the owner's statement that the contract's own policy stands in for every endorsement policy.
 	Unendorsed  bool         `json:"unendorsed,omitzero"`
 	Collections []Collection `json:"private_collections,omitempty"`
+	// Indexes are CouchDB's, of the world state and of the collections.
+	Indexes []mango.Index `json:"indexes,omitempty"`
 }
 
 // Check says why a contract cannot have the definition.

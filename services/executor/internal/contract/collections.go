@@ -14,6 +14,8 @@ type Find struct {
 	Contract   string   `json:"contract"`
 	Collection string   `json:"collection"`
 	Index      []string `json:"index"`
+	// IndexID stands for Collection and Index where chaincode asks.
+	IndexID string `json:"-"`
 	abi.Selection
 	Limit int `json:"limit"`
 	// Writes are those that the call has yet to send. The answer shows them.

@@ -20,6 +20,8 @@ type Present interface {
 	Values(keys ledger.Range) iter.Seq2[string, jsonx.Raw]
 	// HasTransaction reports whether a transaction is in the ledger. known is false if it is left out.
 	HasTransaction(id ledger.Hash) (has, known bool)
+	// LastWrite returns the position of the transaction that wrote a key last, or false if the key is left out.
+	LastWrite(key ledger.Key) (int64, bool)
 }
 
 // HoldIn reports whether the attempt would read the same in the present, and so do the same. Values
@@ -41,6 +43,11 @@ func (r *Reads) HoldIn(present Present) bool {
 	}
 	for id, found := range r.Transactions {
 		if has, known := present.HasTransaction(id); known && has != found {
+			return false
+		}
+	}
+	for key, last := range r.Histories {
+		if position, known := present.LastWrite(key); known && position != last {
 			return false
 		}
 	}

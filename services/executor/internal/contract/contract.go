@@ -79,6 +79,9 @@ type Reader interface {
 	Range(ctx context.Context, keys ledger.Range, limit int) ([]Item, error)
 	// Transaction returns the receipt of an earlier transaction, or nil.
 	Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error)
+	// History returns a key's first limit revisions below a position, newest first. It shows only earlier
+	// transactions. A full page may have a successor.
+	History(ctx context.Context, key ledger.Key, before int64, limit int) ([]Revision, error)
 }
 
 // Invoker is what the Reader of a chaincode's call can do besides.

@@ -21,6 +21,9 @@ type Reads struct {
 	Ranges []ledger.Range
 	// Transactions says of each id that was looked up whether it was found.
 	Transactions map[ledger.Hash]bool
+	// Histories holds, for each key whose history was read, the position of its newest revision or -1. Writing the
+	// same value again changes a history, so Values are not enough.
+	Histories map[ledger.Key]int64
 
 	// Offered marks the Values that a call was sent without saying whether it used them. They can go
 	// stale like any other, but are no part of the digest.
@@ -87,6 +90,12 @@ func (r *Reads) Digest(without ...string) ledger.Hash {
 				kind = 't'
 			}
 			b = field(append(b, kind), id[:])
+		}
+	}
+	if len(r.Histories) > 0 {
+		for _, key := range slices.SortedFunc(maps.Keys(r.Histories), ledger.Key.Compare) {
+			b = field(field(append(b, 'h'), key.Contract), key.Key)
+			b = field(b, binary.BigEndian.AppendUint64(nil, uint64(r.Histories[key])))
 		}
 	}
 	*buffer = b

@@ -51,7 +51,7 @@ func (p *plan) markEntriesOf(ctx context.Context, collections []*abi.Collection,
 	for _, collection := range collections {
 		for _, entry := range collection.Entries(p.contract, key, value) {
 			written := ledger.Key{Contract: ledger.IndexContract, Key: entry.Key}
-			if p.entries[written] {
+			if entry.Key == "" || p.entries[written] {
 				continue
 			}
 			values, err := p.store.At(p.size).Get(ctx, written)

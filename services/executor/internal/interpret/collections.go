@@ -155,11 +155,14 @@ func changeEntries(collection *abi.Collection, key ledger.Key, old, next jsonx.R
 	next, audience := ledger.Unseal(next)
 	before, after := entriesOf(collection, key, old), entriesOf(collection, key, next)
 	for i, entry := range before {
-		if after == nil || after[i].Key != entry.Key {
+		if entry.Key != "" && (after == nil || after[i].Key != entry.Key) {
 			write(entryKey(entry), nil)
 		}
 	}
 	for i, entry := range after {
+		if entry.Key == "" {
+			continue
+		}
 		if before == nil || before[i].Key != entry.Key || !bytes.Equal(before[i].Value, entry.Value) ||
 			had != audience {
 			write(entryKey(entry), ledger.SealValue(entry.Value, audience))

@@ -69,6 +69,12 @@ func (r reader) planFind(
 }
 
 func (c *loaded) index(find *contract.Find) (*abi.Index, error) {
+	if c.abi.Fabric() != nil {
+		if index := c.abi.Index(find.IndexID); index != nil {
+			return index, nil
+		}
+		return nil, fmt.Errorf("%s is chaincode, whose indexes serve only its own queries", c.Name)
+	}
 	collection := c.abi.Collection(find.Collection)
 	if collection == nil {
 		return nil, fmt.Errorf("%s has no collection %.80q", c.Name, find.Collection)
@@ -121,8 +127,7 @@ func (r reader) findHits(
 		if jsonx.IsNull(value) {
 			continue
 		}
-		row, _ := index.Collection().Row(key, value)
-		if entry := index.Entry(owner, key, row, find.Descending); keys.Contains(entry.Key) {
+		if entry := index.EntryOf(owner, key, value, find.Descending); keys.Contains(entry.Key) {
 			hits = append(hits, hit{entry, contract.Item{Key: key, Value: value}})
 		}
 	}
@@ -156,8 +161,7 @@ func (r reader) readHits(
 		}
 		// An earlier attempt of the batch may have changed the record, and not yet its entries. These reads will not
 		// hold then, but the contract must not be shown a record that it did not ask for.
-		row, _ := index.Collection().Row(item.Key, item.Value)
-		if item.Value != nil && index.Entry(owner, item.Key, row, descending).Key == found.entry.Key {
+		if item.Value != nil && index.EntryOf(owner, item.Key, item.Value, descending).Key == found.entry.Key {
 			items = append(items, item)
 		}
 	}

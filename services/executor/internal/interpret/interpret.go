@@ -132,7 +132,7 @@ func (in *Interpreter) load(
 	if found.isChaincode() != (found.Protocol == ledger.ProtocolFabric) {
 		return nil, ledger.Refuse("invalid_protocol/chaincode")
 	}
-	if len(found.abi.Collections()) > 0 {
+	if found.abi.HasRecords() {
 		found.asCollectors = []*loaded{found}
 	}
 	in.addUpkeep(found)

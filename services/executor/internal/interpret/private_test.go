@@ -321,6 +321,10 @@ func (r replica) Range(_ context.Context, keys ledger.Range, limit int) ([]contr
 
 func (replica) Transaction(context.Context, ledger.Hash) (*ledger.Receipt, error) { return nil, nil }
 
+func (replica) History(context.Context, ledger.Key, int64, int) ([]contract.Revision, error) {
+	return nil, nil
+}
+
 func (r replica) follow(t *testing.T, entry ledger.Entry) *ledger.Receipt {
 	var sent ledger.Entry
 	if err := jsonx.Unmarshal(jsonx.MustMarshal(entry), &sent); err != nil {

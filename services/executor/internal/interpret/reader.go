@@ -20,6 +20,8 @@ type budget struct {
 	offeredBytes int
 	// freeReads counts the keys among the reads that the contract did not ask for, such as index entries.
 	freeReads int
+	// revisions counts those that were read of keys' histories.
+	revisions int
 }
 
 // reader is the contract.Reader that a call gets. From the top, it shows the attempt's own writes,
@@ -306,12 +308,14 @@ func (a *Attempt) borrow(key ledger.Key, value jsonx.Raw) {
 
 // pastReadLimits reports whether the attempt is past the limits, or would be if it had used all that it was offered.
 func (a *Attempt) pastReadLimits() bool {
-	return a.Reads.Count()-a.budget.freeReads > ledger.MaxReads ||
+	return a.countReads() > ledger.MaxReads ||
 		a.budget.readBytes+a.budget.offeredBytes > ledger.MaxReadBytes
 }
 
+func (a *Attempt) countReads() int { return a.Reads.Count() - a.budget.freeReads + a.budget.revisions }
+
 func (a *Attempt) checkReads() error {
-	if a.Reads.Count()-a.budget.freeReads-len(a.Reads.Offered) > ledger.MaxReads {
+	if a.countReads()-len(a.Reads.Offered) > ledger.MaxReads {
 		return ledger.Refuse("limit_exceeded/reads", ledger.MaxReads)
 	}
 	if a.budget.readBytes > ledger.MaxReadBytes {

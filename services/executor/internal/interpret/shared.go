@@ -168,6 +168,9 @@ func (b before) Values(keys ledger.Range) iter.Seq2[string, jsonx.Raw] {
 // HasTransaction leaves all out: an attempt that looks for a neighbour goes stale when that settles.
 func (before) HasTransaction(ledger.Hash) (has, known bool) { return false, false }
 
+// LastWrite leaves all out too: a neighbour has no position until it settles.
+func (before) LastWrite(ledger.Key) (int64, bool) { return 0, false }
+
 func latestBefore(versions []version, index int) (jsonx.Raw, bool) {
 	if at, _ := search(versions, index); at > 0 {
 		return versions[at-1].value, true

@@ -147,14 +147,14 @@ func (a *Attempt) fill(
 // fillRecord returns the size of the record's entries.
 func (a *Attempt) fillRecord(name string, index *abi.Index, record contract.Item, task *system.Task) (size int) {
 	value, audience := ledger.Unseal(record.Value)
-	row, misfit := index.Collection().Row(record.Key, value)
 	if a.mayCount(audience != "") {
-		countRecord(task, record.Key, misfit)
+		countRecord(task, record.Key, index.Collection().Check(record.Key, value))
 	}
 	for _, descending := range []bool{false, true} {
-		entry := index.Entry(name, record.Key, row, descending)
-		a.entries[entryKey(entry)] = ledger.SealValue(entry.Value, audience)
-		size += entryOverhead + len(entry.Key)
+		if entry := index.EntryOf(name, record.Key, value, descending); entry.Key != "" {
+			a.entries[entryKey(entry)] = ledger.SealValue(entry.Value, audience)
+			size += entryOverhead + len(entry.Key)
+		}
 	}
 	return size
 }

@@ -262,6 +262,15 @@ func (p *program) has(id ledger.Hash) bool {
 	return receipt != nil
 }
 
+func (p *program) history(key ledger.Key, limit int) (all []revision) {
+	page, err := p.session.Reader().History(p.ctx, key, contract.Newest, limit)
+	p.err = err
+	for _, past := range page {
+		all = append(all, revision{past.Position, decodeNumber(past.Value)})
+	}
+	return all
+}
+
 func encodeNumber(value int64) jsonx.Raw { return strconv.AppendInt(nil, value, 10) }
 
 func decodeNumber(value jsonx.Raw) int64 {

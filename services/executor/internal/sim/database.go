@@ -58,6 +58,12 @@ func (c connection) ReceiptBefore(ctx context.Context, id ledger.Hash, size int6
 	return read(ctx, c, func() (*ledger.Receipt, error) { return c.Store.ReceiptBefore(ctx, id, size) })
 }
 
+func (c connection) Revisions(
+	ctx context.Context, key ledger.Key, before int64, limit int,
+) ([]contract.Revision, error) {
+	return read(ctx, c, func() ([]contract.Revision, error) { return c.Store.Revisions(ctx, key, before, limit) })
+}
+
 func (c connection) Pending(ctx context.Context) ([]chain.Pending, error) {
 	return read(ctx, c, func() ([]chain.Pending, error) { return c.Store.Pending(ctx) })
 }

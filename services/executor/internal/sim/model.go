@@ -22,6 +22,8 @@ type model struct {
 	// after holds the state after each block, for dry runs.
 	after  []modelState
 	placed map[ledger.Hash]placement
+	// revisions holds each key's public writes, oldest first.
+	revisions map[ledger.Key][]revision
 }
 
 type modelState struct {
@@ -49,7 +51,10 @@ type placement struct {
 
 func newModel(w *world) *model {
 	empty := modelState{map[ledger.Key]int64{}, map[ledger.Key]scheduledCall{}, map[string]bool{}, 0}
-	return &model{world: w, modelState: empty, after: []modelState{empty.clone()}, placed: map[ledger.Hash]placement{}}
+	return &model{
+		world: w, modelState: empty, after: []modelState{empty.clone()}, placed: map[ledger.Hash]placement{},
+		revisions: map[ledger.Key][]revision{},
+	}
 }
 
 func (m *model) addBlock(block *ledger.Block) {
@@ -82,6 +87,11 @@ func (m *model) add(tx *ledger.Transaction, receipt *ledger.Receipt) {
 		return
 	}
 	m.modelState = m.check(m.modelState, tx, receipt)
+	for _, write := range receipt.Writes { // check has compared them
+		if write.Audience == "" && !ledger.IsSystemName(write.Contract) {
+			m.revisions[write.Key] = append(m.revisions[write.Key], revision{m.size, decodeNumber(write.Value)})
+		}
+	}
 }
 
 func (m *model) noteContracts(receipt *ledger.Receipt) {
@@ -250,4 +260,13 @@ func (r *modelRun) page(contract string, limit int) (values []int64) {
 func (r *modelRun) has(id ledger.Hash) bool {
 	placed, found := r.model.placed[id]
 	return found && placed.position < r.size
+}
+
+func (r *modelRun) history(key ledger.Key, limit int) (page []revision) {
+	for _, past := range slices.Backward(r.model.revisions[key]) {
+		if past.position < r.size && len(page) < limit {
+			page = append(page, past)
+		}
+	}
+	return page
 }

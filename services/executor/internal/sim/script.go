@@ -30,6 +30,7 @@ const (
 	opCopy   op = "copy"   // sets Key to the key Other of the contract From
 	opSum    op = "sum"    // sets Key from a page of Amount keys of the contract From
 	opLookUp op = "lookup" // sets Key by whether the transaction Past is in the ledger
+	opRecall op = "recall" // sets Key from the last Amount revisions of the key Other of the contract From
 	opPoison op = "poison" // crashes the container, every time
 )
 
@@ -95,7 +96,10 @@ type view interface {
 	get(key ledger.Key) int64
 	page(contract string, limit int) []int64
 	has(id ledger.Hash) bool
+	history(key ledger.Key, limit int) []revision
 }
+
+type revision struct{ position, value int64 }
 
 // answer is what a program returns, apart from the follow-ups that its script spells out.
 type answer struct {
@@ -127,6 +131,10 @@ func (s *script) perform(receiver string, v view) answer {
 		if v.has(s.Past) {
 			value = 1
 		}
+	case opRecall:
+		for _, past := range v.history(ledger.Key{Contract: s.From, Key: s.Other}, int(s.Amount)) {
+			value = 31*value + 7*past.position + past.value
+		}
 	default:
 		panic(fmt.Sprintf("a call with the op %q got an answer", s.Op))
 	}
@@ -142,10 +150,10 @@ func (w *world) anyCall(depth int) call {
 	anyContract := func() string { return pick(w.loop, "a", "a", "a", "b", "b", "c") }
 	c := call{Contract: anyContract(), Hinted: w.chance(0.6)}
 	s := &c.Script
-	s.Op = pick(w.loop, opMix, opMix, opMix, opMove, opMove, opCopy, opSum, opLookUp)
+	s.Op = pick(w.loop, opMix, opMix, opMix, opMove, opMove, opCopy, opSum, opLookUp, opRecall)
 	s.Key, s.Amount = anyKey(), 1+w.Int64N(4)
 	switch s.Op {
-	case opMove, opCopy:
+	case opMove, opCopy, opRecall:
 		s.From, s.Other = anyContract(), anyKey()
 	case opSum:
 		s.From = anyContract()

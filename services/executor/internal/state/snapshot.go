@@ -163,3 +163,31 @@ func (v *Snapshot) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Rec
 	}
 	return v.state.database.ReceiptBefore(ctx, id, v.size)
 }
+
+// History implements contract.Reader. Revisions from the pin on come from the chains, whether or not the database
+// has them by now.
+func (v *Snapshot) History(
+	ctx context.Context, key ledger.Key, before int64, limit int,
+) (revisions []contract.Revision, err error) {
+	for _, writer := range v.recentWriters(key, min(before, v.size)) {
+		revisions, err = contract.AppendRevision(revisions, key, writer.position, writer.leaf)
+		if err != nil || len(revisions) == limit {
+			return revisions, err
+		}
+	}
+	older, err := v.state.database.Revisions(ctx, key, min(before, v.pin), limit-len(revisions))
+	return append(revisions, older...), err
+}
+
+func (v *Snapshot) recentWriters(key ledger.Key, before int64) (writers []*settled) {
+	s := v.state
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// A chain's last link only says what the database held.
+	for l := s.chain(key); l != nil && l.older != nil && l.Position >= v.pin; l = l.older {
+		if l.Position < before {
+			writers = append(writers, s.recent[l.Position-s.pruned])
+		}
+	}
+	return writers
+}

@@ -38,6 +38,8 @@ type Database interface {
 	Range(ctx context.Context, keys ledger.Range, limit int) ([]contract.Item, error)
 	// ReceiptBefore returns nil unless the transaction's position is below size.
 	ReceiptBefore(ctx context.Context, id ledger.Hash, size int64) (*ledger.Receipt, error)
+	// Revisions is contract.Reader's History.
+	Revisions(ctx context.Context, key ledger.Key, before int64, limit int) ([]contract.Revision, error)
 }
 
 // link is one version in a key's chain, newest first. The last link is older than every snapshot.

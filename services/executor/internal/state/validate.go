@@ -64,6 +64,13 @@ func (s *since) HasTransaction(id ledger.Hash) (has, known bool) {
 	return recent, recent
 }
 
+func (s *since) LastWrite(key ledger.Key) (int64, bool) {
+	if newest := s.view.newer(key); newest != nil {
+		return newest.Position, true
+	}
+	return 0, false
+}
+
 func (s *since) writtenAt(key ledger.Key) time.Time {
 	if newest := s.view.newer(key); newest != nil {
 		return newest.time

@@ -44,6 +44,7 @@ func TestReadsHoldWhileTheyWouldGiveTheSameValues(t *testing.T) {
 	x := contract.Reads{Values: values("x", "1")}
 	ranged := contract.Reads{Values: x.Values, Ranges: []ledger.Range{ledger.PrefixRange(storetest.Contract, "x")}}
 	borrowed := contract.Reads{Values: values("x", "2"), Borrowed: values("x", "2")}
+	recalled := contract.Reads{Values: x.Values, Histories: map[ledger.Key]int64{storetest.Key("x"): 0}}
 	missed := func(id byte) contract.Reads { return contract.Reads{Transactions: map[ledger.Hash]bool{{id}: false}} }
 	for name, c := range map[string]struct {
 		reads contract.Reads
@@ -53,6 +54,8 @@ func TestReadsHoldWhileTheyWouldGiveTheSameValues(t *testing.T) {
 		"nothing has settled":          {x, nil, true},
 		"another key was written":      {x, set("y", "2"), true},
 		"the same value was written":   {x, set("x", "1"), true},
+		"a history gained that value":  {recalled, set("x", "1"), false},
+		"another history has grown":    {recalled, set("y", "1"), true},
 		"the value has changed":        {x, set("x", "2"), false},
 		"the key was deleted":          {x, set("x", "null"), false},
 		"an absent key was made":       {contract.Reads{Values: values("y", "")}, set("y", "1"), false},

@@ -39,6 +39,21 @@ func (s *Store) History(_ context.Context, key ledger.Key, before int64, limit i
 	return page, false, nil
 }
 
+// Revisions implements state.Database.
+func (s *Store) Revisions(
+	_ context.Context, key ledger.Key, before int64, limit int,
+) (page []contract.Revision, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, revision := range slices.Backward(s.revisions(key, before)) {
+		page, err = contract.AppendRevision(page, key, revision.Position, s.transactions[revision.Position].Leaf)
+		if err != nil || len(page) == limit {
+			break
+		}
+	}
+	return page, err
+}
+
 // At implements chain.Store.
 func (s *Store) At(size int64) contract.Reader { return past{s, size} }
 
@@ -77,6 +92,10 @@ func (p past) Range(_ context.Context, keys ledger.Range, limit int) (items []co
 
 func (p past) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt, error) {
 	return p.store.ReceiptBefore(ctx, id, p.size)
+}
+
+func (p past) History(ctx context.Context, key ledger.Key, before int64, limit int) ([]contract.Revision, error) {
+	return p.store.Revisions(ctx, key, min(before, p.size), limit)
 }
 
 func (s *Store) versions(keys []ledger.Key, size int64) ([]state.Version, error) {

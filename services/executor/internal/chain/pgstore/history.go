@@ -11,6 +11,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/chain"
 	"github.com/indenture/indenture/services/executor/internal/chain/index"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 // History implements chain.Store.
@@ -21,6 +22,28 @@ func (s *Store) History(ctx context.Context, key ledger.Key, before int64, limit
 	}
 	revisions, err := s.revisionsOf(ctx, key, postings[:min(limit, len(postings))])
 	return revisions, len(revisions) < len(postings), err
+}
+
+// Revisions implements state.Database.
+func (s *Store) Revisions(
+	ctx context.Context, key ledger.Key, before int64, limit int,
+) (page []contract.Revision, _ error) {
+	for len(page) < limit { // a posting may be of a sealed write
+		wanted := limit - len(page)
+		postings, err := s.Index.Find(ctx, index.ByKey(key), before, wanted)
+		if err != nil || len(postings) == 0 {
+			return page, err
+		}
+		err = s.readAll(ctx, positionsOf(postings), receiptsOnly, func(c chain.Committed) (err error) {
+			page, err = contract.AppendRevision(page, key, c.Position, c.Leaf)
+			return err
+		})
+		if err != nil || len(postings) < wanted {
+			return page, err
+		}
+		before = postings[wanted-1].Position
+	}
+	return page, nil
 }
 
 // revisionsOf reads a key's postings in order, until they fill a page.

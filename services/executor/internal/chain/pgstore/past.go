@@ -85,6 +85,11 @@ func (p past) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt,
 	return p.store.ReceiptBefore(ctx, id, p.size)
 }
 
+// History implements contract.Reader.
+func (p past) History(ctx context.Context, key ledger.Key, before int64, limit int) ([]contract.Revision, error) {
+	return p.store.Revisions(ctx, key, min(before, p.size), limit)
+}
+
 // ItemsAt returns a page of the state as it stood after size transactions. The next page begins after the
 // key next, unless that is nil. Among many keys that did not exist then, a page is short or even empty.
 func (s *Store) ItemsAt(

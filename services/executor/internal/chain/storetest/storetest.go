@@ -26,6 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) chain.Store) {
 		"blocks of any size are stored whole":               blocksOfAnySize,
 		"every hash of the Merkle log is read back":         everyLogHash,
 		"the state is read at every size":                   stateAtEverySize,
+		"a history joins the stored and the settled":        historyJoinsStoredAndSettled,
 		"sealed parts are kept, and erased":                 sealedPartsAreKeptAndErased,
 		"a new term fences off the old":                     newTermFences,
 		"a wrong block is refused and leaves nothing":       wrongBlockIsRefused,

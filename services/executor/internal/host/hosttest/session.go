@@ -15,6 +15,8 @@ import (
 type Session struct {
 	State    map[string]jsonx.Raw
 	Outcomes []*contract.Outcome
+	// Revisions holds each key's history, newest first.
+	Revisions map[string][]contract.Revision
 	// Reads counts the calls of Get.
 	Reads int
 	// FirstReadErr is the error of the first Get.
@@ -63,4 +65,16 @@ func (s *Session) Transaction(_ context.Context, id ledger.Hash) (*ledger.Receip
 			{Code: "shop", Action: "buy", Args: jsonx.Raw("{}")}, {Code: "token", Action: "transfer", Depth: 1},
 		},
 	}, nil
+}
+
+// History implements contract.Reader.
+func (s *Session) History(
+	_ context.Context, key ledger.Key, before int64, limit int,
+) (page []contract.Revision, err error) {
+	for _, revision := range s.Revisions[key.Key] {
+		if revision.Position < before && len(page) < limit {
+			page = append(page, revision)
+		}
+	}
+	return page, nil
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"slices"
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -20,13 +21,15 @@ type view struct {
 	loaded map[ledger.Key]state.Version
 	// entries holds each id of the block, with nil until its transaction has passed.
 	entries map[ledger.Hash]*chain.Entry
+	// passed holds those that have, in order.
+	passed []*chain.Entry
 }
 
 func (v *view) add(entry *chain.Entry) {
 	for _, write := range entry.Receipt.Writes {
 		v.written.Set(write.Key, state.Version{Value: write.Stored(), Position: v.size})
 	}
-	v.entries[entry.Receipt.ID] = entry
+	v.entries[entry.Receipt.ID], v.passed = entry, append(v.passed, entry)
 	v.size++
 }
 
@@ -94,4 +97,25 @@ func (v *view) Transaction(ctx context.Context, id ledger.Hash) (*ledger.Receipt
 		return nil, nil
 	}
 	return ledger.DecodeReceipt(entry.Leaf)
+}
+
+// History implements contract.Reader.
+func (v *view) History(
+	ctx context.Context, key ledger.Key, before int64, limit int,
+) (revisions []contract.Revision, err error) {
+	if newest, written := v.written.Get(key); written {
+		first := v.parent.Size()
+		for position := min(newest.Position, before-1); position >= first; position-- {
+			entry := v.passed[position-first]
+			if _, wrote := slices.BinarySearchFunc(entry.Receipt.Writes, key, ledger.Write.Compare); !wrote {
+				continue
+			}
+			revisions, err = contract.AppendRevision(revisions, key, position, entry.Leaf)
+			if err != nil || len(revisions) == limit {
+				return revisions, err
+			}
+		}
+	}
+	older, err := v.parent.History(ctx, key, before, limit-len(revisions))
+	return append(revisions, older...), err
 }

@@ -99,3 +99,11 @@ func (r *reread) HasTransaction(id ledger.Hash) (has, known bool) {
 	}
 	return receipt != nil, r.err == nil
 }
+
+func (r *reread) LastWrite(key ledger.Key) (int64, bool) {
+	var newest []contract.Revision
+	if r.err == nil {
+		newest, r.err = r.view.History(r.ctx, key, contract.Newest, 1)
+	}
+	return contract.LastPosition(newest), r.err == nil
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	rules "github.com/indenture/indenture/internal/ledger/fabric"
+	"github.com/indenture/indenture/internal/ledger/fabric/mango"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
 )
@@ -58,6 +59,7 @@ type progress struct {
 	usage     *usage
 	cursors   map[string]*cursor
 	cursorIDs int
+	queryWork mango.Budget
 
 	requests, sentBytes, answerBytes int
 	// transcript is nil unless the run may be remembered.

@@ -52,6 +52,11 @@ func (Empty) ReceiptBefore(context.Context, ledger.Hash, int64) (*ledger.Receipt
 	return nil, nil
 }
 
+// Revisions implements state.Database.
+func (Empty) Revisions(context.Context, ledger.Key, int64, int) ([]contract.Revision, error) {
+	return nil, nil
+}
+
 // Chain is a ledger in memory.
 type Chain struct {
 	ID          string

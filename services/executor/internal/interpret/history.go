@@ -1,0 +1,57 @@
+package interpret
+
+import (
+	"context"
+
+	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/services/executor/internal/contract"
+)
+
+// History implements contract.Reader. Each revision counts as one read.
+func (r reader) History(ctx context.Context, key ledger.Key, before int64, limit int) ([]contract.Revision, error) {
+	if limit < 1 || limit > ledger.MaxRangeItems {
+		return nil, r.refuse(ledger.Refuse("limit_exceeded/page", limit, ledger.MaxRangeItems))
+	}
+	// Reading the key too lets a call that keeps going stale reserve it.
+	if _, err := r.Get(ctx, key); err != nil {
+		return nil, err
+	}
+	var revisions []contract.Revision
+	for len(revisions) < limit { // in parts, so that large values meet the limit before they fill memory
+		wanted := min(limit-len(revisions), valuesPerLoad)
+		part, err := r.view.History(ctx, key, before, wanted)
+		if err == nil {
+			err = r.noteHistory(ctx, key, before, part)
+		}
+		if err != nil {
+			return nil, r.refuse(err)
+		}
+		revisions = append(revisions, part...)
+		if len(part) < wanted {
+			break
+		}
+		before = part[wanted-1].Position
+	}
+	return revisions, nil
+}
+
+// noteHistory counts a page of a key's history as read.
+func (a *Attempt) noteHistory(ctx context.Context, key ledger.Key, before int64, page []contract.Revision) (err error) {
+	if _, noted := a.Reads.Histories[key]; !noted {
+		newest := page
+		if before != contract.Newest {
+			if newest, err = a.view.History(ctx, key, contract.Newest, 1); err != nil {
+				return err
+			}
+		}
+		if a.Reads.Histories == nil {
+			a.Reads.Histories = map[ledger.Key]int64{}
+		}
+		a.Reads.Histories[key] = contract.LastPosition(newest)
+	}
+	a.budget.revisions += len(page)
+	for _, revision := range page {
+		a.budget.readBytes += len(revision.Value)
+	}
+	return a.checkReads()
+}
