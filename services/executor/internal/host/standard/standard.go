@@ -12,6 +12,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/service"
 	"github.com/indenture/indenture/services/executor/internal/host"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol"
+	"github.com/indenture/indenture/services/executor/internal/host/protocol/fabric"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/native"
 	"github.com/indenture/indenture/services/executor/internal/host/protocol/waves"
 	"github.com/indenture/indenture/services/executor/internal/host/runtime"
@@ -72,6 +73,7 @@ func NewHost(config Config, env service.Env, owner Owner) (*host.Host, error) {
 	return host.New(config.Config, env, host.Parts{
 		Protocols: map[ledger.Protocol]protocol.Protocol{
 			ledger.ProtocolNative: native.Protocol{}, ledger.ProtocolWaves: waves.Protocol{},
+			ledger.ProtocolFabric: fabric.New(),
 		},
 		Runtimes: []runtime.Runtime{process.Runtime{Commands: config.Processes, Sockets: sockets}, containers},
 		Ledger:   owner.Ledger, TokenKey: owner.TokenKey,

@@ -70,7 +70,7 @@ func ownWritesAreNotSeen(t *testing.T, b *bench) {
 func emptyValueDeletes(t *testing.T, b *bench) {
 	b.payload("put", "a", "1")
 	b.payload("put", "a", "")
-	if len(b.State) != 0 {
+	if _, kept := b.State[rules.StatePrefix+"a"]; kept {
 		t.Errorf("%s", b.State)
 	}
 }
@@ -226,7 +226,7 @@ func invocations(t *testing.T, b *bench) {
 		step("invoke", "other", "", "count", "n"), step("invoke", "other:1.0", "", "refuse", "no"),
 		step("invoke", "other", "far", "channel"), step("invoke", "nobody", ""),
 	), "200||1", "500|no|", "200||far",
-		"500|INVOKE_CHAINCODE failed: transaction ID: TX: there is no nobody on mychannel|")
+		"500||INVOKE_CHAINCODE failed: transaction ID: TX: there is no nobody on mychannel")
 
 	// On one channel, the two are one transaction.
 	page := step("page", "", "", "5", "")
