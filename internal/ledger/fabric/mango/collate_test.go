@@ -45,7 +45,7 @@ func TestEntriesNeverChange(t *testing.T) {
 		value := fmt.Appendf(nil, `{"s":%s,"v":[%d.5,null,true,{"a":-1}]}`, encode(string(text)), first)
 		digest.Write(indexer.Entry(NewDocument(string(text[:1]), value)))
 	}
-	if got := fmt.Sprintf("%x", digest.Sum(nil)[:8]); got != "PIN" {
+	if got := fmt.Sprintf("%x", digest.Sum(nil)[:8]); got != "0a750931f6911b47" {
 		t.Errorf("the digest is %s", got)
 	}
 }
