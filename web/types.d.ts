@@ -108,8 +108,12 @@ declare namespace Api {
     time?: string; transaction_id?: string; warnings?: string[];
     abi: {
       description?: string; actions?: Record<string, Action>; events?: Record<string, unknown>;
-      collections?: Record<string, unknown>;
+      collections?: Record<string, unknown>; fabric?: Chaincode;
     };
+  }
+  interface Chaincode {
+    channel: string; chaincode: string; init_required?: boolean; endorsement_policy?: string; unendorsed?: boolean;
+    private_collections?: { name: string; members: string[] }[];
   }
   interface Action { description?: string; query?: boolean; migration?: boolean; args?: unknown }
   interface Schema {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"github.com/indenture/indenture/internal/container/docker"
 	"github.com/indenture/indenture/internal/container/image"
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
@@ -65,6 +67,7 @@ type shownContract struct {
 			Description string `json:"description"`
 			Query       bool   `json:"query"`
 		} `json:"actions"`
+		Fabric *fabric.Definition `json:"fabric"`
 	} `json:"abi"`
 }
 
@@ -81,6 +84,9 @@ func (c *ContractShowCmd) Run(ctx context.Context) error {
 			printRow(w, "offered to", shown.OfferedTo)
 		}
 		printTerms(w, shown.Contract)
+		if shown.ABI.Fabric != nil {
+			printChaincodeDefinition(w, shown.ABI.Fabric)
+		}
 		for _, warning := range shown.Warnings {
 			printRow(w, "warning", warning)
 		}
@@ -163,7 +169,7 @@ type ContractCreateCmd struct {
 	Name       string   `arg:"" help:"The new contract's name."`
 	Image      string   `arg:"" help:"In your engine, or in an image registry."`
 	ABI        string   `name:"abi" type:"existingfile" placeholder:"FILE" help:"Default: the ABI that the image carries."`
-	Init       []string `sep:"none" placeholder:"ARGS" help:"The constructor's args or create params: JSON, @FILE, or a pair, which may be repeated."`
+	Init       []string `sep:"none" placeholder:"ARGS" help:"The constructor's args or create params: JSON, @FILE, or a pair, which may be repeated; for chaincode, a function and then each of its args."`
 	Terms      `embed:""`
 	Connection `embed:""`
 }
@@ -209,6 +215,12 @@ func (c *ContractUpdateCmd) Run(ctx context.Context) error {
 func (r *registration) registerBuilt(
 	ctx context.Context, s *Session, output Output, reference, abiFile string,
 ) (err error) {
+	if abiFile != "" {
+		if r.ChaincodeTerms != (ChaincodeTerms{}) {
+			return errors.New("--abi holds a chaincode's whole definition, so it goes with none of the flags for that")
+		}
+		r.chaincode = nil
+	}
 	if reference != "" {
 		engine, err := docker.New()
 		if err != nil {
@@ -216,6 +228,9 @@ func (r *registration) registerBuilt(
 		}
 		defer func() { _ = engine.Close() }()
 		found, err := image.Resolve(ctx, engine, reference)
+		if err == nil && r.chaincode != nil {
+			err = r.probeChaincode(ctx, found)
+		}
 		if err != nil {
 			return err
 		}

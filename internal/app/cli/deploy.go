@@ -20,7 +20,7 @@ type DeployCmd struct {
 	Name       string            `help:"The contract's name. Default: the folder's."`
 	Push       string            `placeholder:"REPO" help:"Push the image to this repository and register its digest, so that other machines can run it."`
 	BuildArg   map[string]string `mapsep:"none" placeholder:"NAME=VALUE" help:"For the Dockerfile. May be repeated."`
-	Init       []string          `sep:"none" placeholder:"ARGS" help:"The constructor's args or create params: JSON, @FILE, or a pair, which may be repeated. Only a new contract uses them."`
+	Init       []string          `sep:"none" placeholder:"ARGS" help:"The constructor's args or create params: JSON, @FILE, or a pair, which may be repeated; for chaincode, a function and then each of its args. Only a new contract uses them."`
 	Terms      `embed:""`
 	Connection `embed:""`
 }
@@ -43,10 +43,16 @@ func (c *DeployCmd) Run(ctx context.Context) error {
 	return c.withSession(func(s *Session) error {
 		// What is wrong with the ledger or the flags shows before a long build.
 		plan, err := c.plan(ctx, s, c.Name, c.Init)
+		if err == nil && plan.chaincode != nil {
+			err = plan.readChaincodeFolder(c.Dir)
+		}
 		if err != nil {
 			return err
 		}
-		built, err := c.build(ctx, plan.fixedABI() != nil)
+		built, err := c.build(ctx, plan.protocol() != ledger.ProtocolNative)
+		if err == nil && plan.chaincode != nil {
+			err = plan.probeChaincode(ctx, built)
+		}
 		if err != nil {
 			return err
 		}

@@ -176,6 +176,15 @@ func printable(text string) string {
 	return out.String()
 }
 
+// printableLines is printable for text that keeps its line breaks.
+func printableLines(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		lines = append(lines, printable(strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\t", "    ")))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // note tells the user something beside the command's output.
 func note(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, printable(fmt.Sprintf(format, args...)))

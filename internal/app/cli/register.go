@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,7 +22,7 @@ import (
 
 // Terms holds the flags of every command that makes a version of a contract.
 type Terms struct {
-	Protocol      string   `placeholder:"PROTOCOL" help:"native, or waves for a contract written for Waves Enterprise. Default: as it is; when new, native."`
+	Protocol      string   `placeholder:"PROTOCOL" help:"native, waves for a contract written for Waves Enterprise, or fabric for chaincode. Default: as it is; when new, native."`
 	Scratch       *bool    `negatable:"" help:"Let it write to a copy of its working folder, as its image's own user."`
 	SystemToken   *string  `placeholder:"SYMBOL" xor:"system-token" help:"The token that a Waves contract means when it names no asset."`
 	NoSystemToken bool     `xor:"system-token" help:"Take that token away again."`
@@ -32,6 +33,8 @@ type Terms struct {
 	AllowBreaking bool     `help:"Update even if that can break callers, subscribers or scheduled actions."`
 	DryRun        bool     `help:"Print what would be registered and what it would break, and change nothing."`
 	Migration     `embed:""`
+
+	ChaincodeTerms `embed:"" group:"For the protocol fabric"`
 
 	SealedValidators   []string `placeholder:"NAME" xor:"sealed" help:"The validators that may see its sealed parts and vote on its calls, or '*' for all."`
 	NoSealedValidators bool     `xor:"sealed" help:"Name none again."`
@@ -47,6 +50,9 @@ type registration struct {
 	init       jsonx.Raw
 	// validated is set if the ledger has validators.
 	validated bool
+	// chaincode is set for the protocol fabric. currentChaincode is what it began as, if the contract has such an ABI.
+	chaincode        *chaincodeABI
+	currentChaincode jsonx.Raw
 }
 
 // registered is what a command that changes a contract prints.
@@ -83,9 +89,18 @@ func (t Terms) plan(ctx context.Context, s *Session, name string, init []string)
 	if err == nil && t.Migrate != "" {
 		err = plan.skipPastMigration(ctx, s)
 	}
-	plan.definition.ABI = plan.fixedABI()
+	plan.definition.ABI = system.FixedABI(plan.protocol())
+	switch {
+	case err != nil:
+	case plan.protocol() == ledger.ProtocolFabric:
+		err = plan.planChaincode(ctx, s)
+	case t.ChaincodeTerms != ChaincodeTerms{}:
+		err = errors.New("the flags of a chaincode's definition need --protocol fabric")
+	}
 	switch {
 	case err != nil || len(init) == 0:
+	case plan.chaincode != nil:
+		plan.init, err = listChaincodeArgs(init)
 	case plan.definition.Protocol == ledger.ProtocolWaves:
 		plan.init, err = listParams(init)
 	default:
@@ -97,17 +112,17 @@ func (t Terms) plan(ctx context.Context, s *Session, name string, init []string)
 	return plan, err
 }
 
-// fixedABI is nil unless the version's protocol has one ABI for all its contracts.
-func (r *registration) fixedABI() jsonx.Raw {
+// protocol is what the version will speak.
+func (r *registration) protocol() ledger.Protocol {
 	if r.definition.Protocol == "" && r.current != nil {
-		return system.FixedABI(r.current.Protocol)
+		return r.current.Speaks()
 	}
-	return system.FixedABI(r.definition.Protocol)
+	return cmp.Or(r.definition.Protocol, ledger.ProtocolNative)
 }
 
 func (r *registration) useImage(found image.Image) {
 	r.definition.Image, r.definition.ImageHash = found.Reference, found.Hash
-	if r.fixedABI() == nil {
+	if r.protocol() == ledger.ProtocolNative {
 		r.definition.ABI, r.definition.ProtocolVersion = found.ABI, found.Protocol
 	}
 }
@@ -173,6 +188,9 @@ func (p prepared) image() string {
 
 // register has the registry check the version and name what it breaks, and then sends it.
 func (r *registration) register(ctx context.Context, s *Session, output Output) error {
+	if r.chaincode != nil {
+		r.useChaincodeABI()
+	}
 	next := r.outcome()
 	if r.current != nil && string(jsonx.MustMarshal(next)) == string(jsonx.MustMarshal(r.current)) &&
 		!r.AbandonMigration && r.Migrate == "" {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,6 +32,10 @@ func ProbeChaincode(ctx context.Context, engine *docker.Client, launcher string,
 	program, err := Launcher(ctx, engine, launcher)
 	if err != nil {
 		return probe.Report{}, err
+	}
+	if held.Architecture != program.Architecture {
+		return probe.Report{}, fmt.Errorf("the image is for %s, and this engine for %s", held.Architecture,
+			program.Architecture)
 	}
 	volume := docker.Volume{Name: "indenture-probe-" + rand.Text()}
 	defer func() { _ = engine.RemoveVolume(context.WithoutCancel(ctx), volume.Name) }()

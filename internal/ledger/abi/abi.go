@@ -21,7 +21,8 @@ const Version = 1
 // Limits of one ABI. They decide results, so they are constants.
 const (
 	MaxBytes         = 128 << 10
-	maxEntries       = 256 // actions; and events
+	MaxActions       = 256
+	maxEntries       = MaxActions // and events
 	maxNotifications = 64
 	maxHints         = 64 // for one action
 )

@@ -51,7 +51,7 @@ function payment() {
  * Rows that the user can add to. One that is left empty does not count.
  * @param {string} label of the button @param {() => Editor} newRow @param {number} count at first
  */
-function rows(label, newRow, count) {
+export function rows(label, newRow, count) {
   /** @type {Editor[]} */
   const editors = [];
   const list = h("div", { class: "stack" });

@@ -1,6 +1,7 @@
 // The form that calls a contract's action.
 import { Problem, get, getOnce, path, postOnce, send } from "../lib/api.js";
 import { words } from "../lib/format.js";
+import { chaincodeEditor, genericAction } from "../ui/chaincode-form.js";
 import { h, show } from "../ui/dom.js";
 import { once, writesOnly } from "../ui/form.js";
 import { paramsEditor } from "../ui/params-form.js";
@@ -63,15 +64,20 @@ async function propose(account, action) {
     : notice("good", h("span", {}, "Proposal ", proposalLink(id), ` has your approval, and is ${status}.`));
 }
 
+/** @param {string} name */
+const label = (name) => (name === genericAction ? "Any function" : name);
+
 /** @param {View} view @param {Api.Contract} contract @param {string} name @param {Api.Action} action */
 function actionForm(view, contract, name, action) {
-  const args = contract.protocol === "waves" ? paramsEditor() : argsEditor(action.args);
+  const chaincode = contract.abi.fabric && chaincodeEditor(contract, name, action);
+  const args = chaincode ?? (contract.protocol === "waves" ? paramsEditor() : argsEditor(action.args));
   const outcome = h("div", { class: "stack outcome", "aria-live": "polite" });
   // Enter presses the first button, which stores nothing.
   const buttons = action.query
     ? h("button", { class: "primary", value: "query" }, "Run query")
     : [
       h("button", { value: "dryRun" }, "Dry run"),
+      chaincode && h("button", { value: "query" }, "Run query"), // few say which of their functions only read
       h("button", { class: "primary", value: "send", ...writesOnly(view.me) }, `Send as ${view.me.account}`),
       view.me.controls?.map((account) =>
         h("button", { "data-for": account, ...writesOnly(view.me) }, `Propose for ${account}`)),
@@ -79,28 +85,30 @@ function actionForm(view, contract, name, action) {
   const form = h("form", { class: "padded stack" },
     action.description && h("p", { class: "muted" }, action.description),
     h("div", { class: "fields" }, args.element), h("div", { class: "tools" }, buttons));
-  // The version keeps a form made from one ABI from calling the next.
-  const target = path`${contract.name}/${name}?version=${contract.version}`;
   form.onsubmit = once(form, async ({ submitter }) => {
+    const called = chaincode?.action() ?? name;
+    // The version keeps a form made from one ABI from calling the next.
+    const target = path`${contract.name}/${called}?version=${contract.version}`;
     show(outcome, loading());
     try {
       show(outcome, submitter?.dataset.for
-        ? await propose(submitter.dataset.for, { contract: contract.name, action: name, args: args.read() })
+        ? await propose(submitter.dataset.for, { contract: contract.name, action: called, args: args.read() })
         : await verbs[submitter?.getAttribute("value") ?? "dryRun"](view, target, args.read()));
     } catch (error) {
       show(outcome, failure(error));
     }
   });
-  return h("div", { class: "stack" }, card([name, action.query && badge("query")], form), outcome);
+  return h("div", { class: "stack" }, card([label(name), action.query && badge("query")], form), outcome);
 }
 
 /** @param {View} view @param {Api.Contract} contract */
 function actions(view, contract) {
   const all = callable(contract);
+  if (contract.abi.fabric) all.set(genericAction, {});
   const chosen = view.query.action ?? [...all.keys()][0];
   const action = all.get(chosen);
   const links = [...all].map(([name, { query }]) => Object.assign(
-    link(view.path, [name, query && h("small", { class: "muted" }, "query")], { action: name }),
+    link(view.path, [label(name), query && h("small", { class: "muted" }, "query")], { action: name }),
     { ariaCurrent: name === chosen ? "page" : null }));
   return h("div", { class: "caller" },
     h("nav", { "aria-label": "Actions" }, links),

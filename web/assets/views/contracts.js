@@ -37,11 +37,21 @@ const policy = (shown) => [
   shown.signed_only && muted(", signed calls only"),
 ];
 
+/** @param {Api.Chaincode} chaincode */
+const definition = (chaincode) => ({
+  Channel: chaincode.channel, Chaincode: chaincode.chaincode, Init: chaincode.init_required && "required",
+  "Endorsement policy": chaincode.endorsement_policy && code(chaincode.endorsement_policy),
+  Endorsement: chaincode.unendorsed && "not enforced",
+  "Private data": chaincode.private_collections &&
+    commas(chaincode.private_collections.map(({ name, members }) => `${name} (${members.join(", ")})`)),
+});
+
 /** @param {Api.Contract} shown */
 const running = (shown) => ({
   "Validators of sealed parts": shown.sealed_validators?.length &&
     (shown.sealed_validators.includes("*") ? "all" : commas(shown.sealed_validators.map(accountLink))) || null,
   Protocol: shown.protocol ?? `native, version ${shown.protocol_version}`,
+  ...(shown.abi.fabric && definition(shown.abi.fabric)),
   "System token": shown.system_token, "Working folder": shown.scratch ? "scratch copy" : "read-only",
 });
 
@@ -94,7 +104,8 @@ function summary(shown) {
     })),
     card("Interface",
       facts({
-        About: shown.abi.description, Actions: commas(actions), Events: events.length ? commas(events) : muted("none"),
+        About: shown.abi.description, Actions: actions.length ? commas(actions) : muted("none listed"),
+        Events: events.length ? commas(events) : muted(shown.abi.fabric ? "any" : "none"),
         Collections: collections.length > 0 && commas(collections),
       }),
       h("details", { class: "more" }, h("summary", {}, "The ABI as JSON"), jsonBlock(shown.abi))));
