@@ -11,7 +11,7 @@ import (
 func TestTheFormCallsChaincode(t *testing.T) {
 	browser, stack := startBrowser(t), stacktest.Dev(t, stacktest.WithEnv("INDENTURE_STARTUP_TIMEOUT=2m"))
 	stack.Deploy("examples/fabric/assets", "--protocol", "fabric", "--channel", "trade")
-	stack.Deploy("internal/testkit/echochaincode", "--name", "echo", "--protocol", "fabric", "--init-required")
+	stack.Deploy("internal/testkit/fabriccontract/cmd", "--name", "plain", "--protocol", "fabric", "--init-required")
 	p := signedIn(t, browser, stack.Admin)
 
 	p.visit("/contracts/assets")
@@ -32,17 +32,18 @@ func TestTheFormCallsChaincode(t *testing.T) {
 	p.press("button", "Run query")
 	p.see(".outcome", "Result", "300")
 
-	p.visit("/contracts/echo/call")
+	p.visit("/contracts/plain/call")
 	p.see(".caller", "Call Init")
 	toggleInit := func() { eval[bool](p, `(document.getElementsByName("init")[0].click(), true)`) }
 	toggleInit()
+	p.fill("function", "txID")
 	p.press("button", "Send as admin")
 	p.see(".outcome", "executed", "initialised")
 	toggleInit()
 	p.fill("function", "größe")
 	p.press("button", "Run query")
-	p.see(".outcome", "Result", "größe")
-	p.fill("function", "Transient")
+	p.see(".outcome", "there is no function", "größe")
+	p.fill("function", "transient")
 	p.press("button", "Add an arg")
 	p.fill("arg", "bid")
 	p.press("button", "Add transient data")

@@ -14,7 +14,8 @@ import (
 // Folders of chaincode, from the top of the checkout.
 const (
 	assetsFolder = "examples/fabric/assets"
-	echoFolder   = "internal/testkit/echochaincode"
+	dialFolder   = "internal/testkit/fabriccontract/cmd"
+	serverFolder = "internal/testkit/fabriccontract/server"
 )
 
 // world is a stack as one test uses it.
