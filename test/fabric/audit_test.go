@@ -67,6 +67,6 @@ func TestValidatorsAgreeOnChaincodeAndItsProofHolds(t *testing.T) {
 	id := w.member("Org1MSP").Call("cc", "peerMSP", "[]").Want(http.StatusOK).Field("id")
 	saved := filepath.Join(t.TempDir(), "proof.json")
 	w.run("proof save " + id + " " + saved)
-	w.run("proof verify "+saved+" --executor-key "+w.Admin.Get("/v1/ledger").Field("executor_key"), "Org1MSP")
+	w.run("proof verify "+saved+" --ledger-id "+w.Admin.Get("/v1/ledger").Field("id"), id)
 	w.run("verify --execute --bundled processes --data "+w.Dir, "Verified")
 }

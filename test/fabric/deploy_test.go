@@ -117,6 +117,7 @@ func TestChaincodeThatCannotStartIsRefusedWithItsOutput(t *testing.T) {
 		" --name cc --protocol fabric"
 	w.refused(deploy, "exit code 7", "Read-only file system", "--scratch")
 	w.run(deploy+" --scratch", "created")
+	w.equal("dials_out", w.Admin.Get("/v1/contracts/cc").Field("abi.fabric.dials_out"), "true")
 	w.equal("the answer", w.query(w.Admin, "cc", "echo", "here"), "here")
 }
 

@@ -85,7 +85,7 @@ func (r *registration) readChaincodeFiles(collections, indexFolder string) (err 
 		}
 	}
 	if indexFolder != "" {
-		if next.Indexes, err = mango.ReadIndexes(os.DirFS(indexFolder)); err != nil {
+		if next.Indexes, err = readIndexes(indexFolder); err != nil {
 			return fmt.Errorf("%s: %w", indexFolder, err)
 		}
 	}
@@ -95,6 +95,27 @@ func (r *registration) readChaincodeFiles(collections, indexFolder string) (err 
 	return nil
 }
 
+func readIndexes(dir string) ([]mango.Index, error) {
+	const root, maxFiles = "META-INF/statedb", 256
+	files := map[string][]byte{}
+	err := fs.WalkDir(os.DirFS(dir), root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case path == root && errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil || entry.IsDir():
+			return err
+		case len(files) == maxFiles:
+			return fmt.Errorf("%s may hold at most %d files", root, maxFiles)
+		}
+		files[path], err = readBounded(filepath.Join(dir, path), abi.MaxBytes)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return mango.ReadIndexes(files)
+}
+
 // probeChaincode learns from the image how it connects, and which functions it lists.
 func (r *registration) probeChaincode(ctx context.Context, found image.Image) error {
 	engine, err := docker.New()
@@ -102,15 +123,16 @@ func (r *registration) probeChaincode(ctx context.Context, found image.Image) er
 		return err
 	}
 	defer func() { _ = engine.Close() }()
-	report, err := image.ProbeChaincode(ctx, engine, os.Getenv("INDENTURE_LAUNCHER"), found)
+	scratch := r.outcome().Scratch
+	report, err := image.ProbeChaincode(ctx, engine, os.Getenv("INDENTURE_LAUNCHER"), found, scratch)
 	r.chaincode.Fabric.DialsOut = report.DialsOut
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case err != nil:
 		note("warning: its functions can be called, but could not be listed: %v", err)
-	case report.Failure != "" && r.outcome().Scratch:
-		note("warning: its functions can be called, but could not be listed: it does not start without --scratch")
+	case report.Failure != "" && scratch: // it may write to its working folder by the whole path
+		note("warning: its functions could not be listed: %s", report.Failure)
 	case report.Failure != "":
 		return fmt.Errorf("%s does not start as chaincode: %s\nIf it writes to its working folder, it needs --scratch",
 			r.name, printableLines(report.Failure))

@@ -104,7 +104,7 @@ func try(ctx context.Context, command []string, mode chaincode.Mode) (Report, er
 	case <-exited:
 	}
 	if ctx.Err() != nil {
-		return Report{}, fmt.Errorf("it neither dialled its peer nor listened at %s within %s",
+		return Report{}, fmt.Errorf("it neither dialled its peer nor served at %s, without TLS, within %s",
 			chaincode.ServerAddress, patience)
 	}
 	return Report{}, fmt.Errorf("it ended at its start with exit code %d", program.ProcessState.ExitCode())

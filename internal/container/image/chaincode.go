@@ -21,7 +21,10 @@ import (
 const shownOutputBytes = 2_000
 
 // ProbeChaincode starts an image's chaincode once, and asks it about itself. launcher is as for Launcher.
-func ProbeChaincode(ctx context.Context, engine *docker.Client, launcher string, built Image) (probe.Report, error) {
+// With scratch, it starts in a copy of its working folder, which unlike a contract's has another path.
+func ProbeChaincode(
+	ctx context.Context, engine *docker.Client, launcher string, built Image, scratch bool,
+) (probe.Report, error) {
 	held, err := engine.Find(ctx, built.Reference, built.Hash)
 	if err != nil {
 		return probe.Report{}, err
@@ -43,10 +46,17 @@ func ProbeChaincode(ctx context.Context, engine *docker.Client, launcher string,
 	if err := engine.Fill(context.WithoutCancel(ctx), volume, program, launch.Folder); err != nil {
 		return probe.Report{}, err
 	}
-	stdout, stderr, err := ask(ctx, engine, probe.Timeout, docker.Sandbox{
+	sandbox := docker.Sandbox{
 		Image: held, Command: append([]string{launch.Path, probe.Flag}, held.Command...),
 		Volumes: map[string]docker.Volume{launch.Folder: volume},
-	})
+	}
+	if scratch {
+		sandbox.Scratch, sandbox.ScratchBytes, sandbox.ImageUser = launch.Folder+"-scratch", askMemoryBytes/2, true
+		sandbox.Command = launch.Plan{
+			Scratch: sandbox.Scratch, Original: held.WorkingFolder, Command: sandbox.Command,
+		}.Args()
+	}
+	stdout, stderr, err := ask(ctx, engine, probe.Timeout, sandbox)
 	var report probe.Report
 	if jsonx.Unmarshal(stdout, &report) != nil || report.Failure != "" {
 		report = probe.Report{Failure: cmp.Or(report.Failure, "its container ended early") + ". It printed:\n" +

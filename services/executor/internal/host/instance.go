@@ -133,7 +133,7 @@ func (in *instance) awaitConnection(running *runtime.Container) error {
 	case <-timer.C:
 		return in.report(failure(runtime.CodeStartupTimeout,
 			"%s did not connect within %s", in.pool.name, in.pool.host.config.StartupTimeout))
-	case <-in.ctx.Done():
+	case <-in.pool.host.ctx.Done(): // the instance's own also ends when it is lost, which has a cause
 		return ErrClosed
 	}
 }

@@ -124,6 +124,13 @@ func TestOnACluster(t *testing.T) {
 				`"uid":2\d{9},"writable":\["/tmp"]}$`),
 		})
 	})
+	t.Run("chaincode", func(t *testing.T) {
+		runtimetest.RunChaincode(t, func(t *testing.T) runtime.Runtime { return s.runtime(t, Config{}) },
+			func(t *testing.T, path string) (string, string) {
+				pushed := must(image.PushBinary(t.Context(), image.Binary{Contract: "cc", Path: path}, s.repository))
+				return pushed.Reference, pushed.Hash
+			})
+	})
 	t.Run("pods", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T){
 			"no contract runs where the policy is not enforced": s.noContractRunsWithoutEnforcement,
