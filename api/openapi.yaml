@@ -461,8 +461,8 @@ components:
         sender: {type: string}
         auth:
           type: string
-          enum: [signature, api_key, schedule, genesis]
-          description: With `api_key` the executor vouches for the sender.
+          enum: [signature, api_key, schedule, genesis, fabric]
+          description: With `api_key` the executor vouches for the sender. With `fabric` a client of the sender's MSP signed.
         key_id: {type: string}
         time: {type: string, format: date-time}
         seed: {type: string}
@@ -486,6 +486,12 @@ components:
               additionalProperties: {type: string}
               description: What one of the ledger's own refusals is about. The leaf holds these in place of `message` and `http_status`.
         height: {type: integer, format: int64, description: "The newest block that a Waves contract was shown, if one ran."}
+        proposal:
+          type: object
+          description: The id and the time that a Fabric client gave the transaction, if it came through the Gateway and was executed.
+          properties:
+            tx_id: {type: string}
+            time: {type: string, format: date-time}
         size_bytes: {type: integer}
         cpu_us: {type: integer, format: int64}
         transaction: {type: string, description: "The compact JWS, when one transaction is asked for."}
@@ -572,7 +578,7 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        protocol: {type: string, description: "`native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`."}
+        protocol: {type: string, description: "`native`, `waves` for a contract written for Waves Enterprise, or `fabric` for chaincode. The last two need no ABI and no labels. A new contract's default is `native`."}
         scratch: {type: boolean, description: "Let it write to a copy of its working folder, as its image's own user."}
         system_token: {type: string, description: The symbol that a Waves contract means when it names no asset.}
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`."}
@@ -588,7 +594,7 @@ components:
         image_hash: {type: string, description: "The digest of the image's config. By default that of `image` as it is now."}
         abi: {type: object, x-go-type: json.RawMessage, x-go-type-skip-optional-pointer: true, description: By default the image's label `io.indenture.abi`.}
         protocol_version: {type: integer, description: "By default the image's label `io.indenture.protocol`, or 1."}
-        protocol: {type: string, description: "`native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`."}
+        protocol: {type: string, description: "`native`, `waves` for a contract written for Waves Enterprise, or `fabric` for chaincode. The last two need no ABI and no labels. A new contract's default is `native`."}
         scratch: {type: boolean, description: "Let it write to a copy of its working folder, as its image's own user."}
         system_token: {type: string, description: The symbol that a Waves contract means when it names no asset.}
         policy: {type: string, description: "`any`, `majority` or `majority_with_one_of`"}
@@ -1809,6 +1815,7 @@ paths:
       tags: [Calls]
       operationId: query
       summary: Run a read-only action on the committed state
+      description: Any function of chaincode may be run. It is refused with `not_a_query` if it writes or sets an event.
       parameters:
         - $ref: "#/components/parameters/ContractInPath"
         - $ref: "#/components/parameters/ActionInPath"

@@ -91,6 +91,7 @@ paths:
       tags: [Calls]
       operationId: query
       summary: Run a read-only action on the committed state
+      description: Any function of chaincode may be run. It is refused with `not_a_query` if it writes or sets an event.
       parameters:
         - $ref: "#/components/parameters/ContractInPath"
         - $ref: "#/components/parameters/ActionInPath"

@@ -54,7 +54,8 @@ func TestChaincodesCallEachOther(t *testing.T) {
 		app.want(fmt.Sprint("200||", each), "invoke", "guarded", "", "get", key)
 	}
 
-	n.Admin.Post("/v1/queries/"+chaincode+"/invoke", []string{"guarded", "", "put", "k", "v"}).Want(http.StatusBadRequest)
+	n.Admin.Post("/v1/queries/"+chaincode+"/invoke", []string{"guarded", "", "put", "k", "v"}).
+		Want(http.StatusBadRequest)
 	if replayed := n.MustRun("replay", "guarded"); !strings.Contains(replayed, " 0 different") {
 		t.Error(replayed)
 	}

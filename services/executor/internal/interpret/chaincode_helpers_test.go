@@ -78,13 +78,13 @@ func (c *scriptedCall) obey(words []string) (string, error) {
 	case "large":
 		return strings.Repeat("x", 2*ledger.MaxValueBytes), nil
 	case "who":
-		return fmt.Sprintf("%x %s", c.Fabric.Creator.Certificate[len(c.Fabric.Creator.Certificate)/2:], c.Fabric.TxID), nil
+		return fmt.Sprintf("%x %s", c.Fabric.Creator.Certificate, c.Fabric.TxID), nil
 	case "where":
 		return fmt.Sprintf("%s/%t/%s", c.Fabric.Channel, c.Fabric.Init, c.Fabric.Transient["t"]), nil
 	case "erase":
 		c.outcome.Disclose = true
 		c.outcome.Inline = append(c.outcome.Inline,
-			checktest.Action(ledger.ErasureContract, "request", map[string]string{"contract": c.Receiver, "key": words[1]}))
+			checktest.Action(ledger.ErasureContract, "request", map[string]string{"key": words[1]}))
 	case "call", "use":
 		return c.call(words)
 	}

@@ -61,7 +61,8 @@ func TestEachImageIsInitializedOnce(t *testing.T) {
 		return fabric.Input{Args: [][]byte{[]byte("do"), []byte("where")}, Init: true}.Action(name)
 	}
 	commitChaincode(t, c, c.Signed("alice", initialize("a")), "init_not_required")
-	created := commitChaincode(t, c, c.Signed("admin", deployChaincode("i", ledger.PolicyAny, definition, "do", "where")), "")
+	deploy := deployChaincode("i", ledger.PolicyAny, definition, "do", "where")
+	created := commitChaincode(t, c, c.Signed("admin", deploy), "")
 	if got := string(created.Actions[1].Result); got != `"main/true/"` {
 		t.Errorf("the constructor was shown %s", got)
 	}

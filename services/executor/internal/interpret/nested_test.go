@@ -26,7 +26,7 @@ func TestOneChaincodeCallsAnotherAsOnAPeer(t *testing.T) {
 		"even after an error":    {[]string{"call b put+k:y+2;refuse"}, "500:", `b/k:y="2"`},
 		"without its event":      {[]string{"call b event+e"}, "200:", ""},
 		"not on another channel": {[]string{"call far/other put+k:y+2;where"}, "200:other/false/", ""},
-		"nor back from there":    {[]string{"use far/other call+b/main+put++k:y++2", "use b put+k:z+3"}, "", `b/k:z="3"`},
+		"nor back from there":    {[]string{"use far/other call+b/main+add++k:y", "use b put+k:z+3"}, "", `b/k:z="3"`},
 		"not one that is absent": {[]string{"call far get+k:x"}, "chaincode far not found on channel main", ""},
 		"not itself":             {[]string{"call a get+k:x"}, "txid: $id(main) exists", ""},
 		"nor its caller":         {[]string{"call b call+a+get++k:x"}, "200:txid: $id(main) exists", ""},
