@@ -12,8 +12,8 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/builtin/builtintest"
 )
 
-const prelude = `admin accounts.create {"name":"dev","keys":[$api(dev)],"roles":["contract_developer"]} => ok
-	admin accounts.create {"name":"eve","keys":[$api(eve)],"roles":["contract_developer"]} => ok
+const prelude = `admin accounts.create {"name":"dev","keys":[$api(dev)],"roles":[{"role":"contract_developer"}]} => ok
+	admin accounts.create {"name":"eve","keys":[$api(eve)],"roles":[{"role":"contract_developer"}]} => ok
 	dev contracts.create {"name":"cc",$image,"abi":{},"protocol":"fabric"} => ok
 	dev contracts.create {"name":"shop",$image,"abi":{"abi":1,"actions":{"do":{}}}} => ok`
 
