@@ -115,6 +115,9 @@ func (a *Attempt) nest(ctx context.Context, caller *invocation, name string) (*n
 			return nil, fabric.Unreachable(fmt.Sprintf("txid: %s(%s) exists", own.TxID, definition.Channel))
 		}
 	}
+	if err := a.awaitMigration(target); err != nil { // a caller must not go on with what half an import tells it
+		return nil, err
+	}
 	if err := cmp.Or(target.checkEnabled(), a.checkInit(ctx, target, false)); err != nil {
 		// A caller can put this into its response, so it is no wording that may change.
 		if refusal, refused := errors.AsType[*ledger.Error](err); refused {

@@ -44,25 +44,28 @@ func (v view) getOne(ctx context.Context, key ledger.Key) (jsonx.Raw, error) {
 	return values[0], nil
 }
 
-// findCollection returns nil for a name that the chaincode does not have. Only an MSP has an implicit collection.
-func (v view) findCollection(name string) (*rules.Collection, error) {
+// checkDefined says why the chaincode has no such collection. Only an MSP has an implicit one.
+func (v view) checkDefined(name string) error {
 	collection := v.Fabric.Definition.Collection(name)
-	if collection == nil || !collection.IsImplicit() {
-		return collection, nil
+	defined := collection != nil
+	if defined && collection.IsImplicit() {
+		organisation, err := rules.OrganisationOf(v.ctx, v.getOne, collection.Members[0])
+		if err != nil {
+			return err
+		}
+		defined = organisation != ""
 	}
-	if organisation, err := rules.OrganisationOf(v.ctx, v.getOne, collection.Members[0]); organisation == "" {
-		return nil, err
+	if !defined {
+		return tell("collection [%s] not defined in the collection config for chaincode [%s]", name,
+			v.Fabric.Definition.Chaincode)
 	}
-	return collection, nil
+	return nil
 }
 
 // checkCollection says why the client may not read or write a collection. Its errors have a peer's wording.
 func (v view) checkCollection(name string, write bool) error {
 	definition := v.Fabric.Definition
-	collection, err := v.findCollection(name)
-	if err != nil {
-		return err
-	}
+	collection := definition.Collection(name)
 	if collection == nil {
 		return tell("collection %s/%s/%s could not be found", definition.Channel, definition.Chaincode, name)
 	}
@@ -74,7 +77,7 @@ func (v view) checkCollection(name string, write bool) error {
 		return tell("tx creator does not have %s access permission on privatedata in chaincodeName:%s collectionName: %s",
 			access, definition.Chaincode, name)
 	}
-	return nil
+	return v.checkDefined(name)
 }
 
 // holds reports whether the peer that the chaincode takes itself to be on would have a collection's values.
@@ -111,13 +114,8 @@ func (v view) getPrivate(collection string, names []string) ([][]byte, error) {
 }
 
 func (v view) getPrivateHash(name, key string) ([]byte, error) {
-	definition := v.Fabric.Definition
-	switch collection, err := v.findCollection(name); {
-	case err != nil:
+	if err := v.checkDefined(name); err != nil {
 		return nil, err
-	case collection == nil:
-		return nil, tell("collection [%s] not defined in the collection config for chaincode [%s]", name,
-			definition.Chaincode)
 	}
 	stored, err := v.getOne(v.ctx, v.own(rules.HashKey(name, key).Key()))
 	if stored == nil {

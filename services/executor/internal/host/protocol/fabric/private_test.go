@@ -101,7 +101,7 @@ func TestPrivateData(t *testing.T) {
 	})
 	t.Run("is only in collections that exist", func(t *testing.T) {
 		newConsortium(b, t, open).as("A", "putPrivate Open key 1", "error: could not be found",
-			"putPrivate _implicit_org_D key 1", "error: could not be found", "hashPrivate other key", "error: not defined",
+			"putPrivate _implicit_org_D key 1", "error: not defined", "hashPrivate other key", "error: not defined",
 			"hashPrivate _implicit_org_D key", "error: not defined")
 	})
 	t.Run("keeps each collection's range to itself", func(t *testing.T) {
