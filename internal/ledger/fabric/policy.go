@@ -146,7 +146,7 @@ func UnmarshalPolicy(encoded []byte) (*Policy, error) {
 	return policy, nil
 }
 
-func readRule(rule *message, principals []*Policy, depth int) (*Policy, error) {
+func readRule(rule message, principals []*Policy, depth int) (*Policy, error) {
 	switch index := rule.integer(1); {
 	case rule.has(1) && !rule.has(2) && index < uint64(len(principals)):
 		return principals[index], nil

@@ -2,6 +2,7 @@ package fabric
 
 import (
 	"errors"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -18,64 +19,66 @@ type field struct {
 	isBytes bool
 }
 
-// message is a decoded message. Its methods give zeros after a fault, which err then holds.
+// message is an encoded message. Its methods give zeros after a fault, which err then holds.
 type message struct {
-	fields [9][]field // by number; no message that is read here has a higher one
-	err    *error
+	encoded []byte
+	err     *error
 }
 
-func readMessage(b []byte, err *error) *message {
-	m := &message{err: err}
-	for len(b) > 0 {
+func readMessage(encoded []byte, err *error) message { return message{encoded, err} }
+
+// visit calls a function for each field of a number, and checks the form of all others.
+func (m message) visit(wanted protowire.Number, found func(field)) {
+	for b := m.encoded; len(b) > 0; {
 		number, kind, tagBytes := protowire.ConsumeTag(b)
-		if tagBytes < 0 {
-			*err = errWire
-			break
-		}
 		var f field
 		size := -1
-		switch b = b[tagBytes:]; kind {
-		case protowire.VarintType:
-			f.integer, size = protowire.ConsumeVarint(b)
-		case protowire.BytesType:
-			f.bytes, size = protowire.ConsumeBytes(b)
+		switch {
+		case tagBytes < 0:
+		case kind == protowire.VarintType:
+			f.integer, size = protowire.ConsumeVarint(b[tagBytes:])
+		case kind == protowire.BytesType:
+			f.bytes, size = protowire.ConsumeBytes(b[tagBytes:])
 			f.isBytes = true
 		}
 		if size < 0 {
-			*err = errWire
-			break
+			*m.err = errWire
+			return
 		}
-		if b = b[size:]; int(number) < len(m.fields) {
-			m.fields[number] = append(m.fields[number], f)
+		if b = b[tagBytes+size:]; number == wanted {
+			found(f)
 		}
 	}
-	return m
 }
 
 // one refuses a field that is given twice, since readers do not agree on what that means.
-func (m *message) one(number int, isBytes bool) field {
-	switch found := m.fields[number]; {
-	case len(found) == 1 && found[0].isBytes == isBytes:
-		return found[0]
-	case len(found) > 0:
-		*m.err = errWire
-	}
-	return field{}
+func (m message) one(number protowire.Number, isBytes bool) (only field) {
+	seen := false
+	m.visit(number, func(f field) {
+		if seen || f.isBytes != isBytes {
+			f, *m.err = field{}, errWire
+		}
+		only, seen = f, true
+	})
+	return only
 }
 
-func (m *message) integer(number int) uint64 { return m.one(number, false).integer }
-func (m *message) bytes(number int) []byte   { return m.one(number, true).bytes }
-func (m *message) text(number int) string    { return string(m.bytes(number)) }
-func (m *message) inner(number int) *message { return readMessage(m.bytes(number), m.err) }
-func (m *message) has(number int) bool       { return len(m.fields[number]) > 0 }
+func (m message) integer(number protowire.Number) uint64 { return m.one(number, false).integer }
+func (m message) bytes(number protowire.Number) []byte   { return m.one(number, true).bytes }
+func (m message) text(number protowire.Number) string    { return string(m.bytes(number)) }
+func (m message) inner(number protowire.Number) message  { return message{m.bytes(number), m.err} }
 
-func (m *message) list(number int) [][]byte {
-	list := make([][]byte, len(m.fields[number]))
-	for i, f := range m.fields[number] {
-		if list[i] = f.bytes; !f.isBytes {
+func (m message) has(number protowire.Number) (found bool) {
+	m.visit(number, func(field) { found = true })
+	return found
+}
+
+func (m message) list(number protowire.Number) (list [][]byte) {
+	m.visit(number, func(f field) {
+		if list = append(list, f.bytes); !f.isBytes {
 			*m.err = errWire
 		}
-	}
+	})
 	return list
 }
 
@@ -100,5 +103,6 @@ func (w wire) text(number protowire.Number, value string) wire { return w.bytes(
 
 // element writes even an empty value, as a list needs.
 func (w wire) element(number protowire.Number, value []byte) wire {
+	w = slices.Grow(w, protowire.SizeTag(number)+protowire.SizeBytes(len(value)))
 	return protowire.AppendBytes(protowire.AppendTag(w, number, protowire.BytesType), value)
 }
