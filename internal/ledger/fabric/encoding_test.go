@@ -154,6 +154,18 @@ func TestMistakenArgsAreRefusedWithoutBeingQuoted(t *testing.T) {
 	}
 }
 
+func TestAnErrorsMessageComesBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 5_000 {
+		message := randomText(random, "\x00", "␀", "␛", "a", "(no message)")
+		refusal := (&fabric.Ending{Response: fabric.Response{Status: fabric.StatusError, Message: message}}).Refusal()
+		back, _ := fabric.ResponseOfRefusal(refusal)
+		if back.Message != message || refusal.Message == "" || strings.Contains(refusal.Message, "\x00") {
+			t.Fatalf("%q is stored as %q, and comes back as %q", message, refusal.Message, back.Message)
+		}
+	}
+}
+
 func TestResponsesComeBackAndDiffer(t *testing.T) {
 	digests := map[ledger.Hash]bool{}
 	for want, response := range map[string]fabric.Response{
@@ -173,7 +185,8 @@ func TestResponsesComeBackAndDiffer(t *testing.T) {
 		}
 		digests[response.Digest()] = true
 	}
-	for status, code := range map[int32]string{500: "chaincode_error", 400: "chaincode_error_400"} {
+	codes := map[int32]string{500: "chaincode_error", 400: "chaincode_error_400", 0: "chaincode_error_0"}
+	for status, code := range codes {
 		ending := fabric.Ending{Response: fabric.Response{Status: status, Message: "no"}}
 		back, ok := fabric.ResponseOfRefusal(ending.Refusal())
 		if ending.Refusal().Code != code || !ok || !reflect.DeepEqual(back, ending.Response) {

@@ -43,7 +43,7 @@ type Identity struct {
 	Certificate []byte
 }
 
-// Response is how chaincode answers. A status of 400 or more is an error.
+// Response is how chaincode answers. Only a status from 200 to 399 is a success.
 type Response struct {
 	Status  int32
 	Message string

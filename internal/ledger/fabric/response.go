@@ -52,13 +52,38 @@ func (e *Ending) Refusal() *ledger.Error {
 	switch status := e.Response.Status; {
 	case e.Failed:
 		code = CodeFailed
-	case status < StatusErrorThreshold:
+	case status >= StatusOK && status < StatusErrorThreshold: // Fabric makes a transaction of no other
 		return nil
 	case status != StatusError:
 		code += "_" + strconv.Itoa(int(status))
 	}
-	message := strings.ToValidUTF8(strings.ReplaceAll(e.Response.Message, "\x00", "\uFFFD"), "\uFFFD")
-	return &ledger.Error{Code: code, Message: message}
+	return &ledger.Error{Code: code, Message: storedMessage(e.Response.Message)}
+}
+
+// A refusal's message holds no NUL, and an empty one is taken for withheld. Errors often quote a composite key, and
+// an application must get the same bytes back.
+const noMessage = "(no message)"
+
+var (
+	messageEscaper   = strings.NewReplacer("\x00", "␀", "␀", "␛␀", "␛", "␛␛")
+	messageUnescaper = strings.NewReplacer("␀", "\x00", "␛␀", "␀", "␛␛", "␛", "␛", "")
+)
+
+func storedMessage(message string) string {
+	switch message {
+	case "":
+		return noMessage
+	case noMessage:
+		return "␛" + noMessage
+	}
+	return messageEscaper.Replace(strings.ToValidUTF8(message, "\uFFFD"))
+}
+
+func messageOf(stored string) string {
+	if stored == noMessage {
+		return ""
+	}
+	return messageUnescaper.Replace(stored)
 }
 
 // ResponseOfRefusal undoes Ending.Refusal. It reports false for a refusal that is not a chaincode's response.
@@ -67,11 +92,11 @@ func ResponseOfRefusal(refusal *ledger.Error) (Response, bool) {
 		return Response{}, false
 	}
 	if refusal.Code == CodeError {
-		return Response{Status: StatusError, Message: refusal.Message}, true
+		return Response{Status: StatusError, Message: messageOf(refusal.Message)}, true
 	}
 	digits, found := strings.CutPrefix(refusal.Code, CodeError+"_")
 	status, err := strconv.ParseInt(digits, 10, 32)
-	return Response{Status: int32(status), Message: refusal.Message}, found && err == nil
+	return Response{Status: int32(status), Message: messageOf(refusal.Message)}, found && err == nil
 }
 
 type responseDocument struct {
