@@ -66,7 +66,13 @@ func (q *Query) parseMember(name string, value any) (err error) {
 			q.skip = int(n[0].Int64())
 		}
 	case "limit": // a peer replaces it, so only a page's size limits a query
-	case "r", "conflicts", "stale", "stable", "update", "execution_stats": // they change nothing that a peer shows
+	case "conflicts", "stable", "update", "execution_stats": // these and the next change nothing that a peer shows
+		_, valid = value.(bool)
+	case "stale":
+		valid = value == "ok" || value == false
+	case "r":
+		n := integers([]any{value})
+		valid = n != nil && n[0].Sign() > 0
 	default:
 		return fmt.Errorf("invalid_key: invalid key %.80q for this request", name)
 	}

@@ -114,6 +114,7 @@ func TestABadQueryIsRefusedByName(t *testing.T) {
 		`{"selector":[]}`:                           "invalid_selector_json",
 		`{"selector":{},"order":[]}`:                `invalid key "order"`,
 		`{"selector":{},"skip":-1}`:                 "skip is invalid",
+		`{"selector":{},"update":"no"}`:             "update is invalid",
 		`{"selector":{},"fields":"a"}`:              "must be an array",
 		`{"selector":{},"use_index":1}`:             "use_index is invalid",
 		`{"selector":{},"sort":[{"a":"up"}]}`:       "invalid_sort_field",

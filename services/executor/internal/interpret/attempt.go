@@ -65,6 +65,8 @@ type Attempt struct {
 	sealers []string
 	// doubtful is a contract whose call may have used a sealed value that it was sent.
 	doubtful string
+	// inHistory holds the deletions that a sealed receipt keeps even if their keys were absent.
+	inHistory map[ledger.Key]bool
 	// scheduledFor holds the audiences that calls have given to scheduled actions.
 	scheduledFor map[ledger.Key]ledger.Audience
 

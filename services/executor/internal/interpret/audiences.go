@@ -313,7 +313,7 @@ func (a *Attempt) openWrites(ctx context.Context) error {
 		_, had := ledger.Unseal(old)
 		write.Value, write.Audience = ledger.Unseal(write.Value)
 		switch {
-		case write.Value == nil && old == nil:
+		case write.Value == nil && old == nil && !a.inHistory[write.Key]:
 			continue // it would do nothing but show a name
 		case write.Value == nil:
 			write.Audience = had

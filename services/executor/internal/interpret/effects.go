@@ -132,6 +132,9 @@ func (a *Attempt) write(ctx context.Context, current *invocation, effects *contr
 		if err != nil {
 			return err
 		}
+		if value == nil && current.callee.isChaincode() {
+			a.noteDeletion(written)
+		}
 		a.foreseeEntries(written, value)
 		a.writes[written] = value
 		a.shared.publish(a.index, written, value)

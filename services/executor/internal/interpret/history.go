@@ -2,8 +2,10 @@ package interpret
 
 import (
 	"context"
+	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
+	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
@@ -54,4 +56,16 @@ func (a *Attempt) noteHistory(ctx context.Context, key ledger.Key, before int64,
 		a.budget.readBytes += len(revision.Value)
 	}
 	return a.checkReads()
+}
+
+// noteDeletion keeps chaincode's deletion of an absent key in that key's history, as a peer does. Only the world state
+// has histories, and its keys are public.
+func (a *Attempt) noteDeletion(key ledger.Key) {
+	if !strings.HasPrefix(key.Key, fabric.StatePrefix) {
+		return
+	}
+	if a.inHistory == nil {
+		a.inHistory = map[ledger.Key]bool{}
+	}
+	a.inHistory[key] = true
 }
