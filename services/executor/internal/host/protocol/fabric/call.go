@@ -45,8 +45,6 @@ type call struct {
 	rejection *protocol.Rejection
 	lingers   bool
 	overdue   *time.Timer
-	// nested is set if another chaincode has made the call.
-	nested bool
 	// firstRun is set during the second, if the call is run twice.
 	firstRun *transcript
 }
@@ -56,7 +54,7 @@ type progress struct {
 	// effects holds the writes. No read sees them.
 	effects   contract.Effects
 	private   privateState
-	usage     *usage
+	usage     usage
 	cursors   map[string]*cursor
 	cursorIDs int
 	queryWork mango.Budget
@@ -104,7 +102,6 @@ func (c *call) begin() (needsChaincode bool) {
 			return fmt.Errorf("the call of %s to %s was not prepared for chaincode", c.Action, c.Receiver)
 		}
 		c.id, c.opening = callID{c.Fabric.Channel, c.Fabric.TxID}, openingOf(c.Fabric)
-		c.usage, c.nested = usageOf(v.ctx)
 		outcome, err = v.recall()
 		return err
 	})
@@ -127,9 +124,6 @@ func openingOf(invocation *rules.Invocation) *peer.ChaincodeMessage {
 }
 
 func (c *call) start() { c.conn.send(c.opening, nil) }
-
-// restart forgets the requests of a call that is not nested.
-func (c *call) restart() { c.progress = progress{usage: &usage{}} }
 
 // serve returns the answer to a request.
 func (c *call) serve(request *peer.ChaincodeMessage) *peer.ChaincodeMessage {

@@ -108,7 +108,7 @@ func (m *memory) remove(key runKey) *transcript {
 // yet endorsed, it begins a transcript.
 func (v view) recall() (*contract.Outcome, error) {
 	// The memory is out of an erasure's reach, so it holds nothing private.
-	if v.nested || len(v.Fabric.Signature) == 0 || len(v.Fabric.Transient) > 0 {
+	if v.Depth > 0 || len(v.Fabric.Signature) == 0 || len(v.Fabric.Transient) > 0 {
 		return nil, nil
 	}
 	if v.Fabric.Endorsed == nil {
@@ -126,7 +126,7 @@ func (v view) recall() (*contract.Outcome, error) {
 		}
 		// It must stop here. A further read might be one that the chaincode would not make, and reads are hashed.
 		if answer.Type != before.answer.Type || !bytes.Equal(answer.Payload, before.answer.Payload) {
-			v.restart()
+			v.progress = progress{}
 			return nil, nil
 		}
 	}
@@ -182,8 +182,7 @@ func (c *call) runAgain(ending *rules.Ending) bool {
 		return false
 	}
 	c.firstRun = &transcript{ending: ending, writes: c.effects.Writes}
-	c.restart()
-	c.transcript = &transcript{}
+	c.progress = progress{transcript: &transcript{}}
 	return true
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,5 +38,15 @@ func TestAnOldShim(t *testing.T) {
 	call.Fabric.Init = true
 	if ending := b.outcome(call).Fabric; !ending.Failed || ending.Response.Message != "no Init here" {
 		t.Errorf("%+v", ending)
+	}
+}
+
+// gRPC would end the stream over a message that is too large, and other calls with it.
+func TestAHugeResponseIsRefused(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	refusal := b.outcome(callOf("large", strconv.Itoa(maxTrafficBytes+1))).Refusal
+	if b.expect("1", "count", "n"); refusal.Facts["case"] != "shim_sent" || b.rig.Starts() != 1 {
+		t.Errorf("%v, after %d starts", refusal, b.rig.Starts())
 	}
 }

@@ -2,7 +2,6 @@ package fabric
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"strings"
 
@@ -13,16 +12,6 @@ import (
 	rules "github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
-
-type usageKey struct{}
-
-// usageOf returns the usage that a call starts with, and whether another chaincode has made the call.
-func usageOf(ctx context.Context) (_ *usage, nested bool) {
-	if shared, nested := ctx.Value(usageKey{}).(*usage); nested {
-		return shared, true
-	}
-	return &usage{}, false
-}
 
 // invoke calls another chaincode, and answers with the message that ended that call.
 func (v view) invoke(payload []byte) ([]byte, error) {
@@ -37,12 +26,7 @@ func (v view) invoke(payload []byte) ([]byte, error) {
 	name, channel, _ := strings.Cut(spec.GetChaincodeId().GetName(), "/")
 	name, _, _ = strings.Cut(name, ":")
 	channel = cmp.Or(channel, v.id.channel)
-	shared := v.usage
-	if channel != v.id.channel {
-		shared = &usage{}
-	}
-	ctx := context.WithValue(v.ctx, usageKey{}, shared)
-	ending, err := v.reader.(contract.Invoker).Invoke(ctx, channel, name, spec.GetInput().GetArgs())
+	ending, err := v.reader.(contract.Invoker).Invoke(v.ctx, channel, name, spec.GetInput().GetArgs())
 	if told, ok := errors.AsType[rules.Unreachable](err); ok {
 		return nil, tell("%v", told)
 	}

@@ -67,8 +67,8 @@ func decode(payload []byte, message proto.Message) error {
 	return nil
 }
 
-// usage is what a transaction has done so far, of the things that a peer does not let it mix. A chaincode shares
-// it with those that it calls on its channel. The errors have a peer's wording, and so its spelling.
+// usage is what a call has done so far, of the things that a peer does not let it mix. A peer also counts what
+// other chaincodes of the transaction have done. That cannot be, since a validator may run only one of them.
 type usage struct{ wrote, paginated, queriedPrivate bool }
 
 func (v view) beforeWrite() error {

@@ -209,7 +209,6 @@ func limits(t *testing.T, b *bench) {
 	for want, args := range map[string][]string{
 		"writes":         {"do", step("batch"), step("repeat", "5000", "put", "#", "v")},
 		"shim_answers":   append([]string{"getMany"}, slices.Repeat([]string{"large"}, 200)...),
-		"shim_sent":      {"large", strconv.Itoa(maxTrafficBytes + 1)},
 		"shim_iterators": {"repeat", strconv.Itoa(maxCursors + 1), "peek", "", "a"},
 		"shim_invoke":    {"invoke", "other", "", strings.Repeat("x", ledger.MaxTransactionBytes)},
 	} {
@@ -228,16 +227,14 @@ func invocations(t *testing.T, b *bench) {
 	), "200||1", "500|no|", "200||far",
 		"500||INVOKE_CHAINCODE failed: transaction ID: TX: there is no nobody on mychannel")
 
-	// On one channel, the two are one transaction.
-	page := step("page", "", "", "5", "")
-	expectAll(t, b.answers(step("invoke", "other", "", "put", "a", "1"), page), "200||", pageAfterWrite)
-	expectAll(t, b.answers(step("invoke", "other", "far", "put", "a", "1"), page), "200||", "|0|")
+	// A validator may run only the caller, so its answers must not depend on what the callee did.
+	expectAll(t, b.answers(step("invoke", "other", "", "put", "a", "1"), step("page", "", "", "5", "")), "200||", "|0|")
 }
 
 func TestRequestsThatNoShimSends(t *testing.T) {
 	t.Parallel()
 	answer := func(c *call, kind peer.ChaincodeMessage_Type, payload []byte) (string, error) {
-		c.Call, c.usage = callOf(), &usage{}
+		c.Call = callOf()
 		got, err := view{call: c}.answer(&peer.ChaincodeMessage{Type: kind, Txid: "TX", Payload: payload})
 		return string(got.GetPayload()), err
 	}
