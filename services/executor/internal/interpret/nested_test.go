@@ -10,9 +10,11 @@ import (
 
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/fabric"
+	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/validation/check"
+	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
 func TestOneChaincodeCallsAnotherAsOnAPeer(t *testing.T) {
@@ -64,6 +66,20 @@ func TestARefusalDropsTheWritesOfCallees(t *testing.T) {
 	}
 	many := slices.Repeat([]string{"use b get+k:x"}, ledger.MaxActions)
 	commitChaincode(t, c, c.Signed("alice", orders("a", many...)), "limit_exceeded")
+	wantAudited(t, c)
+}
+
+func TestACallerReachesNoFurtherThanItsClientsKey(t *testing.T) {
+	c, key := withChaincode(t), checktest.Credential("scoped")
+	key.Scope = ledger.Scope{"a", "g"}
+	signedOnly := system.Definition{SignedOnly: new(true)}
+	commitChaincode(t, c, c.Signed("admin",
+		system.Accounts("create", system.CreateAccount{Name: "scoped", Keys: []ledger.Credential{key}}),
+		system.Contracts("update", system.UpdateContract{Name: "g", Definition: signedOnly}),
+	), "")
+	commitChaincode(t, c, c.Signed("scoped", orders("a", "use g put+k:x+1")), "")
+	commitChaincode(t, c, c.Signed("scoped", orders("a", "use b put+k:x+1")), "out_of_scope")
+	commitChaincode(t, c, c.Vouched(orders("a", "use g put+k:x+1")), "signature_required")
 	wantAudited(t, c)
 }
 
