@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -44,39 +45,70 @@ type fabricClaims struct {
 	Fabric *FabricClaim `json:"fabric"`
 }
 
-// ProposeFabric makes a transaction that its client is yet to sign.
-func ProposeFabric(claims Claims, claim *FabricClaim) (*Transaction, error) {
+// FabricPayload spells the claims of a transaction that its client is yet to sign.
+func FabricPayload(claims Claims, claim *FabricClaim) ([]byte, error) {
 	claims.Version = FormatVersion
 	payload, err := jsonx.Marshal(&fabricClaims{claims, claim})
 	if err != nil {
 		return nil, err
 	}
-	tx := unsignedFabric(payload)
-	tx.Claims, tx.Fabric = claims, claim
-	if size := len(tx.Body) + base64URL.EncodedLen(maxFabricSignatureBytes); size > MaxTransactionBytes {
-		return nil, fmt.Errorf("a transaction has at most %d bytes once encoded, and this one has %d",
+	return payload, checkFabricSize(payload, maxFabricSignatureBytes)
+}
+
+func checkFabricSize(payload []byte, signatureBytes int) error {
+	size := len(fabricHeader) + base64URL.EncodedLen(len(payload)) + base64URL.EncodedLen(signatureBytes) + len("..")
+	if size > MaxTransactionBytes {
+		return fmt.Errorf("a transaction has at most %d bytes once encoded, and this one has %d",
 			MaxTransactionBytes, size)
 	}
+	return nil
+}
+
+// ProposeFabric makes a transaction that its client is yet to sign.
+func ProposeFabric(claims Claims, claim *FabricClaim) (*Transaction, error) {
+	claims.Version = FormatVersion
+	payload, err := FabricPayload(claims, claim)
+	if err != nil {
+		return nil, err
+	}
+	tx := encodeFabric(payload, nil)
+	tx.Claims, tx.Fabric = claims, claim
 	return tx, tx.check()
 }
 
-func unsignedFabric(payload []byte) *Transaction {
-	body := base64URL.AppendEncode([]byte(fabricHeader+"."), payload)
-	return &Transaction{ID: sha256.Sum256(body), Body: string(append(body, '.'))}
+// encodeFabric returns a transaction that has only its id and its body.
+func encodeFabric(payload, signature []byte) *Transaction {
+	body := make([]byte, 0, 4096) // on the stack, and enough for most
+	body = base64URL.AppendEncode(append(append(body, fabricHeader...), '.'), payload)
+	return &Transaction{ID: sha256.Sum256(body), Body: string(base64URL.AppendEncode(append(body, '.'), signature))}
 }
 
-// ParseFabric joins the claims that an envelope carried with the client's signature, which it does not check.
+// ParseFabric joins the claims that an envelope carried with the client's signature, which it does not check. It gives
+// what ParseTransaction gives for the result's body.
 func ParseFabric(payload, signature []byte) (*Transaction, error) {
-	return ParseTransaction(unsignedFabric(payload).Body + base64URL.EncodeToString(signature))
+	if err := checkFabricSize(payload, len(signature)); err != nil {
+		return nil, err
+	}
+	tx := encodeFabric(payload, signature)
+	return tx, tx.takeFabric(payload, signature)
 }
 
-func (t *Transaction) readFabric(payload, signature string) (err error) {
-	t.Signature, err = base64URL.DecodeString(signature)
-	if err != nil || len(t.Signature) == 0 || len(t.Signature) > maxFabricSignatureBytes {
-		return fmt.Errorf("the signature is not 1 to %d bytes in base64url without padding", maxFabricSignatureBytes)
+func (t *Transaction) readFabric(payloadSegment, signatureSegment string) error {
+	payload, err := base64URL.DecodeString(payloadSegment)
+	signature, signatureErr := base64URL.DecodeString(signatureSegment)
+	if err := cmp.Or(err, signatureErr); err != nil {
+		return fmt.Errorf("JWS: not base64url without padding: %w", err)
 	}
+	return t.takeFabric(payload, signature)
+}
+
+func (t *Transaction) takeFabric(payload, signature []byte) error {
+	if len(signature) == 0 || len(signature) > maxFabricSignatureBytes {
+		return fmt.Errorf("the signature is not 1 to %d bytes", maxFabricSignatureBytes)
+	}
+	t.Signature = signature
 	var claims fabricClaims
-	if err := decodeSegment[any](payload, &claims, jsonx.UnmarshalStrict); err != nil {
+	if err := jsonx.UnmarshalStrict(payload, &claims); err != nil {
 		return fmt.Errorf("JWS payload: %w", err)
 	}
 	if claims.Fabric == nil || len(claims.Actions) != 1 {

@@ -64,33 +64,35 @@ func (p *Proposal) Endorse(proposed *ledger.Transaction, response Response, seal
 	} else {
 		claim.Bytes = response.Payload
 	}
-	tx, err := ledger.ProposeFabric(proposed.Claims, &claim)
+	claims, err := ledger.FabricPayload(proposed.Claims, &claim)
 	if err != nil {
 		return nil, err
 	}
-	return p.envelope(tx), nil
+	return p.envelope(&claim, claims), nil
 }
 
 func responseOf(claim *ledger.FabricClaim) *Response {
 	return &Response{Status: claim.Status, Message: claim.Message, Payload: append([]byte(claim.Text), claim.Bytes...)}
 }
 
-// envelope spells a common.Payload. The claims stand where an endorser's signature would.
-func (p *Proposal) envelope(tx *ledger.Transaction) []byte {
+// envelope spells a common.Payload. The claims that it carries stand where an endorser's signature would.
+func (p *Proposal) envelope(claim *ledger.FabricClaim, carried []byte) []byte {
 	var salt []byte
-	carried := tx.Payload()
-	if seal := tx.Fabric.Seal; seal != nil {
+	if seal := claim.Seal; seal != nil {
 		salt, carried = seal[:saltBytes], cipherOf(seal[saltBytes:]).Seal(nil, noNonce[:], carried, nil)
 	}
-	response := responseOf(tx.Fabric)
+	response := responseOf(claim)
 	shown := wire{}.integer(1, uint64(response.Status)).text(2, response.Message).bytes(3, response.Payload)
 	action := wire{}.element(3, shown).bytes(4, wire{}.text(2, p.Chaincode))
 	proposed := wire{}.bytes(1, p.input) // without the transient data
-	hash := sha256.Sum256(slices.Concat(p.header, proposed))
-	endorsed := wire{}.bytes(1, wire{}.bytes(1, hash[:]).bytes(2, action)).
-		bytes(2, wire{}.bytes(1, salt).bytes(2, carried))
-	only := wire{}.bytes(1, p.signatureHeader).bytes(2, wire{}.bytes(1, proposed).bytes(2, endorsed))
-	return wire{}.bytes(1, p.header).bytes(2, wire{}.bytes(1, only))
+	hash := sha256.Sum256(append(append(make([]byte, 0, 2*usualIdentityBytes), p.header...), proposed...))
+	result := wire{}.bytes(1, hash[:]).bytes(2, action)
+	endorsement := func(w wire) wire { return w.bytes(1, salt).bytes(2, carried) }
+	endorsed := func(w wire) wire { return w.bytes(1, result).inner(2, endorsement) }
+	payload := func(w wire) wire { return w.bytes(1, proposed).inner(2, endorsed) }
+	only := func(w wire) wire { return w.bytes(1, p.signatureHeader).inner(2, payload) }
+	size := len(p.header) + len(p.signatureHeader) + len(proposed) + len(result) + len(carried) + spareBytes
+	return make(wire, 0, size).bytes(1, p.header).inner(2, func(w wire) wire { return w.inner(1, only) })
 }
 
 // noNonce will do, since a key encrypts one message.
@@ -124,7 +126,7 @@ func OpenEnvelope(payload, signature []byte, keys Keys) (*ledger.Transaction, *P
 	if err != nil {
 		return nil, nil, err
 	}
-	if !bytes.Equal(p.envelope(tx), payload) {
+	if !bytes.Equal(p.envelope(tx.Fabric, carried), payload) {
 		return nil, nil, errForeignEnvelope
 	}
 	return tx, p, nil
@@ -178,7 +180,7 @@ func VerifyTransaction(tx *ledger.Transaction) (*Proposal, error) {
 	if err := verify(certificate.PublicKey, p.Bytes, p.Signature); err != nil {
 		return nil, fmt.Errorf("the proposal: %w", err)
 	}
-	if err := verify(certificate.PublicKey, p.envelope(tx), tx.Signature); err != nil {
+	if err := verify(certificate.PublicKey, p.envelope(tx.Fabric, tx.Payload()), tx.Signature); err != nil {
 		return nil, fmt.Errorf("the envelope: %w", err)
 	}
 	return p, nil

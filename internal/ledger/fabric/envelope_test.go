@@ -142,7 +142,7 @@ func TestAMalformedProposalIsRefusedByName(t *testing.T) {
 	for want, edit := range map[string]func(*common.ChannelHeader){
 		"ENDORSER_TRANSACTION": func(h *common.ChannelHeader) { h.Type = int32(common.HeaderType_CONFIG) },
 		"epoch 1":              func(h *common.ChannelHeader) { h.Epoch = 1 },
-		"not the hash":         func(h *common.ChannelHeader) { h.TxId = strings.Repeat("0", 64) },
+		"incorrectly computed": func(h *common.ChannelHeader) { h.TxId = strings.Repeat("0", 64) },
 		"timestamp":            func(h *common.ChannelHeader) { h.Timestamp.Seconds = -1 },
 		"a channel":            func(h *common.ChannelHeader) { h.ChannelId = "" },
 	} {

@@ -3,7 +3,6 @@ package fabric
 import (
 	"bytes"
 	"context"
-	"crypto"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -28,18 +27,23 @@ func ParseIdentity(serialized []byte) (Identity, error) {
 }
 
 // Serialize encodes Fabric's SerializedIdentity.
-func (i Identity) Serialize() []byte { return wire{}.text(1, i.MSP).bytes(2, i.Certificate) }
+func (i Identity) Serialize() []byte { return i.appendTo(nil) }
+
+// usualIdentityBytes on the stack spare most identities an allocation.
+const usualIdentityBytes = 1536
+
+func (i Identity) appendTo(w wire) wire { return w.text(1, i.MSP).bytes(2, i.Certificate) }
 
 // Client is an identity that its MSP stands behind.
 type Client struct {
 	Identity
 	Organisation, Role string
 
-	key crypto.PublicKey
+	key *clientKey
 }
 
 // Verify checks one of the client's signatures.
-func (c *Client) Verify(message, signature []byte) error { return verify(c.key, message, signature) }
+func (c *Client) Verify(message, signature []byte) error { return c.key.verify(message, signature) }
 
 // MayCall refuses a peer or an orderer, as the Writers policy of Fabric's sample configuration does.
 func (c *Client) MayCall() error {
@@ -55,6 +59,7 @@ type Verifier struct {
 	msps      memo[string, *loadedMSP]
 	issued    memo[ledger.Hash, *issued]
 	proposals memo[ledger.Hash, struct{}]
+	tables    tables
 }
 
 type loadedMSP struct {
@@ -66,7 +71,7 @@ type loadedMSP struct {
 // issued is what follows from a certificate and its MSP's record alone.
 type issued struct {
 	msp         *loadedMSP
-	key         crypto.PublicKey
+	key         *clientKey
 	role        string
 	from, until time.Time
 	// revocations are the keys of which none may exist.
@@ -111,7 +116,7 @@ func (v *Verifier) findIssuer(record jsonx.Raw, identity Identity) (*issued, err
 	if err != nil {
 		return nil, err
 	}
-	hash := sha256.Sum256(identity.Serialize())
+	hash := sha256.Sum256(identity.appendTo(make(wire, 0, usualIdentityBytes)))
 	if known, found := v.issued.get(hash); found && known.msp == msp {
 		return known, nil
 	}
@@ -128,7 +133,8 @@ func (v *Verifier) findIssuer(record jsonx.Raw, identity Identity) (*issued, err
 	}
 	issuer := msp.authorities[at]
 	found := &issued{
-		msp: msp, key: c.PublicKey, role: msp.roleOf(c, issuer), from: c.NotBefore.UTC(), until: c.NotAfter.UTC(),
+		msp: msp, key: &clientKey{public: c.PublicKey, tables: &v.tables}, role: msp.roleOf(c, issuer),
+		from: c.NotBefore.UTC(), until: c.NotAfter.UTC(),
 	}
 	if found.role == "" {
 		return nil, ledger.Refuse("invalid_identity/unit", identity.MSP)

@@ -21,6 +21,7 @@ const (
 
 	endorserTransaction = 3 // common.HeaderType
 	nonceBytes          = 24
+	spareBytes          = 256     // room in a new message for its small fields
 	maxUnixSeconds      = 1 << 37 // before the year 10000, which JSON cannot spell
 )
 
@@ -43,6 +44,9 @@ type Proposal struct {
 	// header and input are the parts that an envelope repeats.
 	header, signatureHeader, input []byte
 }
+
+// ErrTransactionID refuses a proposal whose id is not the hash of its nonce and its creator.
+var ErrTransactionID = errors.New("incorrectly computed txid")
 
 // ParseProposal decodes a proposal and checks its form. It does not check the signature.
 func ParseProposal(proposal, signature []byte) (*Proposal, error) {
@@ -85,14 +89,14 @@ func ParseProposal(proposal, signature []byte) (*Proposal, error) {
 	case len(p.Nonce) == 0 || len(p.Nonce) > ledger.MaxNonceBytes:
 		return nil, fmt.Errorf("the proposal's nonce must have 1 to %d bytes", ledger.MaxNonceBytes)
 	case p.TxID != transactionID(p.Nonce, creator):
-		return nil, fmt.Errorf("the transaction id %.80q is not the hash of the proposal's nonce and creator", p.TxID)
+		return nil, fmt.Errorf("%w '%.80s' -- expected '%s'", ErrTransactionID, p.TxID, transactionID(p.Nonce, creator))
 	}
 	p.Creator, err = ParseIdentity(creator)
 	return p, err
 }
 
 func transactionID(nonce, creator []byte) string {
-	sum := sha256.Sum256(slices.Concat(nonce, creator))
+	sum := sha256.Sum256(append(append(make([]byte, 0, usualIdentityBytes), nonce...), creator...))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -116,7 +120,6 @@ func (p *Proposal) spell() []byte {
 	id := wire{}.text(2, p.Chaincode)
 	channel := wire{}.integer(1, endorserTransaction).bytes(3, stamp).text(4, p.Channel).text(5, p.TxID).
 		bytes(7, wire{}.bytes(2, id))
-	signer := wire{}.bytes(1, p.Creator.Serialize()).bytes(2, p.Nonce)
 	var input wire
 	for _, arg := range p.Args {
 		input = input.element(1, arg)
@@ -128,7 +131,9 @@ func (p *Proposal) spell() []byte {
 	for _, name := range slices.Sorted(maps.Keys(p.Transient)) {
 		payload = payload.element(2, wire{}.element(1, []byte(name)).element(2, p.Transient[name]))
 	}
-	return wire{}.bytes(1, wire{}.bytes(1, channel).bytes(2, signer)).bytes(2, payload)
+	signer := func(w wire) wire { return w.inner(1, p.Creator.appendTo).bytes(2, p.Nonce) }
+	spelled := make(wire, 0, len(channel)+len(p.Creator.Certificate)+len(payload)+spareBytes)
+	return spelled.inner(1, func(w wire) wire { return w.bytes(1, channel).inner(2, signer) }).bytes(2, payload)
 }
 
 // Invocation is the proposal as a chaincode with that definition is shown it.

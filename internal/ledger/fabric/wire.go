@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -105,4 +106,18 @@ func (w wire) text(number protowire.Number, value string) wire { return w.bytes(
 func (w wire) element(number protowire.Number, value []byte) wire {
 	w = slices.Grow(w, protowire.SizeTag(number)+protowire.SizeBytes(len(value)))
 	return protowire.AppendBytes(protowire.AppendTag(w, number, protowire.BytesType), value)
+}
+
+// inner writes a message in place, which spares copying it once for each message around it.
+func (w wire) inner(number protowire.Number, fill func(wire) wire) wire {
+	const usualLengthBytes = 2
+	before := len(w)
+	w = protowire.AppendTag(w, number, protowire.BytesType)
+	start := len(w) + usualLengthBytes
+	w = fill(append(w, make([]byte, usualLengthBytes)...))
+	if len(w) == start {
+		return w[:before]
+	}
+	var length [binary.MaxVarintLen64]byte
+	return slices.Replace(w, start-usualLengthBytes, start, protowire.AppendVarint(length[:0], uint64(len(w)-start))...)
 }

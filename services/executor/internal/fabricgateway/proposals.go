@@ -2,6 +2,7 @@ package fabricgateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +34,8 @@ const (
 	noResponse // the chaincode crashed, took too long or passed a limit
 )
 
+const shimFailed = "error in simulation: transaction returned with failure: "
+
 // failure is a proposal's.
 type failure struct {
 	kind     failureKind
@@ -60,7 +63,7 @@ func (s *gatewayService) evaluate(r *request, in *gateway.EvaluateRequest) (*gat
 			Status: ran.response.Status, Message: ran.response.Message, Payload: ran.response.Payload,
 		}}, nil
 	}
-	f, known := err.(*failure) //nolint:errorlint // simulate never wraps one
+	f, known := errors.AsType[*failure](err)
 	if !known {
 		return nil, err
 	}
@@ -98,7 +101,7 @@ func (s *gatewayService) endorse(r *request, in *gateway.EndorseRequest) (*gatew
 		}
 		return &gateway.EndorseResponse{PreparedTransaction: &common.Envelope{Payload: payload}}, err
 	}
-	f, known := err.(*failure) //nolint:errorlint // simulate never wraps one
+	f, known := errors.AsType[*failure](err)
 	if !known {
 		return nil, err
 	}
@@ -174,7 +177,9 @@ func (s *gatewayService) simulate(
 		return ran, &failure{
 			chaincodeError, fmt.Sprintf("chaincode response %d, %s", response.Status, response.Message), proposal,
 		}
-	} else if e := receipt.Error; e != nil {
+	} else if e := receipt.Error; e != nil && e.Code == fabric.CodeFailed {
+		return ran, &failure{noResponse, shimFailed + e.Message, proposal}
+	} else if e != nil {
 		return ran, &failure{noResponse, fmt.Sprintf("error in simulation: %s: %s", e.Code, e.Message), proposal}
 	}
 	ran.response, err = fabric.ResponseOf(receipt.Result)
@@ -184,6 +189,8 @@ func (s *gatewayService) simulate(
 func explainRefusal(refusal *problem.Problem, signed *peer.SignedProposal) *failure {
 	p, err := fabric.ParseProposal(signed.GetProposalBytes(), signed.GetSignature())
 	switch {
+	case errors.Is(err, fabric.ErrTransactionID):
+		return &failure{refused, "error validating proposal: " + refusal.Detail, &fabric.Proposal{}}
 	case err != nil:
 		return &failure{malformed, refusal.Detail, nil}
 	case refusal.Code == "unknown_chaincode":
