@@ -232,6 +232,7 @@ func (e PendingStatus) Valid() bool {
 // Defines values for ReceiptAuth.
 const (
 	ReceiptAuthAPIKey    ReceiptAuth = "api_key"
+	ReceiptAuthFabric    ReceiptAuth = "fabric"
 	ReceiptAuthGenesis   ReceiptAuth = "genesis"
 	ReceiptAuthSchedule  ReceiptAuth = "schedule"
 	ReceiptAuthSignature ReceiptAuth = "signature"
@@ -241,6 +242,8 @@ const (
 func (e ReceiptAuth) Valid() bool {
 	switch e {
 	case ReceiptAuthAPIKey:
+		return true
+	case ReceiptAuthFabric:
 		return true
 	case ReceiptAuthGenesis:
 		return true
@@ -1355,7 +1358,7 @@ type ContractUpdate struct {
 	// Policy `any`, `majority` or `majority_with_one_of`
 	Policy *string `json:"policy,omitempty"`
 
-	// Protocol `native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`.
+	// Protocol `native`, `waves` for a contract written for Waves Enterprise, or `fabric` for chaincode. The last two need no ABI and no labels. A new contract's default is `native`.
 	Protocol *string `json:"protocol,omitempty"`
 
 	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
@@ -2097,7 +2100,7 @@ type NewContract struct {
 	// Policy `any`, `majority` or `majority_with_one_of`. By default `majority` if the ledger has validators, and otherwise `any`.
 	Policy *string `json:"policy,omitempty"`
 
-	// Protocol `native`, or `waves` for a contract written for Waves Enterprise, which needs no ABI and no labels. A new contract's default is `native`.
+	// Protocol `native`, `waves` for a contract written for Waves Enterprise, or `fabric` for chaincode. The last two need no ABI and no labels. A new contract's default is `native`.
 	Protocol *string `json:"protocol,omitempty"`
 
 	// ProtocolVersion By default the image's label `io.indenture.protocol`, or 1.
@@ -2441,7 +2444,7 @@ type Receipt struct {
 	// Actions Depth first.
 	Actions *[]Trace `json:"actions,omitempty"`
 
-	// Auth With `api_key` the executor vouches for the sender.
+	// Auth With `api_key` the executor vouches for the sender. With `fabric` a client of the sender's MSP signed.
 	Auth     *ReceiptAuth `json:"auth,omitempty"`
 	BlockNum *int64       `json:"block_num,omitempty"`
 	CPUUs    *int64       `json:"cpu_us,omitempty"`
@@ -2466,6 +2469,12 @@ type Receipt struct {
 
 	// Position The index of its leaf in the Merkle log.
 	Position *int64 `json:"position,omitempty"`
+
+	// Proposal The id and the time that a Fabric client gave the transaction, if it came through the Gateway and was executed.
+	Proposal *struct {
+		Time *time.Time `json:"time,omitempty"`
+		TxID *string    `json:"tx_id,omitempty"`
+	} `json:"proposal,omitempty"`
 
 	// Reads A digest of all that was read.
 	Reads *string `json:"reads,omitempty"`
@@ -2496,7 +2505,7 @@ type Receipt struct {
 	Writes *[]Write `json:"writes,omitempty"`
 }
 
-// ReceiptAuth With `api_key` the executor vouches for the sender.
+// ReceiptAuth With `api_key` the executor vouches for the sender. With `fabric` a client of the sender's MSP signed.
 type ReceiptAuth string
 
 // ReceiptStatus defines model for Receipt.Status.
