@@ -11,7 +11,7 @@ var mspRefusals = map[string]refusal{
 		"%s has an endorsement policy that cannot be enforced: %s", "it is malformed, or not a signature policy"},
 	"endorsement_policy/write": {403, "contract policy",
 		"this change to %s needs the endorsement %s, and the caller's MSP and the contract's validators do not make " +
-			"sure of that", ""},
+			"sure of that; where validators vote, only a caller who signs counts", ""},
 	"limit_exceeded/endorsement": {422, "limit",
 		"checking the endorsement policies takes more than %s steps; name fewer organisations", ""},
 	"invalid_identity/expired": {403, "msp from until",

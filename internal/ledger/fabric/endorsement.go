@@ -43,6 +43,9 @@ func EndorsersOf(ctx context.Context, get Getter, contract *ledger.Contract) (*E
 	return e, nil
 }
 
+// Vote reports whether any validator is asked.
+func (e *Endorsers) Vote() bool { return len(e.names) > 0 }
+
 // Require refuses, with a *ledger.Error, a policy that need not hold for a transaction from a caller's MSP.
 func (e *Endorsers) Require(policy *Policy, caller string) error {
 	if e.assure(policy, caller) {

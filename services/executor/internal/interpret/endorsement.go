@@ -41,6 +41,10 @@ func (a *Attempt) checkEndorsements(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		// Validators are there to check the executor, so its word for an API key is no endorsement.
+		if endorsers.Vote() && (a.request.Auth == ledger.AuthAPIKey || a.unsignedRun) && !a.request.Unchecked {
+			called.caller = ""
+		}
 		for _, source := range policies {
 			policy, err := source.parse()
 			if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/testkit/fabricca"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
 )
 
@@ -93,5 +94,27 @@ func TestValidatorsEndorseForTheirOrganisations(t *testing.T) {
 	}
 	if err := n.audit(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestWhereValidatorsVoteAnAccountEndorsesOnlyBySigning(t *testing.T) {
+	n, apiKey := newNetwork(t), ledger.APIKeyCredential("ind1_alice_00")
+	own := fabric.Definition{Chaincode: "own", EndorsementPolicy: "OR('Org1MSP.member')"}
+	n.admin(deploy(own, ""), system.Accounts("create", system.CreateAccount{
+		Name: "alice", Organisation: "org1", Keys: []ledger.Credential{apiKey, checktest.Credential("alice")},
+	}))
+	put := checktest.Action("own", "Put", []string{"k:a", "1"})
+	vouched := func() string {
+		tx := ledger.Vouch(n.Claims("alice", put))
+		return outcome(n.Run(&interpret.Request{Transaction: tx, Auth: ledger.AuthAPIKey, KeyID: apiKey.ID}))
+	}
+	if got := vouched(); got != "executed" {
+		t.Errorf("without validators: %s", got)
+	}
+	n.Appoint("v1")
+	n.Commit(n.Signed("admin", system.Contracts("update", map[string]any{"name": "own", "policy": "majority"})), "v1")
+	if got, signed := vouched(), outcome(n.Signed("alice", put)); got != "endorsement_policy/write" ||
+		signed != "executed" {
+		t.Errorf("with an API key %s, and signed %s", got, signed)
 	}
 }
