@@ -47,6 +47,16 @@ type call struct {
 	overdue   *time.Timer
 	// firstRun is set during the second, if the call is run twice.
 	firstRun *transcript
+	// recalled is an earlier run that may spare this one.
+	recalled *transcript
+	// ended, if anybody waits for it, is closed when the host or the rehearsal has done with the call.
+	ended  chan struct{}
+	isOver bool
+
+	// rehearsed is a copy of the call that runs ahead of its turn. The copy has a rehearsal, and then perhaps a result.
+	rehearsed *call
+	rehearsal *rehearsal
+	result    *transcript
 }
 
 // progress is all that a call's requests change. The zero value is that of a call that has made none.
@@ -78,9 +88,22 @@ func (e peerError) Error() string { return string(e) }
 
 func tell(format string, args ...any) error { return peerError(fmt.Sprintf(format, args...)) }
 
-func (conn *connection) newCall(delivery *protocol.Delivery) *call {
-	return &call{
-		Call: delivery.Calls[0], target: delivery.Target, conn: conn, token: string(delivery.AppendToken(nil, 0)),
+func (conn *connection) newCall(delivery *protocol.Delivery, index int) *call {
+	c := &call{
+		Call: delivery.Calls[index], target: delivery.Target, conn: conn,
+		token: string(delivery.AppendToken(nil, index)),
+	}
+	if c.Fabric != nil {
+		c.id, c.opening = callID{c.Fabric.Channel, c.Fabric.TxID}, openingOf(c.Fabric)
+		c.consultMemory()
+	}
+	return c
+}
+
+func (c *call) end() {
+	if c.ended != nil && !c.isOver {
+		c.isOver = true
+		close(c.ended)
 	}
 }
 
@@ -101,7 +124,6 @@ func (c *call) begin() (needsChaincode bool) {
 		if c.Fabric == nil {
 			return fmt.Errorf("the call of %s to %s was not prepared for chaincode", c.Action, c.Receiver)
 		}
-		c.id, c.opening = callID{c.Fabric.Channel, c.Fabric.TxID}, openingOf(c.Fabric)
 		outcome, err = v.recall()
 		return err
 	})
@@ -130,6 +152,11 @@ func (c *call) serve(request *peer.ChaincodeMessage) *peer.ChaincodeMessage {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var answer *peer.ChaincodeMessage
+	if c.rehearsal != nil {
+		if answer = c.rehearsal.answer(request); answer != nil {
+			return answer
+		}
+	}
 	open := c.read(func(v view) (err error) {
 		answer, err = v.answer(request)
 		return err
@@ -138,6 +165,7 @@ func (c *call) serve(request *peer.ChaincodeMessage) *peer.ChaincodeMessage {
 		c.note(request, answer)
 		return answer
 	}
+	c.end()
 	if !c.lingers && !c.completing.Load() {
 		c.progress = progress{}
 		c.conn.linger(c)
@@ -188,12 +216,19 @@ func (c *call) complete(last *peer.ChaincodeMessage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	ending, err := endingOf(last)
+	if c.rehearsal != nil {
+		c.conn.forget(c)
+		c.rehearsal.end(ending)
+		c.rejection = protocol.InvalidToken
+		return
+	}
 	if err == nil && c.rejection == nil && c.runAgain(ending) {
 		c.completing.Store(false)
 		c.start()
 		return
 	}
 	c.conn.forget(c)
+	defer c.end()
 	if err != nil && c.rejection == nil {
 		c.rejection = c.conn.in.Malformed(c.token, err)
 	}
@@ -239,6 +274,7 @@ func (v view) conclude(ending *rules.Ending) (*contract.Outcome, error) {
 	if err := v.count(0, sizeOf(ending), 0); err != nil {
 		return nil, err
 	}
-	outcome := &contract.Outcome{Effects: v.effects, Fabric: ending}
+	// Prefetched values serve only as guesses. Whatever counts was read through the view.
+	outcome := &contract.Outcome{Effects: v.effects, Fabric: ending, Used: []string{}}
 	return outcome, v.settle(outcome)
 }

@@ -61,7 +61,7 @@ func (e *endpoint) converse(in protocol.Instance, s stream) {
 	go func() {
 		defer close(conn.broken)
 		if conn.greet() {
-			in.Connected(conn, protocol.Features{Concurrency: concurrency})
+			in.Connected(conn, protocol.Features{Runs: true, Prefetch: true, Concurrency: concurrency})
 			conn.receive()
 		}
 	}()
@@ -97,10 +97,19 @@ func (conn *connection) greet() bool {
 func (conn *connection) Broken() <-chan struct{} { return conn.broken }
 
 func (conn *connection) Send(delivery *protocol.Delivery) {
-	c := conn.newCall(delivery)
-	if needsChaincode := c.begin(); !needsChaincode {
-		return
+	calls := make([]*call, len(delivery.Calls))
+	for i := range calls {
+		calls[i] = conn.newCall(delivery, i)
 	}
+	if len(calls) > 1 {
+		conn.run(func() { conn.takeTurns(calls, delivery.Values) })
+	} else if needsChaincode := calls[0].begin(); needsChaincode {
+		conn.enqueue(calls[0])
+	}
+}
+
+// enqueue starts a call in the chaincode, once that has no other with its id.
+func (conn *connection) enqueue(c *call) {
 	conn.mu.Lock()
 	conn.calls[c.id] = append(conn.calls[c.id], c)
 	first := len(conn.calls[c.id]) == 1

@@ -26,8 +26,9 @@ const (
 	// A run that is too large, or has been pushed out, is simply made again.
 	maxMemoryBytes     = 64 << 20
 	maxTranscriptBytes = 1 << 20
-	// messageBytes is about what a message takes beside its payload.
+	// These are about what a message, and a key with its value, take beside their own bytes.
 	messageBytes = 256
+	itemBytes    = 64
 
 	maxCountedFunctions = 256
 	maxFunctionBytes    = 100
@@ -39,9 +40,11 @@ type transcript struct {
 	ending    *rules.Ending
 	sizeBytes int
 
-	// These serve to compare two runs.
-	began  time.Time
-	writes map[string]jsonx.Raw
+	// reads and writes are those of the public state, as they are stored.
+	reads         []contract.Item
+	writes        map[string]jsonx.Raw
+	readsMetadata bool
+	began         time.Time
 }
 
 type exchange struct{ request, answer *peer.ChaincodeMessage }
@@ -104,18 +107,21 @@ func (m *memory) remove(key runKey) *transcript {
 	return run
 }
 
-// recall returns the outcome of a submission whose endorsed run still holds, or else nil. For a proposal that is not
-// yet endorsed, it begins a transcript.
-func (v view) recall() (*contract.Outcome, error) {
+// consultMemory finds a submission's endorsed run. For a proposal that is not yet endorsed, it begins a transcript.
+func (c *call) consultMemory() {
+	switch {
 	// The memory is out of an erasure's reach, so it holds nothing private.
-	if v.Depth > 0 || len(v.Fabric.Signature) == 0 || len(v.Fabric.Transient) > 0 {
-		return nil, nil
+	case c.Depth > 0 || len(c.Fabric.Signature) == 0 || len(c.Fabric.Transient) > 0:
+	case c.Fabric.Endorsed == nil:
+		c.transcript = &transcript{began: time.Now()}
+	default:
+		c.recalled = c.conn.endorsed.take(c.runKey())
 	}
-	if v.Fabric.Endorsed == nil {
-		v.transcript = &transcript{began: time.Now()}
-		return nil, nil
-	}
-	run := v.conn.endorsed.take(v.runKey())
+}
+
+// recall returns the outcome of an earlier run that still holds, or else nil.
+func (v view) recall() (*contract.Outcome, error) {
+	run := v.recalled
 	if run == nil {
 		return nil, nil
 	}
@@ -140,7 +146,8 @@ func (c *call) note(request, answer *peer.ChaincodeMessage) {
 		return
 	}
 	run.exchanges = append(run.exchanges, exchange{request, answer})
-	run.sizeBytes += 2*messageBytes + len(request.GetPayload()) + len(answer.GetPayload())
+	run.sizeBytes += 2 * (messageBytes + len(request.GetPayload()) + len(answer.GetPayload())) // reads and writes too
+	run.readsMetadata = run.readsMetadata || request.GetType() == peer.ChaincodeMessage_GET_STATE_METADATA
 	if run.sizeBytes > maxTranscriptBytes || !requests[request.GetType()].repeatable {
 		c.transcript = nil
 	}
@@ -156,7 +163,8 @@ func (c *call) remember(ending *rules.Ending) {
 		return
 	}
 	run := c.transcript
-	run.ending, run.sizeBytes = ending, run.sizeBytes+messageBytes+sizeOf(ending)
+	run.ending, run.writes = ending, maps.Clone(c.effects.Writes)
+	run.sizeBytes += messageBytes + sizeOf(ending) + itemBytes*(len(run.reads)+len(run.writes))
 	if run.sizeBytes <= maxTranscriptBytes {
 		c.conn.endorsed.put(c.runKey(), run)
 	}

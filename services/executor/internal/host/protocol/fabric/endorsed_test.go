@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/indenture/indenture/internal/ledger"
 	rules "github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -19,7 +18,7 @@ func (b *bench) endorse(call contract.Call) (submission contract.Call, endorsed 
 	endorsed = b.outcome(call)
 	b.dry, b.read = false, nil
 	call.Fabric = new(*call.Fabric)
-	call.Fabric.Endorsed = &ledger.Hash{}
+	call.Fabric.Endorsed = new(endorsed.Fabric.Response.Digest())
 	return call, endorsed
 }
 

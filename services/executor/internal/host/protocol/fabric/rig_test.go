@@ -104,6 +104,8 @@ type breaching struct {
 	running sync.Map
 }
 
+var meeting = make(chan struct{})
+
 func (b *breaching) Invoke(stub shim.ChaincodeStubInterface) *peer.Response {
 	send := func(kind peer.ChaincodeMessage_Type, txID string, payload []byte) {
 		_ = b.stream.Send(&peer.ChaincodeMessage{Type: kind, Txid: txID, ChannelId: "mychannel", Payload: payload})
@@ -121,6 +123,17 @@ func (b *breaching) Invoke(stub shim.ChaincodeStubInterface) *peer.Response {
 		}
 	case "keep_alive":
 		send(peer.ChaincodeMessage_KEEPALIVE, "", nil)
+		return shim.Success(nil)
+	case "meet": // it adds to a value, but if that is not empty, only once another call has come this far
+		key := string(stub.GetArgs()[1])
+		value, _ := stub.GetState(key)
+		if len(value) > 0 {
+			select {
+			case meeting <- struct{}{}:
+			case <-meeting:
+			}
+		}
+		_ = stub.PutState(key, append(value, '+'))
 		return shim.Success(nil)
 	case "alone": // it fails if another call with its id is under way
 		if _, overlaps := b.running.Swap(stub.GetTxID(), true); overlaps {

@@ -7,6 +7,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	rules "github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
 func (v view) getState(request *peer.GetState) ([]byte, error) {
@@ -55,6 +56,9 @@ func (v view) get(collection string, names []string) ([][]byte, error) {
 	found, values := make([][]byte, 1+len(stored)), make([][]byte, len(names))
 	for i, value := range stored {
 		found[1+i] = rules.ValueOf(value)
+		if run := v.transcript; run != nil {
+			run.reads = append(run.reads, contract.Item{Key: keys[i].Key, Value: value})
+		}
 	}
 	for i, name := range names {
 		values[i] = found[places[name]]
