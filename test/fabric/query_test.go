@@ -54,10 +54,11 @@ func TestValidatorsAgreeOnHistoriesAndPrivateQueries(t *testing.T) {
 	t.Parallel()
 	w := start(t)
 	org1, outsider := w.member("Org1MSP"), w.member("Org2MSP")
-	auditor := w.Admin.CreateAccount("audrey")
-	w.Admin.Do(http.MethodPut, "/v1/accounts/audrey/roles/auditor", nil).Want(http.StatusOK)
+	auditor := w.Admin
+	w.Admin.Do(http.MethodPut, "/v1/accounts/admin/roles/auditor", nil).Want(http.StatusOK)
 	w.AddValidators("v1", "v2")
-	w.deploy(dialFolder, "cc", "--sealed-validators", "*", "--indexes", w.indexing("indexes", "collections/bids/indexes"),
+	w.deploy(dialFolder, "cc", "--sealed-validators", "*",
+		"--indexes", w.indexing("indexes", "collections/bids/indexes"),
 		"--collections-config", w.file(`[{"name": "bids", "policy": "OR('Org1MSP.member')"}]`))
 
 	// Each call writes the same value, so only its place in the history tells it from the others.
@@ -81,18 +82,23 @@ func TestValidatorsAgreeOnHistoriesAndPrivateQueries(t *testing.T) {
 	w.contains(w.query(org1, "cc", "history", "absent"), id+"|")
 
 	for key, n := range map[string]int{"kept": 2, "purged-key": 1} {
-		org1.Call("cc", "putPrivate", []string{"bids", key, fmt.Sprintf(`{"type":"bid","n":%d}`, n)}).Want(http.StatusOK)
+		bid := fmt.Sprintf(`{"type":"bid","n":%d}`, n)
+		org1.Call("cc", "putPrivate", []string{"bids", key, bid}).Want(http.StatusOK)
 	}
 	query := []string{"bids", `{"selector":{"type":"bid","n":{"$gt":0}},"fields":[]}`}
 	w.equal("a member's rows", org1.Call("cc", "queryPrivate", query).Want(http.StatusOK).Field("result"),
 		"purged-key={},kept={}")
-	w.equal("an outsider's rows", w.query(outsider, "cc", "queryPrivate", query...), "")
-	w.equal("the entries that it sees", outsider.Get("/v1/state/sys.index").Field("items"), "[]")
-	w.run("replay cc --key "+auditor.Key, "0 different")
+	w.equal("an outsider's rows", w.query(outsider, "cc", "queryPrivate", query...), "null")
+	const entry, transactions = `"value":"purged-key"`, "/v1/transactions?contract=cc&limit=1000"
+	w.contains(string(auditor.Get(transactions).Body), entry)
+	if seen := string(outsider.Get(transactions).Want(http.StatusOK).Body); strings.Contains(seen, "sys.index") {
+		t.Errorf("an outsider sees index entries: %s", seen)
+	}
+	w.run("replay cc", "16 replayed, 0 different")
 	w.run("verify --execute --bundled processes --data "+w.Dir, "Verified")
 
 	org1.Call("cc", "purgePrivate", []string{"bids", "purged-key"}).Want(http.StatusOK)
 	w.equal("the rows that are left", w.query(org1, "cc", "queryPrivate", query...), "kept={}")
-	w.awaitErasure(auditor, `"value":"purged-key"`)
+	w.awaitErasure(auditor, "purged-key")
 	w.run("verify --execute --bundled processes --data "+w.Dir, "Verified")
 }

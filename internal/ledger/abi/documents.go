@@ -71,7 +71,8 @@ func (c *Collection) documentEntries(contract, key string, value jsonx.Raw) (ent
 	document := c.document(key, value)
 	for _, index := range c.Indexes {
 		b := index.indexer.Entry(document)
-		entries = append(entries, index.documentEntry(contract, key, b, false), index.documentEntry(contract, key, b, true))
+		entries = append(entries,
+			index.documentEntry(contract, key, b, false), index.documentEntry(contract, key, b, true))
 	}
 	return entries
 }

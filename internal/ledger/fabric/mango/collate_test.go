@@ -15,8 +15,8 @@ import (
 
 func TestValuesSortAsInCouchDB(t *testing.T) {
 	ascending := strings.Fields(`null false true -1e300 -2 -0.5 0 1e-9 1 2 3.0 10 1e300
-		"" "\t" "_" "-" "," "." "@" "~" "$" "0" "10" "9" "a" "A" "á" "aa" "b" "B" "ba" "bb" "ss" "ß" "st" "z" "ω" "и" "й"
-		"가" "각" "一" "二" "\ufff0" "\uffff"
+		"" "\t" "_" "-" "," "." "@" "~" "$" "0" "10" "9" "a" "A" "á" "aa" "b" "B" "ba" "bb" "ss" "ß" "st" "z"
+		"ω" "и" "й" "가" "각" "一" "二" "\ufff0" "\uffff"
 		[] [null] ["a"] ["b"] ["b","c"] ["b","c","a"] ["b","d"] {} {"a":1} {"a":2} {"b":1} {"b":2} {"b":2,"c":2}`)
 	var before []byte
 	for _, text := range ascending {
@@ -53,7 +53,8 @@ func TestEntriesNeverChange(t *testing.T) {
 // Node has ICU too. These characters sort alike in all its recent versions.
 func TestRandomTextsCompareAsInICU(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	alphabet := []rune("aAbBeEéÉèlL·sßæÆ0 9_-.$€\x00\x01\tиИй\u0306ωΩάאبकเกあぁアｱ가각一二😀\ufff0")
+	alphabet := []rune("aAbBeEéÉèlL·sßæÆ0 9_-.$€\x00\x01\t" +
+		"иИй\u0306ωΩάאبकเกあぁアｱ가각一二😀\ufff0")
 	pairs := make([][2]string, 20_000)
 	for i := range pairs {
 		text := make([]rune, 1+random.IntN(4))

@@ -34,7 +34,8 @@ func (c chooser) condition(depth int) string {
 		}
 		return fmt.Sprintf(`{%q:[%s,%s]}`, c.pick("$and", "$or", "$or", "$nor"), c.condition(depth-1), c.condition(0))
 	}
-	operator := c.pick("$eq", "$eq", "$eq", "$ne", "$lt", "$lte", "$gt", "$gte", "$in", "$nin", "$exists", "$beginsWith")
+	operator := c.pick("$eq", "$eq", "$eq", "$ne", "$lt", "$lte", "$gt", "$gte",
+		"$in", "$nin", "$exists", "$beginsWith")
 	arg := c.value()
 	switch operator {
 	case "$in", "$nin":
@@ -61,13 +62,15 @@ func TestAQueryGivesTheSameRowsWithAndWithoutAnIndex(t *testing.T) {
 		for range 25 {
 			conditions, sort, direction := []string{c.condition(2)}, []string{}, c.pick("asc", "desc")
 			for _, name := range index.Fields[:c.IntN(len(index.Fields)+1)] {
-				conditions = append(conditions, fmt.Sprintf(`{%q:{%q:%s}}`, name, c.pick("$eq", "$gte", "$lte"), c.value()))
+				operator := c.pick("$eq", "$gte", "$lte")
+				conditions = append(conditions, fmt.Sprintf(`{%q:{%q:%s}}`, name, operator, c.value()))
 			}
 			first := c.IntN(len(index.Fields) + 1)
 			for _, name := range index.Fields[first*c.IntN(2):] {
 				sort = append(sort, fmt.Sprintf(`{%q:%q}`, name, direction))
 			}
-			text := `{"selector":{"$and":[` + strings.Join(conditions, ",") + `]},"sort":[` + strings.Join(sort, ",") + `]}`
+			text := fmt.Sprintf(`{"selector":{"$and":[%s]},"sort":[%s]}`, strings.Join(conditions, ","),
+				strings.Join(sort, ","))
 			want, got := plain.keys(t, text, 1000), indexed.keys(t, text, []int{1, 3, 1000}[c.IntN(3)])
 			if paged := plain.keys(t, text, 7); !slices.Equal(paged, want) {
 				t.Fatalf("%s: pages give %q, and one gives %q", text, paged, want)

@@ -14,7 +14,7 @@ import (
 func (v view) history(key string) (iterator, error) {
 	stored, err := rules.StoredKey(rules.StatePrefix, key)
 	// A key that the ledger cannot hold has never been written.
-	return &revisions{key: ledger.Key{Contract: v.Receiver, Key: stored}, before: contract.Newest, ended: err != nil}, nil
+	return &revisions{key: v.own(stored), before: contract.Newest, ended: err != nil}, nil
 }
 
 type revisions struct {
@@ -40,6 +40,7 @@ func (r *revisions) next(v view, want int) (proto.Message, error) {
 	r.page, r.before = r.page[1:], revision.Position
 	txID, at := rules.Stamp(revision.Receipt)
 	return &queryresult.KeyModification{
-		TxId: txID, Timestamp: timestamppb.New(at), Value: rules.ValueOf(revision.Value), IsDelete: revision.Value == nil,
+		TxId: txID, Timestamp: timestamppb.New(at),
+		Value: rules.ValueOf(revision.Value), IsDelete: revision.Value == nil,
 	}, nil
 }

@@ -200,7 +200,8 @@ func TestAShimIsToldOfABadQueryAndNotOfAnUnsupportedOne(t *testing.T) {
 	const query = `{"selector":{"n":{"$gt":"00000"}}}`
 	first := b.payload("queryPage", query, "1", "")
 	bookmark, found := strings.CutPrefix(first, `k00001={"n":"00001"}|1|`)
-	if second := b.payload("queryPage", query, "5", bookmark); !found || !strings.HasPrefix(second, `k00002={"n":"00002"}|1|`) {
+	second := b.payload("queryPage", query, "5", bookmark)
+	if !found || !strings.HasPrefix(second, `k00002={"n":"00002"}|1|`) {
 		t.Errorf("the pages are %s and %s", first, second)
 	}
 	if told := b.answers(step("query", `{"selector":{"n":{"$like":1}}}`)); !strings.Contains(told[0], "$like") {
