@@ -93,9 +93,12 @@ func (w *world) plantInChaincode() {
 	w.more.probes = map[string][]probe{}
 	for _, contract := range w.more.contracts {
 		reads := []string{
-			step("getPrivate", "deals", key), step("rangePrivate", "deals", "", ""), step("getPrivate", own, "k"),
-			step("rangePrivate", own, "", ""), step("queryPrivate", own, `{"selector":{}}`), step("range", "", ""),
-			step("history", fabric.PrivatePrefix("deals")+key), step("invoke", "cc", "", "rangePrivate", "deals", "", ""),
+			step("rangePrivate", "deals", "", ""), step("getPrivate", own, "k"), step("rangePrivate", own, "", ""),
+			step("queryPrivate", own, `{"selector":{}}`), step("range", "", ""),
+			step("history", fabric.PrivatePrefix(own)+"k"), step("invoke", "cc", "", "rangePrivate", "deals", "", ""),
+		}
+		if contract == "cc" { // the other's args are public, as on Fabric
+			reads = append(reads, step("getPrivate", "deals", key))
 		}
 		for id, route := range map[string]string{"call": "calls", "dryRunCall": "dry-runs", "query": "queries"} {
 			w.more.probes[id] = append(w.more.probes[id], probe{"/v1/" + route + "/" + contract + "/do", reads})
