@@ -60,10 +60,9 @@ func TestPrivateDataIsReadPurgedAndExpiresUnderValidators(t *testing.T) {
 	t.Parallel()
 	w := start(t)
 	config := w.file(collectionsConfig)
-	org1, org3 := w.member("Org1MSP"), w.member("Org3MSP")
+	org1, org2, org3 := w.member("Org1MSP"), w.member("Org2MSP"), w.member("Org3MSP")
 	deploy := "deploy " + w.folder(dialFolder) + " --name cc --protocol fabric --collections-config "
-	w.refused(deploy+config, `"Org2MSP", a member of the private collection shared, is no MSP`)
-	org2, auditor := w.member("Org2MSP"), w.Admin.CreateAccount("audrey")
+	auditor := w.Admin.CreateAccount("audrey")
 	w.Admin.Do(http.MethodPut, "/v1/accounts/audrey/roles/auditor", nil).Want(http.StatusOK)
 	w.AddValidators("v1", "v2")
 	w.run(deploy + config + " --sealed-validators *")

@@ -5,7 +5,6 @@ package fabric
 import (
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"strings"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -96,17 +95,18 @@ func KeyPolicy(stored jsonx.Raw) []byte {
 	return metadata[policyEntry]
 }
 
-// Audience returns the organisations of a collection's members. An MSP that the ledger lacks stands for nobody.
+// Audience returns the organisations of a collection's members. It refuses, with a *ledger.Error, to leave one out.
 func (c *Collection) Audience(ctx context.Context, get Getter) (ledger.Audience, error) {
 	var names []string
 	for _, member := range c.Members {
 		organisation, err := OrganisationOf(ctx, get, member)
 		if err != nil {
-			return "", fmt.Errorf("members of %s: %w", c.Name, err)
+			return "", err
 		}
-		if organisation != "" {
-			names = append(names, organisation)
+		if organisation == "" {
+			return "", ledger.Refuse("unknown_msp/member", member, c.Name)
 		}
+		names = append(names, organisation)
 	}
 	return ledger.NewAudience(names...), nil
 }

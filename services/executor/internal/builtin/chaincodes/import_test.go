@@ -9,6 +9,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/fabricca"
 	"github.com/indenture/indenture/services/executor/internal/builtin/builtintest"
 )
 
@@ -42,6 +43,7 @@ func TestAnImportWritesWhatItsOwnerFixedAndNothingElse(t *testing.T) {
 	privateBegin, private := chunks(string(jsonx.MustMarshal([]fabric.Record{
 		{Collection: "_implicit_org_A", Key: hashed("price"), Value: hashed("7")},
 	})), "[]")
+	setMSP := fabricca.New("A").Action("a")
 	supply := func(value string) string {
 		return fmt.Sprintf(`cc.sys.supply {"values":[{"collection":"_implicit_org_A","key":"price","value":%q}]}`, value)
 	}
@@ -94,6 +96,8 @@ func TestAnImportWritesWhatItsOwnerFixedAndNothingElse(t *testing.T) {
 			dev ` + private[1] + ` => ok
 			dev ` + supply("8") + ` => 422 invalid_import
 			dev ` + strings.Replace(supply("7"), "price", "other", 1) + ` => 422 invalid_import
+			eve ` + supply("7") + ` => 404 unknown_msp
+			admin accounts.create_organisation {"name":"a"} && fabric.` + setMSP.Action + ` ` + string(setMSP.Args) + ` => ok
 			eve ` + supply("7") + ` => ok ~ "sealed_by":["cc"]
 			show cc/p:_implicit_org_A:price => "7"`,
 		"and nobody can hasten expiry": `dev cc.sys.expire {"ends_period":true} => 403 not_owner

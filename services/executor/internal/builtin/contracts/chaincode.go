@@ -1,7 +1,6 @@
 package contracts
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/indenture/indenture/internal/ledger"
@@ -17,8 +16,10 @@ func defineChaincode(c *contract.Context, record *ledger.Contract, before, after
 	if (record.Protocol == ledger.ProtocolFabric) != (after != nil) {
 		return ledger.Refuse("invalid_protocol/chaincode")
 	}
-	if err := checkCollections(c, before, after); err != nil {
-		return err
+	if before != nil && after != nil {
+		if err := before.CheckSuccessor(after); err != nil {
+			return ledger.Refuse("invalid_abi", err)
+		}
 	}
 	if before != nil && after != nil && before.Channel == after.Channel && before.Chaincode == after.Chaincode {
 		return nil
@@ -36,26 +37,6 @@ func defineChaincode(c *contract.Context, record *ledger.Contract, before, after
 	}
 	c.Put(key, record.Name)
 	return err
-}
-
-// checkCollections wants each member to exist. Otherwise whoever got that MSP's id later could read.
-func checkCollections(c *contract.Context, before, after *fabric.Definition) error {
-	if after == nil {
-		return nil
-	}
-	if before != nil {
-		if err := before.CheckSuccessor(after); err != nil {
-			return ledger.Refuse("invalid_abi", err)
-		}
-	}
-	for _, collection := range after.Collections {
-		for _, member := range collection.Members {
-			if found, err := c.Get(fabric.MSPKey(member), nil); err != nil || !found {
-				return cmp.Or[error](err, ledger.Refuse("unknown_msp/member", member, collection.Name))
-			}
-		}
-	}
-	return nil
 }
 
 // constructChaincode has a function called as the chaincode is created. That is its Init, if it requires one.

@@ -104,6 +104,13 @@ func TestPrivateData(t *testing.T) {
 			"putPrivate _implicit_org_D key 1", "error: not defined", "hashPrivate other key", "error: not defined",
 			"hashPrivate _implicit_org_D key", "error: not defined")
 	})
+	t.Run("is not written while a member is missing", func(t *testing.T) {
+		c, call := newConsortium(b, t), callOf("putPrivate", "early", "key", "1")
+		call.Fabric.Definition.Collections = []rules.Collection{{Name: "early", Members: []string{"A", "D"}}}
+		if outcome := c.outcome(call); outcome.Refusal == nil || outcome.Refusal.Facts["msp"] != "D" {
+			t.Errorf("got %+v", outcome)
+		}
+	})
 	t.Run("keeps each collection's range to itself", func(t *testing.T) {
 		c := newConsortium(b, t, open, rules.Collection{Name: "open-2", Members: []string{"A"}})
 		c.as("A", "putPrivate open a 1", "", "putPrivate open b 2", "", "putPrivate open \x00t\x00 3", "",
