@@ -82,6 +82,9 @@ type argsDocument struct {
 
 // ParseInput undoes Input.Action. Its errors quote none of the args, which may be private.
 func ParseInput(action string, args jsonx.Raw) (in Input, err error) {
+	if in, plain := plainInput(action, args); plain {
+		return in, nil
+	}
 	var document argsDocument
 	if args.Kind() == '[' {
 		err = jsonx.Unmarshal(args, &document.Args)

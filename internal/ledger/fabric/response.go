@@ -146,6 +146,9 @@ func (e *Event) OnLedger() ledger.Event {
 
 // EventOf undoes Event.OnLedger. It returns nil for any other event.
 func EventOf(event ledger.Event) *Event {
+	if plain := plainEvent(event.Args); plain != nil && event.Event == EventName {
+		return plain
+	}
 	var args struct {
 		Name    *string `json:"name"`
 		Payload Bytes   `json:"payload"`

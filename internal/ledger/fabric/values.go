@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/indenture/indenture/internal/platform/jsonx"
@@ -46,16 +45,19 @@ func ValueOf(stored jsonx.Raw) []byte {
 	if jsonx.IsNull(stored) {
 		return nil
 	}
-	var text string
-	if stored[0] != '"' || jsonx.Unmarshal(stored, &text) != nil {
+	if stored[0] != '"' {
 		return stored
 	}
-	if encoded, tagged := strings.CutPrefix(text, base64Tag); tagged {
-		if value, err := base64.StdEncoding.DecodeString(encoded); err == nil {
+	text, ok := unquote(stored)
+	if !ok {
+		return stored
+	}
+	if encoded, tagged := bytes.CutPrefix(text, []byte(base64Tag)); tagged {
+		if value, err := base64.StdEncoding.AppendDecode(nil, encoded); err == nil {
 			return value
 		}
 	}
-	return []byte(text)
+	return text
 }
 
 // isText reports whether bytes are UTF-8 whose only control characters are white space.
