@@ -99,6 +99,6 @@ func TestValidatorsAgreeOnHistoriesAndPrivateQueries(t *testing.T) {
 
 	org1.Call("cc", "purgePrivate", []string{"bids", "purged-key"}).Want(http.StatusOK)
 	w.equal("the rows that are left", w.query(org1, "cc", "queryPrivate", query...), "kept={}")
-	w.awaitErasure(auditor, "purged-key")
+	w.awaitErasure(auditor, entry)
 	w.run("verify --execute --bundled processes --data "+w.Dir, "Verified")
 }
