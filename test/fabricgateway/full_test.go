@@ -4,11 +4,15 @@ package fabricgateway
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/hyperledger/fabric-gateway/pkg/client"
+	"github.com/hyperledger/fabric-protos-go-apiv2/gateway"
 	"google.golang.org/grpc/codes"
 
 	"github.com/indenture/indenture/internal/testkit/fabricca"
@@ -96,6 +100,51 @@ func TestNoAnsweredSubmissionIsLostInAStopOrACrash(t *testing.T) {
 		app.want(fmt.Sprint(len(answered)+len(unanswered)), "get", key)
 	}
 }
+
+func TestAGreedyOrganisationLeavesRoomForAnother(t *testing.T) {
+	n := start(t, func(t testing.TB, options ...stacktest.Option) *stacktest.Stack {
+		return stacktest.Dev(t, append(options, stacktest.WithArgs("--execution-timeout", "10m"))...)
+	})
+	user, honest := n.org1.Issue("Greedy", fabricca.Options{}), n.member(t, n.org2)
+	first := honest.send("event", "first", "")
+
+	const streams, places = 1030, 1024
+	ended := make(chan error, streams)
+	for range streams {
+		stream := n.follow(t, user, &gateway.ChaincodeEventsRequest{
+			ChannelId: channel, AfterTransactionId: first.TransactionID,
+		})
+		go func() {
+			for {
+				if _, err := stream.Recv(); err != nil {
+					ended <- err
+					return
+				}
+			}
+		}()
+	}
+	for range streams - places {
+		wantError(t, <-ended, codes.ResourceExhausted, "has its share")
+	}
+	if event := <-honest.events(client.WithStartBlock(first.BlockNumber)); event == nil {
+		t.Error("the other organisation got no stream")
+	}
+	wantError(t, <-ended, codes.ResourceExhausted, "has its share")
+
+	greedy := n.connect(t, user)
+	for range 500 {
+		go func() { _, _ = must(greedy.NewProposal("hang")).EndorseWithContext(t.Context()) }()
+	}
+	stacktest.Eventually(t, "the endorsements are under way", func() bool {
+		metrics := must(http.Get(n.Dev.MetricsURL))
+		defer func() { _ = metrics.Body.Close() }()
+		return underWay.Match(must(io.ReadAll(metrics.Body)))
+	})
+	honest.send("add", "served")
+}
+
+// underWay counts the greedy organisation's streams and endorsements together.
+var underWay = regexp.MustCompile(`figure="under_way",kind="account",name="org1"\S* 1523\n`)
 
 // BenchmarkTransfers has 256 clients endorse, submit and await transfers, on the cores that the ledger uses too.
 func BenchmarkTransfers(b *testing.B) {

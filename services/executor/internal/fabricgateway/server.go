@@ -23,7 +23,7 @@ const (
 	streamWindowBytes     = 64 << 10
 	connectionWindowBytes = 8 << 20
 	// workers keep their grown stacks between requests. A request that finds none free gets a new goroutine.
-	workers = 256
+	workers = 1024
 	// minPingInterval is well below a peer's, so that no setting that suits a peer gets a client cut off.
 	minPingInterval = 5 * time.Second
 )
