@@ -32,8 +32,9 @@ func (b *bench) submissionOf(args ...string) contract.Call {
 func TestStaleSubmissionsRunSideBySide(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	calls := []contract.Call{
-		b.submissionOf("meet", "a"), b.submissionOf("meet", "b"), b.submissionOf("meet", "a"), b.submissionOf("meet", "b"),
+	var calls []contract.Call
+	for _, key := range []string{"a", "b", "a", "b"} {
+		calls = append(calls, b.submissionOf("meet", key))
 	}
 	b.answers(step("put", "a", "A"), step("put", "b", "B"))
 	if err := b.together(calls, "a", "b"); err != nil { // a call that ran alone would never end
@@ -69,8 +70,8 @@ func TestRehearsalsChangeNoResult(t *testing.T) {
 			got, want := b.Outcomes[i], alone.outcome(call)
 			if !reflect.DeepEqual(got.Fabric, want.Fabric) || !maps.EqualFunc(got.Writes, want.Writes, sameJSON) ||
 				got.UsedAny {
-				t.Fatalf("round %d, %q: got %+v and %s, want %+v and %s", round, call.Fabric.Args, got.Fabric, got.Writes,
-					want.Fabric, want.Writes)
+				t.Fatalf("round %d, %q: got %+v and %s, want %+v and %s", round, call.Fabric.Args,
+					got.Fabric, got.Writes, want.Fabric, want.Writes)
 			}
 		}
 		if slices.ContainsFunc(b.read, func(key string) bool { return !slices.Contains(alone.read, key) }) {
