@@ -43,12 +43,13 @@ func (w world) write(dir, name, content string) {
 // member returns an account of a new organisation with that MSP.
 func (w world) member(msp string) *stacktest.Client {
 	w.t.Helper()
-	name := strings.ToLower(msp)
-	w.run("organisation create " + name)
-	set := fabricca.New(msp).Action(name)
-	w.Admin.Call(set.Contract, set.Action, []byte(set.Args)).Want(http.StatusOK)
-	created := w.Admin.Post("/v1/accounts", map[string]any{"name": name + ".user", "organisation": name})
-	return stacktest.NewClient(w.t, w.URL, created.Want(http.StatusCreated).Field("api_key"))
+	name, dir := strings.ToLower(msp), w.t.TempDir()
+	if err := fabricca.New(msp).WriteFolder(dir); err != nil {
+		w.t.Fatal(err)
+	}
+	w.MustRun("fabric", "msp", "add", dir, "--id", msp)
+	created := w.MustRun("account", "create", name, "--organisation", strings.TrimSuffix(name, "msp"), "--json")
+	return stacktest.NewClient(w.t, w.URL, stacktest.Field([]byte(created), "api_key"))
 }
 
 func TestAServerNeedsNoFlagAndEachOrganisationHasItsPeer(t *testing.T) {
@@ -89,6 +90,7 @@ func TestADefinitionKeepsWhatAnUpdateLeavesOut(t *testing.T) {
 	dir := w.wrapped(dialFolder, `exec /cc "$@"`, map[string]string{
 		"collections_config.json": "\uFEFF" + `[{"name":"bids","policy":"OR('Org1MSP.member')","maxPeerCount":1}]`,
 	})
+	w.member("Org1MSP")
 	deploy := "deploy " + dir + " --name cc"
 	w.refused(deploy, "--protocol")
 	w.refused(deploy+" --channel trade", "need --protocol fabric")
