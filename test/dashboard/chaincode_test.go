@@ -10,18 +10,18 @@ import (
 
 func TestTheFormCallsChaincode(t *testing.T) {
 	browser, stack := startBrowser(t), stacktest.Dev(t, stacktest.WithEnv("INDENTURE_STARTUP_TIMEOUT=2m"))
-	stack.Deploy("examples/fabric/assets", "--protocol", "fabric", "--channel", "trade")
+	stack.Deploy("examples/fabric/assets", "--name", "boats", "--protocol", "fabric", "--channel", "trade")
 	stack.Deploy("internal/testkit/fabriccontract/cmd", "--name", "plain", "--protocol", "fabric", "--init-required")
 	p := signedIn(t, browser, stack.Admin)
 
-	p.visit("/contracts/assets")
+	p.visit("/contracts/boats")
 	p.see(".facts", "fabric", "Channel", "trade")
-	p.visit("/contracts/assets/call?action=Create")
+	p.visit("/contracts/boats/call?action=Create")
 	p.fill("param0", "boat")
 	p.fill("param1", " 300 ")
 	p.press("button", "Send as admin")
 	p.see(".outcome", "is in block", "executed", "Created")
-	p.visit("/contracts/assets/call?action=Read")
+	p.visit("/contracts/boats/call?action=Read")
 	p.see(".caller", "Run query")
 	p.press("a", "Any function")
 	p.fill("function", "Read")
