@@ -42,7 +42,7 @@ func TestTheFormCallsChaincode(t *testing.T) {
 	toggleInit()
 	p.fill("function", "größe")
 	p.press("button", "Run query")
-	p.see(".outcome", "there is no function", "größe")
+	p.see(".outcome", "no function", "größe")
 	p.fill("function", "transient")
 	p.press("button", "Add an arg")
 	p.fill("arg", "bid")
