@@ -97,11 +97,12 @@ func (w *world) plantInChaincode() {
 			step("queryPrivate", own, `{"selector":{}}`), step("range", "", ""),
 			step("history", fabric.PrivatePrefix(own)+"k"), step("invoke", "cc", "", "rangePrivate", "deals", "", ""),
 		}
-		if contract == "cc" { // the other's args are public, as on Fabric
-			reads = append(reads, step("getPrivate", "deals", key))
-		}
 		for id, route := range map[string]string{"call": "calls", "dryRunCall": "dry-runs", "query": "queries"} {
-			w.more.probes[id] = append(w.more.probes[id], probe{"/v1/" + route + "/" + contract + "/do", reads})
+			steps := reads
+			if id != "call" { // its sender would find the key in its own args from then on
+				steps = append(slices.Clip(reads), step("getPrivate", "deals", key))
+			}
+			w.more.probes[id] = append(w.more.probes[id], probe{"/v1/" + route + "/" + contract + "/do", steps})
 		}
 		w.more.probes["replay"] = append(w.more.probes["replay"], probe{"/v1/replays", object{"contract": contract}})
 	}
