@@ -81,7 +81,8 @@ func (w *world) plantInChaincode() {
 	send("deleted", "cc", http.StatusOK, nil, step("deletePrivate", own, w.get("own absent key")))
 	send("refused call", "cc", http.StatusUnprocessableEntity, nil, step("getPrivate", "deals", key))
 	// A chaincode without collections reads private data in calls that began as public ones.
-	send("implicit", "plain", http.StatusOK, object{"v": w.get("own implicit value")}, step("putTransient", own, "k", "v"))
+	send("implicit", "plain", http.StatusOK, object{"v": w.get("own implicit value")},
+		step("putTransient", own, "k", "v"))
 	send("read", "plain", http.StatusOK, nil, step("getPrivate", own, "k"))
 	send("nested", "plain", http.StatusOK, nil, step("invoke", "cc", "", "rangePrivate", "deals", "", ""))
 

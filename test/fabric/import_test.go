@@ -70,7 +70,8 @@ func TestASnapshotIsReportedImportedAndResumedUnderValidators(t *testing.T) {
 	folder := fabricsnapshot.Write(t, entries...)
 	command := "fabric import " + folder
 
-	w.refused(command, "nothing was imported", "kkkk", "does not fit", "--leave-out", "no contract is the chaincode other")
+	w.refused(command, "nothing was imported", "kkkk", "does not fit", "--leave-out",
+		"no contract is the chaincode other")
 	w.run(command+" cc --leave-out --dry-run", "1204", "ready", fabricsnapshot.LastBlockHash)
 	w.equal("the state after a report", w.Admin.Get("/v1/state/cc").Field("items"), "[]")
 

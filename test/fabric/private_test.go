@@ -18,7 +18,8 @@ import (
 )
 
 const collectionsConfig = `[
-	{"name": "shared", "policy": "OR('Org1MSP.member', 'Org2MSP.member')", "memberOnlyRead": true, "memberOnlyWrite": true},
+	{"name": "shared", "policy": "OR('Org1MSP.member', 'Org2MSP.member')",
+		"memberOnlyRead": true, "memberOnlyWrite": true},
 	{"name": "brief", "policy": "OR('Org1MSP.member')", "blockToLive": 1}
 ]`
 

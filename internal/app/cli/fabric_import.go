@@ -13,7 +13,6 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/internal/ledger/system"
-	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
 // importPause is how often a long import says how far it is.
@@ -173,8 +172,8 @@ func (i *chaincodeImport) findProgress(ctx context.Context, s *Session) error {
 		i.Status, i.next = state.Status, state.Next
 		return nil
 	case state.Status == fabric.ImportOpen || state.Status == fabric.ImportDiscarding:
-		return fmt.Errorf("%[1]s has an unfinished import of block %[2]d; give that snapshot, or end it with --abandon %[1]s",
-			i.Name, state.Source.LastBlockNumber)
+		return fmt.Errorf("%[1]s has an unfinished import of block %[2]d; give that snapshot, "+
+			"or end it with --abandon %[1]s", i.Name, state.Source.LastBlockNumber)
 	}
 	i.next = i.Digest
 	keys, err := s.Ledger.List(ctx, i.Name, "", "", 2)
@@ -250,8 +249,9 @@ func (c *FabricImportCmd) abandon(ctx context.Context, s *Session) error {
 		_, err = s.send(ctx, sending{sign: record.Name != "" && record.Policy != ledger.PolicyAny},
 			system.Contracts("abandon_import", system.Step{Name: c.Abandon}))
 	}
+	discard := fabric.Upkeep(c.Abandon, fabric.DiscardAction, struct{}{})
 	for state.Status = fabric.ImportDiscarding; err == nil && state.Status == fabric.ImportDiscarding; {
-		if _, err = s.sendOwn(ctx, sending{}, fabric.Upkeep(c.Abandon, fabric.DiscardAction, jsonx.Raw("{}"))); err == nil {
+		if _, err = s.sendOwn(ctx, sending{}, discard); err == nil {
 			_, err = s.Ledger.State(ctx, fabric.ImportKey(c.Abandon), &state)
 		}
 	}
@@ -268,7 +268,8 @@ func printImports(w io.Writer, snapshot *fabricimport.Snapshot, imports []*chain
 		if status == "" {
 			status = "ready"
 		}
-		printRow(w, one.Source.Chaincode, one.Name, one.Source.Records, one.Source.LeftOut, one.Policies, one.Hashes, status)
+		printRow(w, one.Source.Chaincode, one.Name, one.Source.Records, one.Source.LeftOut, one.Policies, one.Hashes,
+			status)
 	}
 	printRow(w, fmt.Sprintf("source: block %d of %s, with the hash %s", snapshot.LastBlockNumber, snapshot.Channel,
 		snapshot.LastBlockHash))

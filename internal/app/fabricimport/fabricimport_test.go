@@ -111,7 +111,8 @@ func TestEveryKindOfRecordArrivesAndEveryMisfitIsReported(t *testing.T) {
 		}
 	}
 	if source := made.Source; source.Records != 4 || source.LeftOut != 4 || made.Hashes != 1 || made.Policies != 1 ||
-		source.LastBlockHash.String() != fabricsnapshot.LastBlockHash || source.LastBlockNumber != fabricsnapshot.LastBlock {
+		source.LastBlockHash.String() != fabricsnapshot.LastBlockHash ||
+		source.LastBlockNumber != fabricsnapshot.LastBlock {
 		t.Errorf("got %+v", made)
 	}
 }
@@ -122,7 +123,8 @@ func TestAnImportGoesOnFromAnyChunk(t *testing.T) {
 		entries = append(entries, entry{Chaincode: "cc", Key: fmt.Sprint(i), Value: "small"})
 	}
 	for i := range 3 {
-		entries = append(entries, entry{Chaincode: "cc", Key: fmt.Sprint("large", i), Value: strings.Repeat("x", 200<<10)})
+		entries = append(entries,
+			entry{Chaincode: "cc", Key: fmt.Sprint("large", i), Value: strings.Repeat("x", 200<<10)})
 	}
 	folder := fabricsnapshot.Write(t, entries...)
 	first, _ := plan(t, folder)
@@ -143,7 +145,8 @@ func TestAnImportGoesOnFromAnyChunk(t *testing.T) {
 func TestASnapshotThatHasChangedIsRefusedByItsFile(t *testing.T) {
 	write := func() string {
 		return fabricsnapshot.Write(t, entry{Chaincode: "cc", Key: "a", Value: "1"},
-			entry{Chaincode: "other", Collection: "bids", Key: "b", Value: "7"}, entry{Chaincode: "lscc", Key: "a", Value: "1"})
+			entry{Chaincode: "other", Collection: "bids", Key: "b", Value: "7"},
+			entry{Chaincode: "lscc", Key: "a", Value: "1"})
 	}
 	snapshot, err := fabricimport.Open(write())
 	if err != nil || !slices.Equal(snapshot.Chaincodes(), []string{"cc", "other"}) {
@@ -173,7 +176,8 @@ func TestPrivateValuesMustBeThoseOfTheSnapshot(t *testing.T) {
 		return made.ReadValues(path)
 	}
 	values, err := read("\ufeff" + `{"collection":"bids","key":"b","value":"secret"}` + "\r\n\r\n")
-	if want := []fabric.PrivateValue{{Collection: "bids", Key: "b", Value: []byte("secret")}}; !reflect.DeepEqual(values, want) {
+	want := []fabric.PrivateValue{{Collection: "bids", Key: "b", Value: []byte("secret")}}
+	if !reflect.DeepEqual(values, want) {
 		t.Errorf("got %q, %v", values, err)
 	}
 	for line, want := range map[string]string{

@@ -97,7 +97,9 @@ func (p *Plan) eachChunk(count func(*fabric.Record, error), visit func(records j
 		return visit(records)
 	}
 	err := p.snapshot.each(p.Source.Chaincode, func(found entry) error {
-		record := &fabric.Record{Collection: found.collection, Key: found.key, Value: found.value, Metadata: found.metadata}
+		record := &fabric.Record{
+			Collection: found.collection, Key: found.key, Value: found.value, Metadata: found.metadata,
+		}
 		if found.collection != "" {
 			record.Age = int64(p.snapshot.LastBlockNumber - found.block)
 		}
@@ -133,9 +135,11 @@ func (p *Plan) Send(from ledger.Hash, send func(ledger.Action) error) error {
 		if place++; place < first {
 			return nil
 		}
-		if place+1 == len(p.digests) || fabric.ChunkDigest(sha256.Sum256(records), p.digests[place+1]) != p.digests[place] {
+		if place+1 == len(p.digests) ||
+			fabric.ChunkDigest(sha256.Sum256(records), p.digests[place+1]) != p.digests[place] {
 			return fmt.Errorf("%s has changed since it was checked", p.snapshot.folder)
 		}
-		return send(fabric.Upkeep(p.Name, fabric.ImportAction, fabric.Chunk{Records: records, Next: p.digests[place+1]}))
+		chunk := fabric.Chunk{Records: records, Next: p.digests[place+1]}
+		return send(fabric.Upkeep(p.Name, fabric.ImportAction, chunk))
 	})
 }

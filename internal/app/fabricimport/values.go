@@ -22,7 +22,8 @@ func (p *Plan) ReadValues(path string) (values []fabric.PrivateValue, err error)
 	hashes := map[fabric.HashedKey]ledger.Hash{}
 	err = p.snapshot.each(p.Source.Chaincode, func(found entry) error {
 		if found.collection != "" && len(found.key) == sha256.Size && len(found.value) == sha256.Size {
-			hashes[fabric.HashedKey{Collection: found.collection, Hash: ledger.Hash(found.key)}] = ledger.Hash(found.value)
+			key := fabric.HashedKey{Collection: found.collection, Hash: ledger.Hash(found.key)}
+			hashes[key] = ledger.Hash(found.value)
 		}
 		return nil
 	})
@@ -54,7 +55,7 @@ func (p *Plan) parseValue(line []byte, hashes map[fabric.HashedKey]ledger.Hash) 
 	case !known:
 		return value, errors.New("the snapshot has no such key in that collection")
 	case hash != sha256.Sum256(value.Value):
-		return value, errors.New("the value does not have the hash in the snapshot; give it byte for byte, as it was then")
+		return value, errors.New("the value does not have the hash in the snapshot; give it byte for byte")
 	case len(fabric.StoredValue(value.Value)) > ledger.MaxValueBytes:
 		return value, fmt.Errorf("the value would take more than %d bytes", ledger.MaxValueBytes)
 	}

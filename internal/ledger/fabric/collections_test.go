@@ -14,7 +14,10 @@ func TestCollectionsAreReadAsAPeerReadsThem(t *testing.T) {
 		"endorsementPolicy": {"signaturePolicy": "OR('A.peer')"}},
 		{"name": "open", "policy": "OR('A.peer')", "blockToLive": 18446744073709551615}]`
 	want := []fabric.Collection{
-		{Name: "deals", Members: []string{"A", "B"}, MemberOnlyRead: true, BlocksToLive: 3, EndorsementPolicy: "OR('A.peer')"},
+		{
+			Name: "deals", Members: []string{"A", "B"}, MemberOnlyRead: true, BlocksToLive: 3,
+			EndorsementPolicy: "OR('A.peer')",
+		},
 		{Name: "open", Members: []string{"A"}, BlocksToLive: 1 << 50},
 	}
 	if got, err := fabric.ParseCollections([]byte(file)); err != nil || !reflect.DeepEqual(got, want) {
@@ -36,7 +39,8 @@ func TestCollectionsThatWouldMeanSomethingElseAreRefused(t *testing.T) {
 		`"name":"a:b","policy":"OR('A.member')"`:                                      "a name has",
 		`"name":"c","policy":"OR('A.member')"},{"name":"c","policy":"OR('B.member')"`: "twice",
 	} {
-		if _, err := fabric.ParseCollections([]byte("[{" + members + "}]")); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := fabric.ParseCollections([]byte("[{" + members + "}]"))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", members, err, want)
 		}
 	}

@@ -52,7 +52,8 @@ func Write(t testing.TB, entries ...Entry) string {
 		"channel_name": Channel, "last_block_number": LastBlock, "last_block_hash": LastBlockHash,
 		"snapshot_files_raw_hashes": hashes, "state_db_type": "SimpleKeyValueDB",
 	}, "", "    ")
-	additional, _ := json.Marshal(map[string]string{"snapshot_hash": save("_snapshot_signable_metadata.json", signable)})
+	hash := save("_snapshot_signable_metadata.json", signable)
+	additional, _ := json.Marshal(map[string]string{"snapshot_hash": hash})
 	save("_snapshot_additional_metadata.json", additional)
 	return folder
 }
@@ -96,7 +97,8 @@ func (e Entry) record() (record []byte) {
 	version := append(binary.BigEndian.AppendUint16([]byte{2}, LastBlock-e.Age), 0)
 	for i, field := range [][]byte{[]byte(e.Key), []byte(e.Value), metadata, version} {
 		if len(field) > 0 {
-			record = protowire.AppendBytes(protowire.AppendTag(record, protowire.Number(i+1), protowire.BytesType), field)
+			record = protowire.AppendTag(record, protowire.Number(i+1), protowire.BytesType)
+			record = protowire.AppendBytes(record, field)
 		}
 	}
 	return record

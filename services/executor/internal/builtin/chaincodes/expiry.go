@@ -33,7 +33,8 @@ func expire(c *contract.Context, args fabric.Expiry) error {
 	}
 	if len(due) == expiryPage {
 		c.Schedule = append(c.Schedule, contract.Scheduled{
-			Name: fabric.ExpireAction, At: c.Time, Action: fabric.Upkeep(c.Receiver, fabric.ExpireAction, fabric.Expiry{}),
+			Name: fabric.ExpireAction, At: c.Time,
+			Action: fabric.Upkeep(c.Receiver, fabric.ExpireAction, fabric.Expiry{}),
 		})
 	}
 	return nil

@@ -23,11 +23,13 @@ func chunks(records ...string) (begin string, calls []string) {
 	calls = make([]string, len(records))
 	var next ledger.Hash
 	for i := len(records) - 1; i >= 0; i-- {
-		calls[i] = "cc.sys.import " + string(jsonx.MustMarshal(fabric.Chunk{Records: jsonx.Raw(records[i]), Next: next}))
+		chunk := fabric.Chunk{Records: jsonx.Raw(records[i]), Next: next}
+		calls[i] = "cc.sys.import " + string(jsonx.MustMarshal(chunk))
 		next = fabric.ChunkDigest(sha256.Sum256([]byte(records[i])), next)
 	}
 	source := fabric.Source{Channel: "mychannel", Chaincode: "cc", LastBlockHash: ledger.Hash{0xab}}
-	return "contracts.begin_import " + string(jsonx.MustMarshal(fabric.BeginImport{Name: "cc", Source: source, Digest: next})), calls
+	args := fabric.BeginImport{Name: "cc", Source: source, Digest: next}
+	return "contracts.begin_import " + string(jsonx.MustMarshal(args)), calls
 }
 
 func hashed(text string) fabric.Bytes {

@@ -30,7 +30,8 @@ func beginImport(c *contract.Context, args fabric.BeginImport) error {
 		return err
 	}
 	saveImport(c, record, &fabric.Import{
-		BeginImport: args, Status: fabric.ImportOpen, Next: args.Digest, Time: c.Time.UTC(), Transaction: c.TransactionID,
+		BeginImport: args, Status: fabric.ImportOpen, Next: args.Digest, Time: c.Time.UTC(),
+		Transaction: c.TransactionID,
 	})
 	return nil
 }

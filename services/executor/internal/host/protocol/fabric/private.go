@@ -74,10 +74,10 @@ func (v view) checkCollection(name string, write bool) error {
 		access, restricted = "write", collection.MemberOnlyWrite
 	}
 	if restricted && !collection.Has(v.Fabric.Creator.MSP) {
-		return tell("tx creator does not have %s access permission on privatedata in chaincodeName:%s collectionName: %s",
-			access, definition.Chaincode, name)
+		return tell("tx creator does not have %s access permission on privatedata in chaincodeName:%s "+
+			"collectionName: %s", access, definition.Chaincode, name)
 	}
-	return v.checkDefined(name)
+	return nil
 }
 
 // holds reports whether the peer that the chaincode takes itself to be on would have a collection's values.
@@ -96,7 +96,8 @@ func (v view) getPrivate(collection string, names []string) ([][]byte, error) {
 			continue
 		}
 		var stored jsonx.Raw
-		if key, tooLong := rules.StoredKey(rules.PrivatePrefix(collection), name); tooLong == nil && v.holds(collection) {
+		key, tooLong := rules.StoredKey(rules.PrivatePrefix(collection), name)
+		if tooLong == nil && v.holds(collection) {
 			if stored, err = v.getOne(v.ctx, v.own(key)); err != nil {
 				return nil, err
 			}
@@ -148,7 +149,8 @@ func (r *collectionRange) next(v view, want int) (proto.Message, error) {
 		return nil, err
 	}
 	return &queryresult.KV{
-		Namespace: v.Fabric.Definition.Chaincode, Key: rules.KeyOf(r.prefix, item.Key), Value: rules.ValueOf(item.Value),
+		Namespace: v.Fabric.Definition.Chaincode, Key: rules.KeyOf(r.prefix, item.Key),
+		Value: rules.ValueOf(item.Value),
 	}, nil
 }
 

@@ -69,7 +69,8 @@ func TestPrivateData(t *testing.T) {
 			got != `{"hash":"`+hash+`"}` {
 			t.Errorf("it writes %s", outcome.Writes)
 		}
-		c.as("B", "getPrivate closed key", "secret", "get key", "", "range  ", "", "rangePrivate closed  ", "key=secret")
+		c.as("B", "getPrivate closed key", "secret", "get key", "", "range  ", "",
+			"rangePrivate closed  ", "key=secret")
 		c.as("B", "deletePrivate closed key", "")
 		c.as("A", "getPrivate closed key", "", "hashPrivate closed key", "", "rangePrivate closed  ", "")
 	})
@@ -81,7 +82,8 @@ func TestPrivateData(t *testing.T) {
 			outcome := c.as(outsider, "hashPrivate closed key", hash, "getPrivate closed key", noRead,
 				"getPrivate closed absent", noRead, "rangePrivate closed  ", noRead, "getPolicy closed key", noRead,
 				`queryPrivate closed {"selector":{}}`, noRead, "putPrivate closed key mine", noWrite,
-				"deletePrivate closed key", noWrite, "purgePrivate closed key", noWrite, "setPolicy closed key C", noWrite)
+				"deletePrivate closed key", noWrite, "purgePrivate closed key", noWrite,
+				"setPolicy closed key C", noWrite)
 			if len(outcome.Writes) > 0 {
 				t.Errorf("%s writes %s", outsider, outcome.Writes)
 			}
@@ -102,7 +104,9 @@ func TestPrivateData(t *testing.T) {
 	t.Run("is only in collections that exist", func(t *testing.T) {
 		newConsortium(b, t, open).as("A", "putPrivate Open key 1", "error: could not be found",
 			"putPrivate _implicit_org_D key 1", "error: not defined", "hashPrivate other key", "error: not defined",
-			"hashPrivate _implicit_org_D key", "error: not defined")
+			"hashPrivate _implicit_org_D key", "error: not defined",
+			"rangePrivate _implicit_org_D  ", "error: not defined",
+			"put a 1", "error: already performed queries on pvt data")
 	})
 	t.Run("is not written while a member is missing", func(t *testing.T) {
 		c, call := newConsortium(b, t), callOf("putPrivate", "early", "key", "1")

@@ -91,14 +91,14 @@ func (v view) beforePaginatedQuery() error {
 }
 
 func (v view) beforePrivateQuery(collection string) error {
-	if err := v.enterCollection(collection, false); err != nil {
+	if err := v.checkAccess(collection, false); err != nil {
 		return err
 	}
 	if v.usage.wrote {
 		return v.unsupported("Queries on pvt data is supported only in a read-only transaction")
 	}
 	v.usage.queriedPrivate = true
-	return nil
+	return v.checkDefined(collection)
 }
 
 func (v view) unsupported(reason string) error {
@@ -110,6 +110,14 @@ func (v view) enterCollection(name string, write bool) error {
 	if name == "" {
 		return nil
 	}
+	if err := v.checkAccess(name, write); err != nil {
+		return err
+	}
+	return v.checkDefined(name)
+}
+
+// checkAccess passes the implicit collection of any MSP, as a peer does. That may still not exist.
+func (v view) checkAccess(name string, write bool) error {
 	if v.Fabric.Init {
 		return errPrivateInInit
 	}
