@@ -163,7 +163,8 @@ func describeFunction(function probe.Function) jsonx.Raw {
 	args := map[string]any{"type": "array"}
 	var items []map[string]string
 	for _, parameter := range function.Parameters {
-		items = append(items, map[string]string{"type": "string", "title": parameter.Name, "description": parameter.Type})
+		items = append(items,
+			map[string]string{"type": "string", "title": parameter.Name, "description": parameter.Type})
 	}
 	if items != nil {
 		args["prefixItems"] = items
