@@ -16,6 +16,7 @@ import (
 	"github.com/indenture/indenture/internal/ledger"
 	"github.com/indenture/indenture/internal/ledger/system"
 	"github.com/indenture/indenture/internal/platform/jsonx"
+	"github.com/indenture/indenture/internal/testkit/fabricca"
 	"github.com/indenture/indenture/internal/testkit/stacktest"
 	"github.com/indenture/indenture/internal/testkit/standin"
 	"github.com/indenture/indenture/internal/testkit/unruly"
@@ -30,17 +31,21 @@ type history struct {
 	olga, bob *stacktest.Client
 	olgasKey  ed25519.PrivateKey
 	used      string
+	tls       *fabricca.CA
 	// paths show what was made, and say the same whatever happens later.
 	paths []string
 }
 
 func makeHistory(t *testing.T) *history {
-	h := &history{
-		t: t, Stack: stacktest.Dev(t, stacktest.WithEnv("INDENTURE_WEBHOOK_ALLOW=localhost",
-			"INDENTURE_EXECUTION_TIMEOUT=2m", "INDENTURE_STARTUP_TIMEOUT=2m")),
-	}
+	h := &history{t: t, tls: fabricca.New("TLS")}
+	h.Stack = stacktest.Dev(t,
+		stacktest.WithArgs("--fabric-listen", "0", "--fabric-tls", h.tls.IssueTLS(peerName).TLSFolder(t)),
+		stacktest.WithEnv("INDENTURE_WEBHOOK_ALLOW=localhost", "INDENTURE_EXECUTION_TIMEOUT=2m",
+			"INDENTURE_STARTUP_TIMEOUT=2m"))
 	for _, chapter := range []func(){
-		h.accounts, h.contracts, h.groups, h.locks, h.subscriptions, h.trading, h.storage, h.validators,
+		h.accounts, h.move, h.contracts, h.groups, h.locks, h.subscriptions, h.trading,
+		h.limitedKeys, h.organisations, h.proposals, h.collections, h.sealedParts, h.waves, h.chaincode,
+		h.executorKey, h.storage, h.validators,
 	} {
 		chapter()
 	}

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,14 +51,19 @@ func makeFixture(t *testing.T, folder string) {
 	h := makeHistory(t)
 	recorded := answers{Key: h.olga.Key, Used: h.used, Bodies: map[string]jsonx.Raw{}}
 	for _, path := range h.paths {
-		recorded.Bodies[path] = asJSON(h.olga.Get(path).Want(http.StatusOK))
+		answer := h.olga.Get(path).Want(http.StatusOK)
+		recorded.Bodies[path] = asJSON(answer)
+		if strings.HasPrefix(path, "/v1/collections/") { // the rest names the newest block
+			recorded.Bodies[path] = jsonx.MustMarshal(object{"items": jsonx.Raw(answer.Field("items"))})
+		}
 	}
 	recorded.Pending = h.leavePending()
 	database, err := pgserver.URLIn(filepath.Join(h.Dir, "postgres"))
 	must(t, err)
 	dump := run(t, nil, postgresProgram(t, "pg_dump"), "--no-owner", "--no-privileges", database)
 	for _, empty := range regexp.MustCompile(`(?m)^COPY (\S+) .*\n\\\.$`).FindAllSubmatch(dump, -1) {
-		if table := string(empty[1]); !slices.Contains(unfilled, table) {
+		// The projection is made from the other tables, and has some for each collection that it may never need.
+		if table := string(empty[1]); !slices.Contains(unfilled, table) && !strings.HasPrefix(table, "projection.") {
 			t.Errorf("the history leaves the table %s empty", table)
 		}
 	}
@@ -69,7 +75,9 @@ func makeFixture(t *testing.T, folder string) {
 		answersFile:    append(indented, '\n'),
 		checkpointFile: h.Admin.Get("/v1/checkpoint").Want(http.StatusOK).Body, specificationFile: api.Specification,
 	}
-	for _, name := range []string{"executor.pem", "admin.pem", "admin.key", "copier.pem", "copier.secret"} {
+	for _, name := range []string{
+		"executor.pem", "executor-2.pem", "executor.pub", "admin.pem", "admin.key", "copier.pem", "copier.secret",
+	} {
 		files[filepath.Join(keysFolder, name)] = read(t, h.Dir, name)
 	}
 	must(t, os.MkdirAll(filepath.Join(folder, keysFolder), 0o755))
