@@ -114,3 +114,18 @@ func TestASnapshotIsReportedImportedAndResumedUnderValidators(t *testing.T) {
 	w.contains(fmt.Sprint(err), "has had state")
 	w.run("verify --execute --bundled processes --data "+w.Dir, "Verified")
 }
+
+func TestAnOwnerUnderSharedControlApprovesAnImportOnce(t *testing.T) {
+	t.Parallel()
+	w := start(t)
+	w.Admin.Post("/v1/accounts", `{"name":"joint","control":{"threshold":1,"accounts":["admin"]}}`).
+		Want(http.StatusCreated)
+	w.Admin.Do(http.MethodPut, "/v1/accounts/joint/roles/contract_developer", nil).Want(http.StatusOK)
+	w.deploy(dialFolder, "cc", "--for", "joint")
+	command := "fabric import " + fabricsnapshot.Write(t, fabricsnapshot.Entry{Chaincode: "cc", Key: "a", Value: "1"})
+	w.refused(command, "not_owner")
+	w.run(command+" --for joint", "proposal")
+	w.contains(w.refusal(w.Admin, "cc", "get", "a"), "import_unfinished")
+	w.run(command+" --for joint", "done")
+	w.equal("the key", w.query(w.Admin, "cc", "get", "a"), "1")
+}
