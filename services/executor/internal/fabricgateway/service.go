@@ -15,10 +15,12 @@ import (
 	"time"
 
 	"github.com/hyperledger/fabric-protos-go-apiv2/gateway"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/indenture/indenture/internal/platform/fair"
 	"github.com/indenture/indenture/internal/platform/problem"
@@ -37,6 +39,10 @@ const (
 	// freeBytes of each message are not counted, so that a small request never lacks room.
 	freeBytes = 8 << 10
 )
+
+// maxUncheckedBytes bounds the large messages that are being decoded before anybody is known to have signed them.
+// Decoded, one can take dozens of times its size. The others wait, and count as not yet arrived.
+const maxUncheckedBytes = 2 * maxMessageBytes
 
 // Parts are what a term lends to the Fabric Gateway.
 type Parts struct {
@@ -62,6 +68,7 @@ type gatewayService struct {
 	statuses         recentStatuses
 	connectionPlaces *share.Places
 	streamPlaces     *share.Places
+	unchecked        *semaphore.Weighted
 
 	mu   sync.Mutex
 	held *fair.Room[string]
@@ -71,7 +78,7 @@ func newService(waits context.Context, p *Ports, parts Parts) *gatewayService {
 	usage := parts.Shares.Usage
 	s := &gatewayService{
 		Parts: parts, chain: parts.Admitter.Chain, log: p.log, route: p.route, metrics: p.metrics, waits: waits,
-		held: fair.NewRoom[string](maxHeldBytes),
+		held: fair.NewRoom[string](maxHeldBytes), unchecked: semaphore.NewWeighted(maxUncheckedBytes),
 		connectionPlaces: share.NewPlaces(usage, "Fabric connections", maxConnections, overloaded(
 			"applications may have %d connections, and this organisation has its share; let clients share one",
 			maxConnections)),
@@ -92,6 +99,8 @@ type request struct {
 	ctx        context.Context
 	connection *connection
 	bytes      int
+	// unchecked is set while its bytes count toward maxUncheckedBytes.
+	unchecked bool
 	// holder is the organisation whose share it takes, once it has entered.
 	holder string
 }
@@ -156,11 +165,19 @@ func (s *gatewayService) handle(_ any, stream grpc.ServerStream) (err error) {
 // receive reads a request's message, and makes sure that this executor is still the active one.
 func (s *gatewayService) receive(r *request, message proto.Message) error {
 	r.connection.beginReceiving()
-	err := r.RecvMsg(message)
-	r.bytes = proto.Size(message)
+	var whole emptypb.Empty // it keeps all fields encoded
+	err := r.RecvMsg(&whole)
+	encoded := whole.ProtoReflect().GetUnknown()
+	if r.bytes = len(encoded); err == nil && r.bytes > freeBytes {
+		err = s.unchecked.Acquire(r.ctx, int64(r.bytes))
+		r.unchecked = err == nil
+	}
 	r.connection.endReceiving(r.bytes)
 	if err != nil {
 		return err
+	}
+	if err := proto.Unmarshal(encoded, message); err != nil {
+		return status.Errorf(codes.InvalidArgument, "invalid request: %v", err)
 	}
 	route, err := s.route(r.ctx)
 	if err == nil && route.Host != "" {
@@ -169,8 +186,17 @@ func (s *gatewayService) receive(r *request, message proto.Message) error {
 	return err
 }
 
+// checked makes room for the next large message, once a request's signer is known or it has been refused.
+func (s *gatewayService) checked(r *request) {
+	if r.unchecked {
+		r.unchecked = false
+		s.unchecked.Release(int64(r.bytes))
+	}
+}
+
 // enter counts a request toward the share of the organisation that has signed it, until it ends.
 func (s *gatewayService) enter(r *request, organisation string) error {
+	s.checked(r)
 	if err := s.place(r.connection, organisation); err != nil {
 		return err
 	}
@@ -192,6 +218,7 @@ func (s *gatewayService) enter(r *request, organisation string) error {
 }
 
 func (s *gatewayService) leave(r *request) {
+	s.checked(r)
 	if r.holder == "" {
 		return
 	}

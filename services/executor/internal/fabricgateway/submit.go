@@ -37,6 +37,7 @@ func (s *gatewayService) submit(r *request, in *gateway.SubmitRequest) (*gateway
 		return nil, status.Error(codes.InvalidArgument, "prepared transaction must be signed")
 	}
 	admission := s.Admitter.Envelope(r.ctx, envelope.GetPayload(), envelope.GetSignature())
+	s.checked(r)
 	if admission.Err != nil {
 		return &gateway.SubmitResponse{}, s.answerRefused(r.ctx, admission)
 	}
