@@ -25,18 +25,69 @@ func defineChaincode(c *contract.Context, record *ledger.Contract, before, after
 		return nil
 	}
 	if before != nil {
-		c.Delete(fabric.NameKey(before.Channel, before.Chaincode))
+		key, holder := fabric.NameKey(before.Channel, before.Chaincode), ""
+		if _, err := c.Get(key, &holder); err != nil {
+			return err
+		}
+		if holder == record.Name {
+			c.Delete(key)
+		}
 	}
 	if after == nil {
 		return nil
 	}
-	key, holder := fabric.NameKey(after.Channel, after.Chaincode), ""
-	taken, err := c.Get(key, &holder)
+	return takeChaincodeName(c, record, after)
+}
+
+// takeChaincodeName lets an admin take the entry of a contract that an admin has disabled. Applications cannot choose
+// another name, so a squatter would otherwise shut them out for good.
+func takeChaincodeName(c *contract.Context, record *ledger.Contract, definition *fabric.Definition) error {
+	key, name := fabric.NameKey(definition.Channel, definition.Chaincode), ""
+	taken, err := c.Get(key, &name)
+	if err != nil || name == record.Name {
+		return err
+	}
 	if taken {
-		return ledger.Refuse("name_taken/chaincode", after.Channel, after.Chaincode, holder)
+		var holder ledger.Contract
+		if _, err := c.Get(ledger.ContractKey(name), &holder); err != nil {
+			return err
+		}
+		refusal := ledger.Refuse("name_taken/chaincode", definition.Channel, definition.Chaincode, name)
+		if holder.DisabledBy == "" {
+			return refusal
+		}
+		if err := requireAdmin(c, refusal); err != nil {
+			return err
+		}
+		if err := governIfGuarded(c, &holder); err != nil {
+			return err
+		}
 	}
 	c.Put(key, record.Name)
-	return err
+	return nil
+}
+
+// retakeChaincodeName keeps a chaincode disabled while another contract has its entry.
+func retakeChaincodeName(c *contract.Context, record *ledger.Contract) error {
+	definition, err := storedDefinition(c, record)
+	if definition == nil {
+		return err
+	}
+	return takeChaincodeName(c, record, definition)
+}
+
+// storedDefinition returns nil for a contract that is no chaincode.
+func storedDefinition(c *contract.Context, record *ledger.Contract) (*fabric.Definition, error) {
+	if record.Protocol != ledger.ProtocolFabric {
+		return nil, nil
+	}
+	var document struct {
+		Fabric fabric.Definition `json:"fabric"`
+	}
+	if _, err := c.Get(ledger.ABIKey(record.ABIHash), &document); err != nil {
+		return nil, err
+	}
+	return &document.Fabric, nil
 }
 
 // constructChaincode has a function called as the chaincode is created. That is its Init, if it requires one.

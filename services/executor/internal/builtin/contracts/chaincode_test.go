@@ -11,6 +11,7 @@ func TestAChaincodeHasOneNameOnOneChannel(t *testing.T) {
 	const (
 		create  = `dev contracts.create {"name":"cc",$image,"protocol":"fabric","abi":`
 		another = `dev contracts.create {"name":"other",$image,"protocol":"fabric","abi":`
+		byAdmin = `admin contracts.create {"name":"other",$image,"protocol":"fabric","abi":`
 		update  = `dev contracts.update {"name":"cc","abi":`
 		basic   = `{"abi":1,"fabric":{"channel":"trade","chaincode":"Basic"}`
 		moved   = `{"abi":1,"fabric":{"channel":"ships","chaincode":"Basic"}`
@@ -30,6 +31,15 @@ func TestAChaincodeHasOneNameOnOneChannel(t *testing.T) {
 			` + update + moved + `},"allow_breaking":true} => ok
 			show contracts/chaincode:ships:Basic => "cc"
 			` + another + basic + `}} => ok`,
+		"or to an admin, once disabled": create + basic + `}} => ok
+			` + byAdmin + basic + `}} => 409 name_taken
+			admin contracts.disable {"name":"cc"} => ok
+			` + another + basic + `}} => 409 name_taken
+			` + byAdmin + basic + `}} => ok
+			admin contracts.enable {"name":"cc"} => 409 name_taken
+			` + update + moved + `},"allow_breaking":true} => ok
+			show contracts/chaincode:trade:Basic => "other"
+			admin contracts.enable {"name":"cc"} => ok`,
 		"with an ABI that fits": create + `{"abi":1}} => 400 invalid_protocol
 			dev contracts.create {"name":"cc",$image,"abi":` + basic + `}} => 400 invalid_protocol
 			` + create + basic + `,"private":true}} => 400 invalid_abi ~ no mark private

@@ -66,6 +66,9 @@ func enable(c *contract.Context, args system.EnableContract) error {
 	default:
 		err = c.RequireRole(ledger.RoleDeveloper)
 	}
+	if err == nil {
+		err = retakeChaincodeName(c, &record)
+	}
 	if err != nil {
 		return err
 	}

@@ -13,17 +13,12 @@ import (
 // requireEndorsable refuses a chaincode with an endorsement policy that its contract's policy could meet for no caller.
 // Validators and their organisations can change later, so each write is checked too.
 func requireEndorsable(c *contract.Context, record *ledger.Contract) error {
-	if record.Protocol != ledger.ProtocolFabric {
-		return nil
-	}
-	var document struct {
-		Fabric fabric.Definition `json:"fabric"`
-	}
-	if _, err := c.Get(ledger.ABIKey(record.ABIHash), &document); err != nil || document.Fabric.Unendorsed {
+	definition, err := storedDefinition(c, record)
+	if definition == nil || definition.Unendorsed {
 		return err
 	}
-	texts := []string{document.Fabric.EndorsementPolicy}
-	for _, collection := range document.Fabric.Collections {
+	texts := []string{definition.EndorsementPolicy}
+	for _, collection := range definition.Collections {
 		texts = append(texts, collection.EndorsementPolicy)
 	}
 	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
