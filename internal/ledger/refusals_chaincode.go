@@ -13,12 +13,16 @@ var chaincodeRefusals = map[string]refusal{
 	"limit_exceeded/chaincode_key": {422, "size limit",
 		"the chaincode used a key of %s bytes, and a key can have %s; the bytes 00 and 01 count twice", ""},
 	"name_taken/chaincode": {409, "channel chaincode contract",
-		"on the channel %q, the chaincode %q is the contract %q; choose another channel or chaincode name", ""},
+		"on the channel %q, the chaincode %q is the contract %q; choose another channel or chaincode name, " +
+			"or have an admin disable that contract and then deploy this one", ""},
 	"not_initialized": {422, "chaincode",
 		"chaincode '%s' has not been initialized for this version, must call as init first: " +
 			`send {"args": [...], "init": true}`, ""},
 	"response_changed": {409, "",
 		"the chaincode's response is no longer the one that was endorsed; endorse the transaction again", ""},
+	"unguarded_caller": {403, "caller callee",
+		"%s has the policy any, so it cannot have the guarded chaincode %s write for its client; " +
+			"give the caller a policy that needs votes", ""},
 	"unsupported_query": {422, "reason",
 		"the chaincode made a query that this ledger cannot answer: %s", ""},
 }

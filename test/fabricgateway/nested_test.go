@@ -32,6 +32,9 @@ func TestChaincodesCallEachOther(t *testing.T) {
 			t.Errorf("calling %s gives %q", callee, got)
 		}
 	}
+	n.Admin.Post("/v1/calls/"+chaincode+"/invoke?wait=60s", []string{"guarded", "", "put", "other", "1"}).
+		Want(http.StatusForbidden)
+	n.MustRun("contract", "update", chaincode, "--policy", "majority")
 	app.send("do", step("put", "own", "1"), step("invoke", "guarded", "", "put", "other", "2"))
 	app.want("200||2", "invoke", "guarded", "", "get", "other")
 

@@ -17,6 +17,8 @@ type Mandate struct {
 	Signed bool
 	// Limited is set if every approval came from a key with an expiry or a scope.
 	Limited bool
+	// Scoped are the approvers' keys that have a scope. What chaincode will call is known only when it runs.
+	Scoped []*ledger.Credential
 }
 
 // Authority is what the Reader of a built-in contract knows of the transaction.

@@ -50,12 +50,16 @@ type Attempt struct {
 	collectors []*loaded
 	// endorsees are the callees whose writes an endorsement policy may decide on.
 	endorsees []endorsee
+	// routes are the ways by which chaincode has reached other chaincode that may write.
+	routes []route
 	// entries are a step's changes to ledger.IndexContract, and migrating the contract whose migration it runs.
 	entries   map[ledger.Key]jsonx.Raw
 	migrating string
 
 	// limitedKey is the request's key, if that has an expiry or a scope, or is a login.
 	limitedKey *ledger.Credential
+	// approvedWith holds, by the account of a proposal that has run, its approvers' keys that have a scope.
+	approvedWith map[string][]*ledger.Credential
 	// unsignedRun is set once a proposal runs on approvals for which the executor vouches.
 	unsignedRun bool
 	// watchesRights is set while a dry run has the whole state.
@@ -265,6 +269,7 @@ func (a *Attempt) prepare(ctx context.Context, next step) error {
 			return err
 		}
 		a.noteEndorsee(current)
+		a.noteRoute(current)
 	}
 	a.current = current
 	if next.depth == 0 {

@@ -120,7 +120,7 @@ func deployChaincode(name string, policy ledger.Policy, definition fabric.Defini
 	return system.Contracts("create", args)
 }
 
-// withChaincode has a, b and the guarded g on the channel main, and far on another.
+// withChaincode has a, b, c and the guarded g on the channel main, and far on another.
 func withChaincode(t *testing.T) *checktest.Chain {
 	c := checktest.Governed(t)
 	c.Containers = &scripted{}
@@ -128,7 +128,8 @@ func withChaincode(t *testing.T) *checktest.Chain {
 		return deployChaincode(name, policy, fabric.Definition{Channel: channel, Chaincode: name})
 	}
 	commitChaincode(t, c, c.Signed("admin", on("main", "a", ledger.PolicyAny), on("main", "b", ledger.PolicyAny),
-		on("main", "g", ledger.PolicyMajority), on("other", "far", ledger.PolicyAny)), "")
+		on("main", "c", ledger.PolicyAny), on("main", "g", ledger.PolicyMajority),
+		on("other", "far", ledger.PolicyAny)), "")
 	return c
 }
 

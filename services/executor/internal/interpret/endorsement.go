@@ -29,6 +29,9 @@ func (a *Attempt) noteEndorsee(current *invocation) {
 
 // checkEndorsements goes by the transaction's final writes, so a checker that plays them back comes to the same.
 func (a *Attempt) checkEndorsements(ctx context.Context) error {
+	if err := a.checkRoutes(); err != nil {
+		return err
+	}
 	for _, called := range a.endorsees {
 		policies, err := a.policiesOf(ctx, called)
 		if err != nil {
@@ -69,7 +72,8 @@ func (s policySource) parse() (*fabric.Policy, error) {
 }
 
 // policiesOf lists those that decide on a chaincode's writes. As on Fabric, the one that a key had before the
-// transaction comes first, then its collection's, and then the chaincode's. The last also decides on a lone event.
+// transaction comes first, then its collection's, and then the chaincode's. The last also decides where it has
+// only set an event, or had another chaincode write.
 func (a *Attempt) policiesOf(ctx context.Context, called endorsee) (policies []policySource, _ error) {
 	definition := called.abi.Fabric()
 	var collections []string
@@ -82,7 +86,8 @@ func (a *Attempt) policiesOf(ctx context.Context, called endorsee) (policies []p
 	}
 	if len(metadata) == 0 {
 		_, initialized := a.writes[ledger.Key{Contract: called.Name, Key: fabric.InitializedKey}]
-		if definition.EndorsementPolicy != "" && (initialized || a.hasEmitted(called.Name)) {
+		if definition.EndorsementPolicy != "" &&
+			(initialized || a.hasEmitted(called.Name) || a.hasWrittenThrough(called.Name)) {
 			policies = append(policies, policySource{text: definition.EndorsementPolicy})
 		}
 		return policies, nil

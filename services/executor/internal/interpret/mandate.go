@@ -11,6 +11,10 @@ import (
 // runProposal stacks a proposal's actions, with its account as their sender.
 func (a *Attempt) runProposal(call *contract.Call, mandate *contract.Mandate) {
 	a.unsignedRun = a.unsignedRun || !mandate.Signed
+	if a.approvedWith == nil {
+		a.approvedWith = map[string][]*ledger.Credential{}
+	}
+	a.approvedWith[mandate.Account] = append(a.approvedWith[mandate.Account], mandate.Scoped...)
 	for i := range slices.Backward(mandate.Actions) {
 		action := &mandate.Actions[i]
 		a.budget.effectBytes += len(action.Args)
@@ -30,6 +34,13 @@ func (a *Attempt) checkAuthority(callee *loaded, next step) error {
 	}
 	if a.unsignedRun && callee.SignedOnly {
 		return ledger.Refuse("signature_required", callee.Name)
+	}
+	if next.nested != nil {
+		for _, key := range a.approvedWith[next.sender] {
+			if err := contract.CheckScope(key, next.Action); err != nil {
+				return err
+			}
+		}
 	}
 	// Beside the explicit actions, that takes in the payments which are attached to them.
 	if a.limitedKey != nil && next.sender == a.request.Sender && next.receiver == "" {

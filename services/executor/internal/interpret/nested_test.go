@@ -24,7 +24,7 @@ func TestOneChaincodeCallsAnotherAsOnAPeer(t *testing.T) {
 	}{
 		"with one set of writes": {[]string{"put k:x 1", "call b put+k:y+2"}, "200:", `a/k:x="1" b/k:y="2"`},
 		"that no call reads":     {[]string{"call b put+k:y+2", "call b get+k:y"}, "200: 200:<>", `b/k:y="2"`},
-		"where the last counts":  {[]string{"use g put+k:y+1", "use b call+g+put++k:y++2"}, "", `g/k:y="2"`},
+		"where the last counts":  {[]string{"use c put+k:y+1", "use b call+c+put++k:y++2"}, "", `c/k:y="2"`},
 		"even after an error":    {[]string{"call b put+k:y+2;refuse"}, "500:", `b/k:y="2"`},
 		"without its event":      {[]string{"call b event+e"}, "200:", ""},
 		"not on another channel": {[]string{"call far/other put+k:y+2;where"}, "200:other/false/", ""},
@@ -77,9 +77,54 @@ func TestACallerReachesNoFurtherThanItsClientsKey(t *testing.T) {
 		system.Accounts("create", system.CreateAccount{Name: "scoped", Keys: []ledger.Credential{key}}),
 		system.Contracts("update", system.UpdateContract{Name: "g", Definition: signedOnly}),
 	), "")
-	commitChaincode(t, c, c.Signed("scoped", orders("a", "use g put+k:x+1")), "")
+	commitChaincode(t, c, c.Signed("scoped", orders("a", "use g get+k:x")), "")
 	commitChaincode(t, c, c.Signed("scoped", orders("a", "use b put+k:x+1")), "out_of_scope")
 	commitChaincode(t, c, c.Vouched(orders("a", "use g put+k:x+1")), "signature_required")
+	wantAudited(t, c)
+}
+
+func TestACallerReachesNoFurtherThanItsApproversKeys(t *testing.T) {
+	c, key := withChaincode(t), checktest.Credential("scoped")
+	key.Scope = ledger.Scope{ledger.ProposalsContract, "a", "c"}
+	commitChaincode(t, c, c.Signed("admin",
+		system.Accounts("create", system.CreateAccount{Name: "scoped", Keys: []ledger.Credential{key}}),
+		system.Accounts("create", system.CreateAccount{
+			Name: "fund", Control: &ledger.Control{Threshold: 2, Accounts: []string{"alice", "scoped"}},
+		}),
+	), "")
+	for callee, code := range map[string]string{"b": "out_of_scope", "c": ""} {
+		proposed := commitChaincode(t, c, c.Signed("scoped", system.Proposals("propose", system.Propose{
+			Account: "fund", Actions: []ledger.Action{orders("a", "use "+callee+" put+k:x+1")},
+		})), "")
+		commitChaincode(t, c, c.Signed("alice", system.Proposals("approve", system.ProposalID{ID: proposed.ID})), code)
+	}
+	wantAudited(t, c)
+}
+
+func TestOnlyGuardedCallersHaveAGuardedChaincodeWrite(t *testing.T) {
+	c := withChaincode(t)
+	commitChaincode(t, c, c.Signed("admin",
+		deployChaincode("h", ledger.PolicyMajority, fabric.Definition{Channel: "main", Chaincode: "h"})), "")
+	for _, test := range []struct{ caller, order, code string }{
+		{"a", "use g put+k:x+1", "unguarded_caller"},
+		{"a", "use h use+g+put++k:x++1", "unguarded_caller"},
+		{"h", "use a use+g+put++k:x++1", "unguarded_caller"},
+		{"a", "use g get+k:x", ""},
+		{"h", "use g put+k:x+1", ""},
+		{"h", "use a put+k:x+1", ""},
+	} {
+		commitChaincode(t, c, c.Signed("alice", orders(test.caller, test.order)), test.code)
+	}
+	wantAudited(t, c)
+}
+
+func TestACallersEndorsementPolicyDecidesOnItsCalleesWrites(t *testing.T) {
+	c := withChaincode(t)
+	commitChaincode(t, c, c.Signed("admin", deployChaincode("own", ledger.PolicyAny, fabric.Definition{
+		Channel: "main", Chaincode: "own", EndorsementPolicy: "OR('Org1MSP.member')",
+	})), "")
+	commitChaincode(t, c, c.Signed("alice", orders("own", "use b get+k:x")), "")
+	commitChaincode(t, c, c.Signed("alice", orders("own", "use b put+k:x+1")), "endorsement_policy")
 	wantAudited(t, c)
 }
 
@@ -96,7 +141,7 @@ func TestAGuardedCalleeIsGuardedFromItsCaller(t *testing.T) {
 	for want, forge := range map[string]func(*ledger.Receipt) []string{
 		"votes": func(*ledger.Receipt) []string { return nil },
 		"when it is run again": func(r *ledger.Receipt) []string {
-			r.Writes[0].Value = jsonx.Raw(`"forged"`)
+			r.Actions[1].Result = jsonx.Raw(`"forged"`)
 			return []string{"v1", "v2", "v3", "v4"}
 		},
 		"from admin": func(r *ledger.Receipt) []string {
@@ -105,7 +150,7 @@ func TestAGuardedCalleeIsGuardedFromItsCaller(t *testing.T) {
 		},
 	} {
 		c := withChaincode(t)
-		call := c.Signed("alice", orders("a", "use g put+k:y+2"))
+		call := c.Signed("alice", orders("a", "use g get+k:y"))
 		c.Commit(call, forge(&call.Receipt)...)
 		err := auditChaincode(t, c, check.Config{Containers: &scripted{}})
 		if _, wrong := errors.AsType[*check.Fault](err); !wrong || !strings.Contains(err.Error(), want) {

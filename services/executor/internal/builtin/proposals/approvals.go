@@ -57,6 +57,10 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 
 	var counted []system.Approval
 	var signed, limited int
+	var scoped []*ledger.Credential
+	if c.Mandate != nil {
+		scoped = slices.Clone(c.Mandate.Scoped)
+	}
 	for _, approval := range p.Approvals {
 		var controller ledger.Account
 		if _, err := c.Get(ledger.AccountKey(approval.Account), &controller); err != nil {
@@ -72,6 +76,9 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 		if approval.Limited {
 			limited++
 		}
+		if key := controller.Key(approval.KeyID); key != nil && key.Scope != nil {
+			scoped = append(scoped, key)
+		}
 	}
 	if len(counted) < p.Control.Threshold {
 		save(c, p)
@@ -83,7 +90,9 @@ func addApproval(c *contract.Context, p *system.Proposal) error {
 	p.Status, p.ClosedBy, p.Approvals = system.ProposalExecuted, c.TransactionID, counted
 	emit(c, "proposal_executed", p)
 	save(c, p)
-	err := run(c, p, contract.Mandate{Signed: signed >= p.Control.Threshold, Limited: limited == len(counted)})
+	err := run(c, p, contract.Mandate{
+		Signed: signed >= p.Control.Threshold, Limited: limited == len(counted), Scoped: scoped,
+	})
 	if p.Private {
 		dropBody(c, p)
 	}
