@@ -3,7 +3,6 @@ module github.com/indenture/indenture
 go 1.26.0
 
 require (
-	filippo.io/nistec v0.0.4
 	github.com/alecthomas/kong v1.17.0
 	github.com/anishathalye/porcupine v1.3.1
 	github.com/cenkalti/backoff/v5 v5.0.3

@@ -3,6 +3,7 @@ package fabric
 import (
 	"bytes"
 	"context"
+	"crypto"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -39,11 +40,11 @@ type Client struct {
 	Identity
 	Organisation, Role string
 
-	key *clientKey
+	key crypto.PublicKey
 }
 
 // Verify checks one of the client's signatures.
-func (c *Client) Verify(message, signature []byte) error { return c.key.verify(message, signature) }
+func (c *Client) Verify(message, signature []byte) error { return verify(c.key, message, signature) }
 
 // MayCall refuses a peer or an orderer, as the Writers policy of Fabric's sample configuration does.
 func (c *Client) MayCall() error {
@@ -59,7 +60,6 @@ type Verifier struct {
 	msps      memo[string, *loadedMSP]
 	issued    memo[ledger.Hash, *issued]
 	proposals memo[ledger.Hash, struct{}]
-	tables    tables
 }
 
 type loadedMSP struct {
@@ -71,7 +71,7 @@ type loadedMSP struct {
 // issued is what follows from a certificate and its MSP's record alone.
 type issued struct {
 	msp         *loadedMSP
-	key         *clientKey
+	key         crypto.PublicKey
 	role        string
 	from, until time.Time
 	// revocations are the keys of which none may exist.
@@ -133,7 +133,7 @@ func (v *Verifier) findIssuer(record jsonx.Raw, identity Identity) (*issued, err
 	}
 	issuer := msp.authorities[at]
 	found := &issued{
-		msp: msp, key: &clientKey{public: c.PublicKey, tables: &v.tables}, role: msp.roleOf(c, issuer),
+		msp: msp, key: c.PublicKey, role: msp.roleOf(c, issuer),
 		from: c.NotBefore.UTC(), until: c.NotAfter.UTC(),
 	}
 	if found.role == "" {
