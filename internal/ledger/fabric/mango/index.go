@@ -18,6 +18,8 @@ const (
 	partHashBytes = 16
 	// maxFilterWork bounds what a partial filter may cost for each record that is written.
 	maxFilterWork = 100_000
+	// maxFilterBytes bounds one that is parsed, which stays in memory with its ABI.
+	maxFilterBytes = 128 << 10
 )
 
 // Index is one that chaincode declares.
@@ -69,7 +71,7 @@ func (x *Index) Compile() (*Indexer, error) {
 	}
 	source, _ := decode(x.Filter)
 	var err error
-	if indexer.filter, err = parseSelector(source); err != nil {
+	if indexer.filter, err = parseSelector(source, &room{limit: maxFilterBytes}); err != nil {
 		return nil, fmt.Errorf("partial_filter_selector: %w", err)
 	}
 	return indexer, nil

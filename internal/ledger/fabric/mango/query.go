@@ -8,8 +8,13 @@ import (
 	"strings"
 )
 
-// maxQueryBytes bounds the text of a query.
-const maxQueryBytes = 256 << 10
+const (
+	// maxQueryBytes bounds the text of a query, and maxSelectorBytes its selector once that is parsed.
+	maxQueryBytes    = 256 << 10
+	maxSelectorBytes = 16 << 20
+	// textByteBytes is about the most that a byte of JSON decodes to.
+	textByteBytes = 32
+)
 
 // Query is a request to CouchDB's _find.
 type Query struct {
@@ -22,6 +27,8 @@ type Query struct {
 	// design and name are those of the index that is asked for, if any.
 	design, name string
 	bookmark     string
+	// sizeBytes is about the memory that it takes.
+	sizeBytes int
 }
 
 // Parse reads a query. Its error may be an *Unsupported.
@@ -37,7 +44,7 @@ func Parse(text string) (*Query, error) {
 	if _, given := members["selector"]; !given {
 		return nil, errors.New("missing_required_key: missing required key: selector")
 	}
-	q := &Query{}
+	q := &Query{sizeBytes: textByteBytes * len(text)}
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		if err := q.parseMember(name, members[name]); err != nil {
 			return nil, err
@@ -50,7 +57,9 @@ func (q *Query) parseMember(name string, value any) (err error) {
 	valid := true
 	switch name {
 	case "selector":
-		q.selector, err = parseSelector(value)
+		within := room{limit: maxSelectorBytes}
+		q.selector, err = parseSelector(value, &within)
+		q.sizeBytes += within.used
 	case "sort":
 		q.sort, q.descending, err = parseSort(value)
 	case "fields":

@@ -26,6 +26,8 @@ type Source interface {
 // Rows are the answer to a query. They are read as they are asked for.
 type Rows struct {
 	query *Query
+	// paid is set once the query's own size is counted as work. That bounds the memory of a call's open queries.
+	paid bool
 	// columns give the order, and end with the key.
 	columns []field
 	index   *Index
@@ -82,6 +84,10 @@ func (r *Rows) inKeyOrder() bool { return r.columns[0].name == idField && !r.que
 
 // Next returns a row, or nil at the end. wanted is how many the caller expects to take.
 func (r *Rows) Next(source Source, budget *Budget, wanted int) (*Record, error) {
+	if !r.paid {
+		r.paid = true
+		budget.spend(r.query.sizeBytes)
+	}
 	for len(r.ready) <= r.skip {
 		r.skip, r.ready = r.skip-len(r.ready), nil
 		if r.ended {

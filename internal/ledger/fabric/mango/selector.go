@@ -15,6 +15,24 @@ import (
 // maxSelectorDepth bounds how deep a selector's objects nest.
 const maxSelectorDepth = 64
 
+// A selector can be far larger than its text: each condition has its field's whole name, and a pattern's repeats are
+// spelled out. These are about the bytes that its parts take.
+const (
+	conditionBytes   = 256
+	nameByteBytes    = 16
+	instructionBytes = 64
+)
+
+// room counts a selector's bytes as it is parsed.
+type room struct{ used, limit int }
+
+func (r *room) take(bytes int) error {
+	if r.used += bytes; r.used > r.limit {
+		return unsupported("the selector has too many conditions, long names or patterns for %d bytes", r.limit)
+	}
+	return nil
+}
+
 // selector is a tree of $and, $or and $not, whose leaves each test one field.
 type selector struct {
 	operator string
@@ -34,7 +52,7 @@ type selector struct {
 }
 
 // parseSelector follows CouchDB's steps, since a negation means what they make of it.
-func parseSelector(source any) (*selector, error) {
+func parseSelector(source any, within *room) (*selector, error) {
 	members, isObject := source.(object)
 	if !isObject {
 		return nil, errors.New("invalid_selector_json: the selector must be a JSON object")
@@ -42,7 +60,7 @@ func parseSelector(source any) (*selector, error) {
 	if len(members) == 0 {
 		return nil, nil
 	}
-	s, err := parseCondition(members, place{})
+	s, err := parseCondition(members, place{room: within})
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +76,7 @@ type place struct {
 	depth int
 	// nested is set inside an operator that tests a value's elements or names.
 	nested bool
+	room   *room
 }
 
 func parseCondition(source any, at place) (*selector, error) {
@@ -65,6 +84,9 @@ func parseCondition(source any, at place) (*selector, error) {
 		return nil, unsupported("a selector nests at most %d deep", maxSelectorDepth)
 	}
 	members, _ := source.(object)
+	if err := at.room.take(max(1, len(members)) * (conditionBytes + nameByteBytes*len(at.path))); err != nil {
+		return nil, err
+	}
 	if len(members) == 0 {
 		return parseLeaf("$eq", source, at)
 	}
@@ -145,7 +167,9 @@ func parseLeaf(operator string, arg any, at place) (s *selector, err error) {
 		valid = isText
 	case "$regex":
 		if valid = isText; valid {
-			s.pattern, err = compilePattern(text)
+			if s.pattern, err = compilePattern(text); err == nil {
+				err = at.room.take(instructionBytes * s.pattern.Size())
+			}
 		}
 	case "$mod":
 		s.numbers = integers(list)
@@ -155,7 +179,7 @@ func parseLeaf(operator string, arg any, at place) (s *selector, err error) {
 		valid = len(s.numbers) == 1 && s.numbers[0].Sign() >= 0
 	case "$elemMatch", "$allMatch", "$keyMapMatch":
 		if _, valid = arg.(object); valid {
-			s.inner, err = parseCondition(arg, place{depth: at.depth, nested: true})
+			s.inner, err = parseCondition(arg, place{depth: at.depth, nested: true, room: at.room})
 		}
 	case "$text":
 		err = errors.New("no_usable_index: $text needs a text index, and chaincode can declare none")

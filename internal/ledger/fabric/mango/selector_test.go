@@ -106,7 +106,6 @@ func TestFieldsAndTheOtherMembersActAsOnAPeer(t *testing.T) {
 
 func TestABadQueryIsRefusedByName(t *testing.T) {
 	const ours = "unsupported: "
-	selecting := func(selector string) string { return `{"selector":` + selector + `}` }
 	m := newMemory(t, map[string]string{"long": `{"s":"` + strings.Repeat("a", 100_000) + `"}`})
 	for query, want := range map[string]string{
 		`{'selector':{}}`:                           "must be a JSON object",
@@ -151,5 +150,42 @@ func TestABadQueryIsRefusedByName(t *testing.T) {
 		if !strings.Contains(got, want) || isOurs != strings.HasPrefix(want, ours) {
 			t.Errorf("%.80s: got %s, want %s", query, got, want)
 		}
+	}
+}
+
+func selecting(selector string) string { return `{"selector":` + selector + `}` }
+
+// Whoever calls a chaincode that takes a query chooses its text, and every node that runs the call parses it.
+func TestAShortQueryCannotFillMemory(t *testing.T) {
+	list := func(item string, count int) string { return "[" + strings.Repeat(item+",", count-1) + item + "]" }
+	isRefused := func(err error) bool {
+		_, refused := errors.AsType[*Unsupported](err)
+		return refused
+	}
+	patterns := func(count int) string { return `{"a":{"$or":` + list(`{"$regex":"(ab){900}"}`, count) + `}}` }
+	for name, selector := range map[string]string{
+		"patterns":       patterns(400),
+		"a long name":    `{"` + strings.Repeat("a.", 5000) + `a":{"$or":` + list("1", 400) + `}}`,
+		"inner patterns": `{"b":{"$elemMatch":` + patterns(400) + `}}`,
+	} {
+		if _, err := Parse(selecting(selector)); !isRefused(err) {
+			t.Errorf("a selector with %s: %v", name, err)
+		}
+	}
+	if _, err := (&Index{Fields: []string{"a"}, Filter: []byte(patterns(10))}).Compile(); !isRefused(err) {
+		t.Errorf("a partial filter: %v", err)
+	}
+
+	query, err := Parse(selecting(`{"$or":` + list(`{"owner.city":"Oslo"}`, 5000) + `}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, budget, opened := newMemory(t, map[string]string{"k": `{"owner":{"city":"Oslo"}}`}), &Budget{}, 0
+	for ; err == nil && opened < 100; opened++ {
+		rows, _ := query.Open(nil, "")
+		_, err = rows.Next(m, budget, 1)
+	}
+	if !isRefused(err) || opened < 10 {
+		t.Errorf("after %d large queries in one call: %v", opened, err)
 	}
 }
