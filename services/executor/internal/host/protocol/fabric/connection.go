@@ -190,12 +190,15 @@ func (conn *connection) dispatch(message *peer.ChaincodeMessage) {
 		c.completing.Store(true)
 		task = func() { c.complete(message) }
 	}
-	if len(message.GetPayload())+len(message.GetChaincodeEvent().GetPayload()) < largeMessageBytes {
-		conn.run(task)
-	} else {
+	if isLarge(message) {
 		task()
+	} else {
+		conn.run(task)
 	}
 }
+
+// isLarge counts the whole message, since chaincode can fill fields that nobody reads.
+func isLarge(message *peer.ChaincodeMessage) bool { return proto.Size(message) >= largeMessageBytes }
 
 // linger notes that the host has ended a call which the chaincode is still at work on. The host's time-out is off.
 func (conn *connection) linger(c *call) {

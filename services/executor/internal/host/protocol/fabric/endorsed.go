@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hyperledger/fabric-protos-go-apiv2/peer"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/indenture/indenture/internal/ledger"
 	rules "github.com/indenture/indenture/internal/ledger/fabric"
@@ -146,7 +147,7 @@ func (c *call) note(request, answer *peer.ChaincodeMessage) {
 		return
 	}
 	run.exchanges = append(run.exchanges, exchange{request, answer})
-	run.sizeBytes += 2 * (messageBytes + len(request.GetPayload()) + len(answer.GetPayload())) // reads and writes too
+	run.sizeBytes += 2 * (messageBytes + proto.Size(request) + len(answer.GetPayload())) // reads and writes too
 	run.readsMetadata = run.readsMetadata || request.GetType() == peer.ChaincodeMessage_GET_STATE_METADATA
 	if run.sizeBytes > maxTranscriptBytes || !requests[request.GetType()].repeatable {
 		c.transcript = nil

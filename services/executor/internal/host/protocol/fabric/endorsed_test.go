@@ -65,6 +65,7 @@ func TestEndorsedRuns(t *testing.T) {
 		"a range":         callOf("do", step("range", "a", "b"), random),
 		"another's call":  callOf("do", step("invoke", "other", "", "echo"), random),
 		"a collection":    callOf("do", step("getPrivate", "none", "k"), random),
+		"a padded read":   callOf("do", step("get", "padded"), random),
 		"transient data":  secret,
 		"very many bytes": callOf("do", step("repeat", "5", "fill", "large", "250000"), random),
 	} {

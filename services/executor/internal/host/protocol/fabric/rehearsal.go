@@ -121,7 +121,7 @@ func (r *rehearsal) Get(ctx context.Context, keys ...ledger.Key) ([]jsonx.Raw, e
 func (r *rehearsal) answer(request *peer.ChaincodeMessage) *peer.ChaincodeMessage {
 	c := r.call
 	// A large request must not wait for others, because it holds up the stream.
-	if c.rejection == nil && requests[request.GetType()].repeatable && len(request.GetPayload()) < largeMessageBytes {
+	if c.rejection == nil && c.transcript != nil && requests[request.GetType()].repeatable && !isLarge(request) {
 		if answer, err := (view{c, c.conn.in.Context(), r}).answer(request); err == nil {
 			if c.note(request, answer); r.eager {
 				r.passOn()
@@ -147,7 +147,7 @@ func (r *rehearsal) passOn() {
 // end is given nil if the chaincode has not responded.
 func (r *rehearsal) end(ending *rules.Ending) {
 	c := r.call
-	if ending == nil || c.transcript == nil {
+	if ending == nil || c.transcript == nil || sizeOf(ending) > maxTranscriptBytes {
 		for _, g := range r.writes {
 			g.before = nil
 		}
@@ -174,6 +174,7 @@ func (conn *connection) takeTurns(calls []*call, values []contract.Item) {
 				conn.enqueue(rehearsed)
 			}
 		}
+		calls[i] = nil // what a call has buffered may be far past the ledger's limits, and must not outlast its turn
 		if c.rehearsed != nil {
 			if !conn.await(c.rehearsed) {
 				return

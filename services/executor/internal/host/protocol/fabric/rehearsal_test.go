@@ -5,10 +5,15 @@ import (
 	"maps"
 	"math/rand/v2"
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"testing"
+	"weak"
 
+	"github.com/hyperledger/fabric-protos-go-apiv2/peer"
+
+	"github.com/indenture/indenture/internal/ledger"
 	rules "github.com/indenture/indenture/internal/ledger/fabric"
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
@@ -87,6 +92,53 @@ func TestRehearsalsChangeNoResult(t *testing.T) {
 	}
 	if err := b.together(calls, "0"); err != nil || b.rig.Starts() != 1 {
 		t.Errorf("%v, after %d starts", err, b.rig.Starts())
+	}
+}
+
+// forgetful is a session that keeps no outcome. As each call ends, it counts the calls whose value is still in memory.
+type forgetful struct {
+	*bench
+	values []weak.Pointer[byte]
+	held   int
+}
+
+func (f *forgetful) Finish(outcome *contract.Outcome) {
+	f.values = append(f.values, weak.Make(&outcome.Writes[rules.StatePrefix+"k"][0]))
+	runtime.GC()
+	f.held = len(slices.DeleteFunc(slices.Clone(f.values), func(v weak.Pointer[byte]) bool { return v.Value() == nil }))
+}
+
+func TestADeliveryKeepsNothingOfEndedCalls(t *testing.T) {
+	t.Parallel()
+	f := &forgetful{bench: newBench(t)}
+	run := contract.Run{Session: f}
+	for range 12 {
+		run.Calls = append(run.Calls, callOf("fill", "k", "1000"))
+	}
+	if err := f.rig.Run(t.Context(), f.target, run); err != nil || f.held == 0 || f.held > len(run.Calls)/2 {
+		t.Errorf("%v, with the writes of %d calls in memory", err, f.held)
+	}
+}
+
+func TestARehearsalTooLargeToKeepIsGivenUp(t *testing.T) {
+	t.Parallel()
+	rehearse := func() *call {
+		c := &call{Call: callOf(), recalled: &transcript{ending: &rules.Ending{}}}
+		c.Fabric.Endorsed = &ledger.Hash{}
+		return c.newRehearsal(nil)
+	}
+	for size, kept := range map[int]bool{100: true, maxTranscriptBytes + 1: false} {
+		c := rehearse()
+		c.rehearsal.end(&rules.Ending{Response: rules.Response{Payload: make([]byte, size)}})
+		if (c.result != nil) != kept {
+			t.Errorf("keeping a response of %d bytes is not %t", size, kept)
+		}
+	}
+	c := rehearse()
+	put := &peer.ChaincodeMessage{Type: peer.ChaincodeMessage_PUT_STATE}
+	c.note(put, &peer.ChaincodeMessage{Payload: make([]byte, maxTranscriptBytes)})
+	if c.rehearsal.answer(put) != nil || !c.isOver {
+		t.Error("it went on buffering writes that nobody will use")
 	}
 }
 

@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -67,11 +68,23 @@ func dialOut() error {
 	if err != nil {
 		return err
 	}
-	err = shim.StartInProc("test", stream, &breaching{stream: stream, hangUp: hangUp})
+	err = shim.StartInProc("test", padding{stream}, &breaching{stream: stream, hangUp: hangUp})
 	if ctx.Err() != nil {
 		time.Sleep(time.Hour) // it hung up on purpose, and must not be seen to exit
 	}
 	return err
+}
+
+// padding fills an unused field of each request that has the word "padded".
+type padding struct {
+	peer.ChaincodeSupport_RegisterClient
+}
+
+func (p padding) Send(message *peer.ChaincodeMessage) error {
+	if bytes.Contains(message.GetPayload(), []byte("padded")) {
+		message.Proposal = &peer.SignedProposal{Signature: make([]byte, maxTranscriptBytes)}
+	}
+	return p.ChaincodeSupport_RegisterClient.Send(message)
 }
 
 // listen runs the real shim as a server, and joins it to the executor as the launcher does.
