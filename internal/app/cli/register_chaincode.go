@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -20,8 +21,11 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 )
 
-// collectionsFile is where Fabric's samples keep their private data collections.
-const collectionsFile = "collections_config.json"
+const (
+	// collectionsFile is where Fabric's samples keep their private data collections.
+	collectionsFile = "collections_config.json"
+	indexRoot       = "META-INF/statedb"
+)
 
 // ChaincodeTerms holds the flags that stand for a chaincode definition. What they leave out stays as it is.
 type ChaincodeTerms struct {
@@ -61,7 +65,8 @@ func (r *registration) planChaincode(ctx context.Context, s *Session) error {
 	return r.readChaincodeFiles(r.CollectionsConfig, r.Indexes)
 }
 
-// readChaincodeFolder takes from a chaincode's folder what the flags have not named.
+// readChaincodeFolder takes from a chaincode's folder what the flags have not named. The current definition may have
+// come from other files, so the folder neither changes who sees private data, nor drops indexes by having none.
 func (r *registration) readChaincodeFolder(dir string) error {
 	if _, err := os.Stat(dir); err != nil {
 		return err
@@ -70,7 +75,20 @@ func (r *registration) readChaincodeFolder(dir string) error {
 	if _, err := os.Stat(collections); errors.Is(err, fs.ErrNotExist) {
 		collections = ""
 	}
-	return r.readChaincodeFiles(cmp.Or(r.CollectionsConfig, collections), cmp.Or(r.Indexes, dir))
+	if _, err := os.Stat(filepath.Join(dir, indexRoot)); errors.Is(err, fs.ErrNotExist) {
+		dir = ""
+	}
+	before := r.chaincode.Fabric.Collections
+	if err := r.readChaincodeFiles(cmp.Or(r.CollectionsConfig, collections), cmp.Or(r.Indexes, dir)); err != nil {
+		return err
+	}
+	for _, old := range before { // the flag's, if that is given
+		if !bytes.Equal(jsonx.MustMarshal(old), jsonx.MustMarshal(r.chaincode.Fabric.Collection(old.Name))) {
+			return fmt.Errorf("%s would change the private collection %s; name the file that you mean with "+
+				"--collections-config", collections, old.Name)
+		}
+	}
+	return nil
 }
 
 func (r *registration) readChaincodeFiles(collections, indexFolder string) (err error) {
@@ -96,16 +114,16 @@ func (r *registration) readChaincodeFiles(collections, indexFolder string) (err 
 }
 
 func readIndexes(dir string) ([]mango.Index, error) {
-	const root, maxFiles = "META-INF/statedb", 256
+	const maxFiles = 256
 	files := map[string][]byte{}
-	err := fs.WalkDir(os.DirFS(dir), root, func(path string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(os.DirFS(dir), indexRoot, func(path string, entry fs.DirEntry, err error) error {
 		switch {
-		case path == root && errors.Is(err, fs.ErrNotExist):
+		case path == indexRoot && errors.Is(err, fs.ErrNotExist):
 			return nil
 		case err != nil || entry.IsDir():
 			return err
 		case len(files) == maxFiles:
-			return fmt.Errorf("%s may hold at most %d files", root, maxFiles)
+			return fmt.Errorf("%s may hold at most %d files", indexRoot, maxFiles)
 		}
 		files[path], err = readBounded(filepath.Join(dir, path), abi.MaxBytes)
 		return err
