@@ -2,6 +2,8 @@ package ledger
 
 // shimRefusals are the limits on what chaincode asks of its peer during one call.
 var shimRefusals = map[string]refusal{
+	"limit_exceeded/history_bytes": {422, "limit",
+		"the transaction has read histories whose receipts have more than %s bytes", ""},
 	"limit_exceeded/shim_answers": {422, "limit",
 		"the chaincode was answered with more than %s bytes in one call", ""},
 	"limit_exceeded/shim_invoke": {422, "limit",

@@ -19,6 +19,8 @@ type Revision struct {
 	Value jsonx.Raw
 	// Receipt is the writer's public leaf, without its actions, writes and result. Those may be large.
 	Receipt *ledger.Receipt
+	// LeafBytes is the size of the whole leaf.
+	LeafBytes int
 }
 
 // AppendRevision adds what the leaf at a position shows of a key, if anything.
@@ -31,7 +33,7 @@ func AppendRevision(revisions []Revision, key ledger.Key, position int64, leaf [
 	if !found {
 		return revisions, nil
 	}
-	revision := Revision{Position: position, Receipt: receipt}
+	revision := Revision{Position: position, Receipt: receipt, LeafBytes: len(leaf)}
 	if value := receipt.Writes[at].Value; !jsonx.IsNull(value) {
 		revision.Value = value
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/indenture/indenture/services/executor/internal/contract"
 )
 
+// maxHistoryBytes bounds the receipts that a transaction's histories decode. A small value may be in a large one.
+const maxHistoryBytes = 8 * ledger.MaxReadBytes
+
 // History implements contract.Reader. Each revision counts as one read.
 func (r reader) History(ctx context.Context, key ledger.Key, before int64, limit int) ([]contract.Revision, error) {
 	if limit < 1 || limit > ledger.MaxRangeItems {
@@ -54,6 +57,10 @@ func (a *Attempt) noteHistory(ctx context.Context, key ledger.Key, before int64,
 	a.budget.revisions += len(page)
 	for _, revision := range page {
 		a.budget.readBytes += len(revision.Value)
+		a.budget.historyBytes += revision.LeafBytes
+	}
+	if a.budget.historyBytes > maxHistoryBytes {
+		return ledger.Refuse("limit_exceeded/history_bytes", maxHistoryBytes)
 	}
 	return a.checkReads()
 }

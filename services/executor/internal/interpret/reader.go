@@ -20,8 +20,8 @@ type budget struct {
 	offeredBytes int
 	// freeReads counts the keys among the reads that the contract did not ask for, such as index entries.
 	freeReads int
-	// revisions counts those that were read of keys' histories.
-	revisions int
+	// revisions counts those that were read of keys' histories, and historyBytes the receipts that hold them.
+	revisions, historyBytes int
 }
 
 // reader is the contract.Reader that a call gets. From the top, it shows the attempt's own writes,

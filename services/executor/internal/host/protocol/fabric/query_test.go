@@ -17,6 +17,7 @@ import (
 	"github.com/indenture/indenture/internal/platform/jsonx"
 	"github.com/indenture/indenture/internal/platform/keyfile"
 	"github.com/indenture/indenture/services/executor/internal/contract"
+	"github.com/indenture/indenture/services/executor/internal/interpret"
 	"github.com/indenture/indenture/services/executor/internal/state"
 	"github.com/indenture/indenture/services/executor/internal/validation/check"
 	"github.com/indenture/indenture/services/executor/internal/validation/check/checktest"
@@ -192,6 +193,40 @@ func TestAHistoryHasEveryEarlierWrite(t *testing.T) {
 		t.Error("a history holds after the same value was written again")
 	}
 	b.audit()
+}
+
+// pastWriter is a view in which one transaction has written every key, twice.
+type pastWriter struct {
+	contract.Reader
+	leafBytes int
+}
+
+func (p pastWriter) History(_ context.Context, _ ledger.Key, before int64, _ int) ([]contract.Revision, error) {
+	if before != contract.Newest {
+		return nil, nil
+	}
+	revision := contract.Revision{Receipt: &ledger.Receipt{}, LeafBytes: p.leafBytes}
+	return []contract.Revision{revision, revision}, nil
+}
+
+func TestAHistoryCountsTheReceiptsThatItDecodes(t *testing.T) {
+	b := newLedgerBench(t)
+	b.must(calling("plain", "put", "k", "1", "large", strings.Repeat("x", 5000)))
+	asked, view := b.Vouched(calling("plain", "history", "k")), b.Snapshot()
+	past, err := view.History(t.Context(), ledger.Key{Contract: "plain", Key: "k:k"}, contract.Newest, 1)
+	if err != nil || past[0].LeafBytes < 10_000 {
+		t.Fatalf("%+v, %v", past, err)
+	}
+	for size, refused := range map[int]bool{100 << 20: false, 200 << 20: true} {
+		request := interpret.RequestOf(asked.Transaction, &asked.Receipt)
+		attempt := b.Interpreter.Attempt(pastWriter{view, size}, asked.Rules, request, asked.Receipt.Time)
+		if err := attempt.Finish(t.Context(), inProcess{}); err != nil {
+			t.Fatal(err)
+		}
+		if e := attempt.Receipt.Error; (e != nil) != refused || refused && !strings.Contains(e.Message, "histories") {
+			t.Errorf("with receipts of %d bytes it ended with %v", size, e)
+		}
+	}
 }
 
 func TestAShimIsToldOfABadQueryAndNotOfAnUnsupportedOne(t *testing.T) {
