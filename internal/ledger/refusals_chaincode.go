@@ -8,6 +8,8 @@ var chaincodeRefusals = map[string]refusal{
 		"chaincode '%s' does not require initialization but called as init", ""},
 	"invalid_effect/chaincode": {422, "",
 		"chaincode can only write its keys, set one event and call other chaincode", ""},
+	"invalid_effect/key_policy": {422, "",
+		"a called chaincode set the policy of a key that does not exist; write the key in the same call", ""},
 	"invalid_protocol/chaincode": {400, "",
 		`a contract has the protocol fabric if its ABI has the member "fabric", and only then`, ""},
 	"limit_exceeded/chaincode_key": {422, "size limit",

@@ -93,6 +93,10 @@ func (v view) settleMetadata(effects *contract.Effects) error {
 				return err
 			}
 		}
+		// A peer would keep the policy if another call of this chaincode in the transaction made the key.
+		if value == nil && !written && v.Depth > 0 && v.private.metadata[stored] != nil {
+			return ledger.Refuse("invalid_effect/key_policy")
+		}
 		if value == nil {
 			continue
 		}

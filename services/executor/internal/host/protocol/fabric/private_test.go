@@ -161,3 +161,19 @@ func TestPrivateData(t *testing.T) {
 		}
 	})
 }
+
+func TestACalledChaincodeLosesNoKeyPolicyInSilence(t *testing.T) {
+	t.Parallel()
+	b, set := newBench(t), step("setPolicy", "", "key", "A")
+	called := func(steps ...string) *contract.Outcome {
+		call := callOf(append([]string{"do"}, steps...)...)
+		call.Depth = 1
+		return b.outcome(call)
+	}
+	if refusal := called(set).Refusal; refusal == nil || refusal.Code != "invalid_effect" {
+		t.Errorf("a policy for an absent key ended with %v", refusal)
+	}
+	if outcome := called(set, step("put", "key", "1")); outcome.Writes[rules.MetadataKey("k:key")] == nil {
+		t.Errorf("with the key it wrote %s, and ended with %v", outcome.Writes, outcome.Refusal)
+	}
+}
