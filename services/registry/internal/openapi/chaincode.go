@@ -27,7 +27,7 @@ func describeChaincode(contract string, paths, schemas object) {
 	}
 	paths["/v1/queries/"+contract+"/{function}"] = object{
 		"parameters": []object{function},
-		"post": operation("_query", &abi.Action{Description: "Evaluates any function that writes nothing.", Query: true},
-			body, result),
+		"post": operation("_query",
+			&abi.Action{Description: "Evaluates any function that writes nothing.", Query: true}, body, result),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -300,13 +301,13 @@ func TestAnEnvelopeIsGoodOnceAlsoAtAnotherExecutor(t *testing.T) {
 		}
 		usedUp()
 		running, stop := context.WithCancel(ctx)
-		stopped := make(chan error)
-		go func() { stopped <- standby.Engine.Run(running) }()
+		var engine sync.WaitGroup
+		engine.Go(func() { _ = standby.Engine.Run(running) })
 		standby.Engine.Await(ctx, admission.Job)
 		usedUp()
 		entry := must(standby.Chain.Store.Transaction(ctx, admission.ID)).Entry()
 		stop()
-		<-stopped
+		engine.Wait()
 		_, receipt, err := entry.Open()
 		if must(receipt, err).Error != nil || (entry.Body != "") != (name == "public") ||
 			strings.Contains(string(entry.Receipt), secret) {

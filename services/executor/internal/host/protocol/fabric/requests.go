@@ -102,7 +102,7 @@ func (v view) beforePrivateQuery(collection string) error {
 }
 
 func (v view) unsupported(reason string) error {
-	return tell("txid [%s]: unsuppored transaction. %s", v.id.tx, reason) //nolint:misspell // as a peer spells it
+	return tell("txid [%s]: unsuppored transaction. %s", v.id.tx, reason) // as a peer spells it
 }
 
 // enterCollection says why the call may not use a collection. The empty name stands for the public state.
