@@ -30,6 +30,7 @@ function listedArg({ title, description }, index) {
 /** @returns {Editor} */
 function addedArg() {
   const control = input({ name: "arg" });
+  /** @type {HTMLElement} */
   const remove = h("button", { type: "button", onclick: () => remove.parentElement?.remove() }, "Remove");
   return { element: [field("Arg", control), remove], read: () => (control.isConnected ? control.value : undefined) };
 }
