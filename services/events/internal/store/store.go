@@ -18,7 +18,8 @@ import (
 const ChunkBytes = 256 << 10
 
 const (
-	maxChunksPerLoad  = 256
+	// A load reads this many rows, however few it keeps. They fill ChunkBytes even if each has one transfer.
+	maxChunksPerLoad  = 128
 	maxChunksPerPrune = 1000
 )
 
