@@ -142,7 +142,9 @@ func TestTheChart(t *testing.T) {
 
 func (s *site) offersTheFabricGatewayOnlyOnRequest() {
 	render := func(flags ...string) string {
-		return s.helm(append([]string{"template", "one", chart, "--set", "image=any"}, flags...)...)
+		// This command asks no cluster for its version.
+		args := []string{"template", "one", chart, "--kube-version", "1.34.0", "--set", "image=any"}
+		return s.helm(append(args, flags...)...)
 	}
 	off, on := render(), render("--set", "fabric.tlsSecrets={org1,org2}")
 	for _, want := range []string{
