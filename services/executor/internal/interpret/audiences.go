@@ -246,7 +246,7 @@ func (a *Attempt) addressRefusal(ctx context.Context, current *invocation, refus
 // to whoever sent the call that met it.
 func (a *Attempt) conceal(ran int) {
 	receipt := &a.Receipt
-	private := a.request.Private || a.hasPrivateBody()
+	private := a.admittedAsPrivate() || a.hasPrivateBody()
 	unknown := len(a.sealers) == 0
 	for i := range receipt.Actions {
 		trace := &receipt.Actions[i]

@@ -182,10 +182,15 @@ func (a *Attempt) isPrivate(ctx context.Context, sender string, action ledger.Ac
 	return judge{a.in, a.request, a.Rules, a.get, a.peek, a}.anyPrivate(ctx, sender, []ledger.Action{action}, 0)
 }
 
+// admittedAsPrivate is false under rules that can seal nothing, whatever admission went by.
+func (a *Attempt) admittedAsPrivate() bool {
+	return a.request.Private && a.Rules.Has(ledger.SealedParts)
+}
+
 // presumePrivate hides a new trace's args until its contract's ABI has been asked.
 func (a *Attempt) presumePrivate(next step) {
 	trace := a.trace()
-	trace.Private = next.confined || next.notified != "" || next.depth == 0 && a.request.Private
+	trace.Private = next.confined || next.notified != "" || next.depth == 0 && a.admittedAsPrivate()
 	if trace.Private {
 		trace.Audience = ledger.Audience(next.sender)
 	}

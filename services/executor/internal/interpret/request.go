@@ -58,6 +58,8 @@ func (in *Interpreter) Admit(ctx context.Context, view contract.Reader, rules le
 			request.Actions, 0)
 		request.Private, err = request.Private || callsNewlyPrivate(request.Actions), cmp.Or(err, failed)
 	}
+	// Admission guesses on the safe side, but older rules can seal nothing.
+	request.Private = request.Private && rules.Has(ledger.SealedParts)
 	return err
 }
 

@@ -48,3 +48,10 @@ func TestWatchingAWorldChangesNothingAndAnotherSeedDoes(t *testing.T) {
 		t.Errorf("watched: %x, unwatched: %x, another seed: %x", watched.Digest, unwatched.Digest, other.Digest)
 	}
 }
+
+// In this world admission took a call for private on a ledger whose rules can seal nothing.
+func TestNothingIsSealedUnderTheFirstRules(t *testing.T) {
+	if _, err := RunWorld(11, 5021, nil); err != nil {
+		t.Fatal(err)
+	}
+}
